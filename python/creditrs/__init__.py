@@ -1,0 +1,6 @@
+"""From financial ratios to a validated credit-rating or distress model."""
+
+import lazy_loader
+
+# Names load on first use, from the list in __init__.pyi, so `creditrs --help` imports no numerics.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

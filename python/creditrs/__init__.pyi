@@ -1,0 +1,3 @@
+from ._core import __version__ as __version__
+from .errors import InputError as InputError
+from .runtime import report_progress as report_progress

@@ -1,0 +1,1 @@
+"""Tables, rating scales, vendor layouts and the panel."""

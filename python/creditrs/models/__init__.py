@@ -1,0 +1,1 @@
+"""The rating, change and distress models, and their file."""

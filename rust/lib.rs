@@ -1,0 +1,14 @@
+//! The numerics of creditrs. Only the `python` module knows about Python.
+//!
+//! Parallel code uses the rayon pool that it is called in. The bindings always supply one,
+//! because rayon's global pool hangs in a forked child.
+
+pub mod control;
+pub mod error;
+pub mod simd;
+
+#[cfg(feature = "python")]
+mod python;
+
+pub use control::Control;
+pub use error::{Error, Result};

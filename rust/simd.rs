@@ -1,0 +1,34 @@
+//! The choice of vector instructions, made at run time so that one wheel serves every CPU.
+
+use std::sync::LazyLock;
+
+use pulp::Arch;
+
+/// The instruction sets that this CPU runs, from portable code to the widest vectors.
+pub fn available() -> Vec<Arch> {
+    #[cfg(target_arch = "x86_64")]
+    let vector = [
+        pulp::x86::V3::try_new().map(Arch::V3),
+        pulp::x86::V4::try_new().map(Arch::V4),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let vector = [Some(Arch::new())];
+    [Arch::Scalar]
+        .into_iter()
+        .chain(vector.into_iter().flatten())
+        .collect()
+}
+
+/// The widest instruction set, unless `CREDITRS_SIMD` caps it at `portable` or `avx2`.
+pub fn arch() -> Arch {
+    static CHOSEN: LazyLock<Arch> = LazyLock::new(|| {
+        let sets = available();
+        let cap = match std::env::var("CREDITRS_SIMD").as_deref() {
+            Ok("portable") => 0,
+            Ok("avx2") => 1,
+            _ => usize::MAX,
+        };
+        sets[cap.min(sets.len() - 1)]
+    });
+    *CHOSEN
+}
