@@ -1,0 +1,184 @@
+"""What the training inputs looked like, to tell when new rows are unlike them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+PERCENTS = np.arange(101)
+# A value counts as outside once it passes the training range by this share of the 5-95% spread.
+# Without a margin, a third of ordinary rows would set some record among fifty ratios.
+MARGIN = 0.5
+# The customary readings of the population stability index.
+MODERATE_PSI, LARGE_PSI = 0.1, 0.25
+MAX_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A summary of the training inputs that holds no training row.
+
+    Attributes
+    ----------
+    numeric : list
+        The names of the numeric inputs.
+    quantiles : ndarray of shape (n_numeric, 101)
+        Percentiles 0 to 100 of their finite values; NaN for an input that had none.
+    shares : ndarray of shape (n_numeric, 11)
+        The share of rows in each decile bin, which ties make uneven, then the share missing.
+    levels : dict
+        For each other input, its levels as text.
+    level_shares : dict
+        For each other input, the share of rows at each level, then the share missing.
+    most_extreme, most_missing : int
+        The most values that one training row had beyond percentiles 1 and 99, and missing.
+    n_rows : int
+        The number of training rows.
+    """
+
+    numeric: list[str]
+    quantiles: np.ndarray
+    shares: np.ndarray
+    levels: dict[str, list[str]]
+    level_shares: dict[str, np.ndarray]
+    most_extreme: int
+    most_missing: int
+    n_rows: int
+
+    @classmethod
+    def fit(cls, inputs: pd.DataFrame) -> Self:
+        """Summarise `inputs`, which holds the model's inputs and no firm or date column."""
+        numeric = [name for name, dtype in inputs.dtypes.items() if is_numeric_dtype(dtype)]
+        values = _numbers(inputs, numeric)
+        quantiles = np.array([_percentiles(column) for column in values]).reshape(-1, len(PERCENTS))
+        shares = np.array(list(map(_decile_shares, values, quantiles))).reshape(-1, 11)
+        levels = {
+            name: sorted(set(map(str, inputs[name].dropna().unique())))
+            for name in inputs.columns.difference(numeric, sort=False)
+        }
+        level_shares = {name: _level_shares(inputs[name], levels[name])[:-1] for name in levels}
+        return cls(
+            numeric,
+            quantiles,
+            shares,
+            levels,
+            level_shares,
+            most_extreme=int(_count_extreme(values, quantiles).max(initial=0)),
+            most_missing=int(np.isnan(values).sum(axis=0).max(initial=0)),
+            n_rows=len(inputs),
+        )
+
+    def outside(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Flag the rows that lie outside what the model was trained on.
+
+        A row is outside if a value is well beyond the training range, if it has a level that
+        training never saw, or if it has more extreme or missing values than any training row.
+
+        Returns
+        -------
+        DataFrame
+            With the index of `frame`: `outside`, and `why` in words (empty when inside).
+        """
+        values = _numbers(frame, self.numeric)
+        causes: dict[int, list[str]] = {}
+
+        def blame(rows: np.ndarray, template: str, name: object, found: np.ndarray) -> None:
+            for row, value in zip(np.flatnonzero(rows).tolist(), found[rows].tolist(), strict=True):
+                causes.setdefault(row, []).append(template.format(name=name, value=value))
+
+        for name, levels in self.levels.items():
+            unseen = _level_codes(frame[name], levels) > len(levels)
+            blame(unseen, "{name} '{value}' was not seen in training", name, frame[name].to_numpy())
+        for name, column, quantiles in zip(self.numeric, values, self.quantiles, strict=True):
+            low, high = quantiles[[0, -1]]
+            margin = MARGIN * quantiles[95] - MARGIN * quantiles[5]
+            beyond = (column < low - margin) | (column > high + margin)
+            template = f"{{name}} is {{value:.4g}}, where training had {low:.4g} to {high:.4g}"
+            blame(beyond, template, name, column)
+        for counts, most, kind in [
+            (_count_extreme(values, self.quantiles), self.most_extreme, "extreme"),
+            (np.isnan(values).sum(axis=0), self.most_missing, "missing"),
+        ]:
+            # One or two such values are common enough in new rows.
+            template = "{value} values are {name}, more than in any training row"
+            blame(counts > max(most, 2), template, kind, counts)
+
+        why = np.full(len(frame), "", dtype=object)
+        for row, found in causes.items():
+            more = [f"and {len(found) - MAX_NAMED} more"] if len(found) > MAX_NAMED else []
+            why[row] = "; ".join(found[:MAX_NAMED] + more)
+        return pd.DataFrame({"outside": why != "", "why": why}, index=frame.index)
+
+    def drift(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Compare each input's distribution in `frame` with that in training.
+
+        Returns
+        -------
+        DataFrame
+            One row an input, largest drift first: `feature`; `psi`, the population stability
+            index over training deciles or levels; `drift`, which is ``"large"`` from 0.25,
+            ``"moderate"`` from 0.1, and ``"none"`` below that or where so few rows could give
+            the index by chance; and the shares `missing_before` and `missing_now`.
+        """
+        from scipy.special import chdtri
+
+        values = _numbers(frame, self.numeric)
+        pairs = [
+            (before, _decile_shares(column, quantiles), -1)
+            for before, column, quantiles in zip(self.shares, values, self.quantiles, strict=True)
+        ] + [
+            (np.append(self.level_shares[name], 0), _level_shares(frame[name], levels), -2)
+            for name, levels in self.levels.items()
+        ]
+        n_rows = max(len(frame), 1)
+        records = []
+        for name, (before, now, gap) in zip([*self.numeric, *self.levels], pairs, strict=True):
+            used = (before > 0) | (now > 0)
+            # Half a row of the smaller sample in each bin keeps the logarithm finite.
+            floor = 0.5 / min(self.n_rows, n_rows)
+            old, new = ((share[used] + floor) / (1 + floor * used.sum()) for share in (before, now))
+            psi = float((new - old) @ np.log(new / old))
+            # Without drift, the index is a chi-square variable times 1/n + 1/m.
+            chance = chdtri(max(used.sum() - 1, 1), 0.01) * (1 / self.n_rows + 1 / n_rows)
+            size = "large" if psi >= LARGE_PSI else "moderate"
+            drift = size if psi >= max(MODERATE_PSI, chance) else "none"
+            records.append((name, psi, drift, before[gap], now[gap]))
+        columns = ["feature", "psi", "drift", "missing_before", "missing_now"]
+        table = pd.DataFrame(records, columns=columns)
+        return table.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
+
+
+def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """Return the named columns as the rows of a float array."""
+    return frame[names].to_numpy(dtype=float, na_value=np.nan).T
+
+
+def _percentiles(column: np.ndarray) -> np.ndarray:
+    finite = np.sort(column[np.isfinite(column)])
+    if not len(finite):
+        return np.full(len(PERCENTS), np.nan)
+    return finite[(PERCENTS * (len(finite) - 1) + 50) // 100]
+
+
+def _count_extreme(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    return ((values < quantiles[:, [1]]) | (values > quantiles[:, [99]])).sum(axis=0)
+
+
+def _decile_shares(column: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    present = np.count_nonzero(~np.isnan(column))
+    up_to = [np.count_nonzero(column <= edge) for edge in quantiles[10:100:10]]
+    return np.diff([0, *up_to, present, len(column)]) / max(len(column), 1)
+
+
+def _level_codes(column: pd.Series, levels: list[str]) -> np.ndarray:
+    """Return each level's position; missing values come after the levels, and unseen ones last."""
+    codes, found = pd.factorize(column)
+    position = {level: place for place, level in enumerate(levels)}
+    return np.array([*(position.get(str(v), len(levels) + 1) for v in found), len(levels)])[codes]
+
+
+def _level_shares(column: pd.Series, levels: list[str]) -> np.ndarray:
+    counts = np.bincount(_level_codes(column, levels), minlength=len(levels) + 2)
+    return counts / max(len(column), 1)
