@@ -1,0 +1,159 @@
+"""From a user's frame to the numbers that a model works on."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
+
+from creditrs.errors import InputError
+from creditrs.estimators.ranks import PercentileRanker
+
+# A level that fewer firms share says which firm a row is from, and nothing about other firms.
+MIN_FIRMS_PER_LEVEL = 3
+MAX_LEVELS = 128
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """Accept a pandas frame, or anything with ``to_pandas``, such as a polars frame."""
+    frame = table.to_pandas() if hasattr(table, "to_pandas") else table
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"Credit models match columns by name, and a {type(table).__name__} has none. "
+            "Pass a pandas or polars DataFrame."
+        )
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"Two columns are named {repeated!r}. Rename or drop one of them.")
+    return frame
+
+
+def require(frame: pd.DataFrame, names: list[Any]) -> None:
+    """Refuse a frame that lacks one of `names`."""
+    missing = [name for name in names if name not in frame.columns]
+    if missing:
+        spare = [str(name) for name in frame.columns if name not in names]
+        near = get_close_matches(str(missing[0]), spare, n=1)
+        remedy = f"Is {near[0]!r} the same? Rename it." if near else "Add it, empty if unknown."
+        listed = ", ".join(map(repr, missing))
+        raise InputError(f"The table has no column {listed}, which the model needs. {remedy}")
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A model's input columns: `levels` is None for a number, and the known texts otherwise."""
+
+    names: list[Any]
+    levels: list[list[str] | None]
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, firms: np.ndarray) -> Self:
+        """Take every column but dates, and text that merely tells firms apart."""
+        names: list[Any] = []
+        levels: list[list[str] | None] = []
+        for name, column in frame.items():
+            kind = infer_dtype(column, skipna=True)
+            if is_numeric_dtype(column) or (is_object_dtype(column) and kind in _NUMBERS):
+                levels.append(None)
+            elif kind not in _TIMES and (shared := _shared_levels(column, firms)):
+                levels.append(shared)
+            else:
+                continue
+            names.append(name)
+        if not names:
+            raise InputError("No column can be an input. Pass a frame with columns of numbers.")
+        return cls(names, levels)
+
+    @property
+    def numeric(self) -> np.ndarray:
+        """A mask of the columns that hold numbers."""
+        return np.array([levels is None for levels in self.levels])
+
+    def values(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
+        require(frame, self.names)
+        values = np.empty((len(frame), len(self.names)), order="F")
+        for j, (name, levels) in enumerate(zip(self.names, self.levels, strict=True)):
+            values[:, j] = _numbers(frame[name]) if levels is None else _codes(frame[name], levels)
+        return values
+
+    def frame(self, values: np.ndarray) -> pd.DataFrame:
+        """Label `values` for a forest: columns go by position, and text is categorical again.
+
+        Columns past the schema's own, such as history features, stay numbers.
+        """
+        frame = pd.DataFrame(values, copy=False)
+        for j, levels in enumerate(self.levels):
+            if levels is not None:
+                codes = np.nan_to_num(values[:, j], nan=-1).astype(np.int16)
+                frame[j] = pd.Categorical.from_codes(codes, levels)
+        return frame
+
+
+@dataclass(frozen=True)
+class RankEncoder:
+    """Inputs for a smooth model: numbers as ranks (0.5 if missing), then a 0/1 column a level."""
+
+    schema: Schema
+    ranker: PercentileRanker | None
+
+    @classmethod
+    def fit(cls, schema: Schema, values: np.ndarray) -> Self:
+        """Learn the ranks of training `values`, which `Schema.values` gave."""
+        numeric = schema.numeric
+        ranker = PercentileRanker(fill=0.5).fit(values[:, numeric]) if numeric.any() else None
+        return cls(schema, ranker)
+
+    @property
+    def sources(self) -> np.ndarray:
+        """For each encoded column, the position of the input that it comes from."""
+        widths = [len(levels or ()) for levels in self.schema.levels]
+        return np.r_[np.flatnonzero(self.schema.numeric), np.repeat(range(len(widths)), widths)]
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        """Return the encoded columns, all between 0 and 1."""
+        blocks = [self.ranker.transform(values[:, self.schema.numeric])] if self.ranker else []
+        for j, levels in enumerate(self.schema.levels):
+            if levels is not None:
+                blocks.append(values[:, [j]] == np.arange(len(levels)))
+        return np.hstack(blocks, dtype=np.float64)
+
+
+def _texts(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Factorize, spelling 10.0 as "10": a file with gaps turns whole-number codes to floats."""
+    codes, distinct = pd.factorize(column)
+    whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in distinct)
+    return codes, pd.Index([str(value).strip() for value in whole], dtype=object)
+
+
+def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
+    codes, texts = _texts(column)
+    known = codes >= 0
+    pairs = pd.unique(firms[known] * len(texts) + codes[known])
+    counts = pd.Series(np.bincount(pairs % len(texts), minlength=len(texts)), texts)
+    counts = counts.groupby(level=0).sum()
+    return sorted(counts[counts >= MIN_FIRMS_PER_LEVEL].nlargest(MAX_LEVELS).index)
+
+
+def _codes(column: pd.Series, levels: list[str]) -> np.ndarray:
+    codes, texts = _texts(column)
+    found = np.append(pd.Index(levels, dtype=object).get_indexer(texts), -1)
+    return np.where(found < 0, np.nan, found)[codes]
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    if not is_numeric_dtype(column):
+        parsed = pd.to_numeric(column.astype(object), errors="coerce")
+        unread = column[parsed.isna() & column.notna()]
+        if len(unread):
+            raise InputError(
+                f"Column {column.name!r} held numbers in training, but row {unread.index[0]!r} "
+                f"has {unread.iloc[0]!r}. Correct it, or read the file with creditrs.read_table."
+            )
+        column = parsed
+    return column.to_numpy(np.float64, na_value=np.nan)

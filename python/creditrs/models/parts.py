@@ -1,0 +1,100 @@
+"""Fitted scoring functions that hold plain arrays, so a saved model needs no scikit-learn object.
+
+Weights are ``(inputs,)`` for one score a row, or ``(inputs, scores)`` for several.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+# Cells of a kernel matrix that are held at once: small enough to stay in the cache.
+_CELLS = 1 << 18
+_PATH_STEPS = 6
+
+
+@dataclass(frozen=True)
+class Linear:
+    """``X @ weights + bias``."""
+
+    weights: np.ndarray
+    bias: np.ndarray | float
+
+    @classmethod
+    def from_logistic(cls, model: Any) -> Self:
+        """Copy the log-odds of a fitted two-class linear model."""
+        return cls(np.array(model.coef_[0], float), float(model.intercept_[0]))
+
+    @classmethod
+    def from_pca(cls, pca: Any) -> Self:
+        """Copy the projection of a fitted, unwhitened PCA."""
+        weights = np.array(pca.components_.T, float)
+        return cls(weights, -pca.mean_ @ weights)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """Score each row."""
+        return X @ self.weights + self.bias
+
+    def attribute(self, X: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        """Split ``self(X) - self(reference)`` among the columns: its exact Shapley values."""
+        return (X - reference) * self.weights
+
+
+@dataclass(frozen=True)
+class KernelExpansion:
+    """``exp(-gamma * |X - vectors|²) @ weights + bias``."""
+
+    vectors: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray | float
+    gamma: float
+
+    @classmethod
+    def from_svc(cls, svc: Any) -> Self:
+        """Copy the decision function of a fitted two-class RBF SVC with a numeric `gamma`."""
+        vectors, weights = np.array(svc.support_vectors_, float), np.array(svc.dual_coef_[0])
+        return cls(vectors, weights, float(svc.intercept_[0]), float(svc.gamma))
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """Score each row."""
+        scores = np.empty((len(X), *self.weights.shape[1:]))
+        for rows in self._batches(len(X)):
+            scores[rows] = rbf_kernel(X[rows], self.vectors, self.gamma) @ self.weights
+        return scores + self.bias
+
+    def attribute(self, X: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        """Split ``self(X) - self(reference)`` among the columns, by integrated gradients.
+
+        The gradient is averaged along the line from `reference` to the row, by Gauss-Legendre
+        quadrature, whose small remainder is shared out so that the parts add up exactly.
+        """
+        nodes, spans = np.polynomial.legendre.leggauss(_PATH_STEPS)
+        parts = np.empty(X.shape)
+        for rows in self._batches(len(X)):
+            step = X[rows] - reference
+            slope = np.zeros(step.shape)
+            for node, span in zip((nodes + 1) / 2, spans / 2, strict=True):
+                point = reference + node * step
+                pull = rbf_kernel(point, self.vectors, self.gamma) * self.weights
+                slope += span * (pull @ self.vectors - pull.sum(axis=1)[:, None] * point)
+            parts[rows] = 2 * self.gamma * slope * step
+        return add_up_to(parts, self(X) - self(reference[None]))
+
+    def _batches(self, rows: int) -> list[slice]:
+        size = max(1, _CELLS // max(1, len(self.vectors)))
+        return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+def rbf_kernel(X: np.ndarray, vectors: np.ndarray, gamma: float) -> np.ndarray:
+    """Return ``exp(-gamma * |x - v|²)`` for each pair, without scikit-learn's checks and copies."""
+    kernel = X @ (2 * gamma * vectors.T)
+    kernel -= gamma * np.einsum("ij,ij->i", X, X)[:, None]
+    kernel -= gamma * np.einsum("ij,ij->i", vectors, vectors)
+    return np.exp(kernel, out=kernel)
+
+
+def add_up_to(parts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Share what each row of `parts` lacks of its total, in proportion to the parts' sizes."""
+    sizes = np.abs(parts)
+    sizes[~sizes.any(axis=1)] = 1
+    return parts + sizes * ((totals - parts.sum(axis=1)) / sizes.sum(axis=1))[:, None]

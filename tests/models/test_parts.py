@@ -1,0 +1,30 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from creditrs.models.parts import KernelExpansion, Linear
+
+X = np.random.default_rng(0).random((200, 4))
+Y = X[:, 0] + X[:, 1] * X[:, 2] > 0.7
+CENTRE = np.full(4, 0.5)
+
+
+def test_parts_score_like_the_models_they_copy():
+    svc, logit, pca = SVC(gamma=2.0).fit(X, Y), LogisticRegression().fit(X, Y), PCA(2).fit(X)
+    assert_allclose(KernelExpansion.from_svc(svc)(X), svc.decision_function(X), atol=1e-10)
+    assert_allclose(Linear.from_logistic(logit)(X), logit.decision_function(X))
+    assert_allclose(Linear.from_pca(pca)(X), pca.transform(X), atol=1e-12)
+
+
+def test_kernel_attributions_match_small_steps_along_the_path():
+    part = KernelExpansion.from_svc(SVC(gamma=2.0).fit(X, Y))
+    point, expected = np.tile(CENTRE, (5, 1)), np.zeros((5, 4))
+    for j in np.tile(range(4), 200):
+        before = part(point)
+        point[:, j] += (X[:5, j] - 0.5) / 200
+        expected[:, j] += part(point) - before
+    parts = part.attribute(X[:5], CENTRE)
+    assert_allclose(parts, expected, atol=0.01)
+    assert_allclose(parts.sum(axis=1), part(X[:5]) - part(CENTRE[None]), atol=1e-12)
