@@ -1,0 +1,41 @@
+"""Finding columns by name."""
+
+import re
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+
+from ..errors import InputError
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+
+
+def words(header: Hashable) -> str:
+    """Spell a header as lower-case words: ``netProfitMargin`` gives ``net profit margin``."""
+    return " ".join(_WORD.findall(str(header))).lower()
+
+
+def key(header: Hashable) -> str:
+    """Spell a header without case, spaces or punctuation."""
+    return words(header).replace(" ", "")
+
+
+def first_of(columns: Iterable[str], names: Iterable[str]) -> str | None:
+    """Return the column that matches the earliest of `names` by `key`, if any does."""
+    by_key = {key(column): column for column in reversed(list(columns))}
+    return next((by_key[key(name)] for name in names if key(name) in by_key), None)
+
+
+def require(columns: Iterable[str], name: str, role: str, table: str = "the table") -> str:
+    """Return `name` if it is a column; otherwise refuse, offering the nearest matches."""
+    columns = list(columns)
+    if name in columns:
+        return name
+    by_key = {key(column): column for column in columns}
+    near = get_close_matches(key(name), by_key, cutoff=0.6)
+    near += [other for other in by_key if key(name) in other and other not in near]
+    if near:
+        hint = "Did you mean " + " or ".join(repr(by_key[other]) for other in near[:3]) + "?"
+    else:
+        more = ", ..." if len(columns) > 15 else ""
+        hint = f"Its columns are {', '.join(map(repr, columns[:15]))}{more}."
+    raise InputError(f"There is no column {name!r} ({role}) in {table}. {hint}")
