@@ -5,3 +5,4 @@ from .data.table import read_table as read_table
 from .errors import InputError as InputError
 from .models.history import HistoryRanker as HistoryRanker
 from .runtime import report_progress as report_progress
+from .studies.result import StudyResult as StudyResult

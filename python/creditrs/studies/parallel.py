@@ -1,0 +1,121 @@
+"""Spreading a study's tasks over cores or a cluster, with the same results on any number."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+from creditrs.errors import InputError
+from creditrs.runtime import report_progress, thread_count, thread_limit
+
+Progress = Callable[[str, int, int], object]
+
+# Threads start at once and share the data. Past this many they would queue for the GIL.
+_MAX_THREAD_WORKERS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A picklable piece of work, and its rough cost beside the others'."""
+
+    work: Callable[[], Any]
+    cost: float = 1.0
+
+
+class _Abandoned(BaseException):
+    """Ends a task on a worker thread once nobody waits for it."""
+
+
+class _Leash:
+    """Stops calls into the core on worker threads, which Ctrl-C does not reach."""
+
+    def __init__(self) -> None:
+        self.pulled = threading.Event()
+
+    def __call__(self, done: int, total: int) -> None:
+        if self.pulled.is_set():
+            raise _Abandoned
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Leash, ()
+
+
+@contextmanager
+def cluster(scheduler: str | None) -> Iterator[None]:
+    """Send the joblib work of the block to the Dask scheduler at this address, if there is one."""
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask: pip install 'creditrs[dask]'.") from error
+    try:
+        client = Client(scheduler, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Check the address (--scheduler)."
+        ) from error
+    with client, joblib.parallel_config(backend="dask", client=client):
+        yield
+
+
+def share_cores(costs: Sequence[float], cores: int) -> tuple[int, list[int]]:
+    """Return a count of workers and each task's threads, which never add up to more than `cores`.
+
+    A task that would outlast the whole run on one core gets its share of the cores.
+    """
+    total = sum(costs)
+    threads = [max(1, int(cores * cost / total)) for cost in costs]
+    return min(len(costs), cores - sum(threads) + len(threads)), threads
+
+
+def run_tasks(
+    tasks: Sequence[Task], n_jobs: int | None, description: str, progress: Progress | None
+) -> list[Any]:
+    """Run `tasks`, dearest first, on the active joblib backend. Results come in the order given."""
+    cores = thread_count(n_jobs)
+    workers, threads = share_cores([task.cost for task in tasks], cores)
+    prefer = "threads" if workers <= _MAX_THREAD_WORKERS else "processes"
+    if type(get_active_backend()[0]).__name__ == "DaskDistributedBackend":
+        workers, threads = -1, [1] * len(tasks)
+    order = sorted(range(len(tasks)), key=lambda position: -tasks[position].cost)
+    report = progress or (lambda *_: None)
+    leash = _Leash()
+    results: dict[int, Any] = {}
+    report(description, 0, len(tasks))
+    try:
+        # Held here too, because the limit is the whole process's and worker threads overlap.
+        with _single_threaded_libraries():
+            finished = joblib.Parallel(
+                workers,
+                prefer=prefer,
+                batch_size=1,
+                pre_dispatch="all",
+                return_as="generator_unordered",
+            )(joblib.delayed(_run)(at, tasks[at], threads[at], leash) for at in order)
+            try:
+                for position, result in finished:
+                    results[position] = result
+                    report(description, len(results), len(tasks))
+            except BaseException as error:
+                # Lets joblib cancel the rest, as it does when a task fails.
+                finished.throw(error)
+    finally:
+        leash.pulled.set()
+    return [results[position] for position in range(len(tasks))]
+
+
+def _run(position: int, task: Task, threads: int, leash: _Leash) -> tuple[int, Any]:
+    with thread_limit(threads), report_progress(leash), _single_threaded_libraries():
+        return position, task.work()
+
+
+def _single_threaded_libraries() -> Any:
+    """Keep BLAS and OpenMP to one thread: more would oversubscribe, and reorder their sums."""
+    return ThreadpoolController().limit(limits=1)
