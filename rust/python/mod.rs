@@ -1,6 +1,7 @@
 //! The `creditrs._core` extension module.
 
 mod job;
+mod rvm;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
@@ -22,5 +23,7 @@ impl From<Error> for PyErr {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
+    module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
+    module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
     Ok(())
 }

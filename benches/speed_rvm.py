@@ -1,0 +1,50 @@
+"""The relevance vector machine beside fastrvm."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from sklearn.preprocessing import scale
+
+from creditrs import RVMClassifier
+from harness import Row, optional, race, simulated_ratios
+
+fastrvm = optional("fastrvm")
+TEST_ROWS = 3000
+
+
+def sample(rows: int, columns: int = 12, classes: int = 2) -> tuple[np.ndarray, ...]:
+    """Return training and test rows; of two classes, the second has a quarter of the rows."""
+    X, y = simulated_ratios(rows + TEST_ROWS, columns, 4 if classes == 2 else classes)
+    X, y = scale(X), (y == 0).astype(int) if classes == 2 else y
+    return X[:rows], y[:rows], X[rows:], y[rows:]
+
+
+def fit(
+    work: str, data: tuple[np.ndarray, ...], target: float | None = None, **kernel: object
+) -> Row:
+    X, y, test_X, test_y = data
+    ours = RVMClassifier(**kernel)
+    peer = fastrvm and fastrvm.RVC(fit_intercept=True, **kernel)
+    row = race(work, partial(ours.fit, X, y), {"fastrvm": peer and partial(peer.fit, X, y)}, target)
+    assert not peer or ours.score(test_X, test_y) > peer.score(test_X, test_y) - 0.025, work
+    return row
+
+
+def run() -> Iterator[Row]:
+    for rows, target in [(320, 20), (2000, 80)]:
+        work = f"RVM fit, {rows:,} x 12, the median of three widths"
+        timed = [fit(work, sample(rows), target, gamma=gamma) for gamma in (0.03, 0.05, 0.07)]
+        yield sorted(timed, key=lambda row: (row.peers["fastrvm"] or 1) / row.ours)[1]
+    yield fit("RVM fit, 1,000 x 2", sample(1000, 2))
+    yield fit("RVM fit, 1,000 x 500", sample(1000, 500))
+    yield fit("RVM fit, 600 x 12, five classes", sample(600, classes=5))
+    for kernel in ("linear", "poly", "sigmoid"):
+        yield fit(f"RVM fit, 600 x 12, {kernel} kernel", sample(600), kernel=kernel)
+
+    X, y, test_X, _ = sample(600)
+    ours = RVMClassifier().fit(X, y)
+    peer = fastrvm and fastrvm.RVC(fit_intercept=True).fit(X, y)
+    for name, rows in [("one row", test_X[:1]), (f"{TEST_ROWS:,} rows", test_X)]:
+        peers = {"fastrvm": peer and partial(peer.predict_proba, rows)}
+        yield race(f"RVM predict, {name}", partial(ours.predict_proba, rows), peers)

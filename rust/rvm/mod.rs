@@ -1,0 +1,18 @@
+//! The relevance vector machine, by the sequential solver of Tipping and Faul (2003).
+//!
+//! Scoring every candidate column costs a pass over the n x n kernel, so passes are rare: each
+//! nominates a few columns (`screen`), among which hundreds of cheap moves are made (`moves`)
+//! for every refresh of the Laplace approximation (`posterior`).
+
+mod basis;
+mod fit;
+mod kernel;
+mod moves;
+mod posterior;
+mod sample;
+mod screen;
+mod vector;
+
+pub use fit::{Machine, Settings, fit};
+pub use kernel::{Kernel, Shape};
+pub use sample::Sample;
