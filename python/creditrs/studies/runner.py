@@ -4,16 +4,13 @@ import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state
 
 from creditrs import _core
 from creditrs.data.prepare import Prepared
-from creditrs.errors import InputError
 from creditrs.studies.evaluation import Forecast, Outcome, Plan, prediction_table
 from creditrs.studies.groups import plan_groups, stack_groups
 from creditrs.studies.parallel import Progress, Task, cluster, run_tasks
@@ -23,15 +20,6 @@ from creditrs.studies.scores import score_split
 from creditrs.studies.splits import N_FOLDS, Fold
 
 Outcomes = list[tuple[Fold, Outcome]]
-
-
-def study_seed(random_state: Any) -> int:
-    """Settle on the one number that reproduces a study."""
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**31))
-    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
-        raise InputError(f"The seed must be a whole number below 2**32, not {random_state!r}.")
-    return int(random_state)
 
 
 def run_study(
