@@ -5,6 +5,7 @@
 
 pub mod control;
 pub mod error;
+pub mod isomap;
 pub mod rvm;
 pub mod simd;
 

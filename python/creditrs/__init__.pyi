@@ -3,6 +3,8 @@ from ._core import __version__ as __version__
 from .data.ratings import parse_ratings as parse_ratings
 from .data.table import read_table as read_table
 from .errors import InputError as InputError
+from .estimators.isomap import Isomap as Isomap
+from .estimators.isomap import shortest_paths as shortest_paths
 from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.search import GeneticSearchCV as GeneticSearchCV
 from .models.history import HistoryRanker as HistoryRanker

@@ -4,6 +4,7 @@ from typing import Self, final
 import numpy as np
 
 __all__ = ["Job", "__version__", "kernel_sums", "rvm_fit"]
+__all__ += ["PANEL_WIDTH", "isomap_embed", "isomap_paths", "isomap_project", "shortest_paths"]
 __version__: str
 
 @final
@@ -29,5 +30,26 @@ def kernel_sums(
     vectors: np.ndarray,
     weights: np.ndarray,
     spec: tuple[str, float, int, float],
+    job: Job,
+) -> np.ndarray: ...
+
+PANEL_WIDTH: int
+
+def shortest_paths(
+    heads: np.ndarray, tails: np.ndarray, lengths: np.ndarray, out: np.ndarray, job: Job
+) -> None: ...
+def isomap_paths(
+    points: np.ndarray, k: int, landmarks: np.ndarray | None, table: np.ndarray, job: Job
+) -> int: ...
+def isomap_embed(
+    table: np.ndarray, landmarks: np.ndarray | None, dimensions: int | None, job: Job
+) -> dict[str, np.ndarray]: ...
+def isomap_project(
+    new: np.ndarray,
+    points: np.ndarray,
+    k: int,
+    table: np.ndarray,
+    weights: np.ndarray,
+    means: np.ndarray,
     job: Job,
 ) -> np.ndarray: ...

@@ -1,5 +1,6 @@
 //! The `creditrs._core` extension module.
 
+mod isomap;
 mod job;
 mod rvm;
 
@@ -23,6 +24,7 @@ impl From<Error> for PyErr {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
+    isomap::register(module)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
     Ok(())
