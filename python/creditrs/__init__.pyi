@@ -8,5 +8,6 @@ from .estimators.isomap import shortest_paths as shortest_paths
 from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.search import GeneticSearchCV as GeneticSearchCV
 from .models.history import HistoryRanker as HistoryRanker
+from .models.rating import RatingModel as RatingModel
 from .runtime import report_progress as report_progress
 from .studies.result import StudyResult as StudyResult

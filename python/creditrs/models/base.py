@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from creditrs.errors import InputError
 from creditrs.models.inputs import Schema, as_frame, require
 from creditrs.models.profile import Profile
-from creditrs.models.timeline import Timeline, firm_codes, row_dates
+from creditrs.models.timeline import Timeline, day_order, firm_codes, row_dates
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,14 @@ class Rows:
     @cached_property
     def timeline(self) -> Timeline:
         """Each row's past; without dates, nobody has one."""
-        undated = np.full(len(self), np.datetime64("NaT", "s"))
+        undated = np.full(len(self), np.datetime64("NaT", "D"))
         return Timeline.of(self.firms, undated if self.dates is None else self.dates)
 
     def take(self, rows: np.ndarray) -> "Rows":
         """Select or reorder rows."""
         dates = None if self.dates is None else self.dates[rows]
-        return Rows(self.values.T[:, rows].T, self.firms[rows], dates, self.index[rows])
+        values = self.values.T.take(rows, axis=1).T
+        return Rows(values, self.firms[rows], dates, self.index[rows])
 
 
 class CreditModel(BaseEstimator):
@@ -88,9 +89,12 @@ class CreditModel(BaseEstimator):
             raise InputError("The table has no rows. Pass the rows to learn from.")
         firms = firm_codes(frame, self.firm)
         dates = None if self.date is None else row_dates(frame, self.date)
+        self.day_first_ = None if dates is None else day_order(frame[self.date], dates)
         if columns is None:
             roles = {self.firm, self.date, getattr(target, "name", None)}
             columns = [name for name in frame.columns if name not in roles]
+            if not columns:
+                raise InputError("The table has no inputs. Add columns of ratios.")
         require(frame, list(columns))
         self.schema_ = Schema.fit(frame[list(columns)], firms)
         values = self.schema_.values(frame)
@@ -107,7 +111,8 @@ class CreditModel(BaseEstimator):
         values = self.schema_.values(frame)
         if not self.uses_history:
             return Rows(values, np.arange(len(frame)), None, frame.index)
-        return Rows(values, firm_codes(frame, self.firm), row_dates(frame, self.date), frame.index)
+        dates = row_dates(frame, self.date, self.day_first_)
+        return Rows(values, firm_codes(frame, self.firm), dates, frame.index)
 
     def _explanation(
         self, rows: Rows, base: Any, parts: np.ndarray, sources: np.ndarray | None = None

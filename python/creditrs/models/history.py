@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
-from creditrs.models.inputs import Schema, as_frame
-from creditrs.models.timeline import Timeline, firm_codes, row_dates
+from creditrs.models.inputs import Schema, as_frame, require
+from creditrs.models.timeline import Timeline, day_order, firm_codes, row_dates
 from creditrs.runtime import thread_count
 
 # Comparing with each earlier row is fastest up to here; longer histories are split in halves.
@@ -43,7 +43,8 @@ class HistoryRanker(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note which columns hold numbers. No value is kept."""
         frame = as_frame(X)
-        self._timeline(frame.iloc[:0])
+        require(frame, [self.firm])
+        self.day_first_ = day_order(frame.get(self.date), row_dates(frame, self.date))
         self.columns_ = list(frame.drop(columns=[self.firm, self.date]).select_dtypes("number"))
         if not self.columns_:
             raise InputError("There is nothing to rank. Pass a frame with columns of numbers.")
@@ -54,16 +55,14 @@ class HistoryRanker(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         frame = as_frame(X)
         values = Schema(self.columns_, [None] * len(self.columns_)).values(frame)
-        ranks = past_ranks(values, self._timeline(frame))
+        dates = row_dates(frame, self.date, self.day_first_)
+        ranks = past_ranks(values, Timeline.of(firm_codes(frame, self.firm), dates))
         return pd.DataFrame(ranks, frame.index, self.columns_, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the ranked columns."""
         check_is_fitted(self)
         return np.array(self.columns_, dtype=object)
-
-    def _timeline(self, frame: pd.DataFrame) -> Timeline:
-        return Timeline.of(firm_codes(frame, self.firm), row_dates(frame, self.date))
 
 
 def past_ranks(values: np.ndarray, timeline: Timeline) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
 
+from creditrs.data.codes import as_codes, code
 from creditrs.errors import InputError
 from creditrs.estimators.ranks import PercentileRanker
 
@@ -65,14 +66,14 @@ class Schema:
             else:
                 continue
             names.append(name)
-        if not names:
+        if frame.shape[1] and not names:
             raise InputError("No column can be an input. Pass a frame with columns of numbers.")
         return cls(names, levels)
 
     @property
     def numeric(self) -> np.ndarray:
         """A mask of the columns that hold numbers."""
-        return np.array([levels is None for levels in self.levels])
+        return np.array([levels is None for levels in self.levels], dtype=bool)
 
     def values(self, frame: pd.DataFrame) -> np.ndarray:
         """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
@@ -124,26 +125,17 @@ class RankEncoder:
         return np.hstack(blocks, dtype=np.float64)
 
 
-def _texts(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Factorize, spelling 10.0 as "10": a file with gaps turns whole-number codes to floats."""
-    codes, distinct = pd.factorize(column)
-    whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in distinct)
-    return codes, pd.Index([str(value).strip() for value in whole], dtype=object)
-
-
 def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
-    codes, texts = _texts(column)
-    known = codes >= 0
-    pairs = pd.unique(firms[known] * len(texts) + codes[known])
+    codes, texts = pd.factorize(as_codes(column), sort=True)
+    pairs = pd.unique((firms * len(texts) + codes)[codes >= 0])
     counts = pd.Series(np.bincount(pairs % len(texts), minlength=len(texts)), texts)
-    counts = counts.groupby(level=0).sum()
     return sorted(counts[counts >= MIN_FIRMS_PER_LEVEL].nlargest(MAX_LEVELS).index)
 
 
 def _codes(column: pd.Series, levels: list[str]) -> np.ndarray:
-    codes, texts = _texts(column)
-    found = np.append(pd.Index(levels, dtype=object).get_indexer(texts), -1)
-    return np.where(found < 0, np.nan, found)[codes]
+    codes, distinct = pd.factorize(column)
+    position = {level: j for j, level in enumerate(levels)}
+    return np.array([*(position.get(code(v), np.nan) for v in distinct.tolist()), np.nan])[codes]
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -8,6 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from creditrs import _core
+from creditrs.runtime import job
+
 # Cells of a kernel matrix that are held at once: small enough to stay in the cache.
 _CELLS = 1 << 18
 _PATH_STEPS = 6
@@ -33,7 +36,8 @@ class Linear:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Score each row."""
-        return X @ self.weights + self.bias
+        # Unlike a BLAS product, this rounds a row the same way whatever rows come with it.
+        return np.einsum("ij,j...->i...", np.ascontiguousarray(X), self.weights) + self.bias
 
     def attribute(self, X: np.ndarray, reference: np.ndarray) -> np.ndarray:
         """Split ``self(X) - self(reference)`` among the columns: its exact Shapley values."""
@@ -57,10 +61,10 @@ class KernelExpansion:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Score each row."""
-        scores = np.empty((len(X), *self.weights.shape[1:]))
-        for rows in self._batches(len(X)):
-            scores[rows] = rbf_kernel(X[rows], self.vectors, self.gamma) @ self.weights
-        return scores + self.bias
+        X, vectors, weights = map(np.ascontiguousarray, (X, self.vectors, self.weights))
+        columns = weights if weights.ndim == 2 else weights[:, None]
+        sums = _core.kernel_sums(X, vectors, columns, ("rbf", self.gamma, 3, 0.0), job(None))
+        return sums.reshape(len(X), *weights.shape[1:]) + self.bias
 
     def attribute(self, X: np.ndarray, reference: np.ndarray) -> np.ndarray:
         """Split ``self(X) - self(reference)`` among the columns, by integrated gradients.

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.errors import InputError
+from creditrs.data.codes import as_codes
+from creditrs.data.dates import AmbiguousDatesError, parse_dates, read_date
 from creditrs.models.inputs import require
 
 
@@ -15,24 +16,29 @@ def firm_codes(frame: pd.DataFrame, firm: Any) -> np.ndarray:
     if firm is None:
         return np.arange(len(frame))
     require(frame, [firm])
-    codes, names = pd.factorize(frame[firm], sort=True)
+    codes, names = pd.factorize(as_codes(frame[firm]), sort=True)
     unnamed = codes < 0
     codes[unnamed] = len(names) + np.arange(unnamed.sum())
     return codes
 
 
-def row_dates(frame: pd.DataFrame, date: Any) -> np.ndarray:
-    """Read the date column as days; an empty cell is NaT."""
+def row_dates(frame: pd.DataFrame, date: Any, day_first: bool | None = None) -> np.ndarray:
+    """Read the date column as days, or NaT. `day_first` counts only if the column cannot tell."""
     require(frame, [date])
-    column = frame[date]
-    dates = pd.to_datetime(column, errors="coerce")
-    unread = column[dates.isna().to_numpy() & column.notna().to_numpy()]
-    if len(unread):
-        raise InputError(
-            f"Row {unread.index[0]!r} of column {date!r} has {unread.iloc[0]!r}, which is no "
-            "date. Correct it or leave it empty."
-        )
-    return dates.to_numpy("datetime64[s]")
+    try:
+        dates = parse_dates(frame[date])
+    except AmbiguousDatesError:
+        if day_first is None:
+            raise
+        dates = parse_dates(frame[date], day_first)
+    return dates.to_numpy("datetime64[D]")
+
+
+def day_order(texts: pd.Series, dates: np.ndarray) -> bool | None:
+    """Tell whether the day came first in `texts`, which read as `dates`; None if neither did."""
+    telling = "".join(map(str, texts.iloc[np.flatnonzero(pd.DatetimeIndex(dates).day > 12)[:1]]))
+    readable = [order for order in (True, False) if read_date(telling.strip().lower(), order)]
+    return readable[0] if len(readable) == 1 else None
 
 
 @dataclass(frozen=True)

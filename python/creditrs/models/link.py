@@ -1,0 +1,104 @@
+"""The ordered logit: from a score to the probabilities of ordered classes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, log_expit, logit
+
+_MAX_STEPS = 50
+
+
+@dataclass(frozen=True)
+class OrderedLink:
+    """The chance of class k or better is ``expit(cuts[k] - score)``: a higher score is worse.
+
+    A class that training never saw lies between equal or infinite cuts, and has no chance.
+    """
+
+    cuts: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, X: np.ndarray, y: np.ndarray, n_classes: int, weights: np.ndarray, penalty: float
+    ) -> tuple[Self, np.ndarray]:
+        """Fit by Newton's method, and return the link with the slopes: the score is ``X @ slopes``.
+
+        The weighted log-likelihood loses ``penalty * |slopes|² / 2``.
+        """
+        seen = np.bincount(y, minlength=n_classes) > 0
+        slopes, cuts = _newton(X, (seen.cumsum() - 1)[y], weights, penalty)
+        return cls(np.r_[-np.inf, cuts, np.inf][seen.cumsum()[:-1]]), slopes
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """Return rows x classes."""
+        return np.diff(expit(self.cuts - scores[:, None]), prepend=0, append=1)
+
+    def expected(self, scores: np.ndarray) -> np.ndarray:
+        """Return the probability-weighted class position."""
+        return expit(scores[:, None] - self.cuts).sum(axis=1)
+
+    def rescale(self, base: float, parts: np.ndarray) -> tuple[float, np.ndarray]:
+        """Turn a split of the score into a split of the expected class.
+
+        All of a row's parts are multiplied by one positive number, the link's mean slope between
+        the base and the row's score, so they keep their signs and proportions.
+        """
+        start = float(self.expected(np.array([base]))[0])
+        step = parts.sum(axis=1)
+        step[np.abs(step) < 1e-7] = 1e-7
+        return start, parts * ((self.expected(base + step) - start) / step)[:, None]
+
+
+def _newton(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Maximise the likelihood of classes that all occur.
+
+    With a and b the distances from the score to a class's upper and lower cut, its probability is
+    ``expit(a) * expit(-b) * (1 - exp(b - a))``, whose last factor depends on the cuts alone.
+    """
+    p, totals = X.shape[1], np.bincount(y, weights)
+    n_cuts, rows = len(totals) - 1, np.arange(len(y))
+    gaps = np.diff(np.eye(n_cuts), axis=0)
+
+    def distances(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        edges, scores = np.r_[-np.inf, theta[p:], np.inf], X @ theta[:p]
+        return edges[y + 1] - scores, edges[y] - scores
+
+    def loss(theta: np.ndarray) -> float:
+        widths = gaps @ theta[p:]
+        if (widths <= 0).any():
+            return np.inf
+        a, b = distances(theta)
+        fit = weights @ (log_expit(a) + log_expit(-b)) + totals[1:-1] @ np.log(-np.expm1(-widths))
+        return penalty * theta[:p] @ theta[:p] / 2 - fit
+
+    theta = np.r_[np.zeros(p), logit(totals.cumsum()[:-1] / totals.sum())]
+    current = loss(theta)
+    for _ in range(_MAX_STEPS):
+        a, b = distances(theta)
+        above, below = expit(-a), expit(b)
+        widths = gaps @ theta[p:]
+        spread = np.exp(-widths) / -np.expm1(-widths)
+        ascent = np.r_[
+            (weights * (below - above)) @ X - penalty * theta[:p],
+            np.bincount(y, weights * above)[:-1] - np.bincount(y, weights * below)[1:],
+        ]
+        ascent[p:] += (totals[1:-1] * spread) @ gaps
+
+        curve = np.zeros((len(y), n_cuts + 2))
+        curve[rows, y + 1] = weights * above * (1 - above)
+        curve[rows, y] = weights * below * (1 - below)
+        scaled = X * np.sqrt(curve[rows, y] + curve[rows, y + 1])[:, None]
+        cross = -(X.T @ curve)[:, 1:-1]
+        among = np.diag(curve.sum(axis=0)[1:-1])
+        among += gaps.T * (totals[1:-1] * spread * (1 + spread)) @ gaps
+        hessian = np.block([[scaled.T @ scaled + penalty * np.eye(p), cross], [cross.T, among]])
+        step = np.linalg.solve(hessian + 1e-10 * np.eye(len(theta)), ascent)
+        if step @ ascent < 1e-9 * totals.sum():
+            break
+        while (trial := loss(theta + step)) > current:
+            step /= 2
+        theta, current = theta + step, trial
+    return theta[:p], theta[p:]

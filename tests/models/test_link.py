@@ -1,0 +1,36 @@
+import numpy as np
+from numpy.testing import assert_allclose
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from creditrs.models.link import OrderedLink
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(400, 3))
+Y = np.searchsorted([-1, 0.5, 2], X @ [1.5, -1, 0] + RNG.logistic(size=400))
+WEIGHTS = RNG.uniform(0.2, 2, 400)
+
+
+def test_newton_finds_the_optimum_of_the_plain_likelihood():
+    def loss(theta):
+        chances = np.diff(expit(theta[3:] - (X @ theta[:3])[:, None]), prepend=0, append=1)
+        return theta[:3] @ theta[:3] - WEIGHTS @ np.log(chances[np.arange(400), Y].clip(1e-99))
+
+    link, slopes = OrderedLink.fit(X, Y, 4, WEIGHTS, penalty=2)
+    assert_allclose(np.r_[slopes, link.cuts], minimize(loss, [0, 0, 0, -1, 0, 1]).x, atol=1e-3)
+
+
+def test_unseen_classes_have_no_chance():
+    link, slopes = OrderedLink.fit(X, np.array([1, 2, 4, 5])[Y], 7, WEIGHTS, penalty=1)
+    dense, _ = OrderedLink.fit(X, Y, 4, WEIGHTS, penalty=1)
+    chances = link.probabilities(X @ slopes)
+    assert not chances[:, [0, 3, 6]].any()
+    assert_allclose(chances[:, [1, 2, 4, 5]], dense.probabilities(X @ slopes))
+
+
+def test_rescaled_parts_add_up_even_where_they_cancel():
+    link = OrderedLink(np.array([-1.0, 0.0, 2.0]))
+    parts = np.array([[1, 2.0], [1, -1], [0, 0], [1, -1 + 1e-9], [-50, 3]])
+    base, scaled = link.rescale(0.3, parts)
+    assert_allclose(base + scaled.sum(axis=1), link.expected(0.3 + parts.sum(axis=1)), atol=1e-12)
+    assert (np.sign(scaled) == np.sign(parts)).all()
