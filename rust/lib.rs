@@ -6,6 +6,7 @@
 pub mod control;
 pub mod error;
 pub mod isomap;
+pub mod forest;
 pub mod rvm;
 pub mod simd;
 

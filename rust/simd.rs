@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use fearless_simd::{Level, Simd};
 use pulp::Arch;
 
 /// The instruction sets that this CPU runs, from portable code to the widest vectors.
@@ -31,4 +32,15 @@ pub fn arch() -> Arch {
         sets[cap.min(sets.len() - 1)]
     });
     *CHOSEN
+}
+
+/// As `arch`, for the forest, whose byte compares and population counts pulp does not offer.
+pub fn level() -> Level {
+    let widest = Level::new();
+    match arch() {
+        Arch::Scalar => Level::baseline(),
+        #[cfg(target_arch = "x86_64")]
+        Arch::V3(_) => widest.as_avx2().map_or(widest, Simd::level),
+        _ => widest,
+    }
 }

@@ -7,6 +7,9 @@ from .estimators.isomap import Isomap as Isomap
 from .estimators.isomap import shortest_paths as shortest_paths
 from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.search import GeneticSearchCV as GeneticSearchCV
+from .estimators.forest import CurvatureForestClassifier as CurvatureForestClassifier
+from .estimators.rvm import RVMClassifier as RVMClassifier
+from .estimators.selector import ImportanceSelector as ImportanceSelector
 from .models.history import HistoryRanker as HistoryRanker
 from .models.rating import RatingModel as RatingModel
 from .runtime import report_progress as report_progress

@@ -1,9 +1,8 @@
-from collections.abc import Callable
-from typing import Self, final
+from collections.abc import Callable, Sequence
+from typing import Any, Self, final
 
 import numpy as np
 
-__all__ = ["Job", "__version__", "kernel_sums", "rvm_fit"]
 __all__ += ["PANEL_WIDTH", "isomap_embed", "isomap_paths", "isomap_project", "shortest_paths"]
 __version__: str
 
@@ -15,6 +14,25 @@ class Job:
     @property
     def threads(self) -> int: ...
 
+@final
+class Trees:
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Trees: ...
+    def to_arrays(self) -> dict[str, np.ndarray]: ...
+    def __len__(self) -> int: ...
+    def split_counts(self) -> np.ndarray: ...
+    def predict(self, x: np.ndarray, job: Job) -> np.ndarray: ...
+    def shap_values(
+        self, x: np.ndarray, weights: Sequence[float], job: Job
+    ) -> tuple[float, np.ndarray]: ...
+
+def fit_forest(
+    input: object, parameters: dict[str, Any], groupings: list[list[int]], job: Job
+) -> tuple[Trees, np.ndarray, list[np.ndarray]]: ...
+def refit_importances(
+    input: object, parameters: dict[str, Any], start: int, stop: int, job: Job
+) -> list[np.ndarray]: ...
+def log_p_value(statistic: float, df: int) -> float: ...
 def rvm_fit(
     x: np.ndarray,
     labels: np.ndarray,

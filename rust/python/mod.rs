@@ -1,6 +1,7 @@
 //! The `creditrs._core` extension module.
 
 mod isomap;
+mod forest;
 mod job;
 mod rvm;
 
@@ -25,6 +26,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
     isomap::register(module)?;
+    forest::register(module)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
     Ok(())

@@ -1,0 +1,222 @@
+"""Checking a forest's parameters and training data, and putting them as the core takes them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_consistent_length, check_random_state, check_scalar
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import assert_all_finite, column_or_1d
+
+from creditrs.estimators.columns import Levels, learn_columns
+
+if TYPE_CHECKING:
+    from creditrs.estimators.forest import CurvatureForestClassifier
+
+_UNLIMITED = 2**31
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training set. The core reads these attributes by name."""
+
+    x: np.ndarray
+    categorical: list[bool]
+    directions: list[int]
+    labels: np.ndarray
+    classes: int
+    row_weights: np.ndarray | None
+    class_weights: np.ndarray | None
+    groups: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What a fit needs, and what it must remember."""
+
+    training: Training
+    settings: dict[str, Any]
+    classes: np.ndarray
+    levels: list[Levels]
+    names: pd.Index
+    # The input rows that have weight, and so are in `training`.
+    used: np.ndarray | slice
+
+
+def prepare(
+    owner: BaseEstimator,
+    forest: "CurvatureForestClassifier",
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+) -> Prepared:
+    """Check everything that `forest` is to be fitted on, recording the columns on `owner`."""
+    if y is None:
+        raise ValueError(
+            f"{type(owner).__name__} requires y to be passed, but the target y is None."
+        )
+    x, levels = learn_columns(owner, X)
+    width = x.shape[1]
+    names = pd.Index(getattr(owner, "feature_names_in_", range(width)), name="feature")
+    classes, labels = _encode_target(y, forest.ordinal)
+    check_consistent_length(x, labels, groups)
+    weights = _row_weights(sample_weight, len(x))
+    class_weights = _class_weights(forest.class_weight, classes, labels, weights)
+
+    used: np.ndarray | slice = slice(None)
+    if weights is not None or class_weights is not None:
+        has_weight = np.ones(len(x), bool) if weights is None else weights > 0
+        if class_weights is not None:
+            has_weight &= class_weights[labels] > 0
+        if not has_weight.any():
+            raise ValueError("Every row has a weight of zero; give some a positive weight.")
+        used = used if has_weight.all() else np.flatnonzero(has_weight)
+    unordered = {column["position"] for column in levels if not column["ordered"]}
+    training = Training(
+        x=np.require(x[used], requirements="A"),
+        categorical=[position in unordered for position in range(width)],
+        directions=_directions(forest.monotonic_cst, names),
+        labels=labels[used],
+        classes=len(classes),
+        row_weights=None if weights is None else weights[used],
+        class_weights=class_weights,
+        groups=None if groups is None else _encode_groups(groups, used),
+    )
+    return Prepared(training, _settings(forest, training), classes, levels, names, used)
+
+
+def _encode_target(y: Any, ordinal: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the classes that occur, in their order, and each row's position among them."""
+    if hasattr(y, "to_pandas"):
+        y = y.to_pandas()
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0] if isinstance(y.dtypes.iloc[0], pd.CategoricalDtype) else y
+    ordered = getattr(getattr(y, "dtype", None), "ordered", False)
+    order = pd.Categorical(y) if ordered else None
+    y = column_or_1d(y if order is None else order.codes, warn=True)
+    if (pd.isna(y) if order is None else y < 0).any():
+        raise ValueError("Input y contains NaN. Drop the rows that have no class.")
+    assert_all_finite(y, input_name="y")
+    check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if order is not None:
+        classes = np.asarray(order.categories)[classes]
+    elif ordinal and len(classes) > 2 and isinstance(classes[0], str):
+        raise ValueError(
+            "ordinal=True needs the order of the classes, and text has only an alphabetical one. "
+            "Pass y as pd.Categorical(y, categories=[...], ordered=True)."
+        )
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {classes[0]}; the forest needs at least two.")
+    return classes, labels.astype(np.uint32)
+
+
+def _row_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+    )
+    if weights.shape != (rows,) or (weights < 0).any():
+        raise ValueError(f"sample_weight must be {rows} numbers, one a row and none negative.")
+    # Equal weights give the very forest that no weights give.
+    return None if weights.min() == weights.max() > 0 else weights
+
+
+def _class_weights(
+    class_weight: Any, classes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray | None:
+    if class_weight is None:
+        return None
+    if isinstance(class_weight, Mapping):
+        return compute_class_weight(dict(class_weight), classes=classes, y=classes)
+    if class_weight != "balanced":
+        raise ValueError(f'class_weight must be None, "balanced" or a dict, not {class_weight!r}.')
+    totals = np.bincount(labels, weights)
+    return np.divide(totals.mean(), totals, out=np.zeros(len(totals)), where=totals > 0)
+
+
+def _encode_groups(groups: Any, used: np.ndarray | slice) -> np.ndarray:
+    codes, _ = pd.factorize(column_or_1d(groups)[used])
+    if (codes < 0).any():
+        raise ValueError("groups has missing values. Give each row a group, or drop those rows.")
+    return codes.astype(np.uint32)
+
+
+def _directions(constraints: Any, names: pd.Index) -> list[int]:
+    if constraints is None:
+        return [0] * len(names)
+    if isinstance(constraints, Mapping):
+        if unknown := [name for name in constraints if name not in names]:
+            raise ValueError(f"monotonic_cst names columns that X does not have: {unknown}.")
+        constraints = [constraints.get(name, 0) for name in names]
+    if np.shape(constraints) != (len(names),) or not np.isin(constraints, (-1, 0, 1)).all():
+        raise ValueError(f"monotonic_cst needs -1, 0 or 1 for each of the {len(names)} columns.")
+    return [int(direction) for direction in constraints]
+
+
+def _settings(forest: "CurvatureForestClassifier", training: Training) -> dict[str, Any]:
+    rows, width = training.x.shape
+    for name, options in (
+        ("split", ("interaction", "curvature", "cart")),
+        ("pair_split", ("unbiased", "gini")),
+        ("bootstrap", (False, True)),
+        ("ordinal", (False, True)),
+        ("importance", (False, True)),
+    ):
+        check_option(name, getattr(forest, name), options)
+    check_scalar(forest.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
+    max_features = forest.max_features
+    if max_features is None or isinstance(max_features, str):
+        rules = {"sqrt": np.sqrt(width), "log2": np.log2(width), None: width}
+        check_option("max_features", max_features, tuple(rules))
+        max_features = max(1, int(rules[max_features]))
+    return {
+        "trees": _count("n_estimators", forest.n_estimators),
+        "rule": forest.split,
+        "alpha": float(forest.alpha),
+        "pair_by_gini": forest.pair_split == "gini",
+        "max_features": _count("max_features", max_features, share_of=width),
+        "max_depth": _limit("max_depth", forest.max_depth),
+        "min_leaf": _count("min_samples_leaf", forest.min_samples_leaf, share_of=rows),
+        "bootstrap": bool(forest.bootstrap),
+        "max_rows_per_group": _limit("max_rows_per_group", forest.max_rows_per_group),
+        "ordinal": bool(forest.ordinal),
+        "seed": draw_seed(forest.random_state),
+    }
+
+
+def draw_seed(random_state: Any) -> int:
+    """Return a seed for the core. An integer is its own seed."""
+    if isinstance(random_state, Integral):
+        return int(check_scalar(random_state, "random_state", Integral, min_val=0)) % 2**64
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**63))
+    return int(check_random_state(random_state).randint(2**63, dtype=np.int64))
+
+
+def check_option(name: str, value: Any, options: tuple[Any, ...]) -> None:
+    """Refuse a parameter that is none of its options."""
+    if np.ndim(value) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+
+
+def _count(name: str, value: Any, share_of: int | None = None) -> int:
+    if share_of and isinstance(value, float | np.floating) and 0 < value <= 1:
+        return max(1, int(value * share_of))
+    if not isinstance(value, Integral) or int(value) < 1:
+        share = ", or a share up to 1" if share_of else ""
+        raise ValueError(f"{name} must be a whole number from 1 up{share}, not {value!r}.")
+    return min(int(value), _UNLIMITED)
+
+
+def _limit(name: str, value: Any) -> int:
+    return _UNLIMITED if value is None else _count(name, value)

@@ -1,0 +1,142 @@
+//! Turning each column into bytes, once for all trees and all null refits.
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use crate::error::try_zeroed;
+use crate::{Control, Result};
+
+/// The byte of a missing value. Observed values take the bytes below it.
+pub const MISSING: u8 = u8::MAX;
+pub const MAX_BINS: usize = MISSING as usize;
+/// Quantiles come from this many rows, which leaves 64 to a bin.
+const QUANTILE_ROWS: usize = 1 << 14;
+const BLOCK_ROWS: usize = 64;
+
+/// A number type that inputs may have.
+pub trait Value: Copy + Into<f64> + Send + Sync {}
+impl Value for f32 {}
+impl Value for f64 {}
+
+/// Each column's ascending bin edges. A value's byte is the number of edges below it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edges(pub Vec<Vec<f64>>);
+
+impl Edges {
+    pub fn fit<T: Value>(x: ArrayView2<T>, control: &Control) -> Result<Self> {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut rows: Vec<usize> = match x.nrows() {
+            n if n <= QUANTILE_ROWS => (0..n).collect(),
+            n => (0..QUANTILE_ROWS).map(|_| rng.random_range(0..n)).collect(),
+        };
+        rows.sort_unstable();
+        let columns = (0..x.ncols()).into_par_iter().map(|column| {
+            control.check()?;
+            Ok(column_edges(x.column(column), &rows))
+        });
+        columns.collect::<Result<_>>().map(Self)
+    }
+
+    /// The bytes of `x`, row after row.
+    pub fn bin<T: Value>(&self, x: ArrayView2<T>, control: &Control) -> Result<Vec<u8>> {
+        let mut bytes = try_zeroed(x.len())?;
+        let blocks = bytes.par_chunks_mut(BLOCK_ROWS * x.ncols());
+        blocks.enumerate().try_for_each(|(block, bytes)| {
+            self.bin_into(rows_from(x, block * BLOCK_ROWS, BLOCK_ROWS), bytes);
+            control.check()
+        })?;
+        Ok(bytes)
+    }
+
+    /// Writes the bytes of a few rows, on this thread.
+    pub fn bin_into<T: Value>(&self, x: ArrayView2<T>, bytes: &mut [u8]) {
+        for (column, edges) in self.0.iter().enumerate() {
+            let out = bytes[column..].iter_mut().step_by(x.ncols());
+            for (&value, byte) in x.column(column).iter().zip(out) {
+                let value: f64 = value.into();
+                let below = edges.partition_point(|&edge| edge < value) as u8;
+                *byte = if value.is_nan() { MISSING } else { below };
+            }
+        }
+    }
+}
+
+/// At most `count` rows of `x`, from row `first` on.
+pub fn rows_from<T>(x: ArrayView2<T>, first: usize, count: usize) -> ArrayView2<T> {
+    let end = x.nrows().min(first + count);
+    x.slice_axis_move(Axis(0), (first..end).into())
+}
+
+fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize]) -> Vec<f64> {
+    let mut keys = few_distinct(column).unwrap_or_else(|| {
+        let sampled: Vec<_> = rows.iter().filter_map(|&row| key(column[row])).collect();
+        // A mostly empty column leaves the sample too few values.
+        if sampled.len() * 8 < rows.len() {
+            column.iter().filter_map(|&value| key(value)).collect()
+        } else {
+            sampled
+        }
+    });
+    keys.sort_unstable();
+
+    // Bins are filled in turn, so those that a common value leaves unused go to the others.
+    let mut edges = Vec::new();
+    let mut rest = &keys[..];
+    while !rest.is_empty() {
+        let last = rest[rest.len().div_ceil(MAX_BINS - edges.len()) - 1];
+        let first_tie = rest.partition_point(|&key| key < last);
+        let past_ties = rest.partition_point(|&key| key <= last);
+        let is_common = first_tie > 0 && past_ties - first_tie > first_tie + 1;
+        let end = if is_common && edges.len() + 1 < MAX_BINS {
+            first_tie
+        } else {
+            past_ties
+        };
+        if end < rest.len() {
+            edges.push(between(value(rest[end - 1]), value(rest[end])));
+        }
+        rest = &rest[end..];
+    }
+    edges
+}
+
+/// The column's distinct values, unless there are more than bins. Looks at every row, so that
+/// a rare value keeps a bin of its own.
+fn few_distinct<T: Value>(column: ArrayView1<T>) -> Option<Vec<i64>> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    for key in column.iter().filter_map(|&value| key(value)) {
+        if seen.insert(key) && seen.len() > MAX_BINS {
+            return None;
+        }
+    }
+    Some(seen.into_iter().collect())
+}
+
+/// An integer that orders as the value does, since integers sort faster. None for NaN.
+fn key<T: Value>(value: T) -> Option<i64> {
+    // Adding zero turns -0 into 0.
+    let value = value.into() + 0.0;
+    (!value.is_nan()).then(|| flip_negative(value.to_bits() as i64))
+}
+
+fn value(key: i64) -> f64 {
+    f64::from_bits(flip_negative(key) as u64)
+}
+
+fn flip_negative(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+/// An edge with `low <= edge < high`. Beside an infinity, it sets only the infinity apart.
+fn between(low: f64, high: f64) -> f64 {
+    let middle = low / 2.0 + high / 2.0;
+    if high == f64::INFINITY {
+        f64::MAX
+    } else if middle < high {
+        middle.max(low)
+    } else {
+        low
+    }
+}

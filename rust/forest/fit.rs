@@ -1,0 +1,184 @@
+//! Growing the trees of a forest in parallel, for the real target or for shuffled ones.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use super::grow::Grower;
+use super::importance::{Importance, Shuffler};
+use super::predict::{BLOCK_ROWS, Trees};
+use super::settings::Settings;
+use super::training::{Labels, Training};
+use crate::error::try_zeroed;
+use crate::{Control, Result, ensure};
+
+pub struct Fitted {
+    pub trees: Trees,
+    /// Each row's probabilities from the trees that left it out; NaN if none did.
+    pub out_of_bag: Vec<f64>,
+    /// One for each grouping of the columns.
+    pub importances: Vec<Importance>,
+}
+
+/// Fits a forest. Each of `groupings` numbers the columns' groups from 0, and gets an importance.
+pub fn fit(
+    training: &Training,
+    settings: &Settings,
+    groupings: &[Vec<u32>],
+    control: &Control,
+) -> Result<Fitted> {
+    let width = training.width();
+    ensure!(
+        groupings
+            .iter()
+            .all(|of| of.len() == width && of.iter().all(|&group| (group as usize) < width)),
+        "a grouping needs a group for each column"
+    );
+    let shop = Workshop::new(training, settings, control)?;
+    control.expect(settings.trees);
+    let grown = shop.each_tree(0, &training.labels, groupings, |grower| {
+        let mut left_out = vec![[0; BLOCK_ROWS / 64]; training.rows().div_ceil(BLOCK_ROWS)];
+        for &row in &grower.sample.out_of_bag {
+            left_out.as_flattened_mut()[row as usize / 64] |= 1 << (row % 64);
+        }
+        (grower.tree.clone(), left_out)
+    })?;
+    drop(shop);
+    let (kept, importances) = grown;
+    let (trees, left_out): (_, Vec<_>) = kept.into_iter().unzip();
+    let trees = Trees {
+        edges: training.edges.clone(),
+        trees,
+        outputs: training.classes(),
+    };
+
+    let mut out_of_bag = try_zeroed(training.rows() * trees.outputs)?;
+    let blocks = out_of_bag.par_chunks_mut(BLOCK_ROWS * trees.outputs);
+    let blocks = blocks.zip(training.bytes.par_chunks(BLOCK_ROWS * width));
+    blocks.enumerate().try_for_each(|(block, (out, bytes))| {
+        trees.average(bytes, out, |tree| left_out[tree][block], control)
+    })?;
+    Ok(Fitted {
+        trees,
+        out_of_bag,
+        importances,
+    })
+}
+
+/// The columns' importances for each refit, keeping no trees. Refit 0 has the real target, and
+/// equals `fit`; the others have a shuffled one. Any range gives the same result for a refit.
+pub fn null_scores(
+    training: &Training,
+    settings: &Settings,
+    refits: Range<u32>,
+    control: &Control,
+) -> Result<Vec<Importance>> {
+    let shop = Workshop::new(training, settings, control)?;
+    let columns = [(0..training.width() as u32).collect()];
+    control.expect(refits.len() * settings.trees);
+    let importances = refits.into_par_iter().map(|refit| {
+        control.check()?;
+        let shuffled;
+        let labels = if refit == 0 {
+            &training.labels
+        } else {
+            shuffled = training.shuffled_labels(&mut stream(settings.seed, refit, u32::MAX))?;
+            &shuffled
+        };
+        Ok(shop.each_tree(refit, labels, &columns, |_| ())?.1.remove(0))
+    });
+    importances.collect()
+}
+
+/// A generator for one tree of one refit. The seed is scrambled first, so that neighbouring
+/// seeds share no tree.
+fn stream(seed: u64, refit: u32, tree: u32) -> Xoshiro256PlusPlus {
+    let scrambled = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
+    Xoshiro256PlusPlus::seed_from_u64(scrambled ^ (u64::from(refit) << 32 | u64::from(tree)))
+}
+
+/// Each thread's buffers, on cache lines of their own.
+#[repr(align(128))]
+struct Bench<'a>(Mutex<Option<(Grower<'a>, Shuffler)>>);
+
+struct Workshop<'a> {
+    training: &'a Training,
+    settings: &'a Settings,
+    control: &'a Control,
+    benches: Vec<Bench<'a>>,
+}
+
+impl<'a> Workshop<'a> {
+    fn new(training: &'a Training, settings: &'a Settings, control: &'a Control) -> Result<Self> {
+        settings.check()?;
+        let mut constrained = training
+            .columns
+            .iter()
+            .filter(|column| column.direction != 0);
+        ensure!(
+            settings.ordinal || training.classes() <= 2 || constrained.clone().count() == 0,
+            "monotonic_cst with more than two classes needs their order; set ordinal=True"
+        );
+        ensure!(
+            !constrained.any(|column| column.categorical),
+            "a categorical column has no order to constrain; give it 0 in monotonic_cst"
+        );
+        let benches = (0..rayon::current_num_threads())
+            .map(|_| Bench(Mutex::new(None)))
+            .collect();
+        Ok(Self {
+            training,
+            settings,
+            control,
+            benches,
+        })
+    }
+
+    /// Grows each tree of one refit. Returns what `keep` takes from each, and the importances.
+    fn each_tree<T: Send>(
+        &self,
+        refit: u32,
+        labels: &Labels,
+        groupings: &[Vec<u32>],
+        keep: impl Fn(&Grower) -> T + Sync,
+    ) -> Result<(Vec<T>, Vec<Importance>)> {
+        let Self {
+            training,
+            settings,
+            control,
+            ..
+        } = *self;
+        let trees = (0..settings.trees as u32)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|tree| {
+                let bench = &self.benches[rayon::current_thread_index().unwrap_or(0)];
+                let mut bench = bench.0.lock().expect("only its own thread takes a bench");
+                let (grower, shuffler) = bench
+                    .get_or_insert_with(|| (Grower::new(training, settings), Shuffler::default()));
+                let rng = &mut stream(settings.seed, refit, tree);
+                grower.grow(labels, rng, control)?;
+                if !groupings.is_empty() {
+                    let rows = &mut grower.sample.out_of_bag;
+                    shuffler.load(&grower.tree, rows, training, labels, settings.ordinal, rng);
+                }
+                let rises = groupings
+                    .iter()
+                    .map(|of| shuffler.rises(&grower.tree, of, settings.ordinal, rng));
+                let rises: Vec<_> = rises.collect();
+                control.advance(1);
+                Ok((keep(grower), rises))
+            });
+        let (kept, rises): (_, Vec<_>) = trees.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let importance = |grouping: usize| {
+            Importance::new(
+                rises.iter().map(|tree| &tree[grouping][..]),
+                training.rows(),
+            )
+        };
+        Ok((kept, (0..groupings.len()).map(importance).collect()))
+    }
+}

@@ -1,0 +1,84 @@
+//! The logarithm of a chi-square p-value, which stays finite where the p-value underflows.
+
+use std::f64::consts::PI;
+
+/// ln P(X >= statistic) for a chi-square variable with `df` degrees of freedom.
+pub fn log_p_value(statistic: f64, df: usize) -> f64 {
+    Tail::log_p_under(statistic, df, libm::lgamma(df as f64 / 2.0), f64::INFINITY)
+}
+
+/// Evaluates tails with what earlier calls have shown, which never changes an answer.
+pub struct Tail {
+    /// ln of the significance level; infinite when every test counts.
+    pub log_alpha: f64,
+    /// By degrees of freedom: ln Γ(df / 2), and the largest statistic known to be insignificant.
+    known: Vec<(f64, f64)>,
+}
+
+impl Tail {
+    const KNOWN_DF: usize = 512;
+
+    pub fn new(alpha: f64) -> Self {
+        let known = (0..Self::KNOWN_DF).map(|df| (libm::lgamma(df as f64 / 2.0), -1.0));
+        Self {
+            log_alpha: if alpha < 1.0 {
+                alpha.ln()
+            } else {
+                f64::INFINITY
+            },
+            known: known.collect(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn may_be_significant(&self, statistic: f64, df: usize) -> bool {
+        self.known.get(df).is_none_or(|known| statistic > known.1)
+    }
+
+    /// ln p if that is below `ceiling`, and otherwise some number at or above `ceiling`.
+    pub fn log_p(&mut self, statistic: f64, df: usize, ceiling: f64) -> f64 {
+        let Some((log_gamma, insignificant)) = self.known.get_mut(df) else {
+            return log_p_value(statistic, df);
+        };
+        let log_p = Self::log_p_under(statistic, df, *log_gamma, ceiling);
+        if log_p >= self.log_alpha {
+            *insignificant = statistic.max(*insignificant);
+        }
+        log_p
+    }
+
+    /// With a = df / 2 and x = statistic / 2, Q(a, x) = x^(a-1) e^-x / Γ(a) + Q(a - 1, x).
+    /// The recurrence ends at Q(0, x) = 0 or at Q(1/2, x) = erfc √x.
+    fn log_p_under(statistic: f64, df: usize, log_gamma: f64, ceiling: f64) -> f64 {
+        let (mut a, x) = (df as f64 / 2.0, statistic / 2.0);
+        if x <= 0.0 || df == 0 {
+            return 0.0;
+        }
+        let log_first = (a - 1.0) * x.ln() - x - log_gamma;
+        if df > 1 && log_first >= ceiling {
+            return log_first;
+        }
+        if x < a && log_first < -600.0 {
+            return 0.0;
+        }
+        let (mut term, mut sum, inverse) = (1.0, 0.0, x.recip());
+        while a >= 1.0 && term > 1e-12 * sum {
+            sum += term;
+            a -= 1.0;
+            term *= a * inverse;
+        }
+        if a == 0.5 {
+            sum += term * scaled_erfc(x);
+        }
+        (log_first + sum.ln()).min(0.0)
+    }
+}
+
+/// √(πx) e^x erfc √x, which tends to 1.
+fn scaled_erfc(x: f64) -> f64 {
+    if x < 500.0 {
+        (PI * x).sqrt() * x.exp() * libm::erfc(x.sqrt())
+    } else {
+        1.0 - (0.5 - (0.75 - 1.875 / x) / x) / x
+    }
+}
