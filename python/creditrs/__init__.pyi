@@ -3,14 +3,14 @@ from ._core import __version__ as __version__
 from .data.ratings import parse_ratings as parse_ratings
 from .data.table import read_table as read_table
 from .errors import InputError as InputError
+from .estimators.forest import CurvatureForestClassifier as CurvatureForestClassifier
 from .estimators.isomap import Isomap as Isomap
 from .estimators.isomap import shortest_paths as shortest_paths
 from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.search import GeneticSearchCV as GeneticSearchCV
-from .estimators.forest import CurvatureForestClassifier as CurvatureForestClassifier
-from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.selector import ImportanceSelector as ImportanceSelector
 from .models.history import HistoryRanker as HistoryRanker
 from .models.rating import RatingModel as RatingModel
 from .runtime import report_progress as report_progress
+from .studies.rating import rating_study as rating_study
 from .studies.result import StudyResult as StudyResult

@@ -58,6 +58,8 @@ def study_data(
 
     `options` go to `prepare`.
     """
+    if not isinstance(table, pd.DataFrame | str | PathLike):
+        raise InputError(f"A study takes a DataFrame or a file's path, not {type(table).__name__}.")
     frame = table if isinstance(table, pd.DataFrame) else read_table(table)
     name = table.attrs.get("file") if isinstance(table, pd.DataFrame) else Path(table).name
     if not frame.index.is_unique:

@@ -17,6 +17,7 @@ Progress = Callable[[str, int, int], object]
 
 # Threads start at once and share the data. Past this many they would queue for the GIL.
 _MAX_THREAD_WORKERS = 4
+_CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def cluster(scheduler: str | None) -> Iterator[None]:
     except ImportError as error:
         raise InputError("A scheduler needs Dask: pip install 'creditrs[dask]'.") from error
     try:
-        client = Client(scheduler, set_as_default=False, timeout=10)
+        client = Client(scheduler, set_as_default=False, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler} ({error}). Check the address (--scheduler)."

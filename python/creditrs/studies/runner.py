@@ -43,6 +43,8 @@ def run_study(
         return _run(kind, [plan(data)], settings, n_jobs, scheduler, progress)[0]
     plans, whole = plan_groups(data, by, plan)
     results = _run(kind, list(plans.values()), settings, n_jobs, scheduler, progress)
+    for name, result in zip(plans, results, strict=True):
+        result.settings["group"] = name
     return stack_groups(dict(zip(plans, results, strict=True)), whole, settings)
 
 
