@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from creditrs.data.prepare import Prepared, prepare
 from creditrs.data.table import read_table
 from creditrs.errors import InputError
 
-Table = pd.DataFrame | str | PathLike[str]
+Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 def check_choice(option: str, value: object, choices: Sequence[str]) -> None:

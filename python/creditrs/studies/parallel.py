@@ -1,9 +1,11 @@
 """Spreading a study's tasks over cores or a cluster, with the same results on any number."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import joblib
@@ -119,4 +121,13 @@ def _run(position: int, task: Task, threads: int, leash: _Leash) -> tuple[int, A
 
 def _single_threaded_libraries() -> Any:
     """Keep BLAS and OpenMP to one thread: more would oversubscribe, and reorder their sums."""
-    return ThreadpoolController().limit(limits=1)
+    loaded = _loaded_libraries(len(sys.modules))
+    # Leaving alone those already held, so that an abandoned task cannot restore a stale limit.
+    wide = [library.filepath for library in loaded.lib_controllers if library.num_threads != 1]
+    return loaded.select(filepath=wide).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _loaded_libraries(n_modules: int) -> ThreadpoolController:
+    """Scan for thread pools, which takes milliseconds, again only after an import."""
+    return ThreadpoolController()

@@ -173,9 +173,9 @@ def _plan(settings: dict[str, Any], effort: dict[str, int], data: Prepared) -> P
     categories = categorize(data.inputs, settings["categories"])
     risks = {name: RISK.get(category, OTHER) for name, category in categories.items()}
 
-    # Costs are counted in trees, a null tree being far cheaper than a real one.
+    # Costs are counted in trees times rows.
     rows, forest = np.arange(len(data.frame)), recipe.trees
-    selection = recipe.selection_trees * recipe.shuffles / 4
+    selection = recipe.selection_trees * recipe.shuffles
 
     def task(work: Callable[..., Any], *arguments: Any, cost: float) -> Task:
         return Task(partial(work, *arguments), cost * len(rows))

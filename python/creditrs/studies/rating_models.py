@@ -44,7 +44,7 @@ class Recipe:
     ) -> Any:
         """Fit the model called `name` on `rows`. A scenario selects, unless given `columns`."""
         data = sample.data
-        shared = {"firm": data.firm, "date": data.date, "classes": self.classes}
+        shared: dict[str, Any] = {"firm": data.firm, "date": data.date, "classes": self.classes}
         model: Any
         if name == "recommended":
             model = RatingModel(
@@ -154,9 +154,7 @@ def last_ratings(sample: Sample) -> np.ndarray:
 
 
 def _forecast(model: Any, sample: Sample, fold: Fold, ranged: bool = False) -> Forecast:
-    frame, rows = sample.data.frame.iloc[fold.test], slice(None)
-    if model.uses_history:
-        frame, rows = sample.with_history(fold.test)
+    frame, rows = sample.with_history(fold.test)
     graded = model.grade(frame).iloc[rows]
     predicted, best, worst = (
         graded[name].cat.codes.to_numpy() for name in ("predicted", "best", "worst")

@@ -107,8 +107,8 @@ def make_folds(
             notes.append(f"There is no {split} split: {min(problems)}.")
         else:
             folds += [
-                Fold(split, number, *map(np.flatnonzero, pair), cut if by_date else None)
-                for number, *pair in tested
+                Fold(split, number, train.nonzero()[0], test.nonzero()[0], cut if by_date else None)
+                for number, train, test in tested
             ]
     if not any(fold.split != "random_rows" for fold in folds) and splits != ("random_rows",):
         raise InputError(
