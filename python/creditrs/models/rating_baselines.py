@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-import creditrs
+from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.models.base import Rows
 from creditrs.models.inputs import RankEncoder
 from creditrs.models.link import OrderedLink
@@ -95,10 +95,8 @@ class ForestRatingModel(MajorityModel):
         As in `RatingModel`. With `firm`, each tree draws whole firms.
     columns : list, optional
         The inputs, all by default. With none, the model is a `MajorityModel`.
-    n_estimators : int, default=500
-        The number of trees.
-    bootstrap : bool, default=False
-        Whether trees draw with replacement.
+    n_estimators, bootstrap, pair_split
+        As in `CurvatureForestClassifier`.
     random_state : int, optional
         The seed.
     """
@@ -112,12 +110,14 @@ class ForestRatingModel(MajorityModel):
         columns: Sequence[Any] | None = None,
         n_estimators: int = 500,
         bootstrap: bool = False,
+        pair_split: str = "unbiased",
         random_state: int | None = None,
     ) -> None:
         super().__init__(firm, date, classes, scale, random_state)
         self.columns = columns
         self.n_estimators = n_estimators
         self.bootstrap = bootstrap
+        self.pair_split = pair_split
 
     def _columns(self) -> Sequence[Any] | None:
         return self.columns
@@ -128,9 +128,10 @@ class ForestRatingModel(MajorityModel):
         if self.inputs_:
             rated = np.flatnonzero(grades.classes >= 0)
             rows = rows if len(rated) == len(rows) else rows.take(rated)
-            self.forest_ = creditrs.CurvatureForestClassifier(
+            self.forest_ = CurvatureForestClassifier(
                 self.n_estimators,
                 bootstrap=self.bootstrap,
+                pair_split=self.pair_split,
                 importance=False,
                 random_state=self.random_state,
             ).fit(
