@@ -1,0 +1,203 @@
+"""Options that commands share. Each is named as the argument of the function that it goes to."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(path_type=Path, readable=False)
+
+# What `data.sources.load` takes and a study passes on as `panel`.
+_PANEL = (
+    *("sheet", "encoding", "decimal", "rename", "market", "market_value", "sector"),
+    *("issues", "agency", "lag"),
+)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Apply options in the order written."""
+
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Drop the options that were not given, so that the library's defaults apply."""
+    return {name: value for name, value in options.items() if value not in (None, (), {})}
+
+
+def for_study(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn a command's options into a study's arguments."""
+    arguments = given(options)
+    panel = {name: arguments.pop(name) for name in _PANEL if name in arguments}
+    return arguments | given({"panel": panel})
+
+
+def _comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [part.strip() for part in text.split(",")]
+
+
+def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    if text is None or text.lower() in ("bands", "notches"):
+        return text and text.lower()
+    return int(text) if text.isdecimal() else _comma_list(ctx, param, text)
+
+
+def _pairs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.rpartition("=") for text in texts]
+    for text, (name, _, value) in zip(texts, pairs, strict=True):
+        if not (name and value):
+            raise click.BadParameter(f"{text!r} should have the form {param.metavar}.")
+    return {name: value for name, _, value in pairs}
+
+
+def _signs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, int]:
+    pairs = _pairs(ctx, param, texts)
+    if wrong := set(pairs.values()) - {"+1", "1", "-1"}:
+        raise click.BadParameter(f"the sign must be +1 or -1, not {min(wrong)!r}.")
+    return {name: int(sign) for name, sign in pairs.items()}
+
+
+def _jobs(ctx: click.Context, param: click.Parameter, jobs: int | None) -> int | None:
+    if jobs == 0:
+        raise click.BadParameter("give 1 or more, or -1 for all cores.")
+    return jobs
+
+
+def column(flag: str, text: str, **settings: Any) -> Decorator:
+    """Make an option that names a column."""
+    return click.option(flag, metavar="COL", help=text, **settings)
+
+
+def months(flag: str, text: str) -> Decorator:
+    """Make an option that counts months."""
+    return click.option(flag, type=click.IntRange(0, 1200), metavar="MONTHS", help=text)
+
+
+def mapping(flag: str, name: str, form: str, text: str, parse: Any = _pairs) -> Decorator:
+    """Make a repeatable NAME=VALUE option."""
+    return click.option(
+        flag, name, metavar=form, multiple=True, callback=parse, help=f"{text} Repeatable."
+    )
+
+
+file = click.argument("file", type=INPUT)
+rating = column("--rating", "The ratings: a column of --ratings if that is given, else of FILE.")
+firm = column("--firm", "Identifies the firm, so that firms can be held out whole.")
+date = column("--date", "The date of each row.")
+jobs = click.option(
+    "--jobs", "n_jobs", type=int, metavar="N", callback=_jobs, help="Cores to use.  [default: all]"
+)
+seed = click.option(
+    "--seed",
+    "random_state",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    help="The random seed.  [default: 0]",
+)
+folder = click.option(
+    "--out",
+    type=OUTPUT,
+    metavar="DIR",
+    default="out",
+    show_default=True,
+    help="The folder for the report, tables and model.",
+)
+as_published = click.option(
+    "--as-published",
+    is_flag=True,
+    help="Follow the paper's procedure where our default departs from it.",
+)
+
+reading = together(
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--encoding", metavar="NAME", help="The encoding of a text file, such as gb18030."
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option(
+        "--day-first/--month-first", default=None, help="How to read a date such as 03/04/2020."
+    ),
+    mapping("--rename", "rename", "OLD=NEW", "Rename a column in every file."),
+    click.option(
+        "--market",
+        type=INPUT,
+        multiple=True,
+        help="Dated series, such as the oil price, to join as of each row's date. Repeatable.",
+    ),
+    column("--market-value", "The firm's market value: adds its sector's total as an input."),
+    column("--sector", "The sector, for --market-value."),
+)
+
+
+def joining(required: bool = False) -> Decorator:
+    """Make the options that join a history of ratings."""
+    return together(
+        click.option(
+            "--ratings",
+            type=INPUT,
+            required=required,
+            help="A history of ratings: plain, Compustat or FISD.",
+        ),
+        click.option("--issues", type=INPUT, help="FISD's issues file, for bond-level ratings."),
+        click.option("--agency", metavar="NAME", help="Whose ratings to take.  [default: S&P]"),
+        months(
+            "--lag",
+            "From a period's end to its publication, where only the end is known.  [default: 3]",
+        ),
+        click.option(
+            "--scale",
+            metavar="A,B,...",
+            callback=_comma_list,
+            help="The grades of an internal scale, best first.",
+        ),
+    )
+
+
+study = together(
+    folder,
+    column("--drop", "Leave a column out. Repeatable.", multiple=True),
+    column(
+        "--keep", "Use a column that looks like an identifier or a leak. Repeatable.", multiple=True
+    ),
+    column("--by", "Run one study for each value of this column."),
+    click.option(
+        "--model", metavar="NAME", help="Save this model of the study.  [default: recommended]"
+    ),
+    click.option("--quick", is_flag=True, help="Use fewer trees, shuffles and generations."),
+    seed,
+    jobs,
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
+)
+
+grading = together(
+    click.option(
+        "--classes",
+        metavar="N|bands|notches|A-,BBB-,...",
+        callback=_classes,
+        help="Balanced groups, letter bands, every notch, or each class's worst grade.  [default: 5]",
+    ),
+    mapping("--category", "categories", "COL=NAME", "The category of a ratio, such as leverage."),
+    mapping(
+        "--monotonic",
+        "monotonic",
+        "COL=+1|-1",
+        "More of the column is never worse (+1), or never better (-1).",
+        _signs,
+    ),
+    click.option(
+        "--permutations",
+        "n_permutations",
+        type=int,
+        metavar="N",
+        help="Shuffles of the null test.  [default: 200]",
+    ),
+)

@@ -1,0 +1,53 @@
+"""Checks on where a command writes, made before the work starts."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from creditrs.errors import InputError
+
+if TYPE_CHECKING:
+    from creditrs.studies.result import Kind
+
+_NOT_CSV = (".xlsx", ".xls", ".parquet", ".dta", ".arff", ".creditrs", ".html", ".json")
+
+
+def input_files(options: dict[str, Any]) -> list[Path]:
+    """List the files that a command's options name."""
+    named = [options.get("ratings"), options.get("issues"), *options.get("market", ())]
+    return [path for path in named if path]
+
+
+def check_study_folder(folder: Path, kind: "Kind", inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder that cannot take the study, or where it would replace one of `inputs`."""
+    from creditrs.studies.output import TABLES, check_folder
+
+    tables = {f"{name}.csv" for names in TABLES.values() for name in names}
+    for path in map(Path.resolve, inputs):
+        # A group's tables lie one level down.
+        if path.name in tables and folder.resolve() in path.parents[:2]:
+            raise _overwrites(path)
+    check_folder(folder, kind)
+
+
+def table_paths(out: Path, companions: Iterable[str], inputs: list[Path]) -> list[Path]:
+    """Return `out` and a path beside it for each companion table, if all can be written."""
+    if out.is_dir() or out.suffix.lower() in _NOT_CSV:
+        raise InputError(f"--out must name a CSV file, such as result.csv, and {out} is not one.")
+    folder = next(path for path in out.absolute().parents if path.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{folder} is not a folder that you can write to. Choose another --out.")
+    paths = [out, *(out.with_name(f"{out.stem}-{name}.csv") for name in companions)]
+    for path in filter(Path.exists, paths):
+        if any(map(path.samefile, inputs)):
+            raise _overwrites(path)
+        if not path.is_file() or not os.access(path, os.W_OK):
+            raise InputError(f"{path} is not a file that you can replace. Choose another --out.")
+    return paths
+
+
+def _overwrites(path: Path) -> InputError:
+    return InputError(
+        f"{path} is an input, and the results would replace it. Choose another --out."
+    )

@@ -1,0 +1,94 @@
+"""The commands that write one table."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from creditrs.cli import options
+from creditrs.cli.console import blaming, progress_bar, say
+from creditrs.cli.outputs import input_files, table_paths
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _out(suffix: str) -> options.Decorator:
+    text = f"Where to write.  [default: FILE's name + -{suffix}.csv, in this folder]"
+    return click.option("--out", type=options.OUTPUT, metavar="FILE.csv", help=text)
+
+
+@click.command()
+@click.argument("model", type=options.INPUT)
+@options.together(options.file, _out("scored"))
+@click.option(
+    "--reasons", type=click.IntRange(0), metavar="N", help="Reasons for each row.  [default: 3]"
+)
+@options.together(options.jobs, options.reading)
+def predict(
+    model: Path, file: Path, out: Path | None, reasons: int | None, n_jobs: int | None, **given: Any
+) -> None:
+    """Score new rows with a saved model.
+
+    MODEL is a study's model.creditrs. Columns of FILE are matched by name. Include each firm's
+    earlier rows, since the model reads them.
+    """
+    from creditrs.data.excluded import recorded
+    from creditrs.data.sources import load
+    from creditrs.models.file import load as load_model
+    from creditrs.models.scoring import drift_table, score_table
+    from creditrs.runtime import thread_count, thread_limit
+
+    inputs = [file, model, *input_files(given)]
+    paths = table_paths(out or Path(f"{file.stem}-scored.csv"), ["drift", "excluded"], inputs)
+    with progress_bar("Scoring"), thread_limit(thread_count(n_jobs)):
+        with blaming(model):
+            fitted = load_model(model)
+        with blaming(file, *input_files(given)):
+            frame = load(file, **options.given(given)).frame
+            scores = score_table(fitted, frame, **options.given({"reasons": reasons}))
+            drift = drift_table(fitted, frame)
+    _write(paths, scores.rename_axis("row").reset_index(), drift, recorded(frame))
+    say(f"Rows scored: {len(scores):,}. Outside what the model knows: {scores['outside'].sum():,}.")
+    moved = drift[drift["drift"] != "none"]
+    named = ", ".join(f"{row.feature} ({row.drift})" for row in moved.head(5).itertuples())
+    say(
+        f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}{named and ', led by '}{named}."
+    )
+    say(f"Drift: {paths[1]}")
+    say(f"Predictions: {paths[0]}")
+
+
+@click.command()
+@options.together(options.file, options.rating, options.firm, options.date, _out("panel"))
+@options.months("--horizon", "Take the rating in force this long after publication.  [default: 3]")
+@options.together(options.joining(required=True), options.reading)
+def panel(file: Path, out: Path | None, **given: Any) -> None:
+    """Join ratios to a history of ratings, for inspection.
+
+    Each row of FILE gets the rating in force a horizon after its figures became public. The rows
+    that get none are listed, with reasons, in a second file.
+    """
+    from creditrs.data.excluded import recorded
+    from creditrs.data.sources import load
+
+    inputs = [file, *input_files(given)]
+    paths = table_paths(out or Path(f"{file.stem}-panel.csv"), ["excluded"], inputs)
+    with progress_bar("Joining"), blaming(*inputs):
+        frame = load(file, **options.given(given)).frame
+    excluded = recorded(frame)
+    _write(paths, frame, excluded)
+    reasons = excluded["reason"][excluded["kind"] == "row"]
+    say(f"Rows with a rating: {len(frame):,}. Left out: {len(reasons):,}.")
+    for reason, count in reasons.value_counts().head(5).items():
+        say(f"{count:,}: {reason}", "  ")
+    say(f"Left out: {paths[1]}")
+    say(f"Panel: {paths[0]}")
+
+
+def _write(paths: list[Path], *tables: "pd.DataFrame") -> None:
+    from creditrs.studies.files import write_csv
+
+    paths[0].parent.mkdir(parents=True, exist_ok=True)
+    for path, table in zip(paths, tables, strict=True):
+        write_csv(table, path)

@@ -1,0 +1,145 @@
+"""Charts of held-out predictions."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from creditrs.errors import InputError
+from creditrs.report import wording
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, SKY, chart
+from creditrs.report.scores import Estimate, Scores
+from creditrs.studies import diagnostics
+from creditrs.studies.result import StudyResult
+
+_MAX_LEVELS = 20
+
+
+@chart
+def models(result: StudyResult, split: str = "", metric: str = "") -> Figure:
+    """Draw each model's score on a split, with its 95% interval."""
+    scores = Scores(result)
+    diagnostics.held_out(result, split, next(iter(scores.models(split)), None))
+    names = scores.models(split)
+    colors = [
+        BLUE if name == scores.model else GREY if name in wording.BASELINES else SKY
+        for name in names
+    ]
+    estimates = [scores.get(metric, split, name) for name in names]
+    return _intervals(names, estimates, colors, metric or scores.metric)
+
+
+@chart
+def groups(result: StudyResult, split: str = "", metric: str = "") -> Figure:
+    """Draw the saved model's score in each group of a study with ``by``."""
+    if not result.groups:
+        raise InputError("This study has no groups. Run it with `by`.")
+    split = split or diagnostics.splits(result)[0]
+    estimates = [Scores(group).get(metric, split) for group in result.groups.values()]
+    metric = metric or wording.SHOWN[result.kind][0]
+    return _intervals(list(result.groups), estimates, [BLUE] * len(estimates), metric)
+
+
+def _intervals(
+    names: list[str], estimates: list[Estimate], colors: list[str], metric: str
+) -> Figure:
+    shown = wording.METRICS.get(metric) or wording.Metric(metric, wording.fine, 0, "")
+    direction = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[shown.sign]
+    figure, axes = canvas.listing(names, shown.name + direction)
+    value, low, high, _ = np.array(estimates).T
+    axes.hlines(range(len(names)), low, high, colors, linewidth=2.2)
+    axes.scatter(value, range(len(names)), 34, colors, edgecolors="white", zorder=3)
+    if shown.write is wording.fine_percent:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    canvas.margin_notes(axes, [shown.write(each) for each in value])
+    return figure
+
+
+@chart
+def confusion(result: StudyResult, split: str = "", model: str = "") -> Figure:
+    """Draw the confusion matrix in the classes' order, shaded by the share of each actual class."""
+    table = diagnostics.confusion(result, split, model)
+    occurs = np.flatnonzero(table.sum(axis=0).to_numpy() + table.sum(axis=1).to_numpy())
+    shown = slice(occurs[0], occurs[-1] + 1)
+    counts = table.iloc[shown, shown]
+    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
+    return canvas.matrix(shares, counts.to_numpy().astype(str), "Predicted", "Actual")
+
+
+@chart
+def calibration(result: StudyResult, split: str = "", model: str = "") -> Figure:
+    """Draw how often outcomes happened against the probability that was given to them."""
+    first = diagnostics.held_out(result, split, model).iloc[0]
+    table = result.calibration
+    bins = table[(table["split"] == first["split"]) & (table["model"] == first["model"])]
+    event = wording.EVENTS.get(result.kind, "a class")
+    figure, axes = canvas.plot(f"Probability given to {event}", "How often it happened")
+    top = min(1.0, 1.1 * bins[["predicted", "observed"]].to_numpy().max() + 0.01)
+    axes.plot([0, top], [0, top], color=GREY, linestyle="--", linewidth=1)
+    axes.plot(bins["predicted"], bins["observed"], color=BLUE)
+    areas = 8 + 55 * np.sqrt(bins["count"] / bins["count"].max())
+    axes.scatter(bins["predicted"], bins["observed"], areas, BLUE, edgecolors="white", zorder=3)
+    _percent_axes(axes)
+    return figure
+
+
+@chart
+def roc(result: StudyResult, split: str = "") -> Figure:
+    """Draw each model's ROC curve for distress or downgrades."""
+    from sklearn.metrics import roc_curve
+
+    if result.kind == "rating":
+        raise InputError("ROC curves are drawn for change and distress studies.")
+    scores = Scores(result)
+    caught = "Downgrades" if result.kind == "change" else "Distressed firms"
+    figure, axes = canvas.plot("False alarms among the others", f"{caught} caught")
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
+    for place, name in enumerate(scores.models(split)):
+        if scores.get(split=split, model=name).known:
+            rows = diagnostics.held_out(result, split, name)
+            alarms, hits, _ = roc_curve(*diagnostics.events(result, rows))
+            points = np.unique(np.linspace(0, len(hits) - 1, 200).astype(int))
+            color = canvas.SERIES[place % len(canvas.SERIES)]
+            style = {"linewidth": 1.1} if place else {"linewidth": 2.2, "zorder": 3}
+            axes.plot(alarms[points], hits[points], color=color, label=name, **style)
+    if len(axes.lines) > 1:
+        axes.legend(loc="lower right")
+    _percent_axes(axes)
+    return figure
+
+
+def _percent_axes(axes: Axes) -> None:
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
+
+
+@chart
+def errors(result: StudyResult, column: Any = None, split: str = "", model: str = "") -> Figure:
+    """Draw the errors by the levels of `column`, or by year: the twenty with the most rows."""
+    table = diagnostics.errors_by(result, column, split, model)
+    table = table.nlargest(_MAX_LEVELS, "rows").sort_index()
+    if column is not None:
+        table = table.sort_values("actual" if result.kind == "change" else "error", ascending=False)
+    lines = np.arange(len(table))
+    if result.kind == "change":
+        figure, axes = canvas.listing(table["level"], "Share of rows downgraded", legend=True)
+        axes.barh(lines, table["actual"], 0.62, color=SKY, label="observed")
+        axes.scatter(table["predicted"], lines, 26, ORANGE, marker="D", label="predicted", zorder=3)
+        canvas.add_legend(figure)
+    else:
+        name = "Mean error" if result.kind == "rating" else "Share of wrong calls"
+        figure, axes = canvas.listing(table["level"], name)
+        axes.barh(lines, table["error"], 0.62, color=SKY)
+        low, high = table["error"] - table["margin"], table["error"] + table["margin"]
+        top = None if result.kind == "rating" else 1
+        axes.hlines(lines, low.clip(lower=0), high.clip(upper=top), BLUE, linewidth=1.2)
+        axes.axvline(np.average(table["error"], weights=table["rows"]), color=INK, ls="--", lw=0.8)
+    axes.set_xlim(left=0)
+    if result.kind != "rating":
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    canvas.margin_notes(axes, [wording.counted(count, "firm") for count in table["firms"]])
+    return figure

@@ -1,0 +1,64 @@
+"""Charts that belong to the distress study or to the change study."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from creditrs.report import wording
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import BLUE, ORANGE, SKY, chart, table_of
+from creditrs.studies.result import StudyResult
+
+# Of each class. More would add weight to the page and nothing to the picture.
+_MAX_POINTS = 1000
+
+
+@chart
+def residual_variance(result: StudyResult) -> Figure:
+    """Draw what Isomap leaves unexplained at each number of dimensions."""
+    table = table_of(result, "residual_variance")
+    figure, axes = canvas.plot("Dimensions", "Residual variance")
+    axes.plot(table["dimensions"], table["residual_variance"], color=BLUE, marker="o", ms=3)
+    for row in table[table["chosen"]].itertuples():
+        name = f"{row.dimensions} chosen"
+        axes.scatter(row.dimensions, row.residual_variance, 50, ORANGE, zorder=3, label=name)
+        axes.legend()
+    axes.locator_params(axis="x", integer=True)
+    axes.set_ylim(bottom=0)
+    return figure
+
+
+@chart
+def embedding(result: StudyResult) -> Figure:
+    """Draw the firms in Isomap's first two dimensions."""
+    table = table_of(result, "embedding")
+    figure, axes = canvas.plot("First dimension", "Second dimension")
+    share = min(1, _MAX_POINTS / table["actual"].value_counts().max())
+    for name, color, marker in zip(result.classes, (SKY, ORANGE), "o^", strict=True):
+        rows = table[table["actual"] == name]
+        rows = rows.sample(max(round(share * len(rows)), min(len(rows), 100)), random_state=0)
+        axes.plot(rows["x"], rows["y"], marker, color=color, ms=3.4, mew=0, alpha=0.8, label=name)
+    canvas.add_legend(figure)
+    return figure
+
+
+@chart
+def migration(result: StudyResult) -> Figure:
+    """Draw the migration matrix: the percentage of each grade that ended in each grade."""
+    shares = table_of(result, "migration").set_index("from").query("rows > 0").drop(columns="rows")
+    shares = shares.loc[:, (shares.sum() > 0) | shares.columns.isin(shares.index)]
+    percents = 100 * shares.to_numpy(float)
+    cells = np.where(percents < 0.5, "<1", np.char.mod("%.0f", percents))
+    return canvas.matrix(shares, cells, "Rating afterwards", "Rating before")
+
+
+@chart
+def watchlist(result: StudyResult, count: int = 15) -> Figure:
+    """Draw the firms likeliest to be downgraded."""
+    table = table_of(result, "watchlist").head(count)
+    names = [f"{row.firm} ({row.rating})" for row in table.itertuples()]
+    figure, axes = canvas.listing(names, "Probability of a downgrade")
+    axes.barh(range(len(table)), table["p_downgrade"], 0.62, color=ORANGE)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    canvas.margin_notes(axes, map(wording.percent, table["p_downgrade"]))
+    return figure

@@ -1,0 +1,49 @@
+"""What a study found, in plain sentences."""
+
+from collections.abc import Iterator
+
+from creditrs.report.findings import events, rating
+from creditrs.report.findings.common import Finding
+from creditrs.report.scores import Scores
+from creditrs.report.wording import MEASURES, METRICS, SHOWN, SPLITS, counted
+from creditrs.studies import diagnostics
+from creditrs.studies.result import StudyResult
+
+__all__ = ["Finding", "summarize"]
+
+
+def summarize(result: StudyResult) -> list[Finding]:
+    """Return the findings that open the report.
+
+    Parameters
+    ----------
+    result : StudyResult
+
+    Returns
+    -------
+    list of Finding
+        Named tuples ``topic, text, caution``, the most important first.
+    """
+    if result.groups:
+        return list(_across_groups(result))
+    return list((rating if result.kind == "rating" else events).find(Scores(result)))
+
+
+def _across_groups(result: StudyResult) -> Iterator[Finding]:
+    split, metric = diagnostics.splits(result)[0], METRICS[SHOWN[result.kind][0]]
+    text = f"Each value of {result.settings['by']} was studied on its own, with its own model: "
+    text += f"{counted(len(result.groups), 'group')} in all."
+    scored = {name: Scores(group).get(split=split) for name, group in result.groups.items()}
+    ranked = sorted((each.value, name) for name, each in scored.items() if each.known)
+    if len(ranked) > 1:
+        (low, lowest), (high, highest) = ranked[0], ranked[-1]
+        measure = MEASURES[result.kind]
+        text += (
+            f" On {SPLITS[split]}, the {measure} runs from {metric.write(low)} in {lowest} to "
+            f"{metric.write(high)} in {highest}."
+        )
+        if scored[lowest].high >= scored[highest].low:
+            text += " Their intervals overlap, so the difference may be chance."
+        if len({tuple(group.classes) for group in result.groups.values()}) > 1:
+            text += " The groups have different classes, so their errors are not on one scale."
+    yield Finding("Groups", text)

@@ -1,0 +1,94 @@
+"""The findings of a rating study."""
+
+from collections.abc import Iterator
+
+from creditrs.report.findings import common
+from creditrs.report.findings.common import Finding
+from creditrs.report.scores import Scores
+from creditrs.report.wording import SCENARIOS, SPLITS, fine, fixed, listed, percent, plural
+from creditrs.studies.result import StudyResult
+
+_RANGE_AIM = 0.9
+
+
+def find(scores: Scores) -> Iterator[Finding]:
+    """Yield the findings, most important first."""
+    yield from common.performance(scores, _describe)
+    yield from common.baselines(scores)
+    yield from common.flattery(scores)
+    yield from common.what_matters(scores)
+    yield from _selection(scores)
+    yield from _certainty(scores)
+    yield from common.drift(scores)
+
+
+def _describe(scores: Scores, split: str) -> str:
+    step, accuracy = scores.result.settings["step"], scores.get("accuracy", split)
+    near = f", and was within one {step} for {percent(scores.get('within_one', split).value)}"
+    return (
+        f"the model gave the right {step} for {percent(accuracy.value)} of rows (95% interval "
+        f"{accuracy.span(percent)}){near if len(scores.result.classes) > 2 else ''}. "
+        f"Its mean error was {fixed(scores.get(split=split).value)} {plural(step)}."
+    )
+
+
+def _selection(scores: Scores) -> Iterator[Finding]:
+    gaps = {name: scores.gap("forest", model=f"forest+{name}") for name in SCENARIOS}
+    gaps = {name: gap for name, gap in gaps.items() if gap.known}
+    if not gaps:
+        return
+
+    def scenarios(verdict: str, split: str = "") -> list[str]:
+        return [n for n in gaps if scores.verdict("forest", split, f"forest+{n}") == verdict]
+
+    def with_errors(names: list[str]) -> str:
+        return listed(f"{n} ({fine(scores.get(model=f'forest+{n}').value)})" for n in names)
+
+    better, worse = scenarios("better"), scenarios("worse")
+    # Several scenarios were tried, so the best has to pass a stricter test.
+    sure = any(gaps[name].p_value * len(gaps) <= 0.05 for name in better)
+    if better:
+        text = "Selecting inputs helped." if sure else "Selecting inputs may have helped."
+    else:
+        text = "Selecting inputs did not help" + ("." if worse else " clearly.")
+    changes = [f"fell clearly with {with_errors(better)}"] if better else []
+    changes += [f"rose clearly with {with_errors(worse)}"] if worse else []
+    text += (
+        f" On {SPLITS[scores.split]}, the forest's mean error was "
+        f"{fine(scores.get(model='forest').value)} with all inputs, and "
+        f"{' but '.join(changes) or 'no scenario changed it by more than chance could'}."
+    )
+    if better and not sure:
+        text += f" With {len(gaps)} scenarios tried, such a gain can be luck."
+    if scores.split != "later_dates":
+        for verdict, verb in (("better", "lowered"), ("worse", "raised")):
+            if names := scenarios(verdict, "later_dates"):
+                text += f" On later dates, {listed(names)} clearly {verb} the error."
+    yield Finding("Selection", " ".join([text, *_same_sets(scores.result)]))
+
+
+def _same_sets(result: StudyResult) -> Iterator[str]:
+    assert result.selection is not None
+    by_set: dict[bytes, list[str]] = {}
+    for name in SCENARIOS:
+        by_set.setdefault(result.selection[name].to_numpy(bool).tobytes(), []).append(name)
+    for names in by_set.values():
+        size = int(result.selection[names[0]].sum())
+        subject = f"On all rows, {listed(names)}"
+        if size == 0:
+            yield f"{subject} {'keep' if names[1:] else 'keeps'} no input."
+        elif names[1:]:
+            yield f"{subject} keep the same {f'{size} inputs' if size > 1 else 'input'}."
+
+
+def _certainty(scores: Scores) -> Iterator[Finding]:
+    covered, text = scores.get("range_coverage"), f"On {SPLITS[scores.split]}, "
+    if covered.known:
+        step = scores.result.settings["step"]
+        short = "short of" if covered.high < _RANGE_AIM else "against"
+        text += (
+            f"the model's range of grades held the actual {step} for {percent(covered.value)} of "
+            f"rows ({covered.span(percent)}), {short} an aim of {percent(_RANGE_AIM)}. The range "
+            f"spans {fixed(scores.get('range_width').value, 1)} {plural(step)} on average, and "
+        )
+    yield Finding("Certainty", text + common.calibration(scores), covered.high < _RANGE_AIM)

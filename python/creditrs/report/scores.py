@@ -1,0 +1,71 @@
+"""A study's metrics and paired comparisons, for looking up by name."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from creditrs.report.wording import METRICS, SHOWN
+from creditrs.studies import diagnostics
+from creditrs.studies.result import StudyResult
+
+Verdict = Literal["better", "level", "worse"]
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% interval; for a difference, also its p-value."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p_value: float = math.nan
+
+    @property
+    def known(self) -> bool:
+        """Whether it was measured, and defined on the rows tested."""
+        return not math.isnan(self.value)
+
+    def span(self, write: Callable[[float], str]) -> str:
+        """Write the interval."""
+        return f"{write(self.low)} to {write(self.high)}"
+
+
+class Scores:
+    """The scores of one study without groups.
+
+    `model`, `split` and `metric` are what it is judged on, and the defaults of each look-up.
+    """
+
+    def __init__(self, result: StudyResult) -> None:
+        diagnostics.require_single(result)
+        self.result = result
+        self.splits = diagnostics.splits(result)
+        self.split = self.splits[0]
+        self.model = diagnostics.main_model(result)
+        self.metric = SHOWN[result.kind][0]
+        metrics = result.metrics[["split", "model", "metric", "value", "low", "high"]]
+        self._values = {tuple(row[:3]): Estimate(*row[3:]) for row in metrics.to_numpy().tolist()}
+        pairs = ["split", "model", "against", "metric", "difference", "low", "high", "p_value"]
+        gaps = result.comparisons[pairs].to_numpy().tolist()
+        self._gaps = {tuple(row[:4]): Estimate(*row[4:]) for row in gaps}
+
+    def models(self, split: str = "") -> list[str]:
+        """List the models tested on a split, the saved one first."""
+        names = dict.fromkeys(key[1] for key in self._values if key[0] == (split or self.split))
+        return sorted(names, key=lambda name: name != self.model)
+
+    def get(self, metric: str = "", split: str = "", model: str = "") -> Estimate:
+        """Look up a metric."""
+        key = (split or self.split, model or self.model, metric or self.metric)
+        return self._values.get(key, Estimate())
+
+    def gap(self, against: str, split: str = "", model: str = "", metric: str = "") -> Estimate:
+        """Look up `model` minus `against`, on the same rows."""
+        key = (split or self.split, model or self.model, against, metric or self.metric)
+        return self._gaps.get(key, Estimate())
+
+    def verdict(self, against: str, split: str = "", model: str = "", metric: str = "") -> Verdict:
+        """Say how `model` stands to `against`: level unless the paired interval leaves out 0."""
+        gap, sign = self.gap(against, split, model, metric), METRICS[metric or self.metric].sign
+        if gap.low > 0 or gap.high < 0:
+            return "better" if sign * gap.value > 0 else "worse"
+        return "level"
