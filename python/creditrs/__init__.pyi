@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from ._core import __version__ as __version__
+from .data.panel import build_panel as build_panel
 from .data.ratings import parse_ratings as parse_ratings
 from .data.table import read_table as read_table
 from .errors import InputError as InputError

@@ -126,7 +126,11 @@ _PATTERNS = {
 }
 
 
-def categorize(columns: Iterable[str], mapping: Mapping[str, str] | None = None) -> dict[str, str]:
+def categorize(
+    columns: Iterable[str],
+    mapping: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+) -> dict[str, str]:
     """Give each column its ratio category.
 
     Parameters
@@ -135,18 +139,21 @@ def categorize(columns: Iterable[str], mapping: Mapping[str, str] | None = None)
         Headers: WRDS names in any letter case, WRDS long labels, or common plain names.
     mapping : mapping, optional
         The user's own category for some columns. It takes precedence.
+    labels : mapping, optional
+        Long names of columns whose headers are bare codes, as in CSMAR's second header row.
 
     Returns
     -------
     dict
         Each column's category: a key of `RISK`, one of the user's, or ``"other"``.
     """
-    mapping = mapping or {}
-    return {column: mapping.get(column) or _category(column) for column in columns}
+    mapping, labels = mapping or {}, labels or {}
+    return {name: mapping.get(name) or _category(name, labels.get(name, "")) for name in columns}
 
 
-def _category(column: str) -> str:
-    if key(column) in _KNOWN:
-        return _KNOWN[key(column)]
-    text = words(column)
+def _category(column: str, label: str) -> str:
+    # A repeated header is numbered: WRDS gives debt_at and debt_assets one label.
+    if known := _KNOWN.get(key(re.sub(r"\.\d+$", "", str(column)))):
+        return known
+    text = words(f"{column} {label}")
     return next((name for name, pattern in _PATTERNS.items() if re.search(pattern, text)), OTHER)

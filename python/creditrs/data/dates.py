@@ -4,12 +4,14 @@ import calendar
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from .numbers import is_missing
 from .ratings import as_series
 
 DTYPE = "datetime64[us]"
@@ -40,12 +42,10 @@ _FORMS = [
         rf"{_MONTH}[-/.]{_YEAR}",
     )
 ]
-_SERIAL = re.compile(r"([1-7]\d{4})(?:\.\d+)?")
+_DIGIT = re.compile(r"\d")
+# From 1970 on. Smaller numbers are more likely the days since 1960 that SAS and Stata count.
+_SERIAL = re.compile(r"(25[6-9]\d\d|2[6-9]\d{3}|[3-7]\d{4})(?:\.\d+)?")
 _EXCEL_EPOCH = date(1899, 12, 30)
-
-
-class AmbiguousDatesError(InputError):
-    """A column holds dates, but does not show whether the day or the month comes first."""
 
 
 def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Series:
@@ -79,13 +79,13 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
         return pd.Series(days.astype(DTYPE), index=series.index, name=series.name)
 
     positions, distinct = pd.factorize(series)
-    texts = [" ".join(str(value).lower().split()).removesuffix(".0") for value in distinct.tolist()]
+    texts = _spell(distinct)
     column = "the dates" if series.name is None else f"column {series.name!r}"
     if day_first is None:
         day_first = _day_comes_first(texts, column)
-    days = np.array([*(read_date(text, day_first) for text in texts), None], "datetime64[D]")
+    days = np.array([*(_read_date(text, day_first) for text in texts), None], "datetime64[D]")
     counts = np.bincount(positions[positions >= 0], minlength=len(texts))
-    impossible = np.isnat(days[:-1]) & np.array([bool(text) for text in texts], dtype=bool)
+    impossible = np.isnat(days[:-1]) & ~np.array([*map(is_missing, texts)], dtype=bool)
     if counts[impossible].sum() > max(MAX_IMPOSSIBLE * counts.sum(), counts.sum() > 2):
         examples = ", ".join(repr(str(value)) for value in distinct[impossible][:3])
         raise InputError(
@@ -96,6 +96,15 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
     return pd.Series(days.astype(DTYPE)[positions], index=series.index, name=series.name)
 
 
+def check_months(**options: int | None) -> None:
+    """Refuse a horizon or lag that is no whole number of months, or looks backward."""
+    for name, months in options.items():
+        if months is not None and not (isinstance(months, Integral) and 0 <= months <= 600):
+            raise InputError(
+                f"The {name} must be a whole number of months from 0 to 600, not {months!r}."
+            )
+
+
 def add_months(dates: pd.Series, months: int) -> pd.Series:
     """Move dates by whole months. A month end stays a month end."""
     positions, distinct = pd.factorize(dates, use_na_sentinel=False)
@@ -104,7 +113,24 @@ def add_months(dates: pd.Series, months: int) -> pd.Series:
     return pd.Series(moved.astype(DTYPE)[positions], index=dates.index, name=dates.name)
 
 
-def read_date(text: str, day_first: bool) -> date | None:
+def is_date(text: str) -> bool:
+    """Tell whether one cell is a date, in either order of day and month."""
+    if not _DIGIT.search(text):
+        return False
+    return any(_read_date(text.lower(), day_first) for day_first in (True, False))
+
+
+def day_order(values: pd.Series) -> bool | None:
+    """Tell whether the day comes first, if the values show it."""
+    by_day, by_month, _ = _evidence(_spell(values.dropna().unique()))
+    return None if len(by_day) == len(by_month) else len(by_day) > len(by_month)
+
+
+def _spell(distinct: Any) -> list[str]:
+    return [" ".join(str(value).lower().split()).removesuffix(".0") for value in distinct.tolist()]
+
+
+def _read_date(text: str, day_first: bool) -> date | None:
     """Read one lower-case date, or return None."""
     if match := _EITHER_ORDER.fullmatch(text):
         day, month = match.group(1, 2) if day_first else match.group(2, 1)
@@ -129,23 +155,29 @@ def _assemble(
         return None
 
 
-def _day_comes_first(texts: list[str], column: str) -> bool:
+def _evidence(texts: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """Find the dates that must have the day first, the month first, and that may have either."""
     readings = [
-        (text, read_date(text, True), read_date(text, False))
+        (text, _read_date(text, True), _read_date(text, False))
         for text in texts
         if _EITHER_ORDER.fullmatch(text)
     ]
     by_day = [text for text, day, month in readings if day and not month]
     by_month = [text for text, day, month in readings if month and not day]
     unclear = [text for text, day, month in readings if day and month and day != month]
+    return by_day, by_month, unclear
+
+
+def _day_comes_first(texts: list[str], column: str) -> bool:
+    by_day, by_month, unclear = _evidence(texts)
     few, many = sorted((by_day, by_month), key=len)
     if len(few) > 0.05 * len(many):
-        raise AmbiguousDatesError(
+        raise InputError(
             f"Some of the dates in {column} have the day first ({by_day[0]}) and others the month "
             f"({by_month[0]}). Write them in one format, such as 2006-01-31."
         )
     if unclear and not many:
-        raise AmbiguousDatesError(
+        raise InputError(
             f"Day and month cannot be told apart in {column}, as in {unclear[0]}. Say which comes "
             "first with --day-first or --month-first (day_first=True or False)."
         )

@@ -1,6 +1,7 @@
 """Finding columns by name."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 
@@ -26,10 +27,13 @@ def first_of(columns: Iterable[str], names: Iterable[str]) -> str | None:
 
 
 def require(columns: Iterable[str], name: str, role: str, table: str = "the table") -> str:
-    """Return `name` if it is a column; otherwise refuse, offering the nearest matches."""
+    """Return the column called `name`, in any letter case, or refuse with the nearest matches."""
     columns = list(columns)
     if name in columns:
         return name
+    alike = [column for column in columns if key(column) == key(name)]
+    if len(alike) == 1:
+        return alike[0]
     by_key = {key(column): column for column in columns}
     near = get_close_matches(key(name), by_key, cutoff=0.6)
     near += [other for other in by_key if key(name) in other and other not in near]
@@ -39,3 +43,18 @@ def require(columns: Iterable[str], name: str, role: str, table: str = "the tabl
         more = ", ..." if len(columns) > 15 else ""
         hint = f"Its columns are {', '.join(map(repr, columns[:15]))}{more}."
     raise InputError(f"There is no column {name!r} ({role}) in {table}. {hint}")
+
+
+def kept_apart(headers: Iterable[str]) -> list[str]:
+    """Name blank headers and number repeated ones, as pandas does: ``x``, ``x.1``."""
+    headers = [f"Unnamed: {j}" if header == "" else header for j, header in enumerate(headers)]
+    taken, repeats, names = set(headers), Counter[str](), []
+    for header in headers:
+        name = header
+        while repeats[header] and name in taken:
+            name = f"{header}.{repeats[header]}"
+            repeats[header] += name in taken
+        repeats[header] += 1
+        taken.add(name)
+        names.append(name)
+    return names

@@ -41,7 +41,7 @@ def _spellings() -> dict[str, Reading]:
     for symbol in ("WR", "WD", "WITHDRAWN", "SUSP", "SUSPENDED", "PIF", "DISCONTINUED"):
         readings[symbol] = (-1, "withdrawn", None)
     unrated = ("", "NR", "N.R.", "N/R", "NOTRATED", "UNRATED", "NAV", "NA", "N/A", "N.A.", "NM",
-               "N.M.", "NAN", "NONE", "NULL", "#N/A", "#N/AN/A", "-", "--", "?", ".")  # fmt: skip
+               "N.M.", "N.S.", "NAN", "NONE", "NULL", "-", "--", "?", ".")  # fmt: skip
     return readings | dict.fromkeys(unrated, _NOT_RATED)
 
 
@@ -53,12 +53,13 @@ _WATCHES = {
     "positive": re.compile(rf"\*\+|RWP|{_REVIEW}(?:POS(?:ITIVE)?|UP(?:GRADE|G)?)"),
     "developing": re.compile(rf"\*|RWE|{_REVIEW}(?:DEV(?:ELOPING)?|EVOLVING|UNCERTAIN)"),
 }
+_SHORT_TERM = r"A-[123]\+?|B-[123]|P-[123]|NP|F-?[123]\+?|R-[1-5](?:\((?:HIGH|MIDDLE|LOW)\))?"
 # What may follow a symbol and leaves its notch alone: qualifiers, outlooks, and after a slash
 # the short-term or recovery rating.
 _NOTES = re.compile(
     r"(?:[(),;/]|UNSOLICITED|PRELIM(?:INARY)?|EXP|HYB|SF|PI|CR|-PD|OUTLOOK:?|STA(?:BLE)?|NM|NR|--"
     r"|NEG(?:ATIVE)?|POS(?:ITIVE)?|DEVELOPING|EVOLVING|U|E"
-    r"|(?<=/)(?:A-[123]\+?|P-[123]|NP|F[123]\+?|RR[1-6]|R-[1-5](?:\((?:HIGH|MIDDLE|LOW)\))?|B|C))*+"
+    rf"|(?<=/)(?:{_SHORT_TERM}|RR[1-6]|B|C))*+"
 )
 _LONGEST = 60
 
@@ -149,6 +150,8 @@ def _read_agency(value: object) -> Reading:
     text = "".join(unicodedata.normalize("NFKC", str(value)).translate(_DASHES).upper().split())
     if text in _SYMBOLS or len(text) > _LONGEST:
         return _SYMBOLS.get(text, _UNREADABLE)
+    if text.startswith("#N/A"):
+        return _NOT_RATED
     text, watch = text.removeprefix("(P)"), None
     for direction, mark in _WATCHES.items():
         if mark.search(text):
@@ -180,3 +183,8 @@ def _scale_reader(grades: list[Any]) -> Callable[[object], Reading]:
         return position, "default" if defaulted else "rated", None
 
     return read
+
+
+def is_short_term(value: object) -> bool:
+    """Tell the symbols that only the agencies' short-term scales use."""
+    return bool(re.fullmatch(_SHORT_TERM, "".join(str(value).upper().split())))

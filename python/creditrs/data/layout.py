@@ -1,0 +1,186 @@
+"""Finding the table among a sheet's titles, units, summaries and footnotes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError
+from .dates import is_date
+from .numbers import Cells, is_missing, is_number
+
+HEAD_ROWS = 60
+_EDGE_ROWS = 30
+_SUMMARY = re.compile(
+    r"(grand |sub-?|weighted )?(totals?|sum|summe|summary|averages?|avg|mean|median|min(imum)?"
+    r"|max(imum)?|count|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균)\W*(\(.*\))?"
+    r"|.*\(\d[\d,]* (securities|companies|firms|members)\)",
+    re.IGNORECASE,
+)
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every cell of a sheet as text. Row ``i`` of the file is row ``order[i]`` of `cells`."""
+
+    cells: pa.Table
+    order: np.ndarray
+
+    def rows(self, positions: Sequence[int] | np.ndarray) -> list[Row]:
+        """Return a few rows, trimmed."""
+        picked = [self.cells.slice(self.order[position], 1) for position in positions]
+        table = pa.concat_tables(picked or [self.cells.slice(0, 0)])
+        columns = ([(cell or "").strip() for cell in c.to_pylist()] for c in table.columns)
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def columns(self, positions: np.ndarray) -> list[Cells]:
+        """Return every column at many rows, without a copy where they lie together."""
+        wanted = self.order[positions]
+        if len(wanted) and (np.diff(wanted) == 1).all():
+            return self.cells.slice(wanted[0], len(wanted)).columns
+        return self.cells.take(wanted).columns
+
+    def equal_to(self, row: Row) -> np.ndarray:
+        """Mark the rows of the file that equal `row`."""
+        same = np.ones(len(self.order), dtype=bool)
+        for column, text in zip(self.cells.columns, row, strict=True):
+            if same.any():
+                cells = pc.utf8_trim_whitespace(column.filter(same)).fill_null("")
+                same[same] = pc.equal(cells, text).to_numpy()
+        return same[self.order]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the table is. Positions count from 0; `labels` is a second row of names, or blank."""
+
+    names: Row
+    labels: Row
+    body: np.ndarray
+    skipped: dict[int, str]
+
+
+def header_position(head: list[Row]) -> int:
+    """Return the first row with the most different words: titles have few, and data has numbers."""
+    scores = [len({cell for cell in row if _is_word(cell)}) for row in head]
+    if not any(any(row) for row in head):
+        raise InputError("It is empty. Export the table again.")
+    position = int(np.argmax(scores))
+    # Names that are missing or repeated must not let a row of data win.
+    for earlier in range(position - 1, -1, -1):
+        if scores[earlier] > max(2, 0.7 * scores[position]) and any(map(_is_value, head[position])):
+            position = earlier
+    figures = [cell for cell in head[position] if is_number(cell) and not cell.isdigit()]
+    if len(figures) > scores[position] or not scores[position]:
+        raise InputError("It has no header. Put a row of column names above the data.")
+    return position
+
+
+def find_layout(grid: Grid) -> Layout:
+    """Tell the header and the data from the rows around them."""
+    head = grid.rows(range(min(HEAD_ROWS, len(grid.order))))
+    header = header_position(head)
+    names, blank = head[header], [""] * len(head[header])
+    empty = grid.equal_to(blank)
+    skipped = dict.fromkeys(range(header), "above the header")
+    if header and _two_tiers(head[header - 1], names):
+        names = [lower or upper for upper, lower in zip(head[header - 1], names, strict=True)]
+
+    repeats = grid.equal_to(head[header])
+    body = np.flatnonzero(~empty & ~repeats)
+    body = body[body > header]
+    sample = grid.rows(body[np.linspace(0, len(body) - 1, min(len(body), _EDGE_ROWS), dtype=int)])
+    kinds = _Kinds(sample, len(names))
+    labels = blank
+    for position, row in zip(body[:_EDGE_ROWS], grid.rows(body[:_EDGE_ROWS]), strict=True):
+        if kinds.is_legend(row):
+            skipped[position] = "names or units under the header"
+            if position == header + 1 and _two_tiers(names, row):
+                names = [lower or upper for upper, lower in zip(names, row, strict=True)]
+            elif position == header + 1:
+                labels = row
+        elif kinds.is_summary(row, set_apart=empty[position + 1 : position + 2].any()):
+            skipped[position] = "a summary row"
+        else:
+            break
+    tail = body[: -_EDGE_ROWS - 1 : -1]
+    for position, row in zip(tail, grid.rows(tail), strict=True):
+        if kinds.is_summary(row, set_apart=empty[position - 1]):
+            skipped.setdefault(position, "a summary row")
+        elif kinds.is_note(row):
+            skipped.setdefault(position, "a note under the table")
+        else:
+            break
+
+    last = np.flatnonzero(~empty)[-1]
+    skipped |= dict.fromkeys(np.flatnonzero(empty[:last]), "an empty row")
+    skipped |= dict.fromkeys(np.flatnonzero(repeats)[1:], "repeats the header")
+    body = body[~np.isin(body, list(skipped))]
+    return Layout(names, labels, body, {int(row): skipped[row] for row in sorted(skipped)})
+
+
+class _Kinds:
+    """Which columns hold figures and which describe the row, going by a sample of the data."""
+
+    def __init__(self, sample: list[Row], width: int) -> None:
+        data = [row for row in sample if any(map(_is_value, row))]
+        columns = [[row[j] for row in data] for j in range(width)]
+        self.figures = [j for j, cells in enumerate(columns) if _mostly_figures(cells)]
+        self.described = [
+            j
+            for j, cells in enumerate(columns)
+            if j not in self.figures and 2 * sum(map(bool, cells)) > len(cells)
+        ]
+
+    def is_legend(self, row: Row) -> bool:
+        """Tell a row of long names or units: it has words where figures belong, and no value."""
+        if not self.figures or any(map(_is_value, row)):
+            return False
+        unnamed = bool(self.described) and not any(row[j] for j in self.described)
+        return unnamed or any(_is_word(row[j]) for j in self.figures)
+
+    def is_summary(self, row: Row, set_apart: bool) -> bool:
+        """Tell a row of totals or averages. A firm called Total has its other details too."""
+        words = [cell for cell in row if _is_word(cell)]
+        details = sum(not is_missing(row[j]) for j in self.described)
+        if len(words) > 1 or details > 1:
+            return False
+        if words and _SUMMARY.fullmatch(words[0]):
+            return True
+        return set_apart and details < len(self.described) and any(map(is_number, row))
+
+    def is_note(self, row: Row) -> bool:
+        """Tell a line of prose, which commas may have cut into a few cells."""
+        filled = [cell for cell in row if cell]
+        if not self.figures or len(row) < 3 or any(map(is_number, filled)):
+            return False
+        alone = len(filled) == 1 and not (filled[0].isascii() and filled[0].isalnum())
+        return alone or ":" in filled[0] or (filled[0].count(" ") > 3 and self.is_legend(row))
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _is_word(cell: str) -> bool:
+    return not (is_missing(cell) or _is_value(cell))
+
+
+def _mostly_figures(cells: Row) -> bool:
+    return sum(map(is_number, cells)) > sum(not is_missing(cell) for cell in cells) / 2
+
+
+def _two_tiers(upper: Row, lower: Row) -> bool:
+    """Tell merged header cells: each of two rows names columns that the other leaves blank."""
+    names = [cell for cell in lower if cell]
+    pairs = list(zip(upper, lower, strict=True))
+    return (
+        sum(map(bool, upper)) > 1
+        and len(set(names)) == len(names)
+        and any(top and not bottom for top, bottom in pairs)
+        and any(bottom and not top for top, bottom in pairs)
+    )

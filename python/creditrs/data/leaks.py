@@ -1,0 +1,101 @@
+"""Columns that restate the target.
+
+A ratio takes many values and is never flagged, however well it predicts. What is flagged is
+another rating, or a column of few values that the target fixes or that fixes the target.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from .headers import words
+from .numbers import as_numbers
+from .ratings import is_short_term, parse_ratings
+from .roles import is_group, is_whole
+from .vendors import AGENCIES, agency_name
+
+_RATING = "restates the target: another rating of the same firm"
+_SAMPLE = 20_000
+_MAX_LEVELS = 40
+_RATING_HEADER = re.compile(
+    r"\b(ratings?|rtg|grade|notch|ig|junk|speculative|high yield|sp(lt|st|sd)icrm|spsdrm)\b"
+    r"|评级|등급"
+)
+
+
+def why_leak(values: pd.Series, target: pd.Series) -> str | None:
+    """Say how a column gives the target away, if it does. The target is a rating or a flag."""
+    # A fixed draw: a stride could fall in step with a panel's quarters.
+    rows = np.random.default_rng(0).integers(len(target), size=_SAMPLE)
+    if len(target) > _SAMPLE:
+        values, target = values.iloc[rows], target.iloc[rows]
+    rated = isinstance(target.dtype, pd.CategoricalDtype)
+    classes = (target.cat.codes if rated else target).to_numpy(np.int64)
+    values, classes = values[classes >= 0], classes[classes >= 0]
+    if rated and _is_rating(values, classes, target.cat.categories):
+        return _RATING
+    if is_group(values.name):
+        return None
+
+    levels, distinct = pd.factorize(values)
+    gaps = levels < 0
+    if gaps.any() and _explained(classes, gaps.astype(np.int64)) >= 0.98:
+        return "restates the target: it is filled for some of its values only"
+    if len(distinct) > _MAX_LEVELS:
+        return None
+    numeric = values.dtype.kind in "fiub"
+    discrete = not numeric or is_whole(values)
+    # Without gaps too, since a flag is often known for only some rows.
+    for known in (np.ones_like(gaps), ~gaps):
+        fixed = _explained(classes[known], levels[known] + 1) >= (0.9 if discrete else 0.98)
+        if fixed or (discrete and _explained(levels[known] + 1, classes[known]) >= 0.98):
+            return "restates the target"
+    if rated and numeric and discrete and len(distinct) <= 25:
+        close = _association(as_numbers(values), classes) >= 0.95
+        return _RATING if close else None
+    return None
+
+
+def _is_rating(values: pd.Series, classes: np.ndarray, grades: pd.Index) -> bool:
+    """Tell ratings by their symbols or header. One for ESG, say, does not follow the target."""
+    header = words(values.name)
+    titled = bool(_RATING_HEADER.search(header)) and not is_group(header)
+    if values.dtype.kind in "fiub":
+        by_agency = agency_name(header) in AGENCIES and is_whole(values)
+        return (titled or by_agency) and _association(as_numbers(values), classes) >= 0.5
+    known = values.dropna()
+    if known.map(is_short_term).astype(bool).mean() > 0.5:
+        return True
+    for scale in (None, grades):
+        parsed = parse_ratings(values, scale)
+        if parsed["rating"].count() > 4 * (parsed["status"] == "unreadable").sum():
+            notches = parsed["rating"].cat.codes.where(parsed["rating"].notna()).to_numpy(float)
+            return _association(notches, classes) >= 0.5 or (titled and "esg" not in header)
+    if titled and known.nunique() <= _MAX_LEVELS:
+        means = pd.Series(classes).groupby(pd.factorize(values)[0]).transform("mean")
+        return _association(means.to_numpy(), classes) >= 0.6
+    return False
+
+
+def _association(values: np.ndarray, classes: np.ndarray) -> float:
+    """Return the size of the rank correlation, or 0 if it is not defined."""
+    pairs = pd.DataFrame({"values": values, "classes": classes}).dropna()
+    return float(np.nan_to_num(abs(pairs.corr("spearman").iloc[0, 1])))
+
+
+def _explained(given: np.ndarray, guessed: np.ndarray) -> float:
+    """Return the share of wrong guesses of `guessed` that knowing `given` prevents.
+
+    This is Goodman and Kruskal's lambda, without the one row that each value of `given` would
+    explain by itself. It is 0 if there are too few wrong guesses to tell.
+    """
+    if not len(given):
+        return 0.0
+    table = np.zeros((given.max() + 1, guessed.max() + 1), dtype=np.int64)
+    np.add.at(table, (given, guessed), 1)
+    table = table[table.sum(axis=1) > 1]
+    errors = table.sum() - table.sum(axis=0).max(initial=0)
+    if errors < 5 or table.sum() < 3 * len(table):
+        return 0.0
+    return float(1 - (table.sum() - table.max(axis=1).sum()) / errors)

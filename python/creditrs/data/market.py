@@ -1,0 +1,124 @@
+"""Inputs from the market: series such as the oil price, market value, and the sector's total."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from . import vendors
+from .codes import as_codes
+from .dates import add_months, parse_dates
+from .headers import first_of, kept_apart, require
+from .history import moments, next_in_unit, usual_gap
+from .links import number_codes, number_firms, shared_code
+from .numbers import as_numbers
+from .table import as_table
+
+MARKET_VALUE, SECTOR_TOTAL = "market_value", "sector_market_value"
+
+
+def add_market_inputs(
+    table: pd.DataFrame,
+    market: Any,
+    market_value: str | None,
+    sector: str | None,
+    firm: str | None,
+    date: str,
+    day_first: bool | None,
+) -> pd.DataFrame:
+    """Add the inputs that the options of `build_panel` ask for. The dates are already parsed."""
+    for series in as_list(market):
+        table = _add_series(table, as_table(series, day_first=day_first), firm, date, day_first)
+    if market_value is not None:
+        table = _add_market_value(table, market_value, sector, firm, date)
+    elif sector is not None:
+        raise InputError("--sector sums market values. Name their column with --market-value.")
+    return table
+
+
+def as_list(market: Any) -> list[Any]:
+    """Accept one table or path as well as several."""
+    return list(market) if isinstance(market, list | tuple) else [] if market is None else [market]
+
+
+def _add_series(
+    table: pd.DataFrame, series: pd.DataFrame, firm: str | None, date: str, day_first: bool | None
+) -> pd.DataFrame:
+    """Add each numeric column of `series` at its last value on or before the row's date.
+
+    Series that have a firm code, such as share prices, are joined firm by firm.
+    """
+    dated = [name for name, values in series.items() if values.dtype.kind == "M"]
+    when = vendors.find(
+        series, None, ["date", "observation_date", date, *dated], "date", "a market file"
+    )
+    dates = parse_dates(series[when], day_first)
+    pair = shared_code(table, series, firm)
+    if pair is None:
+        ours, theirs = np.zeros(len(table), np.int64), np.zeros(len(series), np.int64)
+    else:
+        ours, theirs = number_firms(table[pair[0]], series[pair[1]])
+    names = [
+        name
+        for name, values in series.items()
+        if values.dtype.kind in "fiu" and name != when and not vendors.firm_column([name])
+    ]
+    if not names:
+        raise InputError(
+            "A market file has no column of numbers. Give it a date and a value a row."
+        )
+    quoted, asked = moments(theirs, dates), moments(ours, table[date])
+    order = np.argsort(quoted, kind="stable")
+    order = order[(dates.notna().to_numpy() & (theirs >= 0))[order]]
+    added = {}
+    for name, header in zip(
+        names, kept_apart([*table.columns, *names])[-len(names) :], strict=True
+    ):
+        values = as_numbers(series[name])
+        known = order[~np.isnan(values[order])]
+        if ((np.diff(quoted[known]) == 0) & (np.diff(values[known]) != 0)).any():
+            raise InputError(
+                f"Column {name!r} of a market file has several values on one date. Give each "
+                "series its own column, or give the file the same firm code as the ratios."
+            )
+        latest = np.searchsorted(quoted[known], asked, "right")
+        found = (np.r_[-2, theirs[known]][latest] == ours) & table[date].notna().to_numpy()
+        added[header] = np.where(found, np.r_[np.nan, values[known]][latest], np.nan)
+    return table.assign(**added)
+
+
+def _add_market_value(
+    table: pd.DataFrame, value: str, sector: str | None, firm: str | None, date: str
+) -> pd.DataFrame:
+    """Add the total of `value` over the firms of each row's sector, as of the row's date.
+
+    `value` names a column, or a price and a number of shares as ``PRICE*SHARES``. A firm counts
+    with its latest value until its next row is due, so fiscal years need not line up.
+    """
+    parts = [value] if value in table else value.split("*")
+    factors = [table[require(table.columns, part.strip(), "the market value")] for part in parts]
+    # CRSP marks a price that is the midpoint of bid and ask by a minus sign.
+    values = np.abs(np.prod([as_numbers(factor) for factor in factors], axis=0))
+    if len(parts) > 1:
+        table = table.assign(**{MARKET_VALUE: values})
+    sector = first_of(table.columns, vendors.SECTORS) if sector is None else sector
+    sectors = np.zeros(len(table), np.int64)
+    if sector is not None:
+        sectors = pd.factorize(as_codes(table[require(table.columns, sector, "the sector")]))[0]
+
+    firms = np.arange(len(table)) if firm is None else number_codes(table[firm])[0]
+    dates = table[date]
+    placed = dates.notna().to_numpy() & (sectors >= 0)
+    rows = placed & (firms >= 0) & np.isfinite(values)
+    due = add_months(dates[rows], usual_gap(firms[rows], dates[rows]) or 3)
+    starts = moments(firms[rows], dates[rows])
+    lengths = next_in_unit(firms[rows], starts, moments(firms[rows], due)) - starts
+    asked = moments(sectors, dates)
+    edges = np.r_[asked[rows], asked[rows] + lengths]
+    changes = pd.Series(np.r_[values[rows], -values[rows]]).groupby(edges).sum()
+    totals = np.r_[0.0, changes.cumsum()][np.searchsorted(changes.index, asked, "right")]
+    # Ten digits drop what rounding leaves of the firms that came and went.
+    digits = 10 - int(np.log10(max(totals.max(), 1)))
+    totals = totals.round(digits)
+    return table.assign(**{SECTOR_TOTAL: np.where(placed & (totals > 0), totals, np.nan)})

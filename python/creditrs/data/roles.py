@@ -1,0 +1,137 @@
+"""Which columns are inputs: not identifiers, names, indexes, dates or constants."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from .cells import holds_dates
+from .codes import as_codes
+from .headers import key, words
+from .numbers import as_cells, as_numbers, read_numbers
+from .vendors import firm_column
+
+MAX_LEVELS = 200
+_FEW_FIRMS = 3
+
+_GROUP = re.compile(
+    r"sector|industr|countr|region|agency|\b(state|gicdesc|gics?|ggroup|gind|ffi|indcd|indnme|loc"
+    r"|fic|exchange|currency|province|rating type)\b|行业|地区|省份|업종|산업"
+)
+_GROUP_CODE = re.compile(
+    r"(gics?|ff|ffi)\d*|g(group|ind|subind)|indcd|行业代码"
+    r"|(gics?|g|ff\d*)?(sectors?|industry|industries|country|region|agency)(code|id|no)?"
+)
+_CODE = re.compile(
+    r"\b(id|ids|key|code|cd|cik|gvkey|l?perm(no|co)|n?cusip|isin|sedol|lei|ric|figi|ein|duns|nace"
+    r"|sic[hc]?|siccd|naicsh?|zip|addzip|postcode|phone|fax|iid|exchg|identifier|ticker|symbol)\b"
+    r"|\b(firm|company|account|customer|registration|serial|case) (no|nr|num|number)\b|代码|编号|코드"
+)
+_NAME = re.compile(
+    r"\b(name|corporation|conml?|comnam|address|add \d|street|city|url|weburl|website|description|busdesc)\b"
+    r"|简称|名称|地址|회사명|기업명|종목명"
+)
+_INDEX = re.compile(
+    r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?|obs|n[or]|序号"
+)
+_CALENDAR = re.compile(
+    r"(f|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"
+    r"|fy|fyrc?|period|time|date|年份|年度|연도"
+)
+
+
+def why_not_input(values: pd.Series, firms: np.ndarray | None) -> str | None:
+    """Say why a column is no input, whatever the target. `firms` numbers each row's firm."""
+    name = values.name
+    head = values.iloc[:1000]
+    if head.nunique() < 2 and (distinct := values.nunique()) < 2:
+        return "constant" if distinct else "empty"
+    if holds_dates(values) or values.dtype.kind == "m":
+        return "a date"
+    if values.dtype.kind in "fiub":
+        return _why_not_number(values, firms) if is_whole(values) else None
+    if _CALENDAR.fullmatch(key(name)):
+        return "a date"
+    if is_group(name):
+        return None
+    if _NAME.search(words(name)):
+        return "a name or address"
+    if _CODE.search(words(name)) or firm_column([name]):
+        return "an identifier"
+    if _INDEX.fullmatch(key(name)) and values.is_unique:
+        return "a row index"
+    return None if _mostly_numbers(values) else _why_not_text(values, firms)
+
+
+def as_input(values: pd.Series) -> pd.Series:
+    """Return an input as numbers or as levels. A stray word among numbers is refused."""
+    if values.dtype.kind in "fiu":
+        coded = _GROUP_CODE.fullmatch(key(values.name)) and is_whole(values)
+        return as_codes(values) if coded else values
+    if values.dtype.kind == "O" and not is_group(values.name) and _mostly_numbers(values):
+        return pd.Series(as_numbers(values), values.index, name=values.name)
+    return values
+
+
+def is_group(name: object) -> bool:
+    """Tell the header of a sector, country or agency."""
+    return bool(_GROUP.search(words(name)))
+
+
+def is_whole(values: pd.Series) -> bool:
+    """Tell a numeric column without fractions."""
+    if values.dtype.kind != "f":
+        return True
+    parts = (as_numbers(part) for part in (values.iloc[:100], values))
+    return not any((np.abs(np.modf(part)[0]) > 0).any() for part in parts)
+
+
+def _mostly_numbers(values: pd.Series) -> bool:
+    """Tell numbers held as text from codes, which are few or have leading zeros."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return False
+    known = values.dropna()
+    cells = as_cells(known.iloc[:: len(known) // 1000 + 1].drop_duplicates())
+    numbers, unread = read_numbers(cells, ".")
+    padded = any(re.fullmatch(r"0\d+", text) for text in cells.to_pylist())
+    return not padded and np.count_nonzero(~np.isnan(numbers)) > 4 * unread.sum()
+
+
+def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
+    name = values.name
+    if _GROUP_CODE.fullmatch(key(name)):
+        return None
+    if _CODE.search(words(name)) or firm_column([name]):
+        return "an identifier"
+    if _CALENDAR.fullmatch(key(name)):
+        return "a date"
+    numbers = as_numbers(values)
+    known = ~np.isnan(numbers)
+    distinct = pd.unique(numbers[known])
+    low, high = distinct.min(), distinct.max()
+    dense = len(distinct) >= 20 and high - low < 1.2 * len(distinct)
+    if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / 10:
+        return "a row index"
+    if len(distinct) == len(values) and dense:
+        return "a row index"
+    # Amounts differ in magnitude and change with time. Codes do neither.
+    alike = len(distinct) >= 30 and low >= 1000 and high < 10 ** len(f"{low:.0f}")
+    if firms is None or firms.max() + 1 > len(firms) / 2:
+        unique = len(distinct) == len(values)
+        return "an identifier" if unique and alike and low >= 10_000 else None
+    pairs = pd.DataFrame({"firm": firms[known], "value": numbers[known]}).drop_duplicates()
+    n_firms = pairs["firm"].nunique()
+    if len(pairs) <= 1.02 * n_firms and len(distinct) >= max(0.95 * n_firms, 10):
+        return "an identifier"
+    return None
+
+
+def _why_not_text(values: pd.Series, firms: np.ndarray | None) -> str | None:
+    levels, distinct = pd.factorize(values)
+    known = levels >= 0
+    owners = np.arange(len(levels)) if firms is None else firms
+    pairs = pd.unique(owners[known].astype(np.int64) * len(distinct) + levels[known])
+    sharing = np.bincount(pairs % len(distinct))
+    if (sharing[levels[known]] < _FEW_FIRMS).mean() > 0.5:
+        return "text that identifies a firm"
+    return f"text with more than {MAX_LEVELS} values" if len(distinct) > MAX_LEVELS else None
