@@ -5,8 +5,8 @@
 
 pub mod control;
 pub mod error;
-pub mod isomap;
 pub mod forest;
+pub mod isomap;
 pub mod rvm;
 pub mod simd;
 

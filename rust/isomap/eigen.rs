@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::project::dot;
+use super::rows::dot;
 use super::{Context, Rows};
 use crate::{Error, Result, ensure};
 
@@ -43,7 +43,7 @@ impl<'a> Gram<'a> {
         let n = lengths.count() as f64;
         let (means, fourths): (Vec<f64>, Vec<f64>) = (lengths.values.par_chunks(lengths.width))
             .map_init(Vec::new, |squares: &mut Vec<f64>, row| {
-                context.arch.dispatch(
+                context.vectorize(
                     #[inline(always)]
                     || {
                         squares.clear();

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::neighbors::{Query, Tree};
+use super::neighbors::{Query, search};
+use super::tree::Tree;
 use super::{Context, Rows};
 use crate::error::try_zeroed;
 use crate::{Result, ensure};
@@ -117,15 +118,14 @@ pub fn neighbor_graph(points: Rows, k: usize, context: Context) -> Result<(Graph
         points.values.iter().all(|value| value.is_finite()),
         "the rows must be finite"
     );
-    let tree = Tree::new(points, n);
+    let tree = Tree::new(points, n)?;
     let nearest = |sources: &[usize], labels: &[usize], k: usize| -> Result<Vec<Edge>> {
         let query = |&from: &usize| Query {
             point: points.row(from),
             skip: Some(labels[from]),
         };
         let queries: Vec<_> = sources.iter().map(query).collect();
-        let found = tree
-            .search(&queries, labels, k, context)?
+        let found = search(&tree, &queries, labels, k, context)?
             .into_iter()
             .enumerate();
         Ok(found

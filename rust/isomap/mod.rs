@@ -13,6 +13,7 @@ mod rows;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 pub use embed::{Dimensions, Embedding, embed};
 pub use graph::{Edge, Graph, neighbor_graph};
@@ -34,5 +35,11 @@ impl<'a> Context<'a> {
     pub fn new(control: &'a Control) -> Self {
         let arch = crate::simd::arch();
         Self { arch, control }
+    }
+
+    /// Compiles `work`, which must be `#[inline(always)]`, for each instruction set. The `FnOnce`
+    /// bound matters: other closures are called through a shim that is compiled only once.
+    fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
+        self.arch.dispatch(work)
     }
 }

@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::neighbors::{Neighbor, Query, Tree};
+use super::neighbors::{Neighbor, Query, search};
 use super::paths::inverse;
+use super::rows::dot;
+use super::tree::Tree;
 use super::{Context, Rows, Table};
 use crate::error::try_zeroed;
 use crate::{Result, ensure};
@@ -32,7 +34,7 @@ impl Projection<'_> {
         points.try_for_each_init(
             || vec![0.0; self.means.len()],
             |lengths, (point, coordinates)| {
-                context.arch.dispatch(
+                context.vectorize(
                     #[inline(always)]
                     || {
                         lengths.fill(f64::INFINITY);
@@ -78,7 +80,8 @@ pub fn project(
         "the rows must be finite"
     );
     let count = rows.count();
-    let (tree, order) = rayon::join(|| Tree::new(points, count), || Tree::new(rows, count).order);
+    let (tree, grouped) = rayon::join(|| Tree::new(points, count), || Tree::new(rows, count));
+    let (tree, order) = (tree?, grouped?.order);
     let queries: Vec<_> = order
         .iter()
         .map(|&row| Query {
@@ -86,23 +89,10 @@ pub fn project(
             skip: None,
         })
         .collect();
-    let nearest = tree.search(&queries, &[], k, context)?;
+    let nearest = search(&tree, &queries, &[], k, context)?;
     // In this order, a row finds its neighbours' path lengths still in the cache.
     let placed = projection.place(table, count, |turn| &nearest[turn * k..][..k], context)?;
     let dimensions = projection.weights.count();
     let row = |turn: usize| &placed[turn * dimensions..][..dimensions];
     Ok(inverse(&order).into_iter().flat_map(row).copied().collect())
-}
-
-/// A dot product that vectorises, and rounds alike on every CPU and at every address.
-#[inline(always)]
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..16 {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }

@@ -88,7 +88,7 @@ impl<'a> Sweeper<'a> {
 
     /// Fills in `lengths` past the known vertices. Lanes beyond `sources` stay infinite.
     pub fn solve(&self, sources: &[usize], lengths: &mut [Lanes], context: Context) -> Result<()> {
-        context.arch.dispatch(
+        context.vectorize(
             #[inline(always)]
             || {
                 for (vertex, links) in (self.known..).zip(&self.given) {

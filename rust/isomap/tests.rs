@@ -1,1 +1,73 @@
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::*;
+use crate::{Error, Result, simd};
+
+const N: usize = 331;
+const COLUMNS: usize = 6;
+
+/// Path lengths, then coordinates, residual variance, and the training rows projected again.
+fn run(landmarks: Option<&[usize]>, context: Context) -> Result<[Vec<f64>; 4]> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let values: Vec<f64> = (0..N * COLUMNS).map(|_| rng.random()).collect();
+    let points = Rows::new(&values, COLUMNS)?;
+    let (graph, _) = neighbor_graph(points, 7, context)?;
+    let mut lengths = vec![0.0; N * landmarks.map_or(N, <[usize]>::len)];
+    match landmarks {
+        Some(landmarks) => from_landmarks(&graph, landmarks, &mut lengths, context)?,
+        None => all_pairs(&graph, &mut lengths, context)?,
+    }
+    let table = Table::new(&lengths, N, landmarks.map_or(N, |_| LANES))?;
+    let found = embed(table, landmarks, Dimensions::Exactly(5), context)?;
+    let projection = Projection {
+        weights: Rows::new(&found.weights, found.means.len())?,
+        means: &found.means,
+    };
+    let projected = project(points, points, 7, table, projection, context)?;
+    Ok([
+        lengths,
+        found.coordinates,
+        found.residual_variance,
+        projected,
+    ])
+}
+
+fn assert_close(ours: &[f64], expected: &[f64]) {
+    assert_eq!(ours.len(), expected.len());
+    for (ours, expected) in ours.iter().zip(expected) {
+        assert!((ours - expected).abs() < 1e-8, "{ours} is not {expected}");
+    }
+}
+
+#[test]
+fn every_instruction_set_agrees_with_portable_code() -> Result<()> {
+    let control = &Control::default();
+    let some: Vec<usize> = (0..2 * LANES).map(|i| 7 * i).collect();
+    for landmarks in [None, Some(&some[..])] {
+        let portable = run(
+            landmarks,
+            Context {
+                arch: pulp::Arch::Scalar,
+                control,
+            },
+        )?;
+        assert_close(&portable[3], &portable[1]);
+        for arch in simd::available() {
+            let vector = run(landmarks, Context { arch, control })?;
+            assert_close(&vector.concat(), &portable.concat());
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_eigensolver_can_be_stopped() -> Result<()> {
+    let control = Control::default();
+    let context = Context::new(&control);
+    let [lengths, ..] = run(None, context)?;
+    let gram = eigen::Gram::new(Rows::new(&lengths, N)?, context)?;
+    control.stop();
+    assert!(matches!(gram.leading(5), Err(Error::Interrupted)));
+    Ok(())
+}

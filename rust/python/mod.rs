@@ -1,7 +1,7 @@
 //! The `creditrs._core` extension module.
 
-mod isomap;
 mod forest;
+mod isomap;
 mod job;
 mod rvm;
 

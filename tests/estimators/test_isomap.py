@@ -91,6 +91,14 @@ def test_ties_duplicates_and_parts_equal_the_reference():
     assert_same_up_to_sign(model.embedding_, reference.scale(reference.path_lengths(X, 7), 3))
 
 
+@pytest.mark.parametrize("far", [1e3, 1e7, 1e25])
+def test_neighbours_are_exact_where_single_precision_cannot_tell_them_apart(far):
+    X = np.vstack([cloud(150, 4), cloud(100, 4, seed=1) + np.array([far, 0, 0, 0])]) / far
+    table = np.empty((1, 250, 250))
+    _core.isomap_paths(X, 7, None, table, _core.Job(2))
+    assert_allclose(table[0], reference.path_lengths(X, 7), rtol=1e-12)
+
+
 def test_a_circle_has_its_repeated_eigenvalues_and_not_the_larger_negative_ones():
     angles = np.linspace(0, 2 * np.pi, 300, endpoint=False)
     X = np.column_stack([np.cos(angles), np.sin(angles)])

@@ -118,6 +118,7 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         exponent = int(np.frexp(half_range)[1])
         points = _scaled(rows, exponent)
         k, landmarks = int(min(self.n_neighbors, len(rows) - 1)), self._draw_landmarks(len(rows))
+        _tables.pop(self, None)
         table, parts = self._path_lengths(points, k, landmarks)
         dimensions = None if self.n_components == "auto" else int(self.n_components)
         found = _core.isomap_embed(table, landmarks, dimensions, job(self.n_jobs))
