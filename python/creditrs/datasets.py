@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from .data.categories import categorize
+from .data.dates import add_months
 from .data.ratings import NOTCHES
 
 # Each ratio's median and spread. In _SKEWED the spread is that of the logarithm.
@@ -138,6 +139,86 @@ def make_distress_sample(
     sample = pd.DataFrame(columns)
     sample.attrs["drivers"] = drivers
     return sample
+
+
+def make_vendor_tables(panel: pd.DataFrame | None = None) -> dict[str, pd.DataFrame]:
+    """Lay a simulated panel out as vendors export their data, to try the readers on.
+
+    Parameters
+    ----------
+    panel : pandas.DataFrame, optional
+        A result of `make_rating_panel`; by default its default.
+
+    Returns
+    -------
+    dict of pandas.DataFrame
+        ``wrds`` (monthly ratios), ``fisd_ratings`` and ``fisd_issues``, ``compustat`` (monthly
+        ratings), ``history`` (rating actions), ``oil`` (a daily price) and ``csmar`` (annual
+        ratios under two more header rows; a firm rated B+ or worse has ST in its name).
+    """
+    panel = make_rating_panel() if panel is None else panel
+    number = pd.Series(pd.factorize(panel["firm"])[0] + 1001, panel.index)
+    firms = pd.DataFrame(
+        {"gvkey": number.map("{:06}".format), "cusip": number.map("{:05}A10".format)}
+    )
+    ratios = panel[list(_RATIOS)]
+
+    def monthly(table: pd.DataFrame, name: str, delay: int) -> pd.DataFrame:
+        months = [table.assign(**{name: add_months(panel["date"], delay + k)}) for k in range(3)]
+        return pd.concat(months).sort_index(kind="stable").reset_index(drop=True)
+
+    wrds = firms.assign(qdate=panel["date"], public_date=None, gicdesc=panel["sector"])
+    wrds["mktcap"] = (5 * number * panel["ptb"]).round(1)
+    acts = panel["rating"] != panel["rating"].groupby(number).shift()
+    history = pd.DataFrame(
+        {"gvkey": number, "rating_date": panel["date"], "rating": panel["rating"]}
+    )[acts].reset_index(drop=True)
+
+    # Each firm has a senior bond with its own rating, and a subordinated one that is rated CCC.
+    senior = history.assign(issue_id=2 * history["gvkey"], rating_type="SPR")
+    junior = senior.assign(issue_id=senior["issue_id"] + 1, rating="CCC")
+    issuers = np.repeat(number.unique(), 2)
+    issues = {
+        "issue_id": 2 * issuers + np.arange(len(issuers)) % 2,
+        "issuer_id": issuers,
+        "issuer_cusip": np.char.mod("%05dA", issuers),
+        "maturity": pd.Timestamp("2040-06-15"),
+        "security_level": np.resize(["SEN", "SUB"], len(issuers)),
+    }
+    days = pd.bdate_range(panel["date"].min(), add_months(panel["date"], 4).max())
+    oil = 70 * np.exp(np.random.default_rng(0).normal(0, 0.01, len(days)).cumsum())
+    return {
+        "wrds": monthly(wrds.join(ratios), "public_date", 2),
+        "fisd_ratings": pd.concat([senior, junior], ignore_index=True)[
+            ["issue_id", "rating_type", "rating_date", "rating"]
+        ],
+        "fisd_issues": pd.DataFrame(issues),
+        "compustat": monthly(firms[["gvkey"]].assign(splticrm=panel["rating"]), "datadate", 0),
+        "history": history,
+        "oil": pd.DataFrame({"date": days, "oil_price": oil.round(2)}),
+        "csmar": _csmar(panel, firms["gvkey"]),
+    }
+
+
+def _csmar(panel: pd.DataFrame, codes: pd.Series) -> pd.DataFrame:
+    weak = panel["rating"].isin(NOTCHES[NOTCHES.index("B+") :])
+    columns = {
+        ("Stkcd", "股票代码"): codes,
+        ("ShortName", "股票简称"): weak.map({True: "*ST", False: ""}) + "模拟" + panel["firm"],
+        ("Accper", "统计截止日期"): panel["date"].dt.strftime("%Y-%m-%d"),
+        ("Typrep", "报表类型编码"): "A",
+        ("F010101A", "流动比率"): panel["curr_ratio"],
+        ("F010701B", "利息保障倍数A"): panel["intcov_ratio"],
+        ("F011201A", "资产负债率"): panel["debt_assets"],
+        ("F041701B", "总资产周转率A"): panel["at_turn"],
+        ("F050201B", "总资产净利润率A"): panel["roa"],
+        ("F051501B", "营业净利率"): panel["npm"],
+    }
+    names, labels = zip(*columns, strict=True)
+    annual = pd.DataFrame(dict(zip(names, columns.values(), strict=True)))
+    annual = annual[panel["date"].dt.month == 12]
+    legend = pd.DataFrame([labels, ["没有单位"] * len(names)], columns=names)
+    return pd.concat([legend, annual, annual.assign(Typrep="B")], ignore_index=True)
 
 
 def _persistent(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..errors import InputError
 from . import vendors
+from .cells import dated_columns
 from .codes import as_codes, map_distinct
 from .dates import add_months, parse_dates
 from .excluded import Reasons
@@ -115,7 +116,7 @@ def _rating_column(
 
 def _date_column(ratings: pd.DataFrame, like: str) -> str:
     usual = [*vendors.ACTION_DATES, "date", "datadate", like]
-    dated = [name for name, values in ratings.items() if values.dtype.kind == "M"]
+    dated = dated_columns(ratings)
     return find(ratings, None, [*usual, *dated[: len(dated) == 1], "year"], "date", _RATINGS)
 
 

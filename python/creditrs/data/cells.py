@@ -60,7 +60,7 @@ def type_dates(frame: pd.DataFrame, day_first: bool | None) -> dict[str, pd.Seri
     Numbers count as dates only under a header that says so. A column that does not show the order
     of day and month takes it from the others, if they agree.
     """
-    dated = [name for name, values in frame.items() if holds_dates(values)]
+    dated = dated_columns(frame)
     shown = {name: day_order(frame[name]) for name in dated if frame[name].dtype.kind == "O"}
     orders = set(shown.values()) - {None}
     shared = orders.pop() if len(orders) == 1 else None
@@ -70,6 +70,11 @@ def type_dates(frame: pd.DataFrame, day_first: bool | None) -> dict[str, pd.Seri
         with suppress(InputError):
             converted[name] = parse_dates(frame[name], shared if unsettled else day_first)
     return converted
+
+
+def dated_columns(frame: pd.DataFrame) -> list[str]:
+    """Name the columns that hold dates."""
+    return [name for name, values in frame.items() if holds_dates(values)]
 
 
 def holds_dates(values: pd.Series) -> bool:

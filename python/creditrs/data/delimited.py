@@ -55,6 +55,10 @@ def read_delimited(text: str, n_lines: int) -> tuple[Grid, str]:
     width = named + (mode([len(row) for row in below] or [0]) == named + 1)
     limits.check_shape(n_lines - 1, width)
 
+    if f'"{separator} "' in text[:_SNIFFED]:
+        # Arrow takes a quotation mark after a space for text.
+        text = text.replace(f'{separator} "', f'{separator}"')
+
     odd: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:

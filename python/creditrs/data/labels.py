@@ -105,8 +105,9 @@ def distress_labels(
     if kind == "names":
         state, value = map_distinct(column, _is_st).isin([True]), "ST"
         note = f"A name in {column.name!r} that starts with ST or *ST means distress."
-        followed = timeline.firms is not None and timeline.dates is not None
-        if horizon is None and followed and timeline.firms.max() + 1 < reasons.used.sum():
+        # With one row a firm there is no later name: the sample was drawn up already.
+        followed = timeline.firms is not None and timeline.firms.max() + 1 < reasons.used.sum()
+        if horizon is None and followed:
             horizon = DISTRESS_HORIZON
     else:
         state, value = _flags(column, distressed)
@@ -141,8 +142,11 @@ def _from_dates(events: pd.Series, timeline: Timeline, reasons: Reasons, months:
     firms = np.arange(len(dates)) if timeline.firms is None else timeline.firms
     struck = np.sort(moments(firms, events)[events.notna()])
     ahead = add_months(dates, months)
-    now, dawn = moments(firms, dates), moments(firms, pd.Series(pd.Timestamp.min, dates.index))
-    reasons.add(occurs(struck, dawn - 1, now), "already in distress")
+    now, dawn = (
+        moments(firms, dates),
+        moments(firms, pd.Series(pd.Timestamp(1900, 1, 1), dates.index)),
+    )
+    reasons.add(occurs(struck, dawn, now), "already in distress")
     end = max(dates.max(), events.max() + pd.offsets.YearEnd(0))
     reasons.add(ahead > end, f"the file ends within {months} months")
     values = pd.Series(occurs(struck, now, moments(firms, ahead)), events.index, name=events.name)

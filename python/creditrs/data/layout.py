@@ -103,7 +103,7 @@ def find_layout(grid: Grid) -> Layout:
                 names = [lower or upper for upper, lower in zip(names, row, strict=True)]
             elif position == header + 1:
                 labels = row
-        elif kinds.is_summary(row, set_apart=empty[position + 1 : position + 2].any()):
+        elif kinds.is_summary(row, set_apart=any(empty[position + 1 : position + 2])):
             skipped[position] = "a summary row"
         else:
             break

@@ -24,11 +24,11 @@ _RATING_HEADER = re.compile(
 )
 
 
-def why_leak(values: pd.Series, target: pd.Series) -> str | None:
+def why_leak(values: pd.Series, target: pd.Series, n_firms: int) -> str | None:
     """Say how a column gives the target away, if it does. The target is a rating or a flag."""
-    # A fixed draw: a stride could fall in step with a panel's quarters.
-    rows = np.random.default_rng(0).integers(len(target), size=_SAMPLE)
     if len(target) > _SAMPLE:
+        # A fixed draw: a stride could fall in step with a panel's quarters.
+        rows = np.random.default_rng(0).integers(len(target), size=_SAMPLE)
         values, target = values.iloc[rows], target.iloc[rows]
     rated = isinstance(target.dtype, pd.CategoricalDtype)
     classes = (target.cat.codes if rated else target).to_numpy(np.int64)
@@ -39,21 +39,24 @@ def why_leak(values: pd.Series, target: pd.Series) -> str | None:
         return None
 
     levels, distinct = pd.factorize(values)
-    gaps = levels < 0
-    if gaps.any() and _explained(classes, gaps.astype(np.int64)) >= 0.98:
+    known = levels >= 0
+    if not known.all() and _explained(classes, known.astype(np.int64), n_firms) >= 0.98:
         return "restates the target: it is filled for some of its values only"
     if len(distinct) > _MAX_LEVELS:
         return None
     numeric = values.dtype.kind in "fiub"
     discrete = not numeric or is_whole(values)
-    # Without gaps too, since a flag is often known for only some rows.
-    for known in (np.ones_like(gaps), ~gaps):
-        fixed = _explained(classes[known], levels[known] + 1) >= (0.9 if discrete else 0.98)
-        if fixed or (discrete and _explained(levels[known] + 1, classes[known]) >= 0.98):
+    # With its gaps as a value, then without them: a flag is often known for only some rows.
+    for level, of in ((levels + 1, classes), (levels[known], classes[known])):
+        follows = _explained(of, level, n_firms) >= (0.9 if discrete else 0.98)
+        fixes = (discrete or rated) and _explained(level, of, n_firms) >= 0.98
+        if follows or fixes:
             return "restates the target"
-    if rated and numeric and discrete and len(distinct) <= 25:
-        close = _association(as_numbers(values), classes) >= 0.95
-        return _RATING if close else None
+    if rated and len(distinct) == 2 and n_firms >= 10:
+        low, high = sorted((classes[levels == level] for level in (0, 1)), key=np.min)
+        return "restates the target" if low.max() < high.min() else None
+    if rated and numeric and discrete and 5 <= len(distinct) <= len(target.cat.categories) + 3:
+        return _RATING if _association(as_numbers(values), classes) >= 0.95 else None
     return None
 
 
@@ -84,11 +87,12 @@ def _association(values: np.ndarray, classes: np.ndarray) -> float:
     return float(np.nan_to_num(abs(pairs.corr("spearman").iloc[0, 1])))
 
 
-def _explained(given: np.ndarray, guessed: np.ndarray) -> float:
+def _explained(given: np.ndarray, guessed: np.ndarray, n_firms: int) -> float:
     """Return the share of wrong guesses of `guessed` that knowing `given` prevents.
 
-    This is Goodman and Kruskal's lambda, without the one row that each value of `given` would
-    explain by itself. It is 0 if there are too few wrong guesses to tell.
+    This is Goodman and Kruskal's lambda, without the values of `given` that occur once. It is 0
+    if there are too few firms or wrong guesses to tell: any trait of a firm that never changes
+    goes with its rating.
     """
     if not len(given):
         return 0.0
@@ -96,6 +100,6 @@ def _explained(given: np.ndarray, guessed: np.ndarray) -> float:
     np.add.at(table, (given, guessed), 1)
     table = table[table.sum(axis=1) > 1]
     errors = table.sum() - table.sum(axis=0).max(initial=0)
-    if errors < 5 or table.sum() < 3 * len(table):
+    if errors < 5 or min(table.sum(), n_firms) < 3 * len(table):
         return 0.0
     return float(1 - (table.sum() - table.max(axis=1).sum()) / errors)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..errors import InputError
 from . import vendors
+from .cells import dated_columns
 from .codes import as_codes
 from .dates import add_months, parse_dates
 from .headers import first_of, kept_apart, require
@@ -49,7 +50,7 @@ def _add_series(
 
     Series that have a firm code, such as share prices, are joined firm by firm.
     """
-    dated = [name for name, values in series.items() if values.dtype.kind == "M"]
+    dated = dated_columns(series)
     when = vendors.find(
         series, None, ["date", "observation_date", date, *dated], "date", "a market file"
     )

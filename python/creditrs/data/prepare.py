@@ -208,11 +208,11 @@ def _choose_columns(
             f"Column {clash[0]!r} cannot be kept as an input: it is dropped, or it is the target, "
             "the firm or the date. Remove it from --keep."
         )
-    target = labels.now[used]
+    target, n_firms = labels.now[used], len(rows) if firms is None else firms.max() + 1
     reasons = {
         name: "dropped on request"
         if name in dropped
-        else why_not_input(values, firms) or why_leak(values, target)
+        else why_not_input(values, firms) or why_leak(values, target, n_firms)
         for name, values in rows.items()
         if name not in taken and name not in kept
     }

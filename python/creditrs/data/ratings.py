@@ -51,13 +51,13 @@ _REVIEW = r"(?:CREDITWATCH|RATINGWATCH|WATCH|CW|RUR|UR|(?:UNDER|ON)?REVIEW(?:FOR
 _WATCHES = {
     "negative": re.compile(rf"\*-|RWN|{_REVIEW}(?:NEG(?:ATIVE)?|DOWN(?:GRADE)?|DNG)"),
     "positive": re.compile(rf"\*\+|RWP|{_REVIEW}(?:POS(?:ITIVE)?|UP(?:GRADE|G)?)"),
-    "developing": re.compile(rf"\*|RWE|{_REVIEW}(?:DEV(?:ELOPING)?|EVOLVING|UNCERTAIN)"),
+    "developing": re.compile(rf"\*|RWE|{_REVIEW}(?:DEV(?:ELOPING)?|EVOLVING|UNCERTAIN)?"),
 }
 _SHORT_TERM = r"A-[123]\+?|B-[123]|P-[123]|NP|F-?[123]\+?|R-[1-5](?:\((?:HIGH|MIDDLE|LOW)\))?"
 # What may follow a symbol and leaves its notch alone: qualifiers, outlooks, and after a slash
 # the short-term or recovery rating.
 _NOTES = re.compile(
-    r"(?:[(),;/]|UNSOLICITED|PRELIM(?:INARY)?|EXP|HYB|SF|PI|CR|-PD|OUTLOOK:?|STA(?:BLE)?|NM|NR|--"
+    r"(?:[(),;/.]|UNSOLICITED|PRELIM(?:INARY)?|EXP|HYB|SF|PI|CR|-PD|OUTLOOK:?|STA(?:BLE)?|NM|NR|--"
     r"|NEG(?:ATIVE)?|POS(?:ITIVE)?|DEVELOPING|EVOLVING|U|E"
     rf"|(?<=/)(?:{_SHORT_TERM}|RR[1-6]|B|C))*+"
 )

@@ -11,7 +11,7 @@ from .headers import key, words
 from .numbers import as_cells, as_numbers, read_numbers
 from .vendors import firm_column
 
-MAX_LEVELS = 200
+MAX_LEVELS = 60
 _FEW_FIRMS = 3
 
 _GROUP = re.compile(
@@ -28,11 +28,13 @@ _CODE = re.compile(
     r"|\b(firm|company|account|customer|registration|serial|case) (no|nr|num|number)\b|代码|编号|코드"
 )
 _NAME = re.compile(
-    r"\b(name|corporation|conml?|comnam|address|add \d|street|city|url|weburl|website|description|busdesc)\b"
+    r"\b(name|corporation|conml?|comnam|address|add \d|street|city|url|weburl|website)\b"
+    r"|^(borrower|entity|counterparty|customer|security|description|busdesc|公司|企业|회사|기업)$"
     r"|简称|名称|地址|회사명|기업명|종목명"
 )
 _INDEX = re.compile(
-    r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?|obs|n[or]|序号"
+    r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?"
+    r"|obs|n[or]|序号"
 )
 _CALENDAR = re.compile(
     r"(f|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"

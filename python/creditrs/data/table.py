@@ -112,7 +112,7 @@ def _read(
     if suffix in WORKBOOKS:
         from .workbook import read_workbook
 
-        grid, notes = read_workbook(raw, sheet)
+        grid, notes = read_workbook(raw, suffix, sheet)
         # A number that the workbook stores arrives with a point, whatever its text cells use.
         frame = _from_grid(grid, decimal, ".")
         frame.attrs["notes"] += notes

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from .cells import dated_columns
 from .codes import as_codes, map_distinct
 from .excluded import Reasons
 from .headers import first_of, key, require, words
@@ -41,7 +42,7 @@ RATINGS = ("splticrm", "S&P Domestic Long Term Issuer Credit Rating", "rating", 
 SECTORS = ("sector", "gsector", "gicdesc", "gics sector", "gic sectors", "industry", "indcd")
 _AGENCY_COLUMNS = ("agency", "rating_agency", "rating_agency_name", "agency_name")
 AGENCIES = {
-    "S&P": r"\b(spr?|s p|snp|standard( and)? poors?|splticrm)\b",
+    "S&P": r"\b(spr?|s p|snp|standard( and)? poors?|splticrm)\b(?! \d{3})",
     "Moody's": r"\b(mr|mis|mdy|moodys?)\b",
     "Fitch": r"\b(fr|fitch)\b",
     "Duff & Phelps": r"\b(dpr|duff)\b",
@@ -90,7 +91,7 @@ def date_column(table: pd.DataFrame, name: str | None) -> str:
     """Return the date of a table of ratios: the day it became public, if that is given."""
     if name is not None:
         return require(table.columns, name, "the date", "the ratios")
-    dated = [column for column, values in table.items() if values.dtype.kind == "M"]
+    dated = dated_columns(table)
     usual = [*PUBLIC_DATES, "date", *PERIOD_ENDS, *dated[: len(dated) == 1], *_PERIODS]
     if (found := first_of(table.columns, usual)) is None:
         raise InputError("No column of the ratios is recognised as the date. Name it with --date.")

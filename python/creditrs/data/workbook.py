@@ -7,7 +7,13 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from ..errors import InputError
 from . import limits
@@ -17,51 +23,57 @@ _ROW = re.compile(rb'row r="(\d+)"')
 _COLUMN = re.compile(rb' r="([A-Z]+)\d')
 
 
-def read_workbook(raw: bytes, sheet: str | int | None) -> tuple[Grid, list[str]]:
+def read_workbook(raw: bytes, suffix: str, sheet: str | int | None) -> tuple[Grid, list[str]]:
     """Read one sheet, and say which if there was a choice."""
     if zipfile.is_zipfile(io.BytesIO(raw)):
         _check_size(zipfile.ZipFile(io.BytesIO(raw)))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        name, others = _choose(book) if sheet is None else (_named(book.sheet_names, sheet), [])
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=suffix != ".ods")
+            for name in _candidates(book, sheet)
+        ]
     except CalamineError as error:
-        raise InputError(
-            f"It cannot be opened ({error}). Save it again as .xlsx or CSV."
-        ) from error
-    columns = [pa.array(map(_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
-    limits.check_shape(len(rows), len(columns))
-    cells = pa.table(columns, names=[str(j) for j in range(len(columns))])
-    notes = [f"Sheet {name!r} was read, not {', '.join(map(repr, others))}; --sheet picks another."]
-    return Grid(cells, np.arange(len(rows))), notes if others else []
+        raise InputError(f"It cannot be opened ({error}). Save it as .xlsx or CSV.") from error
+    # The first sheet that is not a mere cover page beside the largest.
+    largest = max(each.height * each.width for each in sheets)
+    chosen = next(each for each in sheets if 5 * each.height * each.width >= largest)
+    others = ", ".join(repr(each.name) for each in sheets if each is not chosen and each.height)
+    note = f"Sheet {chosen.name!r} was read, not {others}; --sheet picks another."
+    return _grid(chosen), [note] if others else []
 
 
-def _text(cell: object) -> str | None:
-    return (repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)) or None
-
-
-def _named(names: list[str], sheet: str | int) -> str:
+def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
+    names = book.sheet_names
+    if sheet is None:
+        return [
+            each.name
+            for each in book.sheets_metadata
+            if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
+        ] or names[:1]
     if str(sheet) in names:
-        return str(sheet)
+        return [str(sheet)]
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
-        return names[int(sheet) - 1]
+        return [names[int(sheet) - 1]]
     raise InputError(
         f"It has no sheet {sheet!r}. Name one of {', '.join(map(repr, names))}, or count from 1."
     )
 
 
-def _choose(book: CalamineWorkbook) -> tuple[str, list[str]]:
-    """Take the first visible sheet that is not a mere cover page beside the largest."""
-    names = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ] or book.sheet_names[:1]
-    if len(names) == 1:
-        return names[0], []
-    sizes = {sheet.name: sheet.height * sheet.width for sheet in map(book.get_sheet_by_name, names)}
-    chosen = next(name for name in names if 5 * sizes[name] >= max(sizes.values()))
-    return chosen, [name for name in names if name != chosen and sizes[name]]
+def _grid(sheet: CalamineSheet) -> Grid:
+    limits.check_shape(sheet.total_height, sheet.total_width)
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell merged down a column, such as a firm's name beside its years, holds for each row.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    columns = [pa.array(map(_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
+    return Grid(pa.table(columns, [str(j) for j in range(len(columns))]), np.arange(len(rows)))
+
+
+def _text(cell: object) -> str | None:
+    return (repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)) or None
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:

@@ -1,0 +1,275 @@
+"""Each way of saving one small table gives the clean file's result, or a message."""
+
+import csv
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from creditrs import InputError, read_table
+from creditrs.data.excluded import recorded
+
+HEADER = ["firm", "date", "rating", "assets", "margin"]
+ROWS = [
+    ["001001", "2006-01-31", "BBB", "1234.5", "0.0278"],
+    ["002002", "2006-04-30", "A-", "87.25", "-0.35"],
+    ["003003", "2006-07-31", "BB+", "", "0.5"],
+    ["104004", "2006-10-31", "B", "12", "0.125"],
+]
+CLEAN = pd.DataFrame(
+    {
+        "firm": [row[0] for row in ROWS],
+        "date": pd.to_datetime([row[1] for row in ROWS]).as_unit("us"),
+        "rating": [row[2] for row in ROWS],
+        "assets": [1234.5, 87.25, np.nan, 12],
+        "margin": [0.0278, -0.35, 0.5, 0.125],
+    }
+)
+
+
+def text(rows=(HEADER, *ROWS), **dialect):
+    out = io.StringIO()
+    csv.writer(out, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return out.getvalue()
+
+
+def with_column(name, cells):
+    j = HEADER.index(name)
+    return [
+        HEADER,
+        *([*row[:j], cell, *row[j + 1 :]] for row, cell in zip(ROWS, cells, strict=True)),
+    ]
+
+
+def assert_clean(frame):
+    pd.testing.assert_frame_equal(frame.reset_index(drop=True), CLEAN)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, **options)
+
+    return read
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+SAME = {
+    "clean": text(),
+    "semicolons": text(delimiter=";"),
+    "decimal commas": text(delimiter=";").replace(".", ","),
+    "thousands points": text(delimiter=";").replace(".", ",").replace("1234", "1.234"),
+    "quoted decimal commas": text([[c.replace(".", ",") for c in r] for r in (HEADER, *ROWS)]),
+    "tabs": text(delimiter="\t"),
+    "bars": text(delimiter="|"),
+    "byte-order mark": text().encode("utf-8-sig"),
+    "utf-16": text(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "old Mac line ends": text(lineterminator="\r"),
+    "quoted": text(quoting=csv.QUOTE_ALL),
+    "spaces": text().replace(",", ", "),
+    "spaces and quotes": text(quoting=csv.QUOTE_ALL).replace(",", ", "),
+    "trailing separator": text(lineterminator=",\n"),
+    "trailing separator under the header": text([HEADER]) + text(ROWS, lineterminator=",\n"),
+    "blank end": text() + "\n,,,,\n\n",
+    "no last line end": text().rstrip(),
+    "codes as formulas": text(with_column("firm", [f'="{row[0]}"' for row in ROWS])),
+    "dressed numbers": text(with_column("margin", ["2.78%", "(0.35)", "5.0E-1", "12.5%"])),
+    **{
+        f"missing as {gap!r}": text(with_column("assets", ["1,234.5", "87.25", gap, "12"]))
+        for gap in (" ", "?", "NaN", "#N/A N/A", "n.a.", "NM")
+    },
+    **{
+        f"dates as {form}": text(with_column("date", CLEAN["date"].dt.strftime(form).str.upper()))
+        for form in ("%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d%b%Y", "%d.%m.%Y")
+    },
+    "serial dates": text(with_column("date", [38748, 38837, 38929, 39021])),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_same_result(read, form):
+    frame = read(SAME[form])
+    assert_clean(frame)
+    assert frame.index.tolist() == [2, 3, 4, 5]
+    assert recorded(frame).empty
+
+
+AROUND = {
+    "titles": ([["Ratios, all firms"], ["Exported:", "2020-01-01"], [], HEADER, *ROWS], [1, 2, 3]),
+    "group names": ([["Details", "", "", "Values", ""], HEADER, *ROWS], [1]),
+    "summary under header": ([HEADER, ["Average", "", "", "4.5", "0.1"], [], *ROWS], [2, 3]),
+    "screen summary": ([HEADER, ["None (4 securities)", "", "", "4.5", "0.1"], *ROWS], [2]),
+    "bare summary": ([HEADER, ["", "", "", "4.5", "0.1"], [""] * 5, *ROWS], [2, 3]),
+    "names and units": ([HEADER, list("甲乙丙丁戊"), ["没有单位"] * 5, *ROWS], [2, 3]),
+    "units": ([HEADER, ["", "", "", "USD m", "%"], *ROWS], [2]),
+    "footer": ([HEADER, *ROWS, ["Total", "", "", "9", "1"], [], ["Source: a vendor"]], [6, 7, 8]),
+    "two exports": ([HEADER, *ROWS[:2], [], HEADER, *ROWS[2:]], [4, 5]),
+    "merged header": ([[*HEADER[:3], "Ratios", ""], ["", "", "", *HEADER[3:]], *ROWS], [2]),
+}
+
+
+@pytest.mark.parametrize("form", AROUND)
+@pytest.mark.parametrize("saved_as", [",", ";", "xlsx"])
+def test_rows_around_the_table_are_listed(read, form, saved_as):
+    rows, skipped = AROUND[form]
+    if saved_as == "xlsx":
+        frame = read(workbook(data=rows), "table.xlsx")
+    else:
+        frame = read(text(rows, delimiter=saved_as))
+    assert_clean(frame)
+    assert recorded(frame)["name"].tolist() == skipped
+    assert [rows[row - 1] for row in frame.index] == ROWS
+
+
+def test_data_at_the_edges_is_kept(read):
+    rows = [HEADER, ["Total", *ROWS[0][1:]], *ROWS, ["Mean", "2007-01-31", "A", "NM", "NM"]]
+    assert len(read(text(rows))) == 6
+
+
+@pytest.mark.parametrize(
+    ("encoding", "header"),
+    [
+        ("gb18030", ["公司", "日期", "评级", "总资产", "营业利润率"]),
+        ("cp949", ["회사명", "결산일자", "신용등급", "총자산", "영업이익률"]),
+        ("cp1252", ["Société", "date", "qualité", "actifs", "marge"]),
+        ("utf-16", ["회사명", "日期", "qualité", "a", "b"]),
+    ],
+)
+def test_encodings(read, encoding, header):
+    frame = read(text([header, *ROWS]).encode(encoding))
+    assert frame.columns.tolist() == header
+    assert_clean(frame.set_axis(HEADER, axis=1))
+
+
+def test_named_encoding(read):
+    assert read("фирма,x\nб,1\n".encode("cp1251"), encoding="cp1251").columns[0] == "фирма"
+
+
+def test_headers_are_kept_apart(read):
+    frame = read(",x,x,x.1,rating\n0,1.5,2.5,3.5,A\n1,4.5,5.5,6.5,B\n")
+    assert frame.columns.tolist() == ["Unnamed: 0", "x", "x.2", "x.1", "rating"]
+
+
+def test_row_names_without_a_header(read):
+    frame = read('"x","rating"\n"1",1.5,"A"\n"2",2.5,"B"\n')
+    assert frame[["x", "rating"]].to_numpy().tolist() == [[1.5, "A"], [2.5, "B"]]
+
+
+def test_codes_stay_codes(read):
+    frame = read("cusip,tic,big,n\n12345E10,NA,12345678901234567891,1\n99999910,IBM,2,2\n")
+    assert frame.iloc[0].tolist() == ["12345E10", "NA", "12345678901234567891", 1]
+
+
+def test_a_late_surprise_does_not_change_the_type(read):
+    frame = read("x,y\n" + "1.5,2\n" * 500 + '"1,000.5",NM\n')
+    assert frame.iloc[-1].fillna(-1).tolist() == [1000.5, -1]
+
+
+def test_unknown_words_among_ratios_are_missing_and_noted(read):
+    frame = read(text(with_column("margin", ["0.1", "NEG", "0.3", "0.4"])))
+    assert frame["margin"].isna().tolist() == [False, True, False, False]
+    assert "'NEG'" in frame.attrs["notes"][0]
+
+
+def test_day_order_comes_from_the_option_or_another_column(read):
+    assert read("date,x\n01/02/2006,1\n")["date"].iloc[0] == "01/02/2006"
+    assert read("date,x\n01/02/2006,1\n", day_first=False)["date"].iloc[0].month == 1
+    assert read("date,qdate\n01/02/2006,31/12/2005\n")["date"].iloc[0].month == 2
+
+
+def test_decimal_option(read):
+    assert read("firm;x\na;1,234\nb;2,345\n", decimal=",")["x"].tolist() == [1.234, 2.345]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "empty"),
+        ("\n\n", "a.csv", "empty"),
+        (text([HEADER]), "a.csv", "no rows"),
+        (text(ROWS), "a.csv", "no header"),
+        ("firm;x\na;1,234\nb;2,345\n", "a.csv", "'x'.*'1,234'.*--decimal"),
+        (text().replace("87.25", "8,725.5"), "a.csv", "Row 3 has 6 cells"),
+        (text().replace("A-", '"A-'), "a.csv", "Row 3 opens a quotation"),
+        (text().replace("-0.35", '"-0.35'), "a.csv", "Row 3 opens a quotation"),
+        (bytes(range(256)) * 9, "a.csv", "not text"),
+        *[(text(), f"a.{end}", "cannot be") for end in ("xlsx", "parquet", "dta", "xpt", "arff")],
+        (text(), "a.sas7bdat", "cannot be"),
+        (workbook(data=[]), "a.xlsx", "empty"),
+        (text(), "a.zip", "damaged"),
+        (gzip.compress(text().encode())[:-9], "a.csv.gz", "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_messages_name_the_file_and_the_cause(read, content, name, message):
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        read(content, name)
+
+
+def test_no_file(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv: No such file"):
+        read_table(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "dta", "csv.gz", "csv.zip"])
+def test_formats(tmp_path, suffix):
+    path = tmp_path / f"table.{suffix}"
+    if suffix == "dta":
+        CLEAN.to_stata(path, write_index=False, convert_dates={"date": "td"})
+    else:
+        writers = {"xlsx": CLEAN.to_excel, "parquet": CLEAN.to_parquet}
+        writers.get(suffix, CLEAN.to_csv)(path, index=False)
+    assert_clean(read_table(path))
+
+
+def test_arff(read):
+    frame = read(
+        "@relation r\n@attribute x numeric\r\n@attribute kind {a,b}\n@attribute class {0,1}\n"
+        "@data\n1.5,a,0\r\n?,?,1\n",
+        "table.arff",
+    )
+    assert frame.astype(object).fillna("").to_numpy().tolist() == [[1.5, "a", 0], ["", "", 1]]
+
+
+def test_archive_with_a_description(read):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("FI_T1[DES].txt", "What each code means")
+        archive.writestr("FI_T1.xlsx", workbook(data=[HEADER, *ROWS]))
+    assert_clean(read(packed.getvalue(), "table.zip"))
+
+
+def test_sheets(read):
+    book = workbook(cover=[["Ratios"]], data=[HEADER, *ROWS], old=[HEADER, ROWS[0]])
+    frame = read(book, "a.xlsx")
+    assert_clean(frame)
+    assert "'data' was read" in frame.attrs["notes"][0]
+    assert len(read(book, "a.xlsx", sheet="old")) == len(read(book, "a.xlsx", sheet=3)) == 1
+    with pytest.raises(InputError, match="'cover', 'data', 'old'"):
+        read(book, "a.xlsx", sheet="new")
+
+
+def test_cells_merged_down_a_column(read):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=[HEADER, *ROWS])))
+    book.active.merge_cells("A2:A4")
+    book.save(out := io.BytesIO())
+    assert read(out.getvalue(), "a.xlsx")["firm"].tolist() == ["001001"] * 3 + ["104004"]
+
+
+def test_stored_numbers_ignore_the_decimal_mark_of_text_cells(read):
+    book = workbook(data=[["a", "b", "c"], [1.234, "0,5", "1,5"], [2.345, "1,25", "2,5"]])
+    assert read(book, "a.xlsx").iloc[0].tolist() == [1.234, 0.5, 1.5]
