@@ -2,7 +2,7 @@
 
 use super::bins::{Edges, MAX_BINS};
 use super::bytes::ByteSet;
-use super::predict::Trees;
+use super::predict::{Member, Trees};
 use super::settings::MAX_DEPTH;
 use super::training::{MAX_CLASSES, MAX_COLUMNS};
 use super::tree::{LEAF, Question, Tree};
@@ -61,7 +61,9 @@ impl Trees {
             arrays
                 .subsets
                 .extend(tree.subsets[1..].iter().flat_map(|subset| subset.0));
-            arrays.values.extend(&tree.values);
+            arrays
+                .values
+                .extend(&tree.values[..tree.covers.len() * self.outputs]);
             arrays.covers.extend(&tree.covers);
         }
         arrays
@@ -120,11 +122,7 @@ impl Trees {
             .map(|&splits| rest.tree(splits as usize, width, outputs));
         let trees = trees.collect::<Result<Vec<_>>>()?;
         require(rest.is_empty(), "the arrays' lengths disagree")?;
-        Ok(Self {
-            edges: Edges(edges),
-            trees,
-            outputs,
-        })
+        Ok(Self::new(Edges(edges), trees, outputs))
     }
 }
 
@@ -147,7 +145,7 @@ impl Rest<'_> {
         splits + self.edges.len() + self.subsets.len() + self.values.len() + self.covers.len() == 0
     }
 
-    fn tree(&mut self, splits: usize, width: usize, outputs: usize) -> Result<Tree> {
+    fn tree(&mut self, splits: usize, width: usize, outputs: usize) -> Result<Member> {
         let mut tree = Tree::default();
         tree.clear();
         tree.covers = take(&mut self.covers, splits + 1)?.to_vec();
@@ -198,7 +196,7 @@ impl Rest<'_> {
                 tree.splits[index].children[side] = node;
             }
         }
-        Ok(tree)
+        Ok(Member::of(&tree))
     }
 }
 

@@ -44,16 +44,20 @@ impl Edges {
         let mut bytes = try_zeroed(x.len())?;
         let blocks = bytes.par_chunks_mut(BLOCK_ROWS * x.ncols());
         blocks.enumerate().try_for_each(|(block, bytes)| {
-            self.bin_into(rows_from(x, block * BLOCK_ROWS, BLOCK_ROWS), bytes);
+            self.bin_into(
+                rows_from(x, block * BLOCK_ROWS, BLOCK_ROWS),
+                bytes,
+                [x.ncols(), 1],
+            );
             control.check()
         })?;
         Ok(bytes)
     }
 
-    /// Writes the bytes of a few rows, on this thread.
-    pub fn bin_into<T: Value>(&self, x: ArrayView2<T>, bytes: &mut [u8]) {
+    /// Writes the bytes of a few rows, with these `strides` between rows and between columns.
+    pub fn bin_into<T: Value>(&self, x: ArrayView2<T>, bytes: &mut [u8], strides: [usize; 2]) {
         for (column, edges) in self.0.iter().enumerate() {
-            let out = bytes[column..].iter_mut().step_by(x.ncols());
+            let out = bytes[column * strides[1]..].iter_mut().step_by(strides[0]);
             for (&value, byte) in x.column(column).iter().zip(out) {
                 let value: f64 = value.into();
                 let below = edges.partition_point(|&edge| edge < value) as u8;

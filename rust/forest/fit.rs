@@ -7,9 +7,11 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
+use super::bytes::ByteSet;
+use super::crown::BLOCK_ROWS;
 use super::grow::Grower;
 use super::importance::{Importance, Shuffler};
-use super::predict::{BLOCK_ROWS, Trees};
+use super::predict::{Member, Trees};
 use super::settings::Settings;
 use super::training::{Labels, Training};
 use crate::error::try_zeroed;
@@ -40,26 +42,29 @@ pub fn fit(
     let shop = Workshop::new(training, settings, control)?;
     control.expect(settings.trees);
     let grown = shop.each_tree(0, &training.labels, groupings, |grower| {
-        let mut left_out = vec![[0; BLOCK_ROWS / 64]; training.rows().div_ceil(BLOCK_ROWS)];
+        let mut left_out = vec![ByteSet::default(); training.rows().div_ceil(BLOCK_ROWS)];
         for &row in &grower.sample.out_of_bag {
-            left_out.as_flattened_mut()[row as usize / 64] |= 1 << (row % 64);
+            left_out[row as usize / BLOCK_ROWS].insert(row as u8);
         }
-        (grower.tree.clone(), left_out)
+        (Member::of(&grower.tree), left_out)
     })?;
     drop(shop);
     let (kept, importances) = grown;
     let (trees, left_out): (_, Vec<_>) = kept.into_iter().unzip();
-    let trees = Trees {
-        edges: training.edges.clone(),
-        trees,
-        outputs: training.classes(),
-    };
+    let trees = Trees::new(training.edges.clone(), trees, training.classes());
 
     let mut out_of_bag = try_zeroed(training.rows() * trees.outputs)?;
     let blocks = out_of_bag.par_chunks_mut(BLOCK_ROWS * trees.outputs);
     let blocks = blocks.zip(training.bytes.par_chunks(BLOCK_ROWS * width));
-    blocks.enumerate().try_for_each(|(block, (out, bytes))| {
-        trees.average(bytes, out, |tree| left_out[tree][block], control)
+    blocks.enumerate().try_for_each(|(index, (out, bytes))| {
+        let mut block = vec![[0; BLOCK_ROWS]; width];
+        for (row, bytes) in bytes.chunks(width).enumerate() {
+            block
+                .iter_mut()
+                .zip(bytes)
+                .for_each(|(column, &byte)| column[row] = byte);
+        }
+        trees.average(&block, out, &|tree| left_out[tree][index], control)
     })?;
     Ok(Fitted {
         trees,

@@ -142,8 +142,15 @@ impl Shuffler {
             };
             let (bytes, branches) = (&self.bytes[..], &self.branches[..count]);
             self.branch_leaves.resize(count, 0);
+            let mut live = 0;
+            for index in 0..count {
+                let walker = self.branch_walkers[index];
+                self.branch_leaves[index] = walker.node & !LEAF;
+                self.branch_walkers[live] = walker;
+                live += usize::from(walker.node < LEAF);
+            }
             tree.descend(
-                &mut self.branch_walkers[..count],
+                &mut self.branch_walkers[..live],
                 &mut self.branch_leaves,
                 |id, column| {
                     let Branch { row, donor, group } = branches[id];

@@ -7,6 +7,7 @@ mod arrays;
 mod bins;
 mod bytes;
 mod chi_square;
+mod crown;
 mod cut;
 mod fit;
 mod grow;

@@ -1,24 +1,67 @@
 //! A fitted ensemble, whose output is the mean of its trees' leaves.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x8, f64x8};
+use fearless_simd_macros::simd;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::bins::{Edges, Value, rows_from};
-use super::tree::{Tree, Walker};
+use super::bytes::{ByteSet, low_bits};
+use super::crown::{BLOCK_ROWS, BlockColumn, Crown};
+use super::tree::{LEAF, Tree, Walker};
 use crate::error::try_zeroed;
 use crate::{Control, Result, ensure};
 
-/// Rows go through all trees in blocks whose bytes stay in the first-level cache.
-pub const BLOCK_ROWS: usize = 256;
+/// Outputs are summed this many at a time.
+const LANES: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trees {
     pub(super) edges: Edges,
+    /// Their values run on for `LANES`, so that a whole vector can be loaded at any leaf.
     pub(super) trees: Vec<Tree>,
+    crowns: Vec<Crown>,
     pub(super) outputs: usize,
 }
 
+/// A tree that is ready to join an ensemble.
+pub(super) struct Member(Tree, Crown);
+
+impl Member {
+    pub fn of(tree: &Tree) -> Self {
+        let values = [&tree.values[..], &[0.0; LANES]].concat();
+        let (splits, subsets, covers) = (
+            tree.splits.clone(),
+            tree.subsets.clone(),
+            tree.covers.clone(),
+        );
+        Self(
+            Tree {
+                splits,
+                subsets,
+                values,
+                covers,
+            },
+            Crown::of(tree),
+        )
+    }
+}
+
 impl Trees {
+    pub(super) fn new(edges: Edges, members: Vec<Member>, outputs: usize) -> Self {
+        let (trees, crowns) = members
+            .into_iter()
+            .map(|Member(tree, crown)| (tree, crown))
+            .unzip();
+        Self {
+            edges,
+            trees,
+            crowns,
+            outputs,
+        }
+    }
+
     pub fn count(&self) -> usize {
         self.trees.len()
     }
@@ -42,8 +85,12 @@ impl Trees {
 
     /// The outputs for `x`, row after row.
     pub fn predict<T: Value>(&self, x: ArrayView2<T>, control: &Control) -> Result<Vec<f64>> {
-        self.by_blocks(x, BLOCK_ROWS, self.outputs, control, |bytes, out| {
-            self.average(bytes, out, |_| [u64::MAX; _], control)
+        self.by_blocks(x, self.outputs, control, |block, out| {
+            let rows = out.len() / self.outputs;
+            let all = ByteSet(std::array::from_fn(|word| {
+                low_bits(rows.saturating_sub(64 * word))
+            }));
+            self.average(block, out, &|_| all, control)
         })
     }
 
@@ -53,7 +100,8 @@ impl Trees {
         let (mut bytes, mut out) = (vec![0; self.width()], vec![0.0; x.nrows() * self.outputs]);
         let (mut walkers, mut leaves) = (Vec::new(), vec![0; self.count()]);
         for (row, out) in out.chunks_mut(self.outputs).enumerate() {
-            self.edges.bin_into(rows_from(x, row, 1), &mut bytes);
+            self.edges
+                .bin_into(rows_from(x, row, 1), &mut bytes, [1, 1]);
             // The row goes down all trees abreast, so that their cache misses overlap.
             walkers.extend((0..).zip(&self.trees).map(|(id, tree)| Walker {
                 id,
@@ -62,7 +110,7 @@ impl Trees {
             while !walkers.is_empty() {
                 walkers.retain_mut(|Walker { id, node }| {
                     let tree = &self.trees[*id as usize];
-                    leaves[*id as usize] = *node & !super::tree::LEAF;
+                    leaves[*id as usize] = *node & !LEAF;
                     let Some(split) = tree.splits.get(*node as usize) else {
                         return false;
                     };
@@ -72,7 +120,10 @@ impl Trees {
                 });
             }
             for (tree, &leaf) in self.trees.iter().zip(&leaves) {
-                self.add_leaf(tree, leaf, out);
+                let values = &tree.values[leaf as usize * self.outputs..];
+                out.iter_mut()
+                    .zip(values)
+                    .for_each(|(sum, &value)| *sum += f64::from(value));
             }
             out.iter_mut().for_each(|sum| *sum /= self.count() as f64);
         }
@@ -92,72 +143,110 @@ impl Trees {
     pub(super) fn by_blocks<T: Value>(
         &self,
         x: ArrayView2<T>,
-        rows: usize,
         outputs: usize,
         control: &Control,
-        fill: impl Fn(&[u8], &mut [f64]) -> Result<()> + Sync,
+        fill: impl Fn(&[BlockColumn], &mut [f64]) -> Result<()> + Sync,
     ) -> Result<Vec<f64>> {
         self.check_width(x.ncols())?;
         let mut out = try_zeroed(x.nrows().saturating_mul(outputs))?;
         control.expect(x.nrows());
-        let blocks = out.par_chunks_mut(rows * outputs).with_max_len(1);
-        blocks.enumerate().try_for_each(|(block, out)| {
-            let x = rows_from(x, block * rows, rows);
-            let mut bytes = vec![0; x.len()];
-            self.edges.bin_into(x, &mut bytes);
-            control.advance(x.nrows());
-            fill(&bytes, out)
+        let blocks = out.par_chunks_mut(BLOCK_ROWS * outputs).with_max_len(1);
+        blocks.enumerate().try_for_each(|(index, out)| {
+            let x = rows_from(x, index * BLOCK_ROWS, BLOCK_ROWS);
+            let mut block = vec![[0; BLOCK_ROWS]; x.ncols()];
+            self.edges
+                .bin_into(x, block.as_flattened_mut(), [1, BLOCK_ROWS]);
+            fill(&block, out).map(|()| control.advance(x.nrows()))
         })?;
         Ok(out)
     }
 
-    /// Averages over trees for a block of rows. `asked(tree)` has a bit for each row that the tree
-    /// is to judge; a row that no tree judges gets NaN.
+    /// Averages over trees for a block of rows. `asked(tree)` has the rows that the tree is to
+    /// judge; a row that no tree judges gets NaN.
     pub(super) fn average(
         &self,
-        bytes: &[u8],
+        block: &[BlockColumn],
         out: &mut [f64],
-        asked: impl Fn(usize) -> [u64; BLOCK_ROWS / 64],
+        asked: &dyn Fn(usize) -> ByteSet,
         control: &Control,
     ) -> Result<()> {
-        let (width, rows) = (self.width(), bytes.len() / self.width());
-        let mut walkers = [Walker::default(); BLOCK_ROWS];
-        let (mut leaves, mut votes) = ([0; BLOCK_ROWS], [0u32; BLOCK_ROWS]);
-        let mut ids = [0; BLOCK_ROWS];
-        for (index, tree) in self.trees.iter().enumerate() {
+        let mut tally = Tally {
+            sums: vec![Sums([[0.0; LANES]; BLOCK_ROWS]); self.outputs.div_ceil(LANES)],
+            votes: [0; BLOCK_ROWS],
+            asked: ByteSet::default(),
+            rows: Vec::new(),
+            walkers: [Walker::default(); BLOCK_ROWS],
+            leaves: [0; BLOCK_ROWS],
+        };
+        for index in 0..self.count() {
             control.check()?;
-            let (asked, mut count) = (asked(index), 0);
-            for row in 0..rows {
-                ids[count] = row;
-                walkers[count] = Walker {
-                    id: row as u32,
-                    node: tree.root(),
-                };
-                count += (asked[row / 64] >> (row % 64) & 1) as usize;
-            }
-            tree.descend(&mut walkers[..count], &mut leaves, |row, column| {
-                bytes[row * width + column]
-            });
-            for &row in &ids[..count] {
-                self.add_leaf(
-                    tree,
-                    leaves[row],
-                    &mut out[row * self.outputs..][..self.outputs],
-                );
-                votes[row] += 1;
-            }
+            let asked = asked(index);
+            dispatch!(crate::simd::level(), simd => add_tree(simd, &mut tally, self, index, block, asked));
         }
-        for (sums, votes) in out.chunks_mut(self.outputs).zip(votes) {
-            sums.iter_mut().for_each(|sum| *sum /= f64::from(votes));
+        for (row, out) in out.chunks_mut(self.outputs).enumerate() {
+            let sums = tally.sums.iter().flat_map(|sums| sums.0[row]);
+            out.iter_mut()
+                .zip(sums)
+                .for_each(|(out, sum)| *out = sum / f64::from(tally.votes[row]));
         }
         Ok(())
     }
+}
 
-    #[inline(always)]
-    fn add_leaf(&self, tree: &Tree, leaf: u32, sums: &mut [f64]) {
-        let values = &tree.values[leaf as usize * self.outputs..];
-        sums.iter_mut()
-            .zip(values)
-            .for_each(|(sum, &value)| *sum += f64::from(value));
+#[derive(Clone)]
+#[repr(align(64))]
+struct Sums([[f64; LANES]; BLOCK_ROWS]);
+
+/// A block's running totals.
+struct Tally {
+    sums: Vec<Sums>,
+    votes: [u32; BLOCK_ROWS],
+    /// The rows that the last tree judged, as a set and as a list.
+    asked: ByteSet,
+    rows: Vec<u8>,
+    walkers: [Walker; BLOCK_ROWS],
+    leaves: [u32; BLOCK_ROWS],
+}
+
+#[simd]
+fn add_tree<S: Simd>(
+    simd: S,
+    tally: &mut Tally,
+    trees: &Trees,
+    index: usize,
+    block: &[BlockColumn],
+    asked: ByteSet,
+) {
+    let (tree, crown) = (&trees.trees[index], &trees.crowns[index]);
+    if asked != tally.asked {
+        tally.asked = asked;
+        tally.rows.clear();
+        asked.iter().for_each(|row| tally.rows.push(row));
+    }
+    let places = crown.pass(simd, tree, block);
+    let mut live = 0;
+    for &row in &tally.rows {
+        let node = crown.exits[usize::from(places[usize::from(row)])];
+        tally.leaves[usize::from(row)] = node & !LEAF;
+        tally.votes[usize::from(row)] += 1;
+        tally.walkers[live % BLOCK_ROWS] = Walker {
+            id: row.into(),
+            node,
+        };
+        live += usize::from(node < LEAF);
+    }
+    tree.descend(
+        &mut tally.walkers[..live],
+        &mut tally.leaves,
+        |row, column| block[column][row % BLOCK_ROWS],
+    );
+    for (part, sums) in tally.sums.iter_mut().enumerate() {
+        let values = &tree.values[part * LANES..];
+        for &row in &tally.rows {
+            let at = tally.leaves[usize::from(row)] as usize * trees.outputs;
+            let (low, high) = f32x8::from_slice(simd, &values[at..at + LANES]).widen();
+            let sums = &mut sums.0[usize::from(row)];
+            (f64x8::load_array_ref(simd, sums) + low.combine(high)).store_array(sums);
+        }
     }
 }

@@ -15,6 +15,7 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::bins::Value;
+use super::crown::{BlockColumn, go_right};
 use super::predict::Trees;
 use super::tree::{LEAF, Tree};
 use crate::{Control, Result, ensure};
@@ -66,14 +67,17 @@ impl Trees {
             .map(|tree| Plan::new(tree, weights, self.count()))
             .collect();
         let width = self.width();
-        let values = self.by_blocks(x, ROWS, width, control, |bytes, out| {
-            let mut sweep = Sweep { by_column: vec![[0.0; ROWS]; width], ..Sweep::default() };
-            for (tree, plan) in self.trees.iter().zip(&plans) {
-                control.check()?;
-                dispatch!(crate::simd::level(), simd => add_tree(simd, &mut sweep, tree, plan, bytes));
-            }
-            for (row, out) in out.chunks_mut(width).enumerate() {
-                out.iter_mut().zip(&sweep.by_column).for_each(|(value, lanes)| *value = lanes[row]);
+        let values = self.by_blocks(x, width, control, |block, out| {
+            let mut sweep = Sweep::default();
+            for (part, out) in out.chunks_mut(ROWS * width).enumerate() {
+                sweep.by_column = vec![[0.0; ROWS]; width];
+                for (tree, plan) in self.trees.iter().zip(&plans) {
+                    control.check()?;
+                    dispatch!(crate::simd::level(), simd => add_tree(simd, &mut sweep, tree, plan, block, part));
+                }
+                for (row, out) in out.chunks_mut(width).enumerate() {
+                    out.iter_mut().zip(&sweep.by_column).for_each(|(value, lanes)| *value = lanes[row]);
+                }
             }
             Ok(())
         })?;
@@ -178,8 +182,15 @@ struct Sweep {
 }
 
 #[simd]
-fn add_tree<S: Simd>(simd: S, sweep: &mut Sweep, tree: &Tree, plan: &Plan, bytes: &[u8]) {
-    let (points, width) = (plan.points.len(), sweep.by_column.len());
+fn add_tree<S: Simd>(
+    simd: S,
+    sweep: &mut Sweep,
+    tree: &Tree,
+    plan: &Plan,
+    block: &[BlockColumn],
+    part: usize,
+) {
+    let points = plan.points.len();
     sweep.right.resize(plan.depth + 1, 0);
     sweep.passing.resize(plan.depth + 1, u64::MAX);
     sweep
@@ -194,11 +205,8 @@ fn add_tree<S: Simd>(simd: S, sweep: &mut Sweep, tree: &Tree, plan: &Plan, bytes
         }
         if !edge.right {
             let split = &tree.splits[edge.split];
-            let column = bytes[usize::from(split.column)..].iter().step_by(width);
-            let bits = column
-                .enumerate()
-                .map(|(row, &byte)| u64::from(tree.goes_right::<true>(split, byte)) << row);
-            sweep.right[edge.depth] = bits.sum();
+            let bytes = &block[usize::from(split.column)].as_chunks().0[part];
+            sweep.right[edge.depth] = go_right(simd, tree, split, bytes).to_bitmask();
         }
         let before = sweep.passing[edge.twin];
         let now = before

@@ -88,7 +88,7 @@ impl Tree {
         above | (SUBSETS && self.subsets[split.subset as usize].contains(byte))
     }
 
-    /// Takes each walker to its leaf, whose number goes to `leaves[id]`. `byte(id, column)` gives
+    /// Takes each walker from a split to its leaf, whose number goes to `leaves[id]`. `byte(id, column)` gives
     /// its values. All walkers move one level at a time, so that no branch depends on the data.
     #[inline(always)]
     pub fn descend(
@@ -97,13 +97,7 @@ impl Tree {
         leaves: &mut [u32],
         byte: impl Fn(usize, usize) -> u8,
     ) {
-        let mut live = 0;
-        for index in 0..walkers.len() {
-            let walker = walkers[index];
-            leaves[walker.id as usize] = walker.node & !LEAF;
-            walkers[live] = walker;
-            live += usize::from(walker.node < LEAF);
-        }
+        let mut live = walkers.len();
         while live > 0 {
             live = match self.has_subsets() {
                 true => self.step::<true>(&mut walkers[..live], leaves, &byte),

@@ -1,0 +1,82 @@
+//! The busiest splits of a tree, which a whole block of rows passes at once in vector lanes.
+//!
+//! Each row carries one byte that names its place. A split moves the rows at its place that go
+//! right to a new place, and leaves the others where they are.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{mask8x64, u8x16, u8x32, u8x64};
+
+use super::tree::{LEAF, Split, Tree};
+
+pub const BLOCK_ROWS: usize = 256;
+/// One column's bytes for a block of rows.
+pub type BlockColumn = [u8; BLOCK_ROWS];
+
+/// Below this share of the rows, walking those rows one by one is cheaper than testing all.
+const BUSY_SHARE: f64 = 1.0 / 256.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Crown {
+    /// Parents first, each with the place that it splits. Split i sends rows to place i + 1.
+    splits: Vec<(Split, u8)>,
+    /// The node that each place stands for after the last of those splits.
+    pub exits: Box<[u32; 256]>,
+}
+
+impl Crown {
+    pub fn of(tree: &Tree) -> Self {
+        let covers = tree.split_covers();
+        let mut crown = Self {
+            splits: Vec::new(),
+            exits: Box::new([tree.root(); 256]),
+        };
+        let mut places = std::collections::VecDeque::from([0u8]);
+        while let Some(place) = places.pop_front() {
+            let node = crown.exits[usize::from(place)];
+            let busy = node < LEAF && covers[node as usize] >= BUSY_SHARE * covers[0];
+            if busy && let Ok(right) = u8::try_from(crown.splits.len() + 1) {
+                let split = tree.splits[node as usize];
+                crown.splits.push((split, place));
+                [
+                    crown.exits[usize::from(place)],
+                    crown.exits[usize::from(right)],
+                ] = split.children;
+                places.extend([place, right]);
+            }
+        }
+        crown
+    }
+
+    /// The place at which each row of the block leaves the crown.
+    #[inline(always)]
+    pub fn pass<S: Simd>(&self, simd: S, tree: &Tree, block: &[BlockColumn]) -> BlockColumn {
+        let mut places = [u8x64::splat(simd, 0); BLOCK_ROWS / 64];
+        for (index, (split, place)) in self.splits.iter().enumerate() {
+            let parts = block[usize::from(split.column)].as_chunks().0;
+            let to = u8x64::splat(simd, index as u8 + 1);
+            for (places, bytes) in places.iter_mut().zip(parts) {
+                let moves = places.simd_eq(*place) & go_right(simd, tree, split, bytes);
+                *places = moves.select(to, *places);
+            }
+        }
+        let mut out = [0; BLOCK_ROWS];
+        for (places, out) in places.iter().zip(out.as_chunks_mut().0) {
+            places.store_array(out);
+        }
+        out
+    }
+}
+
+/// `Tree::goes_right` for 64 rows.
+#[inline(always)]
+pub fn go_right<S: Simd>(simd: S, tree: &Tree, split: &Split, bytes: &[u8; 64]) -> mask8x64<S> {
+    let bytes = u8x64::load_array_ref(simd, bytes);
+    if split.subset == 0 {
+        return (bytes + split.shift).simd_gt(split.cut);
+    }
+    let words = tree.subsets[split.subset as usize].0.map(u64::to_le_bytes);
+    let set = u8x32::from_slice(simd, words.as_flattened());
+    let bits = u8x16::load_array(simd, [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0]);
+    let bits = u8x64::block_splat(bits).swizzle_dyn_within_blocks(bytes & 7);
+    (set.combine(set).swizzle_dyn(bytes >> 3) & bits).simd_eq(bits)
+}
