@@ -78,21 +78,40 @@ impl<'a> Bytes<'a> {
         counts
     }
 
-    /// The bytes at these ranks, counted from 1, found one bit at a time with no sorting.
+    /// The bytes at these ranks, counted from 1.
     #[inline(always)]
     pub fn at_ranks<S: Simd, const N: usize>(self, simd: S, ranks: [usize; N]) -> [u8; N] {
-        let mut found = [0; N];
+        let mut search = Search::new(ranks);
         for bit in (0..8).rev() {
-            let mut trial = found;
-            for byte in &mut trial {
-                *byte |= 1 << bit;
-            }
-            let counts = self.count_below(simd, trial);
-            for i in 0..N {
-                found[i] |= u8::from(counts[i] < ranks[i]) << bit;
-            }
+            search.step(simd, self, bit);
         }
-        found
+        search.found
+    }
+}
+
+/// A search for the bytes at some ranks, one bit at a time from the highest, with no sorting.
+pub struct Search<const N: usize> {
+    ranks: [usize; N],
+    pub found: [u8; N],
+}
+
+impl<const N: usize> Search<N> {
+    #[inline(always)]
+    pub fn new(ranks: [usize; N]) -> Self {
+        Self {
+            ranks,
+            found: [0; N],
+        }
+    }
+
+    #[inline(always)]
+    pub fn step<S: Simd>(&mut self, simd: S, bytes: Bytes, bit: u8) {
+        let trial = self.found.map(|byte| byte | 1 << bit);
+        let counts = bytes.count_below(simd, trial);
+        for i in 0..N {
+            self.found[i] =
+                std::hint::select_unpredictable(counts[i] < self.ranks[i], trial[i], self.found[i]);
+        }
     }
 }
 

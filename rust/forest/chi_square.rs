@@ -1,18 +1,14 @@
 //! The curvature and interaction tests.
 //!
-//! Each bin of a column is a bit mask over the node's rows, and bins come in quads of four.
-//! Crossing two quads fills the 16 lanes of a vector, where each cell is a population count.
-//! The statistic adds up over cells, so a column with more bins just has more quads, and a
-//! column crossed with itself gives its own test.
-
-use std::ops::Range;
+//! Crossing two quads of bins fills the 16 lanes of a vector, where each cell is a population
+//! count. The statistic adds up over cells, so a test is a sum over crossings, and a column
+//! crossed with itself gives its own test.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, u8x32, u8x64, u32x4, u32x16};
+use fearless_simd::{f32x16, u8x64, u32x4, u32x16};
 use fearless_simd_macros::simd;
 
-use super::bins::MISSING;
-use super::bytes::{ByteSet, Bytes, low_bits};
+use super::masks::Masks;
 use super::node::Run;
 use super::tail::Tail;
 use crate::{Control, Result};
@@ -21,8 +17,6 @@ use crate::{Control, Result};
 const TOGETHER: usize = 3;
 /// Tests are judged once this many crossings wait, which bounds memory on wide inputs.
 const BATCH: usize = 1024;
-
-type Quad = [u32; 4];
 
 /// The most significant test at a node. A single column is paired with itself.
 #[derive(Clone, Copy, Debug)]
@@ -45,25 +39,16 @@ struct Crossing {
     test: usize,
 }
 
-/// A class's words of 32 rows, and the factor of its counts in the statistic.
-struct ClassWords {
-    end: usize,
-    factor: f32,
-}
-
 pub struct Tests {
+    pub masks: Masks,
     ordinal: bool,
     tail: Tail,
-    /// The first row and the valid bits of each word. No word spans two classes.
-    words: Vec<(usize, u32)>,
-    classes: Vec<ClassWords>,
+    /// What each run's counts are multiplied by.
+    factors: Vec<f32>,
     /// The statistic is `(sum - offset) * scale`.
     offset: f64,
     scale: f64,
-    /// Quad after quad, each with one entry a word.
-    masks: Vec<Quad>,
-    /// Each column's part of `masks`.
-    columns: Vec<Range<usize>>,
+    /// The statistic and the degrees of freedom of each column's own test.
     singles: Vec<(f64, usize)>,
     tests: Vec<Test>,
     crossings: Vec<Crossing>,
@@ -72,14 +57,12 @@ pub struct Tests {
 impl Tests {
     pub fn new(alpha: f64, ordinal: bool) -> Self {
         Self {
+            masks: Masks::default(),
             ordinal,
             tail: Tail::new(alpha),
-            words: Vec::new(),
-            classes: Vec::new(),
+            factors: Vec::new(),
             offset: 0.0,
             scale: 0.0,
-            masks: Vec::new(),
-            columns: Vec::new(),
             singles: Vec::new(),
             tests: Vec::new(),
             crossings: Vec::new(),
@@ -89,118 +72,50 @@ impl Tests {
     /// Starts on a node with these runs, and no columns yet.
     #[inline(always)]
     pub fn start(&mut self, runs: &[Run]) {
-        self.words.clear();
-        self.classes.clear();
-        self.masks.clear();
-        self.columns.clear();
+        self.masks.start(runs);
+        self.factors.clear();
         let rows = runs[runs.len() - 1].end as f64;
         let size = |run: &Run| (run.end - run.start) as f64;
-        let mean = runs
-            .iter()
-            .map(|run| size(run) * run.class as f64)
-            .sum::<f64>()
-            / rows;
-        let mut squares = 0.0;
-        for run in runs {
-            let starts = (run.start..run.end).step_by(32);
-            self.words
-                .extend(starts.map(|at| (at, low_bits(run.end - at) as u32)));
-            let deviation = run.class as f64 - mean;
-            squares += size(run) * deviation * deviation;
-            let factor = if self.ordinal {
-                deviation
-            } else {
-                size(run).recip()
-            };
-            self.classes.push(ClassWords {
-                end: self.words.len(),
-                factor: factor as f32,
-            });
-        }
-        (self.offset, self.scale) = match self.ordinal {
-            true => (0.0, (rows - 1.0) / squares),
-            false => (1.0, rows),
-        };
-    }
-
-    /// Adds a numeric column, cut at its quartiles. `max` is its largest byte.
-    #[inline(always)]
-    pub fn add_numeric<S: Simd>(&mut self, simd: S, column: Bytes, max: u8) {
-        let first = self.masks.len();
-        let (observed, max) = match max {
-            MISSING => (
-                column.count_below(simd, [MISSING])[0],
-                column.range(simd, 1).1 - 1,
-            ),
-            _ => (column.len, max),
-        };
-        let ranks = [
-            observed.div_ceil(4),
-            observed.div_ceil(2),
-            (3 * observed).div_ceil(4),
-        ];
-        let [q1, q2, q3] = column.at_ranks(simd, ranks);
-        // A value that fills a whole quarter starts a bin, so it never swallows those below it.
-        let bounds = [
-            q1 + u8::from(q1 < q2),
-            q2 + u8::from(q2 < q3),
-            q3 + u8::from(q3 < max),
-        ];
-        for &(at, valid) in &self.words {
-            let bytes = u8x32::from_slice(simd, &column.padded[at..at + 32]);
-            let a = bytes.simd_lt(bounds[0]).to_bitmask() as u32 & valid;
-            let b = bytes.simd_lt(bounds[1]).to_bitmask() as u32 & valid;
-            let c = bytes.simd_lt(bounds[2]).to_bitmask() as u32 & valid;
-            let d = bytes.simd_lt(MISSING).to_bitmask() as u32 & valid;
-            self.masks.push([a, a ^ b, b ^ c, c ^ d]);
-        }
-        if observed < column.len {
-            self.add_levels(simd, column, &[MISSING]);
-        }
-        self.columns.push(first..self.masks.len());
-    }
-
-    /// Adds a categorical column, with one bin a level.
-    #[inline(always)]
-    pub fn add_categorical<S: Simd>(&mut self, simd: S, column: Bytes) {
-        let first = self.masks.len();
-        let (mut levels, mut count) = ([0; 256], 0);
-        for level in ByteSet::of(column.values()).iter() {
-            levels[count] = level;
-            count += 1;
-        }
-        for quad in levels[..count].chunks(4) {
-            self.add_levels(simd, column, quad);
-        }
-        self.columns.push(first..self.masks.len());
-    }
-
-    #[inline(always)]
-    fn add_levels<S: Simd>(&mut self, simd: S, column: Bytes, levels: &[u8]) {
-        for &(at, valid) in &self.words {
-            let bytes = u8x32::from_slice(simd, &column.padded[at..at + 32]);
-            let mut quad = [0; 4];
-            for (mask, &level) in quad.iter_mut().zip(levels) {
-                *mask = bytes.simd_eq(level).to_bitmask() as u32 & valid;
-            }
-            self.masks.push(quad);
+        if self.ordinal {
+            // The variance of class position between cells, over its variance between rows.
+            let mean = runs
+                .iter()
+                .map(|run| size(run) * run.class as f64)
+                .sum::<f64>()
+                / rows;
+            let deviation = |run: &Run| run.class as f64 - mean;
+            self.factors
+                .extend(runs.iter().map(|run| deviation(run) as f32));
+            let squares: f64 = runs
+                .iter()
+                .map(|run| size(run) * deviation(run).powi(2))
+                .sum();
+            (self.offset, self.scale) = (0.0, (rows - 1.0) / squares);
+        } else {
+            // Pearson's statistic is n (Σ count² / (cell size · class size) - 1).
+            self.factors
+                .extend(runs.iter().map(|run| (size(run) as f32).recip()));
+            (self.offset, self.scale) = (1.0, rows);
         }
     }
 
     /// Leaves a column out of later calls of `run`.
     pub fn exclude(&mut self, column: usize) {
-        self.columns[column] = 0..0;
+        self.masks.columns[column] = 0..0;
+        self.singles[column] = (0.0, 0);
     }
 
-    /// Tests each column, and each pair if asked. None if nothing is significant.
+    /// Tests the columns from `first` on and, if asked, their pairs with every column.
+    /// None if nothing is significant.
     #[inline(always)]
     pub fn run<S: Simd>(
         &mut self,
         simd: S,
+        first: usize,
         pairs: bool,
         control: &Control,
     ) -> Result<Option<Winner>> {
-        let (count, words) = (self.columns.len(), self.words.len());
+        let (count, words) = (self.masks.columns.len(), self.masks.words());
         let mut best = Winner {
             columns: [count; 2],
             log_p: self.tail.log_alpha,
@@ -210,29 +125,25 @@ impl Tests {
         self.crossings.clear();
         // Single columns come first, so they win ties with pairs.
         for distance in 0..if pairs { count } else { 1 } {
-            for columns in (distance..count).map(|second| [second - distance, second]) {
+            for columns in (distance.max(first)..count).map(|last| [last - distance, last]) {
                 let test = self.tests.len();
                 self.tests.push(Test {
                     columns,
                     sum: 0.0,
                     cells: 0,
                 });
-                let (first, second) = (&self.columns[columns[0]], &self.columns[columns[1]]);
-                let mut a = first.start;
-                while a < first.end {
-                    let (mut b, end) = if distance == 0 {
-                        (a, a + words)
-                    } else {
-                        (second.start, second.end)
-                    };
-                    while b < end {
+                let [mut quads, others] = columns.map(|column| self.masks.columns[column].clone());
+                while !quads.is_empty() {
+                    let own = quads.start..quads.start + words;
+                    let mut others = if distance == 0 { own } else { others.clone() };
+                    while !others.is_empty() {
                         self.crossings.push(Crossing {
-                            quads: [a, b],
+                            quads: [quads.start, others.start],
                             test,
                         });
-                        b += words;
+                        others.start += words;
                     }
-                    a += words;
+                    quads.start += words;
                 }
                 if self.crossings.len() >= BATCH {
                     control.check()?;
@@ -244,26 +155,27 @@ impl Tests {
         Ok((best.columns[0] < count).then_some(best))
     }
 
-    /// ln p of one column's own test, after `run`.
-    pub fn single_log_p(&mut self, column: usize) -> f64 {
-        let (statistic, df) = self.singles[column];
-        self.tail.log_p(statistic, df, f64::INFINITY)
-    }
-
-    /// For each bin of a column, the node's rows that lie in it.
-    pub fn bins(&self, column: usize) -> impl Iterator<Item = impl Iterator<Item = usize>> {
-        let quads = self.masks[self.columns[column].clone()].chunks(self.words.len());
-        quads.flat_map(move |quad| {
-            (0..4).map(move |bin| {
-                quad.iter()
-                    .zip(&self.words)
-                    .flat_map(move |(masks, &(at, _))| {
-                        ByteSet([masks[bin].into(), 0, 0, 0])
-                            .iter()
-                            .map(move |bit| at + usize::from(bit))
-                    })
-            })
-        })
+    /// Of these columns, the one whose own test is most significant, after `run`.
+    pub fn best_single(&mut self, columns: impl Iterator<Item = usize> + Clone) -> Winner {
+        let mut best = Winner {
+            columns: [0; 2],
+            log_p: f64::INFINITY,
+        };
+        for column in columns.clone() {
+            let (statistic, df) = self.singles[column];
+            let outdoes =
+                |(other, its_df): (f64, usize)| (other > statistic) & (1..=df).contains(&its_df);
+            if df > 0 && !columns.clone().any(|rival| outdoes(self.singles[rival])) {
+                let log_p = self.tail.log_p(statistic, df, best.log_p);
+                if log_p < best.log_p {
+                    best = Winner {
+                        columns: [column; 2],
+                        log_p,
+                    };
+                }
+            }
+        }
+        best
     }
 }
 
@@ -291,7 +203,7 @@ fn judge<S: Simd>(simd: S, this: &mut Tests, best: &mut Winner) {
     let df_per_cell = if this.ordinal {
         1
     } else {
-        this.classes.len() - 1
+        this.factors.len() - 1
     };
     let mut leader = (f64::NEG_INFINITY, usize::MAX);
     for test in &this.tests {
@@ -329,18 +241,19 @@ fn count_cells<S: Simd, const ORDINAL: bool>(
         #[inline(always)]
         |byte| (byte / 16 * 4 + byte % 4) as u8,
     );
-    let words = this.words.len();
-    let mut quads = [[&this.masks[..0]; 2]; TOGETHER];
+    let (words, masks) = (this.masks.words(), &this.masks.quads);
+    let mut quads = [[&masks[..0]; 2]; TOGETHER];
     for i in 0..TOGETHER {
         let [a, b] = crossings[i].quads;
-        quads[i] = [&this.masks[a..][..words], &this.masks[b..][..words]];
+        quads[i] = [&masks[a..][..words], &masks[b..][..words]];
     }
     let mut sizes = [f32x16::splat(simd, 0.0); TOGETHER];
     let mut sums = sizes;
     let mut start = 0;
-    for class in &this.classes {
+    for (&end, &factor) in this.masks.run_ends.iter().zip(&this.factors) {
         let mut counts = [u32x16::splat(simd, 0); TOGETHER];
-        for word in start..class.end.min(words) {
+        #[expect(clippy::needless_range_loop, reason = "one word of six slices")]
+        for word in start..end.min(words) {
             for i in 0..TOGETHER {
                 let a = u32x16::block_splat(u32x4::load_array_ref(simd, &quads[i][0][word]));
                 let b = u32x16::block_splat(u32x4::load_array_ref(simd, &quads[i][1][word]));
@@ -350,9 +263,9 @@ fn count_cells<S: Simd, const ORDINAL: bool>(
         for i in 0..TOGETHER {
             let count: f32x16<S> = counts[i].cast_signed().to_float();
             sizes[i] += count;
-            sums[i] += if ORDINAL { count } else { count * count } * class.factor;
+            sums[i] += if ORDINAL { count } else { count * count } * factor;
         }
-        start = class.end;
+        start = end;
     }
     let mut results = [(0.0, 0); TOGETHER];
     for i in 0..TOGETHER {

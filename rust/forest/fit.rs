@@ -75,7 +75,7 @@ pub fn fit(
 
 /// The columns' importances for each refit, keeping no trees. Refit 0 has the real target, and
 /// equals `fit`; the others have a shuffled one. Any range gives the same result for a refit.
-pub fn null_scores(
+pub fn refit_importances(
     training: &Training,
     settings: &Settings,
     refits: Range<u32>,

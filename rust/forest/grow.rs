@@ -8,7 +8,7 @@ use super::leaves;
 use super::node::{Place, Stack};
 use super::sample::Sample;
 use super::settings::{MAX_DEPTH, Settings};
-use super::split::Splitter;
+use super::split::{Lead, Splitter};
 use super::training::{Labels, Training};
 use super::tree::{LEAF, Tree};
 use crate::{Control, Result};
@@ -17,6 +17,7 @@ use crate::{Control, Result};
 struct Waiting {
     place: Place,
     depth: usize,
+    lead: Lead,
     parent: Option<(u32, usize)>,
 }
 
@@ -81,11 +82,13 @@ fn split_all<S: Simd>(
     waiting.push(Waiting {
         place: Place::default(),
         depth: 0,
+        lead: None,
         parent: None,
     });
     while let Some(Waiting {
         place,
         depth,
+        mut lead,
         parent,
     }) = waiting.pop()
     {
@@ -95,7 +98,7 @@ fn split_all<S: Simd>(
             && node.rows.len() / 2 >= settings.min_leaf
             && depth < settings.max_depth.min(MAX_DEPTH);
         let choice = if splittable {
-            splitter.choose(simd, node, rng, control)?
+            splitter.choose(simd, node, &mut lead, rng, control)?
         } else {
             None
         };
@@ -106,11 +109,13 @@ fn split_all<S: Simd>(
             waiting.push(Waiting {
                 place,
                 depth,
+                lead,
                 parent: Some((number, 0)),
             });
             waiting.push(Waiting {
                 place: right,
                 depth,
+                lead,
                 parent: Some((number, 1)),
             });
             number

@@ -107,13 +107,8 @@ impl Shuffler {
         for row in rows.iter().map(|&row| row as usize) {
             self.bytes
                 .extend_from_slice(&training.bytes[row * width..][..width]);
-            let label = labels.of_row[row];
-            let weight = training
-                .row_weights
-                .as_ref()
-                .map_or(1.0, |weights| weights[row]);
-            self.truths
-                .push((label, weight * training.class_weights[label as usize]));
+            let weight = labels.weights.as_ref().map_or(1.0, |weights| weights[row]);
+            self.truths.push((labels.of_row[row], weight));
         }
     }
 
@@ -245,4 +240,57 @@ fn vote(probabilities: &[f32], ordinal: bool) -> u32 {
         };
     }
     if ordinal { below_median } else { likeliest.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    use super::super::grow::Grower;
+    use super::super::{Settings, tests::training};
+    use super::*;
+
+    #[test]
+    fn one_walk_equals_a_whole_walk_for_each_group() {
+        let (training, settings) = (
+            training(1000).1,
+            Settings {
+                alpha: 1.0,
+                ..Settings::new(6)
+            },
+        );
+        let (mut grower, mut shuffler) = (Grower::new(&training, &settings), Shuffler::default());
+        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(0);
+        grower
+            .grow(&training.labels, rng, &Default::default())
+            .unwrap();
+        let (tree, rows) = (&grower.tree, &mut grower.sample.out_of_bag);
+        shuffler.load(tree, rows, &training, &training.labels, false, rng);
+        for group_of in [[0, 1, 2, 3, 4, 5], [0, 1, 0, 2, 2, 1]] {
+            let rises = shuffler.rises(tree, &group_of, false, rng);
+            let errors = |group: usize, offset: usize| {
+                let is_wrong = |&row: &usize| {
+                    let mut node = tree.root();
+                    while let Some(split) = tree.splits.get(node as usize) {
+                        let column = usize::from(split.column);
+                        let shift = if group_of[column] as usize == group {
+                            offset
+                        } else {
+                            0
+                        };
+                        let byte = shuffler.bytes[(row + shift) % rows.len() * 6 + column];
+                        node = split.children[usize::from(tree.goes_right::<true>(split, byte))];
+                    }
+                    shuffler.votes[(node - LEAF) as usize] != shuffler.truths[row].0
+                };
+                (0..rows.len()).filter(is_wrong).count() as f64
+            };
+            for (group, &offset) in shuffler.offsets.iter().enumerate() {
+                let rise = errors(group, offset as usize) - errors(group, 0);
+                assert_eq!(rises[group], (rise / rows.len() as f64) as f32);
+            }
+            assert!(rises[0] > 0.05);
+        }
+    }
 }

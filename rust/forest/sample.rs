@@ -5,14 +5,14 @@ use rand::{Rng, RngExt};
 
 use super::node::{Run, Stack};
 use super::settings::{Rule, Settings};
-use super::training::{Labels, Training};
+use super::training::{Buckets, Labels, Training};
 
 /// The share of distinct rows in a bootstrap sample.
 const SHARE: f64 = 0.632;
 
 #[derive(Default)]
 pub struct Sample {
-    /// The rows of the groups that were not drawn.
+    /// The rows that were not drawn or, with groups, whose group was not.
     pub out_of_bag: Vec<u32>,
     /// How often each row was drawn.
     times: Vec<u8>,
@@ -30,42 +30,44 @@ impl Sample {
         stack: &mut Stack,
         rng: &mut impl Rng,
     ) {
-        loop {
-            self.draw_rows(training, settings, rng);
+        stack.runs.clear();
+        // Thinning can leave a tiny sample empty.
+        while stack.runs.is_empty() {
+            self.out_of_bag.clear();
+            match &training.groups {
+                Some(groups) => self.draw_groups(groups, training.rows(), settings, rng),
+                None => draw_units(
+                    training.rows(),
+                    settings.bootstrap,
+                    &mut self.times,
+                    &mut self.order,
+                    rng,
+                ),
+            }
             // Tests count rows, so a light row must be drawn less often to count for less.
-            let thinned = training
-                .row_weights
-                .as_ref()
-                .filter(|_| settings.rule != Rule::Cart);
-            for (times, &weight) in self.times.iter_mut().zip(thinned.into_iter().flatten()) {
+            for (times, &weight) in self.times.iter_mut().zip(labels.weights.iter().flatten()) {
                 *times *= u8::from(rng.random::<f32>() < weight);
             }
-            self.fill(training, labels, settings, stack);
-            if !stack.runs.is_empty() {
-                return;
-            }
+            self.fill(labels, settings, stack);
         }
-    }
-
-    fn draw_rows(&mut self, training: &Training, settings: &Settings, rng: &mut impl Rng) {
-        let rows = training.rows();
-        self.out_of_bag.clear();
-        let Some(groups) = &training.groups else {
-            draw_units(
-                rows,
-                settings.bootstrap,
-                &mut self.times,
-                &mut self.order,
-                rng,
-            );
-            self.out_of_bag.resize(rows, 0);
+        if training.groups.is_none() {
+            self.out_of_bag.resize(training.rows(), 0);
             let mut len = 0;
             for (row, &times) in self.times.iter().enumerate() {
                 self.out_of_bag[len] = row as u32;
                 len += usize::from(times == 0);
             }
-            return self.out_of_bag.truncate(len);
-        };
+            self.out_of_bag.truncate(len);
+        }
+    }
+
+    fn draw_groups(
+        &mut self,
+        groups: &Buckets,
+        rows: usize,
+        settings: &Settings,
+        rng: &mut impl Rng,
+    ) {
         let count = groups.iter().len();
         draw_units(
             count,
@@ -95,41 +97,37 @@ impl Sample {
     }
 
     /// Lists the drawn rows in class order, with their weights.
-    fn fill(&self, training: &Training, labels: &Labels, settings: &Settings, stack: &mut Stack) {
-        let tested = settings.rule != Rule::Cart;
+    fn fill(&self, labels: &Labels, settings: &Settings, stack: &mut Stack) {
         // For Gini a repeated row is one heavier row, but the tests must see each repeat.
-        let repeats = tested && settings.bootstrap;
-        let drawn = self.times.iter().map(|&times| usize::from(times)).sum();
-        stack.reset(drawn);
+        let repeats = settings.bootstrap && settings.rule != Rule::Cart;
+        stack.reset(self.times.iter().map(|&times| usize::from(times)).sum());
         let mut len = 0;
         for (class, members) in labels.by_class.iter().enumerate() {
             let start = len;
             for &row in members {
                 let times = self.times[row as usize];
-                if repeats {
-                    stack.rows[len..][..times.into()].fill(row);
-                    len += usize::from(times);
-                } else {
-                    stack.rows[len] = row;
-                    len += usize::from(times > 0);
+                let copies = usize::from(if repeats { times } else { times.min(1) });
+                stack.rows[len] = row;
+                if copies > 1 {
+                    stack.rows[len..][..copies].fill(row);
                 }
-            }
-            let (rows, weights) = (&stack.rows[start..len], &mut stack.weights[start..len]);
-            weights.fill(training.class_weights[class]);
-            if settings.bootstrap && !tested {
-                for (weight, &row) in weights.iter_mut().zip(rows) {
-                    *weight *= f32::from(self.times[row as usize]);
-                }
-            }
-            if let Some(row_weights) = &training.row_weights {
-                // Thinning has already counted a weight's part below 1.
-                let floor = if tested { 1.0 } else { 0.0 };
-                for (weight, &row) in weights.iter_mut().zip(rows) {
-                    *weight *= row_weights[row as usize].max(floor);
-                }
+                len += copies;
             }
             if len > start {
                 stack.runs.push(Run::new(class, start, len));
+            }
+        }
+        let (rows, weights) = (&stack.rows[..len], &mut stack.weights[..len]);
+        weights.fill(1.0);
+        if settings.bootstrap && !repeats {
+            for (weight, &row) in weights.iter_mut().zip(rows) {
+                *weight = self.times[row as usize].into();
+            }
+        }
+        if let Some(given) = &labels.weights {
+            // Thinning has already counted a weight's part below 1.
+            for (weight, &row) in weights.iter_mut().zip(rows) {
+                *weight *= given[row as usize].max(1.0);
             }
         }
     }

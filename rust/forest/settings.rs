@@ -22,8 +22,8 @@ pub struct Settings {
     pub rule: Rule,
     /// A node with no p-value below this is a leaf; 1 turns the stop off.
     pub alpha: f64,
-    /// A winning pair always takes the better Gini cut of its two columns, as published.
-    pub pair_by_gini: bool,
+    /// A node tests only its own draw, and a winning pair always takes its better Gini cut.
+    pub as_published: bool,
     pub max_features: usize,
     pub max_depth: usize,
     pub min_leaf: usize,
@@ -40,7 +40,7 @@ impl Settings {
             trees: 500,
             rule: Rule::Interaction,
             alpha: 0.05,
-            pair_by_gini: false,
+            as_published: false,
             max_features: columns.isqrt(),
             max_depth: MAX_DEPTH,
             min_leaf: 1,

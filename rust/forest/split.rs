@@ -7,11 +7,11 @@ use rand::Rng;
 
 use super::bins::MISSING;
 use super::bytes::{ByteSet, Bytes, SLACK};
-use super::chi_square::{Tests, Winner};
+use super::chi_square::Tests;
 use super::cut::{Scanner, Scored};
+use super::hand::{Drawn, Hand};
 use super::levels::LevelOrder;
 use super::node::{Node, Run, weigh};
-use super::sample::below;
 use super::settings::{Rule, Settings};
 use super::training::Training;
 use super::tree::Question;
@@ -19,8 +19,9 @@ use crate::{Control, Result};
 
 /// A test is beyond chance if its p-value is below this, divided by the number of such tests.
 const BEYOND_CHANCE: f64 = 0.01;
-/// Rows are gathered in blocks whose bytes stay in the first-level cache.
-const GATHER_ROWS: usize = 256;
+
+/// The columns of a test; a single column stands twice.
+pub type Lead = Option<[usize; 2]>;
 
 /// A chosen split. The node's rows whose key is at most `cut` go left.
 pub struct Choice<'a> {
@@ -28,15 +29,6 @@ pub struct Choice<'a> {
     pub question: Question,
     pub keys: Bytes<'a>,
     pub cut: u8,
-}
-
-/// A drawn column that varies within the node.
-#[derive(Clone, Copy)]
-struct Drawn {
-    column: usize,
-    /// Where its bytes begin in `Splitter::bytes`.
-    start: usize,
-    range: (u8, u8),
 }
 
 /// The best cut of one drawn column.
@@ -75,11 +67,7 @@ impl Candidate {
 pub struct Splitter<'a> {
     training: &'a Training,
     settings: &'a Settings,
-    /// All columns; the first `dealt` have been drawn at this node.
-    deck: Vec<usize>,
-    dealt: usize,
-    drawn: Vec<Drawn>,
-    bytes: Vec<u8>,
+    hand: Hand,
     /// A column's bytes in another order of bins.
     keys: Vec<u8>,
     tests: Tests,
@@ -94,10 +82,7 @@ impl<'a> Splitter<'a> {
         Self {
             training,
             settings,
-            deck: Vec::new(),
-            dealt: 0,
-            drawn: Vec::new(),
-            bytes: Vec::new(),
+            hand: Hand::default(),
             keys: Vec::new(),
             tests: Tests::new(settings.alpha, settings.ordinal),
             scanner: Scanner::new(training.classes(), ordered, settings.min_leaf),
@@ -107,31 +92,41 @@ impl<'a> Splitter<'a> {
 
     /// Prepares for a tree of `rows` rows, leaving no trace of earlier trees.
     pub fn reset(&mut self, rows: usize) {
-        self.deck.clear();
-        self.deck.extend(0..self.training.width());
-        let columns = self.settings.max_features.min(self.deck.len());
-        self.bytes
-            .resize(columns * rows.next_multiple_of(16) + SLACK, 0);
+        self.hand
+            .reset(self.training.width(), self.settings.max_features + 2, rows);
         self.keys.resize(rows + SLACK, 0);
     }
 
-    /// None if the node should be a leaf.
+    /// None if the node should be a leaf. `lead` is the last test above this node that was
+    /// beyond chance, and is updated for the nodes below.
     #[inline(always)]
     pub fn choose<S: Simd>(
         &mut self,
         simd: S,
         node: Node,
+        lead: &mut Lead,
         rng: &mut impl Rng,
         control: &Control,
     ) -> Result<Option<Choice<'_>>> {
-        self.draw(simd, node, rng);
+        self.hand.draw(
+            simd,
+            self.training,
+            node.rows,
+            self.settings.max_features,
+            rng,
+        );
         let mut best = Candidate::NONE;
         if self.settings.rule == Rule::Cart {
-            for drawn in 0..self.drawn.len() {
+            for drawn in 0..self.hand.drawn.len() {
                 best = best.or_better(best_cut(simd, self, node, drawn));
             }
         } else {
-            best = self.choose_by_tests(simd, node, control)?;
+            self.tests.start(node.runs);
+            best = choose_by_tests(simd, self, node, lead, control)?;
+            // An unlucky draw must not end a branch whose signal is known to lie in other columns.
+            if !best.exists() && self.add_lead(simd, node, *lead) {
+                best = choose_by_tests(simd, self, node, lead, control)?;
+            }
         }
         Ok(if best.exists() {
             Some(self.settle(simd, node, best))
@@ -140,107 +135,16 @@ impl<'a> Splitter<'a> {
         })
     }
 
-    /// Gathers the bytes of `max_features` random columns. Constant ones do not count.
+    /// Adds the lead's columns to the hand, and tells whether it gained any.
     #[inline(always)]
-    fn draw<S: Simd>(&mut self, simd: S, node: Node, rng: &mut impl Rng) {
-        let (width, len) = (self.deck.len(), node.rows.len());
-        let stride = len.next_multiple_of(16);
-        self.drawn.clear();
-        self.dealt = 0;
-        while self.drawn.len() < self.settings.max_features && self.dealt < width {
-            let wanted = (self.settings.max_features - self.drawn.len()).min(width - self.dealt);
-            for card in self.dealt..self.dealt + wanted {
-                self.deck.swap(card, card + below(width - card, rng));
-            }
-            let hand = &self.deck[self.dealt..][..wanted];
-            let first = self.drawn.len();
-            gather(
-                self.training,
-                node.rows,
-                hand,
-                &mut self.bytes[first * stride..],
-                stride,
-            );
-            for (slot, &column) in (first..).zip(hand) {
-                let from = slot * stride;
-                let range = Bytes {
-                    padded: &self.bytes[from..],
-                    len,
-                }
-                .range(simd, 0);
-                if range.0 < range.1 {
-                    let start = self.drawn.len() * stride;
-                    if start < from {
-                        self.bytes.copy_within(from..from + len, start);
-                    }
-                    self.drawn.push(Drawn {
-                        column,
-                        start,
-                        range,
-                    });
-                }
-            }
-            self.dealt += wanted;
-        }
-    }
-
-    #[inline(always)]
-    fn choose_by_tests<S: Simd>(
-        &mut self,
-        simd: S,
-        node: Node,
-        control: &Control,
-    ) -> Result<Candidate> {
-        self.tests.start(node.runs);
-        for drawn in &self.drawn {
-            let values = Bytes {
-                padded: &self.bytes[drawn.start..],
-                len: node.rows.len(),
-            };
-            match self.training.columns[drawn.column].categorical {
-                true => self.tests.add_categorical(simd, values),
-                false => self.tests.add_numeric(simd, values, drawn.range.1),
+    fn add_lead<S: Simd>(&mut self, simd: S, node: Node, lead: Lead) -> bool {
+        let before = self.hand.drawn.len();
+        for column in lead.into_iter().flatten() {
+            if self.hand.drawn.iter().all(|drawn| drawn.column != column) {
+                self.hand.add(simd, self.training, node.rows, &[column]);
             }
         }
-        let pairs = self.settings.rule == Rule::Interaction;
-        while let Some(winner) = self.tests.run(simd, pairs, control)? {
-            let [a, b] = winner.columns;
-            let best = match a == b {
-                true => best_cut(simd, self, node, a),
-                false => self.cut_of_pair(simd, node, winner),
-            };
-            if best.exists() {
-                return Ok(best);
-            }
-            // The leaf size or a constraint rules out every cut, so the runner-up gets its turn.
-            self.tests.exclude(a);
-            self.tests.exclude(b);
-        }
-        Ok(Candidate::NONE)
-    }
-
-    #[inline(always)]
-    fn cut_of_pair<S: Simd>(&mut self, simd: S, node: Node, winner: Winner) -> Candidate {
-        let [a, b] = winner.columns;
-        if !self.settings.pair_by_gini {
-            let own = [self.tests.single_log_p(a), self.tests.single_log_p(b)];
-            let pairs = self.drawn.len() * (self.drawn.len() - 1) / 2;
-            if winner.log_p > (BEYOND_CHANCE / pairs as f64).ln() {
-                // Where the pair may have won by chance, Gini would favour the finer column.
-                let (first, second) = if own[1] < own[0] { (b, a) } else { (a, b) };
-                let best = best_cut(simd, self, node, first);
-                return if best.exists() {
-                    best
-                } else {
-                    best_cut(simd, self, node, second)
-                };
-            }
-            if own[0].min(own[1]) > (BEYOND_CHANCE / 2.0).ln() {
-                return look_ahead(simd, self, node, a, b)
-                    .or_better(look_ahead(simd, self, node, b, a));
-            }
-        }
-        best_cut(simd, self, node, a).or_better(best_cut(simd, self, node, b))
+        self.hand.drawn.len() > before
     }
 
     /// Turns the winning cut into a question that also places values unseen in this node.
@@ -248,15 +152,11 @@ impl<'a> Splitter<'a> {
     fn settle<S: Simd>(&mut self, simd: S, node: Node, best: Candidate) -> Choice<'_> {
         let Drawn {
             column,
-            start,
+            kind,
             range,
-        } = self.drawn[best.drawn];
-        let len = node.rows.len();
-        let values = Bytes {
-            padded: &self.bytes[start..],
-            len,
-        };
-        if self.training.columns[column].categorical {
+        } = self.hand.drawn[best.drawn];
+        let (values, len) = (self.hand.bytes(best.drawn), node.rows.len());
+        if kind.categorical {
             for (key, &level) in self.keys.iter_mut().zip(values.values()) {
                 *key = u8::from(!best.levels.contains(level));
             }
@@ -318,19 +218,53 @@ fn left_is_larger<S: Simd>(simd: S, keys: Bytes, cut: u8) -> bool {
     2 * keys.count_below(simd, [cut + 1])[0] > keys.len
 }
 
-/// Copies `columns` of `rows` into `out`, one column every `stride` bytes.
-#[inline(always)]
-fn gather(training: &Training, rows: &[u32], columns: &[usize], out: &mut [u8], stride: usize) {
-    let width = training.width();
-    for (block, rows) in rows.chunks(GATHER_ROWS).enumerate() {
-        for (slot, &column) in columns.iter().enumerate() {
-            let out = &mut out[slot * stride + block * GATHER_ROWS..][..rows.len()];
-            let source = &training.bytes[column..];
-            for (byte, &row) in out.iter_mut().zip(rows) {
-                *byte = source[row as usize * width];
+/// Tests the columns that the hand has gained, and cuts the winner.
+#[simd]
+fn choose_by_tests<S: Simd>(
+    simd: S,
+    this: &mut Splitter,
+    node: Node,
+    lead: &mut Lead,
+    control: &Control,
+) -> Result<Candidate> {
+    let (first, count) = (this.tests.masks.columns.len(), this.hand.drawn.len());
+    this.tests.masks.add(simd, &this.hand);
+    let pairs = this.settings.rule == Rule::Interaction;
+    let tests = if pairs {
+        count * (count + 1) / 2
+    } else {
+        count
+    };
+    while let Some(mut winner) = this.tests.run(simd, first, pairs, control)? {
+        let mut only_together = false;
+        let is_pair = winner.columns[0] != winner.columns[1];
+        if !this.settings.as_published {
+            if winner.log_p < (BEYOND_CHANCE / tests as f64).ln() {
+                *lead = Some(winner.columns.map(|drawn| this.hand.drawn[drawn].column));
+                only_together = is_pair
+                    && this.tests.best_single(winner.columns.into_iter()).log_p
+                        > (BEYOND_CHANCE / 2.0).ln();
+            } else if is_pair {
+                // The pair may have won by chance, and then Gini would favour the finer column.
+                winner = this.tests.best_single(0..count);
             }
         }
+        let [a, b] = winner.columns;
+        let best = if a == b {
+            best_cut(simd, this, node, a)
+        } else if only_together {
+            look_ahead(simd, this, node, a, b).or_better(look_ahead(simd, this, node, b, a))
+        } else {
+            best_cut(simd, this, node, a).or_better(best_cut(simd, this, node, b))
+        };
+        if best.exists() {
+            return Ok(best);
+        }
+        // The leaf size or a constraint rules out every cut, so the runner-up gets its turn.
+        this.tests.exclude(a);
+        this.tests.exclude(b);
     }
+    Ok(Candidate::NONE)
 }
 
 /// Adds one with wrap-around, which makes a missing value the lowest byte.
@@ -347,21 +281,13 @@ fn missing_first<'k, S: Simd>(simd: S, values: Bytes, keys: &'k mut [u8]) -> Byt
 
 #[simd]
 fn best_cut<S: Simd>(simd: S, this: &mut Splitter, node: Node, drawn: usize) -> Candidate {
-    let Drawn {
-        column,
-        start,
-        range,
-    } = this.drawn[drawn];
-    let (column, len) = (this.training.columns[column], node.rows.len());
-    let values = Bytes {
-        padded: &this.bytes[start..],
-        len,
-    };
+    let Drawn { kind, range, .. } = this.hand.drawn[drawn];
+    let (values, len) = (this.hand.bytes(drawn), node.rows.len());
     let mut best = Candidate {
         drawn,
         ..Candidate::NONE
     };
-    if column.categorical {
+    if kind.categorical {
         this.order
             .rank(node, values.values(), this.settings.ordinal, &mut this.keys);
         let (ranks, last) = (
@@ -382,14 +308,12 @@ fn best_cut<S: Simd>(simd: S, this: &mut Splitter, node: Node, drawn: usize) -> 
         }
         return best;
     }
-    best.scored = this
-        .scanner
-        .best(simd, node, values, range, column.direction);
+    best.scored = this.scanner.best(simd, node, values, range, kind.direction);
     if range.1 == MISSING {
         let keys = missing_first(simd, values, &mut this.keys);
         let scored = this
             .scanner
-            .best(simd, node, keys, keys.range(simd, 0), column.direction);
+            .best(simd, node, keys, keys.range(simd, 0), kind.direction);
         best = best.or_better(Candidate {
             scored,
             missing_left: true,
@@ -409,11 +333,10 @@ fn look_ahead<S: Simd>(
     drawn: usize,
     other: usize,
 ) -> Candidate {
-    let bins: Vec<Vec<usize>> = this.tests.bins(other).map(Iterator::collect).collect();
     let mut weights = vec![0.0; node.rows.len() + SLACK];
     let mut runs: Vec<Run> = node.runs.to_vec();
     let mut best = Candidate::NONE;
-    for rows in bins.iter().filter(|rows| !rows.is_empty()) {
+    for rows in this.tests.masks.rows_by_bin(other) {
         weights.fill(0.0);
         rows.iter()
             .for_each(|&row| weights[row] = node.weights[row]);

@@ -10,8 +10,8 @@ use crate::{Control, Result, ensure};
 pub const MAX_COLUMNS: usize = u16::MAX as usize;
 pub const MAX_CLASSES: usize = 1000;
 pub const MAX_ROWS: usize = 100_000_000;
-/// Lighter weights, relative to the mean, would underflow in the products of the Gini gain.
-const LIGHTEST: f64 = 1e-6;
+/// Lighter weights, relative to the heaviest, are raised to this so that no total is zero.
+const LIGHTEST: f64 = 1e-30;
 
 /// What the grower must know about a column.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,9 +39,8 @@ pub struct Training {
     pub(super) bytes: Vec<u8>,
     pub(super) columns: Vec<Column>,
     pub(super) labels: Labels,
-    /// Scaled to a mean of 1.
-    pub(super) row_weights: Option<Vec<f32>>,
-    pub(super) class_weights: Vec<f32>,
+    classes: usize,
+    weights: Weights,
     pub(super) groups: Option<Buckets>,
 }
 
@@ -72,11 +71,18 @@ impl Training {
             target.groups.is_none_or(|groups| groups.len() == rows),
             "groups must have one entry a row"
         );
-        let labels = Labels::new(target.labels.to_vec(), classes)?;
+        let weights = Weights {
+            of_row: target
+                .row_weights
+                .map(|given| scaled(given, rows))
+                .transpose()?,
+            of_class: target
+                .class_weights
+                .map(|given| scaled(given, classes))
+                .transpose()?,
+        };
+        let labels = Labels::new(target.labels.to_vec(), classes, &weights)?;
         let groups = target.groups.map(Buckets::of_groups).transpose()?;
-        let row_weights = target.row_weights.map(|w| scaled(w, rows)).transpose()?;
-        let class_weights = target.class_weights.map(|w| scaled(w, classes));
-        let class_weights = class_weights.unwrap_or_else(|| Ok(vec![1.0; classes]))?;
         let edges = Edges::fit(x, control)?;
         let bytes = edges.bin(x, control)?;
         Ok(Self {
@@ -84,8 +90,8 @@ impl Training {
             bytes,
             columns,
             labels,
-            row_weights,
-            class_weights,
+            classes,
+            weights,
             groups,
         })
     }
@@ -99,7 +105,7 @@ impl Training {
     }
 
     pub fn classes(&self) -> usize {
-        self.class_weights.len()
+        self.classes
     }
 
     /// A target that is unrelated to the inputs. With groups, each group gets the history of
@@ -120,19 +126,25 @@ impl Training {
                 }
             }
         }
-        Labels::new(labels, self.classes())
+        Labels::new(labels, self.classes, &self.weights)
     }
 }
 
-fn scaled(weights: &[f64], len: usize) -> Result<Vec<f32>> {
-    let mean: f64 = weights.iter().map(|weight| weight / len as f64).sum();
+struct Weights {
+    of_row: Option<Vec<f64>>,
+    of_class: Option<Vec<f64>>,
+}
+
+fn scaled(weights: &[f64], len: usize) -> Result<Vec<f64>> {
+    let heaviest = weights.iter().copied().fold(0.0, f64::max);
+    let usable = |weight: &f64| (0.0..f64::INFINITY).contains(weight);
     ensure!(
-        weights.len() == len && mean > 0.0 && mean.is_finite() && weights.iter().all(|&w| w >= 0.0),
+        weights.len() == len && heaviest > 0.0 && weights.iter().all(usable),
         "expected {len} finite weights, none negative and not all zero"
     );
     Ok(weights
         .iter()
-        .map(|weight| (weight / mean).max(LIGHTEST) as f32)
+        .map(|weight| (weight / heaviest).max(LIGHTEST))
         .collect())
 }
 
@@ -140,12 +152,30 @@ fn scaled(weights: &[f64], len: usize) -> Result<Vec<f32>> {
 pub(super) struct Labels {
     pub of_row: Vec<u32>,
     pub by_class: Buckets,
+    /// Each row's own weight times that of its class, scaled to a mean of 1.
+    pub weights: Option<Vec<f32>>,
 }
 
 impl Labels {
-    fn new(of_row: Vec<u32>, classes: usize) -> Result<Self> {
+    fn new(of_row: Vec<u32>, classes: usize, given: &Weights) -> Result<Self> {
         let by_class = Buckets::new(&of_row, classes)?;
-        Ok(Self { of_row, by_class })
+        let weights = (given.of_row.is_some() || given.of_class.is_some()).then(|| {
+            let at = |weights: &Option<Vec<f64>>, index: usize| {
+                weights.as_ref().map_or(1.0, |w| w[index])
+            };
+            let rows = of_row.iter().enumerate();
+            let products = rows
+                .map(|(row, &class)| at(&given.of_row, row) * at(&given.of_class, class as usize));
+            let mean = products.clone().sum::<f64>() / of_row.len() as f64;
+            products
+                .map(|weight| (weight / mean).max(LIGHTEST) as f32)
+                .collect()
+        });
+        Ok(Self {
+            of_row,
+            by_class,
+            weights,
+        })
     }
 }
 

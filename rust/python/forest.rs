@@ -66,7 +66,7 @@ fn settings(given: &Bound<'_, PyDict>) -> PyResult<Settings> {
             }
         },
         alpha: get("alpha")?.extract()?,
-        pair_by_gini: get("pair_by_gini")?.extract()?,
+        as_published: get("as_published")?.extract()?,
         max_features: get("max_features")?.extract()?,
         max_depth: get("max_depth")?.extract()?,
         min_leaf: get("min_leaf")?.extract()?,
@@ -172,7 +172,7 @@ fn refit_importances<'py>(
 ) -> PyResult<Vec<Table<'py>>> {
     let settings = settings(parameters)?;
     let refits = input.run(py, job, |training, control| {
-        forest::null_scores(training, &settings, start..stop, control)
+        forest::refit_importances(training, &settings, start..stop, control)
     })?;
     refits
         .into_iter()

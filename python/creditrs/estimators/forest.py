@@ -40,7 +40,7 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
     bootstrap : bool, default=False
         Draw each tree's rows with replacement, in place of 63.2% of them without.
     class_weight : dict or "balanced", optional
-        Weights of the classes in cuts, leaves and importances.
+        Weights of the classes, which multiply those of the rows.
     ordinal : bool, default=False
         Treat the classes as ordered, and predict the median class.
     monotonic_cst : array-like or dict, optional
@@ -54,10 +54,11 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         The seed.
     max_rows_per_group : int, optional
         With `groups`, a tree takes at most this many rows of each group that it draws.
-    pair_split : {"unbiased", "gini"}, default="unbiased"
-        How a winning pair is split. "gini" always takes the better Gini cut of the two columns,
-        as published. "unbiased" does so unless the pair may have won by chance, when it takes the
-        more significant column, or neither column matters alone, when it looks a level further.
+    as_published : bool, default=False
+        Split exactly as the paper does, without our three refinements: a pair that may have won
+        by chance yields to the most significant column, a pair that matters only together is cut
+        by looking a level further, and a node whose draw shows nothing also tests the columns
+        that last won clearly above it.
 
     Attributes
     ----------
@@ -102,7 +103,7 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: Any = None,
         max_rows_per_group: int | None = None,
-        pair_split: str = "unbiased",
+        as_published: bool = False,
     ) -> None:
         self.n_estimators = n_estimators
         self.split = split
@@ -118,7 +119,7 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.max_rows_per_group = max_rows_per_group
-        self.pair_split = pair_split
+        self.as_published = as_published
 
     def fit(
         self,
@@ -137,7 +138,8 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         y : array-like of shape (n_rows,)
             The classes. An ordered categorical keeps its order.
         sample_weight : array-like of shape (n_rows,), optional
-            Weights of the rows. A row of weight 0 is left out.
+            Weights of the rows. A row below the mean weight is drawn less often, one above it
+            counts for more in cuts and leaves, and one of weight 0 is left out.
         groups : array-like of shape (n_rows,), optional
             Trees draw whole groups, so out-of-bag figures are for unseen groups.
         feature_groups : dict, optional

@@ -77,6 +77,8 @@ def prepare(
         if not has_weight.any():
             raise ValueError("Every row has a weight of zero; give some a positive weight.")
         used = used if has_weight.all() else np.flatnonzero(has_weight)
+    # Equal weights give the very forest that no weights give.
+    weights = None if weights is None or np.ptp(weights[used]) == 0 else weights[used]
     unordered = {column["position"] for column in levels if not column["ordered"]}
     training = Training(
         x=np.require(x[used], requirements="A"),
@@ -84,7 +86,7 @@ def prepare(
         directions=_directions(forest.monotonic_cst, names),
         labels=labels[used],
         classes=len(classes),
-        row_weights=None if weights is None else weights[used],
+        row_weights=weights,
         class_weights=class_weights,
         groups=None if groups is None else _encode_groups(groups, used),
     )
@@ -127,8 +129,7 @@ def _row_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     )
     if weights.shape != (rows,) or (weights < 0).any():
         raise ValueError(f"sample_weight must be {rows} numbers, one a row and none negative.")
-    # Equal weights give the very forest that no weights give.
-    return None if weights.min() == weights.max() > 0 else weights
+    return weights
 
 
 def _class_weights(
@@ -141,7 +142,9 @@ def _class_weights(
     if class_weight != "balanced":
         raise ValueError(f'class_weight must be None, "balanced" or a dict, not {class_weight!r}.')
     totals = np.bincount(labels, weights)
-    return np.divide(totals.mean(), totals, out=np.zeros(len(totals)), where=totals > 0)
+    return np.divide(
+        totals[totals > 0].min(initial=1), totals, out=np.zeros(len(totals)), where=totals > 0
+    )
 
 
 def _encode_groups(groups: Any, used: np.ndarray | slice) -> np.ndarray:
@@ -167,7 +170,7 @@ def _settings(forest: "CurvatureForestClassifier", training: Training) -> dict[s
     rows, width = training.x.shape
     for name, options in (
         ("split", ("interaction", "curvature", "cart")),
-        ("pair_split", ("unbiased", "gini")),
+        ("as_published", (False, True)),
         ("bootstrap", (False, True)),
         ("ordinal", (False, True)),
         ("importance", (False, True)),
@@ -183,7 +186,7 @@ def _settings(forest: "CurvatureForestClassifier", training: Training) -> dict[s
         "trees": _count("n_estimators", forest.n_estimators),
         "rule": forest.split,
         "alpha": float(forest.alpha),
-        "pair_by_gini": forest.pair_split == "gini",
+        "as_published": bool(forest.as_published),
         "max_features": _count("max_features", max_features, share_of=width),
         "max_depth": _limit("max_depth", forest.max_depth),
         "min_leaf": _count("min_samples_leaf", forest.min_samples_leaf, share_of=rows),

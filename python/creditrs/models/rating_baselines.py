@@ -95,7 +95,7 @@ class ForestRatingModel(MajorityModel):
         As in `RatingModel`. With `firm`, each tree draws whole firms.
     columns : list, optional
         The inputs, all by default. With none, the model is a `MajorityModel`.
-    n_estimators, bootstrap, pair_split
+    n_estimators, bootstrap, as_published
         As in `CurvatureForestClassifier`.
     random_state : int, optional
         The seed.
@@ -110,14 +110,14 @@ class ForestRatingModel(MajorityModel):
         columns: Sequence[Any] | None = None,
         n_estimators: int = 500,
         bootstrap: bool = False,
-        pair_split: str = "unbiased",
+        as_published: bool = False,
         random_state: int | None = None,
     ) -> None:
         super().__init__(firm, date, classes, scale, random_state)
         self.columns = columns
         self.n_estimators = n_estimators
         self.bootstrap = bootstrap
-        self.pair_split = pair_split
+        self.as_published = as_published
 
     def _columns(self) -> Sequence[Any] | None:
         return self.columns
@@ -131,7 +131,7 @@ class ForestRatingModel(MajorityModel):
             self.forest_ = CurvatureForestClassifier(
                 self.n_estimators,
                 bootstrap=self.bootstrap,
-                pair_split=self.pair_split,
+                as_published=self.as_published,
                 importance=False,
                 random_state=self.random_state,
             ).fit(

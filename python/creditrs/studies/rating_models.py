@@ -123,7 +123,7 @@ class Recipe:
         return CurvatureForestClassifier(
             trees,
             bootstrap=self.as_published,
-            pair_split="gini" if self.as_published else "unbiased",
+            as_published=self.as_published,
             max_rows_per_group=None if self.as_published else _SELECTION_ROWS_PER_FIRM,
             random_state=self.seed,
         )
