@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,25 @@ from sklearn.utils import check_random_state
 
 from creditrs.data.headers import require
 from creditrs.data.prepare import Prepared, prepare
-from creditrs.data.table import read_table
+from creditrs.data.sources import load
 from creditrs.errors import InputError
 
 Table: TypeAlias = pd.DataFrame | str | PathLike[str]
+
+_TABLES = ("issues", "market")
+_PANEL_OPTIONS = (
+    *_TABLES,
+    *("agency", "lag", "market_value", "sector", "rename", "sheet", "encoding", "decimal"),
+)
+
+
+class StudyData(NamedTuple):
+    """The usable rows, the column `by`, the settings so far, and the whole table as it was read."""
+
+    data: Prepared
+    groups: pd.Series | None
+    settings: dict[str, Any]
+    table: pd.DataFrame
 
 
 def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
@@ -52,19 +67,52 @@ def study_data(
     by: str | None,
     ratings: Table | None = None,
     panel: Mapping[str, Any] | None = None,
+    horizon: int | None = None,
+    scale: Sequence[Any] | None = None,
+    day_first: bool | None = None,
     **options: Any,
-) -> tuple[Prepared, pd.Series | None, dict[str, Any]]:
-    """Return the usable rows, their values of `by`, and the settings so far.
+) -> StudyData:
+    """Read the table, join `ratings` if they are given, and choose the rows and inputs.
 
-    `options` go to `prepare`.
+    `panel` goes to `load`, and `options` to `prepare`.
     """
-    if not isinstance(table, pd.DataFrame | str | PathLike):
-        raise InputError(f"A study takes a DataFrame or a file's path, not {type(table).__name__}.")
-    frame = table if isinstance(table, pd.DataFrame) else read_table(table)
-    name = table.attrs.get("file") if isinstance(table, pd.DataFrame) else Path(table).name
-    if not frame.index.is_unique:
-        frame = frame.reset_index(drop=True)
+    panel = dict(panel or {})
+    for name in panel:
+        check_choice("An option in panel", name, _PANEL_OPTIONS)
+    if target is None and ratings is None:
+        raise InputError("Name the column to predict, or pass a history of ratings.")
+    reading: dict[str, Any] = {"scale": scale, "day_first": day_first}
+    named = target if kind == "rating" else None
+    source = load(
+        table,
+        ratings=ratings,
+        rating=named,
+        firm=firm,
+        date=date,
+        horizon=horizon,
+        **reading,
+        **panel,
+    )
+    frame = source.frame
     groups = None if by is None else frame[require(frame.columns, by, "named by --by")]
-    data = prepare(frame, target, kind=kind, firm=firm, date=date, **options)
-    settings = {"file": name, "target": target, "firm": data.firm, "date": data.date}
-    return data, groups, settings | options
+    roles: dict[str, Any] = {"firm": source.firm, "date": source.date, "horizon": source.horizon}
+    data = prepare(frame, str(source.rating or target), kind=kind, **roles, **reading, **options)
+    settings = {
+        "file": _described(table) if isinstance(table, str | PathLike) else frame.attrs.get("file"),
+        "target": target if ratings is not None and target else data.target.name,
+        "firm": data.firm,
+        "date": data.date,
+        "ratings": _described(ratings),
+        "panel": {name: _described(v) if name in _TABLES else v for name, v in panel.items()},
+        "horizon": horizon,
+    }
+    return StudyData(data, groups, settings | reading | options, frame)
+
+
+def _described(table: Any) -> Any:
+    """Name a table for the settings, without its contents or the folder that it came from."""
+    if isinstance(table, list | tuple):
+        return [_described(each) for each in table]
+    if isinstance(table, str | PathLike):
+        return Path(table).name
+    return None if table is None else f"a table of {len(table):,} rows"

@@ -1,6 +1,6 @@
 """The rating study: select features, test on unseen firms and dates, and fit a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -69,7 +69,8 @@ def rating_study(
     ratings : DataFrame or path, optional
         A history of ratings, joined to `frame` as by `build_panel`.
     panel : mapping, optional
-        Further options of that join, such as `issues`, `agency` and `lag`.
+        Further options of that join (`issues`, `agency`, `lag`, `market`, `market_value`, `sector`)
+        and of reading files (`sheet`, `encoding`, `decimal`, `rename`).
     horizon : int, optional
         Predict the rating this many months ahead: by default 3 with `ratings`, and else 0.
     classes : int, "bands", "notches" or list
@@ -115,7 +116,7 @@ def rating_study(
     if n_permutations is not None:
         effort["shuffles"] = check_count("n_permutations", n_permutations, _MIN_SHUFFLES)
     repeats, seed = check_count("repeats", repeats, 1), study_seed(random_state)
-    data, groups, settings = study_data(
+    data, groups, settings, table = study_data(
         frame,
         rating,
         kind="rating",
@@ -130,14 +131,10 @@ def rating_study(
         keep=keep,
         day_first=day_first,
     )
-    for name in monotonic or ():
-        require(data.inputs, name, "named in monotonic", "the inputs")
-    for name in categories or ():
-        require([*data.inputs, *data.excluded["name"]], name, "named in categories")
     settings |= {
         "classes": classes,
-        "categories": categories and dict(categories),
-        "monotonic": monotonic and dict(monotonic),
+        "categories": _by_header(categories, table.columns, "categories", "the table"),
+        "monotonic": _by_header(monotonic, data.inputs, "monotonic", "the inputs"),
         "model": model,
         "as_published": as_published,
         "quick": quick,
@@ -157,6 +154,14 @@ def rating_study(
     )
 
 
+def _by_header(
+    mapping: Mapping[str, Any] | None, headers: Iterable[str], option: str, among: str
+) -> dict[str, Any] | None:
+    if mapping is None:
+        return None
+    return {require(headers, name, f"in {option}", among): each for name, each in mapping.items()}
+
+
 def _plan(settings: dict[str, Any], effort: dict[str, int], data: Prepared) -> Plan:
     classes = RatingClasses.fit(data.target, settings["classes"], settings["scale"])
     sample = Sample.of(data, classes.transform(data.target))
@@ -170,7 +175,7 @@ def _plan(settings: dict[str, Any], effort: dict[str, int], data: Prepared) -> P
         seed=settings["seed"],
         **effort,
     )
-    categories = categorize(data.inputs, settings["categories"])
+    categories = categorize(data.inputs, settings["categories"], data.long_names)
     risks = {name: RISK.get(category, OTHER) for name, category in categories.items()}
 
     # Costs are counted in trees times rows.

@@ -57,11 +57,13 @@ class Recipe:
         else:
             if columns is None and name != "forest":
                 columns = kept(self.select(sample, rows)[0], name.removeprefix("forest+"))
+            if self.as_published:
+                shared.update(firm=None, date=None)
             model = ForestRatingModel(
-                **shared | ({"firm": None, "date": None} if self.as_published else {}),
+                **shared,
                 columns=data.inputs if columns is None else columns,
                 n_estimators=self.trees,
-                bootstrap=self.as_published,
+                **self._growth,
                 random_state=self.seed,
             )
         return model.fit(data.frame.iloc[rows], self.ratings.iloc[rows])
@@ -119,11 +121,14 @@ class Recipe:
             )
         return Outcome(forecasts)
 
+    @property
+    def _growth(self) -> dict[str, Any]:
+        return {"bootstrap": True, "as_published": True} if self.as_published else {}
+
     def _forest(self, trees: int) -> CurvatureForestClassifier:
         return CurvatureForestClassifier(
             trees,
-            bootstrap=self.as_published,
-            as_published=self.as_published,
+            **self._growth,
             max_rows_per_group=None if self.as_published else _SELECTION_ROWS_PER_FIRM,
             random_state=self.seed,
         )

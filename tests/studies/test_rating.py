@@ -1,0 +1,156 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from creditrs import InputError, rating_study
+from creditrs.studies.rating_models import MODELS, SCENARIOS
+
+ANSWERS = "^(split|model|row|predicted|p_.*|range_.*)$"
+
+
+def value(study, split, model, metric="mean_class_error"):
+    return study.metrics.set_index(["split", "model", "metric"])["value"][split, model, metric]
+
+
+def test_every_model_meets_the_others_on_the_same_rows(study):
+    models = study.predictions.groupby("split")["model"].agg(set)
+    assert models["new_firms"] == models["new_firms_later_dates"] == set(MODELS)
+    assert models["later_dates"] == {*MODELS, "last-rating"}
+    assert models["random_rows"] == {"forest", "majority", "ordered-logit", "recommended"}
+    rows = study.predictions.groupby(["split", "model"])["row"].agg(tuple)
+    assert (rows.groupby("split").nunique() == 1).all()
+
+
+def test_metrics_follow_from_the_predictions(study, panel):
+    table = study.predictions
+    assert table["firm"].tolist() == panel["firm"][table["row"]].tolist()
+    assert table["actual"].tolist() == study.data.target[table["row"]].tolist()
+    assert np.allclose(table[[f"p_{name}" for name in study.classes]].sum(axis=1), 1)
+    misses = (table["actual"].cat.codes - table["predicted"].cat.codes).abs()
+    for (split, model), error in misses.groupby([table["split"], table["model"]]).mean().items():
+        assert value(study, split, model) == pytest.approx(error)
+    assert study.metrics.eval("low <= value <= high").all()
+
+
+def test_the_study_finds_what_the_simulation_holds(study):
+    assert len(study.classes) == 5
+    assert value(study, "new_firms", "recommended") < 0.7 * value(study, "new_firms", "majority")
+    assert value(study, "random_rows", "forest") < value(study, "new_firms", "forest")
+    selection = study.selection.set_index("feature")
+    assert selection.loc["de_ratio", "category"] == "leverage"
+    assert selection.loc[["de_ratio", "debt_at"], "union"].all()
+    assert study.category_importance["category"][0] == "leverage"
+    assert study.risk_importance["risk"][0] == "financial"
+    shares = study.stability.set_index("feature")["union"]
+    assert shares[["de_ratio", "debt_at"]].mean() > shares[["bm", "at_turn"]].mean() + 0.5
+
+
+def test_later_labels_move_no_later_prediction(study, panel, rate):
+    later = panel["date"] >= study.folds["cut"].max()
+    changed = panel.copy()
+    changed.loc[later, "rating"] = panel.loc[later, "rating"].to_numpy()[::-1]
+    tested = "split == 'later_dates' and model != 'last-rating'"
+    first, second = (each.predictions.query(tested) for each in (study, rate(changed)))
+    assert first["actual"].tolist() != second["actual"].tolist()
+    assert_frame_equal(first.filter(regex=ANSWERS), second.filter(regex=ANSWERS))
+
+
+def test_row_order_and_job_count_change_nothing(study, panel, rate):
+    other = rate(panel.sample(frac=1, random_state=0), n_jobs=3)
+    for name in ("metrics", "predictions", "selection", "stability", "category_importance"):
+        assert_frame_equal(getattr(study, name), getattr(other, name), check_exact=True)
+    assert other.settings == study.settings
+
+
+def test_repeated_rows_of_noise_score_at_chance_without_a_firm_column():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 5)), columns=list("abcde"))
+    frame["rating"] = rng.choice(["A", "BBB", "BB"], 400)
+    study = rating_study(pd.concat([frame] * 4), "rating", quick=True, model="forest+intersection")
+    assert value(study, "random_rows", "forest", "accuracy") > 0.7
+    assert study.metrics.query("split == 'new_firms' and metric == 'accuracy'").value.max() < 0.42
+    assert not study.selection["intersection"].any()
+    assert any("kept no feature" in note for note in study.notes)
+    assert study.model.predict(frame).nunique() == 1
+
+
+def test_last_rating_repeats_only_what_was_known(panel, rate):
+    study = rate(panel, horizon=6, classes="bands", model="ordered-logit")
+    rows = study.data.frame.assign(label=study.data.target, known=study.data.label_dates)
+    checked = 0
+    for row in study.predictions.query("model == 'last-rating'").itertuples():
+        known = rows[(rows["firm"] == row.firm) & (rows["known"] <= row.date)]
+        if len(known):
+            checked += 1
+            assert row.predicted == known["label"].iloc[-1]
+    assert checked > 20
+    fold = study.folds.set_index("split").loc["later_dates"]
+    assert fold["train_rows"] == (rows["known"] < fold["cut"]).sum()
+    assert study.classes == ["AAA-AA", "A", "BBB", "BB", "B-D"]
+    assert type(study.model).__name__ == "OrderedLogitModel"
+
+
+def test_as_published_takes_the_papers_rule_and_keeps_more_noise(study, panel, rate):
+    published = rate(panel, as_published=True)
+    table = published.selection.set_index("feature")
+    limits = published.null_scores.quantile(0.95)[table.index]
+    assert table["null"].tolist() == (table["score"] >= limits).tolist()
+    noise = ["curr_ratio", "bm", "at_turn", "short_debt"]
+    assert table["null"][noise].sum() > study.selection.set_index("feature")["null"][noise].sum()
+
+
+def test_by_runs_one_study_a_sector_and_accounts_for_every_row(sectors, panel, rate):
+    assert len(sectors.groups) == 2
+    assert "sector tiny was not studied" in " ".join(sectors.notes)
+    left_out = sectors.excluded.query("kind == 'row'")
+    assert set(left_out["reason"]) == {"no value in sector", "its sector could not be studied"}
+    assert len(left_out) + sum(len(s.data.frame) for s in sectors.groups.values()) == len(panel)
+    name, group = next(iter(sectors.groups.items()))
+    alone = rate(panel.loc[group.data.frame.index].drop(columns=["date", "sector"]), date=None)
+    stacked = sectors.metrics[sectors.metrics["group"] == name]
+    assert_frame_equal(stacked.drop(columns="group"), alone.metrics)
+
+
+def test_a_separate_history_labels_rows_a_quarter_ahead(panel, rate):
+    history = panel[["firm", "date", "rating"]]
+    study = rate(panel.drop(columns="rating"), ratings=history, panel={"lag": 0}, classes="notches")
+    ahead = history.assign(date=history["date"] - pd.offsets.QuarterEnd())
+    both = study.data.frame.assign(label=study.data.target).merge(ahead, on=["firm", "date"])
+    assert len(both) > 200
+    assert both["label"].astype(str).tolist() == both["rating"].astype(str).tolist()
+    assert (study.data.label_dates > study.data.frame["date"]).all()
+    assert study.settings["step"] == "notch"
+    assert set(SCENARIOS) < set(study.selection)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda frame: frame.assign(rating="BBB"), {}, "one class"),
+        (lambda frame: frame[:30], {}, "at least 10"),
+        (lambda frame: frame[:0], {}, "no rows"),
+        (pd.DataFrame.to_numpy, {}, "DataFrame"),
+        (None, {"panel": {"lags": 3}}, "Choose from: issues"),
+        (None, {"firm": "frim"}, "firm"),
+        (None, {"by": "sektor"}, "sector"),
+        (None, {"by": "firm"}, "No group"),
+        (None, {"model": "last-rating"}, "Choose from: forest"),
+        (None, {"classes": 1}, "from 2 up"),
+        (None, {"n_permutations": 5}, "at least 19"),
+        (None, {"random_state": -1}, "seed"),
+        (None, {"monotonic": {"de_ration": -1}}, "de_ratio"),
+        (None, {"categories": {"de_ration": "leverage"}}, "de_ratio"),
+    ],
+)
+def test_bad_input_gets_its_cause(panel, rate, change, options, message):
+    with pytest.raises(InputError, match=message):
+        rate(change(panel) if change else panel, **options)
+
+
+def test_real_ratings_are_predicted_without_a_leak(public_data):
+    path = public_data / "ratings_gewerc.csv"
+    study = rating_study(path, "Rating", firm="Symbol", quick=True, drop=["Date"])
+    assert 0.38 < value(study, "new_firms", "forest", "accuracy") < 0.52
+    assert "Name" in study.excluded["name"].tolist()
+    assert study.settings["file"] == path.name
