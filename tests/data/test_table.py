@@ -156,8 +156,20 @@ def test_encodings(read, encoding, header):
     assert_clean(frame.set_axis(HEADER, axis=1))
 
 
+def test_large_file(read):
+    lines = "x;y;name\n" + "0,25;n.a.;a\n1,5;2,5;b\n" * 200_000
+    for end, last in (("1.234,5;NM;é\n", "é"), ("1.234,5\nSource: a vendor\n", "")):
+        frame = read(lines + end)
+        assert frame[["x", "y"]].sum().tolist() == [351_234.5, 500_000]
+        assert frame["name"].fillna("").loc[400_002] == last
+
+
 def test_named_encoding(read):
-    assert read("фирма,x\nб,1\n".encode("cp1251"), encoding="cp1251").columns[0] == "фирма"
+    with pytest.raises(InputError, match="--encoding"):
+        read("Société,x\na,1\n".encode("cp1252"), encoding="utf-8")
+    with pytest.raises(InputError, match="no encoding 'nope'"):
+        read(text(), encoding="nope")
+    assert read("фирма,x\nж,1\n".encode("cp1251"), encoding="cp1251").columns[0] == "фирма"
 
 
 def test_headers_are_kept_apart(read):

@@ -16,21 +16,23 @@ _SAMPLE = 40
 # These mix digits and letters, so that 12345E10 would pass for a number.
 _SECURITY_CODE = re.compile(r"cusip|\bsedol\b|\bisin\b|\blei\b")
 _DATE_HEADER = re.compile(r"date\b|\bdt\b|\b(accper|maturity|datum|fecha)\b|日期|일자")
+# A code keeps its leading zeros, and every digit that a float would round.
+_CODE = re.compile(r"^\s*(0\d+|\d{16,})\s*$")
 _QUOTED = r'^=?"([^"]*)"$'
 
 
 def type_column(name: str, cells: Cells, decimal: str | None) -> tuple[pd.Series, str | None]:
     """Convert cells to numbers or trimmed text. Also return a note if words were set missing."""
-    if _SECURITY_CODE.search(words(name)):
+    sample = _sample(cells)
+    if sample and {text.lower() for text in sample} <= {"true", "false"}:
+        return _flags(cells), None
+    worded = sample and not any(map(is_number, sample))
+    padded = all(map(str.isdigit, sample)) and any(map(_CODE.match, sample))
+    if worded or padded or _SECURITY_CODE.search(words(name)):
         return _text(cells), None
-    values = plain_numbers(cells) if decimal == "." else None
+    values = None if decimal is None else plain_numbers(cells, decimal)
     note = None
     if values is None:
-        sample = _sample(cells)
-        if sample and {text.lower() for text in sample} <= {"true", "false"}:
-            return _flags(cells), None
-        if sample and not any(map(is_number, sample)):
-            return _text(cells), None
         try:
             values, unread = read_numbers(cells, decimal)
         except InputError as error:
@@ -44,12 +46,10 @@ def type_column(name: str, cells: Cells, decimal: str | None) -> tuple[pd.Series
                 f"Column {name!r} has words in place of numbers, such as {strays[0].as_py()!r}, "
                 f"in {unread.sum()} of its cells. They count as missing."
             )
-    gaps = np.isnan(values)
     if all((part == part.round())[~np.isnan(part)].all() for part in (values[:_SAMPLE], values)):
-        # A code keeps its leading zeros, and every digit that a float would round.
-        if pc.any(pc.match_substring_regex(cells, r"^\s*(0\d+|\d{16,})\s*$")).as_py():
+        if pc.any(pc.match_substring_regex(cells, _CODE.pattern)).as_py():
             return _text(cells), None
-        if not gaps.any() and (np.abs(values) < 2**53).all() and "." not in "".join(_sample(cells)):
+        if (np.abs(values) < 2**53).all() and (decimal or ".") not in "".join(sample):
             return pd.Series(values.astype(np.int64)), note
     return pd.Series(values), note
 
@@ -91,8 +91,9 @@ def holds_dates(values: pd.Series) -> bool:
 
 
 def _sample(cells: Cells) -> list[str]:
-    known = cells.drop_null()
-    texts = (known[at].as_py().strip() for at in range(0, len(known), len(known) // _SAMPLE + 1))
+    known = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
+    spread = range(0, len(known), len(known) // _SAMPLE + 1)
+    texts = ((known[at].as_py() or "").strip() for at in spread)
     return [text for text in texts if not is_missing(text)]
 
 

@@ -1,19 +1,16 @@
 """One spelling for a code, whether a file held it as text or as a number."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-_WHOLE = re.compile(r"0*(\d+)(?:\.0+)?")
-
 
 def code(value: object) -> str:
     """Spell one value so that ``"001001"``, ``1001`` and ``1001.0`` are equal."""
     text = str(value).strip()
-    whole = _WHOLE.fullmatch(text)
-    return whole[1] if whole else text
+    whole, _, fraction = text.partition(".")
+    return whole.lstrip("0") or "0" if whole.isdecimal() and not fraction.strip("0") else text
 
 
 def as_codes(values: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import suppress
 from itertools import islice
 from statistics import mode
 
@@ -13,83 +14,69 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..errors import InputError
+from ..runtime import thread_count
 from . import limits
 from .layout import HEAD_ROWS, Grid, header_position
 
 # Short headers give a detector little to go on, so it chooses among those that analysts meet.
 _ENCODINGS = [
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp949", "cp1252",
-]  # fmt: skip
-_BLOCK = 2**22
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "gb18030",
+    "cp949",
+    "cp1252",
+]
+_DETECTED = 2**24
 _SNIFFED = 2**14
+_BLOCK = 2**22
 
 
-def decode(raw: bytes, encoding: str | None) -> str:
-    """Turn a file's bytes into text."""
-    found = (
-        encoding
-        or chardet.detect(raw, max_bytes=len(raw) or 1, include_encodings=_ENCODINGS)["encoding"]
-    )
-    if found is None:
+def text_stream(raw: bytes, encoding: str | None) -> io.TextIOWrapper:
+    """Open a file's bytes as text."""
+    if encoding is None:
+        encoding = chardet.detect(raw, max_bytes=_DETECTED, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+    if encoding is None:
         raise InputError("It is not text. Save it as CSV, or give it the extension of its format.")
     try:
-        return raw.decode(found).removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"It is not {found} text ({error}). Name its encoding with --encoding (encoding=)."
-        ) from error
+        return io.TextIOWrapper(io.BytesIO(raw), encoding)
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
 
 
-def read_delimited(text: str, n_lines: int) -> tuple[Grid, str]:
+def read_delimited(raw: bytes, encoding: str | None, n_lines: int) -> tuple[Grid, str]:
     """Split text into cells, and return them with the separator."""
-    dialect = clevercsv.Sniffer().sniff(text[:_SNIFFED], delimiters=[",", ";", "\t", "|"])
+    stream = text_stream(raw, encoding)
+    start = stream.read(_SNIFFED)
+    dialect = clevercsv.Sniffer().sniff(start, delimiters=[",", ";", "\t", "|"])
     separator = (dialect and dialect.delimiter) or ","
-    lines = io.StringIO(text[:_BLOCK], newline="")
-    limits.check(lines.readline().count(separator) + 1, limits.MAX_COLUMNS, "columns")
-    lines.seek(0)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    stream.seek(0)
+    limits.check(stream.readline(_BLOCK).count(separator) + 1, limits.MAX_COLUMNS, "columns")
+    stream.seek(0)
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     head = [[cell.strip() for cell in row] for row in islice(reader, HEAD_ROWS)]
     header = header_position(head)
     named = len(head[header])
     below = [row for row in head[header + 1 :] if any(row)]
     width = named + (mode([len(row) for row in below] or [0]) == named + 1)
     limits.check_shape(n_lines - 1, width)
-
-    if f'"{separator} "' in text[:_SNIFFED]:
+    if f'"{separator} "' in start:
         # Arrow takes a quotation mark after a space for text.
-        text = text.replace(f'{separator} "', f'{separator}"')
+        raw = raw.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
 
-    odd: dict[int, str] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        odd[row.number - 1] = row.text
-        return "skip"
-
-    names = [str(j) for j in range(width)]
-    cells = pyarrow.csv.read_csv(
-        pa.BufferReader(text.encode()),
-        # Arrow numbers the rows that it sets aside only when it reads on one thread.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )
+    cells, odd = _parse(raw, stream.encoding, separator, width)
     rows = {at: _split(line, separator, width, at, header) for at, line in odd.items()}
     if width > named and all(row[-1] for row in below):
         # R writes no name above its row names.
         rows[header] = [None, *head[header]]
     regular = np.ones(len(cells) + len(rows), dtype=bool)
     regular[list(rows)] = False
-    order = np.where(regular, regular.cumsum(), len(cells) + (~regular).cumsum()) - 1
+    order = np.empty(len(regular), dtype=np.int64)
+    order[regular], order[~regular] = np.arange(len(cells)), np.arange(len(cells), len(order))
     if rows:
         extra = pa.table(list(zip(*rows.values(), strict=True)), schema=cells.schema)
         cells = pa.concat_tables([cells, extra])
@@ -97,6 +84,43 @@ def read_delimited(text: str, n_lines: int) -> tuple[Grid, str]:
     if len(order) < n_lines:
         _refuse_open_quote(grid, separator)
     return grid, separator
+
+
+def _parse(
+    raw: bytes, encoding: str, separator: str, width: int
+) -> tuple[pa.Table, dict[int, str]]:
+    """Return the rows with `width` cells, and the text of the others by position."""
+    names = [str(j) for j in range(width)]
+    odd: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    def read(threads: bool) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(raw),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=threads, block_size=_BLOCK, encoding=encoding
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=not threads or b'"' in raw,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if threads else set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+
+    # Arrow tells where a row of another length stood only when it reads on one thread.
+    if len(raw) > _BLOCK and thread_count(None) > 1 and encoding == "utf-8":
+        with suppress(pa.ArrowInvalid):
+            return read(threads=True), odd
+    return read(threads=False), odd
 
 
 def _split(line: str, separator: str, width: int, position: int, header: int) -> list[str | None]:

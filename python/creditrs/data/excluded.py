@@ -1,6 +1,7 @@
 """The record of what was left out, and why."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +10,8 @@ import pandas as pd
 COLUMNS = ["kind", "name", "reason"]
 
 
-class _Records(list[tuple[Any, ...]]):
-    """A list that pandas may share: it deep-copies ``attrs`` at nearly every step."""
+class _Rows(dict[str, list[Any]]):
+    """Rows by reason, which pandas may share: it deep-copies ``attrs`` at nearly every step."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -22,15 +23,20 @@ def listing(kind: str, reasons: Mapping[Any, str] | pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"kind": kind, "name": reasons.index, "reason": reasons.to_numpy(object)})
 
 
-def record(frame: pd.DataFrame, rows: Iterable[Any], reasons: Iterable[str]) -> None:
-    """Add to the rows that were left out on the way to `frame`."""
-    added = [("row", row, reason) for row, reason in zip(rows, reasons, strict=True)]
-    frame.attrs["excluded"] = _Records(frame.attrs.get("excluded", []) + added)
+def record(frame: pd.DataFrame, rows: Mapping[str, list[Any]]) -> None:
+    """Add rows, listed by reason, to those left out on the way to `frame`."""
+    earlier = frame.attrs.get("excluded", {})
+    merged = {reason: earlier.get(reason, []) + labels for reason, labels in rows.items()}
+    frame.attrs["excluded"] = _Rows(earlier | merged)
 
 
 def recorded(frame: pd.DataFrame) -> pd.DataFrame:
-    """List what was left out on the way to `frame`."""
-    return pd.DataFrame(frame.attrs.get("excluded", []), columns=COLUMNS)
+    """List the rows left out on the way to `frame`."""
+    rows = frame.attrs.get("excluded", {})
+    reasons = np.array(list(rows), dtype=object).repeat([*map(len, rows.values())])
+    index = pd.Index(list(chain.from_iterable(rows.values())))
+    series = pd.Series(reasons, index, dtype=object)
+    return listing("row", series.sort_index() if index.dtype.kind == "i" else series)
 
 
 def combine(listings: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -60,6 +66,11 @@ class Reasons:
         """Return the reasons of the rows left out, under their labels in `index`."""
         texts = np.array(self._texts, dtype=object)
         return pd.Series(texts[self._codes[~self.used]], index[~self.used], dtype=object)
+
+    def by_reason(self, index: pd.Index) -> dict[str, list[Any]]:
+        """Return the labels in `index` of the rows left out for each reason."""
+        rows = {text: index[self._codes == code] for code, text in enumerate(self._texts)}
+        return {text: labels.tolist() for text, labels in rows.items() if len(labels)}
 
     def tally(self) -> str:
         """Count the rows left out by reason, for a message."""

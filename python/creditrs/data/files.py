@@ -101,7 +101,7 @@ def _read_typed(raw: bytes, suffix: str, encoding: str | None) -> pd.DataFrame:
         return frame.replace(16.0**-65, 0.0)
     from scipy.io.arff import loadarff
 
-    from .delimited import decode
+    from .delimited import text_stream
 
-    frame = pd.DataFrame(loadarff(io.StringIO(decode(raw, encoding), newline=None))[0])
+    frame = pd.DataFrame(loadarff(text_stream(raw, encoding))[0])
     return frame.apply(lambda cells: cells.str.decode("ascii") if cells.dtype == object else cells)

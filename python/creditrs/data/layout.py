@@ -46,22 +46,25 @@ class Grid:
 
     def equal_to(self, row: Row) -> np.ndarray:
         """Mark the rows of the file that equal `row`."""
-        same = np.ones(len(self.order), dtype=bool)
-        for column, text in zip(self.cells.columns, row, strict=True):
-            if same.any():
-                cells = pc.utf8_trim_whitespace(column.filter(same)).fill_null("")
-                same[same] = pc.equal(cells, text).to_numpy()
+        same, cells = np.ones(len(self.order), dtype=bool), self.cells
+        for j, text in enumerate(row):
+            equal = pc.equal(pc.utf8_trim_whitespace(cells[j]), text).fill_null(not text)
+            if not pc.all(equal, min_count=0).as_py():
+                same[same], cells = equal.to_numpy(), cells.filter(equal)
         return same[self.order]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where the table is. Positions count from 0; `labels` is a second row of names, or blank."""
+    """Where the table is. `labels` is a second row of names, or blank.
+
+    `body` holds positions from 0, and `skipped` the numbers of rows from 1, by reason.
+    """
 
     names: Row
     labels: Row
     body: np.ndarray
-    skipped: dict[int, str]
+    skipped: dict[str, list[int]]
 
 
 def header_position(head: list[Row]) -> int:
@@ -91,8 +94,7 @@ def find_layout(grid: Grid) -> Layout:
         names = [lower or upper for upper, lower in zip(head[header - 1], names, strict=True)]
 
     repeats = grid.equal_to(head[header])
-    body = np.flatnonzero(~empty & ~repeats)
-    body = body[body > header]
+    body = header + np.flatnonzero(~(empty | repeats)[header:])
     sample = grid.rows(body[np.linspace(0, len(body) - 1, min(len(body), _EDGE_ROWS), dtype=int)])
     kinds = _Kinds(sample, len(names))
     labels = blank
@@ -118,9 +120,13 @@ def find_layout(grid: Grid) -> Layout:
 
     last = np.flatnonzero(~empty)[-1]
     skipped |= dict.fromkeys(np.flatnonzero(empty[:last]), "an empty row")
-    skipped |= dict.fromkeys(np.flatnonzero(repeats)[1:], "repeats the header")
-    body = body[~np.isin(body, list(skipped))]
-    return Layout(names, labels, body, {int(row): skipped[row] for row in sorted(skipped)})
+    skipped |= dict.fromkeys(np.flatnonzero(repeats[header:])[1:] + header, "repeats the header")
+    data = ~(empty | repeats)
+    data[list(skipped)] = False
+    by_reason: dict[str, list[int]] = {}
+    for position, reason in sorted(skipped.items()):
+        by_reason.setdefault(reason, []).append(int(position) + 1)
+    return Layout(names, labels, np.flatnonzero(data), by_reason)
 
 
 class _Kinds:

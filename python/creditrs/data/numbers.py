@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -24,6 +23,7 @@ _CURRENCY = r"(?:[$€£¥₩] ?)?"
 _SCALES = {"%": "e-2", "K": "e3", "k": "e3", "M": "e6", "B": "e9", "bn": "e9", "T": "e12"}
 _DRESS = " ()+-$€£¥₩x" + "".join(_SCALES)
 _LOOKALIKES = {"\u2212": "-", "\u2013": "-", "\u2019": "'"}
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
 
 
 def _pattern(point: str, group: str) -> str:
@@ -60,13 +60,32 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if votes == 0 else "." if votes > 0 else ","
 
 
-def plain_numbers(cells: Cells) -> np.ndarray | None:
-    """Convert cells that need no cleaning, which is several times faster; else return None."""
-    with suppress(pa.ArrowInvalid):
-        # Chunk by chunk, since a failed cast costs far more than one that succeeds.
-        cells.slice(0, 200).cast(pa.float64())
-        return pa.chunked_array([c.cast(pa.float64()) for c in cells.chunks], "f8").to_numpy()
-    return None
+def plain_numbers(cells: Cells, mark: str = ".") -> np.ndarray | None:
+    """Convert bare digits with this decimal mark, which is several times faster; else give None.
+
+    Missing values may be spelled in the ways that the first cells show.
+    """
+    first = pc.unique(cells.slice(0, 500).drop_null())
+    gaps = first.filter(missing(first))
+    values, start = np.full(len(cells), np.nan), 0
+    try:
+        # Piece by piece, the small one first: a cast that fails costs far more than one that works.
+        for piece in [*cells.slice(0, 500).chunks, *cells.slice(500).chunks]:
+            out, start = values[start : start + len(piece)], start + len(piece)
+            known: slice | np.ndarray = slice(None)
+            if len(gaps):
+                kept = pc.invert(pc.is_in(piece, gaps))
+                piece, known = piece.filter(kept), kept.to_numpy(zero_copy_only=False)
+            if mark == ",":
+                *frame, characters = piece.buffers()
+                swapped = pa.py_buffer(characters.to_pybytes().translate(_SWAP_MARKS))
+                piece = pa.Array.from_buffers(
+                    piece.type, len(piece), [*frame, swapped], -1, piece.offset
+                )
+            out[known] = piece.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values
 
 
 def read_numbers(cells: Cells, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:

@@ -121,7 +121,7 @@ def build_panel(
     reasons.add(notches == NONE, "no rating in force")
     reasons.add(notches == UNREADABLE, "the rating in force is unreadable")
 
-    used, why = reasons.used, reasons.series(table.index)
+    used = reasons.used
     if not used.any():
         raise InputError(
             f"No row of the ratios gets a rating: {reasons.tally()}. "
@@ -130,7 +130,7 @@ def build_panel(
     rows = _with(
         table[used], RATING, pd.Categorical.from_codes(notches[used], dtype=actions.grades)
     )
-    record(rows, why.index.tolist(), why.tolist())
+    record(rows, reasons.by_reason(table.index))
     rows.attrs["panel"] = {"firm": firm, "date": date, "months": int(lag + horizon)}
     known = f"{lag} months after {date!r}" if lag else f"on {date!r}"
     timing = (
@@ -139,7 +139,7 @@ def build_panel(
     )
     notes = [*table.attrs.get("notes", []), *ratings.attrs.get("notes", []), timing]
     rows.attrs["notes"] = notes + actions.notes
-    return Panel(rows, _with(table[~used], "reason", why))
+    return Panel(rows, _with(table[~used], "reason", reasons.series(table.index)))
 
 
 def _with(table: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:

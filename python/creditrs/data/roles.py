@@ -15,8 +15,8 @@ MAX_LEVELS = 60
 _FEW_FIRMS = 3
 
 _GROUP = re.compile(
-    r"sector|industr|countr|region|agency|\b(state|gicdesc|gics?|ggroup|gind|ffi|indcd|indnme|loc"
-    r"|fic|exchange|currency|province|rating type)\b|行业|地区|省份|업종|산업"
+    r"sector|industr|countr|region|agency|\b(state|gicdesc|gics?|ggroup|gind|ffi|indcd|indnme"
+    r"|loc|fic|exchange|currency|province|rating type)\b|行业|地区|省份|업종|산업"
 )
 _GROUP_CODE = re.compile(
     r"(gics?|ff|ffi)\d*|g(group|ind|subind)|indcd|行业代码"
@@ -25,12 +25,13 @@ _GROUP_CODE = re.compile(
 _CODE = re.compile(
     r"\b(id|ids|key|code|cd|cik|gvkey|l?perm(no|co)|n?cusip|isin|sedol|lei|ric|figi|ein|duns|nace"
     r"|sic[hc]?|siccd|naicsh?|zip|addzip|postcode|phone|fax|iid|exchg|identifier|ticker|symbol)\b"
-    r"|\b(firm|company|account|customer|registration|serial|case) (no|nr|num|number)\b|代码|编号|코드"
+    r"|\b(firm|company|account|customer|registration|serial|case) (no|nr|num|number)\b"
+    r"|代码|编号|코드"
 )
 _NAME = re.compile(
     r"\b(name|corporation|conml?|comnam|address|add \d|street|city|url|weburl|website)\b"
-    r"|^(borrower|entity|counterparty|customer|security|description|busdesc|公司|企业|회사|기업)$"
-    r"|简称|名称|地址|회사명|기업명|종목명"
+    r"|^(borrower|entity|counterparty|customer|security|description|busdesc)$"
+    r"|^(公司|企业|회사|기업)$|简称|名称|地址|회사명|기업명|종목명"
 )
 _INDEX = re.compile(
     r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?"

@@ -53,7 +53,7 @@ def read_table(
     -------
     pandas.DataFrame
         The index is the row of the file, counting from 1 as a spreadsheet does.
-        ``attrs["excluded"]`` lists the skipped rows as ``(kind, name, reason)``, and
+        ``attrs["excluded"]`` gives the skipped rows by reason, and
         ``attrs["notes"]`` says what else the reader decided.
 
     Raises
@@ -69,7 +69,12 @@ def read_table(
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the path.") from error
-    except (EOFError, csv.Error, zipfile.BadZipFile, zlib.error, pa.ArrowInvalid) as error:
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        raise InputError(
+            f"{path}: Its text cannot be read ({error}). If it is whole, name its encoding with "
+            "--encoding (encoding=), such as cp1252."
+        ) from error
+    except (EOFError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: It is damaged ({error}). Export it again.") from error
     if frame.empty:
         raise InputError(f"{path}: It has a header but no rows. Export the table again.")
@@ -113,16 +118,13 @@ def _read(
         from .workbook import read_workbook
 
         grid, notes = read_workbook(raw, suffix, sheet)
-        # A number that the workbook stores arrives with a point, whatever its text cells use.
         frame = _from_grid(grid, decimal, ".")
         frame.attrs["notes"] += notes
         return frame
-    from .delimited import decode, read_delimited
+    from .delimited import read_delimited
 
-    text = decode(raw, encoding)
+    grid, separator = read_delimited(raw, encoding, n_lines)
     del raw
-    grid, separator = read_delimited(text, n_lines)
-    del text
     return _from_grid(grid, decimal, "." if separator == "," else None)
 
 
@@ -141,7 +143,7 @@ def _from_grid(grid: Grid, decimal: str | None, usual: str | None) -> pd.DataFra
     frame = pd.DataFrame(typed, copy=False).set_axis(layout.body + 1)
     labels = {name: label for name, label in zip(names, layout.labels, strict=True) if label}
     frame.attrs = {"notes": notes, "labels": labels}
-    record(frame, (row + 1 for row in layout.skipped), layout.skipped.values())
+    record(frame, layout.skipped)
     return frame
 
 
@@ -154,7 +156,7 @@ def _from_typed(frame: pd.DataFrame, decimal: str) -> pd.DataFrame:
     }
     typed, notes = _type_columns(texts, decimal)
     frame = frame.assign(**typed).set_axis(np.arange(len(frame)) + 1)
-    frame.attrs = {"notes": notes, "excluded": []}
+    frame.attrs = {"notes": notes, "excluded": {}}
     return frame
 
 

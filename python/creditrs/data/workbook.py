@@ -73,7 +73,11 @@ def _grid(sheet: CalamineSheet) -> Grid:
 
 
 def _text(cell: object) -> str | None:
-    return (repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)) or None
+    if not isinstance(cell, float):
+        return str(cell) or None
+    # 1.2340, unlike 1.234, cannot be taken for a thousand where text cells have decimal commas.
+    text = repr(cell)
+    return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
