@@ -31,6 +31,6 @@ def test_ranks_match_a_plain_count(firms):
 
 
 def test_a_missing_column_is_named():
-    frame = pd.DataFrame({"firm": ["a"], "Date": ["2020-01-31"], "debt": [1.0]})
-    with pytest.raises(InputError, match=r"no column 'date'.*'Date'"):
+    frame = pd.DataFrame({"firm": ["a"], "dates": ["2020-01-31"], "debt": [1.0]})
+    with pytest.raises(InputError, match=r"no column 'date'.*'dates'"):
         HistoryRanker("firm", "date").fit(frame)

@@ -11,10 +11,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from creditrs.data.dates import day_order
 from creditrs.errors import InputError
 from creditrs.models.inputs import Schema, as_frame, require
 from creditrs.models.profile import Profile
-from creditrs.models.timeline import Timeline, day_order, firm_codes, row_dates
+from creditrs.models.timeline import Timeline, firm_codes, row_dates
+
+_BATCH_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,13 @@ class Rows:
         """Each row's past; without dates, nobody has one."""
         undated = np.full(len(self), np.datetime64("NaT", "D"))
         return Timeline.of(self.firms, undated if self.dates is None else self.dates)
+
+    def batches(self, mask: np.ndarray | None = None) -> list[np.ndarray]:
+        """Split the rows, or those in `mask`, into runs of whole firms that fit in the cache."""
+        rows = np.arange(len(self)) if mask is None else np.flatnonzero(mask)
+        rows = rows[np.argsort(self.firms[rows], kind="stable")]
+        firms = self.firms[rows]
+        return np.split(rows, np.unique(firms.searchsorted(firms[::_BATCH_ROWS])))[1:]
 
     def take(self, rows: np.ndarray) -> "Rows":
         """Select or reorder rows."""
@@ -87,15 +97,16 @@ class CreditModel(BaseEstimator):
             )
         if not len(frame):
             raise InputError("The table has no rows. Pass the rows to learn from.")
+        named = [name for name in (self.firm, self.date) if name is not None]
+        frame = require(frame, [*named, *(() if columns is None else columns)])
         firms = firm_codes(frame, self.firm)
         dates = None if self.date is None else row_dates(frame, self.date)
-        self.day_first_ = None if dates is None else day_order(frame[self.date], dates)
+        self.day_first_ = None if dates is None else day_order(frame[self.date])
         if columns is None:
             roles = {self.firm, self.date, getattr(target, "name", None)}
             columns = [name for name in frame.columns if name not in roles]
             if not columns:
                 raise InputError("The table has no inputs. Add columns of ratios.")
-        require(frame, list(columns))
         self.schema_ = Schema.fit(frame[list(columns)], firms)
         values = self.schema_.values(frame)
         inputs = pd.DataFrame(values, columns=self.inputs_, copy=False)

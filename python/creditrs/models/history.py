@@ -4,14 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from creditrs.data.dates import day_order
 from creditrs.errors import InputError
 from creditrs.models.inputs import Schema, as_frame, require
-from creditrs.models.timeline import Timeline, day_order, firm_codes, row_dates
-from creditrs.runtime import thread_count
+from creditrs.models.threads import map_threads
+from creditrs.models.timeline import Timeline, firm_codes, row_dates
 
 # Comparing with each earlier row is fastest up to here; longer histories are split in halves.
 _SHORT = 128
@@ -42,9 +42,8 @@ class HistoryRanker(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note which columns hold numbers. No value is kept."""
-        frame = as_frame(X)
-        require(frame, [self.firm])
-        self.day_first_ = day_order(frame.get(self.date), row_dates(frame, self.date))
+        frame = require(as_frame(X), [self.firm, self.date])
+        self.day_first_ = day_order(frame[self.date])
         self.columns_ = list(frame.drop(columns=[self.firm, self.date]).select_dtypes("number"))
         if not self.columns_:
             raise InputError("There is nothing to rank. Pass a frame with columns of numbers.")
@@ -80,8 +79,7 @@ def past_ranks(values: np.ndarray, timeline: Timeline) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             ranks[:, j] = (count + timeline.unsort(lead)) / (2 * count)
 
-    threads = thread_count(None) if len(values) > _BLOCK else 1
-    Parallel(threads, require="sharedmem")(delayed(rank)(j) for j in range(values.shape[1]))
+    map_threads(rank, range(values.shape[1]), worthwhile=len(values) > _BLOCK)
     return ranks
 
 

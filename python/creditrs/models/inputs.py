@@ -9,6 +9,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
 
 from creditrs.data.codes import as_codes, code
+from creditrs.data.headers import key
+from creditrs.data.numbers import as_numbers
 from creditrs.errors import InputError
 from creditrs.estimators.ranks import PercentileRanker
 
@@ -34,15 +36,20 @@ def as_frame(table: Any) -> pd.DataFrame:
     return frame
 
 
-def require(frame: pd.DataFrame, names: list[Any]) -> None:
-    """Refuse a frame that lacks one of `names`."""
-    missing = [name for name in names if name not in frame.columns]
-    if missing:
-        spare = [str(name) for name in frame.columns if name not in names]
-        near = get_close_matches(str(missing[0]), spare, n=1)
-        remedy = f"Is {near[0]!r} the same? Rename it." if near else "Add it, empty if unknown."
+def require(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
+    """Return a frame that has these columns, or name those it lacks. Case and spacing may vary."""
+    absent = [name for name in names if name not in frame.columns]
+    if not absent:
+        return frame
+    spare = frame.columns.difference(names, sort=False)
+    alike = {name: [other for other in spare if key(other) == key(name)] for name in absent}
+    renames = {found[0]: name for name, found in alike.items() if len(found) == 1}
+    if missing := [name for name in absent if name not in renames.values()]:
+        near = get_close_matches(str(missing[0]), list(map(str, spare)), n=1)
+        remedy = f"If it is {near[0]!r}, rename that." if near else "Add it, empty if unknown."
         listed = ", ".join(map(repr, missing))
         raise InputError(f"The table has no column {listed}, which the model needs. {remedy}")
+    return frame.rename(columns=renames)
 
 
 @dataclass(frozen=True)
@@ -77,10 +84,11 @@ class Schema:
 
     def values(self, frame: pd.DataFrame) -> np.ndarray:
         """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
-        require(frame, self.names)
+        frame = require(frame, self.names)
         values = np.empty((len(frame), len(self.names)), order="F")
         for j, (name, levels) in enumerate(zip(self.names, self.levels, strict=True)):
-            values[:, j] = _numbers(frame[name]) if levels is None else _codes(frame[name], levels)
+            column = frame[name]
+            values[:, j] = as_numbers(column) if levels is None else _codes(column, levels)
         return values
 
     def frame(self, values: np.ndarray) -> pd.DataFrame:
@@ -136,16 +144,3 @@ def _codes(column: pd.Series, levels: list[str]) -> np.ndarray:
     codes, distinct = pd.factorize(column)
     position = {level: j for j, level in enumerate(levels)}
     return np.array([*(position.get(code(v), np.nan) for v in distinct.tolist()), np.nan])[codes]
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
-    if not is_numeric_dtype(column):
-        parsed = pd.to_numeric(column.astype(object), errors="coerce")
-        unread = column[parsed.isna() & column.notna()]
-        if len(unread):
-            raise InputError(
-                f"Column {column.name!r} held numbers in training, but row {unread.index[0]!r} "
-                f"has {unread.iloc[0]!r}. Correct it, or read the file with creditrs.read_table."
-            )
-        column = parsed
-    return column.to_numpy(np.float64, na_value=np.nan)

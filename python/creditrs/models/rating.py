@@ -1,14 +1,85 @@
 """The recommended rating model."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
-from creditrs.models.ordered import Classes
-from creditrs.models.rating_baselines import OrderedLogitModel
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from creditrs.data.headers import require
+from creditrs.errors import InputError
+from creditrs.models.base import Rows
+from creditrs.models.candidates import NAMES, Candidates
+from creditrs.models.link import OrderedLink
+from creditrs.models.ordered import Classes, GradeModel, Grades, centrality
+from creditrs.models.sampling import draw_seed, firm_weights, normal_scores, shuffled_firms, thinned
+from creditrs.models.threads import map_threads, one_blas_thread
+
+MIN_FIRMS = 4
+FOLDS = 5
+# Further folds are skipped once this many firms have been held out.
+_ENOUGH_FIRMS = 1500
+_LEVELS = np.linspace(0, 1, 201)
+_FOREST_SHARES = np.linspace(0, 1, 6)
+_FOREST_PRIOR = np.array([1, 2, 4, 3, 1, 0.5])
+# A candidate with less of the blend is dropped, so that predictions need not compute it.
+_LEAST_SHARE = 0.01
 
 
-class RatingModel(OrderedLogitModel):
-    """Predict ordered rating classes."""
+class RatingModel(GradeModel):
+    """Predict a firm's rating class from its ratios, its sector and agency, and its earlier rows.
+
+    One score blends curves of the ranked ratios, a radial kernel and an ordinal forest, and an
+    ordered logit turns it into probabilities. The blend, the penalties, whether inputs are
+    selected, the probabilities and the range all come from firms held out inside the training
+    rows. `predict` gives the median class.
+
+    Parameters
+    ----------
+    firm, date : str, optional
+        The columns that name the firm and give the date. Without `firm`, each row is its own firm.
+        With both, a prediction also uses the firm's strictly earlier rows in the table passed.
+    classes : int, "bands", "notches" or list, default=5
+        A number of balanced classes, the five letter bands, every notch, or the worst rating of
+        each class.
+    monotonic : dict, optional
+        Maps a column to +1 if more is never worse, or -1 if more is never better. This holds for
+        the chance of every grade or better, in the row itself and in the firm's later rows.
+    random_state : int, optional
+        The seed.
+    scale : sequence, optional
+        The grades of an internal scale, best first.
+    n_estimators : int, default=200
+        The number of trees.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels of the classes, best first.
+    inputs_ : list
+        The input columns: all others, except dates and text that only tells firms apart.
+    blend_ : dict
+        The shares of the score that validation gave to the smooth model on ``all`` inputs, the one
+        on ``selected`` inputs, the nearly ``linear`` one, and the ``forest``.
+    selected_ : list
+        The numeric inputs of the ``selected`` model.
+
+    Notes
+    -----
+    `explain` splits the score by exact tree Shapley values for the forest, exact Shapley values
+    for the curves, and integrated gradients for the kernel, the last two against the average
+    training row. A ratio derived from two columns counts half toward each. A row's parts are then
+    multiplied by one positive number, so that they add up to `expected_class`.
+
+    Examples
+    --------
+    >>> from creditrs.datasets import make_rating_panel
+    >>> panel = make_rating_panel(60, 8)
+    >>> model = RatingModel("firm", "date", "bands", monotonic={"debt_at": -1}, random_state=0)
+    >>> model.fit(panel.drop(columns="rating"), panel["rating"]).classes_.tolist()
+    ['AAA-AA', 'A', 'BBB', 'BB', 'B-D']
+    """
 
     def __init__(
         self,
@@ -19,8 +90,108 @@ class RatingModel(OrderedLogitModel):
         random_state: int | None = None,
         *,
         scale: Sequence[Any] | None = None,
-        n_estimators: int = 300,
+        n_estimators: int = 200,
     ) -> None:
-        super().__init__(firm, date, classes, scale, random_state)
+        self.firm = firm
+        self.date = date
+        self.classes = classes
         self.monotonic = monotonic
+        self.random_state = random_state
+        self.scale = scale
         self.n_estimators = n_estimators
+
+    @property
+    def uses_history(self) -> bool:
+        """Whether some firm had earlier rows in training, so that predictions look for them."""
+        check_is_fitted(self)
+        return self.scorer_.features.history
+
+    def _fit(self, rows: Rows, grades: Grades) -> None:
+        signs, seed = self._signs(), draw_seed(self.random_state)
+        rows, places = shuffled_firms(rows, grades.notches, seed)
+        notches, classes = grades.notches[places], grades.classes[places]
+        usable = thinned(rows.firms, notches >= 0)
+        n_firms = len(np.unique(rows.firms[usable]))
+        if n_firms < MIN_FIRMS:
+            raise InputError(
+                f"Only {n_firms} firms have a rating, and the model needs {MIN_FIRMS} to validate "
+                "on. Add firms, or check the firm column."
+            )
+        fold_of = rows.firms[usable] % FOLDS
+        folds = min(FOLDS, n_firms, -(-_ENOUGH_FIRMS * FOLDS // n_firms))
+
+        def fit(fold: int) -> Any:
+            trees = self.n_estimators if fold < 0 else 1 + self.n_estimators // 4
+            train = usable[fold_of != fold]
+            fitted = Candidates.fit(self.schema_, rows, notches, train, signs, trees, seed)
+            return fitted if fold < 0 else fitted.scores(rows, usable[fold_of == fold])
+
+        with one_blas_thread():
+            final, *tested = map_threads(fit, range(-1, folds))
+            held = np.concatenate([usable[fold_of == fold] for fold in range(folds)])
+            scores, weights = np.vstack(tested), firm_weights(rows.firms[held])
+            shares = _blend(scores, normal_scores(notches[held], weights), weights)
+            slope = self._calibrate(scores @ shares, classes[held], weights, grades.n_classes)
+            self.scorer_ = final.blend(slope * shares)
+        self.blend_ = {name: float(shares @ np.equal(NAMES, name)) for name in dict.fromkeys(NAMES)}
+        chosen = final.features.numbers[final.screening.sparse > 0]
+        self.selected_ = [self.inputs_[j] for j in chosen]
+
+    def _calibrate(
+        self, scores: np.ndarray, classes: np.ndarray, weights: np.ndarray, n_classes: int
+    ) -> float:
+        """Fit the link and the range to held-out scores, and return the scores' slope."""
+        X = scores[:, None]
+        self.link_, (slope,) = OrderedLink.fit(X, classes, n_classes, weights, penalty=0.02)
+        if slope <= 0:
+            # The scores are noise, and turning them over would break the constraints.
+            self.link_, (slope,) = OrderedLink.fit(0 * X, classes, n_classes, weights, penalty=1)
+        central = centrality(self.link_.probabilities(slope * scores))
+        actual = central[np.arange(len(classes)), classes]
+        # The conformal correction: the fewer the firms, the further into their tail.
+        levels = (_LEVELS - (1 - _LEVELS) / weights.sum()).clip(0)
+        self.centralities_ = np.quantile(actual, levels, weights=weights, method="inverted_cdf")
+        return float(slope)
+
+    def _signs(self) -> np.ndarray:
+        """Turn `monotonic` into +1 for each input that may only raise the score, and -1."""
+        signs = np.zeros(len(self.inputs_), np.int64)
+        if not isinstance(self.monotonic, Mapping | None):
+            raise InputError("monotonic must map columns to +1 or -1, such as {'debt': -1}.")
+        numeric = list(compress(self.inputs_, self.schema_.numeric))
+        for name, direction in (self.monotonic or {}).items():
+            column = require(numeric, name, "in monotonic", "the model's numeric inputs")
+            if direction not in (-1, 0, 1):
+                raise InputError(
+                    f"monotonic gives {direction!r} for {name!r}. Give +1 if more is never worse, "
+                    "or -1 if more is never better."
+                )
+            signs[self.inputs_.index(column)] = -direction
+        return signs
+
+    def _probabilities(self, rows: Rows) -> np.ndarray:
+        return self.link_.probabilities(self.scorer_(rows))
+
+    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
+        return self.link_.rescale(*self.scorer_.attribute(rows))
+
+    def _least_centrality(self, coverage: float) -> float:
+        return float(np.interp(1 - coverage, _LEVELS, self.centralities_))
+
+
+def _blend(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weigh the candidates by their held-out `scores`.
+
+    Each mix of one smooth candidate with some of the forest counts by its likelihood, as if every
+    firm were one observation. Unlike taking the best, this does not chase chance differences.
+    """
+    smooth, forest = np.eye(len(NAMES))[:-1], np.eye(len(NAMES))[-1]
+    mixes = np.vstack([(1 - share) * smooth + share * forest for share in _FOREST_SHARES])
+    covariance = np.cov(scores.T, y, aweights=weights, ddof=0)
+    variance = ((mixes @ covariance[:-1, :-1]) * mixes).sum(axis=1)
+    explained = (mixes @ covariance[:-1, -1]).clip(0) ** 2 / (variance + 1e-12)
+    evidence = -weights.sum() / 4 * np.log((1 - explained).clip(1e-9))
+    belief = np.exp(evidence - evidence.max()) * np.repeat(_FOREST_PRIOR, len(smooth))
+    shares = belief @ mixes / belief.sum()
+    shares[shares < _LEAST_SHARE] = 0
+    return shares / shares.sum()

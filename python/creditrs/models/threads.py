@@ -1,0 +1,55 @@
+"""Running the NumPy side of a model on several cores, with the same result on any number."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from creditrs.runtime import thread_count, thread_limit
+
+T = TypeVar("T")
+
+_controller = cache(ThreadpoolController)
+_lock = threading.Lock()
+_limits = ExitStack()
+_holders = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS to one thread, since more reorder its sums.
+
+    The limit is the whole process's, so the last of several overlapping callers lifts it.
+    """
+    global _holders
+    with _lock:
+        if not _holders:
+            _limits.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _limits.close()
+
+
+def map_threads(function: Callable[[Any], T], items: Sequence, worthwhile: bool = True) -> list[T]:
+    """Call `function` on each item. Cores that the items leave over go to calls into the core."""
+    cores = thread_count(None)
+    workers = min(cores, len(items)) if worthwhile else 1
+    if workers <= 1:
+        return list(map(function, items))
+    pool = ThreadPoolExecutor(workers)
+    try:
+        with thread_limit(cores // workers):
+            futures = [pool.submit(copy_context().run, function, item) for item in items]
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
