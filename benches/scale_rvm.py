@@ -12,8 +12,8 @@ if __name__ == "__main__":
         start = time.perf_counter()
         model = RVMClassifier(gamma=0.05, n_jobs=threads).fit(X, y)
         print(
-            f"{threads} threads: {time.perf_counter() - start:.1f} s, {len(model.relevance_)} vectors, "
-            f"test error {1 - model.score(test_X, test_y):.3f}"
+            f"{threads} threads: {time.perf_counter() - start:.1f} s, "
+            f"{len(model.relevance_)} vectors, test error {1 - model.score(test_X, test_y):.3f}"
         )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"peak memory of the process: {peak:.2f} GB")

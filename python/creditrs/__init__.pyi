@@ -10,8 +10,10 @@ from .estimators.isomap import shortest_paths as shortest_paths
 from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.search import GeneticSearchCV as GeneticSearchCV
 from .estimators.selector import ImportanceSelector as ImportanceSelector
+from .models.distress import DistressModel as DistressModel
 from .models.history import HistoryRanker as HistoryRanker
 from .models.rating import RatingModel as RatingModel
 from .runtime import report_progress as report_progress
+from .studies.distress import distress_study as distress_study
 from .studies.rating import rating_study as rating_study
 from .studies.result import StudyResult as StudyResult

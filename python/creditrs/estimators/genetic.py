@@ -26,7 +26,8 @@ class _Range:
 
     @classmethod
     def parse(cls, name: str, bound: Any) -> Self:
-        low, high, *scale = bound if np.iterable(bound) and len(bound) in (2, 3) else (None, None)
+        given = list(bound) if np.iterable(bound) else []
+        low, high, *scale = given if len(given) > 1 else [np.nan, np.nan]
         numbers = all(isinstance(end, Real) and np.isfinite(float(end)) for end in (low, high))
         if not numbers or low > high or scale not in ([], ["log"], ["linear"]):
             raise InputError(

@@ -19,10 +19,11 @@ from sklearn.model_selection import (
     check_cv,
 )
 from sklearn.model_selection._search import BaseSearchCV
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_scalar
 
 from creditrs.errors import InputError
 from creditrs.estimators.genetic import Candidate, evolve
+from creditrs.estimators.training import draw_seed
 from creditrs.runtime import thread_count
 
 
@@ -103,7 +104,7 @@ class GeneticSearchCV(BaseSearchCV):
         search.n_jobs = thread_count(None) if self.n_jobs is None else self.n_jobs
         with joblib.parallel_config(prefer="threads") if self.n_jobs is None else nullcontext():
             BaseSearchCV.fit(search, X, y, **params)
-        vars(self).update(vars(search), cv=self.cv, n_jobs=self.n_jobs)
+        self.__dict__.update(vars(search), cv=self.cv, n_jobs=self.n_jobs)
         return self
 
     def get_metadata_routing(self) -> Any:
@@ -146,7 +147,7 @@ class GeneticSearchCV(BaseSearchCV):
             generations=self.n_generations,
             patience=self.patience,
             steps=self.n_steps,
-            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            seed=draw_seed(self.random_state) % 2**32,
         )
 
 

@@ -1,0 +1,56 @@
+"""The plain challengers of the distress study."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from creditrs.models.distress_base import Blend, DistressClassifier
+from creditrs.models.distress_embedding import Embedding
+from creditrs.models.distress_training import Training, calibrate
+from creditrs.models.distress_trees import ForestPart, Pairs
+from creditrs.models.parts import Linear
+
+
+@dataclass(frozen=True)
+class LinearPart:
+    """Logistic regression on an embedding without reduction."""
+
+    embedding: Embedding
+    linear: Linear
+
+    @classmethod
+    def fit(cls, embedding: Embedding, points: np.ndarray, distressed: np.ndarray) -> Self:
+        """Fit to rows that are already embedded."""
+        fitted = LogisticRegression(max_iter=1000).fit(points, distressed)
+        return cls(embedding, Linear.from_logistic(fitted))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Score each row."""
+        return self.linear(self.embedding(values))
+
+    def attribute(self, values: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return exact Shapley values against the mean row."""
+        space = self.embedding
+        shares = self.linear.attribute(space(values), space.reference)
+        return float(self.linear(space.reference[None])[0]), space.encode.by_input(shares)
+
+
+class LogisticDistressModel(DistressClassifier):
+    """Logistic regression on percentile ranks. Its parameters are those of `DistressModel`."""
+
+    def _fit_blend(self, training: Training) -> Blend:
+        embedding = Embedding.fit(training)
+        part = LinearPart.fit(embedding, embedding(training.values), training.distressed)
+        return Blend({"logistic": part}, {"logistic": 1.0}, 0.0)
+
+
+class ForestDistressModel(DistressClassifier):
+    """The curvature forest, calibrated out of bag. Its parameters are those of `DistressModel`."""
+
+    def _fit_blend(self, training: Training) -> Blend:
+        no_pairs = Pairs(training.schema, np.empty(0, np.intp), np.empty(0, np.intp))
+        part, held_out = ForestPart.fit(training, no_pairs, 100 if self.quick else 500)
+        weights, bias = calibrate(held_out[:, None], training.distressed, np.ones(1))
+        return Blend({"forest": part}, {"forest": float(weights[0])}, bias)

@@ -1,0 +1,170 @@
+import multiprocessing
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logit
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_score
+
+from creditrs import DistressModel, InputError
+from creditrs.datasets import make_distress_sample
+from creditrs.models.distress_baselines import ForestDistressModel, LogisticDistressModel
+from creditrs.models.distress_kernel import KernelDistressModel
+from creditrs.models.distress_training import Training, auc
+from creditrs.runtime import thread_limit
+
+SAMPLE = make_distress_sample(2300)
+TRAIN, TEST = SAMPLE[:300], SAMPLE[300:]
+OPTIONS = {"firm": "firm", "date": "date", "random_state": 0, "quick": True}
+MODELS = {
+    "recommended": DistressModel(**OPTIONS),
+    "isomap-rvm": KernelDistressModel(**OPTIONS),
+    "pca-svm": KernelDistressModel(**OPTIONS, reduction="pca", machine="svm"),
+    "rvm": KernelDistressModel(**OPTIONS, reduction=None),
+    "logistic": LogisticDistressModel(**OPTIONS),
+    "forest": ForestDistressModel(**OPTIONS),
+}
+
+
+def fitted(frame, name="recommended", **changes):
+    return clone(MODELS[name]).set_params(**changes).fit(frame, frame["distressed"])
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def model(request):
+    return fitted(TRAIN, request.param)
+
+
+def test_ranks_unseen_firms_and_is_calibrated(model):
+    chance = model.predict_proba(TEST)[:, 1]
+    assert roc_auc_score(TEST["distressed"], chance) > 0.91
+    bins = (
+        TEST["distressed"].sub(chance).groupby(pd.qcut(chance, 5, duplicates="drop"), observed=True)
+    )
+    assert bins.mean().abs().mean() < 0.04
+    assert_array_equal(model.predict(TEST), chance > 0.5)
+
+
+def test_explanation_adds_up_and_points_the_right_way(model):
+    rows = TEST[:200]
+    parts, scores = model.explain(rows), model.decision_function(rows)
+    assert list(parts) == ["base", *model.inputs_]
+    assert parts["base"].nunique() == 1
+    assert_allclose(parts.sum(axis=1), scores, atol=1e-8)
+    assert_allclose(logit(model.predict_proba(rows)[:, 1]), scores, atol=1e-6)
+    assert parts.iloc[:, 1:].std().idxmax() in SAMPLE.attrs["drivers"]
+    assert parts["roa"].corr(rows["roa"], method="spearman") < -0.5
+
+
+def test_other_rows_and_row_order_never_move_a_prediction(model):
+    expected = model.decision_function(TEST[:40])
+    later = TEST[:40].assign(date=pd.Timestamp("2030-01-01"), roa=-9.0)
+    mixed = pd.concat([later, TEST[:99][::-1]], ignore_index=True)
+    assert_array_equal(model.decision_function(mixed)[::-1][:40], expected)
+    assert model.decision_function(TEST[3:4]) == expected[3]
+    assert model.predict_proba(TEST[:0]).shape == (0, 2)
+
+
+def test_training_order_and_threads_change_nothing(model):
+    shuffled = TRAIN.sample(frac=1, random_state=0)
+    with thread_limit(1):
+        again = clone(model).fit(shuffled, shuffled["distressed"])
+    assert_array_equal(again.decision_function(TEST[:99]), model.decision_function(TEST[:99]))
+
+
+def test_shuffled_labels_score_at_chance_and_claim_little():
+    rng = np.random.default_rng(0)
+    # Near copies of a firm would let a model that validates by rows trust its memory.
+    panel = pd.concat([TRAIN.assign(distressed=rng.permutation(TRAIN["distressed"]))] * 3)
+    panel = panel.assign(roa=panel["roa"] + rng.normal(scale=1e-4, size=len(panel)))
+    chance = fitted(panel).predict_proba(TEST)[:, 1]
+    assert abs(roc_auc_score(rng.permutation(TEST["distressed"]), chance) - 0.5) < 0.05
+    assert chance.std() < 0.07
+
+
+def test_finds_a_signal_that_lies_in_the_gap_between_two_ratios():
+    rng = np.random.default_rng(0)
+    margin, burden = rng.lognormal(size=900), rng.uniform(0.98, 1, 900)
+    frame = pd.DataFrame({"gross": margin, "net": margin * burden, "noise": rng.random(900)})
+    model = DistressModel(quick=True, random_state=0).fit(frame[:400], burden[:400] < 0.985)
+    assert roc_auc_score(burden[400:] < 0.985, model.decision_function(frame[400:])) > 0.98
+    sizes = model.explain(frame[400:]).abs().mean()
+    assert min(sizes["gross"], sizes["net"]) > 5 * sizes["noise"]
+
+
+def test_base_rate_fits_a_population_with_fewer_events():
+    population = pd.concat([TEST.query("distressed == 0"), TEST.query("distressed == 1")[:60]])
+    rate = population["distressed"].mean()
+    model = fitted(TRAIN, base_rate=rate, cost_ratio="balanced")
+    assert model.predict_proba(population)[:, 1].mean() == pytest.approx(rate, abs=0.012)
+    assert model.cutoff_ == rate
+    assert fitted(TRAIN, "logistic", cost_ratio=4).cutoff_ == 0.2
+
+
+@pytest.mark.filterwarnings("ignore:The neighbour graph")
+@pytest.mark.parametrize("name", ["recommended", "isomap-rvm", "pca-svm", "forest"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": [1.0, 2.0]},
+        {"a": np.ones(12), "empty": np.nan},
+        {"sector": list("abc") * 4},
+        {"a": [np.inf, -np.inf, 1e308, 0, 0, np.nan] * 2, "b": [1e308, -1e308, 9, 0, 0, 1] * 2},
+    ],
+)
+def test_odd_tables_give_finite_results(name, columns):
+    frame = pd.DataFrame(columns)
+    model = clone(MODELS[name]).set_params(firm=None, date=None)
+    model.fit(frame, np.arange(len(frame)) % 6 == 1)
+    assert np.isfinite(model.decision_function(frame)).all()
+    assert_allclose(model.explain(frame).sum(axis=1), model.decision_function(frame), atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "message"),
+    [
+        (["ST", "ok"], {}, "holds 'ST'"),
+        ([1, np.nan], {}, "holds nan"),
+        ([1, 1], {}, "one class"),
+        ([0, 1], {"base_rate": 2}, "base rate"),
+        ([0, 1], {"cost_ratio": 0}, "cost ratio"),
+    ],
+)
+def test_bad_input_is_named(target, options, message):
+    with pytest.raises(InputError, match=message):
+        DistressModel(**options).fit(TRAIN[:2], target)
+
+
+def test_cross_validates():
+    frame, target = TRAIN.drop(columns="distressed"), TRAIN["distressed"]
+    assert (
+        cross_val_score(MODELS["recommended"], frame, target, cv=2, scoring="roc_auc").min() > 0.85
+    )
+
+
+def test_inner_folds_keep_firms_whole_and_hold_both_classes():
+    firms, labels = np.arange(60) // 3, np.isin(np.arange(60), [0, 4, 5, 59])
+    training = Training(None, np.zeros((60, 1)), labels, firms, seed=0)
+    folds = list(training.folds(5))
+    assert_array_equal(sum(test for _, test in folds), 1)
+    for train, test in folds:
+        assert not set(firms[train]) & set(firms[test])
+        assert set(labels[train]) == set(labels[test]) == {False, True}
+    rows, offset = training.sample(20)
+    assert logit(labels[rows].mean()) + offset == pytest.approx(logit(4 / 60))
+    assert auc(firms, labels) == pytest.approx(roc_auc_score(labels, firms))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_fits_in_a_child_forked_after_openmp_ran():
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    HistGradientBoostingClassifier(max_iter=2).fit(TRAIN[["roa"]], TRAIN["distressed"])
+    child = multiprocessing.get_context("fork").Process(target=fitted, args=(TRAIN,), daemon=True)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
