@@ -1,4 +1,4 @@
-"""The forest, the selector and Shapley values, beside scikit-learn, its Intel build, pyfru and shap."""
+"""The forest, the selector and Shapley values, beside scikit-learn, intelex, pyfru and shap."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,0 +1,52 @@
+# Each target sets up what it needs in $(VENV). Only Python 3.11+ and Rust must be installed.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+
+CORE := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs')
+
+.PHONY: demo test lint bench scale wheel test-installs
+
+demo: $(VENV)/.built
+	$(BIN)/creditrs demo --out out
+
+test: $(VENV)/.built $(VENV)/.test
+	cargo test --locked --release --lib
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.built $(VENV)/.lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	cargo fmt --check
+	cargo clippy --locked --all-targets --features python -- -D warnings
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest creditrs._core --allowlist .ci/stubtest-allowlist
+
+# One peer at a time, so that one which cannot be installed is only shown as missing.
+PEERS := fastrvm lightgbm pyfru scikit-learn-intelex shap xgboost-cpu
+
+bench: $(VENV)/.built $(VENV)/.peers
+	$(BIN)/python benches/run.py $(SUITES)
+
+scale: $(VENV)/.built
+	for script in benches/scale_*.py; do $(BIN)/python $$script || exit; done
+
+wheel: $(VENV)/.build
+	$(BIN)/maturin build --locked --release --out dist
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q "pip>=25.1"
+
+$(VENV)/.built: $(CORE) | $(BIN)/python
+	$(BIN)/pip install -q --editable .
+	touch $@
+
+$(VENV)/.peers: Makefile | $(BIN)/python
+	for peer in $(PEERS); do $(BIN)/pip install -q $$peer || true; done
+	touch $@
+
+$(VENV)/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q --group $*
+	touch $@
