@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::bytes::ByteSet;
 use super::crown::BLOCK_ROWS;
 use super::grow::Grower;
-use super::importance::{Importance, Shuffler};
+use super::importance::{Importance, Shuffler, Trial};
 use super::predict::{Member, Trees};
 use super::settings::Settings;
 use super::training::{Labels, Training};
@@ -166,14 +166,13 @@ impl<'a> Workshop<'a> {
                     .get_or_insert_with(|| (Grower::new(training, settings), Shuffler::default()));
                 let rng = &mut stream(settings.seed, refit, tree);
                 grower.grow(labels, rng, control)?;
-                if !groupings.is_empty() {
-                    let rows = &mut grower.sample.out_of_bag;
-                    shuffler.load(&grower.tree, rows, training, labels, settings.ordinal, rng);
-                }
-                let rises = groupings
-                    .iter()
-                    .map(|of| shuffler.rises(&grower.tree, of, settings.ordinal, rng));
-                let rises: Vec<_> = rises.collect();
+                let trial = Trial {
+                    tree: &grower.tree,
+                    training,
+                    labels,
+                    ordinal: settings.ordinal,
+                };
+                let rises = shuffler.rises(trial, &mut grower.sample.out_of_bag, groupings, rng);
                 control.advance(1);
                 Ok((keep(grower), rises))
             });

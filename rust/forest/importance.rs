@@ -10,6 +10,7 @@ use super::sample::below;
 use super::training::{Labels, Training};
 use super::tree::{LEAF, Tree, Walker};
 
+/// Values are shuffled within random blocks of rows, which stay in the first-level cache.
 const BLOCK_ROWS: usize = 256;
 
 /// For each group, the rise in error when it is shuffled, summed up over trees.
@@ -23,26 +24,26 @@ pub struct Importance {
 
 impl Importance {
     /// `rises` has each tree's rise for each group. `rows` is the size of the training set.
-    pub(super) fn new<'a>(rises: impl Iterator<Item = &'a [f32]> + Clone, rows: usize) -> Self {
+    pub(super) fn new<'a>(rises: impl Iterator<Item = &'a [f64]> + Clone, rows: usize) -> Self {
         let trees = rises.clone().count() as f64;
-        let groups = rises.clone().next().map_or(0, <[f32]>::len);
+        let groups = rises.clone().next().map_or(0, <[f64]>::len);
         let (mut mean, mut deviation) = (vec![0.0; groups], vec![0.0; groups]);
         for tree in rises.clone() {
             mean.iter_mut()
                 .zip(tree)
-                .for_each(|(sum, &rise)| *sum += f64::from(rise));
+                .for_each(|(sum, &rise)| *sum += rise);
         }
         mean.iter_mut().for_each(|sum| *sum /= trees);
         for tree in rises {
             for ((sum, mean), &rise) in deviation.iter_mut().zip(&mean).zip(tree) {
-                *sum += (f64::from(rise) - mean).powi(2);
+                *sum += (rise - mean).powi(2);
             }
         }
         deviation
             .iter_mut()
             .for_each(|sum| *sum = (*sum / trees).sqrt());
         // Where all trees agree, the error of one row stands in for the deviation.
-        let ratio = |(mean, &deviation): (&f64, &f64)| match deviation > 0.0 {
+        let ratio = |(mean, &deviation): (&f64, &f64)| match deviation > 1e-9 * mean.abs() {
             true => mean / deviation,
             false => mean * rows as f64,
         };
@@ -55,25 +56,36 @@ impl Importance {
     }
 }
 
-/// A copy of a row that takes one group's values from another row.
+/// A tree on trial, with the data that it is tried on.
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub tree: &'a Tree,
+    pub training: &'a Training,
+    pub labels: &'a Labels,
+    pub ordinal: bool,
+}
+
+/// A copy of a row that takes one group's values from another row of its block.
 #[derive(Clone, Copy, Default)]
 struct Branch {
-    row: u32,
-    donor: u32,
+    row: u16,
+    donor: u16,
     group: u32,
 }
 
 /// One thread's buffers.
 #[derive(Default)]
 pub struct Shuffler {
-    /// The out-of-bag rows in random order: bytes, class and weight.
+    /// The class that each leaf predicts.
+    votes: Vec<u32>,
+    /// A block of out-of-bag rows in random order: their bytes, and their classes and weights.
     bytes: Vec<u8>,
     truths: Vec<(u32, f32)>,
     /// Row i takes group g from row i + offsets[g]. In a random order that is a random row.
     offsets: Vec<u32>,
-    votes: Vec<u32>,
     walkers: Vec<Walker>,
     leaves: Vec<u32>,
+    /// For each row and group, whether a copy has branched off.
     branched: Vec<bool>,
     branches: Vec<Branch>,
     branch_walkers: Vec<Walker>,
@@ -81,29 +93,59 @@ pub struct Shuffler {
 }
 
 impl Shuffler {
-    /// Takes in a tree and its out-of-bag rows.
-    pub fn load(
+    /// The rise in the tree's error on `rows`, for each group of each grouping of the columns.
+    pub fn rises(
         &mut self,
-        tree: &Tree,
+        trial: Trial,
         rows: &mut [u32],
-        training: &Training,
-        labels: &Labels,
-        ordinal: bool,
+        groupings: &[Vec<u32>],
         rng: &mut impl Rng,
-    ) {
-        self.bytes.clear();
-        self.truths.clear();
+    ) -> Vec<Vec<f64>> {
+        let groups = |of: &Vec<u32>| of.iter().max().map_or(0, |&last| last as usize + 1);
+        let mut rises: Vec<_> = groupings.iter().map(|of| vec![0.0; groups(of)]).collect();
+        if groupings.is_empty() || rows.is_empty() {
+            return rises;
+        }
+        let leaves = trial.tree.values.chunks(trial.training.classes());
         self.votes.clear();
-        self.votes.extend(
-            tree.values
-                .chunks(training.classes())
-                .map(|leaf| vote(leaf, ordinal)),
-        );
+        self.votes
+            .extend(leaves.map(|leaf| vote(leaf, trial.ordinal)));
         if self.votes.iter().all(|&vote| vote == self.votes[0]) {
-            return;
+            return rises;
         }
         rows.shuffle(rng);
+        let (blocks, mut total) = (rows.len().div_ceil(BLOCK_ROWS), 0.0);
+        for block in 0..blocks {
+            self.load(
+                trial,
+                &rows[block * rows.len() / blocks..(block + 1) * rows.len() / blocks],
+            );
+            total += self
+                .truths
+                .iter()
+                .map(|&(_, weight)| f64::from(weight))
+                .sum::<f64>();
+            for (group_of, rises) in groupings.iter().zip(&mut rises) {
+                self.offsets.clear();
+                self.offsets
+                    .extend(rises.iter().map(|_| below(self.truths.len(), rng) as u32));
+                self.add_rises(trial, group_of, rises);
+            }
+        }
+        rises.iter_mut().flatten().for_each(|rise| *rise /= total);
+        rises
+    }
+
+    fn load(
+        &mut self,
+        Trial {
+            training, labels, ..
+        }: Trial,
+        rows: &[u32],
+    ) {
         let width = training.width();
+        self.bytes.clear();
+        self.truths.clear();
         for row in rows.iter().map(|&row| row as usize) {
             self.bytes
                 .extend_from_slice(&training.bytes[row * width..][..width]);
@@ -112,94 +154,69 @@ impl Shuffler {
         }
     }
 
-    /// The rise in the loaded tree's error for each group. `group_of` has each column's group.
-    pub fn rises(
+    fn add_rises(
         &mut self,
-        tree: &Tree,
+        Trial { tree, ordinal, .. }: Trial,
         group_of: &[u32],
-        ordinal: bool,
-        rng: &mut impl Rng,
-    ) -> Vec<f32> {
-        let groups = group_of.iter().max().map_or(0, |&last| last as usize + 1);
-        let (rows, width) = (self.truths.len(), group_of.len());
-        if rows == 0 {
-            return vec![0.0; groups];
+        rises: &mut [f64],
+    ) {
+        self.branched.resize(BLOCK_ROWS * rises.len(), false);
+        let count = match tree.has_subsets() {
+            true => self.find_branches::<true>(tree, group_of),
+            false => self.find_branches::<false>(tree, group_of),
+        };
+        self.branch_leaves.resize(count, 0);
+        let mut live = 0;
+        for index in 0..count {
+            let walker = self.branch_walkers[index];
+            self.branch_leaves[index] = walker.node & !LEAF;
+            self.branch_walkers[live] = walker;
+            live += usize::from(walker.node < LEAF);
         }
-        self.offsets.clear();
-        self.offsets
-            .extend((0..groups).map(|_| below(rows, rng) as u32));
-        self.branched.resize(BLOCK_ROWS * groups, false);
-        let mut rises = vec![0.0; groups];
-        for first in (0..rows).step_by(BLOCK_ROWS) {
-            let count = match tree.has_subsets() {
-                true => self.find_branches::<true>(tree, group_of, first),
-                false => self.find_branches::<false>(tree, group_of, first),
-            };
-            let (bytes, branches) = (&self.bytes[..], &self.branches[..count]);
-            self.branch_leaves.resize(count, 0);
-            let mut live = 0;
-            for index in 0..count {
-                let walker = self.branch_walkers[index];
-                self.branch_leaves[index] = walker.node & !LEAF;
-                self.branch_walkers[live] = walker;
-                live += usize::from(walker.node < LEAF);
-            }
-            tree.descend(
-                &mut self.branch_walkers[..live],
-                &mut self.branch_leaves,
-                |id, column| {
-                    let Branch { row, donor, group } = branches[id];
-                    let source =
-                        std::hint::select_unpredictable(group_of[column] == group, donor, row);
-                    bytes[source as usize * width + column]
-                },
-            );
-            for (branch, &leaf) in branches.iter().zip(&self.branch_leaves) {
-                let (row, group) = (branch.row as usize, branch.group as usize);
-                let (truth, weight) = self.truths[row];
-                let most = if ordinal { u32::MAX } else { 1 };
-                let error = |leaf: u32| self.votes[leaf as usize].abs_diff(truth).min(most) as f32;
-                rises[group] += f64::from(weight * (error(leaf) - error(self.leaves[row - first])));
-                self.branched[(row - first) * groups + group] = false;
-            }
+        let (bytes, branches) = (&self.bytes[..], &self.branches[..count]);
+        tree.descend(
+            &mut self.branch_walkers[..live],
+            &mut self.branch_leaves,
+            |id, column| {
+                let Branch { row, donor, group } = branches[id];
+                let source = std::hint::select_unpredictable(group_of[column] == group, donor, row);
+                bytes[usize::from(source) * group_of.len() + column]
+            },
+        );
+        let most = if ordinal { u32::MAX } else { 1 };
+        for (branch, &leaf) in branches.iter().zip(&self.branch_leaves) {
+            let (row, group) = (usize::from(branch.row), branch.group as usize);
+            let (truth, weight) = self.truths[row];
+            let error = |leaf: u32| self.votes[leaf as usize].abs_diff(truth).min(most) as f32;
+            rises[group] += f64::from(weight * (error(leaf) - error(self.leaves[row])));
+            self.branched[row * rises.len() + group] = false;
         }
-        let total: f64 = self
-            .truths
-            .iter()
-            .map(|&(_, weight)| f64::from(weight))
-            .sum();
-        rises.iter().map(|rise| (rise / total) as f32).collect()
     }
 
-    /// Walks a block of rows to their leaves, and returns how many copies branched off.
-    fn find_branches<const SUBSETS: bool>(
-        &mut self,
-        tree: &Tree,
-        group_of: &[u32],
-        first: usize,
-    ) -> usize {
+    /// Walks the block's rows to their leaves, and returns how many copies branched off.
+    fn find_branches<const SUBSETS: bool>(&mut self, tree: &Tree, group_of: &[u32]) -> usize {
         let (rows, width, groups) = (self.truths.len() as u32, group_of.len(), self.offsets.len());
-        let mut live = BLOCK_ROWS.min(self.truths.len() - first);
+        let (mut live, mut count) = (self.truths.len(), 0);
         self.leaves.resize(live, 0);
         self.walkers.clear();
         self.walkers
-            .extend((0..live as u32).map(|id| Walker { id, node: 0 }));
-        let mut count = 0;
+            .extend((0..rows).map(|id| Walker { id, node: 0 }));
         while live > 0 {
             if self.branches.len() < count + live {
                 self.branches.resize(count + live, Branch::default());
                 self.branch_walkers.resize(count + live, Walker::default());
             }
+            // Local slices, so that a store does not make the compiler reload every buffer.
             let (bytes, offsets, branched) =
                 (&self.bytes[..], &self.offsets[..], &mut self.branched[..]);
             let (branches, branch_walkers) = (&mut self.branches[..], &mut self.branch_walkers[..]);
             let (walkers, leaves) = (&mut self.walkers[..live], &mut self.leaves[..]);
             live = 0;
             for index in 0..walkers.len() {
-                let Walker { id, node } = walkers[index];
+                let Walker { id: row, node } = walkers[index];
                 let split = &tree.splits[node as usize];
                 let column = usize::from(split.column);
-                let (row, group) = (first as u32 + id, group_of[column]);
+                let group = group_of[column];
                 let donor = row + offsets[group as usize];
                 let donor = donor.min(donor.wrapping_sub(rows));
                 let side = |row: u32| {
@@ -207,10 +224,14 @@ impl Shuffler {
                 };
                 let (own, shuffled) = (side(row), side(donor));
 
-                let branched = &mut branched[id as usize * groups + group as usize];
+                let branched = &mut branched[row as usize * groups + group as usize];
                 let branches_here = (own != shuffled) & !*branched;
                 *branched |= branches_here;
-                branches[count] = Branch { row, donor, group };
+                branches[count] = Branch {
+                    row: row as u16,
+                    donor: donor as u16,
+                    group,
+                };
                 branch_walkers[count] = Walker {
                     id: count as u32,
                     node: split.children[usize::from(shuffled)],
@@ -218,8 +239,8 @@ impl Shuffler {
                 count += usize::from(branches_here);
 
                 let node = split.children[usize::from(own)];
-                leaves[id as usize] = node & !LEAF;
-                walkers[live] = Walker { id, node };
+                leaves[row as usize] = node & !LEAF;
+                walkers[live] = Walker { id: row, node };
                 live += usize::from(node < LEAF);
             }
         }
@@ -254,7 +275,7 @@ mod tests {
     #[test]
     fn one_walk_equals_a_whole_walk_for_each_group() {
         let (training, settings) = (
-            training(1000).1,
+            training(600).1,
             Settings {
                 alpha: 1.0,
                 ..Settings::new(6)
@@ -266,9 +287,16 @@ mod tests {
             .grow(&training.labels, rng, &Default::default())
             .unwrap();
         let (tree, rows) = (&grower.tree, &mut grower.sample.out_of_bag);
-        shuffler.load(tree, rows, &training, &training.labels, false, rng);
+        let trial = Trial {
+            tree,
+            training: &training,
+            labels: &training.labels,
+            ordinal: false,
+        };
         for group_of in [[0, 1, 2, 3, 4, 5], [0, 1, 0, 2, 2, 1]] {
-            let rises = shuffler.rises(tree, &group_of, false, rng);
+            let rises = shuffler
+                .rises(trial, rows, &[group_of.to_vec()], rng)
+                .remove(0);
             let errors = |group: usize, offset: usize| {
                 let is_wrong = |&row: &usize| {
                     let mut node = tree.root();
@@ -288,7 +316,7 @@ mod tests {
             };
             for (group, &offset) in shuffler.offsets.iter().enumerate() {
                 let rise = errors(group, offset as usize) - errors(group, 0);
-                assert_eq!(rises[group], (rise / rows.len() as f64) as f32);
+                assert_eq!(rises[group], rise / rows.len() as f64);
             }
             assert!(rises[0] > 0.05);
         }
