@@ -6,7 +6,7 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 CORE := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs')
 
-.PHONY: demo test lint bench scale wheel test-installs
+.PHONY: demo test lint bench scale wheel installs
 
 demo: $(VENV)/.built
 	$(BIN)/creditrs demo --out out
@@ -33,7 +33,13 @@ scale: $(VENV)/.built
 	for script in benches/scale_*.py; do $(BIN)/python $$script || exit; done
 
 wheel: $(VENV)/.build
+	rm -rf dist
 	$(BIN)/maturin build --locked --release --out dist
+
+INSTALLS ?= wheel sdist git oldest
+
+installs: wheel
+	PATH="$(abspath $(BIN)):$$PATH" .ci/installs $(INSTALLS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -3,7 +3,6 @@ from typing import Any, Self, final
 
 import numpy as np
 
-__all__ += ["PANEL_WIDTH", "isomap_embed", "isomap_paths", "isomap_project", "shortest_paths"]
 __version__: str
 
 @final

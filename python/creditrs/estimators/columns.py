@@ -23,7 +23,7 @@ def learn_columns(estimator: BaseEstimator, X: Any) -> tuple[np.ndarray, list[Le
     frame = _as_frame(X)
     if frame is None:
         return validate_data(estimator, X, dtype=_FLOATS, ensure_all_finite=False), []
-    validate_data(estimator, X, skip_check_array=True)
+    validate_data(estimator, frame, skip_check_array=True)
     found = (
         _levels(position, frame.iloc[:, position])
         for position, dtype in enumerate(frame.dtypes)
@@ -51,7 +51,7 @@ def encode_columns(estimator: BaseEstimator, X: Any, categorical: list[Levels]) 
         return validate_data(estimator, X, reset=False, dtype=_FLOATS, ensure_all_finite=False)
     if frame is None:
         frame = pd.DataFrame(check_array(X, ensure_all_finite=False))
-    validate_data(estimator, X, reset=False, skip_check_array=True)
+    validate_data(estimator, frame, reset=False, skip_check_array=True)
     return _encode(frame, categorical)
 
 
