@@ -67,11 +67,21 @@ def test_repeated_rows_of_noise_score_at_chance_without_a_firm_column():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(400, 5)), columns=list("abcde"))
     frame["rating"] = rng.choice(["A", "BBB", "BB"], 400)
-    study = rating_study(pd.concat([frame] * 4), "rating", quick=True, model="forest+intersection")
+    options = {"quick": True, "n_permutations": 19, "model": "forest+intersection"}
+    study = rating_study(pd.concat([frame] * 3), "rating", **options)
     assert value(study, "random_rows", "forest", "accuracy") > 0.7
     assert study.metrics.query("split == 'new_firms' and metric == 'accuracy'").value.max() < 0.42
-    assert not study.selection["intersection"].any()
-    assert any("kept no feature" in note for note in study.notes)
+    assert set(study.model.inputs_) == set(study.selection.query("intersection")["feature"])
+
+
+def test_an_empty_selection_is_a_result():
+    # Each rating has the very same values, so no column can tell them apart.
+    frame = pd.DataFrame({"a": np.arange(90) // 3, "rating": ["A", "BBB", "BB"] * 30})
+    frame = frame.assign(firm=frame["a"], a=np.sin(frame["a"]))
+    study = rating_study(frame, "rating", firm="firm", keep=["a"], quick=True, model="forest+union")
+    assert not study.selection["union"].any()
+    assert any("union scenario kept no feature in 5 of 5 folds" in note for note in study.notes)
+    assert value(study, "new_firms", "forest+union", "accuracy") == pytest.approx(1 / 3)
     assert study.model.predict(frame).nunique() == 1
 
 
@@ -150,7 +160,7 @@ def test_bad_input_gets_its_cause(panel, rate, change, options, message):
 
 def test_real_ratings_are_predicted_without_a_leak(public_data):
     path = public_data / "ratings_gewerc.csv"
-    study = rating_study(path, "Rating", firm="Symbol", quick=True, drop=["Date"])
+    study = rating_study(path, "Rating", firm="Symbol", quick=True, n_permutations=19)
     assert 0.38 < value(study, "new_firms", "forest", "accuracy") < 0.52
     assert "Name" in study.excluded["name"].tolist()
     assert study.settings["file"] == path.name

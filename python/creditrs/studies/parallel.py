@@ -1,11 +1,10 @@
 """Spreading a study's tasks over cores or a cluster, with the same results on any number."""
 
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 import joblib
@@ -13,6 +12,7 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from creditrs.errors import InputError
+from creditrs.models.threads import one_blas_thread
 from creditrs.runtime import report_progress, thread_count, thread_limit
 
 Progress = Callable[[str, int, int], object]
@@ -119,15 +119,13 @@ def _run(position: int, task: Task, threads: int, leash: _Leash) -> tuple[int, A
         return position, task.work()
 
 
-def _single_threaded_libraries() -> Any:
+@contextmanager
+def _single_threaded_libraries() -> Iterator[None]:
     """Keep BLAS and OpenMP to one thread: more would oversubscribe, and reorder their sums."""
-    loaded = _loaded_libraries(len(sys.modules))
-    # Leaving alone those already held, so that an abandoned task cannot restore a stale limit.
-    wide = [library.filepath for library in loaded.lib_controllers if library.num_threads != 1]
-    return loaded.select(filepath=wide).limit(limits=1)
+    with one_blas_thread(), _openmp().limit(limits=1):
+        yield
 
 
-@lru_cache(maxsize=1)
-def _loaded_libraries(n_modules: int) -> ThreadpoolController:
-    """Scan for thread pools, which takes milliseconds, again only after an import."""
-    return ThreadpoolController()
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
