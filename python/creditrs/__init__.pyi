@@ -11,6 +11,7 @@ from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.search import GeneticSearchCV as GeneticSearchCV
 from .estimators.selector import ImportanceSelector as ImportanceSelector
 from .models.distress import DistressModel as DistressModel
+from .models.file import load as load
 from .models.history import HistoryRanker as HistoryRanker
 from .models.rating import RatingModel as RatingModel
 from .runtime import report_progress as report_progress

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from creditrs.studies.files import replacing, write_csv
+from creditrs.atomic import replacing
+from creditrs.studies.files import write_csv
 
 
 def cells(path):

@@ -112,6 +112,17 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Embed the rows of `X`, which must be finite numbers; `y` is ignored."""
+        parts = self.fit_silently(X).n_connected_components_
+        if parts > 1:
+            warnings.warn(
+                f"The neighbour graph is disconnected: its {parts} connected components were "
+                "joined by their closest rows. A larger n_neighbors avoids this.",
+                stacklevel=2,
+            )
+        return self
+
+    def fit_silently(self, X: ArrayLike) -> Self:
+        """Fit without a warning, for callers that report `n_connected_components_` themselves."""
         self._validate_params()
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         half_range = (rows.max(axis=0) / 2 - rows.min(axis=0) / 2).max()
@@ -133,12 +144,6 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         with np.errstate(over="ignore"):
             self.eigenvalues_ = np.ldexp(found["eigenvalues"], 2 * exponent)
         _tables[self] = table
-        if parts > 1:
-            warnings.warn(
-                f"The neighbour graph is disconnected: its {parts} connected components were "
-                "joined by their closest rows. A larger n_neighbors avoids this.",
-                stacklevel=2,
-            )
         return self
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> np.ndarray:
@@ -147,7 +152,7 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Place new rows, each by its paths through its nearest training rows."""
-        check_is_fitted(self, "embedding_")
+        check_is_fitted(self, "weights_")
         rows = _scaled(validate_data(self, X, dtype=np.float64, reset=False), self.exponent_)
         points, k = self.points_, self.n_neighbors_
         table = _tables.get(self)

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from creditrs.data.codes import as_codes
+
 PERCENTS = np.arange(101)
 # A value counts as outside once it passes the training range by this share of the 5-95% spread.
 # Without a margin, a third of ordinary rows would set some record among fifty ratios.
@@ -14,6 +16,7 @@ MARGIN = 0.5
 # The customary readings of the population stability index.
 MODERATE_PSI, LARGE_PSI = 0.1, 0.25
 MAX_NAMED = 3
+MAX_LEVELS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +32,9 @@ class Profile:
     shares : ndarray of shape (n_numeric, 11)
         The share of rows in each decile bin, which ties make uneven, then the share missing.
     levels : dict
-        For each other input, its levels as text.
+        For each other input, its commonest levels as text.
     level_shares : dict
-        For each other input, the share of rows at each level, then the share missing.
+        For each other input, the share of rows at each level, missing, and at any other level.
     most_extreme, most_missing : int
         The most values that one training row had beyond percentiles 1 and 99, and missing.
     n_rows : int
@@ -55,10 +58,10 @@ class Profile:
         quantiles = np.array([_percentiles(column) for column in values]).reshape(-1, len(PERCENTS))
         shares = np.array(list(map(_decile_shares, values, quantiles))).reshape(-1, 11)
         levels = {
-            name: sorted(set(map(str, inputs[name].dropna().unique())))
+            name: sorted(as_codes(inputs[name]).value_counts().index[:MAX_LEVELS])
             for name in inputs.columns.difference(numeric, sort=False)
         }
-        level_shares = {name: _level_shares(inputs[name], levels[name])[:-1] for name in levels}
+        level_shares = {name: _level_shares(inputs[name], levels[name]) for name in levels}
         return cls(
             numeric,
             quantiles,
@@ -129,7 +132,7 @@ class Profile:
             (before, _decile_shares(column, quantiles), -1)
             for before, column, quantiles in zip(self.shares, values, self.quantiles, strict=True)
         ] + [
-            (np.append(self.level_shares[name], 0), _level_shares(frame[name], levels), -2)
+            (self.level_shares[name], _level_shares(frame[name], levels), -2)
             for name, levels in self.levels.items()
         ]
         n_rows = max(len(frame), 1)
@@ -174,9 +177,9 @@ def _decile_shares(column: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
 
 def _level_codes(column: pd.Series, levels: list[str]) -> np.ndarray:
     """Return each level's position; missing values come after the levels, and unseen ones last."""
-    codes, found = pd.factorize(column)
+    codes, found = pd.factorize(as_codes(column))
     position = {level: place for place, level in enumerate(levels)}
-    return np.array([*(position.get(str(v), len(levels) + 1) for v in found), len(levels)])[codes]
+    return np.array([*(position.get(text, len(levels) + 1) for text in found), len(levels)])[codes]
 
 
 def _level_shares(column: pd.Series, levels: list[str]) -> np.ndarray:

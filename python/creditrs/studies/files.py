@@ -4,31 +4,16 @@ import csv
 import io
 import os
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 import pandas as pd
+
+from creditrs.atomic import replacing
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain signed number.
 _FORMULA = re.compile(
     r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
 )
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
-
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` if the block succeeds."""
-    path = Path(path)
-    with tempfile.TemporaryDirectory(prefix=".creditrs-", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        yield draft
-        # A full disk may show only when the data is flushed.
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
 
 
 def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:

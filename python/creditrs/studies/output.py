@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from creditrs.atomic import replacing
 from creditrs.errors import InputError
-from creditrs.studies.files import replacing, write_csv
+from creditrs.studies.files import write_csv
 
 if TYPE_CHECKING:
     from creditrs.studies.result import Kind, StudyResult

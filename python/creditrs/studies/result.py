@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from creditrs.atomic import replacing
 from creditrs.data.prepare import Prepared
-from creditrs.studies.files import replacing
 from creditrs.studies.output import write_study
 
 Kind = Literal["rating", "change", "distress"]

@@ -1,0 +1,102 @@
+"""The types that a model file can hold. Their names and fields are part of the format.
+
+Files that are already saved must keep opening. So when a class moves, change only its `home`; give
+a changed class a new name and keep the old one readable; and raise the format's version whenever
+an earlier release would misread a new file.
+"""
+
+from typing import NamedTuple
+
+
+class Stored(NamedTuple):
+    """A class, the fields that go to its constructor, and those that are set afterwards."""
+
+    home: str
+    arguments: str
+    attributes: str = ""
+
+    @property
+    def fields(self) -> set[str]:
+        """The names of all that is saved."""
+        return {*self.arguments.split(), *self.attributes.split()}
+
+
+def _models(home: str, arguments: str, attributes: str = "") -> Stored:
+    return Stored(f"creditrs.models.{home}", arguments, attributes)
+
+
+# scikit-learn sets this only after a fit on named columns.
+OPTIONAL = {"feature_names_in_"}
+# A setting of one machine, and results for each training row, which prediction does not need.
+NEVER_SAVED = {"n_jobs", "oob_decision_function_", "embedding_"}
+
+_COLUMNS = "n_features_in_ feature_names_in_"
+_FITTED = "schema_ profile_ day_first_"
+_RATING = "firm date classes scale random_state"
+_RATED = f"{_FITTED} rating_classes_"
+_DISTRESS = "firm date base_rate random_state cost_ratio quick"
+_BLENDED = f"{_FITTED} classes_ blend_ shift_ cutoff_"
+
+TYPES = {
+    # Rating models
+    "rating": _models(
+        "rating:RatingModel",
+        f"{_RATING} monotonic n_estimators",
+        f"{_RATED} encoder_ centre_ link_ linear_",
+    ),
+    "majority": _models("rating_baselines:MajorityModel", _RATING, f"{_RATED} shares_"),
+    "ordered-logit": _models(
+        "rating_baselines:OrderedLogitModel", _RATING, f"{_RATED} encoder_ centre_ link_ linear_"
+    ),
+    "forest-rating": _models(
+        "rating_baselines:ForestRatingModel",
+        f"{_RATING} columns n_estimators bootstrap pair_split",
+        f"{_RATED} shares_ forest_",
+    ),
+    "rating-classes": Stored("creditrs.data.classes:RatingClasses", "labels starts scale"),
+    "ordered-link": _models("link:OrderedLink", "cuts"),
+    # Distress models
+    "distress": _models("distress:DistressModel", _DISTRESS, f"{_BLENDED} shares_"),
+    "kernel-distress": _models(
+        "distress_kernel:KernelDistressModel",
+        f"{_DISTRESS} reduction machine n_neighbors as_published",
+        f"{_BLENDED} tuned_ converged_",
+    ),
+    "logistic-distress": _models("distress_baselines:LogisticDistressModel", _DISTRESS, _BLENDED),
+    "forest-distress": _models("distress_baselines:ForestDistressModel", _DISTRESS, _BLENDED),
+    "blend": _models("distress_base:Blend", "parts weights bias"),
+    "linear-part": _models("distress_baselines:LinearPart", "embedding linear"),
+    "kernel-part": _models("distress_kernel:KernelPart", "embedding expansion"),
+    "boosted-part": _models("distress_trees:BoostedPart", "pairs boosters"),
+    "forest-part": _models("distress_trees:ForestPart", "pairs trees"),
+    "related-pairs": _models("distress_trees:Pairs", "schema first second"),
+    "embedding": _models("distress_embedding:Embedding", "encode reducer reference slopes spread"),
+    "gap-encoder": _models("distress_embedding:Encoder", "ranks gappy"),
+    "range-scaler": _models("distress_embedding:RangeScaler", "low high median"),
+    # Shared parts
+    "schema": _models("inputs:Schema", "names levels"),
+    "rank-encoder": _models("inputs:RankEncoder", "schema ranker"),
+    "profile": _models(
+        "profile:Profile",
+        "numeric quantiles shares levels level_shares most_extreme most_missing n_rows",
+    ),
+    "linear": _models("parts:Linear", "weights bias"),
+    "kernel-expansion": _models("parts:KernelExpansion", "vectors weights bias gamma"),
+    "ranker": Stored(
+        "creditrs.estimators.ranks:PercentileRanker",
+        "n_quantiles fill",
+        f"{_COLUMNS} knots_ ranks_",
+    ),
+    "forest": Stored(
+        "creditrs.estimators.forest:CurvatureForestClassifier",
+        "n_estimators split alpha max_features max_depth min_samples_leaf bootstrap class_weight "
+        "ordinal monotonic_cst importance random_state max_rows_per_group pair_split",
+        f"{_COLUMNS} trees_ classes_ levels_ importances_ oob_score_",
+    ),
+    "isomap": Stored(
+        "creditrs.estimators.isomap:Isomap",
+        "n_neighbors n_components n_landmarks",
+        f"{_COLUMNS} points_ exponent_ landmarks_ n_neighbors_ weights_ mean_squares_ "
+        "n_components_ eigenvalues_ residual_variance_ n_connected_components_",
+    ),
+}
