@@ -42,7 +42,7 @@ TYPES = {
     "rating": _models(
         "rating:RatingModel",
         f"{_RATING} monotonic n_estimators",
-        f"{_RATED} encoder_ centre_ link_ linear_",
+        f"{_RATED} link_ centralities_ scorer_ blend_ selected_",
     ),
     "majority": _models("rating_baselines:MajorityModel", _RATING, f"{_RATED} shares_"),
     "ordered-logit": _models(
@@ -50,11 +50,15 @@ TYPES = {
     ),
     "forest-rating": _models(
         "rating_baselines:ForestRatingModel",
-        f"{_RATING} columns n_estimators bootstrap pair_split",
+        f"{_RATING} columns n_estimators bootstrap as_published",
         f"{_RATED} shares_ forest_",
     ),
     "rating-classes": Stored("creditrs.data.classes:RatingClasses", "labels starts scale"),
     "ordered-link": _models("link:OrderedLink", "cuts"),
+    "scorer": _models("scorer:Scorer", "features curves stretch kernel forest centre"),
+    "features": _models("features:Features", "numbers pairs ranker gaps texts varying history"),
+    "derived-ratios": _models("pairs:Pairs", "kinds left right units"),
+    "forest-score": _models("scorer:ForestScore", "trees columns values"),
     # Distress models
     "distress": _models("distress:DistressModel", _DISTRESS, f"{_BLENDED} shares_"),
     "kernel-distress": _models(
@@ -90,7 +94,7 @@ TYPES = {
     "forest": Stored(
         "creditrs.estimators.forest:CurvatureForestClassifier",
         "n_estimators split alpha max_features max_depth min_samples_leaf bootstrap class_weight "
-        "ordinal monotonic_cst importance random_state max_rows_per_group pair_split",
+        "ordinal monotonic_cst importance random_state max_rows_per_group as_published",
         f"{_COLUMNS} trees_ classes_ levels_ importances_ oob_score_",
     ),
     "isomap": Stored(

@@ -1,0 +1,117 @@
+"""Each row's main reasons, in words and values."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from creditrs.models.base import Rows
+from creditrs.models.distress_base import DistressClassifier
+from creditrs.models.inputs import require
+from creditrs.models.ordered import GradeModel
+
+# An effect that would print as 0.00 is no reason.
+LEAST_EFFECT = 0.005
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """A model's account of a table.
+
+    Attributes
+    ----------
+    inputs : DataFrame
+        The inputs as the model read them: numbers as floats, and text as it was given.
+    effects : ndarray of shape (n_rows, n_inputs)
+        What `explain` gives, without the base.
+    """
+
+    model: Any
+    rows: Rows
+    inputs: pd.DataFrame
+    effects: np.ndarray
+
+    @classmethod
+    def of(cls, model: Any, frame: pd.DataFrame) -> Self:
+        """Explain each row of `frame`."""
+        rows = model._rows(frame)
+        effects = model.explain(frame).to_numpy()[:, 1:]
+        return cls(model, rows, read_inputs(model, frame), effects)
+
+    def in_words(self, count: int) -> pd.DataFrame:
+        """Return ``reason_1``, ``reason_2``..., largest effect first; empty where none is left."""
+        chosen = largest(np.abs(self.effects), count)
+        words = np.full((len(chosen), count), "", dtype=object)
+        lower, higher = _verbs(self.model)
+        for position in np.unique(chosen):
+            rows, ranks = np.nonzero(chosen == position)
+            effects = self.effects[rows, position].tolist()
+            words[rows, ranks] = [
+                f"{fact}: {(higher if effect > 0 else lower).format(abs(effect))}"
+                if abs(effect) >= LEAST_EFFECT
+                else ""
+                for fact, effect in zip(self._facts(position, rows), effects, strict=True)
+            ]
+        names = [f"reason_{rank + 1}" for rank in range(count)]
+        return pd.DataFrame(words, self.inputs.index, names)
+
+    def quantiles(self, position: int) -> np.ndarray:
+        """Return percentiles 0 to 100 of a numeric input in training."""
+        profile = self.model.profile_
+        return profile.quantiles[profile.numeric.index(self.model.inputs_[position])]
+
+    def _facts(self, position: int, rows: np.ndarray) -> list[str]:
+        name, cells = self.model.inputs_[position], self.inputs.iloc[rows, position]
+        if self.model.schema_.levels[position] is None:
+            ranks = percentile(cells.to_numpy(), self.quantiles(position)).tolist()
+            values = [
+                f"{number(value)} ({_LEVELS[rank // 20]}, percentile {rank})"
+                for value, rank in zip(cells.tolist(), ranks, strict=True)
+            ]
+        else:
+            values = cells.tolist()
+        return [
+            f"{name} is {'missing' if gap else value}"
+            for value, gap in zip(values, cells.isna().tolist(), strict=True)
+        ]
+
+
+_LEVELS = ("low", "below average", "middling", "above average", "high", "high")
+
+
+def read_inputs(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a model's inputs under their training names: numbers as floats, text as given."""
+    schema = model.schema_
+    frame = require(frame, schema.names)
+    inputs = pd.DataFrame(schema.values(frame), frame.index, schema.names, copy=False)
+    for name in inputs.columns[~schema.numeric]:
+        inputs[name] = frame[name].array
+    return inputs
+
+
+def largest(sizes: np.ndarray, count: int) -> np.ndarray:
+    """Return the positions of each row's `count` largest sizes, largest first."""
+    return np.argsort(-sizes, axis=1, kind="stable")[:, :count]
+
+
+def percentile(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """Return each value's whole percentile; among equal quantiles, the middle one."""
+    below, through = quantiles.searchsorted(values, "left"), quantiles.searchsorted(values, "right")
+    return ((below + through) // 2).clip(0, 100)
+
+
+def number(value: float) -> str:
+    """Spell a value to four significant digits."""
+    return f"{float(f'{value:.4g}'):,.12g}"
+
+
+def _verbs(model: Any) -> tuple[str, str]:
+    """Say what a negative effect does, and a positive one."""
+    if isinstance(model, DistressClassifier):
+        return "lowers the log-odds of distress by {:.2f}", "raises the log-odds of distress by {:.2f}"
+    if isinstance(model, GradeModel):
+        step = model.rating_classes_.step
+        return f"improves the grade by {{:.2f}} {step}", f"worsens the grade by {{:.2f}} {step}"
+    first, last = model.classes_[[0, -1]]
+    return f"points to {first} by {{:.2f}}", f"points to {last} by {{:.2f}}"
