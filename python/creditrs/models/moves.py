@@ -54,17 +54,21 @@ def moves_in_words(reasons: Reasons, count: int) -> np.ndarray:
     """Return a sentence for each row; it is empty for a row that was not searched."""
     clauses: dict[int, dict[tuple[int, str], list[str]]] = {}
     for row, move, name, value, needed, outcome in find_moves(reasons, count).itertuples(False):
-        clause = f"{name} {'up' if needed > value else 'down'} from {number(value)} to {number(needed)}"
+        clause = (
+            f"{name} {'up' if needed > value else 'down'} from {number(value)} to {number(needed)}"
+        )
         clauses.setdefault(row, {}).setdefault((move, outcome), []).append(clause)
     words = np.where(_searched(reasons), NO_MOVE, "").astype(object)
     for row, moves in clauses.items():
-        words[row] = "; ".join(f"{' and '.join(ways)} gives {to}" for (_, to), ways in moves.items())
+        words[row] = "; ".join(
+            f"{' and '.join(ways)} gives {to}" for (_, to), ways in moves.items()
+        )
     return words
 
 
 @dataclass(frozen=True)
 class _Search:
-    """Some rows' main ratios. Arrays are rows x ratios; `history` is what those rows look back on."""
+    """Some rows' main ratios. Arrays are rows x ratios; `history` holds their firms' rows."""
 
     reasons: Reasons
     grid: np.ndarray
@@ -114,7 +118,9 @@ def _moves_in(
     values, effects = reasons.rows.values[rows], reasons.effects[rows]
     movable = ~np.isnan(values) & ~np.isnan(grid[:, 0])
     ratios = largest(np.where(movable, np.abs(effects), -1), count)
-    values, effects, movable = (np.take_along_axis(a, ratios, 1) for a in (values, effects, movable))
+    values, effects, movable = (
+        np.take_along_axis(a, ratios, 1) for a in (values, effects, movable)
+    )
     ranks = np.zeros(ratios.shape, int)
     for position in np.unique(ratios):
         ranks[ratios == position] = percentile(values[ratios == position], grid[position])

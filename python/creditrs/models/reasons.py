@@ -109,7 +109,10 @@ def number(value: float) -> str:
 def _verbs(model: Any) -> tuple[str, str]:
     """Say what a negative effect does, and a positive one."""
     if isinstance(model, DistressClassifier):
-        return "lowers the log-odds of distress by {:.2f}", "raises the log-odds of distress by {:.2f}"
+        return (
+            "lowers the log-odds of distress by {:.2f}",
+            "raises the log-odds of distress by {:.2f}",
+        )
     if isinstance(model, GradeModel):
         step = model.rating_classes_.step
         return f"improves the grade by {{:.2f}} {step}", f"worsens the grade by {{:.2f}} {step}"

@@ -1,0 +1,47 @@
+"""Save one small model of each kind, fitted on simulated data: `python tests/saved_models/make.py`.
+
+The files stand for what users have saved, so once a release is out, add to them and replace none.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from creditrs import RatingModel, __version__, datasets
+from creditrs.models.rating_baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
+
+ROLES = {"firm": "firm", "date": "date", "random_state": 0}
+KINDS = {
+    "rating": RatingModel(**ROLES, n_estimators=8),
+    "majority": MajorityModel(**ROLES),
+    "ordered-logit": OrderedLogitModel(**ROLES),
+    "forest-rating": ForestRatingModel(**ROLES, n_estimators=8),
+}
+
+
+@cache
+def panel():
+    frame = datasets.make_rating_panel(40, 8)
+    return frame[["firm", "date", "sector", "rating", *frame.attrs["drivers"][:4]]]
+
+
+def fit(kind):
+    frame = panel()
+    return clone(KINDS[kind]).fit(frame, frame["rating"])
+
+
+fitted = cache(fit)
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).with_name(__version__)
+    folder.mkdir(exist_ok=True)
+    panel().head(24).to_csv(folder / "rows.csv", index=False, float_format="%.4g")
+    rows = pd.read_csv(folder / "rows.csv")
+    for kind in KINDS:
+        fitted(kind).save(folder / f"{kind}.creditrs")
+        chances = fitted(kind).predict_proba(rows)
+        np.savetxt(folder / f"{kind}.csv", chances, fmt="%.10f", delimiter=",")
