@@ -43,6 +43,7 @@ def test_a_horizon_stays_with_the_rows_agency():
         (["failed", "alive", "Alive "], None, "failed"),
         ([True, False, False], "1", "True"),
         ([1, 0, 0], True, "1"),
+        (["ST", None, None], "ST", "ST"),
         (["x", "y", "z"], "X", "x"),
     ],
 )
@@ -80,8 +81,9 @@ def test_st_names_two_years_ahead(mark):
     ]
 
 
-def test_st_dates_two_years_ahead():
-    table = years(a=["2013-04-28"] * 5, b=[None] * 5)
+@pytest.mark.parametrize("event", ["2013-04-28", 2013])
+def test_st_dates_two_years_ahead(event):
+    table = years(a=[event] * 5, b=[None] * 5)
     assert outcomes(table, kind="distress") == [
         *[False, True, True, "already in distress", "already in distress"],
         *[False, False, False, ENDS, ENDS],

@@ -30,6 +30,8 @@ NO_INPUTS = {
     "TICKER": (PANEL["firm"], "identifier"),
     "SIC Code": (4500 + FIRM % 7, "identifier"),
     "ref": (FIRM * 7919, "identifier"),
+    "reg": (FIRM.astype(str) + np.where(FIRM % 9, "", "X"), "identifies a firm"),
+    "A+": (NOTCH == 4, "restates"),
     "fyear": (PANEL["date"].dt.year, "date"),
     "filed": (PANEL["date"].dt.strftime("%d%b%Y"), "date"),
     "nothing": (np.nan, "empty"),
@@ -81,6 +83,8 @@ def test_few_firms_do_not_make_a_steady_ratio_a_leak():
     table = PANEL[FIRM <= 12].assign(rating=PANEL.groupby("firm")["rating"].transform("first"))
     table = table.assign(size=FIRM / 7, flag=table["rating"].str.match("A|BBB"))
     assert list(left_out(run(table), "column")) == ["flag"]
+    table = PANEL[FIRM <= 20].assign(pd=np.exp(NOTCH / 2), band=(NOTCH // 4).map("band {}".format))
+    assert list(left_out(run(table), "column")) == ["pd", "band"]
 
 
 def test_keep_and_drop():

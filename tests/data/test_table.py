@@ -177,6 +177,19 @@ def test_headers_are_kept_apart(read):
     assert frame.columns.tolist() == ["Unnamed: 0", "x", "x.2", "x.1", "rating"]
 
 
+def test_narrow_table_under_wordy_titles(read):
+    frame = read("Ratings, all firms, final\n\nSource:,WRDS,FISD\nfirm,date,rating\n1,2006,A\n")
+    assert frame.columns.tolist() == HEADER[:3]
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_long_texts_and_long_headers(read, separator):
+    call = 'He said "well", then; paused.\n' * 6000
+    assert read(text([["x", "call"], [1, call], [2, call]], delimiter=separator)).shape == (2, 2)
+    names = [f"A long name for ratio number {j}" for j in range(700)]
+    assert read(text([names, [0.5] * 700], delimiter=separator)).shape == (1, 700)
+
+
 def test_row_names_without_a_header(read):
     frame = read('"x","rating"\n"1",1.5,"A"\n"2",2.5,"B"\n')
     assert frame[["x", "rating"]].to_numpy().tolist() == [[1.5, "A"], [2.5, "B"]]

@@ -16,7 +16,7 @@ import pyarrow.csv
 from ..errors import InputError
 from ..runtime import thread_count
 from . import limits
-from .layout import HEAD_ROWS, Grid, header_position
+from .layout import HEAD_ROWS, Grid, header_position, is_value
 
 # Short headers give a detector little to go on, so it chooses among those that analysts meet.
 _ENCODINGS = [
@@ -57,6 +57,8 @@ def read_delimited(raw: bytes, encoding: str | None, n_lines: int) -> tuple[Grid
     stream.seek(0)
     limits.check(stream.readline(_BLOCK).count(separator) + 1, limits.MAX_COLUMNS, "columns")
     stream.seek(0)
+    # Cells may hold long texts, such as the transcript of a call.
+    csv.field_size_limit(max(csv.field_size_limit(), _BLOCK))
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     head = [[cell.strip() for cell in row] for row in islice(reader, HEAD_ROWS)]
     header = header_position(head)
@@ -140,6 +142,8 @@ def _refuse_open_quote(grid: Grid, separator: str) -> None:
     for column in grid.cells.columns:
         broken = pc.indices_nonzero(pc.match_substring(column, "\n").fill_null(False))
         for at, cell in zip(broken.to_pylist(), column.take(broken).to_pylist(), strict=True):
-            if cell.partition("\n")[2].count(separator) >= max(width - 1, 1):
+            lines = [line.split(separator) for line in cell.splitlines()[1:]]
+            rows = sum(len(line) == width and any(map(is_value, line)) for line in lines)
+            if 2 * rows > len(lines) - 2 and rows:
                 row = np.flatnonzero(grid.order == at)[0] + 1
                 raise InputError(f'Row {row} opens a quotation mark (") and does not close it.')

@@ -83,7 +83,8 @@ def rating_labels(
 def distress_kind(column: pd.Series) -> str:
     """Tell whether a target holds ``"dates"`` of distress, ``"names"`` with ST, or ``"flags"``."""
     distinct = column.dropna().drop_duplicates()
-    if holds_dates(column):
+    years = column.dtype.kind in "fi" and len(distinct) and distinct.between(1901, 2100).all()
+    if years or holds_dates(column):
         return "dates"
     return "names" if len(distinct) > 2 and any(map(_is_st, distinct)) else "flags"
 
@@ -101,6 +102,9 @@ def distress_labels(
     if kind == "dates":
         months = horizon or DISTRESS_HORIZON
         return _from_dates(parse_dates(column, day_first), timeline, reasons, months)
+    if distressed is not None and column.nunique() == 1:
+        # Only the distressed are marked.
+        column = column.astype(object).where(column.notna(), "(blank)")
     reasons.add(column.isna(), "no label")
     if kind == "names":
         state, value = map_distinct(column, _is_st).isin([True]), "ST"
@@ -192,7 +196,8 @@ def _flags(column: pd.Series, distressed: object) -> tuple[pd.Series, str]:
     if len(counts) < 2:
         raise InputError(
             f"Column {column.name!r} holds only one class ({listed or 'no value'}). A model needs "
-            "both healthy and distressed firms: check the target column."
+            "both healthy and distressed firms: check the target column. If a blank means "
+            "healthy, name the value for distress with --distressed."
         )
     if distressed is not None:
         flag = _flag(distressed)

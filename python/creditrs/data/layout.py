@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -72,10 +73,16 @@ def header_position(head: list[Row]) -> int:
     scores = [len({cell for cell in row if _is_word(cell)}) for row in head]
     if not any(any(row) for row in head):
         raise InputError("It is empty. Export the table again.")
+    filled = [at for at, row in enumerate(head) if any(row)]
+    for at, following in pairwise(filled):
+        # In a narrow table, a title or a line such as "Source:,WRDS" has as many words.
+        titled = following > at + 1 or head[at][0].endswith(":")
+        rival = scores[following] >= 0.6 * scores[at] and not any(map(is_value, head[following]))
+        scores[at] *= not (titled and rival)
     position = int(np.argmax(scores))
     # Names that are missing or repeated must not let a row of data win.
     for earlier in range(position - 1, -1, -1):
-        if scores[earlier] > max(2, 0.7 * scores[position]) and any(map(_is_value, head[position])):
+        if scores[earlier] > max(2, 0.7 * scores[position]) and any(map(is_value, head[position])):
             position = earlier
     figures = [cell for cell in head[position] if is_number(cell) and not cell.isdigit()]
     if len(figures) > scores[position] or not scores[position]:
@@ -133,7 +140,7 @@ class _Kinds:
     """Which columns hold figures and which describe the row, going by a sample of the data."""
 
     def __init__(self, sample: list[Row], width: int) -> None:
-        data = [row for row in sample if any(map(_is_value, row))]
+        data = [row for row in sample if any(map(is_value, row))]
         columns = [[row[j] for row in data] for j in range(width)]
         self.figures = [j for j, cells in enumerate(columns) if _mostly_figures(cells)]
         self.described = [
@@ -144,7 +151,7 @@ class _Kinds:
 
     def is_legend(self, row: Row) -> bool:
         """Tell a row of long names or units: it has words where figures belong, and no value."""
-        if not self.figures or any(map(_is_value, row)):
+        if not self.figures or any(map(is_value, row)):
             return False
         unnamed = bool(self.described) and not any(row[j] for j in self.described)
         return unnamed or any(_is_word(row[j]) for j in self.figures)
@@ -168,12 +175,13 @@ class _Kinds:
         return alone or ":" in filled[0] or (filled[0].count(" ") > 3 and self.is_legend(row))
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
+    """Tell a number or a date."""
     return is_number(cell) or is_date(cell)
 
 
 def _is_word(cell: str) -> bool:
-    return not (is_missing(cell) or _is_value(cell))
+    return not (is_missing(cell) or is_value(cell))
 
 
 def _mostly_figures(cells: Row) -> bool:

@@ -52,11 +52,16 @@ def why_leak(values: pd.Series, target: pd.Series, n_firms: int) -> str | None:
         fixes = (discrete or rated) and _explained(level, of, n_firms) >= 0.98
         if follows or fixes:
             return "restates the target"
-    if rated and len(distinct) == 2 and n_firms >= 10:
-        low, high = sorted((classes[levels == level] for level in (0, 1)), key=np.min)
-        return "restates the target" if low.max() < high.min() else None
-    if rated and numeric and discrete and 5 <= len(distinct) <= len(target.cat.categories) + 3:
-        return _RATING if _association(as_numbers(values), classes) >= 0.95 else None
+    if not rated:
+        return None
+    # Bands of the scale, such as investment grade, show even among few firms.
+    spans = pd.Series(classes[known]).groupby(levels[known]).agg(["min", "max"]).sort_values("min")
+    apart = spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]
+    if len(apart) and apart.all() and min(n_firms, known.sum()) >= max(10, 3 * len(spans)):
+        return "restates the target"
+    if numeric and 5 <= len(distinct) <= len(target.cat.categories) + 3:
+        close = _association(as_numbers(values), classes) >= (0.95 if discrete else 0.9999)
+        return _RATING if close else None
     return None
 
 
@@ -100,6 +105,6 @@ def _explained(given: np.ndarray, guessed: np.ndarray, n_firms: int) -> float:
     np.add.at(table, (given, guessed), 1)
     table = table[table.sum(axis=1) > 1]
     errors = table.sum() - table.sum(axis=0).max(initial=0)
-    if errors < 5 or min(table.sum(), n_firms) < 3 * len(table):
+    if errors < 3 or min(table.sum(), n_firms) < 3 * len(table):
         return 0.0
     return float(1 - (table.sum() - table.max(axis=1).sum()) / errors)

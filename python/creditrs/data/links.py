@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .codes import as_codes, code, map_distinct
+from .codes import code, map_distinct
 from .headers import first_of, key
 from .vendors import CUSIP, FIRM_CODES
 
@@ -13,11 +13,15 @@ def firm_keys(values: pd.Series) -> pd.Series:
     """Spell a column of firm codes for matching: a CUSIP by its issuer, the rest by `code`."""
     if first_of([str(values.name)], CUSIP) is None:
         return map_distinct(values, lambda value: code(value).upper() or None)
-    codes = as_codes(values)
-    # A spreadsheet drops the leading zeros of a CUSIP that has no letter.
-    longest = max((len(str(value).removesuffix(".0")) for value in values.unique()), default=0)
+    texts = map_distinct(values, lambda value: str(value).strip().removesuffix(".0") or None)
+    longest = max(map(len, texts.dropna().unique()), default=0)
     width = 6 if longest <= 6 else 9 if longest >= 9 else 8
-    return map_distinct(codes, lambda text: text.zfill(width)[:6].upper())
+
+    def issuer(text: str) -> str:
+        # A spreadsheet drops the leading zeros of a CUSIP that has no letter.
+        return (text.zfill(width) if text.isdigit() and text[0] != "0" else text)[:6].upper()
+
+    return map_distinct(texts, issuer)
 
 
 def shared_code(

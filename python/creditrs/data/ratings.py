@@ -110,7 +110,7 @@ def as_series(values: Iterable[Any]) -> pd.Series:
         return values
     if getattr(values, "ndim", 1) != 1:
         raise InputError("Expected one column of values, not a table. Pass a Series or a list.")
-    return pd.Series(values.to_list() if hasattr(values, "to_arrow") else values)
+    return pd.Series(values.to_pandas() if hasattr(values, "to_pandas") else values)
 
 
 def own_scale(values: pd.Series, scale: Sequence[Any] | None) -> list[Any] | None:

@@ -33,6 +33,7 @@ _NAME = re.compile(
     r"|^(borrower|entity|counterparty|customer|security|description|busdesc)$"
     r"|^(公司|企业|회사|기업)$|简称|名称|地址|회사명|기업명|종목명"
 )
+_WORD, _CODED = re.compile(r"[\w-]+"), re.compile(r"^0\d|\d-?[A-Z]|[A-Z]-?\d|\d-\d")
 _INDEX = re.compile(
     r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?"
     r"|obs|n[or]|序号"
@@ -90,14 +91,15 @@ def is_whole(values: pd.Series) -> bool:
 
 
 def _mostly_numbers(values: pd.Series) -> bool:
-    """Tell numbers held as text from codes, which are few or have leading zeros."""
+    """Tell numbers held as text from codes, which have leading zeros or letters."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return False
     known = values.dropna()
     cells = as_cells(known.iloc[:: len(known) // 1000 + 1].drop_duplicates())
     numbers, unread = read_numbers(cells, ".")
-    padded = any(re.fullmatch(r"0\d+", text) for text in cells.to_pylist())
-    return not padded and np.count_nonzero(~np.isnan(numbers)) > 4 * unread.sum()
+    texts = cells.to_pylist()
+    coded = all(map(_WORD.fullmatch, texts)) and any(map(_CODED.search, texts))
+    return not coded and np.count_nonzero(~np.isnan(numbers)) > 4 * unread.sum()
 
 
 def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:

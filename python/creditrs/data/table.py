@@ -69,12 +69,12 @@ def read_table(
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the path.") from error
-    except (UnicodeError, pa.ArrowInvalid) as error:
+    except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
         raise InputError(
-            f"{path}: Its text cannot be read ({error}). If it is whole, name its encoding with "
-            "--encoding (encoding=), such as cp1252."
+            f"{path}: Its text cannot be read ({error}). Close any open quotation mark, or name "
+            "its encoding with --encoding (encoding=), such as cp1252."
         ) from error
-    except (EOFError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
+    except (EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: It is damaged ({error}). Export it again.") from error
     if frame.empty:
         raise InputError(f"{path}: It has a header but no rows. Export the table again.")
