@@ -181,9 +181,10 @@ study = together(
 grading = together(
     click.option(
         "--classes",
-        metavar="N|bands|notches|A-,BBB-,...",
+        metavar="CHOICE",
         callback=_classes,
-        help="Balanced groups, letter bands, every notch, or each class's worst grade.  [default: 5]",
+        help="A number of balanced groups, 'bands', 'notches', or each class's worst grade, as in "
+        "A-,BBB-,BB-.  [default: 5]",
     ),
     mapping("--category", "categories", "COL=NAME", "The category of a ratio, such as leverage."),
     mapping(

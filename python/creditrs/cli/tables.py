@@ -51,10 +51,9 @@ def predict(
     _write(paths, scores.rename_axis("row").reset_index(), drift, recorded(frame))
     say(f"Rows scored: {len(scores):,}. Outside what the model knows: {scores['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]
-    named = ", ".join(f"{row.feature} ({row.drift})" for row in moved.head(5).itertuples())
-    say(
-        f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}{named and ', led by '}{named}."
-    )
+    say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
+    for row in moved.head(5).itertuples():
+        say(f"{row.feature}: {row.drift} (stability index {row.psi:.2f})", "  ")
     say(f"Drift: {paths[1]}")
     say(f"Predictions: {paths[0]}")
 

@@ -32,7 +32,7 @@ RECOMMENDED = {
 MODELS = {
     "recommended": "the recommended model",
     "forest": "the forest on all inputs",
-    "forest+permutation": "the forest on inputs that pass the importance threshold",
+    "forest+permutation": "the forest on inputs that pass the permutation test",
     "forest+null": "the forest on inputs that pass the null test",
     "forest+union": "the forest on inputs that pass either test",
     "forest+intersection": "the forest on inputs that pass both tests",

@@ -137,6 +137,12 @@ def events(result: StudyResult, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndar
     return (rows["actual"] == event).to_numpy(), rows[f"p_{event}"].to_numpy()
 
 
+def chance_of(result: StudyResult, rows: pd.DataFrame, column: str) -> np.ndarray:
+    """Return the probability that predictions gave to their ``actual`` or ``predicted`` class."""
+    chances = rows[[f"p_{name}" for name in result.classes]].to_numpy()
+    return chances[np.arange(len(rows)), _codes(rows[column])]
+
+
 def largest_misses(
     result: StudyResult, split: str | None = None, model: str | None = None, count: int = 10
 ) -> pd.DataFrame:
@@ -153,8 +159,7 @@ def largest_misses(
     """
     rows = held_out(result, split, model)
     actual = _codes(rows["actual"])
-    chances = rows[[f"p_{name}" for name in result.classes]].to_numpy()
-    miss, chance = _codes(rows["predicted"]) - actual, chances[np.arange(len(rows)), actual]
+    miss, chance = _codes(rows["predicted"]) - actual, chance_of(result, rows, "actual")
     if result.kind == "rating":
         order = np.lexsort((chance, -np.abs(miss)))
         order = order[miss[order] != 0]

@@ -3,9 +3,7 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from creditrs.errors import InputError
 from creditrs.report import wording
@@ -53,7 +51,7 @@ def _intervals(
     axes.hlines(range(len(names)), low, high, colors, linewidth=2.2)
     axes.scatter(value, range(len(names)), 34, colors, edgecolors="white", zorder=3)
     if shown.write is wording.fine_percent:
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        canvas.in_percent(axes.xaxis)
     canvas.margin_notes(axes, [shown.write(each) for each in value])
     return figure
 
@@ -82,7 +80,7 @@ def calibration(result: StudyResult, split: str = "", model: str = "") -> Figure
     axes.plot(bins["predicted"], bins["observed"], color=BLUE)
     areas = 8 + 55 * np.sqrt(bins["count"] / bins["count"].max())
     axes.scatter(bins["predicted"], bins["observed"], areas, BLUE, edgecolors="white", zorder=3)
-    _percent_axes(axes)
+    canvas.in_percent(axes.xaxis, axes.yaxis)
     return figure
 
 
@@ -107,14 +105,8 @@ def roc(result: StudyResult, split: str = "") -> Figure:
             axes.plot(alarms[points], hits[points], color=color, label=name, **style)
     if len(axes.lines) > 1:
         axes.legend(loc="lower right")
-    _percent_axes(axes)
+    canvas.in_percent(axes.xaxis, axes.yaxis)
     return figure
-
-
-def _percent_axes(axes: Axes) -> None:
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
 
 
 @chart
@@ -140,6 +132,6 @@ def errors(result: StudyResult, column: Any = None, split: str = "", model: str 
         axes.axvline(np.average(table["error"], weights=table["rows"]), color=INK, ls="--", lw=0.8)
     axes.set_xlim(left=0)
     if result.kind != "rating":
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        canvas.in_percent(axes.xaxis)
     canvas.margin_notes(axes, [wording.counted(count, "firm") for count in table["firms"]])
     return figure

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
@@ -125,9 +126,15 @@ def listing(names: Iterable[object], xlabel: str, legend: bool = False) -> tuple
     axes.set(xlabel=xlabel, ylim=(len(labels) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2, 2.5, 5, 10])
     axes.grid(axis="x")
     return figure, axes
+
+
+def in_percent(*axes: Axis) -> None:
+    """Label shares as percentages."""
+    for axis in axes:
+        axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")
 
 
 def margin_notes(axes: Axes, notes: Iterable[str]) -> None:

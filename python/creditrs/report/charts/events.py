@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from creditrs.report import wording
 from creditrs.report.charts import canvas
@@ -59,6 +58,6 @@ def watchlist(result: StudyResult, count: int = 15) -> Figure:
     names = [f"{row.firm} ({row.rating})" for row in table.itertuples()]
     figure, axes = canvas.listing(names, "Probability of a downgrade")
     axes.barh(range(len(table)), table["p_downgrade"], 0.62, color=ORANGE)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    canvas.in_percent(axes.xaxis)
     canvas.margin_notes(axes, map(wording.percent, table["p_downgrade"]))
     return figure

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from creditrs.errors import InputError
 from creditrs.models.profile import LARGE_PSI, MODERATE_PSI
@@ -32,8 +31,8 @@ def importance(result: StudyResult, count: int = 20) -> Figure:
     axes.hlines(lines, low, high, "#c5ced8", linewidth=6, label="by chance")
     for rows, face, name in ((kept, BLUE, "passes"), (~kept, "white", "fails")):
         axes.scatter(table["score"][rows], lines[rows], 28, face, ec=BLUE, label=name, zorder=3)
-    threshold = table["threshold"].iloc[0]
-    axes.axvline(threshold, color=ORANGE, linestyle="--", linewidth=1, label="threshold")
+    threshold = max(table_of(result, "selection")["score"].mean(), 0)
+    axes.axvline(threshold, color=ORANGE, linestyle="--", linewidth=1, label="mean score")
     canvas.add_legend(figure, 4)
     return figure
 
@@ -46,9 +45,9 @@ def stability(result: StudyResult, count: int = 20) -> Figure:
     figure, axes = canvas.listing(names, "Share of folds that kept it", legend=True)
     lines = np.arange(len(table))
     axes.hlines(lines - 0.17, 0, table["null"], BLUE, linewidth=4.6, label="null test")
-    axes.hlines(lines + 0.17, 0, table["permutation"], SKY, linewidth=4.6, label="threshold")
+    axes.hlines(lines + 0.17, 0, table["permutation"], SKY, linewidth=4.6, label="permutation test")
     axes.set_xlim(0, 1.02)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    canvas.in_percent(axes.xaxis)
     canvas.add_legend(figure)
     return figure
 
@@ -89,7 +88,7 @@ def _bars_by_risk(
         if len(lines := np.flatnonzero(risk == name)):
             fill = color if risk.nunique() > 1 else BLUE
             axes.barh(lines, values.iloc[lines], 0.62, color=fill, label=name)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    canvas.in_percent(axes.xaxis)
     if legend:
         canvas.add_legend(figure, 4)
     return figure
@@ -103,7 +102,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
         raise InputError("The saved model uses no numeric input, so there is nothing to draw.")
     curves = list(table.groupby("feature", sort=False))
     n_rows = (len(curves) + 1) // 2
-    figure = canvas.blank(0.25 + 1.25 * n_rows)
+    figure = canvas.blank(0.25 + 1.4 * n_rows)
     panels = figure.subplots(n_rows, min(2, len(curves)), sharey=True, squeeze=False).ravel()
     for (name, curve), axes in zip(curves, panels, strict=False):
         axes.plot(curve["percentile"], curve["result"], color=BLUE, marker="o", markersize=3)
@@ -121,7 +120,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
         panels[0].set_yticks(marks, [label(result.classes[mark], 14) for mark in marks])
         panels[0].set_ylim(worst + 0.05, best - 0.05)
     else:
-        panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+        canvas.in_percent(panels[0].yaxis)
         panels[0].locator_params(axis="y", nbins=4)
         panels[0].set_ylim(bottom=0)
     return figure

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from creditrs.report.scores import Scores
 from creditrs.report.wording import (
     BASELINES,
+    EVENTS,
     MEASURES,
-    METRICS,
     MODELS,
     SPLITS,
     counted,
     day,
+    fine,
+    fine_percent,
     listed,
     percent,
     sentence_case,
@@ -22,12 +24,9 @@ from creditrs.studies import diagnostics
 # Describes the saved model's scores on a split, as sentences that follow a lead-in.
 Describe = Callable[[Scores, str], str]
 
-# A random split is compared on the figure that people quote.
-_QUOTED = {"rating": "accuracy", "change": "downgrade_auc", "distress": "auc"}
-
 
 class Finding(NamedTuple):
-    """A few plain sentences on one topic. `caution` marks those that limit the model's use."""
+    """Plain sentences on one topic, a paragraph a line. A `caution` limits the model's use."""
 
     topic: str
     text: str
@@ -62,10 +61,9 @@ def performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
             f"then on, {describe(scores, 'later_dates')}"
         )
         if (strict := scores.get(split="new_firms_later_dates")).known and data.firm is not None:
-            write = METRICS[scores.metric].write
             text += (
                 f" For firms that were also unseen, the strictest test, the "
-                f"{MEASURES[scores.result.kind]} was {write(strict.value)} ({strict.span(write)})."
+                f"{MEASURES[scores.result.kind]} was {fine(strict.value)} ({strict.span(fine)})."
             )
         yield Finding("Later dates", text)
     missing = [SPLITS[s] for s in ("new_firms", "later_dates") if s not in tested]
@@ -76,81 +74,82 @@ def performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
         yield Finding("Not tested", f"{text}. Nothing here shows how it would do there.", True)
 
 
-def standing(scores: Scores, rivals: list[str], split: str, model: str = "") -> str:
-    """Say which of `rivals` a model beat, matched and lost to, with their scores."""
-    write = METRICS[scores.metric].write
+def _standing(scores: Scores, rivals: list[str], split: str) -> str:
+    """Say which of `rivals` the saved model beat, matched and lost to, with their scores."""
     phrases = {
-        "better": "clearly better than",
-        "level": "not clearly different from",
-        "worse": "clearly worse than",
+        "better": "clearly beat",
+        "level": "was not clearly different from",
+        "worse": "clearly lost to",
     }
-    clauses = []
+    sentences = []
     for verdict, phrase in phrases.items():
         names = [
-            f"{named(rival)} ({write(scores.get(split=split, model=rival).value)})"
+            f"{named(rival)} ({fine(scores.get(split=split, model=rival).value)})"
             for rival in rivals
-            if scores.verdict(rival, split, model) == verdict
+            if scores.verdict(rival, split) == verdict
         ]
-        clauses += [f"{phrase} {listed(names)}"] if names else []
-    own = write(scores.get(split=split, model=model).value)
-    return f"{MEASURES[scores.result.kind]} of {own} is {'; it is '.join(clauses)}."
+        sentences += [f"{phrase} {listed(names)}."] if names else []
+    own = f"{MEASURES[scores.result.kind]} {fine(scores.get(split=split).value)}"
+    return f"On {SPLITS[split]}, the model ({own}) {' It '.join(sentences)}"
 
 
 def baselines(scores: Scores) -> Iterator[Finding]:
-    """Compare the saved model with the baselines, and name any other model that beat it."""
-    sentences, verdicts = [], set()
+    """Compare the saved model with the baselines, and with any other model that beat it."""
+    lines, caution = [], False
     fair = [split for split in scores.splits if split in ("new_firms", "later_dates")]
     for split in fair or scores.splits[:1]:
-        compared = [name for name in scores.models(split) if scores.gap(name, split).known]
-        if rivals := [name for name in compared if name in BASELINES]:
-            sentences.append(f"On {SPLITS[split]}, the model's {standing(scores, rivals, split)}")
-        verdicts |= {scores.verdict(name, split) for name in rivals}
-        if "last-rating" in rivals and scores.verdict("last-rating", split) == "worse":
-            sentences.append(
-                "The model is not shown earlier ratings: for a firm that has one, that rating "
+        verdicts = {
+            name: scores.verdict(name, split)
+            for name in scores.models(split)
+            if scores.gap(name, split).known
+        }
+        rivals = [name for name in verdicts if name in BASELINES or verdicts[name] == "worse"]
+        if not rivals:
+            continue
+        lines.append(_standing(scores, rivals, split))
+        outcomes = {verdicts[name] for name in rivals}
+        caution |= "worse" in outcomes or "better" not in outcomes
+        if verdicts.get("last-rating") == "worse":
+            lines[-1] += (
+                " The model is not shown earlier ratings: for a firm that has one, that rating "
                 "is the better guide."
             )
-        others = [name for name in compared if name not in BASELINES]
-        if ahead := [named(name) for name in others if scores.verdict(name, split) == "worse"]:
-            verdicts.add("worse")
-            sentences.append(f"On {SPLITS[split]}, {listed(ahead)} did clearly better than it.")
-    if sentences:
-        yield Finding(
-            "Against baselines",
-            " ".join(sentences),
-            "better" not in verdicts or "worse" in verdicts,
-        )
+    if lines:
+        yield Finding("Against baselines", "\n".join(lines), caution)
 
 
 def flattery(scores: Scores) -> Iterator[Finding]:
     """Say how much better a random split would have looked than unseen firms."""
-    metric = _QUOTED[scores.result.kind]
-    pairs = (
-        (model, scores.get(metric, "random_rows", model), scores.get(metric, "new_firms", model))
-        for model in (scores.model, "forest")
-    )
-    found = next((pair for pair in pairs if pair[1].known and pair[2].known), None)
-    if found is None:
-        return
-    model, random, unseen = found
-    write = percent if metric == "accuracy" else METRICS[metric].write
-    measure = "accuracy" if metric == "accuracy" else MEASURES[scores.result.kind]
-    whose = "" if model == scores.model else f" for {named(model)}"
-    text = (
-        f"A random split of the rows would have shown{whose} {'a' if measure[0] == 'd' else 'an'} "
-        f"{measure} of {write(random.value)}, against {write(unseen.value)} on unseen firms. "
-    )
-    # The two splits test different rows, so their margins add as for independent samples.
-    margin = math.hypot(random.high - random.low, unseen.high - unseen.low) / 2
-    if (gain := random.value - unseen.value) > margin:
-        size = f"{100 * gain:.0f} points" if metric == "accuracy" else write(gain)
-        text += f"It flatters by {size}"
-        counts = scores.result.data
-        repeats = counts.firm is not None and counts.frame[counts.firm].duplicated().any()
-        text += ", as the same firms are on both sides of it." if repeats else "."
-    else:
-        text += "It would not clearly have flattered the model."
-    yield Finding("Random split", text)
+    rating = scores.result.kind == "rating"
+    metric, write = ("accuracy", percent) if rating else (scores.metric, fine)
+    measure = "accuracy" if rating else MEASURES[scores.result.kind]
+    sentences: list[str] = []
+    for model in dict.fromkeys([scores.model, "forest"]):
+        random, unseen = (
+            scores.get(metric, split, model) for split in ("random_rows", "new_firms")
+        )
+        if not (random.known and unseen.known):
+            continue
+        # The two splits test different rows, so their margins add as for independent samples.
+        margin = math.hypot(random.high - random.low, unseen.high - unseen.low) / 2
+        gain = random.value - unseen.value
+        size = (
+            f"{round(100 * random.value) - round(100 * unseen.value)} points"
+            if rating
+            else fine(gain)
+        )
+        verdict = f"flatters it by {size}" if gain > margin else "does not clearly flatter it"
+        figures = f"{write(random.value)}, against {write(unseen.value)} on unseen firms"
+        if not sentences:
+            whose = "the model" if model == scores.model else named(model)
+            sentences.append(
+                f"A random split of the rows would have put the {measure} of {whose} at {figures}: "
+                f"it {verdict}."
+            )
+        elif gain > margin:
+            sentences.append(f"For {named(model)} it gives {figures}, and so {verdict}.")
+    if sentences:
+        yield Finding("Random split", " ".join(sentences))
 
 
 def what_matters(scores: Scores) -> Iterator[Finding]:
@@ -176,7 +175,7 @@ def what_matters(scores: Scores) -> Iterator[Finding]:
                 f"{'it' if len(ranked) == 1 else 'them'}{link} {listed(ranked['feature'].head(5))}."
             )
     if len(ranked):
-        text = " ".join([text, *_categories(scores)])
+        text = f"{text}\n{' '.join(_categories(scores))}".strip()
     yield Finding("What matters", text, ranked.empty)
 
 
@@ -184,23 +183,34 @@ def _categories(scores: Scores) -> Iterator[str]:
     table = diagnostics.category_weights(scores.result).query("category != 'other'")
     if len(table) > 1 and len(top := table.query("weight > 0")["category"].head(3)):
         rest = f", followed by {listed(top.iloc[1:])}" if len(top) > 1 else ""
-        yield f"Among the categories of ratios, {top.iloc[0]} weighs most{rest}."
-    risks = diagnostics.category_weights(scores.result, "risk").set_index("risk")["weight"]
-    both = risks[risks.index.isin(["business", "financial"])]
-    if len(both) == 2 and both.iloc[0] > 0:
-        # These weights have no interval, so only a wide gap is called one.
-        verb = (
-            "weighs more than" if both.iloc[0] > 1.25 * both.iloc[1] else "weighs about as much as"
+        yield f"Among the recognised categories of ratios, {top.iloc[0]} weighs most{rest}."
+    risks = diagnostics.category_weights(scores.result, "risk")
+    both = risks[risks["risk"].isin(["business", "financial"])]
+    if len(both) == 2 and both["weight"].iloc[0] > 0:
+        first, second = (
+            f"{row.risk} risk ({counted(row.features, 'ratio')})" for row in both.itertuples()
         )
-        yield f"{sentence_case(both.index[0])} risk {verb} {both.index[1]} risk."
+        # These weights have no interval, so only a wide gap is called one.
+        wide = both["weight"].iloc[0] > 1.25 * both["weight"].iloc[1]
+        yield f"{sentence_case(first)} weighs {'more than' if wide else 'about as much as'} {second}."
 
 
 def calibration(scores: Scores) -> str:
-    """Say how far the probabilities were from what happened, on the main split."""
-    error = scores.get("calibration_error").value
+    """Say how the probabilities compared with what happened, on the main split."""
+    result = scores.result
+    rows = diagnostics.held_out(result)
+    if result.kind == "rating":
+        given = diagnostics.chance_of(result, rows, "predicted").mean()
+        return (
+            f"On average the model gave its own grade a probability of {percent(given)}, and that "
+            f"grade was right for {percent(scores.get('accuracy').value)} of rows."
+        )
+    happened, given = diagnostics.events(result, rows)
     return (
-        f"its probabilities differed from how often outcomes happened by {100 * error:.1f} "
-        "percentage points on average."
+        f"On {SPLITS[scores.split]}, the model expected {EVENTS[result.kind]} in "
+        f"{fine_percent(given.mean())} of rows, and it came in {fine_percent(happened.mean())}. "
+        "Within each tenth of risk, the two differed by "
+        f"{100 * scores.get('calibration_error').value:.1f} percentage points on average."
     )
 
 

@@ -22,7 +22,7 @@ def find(scores: Scores) -> Iterator[Finding]:
     yield from _watchlist(scores) if result.kind == "change" else _paper_models(scores)
     yield from common.flattery(scores)
     yield from common.what_matters(scores)
-    yield Finding("Certainty", f"On {SPLITS[scores.split]}, {common.calibration(scores)}")
+    yield Finding("Certainty", common.calibration(scores))
     yield from common.drift(scores)
 
 

@@ -28,7 +28,7 @@ def _describe(scores: Scores, split: str) -> str:
     return (
         f"the model gave the right {step} for {percent(accuracy.value)} of rows (95% interval "
         f"{accuracy.span(percent)}){near if len(scores.result.classes) > 2 else ''}. "
-        f"Its mean error was {fixed(scores.get(split=split).value)} {plural(step)}."
+        f"Its mean error was {fine(scores.get(split=split).value)} {plural(step)}."
     )
 
 
@@ -50,7 +50,7 @@ def _selection(scores: Scores) -> Iterator[Finding]:
     if better:
         text = "Selecting inputs helped." if sure else "Selecting inputs may have helped."
     else:
-        text = "Selecting inputs did not help" + ("." if worse else " clearly.")
+        text = f"Selecting inputs did not {'help' if worse else 'clearly help'}."
     changes = [f"fell clearly with {with_errors(better)}"] if better else []
     changes += [f"rose clearly with {with_errors(worse)}"] if worse else []
     text += (
@@ -64,7 +64,7 @@ def _selection(scores: Scores) -> Iterator[Finding]:
         for verdict, verb in (("better", "lowered"), ("worse", "raised")):
             if names := scenarios(verdict, "later_dates"):
                 text += f" On later dates, {listed(names)} clearly {verb} the error."
-    yield Finding("Selection", " ".join([text, *_same_sets(scores.result)]))
+    yield Finding("Selection", f"{text}\n{' '.join(_same_sets(scores.result))}".strip())
 
 
 def _same_sets(result: StudyResult) -> Iterator[str]:
@@ -82,13 +82,14 @@ def _same_sets(result: StudyResult) -> Iterator[str]:
 
 
 def _certainty(scores: Scores) -> Iterator[Finding]:
-    covered, text = scores.get("range_coverage"), f"On {SPLITS[scores.split]}, "
+    covered, text = scores.get("range_coverage"), common.calibration(scores)
+    short = covered.high < _RANGE_AIM
     if covered.known:
-        step = scores.result.settings["step"]
-        short = "short of" if covered.high < _RANGE_AIM else "against"
-        text += (
-            f"the model's range of grades held the actual {step} for {percent(covered.value)} of "
-            f"rows ({covered.span(percent)}), {short} an aim of {percent(_RANGE_AIM)}. The range "
-            f"spans {fixed(scores.get('range_width').value, 1)} {plural(step)} on average, and "
+        step, width = scores.result.settings["step"], scores.get("range_width").value
+        text = (
+            f"On {SPLITS[scores.split]}, the model's range of grades held the actual {step} for "
+            f"{percent(covered.value)} of rows ({covered.span(percent)}), "
+            f"{'short of' if short else 'against'} an aim of {percent(_RANGE_AIM)}. "
+            f"The range spans {fixed(width, 1)} {plural(step)} on average. {text}"
         )
-    yield Finding("Certainty", text + common.calibration(scores), covered.high < _RANGE_AIM)
+    yield Finding("Certainty", text, short)
