@@ -27,7 +27,7 @@ def demo(out: Path, **given: Any) -> None:
 
     check_study_folder(out / "rate", "rating")
     check_study_folder(out / "distress", "distress")
-    shared = options.given(given) | {"firm": "firm", "date": "date", "quick": True}
+    shared: dict[str, Any] = options.given(given) | {"firm": "firm", "date": "date", "quick": True}
     seed = shared.get("random_state", 0)
     panel = make_rating_panel(n_firms=150, n_quarters=12, random_state=seed)
     sample = make_distress_sample(random_state=seed)

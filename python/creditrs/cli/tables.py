@@ -49,6 +49,7 @@ def predict(
             scores = score_table(fitted, frame, **options.given({"reasons": reasons}))
             drift = drift_table(fitted, frame)
     _write(paths, scores.rename_axis("row").reset_index(), drift, recorded(frame))
+    _say_notes(frame)
     say(f"Rows scored: {len(scores):,}. Outside what the model knows: {scores['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]
     say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
@@ -78,11 +79,17 @@ def panel(file: Path, out: Path | None, **given: Any) -> None:
     excluded = recorded(frame)
     _write(paths, frame, excluded)
     reasons = excluded["reason"][excluded["kind"] == "row"]
+    _say_notes(frame)
     say(f"Rows with a rating: {len(frame):,}. Left out: {len(reasons):,}.")
     for reason, count in reasons.value_counts().head(5).items():
         say(f"{count:,}: {reason}", "  ")
     say(f"Left out: {paths[1]}")
     say(f"Panel: {paths[0]}")
+
+
+def _say_notes(frame: "pd.DataFrame") -> None:
+    for note in frame.attrs.get("notes", []):
+        say(note)
 
 
 def _write(paths: list[Path], *tables: "pd.DataFrame") -> None:

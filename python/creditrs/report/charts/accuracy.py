@@ -101,7 +101,7 @@ def roc(result: StudyResult, split: str = "") -> Figure:
             alarms, hits, _ = roc_curve(*diagnostics.events(result, rows))
             points = np.unique(np.linspace(0, len(hits) - 1, 200).astype(int))
             color = canvas.SERIES[place % len(canvas.SERIES)]
-            style = {"linewidth": 1.1} if place else {"linewidth": 2.2, "zorder": 3}
+            style: dict[str, Any] = {"linewidth": 1.1} if place else {"linewidth": 2.2, "zorder": 3}
             axes.plot(alarms[points], hits[points], color=color, label=name, **style)
     if len(axes.lines) > 1:
         axes.legend(loc="lower right")
