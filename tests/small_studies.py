@@ -19,7 +19,9 @@ def panel(n_firms=40, n_dates=8):
     """CHINESE lowers the rating and DOLLARS raises it. The last two dates shift KOREAN."""
     rng = np.random.default_rng(0)
     firm, time = np.divmod(np.arange(n_firms * n_dates), n_dates)
-    walks = rng.normal(size=(n_firms, 1, 4)) + 0.35 * rng.normal(size=(n_firms, n_dates, 4)).cumsum(1)
+    walks = rng.normal(size=(n_firms, 1, 4)) + 0.35 * rng.normal(size=(n_firms, n_dates, 4)).cumsum(
+        1
+    )
     frame = pd.DataFrame(walks.reshape(-1, 4), columns=[CHINESE, DOLLARS, SCRIPT, KOREAN])
     risk = frame[CHINESE] - 0.6 * frame[DOLLARS] + 0.4 * rng.normal(size=len(frame))
     frame[KOREAN] += 4 * (time >= n_dates - 2)

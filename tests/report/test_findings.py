@@ -73,7 +73,9 @@ def test_baselines_are_judged_in_the_metrics_direction(study, above_zero, below_
 
 def test_a_random_split_flatters_only_beyond_noise():
     def told(value):
-        result = with_values(studies.rating(), "metrics", "split == 'new_firms'", value=0.4, low=0.35, high=0.45)
+        result = with_values(
+            studies.rating(), "metrics", "split == 'new_firms'", value=0.4, low=0.35, high=0.45
+        )
         figures = {"value": value, "low": value - 0.05, "high": value + 0.05}
         result = with_values(result, "metrics", "split == 'random_rows'", **figures)
         return finding(result, "Random split").text
@@ -108,7 +110,9 @@ def test_gaps_between_the_papers_models_follow_mcnemar():
     result = with_values(studies.distress(), "mcnemar", "p_value >= 0", p_value=0.5)
     assert "no more than noise" in finding(result, "Isomap and the RVM").text
     where = "model == 'isomap-rvm' and against == 'pca-rvm'"
-    result = with_values(result, "mcnemar", where, only_model_wrong=20, only_against_wrong=2, p_value=0.001)
+    result = with_values(
+        result, "mcnemar", where, only_model_wrong=20, only_against_wrong=2, p_value=0.001
+    )
     assert "PCA-RVM made fewer than Isomap-RVM" in finding(result, "Isomap and the RVM").text
 
 

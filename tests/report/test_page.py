@@ -24,7 +24,9 @@ SECTIONS = {
 @pytest.fixture(scope="module")
 def browser():
     api = pytest.importorskip("playwright.sync_api", reason="install playwright")
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
     if path is None:
         pytest.skip("install Chromium to open the reports")
     with api.sync_playwright() as playwright:

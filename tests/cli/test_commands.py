@@ -1,0 +1,202 @@
+import errno
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import small_studies as studies
+from click.testing import CliRunner
+
+import creditrs
+from creditrs.cli import main
+
+RATE = "rate firms.csv --rating rating --firm firm --date date"
+
+
+def run(command):
+    return CliRunner().invoke(main, command, catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    studies.panel().to_csv("firms.csv", index=False)
+
+
+@pytest.fixture
+def study_raises(monkeypatch):
+    def install(error):
+        def study(*_, **__):
+            raise error
+
+        monkeypatch.setattr(creditrs, "rating_study", study, raising=False)
+
+    return install
+
+
+def test_help_imports_no_numerics():
+    command = [sys.executable, "-X", "importtime", "-m", "creditrs", "rate", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--as-published" in done.stdout
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "pandas", "sklearn", "matplotlib", "rich", "joblib"}
+
+
+def test_every_option_is_documented():
+    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
+    flags = {
+        flag for each in main.commands.values() for param in each.params for flag in param.opts
+    }
+    assert not [flag for flag in flags if flag.startswith("--") and flag not in manual]
+
+
+def test_demo_runs_both_studies():
+    done = run("demo --out demo")
+    assert done.exit_code == 0
+    assert "simulated" in done.stdout
+    for study in ("rate", "distress"):
+        assert "Simulated" in Path("demo", study, "report.html").read_text(encoding="utf-8")
+
+
+def test_rate_then_predict():
+    done = run(f"{RATE} --quick --classes A,BB --model forest --drop sector --seed 7 --jobs 1")
+    assert (done.exit_code, done.stderr) == (0, "")
+    assert done.stdout.endswith(f"Report: {Path('out/report.html')}\n")
+    settings = json.loads(Path("out/study.json").read_bytes())["settings"]
+    expected = {"classes": ["A", "BB"], "model": "forest", "drop": ["sector"], "seed": 7}
+    assert {name: settings[name] for name in expected} == expected
+
+    new = studies.panel().drop(columns="rating")
+    new.iloc[:, ::-1].to_csv("new.csv", index=False, sep=";", decimal=",")
+    assert run("predict out/model.creditrs new.csv").exit_code == 0
+    scored = pd.read_csv("new-scored.csv")
+    assert scored["predicted"].tolist() == creditrs.load("out/model.creditrs").predict(new).tolist()
+    assert scored["firm"].str.startswith("'=").all()
+    assert set(pd.read_csv("new-scored-drift.csv")["drift"]) == {"none"}
+
+    new.drop(columns=studies.CHINESE).to_csv("new.csv", index=False)
+    done = run("predict out/model.creditrs new.csv")
+    assert done.exit_code == 2
+    assert "new.csv" in done.stderr
+    assert studies.CHINESE in done.stderr
+
+
+def test_watch_writes_the_watchlist():
+    done = run("watch firms.csv --rating rating --firm firm --date date --quick --horizon 24")
+    assert done.exit_code == 0
+    assert pd.read_csv("out/watchlist.csv")["p_downgrade"].is_monotonic_decreasing
+    assert "next 24 months" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_distress_says_which_value_it_took():
+    frame = studies.panel(120, 1).drop(columns=["firm", "date"])
+    frame.assign(sound=(frame.pop("rating") != "B").astype(int)).to_csv("firms.csv", index=False)
+    done = run("distress firms.csv --target sound --quick --as-published --model isomap-rvm")
+    assert done.exit_code == 0
+    assert "distress" in next(line for line in done.stdout.splitlines() if "sound" in line).lower()
+    assert "random split" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_panel_joins_and_lists_what_it_leaves_out():
+    Path("ratios.csv").write_text("id,end,roa\na,2020-03-31,1\na,2020-06-30,2\nb,2020-03-31,3\n")
+    Path("grades.csv").write_text("id,end,grade\na,2019-01-15,A\na,2020-11-15,BB\na,2022-01-15,B\n")
+    done = run("panel ratios.csv --ratings grades.csv --rating grade --firm id --date end --lag 3")
+    assert done.exit_code == 0
+    assert pd.read_csv("ratios-panel.csv")["rating"].tolist() == ["A", "BB"]
+    assert len(pd.read_csv("ratios-panel-excluded.csv")) == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("rate absent.csv --rating rating", ["absent.csv"]),
+        ("rate empty.csv --rating rating", ["empty.csv"]),
+        ("rate firms.csv", ["--rating"]),
+        ("rate firms.csv --rating ratng", ["firms.csv", "ratng", "'rating'"]),
+        ("rate firms.csv --rating rating --firm sector", ["firms.csv", "--firm"]),
+        (f"{RATE} --model oracle", ["oracle", "forest+null"]),
+        (f"{RATE} --classes 1", ["classes", "notches"]),
+        (f"{RATE} --jobs 0", ["--jobs"]),
+        (f"{RATE} --rename old", ["OLD=NEW"]),
+        (f"{RATE} --monotonic a=2", ["+1 or -1"]),
+        ("watch firms.csv --rating rating", ["--firm, --date"]),
+        ("distress firms.csv --target rating", ["firms.csv", "'rating'"]),
+        ("predict empty.csv firms.csv", ["empty.csv"]),
+        ("predict empty.csv firms.csv --out scores.xlsx", ["CSV"]),
+        ("predict empty.csv firms.csv --out .", ["CSV"]),
+        ("predict empty.csv firms.csv --out firms.csv/scores.csv", ["not a folder"]),
+        ("predict empty.csv firms.csv --out ./firms.csv", ["is an input"]),
+        ("panel firms.csv --ratings empty.csv --out empty.csv", ["is an input"]),
+    ],
+)
+def test_bad_input_gets_status_2_and_one_message(command, words):
+    Path("empty.csv").touch()
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    done = run(command)
+    assert done.exit_code == 2
+    assert done.stderr.count("Error:") == 1
+    assert [word for word in words if word not in done.stderr] == []
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{RATE} --out firms.csv",
+        f"{RATE} --out firms.csv/in",
+        "rate predictions.csv --rating actual --out .",
+    ],
+)
+def test_an_unusable_folder_is_refused_before_the_work(study_raises, command):
+    study_raises(AssertionError("the study ran"))
+    Path("predictions.csv").touch()
+    Path("study.json").write_text('{"creditrs": "rating", "files": ["predictions.csv"]}')
+    done = run(command)
+    assert done.exit_code == 2
+    assert "--out" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "word"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), 2, "free space"),
+        (MemoryError(), 1, "memory"),
+        (KeyError("slip"), 1, "--traceback"),
+    ],
+)
+def test_failures_end_in_a_message(study_raises, error, status, word):
+    study_raises(error)
+    done = run(RATE)
+    assert done.exit_code == status
+    assert word in done.stderr
+    with pytest.raises(type(error)):
+        run(f"--traceback {RATE}")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_shows_progress_and_ctrl_c_ends_cleanly(monkeypatch):
+    import os
+    import pty
+
+    monkeypatch.setenv("TERM", "xterm")
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [sys.executable, "-m", "creditrs", *RATE.split(), "--permutations", "20000"],
+        stderr=terminal,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while b"Fitting" not in shown:
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        while b"Interrupted" not in shown:
+            shown += os.read(screen, 4096)
+    os.close(screen)
+    assert process.returncode == 130
+    assert b"Traceback" not in shown
+    assert not Path("out").exists()
