@@ -11,6 +11,7 @@ import small_studies as studies
 from click.testing import CliRunner
 
 import creditrs
+from creditrs import datasets
 from creditrs.cli import main
 
 RATE = "rate firms.csv --rating rating --firm firm --date date"
@@ -54,7 +55,11 @@ def test_every_option_is_documented():
     assert not [flag for flag in flags if flag.startswith("--") and flag not in manual]
 
 
-def test_demo_runs_both_studies():
+def test_demo_runs_both_studies(monkeypatch):
+    # The full demo runs in the installation check; here its data is cut down.
+    for make, size in ((datasets.make_rating_panel, 20), (datasets.make_distress_sample, 60)):
+        small = make(size).iloc[:, :8].groupby("firm").head(2)
+        monkeypatch.setattr(datasets, make.__name__, lambda small=small, **_: small)
     done = run("demo --out demo")
     assert done.exit_code == 0
     assert "simulated" in done.stdout

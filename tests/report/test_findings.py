@@ -80,7 +80,7 @@ def test_a_random_split_flatters_only_beyond_noise():
         result = with_values(result, "metrics", "split == 'random_rows'", **figures)
         return finding(result, "Random split").text
 
-    assert "flatters it by 30 points" in told(0.7)
+    assert "flatters by 30 points" in told(0.7)
     assert "does not clearly flatter" in told(0.44)
     assert "does not clearly flatter" in told(0.1)
 

@@ -32,7 +32,7 @@ def demo(out: Path, **given: Any) -> None:
     panel = make_rating_panel(n_firms=150, n_quarters=12, random_state=seed)
     sample = make_distress_sample(random_state=seed)
     panel.attrs["file"], sample.attrs["file"] = "Simulated panel", "Simulated sample"
-    say("The demo's firms and figures are simulated.\n")
+    say("The demo's firms and figures are simulated.")
     _study("rating", panel, "rating", out / "rate", shared)
     say("")
     _study("distress", sample, "distressed", out / "distress", shared)

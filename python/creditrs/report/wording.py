@@ -25,7 +25,7 @@ SPLIT_METHODS = {
 }
 
 RECOMMENDED = {
-    "rating": "a blend of an ordinal forest and a smooth model, weighted inside the training firms",
+    "rating": "a blend of curves of the ratios, a kernel model and an ordinal forest",
     "change": "a model of the ratios, their history, and the gap between rating and model grade",
     "distress": "the best of several models, or a blend, chosen inside the training rows",
 }
@@ -97,6 +97,11 @@ def short(value: float) -> str:
         if 0.9995 * size <= abs(value) < 999.5 * size:
             return _written(value / size, ".3g") + suffix
     return _written(value, "z.3g")
+
+
+def choice(value: float) -> str:
+    """Write what a model chose, or nothing where it has no such choice."""
+    return "" if math.isnan(value) else whole(value) if value >= 100 else short(value)
 
 
 def p_value(value: float) -> str:

@@ -138,16 +138,16 @@ def flattery(scores: Scores) -> Iterator[Finding]:
             if rating
             else fine(gain)
         )
-        verdict = f"flatters it by {size}" if gain > margin else "does not clearly flatter it"
+        verdict = f"flatters by {size}" if gain > margin else "does not clearly flatter"
         figures = f"{write(random.value)}, against {write(unseen.value)} on unseen firms"
         if not sentences:
             whose = "the model" if model == scores.model else named(model)
             sentences.append(
                 f"A random split of the rows would have put the {measure} of {whose} at {figures}: "
-                f"it {verdict}."
+                f"that {verdict}."
             )
         elif gain > margin:
-            sentences.append(f"For {named(model)} it gives {figures}, and so {verdict}.")
+            sentences.append(f"For {named(model)} it gives {figures}, which {verdict}.")
     if sentences:
         yield Finding("Random split", " ".join(sentences))
 
