@@ -18,7 +18,8 @@ def years(**firms):
 def outcomes(table, **options):
     data = prepare(table, "y", firm="firm", date="year", **options)
     rows = data.excluded.query("kind == 'row'").set_index("name")["reason"]
-    return pd.concat([data.target.astype(object), rows]).sort_index().tolist()
+    found = data.target.astype(object).to_dict() | rows.to_dict()
+    return [found[row] for row in sorted(found)]
 
 
 def test_rating_a_horizon_ahead():

@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 
 from creditrs import InputError, read_table
@@ -262,13 +263,30 @@ def test_formats(tmp_path, suffix):
     assert_clean(read_table(path))
 
 
+@pytest.mark.parametrize(
+    ("unit", "day"), [("td", "01-01"), ("tm", "01-31"), ("tq", "03-31"), ("ty", "12-31")]
+)
+def test_stata_periods_read_as_their_last_day(tmp_path, unit, day):
+    table = pd.DataFrame({"t": pd.to_datetime(["2006-01-01", None]), "x": 1})
+    table.to_stata(tmp_path / "a.dta", convert_dates={"t": unit})
+    assert read_table(tmp_path / "a.dta")["t"].iloc[0] == pd.Timestamp(f"2006-{day}")
+
+
+def test_sas_transport(tmp_path):
+    table = CLEAN.assign(date=CLEAN["date"].dt.date, zero=0.0)
+    pyreadstat.write_xport(table, str(tmp_path / "a.xpt"), file_format_version=5)
+    frame = read_table(tmp_path / "a.xpt")
+    assert (frame.pop("zero") == 0).all()
+    assert_clean(frame)
+
+
 def test_arff(read):
     frame = read(
         "@relation r\n@attribute x numeric\r\n@attribute kind {a,b}\n@attribute class {0,1}\n"
         "@data\n1.5,a,0\r\n?,?,1\n",
         "table.arff",
     )
-    assert frame.astype(object).fillna("").to_numpy().tolist() == [[1.5, "a", 0], ["", "", 1]]
+    assert frame.to_csv(header=False).split() == ["1,1.5,a,0", "2,,,1"]
 
 
 def test_archive_with_a_description(read):

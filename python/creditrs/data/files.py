@@ -1,4 +1,4 @@
-"""Opening files, packed or not, and the formats that store their own types."""
+"""Opening files, packed or not."""
 
 import gzip
 import io
@@ -8,14 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO
 
-import pandas as pd
-
 from ..errors import InputError
 from . import limits
+from .typed import READERS
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-TYPED = (".parquet", ".pq", ".dta", ".sas7bdat", ".xpt", ".arff")
-_TEXT = (".csv", ".tsv", ".tab")
+_TABLES = (*WORKBOOKS, *READERS, ".csv", ".tsv", ".tab")
 
 
 def unpack(path: Path) -> tuple[bytes, str, int]:
@@ -26,21 +24,6 @@ def unpack(path: Path) -> tuple[bytes, str, int]:
         n_lines = _measure(source.read, suffix)
         source.seek(0)
         return source.read(), suffix, n_lines
-
-
-def read_typed(raw: bytes, suffix: str, encoding: str | None) -> pd.DataFrame:
-    """Read Parquet, Stata, SAS or ARFF."""
-    try:
-        frame = _read_typed(raw, suffix, encoding)
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # On a damaged file these readers raise errors of every kind.
-        raise InputError(
-            f"It cannot be read as {suffix} ({error or type(error).__name__}). "
-            "Export it again, or save it as CSV."
-        ) from error
-    limits.check_shape(*frame.shape)
-    return frame
 
 
 @contextmanager
@@ -64,9 +47,13 @@ def _opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
 def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     """Vendors pack a table with its description and their terms of use."""
     files = [m for m in archive.infolist() if not (m.is_dir() or m.filename.startswith("__MACOSX"))]
-    tables = [m for m in files if m.filename.lower().endswith(WORKBOOKS + TYPED + _TEXT)] or files
+    tables = [
+        m for m in files if m.filename.lower().endswith((*WORKBOOKS, *READERS, *_TEXT))
+    ] or files
     if len(tables) != 1:
         raise InputError(f"It holds {len(tables)} tables. Unpack it and name one.")
+    if tables[0].flag_bits & 1:
+        raise InputError("It is locked with a password. Unpack it first.")
     return tables[0]
 
 
@@ -75,33 +62,8 @@ def _measure(read: Callable[[int], bytes], suffix: str) -> int:
     while block := read(2**22):
         size += len(block)
         limits.check(size, limits.MAX_BYTES, "bytes when unpacked")
-        if suffix not in WORKBOOKS + TYPED:
+        if suffix not in (*WORKBOOKS, *READERS):
             feeds += block.count(b"\n")
             returns += 0 if feeds else block.count(b"\r")
             limits.check((feeds or returns) - 1, limits.MAX_ROWS, "rows")
     return feeds or returns
-
-
-def _read_typed(raw: bytes, suffix: str, encoding: str | None) -> pd.DataFrame:
-    if suffix in (".parquet", ".pq"):
-        from pyarrow.parquet import ParquetFile
-
-        file = ParquetFile(io.BytesIO(raw))
-        limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        return file.read().to_pandas(ignore_metadata=True, date_as_object=False)
-    if suffix == ".dta":
-        frame = pd.read_stata(io.BytesIO(raw))
-        # Value labels come back ordered by their codes, which says nothing of best and worst.
-        return frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
-    if suffix == ".sas7bdat":
-        return pd.read_sas(io.BytesIO(raw), format="sas7bdat", encoding=encoding or "infer")
-    if suffix == ".xpt":
-        frame = pd.read_sas(io.BytesIO(raw), format="xport", encoding=encoding or "latin-1")
-        # pandas reads this format's zero as its smallest positive number.
-        return frame.replace(16.0**-65, 0.0)
-    from scipy.io.arff import loadarff
-
-    from .delimited import text_stream
-
-    frame = pd.DataFrame(loadarff(text_stream(raw, encoding))[0])
-    return frame.apply(lambda cells: cells.str.decode("ascii") if cells.dtype == object else cells)

@@ -78,7 +78,7 @@ def _add_series(
     ):
         values = as_numbers(series[name])
         known = order[~np.isnan(values[order])]
-        if ((np.diff(quoted[known]) == 0) & (np.diff(values[known]) != 0)).any():
+        if ((np.diff(quoted[known]) == 0) & (values[known[1:]] != values[known[:-1]])).any():
             raise InputError(
                 f"Column {name!r} of a market file has several values on one date. Give each "
                 "series its own column, or give the file the same firm code as the ratios."

@@ -16,10 +16,11 @@ from ..errors import InputError
 from ..runtime import thread_count
 from .cells import type_column, type_dates
 from .excluded import record
-from .files import TYPED, WORKBOOKS, read_typed, unpack
+from .files import WORKBOOKS, unpack
 from .headers import kept_apart
 from .layout import HEAD_ROWS, Grid, find_layout
 from .numbers import Cells, as_cells, decimal_mark
+from .typed import READERS, read_typed
 
 
 def read_table(
@@ -74,7 +75,7 @@ def read_table(
             f"{path}: Its text cannot be read ({error}). Close any open quotation mark, or name "
             "its encoding with --encoding (encoding=), such as cp1252."
         ) from error
-    except (EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise InputError(f"{path}: It is damaged ({error}). Export it again.") from error
     if frame.empty:
         raise InputError(f"{path}: It has a header but no rows. Export the table again.")
@@ -112,7 +113,7 @@ def _read(
     raw, suffix, n_lines = unpack(path)
     if not raw:
         raise InputError("It is empty. Export the table again.")
-    if suffix in TYPED:
+    if suffix in READERS:
         return _from_typed(read_typed(raw, suffix, encoding), decimal or ".")
     if suffix in WORKBOOKS:
         from .workbook import read_workbook
