@@ -10,6 +10,8 @@ from .estimators.isomap import shortest_paths as shortest_paths
 from .estimators.rvm import RVMClassifier as RVMClassifier
 from .estimators.search import GeneticSearchCV as GeneticSearchCV
 from .estimators.selector import ImportanceSelector as ImportanceSelector
+from .models.change import ChangeModel as ChangeModel
+from .models.changes import rating_changes as rating_changes
 from .models.distress import DistressModel as DistressModel
 from .models.file import load as load
 from .models.history import HistoryRanker as HistoryRanker

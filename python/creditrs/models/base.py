@@ -39,8 +39,12 @@ class Rows:
     @cached_property
     def timeline(self) -> Timeline:
         """Each row's past; without dates, nobody has one."""
+        return self.timeline_of(self.firms)
+
+    def timeline_of(self, groups: np.ndarray) -> Timeline:
+        """Each row's past within its group."""
         undated = np.full(len(self), np.datetime64("NaT", "D"))
-        return Timeline.of(self.firms, undated if self.dates is None else self.dates)
+        return Timeline.of(groups, undated if self.dates is None else self.dates)
 
     def batches(self, mask: np.ndarray | None = None) -> list[np.ndarray]:
         """Split the rows, or those in `mask`, into runs of whole firms that fit in the cache."""

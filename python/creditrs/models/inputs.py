@@ -134,6 +134,8 @@ class RankEncoder:
 
 
 def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
+    if getattr(column.dtype, "ordered", False) and len(column.cat.categories) <= MAX_LEVELS:
+        return [code(level) for level in column.cat.categories]
     codes, texts = pd.factorize(as_codes(column), sort=True)
     pairs = pd.unique((firms * len(texts) + codes)[codes >= 0])
     counts = pd.Series(np.bincount(pairs % len(texts), minlength=len(texts)), texts)

@@ -59,6 +59,10 @@ class OrderedModel(ClassifierMixin, CreditModel):
         """Take the median class, which has the smallest expected distance from the true one."""
         return (probabilities.cumsum(axis=1) < 0.5).sum(axis=1)
 
+    def _accuracy(self, frame: Any, actual: np.ndarray, sample_weight: Any) -> float:
+        weights = (actual >= 0) * (1 if sample_weight is None else np.asarray(sample_weight))
+        return float(np.average(self.predict(frame).cat.codes == actual, weights=weights))
+
     def _labelled(self, positions: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(positions, self.classes_.tolist(), ordered=True)
 
@@ -146,10 +150,7 @@ class GradeModel(OrderedModel):
 
     def score(self, frame: Any, ratings: Any, sample_weight: Any = None) -> float:
         """Return the share of rated rows that are predicted in their own class."""
-        predicted = self.predict(frame).cat.codes.to_numpy()
-        actual = self._grades(as_series(ratings)).classes
-        weights = (actual >= 0) * (1 if sample_weight is None else np.asarray(sample_weight))
-        return float(np.average(predicted == actual, weights=weights))
+        return self._accuracy(frame, self._grades(as_series(ratings)).classes, sample_weight)
 
     def _fit(self, rows: Rows, grades: Grades) -> None:
         raise NotImplementedError

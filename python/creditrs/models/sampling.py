@@ -21,11 +21,13 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def shuffled_firms(rows: Rows, target: np.ndarray, seed: int) -> tuple[Rows, np.ndarray]:
+def shuffled_firms(
+    rows: Rows, target: np.ndarray, seed: int, most: int = MAX_HISTORY_ROWS
+) -> tuple[Rows, np.ndarray]:
     """Sort rows by firm and date, with the firms in a random order and numbered from 0.
 
     The order comes from the rows' content, so it is the same however the table was sorted. Firms
-    past `MAX_HISTORY_ROWS` are left out. Also returns where each row was.
+    past the first `most` rows are left out. Also returns where each row was.
     """
     days = np.zeros(len(rows), np.int64) if rows.dates is None else rows.dates.view(np.int64)
     content = np.full(len(rows), seed, np.uint64)
@@ -37,7 +39,7 @@ def shuffled_firms(rows: Rows, target: np.ndarray, seed: int) -> tuple[Rows, np.
     unrated = np.bincount(rows.firms, target >= 0) == 0
     order = np.lexsort((content, days, rows.firms, keys[rows.firms], unrated[rows.firms]))
     firms = np.r_[0, np.diff(rows.firms[order]) != 0].cumsum()
-    kept = firms <= max(firms[:MAX_HISTORY_ROWS][-1], 10)
+    kept = firms <= max(firms[:most][-1], 10)
     taken = rows.take(order[kept])
     return Rows(taken.values, firms[kept], taken.dates, taken.index), order[kept]
 

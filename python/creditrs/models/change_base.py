@@ -1,0 +1,180 @@
+"""What the models of rating changes share."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.ratings import as_series, own_scale, read_ratings
+from creditrs.errors import InputError
+from creditrs.models.base import Rows
+from creditrs.models.change_parts import Odds
+from creditrs.models.changes import CHANGES, DOWNGRADE, NONE, UPGRADE, agency_column, rating_changes
+from creditrs.models.inputs import as_frame, require
+from creditrs.models.ordered import OrderedModel, expected
+from creditrs.models.sampling import draw_seed, shuffled_firms
+from creditrs.models.signals import Signals
+from creditrs.models.threads import map_threads, one_blas_thread
+
+MAX_ROWS = 100_000
+
+
+class ChangeClassifier(OrderedModel):
+    """A model of downgrade, none or upgrade. Subclasses give `_fit`."""
+
+    def __init__(
+        self,
+        firm: Any,
+        date: Any,
+        rating: Any,
+        random_state: int | None = None,
+        *,
+        horizon: int = 12,
+        agency: Any = "auto",
+        scale: Sequence[Any] | None = None,
+        n_estimators: int = 200,
+    ) -> None:
+        self.firm = firm
+        self.date = date
+        self.rating = rating
+        self.random_state = random_state
+        self.horizon = horizon
+        self.agency = agency
+        self.scale = scale
+        self.n_estimators = n_estimators
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """Downgrade, none and upgrade."""
+        return CHANGES.categories.to_numpy(object)
+
+    def fit(self, frame: Any, changes: Any = None) -> Self:
+        """Learn from a panel.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The inputs, with the `firm`, `date` and `rating` columns.
+        changes : array-like, optional
+            "downgrade", "none" or "upgrade" for each row, matched by position. By default they
+            are read off the frame by `rating_changes`. A row without one serves only as history.
+        """
+        roles = [self.firm, self.date, self.rating]
+        frame = require(as_frame(frame), roles)
+        self.agency_ = agency_column(frame, self.agency, roles)
+        self.scale_ = own_scale(frame[self.rating], self.scale)
+        changes = self._changes(frame, changes)
+        rows = self._fit_rows(self._with_notches(frame), changes)
+        codes = changes.cat.codes.to_numpy(np.intp)
+        codes = np.where(np.isnan(self._notches(rows)), -1, codes)
+        if (codes < 0).all():
+            raise InputError(
+                f"No rating is followed by one from the same agency {self.horizon} months later. "
+                "Use a longer history, or a shorter horizon."
+            )
+        self._fit(rows, codes)
+        return self
+
+    def score(self, frame: Any, changes: Any = None, sample_weight: Any = None) -> float:
+        """Return the share of known changes that are predicted rightly."""
+        actual = self._changes(frame, changes).cat.codes.to_numpy()
+        return self._accuracy(frame, actual, sample_weight)
+
+    def _fit(self, rows: Rows, changes: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _changes(self, frame: Any, changes: Any) -> pd.Series:
+        if changes is None:
+            options = (self.horizon, self.agency_, self.scale_)
+            return rating_changes(frame, self.firm, self.date, self.rating, *options)["change"]
+        given = as_series(changes)
+        if len(other := given[given.notna() & ~given.isin(CHANGES.categories)]):
+            raise InputError(
+                f"A change is 'downgrade', 'none' or 'upgrade', not {other.iloc[0]!r}. "
+                "Leave the changes out to have them read off the ratings."
+            )
+        return given.astype(CHANGES)
+
+    def _with_notches(self, table: Any) -> pd.DataFrame:
+        frame = require(as_frame(table), [self.rating]).copy(deep=False)
+        frame[self.rating] = read_ratings(frame[self.rating], self.scale_)["rating"].array
+        return frame
+
+    def _rows(self, table: Any) -> Rows:
+        return super()._rows(self._with_notches(table) if hasattr(self, "scale_") else table)
+
+    def _notches(self, rows: Rows) -> np.ndarray:
+        return rows.values[:, self.inputs_.index(self.rating)]
+
+    def _possible(self, rows: Rows, probabilities: np.ndarray) -> np.ndarray:
+        """Move what cannot happen at the two ends of the scale to no change."""
+        notches = self._notches(rows)
+        worst = len(self.schema_.levels[self.inputs_.index(self.rating)] or ()) - 1
+        for change, stuck in ((UPGRADE, notches == 0), (DOWNGRADE, notches == worst)):
+            probabilities[stuck, NONE] += probabilities[stuck, change]
+            probabilities[stuck, change] = 0
+        return probabilities
+
+
+class SignalClassifier(ChangeClassifier):
+    """A change model that blends parts on `Signals`. Subclasses give `_learn`.
+
+    Attributes
+    ----------
+    parts_ : list
+        Each gives the probabilities of rows of signals, and splits their expected class.
+    shares_ : ndarray
+        The parts' weights.
+    """
+
+    @property
+    def uses_history(self) -> bool:
+        """Predictions always look at earlier rows."""
+        return True
+
+    def _fit(self, rows: Rows, changes: np.ndarray) -> None:
+        seed = draw_seed(self.random_state)
+        rows, places = shuffled_firms(rows, changes, seed, MAX_ROWS)
+        agency = self.inputs_.index(self.agency_) if self.agency_ in self.inputs_ else -1
+        known = changes[places] >= 0
+        with one_blas_thread():
+            self.signals_ = Signals.fit(self.schema_, rows, self.inputs_.index(self.rating), agency)
+            X, changes = self.signals_(rows)[known], changes[places][known]
+            if np.ptp(changes):
+                self.parts_, self.shares_ = self._learn(X, changes, rows.firms[known], seed)
+            else:
+                self.parts_, self.shares_ = [Odds.fit(X, changes, np.zeros(X.shape[1]))], np.ones(1)
+
+    def _learn(
+        self, X: np.ndarray, changes: np.ndarray, firms: np.ndarray, seed: int
+    ) -> tuple[list[Any], np.ndarray]:
+        raise NotImplementedError
+
+    def _probabilities(self, rows: Rows) -> np.ndarray:
+        probabilities = np.empty((len(rows), 3))
+
+        def fill(batch: np.ndarray) -> None:
+            X = self.signals_(rows.take(batch))
+            blend = zip(self.shares_, self.parts_, strict=True)
+            probabilities[batch] = sum(share * part(X) for share, part in blend)
+
+        map_threads(fill, rows.batches())
+        return self._possible(rows, probabilities)
+
+    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
+        base, result = np.empty(len(rows)), np.empty(rows.values.shape)
+
+        def fill(batch: np.ndarray) -> None:
+            X, terms = self.signals_.with_terms(rows.take(batch))
+            bases, parts = zip(*(part.attribute(X) for part in self.parts_), strict=True)
+            base[batch] = self.shares_ @ bases
+            blended = np.tensordot(self.shares_, parts, 1)
+            result[batch] = self.signals_.to_inputs(blended, terms, len(self.inputs_))
+
+        with one_blas_thread():
+            map_threads(fill, rows.batches())
+        # What the ends of the scale rule out is the rating's doing.
+        ruled_out = expected(self._probabilities(rows)) - base - result.sum(axis=1)
+        result[:, self.signals_.rating] += ruled_out
+        return base, result

@@ -1,0 +1,153 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+
+from creditrs import ChangeModel, InputError, rating_changes
+from creditrs.datasets import make_rating_panel
+from creditrs.models.change_baselines import (
+    ForestChangeModel,
+    MigrationModel,
+    NoChangeModel,
+    SVMChangeModel,
+)
+from creditrs.models.signals import GAPS, LEADING
+
+ROLES = ("firm", "date", "rating")
+KINDS = [ChangeModel, ForestChangeModel, SVMChangeModel, MigrationModel, NoChangeModel]
+RATIOS = ["debt_at", "de_ratio", "debt_ebitda", "intcov", "cash_debt", "npm", "opmad", "roa", "bm"]
+
+
+def simulate(firms, quarters, seed=0):
+    return make_rating_panel(firms, quarters, seed)[[*ROLES, "sector", *RATIOS]]
+
+
+@pytest.fixture(scope="module")
+def panel():
+    """Two agencies, of which the second is always two grades harsher and rates on the same days."""
+    first = simulate(24, 16).assign(agency="S&P")
+    harsher = first.rating.replace({"A": "BBB+", "BBB": "BB+", "BB": "B+", "BBB-": "BB"})
+    return pd.concat([first, first.assign(agency="Fitch", rating=harsher)], ignore_index=True)
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def model(request, panel):
+    return request.param(*ROLES, random_state=0, n_estimators=20).fit(panel)
+
+
+def history(*rows, agency="Rating Agency"):
+    table = pd.DataFrame(rows, columns=["date", "rating", agency]).assign(firm="x")
+    return rating_changes(table, *ROLES)["change"].astype(object).fillna("?").tolist()
+
+
+def test_changes_match_a_plain_look_ahead():
+    table = simulate(12, 14).sample(frac=1, random_state=0)
+    notch = rating_changes(table, *ROLES)["next_rating"].cat.categories.get_loc
+    for row, found in zip(table.itertuples(), rating_changes(table, *ROLES, 6).change, strict=True):
+        own, then = table[table.firm == row.firm], row.date + pd.offsets.MonthEnd(6)
+        step = notch(own[own.date <= then].sort_values("date").rating.iloc[-1]) - notch(row.rating)
+        if own.date.max() < then:
+            assert pd.isna(found)
+        else:
+            assert found == ["none", "downgrade", "upgrade"][np.sign(step)]
+
+
+@pytest.mark.parametrize("header", ["Rating Agency", "agency_code", "source"])
+def test_another_agency_is_no_change(header):
+    rows = [
+        ("2010-01-15", "A", "S&P"),
+        ("2010-06-15", "Ba1", "Moody's"),
+        ("2011-02-15", "A", "Standard & Poor's"),
+        ("2011-06-30", "Baa3", "Moody's"),
+    ]
+    assert history(*rows, agency=header) == ["none", "upgrade", "?", "?"]
+
+
+def test_defaults_withdrawals_and_conflicts():
+    start = ("2010-01-15", "B", "S&P")
+    assert history(start, ("2010-03-01", "D", "S&P"), ("2010-09-01", "B", "S&P"))[0] == "downgrade"
+    assert history(start, ("2010-09-01", "NR", "S&P"), ("2012-01-01", "B", "S&P"))[0] == "?"
+    torn = [("2010-09-01", "B", "S&P"), ("2010-09-01", "BB", "S&P"), ("2012-01-01", "B", "S&P")]
+    assert history(start, *torn) == history(start, *torn[::-1]) == ["none", "?", "?", "?"]
+
+
+def test_rating_signals_follow_one_agency(panel):
+    rows = pd.DataFrame(
+        {
+            "date": ["2018-01-01", "2018-04-01", "2018-07-01", "2019-07-01"],
+            "rating": ["A", "BB", "A-", "A-"],
+            "agency": ["S&P", "Fitch", "S&P", "S&P"],
+        }
+    ).assign(**panel.iloc[0].drop(["date", "rating", "agency"]))
+    model = ChangeModel(*ROLES, n_estimators=2).fit(panel)
+    signals = model.signals_
+    raw = (signals(model._rows(rows)) * signals.sizes + signals.means)[:, GAPS:LEADING]
+    assert_allclose(raw[:, 1], [0, 0, 1, np.exp(-1)], atol=1e-12)
+    assert_allclose(raw[:, 2], 0, atol=1e-12)
+    assert_allclose(np.sinh(raw[:, 6]), [0, -6, 5, 5], atol=1e-12)
+
+
+def test_explanations_add_up(model, panel):
+    rows = panel.iloc[::9].copy()
+    rows.iloc[:3, rows.columns.get_loc("rating")] = ["AAA", "D", "NR"]
+    chances, parts = model.predict_proba(rows), model.explain(rows)
+    assert_allclose(chances.sum(axis=1), 1)
+    assert chances[0, 2] == chances[1, 0] == 0
+    assert list(parts) == ["base", "rating", "sector", *RATIOS, "agency"]
+    assert_allclose(parts.sum(axis=1), model.expected_class(rows), atol=1e-10)
+    assert model.predict(rows).cat.categories.tolist() == ["downgrade", "none", "upgrade"]
+
+
+def test_only_the_firms_earlier_rows_count(model, panel):
+    twins = pd.concat([panel, panel.iloc[::7].assign(rating="B", npm=9.0)], ignore_index=True)
+    chances = model.predict_proba(twins)
+    shuffled = twins.sample(frac=1, random_state=0)
+    assert_array_equal(model.predict_proba(shuffled), chances[shuffled.index])
+    for at in (5, 8, len(twins) - 3):
+        row = twins.loc[at]
+        past = twins[((twins.firm == row.firm) & (twins.date < row.date)) | (twins.index == at)]
+        assert_array_equal(model.predict_proba(past)[past.index == at][0], chances[at])
+
+
+def test_training_order_does_not_matter(model, panel):
+    refitted = clone(model).fit(panel.sample(frac=1, random_state=1))
+    assert_array_equal(refitted.predict_proba(panel), model.predict_proba(panel))
+
+
+def test_downgrades_are_ranked_better_than_by_migration_and_noise_is_not():
+    train, test = simulate(70, 24), simulate(120, 24, seed=1)
+    actual = rating_changes(test, *ROLES)["change"].dropna()
+
+    def auc(kind, changes=None):
+        fitted = kind(*ROLES, random_state=0, n_estimators=40).fit(train, changes)
+        return roc_auc_score(actual == "downgrade", fitted.predict_proba(test)[actual.index, 0])
+
+    assert auc(ChangeModel) > max(0.7, auc(MigrationModel) + 0.1)
+    shuffled = rating_changes(train, *ROLES)["change"].sample(frac=1, random_state=0)
+    assert abs(auc(ChangeModel, shuffled) - 0.5) < 0.15
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("firms", [1, 5])
+def test_few_firms_and_no_changes_give_probabilities(kind, firms):
+    table = simulate(firms, 16)
+    for rows in (table, table.assign(rating="BBB"), table[list(ROLES)]):
+        chances = kind(*ROLES, n_estimators=5).fit(rows).predict_proba(rows)
+        assert_allclose(chances.sum(axis=1), 1)
+
+
+def test_an_internal_scale(panel):
+    grades = panel.rating.str.count("B") + 1
+    fitted = MigrationModel(*ROLES, scale=[1, 2, 3, 4]).fit(panel.assign(rating=grades))
+    assert fitted.predict_proba(panel.assign(rating=4.0))[0, 0] == 0
+
+
+def test_bad_input_is_named(panel):
+    with pytest.raises(InputError, match="shorter horizon"):
+        ChangeModel(*ROLES, horizon=120).fit(panel)
+    with pytest.raises(InputError, match="not 'BB"):
+        ChangeModel(*ROLES).fit(panel, ["BB"] * len(panel))
+    with pytest.raises(InputError, match="no column 'grade'"):
+        ChangeModel("firm", "date", "grade").fit(panel)
