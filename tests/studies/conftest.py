@@ -15,7 +15,7 @@ def panel():
 @pytest.fixture(scope="session")
 def rate():
     def run(frame, **options):
-        defaults = {"firm": "firm", "date": "date", "quick": True, "n_permutations": 19}
+        defaults = {"firm": "firm", "date": "date", "quick": True}
         return rating_study(frame, "rating", **defaults | options)
 
     return run

@@ -48,7 +48,7 @@ def test_the_example_grid_runs_on_the_cluster(client, panel):
     run_grid = runpy.run_path(Path(__file__).parents[2] / "examples" / "grid.py")["run_grid"]
     one_date = panel[panel["date"] == panel["date"].max()]
     before = finished()
-    options = {"quick": True, "n_permutations": 19, "scheduler": client.scheduler.address}
+    options = {"quick": True, "scheduler": client.scheduler.address}
     grid = run_grid(one_date, [0], [3], **options)
     assert finished() > before + 40
     assert set(grid["sector"]) == set(panel["sector"])

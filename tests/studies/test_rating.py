@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from creditrs import InputError, rating_study
+from creditrs import ImportanceSelector, InputError, rating_study
+from creditrs.studies import rating_models
 from creditrs.studies.rating_models import MODELS, SCENARIOS
 
 ANSWERS = "^(split|model|row|predicted|p_.*|range_.*)$"
@@ -67,7 +68,7 @@ def test_repeated_rows_of_noise_score_at_chance_without_a_firm_column():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(400, 5)), columns=list("abcde"))
     frame["rating"] = rng.choice(["A", "BBB", "BB"], 400)
-    options = {"quick": True, "n_permutations": 19, "model": "forest+intersection"}
+    options = {"quick": True, "model": "forest+intersection"}
     study = rating_study(pd.concat([frame] * 3), "rating", **options)
     assert value(study, "random_rows", "forest", "accuracy") > 0.7
     assert study.metrics.query("split == 'new_firms' and metric == 'accuracy'").value.max() < 0.42
@@ -160,7 +161,23 @@ def test_bad_input_gets_its_cause(panel, rate, change, options, message):
 
 def test_real_ratings_are_predicted_without_a_leak(public_data):
     path = public_data / "ratings_gewerc.csv"
-    study = rating_study(path, "Rating", firm="Symbol", quick=True, n_permutations=19)
+    study = rating_study(path, "Rating", firm="Symbol", quick=True)
     assert 0.38 < value(study, "new_firms", "forest", "accuracy") < 0.52
     assert "Name" in study.excluded["name"].tolist()
     assert study.settings["file"] == path.name
+
+
+def test_a_large_table_selects_on_a_sample_of_whole_firms(panel, rate, monkeypatch):
+    monkeypatch.setattr(rating_models, "MAX_SELECTION_ROWS", 100)
+    seen = []
+    fit = ImportanceSelector.fit
+    monkeypatch.setattr(
+        ImportanceSelector, "fit", lambda *own, **given: seen.append(given) or fit(*own, **given)
+    )
+    study = rate(panel.drop(columns="date"), date=None)
+    assert len(seen) == 6
+    for given in seen:
+        firms = panel["firm"][given["X"].index].value_counts()
+        assert 25 <= len(firms) < 30
+        assert firms.sum() == panel["firm"].isin(firms.index).sum()
+    assert any("drawn at random" in note for note in study.notes)

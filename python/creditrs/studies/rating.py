@@ -14,13 +14,13 @@ from creditrs.data.prepare import Prepared
 from creditrs.studies.evaluation import Contender, Plan
 from creditrs.studies.inputs import Table, check_choice, check_count, study_data, study_seed
 from creditrs.studies.parallel import Progress, Task
-from creditrs.studies.rating_models import MODELS, SCENARIOS, Recipe, last_ratings
+from creditrs.studies.rating_models import MODELS, SCENARIOS, Effort, Recipe, last_ratings
 from creditrs.studies.result import StudyResult
 from creditrs.studies.runner import Outcomes, run_study
 from creditrs.studies.sample import Sample
 
-_FULL = {"trees": 500, "selection_trees": 200, "shuffles": 200}
-_QUICK = {"trees": 100, "selection_trees": 60, "shuffles": 39}
+_FULL = Effort(trees=500, recommended_trees=200, selection_trees=200, shuffles=200)
+_QUICK = Effort(trees=100, recommended_trees=60, selection_trees=100, shuffles=19)
 # With fewer, no p-value can reach 5%.
 _MIN_SHUFFLES = 19
 
@@ -95,7 +95,7 @@ def rating_study(
     quick : bool
         Use fewer trees and shuffles.
     n_permutations : int, optional
-        Shuffles of the null test: 200, or 39 with `quick`.
+        Shuffles of the null test: 200, or 19 with `quick`.
     repeats : int
         Deal the firms into five folds this many times, and pool the predictions.
     n_jobs : int, optional
@@ -112,9 +112,10 @@ def rating_study(
     StudyResult
     """
     check_choice("model", model, MODELS)
-    effort = dict(_QUICK if quick else _FULL)
+    effort = _QUICK if quick else _FULL
     if n_permutations is not None:
-        effort["shuffles"] = check_count("n_permutations", n_permutations, _MIN_SHUFFLES)
+        shuffles = check_count("n_permutations", n_permutations, _MIN_SHUFFLES)
+        effort = effort._replace(shuffles=shuffles)
     repeats, seed = check_count("repeats", repeats, 1), study_seed(random_state)
     data, groups, settings, table = study_data(
         frame,
@@ -138,7 +139,7 @@ def rating_study(
         "model": model,
         "as_published": as_published,
         "quick": quick,
-        "n_permutations": effort["shuffles"],
+        "n_permutations": effort.shuffles,
         "repeats": repeats,
         "seed": seed,
     }
@@ -162,7 +163,7 @@ def _by_header(
     return {require(headers, name, f"in {option}", among): each for name, each in mapping.items()}
 
 
-def _plan(settings: dict[str, Any], effort: dict[str, int], data: Prepared) -> Plan:
+def _plan(settings: dict[str, Any], effort: Effort, data: Prepared) -> Plan:
     classes = RatingClasses.fit(data.target, settings["classes"], settings["scale"])
     sample = Sample.of(data, classes.transform(data.target))
     folds, notes = sample.folds(settings["seed"], repeats=settings["repeats"])
@@ -173,14 +174,20 @@ def _plan(settings: dict[str, Any], effort: dict[str, int], data: Prepared) -> P
         as_published=settings["as_published"],
         monotonic=signs or None,
         seed=settings["seed"],
-        **effort,
+        effort=effort,
     )
     categories = categorize(data.inputs, settings["categories"], data.long_names)
     risks = {name: RISK.get(category, OTHER) for name, category in categories.items()}
 
     # Costs are counted in trees times rows.
-    rows, forest = np.arange(len(data.frame)), recipe.trees
-    selection = recipe.selection_trees * recipe.shuffles
+    rows, forest = np.arange(len(data.frame)), effort.trees
+    used = len(recipe.selection_rows(sample, rows))
+    if used < len(rows):
+        notes.append(
+            f"To save time, features were selected on firms drawn at random: {used:,} of "
+            f"{len(rows):,} rows. Models were fitted on all."
+        )
+    selection = effort.selection_trees * effort.shuffles * used / len(rows) / 2
 
     def task(work: Callable[..., Any], *arguments: Any, cost: float) -> Task:
         return Task(partial(work, *arguments), cost * len(rows))
@@ -190,12 +197,12 @@ def _plan(settings: dict[str, Any], effort: dict[str, int], data: Prepared) -> P
         Contender(partial(recipe.trial, "forest"), forest * len(rows)),
         Contender(recipe.scenarios, (selection + 3 * forest) * len(rows), held_out),
         Contender(recipe.baselines, forest * len(rows)),
-        Contender(partial(recipe.trial, "recommended"), 6 * forest * len(rows)),
+        Contender(partial(recipe.trial, "recommended"), 10 * forest * len(rows)),
     ]
     name = settings["model"]
     final = {
         "model": task(
-            recipe.fit, name, sample, rows, cost=selection if "+" in name else 6 * forest
+            recipe.fit, name, sample, rows, cost=selection if "+" in name else 10 * forest
         ),
         "selection": task(recipe.select, sample, rows, cost=selection),
         "category": task(recipe.joint_importance, sample, categories, cost=forest),

@@ -1,7 +1,7 @@
 """What a rating study fits: on each fold, and on all rows."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,17 @@ MODELS = (
     "ordered-logit",
     "recommended",
 )
-# A firm's rows are near copies, and null forests that see them all grow deep for nothing.
-_SELECTION_ROWS_PER_FIRM = 3
+# Selection refits thousands of forests, and gains little power from more rows than this.
+MAX_SELECTION_ROWS = 10_000
+
+
+class Effort(NamedTuple):
+    """The sizes of the forests, and the null test's number of shuffles."""
+
+    trees: int
+    recommended_trees: int
+    selection_trees: int
+    shuffles: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +41,7 @@ class Recipe:
 
     ratings: pd.Series
     classes: RatingClasses
-    trees: int
-    selection_trees: int
-    shuffles: int
+    effort: Effort
     as_published: bool
     monotonic: dict[str, int] | None
     seed: int
@@ -48,7 +55,10 @@ class Recipe:
         model: Any
         if name == "recommended":
             model = RatingModel(
-                **shared, monotonic=self.monotonic, n_estimators=self.trees, random_state=self.seed
+                **shared,
+                monotonic=self.monotonic,
+                n_estimators=self.effort.recommended_trees,
+                random_state=self.seed,
             )
         elif name == "majority":
             model = MajorityModel(**shared)
@@ -62,7 +72,7 @@ class Recipe:
             model = ForestRatingModel(
                 **shared,
                 columns=data.inputs if columns is None else columns,
-                n_estimators=self.trees,
+                n_estimators=self.effort.trees,
                 **self._growth,
                 random_state=self.seed,
             )
@@ -70,9 +80,10 @@ class Recipe:
 
     def select(self, sample: Sample, rows: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
         """Return the selector's table and null scores, from `rows` alone."""
+        rows = self.selection_rows(sample, rows)
         selector = ImportanceSelector(
-            forest=self._forest(self.selection_trees),
-            n_permutations=self.shuffles,
+            forest=self._forest(self.effort.selection_trees, sample),
+            n_permutations=self.effort.shuffles,
             random_state=self.seed,
         )
         table = selector.fit(**self._arguments(sample, rows)).table_.copy()
@@ -84,10 +95,22 @@ class Recipe:
             table["intersection"] = table["permutation"] & table["null"]
         return table, null_scores
 
+    def selection_rows(self, sample: Sample, rows: np.ndarray) -> np.ndarray:
+        """Keep the rows of as many random firms as offer a tree `MAX_SELECTION_ROWS`."""
+        _, firms, sizes = np.unique(sample.groups[rows], return_inverse=True, return_counts=True)
+        offered = np.minimum(sizes, self._rows_per_firm(sample) or sizes)
+        order = np.random.default_rng(self.seed).permutation(len(sizes))
+        # Each class gives its share of the firms, and a rare one at least one.
+        worst = pd.Series(sample.codes[rows]).groupby(firms).max().to_numpy()[order]
+        turn = pd.Series(worst).groupby(worst).cumcount() / np.bincount(worst)[worst]
+        order = order[np.argsort(turn.to_numpy(), kind="stable")]
+        ahead = offered[order].cumsum() - offered[order]
+        return rows[np.isin(firms, order[ahead < MAX_SELECTION_ROWS])]
+
     def joint_importance(self, sample: Sample, sets: dict[str, str]) -> pd.DataFrame:
         """Score each named set of columns, shuffled together."""
         arguments = self._arguments(sample, np.arange(len(self.ratings)))
-        forest = self._forest(self.trees).set_params(importance=False)
+        forest = self._forest(self.effort.trees, sample).set_params(importance=False)
         return forest.fit(**arguments, feature_groups=sets).group_importance_table_
 
     def trial(self, name: str, sample: Sample, fold: Fold) -> Outcome:
@@ -125,11 +148,17 @@ class Recipe:
     def _growth(self) -> dict[str, Any]:
         return {"bootstrap": True, "as_published": True} if self.as_published else {}
 
-    def _forest(self, trees: int) -> CurvatureForestClassifier:
+    def _rows_per_firm(self, sample: Sample) -> int | None:
+        """A firm's rows are near copies: more of them deepen null forests and find no more."""
+        if self.as_published:
+            return None
+        return 2 if sample.groups.max() >= 100 else 4
+
+    def _forest(self, trees: int, sample: Sample) -> CurvatureForestClassifier:
         return CurvatureForestClassifier(
             trees,
             **self._growth,
-            max_rows_per_group=None if self.as_published else _SELECTION_ROWS_PER_FIRM,
+            max_rows_per_group=self._rows_per_firm(sample),
             random_state=self.seed,
         )
 

@@ -86,7 +86,7 @@ class StudyResult:
         other``.
     watchlist : DataFrame or None
         Change: each firm's latest row, likeliest downgrade first: ``rank, firm, date, rating,
-        p_downgrade, p_none, p_upgrade, row``, and ``agency`` if there is one.
+        p_downgrade, p_none, p_upgrade, stale, row``, and ``agency`` if there is one.
     migration : DataFrame or None
         Change: ``from, rows``, and one column a grade with the share of rows that ended in it.
     details : dict of str to DataFrame
