@@ -72,6 +72,12 @@ def test_fisd_in_one_file():
         build_panel(wrds, ratings)
 
 
+def test_codes_typed_in_full_width():
+    wrds, ratings, issues = map(read_table, FILES)
+    ratings.loc[2, "rating_type"], issues.loc[2, "security_level"] = "\uff33PR", "\uff33EN"
+    assert outcomes(build_panel(wrds, ratings, issues)) == expected()
+
+
 def test_other_agency():
     assert set(build_panel(*FILES, agency="Moody's").rows["rating"]) == {"BBB-"}
     with pytest.raises(InputError, match="S&P, Moody's"):

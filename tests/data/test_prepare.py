@@ -105,6 +105,12 @@ def test_rows_left_out():
     assert table.equals(before)
 
 
+def test_one_level_under_several_spellings():
+    table = PANEL.copy()
+    table.loc[:2, "sector"] = ["AIRLINES", " Airlines.", "\uff21irlines"]
+    assert run(table).frame["sector"].equals(PANEL["sector"])
+
+
 def test_one_firm_under_two_spellings():
     codes = FIRM.map("{:06}".format).where(ROW % 2 == 0, FIRM.astype(str))
     assert run(PANEL.assign(firm=codes)).frame["firm"].nunique() == 80

@@ -237,6 +237,7 @@ def test_decimal_option(read):
         *[(text(), f"a.{end}", "cannot be") for end in ("xlsx", "parquet", "dta", "xpt", "arff")],
         (text(), "a.sas7bdat", "cannot be"),
         (workbook(data=[]), "a.xlsx", "empty"),
+        (text().replace("BBB", "B\0B"), "a.csv", "zero bytes"),
         (text(), "a.zip", "damaged"),
         (gzip.compress(text().encode())[:-9], "a.csv.gz", "damaged"),
     ],

@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from . import vendors
 from .cells import dated_columns
-from .codes import as_codes, map_distinct
+from .codes import level_positions, map_distinct
 from .dates import add_months, parse_dates
 from .excluded import Reasons
 from .headers import first_of, key, require
@@ -171,7 +171,7 @@ def _bonds(
             )
         issues = ratings
     issue = find(issues, None, ["issue_id"], "bond", _ISSUES)
-    issues = issues[~as_codes(issues[issue]).duplicated()]
+    issues = issues[~issues[issue].duplicated()]
     level = issues[find(issues, None, ["security_level", "seniority"], "security level", _ISSUES)]
     maturity = issues[find(issues, None, ["maturity", "maturity_date"], "maturity", _ISSUES)]
 
@@ -186,7 +186,7 @@ def _bonds(
         np.minimum.at(merged, issuers[both], lowest.to_numpy())
         firms, issuers = merged[firms], merged[issuers]
 
-    bonds = pd.Index(as_codes(issues[issue])).get_indexer(as_codes(ratings[bond]))
+    bonds = level_positions(ratings[bond], issues[issue].tolist()).clip(-1)
     senior = map_distinct(level, lambda text: bool(_SENIOR.fullmatch(key(text)))).isin([True])
     reasons.add(bonds < 0, f"bond not in {_ISSUES}")
     reasons.add(~senior.to_numpy()[bonds], "not senior unsecured")

@@ -107,7 +107,7 @@ def _flags(cells: Cells) -> pd.Series:
 
 def _text(cells: Cells) -> pd.Series:
     encoded = cells.combine_chunks().dictionary_encode()
-    levels = pc.utf8_trim_whitespace(encoded.dictionary)
+    levels = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFC"))
     levels = pc.replace_substring_regex(levels, _QUOTED, r"\1")
     gaps = missing(levels)
     # Among tickers and codes of states or regions, NA and NM are values like the others.

@@ -1,8 +1,10 @@
 """One spelling for a code, whether a file held it as text or as a number."""
 
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 
@@ -13,9 +15,26 @@ def code(value: object) -> str:
     return whole.lstrip("0") or "0" if whole.isdecimal() and not fraction.strip("0") else text
 
 
+def fold(value: object) -> str:
+    """Spell one value for comparing: by `code`, and without case, width or extra spaces."""
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    # A final period ends an abbreviation, but in a short code it tells two tickers apart.
+    return code(text.removesuffix(".") if len(text) > 6 else text)
+
+
 def as_codes(values: pd.Series) -> pd.Series:
-    """Spell firm codes or category levels by `code`. Missing and blank values become missing."""
-    return map_distinct(values, lambda value: code(value) or None)
+    """Give the values that `fold` alike their commonest spelling. Blanks become missing."""
+    counts = values.value_counts(sort=False)
+    ranked = sorted(zip(-counts.to_numpy(), map(code, counts.index), strict=True), reverse=True)
+    spellings = {fold(text): text or None for _, text in ranked}
+    return map_distinct(values, lambda value: spellings[fold(code(value))])
+
+
+def level_positions(values: pd.Series, levels: Sequence[str]) -> np.ndarray:
+    """Find each value among `levels`: its position, -1 if it is missing, or -2 if it is unseen."""
+    known = {fold(level): position for position, level in enumerate(levels)} | {"": -1}
+    positions, distinct = pd.factorize(values)
+    return np.array([*(known.get(fold(value), -2) for value in distinct.tolist()), -1])[positions]
 
 
 def map_distinct(values: pd.Series, function: Callable[[Any], object]) -> pd.Series:

@@ -52,6 +52,8 @@ def read_delimited(raw: bytes, encoding: str | None, n_lines: int) -> tuple[Grid
     """Split text into cells, and return them with the separator."""
     stream = text_stream(raw, encoding)
     start = stream.read(_SNIFFED)
+    if "\0" in start:
+        raise UnicodeError("it has zero bytes")
     dialect = clevercsv.Sniffer().sniff(start, delimiters=[",", ";", "\t", "|"])
     separator = (dialect and dialect.delimiter) or ","
     stream.seek(0)

@@ -47,9 +47,7 @@ def _opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
 def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     """Vendors pack a table with its description and their terms of use."""
     files = [m for m in archive.infolist() if not (m.is_dir() or m.filename.startswith("__MACOSX"))]
-    tables = [
-        m for m in files if m.filename.lower().endswith((*WORKBOOKS, *READERS, *_TEXT))
-    ] or files
+    tables = [m for m in files if m.filename.lower().endswith(_TABLES)] or files
     if len(tables) != 1:
         raise InputError(f"It holds {len(tables)} tables. Unpack it and name one.")
     if tables[0].flag_bits & 1:

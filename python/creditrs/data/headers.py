@@ -1,6 +1,7 @@
 """Finding columns by name."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
@@ -12,7 +13,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 
 def words(header: Hashable) -> str:
     """Spell a header as lower-case words: ``netProfitMargin`` gives ``net profit margin``."""
-    return " ".join(_WORD.findall(str(header))).lower()
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", str(header)))).lower()
 
 
 def key(header: Hashable) -> str:

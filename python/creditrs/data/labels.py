@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .cells import holds_dates
-from .codes import code, map_distinct
+from .codes import code, fold, map_distinct
 from .dates import add_months, parse_dates
 from .excluded import Reasons
 from .history import NONE, UNREADABLE, History, moments, occurs
@@ -184,7 +184,7 @@ def _is_st(name: object) -> bool:
 
 
 def _flag(value: object) -> str:
-    text = code(value).casefold()
+    text = fold(value)
     return _TRUTH.get(text, text)
 
 

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .codes import code, map_distinct
+from .codes import fold, map_distinct
 from .headers import first_of, key
 from .vendors import CUSIP, FIRM_CODES
 
 
 def firm_keys(values: pd.Series) -> pd.Series:
-    """Spell a column of firm codes for matching: a CUSIP by its issuer, the rest by `code`."""
+    """Spell a column of firm codes for matching: a CUSIP by its issuer, the rest by `fold`."""
     if first_of([str(values.name)], CUSIP) is None:
-        return map_distinct(values, lambda value: code(value).upper() or None)
+        return map_distinct(values, lambda value: fold(value) or None)
     texts = map_distinct(values, lambda value: str(value).strip().removesuffix(".0") or None)
     longest = max(map(len, texts.dropna().unique()), default=0)
     width = 6 if longest <= 6 else 9 if longest >= 9 else 8

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .codes import code
+from .codes import code, fold
 
 NOTCHES = (
     "AAA", "AA+", "AA", "AA-", "A+", "A", "A-", "BBB+", "BBB", "BBB-", "BB+", "BB", "BB-",
@@ -169,13 +169,13 @@ def _read_agency(value: object) -> Reading:
 
 def _scale_reader(grades: list[Any]) -> Callable[[object], Reading]:
     exact = {code(grade): position for position, grade in enumerate(grades)}
-    folded = {text.casefold(): position for text, position in exact.items()}
+    folded = {fold(text): position for text, position in exact.items()}
     if len(folded) < len(exact):
         folded = {}
 
     def read(value: object) -> Reading:
         text = code(value)
-        position = exact.get(text, folded.get(text.casefold()))
+        position = exact.get(text, folded.get(fold(text)))
         agency = _read_agency(text)
         if position is None:
             return agency if agency[0] < 0 else _UNREADABLE

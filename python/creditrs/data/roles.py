@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from .cells import holds_dates
 from .codes import as_codes
@@ -74,7 +75,7 @@ def as_input(values: pd.Series) -> pd.Series:
         return as_codes(values) if coded else values
     if values.dtype.kind == "O" and not is_group(values.name) and _mostly_numbers(values):
         return pd.Series(as_numbers(values), values.index, name=values.name)
-    return values
+    return as_codes(values) if is_string_dtype(values.dtype) else values
 
 
 def is_group(name: object) -> bool:
