@@ -94,7 +94,7 @@ def test_a_range_that_covers_too_little_is_a_caution():
 
 
 def test_missing_firm_and_date_columns_are_told():
-    assert "--firm" in finding(studies.distress(), "Unseen firms").text
+    assert "--firm" in finding(studies.distress(), "Firms not named").text
     assert "--date" in finding(studies.distress(), "Not tested").text
 
 

@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from creditrs.studies.result import StudyResult
 
 # The findings that are short enough, and weighty enough, for the terminal.
-_TOPICS = ("Groups", "Unseen firms", "Later dates", "Random split", "Few events", "Watchlist")
+_TOPICS = (
+    "Groups",
+    "Unseen firms",
+    "Firms not named",
+    "Later dates",
+    "Random split",
+    "Few events",
+    "Watchlist",
+)
 
 
 class BadInput(click.ClickException):

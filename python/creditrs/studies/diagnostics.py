@@ -199,7 +199,9 @@ def drivers(result: StudyResult) -> pd.DataFrame:
     require_single(result)
     if result not in _drivers:
         sizes = result.model.explain(_sample(result)).iloc[:, 1:].abs().mean()
-        known = categorize(list(sizes.index), result.settings.get("categories"))
+        known = categorize(
+            list(sizes.index), result.settings.get("categories"), result.data.long_names
+        )
         table = pd.DataFrame({"feature": sizes.index, "category": [known[n] for n in sizes.index]})
         table["risk"] = [RISK.get(category, "other") for category in table["category"]]
         table["share"] = sizes.to_numpy() / (sizes.sum() or 1)

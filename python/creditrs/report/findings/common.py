@@ -38,29 +38,37 @@ def named(model: str) -> str:
     return MODELS.get(model, model)
 
 
+def _firms_repeat(scores: Scores) -> bool:
+    data = scores.result.data
+    return data.firm is not None and not data.frame[data.firm].is_unique
+
+
 def performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
     """Say how the saved model did on each split that tests it fairly, and which are missing."""
-    data, tested = (
-        scores.result.data,
-        [s for s in scores.splits if scores.model in scores.models(s)],
-    )
+    data = scores.result.data
+    tested = [split for split in scores.splits if scores.model in scores.models(split)]
     if "new_firms" in tested:
-        text = f"On firms that it had not seen, {describe(scores, 'new_firms')}"
-        if data.firm is None:
-            text += (
-                " No firm column was named, so each row counted as a firm. If a firm has several "
-                "rows, these figures are too good: name the column (--firm)."
-            )
-        yield Finding("Unseen firms", text)
+        yield Finding(
+            "Unseen firms", f"On firms that it had not seen, {describe(scores, 'new_firms')}"
+        )
     elif "random_rows" in tested:
-        text = f"On rows held out at random, {describe(scores, 'random_rows')}"
-        yield Finding("Random split", text)
+        yield Finding(
+            "Random split", f"On rows held out at random, {describe(scores, 'random_rows')}"
+        )
+        if not _firms_repeat(scores):
+            tested.append("new_firms")
+    if data.firm is None:
+        text = (
+            "No firm column was named, so each row counted as a firm. If a firm can have several "
+            "rows, these figures may be much too good: name the column (--firm)."
+        )
+        yield Finding("Firms not named", text, True)
     if "later_dates" in tested:
         text = (
             f"Trained on the time before {day(diagnostics.cut(scores.result))} and tested from "
             f"then on, {describe(scores, 'later_dates')}"
         )
-        if (strict := scores.get(split="new_firms_later_dates")).known and data.firm is not None:
+        if (strict := scores.get(split="new_firms_later_dates")).known and _firms_repeat(scores):
             text += (
                 f" For firms that were also unseen, the strictest test, the "
                 f"{MEASURES[scores.result.kind]} was {fine(strict.value)} ({strict.span(fine)})."
@@ -120,6 +128,8 @@ def baselines(scores: Scores) -> Iterator[Finding]:
 
 def flattery(scores: Scores) -> Iterator[Finding]:
     """Say how much better a random split would have looked than unseen firms."""
+    if scores.result.data.firm is None:
+        return
     rating = scores.result.kind == "rating"
     metric, write = ("accuracy", percent) if rating else (scores.metric, fine)
     measure = "accuracy" if rating else MEASURES[scores.result.kind]
@@ -172,11 +182,18 @@ def what_matters(scores: Scores) -> Iterator[Finding]:
             link = ", led by" if len(ranked) > 5 else ":"
             text = (
                 f"Of {inputs}, {len(ranked)} {verb} more important than chance would make "
-                f"{'it' if len(ranked) == 1 else 'them'}{link} {listed(ranked['feature'].head(5))}."
+                f"{'it' if len(ranked) == 1 else 'them'}{link} {listed(ranked['feature'].head(5))}. "
+                f"{_luck(scores)}"
             )
     if len(ranked):
         text = f"{text}\n{' '.join(_categories(scores))}".strip()
     yield Finding("What matters", text, ranked.empty)
+
+
+def _luck(scores: Scores) -> str:
+    if scores.result.settings["as_published"] and _firms_repeat(scores):
+        return "The published test shuffles rows, not firms, so many of them may be noise."
+    return "An input that is only noise passes this test one time in twenty."
 
 
 def _categories(scores: Scores) -> Iterator[str]:
@@ -222,7 +239,7 @@ def drift(scores: Scores) -> Iterator[Finding]:
     large, moderate = (table["feature"][table["drift"] == size] for size in ("large", "moderate"))
     moved, verb = (large, "widely") if len(large) else (moderate, "moderately")
     if moved.empty:
-        text = f"No input shifted notably between the rows before {day(cut)} and those after."
+        text = f"No input clearly shifted between the rows before {day(cut)} and those after."
     else:
         text = (
             f"Of {counted(len(table), 'input')}, {len(moved)} shifted {verb} between the rows "
