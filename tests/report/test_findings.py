@@ -81,8 +81,8 @@ def test_a_random_split_flatters_only_beyond_noise():
         return finding(result, "Random split").text
 
     assert "flatters by 30 points" in told(0.7)
-    assert "does not clearly flatter" in told(0.44)
-    assert "does not clearly flatter" in told(0.1)
+    assert "may be chance" in told(0.44)
+    assert "does not flatter" in told(0.1)
 
 
 def test_a_range_that_covers_too_little_is_a_caution():
@@ -91,6 +91,13 @@ def test_a_range_that_covers_too_little_is_a_caution():
     found = finding(result, "Certainty")
     assert found.caution
     assert "80% of rows (75% to 85%), short of an aim of 90%" in found.text
+
+
+def test_grades_no_better_than_chance_are_a_caution_even_if_a_baseline_is_beaten():
+    assert "No clear skill" not in [each.topic for each in summarize(studies.rating())]
+    where = "metric == 'kappa'"
+    result = with_values(studies.rating(), "metrics", where, value=0.02, low=-0.05, high=0.1)
+    assert finding(result, "No clear skill").caution
 
 
 def test_missing_firm_and_date_columns_are_told():

@@ -15,16 +15,9 @@ from creditrs.errors import InputError
 if TYPE_CHECKING:
     from creditrs.studies.result import StudyResult
 
-# The findings that are short enough, and weighty enough, for the terminal.
-_TOPICS = (
-    "Groups",
-    "Unseen firms",
-    "Firms not named",
-    "Later dates",
-    "Random split",
-    "Few events",
-    "Watchlist",
-)
+# The findings that the terminal shows. The rest are left to the report.
+_TOPICS = {"Groups", "Unseen firms", "Later dates", "Random split", "Watchlist"}
+_TOPICS |= {"Firms not named", "No clear skill", "Few firms", "Few events"}
 
 
 class BadInput(click.ClickException):

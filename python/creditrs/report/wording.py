@@ -139,10 +139,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
-def listed(items: Iterable[object]) -> str:
+def listed(items: Iterable[object], link: str = "and") -> str:
     """Write "a, b and c"."""
     words = [str(item) for item in items]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {link} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def sentence_case(text: str) -> str:

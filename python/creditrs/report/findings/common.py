@@ -96,13 +96,15 @@ def _standing(scores: Scores, rivals: list[str], split: str) -> str:
             for rival in rivals
             if scores.verdict(rival, split) == verdict
         ]
-        sentences += [f"{phrase} {listed(names)}."] if names else []
+        sentences += (
+            [f"{phrase} {listed(names, 'or' if verdict == 'level' else 'and')}."] if names else []
+        )
     own = f"{MEASURES[scores.result.kind]} {fine(scores.get(split=split).value)}"
     return f"On {SPLITS[split]}, the model ({own}) {' It '.join(sentences)}"
 
 
 def baselines(scores: Scores) -> Iterator[Finding]:
-    """Compare the saved model with the baselines, and with any other model that beat it."""
+    """Compare the saved model with the baselines, and with the best other model if that beat it."""
     lines, caution = [], False
     fair = [split for split in scores.splits if split in ("new_firms", "later_dates")]
     for split in fair or scores.splits[:1]:
@@ -111,7 +113,9 @@ def baselines(scores: Scores) -> Iterator[Finding]:
             for name in scores.models(split)
             if scores.gap(name, split).known
         }
-        rivals = [name for name in verdicts if name in BASELINES or verdicts[name] == "worse"]
+        ahead = [name for name in verdicts if name not in BASELINES and verdicts[name] == "worse"]
+        ahead.sort(key=lambda name: -abs(scores.gap(name, split).value))
+        rivals = [name for name in verdicts if name in BASELINES] + ahead[:1]
         if not rivals:
             continue
         lines.append(_standing(scores, rivals, split))
@@ -148,7 +152,8 @@ def flattery(scores: Scores) -> Iterator[Finding]:
             if rating
             else fine(gain)
         )
-        verdict = f"flatters by {size}" if gain > margin else "does not clearly flatter"
+        unclear = "gap may be chance" if gain > 0 else "does not flatter"
+        verdict = f"flatters by {size}" if gain > margin else unclear
         figures = f"{write(random.value)}, against {write(unseen.value)} on unseen firms"
         if not sentences:
             whose = "the model" if model == scores.model else named(model)

@@ -9,11 +9,13 @@ from creditrs.report.wording import SCENARIOS, SPLITS, fine, fixed, listed, perc
 from creditrs.studies.result import StudyResult
 
 _RANGE_AIM = 0.9
+_FEW_FIRMS = 30
 
 
 def find(scores: Scores) -> Iterator[Finding]:
     """Yield the findings, most important first."""
     yield from common.performance(scores, _describe)
+    yield from _weak_evidence(scores)
     yield from common.baselines(scores)
     yield from common.flattery(scores)
     yield from common.what_matters(scores)
@@ -30,6 +32,23 @@ def _describe(scores: Scores, split: str) -> str:
         f"{accuracy.span(percent)}){near if len(scores.result.classes) > 2 else ''}. "
         f"Its mean error was {fine(scores.get(split=split).value)} {plural(step)}."
     )
+
+
+def _weak_evidence(scores: Scores) -> Iterator[Finding]:
+    # Always giving the middle class can beat the commonest on mean error, but not on kappa.
+    if (kappa := scores.get("kappa")).low <= 0:
+        text = (
+            f"On {SPLITS[scores.split]}, the model's grades do not clearly agree with the actual "
+            f"ones more than chance would (kappa {fine(kappa.value)}, {kappa.span(fine)}), "
+            "whichever baselines it beats."
+        )
+        yield Finding("No clear skill", text, True)
+    data = scores.result.data
+    firms = len(data.frame) if data.firm is None else data.frame[data.firm].nunique()
+    if firms < _FEW_FIRMS:
+        yield Finding(
+            "Few firms", f"With only {firms} firms, figures and intervals are rough.", True
+        )
 
 
 def _selection(scores: Scores) -> Iterator[Finding]:
