@@ -1,6 +1,7 @@
 """The recommended distress model: a blend whose weights are learned on held-out training firms."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,11 +11,11 @@ from creditrs.models.distress_baselines import LinearPart
 from creditrs.models.distress_embedding import Embedding
 from creditrs.models.distress_kernel import KernelPart, Machines
 from creditrs.models.distress_training import Training, calibrate
-from creditrs.models.distress_trees import BoostedPart, ForestPart, Pairs
+from creditrs.models.distress_trees import BoostedPart, ForestPart, TreeInputs
 
 # Each part's weight before any validation. A few dozen events cannot move it far.
-PRIOR = {"boosting": 0.35, "forest": 0.25, "logistic": 0.2, "rvm": 0.2, "isomap-rvm": 0.0}
-STIFFNESS = 25.0
+PRIOR = {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1, "isomap-rvm": 0.0}
+STIFFNESS = 30.0
 # A part with a smaller share of the blend is not worth its time and its place in the file.
 LEAST_SHARE = 0.05
 MAX_KERNEL_ROWS = 2000
@@ -26,8 +27,8 @@ Trial = tuple[str, np.ndarray, Callable[[], Part]]
 class DistressModel(DistressClassifier):
     """Calibrated probabilities of distress, from a blend that is chosen inside the training rows.
 
-    The candidates are histogram boosting, the curvature forest, logistic regression, and the RVM
-    with and without Isomap. Each scores training firms that it has not seen, and a logistic
+    The candidates are histogram boosting, the curvature forest, logistic regression, an SVM, and
+    the RVM with and without Isomap. Each scores training firms that it has not seen, and a logistic
     regression on those scores weighs and calibrates them. A row's prediction depends on that row
     alone.
 
@@ -67,7 +68,9 @@ class DistressModel(DistressClassifier):
         scores, prior = np.column_stack(columns), np.array([PRIOR[name] for name in names])
         known = ~np.isnan(scores).any(axis=1)
         spreads = scores[known].std(axis=0) + 1e-9 if known.any() else np.ones(len(names))
-        weigh = partial(calibrate, distressed=training.distressed, stiffness=STIFFNESS)
+        weigh = partial(
+            calibrate, distressed=training.distressed, stiffness=STIFFNESS / training.worth
+        )
 
         shares = spreads * (weigh(scores, prior=prior, least=0.0)[0] + 1e-9)
         kept = np.flatnonzero(shares >= LEAST_SHARE * shares.sum())
@@ -83,30 +86,31 @@ class DistressModel(DistressClassifier):
 
     def _trials(self, training: Training) -> Iterator[Trial]:
         folds = 3 if self.quick or len(training) > 20_000 else 5
-        pairs = Pairs.fit(training)
-        boosted, scores = BoostedPart.fit(training, pairs, folds, 40 if self.quick else 100)
+        inputs = TreeInputs.fit(training)
+        boosted, scores = BoostedPart.fit(training, inputs, folds, 40 if self.quick else 100)
         yield "boosting", scores, lambda: boosted
-        forest, scores = ForestPart.fit(training, pairs, 100 if self.quick else 300)
+        forest, scores = ForestPart.fit(training, inputs, 100 if self.quick else 300)
         yield "forest", scores, lambda: forest
 
         ranks, labels = Embedding.fit(training), training.distressed
         points = ranks(training.values)
 
-        def logistic(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-            return LinearPart.fit(ranks, points[train], labels[train]).linear(points[test])
+        def logistic(rows: np.ndarray | slice = slice(None)) -> LinearPart:
+            return LinearPart.fit(ranks, points[rows], labels[rows], C=training.worth)
 
-        yield (
-            "logistic",
-            training.held_out(folds, logistic),
-            partial(LinearPart.fit, ranks, points, labels),
-        )
-        yield _rvm("rvm", training, ranks, points, folds)
-        isomap = Embedding.fit(training.take(training.sample(MAX_KERNEL_ROWS)[0]), "isomap")
-        yield _rvm("isomap-rvm", training, isomap, isomap(training.values), folds)
+        scores = training.held_out(folds, lambda train, test: logistic(train).linear(points[test]))
+        yield "logistic", scores, logistic
 
+        def kernel(
+            name: str, space: Embedding, machines: Machines, gamma: float, **svm: float
+        ) -> Trial:
+            gamma /= space.spread
+            scores = machines.held_out(folds, gamma=gamma, **svm)
+            return name, scores, lambda: KernelPart(space, machines.fit(None, gamma, **svm)[0])
 
-def _rvm(name: str, training: Training, space: Embedding, points: np.ndarray, folds: int) -> Trial:
-    # A wide kernel: the trees supply the detail.
-    machines, gamma = Machines(training, points, MAX_KERNEL_ROWS), 0.15 / space.spread
-    scores = machines.held_out(folds, gamma=gamma)
-    return name, scores, lambda: KernelPart(space, machines.fit(None, gamma)[0])
+        # The kernels are wide and untuned: the trees supply the detail.
+        machines = Machines(training, points, MAX_KERNEL_ROWS)
+        yield kernel("svm", ranks, machines, 0.3, C=training.worth)
+        yield kernel("rvm", ranks, machines, 0.15)
+        isomap = Embedding.fit(training.take(training.sample(MAX_KERNEL_ROWS // 2)[0]), "isomap")
+        yield kernel("isomap-rvm", isomap, replace(machines, points=isomap(training.values)), 0.15)

@@ -13,6 +13,7 @@ from creditrs.errors import InputError
 from creditrs.estimators.training import draw_seed
 from creditrs.models.base import CreditModel, Rows
 from creditrs.models.distress_training import Training
+from creditrs.models.threads import one_blas_thread
 
 
 class Part(Protocol):
@@ -68,7 +69,8 @@ class DistressClassifier(ClassifierMixin, CreditModel):
     def fit(self, frame: Any, distressed: Any) -> Self:
         """Learn from a frame, and a value for each of its rows that is true for distress."""
         training = self._training(frame, distressed)
-        return self._keep(self._fit_blend(training), training)
+        with one_blas_thread():
+            return self._keep(self._fit_blend(training), training)
 
     def decision_function(self, frame: Any) -> np.ndarray:
         """Return each row's score: the log-odds of distress."""

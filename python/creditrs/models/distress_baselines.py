@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from creditrs.models.distress_base import Blend, DistressClassifier
 from creditrs.models.distress_embedding import Embedding
 from creditrs.models.distress_training import Training, calibrate
-from creditrs.models.distress_trees import ForestPart, Pairs
+from creditrs.models.distress_trees import ForestPart, TreeInputs
 from creditrs.models.parts import Linear
 
 
@@ -21,9 +21,11 @@ class LinearPart:
     linear: Linear
 
     @classmethod
-    def fit(cls, embedding: Embedding, points: np.ndarray, distressed: np.ndarray) -> Self:
+    def fit(
+        cls, embedding: Embedding, points: np.ndarray, distressed: np.ndarray, C: float = 1.0
+    ) -> Self:
         """Fit to rows that are already embedded."""
-        fitted = LogisticRegression(max_iter=1000).fit(points, distressed)
+        fitted = LogisticRegression(C=C, max_iter=1000).fit(points, distressed)
         return cls(embedding, Linear.from_logistic(fitted))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
@@ -50,7 +52,7 @@ class ForestDistressModel(DistressClassifier):
     """The curvature forest, calibrated out of bag. Its parameters are those of `DistressModel`."""
 
     def _fit_blend(self, training: Training) -> Blend:
-        no_pairs = Pairs(training.schema, np.empty(0, np.intp), np.empty(0, np.intp))
+        no_pairs = TreeInputs.fit(training, most=0)
         part, held_out = ForestPart.fit(training, no_pairs, 100 if self.quick else 500)
         weights, bias = calibrate(held_out[:, None], training.distressed, np.ones(1))
         return Blend({"forest": part}, {"forest": float(weights[0])}, bias)

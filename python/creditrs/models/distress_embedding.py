@@ -103,7 +103,7 @@ class Embedding:
         reducer: Isomap | Linear | None = None
         slopes = None
         if reduction == "isomap":
-            reducer = Isomap(n_neighbors).fit(encoded)
+            reducer = Isomap(n_neighbors).fit_silently(encoded)
             points = reducer.embedding_
             # A strong ridge: without it, correlated ratios get large slopes of opposite signs.
             centred = encoded - reference

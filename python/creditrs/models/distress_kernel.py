@@ -14,6 +14,7 @@ from creditrs.models.distress_embedding import Embedding
 from creditrs.models.distress_training import Training, auc, calibrate
 from creditrs.models.inputs import as_frame
 from creditrs.models.parts import KernelExpansion, add_up_to
+from creditrs.models.threads import map_threads, one_blas_thread
 
 # A kernel machine's time grows with the square of its rows, so beyond these it gets a sample.
 MAX_FIT_ROWS = 3000
@@ -67,7 +68,8 @@ class Machines:
         if C is not None:
             svm = SVC(C=C, gamma=gamma, class_weight=self.class_weight, random_state=0)
             return KernelExpansion.from_svc(svm.fit(points, labels)), True
-        rvm = RVMClassifier(gamma=gamma, tol=0.1).fit(points, labels)
+        rvm = RVMClassifier(gamma=gamma, tol=0.1)
+        rvm.fit(points, labels, np.full(len(rows), self.training.worth))
         bias = float(rvm.intercept_[0]) + offset
         return KernelExpansion(
             rvm.relevance_vectors_, rvm.dual_coef_[0], bias, gamma
@@ -134,6 +136,7 @@ class KernelDistressModel(DistressClassifier):
         assert isinstance(part, KernelPart)
         return part.embedding
 
+    @one_blas_thread()
     def fit(
         self,
         frame: Any,
@@ -191,7 +194,7 @@ class KernelDistressModel(DistressClassifier):
             )
 
         return evolve(
-            lambda candidates: [fitness(each) for each in candidates],
+            lambda candidates: map_threads(fitness, candidates),
             bounds,
             population=(4 if self.quick else 6) + 2 * (len(bounds) - 1),
             generations=2 if self.quick else 6,

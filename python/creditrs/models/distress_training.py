@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -46,6 +47,12 @@ class Training:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def worth(self) -> float:
+        """The evidence in one row: less than 1 on a panel, where a firm's rows are much alike."""
+        firms = self.firms[self.distressed == (self.distressed.mean() < 0.5)]
+        return 2 / (1 + len(firms) / len(np.unique(firms)))
 
     def sample(self, size: int, among: np.ndarray | None = None) -> tuple[np.ndarray, float]:
         """Draw at most `size` rows, perhaps from a mask, sparing the rarer class.
