@@ -50,6 +50,10 @@ class PercentileRanker(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Return the ranks, as float64."""
         check_is_fitted(self)
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite=False, reset=False)
+        return self.rank(values)
+
+    def rank(self, values: np.ndarray) -> np.ndarray:
+        """Do the same for a float array, unchecked and whatever the ``set_output`` setting."""
         ranks = np.empty(values.shape, order="F")
         for j, column in enumerate(values.T):
             ranks[:, j] = np.interp(column, self.knots_[j], self.ranks_[j])

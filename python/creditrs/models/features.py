@@ -102,6 +102,17 @@ class Features:
         tracks = np.tile(ratios, 4 if self.history else 1)
         return np.r_[tracks, np.ones(len(self.kinds) - len(tracks))]
 
+    def to_inputs(self, parts: np.ndarray, pull: np.ndarray, n_inputs: int) -> np.ndarray:
+        """Credit the features' `parts` to the inputs.
+
+        The two inputs of a derived ratio share its part as their TYPICAL features' `pull` does.
+        """
+        of_inputs = np.full((len(parts), n_inputs), 1e-9)
+        of_inputs[:, self.numbers] += pull[:, : len(self.numbers)]
+        (left, right), inputs = self.sources, np.eye(n_inputs)
+        of_left = parts * of_inputs[:, left] / (of_inputs[:, left] + of_inputs[:, right])
+        return of_left @ inputs[left] + (parts - of_left) @ inputs[right]
+
     def __call__(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
         """Return rows x features, or the `wanted` rows alone, for which the others are history."""
         wanted = np.arange(len(rows)) if wanted is None else wanted
@@ -121,7 +132,7 @@ class Features:
         others = [np.isnan(values[:, self.gaps])[at], flags[at]]
         scores = np.empty((len(rows), 0))
         if self.ranker:
-            ranks = self.ranker.transform(np.c_[values[:, self.numbers], self.pairs(values)])
+            ranks = self.ranker.rank(np.c_[values[:, self.numbers], self.pairs(values)])
             scores = ndtri(ranks.clip(_TAIL, 1 - _TAIL))
         known = ~np.isnan(scores)
         steps = np.where(known, scores / _STEP, 0).astype(np.int64, order="C")

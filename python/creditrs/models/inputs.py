@@ -126,7 +126,7 @@ class RankEncoder:
 
     def transform(self, values: np.ndarray) -> np.ndarray:
         """Return the encoded columns, all between 0 and 1."""
-        blocks = [self.ranker.transform(values[:, self.schema.numeric])] if self.ranker else []
+        blocks = [self.ranker.rank(values[:, self.schema.numeric])] if self.ranker else []
         for j, levels in enumerate(self.schema.levels):
             if levels is not None:
                 blocks.append(values[:, [j]] == np.arange(len(levels)))

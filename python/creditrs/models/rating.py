@@ -69,8 +69,9 @@ class RatingModel(GradeModel):
     -----
     `explain` splits the score by exact tree Shapley values for the forest, exact Shapley values
     for the curves, and integrated gradients for the kernel, the last two against the average
-    training row. A ratio derived from two columns counts half toward each. A row's parts are then
-    multiplied by one positive number, so that they add up to `expected_class`.
+    training row. Two columns share the part of a ratio derived from them, by how unusual and how
+    relevant each is. A row's parts are then multiplied by one positive number, so that they add up
+    to `expected_class`.
 
     Examples
     --------

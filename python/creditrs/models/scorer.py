@@ -83,9 +83,8 @@ class Scorer:
     def attribute(self, rows: Rows) -> tuple[float, np.ndarray]:
         """Return a base, and rows x inputs, which add up to the score."""
         centre, curved = self.centre[None], self.features.n_ratios
-        inputs = np.eye(rows.values.shape[1])
-        shares = inputs[self.features.sources].mean(axis=0)
-        bent_shares = shares[bent_from(len(shares), curved)]
+        width, n_inputs = len(self.centre), rows.values.shape[1]
+        unbend = np.eye(width)[bent_from(width, curved)]
 
         def split(X: np.ndarray) -> np.ndarray:
             parts = self.forest.attribute(X)[1] if self.forest else np.zeros(X.shape)
@@ -93,12 +92,12 @@ class Scorer:
                 parts[:, self.stretch > 0] += self.kernel.attribute(
                     stretched(X, self.stretch), stretched(centre, self.stretch)[0]
                 )
-            curves = self.curves.attribute(bend(X, curved), bend(centre, curved))
-            return parts @ shares + curves @ bent_shares
+            parts += self.curves.attribute(bend(X, curved), bend(centre, curved)) @ unbend
+            return self.features.to_inputs(parts, np.abs(X - centre) * self.stretch, n_inputs)
 
         base = self._smooth(centre)[0] + (self.forest.attribute(centre)[0] if self.forest else 0)
         with one_blas_thread():
-            return base, self._in_batches(rows, split, (len(inputs),))
+            return base, self._in_batches(rows, split, (n_inputs,))
 
     def _smooth(self, X: np.ndarray) -> np.ndarray:
         scores = self.curves(bend(X, self.features.n_ratios))

@@ -1,0 +1,196 @@
+"""What `RatingModel` promises beyond the other rating models."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import lsq_linear
+from scipy.special import ndtri
+
+from creditrs import RatingModel
+from creditrs.data.ratings import NOTCHES
+from creditrs.datasets import make_rating_panel
+from creditrs.models import sampling
+from creditrs.models.features import LASTING, SPREAD, TYPICAL
+from creditrs.models.rating_baselines import ForestRatingModel
+from creditrs.models.ridge import Ridge
+from creditrs.runtime import thread_limit
+
+RATIOS = ["debt_at", "de_ratio", "intcov", "cash_debt", "npm", "roa", "bm", "divyield"]
+
+
+def simulate(firms, quarters, seed=0):
+    panel = make_rating_panel(firms, quarters, seed)
+    return panel[["firm", "date", "sector", *RATIOS]], panel["rating"]
+
+
+def fit(frame, ratings, **options):
+    roles = {name: name for name in ("firm", "date") if name in frame}
+    model = RatingModel(**roles, classes="bands", random_state=0, n_estimators=24, **options)
+    return model.fit(frame, ratings)
+
+
+def graded(risk):
+    """Turn a risk into notches around BBB."""
+    return np.array(NOTCHES)[
+        (8.5 + 3.5 * (risk - risk.mean()) / risk.std()).clip(0, 20).astype(int)
+    ]
+
+
+def error(model, frame, ratings):
+    actual = model.rating_classes_.transform(ratings).cat.codes.to_numpy()
+    return np.abs(model.predict(frame).cat.codes.to_numpy() - actual).mean()
+
+
+@pytest.fixture(scope="module")
+def small():
+    frame, ratings = simulate(40, 10)
+    return fit(frame, ratings), frame, ratings
+
+
+@pytest.mark.parametrize("shape", [(150, 8), (500, 1)])
+def test_accuracy_calibration_and_range_on_unseen_firms(shape):
+    train, (frame, ratings) = simulate(*shape), simulate(1500, shape[1], seed=1)
+    model = fit(*train)
+    forest = ForestRatingModel("firm", "date", "bands", n_estimators=50, random_state=0).fit(*train)
+    assert error(model, frame, ratings) < 0.9 * error(forest, frame, ratings)
+
+    actual, result = model.rating_classes_.transform(ratings), model.grade(frame)
+    assert 0.86 < ((result.best <= actual) & (actual <= result.worst)).mean() < 0.94
+    chances = result.filter(like="p_").to_numpy().ravel()
+    surprises = np.eye(5)[actual.cat.codes].ravel() - chances
+    assert np.abs(np.bincount((5 * chances).astype(int), surprises)).sum() < 0.02 * len(chances)
+
+
+def test_shuffled_labels_score_at_chance():
+    frame, _ = simulate(300, 6)
+    firms = pd.factorize(frame.firm)[0]
+    ratings = pd.Series(np.random.default_rng(0).choice(["AA", "A", "BBB", "BB", "B"], 300)[firms])
+    model = fit(frame[firms < 100], ratings[firms < 100])
+    assert model.score(frame[firms >= 100], ratings[firms >= 100]) < 0.27
+    # Validation by firm sees through the firms' persistence, so the model claims to know nothing.
+    assert model.predict_proba(frame).std(axis=0).max() < 0.05
+
+
+def test_the_fit_depends_on_neither_row_order_firm_names_nor_threads(small):
+    model, frame, ratings = small
+    order = np.random.default_rng(0).permutation(len(frame))
+    renamed = frame.assign(firm=frame.firm.str[::-1]).iloc[order]
+    for threads in (1, 3):
+        with thread_limit(threads):
+            again = fit(renamed, ratings.iloc[order]).predict_proba(frame)
+        assert_array_equal(again, model.predict_proba(frame))
+
+
+def test_history_features_match_plain_means(small):
+    model, frame, _ = small
+    features = model.scorer_.features
+    X, j = features(model._rows(frame)), features.numbers.tolist().index(len(RATIOS))
+    knots, ranks = features.ranker.knots_[j], features.ranker.ranks_[j]
+    scores = pd.Series(ndtri(np.interp(frame.divyield, knots, ranks).clip(0.025, 0.975)))
+    for at, row in frame.head(40).iterrows():
+        seen = (frame.firm == row.firm) & (frame.date <= row.date) & scores.notna()
+        recent = seen & (frame.date >= row.date - pd.Timedelta(days=550))
+        lasting, lately = (scores[rows].mean() if rows.any() else 0 for rows in (seen, recent))
+        spread = np.sqrt((((scores[seen] - lasting) ** 2).sum() + 0.2) / max(seen.sum(), 1))
+        found = [X[at, features.kinds == kind][j] for kind in (TYPICAL, LASTING, SPREAD)]
+        assert_allclose(found, [(lasting + lately) / 2, lasting, spread], atol=1e-4)
+
+
+def test_earlier_rows_are_used_and_count_toward_their_column(small):
+    model, frame, _ = small
+    firm = frame[frame.firm == frame.firm.value_counts().idxmax()]
+    indebted = firm.assign(debt_at=firm.debt_at.where(firm.date == firm.date.max(), 5.0))
+    change = (model.explain(indebted) - model.explain(firm)).iloc[-1]
+    assert change.abs().idxmax() == "debt_at"
+    assert change.sum() > 0.02
+
+
+def test_without_dates_there_is_no_history(small):
+    _, frame, ratings = small
+    model = fit(frame.drop(columns="date"), ratings)
+    alone = model.predict_proba(frame.drop(columns=["firm", "date"]).iloc[[5]])
+    assert_array_equal(alone[0], model.predict_proba(frame)[5])
+
+
+@pytest.mark.parametrize("quarters", [1, 6])
+def test_constraints_hold_under_sweeps_with_missing_values(quarters):
+    rng = np.random.default_rng(quarters)
+    frame, _ = simulate(400 // quarters, quarters)
+    frame = frame.assign(
+        **{name: frame[name].mask(rng.random(len(frame)) < 0.2) for name in RATIOS}
+    )
+    # The truth breaks both constraints, and has an interaction that wakes the forest and kernel.
+    ranks = frame[RATIOS].rank(pct=True).fillna(0.5)
+    risk = np.sin(7 * ranks.debt_at) + 2 * ranks.debt_at + np.sin(9 * ranks.npm) * ranks.roa
+    ratings = graded(risk - ranks.npm + 2 * (ranks.bm > 0.5) * (ranks.intcov > 0.5))
+
+    def steps(model, name, swept):
+        grid = [-np.inf, *frame[name].quantile(np.linspace(0, 1, 11)), 1e9]
+        tables = (frame.assign(**{name: frame[name].mask(swept, value)}) for value in grid)
+        return np.diff([model.predict_proba(table).cumsum(axis=1) for table in tables], axis=0)
+
+    model = fit(frame, ratings, monotonic={"debt_at": -1, "npm": 1})
+    assert model.blend_["forest"] > 0.05
+    # Sweeping only some rows changes the history of the others.
+    some = rng.random(len(frame)) < 0.4
+    debt, margin = steps(model, "debt_at", some), steps(model, "npm", some)
+    assert debt.max() < 1e-12 and debt.min() < -0.01
+    assert margin.min() > -1e-12 and margin.max() > 0.01
+    assert steps(fit(frame, ratings), "debt_at", some).max() > 0.01
+
+
+def test_signed_ridge_matches_bounded_least_squares():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(80, 6)) + 1, rng.uniform(0.5, 2, 80)
+    y = X @ [1, -1, 1, -1, 1, 1] + rng.normal(size=80)
+    y -= np.average(y, weights=weights)
+    scales, signs = np.array([1, 2, 0.5, 1, 1, 0]), np.array([1, 1, 0, -1, -1, 0])
+    design = (X - np.average(X, 0, weights))[:, :5] * np.sqrt(weights)[:, None]
+    stacked = np.vstack([design, np.diag(3 / scales[:5])])
+    bounds = np.where(signs[:5] > 0, 0, -np.inf), np.where(signs[:5] < 0, 0, np.inf)
+    expected = lsq_linear(stacked, np.r_[y * np.sqrt(weights), np.zeros(5)], bounds, "bvls").x
+    assert_allclose(Ridge.of(X, y, weights).solve(scales, 9, signs), [*expected, 0], atol=1e-9)
+
+
+def test_validation_selects_where_few_columns_matter():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(200, 110)))
+    model = fit(frame, graded(frame[3] - frame[104] + 0.2 * rng.normal(size=200)))
+    assert model.blend_["selected"] > 2 * model.blend_["all"]
+    assert {3, 104} <= set(model.selected_) and len(model.selected_) < 25
+    assert set(model.explain(frame).iloc[:, 1:].abs().mean().nlargest(2).index) == {3, 104}
+
+
+def test_a_gap_between_two_columns_is_found():
+    rng = np.random.default_rng(0)
+    margin, interest = rng.standard_t(2, 900), rng.uniform(0, 0.02, 900)
+    frame = pd.DataFrame({"ebit": margin, "pretax": margin - interest, "x": rng.random(900)})
+    ratings = graded(interest)
+    assert error(fit(frame[:300], ratings[:300]), frame[300:], ratings[300:]) < 0.2
+
+
+def test_a_large_table_is_thinned_by_firm(monkeypatch):
+    monkeypatch.setattr(sampling, "MAX_TRAINING_ROWS", 50)
+    firms = np.repeat(range(10), [1, 2, *[40] * 8])
+    kept = sampling.thinned(firms, np.arange(len(firms)) != 1)
+    assert np.bincount(firms[kept]).tolist() == [1, 1, *[5] * 8]
+    assert set(np.diff(kept[firms[kept] == 4])) == {8}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"sector": ["a", "b"] * 4},
+        {"x": range(8)},
+        {"x": [1.0] * 8, "y": [np.nan] * 8},
+        {"x": [np.inf, -np.inf, 1e308, -1e308, 0, 5e-324, 1, 2], "y": [1e308, 1e-308] * 4},
+    ],
+)
+@pytest.mark.parametrize("ratings", [["A", "B"] * 4, ["A"] * 7 + ["B"], ["A", "B", "NR", "C"] * 2])
+@pytest.mark.filterwarnings("error")
+def test_tiny_and_degenerate_tables(columns, ratings):
+    frame = pd.DataFrame(columns)
+    model = fit(frame, ratings)
+    assert_allclose(model.predict_proba(frame).sum(axis=1), 1)
+    assert_allclose(model.explain(frame).sum(axis=1), model.expected_class(frame), atol=1e-10)
