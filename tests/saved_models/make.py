@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from creditrs import RatingModel, __version__, datasets
+from creditrs import DistressModel, RatingModel, __version__, datasets
+from creditrs.models.distress_baselines import ForestDistressModel, LogisticDistressModel
+from creditrs.models.distress_kernel import KernelDistressModel
 from creditrs.models.rating_baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 
 ROLES = {"firm": "firm", "date": "date", "random_state": 0}
@@ -19,6 +21,12 @@ KINDS = {
     "majority": MajorityModel(**ROLES),
     "ordered-logit": OrderedLogitModel(**ROLES),
     "forest-rating": ForestRatingModel(**ROLES, n_estimators=8),
+    "distress": DistressModel(**ROLES, quick=True),
+    "isomap-rvm": KernelDistressModel(**ROLES, quick=True),
+    "isomap-svm": KernelDistressModel(**ROLES, quick=True, machine="svm", as_published=True),
+    "pca-rvm": KernelDistressModel(**ROLES, quick=True, reduction="pca"),
+    "logistic-distress": LogisticDistressModel(**ROLES),
+    "forest-distress": ForestDistressModel(**ROLES, quick=True),
 }
 
 
@@ -29,8 +37,10 @@ def panel():
 
 
 def fit(kind):
-    frame = panel()
-    return clone(KINDS[kind]).fit(frame, frame["rating"])
+    model, frame = clone(KINDS[kind]), panel()
+    ratings = frame["rating"]
+    distress = "base_rate" in model.get_params()
+    return model.fit(frame, ratings.str.fullmatch(r"(BB?|C+|D)[+-]?") if distress else ratings)
 
 
 fitted = cache(fit)
