@@ -21,3 +21,5 @@ from .studies.change import change_study as change_study
 from .studies.distress import distress_study as distress_study
 from .studies.rating import rating_study as rating_study
 from .studies.result import StudyResult as StudyResult
+from .models.scoring import drift_table as drift_table
+from .models.scoring import score_table as score_table

@@ -13,6 +13,8 @@ from creditrs.models.ordered import GradeModel
 
 # An effect that would print as 0.00 is no reason.
 LEAST_EFFECT = 0.005
+# A word for each fifth of the percentiles, and for the hundredth.
+_LEVELS = ("low", "fairly low", "typical", "fairly high", "high", "high")
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Reasons:
     Attributes
     ----------
     inputs : DataFrame
-        The inputs as the model read them: numbers as floats, and text as it was given.
+        The inputs as the model read them: floats and text, under their training names.
     effects : ndarray of shape (n_rows, n_inputs)
         What `explain` gives, without the base.
     """
@@ -37,7 +39,7 @@ class Reasons:
         """Explain each row of `frame`."""
         rows = model._rows(frame)
         effects = model.explain(frame).to_numpy()[:, 1:]
-        return cls(model, rows, read_inputs(model, frame), effects)
+        return cls(model, rows, read_inputs(model, frame, rows), effects)
 
     def in_words(self, count: int) -> pd.DataFrame:
         """Return ``reason_1``, ``reason_2``..., largest effect first; empty where none is left."""
@@ -77,16 +79,16 @@ class Reasons:
         ]
 
 
-_LEVELS = ("low", "below average", "middling", "above average", "high", "high")
-
-
-def read_inputs(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a model's inputs under their training names: numbers as floats, text as given."""
+def read_inputs(model: Any, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame:
+    """Label the `rows` that a model made of `frame`. Text that it does not know stays as given."""
     schema = model.schema_
     frame = require(frame, schema.names)
-    inputs = pd.DataFrame(schema.values(frame), frame.index, schema.names, copy=False)
-    for name in inputs.columns[~schema.numeric]:
-        inputs[name] = frame[name].array
+    inputs = pd.DataFrame(rows.values, frame.index, schema.names, copy=False)
+    for name, levels, codes in zip(schema.names, schema.levels, rows.values.T, strict=True):
+        if levels is not None:
+            texts, known = frame[name].to_numpy(object, copy=True), ~np.isnan(codes)
+            texts[known] = np.array(levels, dtype=object)[codes[known].astype(int)]
+            inputs[name] = texts
     return inputs
 
 

@@ -3,14 +3,14 @@
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from creditrs.data.headers import key
 from creditrs.errors import InputError
 from creditrs.models.distress_base import DistressClassifier
 from creditrs.models.inputs import as_frame
-from creditrs.models.moves import moves_in_words
+from creditrs.models.moves import class_names, moves_in_words
 from creditrs.models.ordered import GradeModel
 from creditrs.models.reasons import Reasons, read_inputs
 
@@ -40,13 +40,16 @@ def score_table(model: Any, frame: Any, reasons: int = 3) -> pd.DataFrame:
         raise InputError(f"The number of reasons must be 0 to {MAX_REASONS}, not {reasons!r}.")
     check_is_fitted(model)
     frame = as_frame(frame)
+    if not len(frame):
+        raise InputError("The table has no rows. Pass the rows to score.")
     parts = [_predictions(model, frame)]
-    if reasons:
-        found = Reasons.of(model, frame)
+    found = Reasons.of(model, frame) if reasons else None
+    if found:
         parts.append(found.in_words(reasons).assign(to_change=moves_in_words(found, reasons)))
-    flags = model.profile_.outside(read_inputs(model, frame))
+    flags = model.profile_.outside(found.inputs if found else _inputs(model, frame))
     scores = pd.concat([*parts, flags.rename(columns={"why": "outside_why"})], axis=1)
-    roles = [name for name in (model.firm, model.date) if name in frame and name not in scores]
+    named = {key(name) for name in (model.firm, model.date) if name is not None}
+    roles = [name for name in frame if key(name) in named and name not in scores]
     return pd.concat([frame[roles], scores], axis=1)
 
 
@@ -60,18 +63,21 @@ def drift_table(model: Any, frame: Any) -> pd.DataFrame:
         index; ``drift``, as "none", "moderate" or "large"; ``missing_before``, ``missing_now``.
     """
     check_is_fitted(model)
-    return model.profile_.drift(read_inputs(model, as_frame(frame)))
+    return model.profile_.drift(_inputs(model, as_frame(frame)))
+
+
+def _inputs(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
+    return read_inputs(model, frame, model._rows(frame))
 
 
 def _predictions(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
     if isinstance(model, GradeModel):
         return model.grade(frame)
-    probabilities = model.predict_proba(frame)
+    labels, probabilities = class_names(model), model.predict_proba(frame)
     if isinstance(model, DistressClassifier):
-        labels = np.array(["healthy", "distressed"])
         chosen = (probabilities[:, 1] > model.cutoff_).astype(int)
     else:
-        labels, chosen = model.classes_, model._choose(probabilities)
+        chosen = model._choose(probabilities)
     chances = {f"p_{label}": p for label, p in zip(labels, probabilities.T, strict=True)}
     predicted = pd.Categorical.from_codes(chosen, labels, ordered=True)
     return pd.DataFrame({"predicted": predicted} | chances, frame.index)
