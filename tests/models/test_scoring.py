@@ -35,7 +35,7 @@ def test_the_table_agrees_with_the_model(kind):
         assert told if sizes.max() >= 0.005 else reason == ""
 
 
-@pytest.mark.parametrize("kind", ["rating", "forest-rating", "isomap-rvm"])
+@pytest.mark.parametrize("kind", ["rating", "forest-rating", "distress"])
 def test_each_move_gives_its_outcome_when_made_by_hand(kind):
     model, frame = fitted(kind), panel()[:100].sample(frac=1, random_state=0, ignore_index=True)
     before, found = predicted(model, frame), find_moves(Reasons.of(model, frame), 3)

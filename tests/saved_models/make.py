@@ -10,17 +10,25 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from creditrs import DistressModel, RatingModel, __version__, datasets
+from creditrs import ChangeModel, DistressModel, RatingModel, __version__, datasets
+from creditrs.models import change_baselines
+from creditrs.models.distress_base import DistressClassifier
 from creditrs.models.distress_baselines import ForestDistressModel, LogisticDistressModel
 from creditrs.models.distress_kernel import KernelDistressModel
 from creditrs.models.rating_baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 
 ROLES = {"firm": "firm", "date": "date", "random_state": 0}
+WATCH = ROLES | {"rating": "rating", "horizon": 6, "n_estimators": 8}
 KINDS = {
     "rating": RatingModel(**ROLES, n_estimators=8),
     "majority": MajorityModel(**ROLES),
     "ordered-logit": OrderedLogitModel(**ROLES),
     "forest-rating": ForestRatingModel(**ROLES, n_estimators=8),
+    "change": ChangeModel(**WATCH),
+    "forest-change": change_baselines.ForestChangeModel(**WATCH),
+    "svm-change": change_baselines.SVMChangeModel(**WATCH),
+    "migration": change_baselines.MigrationModel(**WATCH),
+    "no-change": change_baselines.NoChangeModel(**WATCH),
     "distress": DistressModel(**ROLES, quick=True),
     "isomap-rvm": KernelDistressModel(**ROLES, quick=True),
     "isomap-svm": KernelDistressModel(**ROLES, quick=True, machine="svm", as_published=True),
@@ -36,11 +44,12 @@ def panel():
     return frame[["firm", "date", "sector", "rating", *frame.attrs["drivers"][:4]]]
 
 
-def fit(kind):
-    model, frame = clone(KINDS[kind]), panel()
-    ratings = frame["rating"]
-    distress = "base_rate" in model.get_params()
-    return model.fit(frame, ratings.str.fullmatch(r"(BB?|C+|D)[+-]?") if distress else ratings)
+def fit(kind, frame=None):
+    model, frame = clone(KINDS[kind]), panel() if frame is None else frame
+    if isinstance(model, DistressClassifier):
+        # A band of one ratio, so that the blend keeps its boosted trees.
+        return model.fit(frame, frame.iloc[:, -1].rank(pct=True).between(0.3, 0.6))
+    return model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
 
 
 fitted = cache(fit)

@@ -34,6 +34,9 @@ _COLUMNS = "n_features_in_ feature_names_in_"
 _FITTED = "schema_ profile_ day_first_"
 _RATING = "firm date classes scale random_state"
 _RATED = f"{_FITTED} rating_classes_"
+_CHANGE = "firm date rating random_state horizon agency scale n_estimators"
+_MIGRATED = f"{_FITTED} agency_ scale_ rates_"
+_SIGNALLED = f"{_FITTED} agency_ scale_ signals_ parts_ shares_"
 _DISTRESS = "firm date base_rate random_state cost_ratio quick"
 _BLENDED = f"{_FITTED} classes_ blend_ shift_ cutoff_"
 
@@ -59,6 +62,15 @@ TYPES = {
     "features": _models("features:Features", "numbers pairs ranker gaps texts varying history"),
     "derived-ratios": _models("pairs:Pairs", "kinds left right units"),
     "forest-score": _models("scorer:ForestScore", "trees columns values"),
+    # Change models
+    "change": _models("change:ChangeModel", _CHANGE, _SIGNALLED),
+    "forest-change": _models("change_baselines:ForestChangeModel", _CHANGE, _SIGNALLED),
+    "svm-change": _models("change_baselines:SVMChangeModel", _CHANGE, _SIGNALLED),
+    "migration": _models("change_baselines:MigrationModel", _CHANGE, _MIGRATED),
+    "no-change": _models("change_baselines:NoChangeModel", _CHANGE, _MIGRATED),
+    "signals": _models("signals:Signals", "features rating agency slopes usual means sizes"),
+    "change-odds": _models("change_parts:Odds", "down up"),
+    "change-trees": _models("change_parts:ChangeForest", "trees classes"),
     # Distress models
     "distress": _models("distress:DistressModel", _DISTRESS, f"{_BLENDED} shares_"),
     "kernel-distress": _models(
