@@ -99,11 +99,10 @@ def test_history_features_match_plain_means(small):
 
 def test_earlier_rows_are_used_and_count_toward_their_column(small):
     model, frame, _ = small
-    firm = frame[frame.firm == frame.firm.value_counts().idxmax()]
-    indebted = firm.assign(debt_at=firm.debt_at.where(firm.date == firm.date.max(), 5.0))
-    change = (model.explain(indebted) - model.explain(firm)).iloc[-1]
-    assert change.abs().idxmax() == "debt_at"
-    assert change.sum() > 0.02
+    latest = frame.date == frame.groupby("firm").date.transform("max")
+    indebted = frame.assign(debt_at=frame.debt_at.where(latest, 2 * frame.debt_at))
+    change = (model.explain(indebted) - model.explain(frame))[latest].mean()
+    assert change["debt_at"] > max(0.1, 0.7 * change.sum())
 
 
 def test_without_dates_there_is_no_history(small):

@@ -15,7 +15,7 @@ from creditrs.models.timeline import Timeline, firm_codes, row_dates
 
 # Comparing with each earlier row is fastest up to here; longer histories are split in halves.
 _SHORT = 128
-_BLOCK = 1 << 15
+_BLOCK_CELLS = 1 << 16
 
 
 class HistoryRanker(TransformerMixin, BaseEstimator):
@@ -66,45 +66,48 @@ class HistoryRanker(TransformerMixin, BaseEstimator):
 
 def past_ranks(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     """Rank every cell of rows x columns among the firm's earlier values of its column."""
-    ranks = np.empty(values.shape, order="F")
-    blocks = _blocks(timeline)
+    ranks = np.empty(values.shape)
 
-    def rank(j: int) -> None:
-        column = values[:, j][timeline.order]
-        lead = np.empty(len(column))
-        for rows, today in blocks:
-            lead[rows] = _lead(column[rows], today)
-        known = ~np.isnan(values[:, j])
-        count = timeline.past_sum(known) * known
+    def rank(block: tuple[np.ndarray, np.ndarray]) -> None:
+        starts, lengths = block
+        # Time x firms. A shorter history repeats its last row, which is in nobody's past.
+        sorted_rows = starts + np.arange(lengths.max())[:, None].clip(max=lengths - 1)
+        rows, today = timeline.order[sorted_rows], timeline.today[sorted_rows] - starts
+        cells = values[rows]
+        known = ~np.isnan(cells)
+        before = known.cumsum(axis=0, dtype=np.int32) - known
+        count = before[today, np.arange(len(starts))] * known
         with np.errstate(invalid="ignore"):
-            ranks[:, j] = (count + timeline.unsort(lead)) / (2 * count)
+            ranks[rows] = (count + _lead(cells, today)) / (2 * count)
 
-    map_threads(rank, range(values.shape[1]), worthwhile=len(values) > _BLOCK)
+    map_threads(rank, _blocks(timeline, values.shape[1]))
     return ranks
 
 
-def _blocks(timeline: Timeline) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Stack equally long histories as time x firms: positions, and their pasts' lengths."""
+def _blocks(timeline: Timeline, width: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Group histories of like length, to fit the cache: where each starts, and its length."""
     starts, lengths = np.unique(timeline.first, return_counts=True)
+    longest_first = np.argsort(-lengths, kind="stable")
     blocks = []
-    for length in np.unique(lengths):
-        alike = starts[lengths == length]
-        for part in np.array_split(alike, min(len(alike), 1 + len(alike) * length // _BLOCK)):
-            rows = part + np.arange(length)[:, None]
-            blocks.append((rows, timeline.today[rows] - part))
+    while len(longest_first):
+        size = 1 + _BLOCK_CELLS // (lengths[longest_first[0]] * max(1, width))
+        firms, longest_first = longest_first[:size], longest_first[size:]
+        blocks.append((starts[firms], lengths[firms]))
     return blocks
 
 
-def _lead(values: np.ndarray, today: np.ndarray) -> np.ndarray:
-    """Count smaller minus larger values among the first `today` of each history."""
-    if len(values) > _SHORT:
-        return np.column_stack([_long_lead(*firm) for firm in zip(values.T, today.T, strict=True)])
-    lead = np.zeros(values.shape, np.int8)
-    today = today.astype(np.int8)
-    for time, earlier in enumerate(values[:-1]):
+def _lead(cells: np.ndarray, today: np.ndarray) -> np.ndarray:
+    """In time x firms x columns, count smaller minus larger values among the first `today`."""
+    lead = np.zeros(cells.shape, np.int64 if len(cells) > _SHORT else np.int8)
+    if len(cells) > _SHORT:
+        for firm, j in np.ndindex(cells.shape[1:]):
+            lead[:, firm, j] = _long_lead(cells[:, firm, j], today[:, firm])
+        return lead
+    past = np.broadcast_to(today[:, :, None], cells.shape).astype(np.int8, order="C")
+    for time, earlier in enumerate(cells[:-1]):
         later = slice(time + 1, None)
-        sign = (values[later] > earlier).view(np.int8) - (values[later] < earlier).view(np.int8)
-        lead[later] += sign * (today[later] > time)
+        sign = (cells[later] > earlier).view(np.int8) - (cells[later] < earlier).view(np.int8)
+        lead[later] += sign * (past[later] > time).view(np.int8)
     return lead
 
 

@@ -33,7 +33,8 @@ def as_frame(table: Any) -> pd.DataFrame:
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two columns are named {repeated!r}. Rename or drop one of them.")
-    return frame
+    # A view without `attrs`, which pandas would copy deeply for each column that is read.
+    return pd.DataFrame(frame, copy=False)
 
 
 def require(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:

@@ -40,10 +40,10 @@ def one_blas_thread() -> Iterator[None]:
                 _limits.close()
 
 
-def map_threads(function: Callable[[Any], T], items: Sequence, worthwhile: bool = True) -> list[T]:
+def map_threads(function: Callable[[Any], T], items: Sequence) -> list[T]:
     """Call `function` on each item. Cores that the items leave over go to calls into the core."""
     cores = thread_count(None)
-    workers = min(cores, len(items)) if worthwhile else 1
+    workers = min(cores, len(items))
     if workers <= 1:
         return list(map(function, items))
     pool = ThreadPoolExecutor(workers)
