@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import small_studies as studies
 from click.testing import CliRunner
 
 import creditrs
+import small_studies as studies
 from creditrs import datasets
 from creditrs.cli import main
 

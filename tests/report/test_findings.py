@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import small_studies as studies
 
+import small_studies as studies
 from creditrs.report import summarize, wording
 
 
@@ -111,6 +111,13 @@ def test_an_auc_that_is_undefined_or_no_better_than_chance_is_told():
     assert "not clearly better than a coin" in finding(weak, "Later dates").text
     undefined = with_values(result, "metrics", where, value=np.nan, low=np.nan, high=np.nan)
     assert "cannot be judged" in finding(undefined, "Later dates").text
+
+
+def test_a_risk_that_is_understated_is_a_caution():
+    result = studies.distress()
+    assert not finding(result, "Certainty").caution
+    too_low = with_values(result, "predictions", "model == 'recommended'", p_distressed=0.01)
+    assert "clearly understated the risk" in finding(too_low, "Certainty").text
 
 
 def test_gaps_between_the_papers_models_follow_mcnemar():

@@ -7,8 +7,8 @@ import sys
 import matplotlib as mpl
 import numpy as np
 import pytest
-import small_studies as studies
 
+import small_studies as studies
 from creditrs import InputError
 from creditrs.report import charts
 from creditrs.report.charts import canvas

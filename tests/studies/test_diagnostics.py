@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-import small_studies as studies
 from sklearn.metrics import confusion_matrix
 
+import small_studies as studies
 from creditrs import InputError
 from creditrs.studies import diagnostics
 
@@ -36,7 +36,8 @@ def test_margin_matches_a_bootstrap_of_firms():
     draws = np.random.default_rng(0).integers(len(sizes), size=(4000, len(sizes)))
     spread = (totals[draws].sum(axis=1) / sizes[draws].sum(axis=1)).std()
     margin = diagnostics.errors_by(result, "sector").set_index("level").loc[sector, "margin"]
-    assert margin == pytest.approx(1.96 * spread, rel=0.1)
+    # 2.09 is Student's t for twenty firms.
+    assert margin == pytest.approx(2.09 * spread, rel=0.05)
 
 
 def test_largest_misses_are_the_worst_and_one_a_firm():

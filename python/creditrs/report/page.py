@@ -7,7 +7,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from creditrs.report import charts, wording
-from creditrs.report.charts.canvas import to_svg
+from creditrs.report.charts.canvas import WIDTH, to_svg
 from creditrs.report.findings import summarize
 from creditrs.report.scores import Scores
 from creditrs.studies import diagnostics
@@ -57,6 +57,7 @@ def _environment() -> Environment:
         Scores=Scores,
         summarize=summarize,
         to_svg=to_svg,
+        WIDTH=WIDTH,
     )
     return environment
 

@@ -212,7 +212,7 @@ def headlines(kind: str, split: str, step: str) -> list[tuple[str, str, Callable
         ],
     }[kind]
     lines = [(metric, split, write, f"{text} {here}") for metric, write, text in figures]
-    other = "later_dates" if split == "new_firms" else "new_firms"
+    other = "later_dates" if split == "new_firms" else "new_firms_later_dates"
     return lines + [
         (metric, other, write, f"{text} on {SPLITS[other]}")
         for metric, write, text in figures[: 4 - len(figures)]

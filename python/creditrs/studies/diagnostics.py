@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
+from scipy.special import stdtrit
 
 from creditrs.data.categories import RISK, categorize
 from creditrs.errors import InputError
@@ -18,6 +19,7 @@ from creditrs.studies.result import StudyResult
 from creditrs.studies.splits import SPLITS
 
 _SECTOR = re.compile("sector|industr|branche|secteur|行业|업종|산업|業種", re.IGNORECASE)
+_EVENTS = {"change": "downgrade", "distress": "distressed"}
 _PERCENTILES = np.array([5, 15, 30, 50, 70, 85, 95])
 # Enough rows for a steady average, and few enough to keep the report quick.
 _SAMPLE_ROWS = 100
@@ -109,7 +111,7 @@ def errors_by(
     table = pd.DataFrame(
         {
             "level": levels.fillna("missing").astype(str).to_numpy(),
-            "firm": _firms(result, rows),
+            "firm": firms_of(result, rows),
             "error": error.astype(float),
             "actual": actual,
             "predicted": predicted,
@@ -121,19 +123,29 @@ def errors_by(
         firms=("firm", "nunique"),
         **{name: (name, "mean") for name in ("error", "actual", "predicted")},
     )
-    # A firm's rows err together, so the variance is summed over firms.
-    by_firm = (table["error"] - groups["error"].transform("mean")).groupby(
-        [table["level"], table["firm"]]
-    )
-    firms = summary["firms"].where(summary["firms"] >= 5)
-    variance = (by_firm.sum() ** 2).groupby("level").sum() * firms / (firms - 1)
-    summary.insert(3, "margin", 1.96 * np.sqrt(variance) / summary["rows"])
+    margins = [margin(part["error"].to_numpy(), part["firm"].to_numpy()) for _, part in groups]
+    summary.insert(3, "margin", margins)
     return summary.reset_index()
+
+
+def firms_of(result: StudyResult, rows: pd.DataFrame) -> np.ndarray:
+    """Number the firms of these predictions."""
+    return pd.factorize(rows["row" if result.data.firm is None else "firm"])[0]
+
+
+def margin(values: np.ndarray, firms: np.ndarray) -> float:
+    """Return the 95% margin of a mean whose rows err together by firm; NaN below five firms."""
+    totals = np.bincount(pd.factorize(firms)[0], values - values.mean())
+    if len(totals) < 5:
+        return np.nan
+    return float(
+        stdtrit(len(totals) - 1, 0.975) * np.sqrt(len(totals) * totals.var(ddof=1)) / len(values)
+    )
 
 
 def events(result: StudyResult, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Tell which predictions met a downgrade or distress, and the probability they gave it."""
-    event = result.classes[-1]
+    event = _EVENTS[result.kind]
     return (rows["actual"] == event).to_numpy(), rows[f"p_{event}"].to_numpy()
 
 
@@ -165,8 +177,8 @@ def largest_misses(
         order = order[miss[order] != 0]
     else:
         order = np.argsort(chance, kind="stable")
-        order = order[(actual[order] == len(result.classes) - 1) & (miss[order] != 0)]
-    order = order[~pd.Index(_firms(result, rows)[order]).duplicated()][:count]
+        order = order[events(result, rows)[0][order] & (miss[order] != 0)]
+    order = order[~pd.Index(firms_of(result, rows)[order]).duplicated()][:count]
     table = rows[["row", "firm", "date", "actual", "predicted"]].assign(miss=miss, chance=chance)
     return table.iloc[order].reset_index(drop=True)
 
@@ -284,9 +296,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> pd.DataF
     if result.kind == "rating":
         outcome = chances @ np.arange(chances.shape[1])
     else:
-        outcome = chances[
-            :, list(result.model.classes_).index("downgrade") if result.kind == "change" else -1
-        ]
+        outcome = chances[:, result.classes.index(_EVENTS[result.kind])]
     return table.assign(result=outcome.reshape(len(table), -1).mean(axis=1))
 
 
@@ -308,7 +318,3 @@ def _sample(result: StudyResult) -> pd.DataFrame:
 
 def _codes(classes: pd.Series) -> np.ndarray:
     return classes.cat.codes.to_numpy(np.intp)
-
-
-def _firms(result: StudyResult, rows: pd.DataFrame) -> np.ndarray:
-    return pd.factorize(rows["row" if result.data.firm is None else "firm"])[0]

@@ -4,7 +4,7 @@
 """
 
 from creditrs.report.charts.accuracy import calibration, confusion, errors, groups, models, roc
-from creditrs.report.charts.events import embedding, migration, residual_variance, watchlist
+from creditrs.report.charts.events import embedding, migration, residual_variance
 from creditrs.report.charts.inputs import (
     categories,
     drift,
@@ -32,5 +32,4 @@ __all__ = [
     "risks",
     "roc",
     "stability",
-    "watchlist",
 ]

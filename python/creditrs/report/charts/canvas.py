@@ -100,12 +100,12 @@ class _Chart(Figure):
     """A figure that a notebook shows although pyplot was never imported."""
 
     def _repr_html_(self) -> str:
-        return f'<div style="max-width:34em">{to_svg(self, "Chart")}</div>'
+        return f'<div style="max-width:{self.get_figwidth():g}in">{to_svg(self, "Chart")}</div>'
 
 
-def blank(height: float) -> Figure:
-    """Start a figure of the standard width."""
-    return _Chart((WIDTH, height), layout="constrained")
+def blank(height: float, wide: bool = False) -> Figure:
+    """Start a figure that takes half the page's width, or all of it."""
+    return _Chart((WIDTH * (2 if wide else 1), height), layout="constrained")
 
 
 def plot(xlabel: str, ylabel: str, height: float = 3.3) -> tuple[Figure, Axes]:
@@ -146,13 +146,15 @@ def margin_notes(axes: Axes, notes: Iterable[str]) -> None:
 def matrix(shares: pd.DataFrame, cells: np.ndarray, xlabel: str, ylabel: str) -> Figure:
     """Shade a table of grades by `shares`, and write `cells` wherever the share is above 0."""
     values, (height, width) = shares.to_numpy(float), shares.shape
-    figure = blank(3.3 if height <= 10 else 4.4)
+    wide = width > 10
+    figure = blank(max(3.3, 0.7 + 0.21 * min(height, 30)), wide)
+    room = width / (2.2 if wide else 1)
     axes = figure.subplots()
     edges = (np.arange(size + 1) - 0.5 for size in (width, height))
     axes.pcolormesh(*edges, values, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", lw=0.6)
     filled = np.argwhere(values > 0)
     longest = max((len(cells[row, column]) for row, column in filled), default=1)
-    points = min(9.5, 140 / width, 370 / width / longest)
+    points = min(9, 330 / height, 370 / room / longest)
     for row, column in filled:
         style: dict[str, Any] = {
             "color": "white" if values[row, column] > 0.65 else INK,
@@ -168,9 +170,9 @@ def matrix(shares: pd.DataFrame, cells: np.ndarray, xlabel: str, ylabel: str) ->
         "va": "center",
         "rotation_mode": "anchor",
     }
-    axes.set_xticks(range(width), across, **(slant if width * max(map(len, across)) > 44 else {}))
+    axes.set_xticks(range(width), across, **(slant if room * max(map(len, across)) > 44 else {}))
     axes.set_yticks(range(height), [label(name, 14) for name in shares.index])
-    axes.tick_params(length=0, pad=5, labelcolor=INK, labelsize=9 if width <= 10 else 7)
+    axes.tick_params(length=0, pad=5, labelcolor=INK, labelsize=min(8.5, 330 / height))
     axes.set(xlabel=xlabel, ylabel=ylabel, ylim=(height - 0.5, -0.5))
     axes.spines[:].set_visible(False)
     return figure

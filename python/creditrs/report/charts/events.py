@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from creditrs.report import wording
 from creditrs.report.charts import canvas
 from creditrs.report.charts.canvas import BLUE, ORANGE, SKY, chart, table_of
 from creditrs.studies.result import StudyResult
@@ -44,20 +43,7 @@ def embedding(result: StudyResult) -> Figure:
 @chart
 def migration(result: StudyResult) -> Figure:
     """Draw the migration matrix: the percentage of each grade that ended in each grade."""
-    shares = table_of(result, "migration").set_index("from").query("rows > 0").drop(columns="rows")
-    shares = shares.loc[:, (shares.sum() > 0) | shares.columns.isin(shares.index)]
+    shares = table_of(result, "migration").set_index("from").drop(columns="rows")
     percents = 100 * shares.to_numpy(float)
     cells = np.where(percents < 0.5, "<1", np.char.mod("%.0f", percents))
     return canvas.matrix(shares, cells, "Rating afterwards", "Rating before")
-
-
-@chart
-def watchlist(result: StudyResult, count: int = 15) -> Figure:
-    """Draw the firms likeliest to be downgraded."""
-    table = table_of(result, "watchlist").head(count)
-    names = [f"{row.firm} ({row.rating})" for row in table.itertuples()]
-    figure, axes = canvas.listing(names, "Probability of a downgrade")
-    axes.barh(range(len(table)), table["p_downgrade"], 0.62, color=ORANGE)
-    canvas.in_percent(axes.xaxis)
-    canvas.margin_notes(axes, map(wording.percent, table["p_downgrade"]))
-    return figure

@@ -122,7 +122,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
     else:
         canvas.in_percent(panels[0].yaxis)
         panels[0].locator_params(axis="y", nbins=4)
-        panels[0].set_ylim(bottom=0)
+        panels[0].set_ylim(0, 1.15 * table["result"].max() or 1)
     return figure
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from creditrs.report.findings import events, rating
 from creditrs.report.findings.common import Finding
 from creditrs.report.scores import Scores
-from creditrs.report.wording import MEASURES, METRICS, SHOWN, SPLITS, counted
+from creditrs.report.wording import MEASURES, METRICS, SHOWN, SPLITS, counted, listed
 from creditrs.studies import diagnostics
 from creditrs.studies.result import StudyResult
 
@@ -47,3 +47,14 @@ def _across_groups(result: StudyResult) -> Iterator[Finding]:
         if len({tuple(group.classes) for group in result.groups.values()}) > 1:
             text += " The groups have different classes, so their errors are not on one scale."
     yield Finding("Groups", text)
+    cautions: dict[str, list[str]] = {}
+    for name, group in result.groups.items():
+        for finding in summarize(group):
+            if finding.caution:
+                cautions.setdefault(finding.topic, []).append(name)
+    if cautions:
+        lines = ["These findings limit a group's model; each group's own findings say how."]
+        for topic, names in cautions.items():
+            where = "every group" if len(names) == len(result.groups) else listed(names)
+            lines.append(f"{topic}: {where}.")
+        yield Finding("Cautions", "\n".join(lines), True)

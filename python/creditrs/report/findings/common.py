@@ -7,14 +7,12 @@ from typing import NamedTuple
 from creditrs.report.scores import Scores
 from creditrs.report.wording import (
     BASELINES,
-    EVENTS,
     MEASURES,
     MODELS,
     SPLITS,
     counted,
     day,
     fine,
-    fine_percent,
     listed,
     percent,
     sentence_case,
@@ -74,7 +72,7 @@ def performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
                 f"{MEASURES[scores.result.kind]} was {fine(strict.value)} ({strict.span(fine)})."
             )
         yield Finding("Later dates", text)
-    missing = [SPLITS[s] for s in ("new_firms", "later_dates") if s not in tested]
+    missing = [SPLITS[s] for s in ("new_firms", "later_dates") if s not in " ".join(tested)]
     if missing:
         text = f"The model was not tested on {' or on '.join(missing)}"
         if data.date is None and "new_firms" in tested:
@@ -119,8 +117,7 @@ def baselines(scores: Scores) -> Iterator[Finding]:
         if not rivals:
             continue
         lines.append(_standing(scores, rivals, split))
-        outcomes = {verdicts[name] for name in rivals}
-        caution |= "worse" in outcomes or "better" not in outcomes
+        caution |= any(verdicts[name] != "better" for name in rivals)
         if verdicts.get("last-rating") == "worse":
             lines[-1] += (
                 " The model is not shown earlier ratings: for a firm that has one, that rating "
@@ -215,25 +212,6 @@ def _categories(scores: Scores) -> Iterator[str]:
         # These weights have no interval, so only a wide gap is called one.
         wide = both["weight"].iloc[0] > 1.25 * both["weight"].iloc[1]
         yield f"{sentence_case(first)} weighs {'more than' if wide else 'about as much as'} {second}."
-
-
-def calibration(scores: Scores) -> str:
-    """Say how the probabilities compared with what happened, on the main split."""
-    result = scores.result
-    rows = diagnostics.held_out(result)
-    if result.kind == "rating":
-        given = diagnostics.chance_of(result, rows, "predicted").mean()
-        return (
-            f"On average the model gave its own grade a probability of {percent(given)}, and that "
-            f"grade was right for {percent(scores.get('accuracy').value)} of rows."
-        )
-    happened, given = diagnostics.events(result, rows)
-    return (
-        f"On {SPLITS[scores.split]}, the model expected {EVENTS[result.kind]} in "
-        f"{fine_percent(given.mean())} of rows, and it came in {fine_percent(happened.mean())}. "
-        "Within each tenth of risk, the two differed by "
-        f"{100 * scores.get('calibration_error').value:.1f} percentage points on average."
-    )
 
 
 def drift(scores: Scores) -> Iterator[Finding]:

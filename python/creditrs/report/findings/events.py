@@ -6,11 +6,22 @@ from itertools import combinations
 from creditrs.report.findings import common
 from creditrs.report.findings.common import Finding, named
 from creditrs.report.scores import Scores
-from creditrs.report.wording import SPLITS, counted, fine, listed, p_value, percent, whole
+from creditrs.report.wording import (
+    EVENTS,
+    SPLITS,
+    counted,
+    fine,
+    fine_percent,
+    listed,
+    p_value,
+    percent,
+    whole,
+)
 from creditrs.studies import diagnostics
 
 PAPER_MODELS = ("isomap-rvm", "isomap-svm", "pca-rvm")
 _FEW_EVENTS = 30
+_SUSPECT_AUC = 0.98
 
 
 def find(scores: Scores) -> Iterator[Finding]:
@@ -18,11 +29,12 @@ def find(scores: Scores) -> Iterator[Finding]:
     result = scores.result
     yield from common.performance(scores, _change if result.kind == "change" else _distress)
     yield from _few_events(scores)
+    yield from _too_good(scores)
     yield from common.baselines(scores)
     yield from _watchlist(scores) if result.kind == "change" else _paper_models(scores)
     yield from common.flattery(scores)
     yield from common.what_matters(scores)
-    yield Finding("Certainty", common.calibration(scores))
+    yield _certainty(scores)
     yield from common.drift(scores)
 
 
@@ -69,16 +81,46 @@ def _few_events(scores: Scores) -> Iterator[Finding]:
         yield Finding("Few events", f"{text}, so its figures and intervals are rough.", True)
 
 
+def _too_good(scores: Scores) -> Iterator[Finding]:
+    if scores.get().low > _SUSPECT_AUC:
+        text = (
+            "Ratios seldom separate firms this well. Check that the leading inputs were known "
+            "before the event, and were compiled in the same way for all firms."
+        )
+        yield Finding("Unusually good", text, True)
+
+
+def _certainty(scores: Scores) -> Finding:
+    result = scores.result
+    rows = diagnostics.held_out(result)
+    happened, given = diagnostics.events(result, rows)
+    text = (
+        f"On {SPLITS[scores.split]}, the model expected {EVENTS[result.kind]} in "
+        f"{fine_percent(given.mean())} of rows, and it came in {fine_percent(happened.mean())}"
+    )
+    surprise = happened - given
+    biased = bool(
+        abs(surprise.mean()) > diagnostics.margin(surprise, diagnostics.firms_of(result, rows))
+    )
+    if biased:
+        text += f": it clearly {'understated' if surprise.mean() > 0 else 'overstated'} the risk"
+    gap = 100 * scores.get("calibration_error").value
+    text += (
+        f". Within each tenth of risk, the two differed by {gap:.1f} percentage points on average."
+    )
+    return Finding("Certainty", text, biased)
+
+
 def _watchlist(scores: Scores) -> Iterator[Finding]:
     watchlist, counts = scores.result.watchlist, scores.result.class_counts.set_index("class")
     if watchlist is None or watchlist.empty:
         return
-    top = watchlist.drop_duplicates("firm").head(3)
+    top = watchlist[~watchlist["stale"]].head(3)
     firms = listed(f"{r.firm} ({r.rating}, {percent(r.p_downgrade)})" for r in top.itertuples())
     share = counts.loc["downgrade", "rows"] / counts["rows"].sum()
     text = (
-        f"On their latest figures, the firms likeliest to be downgraded are {firms}. "
-        f"Over the whole study, {percent(share)} of rows were followed by a downgrade."
+        f"Of the firms with recent figures, the likeliest to be downgraded are {firms}. "
+        f"Over the whole study, {percent(share)} of known outcomes were downgrades."
     )
     yield Finding("Watchlist", text)
 

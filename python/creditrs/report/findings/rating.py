@@ -6,6 +6,7 @@ from creditrs.report.findings import common
 from creditrs.report.findings.common import Finding
 from creditrs.report.scores import Scores
 from creditrs.report.wording import SCENARIOS, SPLITS, fine, fixed, listed, percent, plural
+from creditrs.studies import diagnostics
 from creditrs.studies.result import StudyResult
 
 _RANGE_AIM = 0.9
@@ -101,7 +102,12 @@ def _same_sets(result: StudyResult) -> Iterator[str]:
 
 
 def _certainty(scores: Scores) -> Iterator[Finding]:
-    covered, text = scores.get("range_coverage"), common.calibration(scores)
+    rows, covered = diagnostics.held_out(scores.result), scores.get("range_coverage")
+    given = diagnostics.chance_of(scores.result, rows, "predicted").mean()
+    text = (
+        f"On average the model gave its own grade a probability of {percent(given)}, and that "
+        f"grade was right for {percent(scores.get('accuracy').value)} of rows."
+    )
     short = covered.high < _RANGE_AIM
     if covered.known:
         step, width = scores.result.settings["step"], scores.get("range_width").value
