@@ -57,7 +57,7 @@ def test_equal_and_empty_selections_are_told():
     text = finding(result, "Selection").text
     assert "permutation and union keep the same 2 inputs" in text
     assert "null and intersection keep no input" in text
-    assert "none is more important than" in finding(result, "What matters").text
+    assert "none proved more important than" in finding(result, "What matters").text
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from creditrs._core import __version__
 from creditrs.cli.console import BadInput
 from creditrs.cli.studies import demo, distress, rate, watch
 from creditrs.cli.tables import panel, predict
@@ -59,7 +60,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     commands=[demo, rate, watch, distress, predict, panel],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="creditrs", message="creditrs %(version)s")
+@click.version_option(__version__, message="creditrs %(version)s")
 @click.option("--traceback", is_flag=True, help="Show Python's traceback if a command fails.")
 def main(traceback: bool) -> None:
     """From financial ratios to a validated credit-rating or distress model.

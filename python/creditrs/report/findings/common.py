@@ -178,14 +178,12 @@ def what_matters(scores: Scores) -> Iterator[Finding]:
         ranked = result.selection[result.selection["null"].to_numpy(bool)]
         inputs = counted(len(result.selection), "input")
         if ranked.empty:
-            text = f"Of {inputs}, none is more important than it would be by chance."
+            text = f"Of {inputs}, none proved more important than chance."
         else:
-            verb = "is" if len(ranked) == 1 else "are"
             link = ", led by" if len(ranked) > 5 else ":"
             text = (
-                f"Of {inputs}, {len(ranked)} {verb} more important than chance would make "
-                f"{'it' if len(ranked) == 1 else 'them'}{link} {listed(ranked['feature'].head(5))}. "
-                f"{_luck(scores)}"
+                f"Of {inputs}, {len(ranked)} proved more important than chance{link} "
+                f"{listed(ranked['feature'].head(5))}. {_luck(scores)}"
             )
     if len(ranked):
         text = f"{text}\n{' '.join(_categories(scores))}".strip()
@@ -211,7 +209,8 @@ def _categories(scores: Scores) -> Iterator[str]:
         )
         # These weights have no interval, so only a wide gap is called one.
         wide = both["weight"].iloc[0] > 1.25 * both["weight"].iloc[1]
-        yield f"{sentence_case(first)} weighs {'more than' if wide else 'about as much as'} {second}."
+        verb = "weighs more than" if wide else "weighs about as much as"
+        yield f"{sentence_case(first)} {verb} {second}."
 
 
 def drift(scores: Scores) -> Iterator[Finding]:
