@@ -199,7 +199,7 @@ def long_study(study, target):
     return partial(study, frame, target, firm="firm", date="date")
 
 
-# Each call would take several seconds or more. With it goes the quick one that must work afterwards.
+# Each call would take seconds or more. The quick one beside it must work afterwards.
 LONG_CALLS = {
     "forest fit": (lambda: long_fit("forest", 100_000, n_estimators=5000), "forest"),
     "forest predict": (lambda: long_forest_call("predict_proba"), "forest"),

@@ -16,10 +16,10 @@ from .models.distress import DistressModel as DistressModel
 from .models.file import load as load
 from .models.history import HistoryRanker as HistoryRanker
 from .models.rating import RatingModel as RatingModel
+from .models.scoring import drift_table as drift_table
+from .models.scoring import score_table as score_table
 from .runtime import report_progress as report_progress
 from .studies.change import change_study as change_study
 from .studies.distress import distress_study as distress_study
 from .studies.rating import rating_study as rating_study
 from .studies.result import StudyResult as StudyResult
-from .models.scoring import drift_table as drift_table
-from .models.scoring import score_table as score_table

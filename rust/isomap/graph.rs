@@ -140,6 +140,7 @@ pub fn neighbor_graph(points: Rows, k: usize, context: Context) -> Result<(Graph
     for &(a, b, _) in &edges {
         parts.join(a, b);
     }
+    context.control.check()?;
     let found = parts.count;
     // Borůvka's rounds: every part but the largest takes its shortest way out.
     while parts.count > 1 {

@@ -26,7 +26,11 @@ pub fn all_pairs(graph: &Graph, out: &mut [f64], context: Context) -> Result<()>
     }
     context.control.expect(n);
     let wave = n.div_ceil(WAVES).next_multiple_of(LANES);
-    let (mut orders, mut turns) = rayon::join(|| sweep_orders(graph), || covering_order(graph));
+    let (orders, mut turns) = rayon::join(
+        || sweep_orders(graph, context.control),
+        || covering_order(graph),
+    );
+    let mut orders = orders?;
     let ranks = inverse(&orders[0]);
     for wave in turns.chunks_mut(wave) {
         wave.sort_unstable_by_key(|&vertex| ranks[vertex]);
@@ -101,7 +105,7 @@ pub fn from_landmarks(
         "the output needs a panel for each {LANES} landmarks"
     );
     context.control.expect(landmarks.len());
-    let sweeper = Sweeper::new(graph, &sweep_orders(graph), 0);
+    let sweeper = Sweeper::new(graph, &sweep_orders(graph, context.control)?, 0);
     let panels = out.as_chunks_mut().0.par_chunks_exact_mut(n);
     panels
         .zip(landmarks.par_chunks(LANES))

@@ -6,12 +6,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rayon::prelude::*;
-
 use super::Context;
 use super::graph::{Graph, Link};
 use super::rows::lesser;
-use crate::Result;
+use crate::{Control, Result};
 
 /// The number of sources that are solved together.
 pub const LANES: usize = 16;
@@ -19,19 +17,18 @@ pub(super) type Lanes = [f64; LANES];
 
 /// Orders in which to visit the vertices: outwards from a few far-apart ones. A shortest path
 /// mostly runs along or against one of them, and then a single sweep carries it all the way.
-pub(super) fn sweep_orders(graph: &Graph) -> Vec<Vec<usize>> {
+pub(super) fn sweep_orders(graph: &Graph, control: &Control) -> Result<Vec<Vec<usize>>> {
     let n = graph.vertices();
-    let first = outwards(graph, 0);
-    let mut orders: Vec<_> = [n - 1, n / 2]
-        .par_iter()
-        .map(|&rank| outwards(graph, first[rank]))
-        .collect();
-    orders.push(first);
-    orders
+    let first = outwards(graph, 0, control)?;
+    let (far, middle) = rayon::join(
+        || outwards(graph, first[n - 1], control),
+        || outwards(graph, first[n / 2], control),
+    );
+    Ok(vec![far?, middle?, first])
 }
 
 /// The order in which Dijkstra's algorithm settles the vertices, `root`'s part of the graph first.
-fn outwards(graph: &Graph, root: usize) -> Vec<usize> {
+fn outwards(graph: &Graph, root: usize, control: &Control) -> Result<Vec<usize>> {
     let n = graph.vertices();
     let mut order = Vec::with_capacity(n);
     // Lengths are not negative, so their bits order as they do.
@@ -46,6 +43,7 @@ fn outwards(graph: &Graph, root: usize) -> Vec<usize> {
             if bits > best[vertex] {
                 continue;
             }
+            control.check()?;
             order.push(vertex);
             for link in graph.links(vertex) {
                 let offer = (f64::from_bits(bits) + link.length).to_bits();
@@ -56,7 +54,7 @@ fn outwards(graph: &Graph, root: usize) -> Vec<usize> {
             }
         }
     }
-    order
+    Ok(order)
 }
 
 /// A graph in which the lengths to the first `known` vertices are given.

@@ -53,8 +53,9 @@ def refuse(event, arguments):
     assert event != "pickle.find_class"
 sys.addaudithook(refuse)
 folder = pathlib.Path(sys.argv[1])
+rows = pandas.read_parquet(folder / "rows.parquet")
 for path in folder.glob("*.creditrs"):
-    numpy.save(path, creditrs.load(path).predict_proba(pandas.read_parquet(folder / "rows.parquet")))
+    numpy.save(path, creditrs.load(path).predict_proba(rows))
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
     for kind in KINDS:

@@ -48,7 +48,7 @@ def fit(kind, frame=None):
     model, frame = clone(KINDS[kind]), panel() if frame is None else frame
     if isinstance(model, DistressClassifier):
         # A band of one ratio, so that the blend keeps its boosted trees.
-        return model.fit(frame, frame.iloc[:, -1].rank(pct=True).between(0.3, 0.6))
+        return model.fit(frame, frame.iloc[:, -1].rank(pct=True).between(0.3, 0.6).to_numpy())
     return model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
 
 

@@ -34,7 +34,7 @@ class RangeScaler:
         finite = pd.DataFrame(np.where(np.abs(values) < 1e300, values, np.nan))
         return cls(*finite.quantile([0, 1, 0.5]).fillna(0).to_numpy())
 
-    def transform(self, values: np.ndarray) -> np.ndarray:
+    def rank(self, values: np.ndarray) -> np.ndarray:
         """Return values between 0 and 1."""
         filled = np.where(np.isnan(values), self.median, values).clip(self.low, self.high)
         return (filled - self.low) / np.where(self.high > self.low, self.high - self.low, 1)

@@ -38,7 +38,7 @@ class Encoder:
             case np.ndarray() if value.dtype.str[1:] in DTYPES:
                 # The memory order is kept, since it can decide how a sum is rounded.
                 array = np.array(value, value.dtype.newbyteorder("<"))
-                order = "C" if array.flags.c_contiguous else "F"
+                order: Any = "C" if array.flags.c_contiguous else "F"
                 self.arrays.append(array.tobytes(order))
                 return {"array": [array.dtype.str[1:], list(array.shape), order]}
             case np.ndarray() if value.ndim == 1:

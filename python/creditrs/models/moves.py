@@ -35,7 +35,7 @@ def find_moves(reasons: Reasons, count: int) -> pd.DataFrame:
     """
     model = reasons.model
     grid = np.full((len(model.inputs_), 101), np.nan)
-    for position in np.flatnonzero(model.schema_.numeric):
+    for position in np.flatnonzero(model.schema_.numeric).tolist():
         # Rounded first, so that the value which is printed is the value which was tried.
         grid[position] = [float(f"{value:.4g}") for value in reasons.quantiles(position)]
     rows = np.flatnonzero(_searched(reasons.rows))

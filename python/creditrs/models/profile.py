@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from creditrs.data.codes import as_codes
+from creditrs.data.codes import as_codes, level_positions
 
 PERCENTS = np.arange(101)
 # A value counts as outside once it passes the training range by this share of the 5-95% spread.
@@ -17,6 +17,7 @@ MARGIN = 0.5
 MODERATE_PSI, LARGE_PSI = 0.1, 0.25
 MAX_NAMED = 3
 MAX_LEVELS = 1000
+_UNSEEN = -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ class Profile:
                 causes.setdefault(row, []).append(template.format(name=name, value=value))
 
         for name, levels in self.levels.items():
-            unseen = _level_codes(frame[name], levels) > len(levels)
+            unseen = level_positions(frame[name], levels) == _UNSEEN
             blame(unseen, "{name} '{value}' was not seen in training", name, frame[name].to_numpy())
         for name, column, quantiles in zip(self.numeric, values, self.quantiles, strict=True):
             low, high = quantiles[[0, -1]]
@@ -175,13 +176,7 @@ def _decile_shares(column: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     return np.diff([0, *up_to, present, len(column)]) / max(len(column), 1)
 
 
-def _level_codes(column: pd.Series, levels: list[str]) -> np.ndarray:
-    """Return each level's position; missing values come after the levels, and unseen ones last."""
-    codes, found = pd.factorize(as_codes(column))
-    position = {level: place for place, level in enumerate(levels)}
-    return np.array([*(position.get(text, len(levels) + 1) for text in found), len(levels)])[codes]
-
-
 def _level_shares(column: pd.Series, levels: list[str]) -> np.ndarray:
-    counts = np.bincount(_level_codes(column, levels), minlength=len(levels) + 2)
-    return counts / max(len(column), 1)
+    positions = level_positions(column, levels)
+    bins = np.where(positions < 0, len(levels) - 1 - positions, positions)
+    return np.bincount(bins, minlength=len(levels) + 2) / max(len(column), 1)
