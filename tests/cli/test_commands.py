@@ -90,11 +90,20 @@ def test_rate_then_predict():
     assert studies.CHINESE in done.stderr
 
 
-def test_watch_writes_the_watchlist():
+def test_watch_then_predict_with_ratings_from_a_history():
     done = run("watch firms.csv --rating rating --firm firm --date date --quick --horizon 24")
     assert done.exit_code == 0
-    assert pd.read_csv("out/watchlist.csv")["p_downgrade"].is_monotonic_decreasing
+    watchlist = pd.read_csv("out/watchlist.csv")
+    assert watchlist["p_downgrade"].is_monotonic_decreasing
     assert "next 24 months" in Path("out/report.html").read_text(encoding="utf-8")
+
+    frame = studies.panel()
+    frame.drop(columns="rating").to_csv("ratios.csv", index=False)
+    frame[["firm", "date"]].assign(grade=frame["rating"]).to_csv("grades.csv", index=False)
+    history = "--ratings grades.csv --rating grade --lag 0"
+    assert run(f"predict out/model.creditrs ratios.csv {history} --reasons 0").exit_code == 0
+    latest = pd.read_csv("ratios-scored.csv").set_index("row").loc[watchlist["row"]]
+    assert latest["p_downgrade"].tolist() == pytest.approx(watchlist["p_downgrade"].tolist())
 
 
 def test_distress_says_which_value_it_took():

@@ -28,13 +28,14 @@ class BadInput(click.ClickException):
 
 @contextmanager
 def blaming(file: Path, *others: Path) -> Iterator[None]:
-    """Put the name of `file` on an error in the input that names none of the files."""
+    """Put the files' names on an error in the input that names none of them."""
     try:
         yield
     except InputError as error:
         if any(path.name in str(error) for path in (file, *others)):
             raise
-        raise InputError(f"{file}: {error}") from error
+        joined = f" with {', '.join(map(str, others))}" if others else ""
+        raise InputError(f"{file}{joined}: {error}") from error
 
 
 @contextmanager

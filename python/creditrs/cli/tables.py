@@ -24,18 +24,18 @@ def _out(suffix: str) -> options.Decorator:
 @click.option(
     "--reasons", type=click.IntRange(0), metavar="N", help="Reasons for each row.  [default: 3]"
 )
-@options.together(options.jobs, options.reading)
+@options.together(options.jobs, options.reading, options.rating, options.joining())
 def predict(
     model: Path, file: Path, out: Path | None, reasons: int | None, n_jobs: int | None, **given: Any
 ) -> None:
     """Score new rows with a saved model.
 
     MODEL is a study's model.creditrs. Columns of FILE are matched by name. Include each firm's
-    earlier rows, since the model reads them.
+    earlier rows, since the model reads them. A model from watch also needs the current rating, in
+    FILE or from --ratings.
     """
     from creditrs.data.excluded import recorded
-    from creditrs.data.sources import load
-    from creditrs.models.file import load as load_model
+    from creditrs.models.file import load
     from creditrs.models.scoring import drift_table, score_table
     from creditrs.runtime import thread_count, thread_limit
 
@@ -43,14 +43,15 @@ def predict(
     paths = table_paths(out or Path(f"{file.stem}-scored.csv"), ["drift", "excluded"], inputs)
     with progress_bar("Scoring"), thread_limit(thread_count(n_jobs)):
         with blaming(model):
-            fitted = load_model(model)
+            fitted = load(model)
         with blaming(file, *input_files(given)):
-            frame = load(file, **options.given(given)).frame
+            frame = _rows_to_score(file, fitted, options.given(given))
             scores = score_table(fitted, frame, **options.given({"reasons": reasons}))
             drift = drift_table(fitted, frame)
-    _write(paths, scores.rename_axis("row").reset_index(), drift, recorded(frame))
-    _say_notes(frame)
-    say(f"Rows scored: {len(scores):,}. Outside what the model knows: {scores['outside'].sum():,}.")
+    excluded = recorded(frame)
+    _write(paths, scores.rename_axis("row").reset_index(), drift, excluded)
+    _say_rows("Rows scored", frame, excluded)
+    say(f"Rows outside the training data: {scores['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]
     say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
     for row in moved.head(5).itertuples():
@@ -78,18 +79,30 @@ def panel(file: Path, out: Path | None, **given: Any) -> None:
         frame = load(file, **options.given(given)).frame
     excluded = recorded(frame)
     _write(paths, frame, excluded)
-    reasons = excluded["reason"][excluded["kind"] == "row"]
-    _say_notes(frame)
-    say(f"Rows with a rating: {len(frame):,}. Left out: {len(reasons):,}.")
-    for reason, count in reasons.value_counts().head(5).items():
-        say(f"{count:,}: {reason}", "  ")
+    _say_rows("Rows with a rating", frame, excluded)
     say(f"Left out: {paths[1]}")
     say(f"Panel: {paths[0]}")
 
 
-def _say_notes(frame: "pd.DataFrame") -> None:
+def _rows_to_score(file: Path, model: Any, given: dict[str, Any]) -> "pd.DataFrame":
+    """Read a file, and join what was asked for on the model's own firm and date columns."""
+    from creditrs.data.sources import load
+
+    if given.keys() & {"ratings", "market", "market_value"}:
+        given = given | {"firm": model.firm, "date": model.date, "horizon": 0}
+    source = load(file, **given)
+    if source.rating is not None and hasattr(model, "rating"):
+        source.frame[model.rating] = source.frame[source.rating]
+    return source.frame
+
+
+def _say_rows(used: str, frame: "pd.DataFrame", excluded: "pd.DataFrame") -> None:
     for note in frame.attrs.get("notes", []):
         say(note)
+    reasons = excluded["reason"][excluded["kind"] == "row"]
+    say(f"{used}: {len(frame):,}. Left out: {len(reasons):,}.")
+    for reason, count in reasons.value_counts().head(5).items():
+        say(f"{count:,}: {reason}", "  ")
 
 
 def _write(paths: list[Path], *tables: "pd.DataFrame") -> None:

@@ -4,6 +4,8 @@
 """
 
 import re
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,7 +14,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy.special import stdtrit
 
-from creditrs.data.categories import RISK, categorize
+from creditrs.data.categories import OTHER, RISK, categorize
 from creditrs.errors import InputError
 from creditrs.models.profile import Profile
 from creditrs.studies.result import StudyResult
@@ -24,7 +26,21 @@ _PERCENTILES = np.array([5, 15, 30, 50, 70, 85, 95])
 # Enough rows for a steady average, and few enough to keep the report quick.
 _SAMPLE_ROWS = 100
 
-_drivers: WeakKeyDictionary[StudyResult, pd.DataFrame] = WeakKeyDictionary()
+_Table = Callable[[StudyResult], pd.DataFrame]
+
+
+def _once(compute: _Table) -> _Table:
+    """Keep a costly table for as long as its study lives: findings and charts both ask for it."""
+    tables: WeakKeyDictionary[StudyResult, pd.DataFrame] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembered(result: StudyResult) -> pd.DataFrame:
+        require_single(result)
+        if result not in tables:
+            tables[result] = compute(result)
+        return tables[result].copy()
+
+    return remembered
 
 
 def splits(result: StudyResult) -> list[str]:
@@ -189,9 +205,9 @@ def cut(result: StudyResult) -> pd.Timestamp | None:
     return pd.Timestamp(cuts.iloc[0]) if len(cuts) else None
 
 
+@_once
 def drift(result: StudyResult) -> pd.DataFrame:
     """Compare each input in the test period with the period before, as `Profile.drift` does."""
-    require_single(result)
     if (first := cut(result)) is None:
         raise InputError("This study has no test on later dates, so no periods to compare.")
     frame = result.data.frame
@@ -199,6 +215,7 @@ def drift(result: StudyResult) -> pd.DataFrame:
     return Profile.fit(inputs[~later]).drift(inputs[later])
 
 
+@_once
 def drivers(result: StudyResult) -> pd.DataFrame:
     """Rank the saved model's inputs by how much they move its results, on a sample of rows.
 
@@ -208,19 +225,12 @@ def drivers(result: StudyResult) -> pd.DataFrame:
         ``feature, category, risk``, and `share`: the input's part of the mean absolute
         contributions in ``model.explain``. All shares are 0 for a model that uses no input.
     """
-    require_single(result)
-    if result not in _drivers:
-        sizes = result.model.explain(_sample(result)).iloc[:, 1:].abs().mean()
-        known = categorize(
-            list(sizes.index), result.settings.get("categories"), result.data.long_names
-        )
-        table = pd.DataFrame({"feature": sizes.index, "category": [known[n] for n in sizes.index]})
-        table["risk"] = [RISK.get(category, "other") for category in table["category"]]
-        table["share"] = sizes.to_numpy() / (sizes.sum() or 1)
-        _drivers[result] = table.sort_values(
-            "share", ascending=False, kind="stable", ignore_index=True
-        )
-    return _drivers[result].copy()
+    sizes = result.model.explain(_sample(result)).iloc[:, 1:].abs().mean()
+    known = categorize(sizes.index, result.settings.get("categories"), result.data.long_names)
+    table = pd.DataFrame({"feature": sizes.index, "category": list(known.values())})
+    table["risk"] = [RISK.get(category, OTHER) for category in table["category"]]
+    table["share"] = sizes.to_numpy() / (sizes.sum() or 1)
+    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
 
 def category_weights(result: StudyResult, level: str = "category") -> pd.DataFrame:
