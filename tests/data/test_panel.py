@@ -3,8 +3,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from creditrs import InputError, build_panel, read_table
+from creditrs.cli import main
 from creditrs.data.categories import WRDS
 from creditrs.data.dates import add_months
 from creditrs.data.prepare import prepare
@@ -44,6 +46,15 @@ def vendor():
 @pytest.mark.parametrize("read", [Path, read_table, pd.read_csv])
 def test_sample(read):
     assert outcomes(build_panel(*map(read, FILES))) == expected()
+
+
+def test_sample_from_the_command_line(tmp_path):
+    wrds, ratings, issues = map(str, FILES)
+    options = ["--ratings", ratings, "--issues", issues, "--out", str(tmp_path / "panel.csv")]
+    assert CliRunner().invoke(main, ["panel", wrds, *options]).exit_code == 0
+    answer = pd.read_csv(SAMPLE / "expected.csv", dtype=str).iloc[:, :3].dropna()
+    written = pd.read_csv(tmp_path / "panel.csv", dtype=str)[answer.columns]
+    assert written.to_numpy().tolist() == answer.to_numpy().tolist()
 
 
 def test_row_order_and_arguments_are_left_alone():

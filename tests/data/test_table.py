@@ -243,6 +243,7 @@ def test_decimal_option(read):
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )
+@pytest.mark.filterwarnings("ignore:overflow")
 def test_messages_name_the_file_and_the_cause(read, content, name, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read(content, name)

@@ -84,7 +84,7 @@ def holds_dates(values: pd.Series) -> bool:
     titled = bool(_DATE_HEADER.search(words(values.name)))
     if values.dtype.kind != "O" and not titled:
         return False
-    known = values.dropna()
+    known = values.dropna() if values.hasnans else values
     sample = [str(value).removesuffix(".0") for value in known.iloc[:: len(known) // _SAMPLE + 1]]
     dates = sum(is_date(text) and (titled or not is_number(text)) for text in sample)
     return dates > len(sample) / 2

@@ -122,7 +122,7 @@ def is_date(text: str) -> bool:
 
 def day_order(values: pd.Series) -> bool | None:
     """Tell whether the day comes first, if the values show it."""
-    by_day, by_month, _ = _evidence(_spell(values.dropna().unique()))
+    by_day, by_month, _ = _evidence(_spell(values.unique()))
     return None if len(by_day) == len(by_month) else len(by_day) > len(by_month)
 
 

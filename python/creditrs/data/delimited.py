@@ -109,7 +109,7 @@ def _parse(
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=not threads or b'"' in raw,
+                newlines_in_values=not threads or raw.find(b'"', _SNIFFED) > 0,
                 ignore_empty_lines=False,
                 invalid_row_handler=None if threads else set_aside,
             ),

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO
 
+import numpy as np
+
 from ..errors import InputError
 from . import limits
 from .typed import READERS
@@ -57,11 +59,11 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 def _measure(read: Callable[[int], bytes], suffix: str) -> int:
     size = feeds = returns = 0
-    while block := read(2**22):
+    while block := read(2**20):
         size += len(block)
         limits.check(size, limits.MAX_BYTES, "bytes when unpacked")
         if suffix not in (*WORKBOOKS, *READERS):
-            feeds += block.count(b"\n")
+            feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             returns += 0 if feeds else block.count(b"\r")
             limits.check((feeds or returns) - 1, limits.MAX_ROWS, "rows")
     return feeds or returns

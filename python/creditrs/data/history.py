@@ -9,13 +9,14 @@ import pandas as pd
 NONE, UNREADABLE = -1, -2
 # Firm and day share one sortable number. Days count from before any date that is read.
 _SPAN = 2**22
-_FIRST_DAY = np.datetime64("1800-01-01")
+_FIRST_DAY = np.datetime64("1800-01-01").astype(np.int64)
+_DAY = 86_400 * 10**6
 
 
 def moments(firms: np.ndarray, dates: pd.Series) -> np.ndarray:
     """Number each firm and day so that they sort by firm, then day. A missing date comes last."""
-    days = (dates.to_numpy().astype("datetime64[D]") - _FIRST_DAY).astype(np.int64)
-    days = np.where(dates.isna(), _SPAN - 1, days.clip(0, _SPAN - 1))
+    ticks = dates.to_numpy("datetime64[us]").view(np.int64)
+    days = np.where(dates.isna(), _SPAN - 1, (ticks // _DAY - _FIRST_DAY).clip(0, _SPAN - 1))
     return firms.astype(np.int64) * _SPAN + days
 
 

@@ -15,6 +15,7 @@ from .numbers import Cells, is_missing, is_number
 
 HEAD_ROWS = 60
 _EDGE_ROWS = 30
+_JUDGED = 200
 _SUMMARY = re.compile(
     r"(grand |sub-?|weighted )?(totals?|sum|summe|summary|averages?|avg|mean|median|min(imum)?"
     r"|max(imum)?|count|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균)\W*(\(.*\))?"
@@ -70,7 +71,7 @@ class Layout:
 
 def header_position(head: list[Row]) -> int:
     """Return the first row with the most different words: titles have few, and data has numbers."""
-    scores = [len({cell for cell in row if _is_word(cell)}) for row in head]
+    scores = [len({cell for cell in row[:_JUDGED] if _is_word(cell)}) for row in head]
     if not any(any(row) for row in head):
         raise InputError("It is empty. Export the table again.")
     filled = [at for at, row in enumerate(head) if any(row)]
@@ -84,7 +85,7 @@ def header_position(head: list[Row]) -> int:
     for earlier in range(position - 1, -1, -1):
         if scores[earlier] > max(2, 0.7 * scores[position]) and any(map(is_value, head[position])):
             position = earlier
-    figures = [cell for cell in head[position] if is_number(cell) and not cell.isdigit()]
+    figures = [cell for cell in head[position][:_JUDGED] if is_number(cell) and not cell.isdigit()]
     if len(figures) > scores[position] or not scores[position]:
         raise InputError("It has no header. Put a row of column names above the data.")
     return position
@@ -181,7 +182,7 @@ def is_value(cell: str) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    return not (is_missing(cell) or is_value(cell))
+    return not (is_value(cell) or is_missing(cell))
 
 
 def _mostly_figures(cells: Row) -> bool:

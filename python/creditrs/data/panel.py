@@ -161,13 +161,19 @@ def _mark_repeated_quarters(
     periods = pd.Series(pd.NaT, table.index, dates.dtype)
     if fiscal is not None:
         periods = parse_dates(table[fiscal], day_first)
-    months = dates.to_numpy().astype("datetime64[M]").astype(np.int64)
     named = periods.notna().to_numpy()
-    # The two kinds of quarter are numbered apart, by their sign.
-    quarters = np.where(named, moments(firms, periods), -1 - (firms * 2**20 + months // 3 + 2**19))
-    order = np.flatnonzero(used)
-    order = order[np.argsort(dates.to_numpy()[order].view(np.int64), kind="stable")]
-    repeats = np.zeros(len(table), dtype=bool)
-    repeats[order] = pd.Index(quarters[order]).duplicated()
+    quarters = moments(firms, periods)
+    if not named.all():
+        # The two kinds of quarter are numbered apart, by their sign.
+        calendar = moments(firms, dates + pd.offsets.QuarterEnd(0))
+        quarters = np.where(named, quarters, -1 - calendar)
+    rows = np.flatnonzero(used)
+    groups, distinct = pd.factorize(quarters[rows])
+    # Of rows on one date, the first in the file stays.
+    ranks = moments(np.zeros_like(rows), dates.iloc[rows]) * len(table) + rows
+    first = np.full(len(distinct), ranks.max(initial=0))
+    np.minimum.at(first, groups, ranks)
+    repeats = used.copy()
+    repeats[first % len(table)] = False
     reasons.add(repeats & named, "repeats its fiscal quarter")
     reasons.add(repeats, "repeats its calendar quarter")
