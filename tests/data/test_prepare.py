@@ -44,7 +44,7 @@ NO_INPUTS = {
     "other": ((NOTCH + NOISE).round().map({k: f"Baa{k - 6}" for k in (7, 8, 9)}), "another rating"),
     "second": ((NOTCH + NOISE / 2).round(), "another rating"),
     "avg_rating": (NOTCH + NOISE, "another rating"),
-    "paper": (np.where(NOTCH + NOISE < 8, "A-1", "A-3"), "another rating"),
+    "paper": (np.select([NOTCH + NOISE < 6, NOTCH < 9], ["A-1", "A-2"], "A-3"), "another rating"),
     "junk spread": (NOISE.where(NOTCH >= 10), "restates"),
 }
 INPUTS = {

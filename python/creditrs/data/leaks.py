@@ -15,7 +15,8 @@ from .ratings import is_short_term, parse_ratings
 from .roles import is_group, is_whole
 from .vendors import AGENCIES, agency_name
 
-_RATING = "restates the target: another rating of the same firm"
+_RESTATES = "restates the target"
+_RATING = f"{_RESTATES}: another rating of the same firm"
 _SAMPLE = 20_000
 _MAX_LEVELS = 40
 _RATING_HEADER = re.compile(
@@ -34,7 +35,7 @@ def why_leak(values: pd.Series, target: pd.Series, n_firms: int) -> str | None:
     classes = (target.cat.codes if rated else target).to_numpy(np.int64)
     values, classes = values[classes >= 0], classes[classes >= 0]
     if rated and _is_rating(values, classes, target.cat.categories):
-        return _RATING
+        return _RATING if values.nunique() > 2 else _RESTATES
     if is_group(values.name):
         return None
 
@@ -51,14 +52,14 @@ def why_leak(values: pd.Series, target: pd.Series, n_firms: int) -> str | None:
         follows = _explained(of, level, n_firms) >= (0.9 if discrete else 0.98)
         fixes = (discrete or rated) and _explained(level, of, n_firms) >= 0.98
         if follows or fixes:
-            return "restates the target"
+            return _RESTATES
     if not rated:
         return None
     # Bands of the scale, such as investment grade, show even among few firms.
     spans = pd.Series(classes[known]).groupby(levels[known]).agg(["min", "max"]).sort_values("min")
     apart = spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]
     if len(apart) and apart.all() and min(n_firms, known.sum()) >= max(10, 3 * len(spans)):
-        return "restates the target"
+        return _RESTATES
     if numeric and 5 <= len(distinct) <= len(target.cat.categories) + 3:
         close = _association(as_numbers(values), classes) >= (0.95 if discrete else 0.9999)
         return _RATING if close else None

@@ -133,9 +133,10 @@ def build_panel(
     record(rows, reasons.by_reason(table.index))
     rows.attrs["panel"] = {"firm": firm, "date": date, "months": int(lag + horizon)}
     known = f"{lag} months after {date!r}" if lag else f"on {date!r}"
+    later = f"{horizon} months after that" if horizon else "on that day"
     timing = (
         f"Ratios count as public {known} (--lag), and each row has the rating in force "
-        f"{horizon} months after that (--horizon)."
+        f"{later} (--horizon)."
     )
     notes = [*table.attrs.get("notes", []), *ratings.attrs.get("notes", []), timing]
     rows.attrs["notes"] = notes + actions.notes
