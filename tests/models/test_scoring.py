@@ -111,6 +111,14 @@ def test_new_sectors_and_wild_values_are_scored_and_flagged():
     assert set(drift_table(model, frame).query("drift == 'large'")["feature"]) == {"sector", ratio}
 
 
+def test_many_rows_of_a_few_ordinary_firms_are_no_drift():
+    frame = panel()
+    few = frame[frame["firm"].isin(frame["firm"].unique()[:4])]
+    drift = drift_table(fitted("rating"), pd.concat([few] * 20))
+    assert drift["psi"].max() > 0.25
+    assert (drift["drift"] == "none").all()
+
+
 def test_bad_requests_name_the_cause():
     model = fitted("rating")
     with pytest.raises(InputError, match="no column 'sector'"):

@@ -115,8 +115,10 @@ class Profile:
             why[row] = "; ".join(found[:MAX_NAMED] + more)
         return pd.DataFrame({"outside": why != "", "why": why}, index=frame.index)
 
-    def drift(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def drift(self, frame: pd.DataFrame, n_firms: int | None = None) -> pd.DataFrame:
         """Compare each input's distribution in `frame` with that in training.
+
+        A firm's rows are near copies, so chance is judged by `n_firms` if that is given.
 
         Returns
         -------
@@ -137,6 +139,7 @@ class Profile:
             for name, levels in self.levels.items()
         ]
         n_rows = max(len(frame), 1)
+        noise = 1 / self.n_rows + 1 / (n_firms or n_rows)
         records = []
         for name, (before, now, gap) in zip([*self.numeric, *self.levels], pairs, strict=True):
             used = (before > 0) | (now > 0)
@@ -145,7 +148,7 @@ class Profile:
             old, new = ((share[used] + floor) / (1 + floor * used.sum()) for share in (before, now))
             psi = float((new - old) @ np.log(new / old))
             # Without drift, the index is a chi-square variable times 1/n + 1/m.
-            chance = chdtri(max(used.sum() - 1, 1), 0.01) * (1 / self.n_rows + 1 / n_rows)
+            chance = chdtri(max(used.sum() - 1, 1), 0.01) * noise
             size = "large" if psi >= LARGE_PSI else "moderate"
             drift = size if psi >= max(MODERATE_PSI, chance) else "none"
             records.append((name, psi, drift, before[gap], now[gap]))

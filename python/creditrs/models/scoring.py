@@ -48,8 +48,7 @@ def score_table(model: Any, frame: Any, reasons: int = 3) -> pd.DataFrame:
         parts.append(found.in_words(reasons).assign(to_change=moves_in_words(found, reasons)))
     flags = model.profile_.outside(found.inputs if found else _inputs(model, frame))
     scores = pd.concat([*parts, flags.rename(columns={"why": "outside_why"})], axis=1)
-    named = {key(name) for name in (model.firm, model.date) if name is not None}
-    roles = [name for name in frame if key(name) in named and name not in scores]
+    roles = [name for name in _columns_like(frame, model.firm, model.date) if name not in scores]
     return pd.concat([frame[roles], scores], axis=1)
 
 
@@ -63,7 +62,15 @@ def drift_table(model: Any, frame: Any) -> pd.DataFrame:
         index; ``drift``, as "none", "moderate" or "large"; ``missing_before``, ``missing_now``.
     """
     check_is_fitted(model)
-    return model.profile_.drift(_inputs(model, as_frame(frame)))
+    frame = as_frame(frame)
+    firms = _columns_like(frame, model.firm)
+    n_firms = frame[firms[0]].nunique() if firms else None
+    return model.profile_.drift(_inputs(model, frame), n_firms)
+
+
+def _columns_like(frame: pd.DataFrame, *names: Any) -> list[Any]:
+    keys = {key(name) for name in names if name is not None}
+    return [column for column in frame if key(column) in keys]
 
 
 def _inputs(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
