@@ -29,7 +29,8 @@ def test_the_table_agrees_with_the_model(kind):
     assert scores["predicted"].tolist() == predicted(model, frame).tolist()
     assert (scores.filter(regex="^p_").to_numpy() == model.predict_proba(frame)).all()
     assert not scores["outside"].any()
-    effects = model.explain(frame).drop(columns="base").abs()
+    unit = 0.01 if "p_downgrade" in scores else 1
+    effects = model.explain(frame).drop(columns="base").abs() / unit
     for reason, (_, sizes) in zip(scores["reason_1"], effects.iterrows(), strict=True):
         told = reason.startswith(f"{sizes.idxmax()} is ") and f"{sizes.max():.2f}" in reason
         assert told if sizes.max() >= 0.005 else reason == ""
@@ -70,6 +71,13 @@ def test_ratios_move_together_where_none_is_enough():
     told = score_table(model, pd.DataFrame({"a": [0.1], "b": 0.1, "c": 0.9}))["to_change"][0]
     assert sorted(re.findall(r"(\w) (up|down)", told)) == [("a", "up"), ("b", "up"), ("c", "down")]
     assert (told.count(" and "), told.count("gives distressed")) == (2, 1)
+
+
+def test_more_ratios_move_where_the_main_ones_are_not_enough():
+    frame = pd.DataFrame(np.random.default_rng(0).random((500, 10))).add_prefix("r")
+    model = LogisticDistressModel().fit(frame, frame.sum(axis=1) > 5)
+    told = score_table(model, frame[:1] * 0 + 0.1)["to_change"][0]
+    assert re.search(r"and 7 more ratios moved by up to (39|4[0-3]) percentiles gives dis", told)
 
 
 def test_a_gap_and_a_level_can_be_reasons():

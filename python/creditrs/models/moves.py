@@ -1,6 +1,8 @@
 """How far a row's main ratios would have to move to change its predicted class."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +12,13 @@ from scipy.special import expit
 from creditrs.models.base import Rows
 from creditrs.models.distress_base import DistressClassifier
 from creditrs.models.ordered import GradeModel
-from creditrs.models.reasons import Reasons, largest, number, percentile
+from creditrs.models.profile import number
+from creditrs.models.reasons import Reasons, largest, percentile
 
 # A ratio moves outwards by so many training percentiles; the first change is then bisected.
 STEPS = (16, 100)
+# Where the main ratios cannot change the class even together, so many are moved.
+WIDE = 12
 # Rows that are searched together, their pasts included.
 BATCH_ROWS = 16_384
 NO_MOVE = "no move of the main ratios within the training range changes it"
@@ -23,15 +28,16 @@ def find_moves(reasons: Reasons, count: int) -> pd.DataFrame:
     """Search each row's `count` main ratios, up and down, for a value that changes its class.
 
     Each ratio moves alone, with all else fixed. Where none suffices, they move together, by equal
-    percentiles. If the model reads history, only each firm's latest rows are searched. A grade
-    looks through one good quarter, so there a move lasts: earlier values short of it move too.
+    percentiles, and failing that the twelve main ratios do. If the model reads history, only each
+    firm's latest rows are searched. A grade looks through one good quarter, so there a move lasts:
+    earlier values that fall short of it move too.
 
     Returns
     -------
     DataFrame
         One row for each ratio of each move, nearest move first: ``row`` (a position in the
-        table), ``move`` (shared by ratios that move together), ``feature``, ``value``, ``needed``,
-        and the ``outcome`` that the model gave at that value.
+        table), ``move`` (shared by ratios that move together), its ``steps`` in percentiles,
+        ``feature``, ``value``, ``needed``, and the ``outcome`` that the model gave at that value.
     """
     model = reasons.model
     grid = np.full((len(model.inputs_), 101), np.nan)
@@ -41,9 +47,11 @@ def find_moves(reasons: Reasons, count: int) -> pd.DataFrame:
     rows = np.flatnonzero(_searched(reasons.rows))
     batch_of = (reasons.rows.timeline.depth[rows] + 1).cumsum() // BATCH_ROWS
     batches = np.split(rows, np.flatnonzero(np.diff(batch_of)) + 1)
-    found = pd.concat(_Search.of(reasons, grid, batch, count).moves() for batch in batches)
+    found = pd.concat(
+        _Search.of(reasons, grid, batch, max(count, WIDE)).moves(count) for batch in batches
+    )
     found = found.sort_values(["row", "steps", "move"], kind="stable", ignore_index=True)
-    return found.drop(columns="steps").assign(
+    return found.assign(
         feature=pd.Series(model.inputs_, dtype=object).to_numpy()[found["feature"]],
         outcome=class_names(model)[found["outcome"]],
     )
@@ -51,19 +59,22 @@ def find_moves(reasons: Reasons, count: int) -> pd.DataFrame:
 
 def moves_in_words(reasons: Reasons, count: int) -> np.ndarray:
     """Return a sentence for each row; it is empty for a row that was not searched."""
-    clauses: dict[int, dict[tuple[int, str], list[str]]] = {}
-    found = find_moves(reasons, count).to_numpy(object).tolist()
-    for row, move, name, value, needed, outcome in found:
-        way = "up" if needed > value else "down"
-        clause = f"{name} {way} from {number(value)} to {number(needed)}"
-        clauses.setdefault(row, {}).setdefault((move, outcome), []).append(clause)
+    found = find_moves(reasons, count)
     lasts = isinstance(reasons.model, GradeModel) & (reasons.rows.timeline.depth > 0)
     words = np.where(_searched(reasons.rows), NO_MOVE, "").astype(object)
-    for row, moves in clauses.items():
+    told: dict[int, list[str]] = {}
+    records = found.to_numpy(object).tolist()
+    for (row, _, steps), group in groupby(records, itemgetter(0, 1, 2)):
+        ratios = list(group)
+        clauses = [
+            f"{name} {'up' if needed > value else 'down'} from {number(value)} to {number(needed)}"
+            for *_, name, value, needed, _ in ratios[:count]
+        ]
+        if len(ratios) > count:
+            clauses.append(f"{len(ratios) - count} more ratios moved by up to {steps} percentiles")
         gives = ", if lasting, gives" if lasts[row] else " gives"
-        words[row] = "; ".join(
-            f"{' and '.join(all_of)}{gives} {to}" for (_, to), all_of in moves.items()
-        )
+        told.setdefault(row, []).append(f"{' and '.join(clauses)}{gives} {ratios[0][-1]}")
+    words[list(told)] = ["; ".join(moves) for moves in told.values()]
     return words
 
 
@@ -106,16 +117,17 @@ class _Search:
         first, today = (timeline.unsort(ends)[rows] for ends in (timeline.first, timeline.today))
         return cls(reasons, grid, rows, first, today, ratios, values, effects, movable, ranks)
 
-    def moves(self) -> pd.DataFrame:
-        every = np.arange(len(self.rows))
-        now = self._classes(every, np.zeros_like(self.ranks))
-        which, ratio = np.nonzero(self.movable)
-        alone = self._walk(which, np.eye(self.ratios.shape[1], dtype=int)[ratio], now)
+    def moves(self, count: int) -> pd.DataFrame:
+        stuck, width = np.arange(len(self.rows)), self.ratios.shape[1]
+        now = self._classes(stuck, np.zeros_like(self.ranks))
+        which, ratio = np.nonzero(self.movable[:, :count])
+        walks = [self._walk(which, np.eye(width, dtype=int)[ratio], now)]
         # A ratio's effect, and its side of the median, tell which way raises the score.
         raising = (np.sign(self.effects * (self.ranks - 49.5)) * self.movable).astype(int)
-        stuck = np.setdiff1d(every, alone[0])
-        together = self._walk(stuck, raising[stuck], now)
-        which, ways, steps, outcomes = map(np.concatenate, zip(alone, together, strict=True))
+        for together in sorted({min(count, width), width}):
+            stuck = np.setdiff1d(stuck, walks[-1][0])
+            walks.append(self._walk(stuck, raising[stuck] * (np.arange(width) < together), now))
+        which, ways, steps, outcomes = map(np.concatenate, zip(*walks, strict=True))
         needed = self._targets(which, ways * steps[:, None])
         move, ratio = np.nonzero(~np.isnan(needed))
         columns = {

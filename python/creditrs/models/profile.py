@@ -1,5 +1,6 @@
 """What the training inputs looked like, to tell when new rows are unlike them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -88,26 +89,26 @@ class Profile:
         values = _numbers(frame, self.numeric)
         causes: dict[int, list[str]] = {}
 
-        def blame(rows: np.ndarray, template: str, name: object, found: np.ndarray) -> None:
-            for row, value in zip(np.flatnonzero(rows).tolist(), found[rows].tolist(), strict=True):
-                causes.setdefault(row, []).append(template.format(name=name, value=value))
+        def blame(rows: np.ndarray, before: str, found: Iterable[object], after: str) -> None:
+            for row, value in zip(np.flatnonzero(rows).tolist(), found, strict=True):
+                causes.setdefault(row, []).append(f"{before}{value}{after}")
 
         for name, levels in self.levels.items():
             unseen = level_positions(frame[name], levels) == _UNSEEN
-            blame(unseen, "{name} '{value}' was not seen in training", name, frame[name].to_numpy())
+            blame(unseen, f"{name} '", frame[name][unseen], "' was not seen in training")
         for name, column, quantiles in zip(self.numeric, values, self.quantiles, strict=True):
             low, high = quantiles[[0, -1]]
             margin = MARGIN * quantiles[95] - MARGIN * quantiles[5]
             beyond = (column < low - margin) | (column > high + margin)
-            template = f"{{name}} is {{value:.4g}}, where training had {low:.4g} to {high:.4g}"
-            blame(beyond, template, name, column)
+            seen = f", where training had {number(low)} to {number(high)}"
+            blame(beyond, f"{name} is ", map(number, column[beyond]), seen)
         for counts, most, kind in [
             (_count_extreme(values, self.quantiles), self.most_extreme, "extreme"),
             (np.isnan(values).sum(axis=0), self.most_missing, "missing"),
         ]:
             # One or two such values are common enough in new rows.
-            template = "{value} values are {name}, more than in any training row"
-            blame(counts > max(most, 2), template, kind, counts)
+            many = counts > max(most, 2)
+            blame(many, "", counts[many], f" values are {kind}, more than in any training row")
 
         why = np.full(len(frame), "", dtype=object)
         for row, found in causes.items():
@@ -155,6 +156,11 @@ class Profile:
         columns = ["feature", "psi", "drift", "missing_before", "missing_now"]
         table = pd.DataFrame(records, columns=columns)
         return table.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
+
+
+def number(value: float) -> str:
+    """Spell a value to four significant digits."""
+    return f"{float(f'{value:.4g}'):,.12g}"
 
 
 def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:

@@ -10,6 +10,7 @@ from creditrs.models.base import Rows
 from creditrs.models.distress_base import DistressClassifier
 from creditrs.models.inputs import require
 from creditrs.models.ordered import GradeModel
+from creditrs.models.profile import number
 
 # An effect that would print as 0.00 is no reason.
 LEAST_EFFECT = 0.005
@@ -45,10 +46,10 @@ class Reasons:
         """Return ``reason_1``, ``reason_2``..., largest effect first; empty where none is left."""
         chosen = largest(np.abs(self.effects), count)
         words = np.full((len(chosen), count), "", dtype=object)
-        lower, higher = _verbs(self.model)
+        lower, higher, unit = _wording(self.model)
         for position in np.unique(chosen):
             rows, ranks = np.nonzero(chosen == position)
-            effects = self.effects[rows, position].tolist()
+            effects = (self.effects[rows, position] / unit).tolist()
             words[rows, ranks] = [
                 f"{fact}: {(higher if effect > 0 else lower).format(abs(effect))}"
                 if abs(effect) >= LEAST_EFFECT
@@ -103,20 +104,14 @@ def percentile(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     return ((below + through) // 2).clip(0, 100)
 
 
-def number(value: float) -> str:
-    """Spell a value to four significant digits."""
-    return f"{float(f'{value:.4g}'):,.12g}"
-
-
-def _verbs(model: Any) -> tuple[str, str]:
-    """Say what a negative effect does, and a positive one."""
+def _wording(model: Any) -> tuple[str, str, float]:
+    """Say what a negative effect does and a positive one, and the unit that they are told in."""
     if isinstance(model, DistressClassifier):
-        return (
-            "lowers the log-odds of distress by {:.2f}",
-            "raises the log-odds of distress by {:.2f}",
-        )
+        odds = "the log-odds of distress by {:.2f}"
+        return f"lowers {odds}", f"raises {odds}", 1
     if isinstance(model, GradeModel):
-        step = model.rating_classes_.step
-        return f"improves the grade by {{:.2f}} {step}", f"worsens the grade by {{:.2f}} {step}"
-    first, last = model.classes_[[0, -1]]
-    return f"points to {first} by {{:.2f}}", f"points to {last} by {{:.2f}}"
+        grade = f"the grade by {{:.2f}} {model.rating_classes_.step}"
+        return f"improves {grade}", f"worsens {grade}", 1
+    # The expected change is the chance of an upgrade less that of a downgrade.
+    points = "by {:.2f} percentage points"
+    return f"favours a downgrade {points}", f"favours an upgrade {points}", 0.01
