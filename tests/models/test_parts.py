@@ -4,6 +4,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from creditrs.models.gaps import GapFiller
 from creditrs.models.parts import KernelExpansion, Linear
 
 X = np.random.default_rng(0).random((200, 4))
@@ -28,3 +29,16 @@ def test_kernel_attributions_match_small_steps_along_the_path():
     parts = part.attribute(X[:5], CENTRE)
     assert_allclose(parts, expected, atol=0.01)
     assert_allclose(parts.sum(axis=1), part(X[:5]) - part(CENTRE[None]), atol=1e-12)
+
+
+def test_gaps_are_filled_by_the_conditional_mean():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(60, 1)) + rng.normal(size=(60, 5))
+    scores[rng.random(scores.shape) < 0.4] = np.nan
+    filler = GapFiller.fit(scores, np.arange(1, 5))
+    covariance, filled = np.linalg.inv(filler.precision), filler(scores)
+    assert_allclose(filled[:, 0], np.nan_to_num(scores[:, 0]))
+    for row, found in zip(scores[:, 1:], filled[:, 1:], strict=True):
+        known = ~np.isnan(row)
+        expected = covariance[:, known] @ np.linalg.solve(covariance[known][:, known], row[known])
+        assert_allclose(found, expected, atol=1e-12)

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from creditrs.estimators.ranks import PercentileRanker
 from creditrs.models.base import Rows
+from creditrs.models.gaps import GapFiller
 from creditrs.models.inputs import Schema
 from creditrs.models.pairs import Pairs
 from creditrs.models.timeline import Timeline
@@ -42,6 +43,8 @@ class Features:
         The input and the level of each flag. The first `varying` change within a firm.
     history : bool
         Whether earlier rows are used.
+    filler : GapFiller or None
+        Estimates a ratio of which the firm has had no value yet. Without it, that is the median.
     """
 
     numbers: np.ndarray
@@ -51,6 +54,7 @@ class Features:
     texts: np.ndarray
     varying: int
     history: bool
+    filler: GapFiller | None = None
 
     @classmethod
     def fit(cls, schema: Schema, training: Rows, history: bool) -> Self:
@@ -77,6 +81,11 @@ class Features:
         ratios = np.c_[values[:, numbers], pairs(values)]
         ranker = PercentileRanker(128).fit(ratios) if len(numbers) else None
         return replace(self, numbers=numbers, pairs=pairs, ranker=ranker)
+
+    def with_filler(self, values: np.ndarray, apart: np.ndarray) -> Self:
+        """Learn to fill gaps from the training `values`, but for the inputs marked `apart`."""
+        linked = np.flatnonzero(np.r_[~apart[self.numbers], np.ones(len(self.pairs), bool)])
+        return replace(self, filler=GapFiller.fit(self._scores(values), linked))
 
     @property
     def n_ratios(self) -> int:
@@ -116,38 +125,43 @@ class Features:
     def __call__(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
         """Return rows x features, or the `wanted` rows alone, for which the others are history."""
         wanted = np.arange(len(rows)) if wanted is None else wanted
-        if not self.history:
-            return self._of_batch(rows.take(wanted), slice(None))
         X = np.empty((len(wanted), len(self.kinds)))
         place = np.full(len(rows), -1)
         place[wanted] = np.arange(len(wanted))
-        for batch in rows.batches(np.isin(rows.firms, rows.firms[wanted])):
+        needed = np.isin(rows.firms, rows.firms[wanted]) if self.history else place >= 0
+        for batch in rows.batches(needed):
             at = np.flatnonzero(place[batch] >= 0)
             X[place[batch[at]]] = self._of_batch(rows.take(batch), at)
         return X
 
-    def _of_batch(self, rows: Rows, at: np.ndarray | slice) -> np.ndarray:
+    def _scores(self, values: np.ndarray) -> np.ndarray:
+        if not self.ranker:
+            return np.empty((len(values), 0))
+        ranks = self.ranker.rank(np.c_[values[:, self.numbers], self.pairs(values)])
+        return ndtri(ranks.clip(_TAIL, 1 - _TAIL))
+
+    def _of_batch(self, rows: Rows, at: np.ndarray) -> np.ndarray:
         values = rows.values
         flags = values[:, self.texts[0]] == self.texts[1]
         others = [np.isnan(values[:, self.gaps])[at], flags[at]]
-        scores = np.empty((len(rows), 0))
-        if self.ranker:
-            ranks = self.ranker.rank(np.c_[values[:, self.numbers], self.pairs(values)])
-            scores = ndtri(ranks.clip(_TAIL, 1 - _TAIL))
+        scores, fill = self._scores(values), self.filler or np.nan_to_num
+        if not self.history:
+            return np.hstack([fill(scores[at]), *others])
+
         known = ~np.isnan(scores)
         steps = np.where(known, scores / _STEP, 0).astype(np.int64, order="C")
-        if not self.history:
-            return np.hstack([steps[at] * _STEP, *others])
-
         past, recent = rows.timeline, rows.timeline.within(RECENT_DAYS)
 
         def so_far(cells: np.ndarray, timeline: Timeline = past) -> np.ndarray:
             return (timeline.past_sum(cells) + cells)[at]
 
-        count = so_far(known).clip(1)
-        lasting = so_far(steps) / count * _STEP
-        lately = so_far(steps, recent) / so_far(known, recent).clip(1) * _STEP
+        count, recent_count = so_far(known), so_far(known, recent)
+        divisor = count.clip(1)
+        lasting = so_far(steps) / divisor * _STEP
+        spread = np.sqrt((so_far(steps**2) * _STEP**2 + _FIRST_VARIANCE) / divisor - lasting**2)
+        lasting = fill(np.where(count, lasting, np.nan))
+        lately = so_far(steps, recent) / recent_count.clip(1) * _STEP
+        lately = np.where(recent_count, lately, lasting)
         current = np.where(known[at], steps[at] * _STEP, lately)
-        spread = np.sqrt((so_far(steps**2) * _STEP**2 + _FIRST_VARIANCE) / count - lasting**2)
         shares = so_far(flags[:, : self.varying]) / (past.depth[at, None] + 1)
         return np.hstack([(lately + lasting) / 2, current, lasting, spread, *others, shares])

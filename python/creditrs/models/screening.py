@@ -43,7 +43,7 @@ class Screening:
         weights: np.ndarray,
         signs: np.ndarray,
     ) -> Self:
-        """Screen on the `train` rows. An input with a sign is always kept, and never paired."""
+        """Screen on the `train` rows. An input with a sign is kept, and feeds no other."""
         training = rows.take(train)
         plain = Features.fit(schema, training, bool(rows.timeline.depth[train].any()))
         p = len(plain.numbers)
@@ -77,6 +77,7 @@ class Screening:
 
         kept = np.unique(np.r_[ranked[:MAX_RATIOS], paired, np.flatnonzero(signed)])
         features = plain.with_ratios(training.values, plain.numbers[kept], pairs)
+        features = features.with_filler(training.values[:_SCREEN_ROWS], apart=signs != 0)
         selected = np.where(sparse >= _LEAST_SELECTED, sparse, 0)
         return cls(features, *(_mean_one(opinion[kept]) for opinion in (broad, selected, mixed)))
 
