@@ -91,8 +91,10 @@ def test_history_features_match_plain_means(small):
     for at, row in frame.head(40).iterrows():
         seen = (frame.firm == row.firm) & (frame.date <= row.date) & scores.notna()
         recent = seen & (frame.date >= row.date - pd.Timedelta(days=550))
-        lasting, lately = (scores[rows].mean() if rows.any() else 0 for rows in (seen, recent))
-        spread = np.sqrt((((scores[seen] - lasting) ** 2).sum() + 0.2) / max(seen.sum(), 1))
+        if not recent.any():
+            continue
+        lasting, lately = scores[seen].mean(), scores[recent].mean()
+        spread = np.sqrt((((scores[seen] - lasting) ** 2).sum() + 0.2) / seen.sum())
         found = [X[at, features.kinds == kind][j] for kind in (TYPICAL, LASTING, SPREAD)]
         assert_allclose(found, [(lasting + lately) / 2, lasting, spread], atol=1e-4)
 

@@ -11,7 +11,7 @@ from creditrs.errors import InputError
 from creditrs.models.base import Rows
 from creditrs.models.change_parts import Odds
 from creditrs.models.changes import CHANGES, DOWNGRADE, NONE, UPGRADE, agency_column, rating_changes
-from creditrs.models.inputs import as_frame, require
+from creditrs.models.inputs import MAX_LEVELS, as_frame, require
 from creditrs.models.ordered import OrderedModel, expected
 from creditrs.models.sampling import draw_seed, shuffled_firms
 from creditrs.models.signals import Signals
@@ -64,6 +64,8 @@ class ChangeClassifier(OrderedModel):
         frame = require(as_frame(frame), roles)
         self.agency_ = agency_column(frame, self.agency, roles)
         self.scale_ = own_scale(frame[self.rating], self.scale)
+        if len(self.scale_ or ()) > MAX_LEVELS:
+            raise InputError(f"The scale has over {MAX_LEVELS} grades. Group them into fewer.")
         changes = self._changes(frame, changes)
         rows = self._fit_rows(self._with_notches(frame), changes)
         codes = changes.cat.codes.to_numpy(np.intp)

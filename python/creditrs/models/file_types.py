@@ -59,7 +59,10 @@ TYPES = {
     "rating-classes": Stored("creditrs.data.classes:RatingClasses", "labels starts scale"),
     "ordered-link": _models("link:OrderedLink", "cuts"),
     "scorer": _models("scorer:Scorer", "features curves stretch kernel forest centre"),
-    "features": _models("features:Features", "numbers pairs ranker gaps texts varying history"),
+    "features": _models(
+        "features:Features", "numbers pairs ranker gaps texts varying history filler"
+    ),
+    "gap-filler": _models("gaps:GapFiller", "columns precision"),
     "derived-ratios": _models("pairs:Pairs", "kinds left right units"),
     "forest-score": _models("scorer:ForestScore", "trees columns values"),
     # Change models

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
 
-from creditrs.data.codes import as_codes, code
+from creditrs.data.codes import as_codes, code, level_positions
 from creditrs.data.headers import key
 from creditrs.data.numbers import as_numbers
 from creditrs.errors import InputError
@@ -69,7 +69,9 @@ class Schema:
             kind = infer_dtype(column, skipna=True)
             if is_numeric_dtype(column) or (is_object_dtype(column) and kind in _NUMBERS):
                 levels.append(None)
-            elif kind not in _TIMES and (shared := _shared_levels(column, firms)):
+            elif kind not in _TIMES and (
+                shared := _ordered_levels(column) or _shared_levels(column, firms)
+            ):
                 levels.append(shared)
             else:
                 continue
@@ -134,9 +136,14 @@ class RankEncoder:
         return np.hstack(blocks, dtype=np.float64)
 
 
-def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
+def _ordered_levels(column: pd.Series) -> list[str] | None:
+    """An ordered categorical, such as a rating, keeps all its levels in their order."""
     if getattr(column.dtype, "ordered", False) and len(column.cat.categories) <= MAX_LEVELS:
         return [code(level) for level in column.cat.categories]
+    return None
+
+
+def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
     codes, texts = pd.factorize(as_codes(column), sort=True)
     pairs = pd.unique((firms * len(texts) + codes)[codes >= 0])
     counts = pd.Series(np.bincount(pairs % len(texts), minlength=len(texts)), texts)
@@ -144,6 +151,8 @@ def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
 
 
 def _codes(column: pd.Series, levels: list[str]) -> np.ndarray:
-    codes, distinct = pd.factorize(column)
-    position = {level: j for j, level in enumerate(levels)}
-    return np.array([*(position.get(code(v), np.nan) for v in distinct.tolist()), np.nan])[codes]
+    if _ordered_levels(column) == levels:
+        positions = column.cat.codes.to_numpy()
+    else:
+        positions = level_positions(column, levels)
+    return np.where(positions < 0, np.nan, positions)
