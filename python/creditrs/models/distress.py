@@ -1,10 +1,10 @@
 """The recommended distress model: a blend whose weights are learned on held-out training firms."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
+from scipy.special import log_expit, softmax
 
 from creditrs.models.distress_base import Blend, DistressClassifier, Part
 from creditrs.models.distress_baselines import LinearPart
@@ -13,9 +13,14 @@ from creditrs.models.distress_kernel import KernelPart, Machines
 from creditrs.models.distress_training import Training, calibrate
 from creditrs.models.distress_trees import BoostedPart, ForestPart, TreeInputs
 
-# Each part's weight before any validation. A few dozen events cannot move it far.
-PRIOR = {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1, "isomap-rvm": 0.0}
-STIFFNESS = 30.0
+# Guesses at the parts' weights, each with its prior chance: a mix, the smooth parts, or the trees.
+GUESSES = [
+    (0.7, {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1}),
+    (0.15, {"logistic": 1.0, "svm": 0.3}),
+    (0.15, {"boosting": 0.6, "forest": 0.5}),
+]
+# The prior precision of a weight around a guess. A few dozen events cannot move it far.
+STIFFNESS = 60.0
 # A part with a smaller share of the blend is not worth its time and its place in the file.
 LEAST_SHARE = 0.05
 MAX_KERNEL_ROWS = 2000
@@ -65,24 +70,17 @@ class DistressModel(DistressClassifier):
 
     def _fit_blend(self, training: Training) -> Blend:
         names, columns, fits = zip(*self._trials(training), strict=True)
-        scores, prior = np.column_stack(columns), np.array([PRIOR[name] for name in names])
+        scores, labels = np.column_stack(columns), training.distressed
         known = ~np.isnan(scores).any(axis=1)
-        spreads = scores[known].std(axis=0) + 1e-9 if known.any() else np.ones(len(names))
-        weigh = partial(
-            calibrate, distressed=training.distressed, stiffness=STIFFNESS / training.worth
-        )
-
-        shares = spreads * (weigh(scores, prior=prior, least=0.0)[0] + 1e-9)
+        scores, labels = scores[known], labels[known]
+        weights = _weigh(names, scores, labels, training.worth)
+        shares = weights * (scores.std(axis=0) + 1e-9 if known.any() else 1)
         kept = np.flatnonzero(shares >= LEAST_SHARE * shares.sum())
-        weights = weigh(scores[:, kept], prior=prior[kept], least=0.01)[0]
-        # The mix is held near its prior, but its overall confidence follows the data.
-        blended = scores[:, kept] @ weights
-        slope, bias = calibrate(blended[:, None], training.distressed, np.ones(1))
-        weights = slope * weights
-        shares, chosen = spreads[kept] * weights, [names[index] for index in kept]
-        self.shares_ = dict(zip(chosen, (shares / shares.sum()).tolist(), strict=True))
-        parts = {names[index]: fits[index]() for index in kept}
-        return Blend(parts, dict(zip(chosen, weights.tolist(), strict=True)), bias)
+        # The mix is held near the guesses, but its overall confidence follows the data.
+        slope, bias = calibrate(scores[:, kept] @ weights[kept, None], labels, np.ones(1))
+        self.shares_ = {names[j]: float(shares[j] / shares[kept].sum()) for j in kept}
+        parts = {names[j]: fits[j]() for j in kept}
+        return Blend(parts, {names[j]: float(slope[0] * weights[j]) for j in kept}, bias)
 
     def _trials(self, training: Training) -> Iterator[Trial]:
         folds = 3 if self.quick or len(training) > 20_000 else 5
@@ -114,3 +112,17 @@ class DistressModel(DistressClassifier):
         yield kernel("rvm", ranks, machines, 0.15)
         isomap = Embedding.fit(training.take(training.sample(MAX_KERNEL_ROWS // 2)[0]), "isomap")
         yield kernel("isomap-rvm", isomap, replace(machines, points=isomap(training.values)), 0.15)
+
+
+def _weigh(
+    names: Sequence[str], scores: np.ndarray, labels: np.ndarray, worth: float
+) -> np.ndarray:
+    """Fit weights near each guess, and average them by how well each then explains the labels."""
+    fitted, merits = [], []
+    for chance, guess in GUESSES:
+        prior = np.array([guess.get(name, 0.0) for name in names])
+        weights, bias = calibrate(scores, labels, prior, STIFFNESS / worth, least=1e-6)
+        fit = log_expit(np.where(labels, 1, -1) * (scores @ weights + bias)).sum()
+        fitted.append(weights)
+        merits.append(np.log(chance) + worth * fit - STIFFNESS * ((weights - prior) ** 2).sum() / 2)
+    return softmax(merits) @ np.array(fitted)
