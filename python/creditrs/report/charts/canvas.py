@@ -138,7 +138,7 @@ def in_percent(*axes: Axis) -> None:
 
 
 def margin_notes(axes: Axes, notes: Iterable[str]) -> None:
-    """Write a note to the right of each line of a `listing`."""
+    """Write a note to the right of each line of a `listing` or a `matrix`."""
     for line, note in enumerate(notes):
         axes.text(1.02, line, note, transform=axes.get_yaxis_transform(), va="center", color=MUTED)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from creditrs.report import wording
 from creditrs.report.charts import canvas
 from creditrs.report.charts.canvas import BLUE, ORANGE, SKY, chart, table_of
 from creditrs.studies.result import StudyResult
@@ -43,7 +44,10 @@ def embedding(result: StudyResult) -> Figure:
 @chart
 def migration(result: StudyResult) -> Figure:
     """Draw the migration matrix: the percentage of each grade that ended in each grade."""
-    shares = table_of(result, "migration").set_index("from").drop(columns="rows")
+    shares = table_of(result, "migration").set_index("from")
+    rows = shares.pop("rows")
     percents = 100 * shares.to_numpy(float)
     cells = np.where(percents < 0.5, "<1", np.char.mod("%.0f", percents))
-    return canvas.matrix(shares, cells, "Rating afterwards", "Rating before")
+    figure = canvas.matrix(shares, cells, "Rating afterwards", "Rating before")
+    canvas.margin_notes(figure.axes[0], [wording.counted(count, "row") for count in rows])
+    return figure

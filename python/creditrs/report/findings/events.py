@@ -113,7 +113,7 @@ def _certainty(scores: Scores) -> Finding:
 
 def _watchlist(scores: Scores) -> Iterator[Finding]:
     watchlist, counts = scores.result.watchlist, scores.result.class_counts.set_index("class")
-    if watchlist is None or watchlist.empty:
+    if watchlist is None or watchlist["p_downgrade"].nunique() < 2:
         return
     top = watchlist[~watchlist["stale"]].head(3)
     firms = listed(f"{r.firm} ({r.rating}, {percent(r.p_downgrade)})" for r in top.itertuples())
