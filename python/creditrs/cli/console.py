@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # The findings that the terminal shows. The rest are left to the report.
 _TOPICS = {"Groups", "Unseen firms", "Later dates", "Random split", "Watchlist"}
-_TOPICS |= {"Firms not named", "No clear skill", "Few firms", "Few events", "Unusually good"}
+_TOPICS |= {"Firms not named", "No clear skill", "Few firms", "Few events", "Unusually good", "Cautions"}
 
 
 class BadInput(click.ClickException):
