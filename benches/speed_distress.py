@@ -1,5 +1,6 @@
 """The genetic search and the distress study, beside the same work put together from peers."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -35,11 +36,12 @@ def search(name: str, ours: Any, theirs: Any, bounds: dict[str, tuple[float, flo
         peer = genetic.GASearchCV(
             theirs, param_grid=space, generations=5, n_jobs=-1, verbose=False, **common
         )
-        assert mine.fit(X, y).best_score_ > peer.fit(X, y).best_score_ - 0.01
     work = f"Genetic search, {name}, 320 x 12, 8 candidates by 5 generations"
-    return race(
+    row = race(
         work, partial(mine.fit, X, y), {"sklearn-genetic-opt": peer and partial(peer.fit, X, y)}
     )
+    assert peer is None or mine.best_score_ > peer.best_score_ - 0.01
+    return row
 
 
 def peer_study(X: np.ndarray, y: np.ndarray) -> float:
@@ -82,15 +84,17 @@ def peer_study(X: np.ndarray, y: np.ndarray) -> float:
 
 
 def run() -> Iterator[Row]:
+    # fastrvm cannot score a candidate that keeps no vector, which scikit-learn reports at length.
+    warnings.filterwarnings("ignore", module="sklearn")
     peer_rvm = fastrvm and fastrvm.RVC(fit_intercept=True)
     yield search("RVM against fastrvm", RVMClassifier(), peer_rvm, {"gamma": (0.003, 0.3)})
     yield search("the same SVM", SVC(), SVC(), {"gamma": (0.003, 0.3), "C": (0.1, 100.0)})
 
-    frame = datasets.make_distress_sample().select_dtypes("number")
+    frame = datasets.make_distress_sample(200).select_dtypes("number")
     X, y = frame.drop(columns="distressed").to_numpy(), frame["distressed"].to_numpy()
     found: dict[str, Any] = {}
     row = race(
-        "Quick distress study, 464 x 24",
+        "Quick distress study, 200 x 24",
         lambda: found.update(ours=distress_study(frame, "distressed", quick=True).metrics),
         {"scikit-learn and fastrvm": fastrvm and (lambda: found.update(peer=peer_study(X, y)))},
     )

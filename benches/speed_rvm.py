@@ -37,10 +37,10 @@ def run() -> Iterator[Row]:
         timed = [fit(work, sample(rows), target, gamma=gamma) for gamma in (0.03, 0.05, 0.07)]
         yield sorted(timed, key=lambda row: (row.peers["fastrvm"] or 1) / row.ours)[1]
     yield fit("RVM fit, 1,000 x 2", sample(1000, 2))
-    yield fit("RVM fit, 1,000 x 500", sample(1000, 500))
-    yield fit("RVM fit, 600 x 12, five classes", sample(600, classes=5))
+    yield fit("RVM fit, 400 x 500", sample(400, 500))
+    yield fit("RVM fit, 300 x 12, five classes", sample(300, classes=5))
     for kernel in ("linear", "poly", "sigmoid"):
-        yield fit(f"RVM fit, 600 x 12, {kernel} kernel", sample(600), kernel=kernel)
+        yield fit(f"RVM fit, 400 x 12, {kernel} kernel", sample(400), kernel=kernel)
 
     X, y, test_X, _ = sample(600)
     ours = RVMClassifier().fit(X, y)

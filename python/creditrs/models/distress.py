@@ -24,6 +24,7 @@ STIFFNESS = 60.0
 # A part with a smaller share of the blend is not worth its time and its place in the file.
 LEAST_SHARE = 0.05
 MAX_KERNEL_ROWS = 2000
+MAX_ISOMAP_ROWS = 1000
 
 # Held-out scores, and how to get the part that is fitted on all rows.
 Trial = tuple[str, np.ndarray, Callable[[], Part]]
@@ -110,7 +111,9 @@ class DistressModel(DistressClassifier):
         machines = Machines(training, points, MAX_KERNEL_ROWS)
         yield kernel("svm", ranks, machines, 0.3, C=training.worth)
         yield kernel("rvm", ranks, machines, 0.15)
-        isomap = Embedding.fit(training.take(training.sample(MAX_KERNEL_ROWS // 2)[0]), "isomap")
+        # Rows of the graph are placed unlike new ones, so the target must not choose them.
+        spaced = np.arange(0, len(training), 1 + len(training) // MAX_ISOMAP_ROWS)
+        isomap = Embedding.fit(training.take(spaced), "isomap")
         yield kernel("isomap-rvm", isomap, replace(machines, points=isomap(training.values)), 0.15)
 
 
