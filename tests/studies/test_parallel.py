@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import threading
 from functools import partial
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_info
 
 from creditrs import CurvatureForestClassifier
 from creditrs.runtime import thread_count
+from creditrs.studies import parallel
 from creditrs.studies.parallel import Task, run_tasks, share_cores
 
 
@@ -23,7 +25,7 @@ def test_running_tasks_never_hold_more_threads_than_cores(costs, cores):
 
 def test_a_few_dear_tasks_still_fill_many_cores():
     _, threads = share_cores([100] * 8 + [1] * 40, 32)
-    assert threads == [3] * 8 + [1] * 40
+    assert threads == [3] * 8 + [2] * 40
 
 
 def thread_counts():
@@ -44,10 +46,28 @@ def test_results_keep_their_order_and_progress_counts_them():
     assert calls == [("Work", done, 6) for done in range(7)]
 
 
+def workers():
+    return set(run_tasks([Task(os.getpid)] * 2, 2, "", None))
+
+
 def test_the_callers_backend_is_used():
-    assert set(run_tasks([Task(os.getpid)] * 2, 2, "", None)) == {os.getpid()}
+    assert workers() == {os.getpid()}
     with joblib.parallel_config("loky"):
-        assert os.getpid() not in run_tasks([Task(os.getpid)] * 2, 2, "", None)
+        assert os.getpid() not in workers()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_many_workers_are_processes_but_not_in_a_forked_child(monkeypatch):
+    monkeypatch.setattr(parallel, "_MAX_THREAD_WORKERS", 1)
+    assert os.getpid() not in workers()
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: os._exit(workers() != {os.getpid()})
+    )
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
 
 
 @pytest.mark.filterwarnings("error")

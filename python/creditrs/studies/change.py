@@ -74,8 +74,10 @@ def change_study(
         Months ahead.
     model : {"recommended", "forest", "svm", "migration", "no-change"}
         The model to fit on all rows, which ranks the watchlist.
-    ratings, panel, scale, drop, keep, day_first, by, quick, n_jobs, scheduler, random_state, progress
+    ratings, panel, scale, drop, keep, day_first, by, quick
         As in `rating_study`.
+    n_jobs, scheduler, random_state, progress
+        Likewise.
 
     Returns
     -------
@@ -142,8 +144,8 @@ class _Recipe:
         """Fit one model on the fold's training rows, and answer for its test rows."""
         frame, rows = sample.with_history(fold.test)
         model = self.fit(name, sample, fold.train, fold.cut)
-        probabilities = model.predict_proba(frame)[rows]
-        return Outcome({name: Forecast(model._choose(probabilities), probabilities)})
+        predicted = model.predict(frame).cat.codes.to_numpy()
+        return Outcome({name: Forecast(predicted[rows], model.predict_proba(frame)[rows])})
 
 
 def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Prepared) -> Plan:

@@ -1,5 +1,6 @@
 """Spreading a study's tasks over cores or a cluster, with the same results on any number."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +20,10 @@ Progress = Callable[[str, int, int], object]
 
 # Threads start at once and share the data. Past this many they would queue for the GIL.
 _MAX_THREAD_WORKERS = 4
+# Each process costs an interpreter's memory and start-up, so further cores become their threads.
+_MAX_WORKERS = 16
 _CONNECT_SECONDS = 10
+_IMPORTED_BY = os.getpid()
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +77,9 @@ def share_cores(costs: Sequence[float], cores: int) -> tuple[int, list[int]]:
 
     A task that would outlast the whole run on one core gets its share of the cores.
     """
-    total = sum(costs)
-    threads = [max(1, int(cores * cost / total)) for cost in costs]
-    return min(len(costs), cores - sum(threads) + len(threads)), threads
+    total, least = sum(costs), -(-cores // _MAX_WORKERS)
+    threads = [max(least, int(cores * cost / total)) for cost in costs]
+    return min(len(costs), (cores - sum(threads)) // least + len(threads)), threads
 
 
 def run_tasks(
@@ -84,7 +88,9 @@ def run_tasks(
     """Run `tasks`, dearest first, on the active joblib backend. Results come in the order given."""
     cores = thread_count(n_jobs)
     workers, threads = share_cores([task.cost for task in tasks], cores)
-    prefer = "threads" if workers <= _MAX_THREAD_WORKERS else "processes"
+    # A forked child would wait for ever on the worker processes of its parent.
+    forked = os.getpid() != _IMPORTED_BY
+    prefer = "threads" if workers <= _MAX_THREAD_WORKERS or forked else "processes"
     if type(get_active_backend()[0]).__name__ == "DaskDistributedBackend":
         workers, threads = -1, [1] * len(tasks)
     order = sorted(range(len(tasks)), key=lambda position: -tasks[position].cost)

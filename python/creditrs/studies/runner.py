@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -66,18 +65,24 @@ def _run(
     with cluster(scheduler):
         fitted = iter(run_tasks(fits, n_jobs, "Fitting", progress))
         outcomes = [[(fold, next(fitted)) for fold, _ in each] for each in trials]
+        finals = [{name: next(fitted) for name in plan.final} for plan in plans]
         scoring = [
             dict(_scoring(kind, plan.sample, each, settings["seed"]))
             for plan, each in zip(plans, outcomes, strict=True)
         ]
         tasks = [task for each in scoring for task in each.values()]
+        tasks += [
+            Task(partial(plan.finish, each, final))
+            for plan, each, final in zip(plans, outcomes, finals, strict=True)
+        ]
         scored = iter(run_tasks(tasks, n_jobs, "Scoring", progress))
-    results = []
-    for plan, each, splits in zip(plans, outcomes, scoring, strict=True):
-        final = dict(zip(plan.final, islice(fitted, len(plan.final)), strict=True))
-        scores = {split: next(scored) for split in splits}
-        results.append(_assemble(kind, plan, each, final, scores, settings))
-    return results
+    scores = [{split: next(scored) for split in splits} for splits in scoring]
+    return [
+        _assemble(kind, settings, plan, each, tables, {"model": final["model"]} | found)
+        for plan, each, tables, final, found in zip(
+            plans, outcomes, scores, finals, scored, strict=True
+        )
+    ]
 
 
 def _scoring(
@@ -98,13 +103,13 @@ def _scoring(
 
 def _assemble(
     kind: Kind,
+    settings: dict[str, Any],
     plan: Plan,
     outcomes: Outcomes,
-    final: dict[str, Any],
     scores: dict[str, dict[str, pd.DataFrame]],
-    settings: dict[str, Any],
+    found: dict[str, Any],
 ) -> StudyResult:
-    sample, found = plan.sample, plan.finish(outcomes, final)
+    sample = plan.sample
     tables = {
         name: pd.concat({split: each[name] for split, each in scores.items()}, names=["split"])
         .reset_index("split")
@@ -128,7 +133,6 @@ def _assemble(
         notes=[*sample.data.notes, *plan.notes, *rare, *found.pop("notes", [])],
         settings=settings | {"data_hash": data_hash(sample.data)} | found.pop("settings", {}),
         data=sample.data,
-        model=final["model"],
         **tables,
         **found,
     )
