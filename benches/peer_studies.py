@@ -47,7 +47,7 @@ def evaluate(
     firms: np.ndarray,
     metric: Callable[[np.ndarray, np.ndarray, np.ndarray], float],
 ) -> dict[tuple[str, str], np.ndarray]:
-    """Run `trial` on each fold and on all rows; return each split and model's value and interval."""
+    """Run `trial` on each fold and on all rows; return a value and interval a split and model."""
     rows = np.flatnonzero(y >= 0)
     jobs = [(fold.train, fold.test, fold.split) for fold in folds]
     *answers, _ = Parallel(-1)(delayed(trial)(*job) for job in [*jobs, (rows, rows[:5], "final")])

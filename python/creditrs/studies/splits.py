@@ -112,7 +112,7 @@ def make_folds(
             ]
     if not any(fold.split != "random_rows" for fold in folds) and splits != ("random_rows",):
         raise InputError(
-            f"No rows can be held out. {' '.join(notes)} Add firms or dates, or shorten the horizon."
+            f"No rows can be held out. {' '.join(notes)} Add data, or shorten the horizon."
         )
     return folds, notes
 
