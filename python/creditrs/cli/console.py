@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from creditrs.studies.result import StudyResult
 
 # The findings that the terminal shows. The rest are left to the report.
-_TOPICS = {"Groups", "Unseen firms", "Later dates", "Random split", "Watchlist"}
-_TOPICS |= {"Firms not named", "No clear skill", "Few firms", "Few events", "Unusually good", "Cautions"}
+_TOPICS = {
+    *("Groups", "Unseen firms", "Later dates", "Random split", "Watchlist", "Cautions"),
+    *("Firms not named", "No clear skill", "Few firms", "Few events", "Unusually good"),
+}
 
 
 class BadInput(click.ClickException):
