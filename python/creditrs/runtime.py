@@ -1,6 +1,7 @@
 """Threads and progress reporting for calls into the core."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -58,11 +59,21 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def _default_threads() -> int:
+    if _on_dask_worker():
+        return 1
     if not get_active_backend()[0].nesting_level:
         return _cpu_count()
     # joblib tells a worker process its share of the cores here; a worker thread gets one.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(share)) if share.isdecimal() else 1
+
+
+def _on_dask_worker() -> bool:
+    """Tell a Dask task, which has one core although joblib does not count it as nested."""
+    try:
+        return "distributed" in sys.modules and sys.modules["distributed"].get_worker() is not None
+    except ValueError:
+        return False
 
 
 def job(n_jobs: int | None) -> _core.Job:

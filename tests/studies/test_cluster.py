@@ -7,6 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from creditrs import InputError
+from creditrs.runtime import thread_count
 from creditrs.studies import parallel
 
 distributed = pytest.importorskip("distributed")
@@ -62,3 +63,7 @@ def test_a_scheduler_that_does_not_answer_is_named(panel, rate, monkeypatch):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
             rate(panel, scheduler=address)
+
+
+def test_a_task_on_a_worker_keeps_to_one_thread(client):
+    assert client.submit(thread_count, None).result() == 1
