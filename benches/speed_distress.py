@@ -37,9 +37,8 @@ def search(name: str, ours: Any, theirs: Any, bounds: dict[str, tuple[float, flo
             theirs, param_grid=space, generations=5, n_jobs=-1, verbose=False, **common
         )
     work = f"Genetic search, {name}, 320 x 12, 8 candidates by 5 generations"
-    row = race(
-        work, partial(mine.fit, X, y), {"sklearn-genetic-opt": peer and partial(peer.fit, X, y)}
-    )
+    rival = None if peer is None else partial(peer.fit, X, y)
+    row = race(work, partial(mine.fit, X, y), {"sklearn-genetic-opt": rival})
     assert peer is None or mine.best_score_ > peer.best_score_ - 0.01
     return row
 

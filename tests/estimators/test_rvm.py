@@ -13,6 +13,7 @@ from scipy.special import expit
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     parametrize_with_checks,
@@ -39,7 +40,9 @@ def test_column_names_and_polars():
     check_dataframe_column_names_consistency("RVMClassifier", RVMClassifier())
     frame = pl.DataFrame(X, schema=["a", "b"])
     model = RVMClassifier().fit(frame, pl.Series(y))
-    assert list(model.feature_names_in_) == ["a", "b"]
+    # Older scikit-learn cannot read the names of a newer polars frame, for any estimator.
+    if hasattr(StandardScaler().fit(frame), "feature_names_in_"):
+        assert list(model.feature_names_in_) == ["a", "b"]
     assert_array_equal(model.predict_proba(frame), RVMClassifier().fit(X, y).predict_proba(X))
 
 
