@@ -33,11 +33,11 @@ fn stages(criterion: &mut Criterion) {
     solve();
     group.bench_function("paths", |bencher| bencher.iter(&mut solve));
 
-    let table = Table::new(&lengths, N, N).unwrap();
-    let scale = || embed(table, None, Dimensions::Exactly(12), context).unwrap();
-    group.bench_function("embed", |bencher| bencher.iter(scale));
+    let mut scale = || embed(&mut lengths, N, Dimensions::Exactly(12), context).unwrap();
+    group.bench_function("embed", |bencher| bencher.iter(&mut scale));
 
     let found = scale();
+    let table = Table::new(&lengths, N, N).unwrap();
     let projection = Projection {
         weights: Rows::new(&found.weights, N).unwrap(),
         means: &found.means,

@@ -36,58 +36,44 @@ pub struct Embedding {
     pub means: Vec<f64>,
 }
 
-/// Embeds every point of `table`, whose columns are the `landmarks`, or all points without those.
+/// Embeds `n` points by the symmetric matrix of their path `lengths`, which it uses as scratch
+/// space and restores.
 pub fn embed(
-    table: Table,
-    landmarks: Option<&[usize]>,
+    lengths: &mut [f64],
+    n: usize,
     dimensions: Dimensions,
     context: Context,
 ) -> Result<Embedding> {
-    let n = table.points;
+    ensure!(
+        n > 0 && n.checked_mul(n) == Some(lengths.len()),
+        "the path lengths must be square"
+    );
     let scaling = Scaling {
-        table,
-        landmarks,
+        landmarks: None,
         context,
     };
-    let among_landmarks;
-    let square = if let Some(landmarks) = landmarks {
-        ensure!(
-            (1..n.min(table.width() + 1)).contains(&landmarks.len())
-                && landmarks.iter().all(|&point| point < n),
-            "the landmarks do not match the table of path lengths"
-        );
-        among_landmarks = scaling.lengths_from(landmarks, landmarks.len())?;
-        Rows::new(&among_landmarks, landmarks.len())?
-    } else {
-        ensure!(
-            table.width() == n && table.panels.width == n,
-            "the path lengths must be square"
-        );
-        table.panels
+    Gram::with(lengths, n, context, |gram| scaling.choose(gram, dimensions))
+}
+
+/// Scales the `landmarks`, which are the columns of `table`, and places every point by them.
+pub fn embed_by_landmarks(
+    table: Table,
+    landmarks: &[usize],
+    dimensions: Dimensions,
+    context: Context,
+) -> Result<Embedding> {
+    let (n, m) = (table.points, landmarks.len());
+    ensure!(
+        (1..n).contains(&m) && m <= table.width() && landmarks.iter().all(|&point| point < n),
+        "the landmarks do not match the table of path lengths"
+    );
+    let scaling = Scaling {
+        landmarks: Some((table, landmarks)),
+        context,
     };
-    let gram = Gram::new(square, context)?;
-    match dimensions {
-        Dimensions::Exactly(count) => {
-            ensure!(
-                (1..=1 << 16).contains(&count),
-                "n_components must be 1 to 65536, not {count}"
-            );
-            scaling.solve(&gram, count)
-        }
-        Dimensions::Auto => {
-            let enough = |curve: &[f64]| curve.iter().position(|&left| left < ENOUGH);
-            let mut embedding = scaling.solve(&gram, STAGES[0])?;
-            if enough(&embedding.residual_variance).is_none() {
-                embedding = scaling.solve(&gram, STAGES[1])?;
-            }
-            let curve = &embedding.residual_variance;
-            let last_gain = curve
-                .windows(2)
-                .rposition(|step| step[0] - step[1] >= MIN_GAIN);
-            let chosen = 1 + enough(curve).unwrap_or(last_gain.map_or(0, |step| step + 1));
-            Ok(embedding.truncated(chosen))
-        }
-    }
+    Gram::with(&mut gather(table, landmarks, m)?, m, context, |gram| {
+        scaling.choose(gram, dimensions)
+    })
 }
 
 impl Embedding {
@@ -101,14 +87,34 @@ impl Embedding {
 }
 
 struct Scaling<'a> {
-    table: Table<'a>,
-    landmarks: Option<&'a [usize]>,
+    landmarks: Option<(Table<'a>, &'a [usize])>,
     context: Context<'a>,
 }
 
 impl Scaling<'_> {
+    fn choose(&self, gram: &Gram, dimensions: Dimensions) -> Result<Embedding> {
+        if let Dimensions::Exactly(count) = dimensions {
+            ensure!(
+                (1..=1 << 16).contains(&count),
+                "n_components must be 1 to 65536, not {count}"
+            );
+            return self.solve(gram, count);
+        }
+        let enough = |curve: &[f64]| curve.iter().position(|&left| left < ENOUGH);
+        let mut embedding = self.solve(gram, STAGES[0])?;
+        if enough(&embedding.residual_variance).is_none() {
+            embedding = self.solve(gram, STAGES[1])?;
+        }
+        let curve = &embedding.residual_variance;
+        let last_gain = curve
+            .windows(2)
+            .rposition(|step| step[0] - step[1] >= MIN_GAIN);
+        let chosen = 1 + enough(curve).unwrap_or(last_gain.map_or(0, |step| step + 1));
+        Ok(embedding.truncated(chosen))
+    }
+
     fn solve(&self, gram: &Gram, dimensions: usize) -> Result<Embedding> {
-        let (n, m) = (self.table.points, gram.means.len());
+        let m = gram.means.len();
         let mut eigenvalues = vec![0.0; dimensions];
         let mut weights = try_zeroed(dimensions * m)?;
         let mut axes = try_zeroed(dimensions * m)?;
@@ -128,7 +134,8 @@ impl Scaling<'_> {
             }
         }
         let means = gram.means.clone();
-        let coordinates = if self.landmarks.is_some() {
+        let coordinates = if let Some((table, _)) = self.landmarks {
+            let n = table.points;
             let projection = Projection {
                 weights: Rows::new(&weights, m)?,
                 means: &means,
@@ -141,15 +148,16 @@ impl Scaling<'_> {
                     }]
                 })
                 .collect();
-            projection.place(self.table, n, |point| &entries[point], self.context)?
+            projection.place(table, n, |point| &entries[point], self.context)?
         } else {
-            (0..n)
-                .flat_map(|point| axes[point..].iter().step_by(n))
+            (0..m)
+                .flat_map(|point| axes[point..].iter().step_by(m))
                 .copied()
                 .collect()
         };
         let found = leading.len().max(1);
         let mut residual_variance = self.curve(
+            gram,
             Rows::new(&coordinates, dimensions)?,
             Rows::new(&axes[..found * m], m)?,
         )?;
@@ -164,11 +172,11 @@ impl Scaling<'_> {
         })
     }
 
-    fn curve(&self, coordinates: Rows, axes: Rows) -> Result<Vec<f64>> {
-        let n = self.table.points;
+    fn curve(&self, gram: &Gram, coordinates: Rows, axes: Rows) -> Result<Vec<f64>> {
+        let n = coordinates.count();
         let point = |index: usize| &coordinates.row(index)[..axes.count()];
         let lengths;
-        let pairs: Vec<_> = if let Some(landmarks) = self.landmarks {
+        let pairs: Vec<_> = if let Some((table, landmarks)) = self.landmarks {
             // Landmarks fit each other better than they fit the rest, so they are no probes.
             let mut is_probe = vec![true; n];
             landmarks
@@ -176,7 +184,7 @@ impl Scaling<'_> {
                 .for_each(|&landmark| is_probe[landmark] = false);
             let others = (0..n).filter(|&point| is_probe[point]);
             let probes: Vec<_> = others.step_by(n.div_ceil(PROBES)).collect();
-            lengths = self.lengths_from(&probes, landmarks.len())?;
+            lengths = gather(table, &probes, landmarks.len())?;
             (probes.iter().zip(lengths.chunks(landmarks.len())))
                 .map(|(&probe, lengths)| Pairs {
                     point: point(probe),
@@ -185,28 +193,27 @@ impl Scaling<'_> {
                 })
                 .collect()
         } else {
-            let later = |i: usize| &self.table.panels.row(i)[i + 1..];
             (0..n)
                 .map(|i| Pairs {
                     point: point(i),
                     first: i + 1,
-                    lengths: later(i),
+                    lengths: gram.upper[i],
                 })
                 .collect()
         };
         residual_variance(&pairs, axes, self.context)
     }
+}
 
-    /// Some rows of the table, gathered from its panels.
-    fn lengths_from(&self, points: &[usize], width: usize) -> Result<Vec<f64>> {
-        let mut lengths = try_zeroed(points.len() * width)?;
-        lengths
-            .par_chunks_mut(width)
-            .zip(points)
-            .for_each(|(row, &point)| {
-                row.fill(f64::INFINITY);
-                self.table.reach(point, 0.0, row);
-            });
-        Ok(lengths)
-    }
+/// Some rows of the table, gathered from its panels.
+fn gather(table: Table, points: &[usize], width: usize) -> Result<Vec<f64>> {
+    let mut lengths = try_zeroed(points.len() * width)?;
+    lengths
+        .par_chunks_mut(width)
+        .zip(points)
+        .for_each(|(row, &point)| {
+            row.fill(f64::INFINITY);
+            table.reach(point, 0.0, row);
+        });
+    Ok(lengths)
 }

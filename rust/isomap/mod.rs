@@ -6,6 +6,7 @@ mod eigen;
 mod embed;
 mod graph;
 mod neighbors;
+mod operator;
 mod paths;
 mod project;
 mod residual;
@@ -14,8 +15,9 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod triangle;
 
-pub use embed::{Dimensions, Embedding, embed};
+pub use embed::{Dimensions, Embedding, embed, embed_by_landmarks};
 pub use graph::{Edge, Graph, neighbor_graph};
 pub use paths::{all_pairs, from_landmarks};
 pub use project::{Projection, project};

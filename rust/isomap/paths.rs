@@ -4,14 +4,16 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
+use super::rows::prefetch;
 use super::sweep::{LANES, Lanes, Sweeper, sweep_orders};
+use super::triangle::Triangles;
 use super::{Context, Graph};
 use crate::{Result, ensure};
 
 /// Sources are solved in this many waves, whatever the thread count, so rounding is the same too.
 const WAVES: usize = 16;
 
-/// Writes the length of every shortest path to the square matrix `out`.
+/// Writes the length of every shortest path to the square matrix `out`, which ends symmetric.
 ///
 /// By symmetry, a solved source gives all later sources their exact length to it. The vertices
 /// that cover most edges go first, so that later waves sweep only small scraps of the graph.
@@ -56,7 +58,11 @@ pub fn all_pairs(graph: &Graph, out: &mut [f64], context: Context) -> Result<()>
             |buffer, (batch, rows)| {
                 let lengths = aligned(buffer, n);
                 let first = known + batch * LANES;
-                for (lengths, row) in lengths.iter_mut().zip(&*solved) {
+                for (vertex, (lengths, row)) in lengths.iter_mut().zip(&*solved).enumerate() {
+                    let ahead = solved[(vertex + 32).min(known - 1)].as_ptr();
+                    for lane in [0, LANES / 2, LANES - 1] {
+                        prefetch(ahead.wrapping_add(first + lane));
+                    }
                     match row[first..].first_chunk() {
                         Some(whole) => *lengths = *whole,
                         None => lengths[..rows.len()].copy_from_slice(&row[first..]),
@@ -69,6 +75,9 @@ pub fn all_pairs(graph: &Graph, out: &mut [f64], context: Context) -> Result<()>
                 Ok(())
             },
         )?;
+        // Within a wave, the two directions of a path may have been rounded differently.
+        let end = n.min(known + wave);
+        Triangles::of(rows[known..end].iter_mut().map(|row| &mut row[known..end])).mirror();
     }
     out.par_chunks_exact_mut(n).try_for_each_init(
         || vec![0.0; n],

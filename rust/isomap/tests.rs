@@ -4,7 +4,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::*;
 use crate::{Error, Result, simd};
 
-const N: usize = 331;
+/// Enough rows for the eigensolver to round their lengths.
+const N: usize = 1503;
 const COLUMNS: usize = 6;
 
 /// Path lengths, then coordinates, residual variance, and the training rows projected again.
@@ -14,12 +15,20 @@ fn run(landmarks: Option<&[usize]>, context: Context) -> Result<[Vec<f64>; 4]> {
     let points = Rows::new(&values, COLUMNS)?;
     let (graph, _) = neighbor_graph(points, 7, context)?;
     let mut lengths = vec![0.0; N * landmarks.map_or(N, <[usize]>::len)];
-    match landmarks {
-        Some(landmarks) => from_landmarks(&graph, landmarks, &mut lengths, context)?,
-        None => all_pairs(&graph, &mut lengths, context)?,
-    }
+    let dimensions = Dimensions::Exactly(5);
+    let found = if let Some(landmarks) = landmarks {
+        from_landmarks(&graph, landmarks, &mut lengths, context)?;
+        embed_by_landmarks(
+            Table::new(&lengths, N, LANES)?,
+            landmarks,
+            dimensions,
+            context,
+        )?
+    } else {
+        all_pairs(&graph, &mut lengths, context)?;
+        embed(&mut lengths, N, dimensions, context)?
+    };
     let table = Table::new(&lengths, N, landmarks.map_or(N, |_| LANES))?;
-    let found = embed(table, landmarks, Dimensions::Exactly(5), context)?;
     let projection = Projection {
         weights: Rows::new(&found.weights, found.means.len())?,
         means: &found.means,
@@ -65,9 +74,9 @@ fn every_instruction_set_agrees_with_portable_code() -> Result<()> {
 fn the_eigensolver_can_be_stopped() -> Result<()> {
     let control = Control::default();
     let context = Context::new(&control);
-    let [lengths, ..] = run(None, context)?;
-    let gram = eigen::Gram::new(Rows::new(&lengths, N)?, context)?;
+    let [mut lengths, ..] = run(None, context)?;
     control.stop();
-    assert!(matches!(gram.leading(5), Err(Error::Interrupted)));
+    let outcome = eigen::Gram::with(&mut lengths, N, context, |gram| gram.leading(5));
+    assert!(matches!(outcome, Err(Error::Interrupted)));
     Ok(())
 }

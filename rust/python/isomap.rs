@@ -73,20 +73,21 @@ fn isomap_paths(
 #[pyfunction]
 fn isomap_embed<'py>(
     py: Python<'py>,
-    table: PyReadonlyArray3<f64>,
+    mut table: PyReadwriteArray3<f64>,
     landmarks: Option<Vec<usize>>,
     dimensions: Option<usize>,
     job: &Job,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let table = panels(&table)?;
+    let (points, width) = (table.shape()[1], table.shape()[2]);
+    let lengths = flat_mut(&mut table)?;
     let dimensions = dimensions.map_or(Dimensions::Auto, Dimensions::Exactly);
     let found = job.run(py, |control| {
-        isomap::embed(
-            table,
-            landmarks.as_deref(),
-            dimensions,
-            Context::new(control),
-        )
+        let context = Context::new(control);
+        let Some(landmarks) = landmarks else {
+            return isomap::embed(lengths, points, dimensions, context);
+        };
+        let table = Table::new(lengths, points, width)?;
+        isomap::embed_by_landmarks(table, &landmarks, dimensions, context)
     })?;
     let (d, result) = (found.dimensions, PyDict::new(py));
     let (n, m) = (found.coordinates.len() / d, found.means.len());

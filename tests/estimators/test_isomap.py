@@ -73,6 +73,15 @@ def test_equals_scikit_learn(X, dimensions):
     assert_allclose(ours.residual_variance_, expected, atol=1e-9)
 
 
+def test_rounded_lengths_give_the_same_result_and_leave_the_table_whole():
+    X, new = cloud(1501), cloud(50, seed=1)
+    ours = Isomap(n_components=6).fit(X)
+    theirs = manifold.Isomap(n_neighbors=7, n_components=6, eigen_solver="arpack").fit(X)
+    assert_same_up_to_sign(ours.embedding_, theirs.embedding_)
+    assert_same_up_to_sign(ours.transform(new), theirs.transform(new))
+    assert_array_equal(pickle.loads(pickle.dumps(ours)).transform(X), ours.transform(X))
+
+
 def test_a_huge_outlier_leaves_the_other_dimensions_right():
     X = cloud(300)
     X[7, 2] = 1e5
@@ -135,7 +144,7 @@ def test_auto_dimension_follows_the_rule(columns):
     assert_allclose(model.transform(X), model.embedding_, atol=1e-7)
 
 
-@pytest.mark.parametrize("rows", [2, 5, 400])
+@pytest.mark.parametrize("rows", [2, 5, 400, 1600])
 def test_dimensions_that_the_data_lacks_are_zero(rows):
     line = np.arange(rows) - (rows - 1) / 2
     model = Isomap(n_components=9).fit(np.outer(line, [3, 4]))

@@ -36,6 +36,7 @@ def test_equals_scipy_at_any_thread_count(graph):
     lengths = shortest_paths(graph, n_jobs=1)
     assert_allclose(lengths, shortest_path(graph.tocsr(), directed=False), rtol=1e-13)
     assert_array_equal(lengths, shortest_paths(graph, n_jobs=3))
+    assert_array_equal(lengths, lengths.T)
 
 
 @given(st.data(), st.integers(1, 50))

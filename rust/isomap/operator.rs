@@ -1,0 +1,193 @@
+//! Products with the matrix of classical scaling, B = -J D² J / 2, which is never formed.
+
+use std::panic::resume_unwind;
+use std::sync::Mutex;
+
+use faer::dyn_stack::{MemStack, StackReq};
+use faer::matrix_free::LinOp;
+use faer::{ColRef, MatMut, MatRef, Par};
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use super::Context;
+use super::rows::prefetch;
+use crate::Error;
+
+/// Rows that a product handles side by side, and the most tasks that it is split into.
+const BAND: usize = 4;
+const MAX_TASKS: usize = 64;
+
+/// A path length, exact or in whole units.
+pub trait Length: Copy + Into<f64> + Sync {}
+impl<T: Copy + Into<f64> + Sync> Length for T {}
+
+/// I + B / norm. It has no negative eigenvalue, so its largest in magnitude are the largest of B.
+pub struct Operator<'a, T> {
+    upper: &'a [&'a [T]],
+    norm: f64,
+    /// Past products. A longer run of the solver starts with the same vectors as a shorter one.
+    products: Mutex<Vec<[Vec<f64>; 2]>>,
+    context: Context<'a>,
+}
+
+impl<'a, T: Length> Operator<'a, T> {
+    /// `upper` has each row's lengths after the diagonal, and `norm` is in the square of their unit.
+    pub fn new(upper: &'a [&'a [T]], norm: f64, context: Context<'a>) -> Self {
+        Self {
+            upper,
+            norm,
+            products: Mutex::default(),
+            context,
+        }
+    }
+
+    fn product(&self, x: &[f64]) -> Vec<f64> {
+        let n = x.len();
+        let mut centred = x.to_vec();
+        centre(&mut centred);
+        // Strips of equal area. Their number depends on the size alone, and so does the rounding.
+        let tasks = (n / 128).clamp(1, MAX_TASKS);
+        let edge = |task: usize| {
+            let below = (1.0 - task as f64 / tasks as f64).sqrt();
+            ((n as f64 * (1.0 - below)) as usize)
+                .next_multiple_of(BAND)
+                .min(n)
+        };
+        let strips: Vec<Vec<f64>> = (0..tasks)
+            .into_par_iter()
+            .map(|task| {
+                let rows = edge(task)..edge(task + 1);
+                self.context.arch.dispatch(Strip {
+                    upper: self.upper,
+                    rows,
+                    x: &centred,
+                })
+            })
+            .collect();
+        let mut y = vec![0.0; n];
+        for strip in strips {
+            for (y, part) in y[n - strip.len()..].iter_mut().zip(strip) {
+                *y += part;
+            }
+        }
+        centre(&mut y);
+        for (y, x) in y.iter_mut().zip(x) {
+            *y = x - 0.5 / self.norm * *y;
+        }
+        y
+    }
+}
+
+fn centre(values: &mut [f64]) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    values.iter_mut().for_each(|value| *value -= mean);
+}
+
+impl<T> std::fmt::Debug for Operator<'_, T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Operator").finish_non_exhaustive()
+    }
+}
+
+impl<T: Length> LinOp<f64> for Operator<'_, T> {
+    fn apply_scratch(&self, _columns: usize, _par: Par) -> StackReq {
+        StackReq::EMPTY
+    }
+
+    fn nrows(&self) -> usize {
+        self.upper.len()
+    }
+
+    fn ncols(&self) -> usize {
+        self.upper.len()
+    }
+
+    fn apply(&self, out: MatMut<f64>, rhs: MatRef<f64>, _par: Par, _stack: &mut MemStack) {
+        if self.context.control.check().is_err() {
+            // The solver offers no other way out; its caller catches this.
+            resume_unwind(Box::new(Error::Interrupted));
+        }
+        let mut products = self.products.lock().expect("no panic under this lock");
+        for (mut out, x) in out.col_iter_mut().zip(rhs.col_iter()) {
+            let x: Vec<f64> = x.iter().copied().collect();
+            let known = products.iter().position(|[past, _]| *past == x);
+            let place = known.unwrap_or_else(|| {
+                let y = self.product(&x);
+                products.push([x, y]);
+                products.len() - 1
+            });
+            out.copy_from(ColRef::from_slice(&products[place][1]));
+        }
+        self.context.control.advance(self.nrows() / 64);
+    }
+
+    fn conj_apply(&self, out: MatMut<f64>, rhs: MatRef<f64>, par: Par, stack: &mut MemStack) {
+        self.apply(out, rhs, par, stack);
+    }
+}
+
+/// What some rows of the upper triangle and their mirror image add to D² x, from their first on.
+struct Strip<'a, T> {
+    upper: &'a [&'a [T]],
+    rows: std::ops::Range<usize>,
+    x: &'a [f64],
+}
+
+impl<T: Length> WithSimd for Strip<'_, T> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
+        let Self { upper, rows, x } = self;
+        let (n, lanes) = (x.len(), S::F64_LANES);
+        let mut y = vec![0.0; n - rows.start];
+        for top in rows.clone().step_by(BAND) {
+            // Whole vectors run from `body` to the end, and the cells before it are done singly.
+            let body = n - n.saturating_sub(top + BAND) / lanes * lanes;
+            for i in top..n.min(top + BAND) {
+                for (j, &length) in (i + 1..body).zip(upper[i]) {
+                    let square = length.into().powi(2);
+                    y[i - rows.start] += square * x[j];
+                    y[j - rows.start] += square * x[i];
+                }
+            }
+            if body == n {
+                continue;
+            }
+            let xs = S::as_simd_f64s(&x[body..]).0;
+            let ys = S::as_mut_simd_f64s(&mut y[body - rows.start..]).0;
+            let [a, b, c, d] =
+                [0, 1, 2, 3].map(|i| upper[top + i][body - top - i - 1..].chunks_exact(lanes));
+            let weights = [x[top], x[top + 1], x[top + 2], x[top + 3]];
+            let mut sums = [simd.splat_f64s(0.0); BAND];
+            // Rows are too short for the CPU to learn to fetch ahead by itself.
+            let mut ahead = [0, 1, 2, 3].map(|i| upper[(top + BAND + i).min(n - 1)].as_ptr());
+            for ((y, &x), (((a, b), c), d)) in ys.iter_mut().zip(xs).zip(a.zip(b).zip(c).zip(d)) {
+                let mut mirrored = *y;
+                for (i, cells) in [a, b, c, d].into_iter().enumerate() {
+                    prefetch(ahead[i]);
+                    ahead[i] = ahead[i].wrapping_add(lanes);
+                    let lengths = widen(simd, cells);
+                    let squares = simd.mul_f64s(lengths, lengths);
+                    sums[i] = simd.mul_add_e_f64s(squares, x, sums[i]);
+                    mirrored = simd.mul_add_e_f64s(squares, simd.splat_f64s(weights[i]), mirrored);
+                }
+                *y = mirrored;
+            }
+            for (y, sum) in y[top - rows.start..].iter_mut().zip(sums) {
+                *y += simd.reduce_sum_f64s(sum);
+            }
+        }
+        y
+    }
+}
+
+#[inline(always)]
+fn widen<S: Simd>(simd: S, cells: &[impl Length]) -> S::f64s {
+    let mut vector = [simd.splat_f64s(0.0)];
+    let lanes: &mut [f64] = bytemuck::cast_slice_mut(&mut vector);
+    for (lane, &cell) in lanes.iter_mut().zip(&cells[..S::F64_LANES]) {
+        *lane = cell.into();
+    }
+    vector[0]
+}
