@@ -195,3 +195,20 @@ def test_tiny_and_degenerate_tables(columns, ratings):
     model = fit(frame, ratings)
     assert_allclose(model.predict_proba(frame).sum(axis=1), 1)
     assert_allclose(model.explain(frame).sum(axis=1), model.expected_class(frame), atol=1e-10)
+
+
+def test_a_class_that_thinning_leaves_out_keeps_a_chance(small, monkeypatch):
+    _, frame, ratings = small
+    monkeypatch.setattr(sampling, "MAX_TRAINING_ROWS", 40)
+    rare = ratings.replace(dict.fromkeys(NOTCHES[:4], "A")).mask(frame.index == 2, "AAA")
+    assert 0 < fit(frame, rare).predict_proba(frame)[:, 0].mean() < 0.01
+
+
+def test_an_input_of_ratings_is_used_in_their_order():
+    rng = np.random.default_rng(0)
+    parent = rng.integers(17, size=600)
+    frame, ratings = (
+        pd.DataFrame({"parent": np.array(NOTCHES)[parent]}),
+        np.array(NOTCHES)[parent + 1],
+    )
+    assert error(fit(frame[:70], ratings[:70]), frame[70:], ratings[70:]) < 0.08

@@ -57,8 +57,11 @@ class Features:
     filler: GapFiller | None = None
 
     @classmethod
-    def fit(cls, schema: Schema, training: Rows, history: bool) -> Self:
-        """Take every input that varies in the `training` rows, which are sorted by firm."""
+    def fit(cls, schema: Schema, training: Rows, ranked: np.ndarray, history: bool) -> Self:
+        """Take every input that varies in the `training` rows, which are sorted by firm.
+
+        `ranked` marks the inputs to use as numbers, which text in a meaningful order may be too.
+        """
         values = training.values
         varies = np.fmin.reduce(values) < np.fmax.reduce(values)
         missing = np.isnan(values).mean(axis=0)
@@ -71,7 +74,7 @@ class Features:
             flags += [(steady, j, *level) for level in zip(levels, counts, strict=True)]
         commonest = sorted(sorted(flags, key=lambda flag: -flag[3])[:MAX_FLAGS])
         table = np.array(commonest, np.intp).reshape(-1, 4).T
-        numbers = np.flatnonzero(schema.numeric & varies)
+        numbers = np.flatnonzero(ranked & varies)
         pairs = Pairs.every(values, numbers[:0])
         plain = cls(numbers, pairs, None, gaps, table[1:3], int((table[0] == 0).sum()), history)
         return plain.with_ratios(values, numbers, pairs)

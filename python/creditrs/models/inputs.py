@@ -11,6 +11,7 @@ from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
 from creditrs.data.codes import as_codes, code, level_positions
 from creditrs.data.headers import key
 from creditrs.data.numbers import as_numbers
+from creditrs.data.ratings import parse_ratings
 from creditrs.errors import InputError
 from creditrs.estimators.ranks import PercentileRanker
 
@@ -85,6 +86,11 @@ class Schema:
         """A mask of the columns that hold numbers."""
         return np.array([levels is None for levels in self.levels], dtype=bool)
 
+    @property
+    def graded(self) -> np.ndarray:
+        """A mask of the text columns that hold agency ratings, whose levels are in order."""
+        return np.array([bool(levels and _by_grade(levels) == levels) for levels in self.levels])
+
     def values(self, frame: pd.DataFrame) -> np.ndarray:
         """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
         frame = require(frame, self.names)
@@ -143,8 +149,18 @@ def _ordered_levels(column: pd.Series) -> list[str] | None:
     return None
 
 
+def _by_grade(texts: list[str]) -> list[str] | None:
+    """Sort texts from the best rating to the worst, if they are all ratings."""
+    if not 2 < len(texts) <= MAX_LEVELS:
+        return None
+    notches = parse_ratings(texts)["rating"].cat.codes.to_numpy()
+    return [texts[j] for j in notches.argsort(kind="stable")] if notches.min() >= 0 else None
+
+
 def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
     codes, texts = pd.factorize(as_codes(column), sort=True)
+    if graded := _by_grade(list(texts)):
+        return graded
     pairs = pd.unique((firms * len(texts) + codes)[codes >= 0])
     counts = pd.Series(np.bincount(pairs % len(texts), minlength=len(texts)), texts)
     return sorted(counts[counts >= MIN_FIRMS_PER_LEVEL].nlargest(MAX_LEVELS).index)

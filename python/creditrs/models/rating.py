@@ -132,21 +132,24 @@ class RatingModel(GradeModel):
             held = np.concatenate([usable[fold_of == fold] for fold in range(folds)])
             scores, weights = np.vstack(tested), firm_weights(rows.firms[held])
             shares = _blend(scores, normal_scores(notches[held], weights), weights)
-            slope = self._calibrate(scores @ shares, classes[held], weights, grades.n_classes)
+            slope = self._calibrate(scores @ shares, classes[held], weights, grades)
             self.scorer_ = final.blend(slope * shares)
         self.blend_ = {name: float(shares @ np.equal(NAMES, name)) for name in dict.fromkeys(NAMES)}
         chosen = final.features.numbers[final.screening.sparse > 0]
         self.selected_ = [self.inputs_[j] for j in chosen]
 
     def _calibrate(
-        self, scores: np.ndarray, classes: np.ndarray, weights: np.ndarray, n_classes: int
+        self, scores: np.ndarray, classes: np.ndarray, weights: np.ndarray, grades: Grades
     ) -> float:
         """Fit the link and the range to held-out scores, and return the scores' slope."""
-        X = scores[:, None]
-        self.link_, (slope,) = OrderedLink.fit(X, classes, n_classes, weights, penalty=0.02)
+        # A class so rare that none of its rows was held out gets a tenth of one, to have a chance.
+        rare = np.setdiff1d(grades.classes[grades.classes >= 0], classes)
+        X = np.r_[scores, np.quantile(scores, (classes < rare[:, None]).mean(axis=1))][:, None]
+        target = np.r_[classes, rare], grades.n_classes, np.r_[weights, np.full(len(rare), 0.1)]
+        self.link_, (slope,) = OrderedLink.fit(X, *target, penalty=0.02)
         if slope <= 0:
             # The scores are noise, and turning them over would break the constraints.
-            self.link_, (slope,) = OrderedLink.fit(0 * X, classes, n_classes, weights, penalty=1)
+            self.link_, (slope,) = OrderedLink.fit(0 * X, *target, penalty=1)
         central = centrality(self.link_.probabilities(slope * scores))
         actual = central[np.arange(len(classes)), classes]
         # The conformal correction: the fewer the firms, the further into their tail.
@@ -191,7 +194,7 @@ def _blend(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray
     covariance = np.cov(scores.T, y, aweights=weights, ddof=0)
     variance = ((mixes @ covariance[:-1, :-1]) * mixes).sum(axis=1)
     explained = (mixes @ covariance[:-1, -1]).clip(0) ** 2 / (variance + 1e-12)
-    evidence = -weights.sum() / 4 * np.log((1 - explained).clip(1e-9))
+    evidence = -weights.sum() / 2 * np.log((1 - explained).clip(1e-9))
     belief = np.exp(evidence - evidence.max()) * np.repeat(_FOREST_PRIOR, len(smooth))
     shares = belief @ mixes / belief.sum()
     shares[shares < _LEAST_SHARE] = 0

@@ -45,7 +45,8 @@ class Screening:
     ) -> Self:
         """Screen on the `train` rows. An input with a sign is kept, and feeds no other."""
         training = rows.take(train)
-        plain = Features.fit(schema, training, bool(rows.timeline.depth[train].any()))
+        history = bool(rows.timeline.depth[train].any())
+        plain = Features.fit(schema, training, schema.numeric | schema.graded, history)
         p = len(plain.numbers)
         if not p:
             return cls(plain, *np.ones((3, 0)))

@@ -51,7 +51,7 @@ class Signals:
     def fit(cls, schema: Schema, rows: Rows, rating: int, agency: int) -> Self:
         """Learn from the rated `rows`, which are sorted by firm."""
         rated = np.flatnonzero(~np.isnan(rows.values[:, rating]))
-        features = Features.fit(schema, rows.take(rated), history=True)
+        features = Features.fit(schema, rows.take(rated), schema.numeric, history=True)
         features = replace(
             features, texts=features.texts[:, features.texts[0] != rating], varying=0
         )
