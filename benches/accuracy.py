@@ -44,6 +44,10 @@ def folds(table: Table) -> Iterator[Fold]:
     return GroupKFold(5, shuffle=True, random_state=0).split(table, groups=table["firm"])
 
 
+def peer_inputs(table: Table) -> np.ndarray:
+    return pd.get_dummies(table.drop(columns=["rating", "firm", "date"])).to_numpy(float)
+
+
 def bands(table: Table) -> np.ndarray:
     return BANDS.transform(table["rating"]).cat.codes.to_numpy(int)
 
@@ -56,8 +60,7 @@ def timed(work: Callable, *arguments: object) -> float:
 
 def run_peers(table: Table) -> dict[str, float]:
     """Return each peer's error by its `predict` and by its median class, and the fits' seconds."""
-    X = pd.get_dummies(table.drop(columns=["rating", "firm", "date"])).to_numpy(float)
-    y, seconds = bands(table), 0.0
+    X, y, seconds = peer_inputs(table), bands(table), 0.0
     chances: dict[str, np.ndarray] = {}
     for train, test in folds(table):
         present, labels = np.unique(y[train], return_inverse=True)

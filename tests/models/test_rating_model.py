@@ -206,9 +206,13 @@ def test_a_class_that_thinning_leaves_out_keeps_a_chance(small, monkeypatch):
 
 def test_an_input_of_ratings_is_used_in_their_order():
     rng = np.random.default_rng(0)
-    parent = rng.integers(17, size=600)
-    frame, ratings = (
-        pd.DataFrame({"parent": np.array(NOTCHES)[parent]}),
-        np.array(NOTCHES)[parent + 1],
+    notches = rng.integers(17, size=600)
+    parent, ratings = (
+        pd.DataFrame({"parent": np.take(NOTCHES, notches)}),
+        np.take(NOTCHES, notches + 1),
     )
-    assert error(fit(frame[:70], ratings[:70]), frame[70:], ratings[70:]) < 0.08
+    ordered, unordered = (
+        error(fit(frame[:70], ratings[:70]), frame[70:], ratings[70:])
+        for frame in (parent, "level " + parent)
+    )
+    assert ordered < unordered / 2
