@@ -39,6 +39,6 @@ def run() -> Iterator[Row]:
     for name, table in public_tables():
         yield fit_rating(name, table)
         yield fit_rating(f"{name}, one row a firm", table.drop_duplicates("firm"))
-    panel = make_rating_panel(1500, 40)
+    panel = make_rating_panel(600, 40)
     yield fit_rating("simulated", panel)
     yield rank_histories(panel)

@@ -15,6 +15,8 @@ _VALIDATION_ROWS = 20_000
 # The prior deviation of a leading signal's slope, and of all the other slopes together.
 _PRIORS = [(0.06, 0.15), (0.3, 0.1), (0.2, 0.5)]
 _FOREST_SHARES = np.linspace(0.1, 0.9, 5)
+# With few changes to go by, the regression is the safer part.
+_FOREST_PRIOR = np.array([8, 4, 2, 1, 0.5])
 # Neighbouring rows of a firm share most of their horizon, so several count as one observation.
 _ROWS_PER_OBSERVATION = 6
 
@@ -82,7 +84,7 @@ class ChangeModel(SignalClassifier):
         shares = _FOREST_SHARES[:, None, None]
         chances = (1 - shares) * by_regression[:, actual] + shares * by_forest[few][actual]
         evidence = np.nansum(np.log(chances), axis=2) / _ROWS_PER_OBSERVATION
-        belief = softmax(evidence)
+        belief = softmax(evidence + np.log(_FOREST_PRIOR)[:, None])
         share, of_priors = belief.sum(axis=1) @ _FOREST_SHARES, belief.sum(axis=0)
         prior = np.exp(of_priors @ np.log(_PRIORS))
         return [_regression(X, changes, *prior), forest], np.array([1 - share, share])
