@@ -156,11 +156,11 @@ def test_signed_ridge_matches_bounded_least_squares():
 
 def test_validation_selects_where_few_columns_matter():
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(200, 110)))
-    model = fit(frame, graded(frame[3] - frame[104] + 0.2 * rng.normal(size=200)))
+    frame = pd.DataFrame(rng.normal(size=(200, 210)))
+    model = fit(frame, graded(frame[3] - frame[204] + 0.2 * rng.normal(size=200)))
     assert model.blend_["selected"] > 2 * model.blend_["all"]
-    assert {3, 104} <= set(model.selected_) and len(model.selected_) < 25
-    assert set(model.explain(frame).iloc[:, 1:].abs().mean().nlargest(2).index) == {3, 104}
+    assert {3, 204} <= set(model.selected_) and len(model.selected_) < 25
+    assert set(model.explain(frame).iloc[:, 1:].abs().mean().nlargest(2).index) == {3, 204}
 
 
 def test_a_gap_between_two_columns_is_found():

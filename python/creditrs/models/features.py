@@ -88,7 +88,7 @@ class Features:
     def with_filler(self, values: np.ndarray, apart: np.ndarray) -> Self:
         """Learn to fill gaps from the training `values`, but for the inputs marked `apart`."""
         linked = np.flatnonzero(np.r_[~apart[self.numbers], np.ones(len(self.pairs), bool)])
-        return replace(self, filler=GapFiller.fit(self._scores(values), linked))
+        return replace(self, filler=GapFiller.fit(self.scores(values), linked))
 
     @property
     def n_ratios(self) -> int:
@@ -137,7 +137,8 @@ class Features:
             X[place[batch[at]]] = self._of_batch(rows.take(batch), at)
         return X
 
-    def _scores(self, values: np.ndarray) -> np.ndarray:
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """Return the ratios' normal scores, NaN where one is missing."""
         if not self.ranker:
             return np.empty((len(values), 0))
         ranks = self.ranker.rank(np.c_[values[:, self.numbers], self.pairs(values)])
@@ -147,7 +148,7 @@ class Features:
         values = rows.values
         flags = values[:, self.texts[0]] == self.texts[1]
         others = [np.isnan(values[:, self.gaps])[at], flags[at]]
-        scores, fill = self._scores(values), self.filler or np.nan_to_num
+        scores, fill = self.scores(values), self.filler or np.nan_to_num
         if not self.history:
             return np.hstack([fill(scores[at]), *others])
 

@@ -47,12 +47,12 @@ class Screening:
         training = rows.take(train)
         history = bool(rows.timeline.depth[train].any())
         plain = Features.fit(schema, training, schema.numeric | schema.graded, history)
-        p = len(plain.numbers)
-        if not p:
+        if not len(plain.numbers):
             return cls(plain, *np.ones((3, 0)))
         y, weights = y[:_SCREEN_ROWS], weights[:_SCREEN_ROWS]
         y = y - np.average(y, weights=weights)
-        X = plain(rows, train[:_SCREEN_ROWS])
+        plain = narrowed(plain, training.values, y, weights, 2 * MAX_RATIOS, signs != 0)
+        X, p = plain(rows, train[:_SCREEN_ROWS]), len(plain.numbers)
         X = np.c_[X[:, :p], np.abs(X[:, :p]), X[:, plain.kinds == TEXT]]
         ridge, firms = Ridge.of(X, y, weights), weights.sum()
 
@@ -81,6 +81,28 @@ class Screening:
         features = features.with_filler(training.values[:_SCREEN_ROWS], apart=signs != 0)
         selected = np.where(sparse >= _LEAST_SELECTED, sparse, 0)
         return cls(features, *(_mean_one(opinion[kept]) for opinion in (broad, selected, mixed)))
+
+
+def narrowed(
+    plain: Features,
+    values: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    most: int,
+    needed: np.ndarray,
+) -> Features:
+    """Keep the `needed` inputs and the `most` that follow `y` best: joint fits are cubic in them.
+
+    `y` and `weights` belong to the first of the training `values`.
+    """
+    if len(plain.numbers) <= most:
+        return plain
+    scores = np.nan_to_num(plain.scores(values[: len(y)]))
+    pulls = weights * (y - np.average(y, weights=weights))
+    strength = np.hypot(pulls @ scores, pulls @ np.abs(scores))
+    best = plain.numbers[np.argsort(-strength, kind="stable")[:most]]
+    numbers = np.union1d(best, plain.numbers[needed[plain.numbers]])
+    return plain.with_ratios(values, numbers, plain.pairs)
 
 
 def _mean_one(values: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from creditrs.models.inputs import Schema
 from creditrs.models.parts import Linear
 from creditrs.models.ridge import Ridge
 from creditrs.models.sampling import firm_weights
+from creditrs.models.screening import MAX_RATIOS, narrowed
 from creditrs.models.timeline import Timeline
 
 # The signals, in their order. The leading ones are few and strong; there are many of the others.
@@ -51,12 +52,15 @@ class Signals:
     def fit(cls, schema: Schema, rows: Rows, rating: int, agency: int) -> Self:
         """Learn from the rated `rows`, which are sorted by firm."""
         rated = np.flatnonzero(~np.isnan(rows.values[:, rating]))
-        features = Features.fit(schema, rows.take(rated), schema.numeric, history=True)
+        training = rows.take(rated)
+        weights, notches = firm_weights(training.firms), training.values[:, rating]
+        features = Features.fit(schema, training, schema.numeric, history=True)
         features = replace(
             features, texts=features.texts[:, features.texts[0] != rating], varying=0
         )
+        needed = np.zeros(len(schema.names), bool)
+        features = narrowed(features, training.values, notches, weights, MAX_RATIOS, needed)
         X = features(rows, rated)[:, np.isin(features.kinds, [CURRENT, TEXT])]
-        weights, notches = firm_weights(rows.firms[rated]), rows.values[rated, rating]
         middle = np.average(notches, weights=weights)
         ridge = Ridge.of(X, notches - middle, weights)
         ratios = features.n_ratios
