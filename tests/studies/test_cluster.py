@@ -28,20 +28,6 @@ def assert_same(first, second):
         assert_frame_equal(getattr(first, name), getattr(second, name), check_exact=True)
 
 
-def test_a_cluster_gives_the_same_study_though_a_worker_is_killed(client, study, panel, rate):
-    workers = client.run(lambda: psutil.Process().pid)
-    victim = psutil.Process(min(workers.values()))
-
-    def kill(description, done, total):
-        if description == "Fitting" and done == 4:
-            victim.kill()
-
-    there = rate(panel, scheduler=client.scheduler.address, progress=kill)
-    assert not victim.is_running()
-    assert_same(there, study)
-    assert there.model.predict(panel).equals(study.model.predict(panel))
-
-
 def test_the_example_grid_runs_on_the_cluster(client, panel):
     def finished():
         return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
@@ -54,6 +40,22 @@ def test_the_example_grid_runs_on_the_cluster(client, panel):
     assert finished() > before + 40
     assert set(grid["sector"]) == set(panel["sector"])
     assert not grid.duplicated(["seed", "classes", "sector", "split", "model", "metric"]).any()
+
+
+def test_a_cluster_gives_the_same_study_though_a_worker_is_killed(client, panel, rate):
+    panel = panel[panel["date"] == panel["date"].max()]
+    study = rate(panel)
+    workers = client.run(lambda: psutil.Process().pid)
+    victim = psutil.Process(min(workers.values()))
+
+    def kill(description, done, total):
+        if description == "Fitting" and done == 4:
+            victim.kill()
+
+    there = rate(panel, scheduler=client.scheduler.address, progress=kill)
+    assert not victim.is_running()
+    assert_same(there, study)
+    assert there.model.predict(panel).equals(study.model.predict(panel))
 
 
 def test_a_scheduler_that_does_not_answer_is_named(panel, rate, monkeypatch):

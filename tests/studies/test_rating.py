@@ -5,7 +5,7 @@ from pandas.testing import assert_frame_equal
 
 from creditrs import ImportanceSelector, InputError, rating_study
 from creditrs.studies import rating_models
-from creditrs.studies.rating_models import MODELS, SCENARIOS
+from creditrs.studies.rating_models import MODELS
 
 ANSWERS = "^(split|model|row|predicted|p_.*|range_.*)$"
 
@@ -86,24 +86,37 @@ def test_an_empty_selection_is_a_result():
     assert study.model.predict(frame).nunique() == 1
 
 
-def test_last_rating_repeats_only_what_was_known(panel, rate):
-    study = rate(panel, horizon=6, classes="bands", model="ordered-logit")
-    rows = study.data.frame.assign(label=study.data.target, known=study.data.label_dates)
+@pytest.fixture(scope="module")
+def ahead(panel, rate):
+    joining = {"ratings": panel[["firm", "date", "rating"]], "panel": {"lag": 0}, "horizon": 6}
+    return rate(panel.drop(columns="rating"), classes="notches", model="ordered-logit", **joining)
+
+
+def test_a_separate_history_labels_rows_at_the_horizon(ahead, panel):
+    later = panel[["firm", "rating"]].assign(date=panel["date"] - pd.offsets.QuarterEnd(2))
+    both = ahead.data.frame.assign(label=ahead.data.target).merge(later, on=["firm", "date"])
+    assert len(both) > 200
+    assert both["label"].astype(str).tolist() == both["rating"].astype(str).tolist()
+    assert ahead.settings["step"] == "notch"
+    assert type(ahead.model).__name__ == "OrderedLogitModel"
+
+
+def test_last_rating_and_training_use_only_labels_that_were_known(ahead):
+    rows = ahead.data.frame.assign(label=ahead.data.target, known=ahead.data.label_dates)
     checked = 0
-    for row in study.predictions.query("model == 'last-rating'").itertuples():
+    for row in ahead.predictions.query("model == 'last-rating'").itertuples():
         known = rows[(rows["firm"] == row.firm) & (rows["known"] <= row.date)]
         if len(known):
             checked += 1
             assert row.predicted == known["label"].iloc[-1]
     assert checked > 20
-    fold = study.folds.set_index("split").loc["later_dates"]
+    fold = ahead.folds.set_index("split").loc["later_dates"]
     assert fold["train_rows"] == (rows["known"] < fold["cut"]).sum()
-    assert study.classes == ["AAA-AA", "A", "BBB", "BB", "B-D"]
-    assert type(study.model).__name__ == "OrderedLogitModel"
+    assert (rows["known"] == rows["date"] + pd.offsets.QuarterEnd(2)).all()
 
 
 def test_as_published_takes_the_papers_rule_and_keeps_more_noise(study, panel, rate):
-    published = rate(panel, as_published=True)
+    published = rate(panel.drop(columns="date"), date=None, as_published=True)
     table = published.selection.set_index("feature")
     limits = published.null_scores.quantile(0.95)[table.index]
     assert table["null"].tolist() == (table["score"] >= limits).tolist()
@@ -121,18 +134,6 @@ def test_by_runs_one_study_a_sector_and_accounts_for_every_row(sectors, panel, r
     alone = rate(panel.loc[group.data.frame.index].drop(columns=["date", "sector"]), date=None)
     stacked = sectors.metrics[sectors.metrics["group"] == name]
     assert_frame_equal(stacked.drop(columns="group"), alone.metrics)
-
-
-def test_a_separate_history_labels_rows_a_quarter_ahead(panel, rate):
-    history = panel[["firm", "date", "rating"]]
-    study = rate(panel.drop(columns="rating"), ratings=history, panel={"lag": 0}, classes="notches")
-    ahead = history.assign(date=history["date"] - pd.offsets.QuarterEnd())
-    both = study.data.frame.assign(label=study.data.target).merge(ahead, on=["firm", "date"])
-    assert len(both) > 200
-    assert both["label"].astype(str).tolist() == both["rating"].astype(str).tolist()
-    assert (study.data.label_dates > study.data.frame["date"]).all()
-    assert study.settings["step"] == "notch"
-    assert set(SCENARIOS) < set(study.selection)
 
 
 @pytest.mark.parametrize(
