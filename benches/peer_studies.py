@@ -4,6 +4,7 @@ Each gets the folds that our study used and spreads them over all cores. Each do
 than ours: one default booster stands for `recommended`, and only one metric gets an interval.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -29,10 +30,13 @@ from harness import optional
 Answers = dict[str, np.ndarray]
 TREES, SELECTION_TREES = 100, 100
 
+# Raised by the peers' defaults, in every fold.
+warnings.filterwarnings("ignore", module="sklearn|scipy")
+
 
 def forest() -> Any:
-    kind = optional("sklearnex.ensemble")
-    kind = kind.RandomForestClassifier if kind else RandomForestClassifier
+    intel = optional("sklearnex.ensemble")
+    kind = intel.RandomForestClassifier if intel else RandomForestClassifier
     return kind(TREES, n_jobs=1, random_state=0)
 
 
@@ -81,6 +85,15 @@ def importance(X: np.ndarray, y: np.ndarray, firms: np.ndarray, seed: int) -> np
     rng, width = np.random.default_rng(seed), X.shape[1]
     rises = np.zeros((SELECTION_TREES, width))
     starts = np.searchsorted(firms, firms)
+    if pyfru := optional("pyfru"):
+        # Faster, but it cannot draw whole firms, so it gets one draw of two rows each.
+        few = np.lexsort((rng.random(len(y)), firms))[np.arange(len(y)) - starts < 2]
+        peer = pyfru.RandomForestClassifier(
+            trees=SELECTION_TREES, threads=1, seed=seed, calculate_importance=True
+        )
+        classes = pd.Series(y[few].astype(str), dtype="category")
+        peer.fit(pd.DataFrame(X[few].astype(float)).rename(columns=str), classes)
+        return np.nan_to_num(peer.importance(scale=True))
     for rise in rises:
         drawn = (rng.random(firms.max() + 1) < 0.632)[firms]
         few = np.lexsort((rng.random(len(y)), firms))[np.arange(len(y)) - starts < 2]

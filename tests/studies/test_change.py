@@ -85,6 +85,7 @@ def test_another_agencys_rating_is_no_change(drop):
     matrix = study.migration.set_index("from")
     assert matrix["rows"].to_dict() == {"A": 190, "A-": 80, "BBB": 270}
     assert np.allclose(matrix[["A", "A-", "BBB"]], [[17 / 19, 2 / 19, 0], [0, 1, 0], [0, 0, 1]])
+    assert any("undefined" in note and "upgrade_auc" in note for note in study.notes)
     assert set(study.watchlist["agency"]) == {"S&P"}
 
 

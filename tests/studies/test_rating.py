@@ -66,7 +66,7 @@ def test_row_order_and_job_count_change_nothing(study, panel, rate):
 
 def test_repeated_rows_of_noise_score_at_chance_without_a_firm_column():
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(400, 5)), columns=list("abcde"))
+    frame = pd.DataFrame(rng.normal(size=(400, 5)), columns=["a", "b", 2019, 2020, "e"])
     frame["rating"] = rng.choice(["A", "BBB", "BB"], 400)
     options = {"quick": True, "model": "forest+intersection"}
     study = rating_study(pd.concat([frame] * 3), "rating", **options)
@@ -98,6 +98,8 @@ def test_a_separate_history_labels_rows_at_the_horizon(ahead, panel):
     assert len(both) > 200
     assert both["label"].astype(str).tolist() == both["rating"].astype(str).tolist()
     assert ahead.settings["step"] == "notch"
+    rarest = ahead.class_counts.query("firms > 0").sort_values("firms").iloc[0]
+    assert f"{rarest['class']} ({rarest['firms']})" in " ".join(ahead.notes)
     assert type(ahead.model).__name__ == "OrderedLogitModel"
 
 

@@ -96,7 +96,8 @@ def study_data(
     frame = source.frame
     groups = None if by is None else frame[require(frame.columns, by, "named by --by")]
     roles: dict[str, Any] = {"firm": source.firm, "date": source.date, "horizon": source.horizon}
-    data = prepare(frame, str(source.rating or target), kind=kind, **roles, **reading, **options)
+    column: Any = target if source.rating is None else source.rating
+    data = prepare(frame, column, kind=kind, **roles, **reading, **options)
     settings = {
         "file": _described(table) if isinstance(table, str | PathLike) else frame.attrs.get("file"),
         "target": target if ratings is not None and target else data.target.name,

@@ -86,7 +86,7 @@ class Recipe:
             n_permutations=self.effort.shuffles,
             random_state=self.seed,
         )
-        table = selector.fit(**self._arguments(sample, rows)).table_.copy()
+        table = selector.fit(**self._arguments(sample, rows)).table_.set_axis(sample.data.inputs)
         null_scores = np.asarray(selector.null_scores_)
         if self.as_published:
             table["threshold"] = np.quantile(null_scores, 0.95, axis=0)
@@ -111,7 +111,8 @@ class Recipe:
         """Score each named set of columns, shuffled together."""
         arguments = self._arguments(sample, np.arange(len(self.ratings)))
         forest = self._forest(self.effort.trees, sample).set_params(importance=False)
-        return forest.fit(**arguments, feature_groups=sets).group_importance_table_
+        by_position = dict(enumerate(sets[name] for name in sample.data.inputs))
+        return forest.fit(**arguments, feature_groups=by_position).group_importance_table_
 
     def trial(self, name: str, sample: Sample, fold: Fold) -> Outcome:
         """Fit one model on the fold's training rows, and answer for its test rows."""
@@ -165,7 +166,9 @@ class Recipe:
     def _arguments(self, sample: Sample, rows: np.ndarray) -> dict[str, Any]:
         frame, _ = sample.training(rows)
         groups = None if self.as_published else sample.groups[rows]
-        return {"X": frame[sample.data.inputs], "y": sample.codes[rows], "groups": groups}
+        # Numbered, because scikit-learn refuses headers that mix text and numbers.
+        inputs = frame[sample.data.inputs].set_axis(range(len(sample.data.inputs)), axis=1)
+        return {"X": inputs, "y": sample.codes[rows], "groups": groups}
 
 
 def kept(table: pd.DataFrame, scenario: str) -> list[str]:

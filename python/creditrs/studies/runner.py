@@ -117,12 +117,7 @@ def _assemble(
         for name in next(iter(scores.values()))
     }
     counts = _class_counts(sample)
-    rare = [
-        f"Only {firms} {'firm is' if firms == 1 else 'firms are'} in class {name}, "
-        "so figures for that class are rough."
-        for name, _, firms in counts.itertuples(index=False)
-        if 0 < firms < N_FOLDS
-    ]
+    cautions = [*_rare_classes(counts), *_undefined(tables["metrics"])]
     return StudyResult(
         kind=kind,
         classes=sample.classes,
@@ -130,12 +125,27 @@ def _assemble(
         folds=_fold_table(sample, plan.folds),
         class_counts=counts,
         excluded=sample.data.excluded,
-        notes=[*sample.data.notes, *plan.notes, *rare, *found.pop("notes", [])],
+        notes=[*sample.data.notes, *plan.notes, *cautions, *found.pop("notes", [])],
         settings=settings | {"data_hash": data_hash(sample.data)} | found.pop("settings", {}),
         data=sample.data,
         **tables,
         **found,
     )
+
+
+def _rare_classes(counts: pd.DataFrame) -> Iterator[str]:
+    rare = counts[counts["firms"].between(1, N_FOLDS - 1)]
+    if len(rare):
+        named = ", ".join(f"{name} ({firms})" for name, _, firms in rare.itertuples(index=False))
+        yield f"Figures for a class with fewer than {N_FOLDS} firms are rough: {named}."
+
+
+def _undefined(metrics: pd.DataFrame) -> Iterator[str]:
+    for split, names in metrics[metrics["value"].isna()].groupby("split", sort=False)["metric"]:
+        yield (
+            f"The rows tested in {split} lack a class, which leaves these undefined: "
+            f"{', '.join(names.unique())}."
+        )
 
 
 def _class_counts(sample: Sample) -> pd.DataFrame:
