@@ -221,6 +221,7 @@ LONG_CALLS = {
     "isomap-svm fit": (lambda: partial(fit, "isomap-svm", long_panel()[:6000]), "isomap-svm"),
     "scoring": (lambda: partial(creditrs.score_table, fitted("rating"), long_panel()), "rating"),
     "rating study": (lambda: long_study(creditrs.rating_study, "rating"), "forest-rating"),
+    "change study": (lambda: long_study(creditrs.change_study, "rating"), "change"),
     "distress study": (lambda: long_study(creditrs.distress_study, "distressed"), "pca-rvm"),
 }
 

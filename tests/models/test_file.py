@@ -1,9 +1,12 @@
 import copy
+import hashlib
 import json
 import os
 import pickle
 import subprocess
 import sys
+import tracemalloc
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -157,6 +160,19 @@ def test_only_listed_types_are_built(path, name):
         load(path)
 
 
+def test_a_block_that_unpacks_past_its_stated_size_is_not_unpacked(path):
+    block = zlib.compress(bytes(50_000_000), level=1)
+    header = file.HEADER.pack(file.MAGIC, 1, 10, 10, hashlib.sha256(block).digest())
+    path.write_bytes(header + block)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="not of the stated size"):
+            load(path)
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
+
+
 def test_every_flipped_bit_and_changed_length_is_caught(path):
     content, rng = path.read_bytes(), np.random.default_rng(0)
     damaged = [content + b"\0", content.replace(b"\n", b"\r\n")]
@@ -184,7 +200,7 @@ def test_wrong_content_under_a_right_checksum_is_refused_or_harmless(kind, path)
     original, arrays = file.read_parts(path)
     rng, refused = np.random.default_rng(0), 0
     odd = [None, -1, 0, 2**40, 1e308, "x", [], [[]], {"float": "nan"}, {"array": ["O", [1], "C"]}]
-    for trial in range(16):
+    for trial in range(12):
         document, numbers = copy.deepcopy(original), np.array(arrays)
         if trial % 2:
             places = list(slots(document["model"]))

@@ -14,6 +14,7 @@ import pandas as pd
 from creditrs import _core
 from creditrs.atomic import replacing
 from creditrs.errors import InputError
+from creditrs.estimators.memory import TooLargeError
 from creditrs.models.base import CreditModel
 from creditrs.models.file_values import Decoder, Encoder, NewerContentError
 
@@ -65,6 +66,10 @@ def load(path: str | PathLike[str]) -> Any:
             f"{path} is damaged or from a newer release: creditrs {_core.__version__} does not "
             f"know its {error!s:.60}. Upgrade creditrs."
         ) from None
+    except MemoryError as error:
+        raise TooLargeError(
+            f"{path} needs more memory than is free, or is damaged. Free some, and load it again."
+        ) from error
     # A checksum cannot vouch for a file that another program wrote; its parts may fail in any way.
     except Exception as error:
         raise InputError(
