@@ -39,6 +39,7 @@ _TREND, _TREND_SHARE = Prior("mixed", derived=0.3, pieces=0, kernel=0, penalties
 _RESIDUAL_CLASSES = 10
 _LANDMARKS = 400
 _GAMMA = 1.4
+_SPREAD_ROWS = 20_000
 
 # For each kind of feature: the prior deviation of its slope, and its stretch in the kernel.
 _SLOPES = np.array([0.3, 0.25, 0.25, 0.3, 0.1, 0.3, 0.1])
@@ -89,7 +90,7 @@ class Candidates:
         directions = source_signs * (kinds < SPREAD)
         relevance = np.sqrt(features.by_ratio(screening.mixed, _DERIVED_STRETCH))
         stretch = relevance * _STRETCH[kinds] * (source_signs == 0)
-        stretch /= np.sqrt(2 * X.var(axis=0) @ stretch**2) or 1
+        stretch /= np.sqrt(2 * X[:_SPREAD_ROWS].var(axis=0) @ stretch**2) or 1
         landmarks = stretched(X[spread_over_firms(firms, _LANDMARKS)], stretch)
         whiten = _whitener(landmarks)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 
 _BATCH = 4096
@@ -54,9 +54,10 @@ class Ridge:
         used, last = np.r_[free, bound], slice(len(free), None)
         if not len(used):
             return coefficients
-        system = self.gram[used].take(used, axis=1)
+        whole = len(free) == len(scales)
+        system = self.gram.copy() if whole else self.gram[used].take(used, axis=1)
         system.flat[:: len(used) + 1] += penalty / scales[used] ** 2
-        lower = np.linalg.cholesky(system)
+        lower = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
         half = solve_triangular(lower, self.moments[used], lower=True, check_finite=False)
         if len(bound):
             corner = lower[last, last].T * signs[bound]
