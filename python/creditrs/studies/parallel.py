@@ -91,8 +91,10 @@ def run_tasks(
     # A forked child would wait for ever on the worker processes of its parent.
     forked = os.getpid() != _IMPORTED_BY
     prefer = "threads" if workers <= _MAX_THREAD_WORKERS or forked else "processes"
+    # With more tasks queued than workers, loky can print a traceback when it is interrupted.
+    queued = "n_jobs"
     if type(get_active_backend()[0]).__name__ == "DaskDistributedBackend":
-        workers, threads = -1, [1] * len(tasks)
+        workers, threads, queued = -1, [1] * len(tasks), "all"
     order = sorted(range(len(tasks)), key=lambda position: -tasks[position].cost)
     report = progress or (lambda *_: None)
     leash = _Leash()
@@ -105,7 +107,7 @@ def run_tasks(
                 workers,
                 prefer=prefer,
                 batch_size=1,
-                pre_dispatch="all",
+                pre_dispatch=queued,
                 return_as="generator_unordered",
             )(joblib.delayed(_run)(at, tasks[at], threads[at], leash) for at in order)
             try:

@@ -110,7 +110,7 @@ def make_folds(
                 Fold(split, number, train.nonzero()[0], test.nonzero()[0], cut if by_date else None)
                 for number, train, test in tested
             ]
-    if not any(fold.split != "random_rows" for fold in folds) and splits != ("random_rows",):
+    if all(fold.split == "random_rows" for fold in folds):
         raise InputError(
             f"No rows can be held out. {' '.join(notes)} Add data, or shorten the horizon."
         )
