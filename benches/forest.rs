@@ -15,29 +15,15 @@ fn forest(criterion: &mut Criterion) {
     let x = Array2::from_shape_fn((2000, COLUMNS), |(row, column)| {
         factors[(row, column % 8)] + 0.1 * (3.0 * (rng.random::<f64>() - 0.5)).tan()
     });
-    let labels: Vec<_> = factors
-        .outer_iter()
-        .map(|f| (2.5 * (f[0] + f[1])) as u32)
-        .collect();
+    let labels: Vec<_> = factors.outer_iter().map(|f| (2.5 * (f[0] + f[1])) as u32).collect();
     let control = Control::default();
     let bin = || {
-        let target = Target {
-            labels: &labels,
-            classes: 5,
-            ..Target::default()
-        };
+        let target = Target { labels: &labels, classes: 5, ..Target::default() };
         Training::new(x.view(), vec![Column::default(); COLUMNS], target, &control).unwrap()
     };
     let training = bin();
-    let tests = Settings {
-        trees: 200,
-        ..Settings::new(COLUMNS)
-    };
-    let cart = Settings {
-        rule: Rule::Cart,
-        bootstrap: true,
-        ..tests.clone()
-    };
+    let tests = Settings { trees: 200, ..Settings::new(COLUMNS) };
+    let cart = Settings { rule: Rule::Cart, bootstrap: true, ..tests.clone() };
     let columns = [(0..COLUMNS as u32).collect()];
     let trees = fit(&training, &cart, &[], &control).unwrap().trees;
 
@@ -49,9 +35,7 @@ fn forest(criterion: &mut Criterion) {
         ("fit_cart", &cart, &[]),
         ("fit_with_importance", &tests, &columns),
     ] {
-        group.bench_function(name, |b| {
-            b.iter(|| fit(&training, settings, groupings, &control))
-        });
+        group.bench_function(name, |b| b.iter(|| fit(&training, settings, groupings, &control)));
     }
     group.bench_function("ten_null_refits", |b| {
         b.iter(|| refit_importances(&training, &tests, 1..11, &control))

@@ -38,10 +38,8 @@ fn stages(criterion: &mut Criterion) {
 
     let found = scale();
     let table = Table::new(&lengths, N, N).unwrap();
-    let projection = Projection {
-        weights: Rows::new(&found.weights, N).unwrap(),
-        means: &found.means,
-    };
+    let projection =
+        Projection { weights: Rows::new(&found.weights, N).unwrap(), means: &found.means };
     group.bench_function("project", |bencher| {
         bencher.iter(|| project(points, points, K, table, projection, context).unwrap())
     });

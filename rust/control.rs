@@ -20,11 +20,7 @@ impl Control {
 
     /// Fails once `stop` was called. Workers call this many times a second.
     pub fn check(&self) -> Result<()> {
-        if self.stopped.load(Relaxed) {
-            Err(Error::Interrupted)
-        } else {
-            Ok(())
-        }
+        if self.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     /// Announces `steps` more steps of work.

@@ -8,16 +8,10 @@ use pulp::Arch;
 /// The instruction sets that this CPU runs, from portable code to the widest vectors.
 pub fn available() -> Vec<Arch> {
     #[cfg(target_arch = "x86_64")]
-    let vector = [
-        pulp::x86::V3::try_new().map(Arch::V3),
-        pulp::x86::V4::try_new().map(Arch::V4),
-    ];
+    let vector = [pulp::x86::V3::try_new().map(Arch::V3), pulp::x86::V4::try_new().map(Arch::V4)];
     #[cfg(not(target_arch = "x86_64"))]
     let vector = [Some(Arch::new())];
-    [Arch::Scalar]
-        .into_iter()
-        .chain(vector.into_iter().flatten())
-        .collect()
+    [Arch::Scalar].into_iter().chain(vector.into_iter().flatten()).collect()
 }
 
 /// The widest instruction set, unless `CREDITRS_SIMD` caps it at `portable` or `avx2`.
@@ -44,3 +38,28 @@ pub fn level() -> Level {
         _ => widest,
     }
 }
+
+/// The `FnOnce` bound matters: other closures reach pulp through a shim that is not inlined.
+pub(crate) fn enter<S: pulp::Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
+    simd.vectorize(body)
+}
+
+/// Compiles a block once for each instruction set, and runs the one that an `Arch` names.
+macro_rules! vectorized {
+    ($arch:expr, |$simd:ident| $body:expr) => {
+        match $arch {
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V4($simd) => vectorized!(@in $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            pulp::Arch::V3($simd) => vectorized!(@in $simd, $body),
+            _ => {
+                let $simd = pulp::Scalar;
+                vectorized!(@in $simd, $body)
+            }
+        }
+    };
+    (@in $simd:ident, $body:expr) => {
+        $crate::simd::enter($simd, #[inline(always)] || $body)
+    };
+}
+pub(crate) use vectorized;

@@ -49,21 +49,11 @@ impl Trees {
                     |child: u32| child.checked_sub(LEAF).map_or(child, |leaf| !leaf) as i32;
                 arrays.children.extend(split.children.map(signed));
                 arrays.columns.push(split.column);
-                arrays.kinds.push(if split.subset > 0 {
-                    SUBSET
-                } else {
-                    split.shift
-                });
-                arrays
-                    .left_bins
-                    .push(split.cut.wrapping_add(1 - split.shift));
+                arrays.kinds.push(if split.subset > 0 { SUBSET } else { split.shift });
+                arrays.left_bins.push(split.cut.wrapping_add(1 - split.shift));
             }
-            arrays
-                .subsets
-                .extend(tree.subsets[1..].iter().flat_map(|subset| subset.0));
-            arrays
-                .values
-                .extend(&tree.values[..tree.covers.len() * self.outputs]);
+            arrays.subsets.extend(tree.subsets[1..].iter().flat_map(|subset| subset.0));
+            arrays.values.extend(&tree.values[..tree.covers.len() * self.outputs]);
             arrays.covers.extend(&tree.covers);
         }
         arrays
@@ -71,28 +61,12 @@ impl Trees {
 
     pub fn from_arrays(arrays: &Arrays) -> Result<Self> {
         let width = arrays.edge_counts.len();
-        let outputs = arrays
-            .values
-            .len()
-            .checked_div(arrays.covers.len())
-            .unwrap_or(0);
+        let outputs = arrays.values.len().checked_div(arrays.covers.len()).unwrap_or(0);
+        require((1..=MAX_COLUMNS).contains(&width), "the number of columns is impossible")?;
+        require((1..=MAX_CLASSES).contains(&outputs), "the number of outputs is impossible")?;
+        require(arrays.values.iter().all(|value| value.is_finite()), "a leaf value is not finite")?;
         require(
-            (1..=MAX_COLUMNS).contains(&width),
-            "the number of columns is impossible",
-        )?;
-        require(
-            (1..=MAX_CLASSES).contains(&outputs),
-            "the number of outputs is impossible",
-        )?;
-        require(
-            arrays.values.iter().all(|value| value.is_finite()),
-            "a leaf value is not finite",
-        )?;
-        require(
-            arrays
-                .covers
-                .iter()
-                .all(|&cover| cover > 0.0 && cover.is_finite()),
+            arrays.covers.iter().all(|&cover| cover > 0.0 && cover.is_finite()),
             "a leaf has no weight",
         )?;
 
@@ -110,16 +84,11 @@ impl Trees {
         for &count in &arrays.edge_counts {
             let column = take(&mut rest.edges, count.into())?;
             let ordered = column.is_sorted() && !column.iter().any(|edge| edge.is_nan());
-            require(
-                ordered && column.len() < MAX_BINS,
-                "a column's edges are out of order",
-            )?;
+            require(ordered && column.len() < MAX_BINS, "a column's edges are out of order")?;
             edges.push(column.to_vec());
         }
-        let trees = arrays
-            .split_counts
-            .iter()
-            .map(|&splits| rest.tree(splits as usize, width, outputs));
+        let trees =
+            arrays.split_counts.iter().map(|&splits| rest.tree(splits as usize, width, outputs));
         let trees = trees.collect::<Result<Vec<_>>>()?;
         require(rest.is_empty(), "the arrays' lengths disagree")?;
         Ok(Self::new(Edges(edges), trees, outputs))
@@ -155,18 +124,11 @@ impl Rest<'_> {
         for index in 0..splits {
             let column = usize::from(take(&mut self.columns, 1)?[0]);
             require(column < width, "a split names no column")?;
-            let question = match (
-                take(&mut self.kinds, 1)?[0],
-                take(&mut self.left_bins, 1)?[0],
-            ) {
-                (MISSING_RIGHT, bins @ 1..) => Question::Above {
-                    cut: bins - 1,
-                    missing_first: false,
-                },
-                (MISSING_LEFT, bins) => Question::Above {
-                    cut: bins,
-                    missing_first: true,
-                },
+            let question = match (take(&mut self.kinds, 1)?[0], take(&mut self.left_bins, 1)?[0]) {
+                (MISSING_RIGHT, bins @ 1..) => {
+                    Question::Above { cut: bins - 1, missing_first: false }
+                }
+                (MISSING_LEFT, bins) => Question::Above { cut: bins, missing_first: true },
                 (SUBSET, 0) => {
                     let words = take(&mut self.subsets, 4)?;
                     Question::Among(ByteSet(std::array::from_fn(|word| words[word])))
@@ -176,21 +138,14 @@ impl Rest<'_> {
             tree.push_split(column, question);
             for (side, &child) in take(&mut self.children, 2)?.iter().enumerate() {
                 let (node, place, exists) = match u32::try_from(child) {
-                    Ok(split) => (
-                        split,
-                        split as usize,
-                        (index + 1..splits).contains(&(split as usize)),
-                    ),
-                    Err(_) => (
-                        !child as u32 | LEAF,
-                        splits + !child as usize,
-                        !child as usize <= splits,
-                    ),
+                    Ok(split) => {
+                        (split, split as usize, (index + 1..splits).contains(&(split as usize)))
+                    }
+                    Err(_) => {
+                        (!child as u32 | LEAF, splits + !child as usize, !child as usize <= splits)
+                    }
                 };
-                require(
-                    exists && depths[place] == 0,
-                    "the splits do not form a tree",
-                )?;
+                require(exists && depths[place] == 0, "the splits do not form a tree")?;
                 require(depths[index] < MAX_DEPTH, "a tree is too deep")?;
                 depths[place] = depths[index] + 1;
                 tree.splits[index].children[side] = node;
@@ -201,16 +156,11 @@ impl Rest<'_> {
 }
 
 fn take<'a, T>(rest: &mut &'a [T], count: usize) -> Result<&'a [T]> {
-    rest.split_off(..count)
-        .ok_or_else(|| damaged("the arrays' lengths disagree"))
+    rest.split_off(..count).ok_or_else(|| damaged("the arrays' lengths disagree"))
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<()> {
-    if holds {
-        Ok(())
-    } else {
-        Err(damaged(otherwise))
-    }
+    if holds { Ok(()) } else { Err(damaged(otherwise)) }
 }
 
 fn damaged(why: &str) -> Error {

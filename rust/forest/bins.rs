@@ -44,11 +44,7 @@ impl Edges {
         let mut bytes = try_zeroed(x.len())?;
         let blocks = bytes.par_chunks_mut(BLOCK_ROWS * x.ncols());
         blocks.enumerate().try_for_each(|(block, bytes)| {
-            self.bin_into(
-                rows_from(x, block * BLOCK_ROWS, BLOCK_ROWS),
-                bytes,
-                [x.ncols(), 1],
-            );
+            self.bin_into(rows_from(x, block * BLOCK_ROWS, BLOCK_ROWS), bytes, [x.ncols(), 1]);
             control.check()
         })?;
         Ok(bytes)
@@ -93,11 +89,7 @@ fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize]) -> Vec<f64> {
         let first_tie = rest.partition_point(|&key| key < last);
         let past_ties = rest.partition_point(|&key| key <= last);
         let is_common = first_tie > 0 && past_ties - first_tie > first_tie + 1;
-        let end = if is_common && edges.len() + 1 < MAX_BINS {
-            first_tie
-        } else {
-            past_ties
-        };
+        let end = if is_common && edges.len() + 1 < MAX_BINS { first_tie } else { past_ties };
         if end < rest.len() {
             edges.push(between(value(rest[end - 1]), value(rest[end])));
         }

@@ -9,11 +9,7 @@ pub const SLACK: usize = 64;
 /// A word whose lowest `count` bits are set.
 #[inline(always)]
 pub fn low_bits(count: usize) -> u64 {
-    if count >= 64 {
-        u64::MAX
-    } else {
-        (1 << count) - 1
-    }
+    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
 /// A column's bytes in the order of a node's rows.
@@ -98,10 +94,7 @@ pub struct Search<const N: usize> {
 impl<const N: usize> Search<N> {
     #[inline(always)]
     pub fn new(ranks: [usize; N]) -> Self {
-        Self {
-            ranks,
-            found: [0; N],
-        }
+        Self { ranks, found: [0; N] }
     }
 
     #[inline(always)]
@@ -149,12 +142,8 @@ impl ByteSet {
         } else {
             // Plain stores do not wait for each other, as the updates of one word do.
             let mut seen = [false; 256];
-            bytes
-                .iter()
-                .for_each(|&byte| seen[usize::from(byte)] = true);
-            (0..=u8::MAX)
-                .filter(|&byte| seen[usize::from(byte)])
-                .for_each(|byte| set.insert(byte));
+            bytes.iter().for_each(|&byte| seen[usize::from(byte)] = true);
+            (0..=u8::MAX).filter(|&byte| seen[usize::from(byte)]).for_each(|byte| set.insert(byte));
         }
         set
     }

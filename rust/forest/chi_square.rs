@@ -78,23 +78,14 @@ impl Tests {
         let size = |run: &Run| (run.end - run.start) as f64;
         if self.ordinal {
             // The variance of class position between cells, over its variance between rows.
-            let mean = runs
-                .iter()
-                .map(|run| size(run) * run.class as f64)
-                .sum::<f64>()
-                / rows;
+            let mean = runs.iter().map(|run| size(run) * run.class as f64).sum::<f64>() / rows;
             let deviation = |run: &Run| run.class as f64 - mean;
-            self.factors
-                .extend(runs.iter().map(|run| deviation(run) as f32));
-            let squares: f64 = runs
-                .iter()
-                .map(|run| size(run) * deviation(run).powi(2))
-                .sum();
+            self.factors.extend(runs.iter().map(|run| deviation(run) as f32));
+            let squares: f64 = runs.iter().map(|run| size(run) * deviation(run).powi(2)).sum();
             (self.offset, self.scale) = (0.0, (rows - 1.0) / squares);
         } else {
             // Pearson's statistic is n (Σ count² / (cell size · class size) - 1).
-            self.factors
-                .extend(runs.iter().map(|run| (size(run) as f32).recip()));
+            self.factors.extend(runs.iter().map(|run| (size(run) as f32).recip()));
             (self.offset, self.scale) = (1.0, rows);
         }
     }
@@ -116,10 +107,7 @@ impl Tests {
         control: &Control,
     ) -> Result<Option<Winner>> {
         let (count, words) = (self.masks.columns.len(), self.masks.words());
-        let mut best = Winner {
-            columns: [count; 2],
-            log_p: self.tail.log_alpha,
-        };
+        let mut best = Winner { columns: [count; 2], log_p: self.tail.log_alpha };
         self.singles.resize(count, (0.0, 0));
         self.tests.clear();
         self.crossings.clear();
@@ -127,20 +115,13 @@ impl Tests {
         for distance in 0..if pairs { count } else { 1 } {
             for columns in (distance.max(first)..count).map(|last| [last - distance, last]) {
                 let test = self.tests.len();
-                self.tests.push(Test {
-                    columns,
-                    sum: 0.0,
-                    cells: 0,
-                });
+                self.tests.push(Test { columns, sum: 0.0, cells: 0 });
                 let [mut quads, others] = columns.map(|column| self.masks.columns[column].clone());
                 while !quads.is_empty() {
                     let own = quads.start..quads.start + words;
                     let mut others = if distance == 0 { own } else { others.clone() };
                     while !others.is_empty() {
-                        self.crossings.push(Crossing {
-                            quads: [quads.start, others.start],
-                            test,
-                        });
+                        self.crossings.push(Crossing { quads: [quads.start, others.start], test });
                         others.start += words;
                     }
                     quads.start += words;
@@ -157,10 +138,7 @@ impl Tests {
 
     /// Of these columns, the one whose own test is most significant, after `run`.
     pub fn best_single(&mut self, columns: impl Iterator<Item = usize> + Clone) -> Winner {
-        let mut best = Winner {
-            columns: [0; 2],
-            log_p: f64::INFINITY,
-        };
+        let mut best = Winner { columns: [0; 2], log_p: f64::INFINITY };
         for column in columns.clone() {
             let (statistic, df) = self.singles[column];
             let outdoes =
@@ -168,10 +146,7 @@ impl Tests {
             if df > 0 && !columns.clone().any(|rival| outdoes(self.singles[rival])) {
                 let log_p = self.tail.log_p(statistic, df, best.log_p);
                 if log_p < best.log_p {
-                    best = Winner {
-                        columns: [column; 2],
-                        log_p,
-                    };
+                    best = Winner { columns: [column; 2], log_p };
                 }
             }
         }
@@ -182,12 +157,8 @@ impl Tests {
 /// Finishes the waiting tests, and improves `best` by them.
 #[simd]
 fn judge<S: Simd>(simd: S, this: &mut Tests, best: &mut Winner) {
-    let spare = Crossing {
-        quads: [0, 0],
-        test: this.tests.len(),
-    };
-    this.crossings
-        .resize(this.crossings.len().next_multiple_of(TOGETHER), spare);
+    let spare = Crossing { quads: [0, 0], test: this.tests.len() };
+    this.crossings.resize(this.crossings.len().next_multiple_of(TOGETHER), spare);
     for crossings in this.crossings.as_chunks::<TOGETHER>().0 {
         let sums = match this.ordinal {
             true => count_cells::<S, true>(simd, this, crossings),
@@ -200,11 +171,7 @@ fn judge<S: Simd>(simd: S, this: &mut Tests, best: &mut Winner) {
             }
         }
     }
-    let df_per_cell = if this.ordinal {
-        1
-    } else {
-        this.factors.len() - 1
-    };
+    let df_per_cell = if this.ordinal { 1 } else { this.factors.len() - 1 };
     let mut leader = (f64::NEG_INFINITY, usize::MAX);
     for test in &this.tests {
         let statistic = (f64::from(test.sum) - this.offset) * this.scale;
@@ -216,10 +183,7 @@ fn judge<S: Simd>(simd: S, this: &mut Tests, best: &mut Winner) {
         if (df > 0) & !outdone & this.tail.may_be_significant(statistic, df) {
             let log_p = this.tail.log_p(statistic, df, best.log_p);
             if log_p < best.log_p {
-                *best = Winner {
-                    columns: test.columns,
-                    log_p,
-                };
+                *best = Winner { columns: test.columns, log_p };
                 leader = (statistic, df);
             }
         }
@@ -270,10 +234,7 @@ fn count_cells<S: Simd, const ORDINAL: bool>(
     let mut results = [(0.0, 0); TOGETHER];
     for i in 0..TOGETHER {
         let terms = if ORDINAL { sums[i] * sums[i] } else { sums[i] } / sizes[i].max(1.0);
-        results[i] = (
-            terms.reduce_sum(),
-            sizes[i].simd_gt(0.0).to_bitmask().count_ones() as usize,
-        );
+        results[i] = (terms.reduce_sum(), sizes[i].simd_gt(0.0).to_bitmask().count_ones() as usize);
     }
     results
 }

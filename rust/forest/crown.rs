@@ -26,10 +26,7 @@ pub struct Crown {
 impl Crown {
     pub fn of(tree: &Tree) -> Self {
         let covers = tree.split_covers();
-        let mut crown = Self {
-            splits: Vec::new(),
-            exits: Box::new([tree.root(); 256]),
-        };
+        let mut crown = Self { splits: Vec::new(), exits: Box::new([tree.root(); 256]) };
         let mut places = std::collections::VecDeque::from([0u8]);
         while let Some(place) = places.pop_front() {
             let node = crown.exits[usize::from(place)];
@@ -37,10 +34,7 @@ impl Crown {
             if busy && let Ok(right) = u8::try_from(crown.splits.len() + 1) {
                 let split = tree.splits[node as usize];
                 crown.splits.push((split, place));
-                [
-                    crown.exits[usize::from(place)],
-                    crown.exits[usize::from(right)],
-                ] = split.children;
+                [crown.exits[usize::from(place)], crown.exits[usize::from(right)]] = split.children;
                 places.extend([place, right]);
             }
         }

@@ -67,11 +67,7 @@ impl Scanner {
             1 => [range.0, range.1],
             rows => keys.at_ranks(simd, [rows, keys.len + 1 - rows]),
         };
-        let allowed = Allowed {
-            low: low.into(),
-            high: high.into(),
-            direction: direction.into(),
-        };
+        let allowed = Allowed { low: low.into(), high: high.into(), direction: direction.into() };
         let mut best = i32x16::splat(simd, Scored::NONE.0);
         if keys.len <= FEW_ROWS {
             for at in (0..keys.len).step_by(16) {

@@ -59,18 +59,11 @@ pub fn fit(
     blocks.enumerate().try_for_each(|(index, (out, bytes))| {
         let mut block = vec![[0; BLOCK_ROWS]; width];
         for (row, bytes) in bytes.chunks(width).enumerate() {
-            block
-                .iter_mut()
-                .zip(bytes)
-                .for_each(|(column, &byte)| column[row] = byte);
+            block.iter_mut().zip(bytes).for_each(|(column, &byte)| column[row] = byte);
         }
         trees.average(&block, out, &|tree| left_out[tree][index], control)
     })?;
-    Ok(Fitted {
-        trees,
-        out_of_bag,
-        importances,
-    })
+    Ok(Fitted { trees, out_of_bag, importances })
 }
 
 /// The columns' importances for each refit, keeping no trees. Refit 0 has the real target, and
@@ -119,10 +112,7 @@ struct Workshop<'a> {
 impl<'a> Workshop<'a> {
     fn new(training: &'a Training, settings: &'a Settings, control: &'a Control) -> Result<Self> {
         settings.check()?;
-        let mut constrained = training
-            .columns
-            .iter()
-            .filter(|column| column.direction != 0);
+        let mut constrained = training.columns.iter().filter(|column| column.direction != 0);
         ensure!(
             settings.ordinal || training.classes() <= 2 || constrained.clone().count() == 0,
             "monotonic_cst with more than two classes needs their order; set ordinal=True"
@@ -131,15 +121,8 @@ impl<'a> Workshop<'a> {
             !constrained.any(|column| column.categorical),
             "a categorical column has no order to constrain; give it 0 in monotonic_cst"
         );
-        let benches = (0..rayon::current_num_threads())
-            .map(|_| Bench(Mutex::new(None)))
-            .collect();
-        Ok(Self {
-            training,
-            settings,
-            control,
-            benches,
-        })
+        let benches = (0..rayon::current_num_threads()).map(|_| Bench(Mutex::new(None))).collect();
+        Ok(Self { training, settings, control, benches })
     }
 
     /// Grows each tree of one refit. Returns what `keep` takes from each, and the importances.
@@ -150,38 +133,22 @@ impl<'a> Workshop<'a> {
         groupings: &[Vec<u32>],
         keep: impl Fn(&Grower) -> T + Sync,
     ) -> Result<(Vec<T>, Vec<Importance>)> {
-        let Self {
-            training,
-            settings,
-            control,
-            ..
-        } = *self;
-        let trees = (0..settings.trees as u32)
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|tree| {
-                let bench = &self.benches[rayon::current_thread_index().unwrap_or(0)];
-                let mut bench = bench.0.lock().expect("only its own thread takes a bench");
-                let (grower, shuffler) = bench
-                    .get_or_insert_with(|| (Grower::new(training, settings), Shuffler::default()));
-                let rng = &mut stream(settings.seed, refit, tree);
-                grower.grow(labels, rng, control)?;
-                let trial = Trial {
-                    tree: &grower.tree,
-                    training,
-                    labels,
-                    ordinal: settings.ordinal,
-                };
-                let rises = shuffler.rises(trial, &mut grower.sample.out_of_bag, groupings, rng);
-                control.advance(1);
-                Ok((keep(grower), rises))
-            });
+        let Self { training, settings, control, .. } = *self;
+        let trees = (0..settings.trees as u32).into_par_iter().with_max_len(1).map(|tree| {
+            let bench = &self.benches[rayon::current_thread_index().unwrap_or(0)];
+            let mut bench = bench.0.lock().expect("only its own thread takes a bench");
+            let (grower, shuffler) =
+                bench.get_or_insert_with(|| (Grower::new(training, settings), Shuffler::default()));
+            let rng = &mut stream(settings.seed, refit, tree);
+            grower.grow(labels, rng, control)?;
+            let trial = Trial { tree: &grower.tree, training, labels, ordinal: settings.ordinal };
+            let rises = shuffler.rises(trial, &mut grower.sample.out_of_bag, groupings, rng);
+            control.advance(1);
+            Ok((keep(grower), rises))
+        });
         let (kept, rises): (_, Vec<_>) = trees.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let importance = |grouping: usize| {
-            Importance::new(
-                rises.iter().map(|tree| &tree[grouping][..]),
-                training.rows(),
-            )
+            Importance::new(rises.iter().map(|tree| &tree[grouping][..]), training.rows())
         };
         Ok((kept, (0..groupings.len()).map(importance).collect()))
     }

@@ -52,8 +52,7 @@ impl<'a> Grower<'a> {
         rng: &mut Xoshiro256PlusPlus,
         control: &Control,
     ) -> Result<()> {
-        self.sample
-            .draw(self.training, labels, self.settings, &mut self.stack, rng);
+        self.sample.draw(self.training, labels, self.settings, &mut self.stack, rng);
         self.splitter.reset(self.stack.rows.len());
         self.tree.clear();
         dispatch!(crate::simd::level(), simd => split_all(simd, self, rng, control))?;
@@ -69,55 +68,23 @@ fn split_all<S: Simd>(
     rng: &mut Xoshiro256PlusPlus,
     control: &Control,
 ) -> Result<()> {
-    let Grower {
-        tree,
-        stack,
-        splitter,
-        waiting,
-        settings,
-        training,
-        ..
-    } = this;
+    let Grower { tree, stack, splitter, waiting, settings, training, .. } = this;
     waiting.clear();
-    waiting.push(Waiting {
-        place: Place::default(),
-        depth: 0,
-        lead: None,
-        parent: None,
-    });
-    while let Some(Waiting {
-        place,
-        depth,
-        mut lead,
-        parent,
-    }) = waiting.pop()
-    {
+    waiting.push(Waiting { place: Place::default(), depth: 0, lead: None, parent: None });
+    while let Some(Waiting { place, depth, mut lead, parent }) = waiting.pop() {
         control.check()?;
         let node = stack.last(simd, place);
         let splittable = node.runs.len() > 1
             && node.rows.len() / 2 >= settings.min_leaf
             && depth < settings.max_depth.min(MAX_DEPTH);
-        let choice = if splittable {
-            splitter.choose(simd, node, &mut lead, rng, control)?
-        } else {
-            None
-        };
+        let choice =
+            if splittable { splitter.choose(simd, node, &mut lead, rng, control)? } else { None };
         let number = if let Some(choice) = choice {
             let number = tree.push_split(choice.column, choice.question);
             let right = stack.partition(simd, place, choice.keys, choice.cut);
             let depth = depth + 1;
-            waiting.push(Waiting {
-                place,
-                depth,
-                lead,
-                parent: Some((number, 0)),
-            });
-            waiting.push(Waiting {
-                place: right,
-                depth,
-                lead,
-                parent: Some((number, 1)),
-            });
+            waiting.push(Waiting { place, depth, lead, parent: Some((number, 0)) });
+            waiting.push(Waiting { place: right, depth, lead, parent: Some((number, 1)) });
             number
         } else {
             let number = leaves::push(tree, node, training.classes());

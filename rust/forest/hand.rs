@@ -38,10 +38,7 @@ impl Hand {
 
     #[inline(always)]
     pub fn bytes(&self, drawn: usize) -> Bytes<'_> {
-        Bytes {
-            padded: &self.bytes[drawn * self.rows..],
-            len: self.rows,
-        }
+        Bytes { padded: &self.bytes[drawn * self.rows..], len: self.rows }
     }
 
     /// Draws `count` random columns. Constant ones do not count.
@@ -86,14 +83,9 @@ impl Hand {
             let range = self.bytes(slot).range(simd, 0);
             if range.0 < range.1 {
                 if self.drawn.len() < slot {
-                    self.bytes
-                        .copy_within(slot * len..(slot + 1) * len, self.drawn.len() * len);
+                    self.bytes.copy_within(slot * len..(slot + 1) * len, self.drawn.len() * len);
                 }
-                self.drawn.push(Drawn {
-                    column,
-                    kind: training.columns[column],
-                    range,
-                });
+                self.drawn.push(Drawn { column, kind: training.columns[column], range });
             }
         }
     }

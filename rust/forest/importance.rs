@@ -29,9 +29,7 @@ impl Importance {
         let groups = rises.clone().next().map_or(0, <[f64]>::len);
         let (mut mean, mut deviation) = (vec![0.0; groups], vec![0.0; groups]);
         for tree in rises.clone() {
-            mean.iter_mut()
-                .zip(tree)
-                .for_each(|(sum, &rise)| *sum += rise);
+            mean.iter_mut().zip(tree).for_each(|(sum, &rise)| *sum += rise);
         }
         mean.iter_mut().for_each(|sum| *sum /= trees);
         for tree in rises {
@@ -39,20 +37,14 @@ impl Importance {
                 *sum += (rise - mean).powi(2);
             }
         }
-        deviation
-            .iter_mut()
-            .for_each(|sum| *sum = (*sum / trees).sqrt());
+        deviation.iter_mut().for_each(|sum| *sum = (*sum / trees).sqrt());
         // Where all trees agree, the error of one row stands in for the deviation.
         let ratio = |(mean, &deviation): (&f64, &f64)| match deviation > 1e-9 * mean.abs() {
             true => mean / deviation,
             false => mean * rows as f64,
         };
         let score = mean.iter().zip(&deviation).map(ratio).collect();
-        Self {
-            mean,
-            deviation,
-            score,
-        }
+        Self { mean, deviation, score }
     }
 }
 
@@ -108,27 +100,18 @@ impl Shuffler {
         }
         let leaves = trial.tree.values.chunks(trial.training.classes());
         self.votes.clear();
-        self.votes
-            .extend(leaves.map(|leaf| vote(leaf, trial.ordinal)));
+        self.votes.extend(leaves.map(|leaf| vote(leaf, trial.ordinal)));
         if self.votes.iter().all(|&vote| vote == self.votes[0]) {
             return rises;
         }
         rows.shuffle(rng);
         let (blocks, mut total) = (rows.len().div_ceil(BLOCK_ROWS), 0.0);
         for block in 0..blocks {
-            self.load(
-                trial,
-                &rows[block * rows.len() / blocks..(block + 1) * rows.len() / blocks],
-            );
-            total += self
-                .truths
-                .iter()
-                .map(|&(_, weight)| f64::from(weight))
-                .sum::<f64>();
+            self.load(trial, &rows[block * rows.len() / blocks..(block + 1) * rows.len() / blocks]);
+            total += self.truths.iter().map(|&(_, weight)| f64::from(weight)).sum::<f64>();
             for (group_of, rises) in groupings.iter().zip(&mut rises) {
                 self.offsets.clear();
-                self.offsets
-                    .extend(rises.iter().map(|_| below(self.truths.len(), rng) as u32));
+                self.offsets.extend(rises.iter().map(|_| below(self.truths.len(), rng) as u32));
                 self.add_rises(trial, group_of, rises);
             }
         }
@@ -136,19 +119,12 @@ impl Shuffler {
         rises
     }
 
-    fn load(
-        &mut self,
-        Trial {
-            training, labels, ..
-        }: Trial,
-        rows: &[u32],
-    ) {
+    fn load(&mut self, Trial { training, labels, .. }: Trial, rows: &[u32]) {
         let width = training.width();
         self.bytes.clear();
         self.truths.clear();
         for row in rows.iter().map(|&row| row as usize) {
-            self.bytes
-                .extend_from_slice(&training.bytes[row * width..][..width]);
+            self.bytes.extend_from_slice(&training.bytes[row * width..][..width]);
             let weight = labels.weights.as_ref().map_or(1.0, |weights| weights[row]);
             self.truths.push((labels.of_row[row], weight));
         }
@@ -174,15 +150,11 @@ impl Shuffler {
             live += usize::from(walker.node < LEAF);
         }
         let (bytes, branches) = (&self.bytes[..], &self.branches[..count]);
-        tree.descend(
-            &mut self.branch_walkers[..live],
-            &mut self.branch_leaves,
-            |id, column| {
-                let Branch { row, donor, group } = branches[id];
-                let source = std::hint::select_unpredictable(group_of[column] == group, donor, row);
-                bytes[usize::from(source) * group_of.len() + column]
-            },
-        );
+        tree.descend(&mut self.branch_walkers[..live], &mut self.branch_leaves, |id, column| {
+            let Branch { row, donor, group } = branches[id];
+            let source = std::hint::select_unpredictable(group_of[column] == group, donor, row);
+            bytes[usize::from(source) * group_of.len() + column]
+        });
         let most = if ordinal { u32::MAX } else { 1 };
         for (branch, &leaf) in branches.iter().zip(&self.branch_leaves) {
             let (row, group) = (usize::from(branch.row), branch.group as usize);
@@ -199,8 +171,7 @@ impl Shuffler {
         let (mut live, mut count) = (self.truths.len(), 0);
         self.leaves.resize(live, 0);
         self.walkers.clear();
-        self.walkers
-            .extend((0..rows).map(|id| Walker { id, node: 0 }));
+        self.walkers.extend((0..rows).map(|id| Walker { id, node: 0 }));
         while live > 0 {
             if self.branches.len() < count + live {
                 self.branches.resize(count + live, Branch::default());
@@ -227,15 +198,9 @@ impl Shuffler {
                 let branched = &mut branched[row as usize * groups + group as usize];
                 let branches_here = (own != shuffled) & !*branched;
                 *branched |= branches_here;
-                branches[count] = Branch {
-                    row: row as u16,
-                    donor: donor as u16,
-                    group,
-                };
-                branch_walkers[count] = Walker {
-                    id: count as u32,
-                    node: split.children[usize::from(shuffled)],
-                };
+                branches[count] = Branch { row: row as u16, donor: donor as u16, group };
+                branch_walkers[count] =
+                    Walker { id: count as u32, node: split.children[usize::from(shuffled)] };
                 count += usize::from(branches_here);
 
                 let node = split.children[usize::from(own)];
@@ -254,11 +219,7 @@ fn vote(probabilities: &[f32], ordinal: bool) -> u32 {
     for (class, &probability) in probabilities.iter().enumerate() {
         sum += probability;
         below_median += u32::from(sum < 0.5);
-        likeliest = if probability > likeliest.1 {
-            (class as u32, probability)
-        } else {
-            likeliest
-        };
+        likeliest = if probability > likeliest.1 { (class as u32, probability) } else { likeliest };
     }
     if ordinal { below_median } else { likeliest.0 }
 }
@@ -274,39 +235,20 @@ mod tests {
 
     #[test]
     fn one_walk_equals_a_whole_walk_for_each_group() {
-        let (training, settings) = (
-            training(600).1,
-            Settings {
-                alpha: 1.0,
-                ..Settings::new(6)
-            },
-        );
+        let (training, settings) = (training(600).1, Settings { alpha: 1.0, ..Settings::new(6) });
         let (mut grower, mut shuffler) = (Grower::new(&training, &settings), Shuffler::default());
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(0);
-        grower
-            .grow(&training.labels, rng, &Default::default())
-            .unwrap();
+        grower.grow(&training.labels, rng, &Default::default()).unwrap();
         let (tree, rows) = (&grower.tree, &mut grower.sample.out_of_bag);
-        let trial = Trial {
-            tree,
-            training: &training,
-            labels: &training.labels,
-            ordinal: false,
-        };
+        let trial = Trial { tree, training: &training, labels: &training.labels, ordinal: false };
         for group_of in [[0, 1, 2, 3, 4, 5], [0, 1, 0, 2, 2, 1]] {
-            let rises = shuffler
-                .rises(trial, rows, &[group_of.to_vec()], rng)
-                .remove(0);
+            let rises = shuffler.rises(trial, rows, &[group_of.to_vec()], rng).remove(0);
             let errors = |group: usize, offset: usize| {
                 let is_wrong = |&row: &usize| {
                     let mut node = tree.root();
                     while let Some(split) = tree.splits.get(node as usize) {
                         let column = usize::from(split.column);
-                        let shift = if group_of[column] as usize == group {
-                            offset
-                        } else {
-                            0
-                        };
+                        let shift = if group_of[column] as usize == group { offset } else { 0 };
                         let byte = shuffler.bytes[(row + shift) % rows.len() * 6 + column];
                         node = split.children[usize::from(tree.goes_right::<true>(split, byte))];
                     }

@@ -14,11 +14,7 @@ pub fn push(tree: &mut Tree, node: Node, classes: usize) -> u32 {
     }
     let mut cumulative = 0.0;
     for value in &mut tree.values[first..] {
-        cumulative = if *value > cumulative {
-            *value
-        } else {
-            cumulative
-        };
+        cumulative = if *value > cumulative { *value } else { cumulative };
         *value = cumulative;
     }
     tree.covers.push(node.weight());
@@ -28,11 +24,7 @@ pub fn push(tree: &mut Tree, node: Node, classes: usize) -> u32 {
 /// Enforces the constraints, and turns cumulative shares into probabilities.
 pub fn finish(tree: &mut Tree, columns: &[Column]) {
     let classes = tree.values.len() / tree.covers.len();
-    if tree
-        .splits
-        .iter()
-        .any(|split| columns[usize::from(split.column)].direction != 0)
-    {
+    if tree.splits.iter().any(|split| columns[usize::from(split.column)].direction != 0) {
         constrain(tree, columns, classes);
     }
     for leaf in tree.values.chunks_mut(classes) {
@@ -59,9 +51,7 @@ fn constrain(tree: &mut Tree, columns: &[Column], classes: usize) {
     for (index, split) in tree.splits.iter().enumerate().rev() {
         let left = (tree.cover(split.children[0], &covers) / covers[index]) as f32;
         for class in 0..classes {
-            let [a, b] = split
-                .children
-                .map(|child| share(child, class, &shares, &tree.values));
+            let [a, b] = split.children.map(|child| share(child, class, &shares, &tree.values));
             shares[index * classes + class] = left * a + (1.0 - left) * b;
         }
     }

@@ -46,8 +46,7 @@ impl LevelOrder {
         }
 
         self.axis.clear();
-        self.axis
-            .extend(node.runs.iter().map(|run| run.class as f32));
+        self.axis.extend(node.runs.iter().map(|run| run.class as f32));
         let mut scores = [0.0; 256];
         if !ordinal && classes > 2 && self.levels.len() > 1 {
             self.find_axis(&mut scores);
@@ -89,10 +88,7 @@ impl LevelOrder {
             self.project(scores);
             self.axis.fill(0.0);
             for (surpluses, score) in self.surpluses.chunks(self.axis.len()).zip(&*scores) {
-                self.axis
-                    .iter_mut()
-                    .zip(surpluses)
-                    .for_each(|(part, s)| *part += score * s);
+                self.axis.iter_mut().zip(surpluses).for_each(|(part, s)| *part += score * s);
             }
         }
     }

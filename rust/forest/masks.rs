@@ -44,8 +44,7 @@ impl Masks {
         self.columns.clear();
         for run in runs {
             let starts = (run.start..run.end).step_by(32);
-            self.words
-                .extend(starts.map(|at| (at, low_bits(run.end - at) as u32)));
+            self.words.extend(starts.map(|at| (at, low_bits(run.end - at) as u32)));
             self.run_ends.push(self.words.len());
         }
     }
@@ -55,20 +54,16 @@ impl Masks {
     pub fn add<S: Simd>(&mut self, simd: S, hand: &Hand) {
         while self.columns.len() < hand.drawn.len() {
             let first = self.columns.len();
-            let batch = first
-                ..hand
-                    .drawn
-                    .len()
-                    .min(first + CACHE_BYTES.div_ceil(hand.bytes(0).len));
+            let batch =
+                first..hand.drawn.len().min(first + CACHE_BYTES.div_ceil(hand.bytes(0).len));
             self.searches.clear();
             for index in batch.clone() {
                 let observed = match hand.drawn[index].range.1 {
                     MISSING => hand.bytes(index).count_below(simd, [MISSING])[0],
                     _ => hand.bytes(index).len,
                 };
-                self.searches.push(Search::new(
-                    [1, 2, 3].map(|quarter| (quarter * observed).div_ceil(4)),
-                ));
+                self.searches
+                    .push(Search::new([1, 2, 3].map(|quarter| (quarter * observed).div_ceil(4))));
             }
             // Each step waits for the last, so the columns take turns to keep the CPU busy.
             for bit in (0..8).rev() {
@@ -94,17 +89,9 @@ impl Masks {
 
     #[inline(always)]
     fn add_numeric<S: Simd>(&mut self, simd: S, column: Bytes, [q1, q2, q3]: [u8; 3], max: u8) {
-        let q4 = if max == MISSING {
-            column.range(simd, 1).1 - 1
-        } else {
-            max
-        };
+        let q4 = if max == MISSING { column.range(simd, 1).1 - 1 } else { max };
         // A value that fills a whole quarter starts a bin, so it never swallows those below it.
-        let bounds = [
-            q1 + u8::from(q1 < q2),
-            q2 + u8::from(q2 < q3),
-            q3 + u8::from(q3 < q4),
-        ];
+        let bounds = [q1 + u8::from(q1 < q2), q2 + u8::from(q2 < q3), q3 + u8::from(q3 < q4)];
         let start = self.quads.len();
         self.quads.resize(start + self.words.len(), [0; 4]);
         for (quad, &(at, valid)) in self.quads[start..].iter_mut().zip(&self.words) {

@@ -21,12 +21,7 @@ pub struct Run {
 impl Run {
     #[inline(always)]
     pub fn new(class: usize, start: usize, end: usize) -> Self {
-        Self {
-            class,
-            start,
-            end,
-            cumulative: 0.0,
-        }
+        Self { class, start, end, cumulative: 0.0 }
     }
 }
 
@@ -88,11 +83,7 @@ impl Stack {
         let (runs, weights) = (&mut self.runs[place.run..], &self.weights[place.row..]);
         weigh(simd, runs, weights);
         let len = runs[runs.len() - 1].end;
-        Node {
-            rows: &self.rows[place.row..][..len],
-            weights,
-            runs,
-        }
+        Node { rows: &self.rows[place.row..][..len], weights, runs }
     }
 
     /// Replaces the last node by its rows whose key is at most `cut`, followed by the others.
@@ -103,26 +94,14 @@ impl Stack {
         let (mut left, mut right) = (0, 0);
         for at in (0..keys.len).step_by(16) {
             let valid = low_bits(keys.len - at) & 0xffff;
-            let goes_left = keys
-                .load_wide(simd, at)
-                .simd_le(i32::from(cut))
-                .to_bitmask()
-                & valid;
+            let goes_left = keys.load_wide(simd, at).simd_le(i32::from(cut)).to_bitmask() & valid;
             let to_left = mask32x16::from_bitmask(simd, goes_left);
             let some_rows = u32x16::from_slice(simd, &rows[at..at + 16]);
             let some_weights = f32x16::from_slice(simd, &weights[at..at + 16]);
-            some_rows
-                .compress(to_left)
-                .store_slice(&mut rows[left..left + 16]);
-            some_weights
-                .compress(to_left)
-                .store_slice(&mut weights[left..left + 16]);
-            some_rows
-                .compress(!to_left)
-                .store_slice(&mut self.right_rows[right..right + 16]);
-            some_weights
-                .compress(!to_left)
-                .store_slice(&mut self.right_weights[right..right + 16]);
+            some_rows.compress(to_left).store_slice(&mut rows[left..left + 16]);
+            some_weights.compress(to_left).store_slice(&mut weights[left..left + 16]);
+            some_rows.compress(!to_left).store_slice(&mut self.right_rows[right..right + 16]);
+            some_weights.compress(!to_left).store_slice(&mut self.right_weights[right..right + 16]);
             left += goes_left.count_ones() as usize;
             right += (valid & !goes_left).count_ones() as usize;
         }
@@ -130,26 +109,17 @@ impl Stack {
             rows[left + at..][..16].copy_from_slice(&self.right_rows[at..at + 16]);
             weights[left + at..][..16].copy_from_slice(&self.right_weights[at..at + 16]);
         }
-        Place {
-            row: place.row + left,
-            run: self.partition_runs(simd, place.run, keys, cut),
-        }
+        Place { row: place.row + left, run: self.partition_runs(simd, place.run, keys, cut) }
     }
 
     #[inline(always)]
     fn partition_runs<S: Simd>(&mut self, simd: S, first: usize, keys: Bytes, cut: u8) -> usize {
-        self.right_runs
-            .resize(self.runs.len() - first, Run::new(0, 0, 0));
+        self.right_runs.resize(self.runs.len() - first, Run::new(0, 0, 0));
         let (mut left_runs, mut right_runs) = (first, 0);
         let mut left = 0;
         for index in first..self.runs.len() {
-            let Run {
-                class, start, end, ..
-            } = self.runs[index];
-            let members = Bytes {
-                padded: &keys.padded[start..],
-                len: end - start,
-            };
+            let Run { class, start, end, .. } = self.runs[index];
+            let members = Bytes { padded: &keys.padded[start..], len: end - start };
             let [count] = members.count_below(simd, [cut + 1]);
             self.runs[left_runs] = Run::new(class, left, left + count);
             self.right_runs[right_runs] = Run::new(class, start - left, end - left - count);

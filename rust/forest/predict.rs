@@ -31,35 +31,16 @@ pub(super) struct Member(Tree, Crown);
 impl Member {
     pub fn of(tree: &Tree) -> Self {
         let values = [&tree.values[..], &[0.0; LANES]].concat();
-        let (splits, subsets, covers) = (
-            tree.splits.clone(),
-            tree.subsets.clone(),
-            tree.covers.clone(),
-        );
-        Self(
-            Tree {
-                splits,
-                subsets,
-                values,
-                covers,
-            },
-            Crown::of(tree),
-        )
+        let (splits, subsets, covers) =
+            (tree.splits.clone(), tree.subsets.clone(), tree.covers.clone());
+        Self(Tree { splits, subsets, values, covers }, Crown::of(tree))
     }
 }
 
 impl Trees {
     pub(super) fn new(edges: Edges, members: Vec<Member>, outputs: usize) -> Self {
-        let (trees, crowns) = members
-            .into_iter()
-            .map(|Member(tree, crown)| (tree, crown))
-            .unzip();
-        Self {
-            edges,
-            trees,
-            crowns,
-            outputs,
-        }
+        let (trees, crowns) = members.into_iter().map(|Member(tree, crown)| (tree, crown)).unzip();
+        Self { edges, trees, crowns, outputs }
     }
 
     pub fn count(&self) -> usize {
@@ -87,9 +68,7 @@ impl Trees {
     pub fn predict<T: Value>(&self, x: ArrayView2<T>, control: &Control) -> Result<Vec<f64>> {
         self.by_blocks(x, self.outputs, control, |block, out| {
             let rows = out.len() / self.outputs;
-            let all = ByteSet(std::array::from_fn(|word| {
-                low_bits(rows.saturating_sub(64 * word))
-            }));
+            let all = ByteSet(std::array::from_fn(|word| low_bits(rows.saturating_sub(64 * word))));
             self.average(block, out, &|_| all, control)
         })
     }
@@ -100,13 +79,10 @@ impl Trees {
         let (mut bytes, mut out) = (vec![0; self.width()], vec![0.0; x.nrows() * self.outputs]);
         let (mut walkers, mut leaves) = (Vec::new(), vec![0; self.count()]);
         for (row, out) in out.chunks_mut(self.outputs).enumerate() {
-            self.edges
-                .bin_into(rows_from(x, row, 1), &mut bytes, [1, 1]);
+            self.edges.bin_into(rows_from(x, row, 1), &mut bytes, [1, 1]);
             // The row goes down all trees abreast, so that their cache misses overlap.
-            walkers.extend((0..).zip(&self.trees).map(|(id, tree)| Walker {
-                id,
-                node: tree.root(),
-            }));
+            walkers
+                .extend((0..).zip(&self.trees).map(|(id, tree)| Walker { id, node: tree.root() }));
             while !walkers.is_empty() {
                 walkers.retain_mut(|Walker { id, node }| {
                     let tree = &self.trees[*id as usize];
@@ -121,9 +97,7 @@ impl Trees {
             }
             for (tree, &leaf) in self.trees.iter().zip(&leaves) {
                 let values = &tree.values[leaf as usize * self.outputs..];
-                out.iter_mut()
-                    .zip(values)
-                    .for_each(|(sum, &value)| *sum += f64::from(value));
+                out.iter_mut().zip(values).for_each(|(sum, &value)| *sum += f64::from(value));
             }
             out.iter_mut().for_each(|sum| *sum /= self.count() as f64);
         }
@@ -154,8 +128,7 @@ impl Trees {
         blocks.enumerate().try_for_each(|(index, out)| {
             let x = rows_from(x, index * BLOCK_ROWS, BLOCK_ROWS);
             let mut block = vec![[0; BLOCK_ROWS]; x.ncols()];
-            self.edges
-                .bin_into(x, block.as_flattened_mut(), [1, BLOCK_ROWS]);
+            self.edges.bin_into(x, block.as_flattened_mut(), [1, BLOCK_ROWS]);
             fill(&block, out).map(|()| control.advance(x.nrows()))
         })?;
         Ok(out)
@@ -229,17 +202,12 @@ fn add_tree<S: Simd>(
         let node = crown.exits[usize::from(places[usize::from(row)])];
         tally.leaves[usize::from(row)] = node & !LEAF;
         tally.votes[usize::from(row)] += 1;
-        tally.walkers[live % BLOCK_ROWS] = Walker {
-            id: row.into(),
-            node,
-        };
+        tally.walkers[live % BLOCK_ROWS] = Walker { id: row.into(), node };
         live += usize::from(node < LEAF);
     }
-    tree.descend(
-        &mut tally.walkers[..live],
-        &mut tally.leaves,
-        |row, column| block[column][row % BLOCK_ROWS],
-    );
+    tree.descend(&mut tally.walkers[..live], &mut tally.leaves, |row, column| {
+        block[column][row % BLOCK_ROWS]
+    });
     for (part, sums) in tally.sums.iter_mut().enumerate() {
         let values = &tree.values[part * LANES..];
         for &row in &tally.rows {

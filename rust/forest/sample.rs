@@ -69,13 +69,7 @@ impl Sample {
         rng: &mut impl Rng,
     ) {
         let count = groups.iter().len();
-        draw_units(
-            count,
-            settings.bootstrap,
-            &mut self.group_times,
-            &mut self.order,
-            rng,
-        );
+        draw_units(count, settings.bootstrap, &mut self.group_times, &mut self.order, rng);
         self.times.clear();
         self.times.resize(rows, 0);
         for (mut members, &times) in groups.iter().zip(&self.group_times) {
@@ -85,10 +79,7 @@ impl Sample {
             }
             if members.len() > settings.max_rows_per_group {
                 members.clone_into(&mut self.order);
-                members = self
-                    .order
-                    .partial_shuffle(rng, settings.max_rows_per_group)
-                    .0;
+                members = self.order.partial_shuffle(rng, settings.max_rows_per_group).0;
             }
             for &row in members {
                 self.times[row as usize] = times;

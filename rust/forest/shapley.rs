@@ -56,16 +56,9 @@ impl Trees {
         weights: &[f64],
         control: &Control,
     ) -> Result<(f64, Vec<f64>)> {
-        ensure!(
-            weights.len() == self.outputs,
-            "expected {} weights, one an output",
-            self.outputs
-        );
-        let plans: Vec<_> = self
-            .trees
-            .par_iter()
-            .map(|tree| Plan::new(tree, weights, self.count()))
-            .collect();
+        ensure!(weights.len() == self.outputs, "expected {} weights, one an output", self.outputs);
+        let plans: Vec<_> =
+            self.trees.par_iter().map(|tree| Plan::new(tree, weights, self.count())).collect();
         let width = self.width();
         let values = self.by_blocks(x, width, control, |block, out| {
             let mut sweep = Sweep::default();
@@ -89,17 +82,10 @@ impl Plan {
     fn new(tree: &Tree, weights: &[f64], trees: usize) -> Self {
         let covers = tree.split_covers();
         let value = |leaf: u32| {
-            let outputs = tree.values[leaf as usize * weights.len()..]
-                .iter()
-                .zip(weights);
-            outputs
-                .map(|(&output, weight)| f64::from(output) * weight)
-                .sum::<f64>()
-                / trees as f64
+            let outputs = tree.values[leaf as usize * weights.len()..].iter().zip(weights);
+            outputs.map(|(&output, weight)| f64::from(output) * weight).sum::<f64>() / trees as f64
         };
-        let weighted = (0..)
-            .zip(&tree.covers)
-            .map(|(leaf, &cover)| value(leaf) * f64::from(cover));
+        let weighted = (0..).zip(&tree.covers).map(|(leaf, &cover)| value(leaf) * f64::from(cover));
         let mean = weighted.sum::<f64>() / tree.cover(tree.root(), &covers);
 
         let (mut edges, mut path) = (Vec::new(), Vec::<Edge>::new());
@@ -111,9 +97,7 @@ impl Plan {
         while let Some((split, right, depth)) = waiting.pop() {
             path.truncate(depth - 1);
             let column = tree.splits[split].column;
-            let twin = path
-                .iter()
-                .rfind(|edge| tree.splits[edge.split].column == column);
+            let twin = path.iter().rfind(|edge| tree.splits[edge.split].column == column);
             let (twin, share_before) = twin.map_or((0, 1.0), |edge| (edge.depth, edge.share));
             let child = tree.splits[split].children[usize::from(right)];
             let share = share_before * tree.cover(child, &covers) / covers[split];
@@ -124,29 +108,12 @@ impl Plan {
                     (child as usize, false, depth + 1),
                 ]);
             }
-            path.push(Edge {
-                split,
-                right,
-                depth,
-                twin,
-                share,
-                share_before,
-                value,
-            });
+            path.push(Edge { split, right, depth, twin, share, share_before, value });
             edges.push(path[depth - 1]);
             deepest = depth.max(deepest);
-            most_columns = path
-                .iter()
-                .filter(|edge| edge.twin == 0)
-                .count()
-                .max(most_columns);
+            most_columns = path.iter().filter(|edge| edge.twin == 0).count().max(most_columns);
         }
-        Self {
-            edges,
-            depth: deepest,
-            points: gauss_legendre(most_columns.div_ceil(2)),
-            mean,
-        }
+        Self { edges, depth: deepest, points: gauss_legendre(most_columns.div_ceil(2)), mean }
     }
 }
 
@@ -158,9 +125,7 @@ fn gauss_legendre(degree: usize) -> Vec<(f64, f64)> {
         for _ in 0..6 {
             let (value, previous) = (1..=degree)
                 .map(|k| k as f64)
-                .fold((1.0, 0.0), |(p, q), k| {
-                    (((2.0 * k - 1.0) * x * p - (k - 1.0) * q) / k, p)
-                });
+                .fold((1.0, 0.0), |(p, q), k| (((2.0 * k - 1.0) * x * p - (k - 1.0) * q) / k, p));
             slope = n * (x * value - previous) / (x * x - 1.0);
             x -= value / slope;
         }
@@ -193,9 +158,7 @@ fn add_tree<S: Simd>(
     let points = plan.points.len();
     sweep.right.resize(plan.depth + 1, 0);
     sweep.passing.resize(plan.depth + 1, u64::MAX);
-    sweep
-        .products
-        .resize((plan.depth + 1) * points, [0.0; ROWS]);
+    sweep.products.resize((plan.depth + 1) * points, [0.0; ROWS]);
     sweep.sums.resize((plan.depth + 1) * points, [0.0; ROWS]);
     sweep.products[..points].fill([1.0; ROWS]);
     sweep.sums[..points].fill([0.0; ROWS]);
@@ -209,21 +172,13 @@ fn add_tree<S: Simd>(
             sweep.right[edge.depth] = go_right(simd, tree, split, bytes).to_bitmask();
         }
         let before = sweep.passing[edge.twin];
-        let now = before
-            & if edge.right {
-                sweep.right[edge.depth]
-            } else {
-                !sweep.right[edge.depth]
-            };
+        let now =
+            before & if edge.right { sweep.right[edge.depth] } else { !sweep.right[edge.depth] };
         sweep.passing[edge.depth] = now;
         for (point, &(t, _)) in plan.points.iter().enumerate() {
             let (off, off_before) = (edge.share * (1.0 - t), edge.share_before * (1.0 - t));
             let inverse = (off_before + t).recip();
-            let factors = [
-                (off + t) * inverse,
-                off * inverse,
-                edge.share / edge.share_before,
-            ];
+            let factors = [(off + t) * inverse, off * inverse, edge.share / edge.share_before];
             let index = edge.depth * points + point;
             for at in (0..ROWS).step_by(8) {
                 let above = load(simd, &sweep.products[index - points], at);
@@ -251,11 +206,8 @@ fn climb<S: Simd>(simd: S, sweep: &mut Sweep, tree: &Tree, plan: &Plan) {
     for (point, &(t, weight)) in plan.points.iter().enumerate() {
         let passed = |z: f64| (1.0 - z) / (z * (1.0 - t) + t);
         let earlier = passed(edge.share_before);
-        let factors = [
-            weight * (passed(edge.share) - earlier),
-            weight * (1.0 / (t - 1.0) - earlier),
-            0.0,
-        ];
+        let factors =
+            [weight * (passed(edge.share) - earlier), weight * (1.0 / (t - 1.0) - earlier), 0.0];
         let index = edge.depth * points + point;
         for at in (0..ROWS).step_by(8) {
             let sum = load(simd, &sweep.sums[index], at);

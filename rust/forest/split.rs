@@ -42,12 +42,8 @@ struct Candidate {
 }
 
 impl Candidate {
-    const NONE: Self = Self {
-        drawn: 0,
-        scored: Scored::NONE,
-        missing_left: false,
-        levels: ByteSet([0; 4]),
-    };
+    const NONE: Self =
+        Self { drawn: 0, scored: Scored::NONE, missing_left: false, levels: ByteSet([0; 4]) };
 
     #[inline(always)]
     fn exists(&self) -> bool {
@@ -56,11 +52,7 @@ impl Candidate {
 
     #[inline(always)]
     fn or_better(self, other: Self) -> Self {
-        if other.scored.merit() > self.scored.merit() {
-            other
-        } else {
-            self
-        }
+        if other.scored.merit() > self.scored.merit() { other } else { self }
     }
 }
 
@@ -92,8 +84,7 @@ impl<'a> Splitter<'a> {
 
     /// Prepares for a tree of `rows` rows, leaving no trace of earlier trees.
     pub fn reset(&mut self, rows: usize) {
-        self.hand
-            .reset(self.training.width(), self.settings.max_features + 2, rows);
+        self.hand.reset(self.training.width(), self.settings.max_features + 2, rows);
         self.keys.resize(rows + SLACK, 0);
     }
 
@@ -108,13 +99,7 @@ impl<'a> Splitter<'a> {
         rng: &mut impl Rng,
         control: &Control,
     ) -> Result<Option<Choice<'_>>> {
-        self.hand.draw(
-            simd,
-            self.training,
-            node.rows,
-            self.settings.max_features,
-            rng,
-        );
+        self.hand.draw(simd, self.training, node.rows, self.settings.max_features, rng);
         let mut best = Candidate::NONE;
         if self.settings.rule == Rule::Cart {
             for drawn in 0..self.hand.drawn.len() {
@@ -128,11 +113,7 @@ impl<'a> Splitter<'a> {
                 best = choose_by_tests(simd, self, node, lead, control)?;
             }
         }
-        Ok(if best.exists() {
-            Some(self.settle(simd, node, best))
-        } else {
-            None
-        })
+        Ok(if best.exists() { Some(self.settle(simd, node, best)) } else { None })
     }
 
     /// Adds the lead's columns to the hand, and tells whether it gained any.
@@ -150,37 +131,22 @@ impl<'a> Splitter<'a> {
     /// Turns the winning cut into a question that also places values unseen in this node.
     #[inline(always)]
     fn settle<S: Simd>(&mut self, simd: S, node: Node, best: Candidate) -> Choice<'_> {
-        let Drawn {
-            column,
-            kind,
-            range,
-        } = self.hand.drawn[best.drawn];
+        let Drawn { column, kind, range } = self.hand.drawn[best.drawn];
         let (values, len) = (self.hand.bytes(best.drawn), node.rows.len());
         if kind.categorical {
             for (key, &level) in self.keys.iter_mut().zip(values.values()) {
                 *key = u8::from(!best.levels.contains(level));
             }
-            let keys = Bytes {
-                padded: &self.keys,
-                len,
-            };
+            let keys = Bytes { padded: &self.keys, len };
             let mut right = !best.levels;
             if left_is_larger(simd, keys, 0) {
                 let seen = ByteSet::of(values.values());
                 right = ByteSet(std::array::from_fn(|word| right.0[word] & seen.0[word]));
             }
-            return Choice {
-                column,
-                question: Question::Among(right),
-                keys,
-                cut: 0,
-            };
+            return Choice { column, question: Question::Among(right), keys, cut: 0 };
         }
-        let keys = if best.missing_left {
-            missing_first(simd, values, &mut self.keys)
-        } else {
-            values
-        };
+        let keys =
+            if best.missing_left { missing_first(simd, values, &mut self.keys) } else { values };
         // Counting from just past the cut, with wrap-around, finds the nearest byte on each side.
         let past = best.scored.cut() + 1;
         let (to_next, to_last) = keys.range(simd, past.wrapping_neg());
@@ -191,25 +157,13 @@ impl<'a> Splitter<'a> {
             _ => last.midpoint(next - 1),
         };
         let question = match range.1 {
-            MISSING => Question::Above {
-                cut,
-                missing_first: best.missing_left,
-            },
-            _ if left_is_larger(simd, keys, cut) => Question::Above {
-                cut: cut + 1,
-                missing_first: true,
-            },
-            _ => Question::Above {
-                cut,
-                missing_first: false,
-            },
+            MISSING => Question::Above { cut, missing_first: best.missing_left },
+            _ if left_is_larger(simd, keys, cut) => {
+                Question::Above { cut: cut + 1, missing_first: true }
+            }
+            _ => Question::Above { cut, missing_first: false },
         };
-        Choice {
-            column,
-            question,
-            keys,
-            cut,
-        }
+        Choice { column, question, keys, cut }
     }
 }
 
@@ -230,11 +184,7 @@ fn choose_by_tests<S: Simd>(
     let (first, count) = (this.tests.masks.columns.len(), this.hand.drawn.len());
     this.tests.masks.add(simd, &this.hand);
     let pairs = this.settings.rule == Rule::Interaction;
-    let tests = if pairs {
-        count * (count + 1) / 2
-    } else {
-        count
-    };
+    let tests = if pairs { count * (count + 1) / 2 } else { count };
     while let Some(mut winner) = this.tests.run(simd, first, pairs, control)? {
         let mut only_together = false;
         let is_pair = winner.columns[0] != winner.columns[1];
@@ -273,37 +223,19 @@ fn missing_first<'k, S: Simd>(simd: S, values: Bytes, keys: &'k mut [u8]) -> Byt
     for at in (0..values.len).step_by(64) {
         (values.load(simd, at) + 1).store_slice(&mut keys[at..at + 64]);
     }
-    Bytes {
-        padded: keys,
-        len: values.len,
-    }
+    Bytes { padded: keys, len: values.len }
 }
 
 #[simd]
 fn best_cut<S: Simd>(simd: S, this: &mut Splitter, node: Node, drawn: usize) -> Candidate {
     let Drawn { kind, range, .. } = this.hand.drawn[drawn];
     let (values, len) = (this.hand.bytes(drawn), node.rows.len());
-    let mut best = Candidate {
-        drawn,
-        ..Candidate::NONE
-    };
+    let mut best = Candidate { drawn, ..Candidate::NONE };
     if kind.categorical {
-        this.order
-            .rank(node, values.values(), this.settings.ordinal, &mut this.keys);
-        let (ranks, last) = (
-            Bytes {
-                padded: &this.keys,
-                len,
-            },
-            this.order.levels.len() - 1,
-        );
+        this.order.rank(node, values.values(), this.settings.ordinal, &mut this.keys);
+        let (ranks, last) = (Bytes { padded: &this.keys, len }, this.order.levels.len() - 1);
         best.scored = this.scanner.best(simd, node, ranks, (0, last as u8), 0);
-        for &level in this
-            .order
-            .levels
-            .iter()
-            .take(usize::from(best.scored.cut()) + 1)
-        {
+        for &level in this.order.levels.iter().take(usize::from(best.scored.cut()) + 1) {
             best.levels.insert(level);
         }
         return best;
@@ -311,14 +243,8 @@ fn best_cut<S: Simd>(simd: S, this: &mut Splitter, node: Node, drawn: usize) -> 
     best.scored = this.scanner.best(simd, node, values, range, kind.direction);
     if range.1 == MISSING {
         let keys = missing_first(simd, values, &mut this.keys);
-        let scored = this
-            .scanner
-            .best(simd, node, keys, keys.range(simd, 0), kind.direction);
-        best = best.or_better(Candidate {
-            scored,
-            missing_left: true,
-            ..best
-        });
+        let scored = this.scanner.best(simd, node, keys, keys.range(simd, 0), kind.direction);
+        best = best.or_better(Candidate { scored, missing_left: true, ..best });
     }
     best
 }
@@ -338,14 +264,9 @@ fn look_ahead<S: Simd>(
     let mut best = Candidate::NONE;
     for rows in this.tests.masks.rows_by_bin(other) {
         weights.fill(0.0);
-        rows.iter()
-            .for_each(|&row| weights[row] = node.weights[row]);
+        rows.iter().for_each(|&row| weights[row] = node.weights[row]);
         weigh(simd, &mut runs, &weights);
-        let within = Node {
-            rows: node.rows,
-            weights: &weights,
-            runs: &runs,
-        };
+        let within = Node { rows: node.rows, weights: &weights, runs: &runs };
         best = best.or_better(best_cut(simd, this, within, drawn));
     }
     best

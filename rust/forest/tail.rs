@@ -21,11 +21,7 @@ impl Tail {
     pub fn new(alpha: f64) -> Self {
         let known = (0..Self::KNOWN_DF).map(|df| (libm::lgamma(df as f64 / 2.0), -1.0));
         Self {
-            log_alpha: if alpha < 1.0 {
-                alpha.ln()
-            } else {
-                f64::INFINITY
-            },
+            log_alpha: if alpha < 1.0 { alpha.ln() } else { f64::INFINITY },
             known: known.collect(),
         }
     }

@@ -72,28 +72,14 @@ impl Training {
             "groups must have one entry a row"
         );
         let weights = Weights {
-            of_row: target
-                .row_weights
-                .map(|given| scaled(given, rows))
-                .transpose()?,
-            of_class: target
-                .class_weights
-                .map(|given| scaled(given, classes))
-                .transpose()?,
+            of_row: target.row_weights.map(|given| scaled(given, rows)).transpose()?,
+            of_class: target.class_weights.map(|given| scaled(given, classes)).transpose()?,
         };
         let labels = Labels::new(target.labels.to_vec(), classes, &weights)?;
         let groups = target.groups.map(Buckets::of_groups).transpose()?;
         let edges = Edges::fit(x, control)?;
         let bytes = edges.bin(x, control)?;
-        Ok(Self {
-            edges,
-            bytes,
-            columns,
-            labels,
-            classes,
-            weights,
-            groups,
-        })
+        Ok(Self { edges, bytes, columns, labels, classes, weights, groups })
     }
 
     pub fn rows(&self) -> usize {
@@ -142,10 +128,7 @@ fn scaled(weights: &[f64], len: usize) -> Result<Vec<f64>> {
         weights.len() == len && heaviest > 0.0 && weights.iter().all(usable),
         "expected {len} finite weights, none negative and not all zero"
     );
-    Ok(weights
-        .iter()
-        .map(|weight| (weight / heaviest).max(LIGHTEST))
-        .collect())
+    Ok(weights.iter().map(|weight| (weight / heaviest).max(LIGHTEST)).collect())
 }
 
 /// A target, by row and by class.
@@ -167,15 +150,9 @@ impl Labels {
             let products = rows
                 .map(|(row, &class)| at(&given.of_row, row) * at(&given.of_class, class as usize));
             let mean = products.clone().sum::<f64>() / of_row.len() as f64;
-            products
-                .map(|weight| (weight / mean).max(LIGHTEST) as f32)
-                .collect()
+            products.map(|weight| (weight / mean).max(LIGHTEST) as f32).collect()
         });
-        Ok(Self {
-            of_row,
-            by_class,
-            weights,
-        })
+        Ok(Self { of_row, by_class, weights })
     }
 }
 
@@ -211,8 +188,6 @@ impl Buckets {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> {
-        self.starts
-            .windows(2)
-            .map(|ends| &self.rows[ends[0]..ends[1]])
+        self.starts.windows(2).map(|ends| &self.rows[ends[0]..ends[1]])
     }
 }

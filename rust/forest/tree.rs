@@ -67,13 +67,7 @@ impl Tree {
                 (u8::MAX, 0, self.subsets.len() as u32 - 1)
             }
         };
-        self.splits.push(Split {
-            children: [0; 2],
-            subset,
-            column: column as u16,
-            cut,
-            shift,
-        });
+        self.splits.push(Split { children: [0; 2], subset, column: column as u16, cut, shift });
         self.splits.len() as u32 - 1
     }
 
@@ -130,11 +124,7 @@ impl Tree {
     pub fn split_covers(&self) -> Vec<f64> {
         let mut covers = vec![0.0; self.splits.len()];
         for (index, split) in self.splits.iter().enumerate().rev() {
-            covers[index] = split
-                .children
-                .iter()
-                .map(|&child| self.cover(child, &covers))
-                .sum();
+            covers[index] = split.children.iter().map(|&child| self.cover(child, &covers)).sum();
         }
         covers
     }

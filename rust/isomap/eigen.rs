@@ -19,6 +19,7 @@ use super::Context;
 use super::operator::Operator;
 use super::rows::{dot, sum_pairs};
 use super::triangle::Triangles;
+use crate::simd::vectorized;
 use crate::{Error, Result, ensure};
 
 /// The residual at which an eigenvector is accepted, and the eigenvalue that is only rounding,
@@ -68,14 +69,7 @@ impl Gram<'_> {
         let rounded =
             (copy.as_ref()).map(|copy| (Operator::new(copy, norm / unit / unit, context), least));
         let exact = Operator::new(upper, norm, context);
-        let result = work(&Gram {
-            upper,
-            means,
-            norm,
-            exact,
-            rounded,
-            context,
-        });
+        let result = work(&Gram { upper, means, norm, exact, rounded, context });
         if rounds {
             triangles.mirror();
         }
@@ -114,9 +108,8 @@ impl Gram<'_> {
         let (n, means) = (self.upper.len(), &self.means);
         let mean = means.iter().sum::<f64>() / n as f64;
         let length = |i: usize, j: usize| if i > j { self.upper[j][i - j - 1] } else { 0.0 };
-        let gram = Mat::from_fn(n, n, |i, j| {
-            0.5 * (means[i] + means[j] - mean - length(i, j).powi(2))
-        });
+        let gram =
+            Mat::from_fn(n, n, |i, j| 0.5 * (means[i] + means[j] - mean - length(i, j).powi(2)));
         let eigen = (gram.self_adjoint_eigen(Side::Lower))
             .map_err(|_| Error::Invalid("the eigenvectors did not converge".into()))?;
         let pair = |i: usize| (eigen.S()[i], eigen.U().col(i).iter().copied().collect());
@@ -131,11 +124,7 @@ impl Gram<'_> {
         steps: usize,
     ) -> Result<Option<Eigenpairs>> {
         let n = self.upper.len();
-        let params = PartialEigenParams {
-            max_dim: steps,
-            max_restarts: 1,
-            ..Default::default()
-        };
+        let params = PartialEigenParams { max_dim: steps, max_restarts: 1, ..Default::default() };
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let start = Col::from_fn(n, |_| rng.random::<f64>() - 0.5);
         let (mut vectors, mut values) = (Mat::zeros(n, count), vec![0.0; count]);
@@ -158,12 +147,7 @@ impl Gram<'_> {
         }));
         self.context.control.check()?;
         let info = outcome.unwrap_or_else(|panic| resume_unwind(panic));
-        let pair = |i: usize| {
-            (
-                (values[i] - 1.0) * self.norm,
-                vectors.col_as_slice(i).to_vec(),
-            )
-        };
+        let pair = |i: usize| ((values[i] - 1.0) * self.norm, vectors.col_as_slice(i).to_vec());
         Ok((info.n_converged_eigen == count).then(|| (0..count).map(pair).collect()))
     }
 }
@@ -172,22 +156,13 @@ impl Gram<'_> {
 fn moments(lengths: &[f64], n: usize, context: Context) -> Result<(Vec<f64>, f64)> {
     let (means, fourths): (Vec<f64>, Vec<f64>) = (lengths.par_chunks(n))
         .map(|row| {
-            context.vectorize(
-                #[inline(always)]
-                || {
-                    (
-                        dot(row, row) / n as f64,
-                        sum_pairs(row, row, |a, b| (a * b).powi(2)),
-                    )
-                },
-            )
+            vectorized!(context.arch, |_simd| {
+                (dot(row, row) / n as f64, sum_pairs(row, row, |a, b| (a * b).powi(2)))
+            })
         })
         .unzip();
     let centred = fourths.iter().sum::<f64>() - 2.0 * n as f64 * dot(&means, &means)
         + means.iter().sum::<f64>().powi(2);
-    ensure!(
-        centred.is_finite(),
-        "the path lengths are too large; scale the rows"
-    );
+    ensure!(centred.is_finite(), "the path lengths are too large; scale the rows");
     Ok((means, 0.5 * centred.max(0.0).sqrt()))
 }

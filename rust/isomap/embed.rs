@@ -44,14 +44,8 @@ pub fn embed(
     dimensions: Dimensions,
     context: Context,
 ) -> Result<Embedding> {
-    ensure!(
-        n > 0 && n.checked_mul(n) == Some(lengths.len()),
-        "the path lengths must be square"
-    );
-    let scaling = Scaling {
-        landmarks: None,
-        context,
-    };
+    ensure!(n > 0 && n.checked_mul(n) == Some(lengths.len()), "the path lengths must be square");
+    let scaling = Scaling { landmarks: None, context };
     Gram::with(lengths, n, context, |gram| scaling.choose(gram, dimensions))
 }
 
@@ -67,10 +61,7 @@ pub fn embed_by_landmarks(
         (1..n).contains(&m) && m <= table.width() && landmarks.iter().all(|&point| point < n),
         "the landmarks do not match the table of path lengths"
     );
-    let scaling = Scaling {
-        landmarks: Some((table, landmarks)),
-        context,
-    };
+    let scaling = Scaling { landmarks: Some((table, landmarks)), context };
     Gram::with(&mut gather(table, landmarks, m)?, m, context, |gram| {
         scaling.choose(gram, dimensions)
     })
@@ -94,10 +85,7 @@ struct Scaling<'a> {
 impl Scaling<'_> {
     fn choose(&self, gram: &Gram, dimensions: Dimensions) -> Result<Embedding> {
         if let Dimensions::Exactly(count) = dimensions {
-            ensure!(
-                (1..=1 << 16).contains(&count),
-                "n_components must be 1 to 65536, not {count}"
-            );
+            ensure!((1..=1 << 16).contains(&count), "n_components must be 1 to 65536, not {count}");
             return self.solve(gram, count);
         }
         let enough = |curve: &[f64]| curve.iter().position(|&left| left < ENOUGH);
@@ -106,9 +94,7 @@ impl Scaling<'_> {
             embedding = self.solve(gram, STAGES[1])?;
         }
         let curve = &embedding.residual_variance;
-        let last_gain = curve
-            .windows(2)
-            .rposition(|step| step[0] - step[1] >= MIN_GAIN);
+        let last_gain = curve.windows(2).rposition(|step| step[0] - step[1] >= MIN_GAIN);
         let chosen = 1 + enough(curve).unwrap_or(last_gain.map_or(0, |step| step + 1));
         Ok(embedding.truncated(chosen))
     }
@@ -121,9 +107,7 @@ impl Scaling<'_> {
         let leading = gram.leading(dimensions)?;
         for (dimension, (value, vector)) in leading.iter().enumerate() {
             // The largest entry is made positive, so that the signs are not the solver's whim.
-            let peak = vector
-                .iter()
-                .fold(0.0, |a: f64, &b| if b.abs() > a.abs() { b } else { a });
+            let peak = vector.iter().fold(0.0, |a: f64, &b| if b.abs() > a.abs() { b } else { a });
             let scale = value.sqrt().copysign(peak);
             // Rounding leaves a trace of the constant vector, which a small eigenvalue would magnify.
             let mean = vector.iter().sum::<f64>() / m as f64;
@@ -136,24 +120,11 @@ impl Scaling<'_> {
         let means = gram.means.clone();
         let coordinates = if let Some((table, _)) = self.landmarks {
             let n = table.points;
-            let projection = Projection {
-                weights: Rows::new(&weights, m)?,
-                means: &means,
-            };
-            let entries: Vec<_> = (0..n)
-                .map(|index| {
-                    [Neighbor {
-                        squared: 0.0,
-                        index,
-                    }]
-                })
-                .collect();
+            let projection = Projection { weights: Rows::new(&weights, m)?, means: &means };
+            let entries: Vec<_> = (0..n).map(|index| [Neighbor { squared: 0.0, index }]).collect();
             projection.place(table, n, |point| &entries[point], self.context)?
         } else {
-            (0..m)
-                .flat_map(|point| axes[point..].iter().step_by(m))
-                .copied()
-                .collect()
+            (0..m).flat_map(|point| axes[point..].iter().step_by(m)).copied().collect()
         };
         let found = leading.len().max(1);
         let mut residual_variance = self.curve(
@@ -162,14 +133,7 @@ impl Scaling<'_> {
             Rows::new(&axes[..found * m], m)?,
         )?;
         residual_variance.resize(dimensions, residual_variance[found - 1]);
-        Ok(Embedding {
-            dimensions,
-            coordinates,
-            eigenvalues,
-            residual_variance,
-            weights,
-            means,
-        })
+        Ok(Embedding { dimensions, coordinates, eigenvalues, residual_variance, weights, means })
     }
 
     fn curve(&self, gram: &Gram, coordinates: Rows, axes: Rows) -> Result<Vec<f64>> {
@@ -179,26 +143,16 @@ impl Scaling<'_> {
         let pairs: Vec<_> = if let Some((table, landmarks)) = self.landmarks {
             // Landmarks fit each other better than they fit the rest, so they are no probes.
             let mut is_probe = vec![true; n];
-            landmarks
-                .iter()
-                .for_each(|&landmark| is_probe[landmark] = false);
+            landmarks.iter().for_each(|&landmark| is_probe[landmark] = false);
             let others = (0..n).filter(|&point| is_probe[point]);
             let probes: Vec<_> = others.step_by(n.div_ceil(PROBES)).collect();
             lengths = gather(table, &probes, landmarks.len())?;
             (probes.iter().zip(lengths.chunks(landmarks.len())))
-                .map(|(&probe, lengths)| Pairs {
-                    point: point(probe),
-                    first: 0,
-                    lengths,
-                })
+                .map(|(&probe, lengths)| Pairs { point: point(probe), first: 0, lengths })
                 .collect()
         } else {
             (0..n)
-                .map(|i| Pairs {
-                    point: point(i),
-                    first: i + 1,
-                    lengths: gram.upper[i],
-                })
+                .map(|i| Pairs { point: point(i), first: i + 1, lengths: gram.upper[i] })
                 .collect()
         };
         residual_variance(&pairs, axes, self.context)
@@ -208,12 +162,9 @@ impl Scaling<'_> {
 /// Some rows of the table, gathered from its panels.
 fn gather(table: Table, points: &[usize], width: usize) -> Result<Vec<f64>> {
     let mut lengths = try_zeroed(points.len() * width)?;
-    lengths
-        .par_chunks_mut(width)
-        .zip(points)
-        .for_each(|(row, &point)| {
-            row.fill(f64::INFINITY);
-            table.reach(point, 0.0, row);
-        });
+    lengths.par_chunks_mut(width).zip(points).for_each(|(row, &point)| {
+        row.fill(f64::INFINITY);
+        table.reach(point, 0.0, row);
+    });
     Ok(lengths)
 }

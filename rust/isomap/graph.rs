@@ -30,14 +30,8 @@ impl Graph {
     pub fn new(vertices: usize, edges: impl Iterator<Item = Edge> + Clone) -> Result<Self> {
         let mut starts = vec![0; vertices + 1];
         for (a, b, length) in edges.clone() {
-            ensure!(
-                a.max(b) < vertices,
-                "an edge leads to a vertex outside the graph"
-            );
-            ensure!(
-                length >= 0.0,
-                "an edge has length {length}; lengths must be 0 or more"
-            );
+            ensure!(a.max(b) < vertices, "an edge leads to a vertex outside the graph");
+            ensure!(length >= 0.0, "an edge has length {length}; lengths must be 0 or more");
             if a != b {
                 starts[a + 1] += 1;
                 starts[b + 1] += 1;
@@ -62,11 +56,7 @@ impl Graph {
             .into_par_iter()
             .with_min_len(256)
             .for_each(|(list, start, end)| *end = start + sort_and_merge(list));
-        Ok(Self {
-            starts,
-            ends,
-            links,
-        })
+        Ok(Self { starts, ends, links })
     }
 
     pub fn vertices(&self) -> usize {
@@ -81,10 +71,7 @@ impl Graph {
     /// The same graph with each vertex `v` renamed to `names[v]`.
     pub(super) fn renamed(&self, names: &[usize]) -> Result<Self> {
         let edges = (0..self.vertices()).flat_map(|from| {
-            let onward = self
-                .links(from)
-                .iter()
-                .take_while(move |link| link.to < from);
+            let onward = self.links(from).iter().take_while(move |link| link.to < from);
             onward.map(move |link| (names[from], names[link.to], link.length))
         });
         Self::new(self.vertices(), edges)
@@ -110,32 +97,16 @@ fn sort_and_merge(links: &mut [Link]) -> usize {
 /// Also returns how many parts there were.
 pub fn neighbor_graph(points: Rows, k: usize, context: Context) -> Result<(Graph, usize)> {
     let n = points.count();
-    ensure!(
-        (1..n).contains(&k),
-        "{k} neighbours need more than {n} rows, and 1 is the least"
-    );
-    ensure!(
-        points.values.iter().all(|value| value.is_finite()),
-        "the rows must be finite"
-    );
+    ensure!((1..n).contains(&k), "{k} neighbours need more than {n} rows, and 1 is the least");
+    ensure!(points.values.iter().all(|value| value.is_finite()), "the rows must be finite");
     let tree = Tree::new(points, n)?;
     let nearest = |sources: &[usize], labels: &[usize], k: usize| -> Result<Vec<Edge>> {
-        let query = |&from: &usize| Query {
-            point: points.row(from),
-            skip: Some(labels[from]),
-        };
+        let query = |&from: &usize| Query { point: points.row(from), skip: Some(labels[from]) };
         let queries: Vec<_> = sources.iter().map(query).collect();
-        let found = search(&tree, &queries, labels, k, context)?
-            .into_iter()
-            .enumerate();
-        Ok(found
-            .map(|(i, near)| (sources[i / k], near.index, near.squared.sqrt()))
-            .collect())
+        let found = search(&tree, &queries, labels, k, context)?.into_iter().enumerate();
+        Ok(found.map(|(i, near)| (sources[i / k], near.index, near.squared.sqrt())).collect())
     };
-    let mut parts = Parts {
-        parents: (0..n).collect(),
-        count: n,
-    };
+    let mut parts = Parts { parents: (0..n).collect(), count: n };
     let mut edges = nearest(&tree.order, &parts.parents, k)?;
     for &(a, b, _) in &edges {
         parts.join(a, b);

@@ -38,10 +38,4 @@ impl<'a> Context<'a> {
         let arch = crate::simd::arch();
         Self { arch, control }
     }
-
-    /// Compiles `work`, which must be `#[inline(always)]`, for each instruction set. The `FnOnce`
-    /// bound matters: other closures are called through a shim that is compiled only once.
-    fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
-        self.arch.dispatch(work)
-    }
 }

@@ -41,22 +41,11 @@ pub fn search(
 ) -> Result<Vec<Neighbor>> {
     let mut found = try_zeroed(queries.len() * k)?;
     context.control.expect(queries.len());
-    let groups = queries
-        .par_chunks(GROUP)
-        .zip(found.par_chunks_mut(GROUP * k));
+    let groups = queries.par_chunks(GROUP).zip(found.par_chunks_mut(GROUP * k));
     groups.try_for_each(|(queries, found)| {
         context.control.check()?;
-        found.fill(Neighbor {
-            squared: f64::INFINITY,
-            index: usize::MAX,
-        });
-        context.arch.dispatch(Search {
-            tree,
-            labels,
-            k,
-            queries,
-            found,
-        });
+        found.fill(Neighbor { squared: f64::INFINITY, index: usize::MAX });
+        context.arch.dispatch(Search { tree, labels, k, queries, found });
         context.control.advance(queries.len());
         Ok(())
     })?;
@@ -152,10 +141,7 @@ impl Search<'_> {
         if skip.is_none_or(|skip| skip != self.labels[index]) {
             let squared = sum_pairs(point, self.tree.points.row(index), |a, b| (a - b) * (a - b));
             let mut candidate = Neighbor { squared, index };
-            let place = best
-                .iter()
-                .rposition(|kept| *kept < candidate)
-                .map_or(0, |i| i + 1);
+            let place = best.iter().rposition(|kept| *kept < candidate).map_or(0, |i| i + 1);
             for kept in &mut best[place..] {
                 std::mem::swap(kept, &mut candidate);
             }
@@ -171,11 +157,7 @@ fn limit(squared: f64, query_norm: f32, width: usize) -> f32 {
     let share = 8.0 * (width + 4) as f32 * f32::EPSILON;
     let sum = squared as f32 + query_norm;
     // Near overflow, or among numbers that underflow, rough distances tell nothing.
-    if sum > 1e30 {
-        f32::INFINITY
-    } else {
-        squared as f32 + share * sum + 1e-30
-    }
+    if sum > 1e30 { f32::INFINITY } else { squared as f32 + share * sum + 1e-30 }
 }
 
 #[inline(always)]

@@ -33,12 +33,7 @@ pub struct Operator<'a, T> {
 impl<'a, T: Length> Operator<'a, T> {
     /// `upper` has each row's lengths after the diagonal, and `norm` is in the square of their unit.
     pub fn new(upper: &'a [&'a [T]], norm: f64, context: Context<'a>) -> Self {
-        Self {
-            upper,
-            norm,
-            products: Mutex::default(),
-            context,
-        }
+        Self { upper, norm, products: Mutex::default(), context }
     }
 
     fn product(&self, x: &[f64]) -> Vec<f64> {
@@ -49,19 +44,13 @@ impl<'a, T: Length> Operator<'a, T> {
         let tasks = (n / 128).clamp(1, MAX_TASKS);
         let edge = |task: usize| {
             let below = (1.0 - task as f64 / tasks as f64).sqrt();
-            ((n as f64 * (1.0 - below)) as usize)
-                .next_multiple_of(BAND)
-                .min(n)
+            ((n as f64 * (1.0 - below)) as usize).next_multiple_of(BAND).min(n)
         };
         let strips: Vec<Vec<f64>> = (0..tasks)
             .into_par_iter()
             .map(|task| {
                 let rows = edge(task)..edge(task + 1);
-                self.context.arch.dispatch(Strip {
-                    upper: self.upper,
-                    rows,
-                    x: &centred,
-                })
+                self.context.arch.dispatch(Strip { upper: self.upper, rows, x: &centred })
             })
             .collect();
         let mut y = vec![0.0; n];

@@ -19,19 +19,14 @@ const WAVES: usize = 16;
 /// that cover most edges go first, so that later waves sweep only small scraps of the graph.
 pub fn all_pairs(graph: &Graph, out: &mut [f64], context: Context) -> Result<()> {
     let n = graph.vertices();
-    ensure!(
-        n.checked_mul(n) == Some(out.len()),
-        "the output needs a cell for each pair"
-    );
+    ensure!(n.checked_mul(n) == Some(out.len()), "the output needs a cell for each pair");
     if n == 0 {
         return Ok(());
     }
     context.control.expect(n);
     let wave = n.div_ceil(WAVES).next_multiple_of(LANES);
-    let (orders, mut turns) = rayon::join(
-        || sweep_orders(graph, context.control),
-        || covering_order(graph),
-    );
+    let (orders, mut turns) =
+        rayon::join(|| sweep_orders(graph, context.control), || covering_order(graph));
     let mut orders = orders?;
     let ranks = inverse(&orders[0]);
     for wave in turns.chunks_mut(wave) {
@@ -40,19 +35,14 @@ pub fn all_pairs(graph: &Graph, out: &mut [f64], context: Context) -> Result<()>
     // From here a vertex is named by its turn, and so are the columns until the last step.
     let names = inverse(&turns);
     let graph = graph.renamed(&names)?;
-    orders
-        .iter_mut()
-        .flatten()
-        .for_each(|vertex| *vertex = names[*vertex]);
+    orders.iter_mut().flatten().for_each(|vertex| *vertex = names[*vertex]);
     let mut rows: Vec<_> = out.chunks_exact_mut(n).zip(&names).collect();
     rows.sort_unstable_by_key(|&(_, name)| name);
     let mut rows: Vec<_> = rows.into_iter().map(|(row, _)| row).collect();
     for known in (0..n).step_by(wave) {
         let sweeper = Sweeper::new(&graph, &orders, known);
         let (solved, unsolved) = rows.split_at_mut(known);
-        let batches = unsolved[..wave.min(n - known)]
-            .par_chunks_mut(LANES)
-            .enumerate();
+        let batches = unsolved[..wave.min(n - known)].par_chunks_mut(LANES).enumerate();
         batches.try_for_each_init(
             || vec![0.0; (n + 1) * LANES],
             |buffer, (batch, rows)| {
@@ -116,20 +106,16 @@ pub fn from_landmarks(
     context.control.expect(landmarks.len());
     let sweeper = Sweeper::new(graph, &sweep_orders(graph, context.control)?, 0);
     let panels = out.as_chunks_mut().0.par_chunks_exact_mut(n);
-    panels
-        .zip(landmarks.par_chunks(LANES))
-        .try_for_each(|(panel, sources)| {
-            sweeper.solve(sources, panel, context)?;
-            context.control.advance(sources.len());
-            Ok(())
-        })
+    panels.zip(landmarks.par_chunks(LANES)).try_for_each(|(panel, sources)| {
+        sweeper.solve(sources, panel, context)?;
+        context.control.advance(sources.len());
+        Ok(())
+    })
 }
 
 /// The vertices, each in turn the one with most edges to those that are left.
 fn covering_order(graph: &Graph) -> Vec<usize> {
-    let mut degrees: Vec<_> = (0..graph.vertices())
-        .map(|v| graph.links(v).len())
-        .collect();
+    let mut degrees: Vec<_> = (0..graph.vertices()).map(|v| graph.links(v).len()).collect();
     let mut heap: BinaryHeap<_> = degrees.iter().copied().zip(0..).collect();
     let mut order = Vec::with_capacity(degrees.len());
     while let Some((degree, vertex)) = heap.pop() {
@@ -137,10 +123,7 @@ fn covering_order(graph: &Graph) -> Vec<usize> {
             heap.push((degrees[vertex], vertex));
         } else {
             order.push(vertex);
-            graph
-                .links(vertex)
-                .iter()
-                .for_each(|link| degrees[link.to] -= 1);
+            graph.links(vertex).iter().for_each(|link| degrees[link.to] -= 1);
         }
     }
     order

@@ -8,6 +8,7 @@ use super::rows::dot;
 use super::tree::Tree;
 use super::{Context, Rows, Table};
 use crate::error::try_zeroed;
+use crate::simd::vectorized;
 use crate::{Result, ensure};
 
 /// The affine map from squared path lengths to coordinates.
@@ -34,22 +35,18 @@ impl Projection<'_> {
         points.try_for_each_init(
             || vec![0.0; self.means.len()],
             |lengths, (point, coordinates)| {
-                context.vectorize(
-                    #[inline(always)]
-                    || {
-                        lengths.fill(f64::INFINITY);
-                        for entry in entries(point) {
-                            table.reach(entry.index, entry.squared.sqrt(), lengths);
-                        }
-                        for (length, mean) in lengths.iter_mut().zip(self.means) {
-                            *length = mean - *length * *length;
-                        }
-                        for (coordinate, weights) in coordinates.iter_mut().zip(self.weights.iter())
-                        {
-                            *coordinate = dot(weights, lengths);
-                        }
-                    },
-                );
+                vectorized!(context.arch, |_simd| {
+                    lengths.fill(f64::INFINITY);
+                    for entry in entries(point) {
+                        table.reach(entry.index, entry.squared.sqrt(), lengths);
+                    }
+                    for (length, mean) in lengths.iter_mut().zip(self.means) {
+                        *length = mean - *length * *length;
+                    }
+                    for (coordinate, weights) in coordinates.iter_mut().zip(self.weights.iter()) {
+                        *coordinate = dot(weights, lengths);
+                    }
+                });
                 context.control.check()
             },
         )?;
@@ -75,20 +72,12 @@ pub fn project(
         "the rows and the parts of the fitted Isomap do not match in size"
     );
     let mut values = rows.values.iter().chain(points.values);
-    ensure!(
-        values.all(|value| value.is_finite()),
-        "the rows must be finite"
-    );
+    ensure!(values.all(|value| value.is_finite()), "the rows must be finite");
     let count = rows.count();
     let (tree, grouped) = rayon::join(|| Tree::new(points, count), || Tree::new(rows, count));
     let (tree, order) = (tree?, grouped?.order);
-    let queries: Vec<_> = order
-        .iter()
-        .map(|&row| Query {
-            point: rows.row(row),
-            skip: None,
-        })
-        .collect();
+    let queries: Vec<_> =
+        order.iter().map(|&row| Query { point: rows.row(row), skip: None }).collect();
     let nearest = search(&tree, &queries, &[], k, context)?;
     // In this order, a row finds its neighbours' path lengths still in the cache.
     let placed = projection.place(table, count, |turn| &nearest[turn * k..][..k], context)?;

@@ -63,13 +63,7 @@ impl WithSimd for Correlate<'_> {
             let count = pairs.lengths.len();
             let whole = count - count % S::F64_LANES;
             for start in (0..whole).step_by(BLOCK) {
-                add(
-                    simd,
-                    pairs,
-                    self.axes,
-                    start..whole.min(start + BLOCK),
-                    &mut totals,
-                );
+                add(simd, pairs, self.axes, start..whole.min(start + BLOCK), &mut totals);
             }
             add(pulp::Scalar, pairs, self.axes, whole..count, &mut totals);
         }

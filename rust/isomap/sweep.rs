@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 use super::Context;
 use super::graph::{Graph, Link};
 use super::rows::lesser;
+use crate::simd::vectorized;
 use crate::{Control, Result};
 
 /// The number of sources that are solved together.
@@ -73,40 +74,31 @@ impl<'a> Sweeper<'a> {
             .map(|links| links.split_at(links.partition_point(|link| link.to < known)))
             .unzip();
         let is_open = |&vertex: &usize| vertex >= known && !open[vertex - known].is_empty();
-        let orders = (orders.iter())
-            .map(|order| order.iter().copied().filter(is_open).collect())
-            .collect();
-        Self {
-            known,
-            given,
-            open,
-            orders,
-        }
+        let orders =
+            (orders.iter()).map(|order| order.iter().copied().filter(is_open).collect()).collect();
+        Self { known, given, open, orders }
     }
 
     /// Fills in `lengths` past the known vertices. Lanes beyond `sources` stay infinite.
     pub fn solve(&self, sources: &[usize], lengths: &mut [Lanes], context: Context) -> Result<()> {
-        context.vectorize(
-            #[inline(always)]
-            || {
-                for (vertex, links) in (self.known..).zip(&self.given) {
-                    lengths[vertex] = relax([f64::INFINITY; LANES], links, lengths);
+        vectorized!(context.arch, |_simd| {
+            for (vertex, links) in (self.known..).zip(&self.given) {
+                lengths[vertex] = relax([f64::INFINITY; LANES], links, lengths);
+            }
+            for (lane, &source) in sources.iter().enumerate() {
+                lengths[source][lane] = 0.0;
+            }
+            let mut stale = vec![true; lengths.len()];
+            for order in self.orders.iter().cycle() {
+                context.control.check()?;
+                if !self.sweep(order.iter().rev(), lengths, &mut stale)
+                    || !self.sweep(order.iter(), lengths, &mut stale)
+                {
+                    break;
                 }
-                for (lane, &source) in sources.iter().enumerate() {
-                    lengths[source][lane] = 0.0;
-                }
-                let mut stale = vec![true; lengths.len()];
-                for order in self.orders.iter().cycle() {
-                    context.control.check()?;
-                    if !self.sweep(order.iter().rev(), lengths, &mut stale)
-                        || !self.sweep(order.iter(), lengths, &mut stale)
-                    {
-                        break;
-                    }
-                }
-                Ok(())
-            },
-        )
+            }
+            Ok(())
+        })
     }
 
     /// Updates each vertex of which a neighbour has changed, and tells whether any changed.

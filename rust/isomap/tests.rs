@@ -18,28 +18,16 @@ fn run(landmarks: Option<&[usize]>, context: Context) -> Result<[Vec<f64>; 4]> {
     let dimensions = Dimensions::Exactly(5);
     let found = if let Some(landmarks) = landmarks {
         from_landmarks(&graph, landmarks, &mut lengths, context)?;
-        embed_by_landmarks(
-            Table::new(&lengths, N, LANES)?,
-            landmarks,
-            dimensions,
-            context,
-        )?
+        embed_by_landmarks(Table::new(&lengths, N, LANES)?, landmarks, dimensions, context)?
     } else {
         all_pairs(&graph, &mut lengths, context)?;
         embed(&mut lengths, N, dimensions, context)?
     };
     let table = Table::new(&lengths, N, landmarks.map_or(N, |_| LANES))?;
-    let projection = Projection {
-        weights: Rows::new(&found.weights, found.means.len())?,
-        means: &found.means,
-    };
+    let projection =
+        Projection { weights: Rows::new(&found.weights, found.means.len())?, means: &found.means };
     let projected = project(points, points, 7, table, projection, context)?;
-    Ok([
-        lengths,
-        found.coordinates,
-        found.residual_variance,
-        projected,
-    ])
+    Ok([lengths, found.coordinates, found.residual_variance, projected])
 }
 
 fn assert_close(ours: &[f64], expected: &[f64]) {
@@ -54,13 +42,7 @@ fn every_instruction_set_agrees_with_portable_code() -> Result<()> {
     let control = &Control::default();
     let some: Vec<usize> = (0..2 * LANES).map(|i| 7 * i).collect();
     for landmarks in [None, Some(&some[..])] {
-        let portable = run(
-            landmarks,
-            Context {
-                arch: pulp::Arch::Scalar,
-                control,
-            },
-        )?;
+        let portable = run(landmarks, Context { arch: pulp::Arch::Scalar, control })?;
         assert_close(&portable[3], &portable[1]);
         for arch in simd::available() {
             let vector = run(landmarks, Context { arch, control })?;

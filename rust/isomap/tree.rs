@@ -45,25 +45,13 @@ impl<'a> Tree<'a> {
             })
             .collect();
         let mut order: Vec<usize> = (0..n).collect();
-        let root = grow(
-            points,
-            &centre,
-            &mut order,
-            0,
-            LEAF.max(n * GROUP / queries.max(1)),
-        );
+        let root = grow(points, &centre, &mut order, 0, LEAF.max(n * GROUP / queries.max(1)));
         let mut rough = try_zeroed(n * (points.width + 1))?;
         let places = rough.par_chunks_mut(points.width + 1).zip(&order);
         places
             .with_min_len(256)
             .for_each(|(rough, &index)| roughen(points.row(index), &centre, rough));
-        Ok(Self {
-            points,
-            order,
-            root,
-            rough,
-            centre,
-        })
+        Ok(Self { points, order, root, rough, centre })
     }
 
     /// Writes the rough values of any point, and then their squared norm.
@@ -80,10 +68,8 @@ fn roughen(point: &[f64], centre: &[f64], rough: &mut [f32]) {
 }
 
 fn grow(points: Rows, centre: &[f64], order: &mut [usize], start: usize, leaf: usize) -> Node {
-    let (mut lows, mut highs) = (
-        vec![f64::INFINITY; points.width],
-        vec![f64::NEG_INFINITY; points.width],
-    );
+    let (mut lows, mut highs) =
+        (vec![f64::INFINITY; points.width], vec![f64::NEG_INFINITY; points.width]);
     for &index in &*order {
         for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(points.row(index)) {
             (*low, *high) = (lesser(value, *low), -lesser(-value, -*high));
@@ -103,9 +89,5 @@ fn grow(points: Rows, centre: &[f64], order: &mut [usize], start: usize, leaf: u
         )))
     });
     let bounds = (0..points.width).map(|i| [lows[i], highs[i]].map(|end| (end - centre[i]) as f32));
-    Node {
-        span,
-        bounds: bounds.collect(),
-        children,
-    }
+    Node { span, bounds: bounds.collect(), children }
 }

@@ -43,18 +43,15 @@ impl<'a> Triangles<'a> {
 
     /// Copies the upper triangle to the lower.
     pub fn mirror(mut self) {
-        self.lower
-            .par_chunks_mut(BAND)
-            .enumerate()
-            .for_each(|(band, rows)| {
-                let columns = rows.last().map_or(0, |row| row.len());
-                for (j, upper) in self.upper[..columns].iter().enumerate() {
-                    for (i, row) in (band * BAND..).zip(&mut *rows) {
-                        if let Some(cell) = row.get_mut(j) {
-                            *cell = upper[i - j - 1];
-                        }
+        self.lower.par_chunks_mut(BAND).enumerate().for_each(|(band, rows)| {
+            let columns = rows.last().map_or(0, |row| row.len());
+            for (j, upper) in self.upper[..columns].iter().enumerate() {
+                for (i, row) in (band * BAND..).zip(&mut *rows) {
+                    if let Some(cell) = row.get_mut(j) {
+                        *cell = upper[i - j - 1];
                     }
                 }
-            });
+            }
+        });
     }
 }

@@ -43,11 +43,7 @@ fn matrix(py: Python<'_>, values: Vec<f64>, columns: usize) -> PyResult<Bound<'_
 
 /// Mean, deviation and score, one row each.
 fn importance_rows(py: Python<'_>, importance: Importance) -> PyResult<Bound<'_, PyArray2<f64>>> {
-    let Importance {
-        mean,
-        deviation,
-        score,
-    } = importance;
+    let Importance { mean, deviation, score } = importance;
     Ok(PyArray2::from_vec2(py, &[mean, deviation, score])?)
 }
 
@@ -60,9 +56,7 @@ fn settings(given: &Bound<'_, PyDict>) -> PyResult<Settings> {
             "curvature" => Rule::Curvature,
             "interaction" => Rule::Interaction,
             other => {
-                return Err(PyValueError::new_err(format!(
-                    "unknown split rule {other:?}"
-                )));
+                return Err(PyValueError::new_err(format!("unknown split rule {other:?}")));
             }
         },
         alpha: get("alpha")?.extract()?,
@@ -98,37 +92,19 @@ impl Input<'_> {
         job: &Job,
         work: impl FnOnce(&forest::Training, &crate::Control) -> Result<T> + Send,
     ) -> PyResult<T> {
-        ensure!(
-            self.categorical.len() == self.directions.len(),
-            "expected one direction a column"
-        );
+        ensure!(self.categorical.len() == self.directions.len(), "expected one direction a column");
         let columns = self.categorical.iter().zip(&self.directions);
-        let columns = columns
-            .map(|(&categorical, &direction)| Column {
-                categorical,
-                direction,
-            })
-            .collect();
+        let columns =
+            columns.map(|(&categorical, &direction)| Column { categorical, direction }).collect();
         let target = Target {
             labels: self.labels.as_slice()?,
             classes: self.classes,
-            row_weights: self
-                .row_weights
-                .as_ref()
-                .map(|a| a.as_slice())
-                .transpose()?,
-            class_weights: self
-                .class_weights
-                .as_ref()
-                .map(|a| a.as_slice())
-                .transpose()?,
+            row_weights: self.row_weights.as_ref().map(|a| a.as_slice()).transpose()?,
+            class_weights: self.class_weights.as_ref().map(|a| a.as_slice()).transpose()?,
             groups: self.groups.as_ref().map(|a| a.as_slice()).transpose()?,
         };
         with_view!(self.x, |x| job.run(py, |control| {
-            work(
-                &forest::Training::new(x, columns, target, control)?,
-                control,
-            )
+            work(&forest::Training::new(x, columns, target, control)?, control)
         }))
     }
 }
@@ -145,19 +121,12 @@ fn fit_forest<'py>(
     job: &Job,
 ) -> PyResult<(Trees, Table<'py>, Vec<Table<'py>>)> {
     let settings = settings(parameters)?;
-    let fitted = input.run(py, job, |training, control| {
-        forest::fit(training, &settings, &groupings, control)
-    })?;
-    let importances = fitted
-        .importances
-        .into_iter()
-        .map(|importance| importance_rows(py, importance));
+    let fitted = input
+        .run(py, job, |training, control| forest::fit(training, &settings, &groupings, control))?;
+    let importances =
+        fitted.importances.into_iter().map(|importance| importance_rows(py, importance));
     let out_of_bag = matrix(py, fitted.out_of_bag, input.classes)?;
-    Ok((
-        Trees(fitted.trees),
-        out_of_bag,
-        importances.collect::<PyResult<_>>()?,
-    ))
+    Ok((Trees(fitted.trees), out_of_bag, importances.collect::<PyResult<_>>()?))
 }
 
 /// The columns' importances in each refit from `start` to `stop`; refit 0 has the real target.
@@ -174,10 +143,7 @@ fn refit_importances<'py>(
     let refits = input.run(py, job, |training, control| {
         forest::refit_importances(training, &settings, start..stop, control)
     })?;
-    refits
-        .into_iter()
-        .map(|importance| importance_rows(py, importance))
-        .collect()
+    refits.into_iter().map(|importance| importance_rows(py, importance)).collect()
 }
 
 #[pyfunction]
@@ -190,9 +156,7 @@ fn log_p_value(statistic: f64, df: u16) -> f64 {
 pub struct Trees(forest::Trees);
 
 fn read<T: Element + Clone>(arrays: &Bound<'_, PyDict>, name: &str) -> PyResult<Vec<T>> {
-    let array = arrays
-        .get_item(name)?
-        .and_then(|array| array.cast_into::<PyArray1<T>>().ok());
+    let array = arrays.get_item(name)?.and_then(|array| array.cast_into::<PyArray1<T>>().ok());
     let missing =
         || PyValueError::new_err(format!("the trees are damaged: no proper array {name:?}"));
     Ok(array.ok_or_else(missing)?.to_owned_array().to_vec())
@@ -241,10 +205,7 @@ impl Trees {
         &self,
         py: Python<'py>,
     ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyDict>,))> {
-        Ok((
-            py.get_type::<Self>().getattr("from_arrays")?,
-            (self.to_arrays(py)?,),
-        ))
+        Ok((py.get_type::<Self>().getattr("from_arrays")?, (self.to_arrays(py)?,)))
     }
 
     fn __len__(&self) -> usize {
@@ -270,8 +231,8 @@ impl Trees {
         weights: Vec<f64>,
         job: &Job,
     ) -> PyResult<(f64, Table<'py>)> {
-        let (base, values) = with_view!(x, |x| job
-            .run(py, |control| self.0.shapley(x, &weights, control)))?;
+        let (base, values) =
+            with_view!(x, |x| job.run(py, |control| self.0.shapley(x, &weights, control)))?;
         Ok((base, matrix(py, values, self.0.width())?))
     }
 }

@@ -36,10 +36,7 @@ fn shortest_paths(
         heads.len() == lengths.len() && tails.len() == lengths.len(),
         "each edge needs a head, a tail and a length"
     );
-    ensure!(
-        out.shape()[0] == out.shape()[1],
-        "the output must be square"
-    );
+    ensure!(out.shape()[0] == out.shape()[1], "the output must be square");
     let (vertices, out) = (out.shape()[0], flat_mut(&mut out)?);
     job.run(py, |control| {
         let edges = (0..lengths.len()).map(|edge| (heads[edge], tails[edge], lengths[edge]));
@@ -91,17 +88,11 @@ fn isomap_embed<'py>(
     })?;
     let (d, result) = (found.dimensions, PyDict::new(py));
     let (n, m) = (found.coordinates.len() / d, found.means.len());
-    result.set_item(
-        "coordinates",
-        found.coordinates.into_pyarray(py).reshape([n, d])?,
-    )?;
+    result.set_item("coordinates", found.coordinates.into_pyarray(py).reshape([n, d])?)?;
     result.set_item("weights", found.weights.into_pyarray(py).reshape([d, m])?)?;
     result.set_item("means", found.means.into_pyarray(py))?;
     result.set_item("eigenvalues", found.eigenvalues.into_pyarray(py))?;
-    result.set_item(
-        "residual_variance",
-        found.residual_variance.into_pyarray(py),
-    )?;
+    result.set_item("residual_variance", found.residual_variance.into_pyarray(py))?;
     Ok(result)
 }
 
@@ -118,16 +109,11 @@ fn isomap_project<'py>(
 ) -> PyResult<Bound<'py, numpy::PyArray2<f64>>> {
     let py = new.py();
     let (new, points, table) = (rows(&new)?, rows(&points)?, panels(&table)?);
-    let projection = Projection {
-        weights: rows(&weights)?,
-        means: flat(&means)?,
-    };
+    let projection = Projection { weights: rows(&weights)?, means: flat(&means)? };
     let coordinates = job.run(py, |control| {
         isomap::project(new, points, k, table, projection, Context::new(control))
     })?;
-    coordinates
-        .into_pyarray(py)
-        .reshape([new.count(), projection.weights.count()])
+    coordinates.into_pyarray(py).reshape([new.count(), projection.weights.count()])
 }
 
 fn flat<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> PyResult<&'a [T]> {
@@ -145,9 +131,5 @@ fn rows<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<Rows<'a>> {
 }
 
 fn panels<'a>(array: &'a PyReadonlyArray3<f64>) -> PyResult<Table<'a>> {
-    Ok(Table::new(
-        flat(array)?,
-        array.shape()[1],
-        array.shape()[2],
-    )?)
+    Ok(Table::new(flat(array)?, array.shape()[1], array.shape()[2])?)
 }

@@ -88,21 +88,14 @@ fn take_pool(_gil: Python<'_>, threads: usize) -> PyResult<ThreadPool> {
     let mut idle = IDLE.lock().expect("no panic under this lock");
     let process = std::process::id();
     // A parent's pool has no threads in this process, and dropping it could block.
-    idle.extract_if(.., |(owner, _)| *owner != process)
-        .for_each(std::mem::forget);
-    match idle
-        .iter()
-        .rposition(|(_, pool)| pool.current_num_threads() == threads)
-    {
+    idle.extract_if(.., |(owner, _)| *owner != process).for_each(std::mem::forget);
+    match idle.iter().rposition(|(_, pool)| pool.current_num_threads() == threads) {
         Some(position) => Ok(idle.remove(position).1),
-        None => ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .map_err(|error| {
-                PyRuntimeError::new_err(format!(
-                    "cannot start {threads} threads ({error}); lower n_jobs"
-                ))
-            }),
+        None => ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
+            PyRuntimeError::new_err(format!(
+                "cannot start {threads} threads ({error}); lower n_jobs"
+            ))
+        }),
     }
 }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::kernel::{BLOCK, Kernel, Lanes, Shape, transpose};
 use super::sample::Sample;
-use super::vector::vectorized;
+use crate::simd::vectorized;
 use crate::{Control, Error, Result};
 
 /// Columns smaller than this are not scaled up, so that their weights stay finite.
@@ -40,25 +40,11 @@ impl<'a> Basis<'a> {
         control: &Control,
     ) -> Result<Self> {
         let block = |rows: &[f64]| transpose(rows.chunks(sample.width), sample.width);
-        let blocks = sample
-            .values
-            .chunks(BLOCK * sample.width)
-            .map(block)
-            .collect();
-        let mut basis = Self {
-            sample,
-            kernel,
-            blocks,
-            stored: Vec::new(),
-        };
-        let panels = basis
-            .panels()
-            .min(bytes / (sample.len() * size_of::<PanelRow>()));
+        let blocks = sample.values.chunks(BLOCK * sample.width).map(block).collect();
+        let mut basis = Self { sample, kernel, blocks, stored: Vec::new() };
+        let panels = basis.panels().min(bytes / (sample.len() * size_of::<PanelRow>()));
         let store = |panel| control.check().and_then(|()| basis.compute(panel));
-        basis.stored = (0..panels)
-            .into_par_iter()
-            .map(store)
-            .collect::<Result<_>>()?;
+        basis.stored = (0..panels).into_par_iter().map(store).collect::<Result<_>>()?;
         Ok(basis)
     }
 
@@ -91,16 +77,10 @@ impl<'a> Basis<'a> {
         values.truncate(self.sample.len());
         let mut scale = 1.0;
         if self.needs_scaling() {
-            scale = values
-                .iter()
-                .fold(LEAST_SCALE, |most, value| most.max(value.abs()));
+            scale = values.iter().fold(LEAST_SCALE, |most, value| most.max(value.abs()));
             values.iter_mut().for_each(|value| *value /= scale);
         }
-        Column {
-            centre,
-            values,
-            scale,
-        }
+        Column { centre, values, scale }
     }
 
     fn needs_scaling(&self) -> bool {
@@ -109,10 +89,7 @@ impl<'a> Basis<'a> {
 
     fn compute(&self, panel: usize) -> Result<Vec<PanelRow>> {
         let Self { sample, kernel, .. } = self;
-        let centres = transpose(
-            self.centres(panel).map(|centre| sample.row(centre)),
-            sample.width,
-        );
+        let centres = transpose(self.centres(panel).map(|centre| sample.row(centre)), sample.width);
         let mut rows = Vec::new();
         let refused = |_| Error::OutOfMemory(sample.len() * size_of::<PanelRow>());
         rows.try_reserve_exact(sample.len()).map_err(refused)?;
@@ -135,11 +112,7 @@ impl<'a> Basis<'a> {
                 for lane in 0..BLOCK {
                     let value = values[lane] * factors[lane];
                     // Squares of smaller values would be subnormal, and slow.
-                    narrow[lane] = if value.abs() > 1e-12 {
-                        value as f32
-                    } else {
-                        0.0
-                    };
+                    narrow[lane] = if value.abs() > 1e-12 { value as f32 } else { 0.0 };
                 }
                 rows.push(narrow);
             }

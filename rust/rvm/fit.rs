@@ -64,18 +64,8 @@ pub fn fit(
     let basis = Basis::new(sample, kernel, settings.cache_bytes, control)?;
     let solve = |class| {
         let positive = sample.weight_of(class);
-        let likelihood = Likelihood {
-            positive,
-            total: &sample.weight,
-            arch: kernel.arch,
-            control,
-        };
-        let machine = Search {
-            basis: &basis,
-            likelihood,
-            settings,
-        }
-        .run();
+        let likelihood = Likelihood { positive, total: &sample.weight, arch: kernel.arch, control };
+        let machine = Search { basis: &basis, likelihood, settings }.run();
         control.advance(1);
         machine
     };
@@ -90,18 +80,9 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&self) -> Result<Machine> {
-        let Settings {
-            tolerance,
-            max_passes,
-            max_vectors,
-            ..
-        } = self.settings;
+        let Settings { tolerance, max_passes, max_vectors, .. } = self.settings;
         let bias = Arc::new(self.basis.column(None));
-        let start = Term {
-            column: bias.clone(),
-            precision: 1.0,
-            weight: 0.0,
-        };
+        let start = Term { column: bias.clone(), precision: 1.0, weight: 0.0 };
         let mut current = self.mode(vec![start])?;
         let mut best = (current.evidence, current.terms.clone());
         let mut stride = (self.basis.sample.len() / FIRST_LOOK).clamp(1, 16);
@@ -122,11 +103,7 @@ impl Search<'_> {
                     break;
                 }
             }
-            stale = if current.evidence > best.0 + tolerance || stride > 1 {
-                0
-            } else {
-                stale + 1
-            };
+            stale = if current.evidence > best.0 + tolerance || stride > 1 { 0 } else { stale + 1 };
             if current.evidence > best.0 - if settled { DIP } else { 0.0 } {
                 best = (current.evidence, current.terms.clone());
             }
@@ -143,9 +120,7 @@ impl Search<'_> {
 
     fn mode(&self, terms: Vec<Term>) -> Result<Posterior> {
         let failure = "the RVM's equations lost all precision; rescale X or sample_weight";
-        self.likelihood
-            .posterior(terms, 1e-11)?
-            .ok_or_else(|| Error::Invalid(failure.into()))
+        self.likelihood.posterior(terms, 1e-11)?.ok_or_else(|| Error::Invalid(failure.into()))
     }
 
     /// Screens every `stride`-th panel, and keeps the best of each stretch of them: the best
@@ -157,13 +132,8 @@ impl Search<'_> {
         stride: usize,
     ) -> Result<Vec<Arc<Column>>> {
         let panels = (offset..self.basis.panels()).step_by(stride).collect();
-        let useful = screen(
-            self.basis,
-            current,
-            panels,
-            self.settings.tolerance,
-            self.likelihood.control,
-        )?;
+        let useful =
+            screen(self.basis, current, panels, self.settings.tolerance, self.likelihood.control)?;
         let places = NOMINEES + current.terms.len() / 2;
         let stretches = useful.par_chunks(useful.len().div_ceil(places).max(1));
         let winners =
@@ -176,11 +146,7 @@ impl Search<'_> {
 
     /// Makes a batch of moves and refreshes the approximation. Gives nothing if no move is left.
     fn improve(&self, current: &Posterior, nominees: &[Arc<Column>]) -> Result<Option<Posterior>> {
-        let Settings {
-            tolerance,
-            max_vectors,
-            ..
-        } = self.settings;
+        let Settings { tolerance, max_vectors, .. } = self.settings;
         let mut limit = 10 * (current.terms.len() + nominees.len());
         while limit > 0 {
             let mut set = WorkingSet::new(&self.likelihood, current, nominees)?;
@@ -204,12 +170,7 @@ impl Search<'_> {
             evidence: posterior.evidence,
             ..Machine::default()
         };
-        for Term {
-            column,
-            precision,
-            weight,
-        } in &posterior.terms
-        {
+        for Term { column, precision, weight } in &posterior.terms {
             match column.centre {
                 Some(centre) => machine.vectors.push((
                     self.basis.sample.origin[centre],
@@ -223,9 +184,7 @@ impl Search<'_> {
             // With nothing to go on, the answer is the base rate, not a shrunken one.
             let positive: f64 = self.likelihood.positive.iter().sum();
             let total: f64 = self.likelihood.total.iter().sum();
-            machine.bias.0 = (positive / (total - positive).max(0.0))
-                .ln()
-                .clamp(-40.0, 40.0);
+            machine.bias.0 = (positive / (total - positive).max(0.0)).ln().clamp(-40.0, 40.0);
         }
         machine
     }
@@ -244,24 +203,12 @@ mod tests {
             |row: &[f64]| usize::from(row[0] + row[1] * row[1] + 0.5 * (99.0 * row[2]).sin() > 0.5);
         let labels: Vec<usize> = values.chunks(3).map(label).collect();
         let sample = Sample::new(&values, 3, &labels, &[1.0; 300]).unwrap();
-        let settings = Settings {
-            tolerance: 0.01,
-            max_passes: 100,
-            max_vectors: 100,
-            cache_bytes: 1 << 20,
-        };
+        let settings =
+            Settings { tolerance: 0.01, max_passes: 100, max_vectors: 100, cache_bytes: 1 << 20 };
         for shape in [Shape::Rbf, Shape::Polynomial, Shape::Sigmoid, Shape::Linear] {
             let fit_with = |arch| {
-                let kernel = Kernel {
-                    shape,
-                    gamma: 0.5,
-                    degree: 3,
-                    coef0: 1.0,
-                    arch,
-                };
-                fit(&sample, kernel, settings, &Control::default())
-                    .unwrap()
-                    .remove(0)
+                let kernel = Kernel { shape, gamma: 0.5, degree: 3, coef0: 1.0, arch };
+                fit(&sample, kernel, settings, &Control::default()).unwrap().remove(0)
             };
             let machines: Vec<Machine> = simd::available().into_iter().map(fit_with).collect();
             for machine in &machines {

@@ -5,8 +5,9 @@ use std::str::FromStr;
 use pulp::{Arch, Simd};
 use rayon::prelude::*;
 
-use super::vector::{add_scaled, exp_negative, vectorized};
+use super::vector::{add_scaled, exp_negative};
 use crate::error::try_zeroed;
+use crate::simd::vectorized;
 use crate::{Control, Error, Result, ensure};
 
 /// Rows evaluated at once, one a vector lane.
@@ -89,11 +90,7 @@ impl Kernel {
                 values = [1.0; BLOCK];
                 for bit in 0..u16::BITS - self.degree.leading_zeros() {
                     for (value, power) in values.iter_mut().zip(&mut power) {
-                        *value *= if self.degree >> bit & 1 == 1 {
-                            *power
-                        } else {
-                            1.0
-                        };
+                        *value *= if self.degree >> bit & 1 == 1 { *power } else { 1.0 };
                         *power *= *power;
                     }
                 }
@@ -108,11 +105,7 @@ impl Kernel {
             Shape::Linear | Shape::Rbf => {}
         }
         for value in &mut values {
-            *value = if value.is_nan() {
-                0.0
-            } else {
-                value.clamp(-LARGEST, LARGEST)
-            };
+            *value = if value.is_nan() { 0.0 } else { value.clamp(-LARGEST, LARGEST) };
         }
         values
     }
@@ -128,10 +121,7 @@ impl Kernel {
         outputs: usize,
         control: &Control,
     ) -> Result<Vec<f64>> {
-        ensure!(
-            width > 0 && outputs > 0,
-            "a kernel sum needs an input and an output"
-        );
+        ensure!(width > 0 && outputs > 0, "a kernel sum needs an input and an output");
         ensure!(
             vectors.len() / width * outputs == weights.len(),
             "each vector needs one weight an output"
@@ -150,9 +140,7 @@ impl Kernel {
                 }
             });
             for (lane, row) in result.chunks_mut(outputs).enumerate() {
-                row.iter_mut()
-                    .zip(&sums)
-                    .for_each(|(value, sum)| *value = sum[lane]);
+                row.iter_mut().zip(&sums).for_each(|(value, sum)| *value = sum[lane]);
             }
             Ok(())
         };
@@ -161,9 +149,7 @@ impl Kernel {
             block((&mut result, rows))?;
         } else {
             let blocks = result.par_chunks_mut(BLOCK * outputs);
-            blocks
-                .zip(rows.par_chunks(BLOCK * width))
-                .try_for_each(block)?;
+            blocks.zip(rows.par_chunks(BLOCK * width)).try_for_each(block)?;
         }
         Ok(result)
     }

@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use super::basis::Column;
 use super::posterior::{Likelihood, Posterior, Term};
-use super::vector::{add_scaled, vectorized};
+use super::vector::add_scaled;
 use crate::Result;
+use crate::simd::vectorized;
 
 /// A share of c'Bc below which S is rounding noise.
 pub(super) const NOISE: f64 = 1e-11;
@@ -45,10 +46,7 @@ impl<'a> WorkingSet<'a> {
         let outside =
             |column: &&Arc<Column>| terms.iter().all(|term| term.column.centre != column.centre);
         let inside = terms.iter().map(|term| &term.column);
-        let columns: Vec<_> = inside
-            .chain(nominees.iter().filter(outside))
-            .cloned()
-            .collect();
+        let columns: Vec<_> = inside.chain(nominees.iter().filter(outside)).cloned().collect();
         let borrowed: Vec<&Column> = columns.iter().map(Arc::as_ref).collect();
         let (gram, gradient) = likelihood.moments(&borrowed, &posterior.slope)?;
         let size = columns.len();
@@ -58,11 +56,7 @@ impl<'a> WorkingSet<'a> {
             for (j, cell) in row[..size].iter_mut().enumerate() {
                 *cell = gram[(i.max(j), i.min(j))];
             }
-            let fitted: f64 = terms
-                .iter()
-                .zip(&*row)
-                .map(|(term, cell)| term.weight * cell)
-                .sum();
+            let fitted: f64 = terms.iter().zip(&*row).map(|(term, cell)| term.weight * cell).sum();
             row[size] = gradient[i] + fitted;
         }
         let mut set = Self {
@@ -146,22 +140,14 @@ impl<'a> WorkingSet<'a> {
                 let gain = 0.5 * (fit - growth.ln_1p());
                 if best.is_none() || gain > most {
                     most = most.max(gain);
-                    best = Some(Move {
-                        index,
-                        precision,
-                        gain,
-                    });
+                    best = Some(Move { index, precision, gain });
                 }
             } else if 0.5 * (fit - growth / (1.0 + growth)) > most {
                 // That bound spares most logarithms.
                 let gain = 0.5 * (fit - growth.ln_1p());
                 if gain > most {
                     most = gain;
-                    best = Some(Move {
-                        index,
-                        precision,
-                        gain,
-                    });
+                    best = Some(Move { index, precision, gain });
                 }
             }
         }
@@ -170,10 +156,7 @@ impl<'a> WorkingSet<'a> {
 
     fn apply(&mut self, index: usize, precision: f64) -> Result<()> {
         self.likelihood.control.check()?;
-        let (stride, old) = (
-            self.stride,
-            std::mem::replace(&mut self.precision[index], precision),
-        );
+        let (stride, old) = (self.stride, std::mem::replace(&mut self.precision[index], precision));
         let Self { table, pivot, .. } = self;
         pivot.copy_from_slice(&table[index * stride..][..stride]);
         let diagonal = pivot[index];

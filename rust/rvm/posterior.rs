@@ -10,7 +10,8 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::basis::Column;
-use super::vector::{add_scaled, dot, exp_negative, ln_1p_unit, vectorized};
+use super::vector::{add_scaled, dot, exp_negative, ln_1p_unit};
+use crate::simd::vectorized;
 use crate::{Control, Result};
 
 const NEWTON_STEPS: usize = 60;
@@ -55,10 +56,7 @@ impl Likelihood<'_> {
     /// Gives nothing where rounding leaves H without a factor.
     pub fn posterior(&self, mut terms: Vec<Term>, tolerance: f64) -> Result<Option<Posterior>> {
         let penalty = |terms: &[Term]| -> f64 {
-            terms
-                .iter()
-                .map(|term| 0.5 * term.precision * term.weight.powi(2))
-                .sum()
+            terms.iter().map(|term| 0.5 * term.precision * term.weight.powi(2)).sum()
         };
         let mut slope = self.slope(&terms);
         for steps_left in (0..NEWTON_STEPS).rev() {
@@ -74,16 +72,16 @@ impl Likelihood<'_> {
             let step = cholesky.solve(&gradient);
             let promised = 0.5 * (step.transpose() * &gradient);
             let height = slope.value - penalty(&terms);
-            let higher = (0..30)
-                .take_while(|_| promised > tolerance && steps_left > 0)
-                .find_map(|halvings| {
+            let higher = (0..30).take_while(|_| promised > tolerance && steps_left > 0).find_map(
+                |halvings| {
                     let mut moved = terms.clone();
                     for (term, step) in moved.iter_mut().zip(step.iter()) {
                         term.weight += step * 0.5f64.powi(halvings);
                     }
                     let slope = self.slope(&moved);
                     (slope.value - penalty(&moved) > height).then_some((moved, slope))
-                });
+                },
+            );
             if let Some(higher) = higher {
                 (terms, slope) = higher;
                 continue;
@@ -107,21 +105,14 @@ impl Likelihood<'_> {
         const SHARE: usize = 4 * STRIP;
         let (mut residual, mut curvature) =
             (vec![0.0; self.total.len()], vec![0.0; self.total.len()]);
-        let shares = residual
-            .par_chunks_mut(SHARE)
-            .zip(curvature.par_chunks_mut(SHARE));
+        let shares = residual.par_chunks_mut(SHARE).zip(curvature.par_chunks_mut(SHARE));
         let share = |(index, (residual, curvature)): (usize, (&mut [f64], &mut [f64]))| {
             let rows = index * SHARE..index * SHARE + residual.len();
             let (total, positive) = (&self.total[rows.clone()], &self.positive[rows.clone()]);
             vectorized!(self.arch, |simd| {
                 let mut scores = vec![0.0; rows.len()];
                 for term in terms {
-                    add_scaled(
-                        simd,
-                        &mut scores,
-                        term.weight,
-                        &term.column.values[rows.clone()],
-                    );
+                    add_scaled(simd, &mut scores, term.weight, &term.column.values[rows.clone()]);
                 }
                 for row in 0..rows.len() {
                     let score = scores[row];
@@ -140,11 +131,7 @@ impl Likelihood<'_> {
             })
         };
         let values: Vec<f64> = shares.enumerate().map(share).collect();
-        Slope {
-            value: values.iter().sum(),
-            residual,
-            curvature,
-        }
+        Slope { value: values.iter().sum(), residual, curvature }
     }
 
     /// The lower triangle of C'BC, and C'(t - p).

@@ -48,10 +48,7 @@ impl Sample {
         );
         let row = |index: usize| &values[index * width..][..width];
         let mut order: Vec<usize> = (0..rows).filter(|&index| weights[index] > 0.0).collect();
-        ensure!(
-            !order.is_empty(),
-            "every sample weight is zero; give some rows weight"
-        );
+        ensure!(!order.is_empty(), "every sample weight is zero; give some rows weight");
         order.sort_unstable_by(|&a, &b| {
             let by_values = row(a).partial_cmp(row(b)).unwrap_or(Ordering::Equal);
             by_values.then(weights[a].total_cmp(&weights[b]))
@@ -68,14 +65,10 @@ impl Sample {
             let place = sample.len();
             sample.values.extend(row(copies[0]));
             sample.origin.extend(copies.iter().min());
+            sample.weight.push(copies.iter().map(|&index| weights[index]).sum());
             sample
-                .weight
-                .push(copies.iter().map(|&index| weights[index]).sum());
-            sample.labels.extend(
-                copies
-                    .iter()
-                    .map(|&index| (place, labels[index], weights[index])),
-            );
+                .labels
+                .extend(copies.iter().map(|&index| (place, labels[index], weights[index])));
         }
         Ok(sample)
     }
@@ -89,11 +82,7 @@ impl Sample {
         };
         let mean = mean_of(&|row| row.iter().sum()) / self.width as f64;
         let spread = mean_of(&|row| row.iter().map(|value| (value - mean).powi(2)).sum());
-        if spread > 0.0 {
-            spread.recip().clamp(f64::MIN_POSITIVE, f64::MAX)
-        } else {
-            1.0
-        }
+        if spread > 0.0 { spread.recip().clamp(f64::MIN_POSITIVE, f64::MAX) } else { 1.0 }
     }
 
     pub(super) fn len(&self) -> usize {

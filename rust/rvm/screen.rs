@@ -15,7 +15,7 @@ use super::basis::{Basis, PanelRow};
 use super::kernel::BLOCK;
 use super::moves::NOISE;
 use super::posterior::Posterior;
-use super::vector::vectorized;
+use crate::simd::vectorized;
 use crate::{Control, Result};
 
 /// Rows in one product, few enough to stay in the first cache and to round little.
@@ -50,10 +50,7 @@ pub(super) fn screen(
         control.check()?;
         let values = basis.panel(panel)?;
         let candidates = |factors: Factors| {
-            basis
-                .centres(panel)
-                .zip(factors)
-                .filter(|(centre, _)| outside[*centre])
+            basis.centres(panel).zip(factors).filter(|(centre, _)| outside[*centre])
         };
         let mut factors = single(arch, &values, &probes);
         if candidates(factors).any(|(_, (whole, s, q))| {
@@ -69,35 +66,19 @@ pub(super) fn screen(
         });
         Ok(useful.collect())
     };
-    let found: Vec<Vec<_>> = panels
-        .into_par_iter()
-        .map(screen_panel)
-        .collect::<Result<_>>()?;
+    let found: Vec<Vec<_>> = panels.into_par_iter().map(screen_panel).collect::<Result<_>>()?;
     let mut found = found.concat();
     found.sort_unstable_by_key(|&(centre, _)| centre);
     Ok(found)
 }
 
 /// The probes, in a unit of weight that keeps them within single precision's range, and that unit.
-fn probes(
-    Posterior {
-        terms,
-        slope,
-        factor,
-        ..
-    }: &Posterior,
-) -> (Vec<Probe>, f64) {
+fn probes(Posterior { terms, slope, factor, .. }: &Posterior) -> (Vec<Probe>, f64) {
     let size = terms.len();
-    let unit = slope
-        .curvature
-        .iter()
-        .fold(1e-100, |most: f64, &value| most.max(value));
+    let unit = slope.curvature.iter().fold(1e-100, |most: f64, &value| most.max(value));
     let mut inverse = Mat::zeros(size, size);
     invert_lower_triangular(inverse.as_mut(), factor.as_ref(), Par::Seq);
-    let strips = slope
-        .curvature
-        .par_chunks(STRIP)
-        .zip(slope.residual.par_chunks(STRIP));
+    let strips = slope.curvature.par_chunks(STRIP).zip(slope.residual.par_chunks(STRIP));
     let probe = |(strip, (curvature, residual)): (usize, (&[f64], &[f64]))| {
         let mut weighted = Mat::zeros(curvature.len(), size);
         for (index, term) in terms.iter().enumerate() {
@@ -108,14 +89,7 @@ fn probes(
         }
         let mut double = Mat::zeros(curvature.len(), size + 2);
         let z = double.subcols_mut(0, size);
-        matmul(
-            z,
-            Accum::Replace,
-            weighted,
-            inverse.transpose(),
-            unit.sqrt().recip(),
-            Par::Seq,
-        );
+        matmul(z, Accum::Replace, weighted, inverse.transpose(), unit.sqrt().recip(), Par::Seq);
         for (index, values) in [(size, residual), (size + 1, curvature)] {
             for (cell, value) in double.col_as_slice_mut(index).iter_mut().zip(values) {
                 *cell = value / unit;
@@ -123,16 +97,10 @@ fn probes(
         }
         let mut single = Mat::zeros(curvature.len(), size + 2);
         for index in 0..size + 2 {
-            for (cell, &value) in single
-                .col_as_slice_mut(index)
-                .iter_mut()
-                .zip(double.col_as_slice(index))
+            for (cell, &value) in
+                single.col_as_slice_mut(index).iter_mut().zip(double.col_as_slice(index))
             {
-                *cell = if value.abs() > 1e-14 {
-                    value as f32
-                } else {
-                    0.0
-                };
+                *cell = if value.abs() > 1e-14 { value as f32 } else { 0.0 };
             }
         }
         Probe { double, single }
@@ -145,15 +113,9 @@ fn single(arch: Arch, panel: &[PanelRow], probes: &[Probe]) -> Factors {
     let mut products = Mat::zeros(BLOCK, last);
     let mut whole = [0.0; BLOCK];
     for (strip, Probe { single, .. }) in panel.chunks(STRIP).zip(probes) {
-        let squares = vectorized!(arch, |simd| weighted_squares(
-            simd,
-            strip,
-            single.col_as_slice(last)
-        ));
-        whole
-            .iter_mut()
-            .zip(squares)
-            .for_each(|(sum, square)| *sum += f64::from(square));
+        let squares =
+            vectorized!(arch, |simd| weighted_squares(simd, strip, single.col_as_slice(last)));
+        whole.iter_mut().zip(squares).for_each(|(sum, square)| *sum += f64::from(square));
         add_products(&mut products, strip.as_flattened(), single);
     }
     factors(whole, &products)
@@ -164,16 +126,9 @@ fn double(panel: &[PanelRow], probes: &[Probe]) -> Factors {
     let mut products = Mat::zeros(BLOCK, last);
     let mut whole = [0.0; BLOCK];
     for (strip, Probe { double, .. }) in panel.chunks(STRIP).zip(probes) {
-        let values: Vec<f64> = strip
-            .as_flattened()
-            .iter()
-            .map(|&value| value.into())
-            .collect();
+        let values: Vec<f64> = strip.as_flattened().iter().map(|&value| value.into()).collect();
         for (row, b) in values.chunks(BLOCK).zip(double.col_as_slice(last)) {
-            whole
-                .iter_mut()
-                .zip(row)
-                .for_each(|(sum, c)| *sum += c * c * b);
+            whole.iter_mut().zip(row).for_each(|(sum, c)| *sum += c * c * b);
         }
         add_products(&mut products, &values, double);
     }
@@ -184,11 +139,7 @@ fn double(panel: &[PanelRow], probes: &[Probe]) -> Factors {
 fn weighted_squares<S: Simd>(simd: S, strip: &[PanelRow], weights: &[f32]) -> PanelRow {
     let mut sums = [0.0; BLOCK];
     for (row, &weight) in strip.iter().zip(weights) {
-        for (sum, &c) in S::as_mut_simd_f32s(&mut sums)
-            .0
-            .iter_mut()
-            .zip(S::as_simd_f32s(row).0)
-        {
+        for (sum, &c) in S::as_mut_simd_f32s(&mut sums).0.iter_mut().zip(S::as_simd_f32s(row).0) {
             *sum = simd.mul_add_e_f32s(simd.mul_f32s(c, c), simd.splat_f32s(weight), *sum);
         }
     }

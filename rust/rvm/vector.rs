@@ -58,31 +58,6 @@ pub fn add_scaled<S: Simd>(simd: S, y: &mut [f64], factor: f64, x: &[f64]) {
     }
 }
 
-/// The `FnOnce` bound matters: other closures reach pulp through a shim that is not inlined.
-pub fn enter<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
-    simd.vectorize(body)
-}
-
-/// Compiles a block once for each instruction set, and runs the one that an `Arch` names.
-macro_rules! vectorized {
-    ($arch:expr, |$simd:ident| $body:expr) => {
-        match $arch {
-            #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => vectorized!(@in $simd, $body),
-            #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => vectorized!(@in $simd, $body),
-            _ => {
-                let $simd = pulp::Scalar;
-                vectorized!(@in $simd, $body)
-            }
-        }
-    };
-    (@in $simd:ident, $body:expr) => {
-        $crate::rvm::vector::enter($simd, #[inline(always)] || $body)
-    };
-}
-pub(super) use vectorized;
-
 #[cfg(test)]
 mod tests {
     use super::*;
