@@ -1,10 +1,29 @@
 """scikit-learn's histogram boosting as the core's trees, which save safely and explain exactly."""
 
+import os
+import threading
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from creditrs import _core
+
+# One lock a process, since a forked child must not inherit a held one.
+_binning: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+
+
+class Booster(HistGradientBoostingClassifier):
+    """scikit-learn's booster, safe to fit on several threads at once.
+
+    Its binning clears and refills the process's warning filters, so two threads that bin together
+    can leave the user with none.
+    """
+
+    def _bin_data(self, *arguments: Any, **options: Any) -> Any:
+        with _binning[os.getpid()]:
+            return super()._bin_data(*arguments, **options)
 
 
 def from_boosting(booster: Any) -> _core.Trees:
