@@ -6,13 +6,13 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 CORE := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs')
 
-.PHONY: demo test lint bench scale wheel installs
+.PHONY: demo test lint bench scale accuracy wheel installs
 
 demo: $(VENV)/.built
 	$(BIN)/creditrs demo --out out
 
 test: $(VENV)/.built $(VENV)/.test
-	cargo test --locked --release --lib
+	cargo test --locked --lib
 	$(BIN)/pytest -q -n auto
 
 lint: $(VENV)/.built $(VENV)/.lint
@@ -24,13 +24,16 @@ lint: $(VENV)/.built $(VENV)/.lint
 	$(BIN)/python -m mypy.stubtest creditrs._core --allowlist .ci/stubtest-allowlist
 
 # One peer at a time, so that one which cannot be installed is only shown as missing.
-PEERS := fastrvm lightgbm pyfru scikit-learn-intelex shap xgboost-cpu
+PEERS := fastrvm lightgbm pyfru scikit-learn-intelex shap sklearn-genetic-opt xgboost-cpu
 
 bench: $(VENV)/.built $(VENV)/.peers
 	$(BIN)/python benches/run.py $(SUITES)
 
 scale: $(VENV)/.built
 	for script in benches/scale_*.py; do $(BIN)/python $$script || exit; done
+
+accuracy: $(VENV)/.built $(VENV)/.peers
+	for script in benches/accuracy*.py; do $(BIN)/python $$script || exit; done
 
 wheel: $(VENV)/.build
 	rm -rf dist

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from accuracy_data import Table, public_tables
 from creditrs import ChangeModel, HistoryRanker, parse_ratings, rating_changes
 from creditrs.datasets import make_rating_panel
-from creditrs.models.change_baselines import ForestChangeModel, MigrationModel, SVMChangeModel
+from creditrs.models.change.baselines import ForestChangeModel, MigrationModel, SVMChangeModel
 
 ROLES = ("firm", "date", "rating")
 MODELS = {

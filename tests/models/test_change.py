@@ -7,13 +7,13 @@ from sklearn.metrics import roc_auc_score
 
 from creditrs import ChangeModel, InputError, rating_changes
 from creditrs.datasets import make_rating_panel
-from creditrs.models.change_baselines import (
+from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
     NoChangeModel,
     SVMChangeModel,
 )
-from creditrs.models.signals import GAPS, LEADING
+from creditrs.models.change.signals import GAPS, LEADING
 
 ROLES = ("firm", "date", "rating")
 KINDS = [ChangeModel, ForestChangeModel, SVMChangeModel, MigrationModel, NoChangeModel]

@@ -1,4 +1,5 @@
 import multiprocessing
+import time
 
 import numpy as np
 import pandas as pd
@@ -6,15 +7,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logit
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
 from creditrs import DistressModel, InputError
 from creditrs.datasets import make_distress_sample
-from creditrs.models.distress_baselines import ForestDistressModel, LogisticDistressModel
-from creditrs.models.distress_kernel import KernelDistressModel
-from creditrs.models.distress_training import Training, auc
+from creditrs.estimators.trees import Booster
+from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
+from creditrs.models.distress.kernel import KernelDistressModel
+from creditrs.models.distress.training import Training, auc
 from creditrs.runtime import thread_limit
+from creditrs.threads import map_threads
 
 SAMPLE = make_distress_sample(2300)
 TRAIN, TEST = SAMPLE[:300], SAMPLE[300:]
@@ -168,3 +172,21 @@ def test_fits_in_a_child_forked_after_openmp_ran():
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_boosters_on_several_threads_bin_in_turn(monkeypatch):
+    inside, crowds = [], []
+    bin_data = HistGradientBoostingClassifier._bin_data
+
+    def watched(*arguments, **options):
+        inside.append(None)
+        time.sleep(0.01)
+        crowds.append(len(inside))
+        inside.pop()
+        return bin_data(*arguments, **options)
+
+    monkeypatch.setattr(HistGradientBoostingClassifier, "_bin_data", watched)
+    X = np.arange(60.0)[:, None]
+    with thread_limit(4):
+        map_threads(lambda _: Booster(max_iter=1).fit(X, X[:, 0] > 30), range(4))
+    assert crowds == [1] * 4

@@ -18,10 +18,10 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 from sklearn.base import clone
 
 from creditrs import InputError, RatingModel, load
-from creditrs.models import file
-from creditrs.models.file_types import TYPES
-from creditrs.models.file_values import Decoder, Encoder
-from creditrs.models.scoring import score_table
+from creditrs.models.file import container
+from creditrs.models.file.types import TYPES
+from creditrs.models.file.values import Decoder, Encoder
+from creditrs.models.scoring.table import score_table
 from saved_models.make import KINDS, fitted, panel
 
 SAVED = sorted(Path(__file__).parents[1].glob("saved_models/*/*.creditrs"))
@@ -73,7 +73,7 @@ def test_files_of_every_release_still_predict_the_same(saved):
 
 
 def test_every_stored_type_is_in_some_saved_file():
-    text = "".join(json.dumps(file.read_parts(saved)[0]) for saved in SAVED)
+    text = "".join(json.dumps(container.read_parts(saved)[0]) for saved in SAVED)
     assert [name for name in TYPES if f'{{"{name}": {{' not in text] == []
 
 
@@ -106,7 +106,7 @@ def test_odd_names_and_parameters_are_saved(path):
 
 
 def test_no_firm_is_named_in_a_file(path):
-    text = json.dumps(file.read_parts(path)[0])
+    text = json.dumps(container.read_parts(path)[0])
     assert not any(str(firm) in text for firm in panel()["firm"].unique())
 
 
@@ -146,23 +146,23 @@ def test_a_foreign_file_is_named_as_such(path, content):
 )
 def test_a_header_past_our_limits_is_refused(path, field, value, cause):
     content = path.read_bytes()
-    header = list(file.HEADER.unpack_from(content))
+    header = list(container.HEADER.unpack_from(content))
     header[field] = value
-    path.write_bytes(file.HEADER.pack(*header) + content[file.HEADER.size :])
+    path.write_bytes(container.HEADER.pack(*header) + content[container.HEADER.size :])
     with pytest.raises(InputError, match=cause):
         load(path)
 
 
 @pytest.mark.parametrize("name", ["next-year's-model", "os:system"])
 def test_only_listed_types_are_built(path, name):
-    file.write_parts(path, {"model": {name: {}}}, [])
+    container.write_parts(path, {"model": {name: {}}}, [])
     with pytest.raises(InputError, match="newer release"):
         load(path)
 
 
 def test_a_block_that_unpacks_past_its_stated_size_is_not_unpacked(path):
     block = zlib.compress(bytes(50_000_000), level=1)
-    header = file.HEADER.pack(file.MAGIC, 1, 10, 10, hashlib.sha256(block).digest())
+    header = container.HEADER.pack(container.MAGIC, 1, 10, 10, hashlib.sha256(block).digest())
     path.write_bytes(header + block)
     tracemalloc.start()
     try:
@@ -176,7 +176,7 @@ def test_a_block_that_unpacks_past_its_stated_size_is_not_unpacked(path):
 def test_every_flipped_bit_and_changed_length_is_caught(path):
     content, rng = path.read_bytes(), np.random.default_rng(0)
     damaged = [content + b"\0", content.replace(b"\n", b"\r\n")]
-    for place in [*range(file.HEADER.size + 4), *rng.integers(len(content), size=100)]:
+    for place in [*range(container.HEADER.size + 4), *rng.integers(len(content), size=100)]:
         flipped = bytearray(content)
         flipped[place] ^= 1 << int(rng.integers(8))
         damaged += [flipped, content[:place]]
@@ -197,7 +197,7 @@ def slots(node):
 @pytest.mark.parametrize("kind", KINDS)
 def test_wrong_content_under_a_right_checksum_is_refused_or_harmless(kind, path):
     fitted(kind).save(path)
-    original, arrays = file.read_parts(path)
+    original, arrays = container.read_parts(path)
     rng, refused = np.random.default_rng(0), 0
     odd = [None, -1, 0, 2**40, 1e308, "x", [], [[]], {"float": "nan"}, {"array": ["O", [1], "C"]}]
     for trial in range(12):
@@ -208,7 +208,7 @@ def test_wrong_content_under_a_right_checksum_is_refused_or_harmless(kind, path)
             node[key] = odd[rng.integers(len(odd))]
         else:
             numbers[rng.integers(len(numbers), size=20)] = rng.integers(256, size=20)
-        file.write_parts(path, document, [numbers.tobytes()])
+        container.write_parts(path, document, [numbers.tobytes()])
         try:
             model = load(path)
         except InputError:

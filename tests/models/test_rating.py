@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 
 from creditrs import InputError, RatingModel
 from creditrs.datasets import make_rating_panel
-from creditrs.models.rating_baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
+from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 
 RATIOS = ["debt_at", "de_ratio", "intcov", "cash_debt", "npm", "roa", "bm", "divyield"]
 BANDS = ["AAA-AA", "A", "BBB", "BB", "B-D"]

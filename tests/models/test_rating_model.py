@@ -12,7 +12,7 @@ from creditrs.data.ratings import NOTCHES
 from creditrs.datasets import make_rating_panel
 from creditrs.models import sampling
 from creditrs.models.features import LASTING, SPREAD, TYPICAL
-from creditrs.models.rating_baselines import ForestRatingModel
+from creditrs.models.rating.baselines import ForestRatingModel
 from creditrs.models.ridge import Ridge
 from creditrs.runtime import thread_limit
 

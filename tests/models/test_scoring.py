@@ -7,12 +7,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from creditrs import InputError, drift_table, score_table
-from creditrs.models import moves
-from creditrs.models.distress_baselines import LogisticDistressModel
-from creditrs.models.moves import NO_MOVE, class_names, find_moves
+from creditrs.models.distress.baselines import LogisticDistressModel
 from creditrs.models.ordered import GradeModel
-from creditrs.models.rating_baselines import ForestRatingModel
-from creditrs.models.reasons import Reasons
+from creditrs.models.rating.baselines import ForestRatingModel
+from creditrs.models.scoring import moves
+from creditrs.models.scoring.moves import NO_MOVE, class_names, find_moves
+from creditrs.models.scoring.reasons import Reasons
 from saved_models.make import KINDS, fitted, panel
 
 

@@ -11,11 +11,16 @@ import pandas as pd
 from sklearn.base import clone
 
 from creditrs import ChangeModel, DistressModel, RatingModel, __version__, datasets
-from creditrs.models import change_baselines
-from creditrs.models.distress_base import DistressClassifier
-from creditrs.models.distress_baselines import ForestDistressModel, LogisticDistressModel
-from creditrs.models.distress_kernel import KernelDistressModel
-from creditrs.models.rating_baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
+from creditrs.models.change.baselines import (
+    ForestChangeModel,
+    MigrationModel,
+    NoChangeModel,
+    SVMChangeModel,
+)
+from creditrs.models.distress.base import DistressClassifier
+from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
+from creditrs.models.distress.kernel import KernelDistressModel
+from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 
 ROLES = {"firm": "firm", "date": "date", "random_state": 0}
 WATCH = ROLES | {"rating": "rating", "horizon": 6, "n_estimators": 8}
@@ -25,10 +30,10 @@ KINDS = {
     "ordered-logit": OrderedLogitModel(**ROLES),
     "forest-rating": ForestRatingModel(**ROLES, n_estimators=8),
     "change": ChangeModel(**WATCH),
-    "forest-change": change_baselines.ForestChangeModel(**WATCH),
-    "svm-change": change_baselines.SVMChangeModel(**WATCH),
-    "migration": change_baselines.MigrationModel(**WATCH),
-    "no-change": change_baselines.NoChangeModel(**WATCH),
+    "forest-change": ForestChangeModel(**WATCH),
+    "svm-change": SVMChangeModel(**WATCH),
+    "migration": MigrationModel(**WATCH),
+    "no-change": NoChangeModel(**WATCH),
     "distress": DistressModel(**ROLES, quick=True),
     "isomap-rvm": KernelDistressModel(**ROLES, quick=True),
     "isomap-svm": KernelDistressModel(**ROLES, quick=True, machine="svm", as_published=True),

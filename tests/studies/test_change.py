@@ -103,7 +103,7 @@ def test_a_separate_history_gives_the_same_changes():
         ({"horizon": 0}, "at least 1"),
         ({"horizon": 120}, "nothing to learn"),
         ({"horizon": 48}, "horizon"),
-        ({"model": "majority"}, "Choose from: forest, svm"),
+        ({"model": "majority"}, "one of forest, svm"),
     ],
 )
 def test_bad_input_gets_its_cause(history, options, message):

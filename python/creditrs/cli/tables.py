@@ -35,8 +35,8 @@ def predict(
     FILE or from --ratings.
     """
     from creditrs.data.excluded import recorded
-    from creditrs.models.file import load
-    from creditrs.models.scoring import drift_table, score_table
+    from creditrs.models.file.container import load
+    from creditrs.models.scoring.table import drift_table, score_table
     from creditrs.runtime import thread_count, thread_limit
 
     inputs = [file, model, *input_files(given)]

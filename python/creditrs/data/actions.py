@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import vendors
-from .cells import dated_columns
-from .codes import level_positions, map_distinct
-from .dates import add_months, parse_dates
-from .excluded import Reasons
-from .headers import first_of, key, require
-from .history import History, usual_gap
-from .links import number_codes, number_firms, overlapping_code, shared_code
-from .ratings import is_short_term, parse_ratings, read_ratings
-from .vendors import find
+from creditrs.data import vendors
+from creditrs.data.cells import dated_columns
+from creditrs.data.codes import level_positions, map_distinct
+from creditrs.data.dates import add_months, parse_dates
+from creditrs.data.excluded import Reasons
+from creditrs.data.headers import first_of, key, require
+from creditrs.data.history import History, usual_gap
+from creditrs.data.links import number_codes, number_firms, overlapping_code, shared_code
+from creditrs.data.ratings import is_short_term, parse_ratings, read_ratings
+from creditrs.data.vendors import find
+from creditrs.errors import InputError
 
 _RATINGS, _ISSUES = "the ratings file", "the issues file"
 _SENIOR = re.compile(r"sen|(senior|sr)(unsecured)?")

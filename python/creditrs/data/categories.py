@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from .headers import key, words
+from creditrs.data.headers import key, words
 
 RISK = {
     "margin": "business",

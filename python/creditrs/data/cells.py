@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ..errors import InputError
-from .dates import day_order, is_date, parse_dates
-from .headers import words
-from .numbers import Cells, is_missing, is_number, missing, plain_numbers, read_numbers
+from creditrs.data.dates import day_order, is_date, parse_dates
+from creditrs.data.headers import words
+from creditrs.data.numbers import Cells, is_missing, is_number, missing, plain_numbers, read_numbers
+from creditrs.errors import InputError
 
 _SAMPLE = 40
 # These mix digits and letters, so that 12345E10 would pass for a number.

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .ratings import NOTCHES, as_series, own_scale, parse_ratings, read_ratings
+from creditrs.data.ratings import NOTCHES, as_series, own_scale, parse_ratings, read_ratings
+from creditrs.errors import InputError
 
 _LETTERS = [notch.rstrip("+-") for notch in NOTCHES]
 _LETTER_STARTS = {_LETTERS.index(letters) for letters in _LETTERS}

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .numbers import is_missing
-from .ratings import as_series
+from creditrs.data.numbers import is_missing
+from creditrs.data.ratings import as_series
+from creditrs.errors import InputError
 
 DTYPE = "datetime64[us]"
 MAX_IMPOSSIBLE = 0.2

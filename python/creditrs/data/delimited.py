@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ..errors import InputError
-from ..runtime import thread_count
-from . import limits
-from .layout import HEAD_ROWS, Grid, header_position, is_value
+from creditrs.data import limits
+from creditrs.data.layout import HEAD_ROWS, Grid, header_position, is_value
+from creditrs.errors import InputError
+from creditrs.runtime import thread_count
 
 # Short headers give a detector little to go on, so it chooses among those that analysts meet.
 _ENCODINGS = [

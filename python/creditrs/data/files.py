@@ -10,9 +10,9 @@ from typing import IO
 
 import numpy as np
 
-from ..errors import InputError
-from . import limits
-from .typed import READERS
+from creditrs.data import limits
+from creditrs.data.typed import READERS
+from creditrs.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (*WORKBOOKS, *READERS, ".csv", ".tsv", ".tab")

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .cells import holds_dates
-from .codes import code, fold, map_distinct
-from .dates import add_months, parse_dates
-from .excluded import Reasons
-from .history import NONE, UNREADABLE, History, moments, occurs
-from .ratings import read_ratings
+from creditrs.data.cells import holds_dates
+from creditrs.data.codes import code, fold, map_distinct
+from creditrs.data.dates import add_months, parse_dates
+from creditrs.data.excluded import Reasons
+from creditrs.data.history import NONE, UNREADABLE, History, moments, occurs
+from creditrs.data.ratings import read_ratings
+from creditrs.errors import InputError
 
 DISTRESS_HORIZON = 24
 # Special treatment, and the later stages of suspension and delisting.

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
-from .dates import is_date
-from .numbers import Cells, is_missing, is_number
+from creditrs.data.dates import is_date
+from creditrs.data.numbers import Cells, is_missing, is_number
+from creditrs.errors import InputError
 
 HEAD_ROWS = 60
 _EDGE_ROWS = 30

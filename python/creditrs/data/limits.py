@@ -1,6 +1,6 @@
 """The largest tables that are read. Each limit is checked before the table is held in memory."""
 
-from ..errors import InputError
+from creditrs.errors import InputError
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 10_000

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .codes import fold, map_distinct
-from .headers import first_of, key
-from .vendors import CUSIP, FIRM_CODES
+from creditrs.data.codes import fold, map_distinct
+from creditrs.data.headers import first_of, key
+from creditrs.data.vendors import CUSIP, FIRM_CODES
+from creditrs.errors import InputError
 
 
 def firm_keys(values: pd.Series) -> pd.Series:

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import vendors
-from .cells import dated_columns
-from .codes import as_codes
-from .dates import add_months, parse_dates
-from .headers import first_of, kept_apart, require
-from .history import moments, next_in_unit, usual_gap
-from .links import number_codes, number_firms, shared_code
-from .numbers import as_numbers
-from .table import as_table
+from creditrs.data import vendors
+from creditrs.data.cells import dated_columns
+from creditrs.data.codes import as_codes
+from creditrs.data.dates import add_months, parse_dates
+from creditrs.data.headers import first_of, kept_apart, require
+from creditrs.data.history import moments, next_in_unit, usual_gap
+from creditrs.data.links import number_codes, number_firms, shared_code
+from creditrs.data.numbers import as_numbers
+from creditrs.data.table import as_table
+from creditrs.errors import InputError
 
 MARKET_VALUE, SECTOR_TOTAL = "market_value", "sector_market_value"
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
+from creditrs.errors import InputError
 
 Cells: TypeAlias = pa.ChunkedArray
 

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import vendors
-from .actions import read_actions
-from .dates import add_months, check_months, parse_dates
-from .excluded import Reasons, record
-from .headers import first_of, kept_apart, require
-from .history import NONE, UNREADABLE, moments, usual_gap
-from .links import number_codes
-from .market import add_market_inputs
-from .table import as_table
+from creditrs.data import vendors
+from creditrs.data.actions import read_actions
+from creditrs.data.dates import add_months, check_months, parse_dates
+from creditrs.data.excluded import Reasons, record
+from creditrs.data.headers import first_of, kept_apart, require
+from creditrs.data.history import NONE, UNREADABLE, moments, usual_gap
+from creditrs.data.links import number_codes
+from creditrs.data.market import add_market_inputs
+from creditrs.data.table import as_table
+from creditrs.errors import InputError
 
 RATING = "rating"
 HORIZON = LAG = 3

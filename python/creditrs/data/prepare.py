@@ -7,16 +7,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from . import vendors
-from .dates import add_months, check_months, parse_dates
-from .excluded import Reasons, combine, listing, recorded
-from .headers import first_of, require
-from .labels import Labels, Timeline, distress_kind, distress_labels, rating_labels
-from .leaks import why_leak
-from .links import number_codes
-from .roles import as_input, why_not_input
-from .table import as_table
+from creditrs.data import vendors
+from creditrs.data.dates import add_months, check_months, parse_dates
+from creditrs.data.excluded import Reasons, combine, listing, recorded
+from creditrs.data.headers import first_of, require
+from creditrs.data.labels import Labels, Timeline, distress_kind, distress_labels, rating_labels
+from creditrs.data.leaks import why_leak
+from creditrs.data.links import number_codes
+from creditrs.data.roles import as_input, why_not_input
+from creditrs.data.table import as_table
+from creditrs.errors import InputError
 
 
 @dataclass(frozen=True)

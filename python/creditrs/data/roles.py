@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from .cells import holds_dates
-from .codes import as_codes
-from .headers import key, words
-from .numbers import as_cells, as_numbers, read_numbers
-from .vendors import firm_column
+from creditrs.data.cells import holds_dates
+from creditrs.data.codes import as_codes
+from creditrs.data.headers import key, words
+from creditrs.data.numbers import as_cells, as_numbers, read_numbers
+from creditrs.data.vendors import firm_column
 
 MAX_LEVELS = 60
 _FEW_FIRMS = 3

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..errors import InputError
-from . import vendors
-from .dates import parse_dates
-from .headers import first_of, kept_apart, require
-from .market import add_market_inputs, as_list
-from .panel import HORIZON, RATING, build_panel
-from .table import as_table
+from creditrs.data import vendors
+from creditrs.data.dates import parse_dates
+from creditrs.data.headers import first_of, kept_apart, require
+from creditrs.data.market import add_market_inputs, as_list
+from creditrs.data.panel import HORIZON, RATING, build_panel
+from creditrs.data.table import as_table
+from creditrs.errors import InputError
 
 
 class Source(NamedTuple):

@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError
-from ..runtime import thread_count
-from .cells import type_column, type_dates
-from .excluded import record
-from .files import WORKBOOKS, unpack
-from .headers import kept_apart
-from .layout import HEAD_ROWS, Grid, find_layout
-from .numbers import Cells, as_cells, decimal_mark
-from .typed import READERS, read_typed
+from creditrs.data.cells import type_column, type_dates
+from creditrs.data.excluded import record
+from creditrs.data.files import WORKBOOKS, unpack
+from creditrs.data.headers import kept_apart
+from creditrs.data.layout import HEAD_ROWS, Grid, find_layout
+from creditrs.data.numbers import Cells, as_cells, decimal_mark
+from creditrs.data.typed import READERS, read_typed
+from creditrs.errors import InputError
+from creditrs.runtime import thread_count
 
 
 def read_table(
@@ -116,13 +116,13 @@ def _read(
     if suffix in READERS:
         return _from_typed(read_typed(raw, suffix, encoding), decimal or ".")
     if suffix in WORKBOOKS:
-        from .workbook import read_workbook
+        from creditrs.data.workbook import read_workbook
 
         grid, notes = read_workbook(raw, suffix, sheet)
         frame = _from_grid(grid, decimal, ".")
         frame.attrs["notes"] += notes
         return frame
-    from .delimited import read_delimited
+    from creditrs.data.delimited import read_delimited
 
     grid, separator = read_delimited(raw, encoding, n_lines)
     del raw

@@ -4,8 +4,8 @@ import io
 
 import pandas as pd
 
-from ..errors import InputError
-from . import limits
+from creditrs.data import limits
+from creditrs.errors import InputError
 
 _SAS_EPOCH = pd.Timestamp(1960, 1, 1)
 _SAS_DATES = (b"DATE", b"YYMMDD", b"MMDDYY", b"DDMMYY", b"E8601DA")
@@ -67,7 +67,7 @@ def _sas_transport(raw: bytes, encoding: str | None) -> pd.DataFrame:
 def _arff(raw: bytes, encoding: str | None) -> pd.DataFrame:
     from scipy.io.arff import loadarff
 
-    from .delimited import text_stream
+    from creditrs.data.delimited import text_stream
 
     frame = pd.DataFrame(loadarff(text_stream(raw, encoding))[0])
     return frame.apply(lambda cells: cells.str.decode("ascii") if cells.dtype == object else cells)

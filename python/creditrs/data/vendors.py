@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from .cells import dated_columns
-from .codes import as_codes, map_distinct
-from .excluded import Reasons
-from .headers import first_of, key, require, words
+from creditrs.data.cells import dated_columns
+from creditrs.data.codes import as_codes, map_distinct
+from creditrs.data.excluded import Reasons
+from creditrs.data.headers import first_of, key, require, words
+from creditrs.errors import InputError
 
 CUSIP = ("cusip", "issuer_cusip", "complete_cusip", "ncusip", "cusip6", "cusip8", "cusip9",
          "cusip identifier - historical", "historical cusip")  # fmt: skip

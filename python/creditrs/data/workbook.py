@@ -15,9 +15,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ..errors import InputError
-from . import limits
-from .layout import Grid
+from creditrs.data import limits
+from creditrs.data.layout import Grid
+from creditrs.errors import InputError
 
 _ROW = re.compile(rb'row r="(\d+)"')
 _COLUMN = re.compile(rb' r="([A-Z]+)\d')

@@ -23,7 +23,7 @@ from sklearn.utils import check_scalar
 
 from creditrs.errors import InputError
 from creditrs.estimators.genetic import Candidate, evolve
-from creditrs.estimators.training import draw_seed
+from creditrs.parameters import draw_seed
 from creditrs.runtime import thread_count
 
 
@@ -147,7 +147,7 @@ class GeneticSearchCV(BaseSearchCV):
             generations=self.n_generations,
             patience=self.patience,
             steps=self.n_steps,
-            seed=draw_seed(self.random_state) % 2**32,
+            seed=draw_seed(self.random_state),
         )
 
 

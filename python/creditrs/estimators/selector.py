@@ -2,7 +2,7 @@
 
 import math
 from itertools import chain, pairwise
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import joblib
@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs import _core
 from creditrs.estimators.forest import CurvatureForestClassifier, importance_table
-from creditrs.estimators.training import Training, check_option, draw_seed, prepare
+from creditrs.estimators.training import Training, prepare
+from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.runtime import job
 
 SCENARIOS = ("permutation", "null", "union", "intersection")
@@ -138,11 +139,11 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         return self
 
     def _check_parameters(self) -> None:
-        check_option("method", self.method, SCENARIOS)
-        check_option("correction", self.correction, (None, "fdr", "max"))
+        check_choice("method", self.method, SCENARIOS)
+        check_choice("correction", self.correction, (None, "fdr", "max"))
         if not isinstance(self.threshold, Real) or math.isnan(self.threshold):
-            check_option("threshold", self.threshold, ("mean", "median"))
-        check_scalar(self.n_permutations, "n_permutations", Integral, min_val=1)
+            check_choice("threshold", self.threshold, ("mean", "median"))
+        check_count("n_permutations", self.n_permutations)
         if not (isinstance(self.level, Real) and 0 < float(self.level) <= 1):
             raise ValueError(f"level must be above 0 and at most 1, not {self.level!r}.")
         if not isinstance(self.forest, CurvatureForestClassifier | None):
@@ -166,7 +167,7 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "table_")
-        check_option("method", self.method, SCENARIOS)
+        check_choice("method", self.method, SCENARIOS)
         return self.table_[self.method].to_numpy(copy=True)
 
     def __sklearn_tags__(self) -> Tags:

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_consistent_length, check_random_state, check_scalar
+from sklearn.utils import check_array, check_consistent_length, check_scalar
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from creditrs.estimators.columns import Levels, learn_columns
+from creditrs.parameters import check_choice, check_count, draw_seed
 
 if TYPE_CHECKING:
     from creditrs.estimators.forest import CurvatureForestClassifier
@@ -175,12 +176,12 @@ def _settings(forest: "CurvatureForestClassifier", training: Training) -> dict[s
         ("ordinal", (False, True)),
         ("importance", (False, True)),
     ):
-        check_option(name, getattr(forest, name), options)
+        check_choice(name, getattr(forest, name), options)
     check_scalar(forest.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
     max_features = forest.max_features
     if max_features is None or isinstance(max_features, str):
         rules = {"sqrt": np.sqrt(width), "log2": np.log2(width), None: width}
-        check_option("max_features", max_features, tuple(rules))
+        check_choice("max_features", max_features, tuple(rules))
         max_features = max(1, int(rules[max_features]))
     return {
         "trees": _count("n_estimators", forest.n_estimators),
@@ -197,28 +198,10 @@ def _settings(forest: "CurvatureForestClassifier", training: Training) -> dict[s
     }
 
 
-def draw_seed(random_state: Any) -> int:
-    """Return a seed for the core. An integer is its own seed."""
-    if isinstance(random_state, Integral):
-        return int(check_scalar(random_state, "random_state", Integral, min_val=0)) % 2**64
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**63))
-    return int(check_random_state(random_state).randint(2**63, dtype=np.int64))
-
-
-def check_option(name: str, value: Any, options: tuple[Any, ...]) -> None:
-    """Refuse a parameter that is none of its options."""
-    if np.ndim(value) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
-
-
 def _count(name: str, value: Any, share_of: int | None = None) -> int:
     if share_of and isinstance(value, float | np.floating) and 0 < value <= 1:
         return max(1, int(value * share_of))
-    if not isinstance(value, Integral) or int(value) < 1:
-        share = ", or a share up to 1" if share_of else ""
-        raise ValueError(f"{name} must be a whole number from 1 up{share}, not {value!r}.")
-    return min(int(value), _UNLIMITED)
+    return min(check_count(name, value), _UNLIMITED)
 
 
 def _limit(name: str, value: Any) -> int:

@@ -86,7 +86,7 @@ class CreditModel(BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to a file that `creditrs.load` opens."""
-        from creditrs.models.file import save
+        from creditrs.models.file.container import save
 
         check_is_fitted(self)
         save(self, path)

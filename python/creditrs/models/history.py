@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from creditrs.data.dates import day_order
 from creditrs.errors import InputError
 from creditrs.models.inputs import Schema, as_frame, require
-from creditrs.models.threads import map_threads
 from creditrs.models.timeline import Timeline, firm_codes, row_dates
+from creditrs.threads import map_threads
 
 # Comparing with each earlier row is fastest up to here; longer histories are split in halves.
 _SHORT = 128

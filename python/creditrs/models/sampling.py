@@ -1,11 +1,8 @@
 """Which rows a model learns from, in what order, and with what weight."""
 
-from typing import Any
-
 import numpy as np
 from pandas.util import hash_array
 from scipy.special import ndtri
-from sklearn.utils import check_random_state
 
 from creditrs.models.base import Rows
 
@@ -14,11 +11,6 @@ MAX_HISTORY_ROWS = 300_000
 MAX_TRAINING_ROWS = 100_000
 _ROWS_PER_FIRM, _ENOUGH_ROWS = 12, 4000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-
-def draw_seed(random_state: Any) -> int:
-    """Draw the one seed that a fit uses."""
-    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def shuffled_firms(

@@ -11,16 +11,17 @@ import pandas as pd
 from creditrs.data.dates import add_months, parse_dates
 from creditrs.data.prepare import Prepared
 from creditrs.errors import InputError
-from creditrs.models.change import ChangeModel
-from creditrs.models.change_baselines import (
+from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
     NoChangeModel,
     SVMChangeModel,
 )
-from creditrs.models.changes import agency_column, rating_changes
+from creditrs.models.change.labels import agency_column, rating_changes
+from creditrs.models.change.model import ChangeModel
+from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.studies.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.inputs import Table, check_choice, check_count, study_data, study_seed
+from creditrs.studies.inputs import Table, study_data
 from creditrs.studies.parallel import Progress, Task
 from creditrs.studies.result import StudyResult
 from creditrs.studies.runner import Outcomes, run_study
@@ -85,7 +86,7 @@ def change_study(
         With a `watchlist` and a `migration` matrix.
     """
     check_choice("model", model, list(MODELS))
-    horizon, seed = check_count("horizon", horizon, 1), study_seed(random_state)
+    horizon, seed = check_count("horizon", horizon), draw_seed(random_state)
     if ratings is None and (firm is None or date is None):
         raise InputError("A change study follows firms over time. Name the firm and date columns.")
     data, groups, settings, table = study_data(

@@ -11,14 +11,15 @@ from scipy.special import expit
 
 from creditrs.data.headers import require
 from creditrs.data.prepare import Prepared
-from creditrs.models.distress import DistressModel
-from creditrs.models.distress_base import DistressClassifier, check_decision
-from creditrs.models.distress_baselines import ForestDistressModel, LogisticDistressModel
-from creditrs.models.distress_kernel import KernelDistressModel
+from creditrs.models.distress.base import DistressClassifier, check_decision
+from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
+from creditrs.models.distress.kernel import KernelDistressModel
+from creditrs.models.distress.model import DistressModel
+from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.studies import distress_findings as findings
 from creditrs.studies.distress_design import matched, published_split
 from creditrs.studies.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.inputs import Table, check_choice, check_count, study_data, study_seed
+from creditrs.studies.inputs import Table, study_data
 from creditrs.studies.parallel import Progress, Task
 from creditrs.studies.result import StudyResult
 from creditrs.studies.runner import run_study
@@ -133,7 +134,7 @@ def distress_study(
     if cost_ratio is None:
         cost_ratio = 1.0 if as_published else "balanced"
     check_decision(base_rate, cost_ratio)
-    match_ratio, seed = check_count("match_ratio", match_ratio, 1), study_seed(random_state)
+    match_ratio, seed = check_count("match_ratio", match_ratio), draw_seed(random_state)
     data, groups, settings, table = study_data(
         frame,
         target,

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from creditrs.estimators.isomap import Isomap
-from creditrs.models.distress_embedding import Embedding
-from creditrs.models.distress_training import Training
+from creditrs.models.distress.embedding import Embedding
+from creditrs.models.distress.training import Training
 from creditrs.models.inputs import Schema
 from creditrs.studies.runner import Outcomes
 from creditrs.studies.sample import Sample

@@ -1,19 +1,17 @@
 """A study's arguments: checking them, and turning its table or files into usable rows."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state
 
 from creditrs.data.headers import require
 from creditrs.data.prepare import Prepared, prepare
 from creditrs.data.sources import load
 from creditrs.errors import InputError
+from creditrs.parameters import check_choice
 
 Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 
@@ -31,30 +29,6 @@ class StudyData(NamedTuple):
     groups: pd.Series | None
     settings: dict[str, Any]
     table: pd.DataFrame
-
-
-def check_choice(option: str, value: object, choices: Sequence[str]) -> None:
-    """Refuse a value that is not one of `choices`."""
-    if value not in choices:
-        raise InputError(f"{option} cannot be {value!r}. Choose from: {', '.join(choices)}.")
-
-
-def check_count(option: str, value: Any, least: int) -> int:
-    """Return `value` if it is a whole number from `least` up."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
-
-
-def study_seed(random_state: Any) -> int:
-    """Settle on the one number that reproduces a study."""
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**31))
-    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
-        raise InputError(
-            f"The seed must be a whole number from 0 to {2**32 - 1}, not {random_state!r}."
-        )
-    return int(random_state)
 
 
 def study_data(

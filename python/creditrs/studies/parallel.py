@@ -5,16 +5,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import joblib
 from joblib.parallel import get_active_backend
-from threadpoolctl import ThreadpoolController
 
 from creditrs.errors import InputError
-from creditrs.models.threads import one_blas_thread
 from creditrs.runtime import report_progress, thread_count, thread_limit
+from creditrs.threads import one_blas_thread, one_openmp_thread
 
 Progress = Callable[[str, int, int], object]
 
@@ -102,7 +100,7 @@ def run_tasks(
     report(description, 0, len(tasks))
     try:
         # Held here too, because the limit is the whole process's and worker threads overlap.
-        with _single_threaded_libraries():
+        with one_blas_thread(), one_openmp_thread():
             finished = joblib.Parallel(
                 workers,
                 prefer=prefer,
@@ -123,17 +121,5 @@ def run_tasks(
 
 
 def _run(position: int, task: Task, threads: int, leash: _Leash) -> tuple[int, Any]:
-    with thread_limit(threads), report_progress(leash), _single_threaded_libraries():
+    with thread_limit(threads), report_progress(leash), one_blas_thread(), one_openmp_thread():
         return position, task.work()
-
-
-@contextmanager
-def _single_threaded_libraries() -> Iterator[None]:
-    """Keep BLAS and OpenMP to one thread: more would oversubscribe, and reorder their sums."""
-    with one_blas_thread(), _openmp().limit(limits=1):
-        yield
-
-
-@cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")

@@ -11,8 +11,9 @@ from creditrs.data.categories import OTHER, RISK, categorize
 from creditrs.data.classes import RatingClasses
 from creditrs.data.headers import require
 from creditrs.data.prepare import Prepared
+from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.studies.evaluation import Contender, Plan
-from creditrs.studies.inputs import Table, check_choice, check_count, study_data, study_seed
+from creditrs.studies.inputs import Table, study_data
 from creditrs.studies.parallel import Progress, Task
 from creditrs.studies.rating_models import MODELS, SCENARIOS, Effort, Recipe, last_ratings
 from creditrs.studies.result import StudyResult
@@ -116,7 +117,7 @@ def rating_study(
     if n_permutations is not None:
         shuffles = check_count("n_permutations", n_permutations, _MIN_SHUFFLES)
         effort = effort._replace(shuffles=shuffles)
-    repeats, seed = check_count("repeats", repeats, 1), study_seed(random_state)
+    repeats, seed = check_count("repeats", repeats), draw_seed(random_state)
     data, groups, settings, table = study_data(
         frame,
         rating,

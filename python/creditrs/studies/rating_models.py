@@ -9,8 +9,8 @@ import pandas as pd
 from creditrs.data.classes import RatingClasses
 from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.estimators.selector import SCENARIOS, ImportanceSelector
-from creditrs.models.rating import RatingModel
-from creditrs.models.rating_baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
+from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
+from creditrs.models.rating.model import RatingModel
 from creditrs.studies.evaluation import Forecast, Outcome
 from creditrs.studies.sample import Sample
 from creditrs.studies.splits import Fold

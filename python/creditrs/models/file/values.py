@@ -10,7 +10,7 @@ import pandas as pd
 
 from creditrs import _core
 from creditrs.errors import InputError
-from creditrs.models.file_types import NEVER_SAVED, OPTIONAL, TYPES
+from creditrs.models.file.types import NEVER_SAVED, OPTIONAL, TYPES
 
 DTYPES = frozenset({"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"})
 _NAMES = {stored.home: name for name, stored in TYPES.items()}
@@ -69,7 +69,7 @@ class Encoder:
         if forgotten := sorted(field for field in unlisted if not field.startswith("_")):
             raise InputError(
                 f"A model file has no place for {', '.join(forgotten)} of {kind.__name__} (see "
-                "models/file_types.py). Remove what was added to the model, and save again."
+                "models/file/types.py). Remove what was added to the model, and save again."
             )
         saved = [field for field in sorted(fields) if field in held or field not in OPTIONAL]
         return {name: {field: self.encode(held[field]) for field in saved}}

@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import ridge_regression
 
 from creditrs.estimators.isomap import Isomap
-from creditrs.models.distress_training import Training
+from creditrs.models.distress.training import Training
 from creditrs.models.inputs import RankEncoder
 from creditrs.models.parts import Linear
 

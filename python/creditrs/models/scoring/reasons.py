@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.models.base import Rows
-from creditrs.models.distress_base import DistressClassifier
+from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.inputs import require
 from creditrs.models.ordered import GradeModel
 from creditrs.models.profile import number

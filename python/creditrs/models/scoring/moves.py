@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.special import expit
 
 from creditrs.models.base import Rows
-from creditrs.models.distress_base import DistressClassifier
+from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.ordered import GradeModel
 from creditrs.models.profile import number
-from creditrs.models.reasons import Reasons, largest, percentile
+from creditrs.models.scoring.reasons import Reasons, largest, percentile
 
 # A ratio moves outwards by so many training percentiles; the first change is then bisected.
 STEPS = (16, 100)

@@ -9,13 +9,21 @@ import pandas as pd
 from creditrs.data.ratings import as_series, own_scale, read_ratings
 from creditrs.errors import InputError
 from creditrs.models.base import Rows
-from creditrs.models.change_parts import Odds
-from creditrs.models.changes import CHANGES, DOWNGRADE, NONE, UPGRADE, agency_column, rating_changes
+from creditrs.models.change.labels import (
+    CHANGES,
+    DOWNGRADE,
+    NONE,
+    UPGRADE,
+    agency_column,
+    rating_changes,
+)
+from creditrs.models.change.parts import Odds
+from creditrs.models.change.signals import Signals
 from creditrs.models.inputs import MAX_LEVELS, as_frame, require
 from creditrs.models.ordered import OrderedModel, expected
-from creditrs.models.sampling import draw_seed, shuffled_firms
-from creditrs.models.signals import Signals
-from creditrs.models.threads import map_threads, one_blas_thread
+from creditrs.models.sampling import shuffled_firms
+from creditrs.parameters import draw_seed
+from creditrs.threads import map_threads, one_blas_thread
 
 MAX_ROWS = 100_000
 

@@ -10,10 +10,10 @@ from scipy.special import expit, logit
 from sklearn.base import ClassifierMixin
 
 from creditrs.errors import InputError
-from creditrs.estimators.training import draw_seed
 from creditrs.models.base import CreditModel, Rows
-from creditrs.models.distress_training import Training
-from creditrs.models.threads import one_blas_thread
+from creditrs.models.distress.training import Training
+from creditrs.parameters import draw_seed
+from creditrs.threads import one_blas_thread
 
 
 class Part(Protocol):
@@ -103,7 +103,7 @@ class DistressClassifier(ClassifierMixin, CreditModel):
         check_decision(self.base_rate, self.cost_ratio)
         labels = _labels(distressed)
         rows = self._fit_rows(frame, labels)
-        seed = draw_seed(self.random_state) % 2**31
+        seed = draw_seed(self.random_state)
         firms = None if self.firm is None else rows.firms
         return Training.of(self.schema_, rows.values, labels.to_numpy(), firms, seed)
 

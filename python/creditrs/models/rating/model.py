@@ -10,11 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 from creditrs.data.headers import require
 from creditrs.errors import InputError
 from creditrs.models.base import Rows
-from creditrs.models.candidates import NAMES, Candidates
 from creditrs.models.link import OrderedLink
 from creditrs.models.ordered import Classes, GradeModel, Grades, centrality
-from creditrs.models.sampling import draw_seed, firm_weights, normal_scores, shuffled_firms, thinned
-from creditrs.models.threads import map_threads, one_blas_thread
+from creditrs.models.rating.candidates import NAMES, Candidates
+from creditrs.models.sampling import firm_weights, normal_scores, shuffled_firms, thinned
+from creditrs.parameters import draw_seed
+from creditrs.threads import map_threads, one_blas_thread
 
 MIN_FIRMS = 4
 FOLDS = 5

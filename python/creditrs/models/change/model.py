@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from creditrs.models.change_base import SignalClassifier
-from creditrs.models.change_parts import ChangeForest, Odds
-from creditrs.models.signals import LEADING
-from creditrs.models.threads import map_threads
+from creditrs.models.change.base import SignalClassifier
+from creditrs.models.change.parts import ChangeForest, Odds
+from creditrs.models.change.signals import LEADING
+from creditrs.threads import map_threads
 
 _FOLDS = 4
 _VALIDATION_ROWS = 20_000

@@ -16,7 +16,7 @@ from creditrs.atomic import replacing
 from creditrs.errors import InputError
 from creditrs.estimators.memory import TooLargeError
 from creditrs.models.base import CreditModel
-from creditrs.models.file_values import Decoder, Encoder, NewerContentError
+from creditrs.models.file.values import Decoder, Encoder, NewerContentError
 
 MAGIC = b"CREDITRS"
 VERSION = 1

@@ -1,23 +1,20 @@
 """The tree parts of the distress models, and the pairs of ratios that they may split on."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 import numpy as np
 from scipy.special import logit
-from sklearn.ensemble import HistGradientBoostingClassifier
-from threadpoolctl import ThreadpoolController
 
 from creditrs import _core
 from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.estimators.ranks import PercentileRanker
-from creditrs.estimators.trees import from_boosting
-from creditrs.models.distress_training import Training
+from creditrs.estimators.trees import Booster, from_boosting
+from creditrs.models.distress.training import Training
 from creditrs.models.inputs import Schema
 from creditrs.models.pairs import DIFFERENCE, QUOTIENT, Pairs
-from creditrs.models.threads import map_threads
 from creditrs.runtime import job
+from creditrs.threads import map_threads, one_openmp_thread
 
 _PARTNERS = 2
 _MAX_PAIRS = 128
@@ -96,7 +93,7 @@ class BoostedPart:
         everything = np.ones(len(labels), bool)
         splits = list(training.folds(folds)) or [(everything, ~everything)]
         boosters = map_threads(
-            lambda fold: _boost(columns, labels, splits[fold][0], rounds, training.seed + fold),
+            lambda fold: _boost(columns, labels, splits[fold][0], rounds, training.seed ^ fold),
             range(len(splits)),
         )
         held_out = np.full(len(labels), np.nan)
@@ -125,7 +122,7 @@ def _boost(
     """Fit scikit-learn's histogram boosting, with trees whose size follows the rarer class's."""
     columns, distressed = columns[rows], labels[rows]
     rare = min(distressed.sum(), (~distressed).sum())
-    booster = HistGradientBoostingClassifier(
+    booster = Booster(
         learning_rate=min(0.2, 10 / rounds),
         max_iter=rounds,
         max_leaf_nodes=int(np.clip(np.sqrt(rare), 4, 31)),
@@ -138,14 +135,8 @@ def _boost(
     )
     # scikit-learn cannot bin a column that is empty.
     columns[:, np.isnan(columns).all(axis=0)] = 0
-    # OpenMP hangs in a forked child unless it keeps to one thread. The limit is this thread's own.
-    with _openmp().limit(limits=1):
+    with one_openmp_thread():
         return from_boosting(booster.fit(columns, distressed))
-
-
-@cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
 
 
 @dataclass(frozen=True)

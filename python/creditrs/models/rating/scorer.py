@@ -10,8 +10,8 @@ from creditrs import _core
 from creditrs.models.base import Rows
 from creditrs.models.features import Features
 from creditrs.models.parts import KernelExpansion, Linear
-from creditrs.models.threads import map_threads, one_blas_thread
 from creditrs.runtime import job
+from creditrs.threads import map_threads, one_blas_thread
 
 # A curve is straight between the quartiles of a normal score.
 _KNOTS = [-np.inf, -0.67, 0, 0.67, np.inf]

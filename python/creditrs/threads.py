@@ -1,9 +1,9 @@
-"""Running the NumPy side of a model on several cores, with the same result on any number."""
+"""Running NumPy and scikit-learn work on several cores, with the same result on any number."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -14,7 +14,6 @@ from creditrs.runtime import thread_count, thread_limit
 
 T = TypeVar("T")
 
-_controller = cache(ThreadpoolController)
 _lock = threading.Lock()
 _limits = ExitStack()
 _holders = 0
@@ -29,7 +28,7 @@ def one_blas_thread() -> Iterator[None]:
     global _holders
     with _lock:
         if not _holders:
-            _limits.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _limits.enter_context(_libraries("blas").limit(limits=1))
         _holders += 1
     try:
         yield
@@ -38,6 +37,16 @@ def one_blas_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limits.close()
+
+
+def one_openmp_thread() -> AbstractContextManager[Any]:
+    """Keep this thread's OpenMP work to one thread, since more hang in a forked child."""
+    return _libraries("openmp").limit(limits=1)
+
+
+@cache
+def _libraries(kind: str) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=kind)
 
 
 def map_threads(function: Callable[[Any], T], items: Sequence) -> list[T]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import log_expit, softmax
 
-from creditrs.models.distress_base import Blend, DistressClassifier, Part
-from creditrs.models.distress_baselines import LinearPart
-from creditrs.models.distress_embedding import Embedding
-from creditrs.models.distress_kernel import KernelPart, Machines
-from creditrs.models.distress_training import Training, calibrate
-from creditrs.models.distress_trees import BoostedPart, ForestPart, TreeInputs
+from creditrs.models.distress.base import Blend, DistressClassifier, Part
+from creditrs.models.distress.baselines import LinearPart
+from creditrs.models.distress.embedding import Embedding
+from creditrs.models.distress.kernel import KernelPart, Machines
+from creditrs.models.distress.training import Training, calibrate
+from creditrs.models.distress.trees import BoostedPart, ForestPart, TreeInputs
 
 # Guesses at the parts' weights, each with its prior chance: a mix, the smooth parts, or the trees.
 GUESSES = [

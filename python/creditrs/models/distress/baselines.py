@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from creditrs.models.distress_base import Blend, DistressClassifier
-from creditrs.models.distress_embedding import Embedding
-from creditrs.models.distress_training import Training, calibrate
-from creditrs.models.distress_trees import ForestPart, TreeInputs
+from creditrs.models.distress.base import Blend, DistressClassifier
+from creditrs.models.distress.embedding import Embedding
+from creditrs.models.distress.training import Training, calibrate
+from creditrs.models.distress.trees import ForestPart, TreeInputs
 from creditrs.models.parts import Linear
 
 

@@ -11,9 +11,9 @@ from creditrs.models.base import Rows
 from creditrs.models.features import CURRENT, LASTING, SPREAD, TYPICAL, Features
 from creditrs.models.inputs import Schema
 from creditrs.models.parts import KernelExpansion, Linear, rbf_kernel
+from creditrs.models.rating.scorer import PIECES, ForestScore, Scorer, bend, bent_from, stretched
 from creditrs.models.ridge import Ridge
 from creditrs.models.sampling import firm_weights, normal_scores, spread_over_firms
-from creditrs.models.scorer import PIECES, ForestScore, Scorer, bend, bent_from, stretched
 from creditrs.models.screening import Screening
 
 

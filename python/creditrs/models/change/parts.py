@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from creditrs import _core
 from creditrs.estimators.forest import CurvatureForestClassifier
-from creditrs.models.changes import DOWNGRADE, NONE, UPGRADE
+from creditrs.models.change.labels import DOWNGRADE, NONE, UPGRADE
 from creditrs.models.link import OrderedLink
 from creditrs.models.ordered import expected
 from creditrs.models.parts import KernelExpansion, Linear, add_up_to

@@ -1,0 +1,1 @@
+"""Models of a downgrade, no change or upgrade."""

@@ -1,0 +1,1 @@
+"""Grades for new rows, with their reasons."""
