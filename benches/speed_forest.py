@@ -34,6 +34,13 @@ def scikit_forests(trees: int) -> dict[str, Any]:
     }
 
 
+def calls(peers: dict[str, Any], method: str, *arguments: Any) -> dict[str, Work | None]:
+    return {
+        name: None if peer is None else partial(getattr(peer, method), *arguments)
+        for name, peer in peers.items()
+    }
+
+
 def as_frame(X: Any) -> pd.DataFrame:
     return pd.DataFrame(X).rename(columns=str)
 
@@ -47,22 +54,17 @@ def pyfru_fit(trees: int, X: Any, y: np.ndarray, **settings: Any) -> Work | None
     return lambda: (forest.fit(frame, classes), forest)[1]
 
 
-def check_accuracy(forest: Any, peer: Any, X: Any, y: np.ndarray, margin: float = 0.02) -> None:
-    accuracy, rival = forest.score(X, y), peer.score(X, y)
-    if accuracy < rival - margin:
-        print(f"| Accuracy falls short in the next row: {accuracy:.3f} against {rival:.3f} |||||")
-
-
 def standard(size: str, rows: int, trees: int) -> Iterator[Row]:
     X, y = simulated_ratios(rows + 20_000)
     X, y, new_X, new_y = X[:rows], y[:rows], X[rows:], y[rows:]
     peers = scikit_forests(trees)
-    fits = {name: peer and partial(peer.fit, X, y) for name, peer in peers.items()}
+    fits = calls(peers, "fit", X, y)
     fits["pyfru"] = pyfru_fit(trees, X, y)
     times = {name: fit and seconds(fit) for name, fit in fits.items()}
+    accuracy = peers["scikit-learn"].score(new_X, new_y)
     default, cart = ours(trees, importance=False), ours(trees, **LIKE_FOR_LIKE)
     for name, forest, target in (("defaults", default, 6), ("like for like", cart, 3)):
-        check_accuracy(forest.fit(X, y), peers["scikit-learn"], new_X, new_y)
+        assert forest.fit(X, y).score(new_X, new_y) > accuracy - 0.02
         yield Row(f"Forest fit, {name}, {size}", seconds(partial(forest.fit, X, y)), times, target)
 
     with_importance = pyfru_fit(trees, X, y, calculate_importance=True)
@@ -82,9 +84,9 @@ def standard(size: str, rows: int, trees: int) -> Iterator[Row]:
 
 
 def predictions(forest: Any, peers: dict[str, Any], fit_pyfru: Any, X: np.ndarray) -> Iterator[Row]:
-    calls = {name: peer and partial(peer.predict, X) for name, peer in peers.items()}
-    calls["pyfru"] = fit_pyfru and partial(fit_pyfru().predict, as_frame(X))
-    yield race("Predict 5,000 rows, like for like", partial(forest.predict, X), calls, 2)
+    batch = calls(peers, "predict", X)
+    batch["pyfru"] = fit_pyfru and partial(fit_pyfru().predict, as_frame(X))
+    yield race("Predict 5,000 rows, like for like", partial(forest.predict, X), batch, 2)
     # For one row, threads only slow scikit-learn down.
     peer = peers["scikit-learn"].set_params(n_jobs=1)
     one = {"scikit-learn": partial(peer.predict, X[:1])}
@@ -153,10 +155,7 @@ def run() -> Iterator[Row]:
         # Peers get level codes as numbers, which is the least work that they can be given.
         plain = X.astype(float) if isinstance(X, pd.DataFrame) else X
         weights = arguments.get("sample_weight")
-        peers = {
-            peer: forest and partial(forest.fit, plain, y, weights)
-            for peer, forest in scikit_forests(trees).items()
-        }
+        peers = calls(scikit_forests(trees), "fit", plain, y, weights)
         if weights is None and (fit := pyfru_fit(trees, plain, y)):
             peers["pyfru"] = fit
         yield race(

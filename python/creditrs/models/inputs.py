@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -153,8 +154,13 @@ def _by_grade(texts: list[str]) -> list[str] | None:
     """Sort texts from the best rating to the worst, if they are all ratings."""
     if not 2 < len(texts) <= MAX_LEVELS:
         return None
-    notches = parse_ratings(texts)["rating"].cat.codes.to_numpy()
+    notches = _notches(*texts)
     return [texts[j] for j in notches.argsort(kind="stable")] if notches.min() >= 0 else None
+
+
+@lru_cache(maxsize=64)  # Every fold of a study asks again.
+def _notches(*texts: str) -> np.ndarray:
+    return parse_ratings(list(texts))["rating"].cat.codes.to_numpy()
 
 
 def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
