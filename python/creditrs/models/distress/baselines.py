@@ -25,7 +25,8 @@ class LinearPart:
         cls, embedding: Embedding, points: np.ndarray, distressed: np.ndarray, C: float = 1.0
     ) -> Self:
         """Fit to rows that are already embedded."""
-        fitted = LogisticRegression(C=C, max_iter=1000).fit(points, distressed)
+        # A weight on every row acts as C does, a parameter that scikit-learn 1.10 deprecates.
+        fitted = LogisticRegression(max_iter=1000).fit(points, distressed, np.full(len(points), C))
         return cls(embedding, Linear.from_logistic(fitted))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
