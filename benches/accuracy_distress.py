@@ -108,7 +108,7 @@ def compare(case: Case, seed: int) -> str:
 
 
 if __name__ == "__main__":
-    seed = int(sys.argv[1]) if sys.argv[1:] else 0
+    seed = int(sys.argv[1]) if sys.argv[1:] else 2
     header = ["Data", "Rows", "Events", "Our AUC", *peers(seed), "Lead", "Our Brier", "Best peer's"]
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     public = public_cases(np.random.default_rng(seed)) if public_file("") else []

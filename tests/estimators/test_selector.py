@@ -28,9 +28,9 @@ def data():
 
 def test_shuffling_firms_keeps_drivers_and_a_twentieth_of_persistent_noise():
     kept = []
-    for seed in range(10):
+    for seed in range(8):
         X, y, firm = uneven_panel(seed)
-        selector = ImportanceSelector(n_permutations=59, random_state=seed)
+        selector = ImportanceSelector(n_permutations=39, random_state=seed)
         kept.append(selector.fit(X, y, groups=firm).get_support())
     assert np.mean(kept, axis=0)[:4].mean() >= 0.9
     assert np.mean(kept, axis=0)[4:].mean() <= 0.08

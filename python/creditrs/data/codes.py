@@ -17,7 +17,10 @@ def code(value: object) -> str:
 
 def fold(value: object) -> str:
     """Spell one value for comparing: by `code`, and without case, width or extra spaces."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    text = str(value)
+    if text.isascii() and text.isdecimal():
+        return text.lstrip("0") or "0"
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     # A final period ends an abbreviation, but in a short code it tells two tickers apart.
     return code(text.removesuffix(".") if len(text) > 6 else text)
 
