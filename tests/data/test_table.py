@@ -291,6 +291,20 @@ def test_arff(read):
     assert frame.to_csv(header=False).split() == ["1,1.5,a,0", "2,,,1"]
 
 
+def test_arff_with_names_and_dates(read):
+    frame = read(
+        "% a comment\n@RELATION r\n@ATTRIBUTE firm STRING\n"
+        "@attribute 'rating date' date yyyy-MM-dd\n"
+        "@attribute\tdate\tdate 'dd/MM/yyyy'\n@attribute sector {能源,'Oil, gas'}\n@data\n"
+        "'Acme, Inc.',2014-02-28,31/01/2014,能源\n?,?,01/02/2014,'Oil, gas'\n",
+        "table.arff",
+    )
+    assert frame.to_csv(header=False).splitlines() == [
+        '1,"Acme, Inc.",2014-02-28,2014-01-31,能源',
+        '2,,,2014-02-01,"Oil, gas"',
+    ]
+
+
 def test_archive_with_a_description(read):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("FI_T1[DES].txt", "What each code means")

@@ -1,12 +1,14 @@
 """The formats that store their columns' types: Parquet, Stata, SAS and ARFF."""
 
 import io
+import re
 
 import pandas as pd
 
 from creditrs.data import limits
 from creditrs.errors import InputError
 
+_ARFF_DATE = re.compile(r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""")
 _SAS_EPOCH = pd.Timestamp(1960, 1, 1)
 _SAS_DATES = (b"DATE", b"YYMMDD", b"MMDDYY", b"DDMMYY", b"E8601DA")
 
@@ -65,12 +67,14 @@ def _sas_transport(raw: bytes, encoding: str | None) -> pd.DataFrame:
 
 
 def _arff(raw: bytes, encoding: str | None) -> pd.DataFrame:
-    from scipy.io.arff import loadarff
+    import arff
 
     from creditrs.data.delimited import text_stream
 
-    frame = pd.DataFrame(loadarff(text_stream(raw, encoding))[0])
-    return frame.apply(lambda cells: cells.str.decode("ascii") if cells.dtype == object else cells)
+    text = text_stream(raw, encoding).read().expandtabs(1)
+    # The library has no date type. As text, dates are read like those of any other file.
+    content = arff.load(_ARFF_DATE.sub(r"\1string", text))
+    return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
 
 
 READERS = {
