@@ -3,7 +3,7 @@
 use super::bins::{Edges, MAX_BINS};
 use super::bytes::ByteSet;
 use super::predict::{Member, Trees};
-use super::settings::MAX_DEPTH;
+use super::settings::{MAX_DEPTH, MAX_TREES};
 use super::training::{MAX_CLASSES, MAX_COLUMNS};
 use super::tree::{LEAF, Question, Tree};
 use crate::{Error, Result};
@@ -63,6 +63,7 @@ impl Trees {
         let width = arrays.edge_counts.len();
         let outputs = arrays.values.len().checked_div(arrays.covers.len()).unwrap_or(0);
         require((1..=MAX_COLUMNS).contains(&width), "the number of columns is impossible")?;
+        require(arrays.split_counts.len() <= MAX_TREES, "the number of trees is impossible")?;
         require((1..=MAX_CLASSES).contains(&outputs), "the number of outputs is impossible")?;
         require(arrays.values.iter().all(|value| value.is_finite()), "a leaf value is not finite")?;
         require(

@@ -4,6 +4,7 @@ use crate::{Result, ensure};
 
 /// Deeper nodes become leaves, which bounds the memory of walks over a tree.
 pub const MAX_DEPTH: usize = 1000;
+pub const MAX_TREES: usize = 1_000_000;
 
 /// How a node picks the column to split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,8 +54,8 @@ impl Settings {
 
     pub(super) fn check(&self) -> Result<()> {
         ensure!(
-            (1..=1_000_000).contains(&self.trees),
-            "n_estimators is {}; use 1 to 1,000,000",
+            (1..=MAX_TREES).contains(&self.trees),
+            "n_estimators is {}; use 1 to {MAX_TREES}",
             self.trees
         );
         ensure!(
