@@ -26,7 +26,10 @@ def fit(
     X, y, test_X, test_y = data
     ours = RVMClassifier(**kernel)
     peer = fastrvm and fastrvm.RVC(fit_intercept=True, **kernel)
-    row = race(work, partial(ours.fit, X, y), {"fastrvm": peer and partial(peer.fit, X, y)}, target)
+    threaded = fastrvm and fastrvm.RVC(fit_intercept=True, n_jobs=-1, **kernel)
+    peers = {"fastrvm": peer, "with n_jobs=-1": threaded}
+    fits = {name: each and partial(each.fit, X, y) for name, each in peers.items()}
+    row = race(work, partial(ours.fit, X, y), fits, target)
     assert not peer or ours.score(test_X, test_y) > peer.score(test_X, test_y) - 0.025, work
     return row
 
@@ -35,7 +38,9 @@ def run() -> Iterator[Row]:
     for rows, target in [(320, 20), (2000, 80)]:
         work = f"RVM fit, {rows:,} x 12, the median of three widths"
         timed = [fit(work, sample(rows), target, gamma=gamma) for gamma in (0.03, 0.05, 0.07)]
-        yield sorted(timed, key=lambda row: (row.peers["fastrvm"] or 1) / row.ours)[1]
+        yield sorted(
+            timed, key=lambda row: min(each or 1 for each in row.peers.values()) / row.ours
+        )[1]
     yield fit("RVM fit, 1,000 x 2", sample(1000, 2))
     yield fit("RVM fit, 400 x 500", sample(400, 500))
     yield fit("RVM fit, 300 x 12, five classes", sample(300, classes=5))
