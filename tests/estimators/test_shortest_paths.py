@@ -17,7 +17,7 @@ def neighbors(rows, columns):
 
 
 def shuffled_chain(n):
-    order = np.random.default_rng(0).permutation(n)
+    order = np.random.default_rng(0).permutation(n).astype(np.int32)
     return sparse.coo_array((np.arange(1.0, n), (order[:-1], order[1:])), shape=(n, n))
 
 

@@ -29,7 +29,7 @@ def test_values_survive_the_round_trip(tmp_path):
             "count": [-1, 2, 3],
             "kept": [True, False, True],
             "date": pd.to_datetime(["2020-03-31", None, "2021-01-01"]),
-            "firm": ["001", None, "x"],
+            "firm": ["001", np.nan, "x"],
         }
     )
     write_csv(table, tmp_path / "t.csv")

@@ -2,9 +2,11 @@
 
 import re
 from contextlib import suppress
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from creditrs.data.dates import day_order, is_date, parse_dates
@@ -107,7 +109,10 @@ def _flags(cells: Cells) -> pd.Series:
 
 def _text(cells: Cells) -> pd.Series:
     encoded = cells.combine_chunks().dictionary_encode()
-    levels = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFC"))
+    levels = pc.utf8_trim_whitespace(encoded.dictionary)
+    if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
+        # Not by Arrow, whose older versions take letters apart when asked to compose them.
+        levels = pa.array([normalize("NFC", text) for text in levels.to_pylist()], levels.type)
     levels = pc.replace_substring_regex(levels, _QUOTED, r"\1")
     gaps = missing(levels)
     # Among tickers and codes of states or regions, NA and NM are values like the others.

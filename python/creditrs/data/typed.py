@@ -37,7 +37,7 @@ def _parquet(raw: bytes, encoding: str | None) -> pd.DataFrame:
 
 
 def _stata(raw: bytes, encoding: str | None) -> pd.DataFrame:
-    frame = pd.read_stata(io.BytesIO(raw))
+    frame = pd.read_stata(io.BytesIO(raw)).infer_objects()
     for name, dates in frame.select_dtypes("datetime").items():
         if dates.dropna().dt.is_month_start.all():
             # pandas gives a year, quarter or month its first day. The stored count tells which.
