@@ -59,7 +59,7 @@ def cluster(scheduler: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("A scheduler needs Dask: pip install 'creditrs[dask]'.") from error
+        raise InputError("A scheduler needs Dask: pip install distributed.") from error
     try:
         client = Client(scheduler, set_as_default=False, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
