@@ -17,7 +17,7 @@ from sklearn.preprocessing import FunctionTransformer, QuantileTransformer
 
 from accuracy_data import Table, cases
 from creditrs import RatingModel
-from creditrs.data.classes import RatingClasses
+from creditrs.credit.classes import RatingClasses
 from harness import optional
 
 BANDS = RatingClasses.fit(["A", "B"], "bands")

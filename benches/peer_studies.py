@@ -24,7 +24,7 @@ from sklearn.preprocessing import QuantileTransformer
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from creditrs.studies.splits import Fold
+from creditrs.studies.engine.splits import Fold
 from harness import optional
 
 Answers = dict[str, np.ndarray]

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from creditrs import build_panel
-from creditrs.data.ratings import NOTCHES
+from creditrs.credit.scales import NOTCHES
 from harness import Row, seconds, simulated_ratios
 
 # Ours may take twice as long.

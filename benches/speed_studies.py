@@ -10,7 +10,7 @@ import pandas as pd
 import creditrs
 import peer_studies
 from creditrs import StudyResult, datasets
-from creditrs.studies.sample import Sample
+from creditrs.studies.engine.sample import Sample
 from harness import Row, optional, public_file, seconds
 
 PANEL = {"firm": "firm", "date": "date", "quick": True}

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from creditrs.data.categories import categorize
-from creditrs.data.dates import add_months
-from creditrs.data.ratings import NOTCHES
+from creditrs.credit.categories import categorize
+from creditrs.credit.scales import NOTCHES
+from creditrs.reading.dates import add_months
 
 # Each ratio's median and spread. In _SKEWED the spread is that of the logarithm.
 _SYMMETRIC = {

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError, read_table
-from creditrs.data.categories import categorize
-from creditrs.data.prepare import prepare
+from creditrs.credit.categories import categorize
+from creditrs.data.dataset import prepare
 from creditrs.datasets import make_rating_panel, make_vendor_tables
 
 

@@ -7,11 +7,11 @@ from click.testing import CliRunner
 
 from creditrs import InputError, build_panel, read_table
 from creditrs.cli import main
-from creditrs.data.categories import WRDS
-from creditrs.data.dates import add_months
-from creditrs.data.prepare import prepare
+from creditrs.credit.categories import WRDS
+from creditrs.data.dataset import prepare
 from creditrs.data.sources import load
 from creditrs.datasets import make_rating_panel, make_vendor_tables
+from creditrs.reading.dates import add_months
 from reference.panel import label
 
 SAMPLE = Path(__file__).parent / "samples/panel"

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from creditrs import InputError, parse_ratings, read_table
-from creditrs.data.prepare import prepare
+from creditrs.data.dataset import prepare
 from creditrs.datasets import make_distress_sample, make_rating_panel
 
 PANEL = make_rating_panel(80, 8).iloc[:, :8]

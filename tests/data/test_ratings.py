@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from creditrs import InputError, parse_ratings
-from creditrs.data.ratings import NOTCHES, read_ratings
+from creditrs.credit.scales import NOTCHES, read_ratings
 
 
 def reading(text, scale=None):

@@ -3,7 +3,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from creditrs.models.link import OrderedLink
+from creditrs.models.components.ordered_logit import OrderedLink
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 3))

@@ -4,8 +4,8 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from creditrs.models.gaps import GapFiller
-from creditrs.models.parts import KernelExpansion, Linear
+from creditrs.models.components.expansions import KernelExpansion, Linear
+from creditrs.models.features.gaps import GapFiller
 
 X = np.random.default_rng(0).random((200, 4))
 Y = X[:, 0] + X[:, 1] * X[:, 2] > 0.7

@@ -8,12 +8,12 @@ from scipy.optimize import lsq_linear
 from scipy.special import ndtri
 
 from creditrs import RatingModel
-from creditrs.data.ratings import NOTCHES
+from creditrs.credit.scales import NOTCHES
 from creditrs.datasets import make_rating_panel
-from creditrs.models import sampling
-from creditrs.models.features import LASTING, SPREAD, TYPICAL
+from creditrs.models.components import sampling
+from creditrs.models.components.ridge import Ridge
+from creditrs.models.features.ranked import LASTING, SPREAD, TYPICAL
 from creditrs.models.rating.baselines import ForestRatingModel
-from creditrs.models.ridge import Ridge
 from creditrs.runtime import thread_limit
 
 RATIOS = ["debt_at", "de_ratio", "intcov", "cash_debt", "npm", "roa", "bm", "divyield"]

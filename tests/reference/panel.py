@@ -1,6 +1,6 @@
 """The rating of a firm's bonds on a day, found by looking at every action."""
 
-from creditrs.data.ratings import NOTCHES
+from creditrs.credit.scales import NOTCHES
 
 
 def label(actions, maturities, public, ahead):

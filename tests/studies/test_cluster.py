@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 
 from creditrs import InputError
 from creditrs.runtime import thread_count
-from creditrs.studies import parallel
+from creditrs.studies.engine import parallel
 
 distributed = pytest.importorskip("distributed")
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError, Isomap, distress_study
-from creditrs.data.prepare import prepare
+from creditrs.data.dataset import prepare
 from creditrs.datasets import make_distress_sample
-from creditrs.studies.distress import MODELS
-from creditrs.studies.distress_design import matched
+from creditrs.studies.distress.design import matched
+from creditrs.studies.distress.study import MODELS
 
 SAMPLE = make_distress_sample(200)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from creditrs.atomic import replacing
-from creditrs.studies.files import write_csv
+from creditrs.report.spreadsheets import write_csv
 
 
 def cells(path):

@@ -8,7 +8,7 @@ import pytest
 
 import creditrs
 from creditrs import InputError, StudyResult
-from creditrs.studies.output import check_folder, group_folders
+from creditrs.report.folder import check_folder, group_folders
 
 FILES = {
     *(f"{name}.csv" for name in ("metrics", "predictions", "comparisons", "selection", "excluded")),

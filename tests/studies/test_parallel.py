@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_info
 
 from creditrs import CurvatureForestClassifier
 from creditrs.runtime import thread_count
-from creditrs.studies import parallel
-from creditrs.studies.parallel import Task, run_tasks, share_cores
+from creditrs.studies.engine import parallel
+from creditrs.studies.engine.parallel import Task, run_tasks, share_cores
 
 
 @given(st.lists(st.floats(1e-3, 1e6), min_size=1, max_size=80), st.integers(1, 128))

@@ -4,8 +4,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from creditrs import ImportanceSelector, InputError, rating_study
-from creditrs.studies import rating_models
-from creditrs.studies.rating_models import MODELS
+from creditrs.studies.rating import contenders
+from creditrs.studies.rating.contenders import MODELS
 
 ANSWERS = "^(split|model|row|predicted|p_.*|range_.*)$"
 
@@ -171,7 +171,7 @@ def test_real_ratings_are_predicted_without_a_leak(public_data):
 
 
 def test_a_large_table_selects_on_a_sample_of_whole_firms(panel, rate, monkeypatch):
-    monkeypatch.setattr(rating_models, "MAX_SELECTION_ROWS", 100)
+    monkeypatch.setattr(contenders, "MAX_SELECTION_ROWS", 100)
     seen = []
     fit = ImportanceSelector.fit
     monkeypatch.setattr(

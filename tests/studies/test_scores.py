@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics as peer
 
-from creditrs.studies.evaluation import Forecast
-from creditrs.studies.metrics import Resamples, measure
-from creditrs.studies.scores import mcnemar, score_split
+from creditrs.studies.engine.evaluation import Forecast
+from creditrs.studies.engine.metrics import Resamples, measure
+from creditrs.studies.engine.scores import mcnemar, score_split
 
 
 def guess(actual, classes, seed, skill=1.0):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError
-from creditrs.studies.splits import SPLITS, link_repeats, make_folds
+from creditrs.studies.engine.splits import SPLITS, link_repeats, make_folds
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import click
 from creditrs.errors import InputError
 
 if TYPE_CHECKING:
-    from creditrs.studies.result import StudyResult
+    from creditrs.studies.engine.result import StudyResult
 
 # The findings that the terminal shows. The rest are left to the report.
 _TOPICS = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from creditrs.errors import InputError
 
 if TYPE_CHECKING:
-    from creditrs.studies.result import Kind
+    from creditrs.studies.engine.result import Kind
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".dta", ".arff", ".creditrs", ".html", ".json")
 
@@ -21,7 +21,7 @@ def input_files(options: dict[str, Any]) -> list[Path]:
 
 def check_study_folder(folder: Path, kind: "Kind", inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot take the study, or where it would replace one of `inputs`."""
-    from creditrs.studies.output import TABLES, check_folder
+    from creditrs.report.folder import TABLES, check_folder
 
     tables = {f"{name}.csv" for names in TABLES.values() for name in names}
     for path in map(Path.resolve, inputs):

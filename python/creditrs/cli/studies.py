@@ -11,7 +11,7 @@ from creditrs.cli.console import blaming, progress_bar, say, say_summary
 from creditrs.cli.outputs import check_study_folder, input_files
 
 if TYPE_CHECKING:
-    from creditrs.studies.result import Kind
+    from creditrs.studies.engine.result import Kind
 
 
 @click.command()

@@ -106,7 +106,7 @@ def _say_rows(used: str, frame: "pd.DataFrame", excluded: "pd.DataFrame") -> Non
 
 
 def _write(paths: list[Path], *tables: "pd.DataFrame") -> None:
-    from creditrs.studies.files import write_csv
+    from creditrs.report.spreadsheets import write_csv
 
     paths[0].parent.mkdir(parents=True, exist_ok=True)
     for path, table in zip(paths, tables, strict=True):

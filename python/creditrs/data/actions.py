@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.scales import is_short_term, parse_ratings, read_ratings
 from creditrs.data import vendors
-from creditrs.data.cells import dated_columns
-from creditrs.data.codes import level_positions, map_distinct
-from creditrs.data.dates import add_months, parse_dates
-from creditrs.data.excluded import Reasons
-from creditrs.data.headers import first_of, key, require
+from creditrs.data.excluded import Exclusions
 from creditrs.data.history import History, usual_gap
 from creditrs.data.links import number_codes, number_firms, overlapping_code, shared_code
-from creditrs.data.ratings import is_short_term, parse_ratings, read_ratings
 from creditrs.data.vendors import find
 from creditrs.errors import InputError
+from creditrs.reading.cells import dated_columns
+from creditrs.reading.codes import level_positions, map_distinct
+from creditrs.reading.dates import add_months, parse_dates
+from creditrs.reading.headers import first_of, key, require
 
 _RATINGS, _ISSUES = "the ratings file", "the issues file"
 _SENIOR = re.compile(r"sen|(senior|sr)(unsecured)?")
@@ -51,7 +51,7 @@ def read_actions(
     """Read a plain history, Compustat or FISD. `firm` and `date` are in `ratios`."""
     column = _rating_column(ratings, rating, agency, scale)
     dates = parse_dates(ratings[_date_column(ratings, date)], day_first)
-    reasons = Reasons(len(ratings))
+    reasons = Exclusions(len(ratings))
     chosen = _choose_agency(ratings, column, agency, reasons)
     reasons.add(dates.isna(), "no valid date")
     if scale is None:
@@ -121,7 +121,7 @@ def _date_column(ratings: pd.DataFrame, like: str) -> str:
 
 
 def _choose_agency(
-    ratings: pd.DataFrame, column: str, agency: str | None, reasons: Reasons
+    ratings: pd.DataFrame, column: str, agency: str | None, reasons: Exclusions
 ) -> str | None:
     wanted = vendors.agency_name(agency or "S&P")
     names = vendors.agencies(ratings)
@@ -158,7 +158,7 @@ def _bonds(
     ratios: pd.DataFrame,
     ratings: pd.DataFrame,
     issues: pd.DataFrame | None,
-    reasons: Reasons,
+    reasons: Exclusions,
     day_first: bool | None,
 ) -> tuple[str, np.ndarray, np.ndarray, np.ndarray, pd.Series]:
     """Return the link, the ratios' issuers, and each action's issuer, bond and maturity."""

@@ -45,7 +45,7 @@ def combine(listings: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=COLUMNS)
 
 
-class Reasons:
+class Exclusions:
     """Why rows of a table are left out. A row keeps the first reason that it is given."""
 
     def __init__(self, n_rows: int) -> None:

@@ -9,11 +9,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from creditrs.data.headers import words
-from creditrs.data.numbers import as_numbers
-from creditrs.data.ratings import is_short_term, parse_ratings
+from creditrs.credit.scales import is_short_term, parse_ratings
 from creditrs.data.roles import is_group, is_whole
 from creditrs.data.vendors import AGENCIES, agency_name
+from creditrs.reading.headers import words
+from creditrs.reading.numbers import as_numbers
 
 _RESTATES = "restates the target"
 _RATING = f"{_RESTATES}: another rating of the same firm"

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from creditrs.data.codes import fold, map_distinct
-from creditrs.data.headers import first_of, key
 from creditrs.data.vendors import CUSIP, FIRM_CODES
 from creditrs.errors import InputError
+from creditrs.reading.codes import fold, map_distinct
+from creditrs.reading.headers import first_of, key
 
 
 def firm_keys(values: pd.Series) -> pd.Series:

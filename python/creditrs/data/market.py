@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data import vendors
-from creditrs.data.cells import dated_columns
-from creditrs.data.codes import as_codes
-from creditrs.data.dates import add_months, parse_dates
-from creditrs.data.headers import first_of, kept_apart, require
 from creditrs.data.history import moments, next_in_unit, usual_gap
 from creditrs.data.links import number_codes, number_firms, shared_code
-from creditrs.data.numbers import as_numbers
-from creditrs.data.table import as_table
 from creditrs.errors import InputError
+from creditrs.reading.cells import dated_columns
+from creditrs.reading.codes import as_codes
+from creditrs.reading.dates import add_months, parse_dates
+from creditrs.reading.headers import first_of, kept_apart, require
+from creditrs.reading.numbers import as_numbers
+from creditrs.reading.table import as_table
 
 MARKET_VALUE, SECTOR_TOTAL = "market_value", "sector_market_value"
 

@@ -8,14 +8,14 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.actions import read_actions
-from creditrs.data.dates import add_months, check_months, parse_dates
-from creditrs.data.excluded import Reasons, record
-from creditrs.data.headers import first_of, kept_apart, require
+from creditrs.data.excluded import Exclusions, record
 from creditrs.data.history import NONE, UNREADABLE, moments, usual_gap
 from creditrs.data.links import number_codes
 from creditrs.data.market import add_market_inputs
-from creditrs.data.table import as_table
 from creditrs.errors import InputError
+from creditrs.reading.dates import add_months, check_months, parse_dates
+from creditrs.reading.headers import first_of, kept_apart, require
+from creditrs.reading.table import as_table
 
 RATING = "rating"
 HORIZON = LAG = 3
@@ -103,7 +103,7 @@ def build_panel(
     firms = number_codes(table[firm])[0]
     table = add_market_inputs(table, market, market_value, sector, firm, date, day_first)
 
-    reasons = Reasons(len(table))
+    reasons = Exclusions(len(table))
     reasons.add(firms < 0, "no firm")
     reasons.add(table[date].isna(), "no valid date")
     vendors.mark_duplicate_statements(table, reasons)
@@ -152,7 +152,7 @@ def _with(table: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
 
 
 def _mark_repeated_quarters(
-    table: pd.DataFrame, firms: np.ndarray, date: str, reasons: Reasons, day_first: bool | None
+    table: pd.DataFrame, firms: np.ndarray, date: str, reasons: Exclusions, day_first: bool | None
 ) -> None:
     """Keep the first row of each fiscal quarter, or calendar quarter, of a monthly file."""
     fiscal = first_of(table.columns.drop(date), vendors.FISCAL_QUARTER)

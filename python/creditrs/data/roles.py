@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from creditrs.data.cells import holds_dates
-from creditrs.data.codes import as_codes
-from creditrs.data.headers import key, words
-from creditrs.data.numbers import as_cells, as_numbers, read_numbers
 from creditrs.data.vendors import firm_column
+from creditrs.reading.cells import holds_dates
+from creditrs.reading.codes import as_codes
+from creditrs.reading.headers import key, words
+from creditrs.reading.numbers import as_cells, as_numbers, read_numbers
 
 MAX_LEVELS = 60
 _FEW_FIRMS = 3

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from creditrs.data import vendors
-from creditrs.data.dates import parse_dates
-from creditrs.data.headers import first_of, kept_apart, require
 from creditrs.data.market import add_market_inputs, as_list
 from creditrs.data.panel import HORIZON, RATING, build_panel
-from creditrs.data.table import as_table
 from creditrs.errors import InputError
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import first_of, kept_apart, require
+from creditrs.reading.table import as_table
 
 
 class Source(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from creditrs.data.cells import dated_columns
-from creditrs.data.codes import as_codes, map_distinct
-from creditrs.data.excluded import Reasons
-from creditrs.data.headers import first_of, key, require, words
+from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError
+from creditrs.reading.cells import dated_columns
+from creditrs.reading.codes import as_codes, map_distinct
+from creditrs.reading.headers import first_of, key, require, words
 
 CUSIP = ("cusip", "issuer_cusip", "complete_cusip", "ncusip", "cusip6", "cusip8", "cusip9",
          "cusip identifier - historical", "historical cusip")  # fmt: skip
@@ -109,7 +109,7 @@ def is_period_end(table: pd.DataFrame, date: str) -> bool:
     return bool(pd.Series(table[date].dropna().unique()).dt.is_month_end.mean() > 0.9)
 
 
-def mark_duplicate_statements(table: pd.DataFrame, reasons: Reasons) -> None:
+def mark_duplicate_statements(table: pd.DataFrame, reasons: Exclusions) -> None:
     """Leave out the second versions of a statement that CSMAR and Compustat export."""
     if scope := first_of(table.columns, ["typrep", "报表类型", "报表类型编码"]):
         parent = as_codes(table[scope]).isin(["B", "b"])

@@ -11,11 +11,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from creditrs.data.dates import day_order
 from creditrs.errors import InputError
-from creditrs.models.inputs import Schema, as_frame, require
+from creditrs.models.features.schema import Schema, as_frame, require
+from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.models.profile import Profile
-from creditrs.models.timeline import Timeline, firm_codes, row_dates
+from creditrs.reading.dates import day_order
 
 _BATCH_ROWS = 1024
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 
-from creditrs.data.classes import RatingClasses
-from creditrs.data.ratings import as_series, read_ratings
+from creditrs.credit.classes import RatingClasses
+from creditrs.credit.scales import as_series, read_ratings
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, Rows
 

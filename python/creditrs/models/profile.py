@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from creditrs.data.codes import as_codes, level_positions
+from creditrs.reading.codes import as_codes, level_positions
 
 PERCENTS = np.arange(101)
 # A value counts as outside once it passes the training range by this share of the 5-95% spread.

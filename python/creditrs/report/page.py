@@ -9,10 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from creditrs.report import charts, wording
 from creditrs.report.charts.canvas import WIDTH, to_svg
 from creditrs.report.findings import summarize
+from creditrs.report.folder import REPORT, group_folders
 from creditrs.report.scores import Scores
 from creditrs.studies import diagnostics
-from creditrs.studies.output import REPORT, group_folders
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 _EXAMPLES = 5
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from creditrs.report.wording import METRICS, SHOWN
 from creditrs.studies import diagnostics
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 Verdict = Literal["better", "level", "worse"]
 

@@ -14,11 +14,11 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy.special import stdtrit
 
-from creditrs.data.categories import OTHER, RISK, categorize
+from creditrs.credit.categories import OTHER, RISK, categorize
 from creditrs.errors import InputError
 from creditrs.models.profile import Profile
-from creditrs.studies.result import StudyResult
-from creditrs.studies.splits import SPLITS
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.engine.splits import SPLITS
 
 _SECTOR = re.compile("sector|industr|branche|secteur|行业|업종|산업|業種", re.IGNORECASE)
 _EVENTS = {"change": "downgrade", "distress": "distressed"}

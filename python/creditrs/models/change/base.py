@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.data.ratings import as_series, own_scale, read_ratings
+from creditrs.credit.scales import as_series, own_scale, read_ratings
 from creditrs.errors import InputError
 from creditrs.models.base import Rows
 from creditrs.models.change.labels import (
@@ -17,11 +17,11 @@ from creditrs.models.change.labels import (
     agency_column,
     rating_changes,
 )
-from creditrs.models.change.parts import Odds
+from creditrs.models.change.predictors import Odds
 from creditrs.models.change.signals import Signals
-from creditrs.models.inputs import MAX_LEVELS, as_frame, require
+from creditrs.models.components.sampling import shuffled_firms
+from creditrs.models.features.schema import MAX_LEVELS, as_frame, require
 from creditrs.models.ordered import OrderedModel, expected
-from creditrs.models.sampling import shuffled_firms
 from creditrs.parameters import draw_seed
 from creditrs.threads import map_threads, one_blas_thread
 

@@ -7,9 +7,9 @@ import numpy as np
 from creditrs.models.base import Rows
 from creditrs.models.change.base import ChangeClassifier, SignalClassifier
 from creditrs.models.change.labels import DOWNGRADE, NONE, UPGRADE
-from creditrs.models.change.parts import ChangeForest, Odds, log_odds
+from creditrs.models.change.predictors import ChangeForest, Odds, log_odds
+from creditrs.models.components.expansions import KernelExpansion, Linear
 from creditrs.models.ordered import expected
-from creditrs.models.parts import KernelExpansion, Linear
 from creditrs.threads import map_threads
 
 # A grade's rates start from this many rows at the overall rates, so a rare grade's stay sensible.

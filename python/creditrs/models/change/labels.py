@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from creditrs.credit.scales import read_ratings
 from creditrs.data import labels
-from creditrs.data.codes import map_distinct
-from creditrs.data.dates import add_months, check_months
-from creditrs.data.excluded import Reasons
-from creditrs.data.headers import words
+from creditrs.data.excluded import Exclusions
 from creditrs.data.history import moments
-from creditrs.data.ratings import read_ratings
 from creditrs.data.vendors import AGENCIES, agency_name
 from creditrs.errors import InputError
-from creditrs.models.inputs import as_frame, require
-from creditrs.models.timeline import firm_codes, row_dates
+from creditrs.models.features.schema import as_frame, require
+from creditrs.models.features.timeline import firm_codes, row_dates
+from creditrs.reading.codes import map_distinct
+from creditrs.reading.dates import add_months, check_months
+from creditrs.reading.headers import words
 
 CHANGES = pd.CategoricalDtype(["downgrade", "none", "upgrade"], ordered=True)
 DOWNGRADE, NONE, UPGRADE = range(3)
@@ -70,13 +70,13 @@ def rating_changes(
     ratings = frame[rating].reset_index(drop=True)
     now = read_ratings(ratings, scale)["rating"].cat.codes.to_numpy()
 
-    reasons = Reasons(len(frame))
+    reasons = Exclusions(len(frame))
     reasons.add(dates.isna(), "no date")
     # Two ratings on one day are two agencies' or a mistake: neither says what is in force.
     same_day = pd.Series(now).where(now >= 0).groupby(moments(streams, dates))
     torn = (same_day.transform("min") < same_day.transform("max")).to_numpy()
     reasons.add(torn, "the firm has another rating on that day, and no other agency is named")
-    timeline = labels.Timeline(streams, dates)
+    timeline = labels.FirmDates(streams, dates)
     later = labels.rating_labels(ratings, timeline, reasons, scale, horizon).values
     reasons.add(now < 0, "no current rating")
 

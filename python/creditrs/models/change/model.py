@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from creditrs.models.change.base import SignalClassifier
-from creditrs.models.change.parts import ChangeForest, Odds
+from creditrs.models.change.predictors import ChangeForest, Odds
 from creditrs.models.change.signals import LEADING
 from creditrs.threads import map_threads
 

@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 
 from creditrs.models.base import Rows
-from creditrs.models.features import CURRENT, LASTING, RECENT_DAYS, TEXT, TYPICAL, Features
-from creditrs.models.history import past_ranks
-from creditrs.models.inputs import Schema
-from creditrs.models.parts import Linear
-from creditrs.models.ridge import Ridge
-from creditrs.models.sampling import firm_weights
-from creditrs.models.screening import MAX_RATIOS, narrowed
-from creditrs.models.timeline import Timeline
+from creditrs.models.components.expansions import Linear
+from creditrs.models.components.ridge import Ridge
+from creditrs.models.components.sampling import firm_weights
+from creditrs.models.features.history import past_ranks
+from creditrs.models.features.ranked import CURRENT, LASTING, RECENT_DAYS, TEXT, TYPICAL, Features
+from creditrs.models.features.schema import Schema
+from creditrs.models.features.screening import MAX_RATIOS, narrowed
+from creditrs.models.features.timeline import Timeline
 
 # The signals, in their order. The leading ones are few and strong; there are many of the others.
 GAPS, RATING_SIGNALS = 4, 8

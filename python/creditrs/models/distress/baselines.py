@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from creditrs.models.components.expansions import Linear
 from creditrs.models.distress.base import Blend, DistressClassifier
 from creditrs.models.distress.embedding import Embedding
 from creditrs.models.distress.training import Training, calibrate
 from creditrs.models.distress.trees import ForestPart, TreeInputs
-from creditrs.models.parts import Linear
 
 
 @dataclass(frozen=True)

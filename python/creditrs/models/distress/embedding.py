@@ -9,9 +9,9 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import ridge_regression
 
 from creditrs.estimators.isomap import Isomap
+from creditrs.models.components.expansions import Linear
 from creditrs.models.distress.training import Training
-from creditrs.models.inputs import RankEncoder
-from creditrs.models.parts import Linear
+from creditrs.models.features.schema import RankEncoder
 
 PCA_VARIANCE = 0.85
 # Two firms in different sectors are then about as far apart as they are in one ranked ratio.

@@ -9,11 +9,11 @@ from sklearn.svm import SVC
 from creditrs.errors import InputError
 from creditrs.estimators.genetic import Candidate, evolve
 from creditrs.estimators.rvm import RVMClassifier
+from creditrs.models.components.expansions import KernelExpansion, add_up_to
 from creditrs.models.distress.base import Blend, DistressClassifier
 from creditrs.models.distress.embedding import Embedding
 from creditrs.models.distress.training import Training, auc, calibrate
-from creditrs.models.inputs import as_frame
-from creditrs.models.parts import KernelExpansion, add_up_to
+from creditrs.models.features.schema import as_frame
 from creditrs.threads import map_threads, one_blas_thread
 
 # A kernel machine's time grows with the square of its rows, so beyond these it gets a sample.

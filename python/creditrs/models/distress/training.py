@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
-from creditrs.models.inputs import Schema
+from creditrs.models.features.schema import Schema
 
 
 @dataclass(frozen=True)

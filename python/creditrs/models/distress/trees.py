@@ -11,8 +11,8 @@ from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.estimators.ranks import PercentileRanker
 from creditrs.estimators.trees import Booster, from_boosting
 from creditrs.models.distress.training import Training
-from creditrs.models.inputs import Schema
-from creditrs.models.pairs import DIFFERENCE, QUOTIENT, Pairs
+from creditrs.models.features.pairs import DIFFERENCE, QUOTIENT, Pairs
+from creditrs.models.features.schema import Schema
 from creditrs.runtime import job
 from creditrs.threads import map_threads, one_openmp_thread
 

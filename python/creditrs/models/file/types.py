@@ -56,14 +56,14 @@ TYPES = {
         f"{_RATING} columns n_estimators bootstrap as_published",
         f"{_RATED} shares_ forest_",
     ),
-    "rating-classes": Stored("creditrs.data.classes:RatingClasses", "labels starts scale"),
-    "ordered-link": _models("link:OrderedLink", "cuts"),
+    "rating-classes": Stored("creditrs.credit.classes:RatingClasses", "labels starts scale"),
+    "ordered-link": _models("components.ordered_logit:OrderedLink", "cuts"),
     "scorer": _models("rating.scorer:Scorer", "features curves stretch kernel forest centre"),
     "features": _models(
-        "features:Features", "numbers pairs ranker gaps texts varying history filler"
+        "features.ranked:Features", "numbers pairs ranker gaps texts varying history filler"
     ),
-    "gap-filler": _models("gaps:GapFiller", "columns precision"),
-    "derived-ratios": _models("pairs:Pairs", "kinds left right units"),
+    "gap-filler": _models("features.gaps:GapFiller", "columns precision"),
+    "derived-ratios": _models("features.pairs:Pairs", "kinds left right units"),
     "forest-score": _models("rating.scorer:ForestScore", "trees columns values"),
     # Change models
     "change": _models("change.model:ChangeModel", _CHANGE, _SIGNALLED),
@@ -72,8 +72,8 @@ TYPES = {
     "migration": _models("change.baselines:MigrationModel", _CHANGE, _MIGRATED),
     "no-change": _models("change.baselines:NoChangeModel", _CHANGE, _MIGRATED),
     "signals": _models("change.signals:Signals", "features rating agency slopes usual means sizes"),
-    "change-odds": _models("change.parts:Odds", "down up"),
-    "change-trees": _models("change.parts:ChangeForest", "trees classes"),
+    "change-odds": _models("change.predictors:Odds", "down up"),
+    "change-trees": _models("change.predictors:ChangeForest", "trees classes"),
     # Distress models
     "distress": _models("distress.model:DistressModel", _DISTRESS, f"{_BLENDED} shares_"),
     "kernel-distress": _models(
@@ -93,14 +93,16 @@ TYPES = {
     "gap-encoder": _models("distress.embedding:Encoder", "ranks gappy"),
     "range-scaler": _models("distress.embedding:RangeScaler", "low high median"),
     # Shared parts
-    "schema": _models("inputs:Schema", "names levels"),
-    "rank-encoder": _models("inputs:RankEncoder", "schema ranker"),
+    "schema": _models("features.schema:Schema", "names levels"),
+    "rank-encoder": _models("features.schema:RankEncoder", "schema ranker"),
     "profile": _models(
         "profile:Profile",
         "numeric quantiles shares levels level_shares most_extreme most_missing n_rows",
     ),
-    "linear": _models("parts:Linear", "weights bias"),
-    "kernel-expansion": _models("parts:KernelExpansion", "vectors weights bias gamma"),
+    "linear": _models("components.expansions:Linear", "weights bias"),
+    "kernel-expansion": _models(
+        "components.expansions:KernelExpansion", "vectors weights bias gamma"
+    ),
     "ranker": Stored(
         "creditrs.estimators.ranks:PercentileRanker",
         "n_quantiles fill",

@@ -7,10 +7,10 @@ import numpy as np
 
 from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.models.base import Rows
-from creditrs.models.inputs import RankEncoder
-from creditrs.models.link import OrderedLink
+from creditrs.models.components.expansions import Linear
+from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.features.schema import RankEncoder
 from creditrs.models.ordered import Classes, GradeModel, Grades, expected
-from creditrs.models.parts import Linear
 
 
 class MajorityModel(GradeModel):

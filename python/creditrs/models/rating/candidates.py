@@ -8,13 +8,13 @@ from scipy.linalg import solve_triangular
 
 from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.models.base import Rows
-from creditrs.models.features import CURRENT, LASTING, SPREAD, TYPICAL, Features
-from creditrs.models.inputs import Schema
-from creditrs.models.parts import KernelExpansion, Linear, rbf_kernel
+from creditrs.models.components.expansions import KernelExpansion, Linear, rbf_kernel
+from creditrs.models.components.ridge import Ridge
+from creditrs.models.components.sampling import firm_weights, normal_scores, spread_over_firms
+from creditrs.models.features.ranked import CURRENT, LASTING, SPREAD, TYPICAL, Features
+from creditrs.models.features.schema import Schema
+from creditrs.models.features.screening import Screening
 from creditrs.models.rating.scorer import PIECES, ForestScore, Scorer, bend, bent_from, stretched
-from creditrs.models.ridge import Ridge
-from creditrs.models.sampling import firm_weights, normal_scores, spread_over_firms
-from creditrs.models.screening import Screening
 
 
 class Prior(NamedTuple):

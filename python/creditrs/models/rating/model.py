@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from creditrs.data.headers import require
 from creditrs.errors import InputError
 from creditrs.models.base import Rows
-from creditrs.models.link import OrderedLink
+from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
 from creditrs.models.ordered import Classes, GradeModel, Grades, centrality
 from creditrs.models.rating.candidates import NAMES, Candidates
-from creditrs.models.sampling import firm_weights, normal_scores, shuffled_firms, thinned
 from creditrs.parameters import draw_seed
+from creditrs.reading.headers import require
 from creditrs.threads import map_threads, one_blas_thread
 
 MIN_FIRMS = 4

@@ -8,8 +8,8 @@ import numpy as np
 
 from creditrs import _core
 from creditrs.models.base import Rows
-from creditrs.models.features import Features
-from creditrs.models.parts import KernelExpansion, Linear
+from creditrs.models.components.expansions import KernelExpansion, Linear
+from creditrs.models.features.ranked import Features
 from creditrs.runtime import job
 from creditrs.threads import map_threads, one_blas_thread
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from creditrs.models.base import Rows
 from creditrs.models.distress.base import DistressClassifier
-from creditrs.models.inputs import require
+from creditrs.models.features.schema import require
 from creditrs.models.ordered import GradeModel
 from creditrs.models.profile import number
 

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from creditrs.data.headers import key
 from creditrs.errors import InputError
 from creditrs.models.distress.base import DistressClassifier
-from creditrs.models.inputs import as_frame
+from creditrs.models.features.schema import as_frame
 from creditrs.models.ordered import GradeModel
 from creditrs.models.scoring.moves import class_names, moves_in_words
 from creditrs.models.scoring.reasons import Reasons, read_inputs
+from creditrs.reading.headers import key
 
 MAX_REASONS = 20
 

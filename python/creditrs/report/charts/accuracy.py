@@ -11,7 +11,7 @@ from creditrs.report.charts import canvas
 from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, SKY, chart
 from creditrs.report.scores import Estimate, Scores
 from creditrs.studies import diagnostics
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 _MAX_LEVELS = 20
 

@@ -20,7 +20,7 @@ from rich.cells import cell_len, set_cell_size
 
 from creditrs.errors import InputError
 from creditrs.studies.diagnostics import require_single
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 INK, MUTED, RULE = "#1c2733", "#5b6875", "#e3e8ed"
 BLUE, SKY, GREY, ORANGE, TEAL = "#1d4f91", "#7fa8d6", "#9aa5b1", "#c8571b", "#1b8a7d"

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from creditrs.report import wording
 from creditrs.report.charts import canvas
 from creditrs.report.charts.canvas import BLUE, ORANGE, SKY, chart, table_of
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 # Of each class. More would add weight to the page and nothing to the picture.
 _MAX_POINTS = 1000

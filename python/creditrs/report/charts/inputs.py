@@ -12,7 +12,7 @@ from creditrs.report import wording
 from creditrs.report.charts import canvas
 from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, SKY, TEAL, chart, label, table_of
 from creditrs.studies import diagnostics
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 _RISK_COLORS = {"business": TEAL, "financial": BLUE, "modifier": SKY, "other": GREY}
 _RISE = "Rise in out-of-bag error when shuffled"

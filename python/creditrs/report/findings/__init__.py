@@ -7,7 +7,7 @@ from creditrs.report.findings.common import Finding
 from creditrs.report.scores import Scores
 from creditrs.report.wording import MEASURES, METRICS, SHOWN, SPLITS, counted, listed
 from creditrs.studies import diagnostics
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 __all__ = ["Finding", "summarize"]
 

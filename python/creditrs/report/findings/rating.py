@@ -7,7 +7,7 @@ from creditrs.report.findings.common import Finding
 from creditrs.report.scores import Scores
 from creditrs.report.wording import SCENARIOS, SPLITS, fine, fixed, listed, percent, plural
 from creditrs.studies import diagnostics
-from creditrs.studies.result import StudyResult
+from creditrs.studies.engine.result import StudyResult
 
 _RANGE_AIM = 0.9
 _FEW_FIRMS = 30

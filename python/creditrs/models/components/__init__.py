@@ -1,0 +1,1 @@
+"""The fitted pieces that the model families share."""

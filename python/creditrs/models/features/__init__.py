@@ -1,0 +1,1 @@
+"""The inputs that the model families build from a table."""

@@ -1,0 +1,180 @@
+"""From a user's frame to the numbers that a model works on."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
+
+from creditrs.credit.scales import parse_ratings
+from creditrs.errors import InputError
+from creditrs.estimators.ranks import PercentileRanker
+from creditrs.reading.codes import as_codes, code, level_positions
+from creditrs.reading.headers import key
+from creditrs.reading.numbers import as_numbers
+
+# A level that fewer firms share says which firm a row is from, and nothing about other firms.
+MIN_FIRMS_PER_LEVEL = 3
+MAX_LEVELS = 128
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """Accept a pandas frame, or anything with ``to_pandas``, such as a polars frame."""
+    frame = table.to_pandas() if hasattr(table, "to_pandas") else table
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"Credit models match columns by name, and a {type(table).__name__} has none. "
+            "Pass a pandas or polars DataFrame."
+        )
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"Two columns are named {repeated!r}. Rename or drop one of them.")
+    # A view without `attrs`, which pandas would copy deeply for each column that is read.
+    return pd.DataFrame(frame, copy=False)
+
+
+def require(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
+    """Return a frame that has these columns, or name those it lacks. Case and spacing may vary."""
+    absent = [name for name in names if name not in frame.columns]
+    if not absent:
+        return frame
+    spare = frame.columns.difference(names, sort=False)
+    alike = {name: [other for other in spare if key(other) == key(name)] for name in absent}
+    renames = {found[0]: name for name, found in alike.items() if len(found) == 1}
+    if missing := [name for name in absent if name not in renames.values()]:
+        near = get_close_matches(str(missing[0]), list(map(str, spare)), n=1)
+        remedy = f"If it is {near[0]!r}, rename that." if near else "Add it, empty if unknown."
+        listed = ", ".join(map(repr, missing))
+        raise InputError(f"The table has no column {listed}, which the model needs. {remedy}")
+    return frame.rename(columns=renames)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A model's input columns: `levels` is None for a number, and the known texts otherwise."""
+
+    names: list[Any]
+    levels: list[list[str] | None]
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, firms: np.ndarray) -> Self:
+        """Take every column but dates, and text that merely tells firms apart."""
+        names: list[Any] = []
+        levels: list[list[str] | None] = []
+        for name, column in frame.items():
+            kind = infer_dtype(column, skipna=True)
+            if is_numeric_dtype(column) or (is_object_dtype(column) and kind in _NUMBERS):
+                levels.append(None)
+            elif kind not in _TIMES and (
+                shared := _ordered_levels(column) or _shared_levels(column, firms)
+            ):
+                levels.append(shared)
+            else:
+                continue
+            names.append(name)
+        if frame.shape[1] and not names:
+            raise InputError("No column can be an input. Pass a frame with columns of numbers.")
+        return cls(names, levels)
+
+    @property
+    def numeric(self) -> np.ndarray:
+        """A mask of the columns that hold numbers."""
+        return np.array([levels is None for levels in self.levels], dtype=bool)
+
+    @property
+    def graded(self) -> np.ndarray:
+        """A mask of the text columns that hold agency ratings, whose levels are in order."""
+        return np.array([bool(levels and _by_grade(levels) == levels) for levels in self.levels])
+
+    def values(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
+        frame = require(frame, self.names)
+        values = np.empty((len(frame), len(self.names)), order="F")
+        for j, (name, levels) in enumerate(zip(self.names, self.levels, strict=True)):
+            column = frame[name]
+            values[:, j] = as_numbers(column) if levels is None else _codes(column, levels)
+        return values
+
+    def frame(self, values: np.ndarray) -> pd.DataFrame:
+        """Label `values` for a forest: columns go by position, and text is categorical again.
+
+        Columns past the schema's own, such as history features, stay numbers.
+        """
+        frame = pd.DataFrame(values, copy=False)
+        for j, levels in enumerate(self.levels):
+            if levels is not None:
+                codes = np.nan_to_num(values[:, j], nan=-1).astype(np.int16)
+                frame[j] = pd.Categorical.from_codes(codes, levels)
+        return frame
+
+
+@dataclass(frozen=True)
+class RankEncoder:
+    """Inputs for a smooth model: numbers as ranks (0.5 if missing), then a 0/1 column a level."""
+
+    schema: Schema
+    ranker: PercentileRanker | None
+
+    @classmethod
+    def fit(cls, schema: Schema, values: np.ndarray) -> Self:
+        """Learn the ranks of training `values`, which `Schema.values` gave."""
+        numeric = schema.numeric
+        ranker = PercentileRanker(fill=0.5).fit(values[:, numeric]) if numeric.any() else None
+        return cls(schema, ranker)
+
+    @property
+    def sources(self) -> np.ndarray:
+        """For each encoded column, the position of the input that it comes from."""
+        widths = [len(levels or ()) for levels in self.schema.levels]
+        return np.r_[np.flatnonzero(self.schema.numeric), np.repeat(range(len(widths)), widths)]
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        """Return the encoded columns, all between 0 and 1."""
+        blocks = [self.ranker.rank(values[:, self.schema.numeric])] if self.ranker else []
+        for j, levels in enumerate(self.schema.levels):
+            if levels is not None:
+                blocks.append(values[:, [j]] == np.arange(len(levels)))
+        return np.hstack(blocks, dtype=np.float64)
+
+
+def _ordered_levels(column: pd.Series) -> list[str] | None:
+    """An ordered categorical, such as a rating, keeps all its levels in their order."""
+    if getattr(column.dtype, "ordered", False) and len(column.cat.categories) <= MAX_LEVELS:
+        return [code(level) for level in column.cat.categories]
+    return None
+
+
+def _by_grade(texts: list[str]) -> list[str] | None:
+    """Sort texts from the best rating to the worst, if they are all ratings."""
+    if not 2 < len(texts) <= MAX_LEVELS:
+        return None
+    notches = _notches(*texts)
+    return [texts[j] for j in notches.argsort(kind="stable")] if notches.min() >= 0 else None
+
+
+@lru_cache(maxsize=64)  # Every fold of a study asks again.
+def _notches(*texts: str) -> np.ndarray:
+    return parse_ratings(list(texts))["rating"].cat.codes.to_numpy()
+
+
+def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
+    codes, texts = pd.factorize(as_codes(column), sort=True)
+    if graded := _by_grade(list(texts)):
+        return graded
+    pairs = pd.unique((firms * len(texts) + codes)[codes >= 0])
+    counts = pd.Series(np.bincount(pairs % len(texts), minlength=len(texts)), texts)
+    return sorted(counts[counts >= MIN_FIRMS_PER_LEVEL].nlargest(MAX_LEVELS).index)
+
+
+def _codes(column: pd.Series, levels: list[str]) -> np.ndarray:
+    if _ordered_levels(column) == levels:
+        positions = column.cat.codes.to_numpy()
+    else:
+        positions = level_positions(column, levels)
+    return np.where(positions < 0, np.nan, positions)

@@ -1,0 +1,1 @@
+"""From bytes to a typed table. Nothing here knows of credit."""

@@ -1,0 +1,184 @@
+"""Dates as vendors and spreadsheets write them."""
+
+import calendar
+import re
+from collections.abc import Iterable
+from datetime import date, timedelta
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.credit.scales import as_series
+from creditrs.errors import InputError
+from creditrs.reading.numbers import is_missing
+
+DTYPE = "datetime64[us]"
+MAX_IMPOSSIBLE = 0.2
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_YEAR, _SHORT, _GAP = r"(?P<year>\d{4})", r"'?(?P<year>\d{4}|\d\d)", r"[-/., ]*"
+_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>\d\d?)"
+_NAME = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*"
+_TIME = r"(?:[t :]+\d\d?:\d\d[\d:.]* ?(?:[ap]m)? ?(?:z|utc|[-+][\d:]+)?)?"
+_WEEKDAY = r"(?:[a-z]+day,? )?"
+_EITHER_ORDER = re.compile(rf"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{{4}}|\d\d){_TIME}")
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"{_YEAR}[-/.年년] ?{_MONTH}[-/.月월] ?{_DAY}[日일.]?{_TIME}",
+        rf"(?=(?:19|2\d)){_YEAR}(?P<month>\d\d)(?P<day>\d\d)?",
+        rf"(?:fy|cy)? ?(?=(?:18|19|2\d)){_YEAR}[年년]?",
+        rf"{_WEEKDAY}{_DAY}{_GAP}{_NAME}{_GAP}{_SHORT}{_TIME}",
+        rf"{_NAME}{_GAP}{_SHORT}",
+        rf"{_WEEKDAY}{_NAME}{_GAP}{_DAY}[-/, ]+{_SHORT}{_TIME}",
+        rf"{_YEAR}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",
+        rf"(?:fy|cy)? ?{_YEAR}{_GAP}q(?P<quarter>[1-4])",
+        rf"[fc]?q(?P<quarter>[1-4]){_GAP}(?:fy|cy)?{_SHORT}",
+        rf"(?P<quarter>[1-4])q{_GAP}{_SHORT}",
+        rf"{_YEAR}[-/m年년] ?{_MONTH}[月월]?",
+        rf"{_YEAR}\.(?P<month>\d\d)",
+        rf"{_MONTH}[-/.]{_YEAR}",
+    )
+]
+_DIGIT = re.compile(r"\d")
+# From 1970 on. Smaller numbers are more likely the days since 1960 that SAS and Stata count.
+_SERIAL = re.compile(r"(25[6-9]\d\d|2[6-9]\d{3}|[3-7]\d{4})(?:\.\d+)?")
+_EXCEL_EPOCH = date(1899, 12, 30)
+
+
+def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Series:
+    """Read a column of dates.
+
+    Parameters
+    ----------
+    values : array-like
+        Dates, or text and numbers such as ``20040229``, ``31/01/2006``, ``31JAN2006``, ``2010Q1``,
+        ``2010`` and Excel's ``43465``. A year, quarter or month stands for its last day.
+    day_first : bool, optional
+        Whether ``01/02/2006`` is in February. By default the other values must show it.
+
+    Returns
+    -------
+    pandas.Series
+        Days without time or zone, with the index of a Series. Impossible dates are missing.
+
+    Raises
+    ------
+    InputError
+        If day and month cannot be told apart, or more than a fifth of the values are no dates.
+    """
+    series = as_series(values)
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.end_time
+    if isinstance(series.dtype, pd.DatetimeTZDtype):
+        series = series.dt.tz_localize(None)
+    if pd.api.types.is_datetime64_dtype(series.dtype):
+        days = series.to_numpy().astype("datetime64[D]")
+        return pd.Series(days.astype(DTYPE), index=series.index, name=series.name)
+
+    positions, distinct = pd.factorize(series)
+    texts = _spell(distinct)
+    column = "the dates" if series.name is None else f"column {series.name!r}"
+    if day_first is None:
+        day_first = _day_comes_first(texts, column)
+    days = np.array([*(_read_date(text, day_first) for text in texts), None], "datetime64[D]")
+    counts = np.bincount(positions[positions >= 0], minlength=len(texts))
+    impossible = np.isnat(days[:-1]) & ~np.array([*map(is_missing, texts)], dtype=bool)
+    if counts[impossible].sum() > max(MAX_IMPOSSIBLE * counts.sum(), counts.sum() > 2):
+        examples = ", ".join(repr(str(value)) for value in distinct[impossible][:3])
+        raise InputError(
+            f"{counts[impossible].sum()} of {counts.sum()} values in {column} are not dates, such "
+            f"as {examples}. Name the column that holds the date, check the order of day and "
+            "month, or write dates as 2006-01-31."
+        )
+    return pd.Series(days.astype(DTYPE)[positions], index=series.index, name=series.name)
+
+
+def check_months(**options: int | None) -> None:
+    """Refuse a horizon or lag that is no whole number of months, or looks backward."""
+    for name, months in options.items():
+        if months is not None and not (isinstance(months, Integral) and 0 <= months <= 600):
+            raise InputError(
+                f"The {name} must be a whole number of months from 0 to 600, not {months!r}."
+            )
+
+
+def add_months(dates: pd.Series, months: int) -> pd.Series:
+    """Move dates by whole months. A month end stays a month end."""
+    positions, distinct = pd.factorize(dates, use_na_sentinel=False)
+    moved = distinct + pd.DateOffset(months=months)
+    moved = moved.where(~distinct.is_month_end, moved + pd.offsets.MonthEnd(0))
+    return pd.Series(moved.astype(DTYPE)[positions], index=dates.index, name=dates.name)
+
+
+def is_date(text: str) -> bool:
+    """Tell whether one cell is a date, in either order of day and month."""
+    if not _DIGIT.search(text):
+        return False
+    return any(_read_date(text.lower(), day_first) for day_first in (True, False))
+
+
+def day_order(values: pd.Series) -> bool | None:
+    """Tell whether the day comes first, if the values show it."""
+    by_day, by_month, _ = _evidence(_spell(values.unique()))
+    return None if len(by_day) == len(by_month) else len(by_day) > len(by_month)
+
+
+def _spell(distinct: Any) -> list[str]:
+    return [" ".join(str(value).lower().split()).removesuffix(".0") for value in distinct.tolist()]
+
+
+def _read_date(text: str, day_first: bool) -> date | None:
+    """Read one lower-case date, or return None."""
+    if match := _EITHER_ORDER.fullmatch(text):
+        day, month = match.group(1, 2) if day_first else match.group(2, 1)
+        return _assemble(year=match[3], month=month, day=day)
+    for form in _FORMS:
+        if match := form.fullmatch(text):
+            return _assemble(**match.groupdict())
+    match = _SERIAL.fullmatch(text)
+    return _EXCEL_EPOCH + timedelta(int(match[1])) if match else None
+
+
+def _assemble(
+    year: str, month: str = "12", day: str | None = None, name: str = "", quarter: str = ""
+) -> date | None:
+    full_year = int(year) if len(year) == 4 else int(year) + (2000 if int(year) < 69 else 1900)
+    number = _MONTHS.index(name) + 1 if name else 3 * int(quarter) if quarter else int(month)
+    try:
+        last = calendar.monthrange(full_year, number)[1]
+        # Spreadsheets show an empty date as a day of January 1900 or December 1899.
+        return date(full_year, number, int(day or last)) if full_year > 1900 else None
+    except ValueError:
+        return None
+
+
+def _evidence(texts: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """Find the dates that must have the day first, the month first, and that may have either."""
+    readings = [
+        (text, _read_date(text, True), _read_date(text, False))
+        for text in texts
+        if _EITHER_ORDER.fullmatch(text)
+    ]
+    by_day = [text for text, day, month in readings if day and not month]
+    by_month = [text for text, day, month in readings if month and not day]
+    unclear = [text for text, day, month in readings if day and month and day != month]
+    return by_day, by_month, unclear
+
+
+def _day_comes_first(texts: list[str], column: str) -> bool:
+    by_day, by_month, unclear = _evidence(texts)
+    few, many = sorted((by_day, by_month), key=len)
+    if len(few) > 0.05 * len(many):
+        raise InputError(
+            f"Some of the dates in {column} have the day first ({by_day[0]}) and others the month "
+            f"({by_month[0]}). Write them in one format, such as 2006-01-31."
+        )
+    if unclear and not many:
+        raise InputError(
+            f"Day and month cannot be told apart in {column}, as in {unclear[0]}. Say which comes "
+            "first with --day-first or --month-first (day_first=True or False)."
+        )
+    return many is by_day

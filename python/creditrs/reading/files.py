@@ -1,0 +1,69 @@
+"""Opening files, packed or not."""
+
+import gzip
+import io
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import IO
+
+import numpy as np
+
+from creditrs.errors import InputError
+from creditrs.reading import limits
+from creditrs.reading.typed import READERS
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (*WORKBOOKS, *READERS, ".csv", ".tsv", ".tab")
+
+
+def unpack(path: Path) -> tuple[bytes, str, int]:
+    """Return a file's content, the extension of its format, and for text its number of lines."""
+    with _opened(path) as (stream, suffix):
+        source = stream if path.is_file() else io.BytesIO(stream.read())
+        # A first pass holds nothing, so that a file past the limits is refused unread.
+        n_lines = _measure(source.read, suffix)
+        source.seek(0)
+        return source.read(), suffix, n_lines
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            member = _only_table(archive)
+            limits.check(member.file_size, limits.MAX_BYTES, "bytes when unpacked")
+            with archive.open(member) as stream:
+                yield stream, PurePath(member.filename).suffix.lower()
+    elif suffix == ".gz":
+        with gzip.open(path) as unpacked:
+            yield unpacked, PurePath(path.stem).suffix.lower()
+    else:
+        limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
+        with path.open("rb") as stream:
+            yield stream, suffix
+
+
+def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    """Vendors pack a table with its description and their terms of use."""
+    files = [m for m in archive.infolist() if not (m.is_dir() or m.filename.startswith("__MACOSX"))]
+    tables = [m for m in files if m.filename.lower().endswith(_TABLES)] or files
+    if len(tables) != 1:
+        raise InputError(f"It holds {len(tables)} tables. Unpack it and name one.")
+    if tables[0].flag_bits & 1:
+        raise InputError("It is locked with a password. Unpack it first.")
+    return tables[0]
+
+
+def _measure(read: Callable[[int], bytes], suffix: str) -> int:
+    size = feeds = returns = 0
+    while block := read(2**20):
+        size += len(block)
+        limits.check(size, limits.MAX_BYTES, "bytes when unpacked")
+        if suffix not in (*WORKBOOKS, *READERS):
+            feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            returns += 0 if feeds else block.count(b"\r")
+            limits.check((feeds or returns) - 1, limits.MAX_ROWS, "rows")
+    return feeds or returns

@@ -1,0 +1,107 @@
+"""A workbook's sheet to a grid of cells."""
+
+import io
+import re
+import zipfile
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from creditrs.errors import InputError
+from creditrs.reading import limits
+from creditrs.reading.layout import Grid
+
+_ROW = re.compile(rb'row r="(\d+)"')
+_COLUMN = re.compile(rb' r="([A-Z]+)\d')
+
+
+def read_workbook(raw: bytes, suffix: str, sheet: str | int | None) -> tuple[Grid, list[str]]:
+    """Read one sheet, and say which if there was a choice."""
+    if zipfile.is_zipfile(io.BytesIO(raw)):
+        _check_size(zipfile.ZipFile(io.BytesIO(raw)))
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=suffix != ".ods")
+            for name in _candidates(book, sheet)
+        ]
+    except CalamineError as error:
+        raise InputError(f"It cannot be opened ({error}). Save it as .xlsx or CSV.") from error
+    # The first sheet that is not a mere cover page beside the largest.
+    largest = max(each.height * each.width for each in sheets)
+    chosen = next(each for each in sheets if 5 * each.height * each.width >= largest)
+    others = ", ".join(repr(each.name) for each in sheets if each is not chosen and each.height)
+    note = f"Sheet {chosen.name!r} was read, not {others}; --sheet picks another."
+    return _grid(chosen), [note] if others else []
+
+
+def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
+    names = book.sheet_names
+    if sheet is None:
+        return [
+            each.name
+            for each in book.sheets_metadata
+            if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
+        ] or names[:1]
+    if str(sheet) in names:
+        return [str(sheet)]
+    if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
+        return [names[int(sheet) - 1]]
+    raise InputError(
+        f"It has no sheet {sheet!r}. Name one of {', '.join(map(repr, names))}, or count from 1."
+    )
+
+
+def _grid(sheet: CalamineSheet) -> Grid:
+    limits.check_shape(sheet.total_height, sheet.total_width)
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell merged down a column, such as a firm's name beside its years, holds for each row.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    columns = [pa.array(map(_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
+    return Grid(pa.table(columns, [str(j) for j in range(len(columns))]), np.arange(len(rows)))
+
+
+def _text(cell: object) -> str | None:
+    if not isinstance(cell, float):
+        return str(cell) or None
+    # 1.2340, unlike 1.234, cannot be taken for a thousand where text cells have decimal commas.
+    text = repr(cell)
+    return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    limits.check(unpacked, limits.MAX_WORKBOOK_BYTES, "bytes when unpacked")
+    for name in archive.namelist():
+        if "worksheets/" in name and name.endswith(".xml"):
+            with archive.open(name) as sheet:
+                _check_extent(sheet)
+
+
+def _check_extent(sheet: IO[bytes]) -> None:
+    """One far cell makes the reader allocate the whole rectangle, whatever the sheet declares."""
+    rows = columns = 0
+    block = b""
+    while more := sheet.read(2**22):
+        block = block[-32:] + more
+        # A formatted cell without a value takes no room, and whole columns of them are common.
+        filled = re.sub(rb"<c [^<>]*/>|<row [^<>]*/>", b"", block) if b"/>" in block else block
+        if b"</c>" in filled or b":c>" in filled:
+            rows = max([rows, *map(int, _ROW.findall(filled))])
+            columns = max([columns, *map(_column_number, set(_COLUMN.findall(filled)))])
+        limits.check(rows * columns, limits.MAX_WORKBOOK_CELLS, "cells on a sheet")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,232 @@
+"""The change study: predict downgrades, test on later dates, and rank the firms at risk."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.dataset import Dataset
+from creditrs.errors import InputError
+from creditrs.models.change.baselines import (
+    ForestChangeModel,
+    MigrationModel,
+    NoChangeModel,
+    SVMChangeModel,
+)
+from creditrs.models.change.labels import agency_column, rating_changes
+from creditrs.models.change.model import ChangeModel
+from creditrs.parameters import check_choice, check_count, draw_seed
+from creditrs.reading.dates import add_months, parse_dates
+from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
+from creditrs.studies.engine.inputs import Table, study_data
+from creditrs.studies.engine.parallel import Progress, Task
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.engine.runner import Outcomes, run_study
+from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.splits import Fold
+
+# Each model, and its rough cost a row.
+MODELS = {
+    "forest": (ForestChangeModel, 4),
+    "svm": (SVMChangeModel, 6),
+    "no-change": (NoChangeModel, 1),
+    "migration": (MigrationModel, 1),
+    "recommended": (ChangeModel, 10),
+}
+
+
+def change_study(
+    frame: Table,
+    rating: str | None = None,
+    *,
+    firm: str | None = None,
+    date: str | None = None,
+    ratings: Table | None = None,
+    panel: Mapping[str, Any] | None = None,
+    horizon: int = 12,
+    scale: Sequence[Any] | None = None,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    day_first: bool | None = None,
+    by: str | None = None,
+    model: str = "recommended",
+    quick: bool = False,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    random_state: int | None = 0,
+    progress: Progress | None = None,
+) -> StudyResult:
+    """Predict downgrade, no change or upgrade, and list the firms most at risk.
+
+    A forest, an SVM and `ChangeModel` are tested on later dates, against no change and against
+    the migration matrix alone. Models train only on outcomes that were known before the test.
+
+    Parameters
+    ----------
+    frame : DataFrame or path
+        One row a firm and date, and agency if there are several.
+    rating, firm, date : str
+        The columns of the rating in force, the firm and the date. With `ratings` they may be
+        left to be found by the files' layout.
+    horizon : int
+        Months ahead.
+    model : {"recommended", "forest", "svm", "migration", "no-change"}
+        The model to fit on all rows, which ranks the watchlist.
+    ratings, panel, scale, drop, keep, day_first, by, quick
+        As in `rating_study`.
+    n_jobs, scheduler, random_state, progress
+        Likewise.
+
+    Returns
+    -------
+    StudyResult
+        With a `watchlist` and a `migration` matrix.
+    """
+    check_choice("model", model, list(MODELS))
+    horizon, seed = check_count("horizon", horizon), draw_seed(random_state)
+    if ratings is None and (firm is None or date is None):
+        raise InputError("A change study follows firms over time. Name the firm and date columns.")
+    data, groups, settings, table = study_data(
+        frame,
+        rating,
+        kind="rating",
+        firm=firm,
+        date=date,
+        by=by,
+        ratings=ratings,
+        panel=panel,
+        horizon=0,
+        scale=scale,
+        drop=drop,
+        keep=keep,
+        day_first=day_first,
+    )
+    # Read off the whole table: a withdrawal or a dropped agency column still tells what happened.
+    roles = [data.firm, data.date, data.target.name]
+    table[data.date] = parse_dates(table[data.date], day_first)
+    agency = agency_column(table, "auto", roles)
+    changes = rating_changes(table, data.firm, data.date, data.target.name, horizon, agency, scale)
+    if agency is not None:
+        changes["agency"] = table[agency]
+    settings |= {"horizon": horizon, "agency": agency, "model": model, "quick": quick, "seed": seed}
+    return run_study(
+        "change",
+        data,
+        partial(_plan, settings, changes),
+        settings,
+        by=groups,
+        n_jobs=n_jobs,
+        scheduler=scheduler,
+        progress=progress,
+    )
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """The arguments that all change models share."""
+
+    arguments: dict[str, Any]
+
+    def fit(self, name: str, sample: Sample, rows: np.ndarray, cut: Any = None) -> Any:
+        """Learn the changes of `rows`. Their firms' other rows before `cut` serve as history."""
+        data = sample.data
+        labelled = np.zeros(len(data.frame), dtype=bool)
+        labelled[rows] = True
+        seen = np.isin(sample.firms, sample.firms[rows])
+        if cut is not None:
+            seen &= (data.frame[data.date] < cut).to_numpy()
+        model = MODELS[name][0](**self.arguments)
+        return model.fit(data.frame[seen], data.target.where(labelled)[seen])
+
+    def trial(self, name: str, sample: Sample, fold: Fold) -> Outcome:
+        """Fit one model on the fold's training rows, and answer for its test rows."""
+        frame, rows = sample.with_history(fold.test)
+        model = self.fit(name, sample, fold.train, fold.cut)
+        predicted = model.predict(frame).cat.codes.to_numpy()
+        return Outcome({name: Forecast(predicted[rows], model.predict_proba(frame)[rows])})
+
+
+def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Dataset) -> Plan:
+    rating, horizon, changes = data.target.name, settings["horizon"], changes.loc[data.frame.index]
+    change = changes["change"]
+    reasons = changes["reason"].value_counts()
+    unknown = "; ".join(f"{reason} ({count:,})" for reason, count in reasons.items() if count)
+    if change.nunique() < 2:
+        raise InputError(
+            f"There is nothing to learn: of {len(change):,} rows, {change.count():,} have a known "
+            f"outcome {horizon} months later, and no two outcomes differ. Use a longer history, "
+            f"or another horizon (--horizon). Unknown: {unknown or 'none'}."
+        )
+    frame = data.frame.copy(deep=False)
+    frame[rating] = data.target
+    sample = Sample.of(replace(data, frame=frame, label_dates=changes["known_on"]), change)
+    folds, notes = sample.folds(settings["seed"], ("later_dates", "new_firms_later_dates"))
+    if unknown:
+        notes.append(
+            f"{change.isna().sum():,} rows have no known outcome, and serve only as history and "
+            f"for the watchlist: {unknown}."
+        )
+    arguments = {name: settings[name] for name in ("firm", "date", "horizon", "scale")}
+    recipe = _Recipe(
+        arguments
+        | {
+            "rating": rating,
+            "agency": settings["agency"] if settings["agency"] in data.inputs else None,
+            "n_estimators": 60 if settings["quick"] else 200,
+            "random_state": settings["seed"],
+        }
+    )
+    contenders = [
+        Contender(partial(recipe.trial, name), cost * len(frame))
+        for name, (_, cost) in MODELS.items()
+    ]
+    name, rows = settings["model"], np.arange(len(frame))
+    final = {"model": Task(partial(recipe.fit, name, sample, rows), MODELS[name][1] * len(frame))}
+    finish = partial(_finish, sample, rating, changes.loc[sample.data.frame.index], horizon)
+    return Plan(sample, folds, contenders, final, finish, notes)
+
+
+def _finish(
+    sample: Sample,
+    rating: str,
+    changes: pd.DataFrame,
+    horizon: int,
+    outcomes: Outcomes,
+    final: dict[str, Any],
+) -> dict[str, Any]:
+    return {
+        "watchlist": _watchlist(sample, rating, changes, horizon, final["model"]),
+        "migration": _migration(sample.data.frame[rating], changes["next_rating"]),
+    }
+
+
+def _watchlist(
+    sample: Sample, rating: str, changes: pd.DataFrame, horizon: int, model: Any
+) -> pd.DataFrame:
+    frame = sample.data.frame
+    dates = frame[sample.data.date]
+    table = pd.DataFrame({"firm": frame[sample.data.firm], "date": dates, "rating": frame[rating]})
+    table[[f"p_{name}" for name in sample.classes]] = model.predict_proba(frame)
+    table["stale"] = add_months(dates, horizon) < dates.max()
+    table["row"] = frame.index
+    table = table.join(changes.filter(["agency"]))
+    table = table[dates == dates.groupby(sample.firms).transform("max")]
+    table = table.sort_values("p_downgrade", ascending=False, kind="stable")
+    table = table.drop_duplicates("firm", ignore_index=True)
+    table.insert(0, "rank", table.index + 1)
+    return table
+
+
+def _migration(now: pd.Series, later: pd.Series) -> pd.DataFrame:
+    grades, known = now.cat.categories, later.notna().to_numpy()
+    pairs = tuple(each.cat.codes.to_numpy()[known] for each in (now, later))
+    counts = np.zeros((len(grades), len(grades)), dtype=int)
+    np.add.at(counts, pairs, 1)
+    rows = counts.sum(axis=1)
+    starts, ends = rows > 0, (rows > 0) | counts.any(axis=0)
+    shares = counts[np.ix_(starts, ends)] / rows[starts, None]
+    head = pd.DataFrame({"from": grades[starts].astype(str), "rows": rows[starts]})
+    return pd.concat([head, pd.DataFrame(shares, columns=grades[ends].astype(str))], axis=1)

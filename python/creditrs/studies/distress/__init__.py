@@ -1,0 +1,1 @@
+"""The distress study."""

@@ -1,0 +1,115 @@
+"""The one evaluation loop: each contender is fitted on each fold, and answers for the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from creditrs.studies.engine.parallel import Task
+from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.splits import Fold
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """One model's answers for a fold's test rows. Classes are positions in the study's order."""
+
+    predicted: np.ndarray
+    probabilities: np.ndarray
+    grade_range: tuple[np.ndarray, np.ndarray] | None = None
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Put several folds' answers end to end."""
+        ranges = [part.grade_range for part in parts if part.grade_range]
+        return cls(
+            np.concatenate([part.predicted for part in parts]),
+            np.concatenate([part.probabilities for part in parts]),
+            tuple(np.hstack(ranges)) if len(ranges) == len(parts) else None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a contender gives for a fold: forecasts by model name, and anything else to keep."""
+
+    forecasts: dict[str, Forecast]
+    found: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """Picklable work for each fold of `splits` (all by default), and its cost on all rows.
+
+    Models that share a fitted step, such as a selection or an embedding, are one contender.
+    """
+
+    run: Callable[[Sample, Fold], Outcome]
+    cost: float = 1.0
+    splits: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """One study, not yet run.
+
+    `final` is work on all rows, by name: the result of ``"model"`` is the study's model.
+    `finish(outcomes, final)` gets each (fold, outcome) and those results, and returns further
+    fields of the study's result. Its `notes` and `settings` are added to those there already.
+    """
+
+    sample: Sample
+    folds: list[Fold]
+    contenders: list[Contender]
+    final: dict[str, Task]
+    finish: Callable[[list[tuple[Fold, Outcome]], dict[str, Any]], dict[str, Any]]
+    notes: list[str] = field(default_factory=list)
+
+    def trials(self) -> list[tuple[Fold, Task]]:
+        """Cross the contenders with their folds."""
+        rows = len(self.sample.data.frame)
+        return [
+            (fold, Task(partial(each.run, self.sample, fold), each.cost * len(fold.train) / rows))
+            for fold in self.folds
+            for each in self.contenders
+            if each.splits is None or fold.split in each.splits
+        ]
+
+
+def prediction_table(sample: Sample, outcomes: list[tuple[Fold, Outcome]]) -> pd.DataFrame:
+    """Lay out every held-out forecast, model by model within each split."""
+    pieces: dict[tuple[str, str], list[tuple[Fold, Forecast]]] = {}
+    for fold, outcome in outcomes:
+        for model, forecast in outcome.forecasts.items():
+            pieces.setdefault((fold.split, model), []).append((fold, forecast))
+    keys = [key for key, parts in pieces.items() for _ in parts]
+    folds, forecasts = zip(*(part for parts in pieces.values() for part in parts), strict=True)
+    sizes = [len(fold.test) for fold in folds]
+    rows = np.concatenate([fold.test for fold in folds])
+    frame, target = sample.data.frame, sample.data.target
+
+    def repeated(values: list[Any]) -> Any:
+        return pd.Index(values).repeat(sizes)
+
+    def graded(codes: Any) -> pd.Categorical:
+        return pd.Categorical.from_codes(np.concatenate(codes), dtype=target.dtype)
+
+    columns = {
+        "split": repeated([split for split, _ in keys]),
+        "model": repeated([model for _, model in keys]),
+        "row": frame.index[rows],
+        "firm": None if sample.data.firm is None else frame[sample.data.firm].array[rows],
+        "date": pd.NaT if sample.data.date is None else frame[sample.data.date].array[rows],
+        "actual": target.array[rows],
+        "predicted": graded([forecast.predicted for forecast in forecasts]),
+    }
+    probabilities = np.concatenate([forecast.probabilities for forecast in forecasts])
+    columns |= {f"p_{name}": p for name, p in zip(sample.classes, probabilities.T, strict=True)}
+    if any(forecast.grade_range for forecast in forecasts):
+        ranges = [each.grade_range or np.full((2, len(each.predicted)), -1) for each in forecasts]
+        columns["range_best"], columns["range_worst"] = map(graded, zip(*ranges, strict=True))
+    columns["fold"] = repeated([fold.number for fold in folds])
+    return pd.DataFrame(columns)

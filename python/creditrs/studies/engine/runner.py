@@ -1,0 +1,163 @@
+"""Running planned studies: all their fits in one batch of tasks, then all their scoring."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs import _core
+from creditrs.data.dataset import Dataset
+from creditrs.studies.engine.evaluation import Forecast, Outcome, Plan, prediction_table
+from creditrs.studies.engine.groups import plan_groups, stack_groups
+from creditrs.studies.engine.parallel import Progress, Task, cluster, run_tasks
+from creditrs.studies.engine.result import Kind, StudyResult
+from creditrs.studies.engine.sample import Sample, data_hash
+from creditrs.studies.engine.scores import score_split
+from creditrs.studies.engine.splits import N_FOLDS, Fold
+
+Outcomes = list[tuple[Fold, Outcome]]
+
+
+def run_study(
+    kind: Kind,
+    data: Dataset,
+    plan: Callable[[Dataset], Plan],
+    settings: dict[str, Any],
+    *,
+    by: pd.Series | None = None,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> StudyResult:
+    """Run ``plan(data)``, or the plan of each group that `by` gives the rows of `data`.
+
+    `settings` holds the study's arguments, and its `seed`.
+    """
+    settings = {"by": None if by is None else by.name, "version": _core.__version__} | settings
+    settings = json.loads(json.dumps(settings, default=_plain))
+    if by is None:
+        return _run(kind, [plan(data)], settings, n_jobs, scheduler, progress)[0]
+    plans, whole = plan_groups(data, by, plan)
+    results = _run(kind, list(plans.values()), settings, n_jobs, scheduler, progress)
+    for name, result in zip(plans, results, strict=True):
+        result.settings["group"] = name
+    return stack_groups(dict(zip(plans, results, strict=True)), whole, settings)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _run(
+    kind: Kind,
+    plans: list[Plan],
+    settings: dict[str, Any],
+    n_jobs: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> list[StudyResult]:
+    trials = [plan.trials() for plan in plans]
+    fits = [task for each in trials for _, task in each]
+    fits += [task for plan in plans for task in plan.final.values()]
+    with cluster(scheduler):
+        fitted = iter(run_tasks(fits, n_jobs, "Fitting", progress))
+        outcomes = [[(fold, next(fitted)) for fold, _ in each] for each in trials]
+        finals = [{name: next(fitted) for name in plan.final} for plan in plans]
+        scoring = [
+            dict(_scoring(kind, plan.sample, each, settings["seed"]))
+            for plan, each in zip(plans, outcomes, strict=True)
+        ]
+        tasks = [task for each in scoring for task in each.values()]
+        tasks += [
+            Task(partial(plan.finish, each, final))
+            for plan, each, final in zip(plans, outcomes, finals, strict=True)
+        ]
+        scored = iter(run_tasks(tasks, n_jobs, "Scoring", progress))
+    scores = [{split: next(scored) for split in splits} for splits in scoring]
+    return [
+        _assemble(kind, settings, plan, each, tables, {"model": final["model"]} | found)
+        for plan, each, tables, final, found in zip(
+            plans, outcomes, scores, finals, scored, strict=True
+        )
+    ]
+
+
+def _scoring(
+    kind: Kind, sample: Sample, outcomes: Outcomes, seed: int
+) -> Iterator[tuple[str, Task]]:
+    """Pool each split's folds, to be scored as one."""
+    for split in dict.fromkeys(fold.split for fold, _ in outcomes):
+        parts: dict[str, list[Forecast]] = {}
+        for fold, outcome in outcomes:
+            for model, forecast in outcome.forecasts.items() if fold.split == split else ():
+                parts.setdefault(model, []).append(forecast)
+        folds = dict.fromkeys(fold for fold, _ in outcomes if fold.split == split)
+        rows = np.concatenate([fold.test for fold in folds])
+        pooled = {model: Forecast.join(each) for model, each in parts.items()}
+        work = partial(score_split, kind, sample.codes[rows], pooled, sample.groups[rows], seed)
+        yield split, Task(work)
+
+
+def _assemble(
+    kind: Kind,
+    settings: dict[str, Any],
+    plan: Plan,
+    outcomes: Outcomes,
+    scores: dict[str, dict[str, pd.DataFrame]],
+    found: dict[str, Any],
+) -> StudyResult:
+    sample = plan.sample
+    tables = {
+        name: pd.concat({split: each[name] for split, each in scores.items()}, names=["split"])
+        .reset_index("split")
+        .reset_index(drop=True)
+        for name in next(iter(scores.values()))
+    }
+    counts = _class_counts(sample)
+    cautions = [*_rare_classes(counts), *_undefined(tables["metrics"])]
+    return StudyResult(
+        kind=kind,
+        classes=sample.classes,
+        predictions=prediction_table(sample, outcomes),
+        folds=_fold_table(sample, plan.folds),
+        class_counts=counts,
+        excluded=sample.data.excluded,
+        notes=[*sample.data.notes, *plan.notes, *cautions, *found.pop("notes", [])],
+        settings=settings | {"data_hash": data_hash(sample.data)} | found.pop("settings", {}),
+        data=sample.data,
+        **tables,
+        **found,
+    )
+
+
+def _rare_classes(counts: pd.DataFrame) -> Iterator[str]:
+    rare = counts[counts["firms"].between(1, N_FOLDS - 1)]
+    if len(rare):
+        named = ", ".join(f"{name} ({firms})" for name, _, firms in rare.itertuples(index=False))
+        yield f"Figures for a class with fewer than {N_FOLDS} firms are rough: {named}."
+
+
+def _undefined(metrics: pd.DataFrame) -> Iterator[str]:
+    for split, names in metrics[metrics["value"].isna()].groupby("split", sort=False)["metric"]:
+        yield (
+            f"The rows tested in {split} lack a class, which leaves these undefined: "
+            f"{', '.join(names.unique())}."
+        )
+
+
+def _class_counts(sample: Sample) -> pd.DataFrame:
+    firms = pd.Series(sample.firms).groupby(sample.data.target.array, observed=False)
+    return firms.agg(rows="size", firms="nunique").rename_axis("class").reset_index()
+
+
+def _fold_table(sample: Sample, folds: list[Fold]) -> pd.DataFrame:
+    def size(rows: np.ndarray) -> tuple[int, int]:
+        return len(rows), len(pd.unique(sample.firms[rows]))
+
+    return pd.DataFrame(
+        [(f.split, f.number, *size(f.train), *size(f.test), f.cut or pd.NaT) for f in folds],
+        columns=["split", "fold", "train_rows", "train_firms", "test_rows", "test_firms", "cut"],
+    )
