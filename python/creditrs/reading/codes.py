@@ -1,11 +1,22 @@
 """One spelling for a code, whether a file held it as text or as a number."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from creditrs.errors import InputError
+
+
+def as_series(values: Iterable[Any]) -> pd.Series:
+    """View one column of values as a Series."""
+    if isinstance(values, pd.Series):
+        return values
+    if getattr(values, "ndim", 1) != 1:
+        raise InputError("Expected one column of values, not a table. Pass a Series or a list.")
+    return pd.Series(values.to_pandas() if hasattr(values, "to_pandas") else values)
 
 
 def code(value: object) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.scales import as_series
 from creditrs.errors import InputError
+from creditrs.reading.codes import as_series
 from creditrs.reading.numbers import is_missing
 
 DTYPE = "datetime64[us]"
