@@ -19,8 +19,8 @@ from sklearn.base import clone
 
 from creditrs import InputError, RatingModel, load
 from creditrs.models.file import container
-from creditrs.models.file.types import TYPES
-from creditrs.models.file.values import Decoder, Encoder
+from creditrs.models.file.types import ALIASES, TYPES, Stored
+from creditrs.models.file.values import ValueReader, ValueWriter
 from creditrs.models.scoring.table import score_table
 from saved_models.make import KINDS, fitted, panel
 
@@ -73,16 +73,27 @@ def test_files_of_every_release_still_predict_the_same(saved):
 
 
 def test_every_stored_type_is_in_some_saved_file():
-    text = "".join(json.dumps(container.read_parts(saved)[0]) for saved in SAVED)
-    assert [name for name in TYPES if f'{{"{name}": {{' not in text] == []
+    documents = [container.read_parts(saved)[0] for saved in SAVED]
+    text = json.dumps([documents, [ValueWriter().encode(fitted(kind)) for kind in KINDS]])
+    assert [name for name in TYPES | ALIASES if f'{{"{name}": {{' not in text] == []
+
+
+def test_an_earlier_type_is_read_through_its_alias_with_defaults(monkeypatch):
+    renamed = {"slopes": "weights", "errors": None}
+    former = Stored(TYPES["linear"].home, "weights bias", "", {"bias": 0.5}, renamed)
+    monkeypatch.setitem(ALIASES, "line", former)
+    writer = ValueWriter()
+    line = {"errors": writer.encode(np.zeros(3)), "slopes": writer.encode(np.array([2.0, 3.0]))}
+    linear = ValueReader(memoryview(b"".join(writer.arrays))).decode({"line": line})
+    assert linear(np.array([[1.0, 10.0]])) == [32.5]
 
 
 def test_values_come_back_with_their_type_and_layout():
     plain = [None, True, 2**70, -0.0, np.inf, "naïve\ud800", (1, (2,)), {3: [], ("a", 1): {}}]
     arrays = [np.eye(2, 3, order="F"), np.arange(9, dtype=">i2")[::2], np.empty((0, 4), bool)]
-    encoder = Encoder()
-    text = json.dumps(encoder.encode([plain, arrays]), allow_nan=False)
-    found, again = Decoder(memoryview(b"".join(encoder.arrays))).decode(json.loads(text))
+    writer = ValueWriter()
+    text = json.dumps(writer.encode([plain, arrays]), allow_nan=False)
+    found, again = ValueReader(memoryview(b"".join(writer.arrays))).decode(json.loads(text))
     assert repr(found) == repr(plain)
     assert again[0].flags.f_contiguous
     for ours, theirs in zip(again, arrays, strict=True):
@@ -142,7 +153,7 @@ def test_a_foreign_file_is_named_as_such(path, content):
 
 @pytest.mark.parametrize(
     ("field", "value", "cause"),
-    [(1, 2, "newer release"), (2, 2**31, "too large"), (3, 2**60, "too large"), (3, 9, "damaged")],
+    [(1, 3, "newer release"), (2, 2**31, "too large"), (3, 2**60, "too large"), (3, 9, "damaged")],
 )
 def test_a_header_past_our_limits_is_refused(path, field, value, cause):
     content = path.read_bytes()

@@ -69,10 +69,13 @@ class CreditModel(BaseEstimator):
         The input columns, and the levels of those that hold text.
     profile_ : Profile
         The distribution of the training inputs.
+    preparation_ : Preparation or None
+        How a study made the inputs from its files, which scoring repeats. It is None after `fit`.
     """
 
     firm: Any
     date: Any
+    preparation_: Any = None
 
     @property
     def inputs_(self) -> list[Any]:
@@ -117,6 +120,7 @@ class CreditModel(BaseEstimator):
         for name in inputs.columns[~self.schema_.numeric]:
             inputs[name] = pd.Categorical(frame[name])
         self.profile_ = Profile.fit(inputs)
+        self.preparation_ = None
         return Rows(values, firms, dates, frame.index)
 
     def _rows(self, table: Any) -> Rows:

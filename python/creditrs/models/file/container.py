@@ -16,10 +16,10 @@ from creditrs.atomic import replacing
 from creditrs.errors import InputError
 from creditrs.estimators.memory import TooLargeError
 from creditrs.models.base import CreditModel
-from creditrs.models.file.values import Decoder, Encoder, NewerContentError
+from creditrs.models.file.values import NewerContentError, ValueReader, ValueWriter
 
 MAGIC = b"CREDITRS"
-VERSION = 1
+VERSION = 2
 # The magic, the version, the unpacked bytes of JSON and of arrays, and the block's SHA-256.
 HEADER = struct.Struct("<8sIIQ32s")
 MAX_JSON_BYTES = 1 << 24
@@ -29,9 +29,9 @@ _PIECE = 1 << 20
 
 def save(model: CreditModel, path: str | PathLike[str]) -> None:
     """Write a fitted model to `path`, which is replaced only when the new file is complete."""
-    encoder = Encoder()
-    document = {"written_by": _core.__version__, "model": encoder.encode(model)}
-    write_parts(path, document, encoder.arrays)
+    writer = ValueWriter()
+    document = {"written_by": _core.__version__, "model": writer.encode(model)}
+    write_parts(path, document, writer.arrays)
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -54,9 +54,9 @@ def load(path: str | PathLike[str]) -> Any:
     """
     try:
         document, arrays = read_parts(path)
-        decoder = Decoder(arrays)
-        model = decoder.decode(document["model"])
-        if len(decoder.unread) or not isinstance(model, CreditModel):
+        reader = ValueReader(arrays)
+        model = reader.decode(document["model"])
+        if len(reader.unread) or not isinstance(model, CreditModel):
             raise ValueError("its content is not one credit model")
         _try_out(model)
     except (OSError, _Refusal):

@@ -1,19 +1,39 @@
 """The types that a model file can hold. Their names and fields are part of the format.
 
-Files that are already saved must keep opening. So when a class moves, change only its `home`; give
-a changed class a new name and keep the old one readable; and raise the format's version whenever
-an earlier release would misread a new file.
+Files that are already saved must keep opening, so a change to a saved class is recorded here:
+
+- A class moves or is renamed: change its `home`, and keep its key.
+- It gains a field: list the field, and give the value for earlier files in `defaults`.
+- A field is renamed or dropped: map the old name to the new one, or to None, in `renamed`.
+- It is merged into another class, or changes its meaning: move its entry to `ALIASES`.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 
-class Stored(NamedTuple):
-    """A class, the fields that go to its constructor, and those that are set afterwards."""
+@dataclass(frozen=True)
+class Stored:
+    """How one class is saved.
+
+    Attributes
+    ----------
+    home : str
+        Where the class is, as ``module:name``.
+    arguments, attributes : str
+        The fields that go to its constructor, and those that are set afterwards, between spaces.
+    defaults : dict
+        For each field that earlier files lack, the value with which they predict as they did.
+    renamed : dict
+        For each field that only earlier files have, its present name, or None to ignore it.
+    """
 
     home: str
     arguments: str
     attributes: str = ""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    renamed: Mapping[str, str | None] = field(default_factory=dict)
 
     @property
     def fields(self) -> set[str]:
@@ -21,8 +41,17 @@ class Stored(NamedTuple):
         return {*self.arguments.split(), *self.attributes.split()}
 
 
-def _models(home: str, arguments: str, attributes: str = "") -> Stored:
-    return Stored(f"creditrs.models.{home}", arguments, attributes)
+def _models(
+    home: str,
+    arguments: str,
+    attributes: str = "",
+    defaults: Mapping[str, Any] | None = None,
+    renamed: Mapping[str, str | None] | None = None,
+) -> Stored:
+    """Describe a class under `creditrs.models`. The defaults that models share are added."""
+    shared = {name: value for name, value in _SHARED_DEFAULTS.items() if name in attributes.split()}
+    defaults = {**shared, **(defaults or {})}
+    return Stored(f"creditrs.models.{home}", arguments, attributes, defaults, renamed or {})
 
 
 # scikit-learn sets this only after a fit on named columns.
@@ -30,8 +59,11 @@ OPTIONAL = {"feature_names_in_"}
 # A setting of one machine, and results for each training row, which prediction does not need.
 NEVER_SAVED = {"n_jobs", "oob_decision_function_", "embedding_"}
 
+# Format 1 has none of these attributes, which several kinds of model have gained.
+_SHARED_DEFAULTS = {"preparation_": None}
+
 _COLUMNS = "n_features_in_ feature_names_in_"
-_FITTED = "schema_ profile_ day_first_"
+_FITTED = "schema_ profile_ day_first_ preparation_"
 _RATING = "firm date classes scale random_state"
 _RATED = f"{_FITTED} rating_classes_"
 _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
@@ -121,3 +153,7 @@ TYPES = {
         "n_components_ eigenvalues_ residual_variance_ n_connected_components_",
     ),
 }
+
+# Types that are read but no longer written. The `home` of each is the class that took its place,
+# or a function that takes the old fields as arguments and returns an object of today.
+ALIASES: dict[str, Stored] = {}

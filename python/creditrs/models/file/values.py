@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 from pkgutil import resolve_name
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from creditrs import _core
 from creditrs.errors import InputError
-from creditrs.models.file.types import NEVER_SAVED, OPTIONAL, TYPES
+from creditrs.models.file.types import ALIASES, NEVER_SAVED, OPTIONAL, TYPES
 
 DTYPES = frozenset({"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"})
 _NAMES = {stored.home: name for name, stored in TYPES.items()}
@@ -20,7 +21,7 @@ class NewerContentError(ValueError):
     """The file names a type or a field that this release does not know."""
 
 
-class Encoder:
+class ValueWriter:
     """Turns values into JSON, and collects the bytes of their arrays in the order met."""
 
     def __init__(self) -> None:
@@ -63,7 +64,7 @@ class Encoder:
                 f"A model file cannot hold a {kind.__name__}. Save one of creditrs's own models, "
                 "with text or numbers as column names and plain lists or dicts as parameters."
             )
-        held = vars(value)
+        held = {**TYPES[name].defaults, **vars(value)}
         fields = TYPES[name].fields
         unlisted = held.keys() - fields - NEVER_SAVED
         if forgotten := sorted(field for field in unlisted if not field.startswith("_")):
@@ -75,8 +76,8 @@ class Encoder:
         return {name: {field: self.encode(held[field]) for field in saved}}
 
 
-class Decoder:
-    """The inverse of `Encoder`. It builds only the types in the table, from their listed fields."""
+class ValueReader:
+    """The inverse of `ValueWriter`. It builds only the types in the table, from their listed fields."""
 
     def __init__(self, arrays: memoryview) -> None:
         self.unread = arrays
@@ -111,12 +112,17 @@ class Decoder:
         return flat.astype(code).reshape(shape, order=order)
 
     def _record(self, name: str, content: dict[str, Any]) -> Any:
-        stored = TYPES.get(name)
-        if stored is None or content.keys() - stored.fields:
+        stored = TYPES.get(name) or ALIASES.get(name)
+        if stored is None or content.keys() - stored.fields - stored.renamed.keys():
             raise NewerContentError(name)
-        if missing := stored.fields - content.keys() - OPTIONAL:
+        fields = deepcopy(dict(stored.defaults))
+        for saved_as, value in content.items():
+            # A dropped field is decoded too, since its arrays lie among the others.
+            decoded = self.decode(value)
+            if field := stored.renamed.get(saved_as, saved_as):
+                fields[field] = decoded
+        if missing := stored.fields - fields.keys() - OPTIONAL:
             raise ValueError(f"{name} lacks {', '.join(sorted(missing))}")
-        fields = {field: self.decode(value) for field, value in content.items()}
         arguments = {field: fields.pop(field) for field in stored.arguments.split()}
         record = resolve_name(stored.home)(**arguments)
         vars(record).update(fields)
