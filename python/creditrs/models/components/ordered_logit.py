@@ -1,4 +1,4 @@
-"""The ordered logit: from a score to the probabilities of ordered classes."""
+"""Logistic regression for ordered classes, of which two are the usual case."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,7 +6,36 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
+from creditrs.models.components.expansions import Linear
+from creditrs.models.components.ridge import solve_signed
+
 _MAX_STEPS = 50
+
+
+@dataclass(frozen=True)
+class SlopePrior:
+    """What is believed of the slopes before the data: each field is one number, or one a slope.
+
+    A slope is normal around its `mean` with this `deviation`, which is 0 to hold it there. With a
+    sign of +1 it is at least `least`, and with -1 at most ``-least``.
+    """
+
+    deviation: np.ndarray | float
+    signs: np.ndarray | int = 0
+    mean: np.ndarray | float = 0.0
+    least: float = 0.0
+
+
+def fit_logistic(
+    X: np.ndarray, happened: np.ndarray, prior: SlopePrior, weights: np.ndarray | float = 1.0
+) -> Linear:
+    """Fit the log-odds that something `happened`, with a free intercept."""
+    if happened.all() or not happened.any():
+        # Half a case on each side keeps the odds finite.
+        odds = (happened.sum() + 0.5) / ((~happened).sum() + 0.5)
+        return Linear(np.zeros(X.shape[1]), float(np.log(odds)))
+    slopes, cuts = _fit(X, happened.astype(np.intp), np.broadcast_to(weights, len(X)), prior)
+    return Linear(slopes, -float(cuts[0]))
 
 
 @dataclass(frozen=True)
@@ -27,7 +56,7 @@ class OrderedLink:
         The weighted log-likelihood loses ``penalty * |slopes|² / 2``.
         """
         seen = np.bincount(y, minlength=n_classes) > 0
-        slopes, cuts = _newton(X, (seen.cumsum() - 1)[y], weights, penalty)
+        slopes, cuts = _fit(X, (seen.cumsum() - 1)[y], weights, SlopePrior(penalty**-0.5))
         return cls(np.r_[-np.inf, cuts, np.inf][seen.cumsum()[:-1]]), slopes
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
@@ -50,10 +79,27 @@ class OrderedLink:
         return start, parts * ((self.expected(base + step) - start) / step)[:, None]
 
 
-def _newton(
-    X: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float
+def _fit(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: SlopePrior
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Maximise the likelihood of classes that all occur.
+    """Return the likeliest slopes and cuts, for classes that all occur."""
+    deviation, signs, mean = np.broadcast_arrays(prior.deviation, prior.signs, prior.mean, X[0])[:3]
+    # Each slope is measured from its bound, in units of its prior deviation.
+    origin = np.where(deviation > 0, signs * prior.least, mean)
+    centre = (mean - origin) / np.where(deviation > 0, deviation, 1)
+    slopes, cuts = _newton(X * deviation, X @ origin, y, weights, centre, signs)
+    return origin + slopes * deviation, cuts
+
+
+def _newton(
+    X: np.ndarray,
+    offsets: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    centre: np.ndarray,
+    signs: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Maximise the likelihood less ``|slopes - centre|² / 2``, by Newton steps that keep `signs`.
 
     With a and b the distances from the score to a class's upper and lower cut, its probability is
     ``expit(a) * expit(-b) * (1 - exp(b - a))``, whose last factor depends on the cuts alone.
@@ -63,7 +109,7 @@ def _newton(
     gaps = np.diff(np.eye(n_cuts), axis=0)
 
     def distances(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        edges, scores = np.r_[-np.inf, theta[p:], np.inf], X @ theta[:p]
+        edges, scores = np.r_[-np.inf, theta[p:], np.inf], X @ theta[:p] + offsets
         return edges[y + 1] - scores, edges[y] - scores
 
     def loss(theta: np.ndarray) -> float:
@@ -72,17 +118,17 @@ def _newton(
             return np.inf
         a, b = distances(theta)
         fit = weights @ (log_expit(a) + log_expit(-b)) + totals[1:-1] @ np.log(-np.expm1(-widths))
-        return penalty * theta[:p] @ theta[:p] / 2 - fit
+        return ((theta[:p] - centre) ** 2).sum() / 2 - fit
 
-    theta = np.r_[np.zeros(p), logit(totals.cumsum()[:-1] / totals.sum())]
-    current = loss(theta)
+    theta = np.r_[np.zeros(p), logit(totals.cumsum()[:-1] / totals.sum()) + offsets.mean()]
+    current, bounds = loss(theta), np.r_[signs, np.zeros(n_cuts)]
     for _ in range(_MAX_STEPS):
         a, b = distances(theta)
         above, below = expit(-a), expit(b)
         widths = gaps @ theta[p:]
         spread = np.exp(-widths) / -np.expm1(-widths)
         ascent = np.r_[
-            (weights * (below - above)) @ X - penalty * theta[:p],
+            (weights * (below - above)) @ X - (theta[:p] - centre),
             np.bincount(y, weights * above)[:-1] - np.bincount(y, weights * below)[1:],
         ]
         ascent[p:] += (totals[1:-1] * spread) @ gaps
@@ -94,8 +140,9 @@ def _newton(
         cross = -(X.T @ curve)[:, 1:-1]
         among = np.diag(curve.sum(axis=0)[1:-1])
         among += gaps.T * (totals[1:-1] * spread * (1 + spread)) @ gaps
-        hessian = np.block([[scaled.T @ scaled + penalty * np.eye(p), cross], [cross.T, among]])
-        step = np.linalg.solve(hessian + 1e-10 * np.eye(len(theta)), ascent)
+        hessian = np.block([[scaled.T @ scaled + np.eye(p), cross], [cross.T, among]])
+        hessian += 1e-10 * np.eye(len(theta))
+        step = solve_signed(hessian, hessian @ theta + ascent, bounds) - theta
         if step @ ascent < 1e-9 * totals.sum():
             break
         while (trial := loss(theta + step)) > current:

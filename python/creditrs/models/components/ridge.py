@@ -48,22 +48,30 @@ class Ridge:
         A scale of 0 leaves its column out. A sign of +1 or -1 keeps a coefficient on that side.
         """
         coefficients = np.zeros(len(scales))
-        signs = coefficients if signs is None else signs
-        free, bound = (np.flatnonzero((scales > 0) & mask) for mask in (signs == 0, signs != 0))
-        # With the signed coefficients last, a corner of the factor is their own small problem.
-        used, last = np.r_[free, bound], slice(len(free), None)
-        if not len(used):
-            return coefficients
-        whole = len(free) == len(scales)
-        system = self.gram.copy() if whole else self.gram[used].take(used, axis=1)
+        used = np.flatnonzero(scales > 0)
+        system = self.gram[used].take(used, axis=1)
         system.flat[:: len(used) + 1] += penalty / scales[used] ** 2
-        lower = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-        half = solve_triangular(lower, self.moments[used], lower=True, check_finite=False)
-        if len(bound):
-            corner = lower[last, last].T * signs[bound]
-            sizes = nnls(corner, half[last], maxiter=100 * len(bound))[0]
-            half[last] = corner @ sizes
-        coefficients[used] = solve_triangular(lower.T, half, check_finite=False)
-        if len(bound):
-            coefficients[bound] = signs[bound] * sizes
+        bounds = np.zeros(len(used)) if signs is None else signs[used]
+        coefficients[used] = solve_signed(system, self.moments[used], bounds)
         return coefficients
+
+
+def solve_signed(system: np.ndarray, moments: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """Minimise ``x @ system @ x / 2 - x @ moments``, keeping each x on the side of its sign."""
+    # With the signed coefficients last, a corner of the factor is their own small problem.
+    order = np.argsort(signs != 0, kind="stable")
+    last = slice(np.count_nonzero(signs == 0), None)
+    bound, result = order[last], np.zeros(len(order))
+    if not len(order):
+        return result
+    system = system[order].take(order, axis=1) if len(bound) else system
+    lower = cholesky(system.T, lower=True, check_finite=False)
+    half = solve_triangular(lower, moments[order], lower=True, check_finite=False)
+    if len(bound):
+        corner = lower[last, last].T * signs[bound]
+        sizes = nnls(corner, half[last], maxiter=100 * len(bound))[0]
+        half[last] = corner @ sizes
+    result[order] = solve_triangular(lower.T, half, check_finite=False)
+    if len(bound):
+        result[bound] = signs[bound] * sizes
+    return result

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from creditrs.estimators.ranks import PercentileRanker
 from creditrs.models.base import Rows
 from creditrs.models.features.gaps import GapFiller
+from creditrs.models.features.levels import one_hot
 from creditrs.models.features.pairs import Pairs
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.timeline import Timeline
@@ -146,7 +147,7 @@ class Features:
 
     def _of_batch(self, rows: Rows, at: np.ndarray) -> np.ndarray:
         values = rows.values
-        flags = values[:, self.texts[0]] == self.texts[1]
+        flags = one_hot(values, self.texts)
         others = [np.isnan(values[:, self.gaps])[at], flags[at]]
         scores, fill = self.scores(values), self.filler or np.nan_to_num
         if not self.history:

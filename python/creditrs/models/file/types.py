@@ -96,7 +96,7 @@ TYPES = {
     ),
     "gap-filler": _models("features.gaps:GapFiller", "columns precision"),
     "derived-ratios": _models("features.pairs:Pairs", "kinds left right units"),
-    "forest-score": _models("rating.scorer:ForestScore", "trees columns values"),
+    "forest-score": _models("components.forest:Forest", "trees columns values"),
     # Change models
     "change": _models("change.model:ChangeModel", _CHANGE, _SIGNALLED),
     "forest-change": _models("change.baselines:ForestChangeModel", _CHANGE, _SIGNALLED),

@@ -1,20 +1,20 @@
 """The scores that `RatingModel` chooses among, all fitted at once on one set of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.models.base import Rows
 from creditrs.models.components.expansions import KernelExpansion, Linear, rbf_kernel
+from creditrs.models.components.forest import Forest
 from creditrs.models.components.ridge import Ridge
 from creditrs.models.components.sampling import firm_weights, normal_scores, spread_over_firms
 from creditrs.models.features.ranked import CURRENT, LASTING, SPREAD, TYPICAL, Features
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.screening import Screening
-from creditrs.models.rating.scorer import PIECES, ForestScore, Scorer, bend, bent_from, stretched
+from creditrs.models.rating.scorer import PIECES, Scorer, bend, bent_from, stretched
 
 
 class Prior(NamedTuple):
@@ -62,7 +62,7 @@ class Candidates:
     curves: np.ndarray
     pulls: np.ndarray
     offsets: np.ndarray
-    forest: ForestScore | None
+    forest: Forest | None
 
     @classmethod
     def fit(
@@ -136,8 +136,7 @@ class Candidates:
         pulls, forest = self.pulls @ shares, None
         kernel = KernelExpansion(self.landmarks, pulls, 0.0, _GAMMA) if pulls.any() else None
         if self.forest and shares[-1]:
-            values = shares[-1] * self.forest.values
-            forest = ForestScore(self.forest.trees, self.forest.columns, values)
+            forest = replace(self.forest, values=shares[-1] * self.forest.values)
         return Scorer(self.features, curves, self.stretch, kernel, forest, self.centre)
 
 
@@ -168,23 +167,25 @@ def _forest(
     directions: np.ndarray,
     trees: int,
     seed: int,
-) -> ForestScore | None:
+) -> Forest | None:
     """Grow an ordinal forest on the residual's deciles."""
     cuts = np.quantile(residual, np.arange(1, _RESIDUAL_CLASSES) / _RESIDUAL_CLASSES)
     present, classes = np.unique(cuts.searchsorted(residual), return_inverse=True)
     if len(present) < 2 or not len(columns):
         return None
-    forest = CurvatureForestClassifier(
-        trees,
+    return Forest.fit(
+        X,
+        classes,
+        firms,
+        np.bincount(classes, residual) / np.bincount(classes),
+        columns,
+        n_estimators=trees,
         split="curvature",
         alpha=1,
         max_features=min(0.3, 20 / len(columns)),
         min_samples_leaf=max(3, len(X) // 2000),
         ordinal=True,
         monotonic_cst=directions[columns] if directions.any() else None,
-        importance=False,
         random_state=seed,
         max_rows_per_group=4,
-    ).fit(X[:, columns], classes, groups=firms)
-    values = np.bincount(classes, residual) / np.bincount(classes)
-    return ForestScore(forest.trees_, columns, values)
+    )[0]

@@ -9,6 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
 from creditrs.models.base import Rows
+from creditrs.models.components.blend import weigh
+from creditrs.models.components.folds import deal_firms
 from creditrs.models.components.ordered_logit import OrderedLink
 from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
 from creditrs.models.ordered import Classes, GradeModel, Grades, centrality
@@ -119,7 +121,7 @@ class RatingModel(GradeModel):
                 f"Only {n_firms} firms have a rating, and the model needs {MIN_FIRMS} to validate "
                 "on. Add firms, or check the firm column."
             )
-        fold_of = rows.firms[usable] % FOLDS
+        fold_of = deal_firms(rows.firms[usable], FOLDS)
         folds = min(FOLDS, n_firms, -(-_ENOUGH_FIRMS * FOLDS // n_firms))
 
         def fit(fold: int) -> Any:
@@ -196,7 +198,6 @@ def _blend(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray
     variance = ((mixes @ covariance[:-1, :-1]) * mixes).sum(axis=1)
     explained = (mixes @ covariance[:-1, -1]).clip(0) ** 2 / (variance + 1e-12)
     evidence = -weights.sum() / 2 * np.log((1 - explained).clip(1e-9))
-    belief = np.exp(evidence - evidence.max()) * np.repeat(_FOREST_PRIOR, len(smooth))
-    shares = belief @ mixes / belief.sum()
+    shares = weigh(mixes, evidence, np.repeat(_FOREST_PRIOR, len(smooth)))
     shares[shares < _LEAST_SHARE] = 0
     return shares / shares.sum()

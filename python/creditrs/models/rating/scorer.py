@@ -6,11 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from creditrs import _core
 from creditrs.models.base import Rows
 from creditrs.models.components.expansions import KernelExpansion, Linear
+from creditrs.models.components.forest import Forest
 from creditrs.models.features.ranked import Features
-from creditrs.runtime import job
 from creditrs.threads import map_threads, one_blas_thread
 
 # A curve is straight between the quartiles of a normal score.
@@ -26,29 +25,6 @@ def bend(X: np.ndarray, curved: int) -> np.ndarray:
 def bent_from(width: int, curved: int) -> np.ndarray:
     """For each column of `bend`'s result, the feature that it comes from."""
     return np.r_[np.arange(width), np.tile(np.arange(curved), PIECES)]
-
-
-@dataclass(frozen=True)
-class ForestScore:
-    """Trees on some of the features, and the score of each of their classes."""
-
-    trees: _core.Trees
-    columns: np.ndarray
-    values: np.ndarray
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        """Score each row."""
-        chances = self.trees.predict(X.take(self.columns, axis=1), job(None))
-        return Linear(self.values, 0.0)(chances)
-
-    def attribute(self, X: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return the mean training score, and exact tree Shapley values for all features."""
-        parts = np.zeros(X.shape)
-        inputs = X.take(self.columns, axis=1)
-        base, parts[:, self.columns] = self.trees.shap_values(
-            inputs, self.values.tolist(), job(None)
-        )
-        return base, parts
 
 
 @dataclass(frozen=True)
@@ -69,7 +45,7 @@ class Scorer:
     curves: Linear
     stretch: np.ndarray
     kernel: KernelExpansion | None
-    forest: ForestScore | None
+    forest: Forest | None
     centre: np.ndarray
 
     def __call__(self, rows: Rows) -> np.ndarray:
