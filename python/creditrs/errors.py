@@ -1,8 +1,16 @@
 """The error for input that a user can correct, and how its message names a setting."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 _NO_VALUE: Any = object()
+_QUOTED = "|".join(rf"{quote}(?:[^{quote}\\]|\\.)*{quote}" for quote in "'\"")
+# What `setting` writes. A backtick inside a quoted value does not end the mark.
+SETTING_MARK = re.compile(rf"`(?P<name>[a-z_]+)(?:=(?P<value>(?:{_QUOTED}|[^`'\"])+))?`")
+
+# Rewrites one mark for its reader.
+Spelling = Callable[[re.Match[str]], str]
 
 
 class InputError(ValueError):
@@ -28,3 +36,8 @@ def setting(name: str, value: Any = _NO_VALUE) -> str:
     `firm='Ticker Symbol'`
     """
     return f"`{name}`" if value is _NO_VALUE else f"`{name}={value!r}`"
+
+
+def as_written(mark: re.Match[str]) -> str:
+    """Leave a setting's mark as it is, which suits a Python caller."""
+    return mark[0]

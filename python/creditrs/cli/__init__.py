@@ -6,11 +6,18 @@ from typing import Any
 import click
 
 from creditrs._core import __version__
+from creditrs.cli.commands.demo import demo
+from creditrs.cli.commands.distress import distress
+from creditrs.cli.commands.panel import panel
+from creditrs.cli.commands.predict import predict
+from creditrs.cli.commands.rate import rate
+from creditrs.cli.commands.watch import watch
 from creditrs.cli.console import BadInput
-from creditrs.cli.studies import demo, distress, rate, watch
-from creditrs.cli.tables import panel, predict
+from creditrs.cli.flags import with_flags
 from creditrs.errors import InputError
 
+# In the order that the help lists them.
+COMMANDS = [demo, rate, watch, distress, predict, panel]
 _INTERRUPTED = 130
 
 
@@ -33,12 +40,12 @@ class _Commands(click.Group):
         except Exception as error:
             if ctx.params["traceback"]:
                 raise
-            raise _explained(error) from error
+            raise _explained(error, self.commands[ctx.invoked_subcommand or ""]) from error
 
 
-def _explained(error: Exception) -> click.ClickException:
+def _explained(error: Exception, command: click.Command) -> click.ClickException:
     if isinstance(error, InputError):
-        return BadInput(str(error))
+        return BadInput(with_flags(str(error), command))
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
         return BadInput(f"{where}{error.strerror}. Check the path, its permissions and free space.")
@@ -51,13 +58,13 @@ def _explained(error: Exception) -> click.ClickException:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    click.echo(f"Warning: {with_flags(str(message))}", err=True)
 
 
 @click.group(
     "creditrs",
     cls=_Commands,
-    commands=[demo, rate, watch, distress, predict, panel],
+    commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="creditrs %(version)s")

@@ -10,16 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from creditrs.cli.flags import with_flags
 from creditrs.errors import InputError
 
 if TYPE_CHECKING:
-    from creditrs.studies.engine.result import StudyResult
-
-# The findings that the terminal shows. The rest are left to the report.
-_TOPICS = {
-    *("Groups", "Unseen firms", "Later dates", "Random split", "Watchlist", "Cautions"),
-    *("Firms not named", "No clear skill", "Few firms", "Few events", "Unusually good"),
-}
+    import pandas as pd
 
 
 class BadInput(click.ClickException):
@@ -63,32 +58,25 @@ def progress_bar(first: str) -> Iterator[Callable[..., None]]:
 
 
 def say(text: str, indent: str = "") -> None:
-    """Print a line. A name from a file can neither steer the terminal nor fail to encode."""
-    text = "".join(c if c.isprintable() else " " for c in text)
+    """Print a line, with its settings spelt as flags.
+
+    A name from a file can neither steer the terminal nor fail to encode.
+    """
+    text = "".join(c if c.isprintable() else " " for c in with_flags(text))
     encoding = sys.stdout.encoding or "utf-8"
     text = text.encode(encoding, "replace").decode(encoding)
     if indent and sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, 100)
-        text = f"\n{indent}".join(textwrap.wrap(text, width - len(indent)))
+        lines = textwrap.wrap(text, width - len(indent), break_on_hyphens=False)
+        text = f"\n{indent}".join(lines)
     click.echo(indent + text)
 
 
-def say_summary(result: "StudyResult", report: Path) -> None:
-    """End a study with its counts, its main findings and the report's path."""
-    from creditrs.report import summarize
-    from creditrs.report.wording import TITLES, counted
-
-    data, columns = result.data, result.excluded["name"][result.excluded["kind"] == "column"]
-    say(
-        f"{TITLES[result.kind]}: {len(data.frame):,} of {counted(data.n_rows, 'row')} and "
-        f"{counted(len(data.inputs), 'input')} used."
-    )
-    if len(columns):
-        more = f" and {len(columns) - 8} more" if len(columns) > 8 else ""
-        say(f"Columns left out: {', '.join(map(str, columns.head(8)))}{more}.", "  ")
-    for note in data.notes:
-        say(note, "  ")
-    for finding in summarize(result):
-        if finding.topic in _TOPICS:
-            say(finding.text, "  ")
-    say(f"Report: {report}")
+def say_rows(used: str, frame: "pd.DataFrame", excluded: "pd.DataFrame") -> None:
+    """Count the rows that were used, and give the commonest reasons for leaving others out."""
+    for note in frame.attrs.get("notes", []):
+        say(note)
+    reasons = excluded["reason"][excluded["kind"] == "row"]
+    say(f"{used}: {len(frame):,}. Left out: {len(reasons):,}.")
+    for reason, count in reasons.value_counts().head(5).items():
+        say(f"{count:,}: {reason}", "  ")

@@ -1,4 +1,8 @@
-"""Options that commands share. Each is named as the argument of the function that it goes to."""
+"""Options that several commands share.
+
+Each is named as the argument of the function that it goes to. That name is all that passes it on,
+and all that `creditrs.cli.flags` needs to spell it in messages.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,12 +14,6 @@ Decorator = Callable[[Any], Any]
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(path_type=Path, readable=False)
-
-# What `data.sources.load` takes and a study passes on as `panel`.
-_PANEL = (
-    *("sheet", "encoding", "decimal", "rename", "market", "market_value", "sector"),
-    *("issues", "agency", "lag"),
-)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -34,21 +32,9 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, (), {})}
 
 
-def for_study(options: dict[str, Any]) -> dict[str, Any]:
-    """Turn a command's options into a study's arguments."""
-    arguments = given(options)
-    panel = {name: arguments.pop(name) for name in _PANEL if name in arguments}
-    return arguments | given({"panel": panel})
-
-
-def _comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    """Read A,B,C."""
     return None if text is None else [part.strip() for part in text.split(",")]
-
-
-def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
-    if text is None or text.lower() in ("bands", "notches"):
-        return text and text.lower()
-    return int(text) if text.isdecimal() else _comma_list(ctx, param, text)
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -89,7 +75,14 @@ def mapping(flag: str, name: str, form: str, text: str, parse: Any = _pairs) -> 
     )
 
 
+def table_out(suffix: str) -> Decorator:
+    """Make the option that says where a command writes its one table."""
+    text = f"Where to write.  [default: FILE's name + -{suffix}.csv, in this folder]"
+    return click.option("--out", type=OUTPUT, metavar="FILE.csv", help=text)
+
+
 file = click.argument("file", type=INPUT)
+files = click.argument("files", type=INPUT, nargs=-1, required=True, metavar="FILE...")
 rating = column("--rating", "The ratings: a column of --ratings if that is given, else of FILE.")
 firm = column("--firm", "Identifies the firm, so that firms can be held out whole.")
 date = column("--date", "The date of each row.")
@@ -105,6 +98,7 @@ seed = click.option(
 )
 folder = click.option(
     "--out",
+    "folder",
     type=OUTPUT,
     metavar="DIR",
     default="out",
@@ -156,7 +150,7 @@ def joining(required: bool = False) -> Decorator:
         click.option(
             "--scale",
             metavar="A,B,...",
-            callback=_comma_list,
+            callback=comma_list,
             help="The grades of an internal scale, best first.",
         ),
     )
@@ -178,27 +172,10 @@ study = together(
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
 
-grading = together(
-    click.option(
-        "--classes",
-        metavar="CHOICE",
-        callback=_classes,
-        help="A number of balanced groups, 'bands', 'notches', or each class's worst grade, as in "
-        "A-,BBB-,BB-.  [default: 5]",
-    ),
-    mapping("--category", "categories", "COL=NAME", "The category of a ratio, such as leverage."),
-    mapping(
-        "--monotonic",
-        "monotonic",
-        "COL=+1|-1",
-        "More of the column is never worse (+1), or never better (-1).",
-        _signs,
-    ),
-    click.option(
-        "--permutations",
-        "n_permutations",
-        type=int,
-        metavar="N",
-        help="Shuffles of the null test.  [default: 200]",
-    ),
+signs = mapping(
+    "--monotonic",
+    "monotonic",
+    "COL=+1|-1",
+    "More of the column is never worse (+1), or never better (-1).",
+    _signs,
 )

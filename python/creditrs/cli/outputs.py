@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 from creditrs.errors import InputError
 
 if TYPE_CHECKING:
-    from creditrs.studies.engine.result import Kind
+    import pandas as pd
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".dta", ".arff", ".creditrs", ".html", ".json")
 
 
 def input_files(options: dict[str, Any]) -> list[Path]:
     """List the files that a command's options name."""
-    named = [options.get("ratings"), options.get("issues"), *options.get("market", ())]
-    return [path for path in named if path]
+    repeated = (value if isinstance(value, tuple) else (value,) for value in options.values())
+    return [value for values in repeated for value in values if isinstance(value, Path)]
 
 
-def check_study_folder(folder: Path, kind: "Kind", inputs: Iterable[Path] = ()) -> None:
+def check_study_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot take the study, or where it would replace one of `inputs`."""
     from creditrs.report.folder import TABLES, check_folder
 
@@ -45,6 +45,15 @@ def table_paths(out: Path, companions: Iterable[str], inputs: list[Path]) -> lis
         if not path.is_file() or not os.access(path, os.W_OK):
             raise InputError(f"{path} is not a file that you can replace. Choose another --out.")
     return paths
+
+
+def write_tables(paths: list[Path], *tables: "pd.DataFrame") -> None:
+    """Write each table to its path from `table_paths`."""
+    from creditrs.report.spreadsheets import write_csv
+
+    paths[0].parent.mkdir(parents=True, exist_ok=True)
+    for path, table in zip(paths, tables, strict=True):
+        write_csv(table, path)
 
 
 def _overwrites(path: Path) -> InputError:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from creditrs.atomic import replacing
-from creditrs.errors import InputError
+from creditrs.errors import InputError, Spelling, as_written
 from creditrs.report.spreadsheets import write_csv
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def check_folder(folder: Path, kind: "Kind") -> None:
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(
-            f"{existing} is not a folder that you can write to. Choose another (--out)."
+            f"{existing} is not a folder that you can write to. Choose another `folder`."
         )
     names = [MANIFEST, REPORT, MODEL, *(f"{table}.csv" for table in TABLES[kind])]
     _refuse_foreign(folder, names, _earlier_files(folder))
@@ -58,7 +58,7 @@ def group_folders(groups: Iterable[str]) -> dict[str, str]:
     return folders
 
 
-def write_study(result: "StudyResult", folder: Path) -> Path:
+def write_study(result: "StudyResult", folder: Path, spell: Spelling = as_written) -> Path:
     """Write every file aside, then swap them all in. Return the report's path."""
     check_folder(folder, result.kind)
     folder.mkdir(parents=True, exist_ok=True)
@@ -116,7 +116,7 @@ def _refuse_foreign(folder: Path, names: list[str], earlier: list[str]) -> None:
         if os.path.lexists(path):
             raise InputError(
                 f"{path} is in the way, and no creditrs study wrote it. "
-                "Move it, or choose another folder (--out)."
+                "Move it, or choose another `folder`."
             )
 
 

@@ -1,4 +1,4 @@
-"""The commands that write one table."""
+"""`creditrs predict`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,21 +6,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from creditrs.cli import options
-from creditrs.cli.console import blaming, progress_bar, say
-from creditrs.cli.outputs import input_files, table_paths
+from creditrs.cli.console import blaming, progress_bar, say, say_rows
+from creditrs.cli.outputs import input_files, table_paths, write_tables
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def _out(suffix: str) -> options.Decorator:
-    text = f"Where to write.  [default: FILE's name + -{suffix}.csv, in this folder]"
-    return click.option("--out", type=options.OUTPUT, metavar="FILE.csv", help=text)
-
-
 @click.command()
 @click.argument("model", type=options.INPUT)
-@options.together(options.file, _out("scored"))
+@options.together(options.file, options.table_out("scored"))
 @click.option(
     "--reasons", type=click.IntRange(0), metavar="N", help="Reasons for each row.  [default: 3]"
 )
@@ -49,8 +44,8 @@ def predict(
             scores = score_table(fitted, frame, **options.given({"reasons": reasons}))
             drift = drift_table(fitted, frame)
     excluded = recorded(frame)
-    _write(paths, scores.rename_axis("row").reset_index(), drift, excluded)
-    _say_rows("Rows scored", frame, excluded)
+    write_tables(paths, scores.rename_axis("row").reset_index(), drift, excluded)
+    say_rows("Rows scored", frame, excluded)
     say(f"Rows outside the training data: {scores['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]
     say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
@@ -58,30 +53,6 @@ def predict(
         say(f"{row.feature}: {row.drift} (stability index {row.psi:.2f})", "  ")
     say(f"Drift: {paths[1]}")
     say(f"Predictions: {paths[0]}")
-
-
-@click.command()
-@options.together(options.file, options.rating, options.firm, options.date, _out("panel"))
-@options.months("--horizon", "Take the rating in force this long after publication.  [default: 3]")
-@options.together(options.joining(required=True), options.reading)
-def panel(file: Path, out: Path | None, **given: Any) -> None:
-    """Join ratios to a history of ratings, for inspection.
-
-    Each row of FILE gets the rating in force a horizon after its figures became public. The rows
-    that get none are listed, with reasons, in a second file.
-    """
-    from creditrs.data.excluded import recorded
-    from creditrs.data.sources import load
-
-    inputs = [file, *input_files(given)]
-    paths = table_paths(out or Path(f"{file.stem}-panel.csv"), ["excluded"], inputs)
-    with progress_bar("Joining"), blaming(*inputs):
-        frame = load(file, **options.given(given)).frame
-    excluded = recorded(frame)
-    _write(paths, frame, excluded)
-    _say_rows("Rows with a rating", frame, excluded)
-    say(f"Left out: {paths[1]}")
-    say(f"Panel: {paths[0]}")
 
 
 def _rows_to_score(file: Path, model: Any, given: dict[str, Any]) -> "pd.DataFrame":
@@ -94,20 +65,3 @@ def _rows_to_score(file: Path, model: Any, given: dict[str, Any]) -> "pd.DataFra
     if source.rating is not None and hasattr(model, "rating"):
         source.frame[model.rating] = source.frame[source.rating]
     return source.frame
-
-
-def _say_rows(used: str, frame: "pd.DataFrame", excluded: "pd.DataFrame") -> None:
-    for note in frame.attrs.get("notes", []):
-        say(note)
-    reasons = excluded["reason"][excluded["kind"] == "row"]
-    say(f"{used}: {len(frame):,}. Left out: {len(reasons):,}.")
-    for reason, count in reasons.value_counts().head(5).items():
-        say(f"{count:,}: {reason}", "  ")
-
-
-def _write(paths: list[Path], *tables: "pd.DataFrame") -> None:
-    from creditrs.report.spreadsheets import write_csv
-
-    paths[0].parent.mkdir(parents=True, exist_ok=True)
-    for path, table in zip(paths, tables, strict=True):
-        write_csv(table, path)

@@ -1,0 +1,1 @@
+"""One file a command. Each is listed in `creditrs.cli`."""

@@ -1,0 +1,36 @@
+"""`creditrs panel`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from creditrs.cli import options
+from creditrs.cli.console import blaming, progress_bar, say, say_rows
+from creditrs.cli.outputs import input_files, table_paths, write_tables
+
+
+@click.command()
+@options.together(
+    options.file, options.rating, options.firm, options.date, options.table_out("panel")
+)
+@options.months("--horizon", "Take the rating in force this long after publication.  [default: 3]")
+@options.together(options.joining(required=True), options.reading)
+def panel(file: Path, out: Path | None, **given: Any) -> None:
+    """Join ratios to a history of ratings, for inspection.
+
+    Each row of FILE gets the rating in force a horizon after its figures became public. The rows
+    that get none are listed, with reasons, in a second file.
+    """
+    from creditrs.data.excluded import recorded
+    from creditrs.data.sources import load
+
+    inputs = [file, *input_files(given)]
+    paths = table_paths(out or Path(f"{file.stem}-panel.csv"), ["excluded"], inputs)
+    with progress_bar("Joining"), blaming(*inputs):
+        frame = load(file, **options.given(given)).frame
+    excluded = recorded(frame)
+    write_tables(paths, frame, excluded)
+    say_rows("Rows with a rating", frame, excluded)
+    say(f"Left out: {paths[1]}")
+    say(f"Panel: {paths[0]}")

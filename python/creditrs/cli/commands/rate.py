@@ -1,0 +1,48 @@
+"""`creditrs rate`."""
+
+from typing import Any
+
+import click
+
+from creditrs.cli import options
+from creditrs.cli.study import require_columns, study_files
+
+
+def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    if text is None or text.lower() in ("bands", "notches"):
+        return text and text.lower()
+    return int(text) if text.isdecimal() else options.comma_list(ctx, param, text)
+
+
+@click.command()
+@options.together(options.files, options.rating, options.firm, options.date)
+@options.months(
+    "--horizon", "Predict the rating this far ahead.  [default: 3 with --ratings, else 0]"
+)
+@click.option(
+    "--classes",
+    metavar="CHOICE",
+    callback=_classes,
+    help="A number of balanced groups, 'bands', 'notches', or each class's worst grade, as in "
+    "A-,BBB-,BB-.  [default: 5]",
+)
+@options.mapping(
+    "--category", "categories", "COL=NAME", "The category of a ratio, such as leverage."
+)
+@click.option(
+    "--permutations",
+    "n_permutations",
+    type=int,
+    metavar="N",
+    help="Shuffles of the null test.  [default: 200]",
+)
+@options.together(options.signs, options.as_published, options.study)
+@options.together(options.joining(), options.reading)
+def rate(**given: Any) -> None:
+    """Select ratios, test on unseen firms, and fit a rating model.
+
+    FILE has one row a firm and date: CSV, Excel, Parquet, Stata, SAS or ARFF. Its ratings are in
+    the column --rating, or in the file --ratings.
+    """
+    require_columns(given, "rating")
+    study_files("rating", **given)

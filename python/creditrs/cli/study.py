@@ -1,0 +1,66 @@
+"""What every command that runs a study does, whatever its kind."""
+
+import inspect
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import creditrs
+from creditrs.cli import options
+from creditrs.cli.console import blaming, progress_bar, say
+from creditrs.cli.flags import spelling
+from creditrs.cli.outputs import check_study_folder, input_files
+
+if TYPE_CHECKING:
+    from creditrs.studies.engine.result import StudyResult
+
+
+def require_columns(given: dict[str, Any], *names: str) -> None:
+    """Ask for columns that only a ratings file's layout could otherwise give."""
+    missing = [f"--{name}" for name in names if given[name] is None]
+    if missing and not given["ratings"]:
+        raise click.UsageError(f"Missing option {', '.join(missing)}. Name the column of FILE.")
+
+
+def study_files(kind: str, files: tuple[Path, ...], folder: Path, **given: Any) -> None:
+    """Run ``creditrs.<kind>_study`` on a command's files, once `folder` is known to be usable."""
+    inputs = [*files, *input_files(given)]
+    check_study_folder(folder, kind, inputs)
+    with blaming(*inputs):
+        study_table(kind, list(files) if files[1:] else files[0], folder, **given)
+
+
+def study_table(
+    kind: str, table: Any, folder: Path, spelt_as: click.Command | None = None, **given: Any
+) -> "StudyResult":
+    """Run a study, write it to `folder`, and sum it up.
+
+    The report names the flags of the command `spelt_as`, by default the one that is running.
+    """
+    from creditrs.report.folder import write_study
+
+    study = getattr(creditrs, f"{kind}_study")
+    with progress_bar("Reading") as show:
+        result = study(table, progress=show, **_arguments(study, options.given(given)))
+        show("Writing the report")
+        report = write_study(result, folder, spelling(spelt_as))
+    _say_summary(result)
+    say(f"Report: {report}")
+    return result
+
+
+def _arguments(study: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """Pass options on by name. Those that the study does not name are about its files."""
+    named = inspect.signature(study).parameters
+    panel = {name: value for name, value in given.items() if name not in named}
+    return {name: given[name] for name in given if name in named} | options.given({"panel": panel})
+
+
+def _say_summary(result: "StudyResult") -> None:
+    from creditrs.report.summary import summary
+
+    opening, *details = summary(result)
+    say(opening)
+    for line in details:
+        say(line, "  ")
