@@ -83,7 +83,7 @@ def test_rating_signals_follow_one_agency(panel):
     ).assign(**panel.iloc[0].drop(["date", "rating", "agency"]))
     model = ChangeModel(*ROLES, n_estimators=2).fit(panel)
     signals = model.signals_
-    raw = (signals(model._rows(rows)) * signals.sizes + signals.means)[:, GAPS:LEADING]
+    raw = (signals(model.read_rows(rows)) * signals.sizes + signals.means)[:, GAPS:LEADING]
     assert_allclose(raw[:, 1], [0, 0, 1, np.exp(-1)], atol=1e-12)
     assert_allclose(raw[:, 2], 0, atol=1e-12)
     assert_allclose(np.sinh(raw[:, 6]), [0, -6, 5, 5], atol=1e-12)

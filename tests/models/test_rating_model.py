@@ -85,7 +85,7 @@ def test_the_fit_depends_on_neither_row_order_firm_names_nor_threads(small):
 def test_history_features_match_plain_means(small):
     model, frame, _ = small
     features = model.scorer_.features
-    X, j = features(model._rows(frame)), features.numbers.tolist().index(len(RATIOS))
+    X, j = features(model.read_rows(frame)), features.numbers.tolist().index(len(RATIOS))
     knots, ranks = features.ranker.knots_[j], features.ranker.ranks_[j]
     scores = pd.Series(ndtri(np.interp(frame.divyield, knots, ranks).clip(0.025, 0.975)))
     for at, row in frame.head(40).iterrows():

@@ -11,14 +11,14 @@ from creditrs.models.distress.baselines import LogisticDistressModel
 from creditrs.models.ordered import GradeModel
 from creditrs.models.rating.baselines import ForestRatingModel
 from creditrs.models.scoring import moves
-from creditrs.models.scoring.moves import NO_MOVE, class_names, find_moves
+from creditrs.models.scoring.moves import NO_MOVE, find_moves
 from creditrs.models.scoring.reasons import Reasons
 from saved_models.make import KINDS, fitted, panel
 
 
 def predicted(model, frame):
     classes = model.predict(frame)
-    return class_names(model)[classes.astype(int)] if classes.dtype == bool else classes.to_numpy()
+    return model.outcomes[classes.astype(int)] if classes.dtype == bool else classes.to_numpy()
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -60,8 +60,22 @@ class Rows:
         return Rows(values, self.firms[rows], dates, self.index[rows])
 
 
+@dataclass(frozen=True)
+class EffectWording:
+    """How an input's effect is told: a phrase for each direction, in which ``{}`` is its size."""
+
+    better: str
+    worse: str
+    # An effect of one, as `explain` gives it, is told as this many units of harm.
+    harm: float = 1.0
+
+
 class CreditModel(BaseEstimator):
-    """The base of the models that take a frame. Subclasses have `firm` and `date` parameters.
+    """The base of the models that take a frame.
+
+    A subclass has `firm` and `date` parameters, and gives `outcomes`, `wording`, `_probabilities`,
+    `_split` and `_choose`. Scoring and studies then use it through the public methods alone:
+    `read_rows` reads a table once, and `probabilities`, `effects` and `summarise` take those rows.
 
     Attributes
     ----------
@@ -76,6 +90,8 @@ class CreditModel(BaseEstimator):
     firm: Any
     date: Any
     preparation_: Any = None
+    # Whether the model looks through one good period, so that advice must speak of a lasting move.
+    needs_lasting_moves = False
 
     @property
     def inputs_(self) -> list[Any]:
@@ -86,6 +102,55 @@ class CreditModel(BaseEstimator):
     def uses_history(self) -> bool:
         """Whether predictions look at earlier rows, and so need the firm and date columns."""
         return False
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        """The classes in words, in the order of `predict_proba`'s columns."""
+        raise NotImplementedError
+
+    @property
+    def wording(self) -> EffectWording:
+        """How reasons speak of this model's effects."""
+        raise NotImplementedError
+
+    def read_rows(self, table: Any) -> Rows:
+        """Read a table to predict on. Column order and further columns do not matter."""
+        check_is_fitted(self)
+        frame = as_frame(table)
+        values = self.schema_.values(frame)
+        if not self.uses_history:
+            return Rows(values, np.arange(len(frame)), None, frame.index)
+        dates = row_dates(frame, self.date, self.day_first_)
+        return Rows(values, firm_codes(frame, self.firm), dates, frame.index)
+
+    def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return rows x `outcomes`, or the `wanted` positions, for which the rest are history."""
+        return self._probabilities(rows) if wanted is None else self._of_wanted(rows, wanted)
+
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return the position in `outcomes` that each row of `probabilities` predicts."""
+        return self._choose(probabilities)
+
+    def effects(self, rows: Rows) -> np.ndarray:
+        """Return rows x inputs: each input's part in `explain`."""
+        return self._split(rows)[1]
+
+    def summarise(self, rows: Rows) -> pd.DataFrame:
+        """Return ``predicted`` and a ``p_<outcome>`` column for each outcome."""
+        probabilities = self._probabilities(rows)
+        predicted = {"predicted": self._labelled(self._choose(probabilities))}
+        return pd.DataFrame(predicted | self._chances(probabilities), rows.index)
+
+    def explain(self, frame: Any) -> pd.DataFrame:
+        """Split each row's result into a ``base`` and one part an input, which add up to it.
+
+        The result is `expected_class` for a rating or a change, and the log-odds for distress.
+        What is derived from an input, such as its history, counts toward that input.
+        """
+        rows = self.read_rows(frame)
+        base, parts = self._split(rows)
+        cells = np.column_stack([np.broadcast_to(base, len(rows)), parts])
+        return pd.DataFrame(cells, rows.index, ["base", *self.inputs_], copy=False)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to a file that `creditrs.load` opens."""
@@ -123,21 +188,22 @@ class CreditModel(BaseEstimator):
         self.preparation_ = None
         return Rows(values, firms, dates, frame.index)
 
-    def _rows(self, table: Any) -> Rows:
-        """Read a table to predict on. Column order and further columns do not matter."""
-        check_is_fitted(self)
-        frame = as_frame(table)
-        values = self.schema_.values(frame)
-        if not self.uses_history:
-            return Rows(values, np.arange(len(frame)), None, frame.index)
-        dates = row_dates(frame, self.date, self.day_first_)
-        return Rows(values, firm_codes(frame, self.firm), dates, frame.index)
+    def _probabilities(self, rows: Rows) -> np.ndarray:
+        raise NotImplementedError
 
-    def _explanation(
-        self, rows: Rows, base: Any, parts: np.ndarray, sources: np.ndarray | None = None
-    ) -> pd.DataFrame:
-        """Lay out `explain`'s result. Column j of `parts` counts toward input ``sources[j]``."""
-        if sources is not None:
-            parts = parts @ (sources[:, None] == np.arange(len(self.inputs_)))
-        cells = np.column_stack([np.broadcast_to(base, len(rows)), parts])
-        return pd.DataFrame(cells, rows.index, ["base", *self.inputs_], copy=False)
+    def _of_wanted(self, rows: Rows, wanted: np.ndarray) -> np.ndarray:
+        """Give the probabilities of some rows. A model that reads history can skip the others."""
+        return self._probabilities(rows)[wanted]
+
+    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
+        """Return the base, and rows x inputs, which add up to the result that `explain` splits."""
+        raise NotImplementedError
+
+    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _labelled(self, positions: np.ndarray) -> pd.Categorical:
+        return pd.Categorical.from_codes(positions, self.outcomes.tolist(), ordered=True)
+
+    def _chances(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+        return {f"p_{label}": p for label, p in zip(self.outcomes, probabilities.T, strict=True)}

@@ -12,7 +12,7 @@ from sklearn.base import ClassifierMixin
 from creditrs.credit.classes import RatingClasses
 from creditrs.credit.scales import as_series, read_ratings
 from creditrs.errors import InputError
-from creditrs.models.base import CreditModel, Rows
+from creditrs.models.base import CreditModel, EffectWording, Rows
 
 Classes = int | str | Sequence[Any] | RatingClasses
 
@@ -25,35 +25,25 @@ class OrderedModel(ClassifierMixin, CreditModel):
         """The labels of the classes, in the order of `predict_proba`'s columns."""
         raise NotImplementedError
 
+    @property
+    def outcomes(self) -> np.ndarray:
+        """The labels of the classes."""
+        return self.classes_
+
     def predict_proba(self, frame: Any) -> np.ndarray:
         """Return the probability of each class: rows x `classes_`."""
-        return self._probabilities(self._rows(frame))
+        return self._probabilities(self.read_rows(frame))
 
     def predict(self, frame: Any) -> pd.Series:
         """Return each row's class, as an ordered categorical with the index of `frame`."""
-        rows = self._rows(frame)
+        rows = self.read_rows(frame)
         chosen = self._labelled(self._choose(self._probabilities(rows)))
         return pd.Series(chosen, rows.index, name="predicted")
 
     def expected_class(self, frame: Any) -> pd.Series:
         """Return the probability-weighted position in `classes_`, the first being 0."""
-        rows = self._rows(frame)
+        rows = self.read_rows(frame)
         return pd.Series(expected(self._probabilities(rows)), rows.index, name="expected_class")
-
-    def explain(self, frame: Any) -> pd.DataFrame:
-        """Split `expected_class` into a ``base`` and one part an input, which add up to it.
-
-        What is derived from an input, such as its history, counts toward that input.
-        """
-        rows = self._rows(frame)
-        return self._explanation(rows, *self._split(rows))
-
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        raise NotImplementedError
-
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        """Return the base, and rows x inputs, which add up to the expected class."""
-        raise NotImplementedError
 
     def _choose(self, probabilities: np.ndarray) -> np.ndarray:
         """Take the median class, which has the smallest expected distance from the true one."""
@@ -62,9 +52,6 @@ class OrderedModel(ClassifierMixin, CreditModel):
     def _accuracy(self, frame: Any, actual: np.ndarray, sample_weight: Any) -> float:
         weights = (actual >= 0) * (1 if sample_weight is None else np.asarray(sample_weight))
         return float(np.average(self.predict(frame).cat.codes == actual, weights=weights))
-
-    def _labelled(self, positions: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(positions, self.classes_.tolist(), ordered=True)
 
 
 @dataclass(frozen=True)
@@ -87,11 +74,18 @@ class GradeModel(OrderedModel):
 
     classes: Classes
     scale: Sequence[Any] | None
+    needs_lasting_moves = True
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels of the classes, best first."""
         return np.array(self.rating_classes_.labels, dtype=object)
+
+    @property
+    def wording(self) -> EffectWording:
+        """Effects are told in classes, or in notches where each is a class."""
+        grade = f"the grade by {{:.2f}} {self.rating_classes_.step}"
+        return EffectWording(f"improves {grade}", f"worsens {grade}")
 
     def fit(self, frame: Any, ratings: Any) -> Self:
         """Learn from a table and its ratings.
@@ -134,7 +128,10 @@ class GradeModel(OrderedModel):
         """
         if not 0 < coverage < 1:
             raise InputError(f"coverage is a share between 0 and 1, such as 0.9, not {coverage}.")
-        rows = self._rows(frame)
+        return self.summarise(self.read_rows(frame), coverage)
+
+    def summarise(self, rows: Rows, coverage: float = 0.9) -> pd.DataFrame:
+        """Return what `grade` does, for rows that are read already."""
         probabilities = self._probabilities(rows)
         chosen = self._choose(probabilities)
         inside = centrality(probabilities) >= min(self._least_centrality(coverage), 0.499)
@@ -145,8 +142,7 @@ class GradeModel(OrderedModel):
             "worst": self._labelled(np.maximum(last - inside[:, ::-1].argmax(axis=1), chosen)),
             "expected_class": expected(probabilities),
         }
-        chances = {f"p_{label}": p for label, p in zip(self.classes_, probabilities.T, strict=True)}
-        return pd.DataFrame(columns | chances, rows.index)
+        return pd.DataFrame(columns | self._chances(probabilities), rows.index)
 
     def score(self, frame: Any, ratings: Any, sample_weight: Any = None) -> float:
         """Return the share of rated rows that are predicted in their own class."""

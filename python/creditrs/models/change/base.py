@@ -8,7 +8,7 @@ import pandas as pd
 
 from creditrs.credit.scales import as_series, own_scale, read_ratings
 from creditrs.errors import InputError
-from creditrs.models.base import Rows
+from creditrs.models.base import EffectWording, Rows
 from creditrs.models.change.labels import (
     CHANGES,
     DOWNGRADE,
@@ -56,6 +56,17 @@ class ChangeClassifier(OrderedModel):
     def classes_(self) -> np.ndarray:
         """Downgrade, none and upgrade."""
         return CHANGES.categories.to_numpy(object)
+
+    @property
+    def wording(self) -> EffectWording:
+        """An effect moves the chance of an upgrade less that of a downgrade."""
+        points = "by {:.2f} percentage points"
+        return EffectWording(f"favours an upgrade {points}", f"favours a downgrade {points}", -100)
+
+    def read_rows(self, table: Any, **settings: Any) -> Rows:
+        """Read a table to predict on, with its ratings in any agency's spelling."""
+        spelled = self._with_notches(table) if hasattr(self, "scale_") else table
+        return super().read_rows(spelled, **settings)
 
     def fit(self, frame: Any, changes: Any = None) -> Self:
         """Learn from a panel.
@@ -110,9 +121,6 @@ class ChangeClassifier(OrderedModel):
         frame = require(as_frame(table), [self.rating]).copy(deep=False)
         frame[self.rating] = read_ratings(frame[self.rating], self.scale_)["rating"].array
         return frame
-
-    def _rows(self, table: Any) -> Rows:
-        return super()._rows(self._with_notches(table) if hasattr(self, "scale_") else table)
 
     def _notches(self, rows: Rows) -> np.ndarray:
         return rows.values[:, self.inputs_.index(self.rating)]

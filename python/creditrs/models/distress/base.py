@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from sklearn.base import ClassifierMixin
 
 from creditrs.errors import InputError
-from creditrs.models.base import CreditModel, Rows
+from creditrs.models.base import CreditModel, EffectWording, Rows
 from creditrs.models.distress.training import Training
 from creditrs.parameters import draw_seed
 from creditrs.threads import one_blas_thread
@@ -72,29 +72,45 @@ class DistressClassifier(ClassifierMixin, CreditModel):
         with one_blas_thread():
             return self._keep(self._fit_blend(training), training)
 
+    @property
+    def outcomes(self) -> np.ndarray:
+        """Healthy, then distressed."""
+        return np.array(["healthy", "distressed"], dtype=object)
+
+    @property
+    def wording(self) -> EffectWording:
+        """Effects are told in log-odds."""
+        odds = "the log-odds of distress by {:.2f}"
+        return EffectWording(f"lowers {odds}", f"raises {odds}")
+
     def decision_function(self, frame: Any) -> np.ndarray:
         """Return each row's score: the log-odds of distress."""
-        return self._scores(self._rows(frame))
+        return self._scores(self.read_rows(frame))
 
     def predict_proba(self, frame: Any) -> np.ndarray:
         """Return rows x 2 probabilities: healthy, then distressed."""
-        scores = self.decision_function(frame)
-        return expit(np.column_stack([-scores, scores]))
+        return self._probabilities(self.read_rows(frame))
 
     def predict(self, frame: Any) -> pd.Series:
         """Return true where the probability of distress is above `cutoff_`."""
-        rows = self._rows(frame)
-        return pd.Series(expit(self._scores(rows)) > self.cutoff_, rows.index, name="distressed")
+        rows = self.read_rows(frame)
+        distressed = self._choose(self._probabilities(rows)) == 1
+        return pd.Series(distressed, rows.index, name="distressed")
 
-    def explain(self, frame: Any) -> pd.DataFrame:
-        """Split each row's log-odds into ``base`` and one column for each input."""
-        rows = self._rows(frame)
+    def _probabilities(self, rows: Rows) -> np.ndarray:
+        scores = self._scores(rows)
+        return expit(np.column_stack([-scores, scores]))
+
+    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
+        return (probabilities[:, 1] > self.cutoff_).astype(np.intp)
+
+    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
         base, shares = self.blend_.bias + self.shift_, np.zeros(rows.values.shape)
         for name, part in self.blend_.parts.items() if len(rows) else ():
             part_base, part_shares = part.attribute(rows.values)
             base += self.blend_.weights[name] * part_base
             shares += self.blend_.weights[name] * part_shares
-        return self._explanation(rows, base, shares)
+        return base, shares
 
     def _fit_blend(self, training: Training) -> Blend:
         raise NotImplementedError

@@ -77,7 +77,7 @@ class ValueWriter:
 
 
 class ValueReader:
-    """The inverse of `ValueWriter`. It builds only the types in the table, from their listed fields."""
+    """The inverse of `ValueWriter`. It builds only the listed types, from their listed fields."""
 
     def __init__(self, arrays: memoryview) -> None:
         self.unread = arrays

@@ -7,11 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from creditrs.models.base import Rows
-from creditrs.models.distress.base import DistressClassifier
-from creditrs.models.ordered import GradeModel
 from creditrs.models.profile import number
 from creditrs.models.scoring.reasons import Reasons, largest, percentile
 
@@ -53,14 +50,14 @@ def find_moves(reasons: Reasons, count: int) -> pd.DataFrame:
     found = found.sort_values(["row", "steps", "move"], kind="stable", ignore_index=True)
     return found.assign(
         feature=pd.Series(model.inputs_, dtype=object).to_numpy()[found["feature"]],
-        outcome=class_names(model)[found["outcome"]],
+        outcome=model.outcomes[found["outcome"]],
     )
 
 
 def moves_in_words(reasons: Reasons, count: int) -> np.ndarray:
     """Return a sentence for each row; it is empty for a row that was not searched."""
     found = find_moves(reasons, count)
-    lasts = isinstance(reasons.model, GradeModel) & (reasons.rows.timeline.depth > 0)
+    lasts = reasons.model.needs_lasting_moves & (reasons.rows.timeline.depth > 0)
     words = np.where(_searched(reasons.rows), NO_MOVE, "").astype(object)
     told: dict[int, list[str]] = {}
     records = found.to_numpy(object).tolist()
@@ -76,12 +73,6 @@ def moves_in_words(reasons: Reasons, count: int) -> np.ndarray:
         told.setdefault(row, []).append(f"{' and '.join(clauses)}{gives} {ratios[0][-1]}")
     words[list(told)] = ["; ".join(moves) for moves in told.values()]
     return words
-
-
-def class_names(model: Any) -> np.ndarray:
-    """Return the model's classes in words."""
-    distress = isinstance(model, DistressClassifier)
-    return np.array(["healthy", "distressed"], dtype=object) if distress else model.classes_
 
 
 @dataclass(frozen=True)
@@ -176,14 +167,12 @@ class _Search:
         taken = table.timeline.order[(self.today[which] - own)[copy] + np.arange(len(copy))]
         taken[own] = self.rows[which]
         trial = replace(table.take(taken), firms=copy)
-        moving = np.arange(len(copy)) if isinstance(model, GradeModel) else own
+        moving = np.arange(len(copy)) if model.needs_lasting_moves else own
         paths = copy[moving]
         cells = moving[:, None], self.ratios[which[paths]]
         old, new = trial.values[cells], self._targets(which, shifts)[paths]
         trial.values[cells] = np.where(np.where(shifts[paths] > 0, old < new, old > new), new, old)
-        if isinstance(model, DistressClassifier):
-            return (expit(model._scores(trial)) > model.cutoff_).astype(int)
-        return model._choose(model._probabilities(trial)[own])
+        return model.choose(model.probabilities(trial, own))
 
 
 def _searched(rows: Rows) -> np.ndarray:

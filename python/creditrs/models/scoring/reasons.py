@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.models.base import Rows
-from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.features.schema import require
-from creditrs.models.ordered import GradeModel
 from creditrs.models.profile import number
 
 # An effect that would print as 0.00 is no reason.
@@ -38,20 +36,20 @@ class Reasons:
     @classmethod
     def of(cls, model: Any, frame: pd.DataFrame) -> Self:
         """Explain each row of `frame`."""
-        rows = model._rows(frame)
-        effects = model.explain(frame).to_numpy()[:, 1:]
+        rows = model.read_rows(frame)
+        effects = model.effects(rows)
         return cls(model, rows, read_inputs(model, frame, rows), effects)
 
     def in_words(self, count: int) -> pd.DataFrame:
         """Return ``reason_1``, ``reason_2``..., largest effect first; empty where none is left."""
         chosen = largest(np.abs(self.effects), count)
         words = np.full((len(chosen), count), "", dtype=object)
-        lower, higher, unit = _wording(self.model)
+        wording = self.model.wording
         for position in np.unique(chosen):
             rows, ranks = np.nonzero(chosen == position)
-            effects = (self.effects[rows, position] / unit).tolist()
+            effects = (self.effects[rows, position] * wording.harm).tolist()
             words[rows, ranks] = [
-                f"{fact}: {(higher if effect > 0 else lower).format(abs(effect))}"
+                f"{fact}: {(wording.worse if effect > 0 else wording.better).format(abs(effect))}"
                 if abs(effect) >= LEAST_EFFECT
                 else ""
                 for fact, effect in zip(self._facts(position, rows), effects, strict=True)
@@ -102,16 +100,3 @@ def percentile(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     """Return each value's whole percentile; among equal quantiles, the middle one."""
     below, through = quantiles.searchsorted(values, "left"), quantiles.searchsorted(values, "right")
     return ((below + through) // 2).clip(0, 100)
-
-
-def _wording(model: Any) -> tuple[str, str, float]:
-    """Say what a negative effect does and a positive one, and the unit that they are told in."""
-    if isinstance(model, DistressClassifier):
-        odds = "the log-odds of distress by {:.2f}"
-        return f"lowers {odds}", f"raises {odds}", 1
-    if isinstance(model, GradeModel):
-        grade = f"the grade by {{:.2f}} {model.rating_classes_.step}"
-        return f"improves {grade}", f"worsens {grade}", 1
-    # The expected change is the chance of an upgrade less that of a downgrade.
-    points = "by {:.2f} percentage points"
-    return f"favours a downgrade {points}", f"favours an upgrade {points}", 0.01

@@ -7,10 +7,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
-from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.features.schema import as_frame
-from creditrs.models.ordered import GradeModel
-from creditrs.models.scoring.moves import class_names, moves_in_words
+from creditrs.models.scoring.moves import moves_in_words
 from creditrs.models.scoring.reasons import Reasons, read_inputs
 from creditrs.reading.headers import key
 
@@ -42,7 +40,7 @@ def score_table(model: Any, frame: Any, reasons: int = 3) -> pd.DataFrame:
     frame = as_frame(frame)
     if not len(frame):
         raise InputError("The table has no rows. Pass the rows to score.")
-    parts = [_predictions(model, frame)]
+    parts = [model.summarise(model.read_rows(frame))]
     found = Reasons.of(model, frame) if reasons else None
     if found:
         parts.append(found.in_words(reasons).assign(to_change=moves_in_words(found, reasons)))
@@ -74,17 +72,4 @@ def _columns_like(frame: pd.DataFrame, *names: Any) -> list[Any]:
 
 
 def _inputs(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
-    return read_inputs(model, frame, model._rows(frame))
-
-
-def _predictions(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
-    if isinstance(model, GradeModel):
-        return model.grade(frame)
-    labels, probabilities = class_names(model), model.predict_proba(frame)
-    if isinstance(model, DistressClassifier):
-        chosen = (probabilities[:, 1] > model.cutoff_).astype(int)
-    else:
-        chosen = model._choose(probabilities)
-    chances = {f"p_{label}": p for label, p in zip(labels, probabilities.T, strict=True)}
-    predicted = pd.Categorical.from_codes(chosen, labels, ordered=True)
-    return pd.DataFrame({"predicted": predicted} | chances, frame.index)
+    return read_inputs(model, frame, model.read_rows(frame))
