@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
