@@ -3,12 +3,14 @@
 //! Parallel code uses the rayon pool that it is called in. The bindings always supply one,
 //! because rayon's global pool hangs in a forked child.
 
+pub mod boosting;
 pub mod control;
 pub mod error;
 pub mod forest;
 pub mod isomap;
 pub mod rvm;
 pub mod simd;
+pub mod svm;
 
 #[cfg(feature = "python")]
 mod python;

@@ -70,3 +70,14 @@ def isomap_project(
     means: np.ndarray,
     job: Job,
 ) -> np.ndarray: ...
+def svm_fit(
+    x: np.ndarray, labels: np.ndarray, costs: Sequence[float], gamma: float, job: Job
+) -> tuple[np.ndarray, float]: ...
+def fit_boosters(
+    x: np.ndarray,
+    labels: np.ndarray,
+    row_sets: Sequence[np.ndarray],
+    directions: Sequence[int],
+    settings: object,
+    job: Job,
+) -> list[Trees]: ...

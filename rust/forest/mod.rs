@@ -29,6 +29,7 @@ mod training;
 mod tree;
 
 pub use arrays::Arrays;
+pub(crate) use bins::Edges;
 pub use bins::Value;
 pub use fit::{Fitted, fit, refit_importances};
 pub use importance::Importance;

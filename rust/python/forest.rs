@@ -153,7 +153,7 @@ fn log_p_value(statistic: f64, df: u16) -> f64 {
 
 /// A fitted ensemble of trees, whose output is the mean of their leaves.
 #[pyclass(frozen, module = "creditrs._core")]
-pub struct Trees(forest::Trees);
+pub struct Trees(pub(super) forest::Trees);
 
 fn read<T: Element + Clone>(arrays: &Bound<'_, PyDict>, name: &str) -> PyResult<Vec<T>> {
     let array = arrays.get_item(name)?.and_then(|array| array.cast_into::<PyArray1<T>>().ok());

@@ -1,9 +1,11 @@
 //! The `creditrs._core` extension module.
 
+mod boosting;
 mod forest;
 mod isomap;
 mod job;
 mod rvm;
+mod svm;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
@@ -29,5 +31,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     forest::register(module)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
+    module.add_function(wrap_pyfunction!(svm::svm_fit, module)?)?;
+    module.add_function(wrap_pyfunction!(boosting::fit_boosters, module)?)?;
     Ok(())
 }

@@ -20,7 +20,7 @@ fn kernel((name, gamma, degree, coef0): KernelSpec<f64>) -> Result<Kernel> {
     Ok(Kernel { shape: name.parse()?, gamma, degree, coef0, arch: simd::arch() })
 }
 
-fn row_major<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<Cow<'a, [f64]>> {
+pub(super) fn row_major<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<Cow<'a, [f64]>> {
     ensure!(array.is_aligned(), "the array is not aligned in memory; pass a copy");
     let view = array.as_array();
     Ok(view.to_slice().map_or_else(|| view.iter().copied().collect(), Cow::Borrowed))

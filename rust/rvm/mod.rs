@@ -14,5 +14,6 @@ mod screen;
 mod vector;
 
 pub use fit::{Machine, Settings, fit};
+pub(crate) use kernel::{BLOCK, Lanes, transpose};
 pub use kernel::{Kernel, Shape};
 pub use sample::Sample;

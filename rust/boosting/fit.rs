@@ -1,0 +1,103 @@
+//! Boosting the log-odds of two classes, on several sets of rows at once.
+
+use ndarray::ArrayView2;
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use super::bins::Bins;
+use super::grow::Grower;
+use super::histogram::Sums;
+use crate::forest::{Arrays, Trees};
+use crate::{Control, Result, ensure};
+
+/// Counts are summed in single precision, which is exact up to here.
+const MAX_ROWS: usize = 1 << 24;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The number of trees.
+    pub rounds: usize,
+    /// The share of each Newton step that is taken.
+    pub learning_rate: f32,
+    pub max_leaves: usize,
+    /// The fewest rows in a leaf.
+    pub min_leaf: usize,
+    /// Added to a leaf's curvature, which shrinks the steps of leaves with little evidence.
+    pub l2: f32,
+    /// The most bins for a column's observed values.
+    pub bins: u8,
+    /// How many columns a tree draws, and how many of those each node draws.
+    pub tree_columns: usize,
+    pub node_columns: usize,
+    pub seed: u64,
+}
+
+/// Fits one booster to each of `row_sets`. Its output is the log-odds of a true label.
+///
+/// With a direction of 1, the output never falls as that column rises; with -1 it never rises.
+pub fn fit(
+    x: ArrayView2<f64>,
+    labels: &[bool],
+    row_sets: &[&[u32]],
+    directions: &[i8],
+    settings: &Settings,
+    control: &Control,
+) -> Result<Vec<Trees>> {
+    let (rows, width) = x.dim();
+    ensure!((1..=MAX_ROWS).contains(&rows), "boosting takes 1 to {MAX_ROWS} rows, not {rows}");
+    ensure!((1..=u16::MAX.into()).contains(&width), "boosting cannot take {width} columns");
+    ensure!(
+        labels.len() == rows && directions.len() == width,
+        "expected one label a row and one direction a column"
+    );
+    let Settings { rounds, min_leaf, tree_columns, node_columns, bins, max_leaves, l2, .. } =
+        *settings;
+    ensure!(
+        ![rounds, min_leaf, tree_columns, node_columns].contains(&0)
+            && bins > 1
+            && max_leaves > 1
+            && l2 > 0.0,
+        "the booster's settings must be positive, with at least two bins and two leaves"
+    );
+    let bins = Bins::new(x, bins.into(), control)?;
+    control.expect(row_sets.len() * rounds);
+    let boosters = row_sets.par_iter().enumerate().map(|(index, rows)| {
+        let rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed ^ index as u64);
+        let grower = Grower::new(&bins, directions, settings, rng);
+        let mut trees = boost(grower, labels, rows, rounds, control)?;
+        trees.edge_counts = bins.edges.iter().map(|edges| edges.len() as u8).collect();
+        trees.edges = bins.edges.concat();
+        Trees::from_arrays(&trees)
+    });
+    boosters.collect()
+}
+
+fn boost(
+    mut grower: Grower,
+    labels: &[bool],
+    rows: &[u32],
+    rounds: usize,
+    control: &Control,
+) -> Result<Arrays> {
+    ensure!(rows.iter().all(|&row| (row as usize) < labels.len()), "a row is out of range");
+    let events = rows.iter().filter(|&&row| labels[row as usize]).count();
+    ensure!(0 < events && events < rows.len(), "boosting needs rows of both classes");
+    let baseline = libm::logf(events as f32 / (rows.len() - events) as f32);
+    let mut scores = vec![baseline; labels.len()];
+    let mut derivatives = vec![Sums::default(); labels.len()];
+    let mut trees = Arrays::default();
+    for _ in 0..rounds {
+        control.check()?;
+        for row in rows.iter().map(|&row| row as usize) {
+            let chance = 1.0 / (1.0 + libm::expf(-scores[row]));
+            derivatives[row] =
+                Sums::of_row(chance - f32::from(labels[row]), chance * (1.0 - chance));
+        }
+        grower.grow(rows, &derivatives, &mut scores, &mut trees);
+        control.advance(1);
+    }
+    // `Trees` averages its trees, where a booster adds them to a baseline.
+    trees.values.iter_mut().for_each(|value| *value = *value * rounds as f32 + baseline);
+    Ok(trees)
+}

@@ -1,0 +1,41 @@
+//! Bindings of the gradient booster.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use super::forest::Trees;
+use super::job::Job;
+use crate::boosting::{self, Settings};
+
+/// Reads the settings from the attributes of a Python object.
+fn read_settings(given: &Bound<'_, PyAny>) -> PyResult<Settings> {
+    Ok(Settings {
+        rounds: given.getattr("rounds")?.extract()?,
+        learning_rate: given.getattr("learning_rate")?.extract()?,
+        max_leaves: given.getattr("max_leaves")?.extract()?,
+        min_leaf: given.getattr("min_leaf")?.extract()?,
+        l2: given.getattr("l2")?.extract()?,
+        bins: given.getattr("bins")?.extract()?,
+        tree_columns: given.getattr("tree_columns")?.extract()?,
+        node_columns: given.getattr("node_columns")?.extract()?,
+        seed: given.getattr("seed")?.extract()?,
+    })
+}
+
+/// One booster of the labels' log-odds for each set of rows.
+#[pyfunction]
+pub fn fit_boosters(
+    x: PyReadonlyArray2<f64>,
+    labels: PyReadonlyArray1<bool>,
+    row_sets: Vec<PyReadonlyArray1<u32>>,
+    directions: Vec<i8>,
+    settings: &Bound<'_, PyAny>,
+    job: &Job,
+) -> PyResult<Vec<Trees>> {
+    let (values, labels, settings) = (x.as_array(), labels.as_slice()?, read_settings(settings)?);
+    let row_sets = row_sets.iter().map(|rows| rows.as_slice()).collect::<Result<Vec<_>, _>>()?;
+    let boosters = job.run(x.py(), |control| {
+        boosting::fit(values, labels, &row_sets, &directions, &settings, control)
+    })?;
+    Ok(boosters.into_iter().map(Trees).collect())
+}

@@ -1,0 +1,23 @@
+//! Bindings of the support vector machine.
+
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use super::job::Job;
+use crate::rvm::{Kernel, Shape};
+use crate::{simd, svm};
+
+/// Each row's weight in an RBF machine, and the bias.
+#[pyfunction]
+pub fn svm_fit<'py>(
+    x: PyReadonlyArray2<'py, f64>,
+    labels: PyReadonlyArray1<bool>,
+    costs: [f64; 2],
+    gamma: f64,
+    job: &Job,
+) -> PyResult<(Bound<'py, PyArray1<f64>>, f64)> {
+    let kernel = Kernel { shape: Shape::Rbf, gamma, degree: 0, coef0: 0.0, arch: simd::arch() };
+    let (values, labels) = (super::rvm::row_major(&x)?, labels.as_slice()?);
+    let machine = job.run(x.py(), |control| svm::fit(&values, labels, costs, kernel, control))?;
+    Ok((PyArray1::from_vec(x.py(), machine.weights), machine.bias))
+}
