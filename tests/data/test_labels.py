@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from creditrs import InputError, read_table
+from creditrs import InputError
 from creditrs.credit.categories import categorize
-from creditrs.data.dataset import prepare
+from creditrs.data.dataset import load_dataset
+from creditrs.data.labels import RatingTarget
+from creditrs.data.outcomes import DistressTarget
 from creditrs.datasets import make_rating_panel, make_vendor_tables
 
 
@@ -15,8 +17,8 @@ def years(**firms):
     return table.assign(roa=np.arange(len(table)) / 7)
 
 
-def outcomes(table, **options):
-    data = prepare(table, "y", firm="firm", date="year", **options)
+def outcomes(table, kind=RatingTarget, horizon=None):
+    data = load_dataset(table, kind("y", horizon), firm="firm", date="year")
     rows = data.excluded.query("kind == 'row'").set_index("name")["reason"]
     found = data.target.astype(object).to_dict() | rows.to_dict()
     return [found[row] for row in sorted(found)]
@@ -26,7 +28,7 @@ def test_rating_a_horizon_ahead():
     table = years(a=["A", "BBB", "NR", "BB"], b=["B", "D", "CCC"])
     gone = "no row of the firm 24 months later"
     assert outcomes(table, horizon=24) == ["no rating in force", "BB", gone, gone, "D", gone, gone]
-    data = prepare(table, "y", firm="firm", date="year", horizon=12)
+    data = load_dataset(table, RatingTarget("y", 12), firm="firm", date="year")
     assert (data.label_dates.dt.year - data.frame["year"].dt.year == 1).all()
 
 
@@ -49,7 +51,7 @@ def test_a_horizon_stays_with_the_rows_agency():
     ],
 )
 def test_which_value_is_distress(values, distressed, value):
-    data = prepare(years(a=values), "y", kind="distress", distressed=distressed)
+    data = load_dataset(years(a=values), DistressTarget("y", distressed=distressed))
     assert (data.target.tolist(), data.distressed) == ([True, False, False], value)
     assert f"y = {value} means distress" in data.notes[0]
 
@@ -65,7 +67,7 @@ def test_which_value_is_distress(values, distressed, value):
 )
 def test_unclear_flags(values, distressed, message):
     with pytest.raises(InputError, match=message):
-        prepare(years(a=values), "y", kind="distress", distressed=distressed)
+        load_dataset(years(a=values), DistressTarget("y", distressed=distressed))
 
 
 ENDS = "the file ends within 24 months"
@@ -75,7 +77,7 @@ ENDS = "the file ends within 24 months"
 def test_st_names_two_years_ahead(mark):
     table = years(a=["甲"] * 3 + [f"{mark}甲"] * 2, b=["STAR"] * 5, c=["丙"] * 2)
     gone = "no row of the firm 24 months later"
-    assert outcomes(table, kind="distress") == [
+    assert outcomes(table, DistressTarget) == [
         *[False, True, True, "already in distress", "already in distress"],
         *[False, False, False, ENDS, ENDS],
         *[gone, gone],
@@ -85,26 +87,26 @@ def test_st_names_two_years_ahead(mark):
 @pytest.mark.parametrize("event", ["2013-04-28", 2013])
 def test_st_dates_two_years_ahead(event):
     table = years(a=[event] * 5, b=[None] * 5)
-    assert outcomes(table, kind="distress") == [
+    assert outcomes(table, DistressTarget) == [
         *[False, True, True, "already in distress", "already in distress"],
         *[False, False, False, ENDS, ENDS],
     ]
 
 
 def test_st_names_of_a_drawn_sample_stand_as_they_are():
-    assert outcomes(years(a=["*ST甲"], b=["乙"], c=["丙"]), kind="distress") == [True, False, False]
+    assert outcomes(years(a=["*ST甲"], b=["乙"], c=["丙"]), DistressTarget) == [True, False, False]
 
 
 def test_todays_names_on_every_row_are_refused():
-    with pytest.raises(InputError, match="--horizon 0"):
-        outcomes(years(a=["*ST甲"] * 4, b=["乙"] * 4, c=["丙"] * 4), kind="distress")
+    with pytest.raises(InputError, match="horizon=0"):
+        outcomes(years(a=["*ST甲"] * 4, b=["乙"] * 4, c=["丙"] * 4), DistressTarget)
 
 
 def test_csmar_workbook(tmp_path):
     panel = make_rating_panel(60, 24)
     table = make_vendor_tables(panel)["csmar"]
     table.to_excel(tmp_path / "FI_T1.xlsx", index=False)
-    data = prepare(read_table(tmp_path / "FI_T1.xlsx"), "ShortName", kind="distress")
+    data = load_dataset(tmp_path / "FI_T1.xlsx", DistressTarget("ShortName"))
     assert (data.firm, data.date) == ("Stkcd", "Accper")
     assert data.frame["Stkcd"].iloc[0].startswith("00")
     assert data.inputs == table.columns[4:].tolist()
@@ -119,5 +121,5 @@ def test_csmar_workbook(tmp_path):
 
 def test_second_versions_of_a_statement():
     table = pd.DataFrame({"gvkey": [1, 1, 2], "datadate": 20101231, "indfmt": ["FS", "INDL", "FS"]})
-    data = prepare(table.assign(y=["A", "A", "B"], roa=[0.1, 0.2, 0.3]), "y")
+    data = load_dataset(table.assign(y=["A", "A", "B"], roa=[0.1, 0.2, 0.3]), RatingTarget("y"))
     assert data.frame.index.tolist() == [1, 2]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError
-from creditrs.data.sources import load
+from creditrs.data.preparation import load_table
 from creditrs.datasets import make_rating_panel
 
 TABLE = pd.DataFrame(
@@ -14,6 +14,10 @@ TABLE = pd.DataFrame(
         "shares": 2,
     }
 )
+
+
+def load(table, **options):
+    return load_table(table, **options)[0]
 
 
 def test_series_join_on_their_last_known_value():

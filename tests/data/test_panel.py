@@ -8,8 +8,9 @@ from click.testing import CliRunner
 from creditrs import InputError, build_panel, read_table
 from creditrs.cli import main
 from creditrs.credit.categories import WRDS
-from creditrs.data.dataset import prepare
-from creditrs.data.sources import load
+from creditrs.data.dataset import load_dataset
+from creditrs.data.labels import RatingTarget
+from creditrs.data.preparation import load_table
 from creditrs.datasets import make_rating_panel, make_vendor_tables
 from creditrs.reading.dates import add_months
 from reference.panel import label
@@ -69,17 +70,19 @@ def test_wrds_long_labels_and_other_fisd_names():
     labels = {"gvkey": "Global Company Key", "qdate": "Fiscal quarter end", "public_date": "Date"}
     wrds = wrds.rename(columns=labels | WRDS["leverage"])
     issues = issues.rename(columns={"security_level": "rank"})
-    with pytest.raises(InputError, match=r"--rename 'NAME=security_level'"):
+    with pytest.raises(InputError, match=r"rename={'NAME': 'security_level'}"):
         build_panel(wrds, ratings, issues)
-    source = load(wrds, ratings=ratings, issues=issues, rename={"rank": "security_level"})
-    assert source[1:] == ("rating", "Global Company Key", "Date", None)
-    assert source.frame["rating"].tolist() == [text for text in expected() if text.isupper()]
+    table, steps = load_table(
+        wrds, ratings=ratings, issues=issues, rename={"rank": "security_level"}
+    )
+    assert (steps.firm, steps.date) == ("Global Company Key", "Date")
+    assert table.frame["rating"].tolist() == [text for text in expected() if text.isupper()]
 
 
 def test_fisd_in_one_file():
     wrds, ratings, issues = map(read_table, FILES)
     assert outcomes(build_panel(wrds, ratings.merge(issues))) == expected()
-    with pytest.raises(InputError, match="--issues"):
+    with pytest.raises(InputError, match="`issues`"):
         build_panel(wrds, ratings)
 
 
@@ -180,12 +183,17 @@ def test_layouts_agree(vendor):
 
 def test_every_row_is_accounted_for_in_the_study(vendor):
     wrds = vendor["wrds"].assign(rating=np.resize(["A", "B"], len(vendor["wrds"])))
-    data = prepare(build_panel(wrds, vendor["history"]).rows, "rating")
+    data = load_dataset(wrds, RatingTarget(), ratings=vendor["history"])
     rows = data.excluded.query("kind == 'row'")["name"]
     assert sorted([*rows, *data.frame.index]) == list(range(data.n_rows)) == list(wrds.index)
     assert (data.firm, data.date) == ("gvkey", "public_date")
     assert data.label_dates.equals(add_months(data.frame["public_date"], 3))
-    assert set(data.excluded.query("kind == 'column'")["name"]) == {"cusip", "qdate", "rating.1"}
+    assert set(data.excluded.query("kind == 'column'")["name"]) == {
+        "cusip",
+        "qdate",
+        "rating.1",
+        "label_date",
+    }
 
 
 def test_columns_of_any_name_and_own_scale():
@@ -206,5 +214,5 @@ def test_files_that_do_not_meet():
         build_panel(ratios("2010-06-30"), history("2010-01-15 A", gvkey=7))
     with pytest.raises(InputError, match=r"no rating in force \(1\)"):
         build_panel(ratios("2000-06-30"), history("2010-01-15 A"))
-    with pytest.raises(InputError, match="--ratings"):
-        load(ratios("2000-06-30"), lag=3)
+    with pytest.raises(InputError, match="`ratings`"):
+        load_table(ratios("2000-06-30"), lag=3)

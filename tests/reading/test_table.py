@@ -12,7 +12,6 @@ import pyreadstat
 import pytest
 
 from creditrs import InputError, read_table
-from creditrs.data.excluded import recorded
 
 HEADER = ["firm", "date", "rating", "assets", "margin"]
 ROWS = [
@@ -107,7 +106,7 @@ def test_same_result(read, form):
     frame = read(SAME[form])
     assert_clean(frame)
     assert frame.index.tolist() == [2, 3, 4, 5]
-    assert recorded(frame).empty
+    assert not frame.attrs["excluded"]
 
 
 AROUND = {
@@ -133,7 +132,7 @@ def test_rows_around_the_table_are_listed(read, form, saved_as):
     else:
         frame = read(text(rows, delimiter=saved_as))
     assert_clean(frame)
-    assert recorded(frame)["name"].tolist() == skipped
+    assert sorted(row for rows in frame.attrs["excluded"].values() for row in rows) == skipped
     assert [rows[row - 1] for row in frame.index] == ROWS
 
 

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError, Isomap, distress_study
-from creditrs.data.dataset import prepare
+from creditrs.data.dataset import load_dataset
+from creditrs.data.outcomes import DistressTarget
 from creditrs.datasets import make_distress_sample
 from creditrs.studies.distress.design import matched
 from creditrs.studies.distress.study import MODELS
@@ -88,7 +89,7 @@ def panel():
 
 
 def test_matching_takes_ratios_two_years_early_and_three_like_firms(panel):
-    data = prepare(panel, "ST", kind="distress", firm="firm", date="date", horizon=24)
+    data = load_dataset(panel, DistressTarget("ST", 24), firm="firm", date="date")
     sample = matched(data, panel["industry"], 3, seed=0)
     rows = panel.loc[sample.frame.index].assign(case=sample.target)
     assert rows["firm"].is_unique

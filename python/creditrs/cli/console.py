@@ -16,6 +16,8 @@ from creditrs.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from creditrs.reading.table import Table
+
 
 class BadInput(click.ClickException):
     """Something that the user can correct."""
@@ -72,11 +74,11 @@ def say(text: str, indent: str = "") -> None:
     click.echo(indent + text)
 
 
-def say_rows(used: str, frame: "pd.DataFrame", excluded: "pd.DataFrame") -> None:
+def say_rows(used: str, table: "Table", excluded: "pd.DataFrame") -> None:
     """Count the rows that were used, and give the commonest reasons for leaving others out."""
-    for note in frame.attrs.get("notes", []):
+    for note in table.notes:
         say(note)
     reasons = excluded["reason"][excluded["kind"] == "row"]
-    say(f"{used}: {len(frame):,}. Left out: {len(reasons):,}.")
+    say(f"{used}: {len(table.frame):,}. Left out: {len(reasons):,}.")
     for reason, count in reasons.value_counts().head(5).items():
         say(f"{count:,}: {reason}", "  ")

@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.scales import NOTCHES, as_series, own_scale, parse_ratings, read_ratings
+from creditrs.credit.scales import NOTCHES, own_scale, parse_ratings, read_ratings
 from creditrs.errors import InputError
+from creditrs.reading.codes import as_series
 
 _LETTERS = [notch.rstrip("+-") for notch in NOTCHES]
 _LETTER_STARTS = {_LETTERS.index(letters) for letters in _LETTERS}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.errors import InputError
-from creditrs.reading.codes import code, fold
+from creditrs.reading.codes import as_series, code, fold
 
 NOTCHES = (
     "AAA", "AA+", "AA", "AA-", "A+", "A", "A-", "BBB+", "BBB", "BBB-", "BB+", "BB", "BB-",
@@ -104,15 +104,6 @@ def parse_ratings(values: Iterable[Any], scale: Sequence[Any] | None = None) -> 
     return table.take(positions).set_axis(series.index)
 
 
-def as_series(values: Iterable[Any]) -> pd.Series:
-    """View one column of values as a Series."""
-    if isinstance(values, pd.Series):
-        return values
-    if getattr(values, "ndim", 1) != 1:
-        raise InputError("Expected one column of values, not a table. Pass a Series or a list.")
-    return pd.Series(values.to_pandas() if hasattr(values, "to_pandas") else values)
-
-
 def own_scale(values: pd.Series, scale: Sequence[Any] | None) -> list[Any] | None:
     """Return the grades of the user's scale, best first, or None for the agencies' scale."""
     if scale is None:
@@ -125,7 +116,7 @@ def own_scale(values: pd.Series, scale: Sequence[Any] | None) -> list[Any] | Non
     if len(grades) < 2 or len({code(grade) for grade in grades}) < len(grades):
         raise InputError(
             f"The scale {scale!r} must list two or more different grades, best first, "
-            "such as [1, 2, 3] (--scale 1,2,3)."
+            "such as `scale=[1, 2, 3]`."
         )
     return grades
 
@@ -141,7 +132,7 @@ def read_ratings(values: pd.Series, scale: Sequence[Any] | None = None) -> pd.Da
         raise InputError(
             f"{unreadable.sum()} of {len(values)} values in {column} are not {expected}, such as "
             f"{examples}. Name the column that holds the long-term rating, or list every grade of "
-            "your own scale, best first, with scale= (--scale)."
+            "your own scale, best first, with `scale`."
         )
     return parsed
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.agencies import AGENCIES, agency_column, agency_name, row_agencies
 from creditrs.credit.scales import is_short_term, parse_ratings, read_ratings
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
@@ -33,6 +34,7 @@ class Actions:
     link: str
     grades: pd.CategoricalDtype
     last_date: pd.Timestamp
+    agency: str | None
     notes: list[str]
 
 
@@ -91,7 +93,7 @@ def read_actions(
             f"Unreadable in {_RATINGS}: {len(unread):,}, such as {unread.iloc[0]!r} in row "
             f"{unread.index[0]}. No label is given while one of them is in force."
         )
-    return Actions(history, firms, link, parsed["rating"].dtype, dates.max(), notes)
+    return Actions(history, firms, link, parsed["rating"].dtype, dates.max(), chosen, notes)
 
 
 def _rating_column(
@@ -106,11 +108,11 @@ def _rating_column(
         for column, values in ratings.items()
         if parse_ratings(values.dropna().iloc[:1000], scale)["rating"].notna().mean() > 0.5
     ]
-    wanted = vendors.agency_name(agency or "S&P")
-    candidates = [c for c in readable if vendors.agency_name(c) == wanted] or readable
+    wanted = agency_name(agency or "S&P")
+    candidates = [c for c in readable if agency_name(c) == wanted] or readable
     if len(candidates) != 1:
         listed = ", ".join(map(repr, candidates or ratings.columns[:15]))
-        raise InputError(f"Name the column of {_RATINGS} to use with --rating: one of {listed}.")
+        raise InputError(f"Name the column of {_RATINGS} to use with `rating`: one of {listed}.")
     return candidates[0]
 
 
@@ -123,20 +125,21 @@ def _date_column(ratings: pd.DataFrame, like: str) -> str:
 def _choose_agency(
     ratings: pd.DataFrame, column: str, agency: str | None, reasons: Exclusions
 ) -> str | None:
-    wanted = vendors.agency_name(agency or "S&P")
-    names = vendors.agencies(ratings)
-    if names is None:
-        named = vendors.agency_name(column)
-        if agency is not None and named != wanted and named in vendors.AGENCIES:
-            raise InputError(f"Column {column!r} holds the ratings of {named}. Leave out --agency.")
-        return named if named in vendors.AGENCIES else None
+    wanted = agency_name(agency or "S&P")
+    source = agency_column(ratings, [column])
+    if source is None:
+        named = agency_name(column)
+        if agency is not None and named != wanted and named in AGENCIES:
+            raise InputError(f"Column {column!r} holds the ratings of {named}. Leave out `agency`.")
+        return named if named in AGENCIES else None
+    names = row_agencies(ratings, source)
     present = names.dropna().unique().tolist()
     if agency is None and len(present) <= 1:
         return next(iter(present), None)
     if wanted not in present:
         raise InputError(
             f"There are no ratings by {agency or wanted} in {_RATINGS}. "
-            f"Choose among {', '.join(present)} with --agency."
+            f"Choose among {', '.join(present)} with `agency`."
         )
     reasons.add(~names.isin([wanted]), "another agency")
     return wanted
@@ -150,7 +153,7 @@ def _link(ratios: pd.DataFrame, other: pd.DataFrame, firm: str | None, of: str) 
         return ours, theirs
     raise InputError(
         f"The ratios and {of} share no firm code, such as gvkey, cusip or ticker. Export both with "
-        "one, name the ratios' column with --firm, or match two names with --rename OLD=NEW."
+        "one, name the ratios' column with `firm`, or match two names with `rename`."
     )
 
 
@@ -167,7 +170,7 @@ def _bonds(
         if first_of(ratings.columns, ["security_level"]) is None:
             raise InputError(
                 "The ratings are those of bonds. Pass the issues file, which gives each bond's "
-                "issuer, maturity and security level, with --issues (issues=)."
+                "issuer, maturity and security level, with `issues`."
             )
         issues = ratings
     issue = find(issues, None, ["issue_id"], "bond", _ISSUES)

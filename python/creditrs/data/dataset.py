@@ -1,23 +1,25 @@
-"""From a table to what a study needs: usable rows, a target and the input columns."""
+"""From files to what a study needs: usable rows, a target and the input columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from creditrs.data import vendors
-from creditrs.data.excluded import Exclusions, combine, listing, recorded
-from creditrs.data.labels import FirmDates, Labels, rating_labels
+from creditrs.data.excluded import Exclusions, combine, listing, skipped_rows
+from creditrs.data.join import RATING
+from creditrs.data.label_dates import label_dates, panel_roles
+from creditrs.data.labels import FirmDates, Labels, Target
 from creditrs.data.leaks import why_leak
 from creditrs.data.links import number_codes
-from creditrs.data.outcomes import distress_kind, distress_labels
+from creditrs.data.preparation import Preparation, load_table
 from creditrs.data.roles import as_input, why_not_input
-from creditrs.errors import InputError
+from creditrs.errors import InputError, setting
 from creditrs.reading.dates import add_months, check_months, parse_dates
-from creditrs.reading.headers import first_of, require
-from creditrs.reading.table import as_table
+from creditrs.reading.headers import require
+from creditrs.reading.table import Table
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class Dataset:
         What was decided on the user's behalf, in sentences.
     long_names : dict
         The file's second row of column names, if it has one.
+    name : str or None
+        The name of the file.
+    table : pandas.DataFrame
+        Every row and column before any were chosen, for options that name another column.
+    preparation : Preparation
+        The steps from the files to `table`, which the study's model keeps.
     """
 
     frame: pd.DataFrame
@@ -59,103 +67,112 @@ class Dataset:
     label_dates: pd.Series | None = None
     notes: list[str] = field(default_factory=list)
     long_names: dict[str, str] = field(default_factory=dict)
+    name: str | None = None
+    table: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    preparation: Preparation = field(default_factory=Preparation)
 
 
-def prepare(
-    frame: pd.DataFrame,
-    target: str,
+def load_dataset(
+    files: Any,
+    target: Target,
     *,
-    kind: Literal["rating", "distress"] = "rating",
-    firm: str | None = None,
-    date: str | None = None,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
-    scale: Sequence[Any] | None = None,
-    day_first: bool | None = None,
-    horizon: int | None = None,
-    distressed: object = None,
+    **options: Any,
 ) -> Dataset:
-    """Choose the usable rows and the input columns of a table, and list the rest with reasons.
+    """Read and join files, choose the usable rows and the inputs, and list the rest with reasons.
+
+    Every study starts here.
 
     Parameters
     ----------
-    frame : pandas.DataFrame
+    files : DataFrame, path or a list of them
         The table. It is not changed.
-    target : str
-        The column of ratings; or of distress flags, names with ST marks, or dates of distress.
-    kind : {"rating", "distress"}
-        Which of the two the target is.
-    firm, date : str, optional
-        Their columns. The rows of `build_panel` and a CSMAR table with ST labels bring their own.
+    target : Target
+        What the study predicts.
     drop, keep : sequence of str
         Columns that are no inputs, and columns that are, whatever they look like.
-    scale : sequence, optional
-        The grades of an internal scale, best first.
-    day_first : bool, optional
-        The order of day and month, where the dates do not show it.
-    horizon : int, optional
-        Months by which the target moves ahead. For ST names and dates it is 24 by default.
-    distressed : optional
-        The value that means distress. By default it is the rarer of two.
+    **options
+        Those of `load_table`, such as `firm`, `date`, `ratings` and `encoding`.
     """
-    check_months(horizon=horizon)
-    table = as_table(frame)
-    earlier, attrs, table.attrs = recorded(table), table.attrs, {}
-    if table.empty:
-        raise InputError("The table has no rows. Check the file, or the filter that made it.")
-    target = require(table.columns, target, "the rating" if kind == "rating" else "the target")
-    panel = attrs.get("panel", {})
-    firm = firm or first_of(table.columns, [panel["firm"]] if panel else [])
-    date = date or first_of(table.columns, [panel["date"]] if panel else [])
-    if kind == "distress" and distressed is None and distress_kind(table[target]) != "flags":
-        others = table.columns.drop(target)
-        firm = firm or vendors.firm_column(others)
-        date = date or first_of(others, ["date", *vendors.PERIOD_ENDS, "year"])
-    firm = None if firm is None else require(table.columns, firm, "the firm")
-    date = None if date is None else require(table.columns, date, "the date")
-    roles = [name for name in (firm, date) if name is not None]
-    if len({target, *roles}) <= len(roles):
-        raise InputError("The target, the firm and the date must be three different columns.")
+    check_months(horizon=target.horizon)
+    joins = options.get("ratings") is not None
+    if target.column is None and not joins:
+        raise InputError("Name the column to predict, or pass a history of ratings.")
+    table, preparation = load_table(files, **options | target.join_options())
+    target = target.joined(RATING) if joins else target
+    return _choose(table, preparation, target, drop, keep, options.get("day_first"))
 
-    reasons = Exclusions(len(table))
-    timeline = _timeline(table, firm, date, day_first, reasons)
-    vendors.mark_duplicate_statements(table, reasons)
-    if kind == "rating":
-        ahead = _by_agency(table, timeline) if horizon else timeline
-        labels = rating_labels(table[target], ahead, reasons, scale, horizon)
-    else:
-        labels = distress_labels(table[target], timeline, reasons, distressed, horizon, day_first)
+
+def _choose(
+    table: Table,
+    preparation: Preparation,
+    target: Target,
+    drop: Sequence[str],
+    keep: Sequence[str],
+    day_first: bool | None,
+) -> Dataset:
+    """Label the rows of a prepared table, and choose its inputs."""
+    frame = table.frame.copy(deep=False)
+    if frame.empty:
+        raise InputError("The table has no rows. Check the file, or the filter that made it.")
+    column = require(frame.columns, target.column or RATING, target.role)
+    firm, date = _roles(frame, column, preparation, target)
+    roles = [name for name in (firm, date) if name is not None]
+
+    reasons = Exclusions(len(frame))
+    timeline = _timeline(frame, firm, date, day_first, reasons)
+    vendors.mark_duplicate_statements(frame, reasons)
+    labels = target.labels(frame, column, timeline, reasons, day_first)
     used = reasons.used
     if not used.any():
         raise InputError(f"No row can be used: {reasons.tally()}. Check the columns named.")
 
-    rows = table if used.all() else table[used]
+    rows = frame if used.all() else frame[used]
     firms = None if timeline.firms is None else pd.factorize(timeline.firms[used])[0]
-    left_out = _choose_columns(rows, [target, *roles], firms, labels, used, drop, keep)
-    inputs = [name for name in rows if name not in (target, *roles) and name not in left_out]
+    left_out = _choose_columns(rows, [column, *roles], firms, labels, used, drop, keep)
+    inputs = [name for name in rows if name not in (column, *roles) and name not in left_out]
     if not inputs:
         raise InputError(
             f"No column is left as an input: {len(left_out)} are identifiers, dates, constant or "
-            "dropped. Add columns of ratios, or insist on one with --keep."
+            "dropped. Add columns of ratios, or insist on one with `keep`."
         )
     columns = {name: rows[name] for name in roles} | {name: as_input(rows[name]) for name in inputs}
-    months = labels.months + panel.get("months", 0)
-    notes = [*attrs.get("notes", []), *labels.notes, *_unnamed_firm(rows, firm)]
+    known = None if date is None else label_dates(rows, rows[date], day_first)
+    earlier = skipped_rows(table)
+    rating_input = column if target.is_input else None
+    preparation = replace(preparation, firm=firm, date=date, rating_input=rating_input)
     return Dataset(
         frame=pd.DataFrame(columns, copy=False),
         target=labels.values[used],
         inputs=inputs,
         excluded=combine(
-            [earlier, listing("row", reasons.series(table.index)), listing("column", left_out)]
+            [earlier, listing("row", reasons.series(frame.index)), listing("column", left_out)]
         ),
-        n_rows=len(table) + len(earlier),
+        n_rows=len(frame) + len(earlier),
         firm=firm,
         date=date,
         distressed=labels.distressed,
-        label_dates=None if date is None else add_months(rows[date], months),
-        notes=notes,
-        long_names=attrs.get("labels", {}),
+        label_dates=None if known is None else add_months(known, labels.months),
+        notes=[*table.notes, *labels.notes, *_unnamed_firm(rows, firm)],
+        long_names=table.long_names,
+        name=table.name,
+        table=frame,
+        preparation=preparation.for_inputs(inputs),
     )
+
+
+def _roles(
+    frame: pd.DataFrame, column: str, preparation: Preparation, target: Target
+) -> tuple[str | None, str | None]:
+    """Return the firm and the date: as named, as a joined panel shows, or as the target needs."""
+    firm, date = preparation.firm, preparation.date
+    if firm is None or date is None:
+        for usual_firm, usual_date in (panel_roles(frame), target.usual_roles(frame, column)):
+            firm, date = firm or usual_firm, date or usual_date
+    if column in (firm, date) or (firm is not None and firm == date):
+        raise InputError("The target, the firm and the date must be three different columns.")
+    return firm, date
 
 
 def _timeline(
@@ -178,15 +195,6 @@ def _timeline(
     return FirmDates(firms, dates)
 
 
-def _by_agency(table: pd.DataFrame, timeline: FirmDates) -> FirmDates:
-    """Follow each agency's ratings of a firm apart."""
-    agencies = vendors.agencies(table)
-    if agencies is None or timeline.firms is None:
-        return timeline
-    numbers, names = pd.factorize(agencies, use_na_sentinel=False)
-    return FirmDates(pd.factorize(timeline.firms * len(names) + numbers)[0], timeline.dates)
-
-
 def _choose_columns(
     rows: pd.DataFrame,
     taken: list[str],
@@ -207,7 +215,7 @@ def _choose_columns(
     if clash := sorted(kept & {*dropped, *taken}):
         raise InputError(
             f"Column {clash[0]!r} cannot be kept as an input: it is dropped, or it is the target, "
-            "the firm or the date. Remove it from --keep."
+            "the firm or the date. Remove it from `keep`."
         )
     target, n_firms = labels.now[used], len(rows) if firms is None else firms.max() + 1
     reasons = {
@@ -226,5 +234,5 @@ def _unnamed_firm(rows: pd.DataFrame, firm: str | None) -> list[str]:
         return []
     return [
         f"Each row counts as its own firm, yet values of {likely!r} repeat. If it names the firm, "
-        f"pass --firm {likely}: without it, results on unseen firms are too good."
+        f"pass {setting('firm', likely)}: without it, results on unseen firms are too good."
     ]

@@ -2,47 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from creditrs.reading.table import Table
+
 COLUMNS = ["kind", "name", "reason"]
-
-
-class _Rows(dict[str, list[Any]]):
-    """Rows by reason, which pandas may share: it deep-copies ``attrs`` at nearly every step."""
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
-
-
-def listing(kind: str, reasons: Mapping[Any, str] | pd.Series) -> pd.DataFrame:
-    """List rows or columns, given each one's reason under its name."""
-    reasons = pd.Series(reasons, dtype=object) if isinstance(reasons, Mapping) else reasons
-    return pd.DataFrame({"kind": kind, "name": reasons.index, "reason": reasons.to_numpy(object)})
-
-
-def record(frame: pd.DataFrame, rows: Mapping[str, list[Any]]) -> None:
-    """Add rows, listed by reason, to those left out on the way to `frame`."""
-    earlier = frame.attrs.get("excluded", {})
-    merged = {reason: earlier.get(reason, []) + labels for reason, labels in rows.items()}
-    frame.attrs["excluded"] = _Rows(earlier | merged)
-
-
-def recorded(frame: pd.DataFrame) -> pd.DataFrame:
-    """List the rows left out on the way to `frame`."""
-    rows = frame.attrs.get("excluded", {})
-    reasons = np.array(list(rows), dtype=object).repeat([*map(len, rows.values())])
-    index = pd.Index(list(chain.from_iterable(rows.values())))
-    series = pd.Series(reasons, index, dtype=object)
-    return listing("row", series.sort_index() if index.dtype.kind == "i" else series)
-
-
-def combine(listings: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Join listings, in order."""
-    filled = [part for part in listings if len(part)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=COLUMNS)
 
 
 class Exclusions:
@@ -54,8 +21,9 @@ class Exclusions:
 
     def add(self, rows: np.ndarray | pd.Series, reason: str) -> None:
         """Leave out the marked rows."""
-        self._codes[np.asarray(rows) & self.used] = len(self._texts)
-        self._texts.append(reason)
+        if reason not in self._texts:
+            self._texts.append(reason)
+        self._codes[np.asarray(rows) & self.used] = self._texts.index(reason)
 
     @property
     def used(self) -> np.ndarray:
@@ -67,14 +35,38 @@ class Exclusions:
         texts = np.array(self._texts, dtype=object)
         return pd.Series(texts[self._codes[~self.used]], index[~self.used], dtype=object)
 
-    def by_reason(self, index: pd.Index) -> dict[str, list[Any]]:
-        """Return the labels in `index` of the rows left out for each reason."""
-        rows = {text: index[self._codes == code] for code, text in enumerate(self._texts)}
-        return {text: labels.tolist() for text, labels in rows.items() if len(labels)}
-
     def tally(self) -> str:
         """Count the rows left out by reason, for a message."""
         counts = np.bincount(self._codes[~self.used], minlength=len(self._texts))
         return ", ".join(
             f"{text} ({n:,})" for text, n in zip(self._texts, counts, strict=True) if n
         )
+
+    def added_to(self, table: Table) -> dict[str, list[Any]]:
+        """Return a table's record of skipped rows, with these rows of it added."""
+        skipped = dict(table.skipped)
+        for code, reason in enumerate(self._texts):
+            if labels := table.frame.index[self._codes == code].tolist():
+                skipped[reason] = [*skipped.get(reason, []), *labels]
+        return skipped
+
+
+def listing(kind: str, reasons: Mapping[Any, str] | pd.Series) -> pd.DataFrame:
+    """List rows or columns, given each one's reason under its name."""
+    reasons = pd.Series(reasons, dtype=object) if isinstance(reasons, Mapping) else reasons
+    return pd.DataFrame({"kind": kind, "name": reasons.index, "reason": reasons.to_numpy(object)})
+
+
+def skipped_rows(table: Table) -> pd.DataFrame:
+    """List the rows that were left out on the way to a table."""
+    rows = table.skipped
+    reasons = np.array(list(rows), dtype=object).repeat([*map(len, rows.values())])
+    index = pd.Index(list(chain.from_iterable(rows.values())))
+    series = pd.Series(reasons, index, dtype=object)
+    return listing("row", series.sort_index() if index.dtype.kind == "i" else series)
+
+
+def combine(listings: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Join listings, in order."""
+    filled = [part for part in listings if len(part)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=COLUMNS)

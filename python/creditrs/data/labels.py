@@ -1,12 +1,13 @@
-"""The target of a study, from a column of the same table: the rating, now or later."""
+"""What a study predicts, and the simplest case of it: the rating, now or later."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.agencies import agency_column, row_agencies
 from creditrs.credit.scales import read_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.history import NONE, UNREADABLE, History, moments
@@ -24,7 +25,7 @@ class FirmDates:
     def required(self, purpose: str) -> tuple[np.ndarray, pd.Series]:
         """Return both, or refuse."""
         if self.firms is None or self.dates is None:
-            raise InputError(f"{purpose} needs each row's firm and date. Pass --firm and --date.")
+            raise InputError(f"{purpose} needs each row's firm and date. Pass `firm` and `date`.")
         return self.firms, self.dates
 
 
@@ -37,6 +38,111 @@ class Labels:
     months: int = 0
     distressed: str | None = None
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a study predicts. Each kind of study has a subclass, which reads its labels.
+
+    Attributes
+    ----------
+    column : str or None
+        The column that holds the outcome. A ratings file may leave it to be found.
+    horizon : int or None
+        Months by which the outcome moves ahead; None for the kind's own default.
+    """
+
+    column: str | None = None
+    horizon: int | None = None
+
+    role: ClassVar[str] = "the target"
+    """What messages call the column."""
+    is_input: ClassVar[bool] = False
+    """Whether the model reads the column's present value, so that scoring needs it too."""
+
+    def join_options(self) -> dict[str, Any]:
+        """Return the target's part in the options of `load_table`."""
+        return {}
+
+    def joined(self, column: str) -> Self:
+        """Return the target of a table to which a ratings file has added `column`."""
+        return replace(self, column=column, horizon=None)
+
+    def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
+        """Find the firm and the date, if the labels cannot be read without them."""
+        return None, None
+
+    def labels(
+        self,
+        frame: pd.DataFrame,
+        column: str,
+        timeline: FirmDates,
+        reasons: Exclusions,
+        day_first: bool | None,
+    ) -> Labels:
+        """Label every row, and add those that have no label to `reasons`."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class RatingTarget(Target):
+    """A rating. `scale` lists the grades of an internal scale, best first."""
+
+    scale: Sequence[Any] | None = None
+
+    role = "the rating"
+
+    def join_options(self) -> dict[str, Any]:
+        """Name the column of the ratings file, and how far ahead its rating is taken."""
+        return {"rating": self.column, "horizon": self.horizon, "scale": self.scale}
+
+    def labels(
+        self,
+        frame: pd.DataFrame,
+        column: str,
+        timeline: FirmDates,
+        reasons: Exclusions,
+        day_first: bool | None,
+    ) -> Labels:
+        """Take each row's own rating, or the same agency's at the horizon."""
+        if self.horizon:
+            timeline = _by_agency(frame, column, timeline)
+        return rating_labels(frame[column], timeline, reasons, self.scale, self.horizon)
+
+
+@dataclass(frozen=True)
+class ChangeTarget(RatingTarget):
+    """The current rating, of which a study predicts the change within `horizon` months."""
+
+    is_input = True
+
+    def join_options(self) -> dict[str, Any]:
+        """Ask for the rating in force on the day a row became public."""
+        return super().join_options() | {"horizon": 0}
+
+    def joined(self, column: str) -> Self:
+        """Keep the horizon, which the join has not used."""
+        return replace(self, column=column)
+
+    def labels(
+        self,
+        frame: pd.DataFrame,
+        column: str,
+        timeline: FirmDates,
+        reasons: Exclusions,
+        day_first: bool | None,
+    ) -> Labels:
+        """Take each row's own rating."""
+        return rating_labels(frame[column], timeline, reasons, self.scale, None)
+
+
+def _by_agency(frame: pd.DataFrame, column: str, timeline: FirmDates) -> FirmDates:
+    """Follow each agency's ratings of a firm apart."""
+    source = agency_column(frame, [column])
+    if source is None or timeline.firms is None:
+        return timeline
+    numbers, names = pd.factorize(row_agencies(frame, source), use_na_sentinel=False)
+    return FirmDates(pd.factorize(timeline.firms * len(names) + numbers)[0], timeline.dates)
 
 
 def rating_labels(
@@ -67,7 +173,7 @@ def rating_labels(
     reasons.add(notches == NONE, "no rating in force")
     reasons.add(notches == UNREADABLE, "the rating in force is unreadable")
     ahead = pd.Categorical.from_codes(notches.clip(NONE), dtype=own.dtype)
-    note = f"Each row has the same firm's rating {horizon} months later (--horizon)."
+    note = f"Each row has the same firm's rating {horizon} months later (`horizon`)."
     return Labels(pd.Series(ahead, column.index, name=column.name), own, horizon, notes=[note])
 
 

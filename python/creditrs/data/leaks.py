@@ -9,9 +9,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.scales import is_short_term, parse_ratings
 from creditrs.data.roles import is_group, is_whole
-from creditrs.data.vendors import AGENCIES, agency_name
 from creditrs.reading.headers import words
 from creditrs.reading.numbers import as_numbers
 

@@ -59,7 +59,7 @@ def number_firms(left: pd.Series, right: pd.Series) -> tuple[np.ndarray, np.ndar
         raise InputError(
             f"No firm is in both files: column {left.name!r} has codes such as "
             f"{', '.join(own[:3])}, and {right.name!r} has {', '.join(distinct[:3])}. Export both "
-            "with the same kind of code, or name a column that they share with --firm."
+            "with the same kind of code, or name a column that they share with `firm`."
         )
     return found[ours], theirs
 

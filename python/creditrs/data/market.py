@@ -1,7 +1,5 @@
 """Inputs from the market: series such as the oil price, market value, and the sector's total."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -14,36 +12,11 @@ from creditrs.reading.codes import as_codes
 from creditrs.reading.dates import add_months, parse_dates
 from creditrs.reading.headers import first_of, kept_apart, require
 from creditrs.reading.numbers import as_numbers
-from creditrs.reading.table import as_table
 
 MARKET_VALUE, SECTOR_TOTAL = "market_value", "sector_market_value"
 
 
-def add_market_inputs(
-    table: pd.DataFrame,
-    market: Any,
-    market_value: str | None,
-    sector: str | None,
-    firm: str | None,
-    date: str,
-    day_first: bool | None,
-) -> pd.DataFrame:
-    """Add the inputs that the options of `build_panel` ask for. The dates are already parsed."""
-    for series in as_list(market):
-        table = _add_series(table, as_table(series, day_first=day_first), firm, date, day_first)
-    if market_value is not None:
-        table = _add_market_value(table, market_value, sector, firm, date)
-    elif sector is not None:
-        raise InputError("--sector sums market values. Name their column with --market-value.")
-    return table
-
-
-def as_list(market: Any) -> list[Any]:
-    """Accept one table or path as well as several."""
-    return list(market) if isinstance(market, list | tuple) else [] if market is None else [market]
-
-
-def _add_series(
+def add_series(
     table: pd.DataFrame, series: pd.DataFrame, firm: str | None, date: str, day_first: bool | None
 ) -> pd.DataFrame:
     """Add each numeric column of `series` at its last value on or before the row's date.
@@ -89,7 +62,7 @@ def _add_series(
     return table.assign(**added)
 
 
-def _add_market_value(
+def add_market_value(
     table: pd.DataFrame, value: str, sector: str | None, firm: str | None, date: str
 ) -> pd.DataFrame:
     """Add the total of `value` over the firms of each row's sector, as of the row's date.

@@ -2,22 +2,55 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.history import moments, occurs
-from creditrs.data.labels import FirmDates, Labels, look_ahead, month_end
+from creditrs.data.labels import FirmDates, Labels, Target, look_ahead, month_end
 from creditrs.errors import InputError
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import code, fold, map_distinct
 from creditrs.reading.dates import add_months, parse_dates
+from creditrs.reading.headers import first_of
 
 DISTRESS_HORIZON = 24
 # Special treatment, and the later stages of suspension and delisting.
 _ST_NAME = re.compile(r"(?:X[DR]|DR)?(?:[SGN]?\*S?ST|[SGN]?ST(?![A-Z])|PT(?![ -~])|退市)|.*退$")
 _TRUTH = {"true": "1", "false": "0"}
+
+
+@dataclass(frozen=True)
+class DistressTarget(Target):
+    """Distress flags, names with ST marks, or dates of distress.
+
+    `distressed` is the value that means distress. For names and dates the horizon is 24 months by
+    default.
+    """
+
+    distressed: object = None
+
+    def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
+        """Find the firm and the date by their names, for a target of names or dates."""
+        if self.distressed is not None or distress_kind(frame[column]) == "flags":
+            return None, None
+        others = frame.columns.drop(column)
+        return vendors.firm_column(others), first_of(others, ["date", *vendors.PERIOD_ENDS, "year"])
+
+    def labels(
+        self,
+        frame: pd.DataFrame,
+        column: str,
+        timeline: FirmDates,
+        reasons: Exclusions,
+        day_first: bool | None,
+    ) -> Labels:
+        """Tell for each row whether the firm is distressed, or becomes so within the horizon."""
+        options = (self.distressed, self.horizon, day_first)
+        return distress_labels(frame[column], timeline, reasons, *options)
 
 
 def distress_kind(column: pd.Series) -> str:
@@ -56,7 +89,7 @@ def distress_labels(
     else:
         state, value = _flags(column, distressed)
         chosen = "the rarer value" if distressed is None else "as given"
-        note = f"{column.name} = {value} means distress ({chosen}; see --distressed)."
+        note = f"{column.name} = {value} means distress ({chosen}; see `distressed`)."
     if not horizon:
         return Labels(state, state, 0, value, [note])
 
@@ -73,7 +106,7 @@ def distress_labels(
         raise InputError(
             f"No firm goes from healthy to distressed within {horizon} months in column "
             f"{column.name!r}. If each row already holds ratios from before the event, pass "
-            "--horizon 0; otherwise use the names of the time, or the dates of the events."
+            "`horizon=0`; otherwise use the names of the time, or the dates of the events."
         )
     values = pd.Series(strikes, column.index, name=column.name)
     return Labels(values, values, horizon, value, [note, _timing(horizon)])
@@ -81,7 +114,7 @@ def distress_labels(
 
 def _from_dates(events: pd.Series, timeline: FirmDates, reasons: Exclusions, months: int) -> Labels:
     if timeline.dates is None:
-        raise InputError(f"Column {events.name!r} dates the distress. Date the rows with --date.")
+        raise InputError(f"Column {events.name!r} dates the distress. Date the rows with `date`.")
     dates = timeline.dates
     firms = np.arange(len(dates)) if timeline.firms is None else timeline.firms
     struck = np.sort(moments(firms, events)[events.notna()])
@@ -99,7 +132,7 @@ def _from_dates(events: pd.Series, timeline: FirmDates, reasons: Exclusions, mon
 
 
 def _timing(months: int) -> str:
-    return f"A row is distressed if its firm becomes so within {months} months (--horizon)."
+    return f"A row is distressed if its firm becomes so within {months} months (`horizon`)."
 
 
 def _is_st(name: object) -> bool:
@@ -120,24 +153,24 @@ def _flags(column: pd.Series, distressed: object) -> tuple[pd.Series, str]:
         raise InputError(
             f"Column {column.name!r} holds only one class ({listed or 'no value'}). A model needs "
             "both healthy and distressed firms: check the target column. If a blank means "
-            "healthy, name the value for distress with --distressed."
+            "healthy, name the value for distress with `distressed`."
         )
     if distressed is not None:
         flag = _flag(distressed)
         if flag not in counts:
             raise InputError(
                 f"Column {column.name!r} has no value {distressed!r}. "
-                f"Give --distressed one of {listed}."
+                f"Give `distressed` one of {listed}."
             )
     elif len(counts) > 2:
         raise InputError(
             f"Column {column.name!r} has {len(counts)} values, such as {listed}, where two are "
-            "expected. Check the target column, or name the value for distress with --distressed."
+            "expected. Check the target column, or name the value for distress with `distressed`."
         )
     elif counts.iloc[0] == counts.iloc[1]:
         raise InputError(
             f"The values {listed} are equally common in column {column.name!r}, so neither is the "
-            "rarer. Name the one that means distress with --distressed."
+            "rarer. Name the one that means distress with `distressed`."
         )
     else:
         flag = counts.idxmin()

@@ -1,90 +1,108 @@
-"""From the files and options of a command to the one table that it works on."""
+"""The files of one job, opened: the main table, and what is joined to it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import pandas as pd
 
-from creditrs.data import vendors
-from creditrs.data.market import add_market_inputs, as_list
-from creditrs.data.panel import HORIZON, RATING, build_panel
 from creditrs.errors import InputError
-from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, kept_apart, require
-from creditrs.reading.table import as_table
+from creditrs.reading.table import ReadOptions, Table, open_table
+
+READ_OPTIONS = tuple(option.name for option in fields(ReadOptions))
+SIDE_FILES = ("ratings", "issues", "market")
+# What a study takes in its `panel` argument. It has arguments of its own for the rest.
+PANEL_OPTIONS = (
+    *("issues", "market", "agency", "lag", "market_value", "sector", "rename"),
+    *(name for name in READ_OPTIONS if name != "day_first"),
+)
 
 
-class Source(NamedTuple):
-    """A table, and the options that a study of it still needs."""
+@dataclass(frozen=True)
+class Sources:
+    """The tables of one job, and how they were read."""
 
-    frame: pd.DataFrame
-    rating: str | None
-    firm: str | None
-    date: str | None
-    horizon: int | None
+    files: list[Table]
+    options: ReadOptions
+    ratings: Table | None
+    issues: Table | None
+    market: list[Table]
 
+    @classmethod
+    def open(
+        cls,
+        files: Any,
+        options: ReadOptions,
+        *,
+        ratings: Any = None,
+        issues: Any = None,
+        market: Any = (),
+    ) -> Self:
+        """Read paths and take frames. The option `sheet` is that of `files` alone."""
+        any_sheet = replace(options, sheet=None)
+        if not as_list(files):
+            raise InputError("There is no table to work on. Pass a DataFrame or a file.")
+        return cls(
+            [open_table(file, options) for file in as_list(files)],
+            options,
+            None if ratings is None else open_table(ratings, any_sheet),
+            None if issues is None else open_table(issues, any_sheet),
+            [open_table(series, any_sheet) for series in as_list(market)],
+        )
 
-def load(
-    file: Any,
-    *,
-    ratings: Any = None,
-    issues: Any = None,
-    market: Any = (),
-    rating: str | None = None,
-    firm: str | None = None,
-    date: str | None = None,
-    agency: str | None = None,
-    horizon: int | None = None,
-    lag: int | None = None,
-    market_value: str | None = None,
-    sector: str | None = None,
-    rename: Mapping[str, str] | None = None,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    day_first: bool | None = None,
-    decimal: str | None = None,
-    scale: Sequence[Any] | None = None,
-) -> Source:
-    """Read files or take frames, add the market's inputs, and join `ratings` if they are given.
+    @property
+    def table(self) -> Table:
+        """The main table."""
+        return self.files[0]
 
-    The options are those of `read_table` and `build_panel`. `sheet` is that of `file`; `rename`
-    maps old to new column names in every table.
-    """
-    reading = {"encoding": encoding, "day_first": day_first, "decimal": decimal}
-    tables = [as_table(file, sheet=sheet, **reading)]
-    others = [ratings, issues, *as_list(market)]
-    tables += [None if other is None else as_table(other, **reading) for other in others]
-    _rename([table for table in tables if table is not None], rename or {})
-    frame, ratings, issues, *market = tables
+    def renamed(self, names: Mapping[str, str], strict: bool) -> Self:
+        """Rename columns in every table.
 
-    if ratings is not None:
-        frame = build_panel(
-            frame, ratings, issues,
-            rating=rating, firm=firm, date=date, agency=agency, lag=lag, scale=scale,
-            horizon=HORIZON if horizon is None else horizon, day_first=day_first,
-            market=market, market_value=market_value, sector=sector,
-        ).rows  # fmt: skip
-        panel = frame.attrs["panel"]
-        return Source(frame, RATING, panel["firm"], panel["date"], None)
+        If `strict`, a name that no table has is refused. Otherwise a table that has the new name
+        counts as renamed already.
+        """
+        if not names:
+            return self
+        tables = [*self.files, self.ratings, self.issues, *self.market]
+        headers = [name for table in tables if table is not None for name in table.frame.columns]
+        for old in names if strict else ():
+            if first_of(headers, [old]) is None:
+                require(headers, old, "to rename")
 
-    for option, value in {"issues": issues, "agency": agency, "lag": lag}.items():
-        if value is not None:
-            raise InputError(f"--{option} applies to a ratings file. Pass one with --ratings.")
-    rating, firm, date = (
-        None if name is None else require(frame.columns, name, role)
-        for name, role in ((rating, "the rating"), (firm, "the firm"), (date, "the date"))
-    )
-    if market or market_value is not None:
-        when = vendors.date_column(frame, date)
-        frame[when] = parse_dates(frame[when], day_first)
-        whose = firm or vendors.firm_column(frame.columns)
-        frame = add_market_inputs(frame, market, market_value, sector, whose, when, day_first)
-    return Source(frame, rating, firm, date, horizon)
+        def rename(table: Any) -> Any:
+            return None if table is None else _renamed(table, names, strict)
+
+        return replace(
+            self,
+            files=[rename(table) for table in self.files],
+            ratings=rename(self.ratings),
+            issues=rename(self.issues),
+            market=[rename(table) for table in self.market],
+        )
 
 
-def _rename(tables: list[pd.DataFrame], names: Mapping[str, str]) -> None:
-    for old in names:
-        holders = [table for table in tables if first_of(table.columns, [old]) is not None]
-        for table in holders or tables:
-            found = require(table.columns, old, "to rename")
-            table.columns = pd.Index(kept_apart(names[old] if c == found else c for c in table))
+def split_options(**options: Any) -> tuple[ReadOptions, dict[str, Any], dict[str, Any]]:
+    """Sort a job's options into those of reading, the side files, and a Preparation's settings."""
+    given = {name: value for name, value in options.items() if value is not None}
+    reading = {name: given.pop(name) for name in READ_OPTIONS if name in given}
+    side_files = {name: given.pop(name) for name in SIDE_FILES if name in given}
+    return ReadOptions(**reading), side_files, given
+
+
+def as_list(tables: Any) -> list[Any]:
+    """Accept one table or path as well as several."""
+    return list(tables) if isinstance(tables, list | tuple) else [] if tables is None else [tables]
+
+
+def _renamed(table: Table, names: Mapping[str, str], strict: bool) -> Table:
+    columns = table.frame.columns
+    new_names = {
+        require(columns, old, "to rename"): new
+        for old, new in names.items()
+        if first_of(columns, [old]) is not None and (strict or new in names or new not in columns)
+    }
+    frame = table.frame.copy(deep=False)
+    frame.columns = pd.Index(kept_apart(new_names.get(name, name) for name in columns))
+    long_names = {new_names.get(name, name): label for name, label in table.long_names.items()}
+    return replace(table, frame=frame, long_names=long_names)

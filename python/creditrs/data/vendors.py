@@ -1,4 +1,4 @@
-"""What vendors call their columns and agencies, and which of their rows are not observations."""
+"""What vendors call their columns, and which of their rows are not observations."""
 
 import re
 from collections.abc import Iterable
@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data.excluded import Exclusions
-from creditrs.errors import InputError
+from creditrs.errors import InputError, setting
 from creditrs.reading.cells import dated_columns
-from creditrs.reading.codes import as_codes, map_distinct
+from creditrs.reading.codes import as_codes
 from creditrs.reading.headers import first_of, key, require, words
 
 CUSIP = ("cusip", "issuer_cusip", "complete_cusip", "ncusip", "cusip6", "cusip8", "cusip9",
@@ -40,32 +40,6 @@ ACTION_DATES = ("rating_date", "rating_action_date", "action_date", "effective_d
 RATINGS = ("splticrm", "S&P Domestic Long Term Issuer Credit Rating", "rating", "credit_rating",
            "long_term_rating", "rating_symbol", "grade")  # fmt: skip
 SECTORS = ("sector", "gsector", "gicdesc", "gics sector", "gic sectors", "industry", "indcd")
-_AGENCY_COLUMNS = ("agency", "rating_agency", "rating_agency_name", "agency_name")
-AGENCIES = {
-    "S&P": r"\b(spr?|s p|snp|standard( and)? poors?|splticrm)\b(?! \d{3})",
-    "Moody's": r"\b(mr|mis|mdy|moodys?)\b",
-    "Fitch": r"\b(fr|fitch)\b",
-    "Duff & Phelps": r"\b(dpr|duff)\b",
-    "DBRS": r"\b(dbrs|morningstar)\b",
-    "Egan-Jones": r"\b(ejr|egan)\b",
-}
-
-
-def agency_name(text: object) -> str:
-    """Give an agency one name, however a code, a header or the user spells it."""
-    spelled = words(str(text).lower())
-    return next((name for name, form in AGENCIES.items() if re.search(form, spelled)), spelled)
-
-
-def agencies(table: pd.DataFrame) -> pd.Series | None:
-    """Name each row's agency, if the table says."""
-    column = first_of(table.columns, _AGENCY_COLUMNS)
-    # Outside FISD, a rating's type is its term or currency.
-    named = column or first_of(table.columns, ["rating_type"])
-    if named is None:
-        return None
-    names = map_distinct(table[named], agency_name)
-    return names if column or names.isin(list(AGENCIES)).any() else None
 
 
 def firm_column(columns: Iterable[str]) -> str | None:
@@ -82,7 +56,8 @@ def find(table: pd.DataFrame, name: str | None, usual: Iterable[str], role: str,
     if found is None:
         raise InputError(
             f"No column of {of} is recognised as the {role}. Say which of "
-            f"{', '.join(map(repr, table.columns[:15]))} it is with --rename 'NAME={usual[0]}'."
+            f"{', '.join(map(repr, table.columns[:15]))} it is with "
+            f"{setting('rename', {'NAME': usual[0]})}."
         )
     return found
 
@@ -91,11 +66,17 @@ def date_column(table: pd.DataFrame, name: str | None) -> str:
     """Return the date of a table of ratios: the day it became public, if that is given."""
     if name is not None:
         return require(table.columns, name, "the date", "the ratios")
-    dated = dated_columns(table)
-    usual = [*PUBLIC_DATES, "date", *PERIOD_ENDS, *dated[: len(dated) == 1], *_PERIODS]
-    if (found := first_of(table.columns, usual)) is None:
-        raise InputError("No column of the ratios is recognised as the date. Name it with --date.")
+    if (found := usual_date(table)) is None:
+        raise InputError("No column of the ratios is recognised as the date. Name it with `date`.")
     return found
+
+
+def usual_date(table: pd.DataFrame) -> str | None:
+    """Find the date of a table of ratios by its name, or as the only column of dates."""
+    if named := first_of(table.columns, [*PUBLIC_DATES, "date", *PERIOD_ENDS]):
+        return named
+    dated = dated_columns(table)
+    return dated[0] if len(dated) == 1 else first_of(table.columns, _PERIODS)
 
 
 def is_period_end(table: pd.DataFrame, date: str) -> bool:

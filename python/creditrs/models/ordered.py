@@ -10,9 +10,10 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 
 from creditrs.credit.classes import RatingClasses
-from creditrs.credit.scales import as_series, read_ratings
+from creditrs.credit.scales import read_ratings
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, EffectWording, Rows
+from creditrs.reading.codes import as_series
 
 Classes = int | str | Sequence[Any] | RatingClasses
 

@@ -118,15 +118,6 @@ def open_table(source: Any, options: ReadOptions = ReadOptions()) -> Table:  # n
     return Table(_own_frame(source))
 
 
-def as_table(table: Any, **reading: Any) -> pd.DataFrame:
-    """Return a frame of our own, with its ``attrs``."""
-    if isinstance(table, str | os.PathLike):
-        return read_table(table, **reading)
-    frame = _own_frame(table)
-    frame.attrs = dict(getattr(table, "attrs", {}))
-    return frame
-
-
 def _own_frame(source: Any) -> pd.DataFrame:
     """Return a frame that we may change, with unique row labels and column names."""
     frame = source.to_pandas() if hasattr(source, "to_pandas") else source

@@ -21,14 +21,14 @@ def demo(folder: Path, **given: Any) -> None:
     It needs no file and no network, and writes to DIR/rate and DIR/distress.
     """
     from creditrs.datasets import make_distress_sample, make_rating_panel
+    from creditrs.reading.table import Table
 
     check_study_folder(folder / "rate", "rating")
     check_study_folder(folder / "distress", "distress")
     shared: dict[str, Any] = options.given(given) | {"firm": "firm", "date": "date", "quick": True}
     seed = shared.get("random_state", 0)
-    panel = make_rating_panel(n_firms=150, n_quarters=12, random_state=seed)
-    sample = make_distress_sample(random_state=seed)
-    panel.attrs["file"], sample.attrs["file"] = "Simulated panel", "Simulated sample"
+    panel = Table(make_rating_panel(150, 12, random_state=seed), "Simulated panel")
+    sample = Table(make_distress_sample(random_state=seed), "Simulated sample")
     say("The demo's firms and figures are simulated.")
     study_table("rating", panel, folder / "rate", rate, rating="rating", **shared)
     say("")

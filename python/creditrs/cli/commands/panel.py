@@ -22,15 +22,15 @@ def panel(file: Path, out: Path | None, **given: Any) -> None:
     Each row of FILE gets the rating in force a horizon after its figures became public. The rows
     that get none are listed, with reasons, in a second file.
     """
-    from creditrs.data.excluded import recorded
-    from creditrs.data.sources import load
+    from creditrs.data.excluded import skipped_rows
+    from creditrs.data.preparation import load_table
 
     inputs = [file, *input_files(given)]
     paths = table_paths(out or Path(f"{file.stem}-panel.csv"), ["excluded"], inputs)
     with progress_bar("Joining"), blaming(*inputs):
-        frame = load(file, **options.given(given)).frame
-    excluded = recorded(frame)
-    write_tables(paths, frame, excluded)
-    say_rows("Rows with a rating", frame, excluded)
+        table, _ = load_table(file, **options.given(given))
+    excluded = skipped_rows(table)
+    write_tables(paths, table.frame, excluded)
+    say_rows("Rows with a rating", table, excluded)
     say(f"Left out: {paths[1]}")
     say(f"Panel: {paths[0]}")

@@ -10,7 +10,7 @@ from creditrs.cli.console import blaming, progress_bar, say, say_rows
 from creditrs.cli.outputs import input_files, table_paths, write_tables
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from creditrs.reading.table import Table
 
 
 @click.command()
@@ -29,7 +29,7 @@ def predict(
     earlier rows, since the model reads them. A model from watch also needs the current rating, in
     FILE or from --ratings.
     """
-    from creditrs.data.excluded import recorded
+    from creditrs.data.excluded import skipped_rows
     from creditrs.models.file.container import load
     from creditrs.models.scoring.table import drift_table, score_table
     from creditrs.runtime import thread_count, thread_limit
@@ -40,12 +40,13 @@ def predict(
         with blaming(model):
             fitted = load(model)
         with blaming(file, *input_files(given)):
-            frame = _rows_to_score(file, fitted, options.given(given))
+            table = _rows_to_score(file, fitted, options.given(given))
+            frame = table.frame
             scores = score_table(fitted, frame, **options.given({"reasons": reasons}))
             drift = drift_table(fitted, frame)
-    excluded = recorded(frame)
+    excluded = skipped_rows(table)
     write_tables(paths, scores.rename_axis("row").reset_index(), drift, excluded)
-    say_rows("Rows scored", frame, excluded)
+    say_rows("Rows scored", table, excluded)
     say(f"Rows outside the training data: {scores['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]
     say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
@@ -55,13 +56,13 @@ def predict(
     say(f"Predictions: {paths[0]}")
 
 
-def _rows_to_score(file: Path, model: Any, given: dict[str, Any]) -> "pd.DataFrame":
-    """Read a file, and join what was asked for on the model's own firm and date columns."""
-    from creditrs.data.sources import load
+def _rows_to_score(file: Path, model: Any, given: dict[str, Any]) -> "Table":
+    """Read a file, and prepare it as the model's study did."""
+    from creditrs.data.preparation import Preparation
+    from creditrs.data.sources import split_options
 
-    if given.keys() & {"ratings", "market", "market_value"}:
-        given = given | {"firm": model.firm, "date": model.date, "horizon": 0}
-    source = load(file, **given)
-    if source.rating is not None and hasattr(model, "rating"):
-        source.frame[model.rating] = source.frame[source.rating]
-    return source.frame
+    steps = model.preparation_
+    if steps is None:
+        steps = Preparation(model.firm, model.date, rating_input=getattr(model, "rating", None))
+    reading, side_files, settings = split_options(**given)
+    return steps.amended(**settings).apply(file, options=reading, **side_files)

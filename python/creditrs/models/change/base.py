@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.scales import as_series, own_scale, read_ratings
+from creditrs.credit.agencies import agency_column
+from creditrs.credit.scales import own_scale, read_ratings
 from creditrs.errors import InputError
 from creditrs.models.base import EffectWording, Rows
 from creditrs.models.change.labels import (
@@ -14,7 +15,6 @@ from creditrs.models.change.labels import (
     DOWNGRADE,
     NONE,
     UPGRADE,
-    agency_column,
     rating_changes,
 )
 from creditrs.models.change.predictors import Odds
@@ -23,6 +23,7 @@ from creditrs.models.components.sampling import shuffled_firms
 from creditrs.models.features.schema import MAX_LEVELS, as_frame, require
 from creditrs.models.ordered import OrderedModel, expected
 from creditrs.parameters import draw_seed
+from creditrs.reading.codes import as_series
 from creditrs.threads import map_threads, one_blas_thread
 
 MAX_ROWS = 100_000
@@ -81,7 +82,7 @@ class ChangeClassifier(OrderedModel):
         """
         roles = [self.firm, self.date, self.rating]
         frame = require(as_frame(frame), roles)
-        self.agency_ = agency_column(frame, self.agency, roles)
+        self.agency_ = agency_column(frame, roles) if self.agency == "auto" else self.agency
         self.scale_ = own_scale(frame[self.rating], self.scale)
         if len(self.scale_ or ()) > MAX_LEVELS:
             raise InputError(f"The scale has over {MAX_LEVELS} grades. Group them into fewer.")

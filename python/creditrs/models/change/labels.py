@@ -5,23 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
+from creditrs.credit.agencies import agency_column, row_agencies
 from creditrs.credit.scales import read_ratings
 from creditrs.data import labels
 from creditrs.data.excluded import Exclusions
 from creditrs.data.history import moments
-from creditrs.data.vendors import AGENCIES, agency_name
 from creditrs.errors import InputError
 from creditrs.models.features.schema import as_frame, require
 from creditrs.models.features.timeline import firm_codes, row_dates
-from creditrs.reading.codes import map_distinct
 from creditrs.reading.dates import add_months, check_months
-from creditrs.reading.headers import words
 
 CHANGES = pd.CategoricalDtype(["downgrade", "none", "upgrade"], ordered=True)
 DOWNGRADE, NONE, UPGRADE = range(3)
-_MOST_AGENCIES = 50
 
 
 def rating_changes(
@@ -63,8 +59,9 @@ def rating_changes(
         raise InputError("A rating change needs a horizon of one month or more.")
     frame = require(as_frame(frame), [firm, date, rating])
     streams, dates = firm_codes(frame, firm), pd.Series(row_dates(frame, date))
-    if (agency := agency_column(frame, agency, [firm, date, rating])) is not None:
-        names = map_distinct(require(frame, [agency])[agency], agency_name)
+    agency = agency_column(frame, [firm, date, rating]) if agency == "auto" else agency
+    if agency is not None:
+        names = row_agencies(require(frame, [agency]), agency)
         numbers, found = pd.factorize(names, use_na_sentinel=False)
         streams = pd.factorize(streams * len(found) + numbers)[0]
     ratings = frame[rating].reset_index(drop=True)
@@ -89,21 +86,3 @@ def rating_changes(
         "reason": reasons.series(dates.index),
     }
     return pd.DataFrame(columns, dates.index).set_axis(frame.index)
-
-
-def agency_column(frame: pd.DataFrame, agency: Any, taken: Sequence[Any]) -> Any:
-    """Resolve ``"auto"`` to the column, not in `taken`, that names agencies, or to None."""
-    if agency != "auto":
-        return agency
-    others = [name for name in frame.columns if name not in taken]
-    headed = [name for name in others if {"agency", "rater"} & set(words(name).split())]
-    texts = [name for name in others if not is_numeric_dtype(frame[name])]
-    for name in [*headed, *texts]:
-        counts = frame[name].value_counts()
-        if not 0 < len(counts := counts[counts > 0]) <= _MOST_AGENCIES:
-            continue
-        known = counts.groupby([agency_name(value) for value in counts.index]).sum()
-        known = known[known.index.isin(list(AGENCIES))]
-        if name in headed or (len(known) > 1 and known.sum() > counts.sum() / 2):
-            return name
-    return None

@@ -125,6 +125,11 @@ TYPES = {
     "gap-encoder": _models("distress.embedding:Encoder", "ranks gappy"),
     "range-scaler": _models("distress.embedding:RangeScaler", "low high median"),
     # Shared parts
+    "preparation": Stored(
+        "creditrs.data.preparation:Preparation",
+        "firm date rating rating_input rename agency lag scale series market_value sector "
+        "derivation",
+    ),
     "schema": _models("features.schema:Schema", "names levels"),
     "rank-encoder": _models("features.schema:RankEncoder", "schema ranker"),
     "profile": _models(

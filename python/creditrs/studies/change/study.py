@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.agencies import agency_column
 from creditrs.data.dataset import Dataset
+from creditrs.data.labels import ChangeTarget
 from creditrs.errors import InputError
 from creditrs.models.change.baselines import (
     ForestChangeModel,
@@ -16,10 +18,10 @@ from creditrs.models.change.baselines import (
     NoChangeModel,
     SVMChangeModel,
 )
-from creditrs.models.change.labels import agency_column, rating_changes
+from creditrs.models.change.labels import rating_changes
 from creditrs.models.change.model import ChangeModel
 from creditrs.parameters import check_choice, check_count, draw_seed
-from creditrs.reading.dates import add_months, parse_dates
+from creditrs.reading.dates import add_months
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
 from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.parallel import Progress, Task
@@ -91,23 +93,19 @@ def change_study(
         raise InputError("A change study follows firms over time. Name the firm and date columns.")
     data, groups, settings, table = study_data(
         frame,
-        rating,
-        kind="rating",
+        ChangeTarget(rating, horizon, scale),
         firm=firm,
         date=date,
         by=by,
         ratings=ratings,
         panel=panel,
-        horizon=0,
-        scale=scale,
         drop=drop,
         keep=keep,
         day_first=day_first,
     )
     # Read off the whole table: a withdrawal or a dropped agency column still tells what happened.
     roles = [data.firm, data.date, data.target.name]
-    table[data.date] = parse_dates(table[data.date], day_first)
-    agency = agency_column(table, "auto", roles)
+    agency = agency_column(table, roles)
     changes = rating_changes(table, data.firm, data.date, data.target.name, horizon, agency, scale)
     if agency is not None:
         changes["agency"] = table[agency]

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from creditrs.data.dataset import Dataset
+from creditrs.data.outcomes import DistressTarget
 from creditrs.models.distress.base import DistressClassifier, check_decision
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
 from creditrs.models.distress.kernel import KernelDistressModel
@@ -137,15 +138,12 @@ def distress_study(
     match_ratio, seed = check_count("match_ratio", match_ratio), draw_seed(random_state)
     data, groups, settings, table = study_data(
         frame,
-        target,
-        kind="distress",
+        DistressTarget(target, horizon, distressed),
         firm=firm,
         date=date,
         by=by,
         panel=panel,
-        horizon=horizon,
         day_first=day_first,
-        distressed=distressed,
         drop=drop,
         keep=keep,
     )

@@ -1,25 +1,21 @@
 """A study's arguments: checking them, and turning its table or files into usable rows."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from creditrs.data.dataset import Dataset, prepare
-from creditrs.data.sources import load
-from creditrs.errors import InputError
+from creditrs.data.dataset import Dataset, load_dataset
+from creditrs.data.labels import Target
+from creditrs.data.sources import PANEL_OPTIONS, SIDE_FILES
 from creditrs.parameters import check_choice
 from creditrs.reading.headers import require
 
-Table: TypeAlias = pd.DataFrame | str | PathLike[str]
-
-_TABLES = ("issues", "market")
-_PANEL_OPTIONS = (
-    *_TABLES,
-    *("agency", "lag", "market_value", "sector", "rename", "sheet", "encoding", "decimal"),
-)
+_File: TypeAlias = pd.DataFrame | str | PathLike[str]
+Table: TypeAlias = _File | Sequence[_File]
 
 
 class StudyData(NamedTuple):
@@ -33,55 +29,33 @@ class StudyData(NamedTuple):
 
 def study_data(
     table: Table,
-    target: str | None,
+    target: Target,
     *,
-    kind: Literal["rating", "distress"],
-    firm: str | None,
-    date: str | None,
     by: str | None,
     ratings: Table | None = None,
     panel: Mapping[str, Any] | None = None,
-    horizon: int | None = None,
-    scale: Sequence[Any] | None = None,
-    day_first: bool | None = None,
     **options: Any,
 ) -> StudyData:
-    """Read the table, join `ratings` if they are given, and choose the rows and inputs.
+    """Load a study's data, and describe it for the study's settings.
 
-    `panel` goes to `load`, and `options` to `prepare`.
+    `ratings`, the contents of `panel` and `options` all go to `load_dataset`.
     """
     panel = dict(panel or {})
     for name in panel:
-        check_choice("An option in panel", name, _PANEL_OPTIONS)
-    if target is None and ratings is None:
-        raise InputError("Name the column to predict, or pass a history of ratings.")
-    reading: dict[str, Any] = {"scale": scale, "day_first": day_first}
-    named = target if kind == "rating" else None
-    source = load(
-        table,
-        ratings=ratings,
-        rating=named,
-        firm=firm,
-        date=date,
-        horizon=horizon,
-        **reading,
-        **panel,
-    )
-    frame = source.frame
-    groups = None if by is None else frame[require(frame.columns, by, "named by --by")]
-    roles: dict[str, Any] = {"firm": source.firm, "date": source.date, "horizon": source.horizon}
-    column: Any = target if source.rating is None else source.rating
-    data = prepare(frame, column, kind=kind, **roles, **reading, **options)
-    settings = {
-        "file": _described(table) if isinstance(table, str | PathLike) else frame.attrs.get("file"),
-        "target": target if ratings is not None and target else data.target.name,
+        check_choice("An option in panel", name, PANEL_OPTIONS)
+    data = load_dataset(table, target, ratings=ratings, **panel, **options)
+    groups = None if by is None else data.table[require(data.table.columns, by, "named by `by`")]
+    asked = asdict(target)
+    column = asked.pop("column")
+    found = {
+        "file": data.name,
+        "target": column if ratings is not None and column else data.target.name,
         "firm": data.firm,
         "date": data.date,
         "ratings": _described(ratings),
-        "panel": {name: _described(v) if name in _TABLES else v for name, v in panel.items()},
-        "horizon": horizon,
+        "panel": {name: _described(v) if name in SIDE_FILES else v for name, v in panel.items()},
     }
-    return StudyData(data, groups, settings | reading | options, frame)
+    return StudyData(data, groups, asked | options | found, data.table)
 
 
 def _described(table: Any) -> Any:

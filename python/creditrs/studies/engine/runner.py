@@ -110,6 +110,7 @@ def _assemble(
     found: dict[str, Any],
 ) -> StudyResult:
     sample = plan.sample
+    found["model"].preparation_ = sample.data.preparation
     tables = {
         name: pd.concat({split: each[name] for split, each in scores.items()}, names=["split"])
         .reset_index("split")

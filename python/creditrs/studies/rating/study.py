@@ -10,6 +10,7 @@ import pandas as pd
 from creditrs.credit.categories import OTHER, RISK, categorize
 from creditrs.credit.classes import RatingClasses
 from creditrs.data.dataset import Dataset
+from creditrs.data.labels import RatingTarget
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.headers import require
 from creditrs.studies.engine.evaluation import Contender, Plan
@@ -120,15 +121,12 @@ def rating_study(
     repeats, seed = check_count("repeats", repeats), draw_seed(random_state)
     data, groups, settings, table = study_data(
         frame,
-        rating,
-        kind="rating",
+        RatingTarget(rating, horizon, scale),
         firm=firm,
         date=date,
         by=by,
         ratings=ratings,
         panel=panel,
-        horizon=horizon,
-        scale=scale,
         drop=drop,
         keep=keep,
         day_first=day_first,

@@ -93,7 +93,7 @@ def test_bad_scale(scale):
 
 def test_refuses_past_a_twentieth():
     assert len(read_ratings(pd.Series(["A"] * 19 + ["A-1"]))) == 20
-    with pytest.raises(InputError, match=r"2 of 20 .*'A-1'.*--scale"):
+    with pytest.raises(InputError, match=r"2 of 20 .*'A-1'.*`scale`"):
         read_ratings(pd.Series(["A"] * 18 + ["A-1"] * 2))
 
 

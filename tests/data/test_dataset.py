@@ -4,7 +4,9 @@ import polars as pl
 import pytest
 
 from creditrs import InputError, parse_ratings, read_table
-from creditrs.data.dataset import prepare
+from creditrs.data.dataset import load_dataset
+from creditrs.data.labels import RatingTarget
+from creditrs.data.outcomes import DistressTarget
 from creditrs.datasets import make_distress_sample, make_rating_panel
 
 PANEL = make_rating_panel(80, 8).iloc[:, :8]
@@ -18,8 +20,9 @@ def left_out(data, kind):
     return data.excluded.query("kind == @kind").set_index("name")["reason"].to_dict()
 
 
-def run(table=PANEL, **options):
-    return prepare(table, "rating", **{"firm": "firm", "date": "date"} | options)
+def run(table=PANEL, horizon=None, **options):
+    target = RatingTarget("rating", horizon)
+    return load_dataset(table, target, **{"firm": "firm", "date": "date"} | options)
 
 
 NO_INPUTS = {
@@ -135,7 +138,7 @@ def test_more_columns_than_rows():
 
 
 def test_a_likely_firm_column_is_pointed_out():
-    assert "--firm firm" in run(firm=None).notes[0]
+    assert "firm='firm'" in run(firm=None).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -145,12 +148,12 @@ def test_a_likely_firm_column_is_pointed_out():
         (PANEL, {"drop": ["zzz"]}, "Its columns are 'firm', 'date'"),
         (PANEL, {"keep": ["rating"]}, "cannot be kept"),
         (PANEL, {"firm": "rating"}, "three different"),
-        (PANEL, {"firm": None, "horizon": 3}, "--firm and --date"),
+        (PANEL, {"firm": None, "horizon": 3}, "`firm` and `date`"),
         (PANEL[:0], {}, "no rows"),
         (PANEL.iloc[:, [0, 1, 3]], {}, "No column is left"),
         (PANEL.assign(rating="NR"), {}, "not rated"),
-        (PANEL.assign(rating=NOTCH), {}, "--scale"),
-        (PANEL.assign(date="01/02/2010"), {}, "--day-first"),
+        (PANEL.assign(rating=NOTCH), {}, "`scale`"),
+        (PANEL.assign(date="01/02/2010"), {}, "day.first"),
         (PANEL.assign(x=NOISE.astype(str).mask(ROW == 9, "<0.1")), {}, "'x'.*row 9 has '<0.1'"),
     ],
 )
@@ -167,13 +170,13 @@ def test_distress_leaks():
         "recovery": pd.Series(noise).where(sick == 1),
         "healthy": 1 - sick,
     }
-    data = prepare(sample.assign(**leaks, z=sick + noise / 100), "distressed", kind="distress")
+    data = load_dataset(sample.assign(**leaks, z=sick + noise / 100), DistressTarget("distressed"))
     assert list(left_out(data, "column")) == ["firm", "date", *leaks]
 
 
 @pytest.mark.parametrize("flag", ["Binary Rating", "x"])
 def test_public_rating_file(public_data, flag):
     table = read_table(public_data / "ratings_delwadia.csv").rename(columns={"Binary Rating": flag})
-    data = prepare(table, "Rating", firm="Ticker", date="Rating Date")
+    data = load_dataset(table, RatingTarget("Rating"), firm="Ticker", date="Rating Date")
     assert set(left_out(data, "column")) == {flag, "CIK", "SIC Code", "Corporation"}
     assert left_out(data, "row") == {6225: "unreadable rating 'CC+'"}

@@ -1,0 +1,96 @@
+"""Rating agencies: their names in codes, headers and cells, and the column that holds them."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from creditrs.credit.scales import parse_ratings
+from creditrs.reading.codes import map_distinct
+from creditrs.reading.headers import key, words
+
+DEFAULT_AGENCY = "S&P"
+# Each agency's name, and how its spellings look once `words` has taken out their punctuation.
+AGENCIES = {
+    "S&P": r"\b(spr?|s p|s and p|snp|standard( and)? poors?|splticrm)\b(?! \d{3})|标普|标准普尔",
+    "Moody's": r"\b(mr|mis|mdy|moodys?)\b|穆迪",
+    "Fitch": r"\b(fr|fitch)\b|惠誉",
+    "Duff & Phelps": r"\b(dpr|duff)\b",
+    "DBRS": r"\b(dbrs|morningstar)\b",
+    "Egan-Jones": r"\b(ejr|egan)\b",
+    "KBRA": r"\b(kbra|kroll)\b",
+    "AM Best": r"\b(a ?m ?best)\b",
+    "JCR": r"\b(jcr|japan credit rating)\b",
+    "HR Ratings": r"\bhr ratings\b",
+    "Scope": r"\bscope ratings\b",
+    "CRISIL": r"\bcrisil\b",
+    "ICRA": r"\bicra\b",
+    "CARE": r"^care( ?edge| ratings.*)?$",
+    "India Ratings": r"\b(india ratings|ind ra)\b",
+}
+# A column with more values than this holds something else, such as firms.
+_MAX_AGENCIES = 50
+# A cell this short, such as FR, may as well be a country's code.
+_SHORT_CODE = 2
+_AGENCY_HEADER = re.compile(
+    r"\b(agency|rater|nrsro|cra|ecai|(rating)?agentur|agencia|agência|agence|agenzia|calificadora)\b"
+    r"|评级机构|評級機構|格付機関|평가사|평가기관|агентство"
+)
+
+
+def agency_name(text: object) -> str:
+    """Give an agency one name, however a code, a header or the user spells it."""
+    spelled = words(str(text).lower())
+    return next((name for name, form in AGENCIES.items() if re.search(form, spelled)), spelled)
+
+
+def agency_column(frame: pd.DataFrame, taken: Collection[Any] = ()) -> Any:
+    """Find the column that names each row's agency, by its header or else by its values.
+
+    Columns in `taken` have another role. The result is None if the table does not say.
+    """
+    others = [name for name in frame.columns if name not in taken]
+    headed = [name for name in others if _AGENCY_HEADER.search(words(name))]
+    texts = [name for name in others if frame[name].dtype.kind == "O" and name not in headed]
+    for name in [*headed, *texts]:
+        counts = _few_values(frame[name])
+        if counts.empty:
+            continue
+        if _are_agencies(counts, name) or (name in headed and _may_be_names(counts)):
+            return name
+    return None
+
+
+def row_agencies(frame: pd.DataFrame, column: Any) -> pd.Series:
+    """Name the agency of each row, in one spelling."""
+    return map_distinct(frame[column], agency_name)
+
+
+def _few_values(values: pd.Series) -> pd.Series:
+    """Count the values of a column, or return nothing if there are too many to be agencies."""
+    if values.iloc[:: len(values) // 1000 + 1].nunique() > _MAX_AGENCIES:
+        return pd.Series(dtype=int)
+    counts = values.value_counts()
+    counts = counts[counts > 0]
+    return counts if len(counts) <= _MAX_AGENCIES else counts[:0]
+
+
+def _are_agencies(counts: pd.Series, header: Any) -> bool:
+    """Tell whether most rows name an agency that we know."""
+    names = pd.Series([agency_name(value) for value in counts.index], dtype=object)
+    known = names.isin(list(AGENCIES)).to_numpy()
+    if counts[known].sum() <= counts.sum() / 2:
+        return False
+    if parse_ratings(counts.index.astype(object))["rating"].notna().mean() > 0.5:
+        return False
+    spelled_out = any(len(key(value)) > _SHORT_CODE for value in counts.index[known])
+    several = names[known].nunique() > 1 and known.all()
+    return spelled_out or several or "rating" in words(header)
+
+
+def _may_be_names(counts: pd.Series) -> bool:
+    """Tell names or codes from the ratings or amounts under a header such as "Agency rating"."""
+    values = pd.Series(counts.index.astype(object))
+    fractions = any(isinstance(value, float) and not value.is_integer() for value in values)
+    return not fractions and not parse_ratings(values)["rating"].notna().mean() > 0.8

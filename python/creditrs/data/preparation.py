@@ -1,0 +1,219 @@
+"""How files become a model's inputs: a study fits these steps, and the saved model repeats them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from creditrs.credit.scales import own_scale
+from creditrs.data import vendors
+from creditrs.data.join import RATING, Joined, join_ratings
+from creditrs.data.market import SECTOR_TOTAL, add_market_value, add_series
+from creditrs.data.sources import Sources, split_options
+from creditrs.errors import InputError
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import first_of, require
+from creditrs.reading.table import ReadOptions, Table
+
+_USUAL_READING = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The steps from files to the table that a model reads. It holds settings, and no data.
+
+    Before `fit` the fields say what the user asked for. After it they say what was done, so that
+    a default, such as the agency, means the same on new files.
+
+    Attributes
+    ----------
+    firm, date : str or None
+        The columns that hold them.
+    rating : str or None
+        The column of ratings as the user named it: in the ratings file, if there is one.
+    rating_input : str or None
+        The name under which the model reads the current rating, if it does.
+    rename : dict
+        New names for columns, in every file.
+    agency : str or None
+        Whose ratings count.
+    lag : int or None
+        Months from a row's date to its publication.
+    scale : list or None
+        The grades of an internal scale, best first.
+    series : tuple of str
+        The inputs that came from market files.
+    market_value, sector : str or None
+        The columns from which the sector's total market value is summed.
+    derivation : Derivation or None
+        How ratios were derived from statements.
+    """
+
+    firm: str | None = None
+    date: str | None = None
+    rating: str | None = None
+    rating_input: str | None = None
+    rename: dict[str, str] = field(default_factory=dict)
+    agency: str | None = None
+    lag: int | None = None
+    scale: list[Any] | None = None
+    series: tuple[str, ...] = ()
+    market_value: str | None = None
+    sector: str | None = None
+    derivation: Any = None
+
+    def fit(self, sources: Sources, horizon: int | None = None) -> tuple[Table, Self]:
+        """Prepare a study's files, and return the table with the steps that made it.
+
+        With a ratings file, each row gets the rating in force `horizon` months after it became
+        public.
+        """
+        sources = sources.renamed(self.rename, strict=True)
+        table = sources.table
+        steps = self._with_roles(table.frame)
+        if sources.ratings is None:
+            self._refuse_unused(sources)
+        table, series = steps._add_market(table, sources)
+        steps = replace(steps, series=series)
+        if sources.ratings is None:
+            return table, steps
+        joined = steps._join(table, sources, horizon)
+        found = {name: getattr(joined, name) for name in ("firm", "date", "agency", "lag")}
+        return joined.labelled(), replace(steps, **found)
+
+    def join(self, sources: Sources, horizon: int) -> Joined:
+        """Prepare files as `fit` does, and keep the rows that get no rating too."""
+        steps = self._with_roles(sources.table.frame)
+        return steps._join(steps._add_market(sources.table, sources)[0], sources, horizon)
+
+    def apply(
+        self,
+        *files: Any,
+        options: ReadOptions = _USUAL_READING,
+        ratings: Any = None,
+        issues: Any = None,
+        market: Any = (),
+        shocks: Mapping[str, float] | None = None,
+    ) -> Table:
+        """Repeat the study's steps on new files. A step whose result is there already is skipped.
+
+        Parameters
+        ----------
+        *files : DataFrame or path
+            The rows to score.
+        options : ReadOptions
+            How to read the files.
+        ratings, issues, market : DataFrame or path, optional
+            As in `build_panel`. Each row gets the rating in force on the day it became public.
+        shocks : mapping, optional
+            Changes to statement items, made before the ratios are derived.
+
+        Raises
+        ------
+        InputError
+            If the model needs a market file or a ratings file that is not given.
+        """
+        sources = Sources.open(files, options, ratings=ratings, issues=issues, market=market)
+        sources = sources.renamed(self.rename, strict=False)
+        table = sources.table
+        done = SECTOR_TOTAL in table.frame
+        steps = replace(self, market_value=None, sector=None) if done else self
+        table, _ = steps._add_market(table, sources)
+        self._require_series(table.frame)
+        if sources.ratings is None:
+            return self._with_own_rating(table)
+        table = self._with_roles(table.frame)._join(table, sources, horizon=0).labelled()
+        return _copy_column(table, RATING, self.rating_input)
+
+    def amended(self, **settings: Any) -> Self:
+        """Return these steps with other settings. Further names to `rename` add to the old."""
+        given = {name: value for name, value in settings.items() if value is not None}
+        if "scale" in given:
+            given["scale"] = own_scale(pd.Series(dtype=object), given["scale"])
+        return replace(self, **given | {"rename": self.rename | dict(given.get("rename", {}))})
+
+    def for_inputs(self, inputs: list[str]) -> Self:
+        """Forget the market series that are no inputs, so that scoring does not ask for them."""
+        return replace(self, series=tuple(name for name in self.series if name in inputs))
+
+    def _with_roles(self, frame: pd.DataFrame) -> Self:
+        """Spell the firm and the date as the table does."""
+        firm = None if self.firm is None else require(frame.columns, self.firm, "the firm")
+        date = None if self.date is None else require(frame.columns, self.date, "the date")
+        return replace(self, firm=firm, date=date)
+
+    def _refuse_unused(self, sources: Sources) -> None:
+        for name, value in {
+            "issues": sources.issues,
+            "agency": self.agency,
+            "lag": self.lag,
+        }.items():
+            if value is not None:
+                raise InputError(f"`{name}` applies to a ratings file. Pass one with `ratings`.")
+
+    def _add_market(self, table: Table, sources: Sources) -> tuple[Table, tuple[str, ...]]:
+        """Add the market files' series and the sector's total. Also name the series."""
+        if self.sector is not None and self.market_value is None:
+            raise InputError("`sector` sums market values. Name their column with `market_value`.")
+        if not sources.market and self.market_value is None:
+            return table, ()
+        day_first = sources.options.day_first
+        frame = table.frame.copy(deep=False)
+        firm = self._with_roles(frame).firm or vendors.firm_column(frame.columns)
+        date = vendors.date_column(frame, self.date)
+        frame[date] = parse_dates(frame[date], day_first)
+        for market in sources.market:
+            frame = add_series(frame, market.frame, firm, date, day_first)
+        series = tuple(frame.columns[table.frame.shape[1] :])
+        if self.market_value is not None:
+            frame = add_market_value(frame, self.market_value, self.sector, firm, date)
+        return replace(table, frame=frame), series
+
+    def _require_series(self, frame: pd.DataFrame) -> None:
+        if lacking := [name for name in self.series if first_of(frame.columns, [name]) is None]:
+            raise InputError(
+                f"The model reads {', '.join(map(repr, lacking))}, which its study took from a "
+                "market file. Pass that file, brought up to date, with `market`."
+            )
+
+    def _join(self, table: Table, sources: Sources, horizon: int | None) -> Joined:
+        assert sources.ratings is not None
+        return join_ratings(
+            table, sources.ratings, sources.issues,
+            rating=self.rating, firm=self.firm, date=self.date, agency=self.agency,
+            horizon=horizon, lag=self.lag, scale=self.scale, day_first=sources.options.day_first,
+        )  # fmt: skip
+
+    def _with_own_rating(self, table: Table) -> Table:
+        """Find the current rating among the table's own columns, if the model reads it."""
+        if self.rating_input is None:
+            return table
+        names = [name for name in (self.rating, self.rating_input) if name is not None]
+        column = first_of(table.frame.columns, names)
+        if column is None:
+            raise InputError(
+                f"The model reads each firm's current rating, and there is no column "
+                f"{self.rating_input!r}. Pass the history of ratings with `ratings`, or name the "
+                "column with `rating`."
+            )
+        return _copy_column(table, column, self.rating_input)
+
+
+def load_table(files: Any, horizon: int | None = None, **options: Any) -> tuple[Table, Preparation]:
+    """Read and join files, and return the table with the steps that made it.
+
+    Each of `options` is a field of `ReadOptions`, a side file of `Sources`, or a field of
+    `Preparation`. `horizon` is that of the join to a ratings file.
+    """
+    reading, side_files, settings = split_options(**options)
+    sources = Sources.open(files, reading, **side_files)
+    return Preparation().amended(**settings).fit(sources, horizon)
+
+
+def _copy_column(table: Table, column: str, name: str | None) -> Table:
+    if name is None or name == column:
+        return table
+    frame = table.frame.copy(deep=False)
+    frame[name] = frame[column]
+    return replace(table, frame=frame)

@@ -1,0 +1,86 @@
+"""What a study knows of its files must survive a merge, and reach `predict`."""
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from creditrs import InputError, build_panel, change_study
+from creditrs.cli import main
+from creditrs.data.dataset import load_dataset
+from creditrs.data.labels import ChangeTarget, RatingTarget
+from creditrs.datasets import make_rating_panel
+from creditrs.reading.dates import add_months
+from creditrs.studies.engine.sample import Sample
+
+PANEL = make_rating_panel(30, 20)
+RATIOS = PANEL[["firm", "date", "de_ratio", "roa"]]
+HISTORY = PANEL[["firm", "date", "rating"]]
+OIL = pd.DataFrame({"date": PANEL["date"].unique()}).assign(oil=lambda t: t.index**1.5)
+
+
+@pytest.mark.parametrize("names", [{}, {"firm": "Kunde", "date": "Stichtag"}])
+@pytest.mark.parametrize("saved", [False, True])
+def test_label_dates_survive_a_merge(names, saved, tmp_path):
+    firm, date = names.get("firm", "firm"), names.get("date", "date")
+    ratios = RATIOS.rename(columns=names).assign(Geprüft=PANEL["date"].max())
+    rows = build_panel(ratios, HISTORY, firm=firm, date=date, horizon=12, lag=0).rows
+    rows = PANEL[["firm", "sector"]].drop_duplicates().rename(columns=names).merge(rows)
+    if saved:
+        rows.to_csv(tmp_path / "rows.csv", index=False)
+    data = load_dataset(tmp_path / "rows.csv" if saved else rows, RatingTarget("rating"))
+    assert (data.firm, data.date) == (firm, date)
+    assert sorted(data.inputs) == ["de_ratio", "roa", "sector"]
+
+    sample = Sample.of(data, data.target)
+    (fold,), _ = sample.folds(0, ("later_dates",))
+    dates = sample.data.frame[date]
+    assert add_months(dates.iloc[fold.train], 12).max() <= dates.iloc[fold.test].min()
+
+
+@pytest.fixture(scope="module")
+def files():
+    """Ratios under a header to rename, and a history in which S&P rates every firm AAA."""
+    both = pd.concat([HISTORY.assign(agency="Moody's"), HISTORY.assign(agency="S&P", rating="AAA")])
+    return RATIOS.rename(columns={"roa": "Rendite"}), both
+
+
+OPTIONS = {"agency": "Moody's", "lag": 6, "rename": {"Rendite": "roa"}, "market": OIL}
+
+
+def test_the_steps_are_repeated_on_new_files(files):
+    ratios, history = files
+    data = load_dataset(ratios, ChangeTarget(horizon=12), ratings=history, **OPTIONS)
+    again = data.preparation.apply(ratios, ratings=history, market=OIL).frame
+    assert again[data.inputs].loc[data.frame.index].equals(data.frame[data.inputs])
+    assert again["rating"].loc[data.frame.index].equals(data.target)
+    assert data.preparation.apply(again).frame.equals(again)
+
+    with pytest.raises(InputError, match=r"'oil'.*`market`"):
+        data.preparation.apply(ratios, ratings=history)
+    with pytest.raises(InputError, match=r"current rating.*`ratings`"):
+        data.preparation.apply(ratios, market=OIL)
+
+
+def test_a_series_that_is_no_input_is_not_asked_for():
+    data = load_dataset(PANEL, RatingTarget("rating"), market=OIL, drop=["oil"])
+    assert "oil" not in data.preparation.apply(PANEL).frame
+
+
+def test_predict_remembers_the_agency_the_names_and_the_lag(files, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ratios, history = files
+    study = change_study(ratios, ratings=history, panel=OPTIONS, model="migration", quick=True)
+    study.model.save("model.creditrs")
+    for name, table in {"ratios": ratios, "history": history, "oil": OIL}.items():
+        table.to_csv(f"{name}.csv", index=False)
+
+    command = "predict model.creditrs ratios.csv --ratings history.csv --reasons 0 --out s.csv"
+    refused = CliRunner().invoke(main, command)
+    assert refused.exit_code != 0
+    assert "--market" in refused.output
+    done = CliRunner().invoke(main, f"{command} --market oil.csv")
+    assert "6 months after" in done.output
+    scores = pd.read_csv("s.csv", index_col="row")
+    trained = study.data.frame
+    expected = study.model.predict_proba(trained)[:, 0]
+    assert scores["p_downgrade"][trained.index + 2].tolist() == pytest.approx(expected, abs=1e-4)
