@@ -1,10 +1,14 @@
-"""Writing one file: whole or not at all, and safe to open in a spreadsheet."""
+"""Writing tables as CSV, Excel or Parquet: whole or not at all, and safe in a spreadsheet."""
 
 import csv
 import io
 import os
 import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from creditrs.atomic import replacing
@@ -13,10 +17,61 @@ from creditrs.atomic import replacing
 _FORMULA = re.compile(
     r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
 )
+_MOST_DECIMALS = 12
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
-def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def table_files(path: str | os.PathLike[str], companions: Iterable[str] = ()) -> list[Path]:
+    """List where `write_table` puts a table and each companion. A workbook holds them all."""
+    path = Path(path)
+    if path.suffix.lower() == ".xlsx":
+        return [path, *(path for _ in companions)]
+    suffix = path.suffix if path.suffix.lower() == ".parquet" else ".csv"
+    return [path, *(path.with_name(f"{path.stem}-{name}{suffix}") for name in companions)]
+
+
+def write_table(
+    table: pd.DataFrame,
+    path: str | os.PathLike[str],
+    companions: Mapping[str, pd.DataFrame] | None = None,
+    *,
+    sheet: str = "table",
+    digits: int | None = None,
+    formats: Mapping[Any, str] | None = None,
+) -> None:
+    """Write `table` without its index: as Excel for .xlsx, Parquet for .parquet, and else CSV.
+
+    Parameters
+    ----------
+    table : DataFrame
+    path : str or path
+    companions : dict, optional
+        Further tables by name. They become further sheets, or the files of `table_files`.
+    sheet : str
+        The name of the table's own sheet.
+    digits : int, optional
+        The significant digits of figures in CSV. By default, and in other formats, all are kept.
+    formats : dict, optional
+        Excel's number format for some columns, such as ``{"pd": "0.00%"}``.
+    """
+    path, companions = Path(path), companions or {}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix.lower() == ".xlsx":
+        from creditrs.report.workbook import write_workbook
+
+        with replacing(path) as draft:
+            write_workbook({sheet: table, **companions}, draft, formats or {})
+        return
+    for file, each in zip(
+        table_files(path, companions), [table, *companions.values()], strict=True
+    ):
+        if path.suffix.lower() == ".parquet":
+            _write_parquet(each, file)
+        else:
+            write_csv(each, file, digits)
+
+
+def write_csv(table: pd.DataFrame, path: str | os.PathLike[str], digits: int | None = None) -> None:
     """Write `table` without its index, replacing `path` only when the file is complete.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. A file with text
@@ -28,6 +83,8 @@ def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     names = [_as_text(name) for name in table.columns]
     columns, texts = [], []
     for _, column in table.items():
+        if digits and column.dtype.kind == "f":
+            column = _rounded(column.to_numpy(np.float64, na_value=np.nan), digits)
         if column.dtype.kind in "biuf":
             columns.append(pa.array(column, from_pandas=True))
             continue
@@ -46,6 +103,22 @@ def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(header.getvalue().encode("utf-8" if plain else "utf-8-sig"))
         pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
+
+
+def _write_parquet(table: pd.DataFrame, path: Path) -> None:
+    # Parquet needs text for headers, and one type a column.
+    mixed = [name for name, dtype in table.dtypes.items() if dtype == np.dtype(object)]
+    typed = table.astype(dict.fromkeys(mixed, "string")).rename(columns=str)
+    with replacing(path) as draft:
+        pd.DataFrame(typed, copy=False).to_parquet(draft, index=False)
+
+
+def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
+    """Round to significant digits, but never the whole part, which may be an identifier."""
+    with np.errstate(all="ignore"):
+        whole_digits = np.nan_to_num(np.floor(np.log10(np.abs(values))) + 1, posinf=0, neginf=0)
+        unit = 10.0 ** (digits - whole_digits).clip(0, _MOST_DECIMALS)
+        return np.round(values * unit) / unit
 
 
 def _as_text(value: object) -> str:

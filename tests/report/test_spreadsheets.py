@@ -1,11 +1,13 @@
 import csv
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
+from creditrs import InputError
 from creditrs.atomic import replacing
-from creditrs.report.spreadsheets import write_csv
+from creditrs.report.spreadsheets import write_csv, write_table
 
 
 def cells(path):
@@ -59,3 +61,45 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
         raise KeyboardInterrupt
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+TYPED = pd.DataFrame(
+    {
+        "firm": ["=1+1", "007", None],
+        "date": pd.to_datetime(["2020-03-31", None, "2021-01-01"]),
+        "pd": [0.000123456, np.nan, np.inf],
+        "assets": [1234567.891, -2 / 3, 0],
+        "id": [2**60, 2, 3],
+        "flag": [True, False, True],
+        "grade": pd.Categorical(["A", None, "B"]),
+    }
+)
+
+
+def test_a_workbook_has_typed_cells_under_a_frozen_header(tmp_path):
+    write_table(TYPED, tmp_path / "t.xlsx", {"none": TYPED[:0]}, formats={"pd": "0.00%"})
+    book = openpyxl.load_workbook(tmp_path / "t.xlsx")
+    assert (book.sheetnames, book["table"].freeze_panes) == (["table", "none"], "A2")
+    first = book["table"][2]
+    assert "".join(cell.data_type for cell in first) == "sdnnsbs"
+    assert [cell.value for cell in first] == [*TYPED.iloc[0, :4], str(2**60), True, "A"]
+    assert first[2].number_format == "0.00%"
+    assert [cell.value for cell in book["table"][3]][:3] == ["007", None, None]
+    assert list(tmp_path.iterdir()) == [tmp_path / "t.xlsx"]
+
+
+def test_a_table_too_long_for_a_sheet_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"Write a \.csv"):
+        write_table(pd.DataFrame({"x": np.zeros(2**20)}), tmp_path / "t.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_csv_is_rounded_and_parquet_is_exact(tmp_path):
+    for name in ("t.csv", "t.parquet"):
+        write_table(TYPED, tmp_path / name, {"more": pd.DataFrame({0: [1, "a"]})}, digits=4)
+    figures = [row[2:4] for row in cells(tmp_path / "t.csv")[1:]]
+    assert figures == [["0.0001235", "1234568"], ["", "-0.6667"], ["inf", "0"]]
+    back = pd.read_parquet(tmp_path / "t.parquet")
+    pd.testing.assert_frame_equal(back.iloc[:, 1:], TYPED.iloc[:, 1:], check_exact=True)
+    assert pd.read_parquet(tmp_path / "t-more.parquet")["0"].tolist() == ["1", "a"]
+    assert (tmp_path / "t-more.csv").exists()

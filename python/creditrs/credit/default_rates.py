@@ -1,0 +1,138 @@
+"""Master scales: the one-year default probability that goes with each grade."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.credit.scales import NOTCHES, parse_ratings
+from creditrs.errors import InputError
+from creditrs.reading.headers import first_of
+from creditrs.reading.numbers import as_numbers
+from creditrs.reading.table import open_table
+
+# A smooth, rising curve through S&P's average one-year default rates for 1981 to 2024, in percent.
+# That study reports 0 for the best two grades and pools CCC+ to C, so both ends are judgement.
+_INDICATIVE_PERCENTS = {
+    "AAA": 0.005, "AA+": 0.01, "AA": 0.016, "AA-": 0.024, "A+": 0.034, "A": 0.047, "A-": 0.063,
+    "BBB+": 0.09, "BBB": 0.13, "BBB-": 0.2, "BB+": 0.3, "BB": 0.48, "BB-": 0.87,
+    "B+": 1.65, "B": 2.85, "B-": 5.5, "CCC+": 15, "CCC": 28, "CCC-": 42, "CC": 55, "C": 65,
+    "D": 100,
+}  # fmt: skip
+_GRADE_HEADERS = ("grade", "rating", "notch")
+_RATE_HEADERS = ("pd", "default rate", "default probability", "probability of default")
+# Published tables pool some grades, as in "CCC/C" or "CCC to C".
+_POOLED = re.compile(r"\s*(\S+?)\s*(?:/|\bto\b|-)\s*(\w\S*)\s*")
+
+
+@dataclass(frozen=True, eq=False)
+class MasterScale:
+    """A one-year default probability for each grade of a rating scale.
+
+    Attributes
+    ----------
+    rates : Series
+        By grade, best first, and never falling. It is missing for a grade that was not given.
+    name : str
+        How results refer to the scale.
+    """
+
+    rates: pd.Series
+    name: str
+
+    def average(self, probabilities: np.ndarray) -> np.ndarray:
+        """Average the rates over each row of `probabilities`, which has a column for each grade."""
+        unrated = self.rates.isna().to_numpy() & probabilities.any(axis=0)
+        if unrated.any():
+            grades = ", ".join(map(str, self.rates.index[unrated]))
+            raise InputError(f"There is no pd for {grades} in {self.name}. Add a row for each.")
+        return (probabilities * self.rates.fillna(0).to_numpy()).sum(axis=1)
+
+
+INDICATIVE = MasterScale(pd.Series(_INDICATIVE_PERCENTS) / 100, "the indicative master scale")
+
+
+def read_master_scale(source: Any = None, scale: Sequence[Any] | None = None) -> MasterScale | None:
+    """Read a user's master scale, or choose the default.
+
+    Parameters
+    ----------
+    source : path, DataFrame, Series, dict or None
+        A table with the columns ``grade`` and ``pd``, or a map from grade to probability. Agency
+        grades may be in any spelling. A notch that is not listed takes the rate of its letter.
+    scale : sequence, optional
+        The grades of an internal scale, best first.
+
+    Returns
+    -------
+    MasterScale or None
+        Without a `source`, this is `INDICATIVE` for the agencies' scale and None for another.
+    """
+    if source is None:
+        return INDICATIVE if scale is None else None
+    if isinstance(source, MasterScale):
+        return source
+    grades, given, name = _listed(source)
+    rates = pd.Series(np.nan, list(scale or NOTCHES))
+    for grade, rate in zip(grades, given, strict=True):
+        if not 0 <= rate <= 1:
+            raise InputError(
+                f"The pd of {grade} in {name} is {rate:g}, which is no probability. "
+                "Write each as a share, such as 0.025, or with its sign, such as 2.5%."
+            )
+        span = _span(grade, scale, name)
+        if (rates.iloc[span].dropna() != rate).any():
+            raise InputError(f"There are two rates for {grade} in {name}. Keep one row a grade.")
+        rates.iloc[span] = rate
+    if scale is None:
+        rates = _with_unlisted_notches(rates)
+    _check_rising(rates.dropna(), name)
+    return MasterScale(rates, name)
+
+
+def _listed(source: Any) -> tuple[list[Any], np.ndarray, str]:
+    """Return the grades and rates as the user listed them, and the scale's name."""
+    if isinstance(source, Mapping | pd.Series):
+        source = pd.DataFrame(list(source.items()), columns=["grade", "pd"])
+    table = open_table(source)
+    name = f"the master scale {table.name}" if table.name else "the given master scale"
+    grade, rate = (first_of(table.frame, names) for names in (_GRADE_HEADERS, _RATE_HEADERS))
+    if grade is None or rate is None or table.frame.empty:
+        raise InputError(f"Give {name} the columns grade and pd, and one row a grade.")
+    rates = as_numbers(table.frame[rate])
+    # Under "pd (%)" the cells may be bare percents, or carry the sign and be shares already.
+    if "%" in str(rate) and (rates > 1).any():
+        rates = rates / 100
+    return table.frame[grade].tolist(), rates, name
+
+
+def _span(grade: Any, scale: Sequence[Any] | None, name: str) -> slice:
+    """Locate one grade, or a pool of grades, on the scale."""
+    pooled = _POOLED.fullmatch(str(grade))
+    for ends in ([list(pooled.groups())] if pooled else []) + [[grade, grade]]:
+        first, last = parse_ratings(ends, scale)["rating"].cat.codes.tolist()
+        if 0 <= first <= last:
+            return slice(first, last + 1)
+    known = ", ".join(map(str, scale or NOTCHES))
+    raise InputError(f"{grade!r} in {name} is not a grade of the model's scale: {known}.")
+
+
+def _with_unlisted_notches(rates: pd.Series) -> pd.Series:
+    """Give each notch that has no rate that of its letter. CC and C follow CCC, and D is 1."""
+    letters = rates.index.str.rstrip("+-")
+    filled = rates.fillna(pd.Series(rates[letters].to_numpy(), rates.index))
+    filled.loc["CCC":"C"] = filled.loc["CCC":"C"].ffill()
+    return filled.fillna({"D": 1.0})
+
+
+def _check_rising(rates: pd.Series, name: str) -> None:
+    falls = np.flatnonzero(np.diff(rates) < 0)
+    if len(falls):
+        better, worse = rates.index[falls[0] : falls[0] + 2]
+        raise InputError(
+            f"In {name}, {worse} has a lower pd than {better}, so a downgrade would look like a "
+            "gain. Smooth the rates so that they never fall from one grade to the next."
+        )
