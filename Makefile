@@ -6,7 +6,7 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 CORE := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs')
 
-.PHONY: demo test lint bench scale accuracy wheel installs
+.PHONY: demo test lint docs bench scale accuracy wheel installs
 
 demo: $(VENV)/.built
 	$(BIN)/creditrs demo --out out
@@ -23,11 +23,17 @@ lint: $(VENV)/.built $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest creditrs._core --allowlist .ci/stubtest-allowlist
 
-# One peer at a time, so that one which cannot be installed is only shown as missing.
-PEERS := fastrvm lightgbm pyfru scikit-learn-intelex shap sklearn-genetic-opt xgboost-cpu
+docs: $(VENV)/.built $(VENV)/.docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs site
 
-bench: $(VENV)/.built $(VENV)/.peers
-	$(BIN)/python benches/run.py $(SUITES)
+# One peer at a time, so that one which cannot be installed is only shown as missing.
+PEERS := catboost fastrvm lightgbm pyfru scikit-learn-intelex shap sklearn-genetic-opt xgboost-cpu
+
+# The commit of 0.1.0, which some rows are timed against.
+RELEASED := e328595
+
+bench: $(VENV)/.built $(VENV)/.peers $(VENV)/released
+	CREDITRS_RELEASED=$(abspath $(VENV)/released) $(BIN)/python benches/run.py $(SUITES)
 
 scale: $(VENV)/.built
 	for script in benches/scale_*.py; do $(BIN)/python $$script || exit; done
@@ -35,9 +41,12 @@ scale: $(VENV)/.built
 accuracy: $(VENV)/.built $(VENV)/.peers
 	for script in benches/accuracy*.py; do $(BIN)/python $$script || exit; done
 
+# On Linux, Zig links against glibc 2.28, whatever this machine has.
+WHEEL_FLAGS ?= $(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux_2_28)
+
 wheel: $(VENV)/.build
 	rm -rf dist
-	$(BIN)/maturin build --locked --release --out dist
+	PATH="$(abspath $(BIN)):$$PATH" maturin build --locked --release --out dist $(WHEEL_FLAGS)
 
 INSTALLS ?= wheel sdist git oldest
 
@@ -55,6 +64,9 @@ $(VENV)/.built: $(CORE) | $(BIN)/python
 $(VENV)/.peers: Makefile | $(BIN)/python
 	for peer in $(PEERS); do $(BIN)/pip install -q $$peer || true; done
 	touch $@
+
+$(VENV)/released: | $(BIN)/python
+	$(BIN)/pip install -q --no-deps --target $@ git+file://$(CURDIR)@$(RELEASED)
 
 $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q --group $*
