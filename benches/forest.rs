@@ -1,7 +1,7 @@
 //! The forest's kernels on simulated ratios.
 
 use creditrs::Control;
-use creditrs::forest::{Column, Rule, Settings, Target, Training, fit, refit_importances};
+use creditrs::forest::{Column, Rule, Settings, Target, TrainingSet, fit, null_scores};
 use criterion::{Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
@@ -19,7 +19,7 @@ fn forest(criterion: &mut Criterion) {
     let control = Control::default();
     let bin = || {
         let target = Target { labels: &labels, classes: 5, ..Target::default() };
-        Training::new(x.view(), vec![Column::default(); COLUMNS], target, &control).unwrap()
+        TrainingSet::new(x.view(), vec![Column::default(); COLUMNS], target, &control).unwrap()
     };
     let training = bin();
     let tests = Settings { trees: 200, ..Settings::new(COLUMNS) };
@@ -38,7 +38,7 @@ fn forest(criterion: &mut Criterion) {
         group.bench_function(name, |b| b.iter(|| fit(&training, settings, groupings, &control)));
     }
     group.bench_function("ten_null_refits", |b| {
-        b.iter(|| refit_importances(&training, &tests, 1..11, &control))
+        b.iter(|| null_scores(&training, &tests, 1..11, &control))
     });
     group.bench_function("predict", |b| b.iter(|| trees.predict(x.view(), &control)));
     let few = x.slice(ndarray::s![..128, ..]);

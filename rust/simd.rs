@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 use pulp::Arch;
 
 /// The instruction sets that this CPU runs, from portable code to the widest vectors.
@@ -34,7 +34,7 @@ pub fn level() -> Level {
     match arch() {
         Arch::Scalar => Level::baseline(),
         #[cfg(target_arch = "x86_64")]
-        Arch::V3(_) => widest.as_avx2().map_or(widest, Simd::level),
+        Arch::V3(_) => widest.as_avx2().map_or(widest, fearless_simd::Simd::level),
         _ => widest,
     }
 }

@@ -4,7 +4,7 @@ use super::bins::{Edges, MAX_BINS};
 use super::bytes::ByteSet;
 use super::predict::{Member, Trees};
 use super::settings::{MAX_DEPTH, MAX_TREES};
-use super::training::{MAX_CLASSES, MAX_COLUMNS};
+use super::training_set::{MAX_CLASSES, MAX_COLUMNS};
 use super::tree::{LEAF, Question, Tree};
 use crate::{Error, Result};
 

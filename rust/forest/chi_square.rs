@@ -10,7 +10,7 @@ use fearless_simd_macros::simd;
 
 use super::masks::Masks;
 use super::node::Run;
-use super::tail::Tail;
+use super::p_value::PValues;
 use crate::{Control, Result};
 
 /// Crossings that are counted together, to share loop overhead and fill the pipeline.
@@ -42,7 +42,7 @@ struct Crossing {
 pub struct Tests {
     pub masks: Masks,
     ordinal: bool,
-    tail: Tail,
+    p_values: PValues,
     /// What each run's counts are multiplied by.
     factors: Vec<f32>,
     /// The statistic is `(sum - offset) * scale`.
@@ -59,7 +59,7 @@ impl Tests {
         Self {
             masks: Masks::default(),
             ordinal,
-            tail: Tail::new(alpha),
+            p_values: PValues::new(alpha),
             factors: Vec::new(),
             offset: 0.0,
             scale: 0.0,
@@ -107,7 +107,7 @@ impl Tests {
         control: &Control,
     ) -> Result<Option<Winner>> {
         let (count, words) = (self.masks.columns.len(), self.masks.words());
-        let mut best = Winner { columns: [count; 2], log_p: self.tail.log_alpha };
+        let mut best = Winner { columns: [count; 2], log_p: self.p_values.log_alpha };
         self.singles.resize(count, (0.0, 0));
         self.tests.clear();
         self.crossings.clear();
@@ -144,7 +144,7 @@ impl Tests {
             let outdoes =
                 |(other, its_df): (f64, usize)| (other > statistic) & (1..=df).contains(&its_df);
             if df > 0 && !columns.clone().any(|rival| outdoes(self.singles[rival])) {
-                let log_p = self.tail.log_p(statistic, df, best.log_p);
+                let log_p = self.p_values.log_p(statistic, df, best.log_p);
                 if log_p < best.log_p {
                     best = Winner { columns: [column; 2], log_p };
                 }
@@ -180,8 +180,8 @@ fn judge<S: Simd>(simd: S, this: &mut Tests, best: &mut Winner) {
             this.singles[test.columns[0]] = (statistic, df);
         }
         let outdone = (statistic <= leader.0) & (df >= leader.1);
-        if (df > 0) & !outdone & this.tail.may_be_significant(statistic, df) {
-            let log_p = this.tail.log_p(statistic, df, best.log_p);
+        if (df > 0) & !outdone & this.p_values.may_be_significant(statistic, df) {
+            let log_p = this.p_values.log_p(statistic, df, best.log_p);
             if log_p < best.log_p {
                 *best = Winner { columns: test.columns, log_p };
                 leader = (statistic, df);

@@ -8,12 +8,12 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use super::bytes::ByteSet;
-use super::crown::BLOCK_ROWS;
 use super::grow::Grower;
 use super::importance::{Importance, Shuffler, Trial};
 use super::predict::{Member, Trees};
 use super::settings::Settings;
-use super::training::{Labels, Training};
+use super::top_splits::BLOCK_ROWS;
+use super::training_set::{Labels, TrainingSet};
 use crate::error::try_zeroed;
 use crate::{Control, Result, ensure};
 
@@ -27,7 +27,7 @@ pub struct Fitted {
 
 /// Fits a forest. Each of `groupings` numbers the columns' groups from 0, and gets an importance.
 pub fn fit(
-    training: &Training,
+    training: &TrainingSet,
     settings: &Settings,
     groupings: &[Vec<u32>],
     control: &Control,
@@ -39,16 +39,16 @@ pub fn fit(
             .all(|of| of.len() == width && of.iter().all(|&group| (group as usize) < width)),
         "a grouping needs a group for each column"
     );
-    let shop = Workshop::new(training, settings, control)?;
+    let growers = Growers::new(training, settings, control)?;
     control.expect(settings.trees);
-    let grown = shop.each_tree(0, &training.labels, groupings, |grower| {
+    let grown = growers.each_tree(0, &training.labels, groupings, |grower| {
         let mut left_out = vec![ByteSet::default(); training.rows().div_ceil(BLOCK_ROWS)];
         for &row in &grower.sample.out_of_bag {
             left_out[row as usize / BLOCK_ROWS].insert(row as u8);
         }
         (Member::of(&grower.tree), left_out)
     })?;
-    drop(shop);
+    drop(growers);
     let (kept, importances) = grown;
     let (trees, left_out): (_, Vec<_>) = kept.into_iter().unzip();
     let trees = Trees::new(training.edges.clone(), trees, training.classes());
@@ -66,29 +66,32 @@ pub fn fit(
     Ok(Fitted { trees, out_of_bag, importances })
 }
 
-/// The columns' importances for each refit, keeping no trees. Refit 0 has the real target, and
-/// equals `fit`; the others have a shuffled one. Any range gives the same result for a refit.
-pub fn refit_importances(
-    training: &Training,
+/// The columns' importances as `fit` gives them, without keeping the trees.
+pub fn importances(
+    training: &TrainingSet,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Importance> {
+    control.expect(settings.trees);
+    Growers::new(training, settings, control)?.column_importances(0, &training.labels)
+}
+
+/// The columns' scores in refits on shuffled targets. Refits are numbered from 1, and one gives
+/// the same scores in any range.
+pub fn null_scores(
+    training: &TrainingSet,
     settings: &Settings,
     refits: Range<u32>,
     control: &Control,
-) -> Result<Vec<Importance>> {
-    let shop = Workshop::new(training, settings, control)?;
-    let columns = [(0..training.width() as u32).collect()];
+) -> Result<Vec<Vec<f64>>> {
+    let growers = Growers::new(training, settings, control)?;
     control.expect(refits.len() * settings.trees);
-    let importances = refits.into_par_iter().map(|refit| {
+    let scores = refits.into_par_iter().map(|refit| {
         control.check()?;
-        let shuffled;
-        let labels = if refit == 0 {
-            &training.labels
-        } else {
-            shuffled = training.shuffled_labels(&mut stream(settings.seed, refit, u32::MAX))?;
-            &shuffled
-        };
-        Ok(shop.each_tree(refit, labels, &columns, |_| ())?.1.remove(0))
+        let shuffled = training.shuffled_labels(&mut stream(settings.seed, refit, u32::MAX))?;
+        Ok(growers.column_importances(refit, &shuffled)?.score)
     });
-    importances.collect()
+    scores.collect()
 }
 
 /// A generator for one tree of one refit. The seed is scrambled first, so that neighbouring
@@ -100,17 +103,22 @@ fn stream(seed: u64, refit: u32, tree: u32) -> Xoshiro256PlusPlus {
 
 /// Each thread's buffers, on cache lines of their own.
 #[repr(align(128))]
-struct Bench<'a>(Mutex<Option<(Grower<'a>, Shuffler)>>);
+struct ThreadBuffers<'a>(Mutex<Option<(Grower<'a>, Shuffler)>>);
 
-struct Workshop<'a> {
-    training: &'a Training,
+/// Grows the trees of any number of refits, reusing each thread's buffers.
+struct Growers<'a> {
+    training: &'a TrainingSet,
     settings: &'a Settings,
     control: &'a Control,
-    benches: Vec<Bench<'a>>,
+    buffers: Vec<ThreadBuffers<'a>>,
 }
 
-impl<'a> Workshop<'a> {
-    fn new(training: &'a Training, settings: &'a Settings, control: &'a Control) -> Result<Self> {
+impl<'a> Growers<'a> {
+    fn new(
+        training: &'a TrainingSet,
+        settings: &'a Settings,
+        control: &'a Control,
+    ) -> Result<Self> {
         settings.check()?;
         let mut constrained = training.columns.iter().filter(|column| column.direction != 0);
         ensure!(
@@ -121,8 +129,14 @@ impl<'a> Workshop<'a> {
             !constrained.any(|column| column.categorical),
             "a categorical column has no order to constrain; give it 0 in monotonic_cst"
         );
-        let benches = (0..rayon::current_num_threads()).map(|_| Bench(Mutex::new(None))).collect();
-        Ok(Self { training, settings, control, benches })
+        let buffers =
+            (0..rayon::current_num_threads()).map(|_| ThreadBuffers(Mutex::new(None))).collect();
+        Ok(Self { training, settings, control, buffers })
+    }
+
+    fn column_importances(&self, refit: u32, labels: &Labels) -> Result<Importance> {
+        let each_alone = [(0..self.training.width() as u32).collect()];
+        Ok(self.each_tree(refit, labels, &each_alone, |_| ())?.1.remove(0))
     }
 
     /// Grows each tree of one refit. Returns what `keep` takes from each, and the importances.
@@ -135,10 +149,10 @@ impl<'a> Workshop<'a> {
     ) -> Result<(Vec<T>, Vec<Importance>)> {
         let Self { training, settings, control, .. } = *self;
         let trees = (0..settings.trees as u32).into_par_iter().with_max_len(1).map(|tree| {
-            let bench = &self.benches[rayon::current_thread_index().unwrap_or(0)];
-            let mut bench = bench.0.lock().expect("only its own thread takes a bench");
+            let own = &self.buffers[rayon::current_thread_index().unwrap_or(0)];
+            let mut own = own.0.lock().expect("only its own thread takes its buffers");
             let (grower, shuffler) =
-                bench.get_or_insert_with(|| (Grower::new(training, settings), Shuffler::default()));
+                own.get_or_insert_with(|| (Grower::new(training, settings), Shuffler::default()));
             let rng = &mut stream(settings.seed, refit, tree);
             grower.grow(labels, rng, control)?;
             let trial = Trial { tree: &grower.tree, training, labels, ordinal: settings.ordinal };

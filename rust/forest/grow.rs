@@ -9,7 +9,7 @@ use super::node::{Place, Stack};
 use super::sample::Sample;
 use super::settings::{MAX_DEPTH, Settings};
 use super::split::{Lead, Splitter};
-use super::training::{Labels, Training};
+use super::training_set::{Labels, TrainingSet};
 use super::tree::{LEAF, Tree};
 use crate::{Control, Result};
 
@@ -26,7 +26,7 @@ pub struct Grower<'a> {
     /// The last tree grown, and its sample.
     pub tree: Tree,
     pub sample: Sample,
-    training: &'a Training,
+    training: &'a TrainingSet,
     settings: &'a Settings,
     splitter: Splitter<'a>,
     stack: Stack,
@@ -34,7 +34,7 @@ pub struct Grower<'a> {
 }
 
 impl<'a> Grower<'a> {
-    pub fn new(training: &'a Training, settings: &'a Settings) -> Self {
+    pub fn new(training: &'a TrainingSet, settings: &'a Settings) -> Self {
         Self {
             tree: Tree::default(),
             sample: Sample::default(),

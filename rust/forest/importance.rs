@@ -7,7 +7,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::sample::below;
-use super::training::{Labels, Training};
+use super::training_set::{Labels, TrainingSet};
 use super::tree::{LEAF, Tree, Walker};
 
 /// Values are shuffled within random blocks of rows, which stay in the first-level cache.
@@ -20,6 +20,8 @@ pub struct Importance {
     pub deviation: Vec<f64>,
     /// Mean over deviation.
     pub score: Vec<f64>,
+    /// The rises that these sum up, tree after tree.
+    pub by_tree: Vec<f64>,
 }
 
 impl Importance {
@@ -32,7 +34,7 @@ impl Importance {
             mean.iter_mut().zip(tree).for_each(|(sum, &rise)| *sum += rise);
         }
         mean.iter_mut().for_each(|sum| *sum /= trees);
-        for tree in rises {
+        for tree in rises.clone() {
             for ((sum, mean), &rise) in deviation.iter_mut().zip(&mean).zip(tree) {
                 *sum += (rise - mean).powi(2);
             }
@@ -44,7 +46,7 @@ impl Importance {
             false => mean * rows as f64,
         };
         let score = mean.iter().zip(&deviation).map(ratio).collect();
-        Self { mean, deviation, score }
+        Self { mean, deviation, score, by_tree: rises.flatten().copied().collect() }
     }
 }
 
@@ -52,7 +54,7 @@ impl Importance {
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub tree: &'a Tree,
-    pub training: &'a Training,
+    pub training: &'a TrainingSet,
     pub labels: &'a Labels,
     pub ordinal: bool,
 }

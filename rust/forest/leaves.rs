@@ -1,7 +1,7 @@
 //! The class probabilities of leaves, and the monotone constraints on them.
 
 use super::node::Node;
-use super::training::Column;
+use super::training_set::Column;
 use super::tree::{LEAF, Tree};
 
 /// Adds a leaf that holds the node's cumulative class shares, and returns its number.

@@ -7,6 +7,7 @@
 use super::bytes::ByteSet;
 use super::node::Node;
 
+/// Steps towards the principal component. The order of levels settles long before the axis does.
 const POWER_STEPS: usize = 6;
 
 #[derive(Default)]

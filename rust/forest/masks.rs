@@ -10,7 +10,7 @@ use fearless_simd::u8x32;
 
 use super::bins::MISSING;
 use super::bytes::{ByteSet, Bytes, Search, low_bits};
-use super::hand::Hand;
+use super::drawn::DrawnColumns;
 use super::node::Run;
 
 /// Quartiles of several columns are searched side by side while their bytes fit in this much cache.
@@ -49,18 +49,18 @@ impl Masks {
         }
     }
 
-    /// Adds the columns that the hand has gained.
+    /// Adds the columns drawn since the last call.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, hand: &Hand) {
-        while self.columns.len() < hand.drawn.len() {
+    pub fn add<S: Simd>(&mut self, simd: S, drawn: &DrawnColumns) {
+        while self.columns.len() < drawn.columns.len() {
             let first = self.columns.len();
             let batch =
-                first..hand.drawn.len().min(first + CACHE_BYTES.div_ceil(hand.bytes(0).len));
+                first..drawn.columns.len().min(first + CACHE_BYTES.div_ceil(drawn.bytes(0).len));
             self.searches.clear();
             for index in batch.clone() {
-                let observed = match hand.drawn[index].range.1 {
-                    MISSING => hand.bytes(index).count_below(simd, [MISSING])[0],
-                    _ => hand.bytes(index).len,
+                let observed = match drawn.columns[index].range.1 {
+                    MISSING => drawn.bytes(index).count_below(simd, [MISSING])[0],
+                    _ => drawn.bytes(index).len,
                 };
                 self.searches
                     .push(Search::new([1, 2, 3].map(|quarter| (quarter * observed).div_ceil(4))));
@@ -68,18 +68,18 @@ impl Masks {
             // Each step waits for the last, so the columns take turns to keep the CPU busy.
             for bit in (0..8).rev() {
                 for (search, index) in self.searches.iter_mut().zip(batch.clone()) {
-                    search.step(simd, hand.bytes(index), bit);
+                    search.step(simd, drawn.bytes(index), bit);
                 }
             }
             for index in batch {
-                let (start, drawn) = (self.quads.len(), hand.drawn[index]);
-                match drawn.kind.categorical {
-                    true => self.add_categorical(simd, hand.bytes(index)),
+                let (start, column) = (self.quads.len(), drawn.columns[index]);
+                match column.kind.categorical {
+                    true => self.add_categorical(simd, drawn.bytes(index)),
                     false => self.add_numeric(
                         simd,
-                        hand.bytes(index),
+                        drawn.bytes(index),
                         self.searches[index - first].found,
-                        drawn.range.1,
+                        column.range.1,
                     ),
                 }
                 self.columns.push(start..self.quads.len());

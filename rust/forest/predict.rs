@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::bins::{Edges, Value, rows_from};
 use super::bytes::{ByteSet, low_bits};
-use super::crown::{BLOCK_ROWS, BlockColumn, Crown};
+use super::top_splits::{BLOCK_ROWS, BlockColumn, TopSplits};
 use super::tree::{LEAF, Tree, Walker};
 use crate::error::try_zeroed;
 use crate::{Control, Result, ensure};
@@ -21,26 +21,26 @@ pub struct Trees {
     pub(super) edges: Edges,
     /// Their values run on for `LANES`, so that a whole vector can be loaded at any leaf.
     pub(super) trees: Vec<Tree>,
-    crowns: Vec<Crown>,
+    tops: Vec<TopSplits>,
     pub(super) outputs: usize,
 }
 
 /// A tree that is ready to join an ensemble.
-pub(super) struct Member(Tree, Crown);
+pub(super) struct Member(Tree, TopSplits);
 
 impl Member {
     pub fn of(tree: &Tree) -> Self {
         let values = [&tree.values[..], &[0.0; LANES]].concat();
         let (splits, subsets, covers) =
             (tree.splits.clone(), tree.subsets.clone(), tree.covers.clone());
-        Self(Tree { splits, subsets, values, covers }, Crown::of(tree))
+        Self(Tree { splits, subsets, values, covers }, TopSplits::of(tree))
     }
 }
 
 impl Trees {
     pub(super) fn new(edges: Edges, members: Vec<Member>, outputs: usize) -> Self {
-        let (trees, crowns) = members.into_iter().map(|Member(tree, crown)| (tree, crown)).unzip();
-        Self { edges, trees, crowns, outputs }
+        let (trees, tops) = members.into_iter().map(|Member(tree, top)| (tree, top)).unzip();
+        Self { edges, trees, tops, outputs }
     }
 
     pub fn count(&self) -> usize {
@@ -190,16 +190,16 @@ fn add_tree<S: Simd>(
     block: &[BlockColumn],
     asked: ByteSet,
 ) {
-    let (tree, crown) = (&trees.trees[index], &trees.crowns[index]);
+    let (tree, top) = (&trees.trees[index], &trees.tops[index]);
     if asked != tally.asked {
         tally.asked = asked;
         tally.rows.clear();
         asked.iter().for_each(|row| tally.rows.push(row));
     }
-    let places = crown.pass(simd, tree, block);
+    let places = top.pass(simd, tree, block);
     let mut live = 0;
     for &row in &tally.rows {
-        let node = crown.exits[usize::from(places[usize::from(row)])];
+        let node = top.exits[usize::from(places[usize::from(row)])];
         tally.leaves[usize::from(row)] = node & !LEAF;
         tally.votes[usize::from(row)] += 1;
         tally.walkers[live % BLOCK_ROWS] = Walker { id: row.into(), node };

@@ -5,7 +5,7 @@ use rand::{Rng, RngExt};
 
 use super::node::{Run, Stack};
 use super::settings::{Rule, Settings};
-use super::training::{Buckets, Labels, Training};
+use super::training_set::{Buckets, Labels, TrainingSet};
 
 /// The share of distinct rows in a bootstrap sample.
 const SHARE: f64 = 0.632;
@@ -24,7 +24,7 @@ impl Sample {
     /// Draws a sample and puts it on `stack` as the root node.
     pub fn draw(
         &mut self,
-        training: &Training,
+        training: &TrainingSet,
         labels: &Labels,
         settings: &Settings,
         stack: &mut Stack,

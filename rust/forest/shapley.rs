@@ -15,8 +15,8 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::bins::Value;
-use super::crown::{BlockColumn, go_right};
 use super::predict::Trees;
+use super::top_splits::{BlockColumn, go_right};
 use super::tree::{LEAF, Tree};
 use crate::{Control, Result, ensure};
 

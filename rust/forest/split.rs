@@ -9,11 +9,11 @@ use super::bins::MISSING;
 use super::bytes::{ByteSet, Bytes, SLACK};
 use super::chi_square::Tests;
 use super::cut::{Scanner, Scored};
-use super::hand::{Drawn, Hand};
+use super::drawn::{DrawnColumn, DrawnColumns};
 use super::levels::LevelOrder;
 use super::node::{Node, Run, weigh};
 use super::settings::{Rule, Settings};
-use super::training::Training;
+use super::training_set::TrainingSet;
 use super::tree::Question;
 use crate::{Control, Result};
 
@@ -34,7 +34,7 @@ pub struct Choice<'a> {
 /// The best cut of one drawn column.
 #[derive(Clone, Copy)]
 struct Candidate {
-    drawn: usize,
+    slot: usize,
     scored: Scored,
     missing_left: bool,
     /// For a categorical column, the levels that go left.
@@ -43,7 +43,7 @@ struct Candidate {
 
 impl Candidate {
     const NONE: Self =
-        Self { drawn: 0, scored: Scored::NONE, missing_left: false, levels: ByteSet([0; 4]) };
+        Self { slot: 0, scored: Scored::NONE, missing_left: false, levels: ByteSet([0; 4]) };
 
     #[inline(always)]
     fn exists(&self) -> bool {
@@ -57,9 +57,9 @@ impl Candidate {
 }
 
 pub struct Splitter<'a> {
-    training: &'a Training,
+    training: &'a TrainingSet,
     settings: &'a Settings,
-    hand: Hand,
+    drawn: DrawnColumns,
     /// A column's bytes in another order of bins.
     keys: Vec<u8>,
     tests: Tests,
@@ -68,13 +68,13 @@ pub struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(training: &'a Training, settings: &'a Settings) -> Self {
+    pub fn new(training: &'a TrainingSet, settings: &'a Settings) -> Self {
         // With two classes the ordinal gain is Gini's, and only it knows a cut's direction.
         let ordered = settings.ordinal || training.classes() == 2;
         Self {
             training,
             settings,
-            hand: Hand::default(),
+            drawn: DrawnColumns::default(),
             keys: Vec::new(),
             tests: Tests::new(settings.alpha, settings.ordinal),
             scanner: Scanner::new(training.classes(), ordered, settings.min_leaf),
@@ -84,7 +84,7 @@ impl<'a> Splitter<'a> {
 
     /// Prepares for a tree of `rows` rows, leaving no trace of earlier trees.
     pub fn reset(&mut self, rows: usize) {
-        self.hand.reset(self.training.width(), self.settings.max_features + 2, rows);
+        self.drawn.reset(self.training.width(), self.settings.max_features + 2, rows);
         self.keys.resize(rows + SLACK, 0);
     }
 
@@ -99,11 +99,11 @@ impl<'a> Splitter<'a> {
         rng: &mut impl Rng,
         control: &Control,
     ) -> Result<Option<Choice<'_>>> {
-        self.hand.draw(simd, self.training, node.rows, self.settings.max_features, rng);
+        self.drawn.draw(simd, self.training, node.rows, self.settings.max_features, rng);
         let mut best = Candidate::NONE;
         if self.settings.rule == Rule::Cart {
-            for drawn in 0..self.hand.drawn.len() {
-                best = best.or_better(best_cut(simd, self, node, drawn));
+            for slot in 0..self.drawn.columns.len() {
+                best = best.or_better(best_cut(simd, self, node, slot));
             }
         } else {
             self.tests.start(node.runs);
@@ -116,23 +116,23 @@ impl<'a> Splitter<'a> {
         Ok(if best.exists() { Some(self.settle(simd, node, best)) } else { None })
     }
 
-    /// Adds the lead's columns to the hand, and tells whether it gained any.
+    /// Adds the lead's columns to those drawn, and tells whether any was new.
     #[inline(always)]
     fn add_lead<S: Simd>(&mut self, simd: S, node: Node, lead: Lead) -> bool {
-        let before = self.hand.drawn.len();
+        let before = self.drawn.columns.len();
         for column in lead.into_iter().flatten() {
-            if self.hand.drawn.iter().all(|drawn| drawn.column != column) {
-                self.hand.add(simd, self.training, node.rows, &[column]);
+            if self.drawn.columns.iter().all(|drawn| drawn.column != column) {
+                self.drawn.add(simd, self.training, node.rows, &[column]);
             }
         }
-        self.hand.drawn.len() > before
+        self.drawn.columns.len() > before
     }
 
     /// Turns the winning cut into a question that also places values unseen in this node.
     #[inline(always)]
     fn settle<S: Simd>(&mut self, simd: S, node: Node, best: Candidate) -> Choice<'_> {
-        let Drawn { column, kind, range } = self.hand.drawn[best.drawn];
-        let (values, len) = (self.hand.bytes(best.drawn), node.rows.len());
+        let DrawnColumn { column, kind, range } = self.drawn.columns[best.slot];
+        let (values, len) = (self.drawn.bytes(best.slot), node.rows.len());
         if kind.categorical {
             for (key, &level) in self.keys.iter_mut().zip(values.values()) {
                 *key = u8::from(!best.levels.contains(level));
@@ -172,7 +172,7 @@ fn left_is_larger<S: Simd>(simd: S, keys: Bytes, cut: u8) -> bool {
     2 * keys.count_below(simd, [cut + 1])[0] > keys.len
 }
 
-/// Tests the columns that the hand has gained, and cuts the winner.
+/// Tests the columns drawn since the last call, and cuts the winner.
 #[simd]
 fn choose_by_tests<S: Simd>(
     simd: S,
@@ -181,8 +181,8 @@ fn choose_by_tests<S: Simd>(
     lead: &mut Lead,
     control: &Control,
 ) -> Result<Candidate> {
-    let (first, count) = (this.tests.masks.columns.len(), this.hand.drawn.len());
-    this.tests.masks.add(simd, &this.hand);
+    let (first, count) = (this.tests.masks.columns.len(), this.drawn.columns.len());
+    this.tests.masks.add(simd, &this.drawn);
     let pairs = this.settings.rule == Rule::Interaction;
     let tests = if pairs { count * (count + 1) / 2 } else { count };
     while let Some(mut winner) = this.tests.run(simd, first, pairs, control)? {
@@ -190,7 +190,7 @@ fn choose_by_tests<S: Simd>(
         let is_pair = winner.columns[0] != winner.columns[1];
         if !this.settings.as_published {
             if winner.log_p < (BEYOND_CHANCE / tests as f64).ln() {
-                *lead = Some(winner.columns.map(|drawn| this.hand.drawn[drawn].column));
+                *lead = Some(winner.columns.map(|slot| this.drawn.columns[slot].column));
                 only_together = is_pair
                     && this.tests.best_single(winner.columns.into_iter()).log_p
                         > (BEYOND_CHANCE / 2.0).ln();
@@ -227,10 +227,10 @@ fn missing_first<'k, S: Simd>(simd: S, values: Bytes, keys: &'k mut [u8]) -> Byt
 }
 
 #[simd]
-fn best_cut<S: Simd>(simd: S, this: &mut Splitter, node: Node, drawn: usize) -> Candidate {
-    let Drawn { kind, range, .. } = this.hand.drawn[drawn];
-    let (values, len) = (this.hand.bytes(drawn), node.rows.len());
-    let mut best = Candidate { drawn, ..Candidate::NONE };
+fn best_cut<S: Simd>(simd: S, this: &mut Splitter, node: Node, slot: usize) -> Candidate {
+    let DrawnColumn { kind, range, .. } = this.drawn.columns[slot];
+    let (values, len) = (this.drawn.bytes(slot), node.rows.len());
+    let mut best = Candidate { slot, ..Candidate::NONE };
     if kind.categorical {
         this.order.rank(node, values.values(), this.settings.ordinal, &mut this.keys);
         let (ranks, last) = (Bytes { padded: &this.keys, len }, this.order.levels.len() - 1);
@@ -249,14 +249,14 @@ fn best_cut<S: Simd>(simd: S, this: &mut Splitter, node: Node, drawn: usize) -> 
     best
 }
 
-/// The cut of column `drawn` that gains most within one bin of column `other`. In a pure
+/// The cut of the column in `slot` that gains most within one bin of column `other`. In a pure
 /// interaction no cut gains anything until the other column is split too (Loh 2009).
 #[simd]
 fn look_ahead<S: Simd>(
     simd: S,
     this: &mut Splitter,
     node: Node,
-    drawn: usize,
+    slot: usize,
     other: usize,
 ) -> Candidate {
     let mut weights = vec![0.0; node.rows.len() + SLACK];
@@ -267,7 +267,7 @@ fn look_ahead<S: Simd>(
         rows.iter().for_each(|&row| weights[row] = node.weights[row]);
         weigh(simd, &mut runs, &weights);
         let within = Node { rows: node.rows, weights: &weights, runs: &runs };
-        best = best.or_better(best_cut(simd, this, within, drawn));
+        best = best.or_better(best_cut(simd, this, within, slot));
     }
     best
 }

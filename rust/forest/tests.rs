@@ -9,7 +9,7 @@ use super::*;
 use crate::{Control, Error};
 
 /// Six uniform columns with gaps, and three classes that the first two decide.
-pub(super) fn training(rows: usize) -> (Array2<f64>, Training) {
+pub(super) fn training(rows: usize) -> (Array2<f64>, TrainingSet) {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut x = Array2::from_shape_simple_fn((rows, 6), || rng.random::<f64>());
     let labels: Vec<_> = x.outer_iter().map(|row| (1.5 * (row[0] + row[1])) as u32).collect();
@@ -17,7 +17,7 @@ pub(super) fn training(rows: usize) -> (Array2<f64>, Training) {
     x.mapv_inplace(|value| if rng.random_bool(0.05) { f64::NAN } else { value });
     let columns = (0..6).map(|column| Column { categorical: column == 5, direction: 0 }).collect();
     let target = Target { labels: &labels, classes: 3, ..Target::default() };
-    let training = Training::new(x.view(), columns, target, &Control::default()).unwrap();
+    let training = TrainingSet::new(x.view(), columns, target, &Control::default()).unwrap();
     (x, training)
 }
 
@@ -38,13 +38,14 @@ fn bins_keep_order_and_are_even_beside_a_common_value() {
 }
 
 #[test]
-fn refit_zero_is_the_real_fit_and_ranges_do_not_matter() {
+fn importances_are_those_of_the_fit_and_ranges_of_refits_do_not_matter() {
     let ((_, training), control) = (training(300), Control::default());
     let fitted = fit(&training, &settings(), &[(0..6).collect()], &control).unwrap();
-    let all = refit_importances(&training, &settings(), 0..4, &control).unwrap();
-    assert_eq!(all[0], fitted.importances[0]);
-    assert_eq!(all[2..], refit_importances(&training, &settings(), 2..4, &control).unwrap());
-    assert!(all[1..].iter().all(|null| null.mean[0] < all[0].mean[0] / 3.0));
+    let real = importances(&training, &settings(), &control).unwrap();
+    assert_eq!(real, fitted.importances[0]);
+    let nulls = null_scores(&training, &settings(), 1..4, &control).unwrap();
+    assert_eq!(nulls[1..], null_scores(&training, &settings(), 2..4, &control).unwrap());
+    assert!(nulls.iter().all(|null| null[0] < real.score[0]));
 }
 
 #[test]

@@ -8,6 +8,8 @@ use crate::Result;
 
 /// Pairs that are taken through all dimensions together, within the first-level cache.
 const BLOCK: usize = 512;
+/// A spread below this share of the sum of squares is only rounding.
+const NO_SPREAD: f64 = 1e-12;
 
 /// Pairs of one point and the landmarks from `first` on.
 pub struct Pairs<'a> {
@@ -33,9 +35,9 @@ pub fn residual_variance(pairs: &[Pairs], axes: Rows, context: Context) -> Resul
     let path_spread = path_squared - path * path / count;
     let unexplained = |[sum, squared, product]: Sums| {
         let spread = squared - sum * sum / count;
-        if path_spread <= 1e-12 * path_squared {
+        if path_spread <= NO_SPREAD * path_squared {
             0.0
-        } else if spread <= 1e-12 * squared {
+        } else if spread <= NO_SPREAD * squared {
             1.0
         } else {
             (1.0 - (product - path * sum / count).powi(2) / (path_spread * spread)).max(0.0)

@@ -43,7 +43,7 @@ fn matrix(py: Python<'_>, values: Vec<f64>, columns: usize) -> PyResult<Bound<'_
 
 /// Mean, deviation and score, one row each.
 fn importance_rows(py: Python<'_>, importance: Importance) -> PyResult<Bound<'_, PyArray2<f64>>> {
-    let Importance { mean, deviation, score } = importance;
+    let Importance { mean, deviation, score, .. } = importance;
     Ok(PyArray2::from_vec2(py, &[mean, deviation, score])?)
 }
 
@@ -90,7 +90,7 @@ impl Input<'_> {
         &self,
         py: Python<'_>,
         job: &Job,
-        work: impl FnOnce(&forest::Training, &crate::Control) -> Result<T> + Send,
+        work: impl FnOnce(&forest::TrainingSet, &crate::Control) -> Result<T> + Send,
     ) -> PyResult<T> {
         ensure!(self.categorical.len() == self.directions.len(), "expected one direction a column");
         let columns = self.categorical.iter().zip(&self.directions);
@@ -104,7 +104,7 @@ impl Input<'_> {
             groups: self.groups.as_ref().map(|a| a.as_slice()).transpose()?,
         };
         with_view!(self.x, |x| job.run(py, |control| {
-            work(&forest::Training::new(x, columns, target, control)?, control)
+            work(&forest::TrainingSet::new(x, columns, target, control)?, control)
         }))
     }
 }
@@ -129,21 +129,36 @@ fn fit_forest<'py>(
     Ok((Trees(fitted.trees), out_of_bag, importances.collect::<PyResult<_>>()?))
 }
 
-/// The columns' importances in each refit from `start` to `stop`; refit 0 has the real target.
+/// The columns' importances, and each tree's rises in error, without keeping the trees.
 #[pyfunction]
-fn refit_importances<'py>(
+fn forest_importances<'py>(
+    py: Python<'py>,
+    input: Input<'py>,
+    parameters: &Bound<'py, PyDict>,
+    job: &Job,
+) -> PyResult<(Table<'py>, Table<'py>)> {
+    let settings = settings(parameters)?;
+    let mut importance = input
+        .run(py, job, |training, control| forest::importances(training, &settings, control))?;
+    let by_tree = matrix(py, std::mem::take(&mut importance.by_tree), importance.mean.len())?;
+    Ok((importance_rows(py, importance)?, by_tree))
+}
+
+/// The columns' scores in each refit on a shuffled target, from `start` to `stop`.
+#[pyfunction]
+fn null_scores<'py>(
     py: Python<'py>,
     input: Input<'py>,
     parameters: &Bound<'py, PyDict>,
     start: u32,
     stop: u32,
     job: &Job,
-) -> PyResult<Vec<Table<'py>>> {
+) -> PyResult<Table<'py>> {
     let settings = settings(parameters)?;
-    let refits = input.run(py, job, |training, control| {
-        forest::refit_importances(training, &settings, start..stop, control)
+    let scores = input.run(py, job, |training, control| {
+        forest::null_scores(training, &settings, start..stop, control)
     })?;
-    refits.into_iter().map(|importance| importance_rows(py, importance)).collect()
+    matrix(py, scores.concat(), input.directions.len())
 }
 
 #[pyfunction]
@@ -240,6 +255,7 @@ impl Trees {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Trees>()?;
     module.add_function(wrap_pyfunction!(fit_forest, module)?)?;
-    module.add_function(wrap_pyfunction!(refit_importances, module)?)?;
+    module.add_function(wrap_pyfunction!(forest_importances, module)?)?;
+    module.add_function(wrap_pyfunction!(null_scores, module)?)?;
     module.add_function(wrap_pyfunction!(log_p_value, module)?)
 }

@@ -20,6 +20,14 @@ const NOMINEES: usize = 32;
 const REFRESHES: usize = 3;
 /// Moves hold B fixed, so the evidence can dip when it is refreshed. A deeper fall is undone.
 const DIP: f64 = 1.0;
+/// The first passes skip at most this many panels for each that they screen.
+const WIDEST_STRIDE: usize = 16;
+/// A pass that gains less evidence than this makes the next one screen four times the panels.
+const SMALL_PASS_GAIN: f64 = 1.0;
+/// Once a refresh changes the evidence by less than this, new nominees are worth more than another.
+const SMALL_REFRESH_GAIN: f64 = 0.2;
+/// The tolerance of the first and the last posterior, whose weights are reported.
+const EXACT_MODE: f64 = 1e-11;
 /// Full passes without a new best, after which the moves are taken to go in circles.
 const PATIENCE: usize = 8;
 
@@ -85,7 +93,7 @@ impl Search<'_> {
         let start = Term { column: bias.clone(), precision: 1.0, weight: 0.0 };
         let mut current = self.mode(vec![start])?;
         let mut best = (current.evidence, current.terms.clone());
-        let mut stride = (self.basis.sample.len() / FIRST_LOOK).clamp(1, 16);
+        let mut stride = (self.basis.sample.len() / FIRST_LOOK).clamp(1, WIDEST_STRIDE);
         let (mut passes, mut stale, mut converged) = (0, 0, false);
         while passes < max_passes && !converged {
             let mut nominees = self.nominate(&current, passes % stride, stride)?;
@@ -99,7 +107,7 @@ impl Search<'_> {
                 };
                 let gained = next.evidence - current.evidence;
                 (current, settled) = (next, false);
-                if gained.abs() < 0.2 {
+                if gained.abs() < SMALL_REFRESH_GAIN {
                     break;
                 }
             }
@@ -108,7 +116,7 @@ impl Search<'_> {
                 best = (current.evidence, current.terms.clone());
             }
             converged = stride == 1 && (settled || stale == PATIENCE);
-            if current.evidence - before < 1.0 {
+            if current.evidence - before < SMALL_PASS_GAIN {
                 stride = stride.div_ceil(4);
             }
         }
@@ -120,7 +128,7 @@ impl Search<'_> {
 
     fn mode(&self, terms: Vec<Term>) -> Result<Posterior> {
         let failure = "the RVM's equations lost all precision; rescale X or sample_weight";
-        self.likelihood.posterior(terms, 1e-11)?.ok_or_else(|| Error::Invalid(failure.into()))
+        self.likelihood.posterior(terms, EXACT_MODE)?.ok_or_else(|| Error::Invalid(failure.into()))
     }
 
     /// Screens every `stride`-th panel, and keeps the best of each stretch of them: the best

@@ -22,6 +22,8 @@ use crate::{Control, Result};
 const STRIP: usize = 128;
 /// A bound on single precision's error in S, as a share of c'Bc.
 const ROUNDING: f64 = 2e-6;
+/// A promising column whose S is within this many such errors of 0 is done in double precision.
+const SAFETY: f64 = 20.0;
 
 /// For a strip of rows: Z', with t - p and B as two more columns.
 struct Probe {
@@ -54,7 +56,7 @@ pub(super) fn screen(
         };
         let mut factors = single(arch, &values, &probes);
         if candidates(factors).any(|(_, (whole, s, q))| {
-            s < 20.0 * ROUNDING * whole && unit * q * q > s - ROUNDING * whole
+            s < SAFETY * ROUNDING * whole && unit * q * q > s - ROUNDING * whole
         }) {
             factors = double(&values, &probes);
         }

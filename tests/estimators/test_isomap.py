@@ -147,7 +147,8 @@ def test_auto_dimension_follows_the_rule(columns):
 @pytest.mark.parametrize("rows", [2, 5, 400, 1600])
 def test_dimensions_that_the_data_lacks_are_zero(rows):
     line = np.arange(rows) - (rows - 1) / 2
-    model = Isomap(n_components=9).fit(np.outer(line, [3, 4]))
+    with pytest.warns(UserWarning, match="only 1 of the 9 dimensions.*n_components=1"):
+        model = Isomap(n_components=9).fit(np.outer(line, [3, 4]))
     assert_allclose(abs(model.embedding_[:, 0]), abs(5 * line), atol=1e-8)
     assert not model.embedding_[:, 1:].any()
     assert not model.transform([[1, 7]])[:, 1:].any()
@@ -219,3 +220,12 @@ def test_bindings_answer_or_raise_value_error(data):
             call()
         except ValueError as error:
             assert str(error)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"n_neighbors": 0}, {"n_components": "all"}, {"n_components": 10**9}, {"n_landmarks": 1}],
+)
+def test_a_bad_parameter_is_named(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        Isomap(**bad).fit(np.eye(9))

@@ -45,6 +45,8 @@ def test_finds_the_peak_and_scores_no_candidate_twice():
     assert all(1e-4 <= a <= 1e3 and isinstance(b, int) and 0 <= b <= 20 for a, b in tried)
     first = search.cv_results_["mean_test_score"][search.cv_results_["generation"] == 0]
     assert search.best_score_ > max(first.max(), -0.03)
+    assert search.cv_results_["rank_test_score"].max() > search.population_size
+    assert search.best_estimator_.get_params() == search.best_params_
     assert search.get_params()["cv"] == 2
 
 

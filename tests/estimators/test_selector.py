@@ -62,6 +62,35 @@ def test_scores_are_those_of_the_forest(data):
     selector = ImportanceSelector(forest=SMALL, n_permutations=1, random_state=3).fit(*data)
     forest = CurvatureForestClassifier(60, random_state=3).fit(*data)
     np.testing.assert_array_equal(selector.table_.score, forest.feature_importances_)
+    assert selector.tree_importances_.shape == (60, 9)
+    np.testing.assert_allclose(selector.tree_importances_.mean(axis=0), selector.table_["mean"])
+    np.testing.assert_allclose(selector.tree_importances_.std(axis=0), selector.table_["std"])
+
+
+@pytest.mark.parametrize(
+    ("shuffles", "level", "allowed", "refits"),
+    [(200, 0.05, 3, 59), (39, 0.05, 2, 39), (200, 0.1, 3, 29), (5, 0.05, 1, 5)],
+)
+def test_early_stopping_is_the_test_of_besag_and_clifford(data, shuffles, level, allowed, refits):
+    selector = ImportanceSelector(forest=SMALL, level=level, random_state=0)
+    nulls = selector.set_params(n_permutations=refits).fit(*data).null_scores_
+    full = selector.table_
+    selector.set_params(n_permutations=shuffles, early_stopping=True).fit(*data)
+    np.testing.assert_array_equal(selector.null_scores_, nulls)
+    for position, (score, p_value) in enumerate(selector.table_[["score", "p_value"]].to_numpy()):
+        hits = 1 + np.flatnonzero(nulls[:, position] >= score)
+        ended = len(hits) >= allowed
+        assert p_value == (allowed / hits[allowed - 1] if ended else full.p_value.iloc[position])
+    pd.testing.assert_frame_equal(
+        selector.table_.drop(columns="p_value"), full.drop(columns="p_value")
+    )
+
+
+def test_early_stopping_ends_as_soon_as_every_column_is_dropped():
+    X, y = np.ones((50, 3)), np.arange(50) % 2
+    selector = ImportanceSelector(forest=SMALL, early_stopping=True).fit(X, y)
+    assert len(selector.null_scores_) == 3
+    assert (selector.table_.p_value == 1).all()
 
 
 def test_corrections(data):
@@ -79,8 +108,9 @@ def test_corrections(data):
     assert fdr.get_feature_names_out().tolist() == ["x0", "x1"]
 
 
-def test_threads_and_joblib_batches_give_the_same_table(data):
-    selector = ImportanceSelector(forest=SMALL, n_permutations=20, random_state=0)
+@pytest.mark.parametrize("early", [False, True])
+def test_threads_and_joblib_batches_give_the_same_table(data, early):
+    selector = ImportanceSelector("null", SMALL, 39, random_state=0, early_stopping=early)
     with joblib.parallel_config("threading", n_jobs=3):
         batched = selector.fit(*data).table_
     for n_jobs in (1, 4):

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from creditrs import _core
 from creditrs.estimators.columns import encode_columns
-from creditrs.estimators.training import prepare
+from creditrs.estimators.forest_input import check_forest_input
 from creditrs.runtime import job
 
 
@@ -150,7 +150,7 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        data = prepare(self, self, X, y, sample_weight, groups)
+        data = check_forest_input(self, self, X, y, sample_weight, groups)
         groupings = {}
         if self.importance:
             groupings["columns"] = (np.arange(len(data.names)), data.names)

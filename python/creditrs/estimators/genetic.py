@@ -15,6 +15,11 @@ Candidate = dict[str, Any]
 
 # PyGAD would print every exception that passes through it.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
+# How close a child stays to its parents. Lower values explore more and refine less.
+_CROSSOVER_CLOSENESS = 3
+_MUTATION_CLOSENESS = 8
+# PyGAD takes only finite scores, so this stands for an infinite one.
+_HUGE = 1e300
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ def evolve(
         points = [tuple(map(_Range.at, ranges, genome)) for genome in shares]
         if new := [point for point in dict.fromkeys(points) if point not in scores]:
             found = score([dict(zip(bounds, point, strict=True)) for point in new])
-            usable = np.nan_to_num(found, nan=-1e300, neginf=-1e300, posinf=1e300)
+            usable = np.nan_to_num(found, nan=-_HUGE, neginf=-_HUGE, posinf=_HUGE)
             scores.update(zip(new, usable.tolist(), strict=True))
         return [scores[point] for point in points]
 
@@ -89,10 +94,10 @@ def evolve(
         parent_selection_type="tournament",
         keep_elitism=1,
         crossover_type="sbx",
-        sbx_crossover_eta=3,
+        sbx_crossover_eta=_CROSSOVER_CLOSENESS,
         mutation_type="polynomial",
         mutation_probability=min(0.5, 1 / len(ranges)),
-        polynomial_mutation_eta=8,
+        polynomial_mutation_eta=_MUTATION_CLOSENESS,
         stop_criteria=patience and f"saturate_{patience}",
         random_seed=seed,
         suppress_warnings=True,

@@ -1,20 +1,19 @@
 """Isomap, and the all-pairs shortest paths that it rests on."""
 
 import warnings
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from creditrs import _core
 from creditrs.errors import InputError
 from creditrs.estimators.memory import allocate
+from creditrs.parameters import check_count
 from creditrs.runtime import job
 
 # n_landmarks="auto" keeps the table of path lengths within 800 MB, so it is exact to 10,000 rows.
@@ -22,6 +21,7 @@ AUTO_CELLS = 10**8
 AUTO_LANDMARKS = (128, 1024)
 # The core works on rows scaled to a range near 1. Values are capped so that squares stay finite.
 CAP = 1e100
+MAX_COMPONENTS = 1 << 16
 
 # The path lengths dwarf the rest of a fitted Isomap and follow from its rows. Held here, they stay
 # out of pickles and model files, and a copy recomputes them on its first `transform`.
@@ -67,7 +67,8 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         row. With fewer rows than that, all are linked.
     n_components : int or "auto", default="auto"
         "auto" takes the first dimension whose residual variance is below 0.05, or else the one
-        after which no step gains 0.002, at most 30. Dimensions that the data lacks are zero.
+        after which no step gains 0.002, at most 30. Dimensions that the data lacks are zero,
+        with a warning.
     n_landmarks : int, "auto" or None, default="auto"
         Measure paths from only this many rows, drawn with a fixed seed. None is exact, and holds
         one n x n matrix. "auto" is exact up to 10,000 rows, and takes 128 to 1,024 beyond.
@@ -91,13 +92,6 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The indices of the landmark rows, or None if the embedding is exact.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
-        "n_components": [Interval(Integral, 1, 1 << 16, closed="both"), StrOptions({"auto"})],
-        "n_landmarks": [Interval(Integral, 2, None, closed="left"), StrOptions({"auto"}), None],
-        "n_jobs": [Integral, None],
-    }
-
     def __init__(
         self,
         n_neighbors: int = 7,
@@ -119,11 +113,19 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 "joined by their closest rows. A larger n_neighbors avoids this.",
                 stacklevel=2,
             )
+        found = int(self.weights_.any(axis=1).sum())
+        if found < self.n_components_:
+            remedy = f"Use n_components={found}." if found else "All rows are the same."
+            warnings.warn(
+                f"The data has only {found} of the {self.n_components_} dimensions asked for, "
+                f"so the others are zero in every row. {remedy}",
+                stacklevel=2,
+            )
         return self
 
     def fit_silently(self, X: ArrayLike) -> Self:
-        """Fit without a warning, for callers that report `n_connected_components_` themselves."""
-        self._validate_params()
+        """Fit without warnings, for callers that report `n_connected_components_` themselves."""
+        self._check_parameters()
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         half_range = (rows.max(axis=0) / 2 - rows.min(axis=0) / 2).max()
         exponent = int(np.frexp(half_range)[1])
@@ -166,6 +168,14 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     @property
     def _n_features_out(self) -> int:
         return self.n_components_
+
+    def _check_parameters(self) -> None:
+        check_count("n_neighbors", self.n_neighbors)
+        if self.n_landmarks not in ("auto", None):
+            check_count("n_landmarks", self.n_landmarks, least=2)
+        count = self.n_components
+        if count != "auto" and check_count("n_components", count) > MAX_COMPONENTS:
+            raise InputError(f"n_components must be at most {MAX_COMPONENTS:,}, not {count:,}.")
 
     def _draw_landmarks(self, n_rows: int) -> np.ndarray | None:
         count = self.n_landmarks

@@ -12,6 +12,8 @@ from creditrs.errors import InputError
 CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 # Asking the system takes longer than work on an array below this size.
 SMALL = 1 << 26
+# One array may take this share of the free memory. The rest is for the work around it.
+USABLE_SHARE = 0.9
 
 
 class TooLargeError(InputError, MemoryError):
@@ -33,7 +35,7 @@ def available_memory() -> int:
 def allocate(shape: tuple[int, ...], work: str, remedy: str) -> np.ndarray:
     """Return an uninitialised float64 array, or refuse `work` and propose `remedy`."""
     size = 8 * math.prod(shape)
-    if size < SMALL or size < 0.9 * available_memory():
+    if size < SMALL or size < USABLE_SHARE * available_memory():
         with suppress(MemoryError):
             return np.empty(shape)
     raise TooLargeError(f"{work} needs {size / 1e9:,.1f} GB of memory, more than is free. {remedy}")

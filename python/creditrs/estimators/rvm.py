@@ -10,10 +10,11 @@ from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, check_scalar, validate_data
+from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from creditrs import _core
 from creditrs.errors import InputError
+from creditrs.estimators.weights import check_row_weights
 from creditrs.runtime import job
 
 
@@ -106,7 +107,7 @@ class RVMClassifier(ClassifierMixin, BaseEstimator):
         if target.dtype.kind not in "biu":
             check_classification_targets(target)
         classes, labels = np.unique(target, return_inverse=True)
-        weights = _row_weights(sample_weight, len(rows))
+        weights = check_row_weights(sample_weight, len(rows))
         if np.count_nonzero(np.bincount(labels, weights)) < 2:
             raise InputError("y has only one class with weight; an RVM needs rows of two classes.")
         named = {"scale": None, "auto": 1 / rows.shape[1]}
@@ -181,16 +182,3 @@ class RVMClassifier(ClassifierMixin, BaseEstimator):
         self.log_evidence_ = sum(evidence)
         self.n_iter_ = max(passes)
         self.converged_ = all(converged)
-
-
-def _row_weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(rows)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
-    )
-    if weights.shape != (rows,):
-        raise InputError(f"sample_weight has shape {weights.shape}; give one weight a row.")
-    if weights.min() < 0 or not weights.any():
-        raise InputError("sample_weight must not be negative, and not every weight can be zero.")
-    return weights

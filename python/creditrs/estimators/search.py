@@ -1,25 +1,28 @@
 """Tuning by a genetic algorithm, as one of scikit-learn's search classes."""
 
+import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from copy import copy
 from numbers import Integral
 from typing import Any, Self
 
 import joblib
 import numpy as np
-from sklearn.base import is_classifier
+from scipy.stats import rankdata
+from sklearn import get_config
+from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import (
     BaseCrossValidator,
+    GridSearchCV,
     GroupKFold,
     StratifiedGroupKFold,
     StratifiedKFold,
     check_cv,
 )
-from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_scalar
+from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 
 from creditrs.errors import InputError
 from creditrs.estimators.genetic import Candidate, evolve
@@ -27,7 +30,7 @@ from creditrs.parameters import draw_seed
 from creditrs.runtime import thread_count
 
 
-class GeneticSearchCV(BaseSearchCV):
+class GeneticSearchCV(GridSearchCV):
     """Search numeric parameters with a genetic algorithm, scoring each by cross-validation.
 
     It has the methods and fitted attributes of `GridSearchCV`, and ``cv_results_["generation"]``.
@@ -75,23 +78,21 @@ class GeneticSearchCV(BaseSearchCV):
         error_score: Any = np.nan,
         return_train_score: bool = False,
     ) -> None:
-        super().__init__(
-            estimator,
-            scoring=scoring,
-            n_jobs=n_jobs,
-            refit=refit,
-            cv=cv,
-            verbose=verbose,
-            pre_dispatch=pre_dispatch,
-            error_score=error_score,
-            return_train_score=return_train_score,
-        )
+        self.estimator = estimator
         self.bounds = bounds
         self.population_size = population_size
         self.n_generations = n_generations
         self.patience = patience
         self.n_steps = n_steps
+        self.scoring = scoring
+        self.cv = cv
+        self.refit = refit
+        self.n_jobs = n_jobs
         self.random_state = random_state
+        self.verbose = verbose
+        self.pre_dispatch = pre_dispatch
+        self.error_score = error_score
+        self.return_train_score = return_train_score
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Run the search. ``groups`` goes to the folds, and other `params` to the estimator."""
@@ -100,45 +101,43 @@ class GeneticSearchCV(BaseSearchCV):
         check_scalar(self.n_steps, "n_steps", Integral, min_val=1)
         if self.patience is not None:
             check_scalar(self.patience, "patience", Integral, min_val=1)
-        search = self._with_folds()
-        search.n_jobs = thread_count(None) if self.n_jobs is None else self.n_jobs
         with joblib.parallel_config(prefer="threads") if self.n_jobs is None else nullcontext():
-            BaseSearchCV.fit(search, X, y, **params)
-        self.__dict__.update(vars(search), cv=self.cv, n_jobs=self.n_jobs)
+            generations = self._evolve(X, y, params)
+        self.cv_results_ = _merge_results([search.cv_results_ for search in generations])
+        first = generations[0]
+        self.scorer_, self.multimetric_ = first.scorer_, first.multimetric_
+        self.n_splits_ = first.n_splits_
+        if callable(self.refit):
+            self.best_index_ = self.refit(self.cv_results_)
+        else:
+            metric = self._metric(first)
+            self.best_index_ = self.cv_results_[f"rank_test_{metric}"].argmin()
+            self.best_score_ = self.cv_results_[f"mean_test_{metric}"][self.best_index_]
+        self.best_params_ = self.cv_results_["params"][self.best_index_]
+        if self.refit:
+            self._refit_best(X, y, params)
         return self
 
     def get_metadata_routing(self) -> Any:
         """Return the routing of metadata, in which the default folds ask for ``groups``."""
-        return BaseSearchCV.get_metadata_routing(self._with_folds())
+        return self._grid_search([], self._folds()).get_metadata_routing()
 
-    def _with_folds(self) -> Self:
-        search = copy(self)
-        if self.cv is None or isinstance(self.cv, Integral):
-            search.cv = _Folds(
-                5 if self.cv is None else int(self.cv), is_classifier(self.estimator)
-            )
-        return search
-
-    def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
-        folds = _SplitOnce(self.cv) if hasattr(self.cv, "split") else None
-        generation = 0
+    def _evolve(self, X: Any, y: Any, params: dict[str, Any]) -> list[GridSearchCV]:
+        """Run the genetic algorithm, and return the grid search that scored each generation."""
+        folds = _SplitOnce(check_cv(self._folds()))
+        generations: list[GridSearchCV] = []
 
         def score(candidates: list[Candidate]) -> Any:
-            nonlocal generation
-            labels = {"generation": [generation] * len(candidates)}
-            generation += 1
             try:
-                results = evaluate_candidates(candidates, folds, labels)
+                search = self._grid_search(candidates, folds).fit(X, y, **params)
             except ValueError as error:
                 # scikit-learn gives up when a whole batch fails, though earlier ones did not.
-                if generation == 1 or "fits failed" not in str(error):
+                if not generations or "fits failed" not in str(error):
                     raise
                 warnings.warn(str(error), FitFailedWarning, stacklevel=2)
                 return [np.nan] * len(candidates)
-            means = results.get("mean_test_score", results.get(f"mean_test_{self.refit}"))
-            if means is None:
-                raise InputError("With several metrics, set refit to the one to optimise.")
-            return means[-len(candidates) :]
+            generations.append(search)
+            return search.cv_results_[f"mean_test_{self._metric(search)}"]
 
         evolve(
             score,
@@ -149,6 +148,62 @@ class GeneticSearchCV(BaseSearchCV):
             steps=self.n_steps,
             seed=draw_seed(self.random_state),
         )
+        return generations
+
+    def _grid_search(self, candidates: list[Candidate], folds: Any) -> GridSearchCV:
+        return GridSearchCV(
+            self.estimator,
+            [{name: [value] for name, value in candidate.items()} for candidate in candidates],
+            scoring=self.scoring,
+            n_jobs=thread_count(None) if self.n_jobs is None else self.n_jobs,
+            refit=False,
+            cv=folds,
+            verbose=self.verbose,
+            pre_dispatch=self.pre_dispatch,
+            error_score=self.error_score,
+            return_train_score=self.return_train_score,
+        )
+
+    def _folds(self) -> Any:
+        if self.cv is None or isinstance(self.cv, Integral):
+            return _Folds(5 if self.cv is None else int(self.cv), is_classifier(self.estimator))
+        return self.cv
+
+    def _metric(self, search: GridSearchCV) -> str:
+        """Return the name, in ``cv_results_``, of the metric to optimise."""
+        metric = self.refit if search.multimetric_ else "score"
+        if f"mean_test_{metric}" not in search.cv_results_:
+            raise InputError("With several metrics, set refit to the one to optimise.")
+        return metric
+
+    def _refit_best(self, X: Any, y: Any, params: dict[str, Any]) -> None:
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params).estimator.fit
+        else:
+            params = {name: value for name, value in params.items() if name != "groups"}
+        self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_)
+        start = time.perf_counter()
+        self.best_estimator_.fit(*((X,) if y is None else (X, y)), **params)
+        self.refit_time_ = time.perf_counter() - start
+        if hasattr(self.best_estimator_, "feature_names_in_"):
+            self.feature_names_in_ = self.best_estimator_.feature_names_in_
+
+
+def _merge_results(generations: list[dict[str, Any]]) -> dict[str, Any]:
+    """Join the generations' ``cv_results_``, and rank the candidates of all together."""
+    sizes = [len(results["params"]) for results in generations]
+    merged: dict[str, Any] = {"generation": np.repeat(np.arange(len(sizes)), sizes)}
+    for key in generations[0]:
+        parts = [results[key] for results in generations]
+        if key == "params":
+            merged[key] = [candidate for part in parts for candidate in part]
+        elif key.startswith("rank_"):
+            means = np.concatenate([each[key.replace("rank", "mean", 1)] for each in generations])
+            losses = np.where(np.isnan(means), np.inf, -means)
+            merged[key] = rankdata(losses, method="min").astype(np.int32)
+        else:
+            merged[key] = (np.ma if key.startswith("param_") else np).concatenate(parts)
+    return merged
 
 
 class _Folds(BaseCrossValidator):
@@ -181,3 +236,9 @@ class _SplitOnce:
     def split(self, *data: Any, **params: Any) -> list[Any]:
         self.splits = self.splits or list(self.splitter.split(*data, **params))
         return self.splits
+
+    def get_n_splits(self, *data: Any, **params: Any) -> int:
+        return self.splitter.get_n_splits(*data, **params)
+
+    def get_metadata_routing(self) -> Any:
+        return get_routing_for_object(self.splitter)

@@ -33,7 +33,7 @@ pub struct Target<'a> {
     pub groups: Option<&'a [u32]>,
 }
 
-pub struct Training {
+pub struct TrainingSet {
     pub(super) edges: Edges,
     /// Row after row, so that a deep node reads one cache line a row for all drawn columns.
     pub(super) bytes: Vec<u8>,
@@ -44,7 +44,7 @@ pub struct Training {
     pub(super) groups: Option<Buckets>,
 }
 
-impl Training {
+impl TrainingSet {
     pub fn new<T: Value>(
         x: ArrayView2<T>,
         columns: Vec<Column>,

@@ -2,20 +2,27 @@
 
 use std::f64::consts::PI;
 
+/// Left of the mean, a density below this leaves a p-value of 1, and the sum would overflow.
+const LOG_NEGLIGIBLE: f64 = -600.0;
+/// The sum ends at a term that is this small a share of it.
+const PRECISION: f64 = 1e-12;
+/// From here erfc is close to underflow, and its asymptotic series is accurate.
+const ERFC_SERIES_FROM: f64 = 500.0;
+
 /// ln P(X >= statistic) for a chi-square variable with `df` degrees of freedom.
 pub fn log_p_value(statistic: f64, df: usize) -> f64 {
-    Tail::log_p_under(statistic, df, libm::lgamma(df as f64 / 2.0), f64::INFINITY)
+    PValues::log_p_under(statistic, df, libm::lgamma(df as f64 / 2.0), f64::INFINITY)
 }
 
 /// Evaluates tails with what earlier calls have shown, which never changes an answer.
-pub struct Tail {
+pub struct PValues {
     /// ln of the significance level; infinite when every test counts.
     pub log_alpha: f64,
     /// By degrees of freedom: ln Γ(df / 2), and the largest statistic known to be insignificant.
     known: Vec<(f64, f64)>,
 }
 
-impl Tail {
+impl PValues {
     const KNOWN_DF: usize = 512;
 
     pub fn new(alpha: f64) -> Self {
@@ -54,11 +61,11 @@ impl Tail {
         if df > 1 && log_first >= ceiling {
             return log_first;
         }
-        if x < a && log_first < -600.0 {
+        if x < a && log_first < LOG_NEGLIGIBLE {
             return 0.0;
         }
         let (mut term, mut sum, inverse) = (1.0, 0.0, x.recip());
-        while a >= 1.0 && term > 1e-12 * sum {
+        while a >= 1.0 && term > PRECISION * sum {
             sum += term;
             a -= 1.0;
             term *= a * inverse;
@@ -72,7 +79,7 @@ impl Tail {
 
 /// √(πx) e^x erfc √x, which tends to 1.
 fn scaled_erfc(x: f64) -> f64 {
-    if x < 500.0 {
+    if x < ERFC_SERIES_FROM {
         (PI * x).sqrt() * x.exp() * libm::erfc(x.sqrt())
     } else {
         1.0 - (0.5 - (0.75 - 1.875 / x) / x) / x

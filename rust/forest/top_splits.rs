@@ -16,32 +16,32 @@ pub type BlockColumn = [u8; BLOCK_ROWS];
 const BUSY_SHARE: f64 = 1.0 / 256.0;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Crown {
+pub struct TopSplits {
     /// Parents first, each with the place that it splits. Split i sends rows to place i + 1.
     splits: Vec<(Split, u8)>,
     /// The node that each place stands for after the last of those splits.
     pub exits: Box<[u32; 256]>,
 }
 
-impl Crown {
+impl TopSplits {
     pub fn of(tree: &Tree) -> Self {
         let covers = tree.split_covers();
-        let mut crown = Self { splits: Vec::new(), exits: Box::new([tree.root(); 256]) };
+        let mut top = Self { splits: Vec::new(), exits: Box::new([tree.root(); 256]) };
         let mut places = std::collections::VecDeque::from([0u8]);
         while let Some(place) = places.pop_front() {
-            let node = crown.exits[usize::from(place)];
+            let node = top.exits[usize::from(place)];
             let busy = node < LEAF && covers[node as usize] >= BUSY_SHARE * covers[0];
-            if busy && let Ok(right) = u8::try_from(crown.splits.len() + 1) {
+            if busy && let Ok(right) = u8::try_from(top.splits.len() + 1) {
                 let split = tree.splits[node as usize];
-                crown.splits.push((split, place));
-                [crown.exits[usize::from(place)], crown.exits[usize::from(right)]] = split.children;
+                top.splits.push((split, place));
+                [top.exits[usize::from(place)], top.exits[usize::from(right)]] = split.children;
                 places.extend([place, right]);
             }
         }
-        crown
+        top
     }
 
-    /// The place at which each row of the block leaves the crown.
+    /// The place at which each row of the block leaves these splits.
     #[inline(always)]
     pub fn pass<S: Simd>(&self, simd: S, tree: &Tree, block: &[BlockColumn]) -> BlockColumn {
         let mut places = [u8x64::splat(simd, 0); BLOCK_ROWS / 64];

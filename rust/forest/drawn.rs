@@ -5,14 +5,14 @@ use rand::Rng;
 
 use super::bytes::{Bytes, SLACK};
 use super::sample::below;
-use super::training::{Column, Training};
+use super::training_set::{Column, TrainingSet};
 
 /// Rows are gathered in blocks whose bytes stay in the first-level cache.
 const GATHER_ROWS: usize = 256;
 
 /// A drawn column that varies within the node.
 #[derive(Clone, Copy)]
-pub struct Drawn {
+pub struct DrawnColumn {
     pub column: usize,
     pub kind: Column,
     /// Its smallest and largest byte.
@@ -20,25 +20,25 @@ pub struct Drawn {
 }
 
 #[derive(Default)]
-pub struct Hand {
-    pub drawn: Vec<Drawn>,
+pub struct DrawnColumns {
+    pub columns: Vec<DrawnColumn>,
     /// All columns, with those drawn at this node first.
-    deck: Vec<usize>,
+    order: Vec<usize>,
     bytes: Vec<u8>,
     rows: usize,
 }
 
-impl Hand {
+impl DrawnColumns {
     /// Prepares for a tree, leaving no trace of earlier trees.
     pub fn reset(&mut self, width: usize, most_drawn: usize, rows: usize) {
-        self.deck.clear();
-        self.deck.extend(0..width);
+        self.order.clear();
+        self.order.extend(0..width);
         self.bytes.resize(most_drawn.min(width) * rows + SLACK, 0);
     }
 
     #[inline(always)]
-    pub fn bytes(&self, drawn: usize) -> Bytes<'_> {
-        Bytes { padded: &self.bytes[drawn * self.rows..], len: self.rows }
+    pub fn bytes(&self, slot: usize) -> Bytes<'_> {
+        Bytes { padded: &self.bytes[slot * self.rows..], len: self.rows }
     }
 
     /// Draws `count` random columns. Constant ones do not count.
@@ -46,29 +46,35 @@ impl Hand {
     pub fn draw<S: Simd>(
         &mut self,
         simd: S,
-        training: &Training,
+        training: &TrainingSet,
         rows: &[u32],
         count: usize,
         rng: &mut impl Rng,
     ) {
-        let mut deck = std::mem::take(&mut self.deck);
-        let (width, mut dealt) = (deck.len(), 0);
-        self.drawn.clear();
-        while self.drawn.len() < count && dealt < width {
-            let end = width.min(dealt + count - self.drawn.len());
-            for card in dealt..end {
-                deck.swap(card, card + below(width - card, rng));
+        let mut order = std::mem::take(&mut self.order);
+        let (width, mut tried) = (order.len(), 0);
+        self.columns.clear();
+        while self.columns.len() < count && tried < width {
+            let end = width.min(tried + count - self.columns.len());
+            for place in tried..end {
+                order.swap(place, place + below(width - place, rng));
             }
-            self.add(simd, training, rows, &deck[dealt..end]);
-            dealt = end;
+            self.add(simd, training, rows, &order[tried..end]);
+            tried = end;
         }
-        self.deck = deck;
+        self.order = order;
     }
 
     /// Adds those of `columns` that vary.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, training: &Training, rows: &[u32], columns: &[usize]) {
-        let (first, len, width) = (self.drawn.len(), rows.len(), training.width());
+    pub fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        training: &TrainingSet,
+        rows: &[u32],
+        columns: &[usize],
+    ) {
+        let (first, len, width) = (self.columns.len(), rows.len(), training.width());
         self.rows = len;
         for (block, rows) in rows.chunks(GATHER_ROWS).enumerate() {
             for (slot, &column) in (first..).zip(columns) {
@@ -82,10 +88,10 @@ impl Hand {
         for (slot, &column) in (first..).zip(columns) {
             let range = self.bytes(slot).range(simd, 0);
             if range.0 < range.1 {
-                if self.drawn.len() < slot {
-                    self.bytes.copy_within(slot * len..(slot + 1) * len, self.drawn.len() * len);
+                if self.columns.len() < slot {
+                    self.bytes.copy_within(slot * len..(slot + 1) * len, self.columns.len() * len);
                 }
-                self.drawn.push(Drawn { column, kind: training.columns[column], range });
+                self.columns.push(DrawnColumn { column, kind: training.columns[column], range });
             }
         }
     }

@@ -3,27 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_consistent_length, check_scalar
+from sklearn.utils import check_consistent_length, check_scalar
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from creditrs.estimators.columns import Levels, learn_columns
+from creditrs.estimators.weights import check_row_weights
 from creditrs.parameters import check_choice, check_count, draw_seed
 
-if TYPE_CHECKING:
-    from creditrs.estimators.forest import CurvatureForestClassifier
-
+# Stands for "no limit" in the core, and caps counts that would not fit its integers.
 _UNLIMITED = 2**31
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     """The training set. The core reads these attributes by name."""
 
     x: np.ndarray
@@ -37,10 +36,10 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """What a fit needs, and what it must remember."""
+class ForestInput:
+    """The checked data and settings of one fit, and what the estimator keeps of them."""
 
-    training: Training
+    training: TrainingSet
     settings: dict[str, Any]
     classes: np.ndarray
     levels: list[Levels]
@@ -49,14 +48,14 @@ class Prepared:
     used: np.ndarray | slice
 
 
-def prepare(
+def check_forest_input(
     owner: BaseEstimator,
-    forest: "CurvatureForestClassifier",
+    forest: BaseEstimator,
     X: Any,
     y: Any,
     sample_weight: Any,
     groups: Any,
-) -> Prepared:
+) -> ForestInput:
     """Check everything that `forest` is to be fitted on, recording the columns on `owner`."""
     if y is None:
         raise ValueError(
@@ -67,7 +66,7 @@ def prepare(
     names = pd.Index(getattr(owner, "feature_names_in_", range(width)), name="feature")
     classes, labels = _encode_target(y, forest.ordinal)
     check_consistent_length(x, labels, groups)
-    weights = _row_weights(sample_weight, len(x))
+    weights = None if sample_weight is None else check_row_weights(sample_weight, len(x))
     class_weights = _class_weights(forest.class_weight, classes, labels, weights)
 
     used: np.ndarray | slice = slice(None)
@@ -81,7 +80,7 @@ def prepare(
     # Equal weights give the very forest that no weights give.
     weights = None if weights is None or np.ptp(weights[used]) == 0 else weights[used]
     unordered = {column["position"] for column in levels if not column["ordered"]}
-    training = Training(
+    training = TrainingSet(
         x=np.require(x[used], requirements="A"),
         categorical=[position in unordered for position in range(width)],
         directions=_directions(forest.monotonic_cst, names),
@@ -91,7 +90,7 @@ def prepare(
         class_weights=class_weights,
         groups=None if groups is None else _encode_groups(groups, used),
     )
-    return Prepared(training, _settings(forest, training), classes, levels, names, used)
+    return ForestInput(training, _settings(forest, training), classes, levels, names, used)
 
 
 def _encode_target(y: Any, ordinal: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -118,19 +117,6 @@ def _encode_target(y: Any, ordinal: bool) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {classes[0]}; the forest needs at least two.")
     return classes, labels.astype(np.uint32)
-
-
-def _row_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
-    if sample_weight is None:
-        return None
-    if isinstance(sample_weight, Real):
-        sample_weight = np.full(rows, sample_weight)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
-    )
-    if weights.shape != (rows,) or (weights < 0).any():
-        raise ValueError(f"sample_weight must be {rows} numbers, one a row and none negative.")
-    return weights
 
 
 def _class_weights(
@@ -167,7 +153,7 @@ def _directions(constraints: Any, names: pd.Index) -> list[int]:
     return [int(direction) for direction in constraints]
 
 
-def _settings(forest: "CurvatureForestClassifier", training: Training) -> dict[str, Any]:
+def _settings(forest: BaseEstimator, training: TrainingSet) -> dict[str, Any]:
     rows, width = training.x.shape
     for name, options in (
         ("split", ("interaction", "curvature", "cart")),
