@@ -1,5 +1,5 @@
 from creditrs import parse_ratings
-from creditrs.credit.categories import RISK, categorize
+from creditrs.credit.ratios import RISK, categorize
 from creditrs.datasets import make_distress_sample, make_rating_panel
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from creditrs.credit.categories import categorize
+from creditrs.credit.ratios import categorize
 from creditrs.credit.scales import NOTCHES
 from creditrs.reading.dates import add_months
 

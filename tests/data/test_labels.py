@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError
-from creditrs.credit.categories import categorize
+from creditrs.credit.ratios import categorize
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.data.outcomes import DistressTarget

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from creditrs import InputError, build_panel, read_table
 from creditrs.cli import main
-from creditrs.credit.categories import WRDS
+from creditrs.credit.ratios import RATIOS
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.data.preparation import load_table
@@ -68,7 +68,7 @@ def test_row_order_and_arguments_are_left_alone():
 def test_wrds_long_labels_and_other_fisd_names():
     wrds, ratings, issues = map(read_table, FILES)
     labels = {"gvkey": "Global Company Key", "qdate": "Fiscal quarter end", "public_date": "Date"}
-    wrds = wrds.rename(columns=labels | WRDS["leverage"])
+    wrds = wrds.rename(columns=labels | {"de_ratio": RATIOS["de_ratio"].wrds})
     issues = issues.rename(columns={"security_level": "rank"})
     with pytest.raises(InputError, match=r"rename={'NAME': 'security_level'}"):
         build_panel(wrds, ratings, issues)

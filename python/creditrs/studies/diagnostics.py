@@ -14,7 +14,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy.special import stdtrit
 
-from creditrs.credit.categories import OTHER, RISK, categorize
+from creditrs.credit.ratios import OTHER, RISK, categorize
 from creditrs.errors import InputError
 from creditrs.models.profile import Profile
 from creditrs.studies.engine.result import StudyResult

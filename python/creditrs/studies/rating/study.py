@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.categories import OTHER, RISK, categorize
 from creditrs.credit.classes import RatingClasses
+from creditrs.credit.ratios import OTHER, RISK, categorize
 from creditrs.data.dataset import Dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.parameters import check_choice, check_count, draw_seed

@@ -1,0 +1,17 @@
+"""The known financial ratios: their names, categories, signs and formulas."""
+
+from creditrs.credit.ratios.categories import categorize
+from creditrs.credit.ratios.matching import find_ratio, in_percent, same_ratio
+from creditrs.credit.ratios.ratio import OTHER, RISK, Ratio
+from creditrs.credit.ratios.table import RATIOS
+
+__all__ = [
+    "OTHER",
+    "RATIOS",
+    "RISK",
+    "Ratio",
+    "categorize",
+    "find_ratio",
+    "in_percent",
+    "same_ratio",
+]

@@ -1,0 +1,232 @@
+"""Recognising a ratio by its header.
+
+A wrong sign does more harm than none, so every word of a header must be understood. A header is
+tried as a vendor's exact name, as one of the table's names, and as a quotient of two amounts.
+"""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import cache, lru_cache
+
+from creditrs.credit.ratios.quotients import AMOUNTS, Amount, quotient
+from creditrs.credit.ratios.ratio import Ratio
+from creditrs.credit.ratios.table import RATIOS
+from creditrs.credit.spelling import OVER, spelling, tokens
+from creditrs.reading.headers import key, words
+
+_LONGEST_HEADER = 200
+
+# Marks that leave a ratio's sign as it is, but make its column another one.
+_PERCENT = re.compile(r"%(?! ?of\b)|(?<![a-z])(pct|percent(age)?)(?![a-z]|[ _]of)", re.IGNORECASE)
+_LOGARITHM = re.compile(r"^(?i:log(10)?|ln)(?![a-z])|(?<![A-Za-z])(?i:log|ln)\)?$")
+_PERIOD = re.compile(
+    r"(?<![a-z\d])(lag(ged)?[ _]?\d*|t ?- ?\d|(fy|cy)? ?(19|20)\d\d|f[yq]-?\d|q[1-4]"
+    r"|\d+[ _-]?y(ea)?r?s?[ _](avg|average|mean)|(prior|previous|last)[ _]year)(?![a-z\d])"
+    r"|(?<=[a-z)])\.\d+$",  # A repeated header is numbered.
+    re.IGNORECASE,
+)
+_VARIANT = re.compile(r"(?<=[率数期比)])[A-D]$")  # CSMAR's ways to average the denominator.
+
+_CSMAR_CODE = re.compile(r"(?<![A-Z\d])(F\d{6}[A-D]?|[AB]\d{9})(?![A-Z\d])", re.IGNORECASE)
+_ARITHMETIC = re.compile(r"[<>=^*²Δ∆]|^\s*[-\u2212]")
+_DIVIDER = re.compile(r"/|to|over|per")
+_SUM = re.compile(r"[&+]|(?<![A-Za-z])(?i:and)(?![a-z])|And")
+_GLOSS = re.compile(r"[()\[\]]|\s[-\u2013\u2014]\s|:")
+
+# Headers that mean a ratio to some and its opposite to others. A bank's capital ratio is equity,
+# and WRDS's is debt. In translations from Chinese an "asset-liability ratio" is liabilities/assets.
+_AMBIGUOUS = {"capitalratio", "assetliabilityratio", "assetsliabilitiesratio", "assetdebtratio"}
+# Words that are a ratio only when the header says so: "Debt" is an amount, "Debt ratio" is not.
+_NEEDS_RATIO = {"debt", "liability", "equity", "cash", "current", "workingcapital", "de", "tier1"}
+# Kinds of amount that seldom begin the name of another amount.
+_OFTEN_ABOVE = {"earnings", "debt", "net debt", "equity", "reserves", "working capital"}
+# An abbreviation or a bare word is understood within a quotient, but is no size by itself.
+_VAGUE = {"income", "book", "cf", "ta", "ni", "pat", "cfo"}
+
+
+def find_ratio(header: Hashable, long_name: str = "") -> Ratio | None:
+    """Recognise the ratio that a column holds.
+
+    Parameters
+    ----------
+    header : str
+        A name from WRDS, CSMAR, Bloomberg or Capital IQ, or a plain one. It may carry a unit or a
+        period, as in ``Debt/EBITDA (x) LTM``.
+    long_name : str, optional
+        The column's description, which is tried when the header is a bare code.
+
+    Returns
+    -------
+    Ratio or None
+        An entry of `RATIOS`, or a description of a quotient that the table does not list. None
+        means that the header is not understood in full, as with ``ROA volatility``.
+    """
+    return _find(str(header)) or _find(long_name)
+
+
+def in_percent(header: Hashable) -> bool:
+    """Tell whether a header says that its values are percentages."""
+    return bool(_PERCENT.search(_plain(str(header))))
+
+
+def same_ratio(a: Hashable, b: Hashable) -> bool:
+    """Tell whether one column can stand in for another, as ``Net Profit Margin`` can for ``npm``.
+
+    Both must name one ratio, in one unit and for one period: ``npm (%)`` and ``npm 2021`` cannot
+    stand in for ``npm``.
+    """
+    a, b = _plain(str(a)), _plain(str(b))
+    first, second = _find(a), _find(b)
+    if first is None or second is None:
+        return False
+    return first == second and _marks(a) == _marks(b)
+
+
+def _plain(header: str) -> str:
+    return unicodedata.normalize("NFKC", header).strip()
+
+
+def _marks(header: str) -> tuple[object, ...]:
+    """List what sets a column apart from others of the same ratio."""
+    if _is_second_debt_to_assets(header):
+        header = header.removesuffix(".1")
+    periods = [key(match[0]) for match in _PERIOD.finditer(header)]
+    variant = _VARIANT.search(header)
+    code = _CSMAR_CODE.search(header)
+    # CSMAR's first variant is A in a name and 01 in a code.
+    number = "ABCD".index(variant[0]) + 1 if variant else int(code[0][5:7]) if code else 1
+    return in_percent(header), bool(_LOGARITHM.search(header)), periods, max(number, 1)
+
+
+def _is_second_debt_to_assets(header: str) -> bool:
+    """WRDS gives debt_at and then debt_assets one label, so the second arrives numbered."""
+    return key(header) == key(RATIOS["debt_assets"].wrds) + "1"
+
+
+@lru_cache(maxsize=8192)
+def _find(header: str) -> Ratio | None:
+    header = _plain(header)
+    if not header or len(header) > _LONGEST_HEADER or _ARITHMETIC.search(header):
+        return None
+    if _is_second_debt_to_assets(header):
+        return RATIOS["debt_assets"]
+    bare = header
+    for mark in (_PERIOD, _PERCENT, _VARIANT, _LOGARITHM):
+        bare = mark.sub(" ", bare).strip(" _")
+    ratio = _by_vendor_name(bare) or _by_words(bare, header) or _by_gloss(bare)
+    if ratio and _LOGARITHM.search(header):  # A logarithm is negative wherever a ratio is below 1.
+        return replace(ratio, negative_is_worst=False, negative_is_ambiguous=False)
+    return ratio
+
+
+def _by_vendor_name(header: str) -> Ratio | None:
+    """Match a mnemonic, a WRDS label, both together, or a CSMAR code.
+
+    Mnemonics are matched with their underscores: ``lt_debt`` is a ratio, ``LT Debt`` an amount.
+    """
+    if code := _CSMAR_CODE.search(header):
+        starts = _csmar_codes().items()
+        return next((ratio for start, ratio in starts if code[0].upper().startswith(start)), None)
+    for piece in re.findall(r"\w+", header.lower()):
+        name = re.sub(r"_(ttm|ltm|t12m|lf|fy|adj|avg)$", "", piece)
+        if ratio := RATIOS.get(name):
+            rest = header.lower().replace(piece, " ", 1)
+            is_alone = not spelling(rest) and "ratio" not in rest
+            if is_alone or (ratio.wrds and key(rest) == key(ratio.wrds)):
+                return ratio
+    return _wrds_labels().get(key(header))
+
+
+def _by_words(bare: str, header: str) -> Ratio | None:
+    if key(bare) in _AMBIGUOUS:
+        return None
+    spelled = spelling(bare)
+    says_ratio = "ratio" in words(bare).split()
+    if spelled in _NEEDS_RATIO and says_ratio:
+        return _names().get(spelled + "ratio")
+    if ratio := _names().get(spelled) or _names().get(key(bare)):
+        return ratio
+    amount = AMOUNTS.get(spelled)
+    if amount and amount.name != "capital":  # "Debt equity" is capital only as a denominator.
+        is_size = not (spelled in _VAGUE or says_ratio or amount.kind == "market")
+        return _names().get(spelling(amount.name)) if is_size else None
+    for numerator, denominator in _stated_quotients(spelled):
+        return _listed(numerator, denominator) or quotient(numerator, denominator)
+    if _SUM.search(bare):
+        return None
+    # Two amounts side by side may be one, as in "Capital assets", so more evidence is needed.
+    is_marked = says_ratio or in_percent(header) or header.startswith("IQ_")
+    for numerator, denominator in _adjacent_amounts(tokens(bare)):
+        found = _listed(numerator, denominator) or quotient(numerator, denominator)
+        is_usual = found.name in RATIOS or (found.sign and numerator.kind in _OFTEN_ABOVE)
+        if is_marked or (is_usual and numerator.kind != "cash"):
+            return found
+    return None
+
+
+def _by_gloss(header: str) -> Ratio | None:
+    """Match a header that names one ratio twice, as ``ROE - Return On Equity`` does."""
+    parts = [part.strip() for part in _GLOSS.split(header) if spelling(part)]
+    found = {_by_vendor_name(part) or _by_words(part, part) for part in parts}
+    return found.pop() if len(found) == 1 and len(parts) > 1 else None
+
+
+def _stated_quotients(spelled: str) -> Iterator[tuple[Amount, Amount]]:
+    """Read ``A/B``, ``A to B``, ``A margin``, ``return on B`` and the like as two amounts."""
+    readings = [(spelled[: m.start()], spelled[m.end() :]) for m in _DIVIDER.finditer(spelled)]
+    if spelled.endswith("margin"):
+        readings.append((spelled.removesuffix("margin"), "revenue"))
+    if spelled.endswith("interestcoverage"):
+        readings.append((spelled.removesuffix("interestcoverage"), "interest"))
+    if spelled.endswith("turnover"):
+        readings.append(("revenue", spelled.removesuffix("turnover")))
+    if spelled.startswith("returnon"):
+        readings.append(("netincome", spelled.removeprefix("returnon")))
+    for above, below in readings:
+        if above in AMOUNTS and below in AMOUNTS:
+            is_margin = spelled.endswith("margin")
+            if not is_margin or AMOUNTS[above].kind in {"earnings", "other"}:
+                yield AMOUNTS[above], AMOUNTS[below]
+
+
+def _adjacent_amounts(parts: tuple[str, ...]) -> Iterator[tuple[Amount, Amount]]:
+    """Read ``debt ebitda`` as two amounts, preferring the shortest numerator."""
+    for cut in range(1, len(parts)):
+        above, below = "".join(parts[:cut]), "".join(parts[cut:])
+        if above in AMOUNTS and below in AMOUNTS and AMOUNTS[above] != AMOUNTS[below]:
+            yield AMOUNTS[above], AMOUNTS[below]
+
+
+def _listed(numerator: Amount, denominator: Amount) -> Ratio | None:
+    return _names().get(numerator.name + OVER + denominator.name)
+
+
+@cache
+def _names() -> dict[str, Ratio]:
+    """Index the table by each spelling of each name, and by the two amounts of each quotient."""
+    index: dict[str, Ratio] = {}
+    for ratio in RATIOS.values():
+        short_name = [] if "_" in ratio.name else [ratio.name]
+        for name in filter(None, [ratio.label, *short_name, *ratio.names.split("|")]):
+            spelled = spelling(name)
+            if spelled in _NEEDS_RATIO and "ratio" in name.lower():
+                spelled += "ratio"
+            above, _, below = spelled.partition(OVER)
+            if above in AMOUNTS and below in AMOUNTS:
+                index.setdefault(AMOUNTS[above].name + OVER + AMOUNTS[below].name, ratio)
+            else:
+                index.setdefault(spelled, ratio)
+                index.setdefault(key(name), ratio)
+    return index
+
+
+@cache
+def _wrds_labels() -> dict[str, Ratio]:
+    return {key(ratio.wrds): ratio for ratio in RATIOS.values() if ratio.wrds}
+
+
+@cache
+def _csmar_codes() -> dict[str, Ratio]:
+    return {start: ratio for ratio in RATIOS.values() for start in ratio.csmar.split()}

@@ -1,0 +1,143 @@
+"""The amounts that ratios are made of, and what it means to divide one kind by another.
+
+No list can name every ratio that an analyst builds. But ``FFO / Gross debt`` is some earnings over
+some debt, and that is enough to give it a category and a sign.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from creditrs.credit.ratios.ratio import BETTER, FREE, OTHER, WORSE, Ratio
+from creditrs.credit.spelling import spelling
+
+
+class Amount(NamedTuple):
+    """An amount's readable name, and the kind that decides the meaning of its quotients."""
+
+    name: str
+    kind: str
+
+
+# By kind, each amount's name and then its other spellings.
+_AMOUNTS = {
+    "earnings": (
+        "EBITDA|operating income before depreciation|oibdp|息税折旧摊销前利润",
+        "EBITDAR", "EBITA", "EBITDA less capex|ebitda capex|ebitda minus capex",
+        "EBIT|operating income|operating profit|operating earnings|pbit|profit on operating "
+        "activities|earnings before interest and taxes|息税前利润|营业利润",
+        "net income|net profit|net earnings|profit|income|earnings|ni|pat|profit after tax|净利润",
+        "pretax income|pretax profit|pretax|ebt|pbt|profit before tax|income before tax|"
+        "earnings before tax|利润总额",
+        "gross profit|gross income|gross|gp", "NOPAT",
+        "operating cash flow|cash flow|cash from operations|cash flow from operations|cfo|ocf|cf|"
+        "operating cf|cash operating|cash from operating|cash flow from operating activities|"
+        "经营活动产生的现金流量净额|经营活动现金流量净额",
+        "free cash flow|fcf|focf|free operating cash flow|ufcf|lfcf|levered free cash flow|"
+        "unlevered free cash flow",
+        "FFO|funds from operations", "retained cash flow|rcf", "discretionary cash flow",
+    ),
+    "sales": ("revenue|sales|net sales|net revenue|sales revenue|operating revenue|营业收入",),
+    "debt": (
+        "debt|gross debt|financial debt|borrowings|interest bearing debt|td|带息债务",
+        "long-term debt|long term borrowings|ltd|non current debt|长期借款",
+        "short-term debt|short term borrowings|current debt|短期借款",
+        "senior debt", "secured debt|senior secured debt", "bank debt",
+        "liabilities|tl|outside liabilities|负债合计|负债总额|负债",
+        "current liabilities|short term liabilities|cl|流动负债",
+        "long-term liabilities|non current liabilities|非流动负债",
+    ),
+    "net debt": ("net debt|net financial debt|net borrowings",),
+    "interest": (
+        "interest|interest expense|interest paid|interest cost|interest charges|cash interest|"
+        "cash interest paid|finance costs|financial expenses|finance charges|利息支出|利息费用",
+        "debt service", "fixed charges",
+    ),
+    "equity": (
+        "equity|shareholders equity|common equity|book equity|net worth|shareholders funds|"
+        "book value of equity|book value|book|bve|net assets|所有者权益|股东权益|净资产",
+        "tangible equity|tangible net worth|tangible common equity|tangible book value|tnw",
+    ),
+    "reserves": ("retained earnings|re|留存收益",),
+    "assets": ("assets|ta|资产总计|资产总额|总资产", "tangible assets", "risk-weighted assets|rwa"),
+    "capital": (
+        "capital|cap|capitalization|book capitalization|debt equity|debt plus equity",
+        "invested capital|inv capital|investment", "capital employed",
+    ),
+    "plant": ("fixed assets|net fixed assets|ppe|net ppe|plant|固定资产",),
+    "cash": (
+        "cash|cash and equivalents|cash and cash equivalents|cash balance|cash holdings|"
+        "cash and short term investments|liquid assets|货币资金",
+    ),
+    "working capital": ("working capital|net working capital|wc|nwc|营运资金",),
+    "current assets": (
+        "current assets|ca|流动资产", "quick assets|current assets less inventory",
+    ),
+    "market": (
+        "market value|market cap|market capitalization|market value of equity|market equity|"
+        "market|mve|mcap|price|share price",
+    ),
+    "enterprise": ("enterprise value|ev|tev",),
+    "costs": ("cost of sales|cogs|cost of goods sold|cost of revenue", "operating costs|opex|"
+              "operating expenses"),
+    "stock": ("inventory|存货", "receivables|accounts receivable|应收账款",
+              "payables|accounts payable"),
+    # These are listed so that "interest income" is not read as interest over income.
+    "other": ("capex|capital expenditure", "depreciation", "dividends", "R&D|research and "
+              "development", "SG&A", "tax|income tax", "goodwill", "intangibles|intangible assets",
+              "interest income", "equity income|equity earnings", "cash earnings|cash profit",
+              "cash sales", "equity capital", "share", "employee"),
+}  # fmt: skip
+
+AMOUNTS = {
+    spelling(name): Amount(names.split("|")[0], kind)
+    for kind, amounts in _AMOUNTS.items()
+    for names in amounts
+    for name in names.split("|")
+}
+
+_NEGATIVE_IS_WORST = {"negative_is_worst": True}
+_TWO_FACED = {"two_faced": True}
+# Kinds of numerator, kinds of denominator, and the category, sign and traits of their quotient.
+# Nothing is signed over net debt, which is negative for the strongest firms.
+_RULES: tuple[tuple[str, str, str, int, dict[str, Any]], ...] = (
+    ("earnings", "sales", "margin", BETTER, {}),
+    ("costs", "sales", "margin", WORSE, {}),
+    ("earnings", "assets|capital|plant|current assets", "return", BETTER, {}),
+    ("earnings", "equity", "return", FREE, _TWO_FACED),
+    ("earnings|sales", "debt|interest", "coverage", BETTER, {}),
+    ("earnings", "net debt", "coverage", FREE, {}),
+    ("interest", "earnings", "coverage", WORSE, _NEGATIVE_IS_WORST),
+    ("interest", "sales|assets", "coverage", WORSE, {}),
+    ("interest", "debt", "debt profile", WORSE, {}),
+    ("debt", "debt", "debt profile", FREE, {}),
+    ("debt", "earnings|equity|capital|working capital", "leverage", WORSE, _NEGATIVE_IS_WORST),
+    ("debt", "assets|plant|sales|market|enterprise", "leverage", WORSE, {}),
+    ("net debt", "earnings|equity", "leverage", WORSE, {"negative_is_ambiguous": True}),
+    ("net debt", "assets|capital|sales|market|enterprise", "leverage", WORSE, {}),
+    ("assets", "equity", "leverage", WORSE, _NEGATIVE_IS_WORST),
+    ("equity|reserves", "assets|capital|debt", "leverage", BETTER, {}),
+    ("assets|market", "debt", "leverage", BETTER, {}),
+    ("cash|working capital|current assets", "debt", "liquidity", BETTER, {}),
+    ("cash|working capital", "assets", "liquidity", BETTER, {}),
+    ("cash", "sales|interest", "liquidity", BETTER, {}),
+    ("debt", "cash|current assets", "liquidity", WORSE, {}),
+    ("working capital", "sales", "liquidity", FREE, {}),
+    ("sales", "equity", "efficiency", FREE, _TWO_FACED),
+    ("sales|costs", "assets|capital|plant|cash|working capital|current assets|stock", "efficiency",
+     FREE, {}),
+    ("market|enterprise", "earnings|sales|equity|assets", "valuation", FREE, {}),
+    ("earnings|sales|equity", "market|enterprise", "valuation", FREE, {}),
+)  # fmt: skip
+_MEANINGS = {
+    (above, below): Ratio("", "", category=category, sign=sign, **traits)
+    for numerators, denominators, category, sign, traits in _RULES
+    for above in numerators.split("|")
+    for below in denominators.split("|")
+}
+
+
+def quotient(numerator: Amount, denominator: Amount) -> Ratio:
+    """Describe a quotient that the table of ratios does not list, by the kinds of its parts."""
+    meaning = _MEANINGS.get((numerator.kind, denominator.kind), Ratio("", "", category=OTHER))
+    label = f"{numerator.name} / {denominator.name}"
+    return replace(meaning, name=label.lower(), label=label[0].upper() + label[1:])
