@@ -52,6 +52,9 @@ def kernel_sums(
     spec: tuple[str, float, int, float],
     job: Job,
 ) -> np.ndarray: ...
+def read_plain_numbers(
+    text: np.ndarray, offsets: np.ndarray, mark: int, values: np.ndarray
+) -> np.ndarray: ...
 
 PANEL_WIDTH: int
 

@@ -4,6 +4,7 @@ mod boosting;
 mod forest;
 mod isomap;
 mod job;
+mod numbers;
 mod rvm;
 mod svm;
 
@@ -29,6 +30,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<job::Job>()?;
     isomap::register(module)?;
     forest::register(module)?;
+    module.add_function(wrap_pyfunction!(numbers::read_plain_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
     module.add_function(wrap_pyfunction!(svm::svm_fit, module)?)?;

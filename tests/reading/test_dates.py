@@ -33,10 +33,25 @@ def test_one_order_for_the_column():
 
 
 def test_unclear_order_is_refused_until_named():
-    with pytest.raises(InputError, match=r"01/02/2006.*--day-first"):
+    with pytest.raises(InputError, match=r"01/02/2006.*`day_first=True`"):
         parse_dates(["01/02/2006"])
     assert days(["01/02/2006"], True) == ["2006-02-01"]
     assert days(["01/02/2006"], False) == ["2006-01-02"]
+
+
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%y/%m/%d", "%d-%m-%y", "%m/%d/%y"])
+@pytest.mark.parametrize(
+    ("start", "step"), [("2019", "QE"), ("2011", "ME"), ("2005", "47D"), ("1995", "YE")]
+)
+def test_two_digit_years(form, start, step):
+    dates = pd.date_range(start, periods=60 if step == "47D" else 14, freq=step)
+    assert days(dates.strftime(form)) == dates.strftime("%Y-%m-%d").tolist()
+
+
+def test_a_day_that_may_be_a_year_is_refused_until_named():
+    with pytest.raises(InputError, match="Day and year cannot be told apart"):
+        parse_dates(["19-03-29", "20-06-14"])
+    assert days(["19-03-29"], True) == ["2029-03-19"]
 
 
 def test_both_orders_are_refused():

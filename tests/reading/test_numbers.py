@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from creditrs import InputError
-from creditrs.reading.numbers import as_cells, as_numbers, is_number, read_numbers
+from creditrs.reading.numbers import as_cells, as_numbers, is_number, plain_numbers, read_numbers
 
 FORMS = {
     "2.78%": 0.0278, "1,234.5": 1234.5, "(0.35)": -0.35, "3.25509E+11": 3.25509e11, "1e-3": 0.001,
@@ -42,6 +42,25 @@ def test_the_column_shows_its_decimal_mark(texts, decimal, expected):
 def test_a_stray_word_is_named():
     with pytest.raises(InputError, match=r"'roa'.*row 9 has 'about 2'"):
         as_numbers(pd.Series(["1.5", "about 2"], index=[8, 9], name="roa"))
+
+
+def test_a_vendors_word_is_missing_even_alone():
+    assert all(
+        np.isnan(as_numbers(pd.Series([word]))) for word in ("NEG", "n.d.", "Not meaningful")
+    )
+
+
+@given(st.text("0123456789", min_size=1, max_size=18), st.integers(0, 18), st.booleans())
+def test_the_core_reads_digits_as_python_does(digits, point, negative):
+    text = f"{'-' * negative}{digits[:point]}.{digits[point:]}"
+    for mark in ".,":
+        cells = as_cells(pd.Series(["x", text.replace(".", mark), None, "-"])).slice(1)
+        np.testing.assert_array_equal(plain_numbers(cells, mark), [float(text), np.nan, np.nan])
+
+
+@pytest.mark.parametrize("text", ["1.2.3", "1,5", "1-", "--1", "e5", "1 2", "inf"])
+def test_the_core_leaves_other_forms_alone(text):
+    assert plain_numbers(as_cells(pd.Series(["1", text]))) is None
 
 
 @given(st.lists(st.floats(allow_nan=False), min_size=1))

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -12,7 +13,9 @@ import pyreadstat
 import pytest
 
 from creditrs import InputError, read_table
+from creditrs.reading.table import open_sheets, read_grids
 
+SAMPLES = Path(__file__).parent / "samples"
 HEADER = ["firm", "date", "rating", "assets", "margin"]
 ROWS = [
     ["001001", "2006-01-31", "BBB", "1234.5", "0.0278"],
@@ -147,25 +150,36 @@ def test_data_at_the_edges_is_kept(read):
         ("gb18030", ["公司", "日期", "评级", "总资产", "营业利润率"]),
         ("cp949", ["회사명", "결산일자", "신용등급", "총자산", "영업이익률"]),
         ("cp1252", ["Société", "date", "qualité", "actifs", "marge"]),
+        ("cp1252", ["Größe", "Datum", "Bonität", "Aktiva €", "x"]),
+        ("cp1252", ["compañía", "año", "calificación", "x", "y"]),
+        ("cp1251", ["Банк", "Дата", "Рейтинг", "Активы", "Маржа"]),
+        ("cp1250", ["Spółka", "Zobowiązania", "Płynność", "x", "y"]),
+        ("cp932", ["会社名", "日付", "格付", "総資産", "利益率"]),
+        ("utf-16-le", HEADER),
         ("utf-16", ["회사명", "日期", "qualité", "a", "b"]),
     ],
 )
 def test_encodings(read, encoding, header):
-    frame = read(text([header, *ROWS]).encode(encoding))
+    frame = read(text([header, *ROWS * 200]).encode(encoding))
     assert frame.columns.tolist() == header
-    assert_clean(frame.set_axis(HEADER, axis=1))
+    assert_clean(frame[:4].set_axis(HEADER, axis=1))
+    assert any("`encoding`" in note for note in frame.attrs["notes"]) == ("utf" not in encoding)
 
 
-def test_large_file(read):
-    lines = "x;y;name\n" + "0,25;n.a.;a\n1,5;2,5;b\n" * 200_000
+def test_a_file_of_many_pieces(read, monkeypatch):
+    monkeypatch.setattr("creditrs.reading.delimited._PIECE_BYTES", 500)
+    lines = "x;y;name\n" + '0,25;n.a.;"a\nb\nc"\n1,5;2,5;b\n1,25\n' * 200
     for end, last in (("1.234,5;NM;é\n", "é"), ("1.234,5\nSource: a vendor\n", "")):
         frame = read(lines + end)
-        assert frame[["x", "y"]].sum().tolist() == [351_234.5, 500_000]
-        assert frame["name"].fillna("").loc[400_002] == last
+        assert frame["x"].tolist() == [0.25, 1.5, 1.25] * 200 + [1234.5]
+        assert frame["y"].sum() == 500
+        assert frame["name"].fillna("").tolist() == ["a\nb\nc", "b", ""] * 200 + [last]
+    with pytest.raises(InputError, match="Row 602 has 4 cells"):
+        read(lines + "1;2;3;4\n")
 
 
 def test_named_encoding(read):
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding="):
         read("Société,x\na,1\n".encode("cp1252"), encoding="utf-8")
     with pytest.raises(InputError, match="no encoding 'nope'"):
         read(text(), encoding="nope")
@@ -228,7 +242,7 @@ def test_decimal_option(read):
         ("\n\n", "a.csv", "empty"),
         (text([HEADER]), "a.csv", "no rows"),
         (text(ROWS), "a.csv", "no header"),
-        ("firm;x\na;1,234\nb;2,345\n", "a.csv", "'x'.*'1,234'.*--decimal"),
+        ("firm;x\na;1,234\nb;2,345\n", "a.csv", "'x'.*'1,234'.*`decimal`"),
         (text().replace("87.25", "8,725.5"), "a.csv", "Row 3 has 6 cells"),
         (text().replace("A-", '"A-'), "a.csv", "Row 3 opens a quotation"),
         (text().replace("-0.35", '"-0.35'), "a.csv", "Row 3 opens a quotation"),
@@ -253,19 +267,55 @@ def test_no_file(tmp_path):
         read_table(tmp_path / "absent.csv")
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "dta", "csv.gz", "csv.zip"])
+@pytest.mark.parametrize("suffix", ["xlsx", "xlsm", "parquet", "pq", "dta", "csv.gz", "csv.zip"])
 def test_formats(tmp_path, suffix):
     path = tmp_path / f"table.{suffix}"
     if suffix == "dta":
         CLEAN.to_stata(path, write_index=False, convert_dates={"date": "td"})
     else:
-        writers = {"xlsx": CLEAN.to_excel, "parquet": CLEAN.to_parquet}
+        writers = {"xlsx": CLEAN.to_excel, "xlsm": CLEAN.to_excel}
+        writers |= {"parquet": CLEAN.to_parquet, "pq": CLEAN.to_parquet}
         writers.get(suffix, CLEAN.to_csv)(path, index=False)
     assert_clean(read_table(path))
 
 
+@pytest.mark.parametrize("suffix", ["ods", "xls", "xlsb", "sas7bdat.gz"])
+def test_saved_formats(suffix):
+    assert_clean(read_table(SAMPLES / f"table.{suffix}"))
+
+
+def test_a_sas_file_that_names_no_encoding(read):
+    raw = bytearray(gzip.decompress((SAMPLES / "table.sas7bdat.gz").read_bytes()))
+    for encoding in (raw[70], 0):
+        raw[70] = encoding
+        frame = read(raw, "a.sas7bdat")
+        assert_clean(frame)
+        assert frame.attrs["labels"] == {"margin": "Marge opérationnelle"}
+
+
+@pytest.mark.parametrize("encoding", [None, "gb18030"])
+def test_old_stata_files_in_other_encodings(tmp_path, encoding):
+    names = ["万科企业", "平安银行"]
+    as_bytes = [name.encode("gb18030").decode("latin-1") for name in names]
+    table = pd.DataFrame({"name": as_bytes, "coded": pd.Categorical(as_bytes)})
+    table.to_stata(tmp_path / "a.dta", write_index=False, version=114)
+    frame = read_table(tmp_path / "a.dta", encoding=encoding)
+    assert frame["name"].tolist() == frame["coded"].tolist() == names
+
+
+def test_two_stata_codes_with_one_label(tmp_path):
+    labels = {"status": {1: "active", 2: "failed", 3: "failed"}}
+    pyreadstat.write_dta(
+        pd.DataFrame({"x": 0.5, "status": [1, 2, 3, 4]}),
+        str(tmp_path / "a.dta"),
+        variable_value_labels=labels,
+    )
+    assert read_table(tmp_path / "a.dta")["status"].tolist() == ["active", "failed", "failed", "4"]
+
+
 @pytest.mark.parametrize(
-    ("unit", "day"), [("td", "01-01"), ("tm", "01-31"), ("tq", "03-31"), ("ty", "12-31")]
+    ("unit", "day"),
+    [("td", "01-01"), ("tm", "01-31"), ("tq", "03-31"), ("th", "06-30"), ("ty", "12-31")],
 )
 def test_stata_periods_read_as_their_last_day(tmp_path, unit, day):
     table = pd.DataFrame({"t": pd.to_datetime(["2006-01-01", None]), "x": 1})
@@ -304,6 +354,14 @@ def test_arff_with_names_and_dates(read):
     ]
 
 
+def test_arff_with_sparse_rows_and_escapes(read):
+    head = "@relation r\n@attribute x real\n@attribute y{a,b}\n@attribute z string\n@data\n"
+    frame = read(head + "{2 'it\\'s, so'}\n{0 1.5, 1 b, 2 \"c\"}\n", "a.arff")
+    assert frame.to_numpy().tolist() == [[0, "a", "it's, so"], [1.5, "b", "c"]]
+    with pytest.raises(InputError, match="record 1 has 2 values for 3"):
+        read(head + "1,a\n", "a.arff")
+
+
 def test_archive_with_a_description(read):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("FI_T1[DES].txt", "What each code means")
@@ -319,6 +377,18 @@ def test_sheets(read):
     assert len(read(book, "a.xlsx", sheet="old")) == len(read(book, "a.xlsx", sheet=3)) == 1
     with pytest.raises(InputError, match="'cover', 'data', 'old'"):
         read(book, "a.xlsx", sheet="new")
+
+
+def test_every_sheet(tmp_path):
+    spread = [["Acme"], [], ["", 2021, 2022], ["Sales", 10.5, None], ["Debt", 3, 4]]
+    path = tmp_path / "a.xlsx"
+    path.write_bytes(workbook(cover=[["Ratios"]], data=[HEADER, *ROWS], acme=spread, blank=[]))
+    data, acme = open_sheets(path)
+    assert_clean(data.frame)
+    assert (acme.name, acme.frame["2021"].tolist()) == ("a.xlsx [acme]", [10.5, 3])
+    grids = read_grids(path)
+    assert list(grids) == ["cover", "data", "acme"]
+    assert grids["acme"][1:4] == [["", "", ""], ["", "2021", "2022"], ["Sales", "10.5", ""]]
 
 
 def test_cells_merged_down_a_column(read):

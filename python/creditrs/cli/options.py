@@ -116,6 +116,15 @@ reading = together(
     click.option(
         "--encoding", metavar="NAME", help="The encoding of a text file, such as gb18030."
     ),
+    click.option(
+        "--delimiter", metavar="CHAR", help="What separates cells: one character, tab or space."
+    ),
+    click.option(
+        "--missing",
+        metavar="VALUE",
+        multiple=True,
+        help="A further code for a missing value, such as -1. Repeatable.",
+    ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option(
         "--day-first/--month-first", default=None, help="How to read a date such as 03/04/2020."

@@ -1,7 +1,10 @@
 """Giving a column of text cells its type: numbers, dates, codes or text."""
 
 import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -11,56 +14,60 @@ import pyarrow.compute as pc
 
 from creditrs.errors import InputError
 from creditrs.reading.dates import day_order, is_date, parse_dates
+from creditrs.reading.grid import Cells
 from creditrs.reading.headers import words
 from creditrs.reading.numbers import (
-    Cells,
     is_missing,
     is_number,
     missing,
     plain_numbers,
     read_numbers,
+    refuse_mixed_percent,
 )
+from creditrs.runtime import thread_count
 
+_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+
+# This many cells give a first idea of a column's type. Its other cells can still overturn it.
 _SAMPLE = 40
 # These mix digits and letters, so that 12345E10 would pass for a number.
 _SECURITY_CODE = re.compile(r"cusip|\bsedol\b|\bisin\b|\blei\b")
 _DATE_HEADER = re.compile(r"date\b|\bdt\b|\b(accper|maturity|datum|fecha)\b|日期|일자")
 # A code keeps its leading zeros, and every digit that a float would round.
 _CODE = re.compile(r"^\s*(0\d+|\d{16,})\s*$")
+_LARGEST_EXACT = 2**53
+# Spreadsheets are given codes as ="001001", so that they keep the zeros.
 _QUOTED = r'^=?"([^"]*)"$'
+_SHORT_CODE = r"^[A-Z][A-Z.]{0,4}$"
 
 
-def type_column(name: str, cells: Cells, decimal: str | None) -> tuple[pd.Series, str | None]:
-    """Convert cells to numbers or trimmed text. Also return a note if words were set missing."""
+def in_parallel(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """Map `work`, which should spend its time in Arrow or the core, over all cores."""
+    with ThreadPoolExecutor(thread_count(None)) as pool:
+        return list(pool.map(work, items))
+
+
+def type_column(
+    name: str, cells: Cells, decimal: str | None, rows: pd.Index
+) -> tuple[pd.Series, list[str]]:
+    """Convert cells to flags, numbers or trimmed text, labelled by their `rows` in the file.
+
+    Also returns a note if words among numbers were set missing.
+    """
     sample = _sample(cells)
-    if sample and {text.lower() for text in sample} <= {"true", "false"}:
-        return _flags(cells), None
     worded = sample and not any(map(is_number, sample))
     padded = all(map(str.isdigit, sample)) and any(map(_CODE.match, sample))
-    if worded or padded or _SECURITY_CODE.search(words(name)):
-        return _text(cells), None
-    values = None if decimal is None else plain_numbers(cells, decimal)
-    note = None
-    if values is None:
-        try:
-            values, unread = read_numbers(cells, decimal)
-        except InputError as error:
-            raise InputError(f"In column {name!r}, {error}") from None
-        if unread.any():
-            strays = pc.unique(cells.filter(unread))
-            fractions = np.count_nonzero(values != values.round()) - np.isnan(values).sum()
-            if fractions <= len(strays) or pc.any(pc.match_substring_regex(strays, r"\d")).as_py():
-                return _text(cells), None
-            note = (
-                f"Column {name!r} has words in place of numbers, such as {strays[0].as_py()!r}, "
-                f"in {unread.sum()} of its cells. They count as missing."
-            )
-    if all((part == part.round())[~np.isnan(part)].all() for part in (values[:_SAMPLE], values)):
-        if pc.any(pc.match_substring_regex(cells, _CODE.pattern)).as_py():
-            return _text(cells), None
-        if (np.abs(values) < 2**53).all() and (decimal or ".") not in "".join(sample):
-            return pd.Series(values.astype(np.int64)), note
-    return pd.Series(values), note
+    is_text = worded or padded or _SECURITY_CODE.search(words(name))
+    notes: list[str] = []
+    if sample and {text.lower() for text in sample} <= {"true", "false"}:
+        values = _flags(cells)
+    elif is_text or (read := _numbers(name, cells, decimal, rows)) is None:
+        values = _text(cells)
+    else:
+        numbers, notes = read
+        values = _as_written(numbers, cells, has_mark=(decimal or ".") in "".join(sample))
+    values.index, values.name = rows, name
+    return values, notes
 
 
 def type_dates(frame: pd.DataFrame, day_first: bool | None) -> dict[str, pd.Series]:
@@ -70,14 +77,12 @@ def type_dates(frame: pd.DataFrame, day_first: bool | None) -> dict[str, pd.Seri
     of day and month takes it from the others, if they agree.
     """
     dated = dated_columns(frame)
-    shown = {name: day_order(frame[name]) for name in dated if frame[name].dtype.kind == "O"}
-    orders = set(shown.values()) - {None}
-    shared = orders.pop() if len(orders) == 1 else None
-    converted = {}
-    for name in dated:
-        unsettled = day_first is None and shown.get(name) is None
-        with suppress(InputError):
-            converted[name] = parse_dates(frame[name], shared if unsettled else day_first)
+    converted = _dates_where_clear(frame, dated, day_first)
+    if day_first is None and (unclear := [name for name in dated if name not in converted]):
+        shown = {name: day_order(frame[name]) for name in dated if frame[name].dtype.kind == "O"}
+        if len(orders := set(shown.values()) - {None}) == 1:
+            undecided = [name for name in unclear if shown.get(name) is None]
+            converted |= _dates_where_clear(frame, undecided, orders.pop())
     return converted
 
 
@@ -95,8 +100,20 @@ def holds_dates(values: pd.Series) -> bool:
         return False
     known = values.dropna() if values.hasnans else values
     sample = [str(value).removesuffix(".0") for value in known.iloc[:: len(known) // _SAMPLE + 1]]
-    dates = sum(is_date(text) and (titled or not is_number(text)) for text in sample)
+    dates = sum((titled or not is_number(text)) and is_date(text) for text in sample)
     return dates > len(sample) / 2
+
+
+def _dates_where_clear(
+    frame: pd.DataFrame, names: list[str], day_first: bool | None
+) -> dict[str, pd.Series]:
+    def convert(values: pd.Series) -> pd.Series | None:
+        with suppress(InputError):
+            return parse_dates(values, day_first)
+        return None
+
+    converted = in_parallel(convert, [frame[name] for name in names])
+    return {name: dates for name, dates in zip(names, converted, strict=True) if dates is not None}
 
 
 def _sample(cells: Cells) -> list[str]:
@@ -106,10 +123,47 @@ def _sample(cells: Cells) -> list[str]:
     return [text for text in texts if not is_missing(text)]
 
 
+def _numbers(
+    name: str, cells: Cells, decimal: str | None, rows: pd.Index
+) -> tuple[np.ndarray, list[str]] | None:
+    """Read a column as numbers, or return None if it turns out to be text."""
+    if decimal is not None and (plain := plain_numbers(cells, decimal)) is not None:
+        return plain, []
+    try:
+        numbers, unread = read_numbers(cells, decimal)
+    except InputError as error:
+        raise InputError(f"In column {name!r}, {error}") from None
+    # A period, such as 2023E, heads a statement's lines, which mix amounts and percentages.
+    if not is_date(name.rstrip("AEFP")):
+        refuse_mixed_percent(name, cells, numbers, rows)
+    if not unread.any():
+        return numbers, []
+    # Among ratios a word is a gap. Among whole numbers it may be a level, as in "1, 2, none".
+    strays = pc.unique(cells.filter(unread))
+    fractions = np.count_nonzero(numbers != numbers.round()) - np.isnan(numbers).sum()
+    if fractions <= len(strays) or pc.any(pc.match_substring_regex(strays, r"\d")).as_py():
+        return None
+    return numbers, [
+        f"Column {name!r} has words in place of numbers, such as {strays[0].as_py()!r}, "
+        f"in {unread.sum()} of its cells. They count as missing."
+    ]
+
+
+def _as_written(numbers: np.ndarray, cells: Cells, has_mark: bool) -> pd.Series:
+    """Return fractions as floats, and whole numbers as integers or, if they are codes, as text."""
+    # The first few settle most columns.
+    if any((np.abs(part - part.round()) > 0).any() for part in (numbers[:_SAMPLE], numbers)):
+        return pd.Series(numbers, copy=False)
+    if pc.any(pc.match_substring_regex(pc.unique(cells), _CODE.pattern)).as_py():
+        return _text(cells)
+    exact = (np.abs(numbers) < _LARGEST_EXACT).all()
+    return pd.Series(numbers.astype(np.int64) if exact and not has_mark else numbers, copy=False)
+
+
 def _flags(cells: Cells) -> pd.Series:
     text = _text(cells)
     flags = text.str.lower().map({"true": True, "false": False})
-    if flags.count() < text.count():
+    if not all(map(is_missing, text[flags.isna()].dropna().unique())):
         return text
     return flags.astype(float if flags.hasnans else bool)
 
@@ -121,9 +175,29 @@ def _text(cells: Cells) -> pd.Series:
         # Not by Arrow, whose older versions take letters apart when asked to compose them.
         levels = pa.array([normalize("NFC", text) for text in levels.to_pylist()], levels.type)
     levels = pc.replace_substring_regex(levels, _QUOTED, r"\1")
+    # pandas keeps large strings, and would otherwise convert every cell.
+    levels = pc.if_else(_missing_levels(levels), None, levels).cast(pa.large_string())
+    return levels.take(encoded.indices).to_pandas()
+
+
+def _missing_levels(levels: pa.Array) -> pa.Array:
+    """Mark the texts that mean a missing value. Some of those that do among numbers are levels."""
     gaps = missing(levels)
+    others = levels.filter(pc.invert(gaps))
+    if not len(others):
+        return gaps
+    # Among words, "none" answers a question such as which collateral there is. Python writes
+    # "None" for a gap, so that spelling is a level only among other capitalised words.
+    kept = ["none", "nil", "NONE", "NIL"]
+    if _share_matching(others, r"^\p{Lu}\p{Ll}+$") > 0.5:
+        kept += ["None", "Nil"]
+    if _share_matching(others, r"\d") > 0.5:
+        kept = []
     # Among tickers and codes of states or regions, NA and NM are values like the others.
-    others = pc.match_substring_regex(levels.filter(pc.invert(gaps)), r"^[A-Z][A-Z.]{0,4}$")
-    if pc.all(others).as_py():
-        gaps = pc.and_not(gaps, pc.match_substring_regex(levels, "^[A-Z]{2,3}$"))
-    return pc.if_else(gaps, None, levels).take(encoded.indices).to_pandas()
+    if _share_matching(others, _SHORT_CODE) >= 0.5:
+        kept += ["NA", "NM", "NS", "NAN", "NAT", "NMF"]
+    return pc.and_not(gaps, pc.is_in(levels, pa.array(kept, levels.type)))
+
+
+def _share_matching(texts: pa.Array, pattern: str) -> float:
+    return pc.mean(pc.match_substring_regex(texts, pattern)).as_py()

@@ -10,12 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.errors import InputError
+from creditrs.errors import InputError, setting
 from creditrs.reading.codes import as_series
 from creditrs.reading.numbers import is_missing
 
 DTYPE = "datetime64[us]"
+# With a larger share of impossible dates, it is the wrong column or the wrong order.
 MAX_IMPOSSIBLE = 0.2
+# Up to this share of dates in the other order of day and month are slips, and count as impossible.
+_MAX_OTHER_ORDER = 0.05
+# Two-digit years from here on are in the 1900s, as in POSIX.
+_CENTURY_PIVOT = 69
+_LONGEST_MONTHS = 600
+# Years after this one are more likely the last days of a month, 28 to 31, in the wrong place.
+_LIKE_A_DAY = 2027
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _YEAR, _SHORT, _GAP = r"(?P<year>\d{4})", r"'?(?P<year>\d{4}|\d\d)", r"[-/., ]*"
@@ -24,6 +32,7 @@ _NAME = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*"
 _TIME = r"(?:[t :]+\d\d?:\d\d[\d:.]* ?(?:[ap]m)? ?(?:z|utc|[-+][\d:]+)?)?"
 _WEEKDAY = r"(?:[a-z]+day,? )?"
 _EITHER_ORDER = re.compile(rf"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{{4}}|\d\d){_TIME}")
+_SHORT_PARTS = re.compile(rf"(\d\d)[-/.](\d\d)[-/.](\d\d){_TIME}")
 _FORMS = [
     re.compile(form)
     for form in (
@@ -76,12 +85,13 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
         series = series.dt.tz_localize(None)
     if pd.api.types.is_datetime64_dtype(series.dtype):
         days = series.to_numpy().astype("datetime64[D]")
-        return pd.Series(days.astype(DTYPE), index=series.index, name=series.name)
+        return pd.Series(days.astype(DTYPE), series.index, name=series.name, copy=False)
 
     positions, distinct = pd.factorize(series)
     texts = _spell(distinct)
     column = "the dates" if series.name is None else f"column {series.name!r}"
     if day_first is None:
+        texts = _with_year_first(texts, column)
         day_first = _day_comes_first(texts, column)
     days = np.array([*(_read_date(text, day_first) for text in texts), None], "datetime64[D]")
     counts = np.bincount(positions[positions >= 0], minlength=len(texts))
@@ -93,15 +103,18 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
             f"as {examples}. Name the column that holds the date, check the order of day and "
             "month, or write dates as 2006-01-31."
         )
-    return pd.Series(days.astype(DTYPE)[positions], index=series.index, name=series.name)
+    return pd.Series(days.astype(DTYPE)[positions], series.index, name=series.name, copy=False)
 
 
 def check_months(**options: int | None) -> None:
     """Refuse a horizon or lag that is no whole number of months, or looks backward."""
     for name, months in options.items():
-        if months is not None and not (isinstance(months, Integral) and 0 <= months <= 600):
+        if months is not None and not (
+            isinstance(months, Integral) and 0 <= months <= _LONGEST_MONTHS
+        ):
             raise InputError(
-                f"The {name} must be a whole number of months from 0 to 600, not {months!r}."
+                f"The {name} must be a whole number of months from 0 to {_LONGEST_MONTHS}, "
+                f"not {months!r}."
             )
 
 
@@ -117,12 +130,17 @@ def is_date(text: str) -> bool:
     """Tell whether one cell is a date, in either order of day and month."""
     if not _DIGIT.search(text):
         return False
+    if (parts := _SHORT_PARTS.fullmatch(text)) and _assemble(*parts.groups()):
+        return True
     return any(_read_date(text.lower(), day_first) for day_first in (True, False))
 
 
 def day_order(values: pd.Series) -> bool | None:
     """Tell whether the day comes first, if the values show it."""
-    by_day, by_month, _ = _evidence(_spell(values.unique()))
+    texts = _spell(values.unique())
+    if _year_comes_first(texts) is not False:
+        return None
+    by_day, by_month, _ = _evidence(texts)
     return None if len(by_day) == len(by_month) else len(by_day) > len(by_month)
 
 
@@ -142,17 +160,59 @@ def _read_date(text: str, day_first: bool) -> date | None:
     return _EXCEL_EPOCH + timedelta(int(match[1])) if match else None
 
 
+def _century(year: int) -> int:
+    return 2000 if year < _CENTURY_PIVOT else 1900
+
+
 def _assemble(
     year: str, month: str = "12", day: str | None = None, name: str = "", quarter: str = ""
 ) -> date | None:
-    full_year = int(year) if len(year) == 4 else int(year) + (2000 if int(year) < 69 else 1900)
+    full_year = int(year) if len(year) == 4 else int(year) + _century(int(year))
     number = _MONTHS.index(name) + 1 if name else 3 * int(quarter) if quarter else int(month)
     try:
-        last = calendar.monthrange(full_year, number)[1]
+        day_number = int(day) if day else calendar.monthrange(full_year, number)[1]
         # Spreadsheets show an empty date as a day of January 1900 or December 1899.
-        return date(full_year, number, int(day or last)) if full_year > 1900 else None
+        return date(full_year, number, day_number) if full_year > 1900 else None
     except ValueError:
         return None
+
+
+def _with_year_first(texts: list[str], column: str) -> list[str]:
+    """Spell out the years of dates such as ``19-03-31``, if the column shows them to come first."""
+    year_first = _year_comes_first(texts)
+    if year_first is None:
+        example = next(text for text in texts if _SHORT_PARTS.fullmatch(text))
+        raise InputError(
+            f"Day and year cannot be told apart in {column}, as in {example}. Write years with "
+            f"four digits or, if the year comes last, pass {setting('day_first', True)} or "
+            f"{setting('day_first', False)}."
+        )
+    if not year_first:
+        return texts
+    return [f"{_century(int(t[:2])) // 100}{t}" if _SHORT_PARTS.fullmatch(t) else t for t in texts]
+
+
+def _year_comes_first(texts: list[str]) -> bool | None:
+    """Tell whether dates of three two-digit parts begin with the year. None if it is in doubt.
+
+    By custom the year comes last, so the other reading needs evidence.
+    """
+    parts = [match.groups() for text in texts if (match := _SHORT_PARTS.fullmatch(text))]
+    first = [_assemble(a, b, c) for a, b, c in parts]
+    last = [_assemble(c, b, a) or _assemble(c, a, b) for a, b, c in parts]
+    if not parts or first.count(None) != last.count(None):
+        return first.count(None) < last.count(None)
+    # Statements are dated at the end of a month, and some files use its start.
+    for edge in (lambda day: (day + timedelta(1)).day == 1, lambda day: day.day == 1):
+        at_edge = [all(map(edge, filter(None, days))) for days in (first, last)]
+        if any(at_edge):
+            return not at_edge[1]
+    # Days take all values up to 31, and years only some. So the wrong reading has the latest year.
+    latest = [max((day.year for day in days if day), default=0) for days in (first, last)]
+    if latest[1] <= max(latest[0], _LIKE_A_DAY):
+        return False
+    firsts, _, lasts = map(set, zip(*parts, strict=True))
+    return True if len(lasts) > max(20, len(firsts)) else None
 
 
 def _evidence(texts: list[str]) -> tuple[list[str], list[str], list[str]]:
@@ -171,7 +231,7 @@ def _evidence(texts: list[str]) -> tuple[list[str], list[str], list[str]]:
 def _day_comes_first(texts: list[str], column: str) -> bool:
     by_day, by_month, unclear = _evidence(texts)
     few, many = sorted((by_day, by_month), key=len)
-    if len(few) > 0.05 * len(many):
+    if len(few) > _MAX_OTHER_ORDER * len(many):
         raise InputError(
             f"Some of the dates in {column} have the day first ({by_day[0]}) and others the month "
             f"({by_month[0]}). Write them in one format, such as 2006-01-31."
@@ -179,6 +239,6 @@ def _day_comes_first(texts: list[str], column: str) -> bool:
     if unclear and not many:
         raise InputError(
             f"Day and month cannot be told apart in {column}, as in {unclear[0]}. Say which comes "
-            "first with --day-first or --month-first (day_first=True or False)."
+            f"first with {setting('day_first', True)} or {setting('day_first', False)}."
         )
     return many is by_day

@@ -25,7 +25,16 @@ def unpack(path: Path) -> tuple[bytes, str, int]:
         # A first pass holds nothing, so that a file past the limits is refused unread.
         n_lines = _measure(source.read, suffix)
         source.seek(0)
+        if not source.read(1):
+            raise InputError("It is empty. Export the table again.")
+        source.seek(0)
         return source.read(), suffix, n_lines
+
+
+def is_workbook(path: Path) -> bool:
+    """Tell a workbook, packed or not, by its extension."""
+    with _opened(path) as (_, suffix):
+        return suffix in WORKBOOKS
 
 
 @contextmanager
@@ -58,6 +67,7 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 
 def _measure(read: Callable[[int], bytes], suffix: str) -> int:
+    """Count a text file's lines, and refuse any file as soon as it passes a limit."""
     size = feeds = returns = 0
     while block := read(2**20):
         size += len(block)

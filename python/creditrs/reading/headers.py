@@ -3,17 +3,27 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
 
 from creditrs.errors import InputError
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+# Unlike other punctuation, these change what a column holds.
+_UNIT = re.compile(r"[%‰$€£¥₩+<>]")
+_LISTED = 15
 
 
 def words(header: Hashable) -> str:
     """Spell a header as lower-case words: ``netProfitMargin`` gives ``net profit margin``."""
-    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", str(header)))).lower()
+    return _words(str(header))
+
+
+@lru_cache(maxsize=2**14)  # Each step of a study asks again about every column.
+def _words(header: str) -> str:
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", header))).lower()
 
 
 def key(header: Hashable) -> str:
@@ -27,23 +37,55 @@ def first_of(columns: Iterable[str], names: Iterable[str]) -> str | None:
     return next((by_key[key(name)] for name in names if key(name) in by_key), None)
 
 
+def match_columns(
+    columns: Iterable[Any], names: Iterable[Any], same: Callable[[Any, Any], bool] | None = None
+) -> dict[Any, Any]:
+    """Return the column for each of `names` that has one. No column serves two names.
+
+    A name takes the column that it spells exactly. Failing that, it takes the only one that differs
+    in case, spaces and punctuation alone, or else the only one for which ``same(column, name)``.
+    A unit is no mere punctuation: ``npm (%)`` is not ``npm``.
+    """
+    spare, names = dict.fromkeys(columns), list(names)
+    found = {name: name for name in names if name in spare}
+    for alike in filter(None, (_spelled_alike, same)):
+        for name in (name for name in names if name not in found):
+            taken = set(found.values())
+            matches = [column for column in spare if column not in taken and alike(column, name)]
+            if len(matches) == 1:
+                found[name] = matches[0]
+    return found
+
+
 def require(columns: Iterable[str], name: str, role: str, table: str = "the table") -> str:
-    """Return the column called `name`, in any letter case, or refuse with the nearest matches."""
+    """Return the column that a user names in an option, or refuse with the nearest matches.
+
+    The user may leave out a unit, where only one column can be meant.
+    """
     columns = list(columns)
-    if name in columns:
-        return name
-    alike = [column for column in columns if key(column) == key(name)]
-    if len(alike) == 1:
-        return alike[0]
+    if found := match_columns(columns, [name], lambda column, _: key(column) == key(name)):
+        return found[name]
+    raise InputError(f"There is no column {name!r} ({role}) in {table}. {hint(columns, name)}")
+
+
+def hint(columns: Iterable[Any], name: Any) -> str:
+    """Offer the columns that are spelled like `name` or contain it, or else list the first few."""
+    columns = list(columns)
     by_key = {key(column): column for column in columns}
-    near = get_close_matches(key(name), by_key, cutoff=0.6)
+    near = get_close_matches(key(name), by_key)
     near += [other for other in by_key if key(name) in other and other not in near]
     if near:
-        hint = "Did you mean " + " or ".join(repr(by_key[other]) for other in near[:3]) + "?"
-    else:
-        more = ", ..." if len(columns) > 15 else ""
-        hint = f"Its columns are {', '.join(map(repr, columns[:15]))}{more}."
-    raise InputError(f"There is no column {name!r} ({role}) in {table}. {hint}")
+        return "Did you mean " + " or ".join(repr(by_key[other]) for other in near[:3]) + "?"
+    more = ", ..." if len(columns) > _LISTED else ""
+    return f"Its columns are {', '.join(map(repr, columns[:_LISTED]))}{more}."
+
+
+def _spelled_alike(column: Hashable, name: Hashable) -> bool:
+    return key(column) == key(name) and _units(column) == _units(name)
+
+
+def _units(header: Hashable) -> list[str]:
+    return sorted(_UNIT.findall(unicodedata.normalize("NFKC", str(header))))
 
 
 def kept_apart(headers: Iterable[str]) -> list[str]:

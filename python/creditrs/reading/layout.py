@@ -1,59 +1,31 @@
 """Finding the table among a sheet's titles, units, summaries and footnotes."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from creditrs.errors import InputError
-from creditrs.reading.dates import is_date
-from creditrs.reading.numbers import Cells, is_missing, is_number
+from creditrs.reading.grid import Grid, Row
+from creditrs.reading.header_row import (
+    HEAD_ROWS,
+    header_position,
+    is_period,
+    is_value,
+    is_word,
+    mostly_figures,
+)
+from creditrs.reading.numbers import is_missing, is_number
 
-HEAD_ROWS = 60
+# Units, summaries and notes are looked for in this many rows at each end of the data.
 _EDGE_ROWS = 30
-_JUDGED = 200
+_LEGEND = "names or units under the header"
 _SUMMARY = re.compile(
     r"(grand |sub-?|weighted )?(totals?|sum|summe|summary|averages?|avg|mean|median|min(imum)?"
     r"|max(imum)?|count|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균)\W*(\(.*\))?"
     r"|.*\(\d[\d,]* (securities|companies|firms|members)\)",
     re.IGNORECASE,
 )
-Row = list[str]
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Every cell of a sheet as text. Row ``i`` of the file is row ``order[i]`` of `cells`."""
-
-    cells: pa.Table
-    order: np.ndarray
-
-    def rows(self, positions: Sequence[int] | np.ndarray) -> list[Row]:
-        """Return a few rows, trimmed."""
-        picked = [self.cells.slice(self.order[position], 1) for position in positions]
-        table = pa.concat_tables(picked or [self.cells.slice(0, 0)])
-        columns = ([(cell or "").strip() for cell in c.to_pylist()] for c in table.columns)
-        return [list(row) for row in zip(*columns, strict=True)]
-
-    def columns(self, positions: np.ndarray) -> list[Cells]:
-        """Return every column at many rows, without a copy where they lie together."""
-        wanted = self.order[positions]
-        if len(wanted) and (np.diff(wanted) == 1).all():
-            return self.cells.slice(wanted[0], len(wanted)).columns
-        return self.cells.take(wanted).columns
-
-    def equal_to(self, row: Row) -> np.ndarray:
-        """Mark the rows of the file that equal `row`."""
-        same, cells = np.ones(len(self.order), dtype=bool), self.cells
-        for j, text in enumerate(row):
-            equal = pc.equal(pc.utf8_trim_whitespace(cells[j]), text).fill_null(not text)
-            if not pc.all(equal, min_count=0).as_py():
-                same[same], cells = equal.to_numpy(), cells.filter(equal)
-        return same[self.order]
 
 
 @dataclass(frozen=True)
@@ -69,72 +41,56 @@ class Layout:
     skipped: dict[str, list[int]]
 
 
-def header_position(head: list[Row]) -> int:
-    """Return the first row with the most different words: titles have few, and data has numbers."""
-    scores = [len({cell for cell in row[:_JUDGED] if _is_word(cell)}) for row in head]
-    if not any(any(row) for row in head):
-        raise InputError("It is empty. Export the table again.")
-    filled = [at for at, row in enumerate(head) if any(row)]
-    for at, following in pairwise(filled):
-        # In a narrow table, a title or a line such as "Source:,WRDS" has as many words.
-        titled = following > at + 1 or head[at][0].endswith(":")
-        rival = scores[following] >= 0.6 * scores[at] and not any(map(is_value, head[following]))
-        scores[at] *= not (titled and rival)
-    position = int(np.argmax(scores))
-    # Names that are missing or repeated must not let a row of data win.
-    for earlier in range(position - 1, -1, -1):
-        if scores[earlier] > max(2, 0.7 * scores[position]) and any(map(is_value, head[position])):
-            position = earlier
-    figures = [cell for cell in head[position][:_JUDGED] if is_number(cell) and not cell.isdigit()]
-    if len(figures) > scores[position] or not scores[position]:
-        raise InputError("It has no header. Put a row of column names above the data.")
-    return position
-
-
 def find_layout(grid: Grid) -> Layout:
     """Tell the header and the data from the rows around them."""
-    head = grid.rows(range(min(HEAD_ROWS, len(grid.order))))
+    head = grid.rows(range(min(HEAD_ROWS, len(grid))))
     header = header_position(head)
-    names, blank = head[header], [""] * len(head[header])
-    empty = grid.equal_to(blank)
-    skipped = dict.fromkeys(range(header), "above the header")
-    if header and _two_tiers(head[header - 1], names):
-        names = [lower or upper for upper, lower in zip(head[header - 1], names, strict=True)]
+    names = _with_row_above(head[header - 1], head[header]) if header else head[header]
+    labels = [""] * len(names)
+    empty, repeats = grid.equal_to(labels), grid.equal_to(head[header])
+    data = ~(empty | repeats)
+    data[:header] = False
 
-    repeats = grid.equal_to(head[header])
-    body = header + np.flatnonzero(~(empty | repeats)[header:])
-    sample = grid.rows(body[np.linspace(0, len(body) - 1, min(len(body), _EDGE_ROWS), dtype=int)])
-    kinds = _Kinds(sample, len(names))
-    labels = blank
-    for position, row in zip(body[:_EDGE_ROWS], grid.rows(body[:_EDGE_ROWS]), strict=True):
-        if kinds.is_legend(row):
-            skipped[position] = "names or units under the header"
-            if position == header + 1 and _two_tiers(names, row):
-                names = [lower or upper for upper, lower in zip(names, row, strict=True)]
-            elif position == header + 1:
-                labels = row
-        elif kinds.is_summary(row, set_apart=any(empty[position + 1 : position + 2])):
-            skipped[position] = "a summary row"
+    edges = _rows_at_the_edges(grid, np.flatnonzero(data), empty)
+    if edges.get(header + 1) == _LEGEND:
+        (under,) = grid.rows([header + 1])
+        if _two_tiers(names, under):
+            names = _merged(names, under)
         else:
-            break
-    tail = body[: -_EDGE_ROWS - 1 : -1]
-    for position, row in zip(tail, grid.rows(tail), strict=True):
-        if kinds.is_summary(row, set_apart=empty[position - 1]):
-            skipped.setdefault(position, "a summary row")
-        elif kinds.is_note(row):
-            skipped.setdefault(position, "a note under the table")
-        else:
-            break
+            labels = under
+    data[list(edges)] = False
 
-    last = np.flatnonzero(~empty)[-1]
+    last = len(grid) - int(np.argmin(empty[::-1]))
+    skipped = dict.fromkeys(range(header), "above the header") | edges
     skipped |= dict.fromkeys(np.flatnonzero(empty[:last]), "an empty row")
     skipped |= dict.fromkeys(np.flatnonzero(repeats[header:])[1:] + header, "repeats the header")
-    data = ~(empty | repeats)
-    data[list(skipped)] = False
     by_reason: dict[str, list[int]] = {}
     for position, reason in sorted(skipped.items()):
         by_reason.setdefault(reason, []).append(int(position) + 1)
     return Layout(names, labels, np.flatnonzero(data), by_reason)
+
+
+def _rows_at_the_edges(grid: Grid, body: np.ndarray, empty: np.ndarray) -> dict[int, str]:
+    """Find the rows at the top and the bottom of `body` that are no data, with the reasons."""
+    spread = np.linspace(0, len(body) - 1, min(len(body), _EDGE_ROWS), dtype=int)
+    kinds = _Kinds(grid.rows(body[spread]), grid.cells.num_columns)
+    top, bottom = body[:_EDGE_ROWS], body[-_EDGE_ROWS:]
+    found = {}
+    for position, row in zip(top, grid.rows(top), strict=True):
+        if kinds.is_legend(row):
+            found[position] = _LEGEND
+        elif kinds.is_summary(row, set_apart=any(empty[position + 1 : position + 2])):
+            found[position] = "a summary row"
+        else:
+            break
+    for position, row in zip(bottom[::-1], grid.rows(bottom)[::-1], strict=True):
+        if kinds.is_summary(row, set_apart=empty[position - 1]):
+            found.setdefault(position, "a summary row")
+        elif kinds.is_note(row):
+            found.setdefault(position, "a note under the table")
+        else:
+            break
+    return found
 
 
 class _Kinds:
@@ -143,7 +99,7 @@ class _Kinds:
     def __init__(self, sample: list[Row], width: int) -> None:
         data = [row for row in sample if any(map(is_value, row))]
         columns = [[row[j] for row in data] for j in range(width)]
-        self.figures = [j for j, cells in enumerate(columns) if _mostly_figures(cells)]
+        self.figures = [j for j, cells in enumerate(columns) if mostly_figures(cells)]
         self.described = [
             j
             for j, cells in enumerate(columns)
@@ -155,11 +111,11 @@ class _Kinds:
         if not self.figures or any(map(is_value, row)):
             return False
         unnamed = bool(self.described) and not any(row[j] for j in self.described)
-        return unnamed or any(_is_word(row[j]) for j in self.figures)
+        return unnamed or any(is_word(row[j]) for j in self.figures)
 
     def is_summary(self, row: Row, set_apart: bool) -> bool:
         """Tell a row of totals or averages. A firm called Total has its other details too."""
-        words = [cell for cell in row if _is_word(cell)]
+        words = [cell for cell in row if is_word(cell)]
         details = sum(not is_missing(row[j]) for j in self.described)
         if len(words) > 1 or details > 1:
             return False
@@ -176,17 +132,22 @@ class _Kinds:
         return alone or ":" in filled[0] or (filled[0].count(" ") > 3 and self.is_legend(row))
 
 
-def is_value(cell: str) -> bool:
-    """Tell a number or a date."""
-    return is_number(cell) or is_date(cell)
+def _with_row_above(upper: Row, names: Row) -> Row:
+    """Complete the header from merged cells above it: further names, or the years of groups."""
+    if _two_tiers(upper, names):
+        return _merged(upper, names)
+    repeated = {name for name in names if name and names.count(name) > 1}
+    if not repeated or len({cell for cell in upper if is_period(cell)}) < 2:
+        return names
+    periods = accumulate(upper, lambda earlier, cell: cell or earlier)
+    return [
+        f"{name} {period}" if name and is_period(period) else name
+        for name, period in zip(names, periods, strict=True)
+    ]
 
 
-def _is_word(cell: str) -> bool:
-    return not (is_value(cell) or is_missing(cell))
-
-
-def _mostly_figures(cells: Row) -> bool:
-    return sum(map(is_number, cells)) > sum(not is_missing(cell) for cell in cells) / 2
+def _merged(upper: Row, lower: Row) -> Row:
+    return [bottom or top for top, bottom in zip(upper, lower, strict=True)]
 
 
 def _two_tiers(upper: Row, lower: Row) -> bool:

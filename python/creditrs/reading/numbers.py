@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from creditrs import _core
 from creditrs.errors import InputError
-
-Cells: TypeAlias = pa.ChunkedArray
+from creditrs.reading.grid import Cells
 
 # Compared without regard to case. Bloomberg follows "#N/A" with its reason.
 _GAPS = (
@@ -19,14 +18,22 @@ _GAPS = (
     r"|[?.]|\.\.\.?|n[./]?[ams]\.?|nan|nat|nmf|null|none|nil|<na>|missing"
     r"|#n/?a.*|#[a-z/0]+[!?]|#{3,}|\$\$er.*|\.[a-z]|\\n"
 )
+# What vendors print in place of a ratio. These are gaps only where numbers are known to belong.
+_NO_FIGURE = (
+    r"^\s*(?:neg(?:ative)?\.?|loss|n[./]? ?[cdr]\.?|k\. ?a\.|n\.m\.f\.?|no data|unknown"
+    r"|not (?:meaningful|available|applicable|reported|disclosed))\s*$"
+)
 _CURRENCY = r"(?:[$€£¥₩] ?)?"
 _SCALES = {"%": "e-2", "K": "e3", "k": "e3", "M": "e6", "B": "e9", "bn": "e9", "T": "e12"}
 _DRESS = " ()+-$€£¥₩x" + "".join(_SCALES)
 _LOOKALIKES = {"\u2212": "-", "\u2013": "-", "\u2019": "'"}
-_SWAP_MARKS = bytes.maketrans(b",.", b".,")
+# Bare numbers may be percentages without their sign if they are within this factor of those that
+# have it, and nearly all are under the limit. Past either they are amounts.
+_LIKE_PERCENT, _LARGEST_PERCENT = 10, 1000
 
 
 def _pattern(point: str, group: str) -> str:
+    """Match a number with this decimal mark and this mark between groups of digits."""
     lakhs = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|{lakhs})"
     digits = rf"(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)"
@@ -61,29 +68,29 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 
 def plain_numbers(cells: Cells, mark: str = ".") -> np.ndarray | None:
-    """Convert bare digits with this decimal mark, which is several times faster; else give None.
+    """Convert a column of bare numbers with this decimal mark, and gaps. Else return None.
 
-    Missing values may be spelled in the ways that the first cells show.
+    The core does this many times faster than `read_numbers` can.
     """
-    first = pc.unique(cells.slice(0, 500).drop_null())
-    gaps = first.filter(missing(first))
-    values, start = np.full(len(cells), np.nan), 0
-    try:
-        # Piece by piece, the small one first: a cast that fails costs far more than one that works.
-        for piece in [*cells.slice(0, 500).chunks, *cells.slice(500).chunks]:
-            out, start = values[start : start + len(piece)], start + len(piece)
-            known: slice | np.ndarray = slice(None)
-            if len(gaps):
-                kept = pc.invert(pc.is_in(piece, gaps))
-                piece, known = piece.filter(kept), kept.to_numpy(zero_copy_only=False)
-            if mark == ",":
-                *frame, characters = piece.buffers()
-                swapped = pa.py_buffer(characters.to_pybytes().translate(_SWAP_MARKS))
-                piece = pa.Array.from_buffers(
-                    piece.type, len(piece), [*frame, swapped], -1, piece.offset
-                )
-            out[known] = piece.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
+    values, start = np.empty(len(cells)), 0
+    others = []
+    for chunk in cells.cast(pa.string()).chunks:
+        if not len(chunk):
+            continue
+        _, offsets, characters = chunk.buffers()
+        unread = _core.read_plain_numbers(
+            np.frombuffer(characters or b"", np.uint8),
+            np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset),
+            ord(mark),
+            out := values[start : start + len(chunk)],
+        )
+        start += len(chunk)
+        if len(unread):
+            others.append(chunk.take(unread))
+        if chunk.null_count:
+            # Arrow allows text to remain under a null.
+            out[pc.indices_nonzero(chunk.is_null()).to_numpy()] = np.nan
+    if others and not pc.all(missing(pc.unique(pa.chunked_array(others)))).as_py():
         return None
     return values
 
@@ -124,19 +131,50 @@ def as_cells(values: pd.Series) -> Cells:
 
 
 def as_numbers(values: pd.Series) -> np.ndarray:
-    """Return a column as floats. Text is read as in a file; a stray word is refused."""
+    """Return a column that must hold numbers as floats.
+
+    Text is read as in a file. Vendors' words such as ``NEG`` are missing, and others are refused.
+    """
     if pd.api.types.is_numeric_dtype(values):
         return values.to_numpy(np.float64, na_value=np.nan)
     if pd.api.types.infer_dtype(values) == "boolean":
         return values.astype("boolean").to_numpy(np.float64, na_value=np.nan)
-    numbers, unread = read_numbers(as_cells(values), ".")
+    cells = as_cells(values)
+    numbers, unread = read_numbers(cells, ".")
+    if unread.any():
+        unread &= ~_matches(pc.utf8_lower(cells), _NO_FIGURE)
     if unread.any():
         first = unread.argmax()
         raise InputError(
             f"Column {values.name!r} should hold numbers, but row {values.index[first]} has "
-            f"{values.iloc[first]!r}. Correct or empty that cell, or leave the column out (--drop)."
+            f"{values.iloc[first]!r}. Correct or empty that cell."
         )
+    refuse_mixed_percent(values.name, cells, numbers, values.index)
     return numbers
+
+
+def refuse_mixed_percent(name: object, cells: Cells, numbers: np.ndarray, rows: pd.Index) -> None:
+    """Refuse a column such as ``5%, 5.2, 4.8``, whose bare numbers look like percentages too.
+
+    Bare fractions beside percentages, as in ``5%, 0.052``, agree with them and are accepted.
+    """
+    if b"%" not in _bytes(cells):
+        return
+    sized = np.isfinite(numbers) & (numbers != 0)
+    signed = _matches(cells, "%") & sized
+    bare = sized & ~signed
+    if not (signed.any() and bare.any()):
+        return
+    written, sizes = 100 * np.median(np.abs(numbers[signed])), np.abs(numbers[bare])
+    usual = np.median(sizes)
+    alike = written / _LIKE_PERCENT < usual < written * _LIKE_PERCENT
+    if alike and usual > 1 and np.quantile(sizes, 0.9) < _LARGEST_PERCENT:
+        first, second = int(signed.argmax()), int(bare.argmax())
+        raise InputError(
+            f"Column {name!r} has {cells[first].as_py()!r} in row {rows[first]}, but "
+            f"{cells[second].as_py()!r} in row {rows[second]}. Write the percent sign in all of "
+            "its cells or in none."
+        )
 
 
 def _bytes(cells: Cells) -> bytes:
@@ -153,7 +191,7 @@ def _refuse_either_mark(cells: Cells) -> None:
     if len(unclear):
         raise InputError(
             f"{unclear[0].as_py()!r} may have a decimal mark or a thousands separator, and no "
-            "other number shows which. Name the decimal mark with --decimal (decimal=)."
+            "other number shows which. Pass the decimal mark as `decimal`."
         )
 
 

@@ -4,24 +4,29 @@ import csv
 import os
 import zipfile
 import zlib
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from creditrs.errors import InputError
-from creditrs.reading.cells import type_column, type_dates
-from creditrs.reading.files import WORKBOOKS, unpack
+from creditrs.errors import InputError, setting
+from creditrs.reading.columns import typed_frame
+from creditrs.reading.files import WORKBOOKS, is_workbook, unpack
+from creditrs.reading.grid import Grid, Row
+from creditrs.reading.header_row import HEAD_ROWS, NoTableError
 from creditrs.reading.headers import kept_apart
-from creditrs.reading.layout import HEAD_ROWS, Grid, find_layout
-from creditrs.reading.numbers import Cells, as_cells, decimal_mark
+from creditrs.reading.layout import find_layout
+from creditrs.reading.numbers import as_cells, decimal_mark
 from creditrs.reading.options import ReadOptions
-from creditrs.reading.typed import READERS, read_typed
-from creditrs.runtime import thread_count
+from creditrs.reading.placeholders import without_codes
+from creditrs.reading.text import as_utf8
+from creditrs.reading.typed import READERS, Stored, read_typed
+
+_DEFAULTS = ReadOptions()
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,8 @@ def read_table(
     encoding: str | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
+    delimiter: str | None = None,
+    missing: str | float | Sequence[str | float] = (),
 ) -> pd.DataFrame:
     """Read a table as a vendor or a spreadsheet saved it.
 
@@ -93,6 +100,10 @@ def read_table(
     day_first : bool, optional
         Whether ``01/02/2006`` is in February, where no date shows it. Without it such a column
         stays text, and is refused if it is used as the date.
+    delimiter : str, optional
+        What separates the cells of a text file: one character, ``"tab"`` or ``"space"``.
+    missing : str or number, or a list of them, optional
+        Further codes for a missing value, such as ``-1`` or ``"withheld"``.
 
     Returns
     -------
@@ -106,16 +117,49 @@ def read_table(
     InputError
         If the file cannot be read, is ambiguous, or is past the limits on size.
     """
-    return _open_file(path, ReadOptions(sheet, encoding, decimal, day_first)).to_frame()
+    options = ReadOptions(sheet, encoding, decimal, day_first, delimiter, missing)  # type: ignore[arg-type]
+    return _open_file(path, options).to_frame()
 
 
-def open_table(source: Any, options: ReadOptions = ReadOptions()) -> Table:  # noqa: B008
+def open_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
     """Return the table of a path, of a pandas or polars frame, or a `Table` as it is."""
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
         return _open_file(source, options)
-    return Table(_own_frame(source))
+    frame = _own_frame(source)
+    if options.missing:
+        columns = {name: without_codes(values, options.missing) for name, values in frame.items()}
+        frame = pd.DataFrame(columns, copy=False)
+    return Table(frame)
+
+
+def open_sheets(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> list[Table]:
+    """Return the table on each visible sheet of a workbook, or the one table of another file.
+
+    A sheet's table is named ``file [sheet]``. Sheets without one, such as a cover, are passed over.
+    """
+    tables, file = [], Path(path).expanduser()
+    with _explained(path):
+        sheets = _grids(file, options) if is_workbook(file) else {}
+        for sheet, grid in sheets.items():
+            with suppress(NoTableError):
+                table = _from_grid(grid, options, ".")
+                tables.append(replace(table, name=f"{file.name} [{sheet}]"))
+    # Where no sheet has a table, this says what is wrong with the main one.
+    return tables or [_open_file(path, options)]
+
+
+def read_grids(
+    path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS
+) -> dict[str, list[Row]]:
+    """Return the rows of each visible sheet as trimmed text, with no search for a header.
+
+    A text file has one sheet, named as the file is. Formats that store types have none.
+    """
+    with _explained(path):
+        grids = _grids(Path(path).expanduser(), options)
+    return {name: grid.rows(range(len(grid))) for name, grid in grids.items()}
 
 
 def _own_frame(source: Any) -> pd.DataFrame:
@@ -135,8 +179,16 @@ def _own_frame(source: Any) -> pd.DataFrame:
 
 
 def _open_file(path: str | os.PathLike[str], options: ReadOptions) -> Table:
+    with _explained(path):
+        table = _read(Path(path).expanduser(), options)
+    return replace(table, name=Path(path).name)
+
+
+@contextmanager
+def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn whatever goes wrong in reading into a message that names the file."""
     try:
-        table = _read(Path(path).expanduser(), options.sheet, options.encoding, options.decimal)
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
@@ -144,47 +196,51 @@ def _open_file(path: str | os.PathLike[str], options: ReadOptions) -> Table:
     except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
         raise InputError(
             f"{path}: Its text cannot be read ({error}). Close any open quotation mark, or name "
-            "its encoding with --encoding (encoding=), such as cp1252."
+            f"its encoding, such as {setting('encoding', 'cp1252')}."
         ) from error
     except (EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise InputError(f"{path}: It is damaged ({error}). Export it again.") from error
-    frame = table.frame
-    if frame.empty:
-        raise InputError(f"{path}: It has a header but no rows. Export the table again.")
-    for name, dates in type_dates(frame, options.day_first).items():
-        lost = frame[name][dates.isna() & frame[name].notna()]
-        if len(lost):
-            table.notes.append(
-                f"Column {name!r} has impossible dates, such as {str(lost.iloc[0])!r} in row "
-                f"{lost.index[0]}, in {len(lost)} of its cells. They count as missing."
-            )
-        frame[name] = dates
-    return replace(table, name=Path(path).name)
 
 
-def _read(path: Path, sheet: str | int | None, encoding: str | None, decimal: str | None) -> Table:
+def _read(path: Path, options: ReadOptions) -> Table:
     raw, suffix, n_lines = unpack(path)
-    if not raw:
-        raise InputError("It is empty. Export the table again.")
+    notes: list[str] = []
     if suffix in READERS:
-        return _from_typed(read_typed(raw, suffix, encoding), decimal or ".")
-    if suffix in WORKBOOKS:
-        from creditrs.reading.workbook import read_workbook
+        table = _from_stored(read_typed(raw, suffix, options.encoding), options)
+    elif suffix in WORKBOOKS:
+        from creditrs.reading.workbook import read_main_sheet
 
-        grid, notes = read_workbook(raw, suffix, sheet)
-        table = _from_grid(grid, decimal, ".")
-        return replace(table, notes=table.notes + notes)
+        grid, notes = read_main_sheet(raw, suffix, options.sheet)
+        table = _from_grid(grid, options, ".")
+    else:
+        grid, delimiter, notes = _text_grid(raw, n_lines, options)
+        del raw  # The grid has its own copy, and a file may be large.
+        table = _from_grid(grid, options, "." if delimiter == "," else None)
+    return replace(table, notes=table.notes + notes)
+
+
+def _grids(path: Path, options: ReadOptions) -> dict[str, Grid]:
+    raw, suffix, n_lines = unpack(path)
+    if suffix in WORKBOOKS:
+        from creditrs.reading.workbook import read_sheets
+
+        return read_sheets(raw, suffix, options.sheet)
+    return {} if suffix in READERS else {path.name: _text_grid(raw, n_lines, options)[0]}
+
+
+def _text_grid(raw: bytes, n_lines: int, options: ReadOptions) -> tuple[Grid, str, list[str]]:
+    """Return the cells of a text file, its delimiter, and notes."""
     from creditrs.reading.delimited import read_delimited
 
-    grid, separator = read_delimited(raw, encoding, n_lines)
-    del raw
-    return _from_grid(grid, decimal, "." if separator == "," else None)
+    text, notes = as_utf8(raw, options.encoding)
+    return *read_delimited(text, options.delimiter, n_lines), notes
 
 
-def _from_grid(grid: Grid, decimal: str | None, usual: str | None) -> Table:
+def _from_grid(grid: Grid, options: ReadOptions, usual_decimal: str | None) -> Table:
+    """Find the table on a sheet and type it. `usual_decimal` holds if no number shows the mark."""
     layout = find_layout(grid)
     sample = grid.rows(layout.body[:: len(layout.body) // HEAD_ROWS + 1])
-    decimal = decimal or decimal_mark(cell for row in sample for cell in row) or usual
+    shown = decimal_mark(cell for row in sample for cell in row)
     headers = [" ".join(name.split()) for name in layout.names]
     names = kept_apart(headers)
     columns = {
@@ -192,29 +248,24 @@ def _from_grid(grid: Grid, decimal: str | None, usual: str | None) -> Table:
         for name, header, cells in zip(names, headers, grid.columns(layout.body), strict=True)
         if header or cells.null_count < len(cells)
     }
-    typed, notes = _type_columns(columns, decimal)
-    frame = pd.DataFrame(typed, copy=False).set_axis(layout.body + 1)
-    labels = {name: label for name, label in zip(names, layout.labels, strict=True) if label}
-    return Table(frame, notes=notes, skipped=layout.skipped, long_names=labels)
+    options = replace(options, decimal=options.decimal or shown or usual_decimal)
+    frame, notes = typed_frame(columns, pd.Index(layout.body + 1), options)
+    long_names = {name: label for name, label in zip(names, layout.labels, strict=True) if label}
+    return Table(frame, notes=notes, skipped=layout.skipped, long_names=long_names)
 
 
-def _from_typed(frame: pd.DataFrame, decimal: str) -> Table:
-    frame.columns = pd.Index(kept_apart(str(name).strip() for name in frame.columns))
-    texts = {
-        name: as_cells(values)
-        for name, values in frame.items()
-        if values.dtype.kind == "O" and not isinstance(values.dtype, pd.CategoricalDtype)
+def _from_stored(stored: Stored, options: ReadOptions) -> Table:
+    """Type the text columns of a format that stores types: they may hold numbers or dates."""
+    names = kept_apart(str(name).strip() for name in stored.frame.columns)
+    rows = pd.RangeIndex(1, len(stored.frame) + 1)
+    columns = {
+        name: as_cells(values) if _is_text(values) else values
+        for name, values in stored.frame.set_axis(names, axis=1).set_axis(rows).items()
     }
-    typed, notes = _type_columns(texts, decimal)
-    frame = frame.assign(**typed).set_axis(np.arange(len(frame)) + 1)
-    frame.attrs = {}
-    return Table(frame, notes=notes)
+    frame, notes = typed_frame(columns, rows, replace(options, decimal=options.decimal or "."))
+    labels = zip(names, stored.labels, strict=False)
+    return Table(frame, notes=notes, long_names={name: label for name, label in labels if label})
 
 
-def _type_columns(
-    columns: dict[str, Cells], decimal: str | None
-) -> tuple[dict[str, pd.Series], list[str]]:
-    with ThreadPoolExecutor(thread_count(None)) as pool:
-        typed = list(pool.map(lambda name: type_column(name, columns[name], decimal), columns))
-    series = {name: values for name, (values, _) in zip(columns, typed, strict=True)}
-    return series, [note for _, note in typed if note]
+def _is_text(values: pd.Series) -> bool:
+    return values.dtype.kind == "O" and not isinstance(values.dtype, pd.CategoricalDtype)

@@ -6,41 +6,51 @@ import zipfile
 from typing import IO
 
 import numpy as np
-import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from creditrs.errors import InputError
 from creditrs.reading import limits
-from creditrs.reading.layout import Grid
+from creditrs.reading.grid import Grid, table_of_rows
 
 _ROW = re.compile(rb'row r="(\d+)"')
 _COLUMN = re.compile(rb' r="([A-Z]+)\d')
+# A sheet that is smaller than this share of the largest is taken for a cover page.
+_COVER_PAGE = 0.2
 
 
-def read_workbook(raw: bytes, suffix: str, sheet: str | int | None) -> tuple[Grid, list[str]]:
-    """Read one sheet, and say which if there was a choice."""
+def read_main_sheet(raw: bytes, suffix: str, sheet: str | int | None) -> tuple[Grid, list[str]]:
+    """Read `sheet`, or the first that is more than a cover page. Note any other sheets."""
+    sheets = _load(raw, suffix, sheet)
+    largest = max(each.height * each.width for each in sheets)
+    chosen = next(each for each in sheets if each.height * each.width >= _COVER_PAGE * largest)
+    others = ", ".join(repr(each.name) for each in sheets if each is not chosen and each.height)
+    note = f"Sheet {chosen.name!r} was read, not {others}; `sheet` picks another."
+    return _grid(chosen), [note] if others else []
+
+
+def read_sheets(raw: bytes, suffix: str, sheet: str | int | None) -> dict[str, Grid]:
+    """Read `sheet`, or every visible sheet that is not empty, by name."""
+    return {each.name: _grid(each) for each in _load(raw, suffix, sheet) if each.height}
+
+
+def _load(raw: bytes, suffix: str, sheet: str | int | None) -> list[CalamineSheet]:
     if zipfile.is_zipfile(io.BytesIO(raw)):
         _check_size(zipfile.ZipFile(io.BytesIO(raw)))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        sheets = [
+        return [
             book.get_sheet_by_name(name, load_merged_cells=suffix != ".ods")
             for name in _candidates(book, sheet)
         ]
     except CalamineError as error:
         raise InputError(f"It cannot be opened ({error}). Save it as .xlsx or CSV.") from error
-    # The first sheet that is not a mere cover page beside the largest.
-    largest = max(each.height * each.width for each in sheets)
-    chosen = next(each for each in sheets if 5 * each.height * each.width >= largest)
-    others = ", ".join(repr(each.name) for each in sheets if each is not chosen and each.height)
-    note = f"Sheet {chosen.name!r} was read, not {others}; --sheet picks another."
-    return _grid(chosen), [note] if others else []
 
 
 def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
@@ -64,12 +74,19 @@ def _grid(sheet: CalamineSheet) -> Grid:
     limits.check_shape(sheet.total_height, sheet.total_width)
     rows = sheet.to_python(skip_empty_area=False)
     # A cell merged down a column, such as a firm's name beside its years, holds for each row.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in _merged_ranges(sheet):
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):
                 row[left] = rows[top][left]
-    columns = [pa.array(map(_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
-    return Grid(pa.table(columns, [str(j) for j in range(len(columns))]), np.arange(len(rows)))
+    cells = table_of_rows(([*map(_text, row)] for row in rows), len(rows[0]) if rows else 0)
+    return Grid(cells, np.arange(len(rows)))
+
+
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # In .ods files.
+        return []
 
 
 def _text(cell: object) -> str | None:

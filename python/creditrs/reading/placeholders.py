@@ -1,0 +1,73 @@
+"""Numbers that stand for a missing value, such as -999."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from creditrs.reading.numbers import as_cells, read_numbers
+
+_NINES = [10.0**digits - 1 for digits in range(2, 13)]
+# The positive ones start higher, since 99 and 99.9 are ordinary percentages.
+_PLACEHOLDERS = np.array(
+    [-(nines + tail) for nines in _NINES for tail in (0, 0.9, 0.99)]
+    + [nines + tail for nines in _NINES[1:] for tail in (0, 0.9, 0.99)]
+).round(2)
+# A placeholder is this many times the size that nine in ten of the other values stay under.
+# A lower figure would find more, and take more true outliers for placeholders.
+_TIMES_THE_USUAL = 20
+# Values within this factor of a placeholder show that the column does reach so far.
+_NEAR = 3
+_SAMPLE = 1000
+
+
+def without_codes(values: pd.Series, codes: Sequence[str]) -> pd.Series:
+    """Set a user's `codes` to missing. A number matches however it is written."""
+    if not codes:
+        return values
+    if values.dtype.kind == "O":
+        return values.mask(values.isin(codes))
+    # Where 0 is the code for a missing amount, a flag still needs its zeros.
+    if values.dtype.kind not in "fi" or values.dropna().isin((0, 1)).all():
+        return values
+    numbers, _ = read_numbers(as_cells(pd.Series(codes)), ".")
+    return values.mask(values.isin(numbers))
+
+
+def without_placeholders(values: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Set runs of nines that are far from all other values to missing, with a note for each."""
+    if values.dtype.kind not in "fi" or values.empty:
+        return values, []
+    numbers = values.to_numpy(np.float64, na_value=np.nan)
+    notes = []
+    for placeholder in _find_placeholders(numbers):
+        found = numbers == placeholder
+        values = values.mask(found)
+        notes.append(
+            f"Column {values.name!r} has {placeholder:.15g}, far from its other values, in "
+            f"{found.sum():,} of its cells. They count as missing."
+        )
+    return values, notes
+
+
+def _find_placeholders(numbers: np.ndarray) -> list[float]:
+    lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    candidates = _PLACEHOLDERS[(lowest <= _PLACEHOLDERS) & (highest >= _PLACEHOLDERS)]
+    if not len(candidates):
+        return []
+    sample = numbers[:: len(numbers) // _SAMPLE + 1]
+    sizes = np.abs(sample[(np.abs(sample) > 0) & ~np.isin(sample, candidates)])
+    if not len(sizes):
+        # Nothing to compare with, as in a file of one row: only the usual codes are taken.
+        return [code for code in candidates if code <= -999 and code in numbers]
+    far = _TIMES_THE_USUAL * np.quantile(sizes, 0.9, method="lower")
+    tails = numbers[np.abs(numbers) >= far / _NEAR]
+    return [code for code in candidates if abs(code) >= far and _stands_alone(code, tails)]
+
+
+def _stands_alone(code: float, tails: np.ndarray) -> bool:
+    """Tell whether a value is a spike. A positive one with neighbours is a cap, and is kept."""
+    count = np.count_nonzero(tails == code)
+    ratios = tails / code
+    neighbours = np.count_nonzero((ratios > 1 / _NEAR) & (ratios < _NEAR)) - count
+    return bool(count > neighbours if code < 0 else count > 1 and not neighbours)

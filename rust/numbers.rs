@@ -1,0 +1,73 @@
+//! Reading a column of text cells as numbers.
+//!
+//! Only plain numbers are read here: a sign, digits, one decimal mark and an exponent. They are
+//! nearly all of any large file, and the caller gives the few other cells a closer look.
+
+use crate::{Result, ensure};
+
+/// Up to this many digits, a whole number is exact as a float.
+const EXACT_DIGITS: usize = 15;
+const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+/// Reads cells into `values`, and returns the positions of those that are not plain numbers.
+///
+/// Cell `i` is `text[offsets[i]..offsets[i + 1]]`, as Arrow stores it. Empty cells, and those
+/// that are returned, are NaN.
+pub fn read_cells(
+    text: &[u8],
+    offsets: &[i32],
+    mark: u8,
+    values: &mut [f64],
+) -> Result<Vec<usize>> {
+    ensure!(offsets.len() == values.len() + 1, "there must be one offset more than values");
+    let mut others = Vec::new();
+    let mut scratch = String::new();
+    for (position, (ends, value)) in offsets.windows(2).zip(values).enumerate() {
+        let cell = text.get(ends[0] as usize..ends[1] as usize);
+        ensure!(cell.is_some(), "an offset lies outside the text");
+        let cell = cell.unwrap_or_default();
+        let number = short_number(cell, mark).or_else(|| any_number(cell, mark, &mut scratch));
+        if number.is_none() && !cell.is_empty() {
+            others.push(position);
+        }
+        *value = number.unwrap_or(f64::NAN);
+    }
+    Ok(others)
+}
+
+/// Reads a short number without an exponent. Its digits and its power of ten are both exact as
+/// floats, so their quotient is rounded correctly (Clinger 1990).
+fn short_number(cell: &[u8], mark: u8) -> Option<f64> {
+    let negative = *cell.first()? == b'-';
+    let body = &cell[usize::from(negative)..];
+    if body.len() > EXACT_DIGITS || body.is_empty() || body == [mark] {
+        return None;
+    }
+    let (mut digits, mut decimals) = (0_i64, None);
+    for (position, &byte) in body.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = 10 * digits + i64::from(byte - b'0');
+        } else if byte == mark && decimals.is_none() {
+            decimals = Some(body.len() - position - 1);
+        } else {
+            return None;
+        }
+    }
+    let size = digits as f64 / POWERS_OF_TEN[decimals.unwrap_or(0)];
+    // Signs come at random, so setting the bit is much faster than a branch.
+    Some(f64::from_bits(size.to_bits() | u64::from(negative) << 63))
+}
+
+/// Reads any plain number with the standard library, which knows only the decimal point.
+fn any_number(cell: &[u8], mark: u8, scratch: &mut String) -> Option<f64> {
+    scratch.clear();
+    for &byte in cell.trim_ascii() {
+        match byte {
+            b'0'..=b'9' | b'+' | b'-' | b'e' | b'E' => scratch.push(char::from(byte)),
+            _ if byte == mark => scratch.push('.'),
+            _ => return None,
+        }
+    }
+    scratch.parse().ok()
+}
