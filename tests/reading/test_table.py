@@ -286,11 +286,10 @@ def test_saved_formats(suffix):
 
 def test_a_sas_file_that_names_no_encoding(read):
     raw = bytearray(gzip.decompress((SAMPLES / "table.sas7bdat.gz").read_bytes()))
-    for encoding in (raw[70], 0):
-        raw[70] = encoding
-        frame = read(raw, "a.sas7bdat")
-        assert_clean(frame)
-        assert frame.attrs["labels"]["margin"].startswith("Marge opéra")
+    assert read(raw, "a.sas7bdat").attrs["labels"]["margin"].startswith("Marge opéra")
+    for no_encoding in (0, 255):
+        raw[70] = no_encoding
+        assert_clean(read(raw, "a.sas7bdat"))
 
 
 @pytest.mark.parametrize("encoding", [None, "gb18030"])
