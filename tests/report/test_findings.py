@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import small_studies as studies
-from creditrs.report import summarize, wording
+from creditrs.report import summarize
+from creditrs.studies.presentation import wording
 
 
 def finding(result, topic):
@@ -101,8 +102,8 @@ def test_grades_no_better_than_chance_are_a_caution_even_if_a_baseline_is_beaten
 
 
 def test_missing_firm_and_date_columns_are_told():
-    assert "--firm" in finding(studies.distress(), "Firms not named").text
-    assert "--date" in finding(studies.distress(), "Not tested").text
+    assert "`firm`" in finding(studies.distress(), "Firms not named").text
+    assert "`date`" in finding(studies.distress(), "Not tested").text
 
 
 def test_an_auc_that_is_undefined_or_no_better_than_chance_is_told():

@@ -11,7 +11,7 @@ import pytest
 import small_studies as studies
 from creditrs import InputError
 from creditrs.report import charts
-from creditrs.report.charts import canvas
+from creditrs.studies.presentation import canvas
 
 SECTIONS = {
     "rating": "findings models inputs errors drift excluded settings",

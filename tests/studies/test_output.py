@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import creditrs
-from creditrs import InputError, StudyResult
-from creditrs.report.folder import check_folder, group_folders
+from creditrs import InputError
+from creditrs.report.folder import check_folder
+from creditrs.report.page import group_folders
+from creditrs.studies.kinds import KINDS
 
 FILES = {
     *(f"{name}.csv" for name in ("metrics", "predictions", "comparisons", "selection", "excluded")),
@@ -20,7 +22,7 @@ FILES = {
 
 @pytest.fixture(autouse=True)
 def no_charts(monkeypatch):
-    monkeypatch.setattr(StudyResult, "to_html", lambda self, path: path.write_text(repr(self)))
+    monkeypatch.setattr("creditrs.report.folder.render", lambda result, spell: repr(result))
 
 
 def contents(folder):
@@ -91,7 +93,7 @@ def test_a_failure_at_any_step_leaves_the_earlier_results(study, tmp_path, monke
 def test_a_file_is_no_folder(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="not a folder"):
-        check_folder(tmp_path / "file" / "out", "rating")
+        check_folder(tmp_path / "file" / "out", KINDS["rating"])
 
 
 def test_group_folders_are_plain_and_distinct():

@@ -21,14 +21,14 @@ def input_files(options: dict[str, Any]) -> list[Path]:
 
 def check_study_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot take the study, or where it would replace one of `inputs`."""
-    from creditrs.report.folder import TABLES, check_folder
+    from creditrs.report.folder import TABLE_FILES, check_folder
+    from creditrs.studies.kinds import KINDS
 
-    tables = {f"{name}.csv" for names in TABLES.values() for name in names}
     for path in map(Path.resolve, inputs):
         # A group's tables lie one level down.
-        if path.name in tables and folder.resolve() in path.parents[:2]:
+        if path.name in TABLE_FILES and folder.resolve() in path.parents[:2]:
             raise _overwrites(path)
-    check_folder(folder, kind)
+    check_folder(folder, KINDS[kind])
 
 
 def table_paths(out: Path, companions: Iterable[str], inputs: list[Path]) -> list[Path]:

@@ -4,67 +4,42 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from creditrs.atomic import replacing
-from creditrs.errors import InputError, Spelling, as_written
+from creditrs.errors import SETTING_MARK, InputError, Spelling, as_written
+from creditrs.report.page import REPORT, group_folders, render
 from creditrs.report.spreadsheets import write_csv
+from creditrs.studies.engine.kind import Kind
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.kinds import KINDS
 
-if TYPE_CHECKING:
-    from creditrs.studies.engine.result import Kind, StudyResult
-
-REPORT, MODEL, MANIFEST = "report.html", "model.creditrs", "study.json"
-_SHARED = ("metrics", "predictions", "comparisons", "excluded")
-TABLES = {
-    "rating": (*_SHARED, "selection"),
-    "change": (*_SHARED, "watchlist", "migration"),
-    "distress": _SHARED,
-}
-_NAMES = {REPORT, MODEL, MANIFEST} | {f"{name}.csv" for kind in TABLES.values() for name in kind}
+MODEL, MANIFEST = "model.creditrs", "study.json"
+TABLE_FILES = {f"{table}.csv" for kind in KINDS.values() for table in kind.tables}
+_NAMES = {REPORT, MODEL, MANIFEST} | TABLE_FILES
 
 
-def check_folder(folder: Path, kind: "Kind") -> None:
+def check_folder(folder: Path, kind: Kind) -> None:
     """Refuse, before any work is done, a folder that could not take this kind of study."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(
             f"{existing} is not a folder that you can write to. Choose another `folder`."
         )
-    names = [MANIFEST, REPORT, MODEL, *(f"{table}.csv" for table in TABLES[kind])]
+    names = [MANIFEST, REPORT, MODEL, *(f"{table}.csv" for table in kind.tables)]
     _refuse_foreign(folder, names, _earlier_files(folder))
 
 
-def group_folders(groups: Iterable[str]) -> dict[str, str]:
-    """Give each group a folder name that is legal, and distinct, on every file system."""
-    folders: dict[str, str] = {}
-    taken = {
-        "con",
-        "prn",
-        "aux",
-        "nul",
-        *(f"{port}{n}" for port in ("com", "lpt") for n in range(10)),
-    }
-    for group in groups:
-        name = stem = re.sub(r"[^\w-]+", "_", group)[:60].strip("_") or "group"
-        number = 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{stem}_{number}"
-        taken.add(name.casefold())
-        folders[group] = name
-    return folders
-
-
-def write_study(result: "StudyResult", folder: Path, spell: Spelling = as_written) -> Path:
+def write_study(result: StudyResult, folder: Path, spell: Spelling = as_written) -> Path:
     """Write every file aside, then swap them all in. Return the report's path."""
-    check_folder(folder, result.kind)
+    check_folder(folder, result.record)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".creditrs-", dir=folder) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
-        names = _write_files(result, new)
+        names = _write_files(result, new, spell)
         earlier = _earlier_files(folder)
         _refuse_foreign(folder, names, earlier)
         # The manifest leaves last and arrives first, so no file of ours is ever unlisted.
@@ -78,29 +53,41 @@ def write_study(result: "StudyResult", folder: Path, spell: Spelling = as_writte
     return folder / REPORT
 
 
-def _write_files(result: "StudyResult", folder: Path) -> list[str]:
+def _write_files(result: StudyResult, folder: Path, spell: Spelling) -> list[str]:
     folder.mkdir()
     names = [MANIFEST, REPORT]
-    result.to_html(folder / REPORT)
-    for table in TABLES[result.kind]:
-        names.append(f"{table}.csv")
-        write_csv(getattr(result, table), folder / names[-1])
+    _write_text(render(result, spell=spell), folder / REPORT)
+    for name in result.record.tables:
+        table = _respelt(result.excluded, spell) if name == "excluded" else result.table(name)
+        if table is not None:
+            names.append(f"{name}.csv")
+            write_csv(table, folder / names[-1])
     if result.model is not None:
         names.append(MODEL)
         result.model.save(folder / MODEL)
     for group, inner in group_folders(result.groups).items():
-        names += [f"{inner}/{name}" for name in _write_files(result.groups[group], folder / inner)]
+        written = _write_files(result.groups[group], folder / inner, spell)
+        names += [f"{inner}/{name}" for name in written]
     manifest = {"creditrs": result.kind, "settings": result.settings, "files": names}
-    with replacing(folder / MANIFEST) as draft:
-        draft.write_text(json.dumps(manifest, indent=1, default=str), encoding="utf-8")
+    _write_text(json.dumps(manifest, indent=1, default=str), folder / MANIFEST)
     return names
+
+
+def _write_text(text: str, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def _respelt(excluded: pd.DataFrame, spell: Spelling) -> pd.DataFrame:
+    reasons = {reason: SETTING_MARK.sub(spell, reason) for reason in excluded["reason"].unique()}
+    return excluded.assign(reason=excluded["reason"].map(reasons))
 
 
 def _earlier_files(folder: Path) -> list[str]:
     """List what an earlier run wrote here, trusting its manifest only with names that we use."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        listed = manifest["files"] if manifest["creditrs"] in TABLES else []
+        listed = manifest["files"] if manifest["creditrs"] in KINDS else []
         found = [re.fullmatch(r"(?:[\w-]+/)?([\w.]+)", name) for name in listed]
     except (OSError, ValueError, KeyError, TypeError):
         return []

@@ -22,6 +22,7 @@ from creditrs.models.change.labels import rating_changes
 from creditrs.models.change.model import ChangeModel
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.dates import add_months
+from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
 from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.parallel import Progress, Task
@@ -111,7 +112,7 @@ def change_study(
         changes["agency"] = table[agency]
     settings |= {"horizon": horizon, "agency": agency, "model": model, "quick": quick, "seed": seed}
     return run_study(
-        "change",
+        CHANGE,
         data,
         partial(_plan, settings, changes),
         settings,
@@ -156,7 +157,7 @@ def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Dataset) -> Pla
         raise InputError(
             f"There is nothing to learn: of {len(change):,} rows, {change.count():,} have a known "
             f"outcome {horizon} months later, and no two outcomes differ. Use a longer history, "
-            f"or another horizon (--horizon). Unknown: {unknown or 'none'}."
+            f"or another horizon (`horizon`). Unknown: {unknown or 'none'}."
         )
     frame = data.frame.copy(deep=False)
     frame[rating] = data.target

@@ -52,7 +52,7 @@ def matched(data: Dataset, industry: pd.Series, ratio: int, seed: int) -> Datase
     if not len(kept.frame):
         raise InputError(
             f"No distressed firm has a healthy one with the same {industry.name!r} and year. "
-            "Give --match a coarser column, such as the industry."
+            "Give `match` a coarser column, such as the industry."
         )
     note = (
         f"{int(kept.target.sum()):,} distressed firms were matched with {len(drawn):,} healthy "

@@ -1,81 +1,60 @@
-"""The tables and notes that only a distress study has."""
+"""The findings of a distress study."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import combinations
 
-import numpy as np
-import pandas as pd
+from creditrs.studies import diagnostics
+from creditrs.studies.engine.kind import Finding
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import event_findings
+from creditrs.studies.presentation.event_findings import ranking
+from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.wording import SPLITS, fine, listed, p_value, percent, whole
 
-from creditrs.estimators.isomap import Isomap
-from creditrs.models.distress.embedding import Embedding
-from creditrs.models.distress.training import Training
-from creditrs.models.features.schema import Schema
-from creditrs.studies.engine.runner import Outcomes
-from creditrs.studies.engine.sample import Sample
-
-_TUNED = ["dimensions", "vectors", "width", "gamma", "C", "cutoff"]
-
-
-def tuning(name: str, model: Any) -> dict[str, Any]:
-    """Record what a model chose on one fold."""
-    choices = {
-        "model": name,
-        "cutoff": model.cutoff_,
-        "converged": getattr(model, "converged_", True),
-    }
-    return choices | getattr(model, "tuned_", {})
+_PAPER_MODELS = ("isomap-rvm", "isomap-svm", "pca-rvm")
 
 
-def isomap_tables(sample: Sample, as_published: bool) -> dict[str, Any]:
-    """Embed all rows, for the charts alone."""
-    inputs = sample.data.frame[sample.data.inputs]
-    schema = Schema.fit(inputs, sample.firms)
-    rows = Training(schema, schema.values(inputs), sample.codes == 1, sample.firms, seed=0)
-    isomap = Embedding.fit(rows, "isomap", "range" if as_published else "rank").reducer
-    assert isinstance(isomap, Isomap)
-    dimensions = np.arange(len(isomap.residual_variance_)) + 1
-    curve = {
-        "dimensions": dimensions,
-        "residual_variance": isomap.residual_variance_,
-        "chosen": dimensions == isomap.n_components_,
-    }
-    x, y = np.pad(isomap.embedding_, ((0, 0), (0, 1))).T[:2]
-    points = {"row": inputs.index, "x": x, "y": y, "actual": sample.data.target.array}
-    return {
-        "parts": isomap.n_connected_components_,
-        "tables": {"residual_variance": pd.DataFrame(curve), "embedding": pd.DataFrame(points)},
-    }
+def find(result: StudyResult) -> Iterator[Finding]:
+    """Yield the findings, the most important first."""
+    scores = Scores(result)
+    return event_findings.find(scores, _describe, _paper_models(scores))
 
 
-def cutoff_note(cost_ratio: float | str, base_rate: float | None) -> str:
-    """Say what the type I and type II errors were counted at."""
-    if isinstance(cost_ratio, str):
-        rule = "the base rate, which weighs type I and type II error alike (see --cost-ratio)"
+def _describe(scores: Scores, split: str) -> str:
+    if not scores.get(split=split).known:
+        return "the model's ranking cannot be judged, as none of the rows, or all, were distressed."
+    missed, alarmed, total = (
+        percent(scores.get(metric, split).value)
+        for metric in ("type_1_error", "type_2_error", "total_error")
+    )
+    return (
+        f"{ranking(scores, split, 'a distressed firm above a healthy one')} At its cut-off it "
+        f"missed {missed} of distressed cases (type I error) and flagged {alarmed} of healthy "
+        f"ones (type II), so {total} of its calls were wrong."
+    )
+
+
+def _paper_models(scores: Scores) -> Iterator[Finding]:
+    names = [name for name in _PAPER_MODELS if scores.get("total_error", model=name).known]
+    if len(names) < 2:
+        return
+    tests = scores.result.mcnemar.set_index(["split", "model", "against"])
+    rows = len(diagnostics.held_out(scores.result))
+    wrong = [whole(rows * scores.get("total_error", model=name).value) for name in names]
+    text = (
+        f"On {SPLITS[scores.split]}, {listed(map(scores.named, names))} had AUCs of "
+        f"{listed(fine(scores.get(model=name).value) for name in names)}, and made "
+        f"{listed(wrong)} wrong calls in {whole(rows)}. "
+    )
+    clear = []
+    for pair in combinations(names, 2):
+        test = tests.loc[(scores.split, *pair)]
+        if test["p_value"] <= 0.05:
+            first_is_better = test["only_model_wrong"] < test["only_against_wrong"]
+            fewer, more = map(scores.named, pair if first_is_better else reversed(pair))
+            clear.append(f"{fewer} made fewer than {more} (p {p_value(test['p_value'])})")
+    if clear:
+        text += f"Beyond noise, by McNemar's test, {listed(clear)}."
     else:
-        rule = f"{1 / (1 + cost_ratio):.3g}, for a cost ratio of {cost_ratio:g}"
-    note = f"A firm is called distressed when its probability is above {rule}."
-    if base_rate is not None:
-        note += f" The saved model's probabilities are corrected to a base rate of {base_rate:.2%}."
-    return note
-
-
-def finish(outcomes: Outcomes, final: dict[str, Any]) -> dict[str, Any]:
-    """Gather the folds' choices and the final fits."""
-    records = [
-        {"split": fold.split, "fold": fold.number} | record
-        for fold, outcome in outcomes
-        for record in outcome.found
-    ]
-    table = pd.DataFrame(records, columns=["split", "fold", "model", *_TUNED, "converged"])
-    converged = table.pop("converged")
-    first = table[table["split"] == table["split"].iloc[0]]
-    medians = first.groupby("model", sort=False)[_TUNED].median().reset_index()
-    details = {"models": medians, "tuning": table} | final["isomap"]["tables"]
-    if shares := getattr(final["model"], "shares_", None):
-        details["blend"] = pd.DataFrame(shares.items(), columns=["part", "share"])
-    notes = [
-        f"The RVM of {name} did not converge in {count} of its folds."
-        for name, count in table["model"][~converged].value_counts().items()
-    ]
-    if (parts := final["isomap"]["parts"]) > 1:
-        notes.append(f"Isomap's graph fell into {parts} parts, joined by their closest rows.")
-    return {"details": details, "notes": notes}
+        text += "By McNemar's test, the gaps in wrong calls are no more than noise."
+    yield Finding("Isomap and the RVM", text)

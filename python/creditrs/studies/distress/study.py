@@ -17,8 +17,9 @@ from creditrs.models.distress.kernel import KernelDistressModel
 from creditrs.models.distress.model import DistressModel
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.headers import require
-from creditrs.studies.distress import findings
+from creditrs.studies.distress import tables
 from creditrs.studies.distress.design import matched, published_split
+from creditrs.studies.distress.kind import DISTRESS
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
 from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.parallel import Progress, Task
@@ -147,14 +148,14 @@ def distress_study(
         drop=drop,
         keep=keep,
     )
-    industry = None if match is None else table[require(table.columns, match, "named by --match")]
+    industry = None if match is None else table[require(table.columns, match, "named by `match`")]
     design = _Design(
         data.firm, data.date, base_rate, cost_ratio, as_published, quick, model, match_ratio, seed
     )
     settings |= vars(design) | {"distressed": data.distressed, "match": match}
     plan = partial(_plan, design, industry)
     return run_study(
-        "distress",
+        DISTRESS,
         data,
         plan,
         settings,
@@ -207,7 +208,7 @@ class _Design:
             chance = expit(scores - model.shift_)
             predicted = (expit(scores) > model.cutoff_).astype(np.intp)
             forecasts[name] = Forecast(predicted, np.column_stack([1 - chance, chance]))
-            found.append(findings.tuning(name, model))
+            found.append(tables.tuning(name, model))
         return Outcome(forecasts, found)
 
 
@@ -227,8 +228,8 @@ def _plan(design: _Design, industry: pd.Series | None, data: Dataset) -> Plan:
     everything = np.arange(len(sample.firms))
     final = {
         "model": Task(partial(design.fit, design.model, sample, everything), 5.0),
-        "isomap": Task(partial(findings.isomap_tables, sample, design.as_published)),
+        "isomap": Task(partial(tables.isomap_tables, sample, design.as_published)),
     }
     contenders = [Contender(partial(design.run, team), cost) for team, cost in _TEAMS.items()]
-    notes.append(findings.cutoff_note(design.cost_ratio, design.base_rate))
-    return Plan(sample, folds, contenders, final, findings.finish, notes)
+    notes.append(tables.cutoff_note(design.cost_ratio, design.base_rate))
+    return Plan(sample, folds, contenders, final, tables.finish, notes)

@@ -29,7 +29,7 @@ def plan_groups(
     if names.nunique() > MAX_GROUPS:
         raise InputError(
             f"Column {by.name!r} has {names.nunique():,} values, and the limit is {MAX_GROUPS} "
-            "studies. Give --by a coarser column, such as the sector."
+            "studies. Give `by` a coarser column, such as the sector."
         )
     reasons = np.full(len(names), f"no value in {by.name}", dtype=object)
     plans, notes = {}, []
@@ -42,7 +42,7 @@ def plan_groups(
             reasons[rows] = f"its {by.name} could not be studied"
     if not plans:
         raise InputError(
-            f"No group of column {by.name!r} can be studied: leave out --by, or give it a coarser "
+            f"No group of column {by.name!r} can be studied: leave out `by`, or give it a coarser "
             f"column. {' '.join(notes[:1])}"
         )
     left_out = listing("row", pd.Series(reasons, names.index).dropna())
@@ -87,8 +87,7 @@ def stack_groups(
         if isinstance(getattr(first, field.name), pd.DataFrame) and field.name != "excluded"
     }
     return StudyResult(
-        kind=first.kind,
-        classes=[],
+        record=first.record,
         excluded=data.excluded,
         notes=data.notes,
         settings=settings | {"data_hash": data_hash(data)},

@@ -64,7 +64,7 @@ def cluster(scheduler: str | None) -> Iterator[None]:
         client = Client(scheduler, set_as_default=False, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {scheduler} ({error}). Check the address (--scheduler)."
+            f"No Dask scheduler answers at {scheduler} ({error}). Check the address (`scheduler`)."
         ) from error
     with client, joblib.parallel_config(backend="dask", client=client):
         yield

@@ -1,25 +1,33 @@
 """What a study found, as tables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from creditrs.atomic import replacing
 from creditrs.data.dataset import Dataset
+from creditrs.data.excluded import combine
+from creditrs.errors import InputError
+from creditrs.studies.engine.contest import Contest
+from creditrs.studies.engine.kind import Kind
 
-Kind = Literal["rating", "change", "distress"]
+T = TypeVar("T")
+
+_ABSENT: Any = None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StudyResult:
-    """The tables and the final model of a rating, change or distress study.
+    """The tables of a study, and its final model.
 
     `split` is ``new_firms``, ``later_dates``, ``new_firms_later_dates`` or ``random_rows``. A
     split that the data cannot give is absent, and `notes` says why. `low` and `high` bound a 95%
-    interval from resampling firms. A table that belongs to another kind of study is None.
+    interval from resampling firms. What belongs to another kind of study is None.
 
     With ``by``, `groups` holds one whole result a group. Each table here but `excluded` then
     stacks the groups' tables under a first column ``group``; `model` is None, `classes` and
@@ -27,7 +35,10 @@ class StudyResult:
 
     Attributes
     ----------
-    kind : {"rating", "change", "distress"}
+    kind : str
+        The kind of study, such as ``"rating"``, ``"change"`` or ``"distress"``.
+    record : Kind
+        That kind's metrics, models, findings and report sections.
     classes : list of str
         Rating classes, best first; ``downgrade, none, upgrade``; or ``healthy, distressed``.
     metrics : DataFrame
@@ -94,19 +105,20 @@ class StudyResult:
         Empty without ``by``.
     """
 
-    kind: Kind
-    classes: list[str]
-    metrics: pd.DataFrame
-    predictions: pd.DataFrame
-    comparisons: pd.DataFrame
-    mcnemar: pd.DataFrame
-    calibration: pd.DataFrame
-    folds: pd.DataFrame
-    class_counts: pd.DataFrame
-    excluded: pd.DataFrame
-    notes: list[str]
+    record: Kind
     settings: dict[str, Any]
-    data: Dataset
+    notes: list[str] = field(default_factory=list)
+    excluded: pd.DataFrame = field(default_factory=lambda: combine([]))
+    classes: list[str] = field(default_factory=list)
+    # Every study that fits models has these, and the code that they share takes them for granted.
+    data: Dataset = _ABSENT
+    metrics: pd.DataFrame = _ABSENT
+    predictions: pd.DataFrame = _ABSENT
+    comparisons: pd.DataFrame = _ABSENT
+    mcnemar: pd.DataFrame = _ABSENT
+    calibration: pd.DataFrame = _ABSENT
+    folds: pd.DataFrame = _ABSENT
+    class_counts: pd.DataFrame = _ABSENT
     model: Any = None
     selection: pd.DataFrame | None = None
     null_scores: pd.DataFrame | None = None
@@ -117,6 +129,23 @@ class StudyResult:
     migration: pd.DataFrame | None = None
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
     groups: dict[str, "StudyResult"] = field(default_factory=dict)
+    _remembered: dict[str, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def kind(self) -> str:
+        """The name of the kind of study."""
+        return self.record.name
+
+    @property
+    def contest(self) -> Contest:
+        """The models that the study compared, and its metrics."""
+        if self.record.contest is None:
+            raise InputError(f"A {self.kind} study fits no models, so it has none to look into.")
+        return self.record.contest
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        """Return the table called `name`, from `details` or else from the fields."""
+        return self.details.get(name, getattr(self, name, None))
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """Return the report as one self-contained page, and write it to `path` if given."""
@@ -144,4 +173,17 @@ class StudyResult:
         return render(self, embedded=True)
 
     def __repr__(self) -> str:
-        return f"<{self.kind} study of {len(self.data.frame):,} rows>"
+        return f"<{self.kind} study: {', '.join(self.record.scope(self))}>"
+
+
+def remembered(compute: Callable[[StudyResult], T]) -> Callable[[StudyResult], T]:
+    """Work something costly out once a study: findings, charts and the console all ask for it."""
+    key = f"{compute.__module__}.{compute.__qualname__}"
+
+    @wraps(compute)
+    def recall(result: StudyResult) -> T:
+        if key not in result._remembered:
+            result._remembered[key] = compute(result)
+        return result._remembered[key].copy()
+
+    return recall

@@ -12,8 +12,9 @@ from creditrs import _core
 from creditrs.data.dataset import Dataset
 from creditrs.studies.engine.evaluation import Forecast, Outcome, Plan, prediction_table
 from creditrs.studies.engine.groups import plan_groups, stack_groups
+from creditrs.studies.engine.kind import Kind
 from creditrs.studies.engine.parallel import Progress, Task, cluster, run_tasks
-from creditrs.studies.engine.result import Kind, StudyResult
+from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.sample import Sample, data_hash
 from creditrs.studies.engine.scores import score_split
 from creditrs.studies.engine.splits import N_FOLDS, Fold
@@ -89,6 +90,7 @@ def _scoring(
     kind: Kind, sample: Sample, outcomes: Outcomes, seed: int
 ) -> Iterator[tuple[str, Task]]:
     """Pool each split's folds, to be scored as one."""
+    assert kind.contest is not None
     for split in dict.fromkeys(fold.split for fold, _ in outcomes):
         parts: dict[str, list[Forecast]] = {}
         for fold, outcome in outcomes:
@@ -97,7 +99,9 @@ def _scoring(
         folds = dict.fromkeys(fold for fold, _ in outcomes if fold.split == split)
         rows = np.concatenate([fold.test for fold in folds])
         pooled = {model: Forecast.join(each) for model, each in parts.items()}
-        work = partial(score_split, kind, sample.codes[rows], pooled, sample.groups[rows], seed)
+        work = partial(
+            score_split, kind.contest, sample.codes[rows], pooled, sample.groups[rows], seed
+        )
         yield split, Task(work)
 
 
@@ -120,7 +124,7 @@ def _assemble(
     counts = _class_counts(sample)
     cautions = [*_rare_classes(counts), *_undefined(tables["metrics"])]
     return StudyResult(
-        kind=kind,
+        record=kind,
         classes=sample.classes,
         predictions=prediction_table(sample, outcomes),
         folds=_fold_table(sample, plan.folds),

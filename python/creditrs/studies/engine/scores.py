@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from creditrs.studies.engine.contest import CALIBRATION_BINS, Contest
 from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.metrics import Resamples, calibration_bins, measure
+from creditrs.studies.engine.metrics import Metrics, Resamples
 
 _COLUMNS = {
     "metrics": ["model", "metric", "value", "low", "high"],
@@ -18,12 +19,16 @@ _COLUMNS = {
 
 
 def score_split(
-    kind: str, actual: np.ndarray, forecasts: dict[str, Forecast], firms: np.ndarray, seed: int
+    contest: Contest,
+    actual: np.ndarray,
+    forecasts: dict[str, Forecast],
+    firms: np.ndarray,
+    seed: int,
 ) -> dict[str, pd.DataFrame]:
     """Score models that all answered for the same rows, on the same resamples of their firms."""
     resamples = Resamples.draw(firms, seed)
     as_is = Resamples(resamples.blocks, resamples.weights[:1])
-    values = {name: measure(kind, actual, each, resamples) for name, each in forecasts.items()}
+    values = {name: measure(contest, actual, each, resamples) for name, each in forecasts.items()}
     wrong = {name: each.predicted != actual for name, each in forecasts.items()}
     pairs = list(permutations(forecasts, 2))
 
@@ -39,12 +44,31 @@ def score_split(
             (model, predicted / count, observed / count, int(count))
             for model, forecast in forecasts.items()
             for count, predicted, observed in np.vstack(
-                calibration_bins(kind, actual, forecast, as_is)
+                _calibration_bins(contest, actual, forecast, as_is)
             ).T
             if count
         ],
     }
     return {name: pd.DataFrame(rows, columns=_COLUMNS[name]) for name, rows in records.items()}
+
+
+def measure(
+    contest: Contest, actual: np.ndarray, forecast: Forecast, resamples: Resamples
+) -> Metrics:
+    """Return each of the contest's metrics, one value a resample; NaN where it is undefined."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        metrics = contest.measure(actual, forecast, resamples)
+        count, predicted, observed = _calibration_bins(contest, actual, forecast, resamples)
+        metrics["calibration_error"] = np.abs(predicted - observed).sum(axis=1) / count.sum(axis=1)
+    return metrics
+
+
+def _calibration_bins(
+    contest: Contest, actual: np.ndarray, forecast: Forecast, resamples: Resamples
+) -> list[np.ndarray]:
+    """Return each bin's count, sum of probabilities and count of events, by resample."""
+    chances, happened, bins = contest.subject.bets(actual, forecast.probabilities)
+    return [resamples.totals(bins, CALIBRATION_BINS, each) for each in (None, chances, happened)]
 
 
 def mcnemar(first: np.ndarray, second: np.ndarray, firms: np.ndarray) -> tuple[int, int, float]:

@@ -72,7 +72,7 @@ def make_folds(
     if n_firms < MIN_FIRMS:
         raise InputError(
             f"A study needs at least {MIN_FIRMS} different firms, and the usable rows hold "
-            f"{n_firms}. Add firms, or check the firm column (--firm)."
+            f"{n_firms}. Add firms, or check the firm column (`firm`)."
         )
     rng = np.random.default_rng(seed)
     everything = np.ones(len(firms), dtype=bool)

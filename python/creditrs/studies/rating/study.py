@@ -20,6 +20,7 @@ from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import Outcomes, run_study
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.rating.contenders import MODELS, SCENARIOS, Effort, Recipe, last_ratings
+from creditrs.studies.rating.kind import RATING
 
 _FULL = Effort(trees=500, recommended_trees=200, selection_trees=200, shuffles=200)
 _QUICK = Effort(trees=100, recommended_trees=60, selection_trees=100, shuffles=19)
@@ -143,7 +144,7 @@ def rating_study(
         "seed": seed,
     }
     return run_study(
-        "rating",
+        RATING,
         data,
         partial(_plan, settings, effort),
         settings,

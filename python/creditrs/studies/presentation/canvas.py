@@ -90,7 +90,7 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, Figure]:
 def table_of(result: StudyResult, name: str) -> pd.DataFrame:
     """Fetch a table that only some kinds of study have."""
     require_single(result)
-    table = getattr(result, name, result.details.get(name))
+    table = result.table(name)
     if table is None:
         raise InputError(f"This {result.kind} study has no {name.replace('_', ' ')} to draw.")
     return table

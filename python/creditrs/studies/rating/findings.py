@@ -2,24 +2,42 @@
 
 from collections.abc import Iterator
 
-from creditrs.report.findings import common
-from creditrs.report.findings.common import Finding
-from creditrs.report.scores import Scores
-from creditrs.report.wording import SCENARIOS, SPLITS, fine, fixed, listed, percent, plural
+from creditrs.estimators.selector import SCENARIOS
 from creditrs.studies import diagnostics
+from creditrs.studies.engine.kind import Finding
 from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import findings as common
+from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.wording import (
+    SPLITS,
+    counted,
+    fine,
+    fixed,
+    listed,
+    percent,
+    plural,
+)
 
 _RANGE_AIM = 0.9
 _FEW_FIRMS = 30
+_STOPPING_RULE = (
+    "The paper's stopping rule can make selection look helpful: it ends a branch whenever the "
+    "inputs drawn there show nothing, which weakens a forest most when it has many useless inputs."
+)
+_IF_BEATEN = {
+    "last-rating": "The model is not shown earlier ratings: for a firm that has one, that rating "
+    "is the better guide."
+}
 
 
-def find(scores: Scores) -> Iterator[Finding]:
-    """Yield the findings, most important first."""
+def find(result: StudyResult) -> Iterator[Finding]:
+    """Yield the findings, the most important first."""
+    scores = Scores(result)
     yield from common.performance(scores, _describe)
     yield from _weak_evidence(scores)
-    yield from common.baselines(scores)
-    yield from common.flattery(scores)
-    yield from common.what_matters(scores)
+    yield from common.baselines(scores, _IF_BEATEN)
+    yield from common.flattery(scores, "accuracy", "accuracy", percent, _points)
+    yield _what_matters(scores)
     yield from _selection(scores)
     yield from _certainty(scores)
     yield from common.drift(scores)
@@ -52,6 +70,31 @@ def _weak_evidence(scores: Scores) -> Iterator[Finding]:
         )
 
 
+def _points(higher: float, lower: float) -> str:
+    return f"{round(100 * higher) - round(100 * lower)} points"
+
+
+def _what_matters(scores: Scores) -> Finding:
+    selection = scores.result.selection
+    assert selection is not None
+    ranked, inputs = selection[selection["null"].to_numpy(bool)], counted(len(selection), "input")
+    if ranked.empty:
+        text = f"Of {inputs}, none proved more important than chance."
+    else:
+        link = ", led by" if len(ranked) > 5 else ":"
+        text = (
+            f"Of {inputs}, {len(ranked)} proved more important than chance{link} "
+            f"{listed(ranked['feature'].head(5))}. {_luck(scores)}"
+        )
+    return common.what_matters(scores, text, not ranked.empty)
+
+
+def _luck(scores: Scores) -> str:
+    if scores.result.settings["as_published"] and common.firms_repeat(scores):
+        return "The published test shuffles rows, not firms, so many of them may be noise."
+    return "An input that is only noise passes this test one time in twenty."
+
+
 def _selection(scores: Scores) -> Iterator[Finding]:
     gaps = {name: scores.gap("forest", model=f"forest+{name}") for name in SCENARIOS}
     gaps = {name: gap for name, gap in gaps.items() if gap.known}
@@ -80,6 +123,8 @@ def _selection(scores: Scores) -> Iterator[Finding]:
     )
     if better and not sure:
         text += f" With {len(gaps)} scenarios tried, such a gain can be luck."
+    if scores.result.settings["as_published"]:
+        text += f" {_STOPPING_RULE}"
     if scores.split != "later_dates":
         for verdict, verb in (("better", "lowered"), ("worse", "raised")):
             if names := scenarios(verdict, "later_dates"):

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from creditrs.report.wording import METRICS, SHOWN
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.result import StudyResult
 
@@ -38,10 +37,11 @@ class Scores:
     def __init__(self, result: StudyResult) -> None:
         diagnostics.require_single(result)
         self.result = result
+        self.contest = result.contest
         self.splits = diagnostics.splits(result)
         self.split = self.splits[0]
         self.model = diagnostics.main_model(result)
-        self.metric = SHOWN[result.kind][0]
+        self.metric = self.contest.metric
         metrics = result.metrics[["split", "model", "metric", "value", "low", "high"]]
         self._values = {tuple(row[:3]): Estimate(*row[3:]) for row in metrics.to_numpy().tolist()}
         pairs = ["split", "model", "against", "metric", "difference", "low", "high", "p_value"]
@@ -52,6 +52,10 @@ class Scores:
         """List the models tested on a split, the saved one first."""
         names = dict.fromkeys(key[1] for key in self._values if key[0] == (split or self.split))
         return sorted(names, key=lambda name: name != self.model)
+
+    def named(self, model: str) -> str:
+        """Name a model in words."""
+        return self.contest.models.get(model, model)
 
     def get(self, metric: str = "", split: str = "", model: str = "") -> Estimate:
         """Look up a metric."""
@@ -65,7 +69,8 @@ class Scores:
 
     def verdict(self, against: str, split: str = "", model: str = "", metric: str = "") -> Verdict:
         """Say how `model` stands to `against`: level unless the paired interval leaves out 0."""
-        gap, sign = self.gap(against, split, model, metric), METRICS[metric or self.metric].sign
+        gap = self.gap(against, split, model, metric)
+        sign = self.contest.metrics[metric or self.metric].sign
         if gap.low > 0 or gap.high < 0:
             return "better" if sign * gap.value > 0 else "worse"
         return "level"

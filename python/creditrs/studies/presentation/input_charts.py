@@ -8,48 +8,23 @@ from matplotlib.figure import Figure
 
 from creditrs.errors import InputError
 from creditrs.models.profile import LARGE_PSI, MODERATE_PSI
-from creditrs.report import wording
-from creditrs.report.charts import canvas
-from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, SKY, TEAL, chart, label, table_of
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import canvas, wording
+from creditrs.studies.presentation.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    SKY,
+    TEAL,
+    chart,
+    label,
+)
 
 _RISK_COLORS = {"business": TEAL, "financial": BLUE, "modifier": SKY, "other": GREY}
 _RISE = "Rise in out-of-bag error when shuffled"
 _SHARE = "Share of all contributions"
-
-
-@chart
-def importance(result: StudyResult, count: int = 20) -> Figure:
-    """Draw the highest importance scores against those of refits on shuffled ratings."""
-    table = table_of(result, "selection").head(count)
-    nulls = table_of(result, "null_scores")[table["feature"]].to_numpy()
-    figure, axes = canvas.listing(table["feature"], "Importance score", legend=True)
-    lines, kept = np.arange(len(table)), table["null"].to_numpy(bool)
-    low, high = np.percentile(nulls, [5, 95], axis=0)
-    axes.hlines(lines, nulls.min(axis=0), nulls.max(axis=0), GREY, linewidth=0.7)
-    axes.hlines(lines, low, high, "#c5ced8", linewidth=6, label="by chance")
-    for rows, face, name in ((kept, BLUE, "passes"), (~kept, "white", "fails")):
-        axes.scatter(table["score"][rows], lines[rows], 28, face, ec=BLUE, label=name, zorder=3)
-    threshold = max(table_of(result, "selection")["score"].mean(), 0)
-    axes.axvline(threshold, color=ORANGE, linestyle="--", linewidth=1, label="mean score")
-    canvas.add_legend(figure, 4)
-    return figure
-
-
-@chart
-def stability(result: StudyResult, count: int = 20) -> Figure:
-    """Draw the share of folds in which each of the most important inputs was selected."""
-    names = table_of(result, "selection")["feature"].head(count)
-    table = table_of(result, "stability").set_index("feature").reindex(names)
-    figure, axes = canvas.listing(names, "Share of folds that kept it", legend=True)
-    lines = np.arange(len(table))
-    axes.hlines(lines - 0.17, 0, table["null"], BLUE, linewidth=4.6, label="null test")
-    axes.hlines(lines + 0.17, 0, table["permutation"], SKY, linewidth=4.6, label="permutation test")
-    axes.set_xlim(0, 1.02)
-    canvas.in_percent(axes.xaxis)
-    canvas.add_legend(figure)
-    return figure
 
 
 @chart
@@ -113,7 +88,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
         axes.grid(axis="y")
     for spare in panels[len(curves) :]:
         spare.remove()
-    if result.kind == "rating":
+    if not result.contest.subject.is_share:
         best = int(table["result"].min())
         worst = max(int(np.ceil(table["result"].max())), best + 1)
         marks = range(best, min(worst + 1, len(result.classes)), (worst - best) // 5 + 1)

@@ -3,17 +3,18 @@
 `split` and `model` default to the test on unseen firms and to the model that was saved.
 """
 
-from creditrs.report.charts.accuracy import calibration, confusion, errors, groups, models, roc
-from creditrs.report.charts.events import embedding, migration, residual_variance
-from creditrs.report.charts.inputs import (
-    categories,
-    drift,
-    drivers,
-    importance,
-    response,
-    risks,
-    stability,
+from creditrs.studies.change.charts import migration
+from creditrs.studies.distress.charts import embedding, residual_variance
+from creditrs.studies.presentation.accuracy_charts import (
+    calibration,
+    confusion,
+    errors,
+    groups,
+    models,
+    roc,
 )
+from creditrs.studies.presentation.input_charts import categories, drift, drivers, response, risks
+from creditrs.studies.rating.charts import importance, stability
 
 __all__ = [
     "calibration",

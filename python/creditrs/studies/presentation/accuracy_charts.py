@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from creditrs.errors import InputError
-from creditrs.report import wording
-from creditrs.report.charts import canvas
-from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, SKY, chart
-from creditrs.report.scores import Estimate, Scores
 from creditrs.studies import diagnostics
+from creditrs.studies.engine.contest import Event, Metric
 from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import canvas, wording
+from creditrs.studies.presentation.canvas import BLUE, GREY, INK, ORANGE, SKY, chart
+from creditrs.studies.presentation.scores import Estimate, Scores
 
 _MAX_LEVELS = 20
 
@@ -23,11 +23,11 @@ def models(result: StudyResult, split: str = "", metric: str = "") -> Figure:
     diagnostics.held_out(result, split, next(iter(scores.models(split)), None))
     names = scores.models(split)
     colors = [
-        BLUE if name == scores.model else GREY if name in wording.BASELINES else SKY
+        BLUE if name == scores.model else GREY if name in scores.contest.baselines else SKY
         for name in names
     ]
     estimates = [scores.get(metric, split, name) for name in names]
-    return _intervals(names, estimates, colors, metric or scores.metric)
+    return _intervals(names, estimates, colors, _shown(result, metric))
 
 
 @chart
@@ -37,14 +37,19 @@ def groups(result: StudyResult, split: str = "", metric: str = "") -> Figure:
         raise InputError("This study has no groups. Run it with `by`.")
     split = split or diagnostics.splits(result)[0]
     estimates = [Scores(group).get(metric, split) for group in result.groups.values()]
-    metric = metric or wording.SHOWN[result.kind][0]
-    return _intervals(list(result.groups), estimates, [BLUE] * len(estimates), metric)
+    return _intervals(
+        list(result.groups), estimates, [BLUE] * len(estimates), _shown(result, metric)
+    )
+
+
+def _shown(result: StudyResult, metric: str) -> Metric:
+    metric = metric or result.contest.metric
+    return result.contest.metrics.get(metric) or Metric(metric, wording.fine, 0, "")
 
 
 def _intervals(
-    names: list[str], estimates: list[Estimate], colors: list[str], metric: str
+    names: list[str], estimates: list[Estimate], colors: list[str], shown: Metric
 ) -> Figure:
-    shown = wording.METRICS.get(metric) or wording.Metric(metric, wording.fine, 0, "")
     direction = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[shown.sign]
     figure, axes = canvas.listing(names, shown.name + direction)
     value, low, high, _ = np.array(estimates).T
@@ -73,7 +78,7 @@ def calibration(result: StudyResult, split: str = "", model: str = "") -> Figure
     first = diagnostics.held_out(result, split, model).iloc[0]
     table = result.calibration
     bins = table[(table["split"] == first["split"]) & (table["model"] == first["model"])]
-    event = wording.EVENTS.get(result.kind, "a class")
+    event = result.contest.subject.noun
     figure, axes = canvas.plot(f"Probability given to {event}", "How often it happened")
     top = min(1.0, 1.1 * bins[["predicted", "observed"]].to_numpy().max() + 0.01)
     axes.plot([0, top], [0, top], color=GREY, linestyle="--", linewidth=1)
@@ -89,11 +94,11 @@ def roc(result: StudyResult, split: str = "") -> Figure:
     """Draw each model's ROC curve for distress or downgrades."""
     from sklearn.metrics import roc_curve
 
-    if result.kind == "rating":
+    event = result.contest.subject
+    if not isinstance(event, Event):
         raise InputError("ROC curves are drawn for change and distress studies.")
     scores = Scores(result)
-    caught = "Downgrades" if result.kind == "change" else "Distressed firms"
-    figure, axes = canvas.plot("False alarms among the others", f"{caught} caught")
+    figure, axes = canvas.plot("False alarms among the others", f"{event.cases} caught")
     axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
     for place, name in enumerate(scores.models(split)):
         if scores.get(split=split, model=name).known:
@@ -114,24 +119,28 @@ def errors(result: StudyResult, column: Any = None, split: str = "", model: str 
     """Draw the errors by the levels of `column`, or by year: the twenty with the most rows."""
     table = diagnostics.errors_by(result, column, split, model)
     table = table.nlargest(_MAX_LEVELS, "rows").sort_index()
+    subject = result.contest.subject
     if column is not None:
-        table = table.sort_values("actual" if result.kind == "change" else "error", ascending=False)
+        table = table.sort_values(
+            "actual" if subject.seldom_likeliest else "error", ascending=False
+        )
     lines = np.arange(len(table))
-    if result.kind == "change":
-        figure, axes = canvas.listing(table["level"], "Share of rows downgraded", legend=True)
+    if subject.seldom_likeliest:
+        figure, axes = canvas.listing(
+            table["level"], f"Share of rows with {subject.noun}", legend=True
+        )
         axes.barh(lines, table["actual"], 0.62, color=SKY, label="observed")
         axes.scatter(table["predicted"], lines, 26, ORANGE, marker="D", label="predicted", zorder=3)
         canvas.add_legend(figure)
     else:
-        name = "Mean error" if result.kind == "rating" else "Share of wrong calls"
-        figure, axes = canvas.listing(table["level"], name)
+        figure, axes = canvas.listing(table["level"], subject.error_name)
         axes.barh(lines, table["error"], 0.62, color=SKY)
         low, high = table["error"] - table["margin"], table["error"] + table["margin"]
-        top = None if result.kind == "rating" else 1
+        top = 1 if subject.is_share else None
         axes.hlines(lines, low.clip(lower=0), high.clip(upper=top), BLUE, linewidth=1.2)
         axes.axvline(np.average(table["error"], weights=table["rows"]), color=INK, ls="--", lw=0.8)
     axes.set_xlim(left=0)
-    if result.kind != "rating":
+    if subject.is_share:
         canvas.in_percent(axes.xaxis)
     canvas.margin_notes(axes, [wording.counted(count, "firm") for count in table["firms"]])
     return figure

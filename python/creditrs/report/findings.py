@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from creditrs.report.findings import events, rating
-from creditrs.report.findings.common import Finding
-from creditrs.report.scores import Scores
-from creditrs.report.wording import MEASURES, METRICS, SHOWN, SPLITS, counted, listed
 from creditrs.studies import diagnostics
-from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.engine.kind import Finding
+from creditrs.studies.engine.result import StudyResult, remembered
+from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.wording import SPLITS, counted, listed
 
-__all__ = ["Finding", "summarize"]
 
-
+@remembered
 def summarize(result: StudyResult) -> list[Finding]:
     """Return the findings that open the report.
 
@@ -26,18 +24,19 @@ def summarize(result: StudyResult) -> list[Finding]:
     """
     if result.groups:
         return list(_across_groups(result))
-    return list((rating if result.kind == "rating" else events).find(Scores(result)))
+    return list(result.record.findings(result))
 
 
 def _across_groups(result: StudyResult) -> Iterator[Finding]:
-    split, metric = diagnostics.splits(result)[0], METRICS[SHOWN[result.kind][0]]
+    contest, split = result.contest, diagnostics.splits(result)[0]
+    metric = contest.metrics[contest.metric]
     text = f"Each value of {result.settings['by']} was studied on its own, with its own model: "
     text += f"{counted(len(result.groups), 'group')} in all."
     scored = {name: Scores(group).get(split=split) for name, group in result.groups.items()}
     ranked = sorted((each.value, name) for name, each in scored.items() if each.known)
     if len(ranked) > 1:
         (low, lowest), (high, highest) = ranked[0], ranked[-1]
-        measure = MEASURES[result.kind]
+        measure = contest.measure_name
         text += (
             f" On {SPLITS[split]}, the {measure} runs from {metric.write(low)} in {lowest} to "
             f"{metric.write(high)} in {highest}."

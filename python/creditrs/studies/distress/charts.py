@@ -1,12 +1,10 @@
-"""Charts that belong to the distress study or to the change study."""
+"""The charts that only a distress study has."""
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from creditrs.report import wording
-from creditrs.report.charts import canvas
-from creditrs.report.charts.canvas import BLUE, ORANGE, SKY, chart, table_of
 from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import canvas
+from creditrs.studies.presentation.canvas import BLUE, ORANGE, SKY, chart, table_of
 
 # Of each class. More would add weight to the page and nothing to the picture.
 _MAX_POINTS = 1000
@@ -38,16 +36,4 @@ def embedding(result: StudyResult) -> Figure:
         rows = rows.sample(max(round(share * len(rows)), min(len(rows), 100)), random_state=0)
         axes.plot(rows["x"], rows["y"], marker, color=color, ms=3.4, mew=0, alpha=0.8, label=name)
     canvas.add_legend(figure)
-    return figure
-
-
-@chart
-def migration(result: StudyResult) -> Figure:
-    """Draw the migration matrix: the percentage of each grade that ended in each grade."""
-    shares = table_of(result, "migration").set_index("from")
-    rows = shares.pop("rows")
-    percents = 100 * shares.to_numpy(float)
-    cells = np.where(percents < 0.5, "<1", np.char.mod("%.0f", percents))
-    figure = canvas.matrix(shares, cells, "Rating afterwards", "Rating before")
-    canvas.margin_notes(figure.axes[0], [wording.counted(count, "row") for count in rows])
     return figure

@@ -1,0 +1,41 @@
+"""The findings of a change study."""
+
+from collections.abc import Iterator
+
+from creditrs.studies.engine.kind import Finding
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import event_findings
+from creditrs.studies.presentation.event_findings import ranking
+from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.wording import listed, percent
+
+
+def find(result: StudyResult) -> Iterator[Finding]:
+    """Yield the findings, the most important first."""
+    scores = Scores(result)
+    return event_findings.find(scores, _describe, _watchlist(scores))
+
+
+def _describe(scores: Scores, split: str) -> str:
+    if not scores.get(split=split).known:
+        return "the model's ranking cannot be judged, as none of the rows, or all, were downgraded."
+    caught = scores.get("top_tenth_capture", split)
+    return (
+        f"{ranking(scores, split, 'a firm about to be downgraded above one that was not')} "
+        f"Its riskiest tenth of rows held {percent(caught.value)} of the downgrades "
+        f"({caught.span(percent)}); a random tenth would hold 10%."
+    )
+
+
+def _watchlist(scores: Scores) -> Iterator[Finding]:
+    watchlist, counts = scores.result.watchlist, scores.result.class_counts.set_index("class")
+    if watchlist is None or watchlist["p_downgrade"].nunique() < 2:
+        return
+    top = watchlist[~watchlist["stale"]].head(3)
+    firms = listed(f"{r.firm} ({r.rating}, {percent(r.p_downgrade)})" for r in top.itertuples())
+    share = counts.loc["downgrade", "rows"] / counts["rows"].sum()
+    text = (
+        f"Of the firms with recent figures, the likeliest to be downgraded are {firms}. "
+        f"Over the whole study, {percent(share)} of known outcomes were downgrades."
+    )
+    yield Finding("Watchlist", text)

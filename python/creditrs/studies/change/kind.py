@@ -1,0 +1,83 @@
+"""The record of the change study: its metrics, models, tables, findings and report."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from creditrs.studies.change import findings
+from creditrs.studies.engine.contest import Contest, Event, Metric
+from creditrs.studies.engine.evaluation import Forecast
+from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
+from creditrs.studies.engine.metrics import Metrics, Resamples, agreement, ranking
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import frame
+from creditrs.studies.presentation.wording import fine, fine_percent, percent
+
+
+def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
+    """Score the calls, and the ranking of downgrades and of upgrades."""
+    down, _, up = forecast.probabilities.T
+    auc, capture = ranking(actual == 0, down, resamples)
+    return agreement(actual, forecast, resamples) | {
+        "downgrade_auc": auc,
+        "upgrade_auc": ranking(actual == 2, up, resamples)[0],
+        "top_tenth_capture": capture,
+        "brier": resamples.mean((down - (actual == 0)) ** 2),
+    }
+
+
+def _headlines(result: StudyResult) -> Iterator[Headline]:
+    figures = [
+        ("downgrade_auc", fine, "downgrade AUC"),
+        ("top_tenth_capture", percent, "of downgrades in the top tenth"),
+    ]
+    return frame.headlines(result, figures)
+
+
+CONTEST = Contest(
+    subject=Event(0, "a downgrade", "downgrade", "Downgrades", seldom_likeliest=True),
+    models={
+        "recommended": "the recommended model",
+        "forest": "the forest on all inputs",
+        "svm": "a support vector machine",
+        "no-change": "a constant forecast of no change",
+        "migration": "the migration matrix alone",
+    },
+    recommended="a model of the ratios, their history, and the gap between rating and model grade",
+    baselines=("no-change", "migration"),
+    measure=measure,
+    metrics={
+        "downgrade_auc": Metric(
+            "Downgrade AUC", fine, 1, "the chance that a downgraded row is ranked above another"
+        ),
+        "top_tenth_capture": Metric(
+            "Caught in top tenth", fine_percent, 1, "the share of downgrades in the riskiest tenth"
+        ),
+        "upgrade_auc": Metric("Upgrade AUC", fine, 1, "the same for upgrades"),
+        "brier": frame.BRIER,
+        "accuracy": frame.ACCURACY,
+    },
+    measure_name="downgrade AUC",
+)
+
+CHANGE = Kind(
+    name="change",
+    title="Rating-change study",
+    package="creditrs.studies.change",
+    tables=(*frame.TABLES, "watchlist", "migration"),
+    scope=frame.scope,
+    findings=findings.find,
+    sections=(
+        FINDINGS,
+        Section("watchlist", "Watchlist"),
+        frame.MODELS,
+        frame.INPUTS,
+        frame.ERRORS,
+        frame.DRIFT,
+        EXCLUDED,
+        SETTINGS,
+    ),
+    headlines=_headlines,
+    console_topics=frame.CONSOLE_TOPICS | {"Watchlist"},
+    contest=CONTEST,
+)

@@ -1,0 +1,48 @@
+"""Tables for looking into a finished study: where it errs, what moves it, and what has drifted.
+
+`split` and `model` default to the strictest test of unseen firms and to the model that was saved.
+"""
+
+from creditrs.studies.diagnostics.inputs import (
+    category_weights,
+    drift,
+    drivers,
+    main_ratios,
+    response,
+)
+from creditrs.studies.diagnostics.predictions import (
+    chance_of,
+    confusion,
+    cut,
+    errors_by,
+    events,
+    firms_of,
+    held_out,
+    largest_misses,
+    main_model,
+    margin,
+    require_single,
+    segments,
+    splits,
+)
+
+__all__ = [
+    "category_weights",
+    "chance_of",
+    "confusion",
+    "cut",
+    "drift",
+    "drivers",
+    "errors_by",
+    "events",
+    "firms_of",
+    "held_out",
+    "largest_misses",
+    "main_model",
+    "main_ratios",
+    "margin",
+    "require_single",
+    "response",
+    "segments",
+    "splits",
+]

@@ -1,0 +1,137 @@
+"""Tables of a study's inputs: which move the saved model, how, and which have drifted."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from creditrs.credit.ratios import OTHER, RISK, categorize
+from creditrs.errors import InputError
+from creditrs.models.profile import Profile
+from creditrs.studies.diagnostics.predictions import cut, require_folds, require_single
+from creditrs.studies.engine.result import StudyResult, remembered
+
+_PERCENTILES = np.array([5, 15, 30, 50, 70, 85, 95])
+# Enough rows for a steady average, and few enough to keep the report quick.
+_SAMPLE_ROWS = 100
+
+
+@remembered
+def drift(result: StudyResult) -> pd.DataFrame:
+    """Compare each input in the test period with the period before, as `Profile.drift` does."""
+    require_single(result)
+    if (first := cut(result)) is None:
+        raise InputError("This study has no test on later dates, so no periods to compare.")
+    frame = result.data.frame
+    inputs, later = frame[result.data.inputs], frame[result.data.date] >= first
+    return Profile.fit(inputs[~later]).drift(inputs[later])
+
+
+@remembered
+def drivers(result: StudyResult) -> pd.DataFrame:
+    """Rank the saved model's inputs by how much they move its results, on a sample of rows.
+
+    Returns
+    -------
+    DataFrame
+        ``feature, category, risk``, and `share`: the input's part of the mean absolute
+        contributions in ``model.explain``. All shares are 0 for a model that uses no input.
+    """
+    require_folds(result)
+    require_single(result)
+    sizes = result.model.explain(_sample(result)).iloc[:, 1:].abs().mean()
+    known = categorize(sizes.index, result.settings.get("categories"), result.data.long_names)
+    table = pd.DataFrame({"feature": sizes.index, "category": list(known.values())})
+    table["risk"] = [RISK.get(category, OTHER) for category in table["category"]]
+    table["share"] = sizes.to_numpy() / (sizes.sum() or 1)
+    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+
+def category_weights(result: StudyResult, level: str = "category") -> pd.DataFrame:
+    """Weigh each ``"category"`` of ratios, or each kind of ``"risk"``, heaviest first.
+
+    Returns
+    -------
+    DataFrame
+        `level`, ``risk, features, weight``. In a rating study the weight is the rise in out-of-bag
+        error when the group's columns are shuffled together; otherwise it is their `drivers` share.
+    """
+    require_single(result)
+    shuffled = result.category_importance if level == "category" else result.risk_importance
+    keys = list(dict.fromkeys([level, "risk"]))
+    if shuffled is None:
+        sums = drivers(result).groupby(keys, as_index=False)["share"]
+        table = sums.agg(features="size", weight="sum")
+    else:
+        table = shuffled[[*keys, "features"]].assign(weight=shuffled["mean"])
+    return table.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
+
+
+def main_ratios(result: StudyResult, count: int = 6) -> list[Any]:
+    """List the most important numeric inputs among those that the saved model uses."""
+    require_single(result)
+    ranked = drivers(result) if result.selection is None else result.selection
+    frame, used = result.data.frame, set(result.model.inputs_) & set(result.data.inputs)
+    names = (
+        name
+        for name in ranked["feature"]
+        if name in used
+        and is_numeric_dtype(frame[name])
+        and not is_bool_dtype(frame[name])
+        and np.ptp(_grid(frame[name])) > 0
+    )
+    return [name for name, _ in zip(names, range(count), strict=False)]
+
+
+def response(result: StudyResult, features: list[Any] | None = None) -> pd.DataFrame:
+    """Show how the saved model's result moves with each ratio: its partial dependence.
+
+    A sample of rows is scored with the ratio set to each of its percentiles in turn, and the
+    other inputs as they are. Each row stands alone, without its firm's earlier rows.
+
+    Returns
+    -------
+    DataFrame
+        ``feature, percentile, value``, and the mean `result`: the expected class position for
+        ratings, else the probability of a downgrade or of distress.
+    """
+    features = main_ratios(result) if features is None else features
+    table = pd.DataFrame(
+        [
+            (name, percentile, value)
+            for name in features
+            for percentile, value in zip(_PERCENTILES, _grid(result.data.frame[name]), strict=True)
+        ],
+        columns=["feature", "percentile", "value"],
+    )
+    if table.empty:
+        return table.assign(result=np.nan)
+    frame = result.data.frame
+    sample = frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
+    trial = np.repeat(np.arange(len(table)), len(sample))
+    copies = sample.iloc[np.tile(np.arange(len(sample)), len(table))].reset_index(drop=True)
+    for position, name in enumerate(features):
+        own = copies[name].to_numpy(float, na_value=np.nan)
+        varied = trial // len(_PERCENTILES) == position
+        copies[name] = np.where(varied, table["value"].to_numpy()[trial], own)
+    if result.data.firm is not None:
+        copies[result.data.firm] = np.arange(len(copies))
+    outcome = result.contest.subject.expected(np.asarray(result.model.predict_proba(copies)))
+    return table.assign(result=outcome.reshape(len(table), -1).mean(axis=1))
+
+
+def _grid(column: pd.Series) -> np.ndarray:
+    values = column.to_numpy(float, na_value=np.nan)
+    finite = values[np.isfinite(values)]
+    return np.percentile(finite if len(finite) else [0.0], _PERCENTILES, method="nearest")
+
+
+def _sample(result: StudyResult) -> pd.DataFrame:
+    """Draw rows, a few of each drawn firm, so that models of a firm's history have some."""
+    frame, firm = result.data.frame, result.data.firm
+    shuffled = frame.sample(min(len(frame), 200 * _SAMPLE_ROWS), random_state=0)
+    if firm is not None:
+        few = shuffled.groupby(firm, observed=True, dropna=False).head(4)
+        shuffled = few.iloc[np.argsort(pd.factorize(few[firm])[0], kind="stable")]
+    return shuffled.head(_SAMPLE_ROWS)

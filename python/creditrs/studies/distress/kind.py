@@ -1,0 +1,87 @@
+"""The record of the distress study: its metrics, models, tables, findings and report."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from creditrs.studies.distress import findings
+from creditrs.studies.engine.contest import Contest, Event, Metric
+from creditrs.studies.engine.evaluation import Forecast
+from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
+from creditrs.studies.engine.metrics import Metrics, Resamples, ranking
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import frame
+from creditrs.studies.presentation.wording import fine, fine_percent, percent
+
+
+def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
+    """Score the ranking, the calls at the cut-off, and the probabilities."""
+    distressed, wrong = actual == 1, forecast.predicted != actual
+    chance, mean = forecast.probabilities[:, 1], resamples.mean
+    return {
+        "auc": ranking(distressed, chance, resamples)[0],
+        "type_1_error": mean(wrong & distressed) / mean(distressed),
+        "type_2_error": mean(wrong & ~distressed) / mean(~distressed),
+        "total_error": mean(wrong),
+        "brier": mean((chance - distressed) ** 2),
+    }
+
+
+def _headlines(result: StudyResult) -> Iterator[Headline]:
+    figures = [
+        ("auc", fine, "AUC"),
+        ("type_1_error", percent, "of distress missed"),
+        ("type_2_error", percent, "of the healthy flagged"),
+    ]
+    return frame.headlines(result, figures)
+
+
+CONTEST = Contest(
+    subject=Event(1, "distress", "distressed case", "Distressed firms"),
+    models={
+        "recommended": "the recommended model",
+        "isomap-rvm": "Isomap-RVM",
+        "isomap-svm": "Isomap-SVM",
+        "pca-rvm": "PCA-RVM",
+        "rvm": "an RVM without reduction",
+        "logistic": "logistic regression",
+        "forest": "the forest on all inputs",
+    },
+    recommended="the best of several models, or a blend, chosen inside the training rows",
+    baselines=("logistic",),
+    measure=measure,
+    metrics={
+        "auc": Metric(
+            "AUC", fine, 1, "the chance that a distressed firm is ranked above a healthy one"
+        ),
+        "type_1_error": Metric("Type I error", fine_percent, -1, "distressed firms called healthy"),
+        "type_2_error": Metric(
+            "Type II error", fine_percent, -1, "healthy firms called distressed"
+        ),
+        "total_error": Metric("Total error", fine_percent, -1, "all wrong calls"),
+        "brier": frame.BRIER,
+    },
+    measure_name="AUC",
+)
+
+DISTRESS = Kind(
+    name="distress",
+    title="Distress study",
+    package="creditrs.studies.distress",
+    tables=frame.TABLES,
+    scope=frame.scope,
+    findings=findings.find,
+    sections=(
+        FINDINGS,
+        frame.MODELS,
+        frame.INPUTS,
+        Section("isomap", "Isomap and the RVM"),
+        frame.ERRORS,
+        frame.DRIFT,
+        EXCLUDED,
+        SETTINGS,
+    ),
+    headlines=_headlines,
+    console_topics=frame.CONSOLE_TOPICS,
+    contest=CONTEST,
+)

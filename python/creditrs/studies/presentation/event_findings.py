@@ -1,0 +1,96 @@
+"""The findings of the studies of rare events: downgrades and distress."""
+
+from collections.abc import Iterable, Iterator
+
+from creditrs.studies import diagnostics
+from creditrs.studies.engine.kind import Finding
+from creditrs.studies.presentation import findings as common
+from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.wording import (
+    SPLITS,
+    counted,
+    fine,
+    fine_percent,
+    listed,
+    percent,
+)
+
+# With fewer events than this, an AUC is too rough to rely on.
+_FEW_EVENTS = 30
+# Honest ratios hardly ever reach this AUC.
+_SUSPECT_AUC = 0.98
+
+
+def find(scores: Scores, describe: common.Describe, own: Iterable[Finding]) -> Iterator[Finding]:
+    """Yield the findings, the most important first, with a kind's `own` in their place."""
+    yield from common.performance(scores, describe)
+    yield from _few_events(scores)
+    yield from _too_good(scores)
+    yield from common.baselines(scores)
+    yield from own
+    yield from common.flattery(scores, scores.metric, scores.contest.measure_name, fine, _gain)
+    yield _what_matters(scores)
+    yield _certainty(scores)
+    yield from common.drift(scores)
+
+
+def _gain(higher: float, lower: float) -> str:
+    return fine(higher - lower)
+
+
+def _what_matters(scores: Scores) -> Finding:
+    ranked = diagnostics.drivers(scores.result).query("share > 0")
+    text = "No input moves the model's results."
+    if len(ranked):
+        text = f"The model's results move most with {listed(ranked['feature'].head(5))}."
+    return common.what_matters(scores, text, len(ranked) > 0)
+
+
+def ranking(scores: Scores, split: str, pair: str) -> str:
+    """Put the AUC in words. `pair` says which of two firms should rank above the other."""
+    auc = scores.get(split=split)
+    text = (
+        f"the model ranked {pair} in {percent(auc.value)} of such pairs (AUC {fine(auc.value)}, "
+        f"95% interval {auc.span(fine)})"
+    )
+    return text + ("." if auc.low > 0.5 else ", which is not clearly better than a coin.")
+
+
+def _few_events(scores: Scores) -> Iterator[Finding]:
+    rows = diagnostics.held_out(scores.result)
+    count = rows["row"][diagnostics.events(scores.result, rows)[0]].nunique()
+    if count < _FEW_EVENTS:
+        text = (
+            f"The test on {SPLITS[scores.split]} held {counted(count, scores.contest.subject.case)}"
+        )
+        yield Finding("Few events", f"{text}, so its figures and intervals are rough.", True)
+
+
+def _too_good(scores: Scores) -> Iterator[Finding]:
+    if scores.get().low > _SUSPECT_AUC:
+        text = (
+            "Ratios seldom separate firms this well. Check that the leading inputs were known "
+            "before the event, and were compiled in the same way for all firms."
+        )
+        yield Finding("Unusually good", text, True)
+
+
+def _certainty(scores: Scores) -> Finding:
+    result = scores.result
+    rows = diagnostics.held_out(result)
+    happened, given = diagnostics.events(result, rows)
+    text = (
+        f"On {SPLITS[scores.split]}, the model expected {scores.contest.subject.noun} in "
+        f"{fine_percent(given.mean())} of rows, and it came in {fine_percent(happened.mean())}"
+    )
+    surprise = happened - given
+    biased = bool(
+        abs(surprise.mean()) > diagnostics.margin(surprise, diagnostics.firms_of(result, rows))
+    )
+    if biased:
+        text += f": it clearly {'understated' if surprise.mean() > 0 else 'overstated'} the risk"
+    gap = 100 * scores.get("calibration_error").value
+    text += (
+        f". Within each tenth of risk, the two differed by {gap:.1f} percentage points on average."
+    )
+    return Finding("Certainty", text, biased)

@@ -1,0 +1,76 @@
+"""The record of the rating study: its metrics, models, tables, findings and report."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from creditrs.studies.engine.contest import Contest, Grades, Metric
+from creditrs.studies.engine.evaluation import Forecast
+from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind
+from creditrs.studies.engine.metrics import Metrics, Resamples, agreement
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import frame
+from creditrs.studies.presentation.wording import fine, fine_percent, fixed, percent, plural
+from creditrs.studies.rating import findings
+
+
+def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
+    """Score the classes, their probabilities and, if the model gives one, its range."""
+    metrics = agreement(actual, forecast, resamples)
+    at_least = forecast.probabilities.cumsum(axis=1)[:, :-1]
+    reached = actual[:, None] <= np.arange(at_least.shape[1])
+    metrics["ranked_probability_score"] = resamples.mean(((at_least - reached) ** 2).mean(axis=1))
+    if forecast.grade_range:
+        best, worst = forecast.grade_range
+        metrics["range_coverage"] = resamples.mean((best <= actual) & (actual <= worst))
+        metrics["range_width"] = resamples.mean(worst - best + 1)
+    return metrics
+
+
+def _headlines(result: StudyResult) -> Iterator[Headline]:
+    step = result.settings["step"]
+    figures = [
+        ("accuracy", percent, f"right {step}"),
+        ("within_one", percent, f"within one {step}"),
+        ("mean_class_error", fixed, f"mean error in {plural(step)}"),
+    ]
+    return frame.headlines(result, figures)
+
+
+CONTEST = Contest(
+    subject=Grades(),
+    models={
+        "recommended": "the recommended model",
+        "forest": "the forest on all inputs",
+        "forest+permutation": "the forest on inputs that pass the permutation test",
+        "forest+null": "the forest on inputs that pass the null test",
+        "forest+union": "the forest on inputs that pass either test",
+        "forest+intersection": "the forest on inputs that pass both tests",
+        "majority": "a guess of the commonest class",
+        "ordered-logit": "an ordered logit",
+        "last-rating": "the firm's last rating",
+    },
+    recommended="a blend of curves of the ratios, a kernel model and an ordinal forest",
+    baselines=("majority", "ordered-logit", "last-rating"),
+    measure=measure,
+    metrics={
+        "mean_class_error": Metric("Mean error", fine, -1, "the mean number of steps off"),
+        "accuracy": frame.ACCURACY,
+        "within_one": Metric("Within one", fine_percent, 1, "the share at most one step off"),
+        "kappa": Metric("Kappa", fine, 1, "agreement beyond chance, with quadratic weights"),
+    },
+    measure_name="mean error",
+)
+
+RATING = Kind(
+    name="rating",
+    title="Rating study",
+    package="creditrs.studies.rating",
+    tables=(*frame.TABLES, "selection"),
+    scope=frame.scope,
+    findings=findings.find,
+    sections=(FINDINGS, frame.MODELS, frame.INPUTS, frame.ERRORS, frame.DRIFT, EXCLUDED, SETTINGS),
+    headlines=_headlines,
+    console_topics=frame.CONSOLE_TOPICS,
+    contest=CONTEST,
+)
