@@ -52,7 +52,9 @@ NO_INPUTS = {
 }
 INPUTS = {
     "coverage": NOTCH + NOISE / 100,
-    "rounded": (NOTCH + NOISE / 5).round(1),
+    "rounded": (NOTCH + 2 * NOISE).round(1),
+    "Total assets": 100_000 + FIRM * 7919,
+    "Gesamtleistung (lei)": (1000 * np.exp(NOISE[FIRM])).round().to_numpy(),
     "operating margin": -NOTCH + NOISE,
     "employees": (1000 * np.exp(NOISE)).round(),
     "pays dividend": (NOTCH + 2 * NOISE < 9).astype(int),
@@ -137,8 +139,12 @@ def test_more_columns_than_rows():
     assert len(run(make_rating_panel(12, 1)).inputs) == 49
 
 
-def test_a_likely_firm_column_is_pointed_out():
-    assert "firm='firm'" in run(firm=None).notes[0]
+def test_a_firm_that_was_not_named_is_found():
+    assert run(firm=None).firm == "firm"
+    assert run(firm=None, keep=["firm"]).firm is None
+    assert run(PANEL.drop_duplicates("firm"), firm=None).firm is None
+    gaps = PANEL.assign(firm=PANEL["firm"].mask(ROW == 0)).rename(columns={"firm": "Company name"})
+    assert "`firm='Company name'`" in run(gaps, firm=None).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +154,7 @@ def test_a_likely_firm_column_is_pointed_out():
         (PANEL, {"drop": ["zzz"]}, "Its columns are 'firm', 'date'"),
         (PANEL, {"keep": ["rating"]}, "cannot be kept"),
         (PANEL, {"firm": "rating"}, "three different"),
-        (PANEL, {"firm": None, "horizon": 3}, "`firm` and `date`"),
+        (PANEL, {"date": None, "horizon": 3}, "`firm` and `date`"),
         (PANEL[:0], {}, "no rows"),
         (PANEL.iloc[:, [0, 1, 3]], {}, "No column is left"),
         (PANEL.assign(rating="NR"), {}, "not rated"),

@@ -47,7 +47,7 @@ def test_a_horizon_stays_with_the_rows_agency():
         ([True, False, False], "1", "True"),
         ([1, 0, 0], True, "1"),
         (["ST", None, None], "ST", "ST"),
-        (["x", "y", "z"], "X", "x"),
+        (["x", "y", "y"], "X", "x"),
     ],
 )
 def test_which_value_is_distress(values, distressed, value):

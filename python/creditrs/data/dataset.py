@@ -9,16 +9,24 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions, combine, listing, skipped_rows
+from creditrs.data.hindsight import set_afterwards
+from creditrs.data.inputs import columns_left_out
 from creditrs.data.join import RATING
-from creditrs.data.label_dates import label_dates, panel_roles
+from creditrs.data.label_dates import LABEL_DATE, label_dates, panel_roles
 from creditrs.data.labels import FirmDates, Labels, Target
-from creditrs.data.leaks import why_leak
 from creditrs.data.links import number_codes
 from creditrs.data.preparation import Preparation, load_table
-from creditrs.data.roles import as_input, why_not_input
+from creditrs.data.roles import as_input, repeated_firm
+from creditrs.data.sources import as_list
 from creditrs.errors import InputError, setting
-from creditrs.reading.dates import add_months, check_months, parse_dates
-from creditrs.reading.headers import require
+from creditrs.reading.dates import (
+    add_months,
+    are_numbered,
+    check_months,
+    parse_row_dates,
+    period_months,
+)
+from creditrs.reading.headers import match_columns, require
 from creditrs.reading.table import Table
 
 
@@ -44,6 +52,8 @@ class Dataset:
         The value of the target that means distress.
     label_dates : pandas.Series or None
         When each row's target became known.
+    months_to_event : pandas.Series or None
+        For distress within a horizon, the months until each distressed row's firm fails.
     notes : list of str
         What was decided on the user's behalf, in sentences.
     long_names : dict
@@ -65,6 +75,7 @@ class Dataset:
     date: str | None = None
     distressed: str | None = None
     label_dates: pd.Series | None = None
+    months_to_event: pd.Series | None = None
     notes: list[str] = field(default_factory=list)
     long_names: dict[str, str] = field(default_factory=dict)
     name: str | None = None
@@ -97,8 +108,6 @@ def load_dataset(
     """
     check_months(horizon=target.horizon)
     joins = options.get("ratings") is not None
-    if target.column is None and not joins:
-        raise InputError("Name the column to predict, or pass a history of ratings.")
     table, preparation = load_table(files, **options | target.join_options())
     target = target.joined(RATING) if joins else target
     return _choose(table, preparation, target, drop, keep, options.get("day_first"))
@@ -116,8 +125,13 @@ def _choose(
     frame = table.frame.copy(deep=False)
     if frame.empty:
         raise InputError("The table has no rows. Check the file, or the filter that made it.")
-    column = require(frame.columns, target.column or RATING, target.role)
+    column = require(frame.columns, target.column or target.default_column(frame), target.role)
     firm, date = _roles(frame, column, preparation, target)
+    notes = list(table.notes)
+    if firm is None:
+        firm = _unnamed_firm(frame.drop(columns=[column, date], errors="ignore"), keep, notes)
+    if date is not None and are_numbered(frame[date]):
+        notes.append(_numbered_periods(frame, firm, date))
     roles = [name for name in (firm, date) if name is not None]
 
     reasons = Exclusions(len(frame))
@@ -130,7 +144,13 @@ def _choose(
 
     rows = frame if used.all() else frame[used]
     firms = None if timeline.firms is None else pd.factorize(timeline.firms[used])[0]
-    left_out = _choose_columns(rows, [column, *roles], firms, labels, used, drop, keep)
+    labels = labels.of_rows(used)
+    notes += labels.notes
+    known = None if date is None else label_dates(rows, rows[date], day_first)
+    left_out = columns_left_out(
+        rows, labels, target=column, roles=roles, firms=firms, known=known,
+        long_names=table.long_names, drop=drop, keep=keep,
+    )  # fmt: skip
     inputs = [name for name in rows if name not in (column, *roles) and name not in left_out]
     if not inputs:
         raise InputError(
@@ -138,13 +158,14 @@ def _choose(
             "dropped. Add columns of ratios, or insist on one with `keep`."
         )
     columns = {name: rows[name] for name in roles} | {name: as_input(rows[name]) for name in inputs}
-    known = None if date is None else label_dates(rows, rows[date], day_first)
+    if known is not None:
+        known = _when_known(rows, labels, firms, known, notes)
     earlier = skipped_rows(table)
     rating_input = column if target.is_input else None
     preparation = replace(preparation, firm=firm, date=date, rating_input=rating_input)
     return Dataset(
         frame=pd.DataFrame(columns, copy=False),
-        target=labels.values[used],
+        target=labels.values,
         inputs=inputs,
         excluded=combine(
             [earlier, listing("row", reasons.series(frame.index)), listing("column", left_out)]
@@ -153,8 +174,9 @@ def _choose(
         firm=firm,
         date=date,
         distressed=labels.distressed,
-        label_dates=None if known is None else add_months(known, labels.months),
-        notes=[*table.notes, *labels.notes, *_unnamed_firm(rows, firm)],
+        label_dates=known,
+        months_to_event=labels.months_to_event,
+        notes=notes,
         long_names=table.long_names,
         name=table.name,
         table=frame,
@@ -190,49 +212,54 @@ def _timeline(
         _, first, inverse = np.unique(firms, return_index=True, return_inverse=True)
         table[firm] = table[firm].array.take(first[inverse])
     if date is not None:
-        table[date] = dates = parse_dates(table[date], day_first)
+        table[date] = dates = parse_row_dates(table[date], day_first)
         reasons.add(dates.isna(), "no valid date")
     return FirmDates(firms, dates)
 
 
-def _choose_columns(
-    rows: pd.DataFrame,
-    taken: list[str],
-    firms: np.ndarray | None,
-    labels: Labels,
-    used: np.ndarray,
-    drop: Sequence[str],
-    keep: Sequence[str],
-) -> dict[str, str]:
-    """Return the columns that are no inputs, with reasons."""
-    dropped, kept = (
-        {
-            require(rows.columns, name, role)
-            for name in ([names] if isinstance(names, str) else names)
-        }
-        for names, role in ((drop, "to drop"), (keep, "to keep"))
-    )
-    if clash := sorted(kept & {*dropped, *taken}):
-        raise InputError(
-            f"Column {clash[0]!r} cannot be kept as an input: it is dropped, or it is the target, "
-            "the firm or the date. Remove it from `keep`."
+def _unnamed_firm(frame: pd.DataFrame, keep: Sequence[str], notes: list[str]) -> str | None:
+    """Find a firm that the user did not name: else it would be on both sides of a test."""
+    likely = repeated_firm(frame)
+    if likely is None or match_columns([likely], as_list(keep)):
+        return None
+    if frame[likely].hasnans:
+        notes.append(
+            f"Each row counts as its own firm, yet values of {likely!r} repeat. If it names the "
+            f"firm, pass {setting('firm', likely)}: until then, results are too good."
         )
-    target, n_firms = labels.now[used], len(rows) if firms is None else firms.max() + 1
-    reasons = {
-        name: "dropped on request"
-        if name in dropped
-        else why_not_input(values, firms) or why_leak(values, target, n_firms)
-        for name, values in rows.items()
-        if name not in taken and name not in kept
-    }
-    return {name: reason for name, reason in reasons.items() if reason}
+        return None
+    notes.append(f"Values of {likely!r} repeat, so it is taken to name the firm (`firm`).")
+    return likely
 
 
-def _unnamed_firm(rows: pd.DataFrame, firm: str | None) -> list[str]:
-    likely = vendors.firm_column(rows.columns)
-    if firm is not None or likely is None or rows[likely].nunique() > 0.9 * rows[likely].count():
-        return []
-    return [
-        f"Each row counts as its own firm, yet values of {likely!r} repeat. If it names the firm, "
-        f"pass {setting('firm', likely)}: without it, results on unseen firms are too good."
-    ]
+def _numbered_periods(frame: pd.DataFrame, firm: str | None, date: str) -> str:
+    """Say how numbered periods are dated, or refuse numbers that begin anew, as quarters do."""
+    if firm is not None and frame.duplicated([firm, date]).mean() >= 0.5:
+        raise InputError(
+            f"Column {date!r} holds numbers that recur within a firm, so they do not order its "
+            "rows. Give `date` a column of dates, or of periods such as 2021Q1."
+        )
+    first = frame[date].dropna().nsmallest(1)
+    return (
+        f"{date!r} numbers the periods, which are taken to last {period_months(date)} months each. "
+        f"Period {first.iloc[0]:.0f} is shown as {parse_row_dates(first).iloc[0]:%Y-%m-%d}."
+    )
+
+
+def _when_known(
+    rows: pd.DataFrame,
+    labels: Labels,
+    firms: np.ndarray | None,
+    dates: pd.Series,
+    notes: list[str],
+) -> pd.Series:
+    """Date the labels. Those that were set afterwards were not known before the file's end."""
+    given = labels.months == 0 and LABEL_DATE not in rows
+    if not (given and firms is not None and set_afterwards(labels.values, firms, dates)):
+        return add_months(dates, labels.months)
+    notes.append(
+        f"{labels.values.name!r} stays the same on all of a firm's dates, so it seems to have been "
+        "set afterwards. No label was then known at an earlier date, and there is no test on later "
+        "dates. For one, give each row the label of its own time."
+    )
+    return pd.Series(dates.max(), dates.index)

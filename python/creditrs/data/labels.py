@@ -31,13 +31,24 @@ class FirmDates:
 
 @dataclass(frozen=True)
 class Labels:
-    """A target for every row. `now` is the row's own, if `values` lie `months` ahead."""
+    """A target for every row. `now` is the row's own, if `values` lie `months` ahead.
+
+    For distress, `fate` tells whether the row's firm ever fails, and `months_to_event` how soon a
+    row that is labelled distressed does.
+    """
 
     values: pd.Series
     now: pd.Series
     months: int = 0
     distressed: str | None = None
     notes: list[str] = field(default_factory=list)
+    fate: pd.Series | None = None
+    months_to_event: pd.Series | None = None
+
+    def of_rows(self, used: np.ndarray) -> Self:
+        """Keep the labels of the marked rows."""
+        series = {name: each for name, each in vars(self).items() if isinstance(each, pd.Series)}
+        return replace(self, **{name: each[used] for name, each in series.items()})  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,10 @@ class Target:
         """Return the target of a table to which a ratings file has added `column`."""
         return replace(self, column=column, horizon=None)
 
+    def default_column(self, frame: pd.DataFrame) -> str:
+        """Find the outcome of a target that names no column, or refuse."""
+        raise InputError("Name the column to predict, or pass a history of ratings.")
+
     def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
         """Find the firm and the date, if the labels cannot be read without them."""
         return None, None
@@ -94,7 +109,8 @@ class RatingTarget(Target):
 
     def join_options(self) -> dict[str, Any]:
         """Name the column of the ratings file, and how far ahead its rating is taken."""
-        return {"rating": self.column, "horizon": self.horizon, "scale": self.scale}
+        options = {"rating": self.column, "horizon": self.horizon, "scale": self.scale}
+        return options | {"outcome": self.column}
 
     def labels(
         self,

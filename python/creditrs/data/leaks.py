@@ -1,10 +1,13 @@
-"""Columns that restate the target.
+"""Columns that give the target away.
 
-A ratio takes many values and is never flagged, however well it predicts. What is flagged is
-another rating, or a column of few values that the target fixes or that fixes the target.
+A leak is another rating or a near copy of this one, a column of few values that goes one to one
+with the target, or a column that is filled for one class alone. A recognised ratio is never left
+out for predicting well.
 """
 
 import re
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,79 +20,223 @@ from creditrs.reading.numbers import as_numbers
 
 _RESTATES = "restates the target"
 _RATING = f"{_RESTATES}: another rating of the same firm"
+_FILLED = f"{_RESTATES}: it is filled for some of its values only"
+
+# Larger tables are judged on about this many rows, and on up to as many distressed ones again.
 _SAMPLE = 20_000
+# A column with more values than this is a measure, and no restatement of a few classes.
 _MAX_LEVELS = 40
+# The share of wrong guesses that one column must prevent to fix another, and to follow from it if
+# it has whole values. The second is lower, since a flag may be kept carelessly.
+_EXACT, _NEARLY_EXACT = 0.98, 0.9
+# Rank correlations with the rating. Other ratings reach the last two, and no ratio the first.
+_NEAR_COPY, _LIKE_A_RATING, _LIKE_A_WORDED_RATING = 0.95, 0.5, 0.6
+# A number that only changes the unit of the one which a threshold divides.
+_SAME_NUMBER = 0.9995
+# With fewer firms than these, chance alone makes any trait of a firm go with its rating.
+_FEW_FIRMS, _FIRMS_PER_VALUE = 10, 3
+# A column is filled for one class if the other's rate of filling is at most this share of its own.
+# A recognised ratio, such as a dividend yield, may well be rare among the distressed.
+_RARELY_FILLED, _RARELY_FILLED_RATIO = 0.1, 0.02
+# The filled rows must then be nearly all of that class, and the other must lack this many firms.
+_PURITY, _LACKING_FIRMS = 0.9, 6
+# The most of the other firms that a mark of fate may cover too: those that merged, or failed later.
+_OTHER_FATES = 0.25
+
 _RATING_HEADER = re.compile(
     r"\b(ratings?|rtg|grade|notch|ig|junk|speculative|high yield|sp(lt|st|sd)icrm|spsdrm)\b"
     r"|评级|등급"
 )
 
 
-def why_leak(values: pd.Series, target: pd.Series, n_firms: int) -> str | None:
-    """Say how a column gives the target away, if it does. The target is a rating or a flag."""
-    if len(target) > _SAMPLE:
-        # A fixed draw: a stride could fall in step with a panel's quarters.
-        rows = np.random.default_rng(0).integers(len(target), size=_SAMPLE)
-        values, target = values.iloc[rows], target.iloc[rows]
-    rated = isinstance(target.dtype, pd.CategoricalDtype)
-    classes = (target.cat.codes if rated else target).to_numpy(np.int64)
-    values, classes = values[classes >= 0], classes[classes >= 0]
-    if rated and _is_rating(values, classes, target.cat.categories):
+@dataclass(frozen=True)
+class Outcome:
+    """Something that inputs must not give away, at the rows on which they are judged.
+
+    `classes` are the target's codes at the positions `rows`, and `firms` number the firms there.
+    `grades` names the classes of a rating, and is None for distress.
+    """
+
+    rows: np.ndarray
+    classes: np.ndarray
+    firms: np.ndarray
+    n_firms: int
+    grades: pd.Index | None
+
+    @classmethod
+    def of(cls, target: pd.Series, firms: np.ndarray | None) -> Self:
+        """Take ratings as a categorical, or distress as flags."""
+        rated = isinstance(target.dtype, pd.CategoricalDtype)
+        classes = (target.cat.codes if rated else target).to_numpy(np.int64)
+        rows = np.flatnonzero(classes >= 0)
+        if len(rows) > _SAMPLE:
+            # A fixed draw: a stride could fall in step with a panel's quarters.
+            drawn = np.random.default_rng(0).permutation(rows)
+            events = drawn[:0] if rated else drawn[classes[drawn] == 1][:_SAMPLE]
+            rows = np.union1d(drawn[:_SAMPLE], events)
+        owners = rows if firms is None else firms[rows]
+        grades = target.cat.categories if rated else None
+        return cls(rows, classes[rows], owners, len(np.unique(owners)), grades)
+
+    def count_firms(self, marked: np.ndarray) -> int:
+        """Count the firms that have a marked row."""
+        return len(pd.unique(self.firms[marked]))
+
+
+def why_leak(values: pd.Series, outcome: Outcome, is_ratio: bool) -> str | None:
+    """Say how a column gives an outcome away, if it does. `is_ratio` tells a recognised ratio."""
+    values = values.iloc[outcome.rows]
+    is_ratio = is_ratio and values.dtype.kind in "fiu"
+    if outcome.grades is None:
+        if _filled_for_one_class(values, outcome, is_ratio):
+            return _FILLED
+        restates = not is_ratio and (_one_to_one(values, outcome) or _is_fate(values, outcome))
+        return _RESTATES if restates else None
+    if is_ratio:
+        return None
+    if _is_rating(values, outcome):
         return _RATING if values.nunique() > 2 else _RESTATES
     if is_group(values.name):
         return None
-
-    levels, distinct = pd.factorize(values)
-    known = levels >= 0
-    if not known.all() and _explained(classes, known.astype(np.int64), n_firms) >= 0.98:
-        return "restates the target: it is filled for some of its values only"
-    if len(distinct) > _MAX_LEVELS:
-        return None
-    numeric = values.dtype.kind in "fiub"
-    discrete = not numeric or is_whole(values)
-    # With its gaps as a value, then without them: a flag is often known for only some rows.
-    for level, of in ((levels + 1, classes), (levels[known], classes[known])):
-        follows = _explained(of, level, n_firms) >= (0.9 if discrete else 0.98)
-        fixes = (discrete or rated) and _explained(level, of, n_firms) >= 0.98
-        if follows or fixes:
-            return _RESTATES
-    if not rated:
-        return None
-    # Bands of the scale, such as investment grade, show even among few firms.
-    spans = pd.Series(classes[known]).groupby(levels[known]).agg(["min", "max"]).sort_values("min")
-    apart = spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]
-    if len(apart) and apart.all() and min(n_firms, known.sum()) >= max(10, 3 * len(spans)):
+    if _filled_for_some_grades(values, outcome):
+        return _FILLED
+    if _one_to_one(values, outcome) or _is_band(values, outcome):
         return _RESTATES
-    if numeric and 5 <= len(distinct) <= len(target.cat.categories) + 3:
-        close = _association(as_numbers(values), classes) >= (0.95 if discrete else 0.9999)
-        return _RATING if close else None
-    return None
+    return _RATING if _is_near_copy(values, outcome) else None
 
 
-def _is_rating(values: pd.Series, classes: np.ndarray, grades: pd.Index) -> bool:
-    """Tell ratings by their symbols or header. One for ESG, say, does not follow the target."""
-    header = words(values.name)
-    titled = bool(_RATING_HEADER.search(header)) and not is_group(header)
-    if values.dtype.kind in "fiub":
-        by_agency = agency_name(header) in AGENCIES and is_whole(values)
-        return (titled or by_agency) and _association(as_numbers(values), classes) >= 0.5
-    known = values.dropna()
-    if known.map(is_short_term).astype(bool).mean() > 0.5:
+def is_same_number(values: pd.Series, measure: pd.Series) -> bool:
+    """Tell a column that orders the rows just as the number does which a threshold divides."""
+    if values.dtype.kind not in "fiu" or measure.dtype.kind not in "fiu":
+        return False
+    step = len(values) // _SAMPLE + 1
+    numbers = as_numbers(measure.iloc[::step])
+    if len(pd.unique(numbers)) <= _FEW_FIRMS:
+        return False
+    return _association(as_numbers(values.iloc[::step]), numbers) >= _SAME_NUMBER
+
+
+def _filled_for_one_class(values: pd.Series, outcome: Outcome, is_ratio: bool) -> bool:
+    """Tell a column, such as a recovery rate, that exists only after one of the two outcomes."""
+    filled = values.notna().to_numpy()
+    if _only_in_one_class(filled, outcome, _RARELY_FILLED_RATIO if is_ratio else _RARELY_FILLED):
         return True
-    for scale in (None, grades):
-        parsed = parse_ratings(values, scale)
-        if parsed["rating"].count() > 4 * (parsed["status"] == "unreadable").sum():
-            notches = parsed["rating"].cat.codes.where(parsed["rating"].notna()).to_numpy(float)
-            return _association(notches, classes) >= 0.5 or (titled and "esg" not in header)
-    if titled and known.nunique() <= _MAX_LEVELS:
-        means = pd.Series(classes).groupby(pd.factorize(values)[0]).transform("mean")
-        return _association(means.to_numpy(), classes) >= 0.6
+    # Some files write 0 for a blank. But warning signs are often 0 too, so one exception clears it.
+    if is_ratio or values.dtype.kind not in "fiu" or values.nunique() <= _FEW_FIRMS:
+        return False
+    return _only_in_one_class(filled & (as_numbers(values) != 0), outcome, 0)
+
+
+def _only_in_one_class(marked: np.ndarray, outcome: Outcome, rate_elsewhere: float) -> bool:
+    distressed = outcome.classes == 1
+    if marked.all() or not marked.any() or distressed.all() or not distressed.any():
+        return False
+    for inside in (distressed, ~distressed):
+        rate, other_rate = marked[inside].mean(), marked[~inside].mean()
+        if other_rate > rate_elsewhere * rate or inside[marked].mean() < _PURITY:
+            continue
+        # How many of the other class's firms would be marked, if the class made no difference.
+        lacking = (rate - other_rate) * outcome.count_firms(~inside)
+        complete = rate >= _EXACT and not other_rate
+        needed = _FIRMS_PER_VALUE - 1 if complete else _LACKING_FIRMS
+        if min(lacking, outcome.count_firms(marked)) > needed:
+            return True
     return False
 
 
-def _association(values: np.ndarray, classes: np.ndarray) -> float:
+def _filled_for_some_grades(values: pd.Series, outcome: Outcome) -> bool:
+    filled = values.notna().to_numpy()
+    if filled.all() or min(map(outcome.count_firms, (filled, ~filled))) < _FIRMS_PER_VALUE:
+        return False
+    return _explained(outcome.classes, filled.astype(np.int64), outcome.n_firms) >= _NEARLY_EXACT
+
+
+def _one_to_one(values: pd.Series, outcome: Outcome) -> bool:
+    """Tell a column of few values that follows from the target, or that fixes it."""
+    levels, distinct = pd.factorize(values)
+    if len(distinct) > _MAX_LEVELS:
+        return False
+    discrete = values.dtype.kind not in "fiub" or is_whole(values)
+    known = levels >= 0
+    # With its gaps as a value, then without them: a flag is often known for only some rows.
+    for level, classes in ((levels + 1, outcome.classes), (levels[known], outcome.classes[known])):
+        if _explained(classes, level, outcome.n_firms) >= (_NEARLY_EXACT if discrete else _EXACT):
+            return True
+        if outcome.grades is None and not discrete:
+            continue
+        needed = _NEARLY_EXACT if outcome.grades is None else _EXACT
+        if _explained(level, classes, outcome.n_firms) >= needed:
+            return True
+    return False
+
+
+def _is_fate(values: pd.Series, outcome: Outcome) -> bool:
+    """Tell a mark that never changes within a firm, borne by every failed firm and few others."""
+    levels, distinct = pd.factorize(values, use_na_sentinel=False)
+    if len(distinct) > _MAX_LEVELS or 2 * outcome.n_firms > len(levels):
+        return False
+    rows = pd.DataFrame({"level": levels, "failed": outcome.classes == 1})
+    firms = rows.groupby(outcome.firms).agg({"level": ["min", "max"], "failed": "any"})
+    low, high, failed = (firms.iloc[:, j] for j in range(3))
+    marks = low[failed].unique()
+    if (low != high).any() or failed.sum() < _FEW_FIRMS * len(marks):
+        return False
+    return bool(low[~failed].isin(marks).mean() <= _OTHER_FATES)
+
+
+def _is_band(values: pd.Series, outcome: Outcome) -> bool:
+    """Tell bands of the scale, such as investment grade, which show even among few firms."""
+    levels, distinct = pd.factorize(values)
+    known = levels >= 0
+    if not 2 <= len(distinct) <= _MAX_LEVELS:
+        return False
+    by_level = pd.Series(outcome.classes[known]).groupby(levels[known])
+    spans = by_level.agg(["min", "max"]).sort_values("min")
+    apart = spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]
+    enough = min(outcome.n_firms, known.sum()) >= max(_FEW_FIRMS, _FIRMS_PER_VALUE * len(spans))
+    return bool(apart.all() and enough)
+
+
+def _is_near_copy(values: pd.Series, outcome: Outcome) -> bool:
+    """Tell a score, such as the mean of several agencies' notches, that ranks as the rating."""
+    if values.dtype.kind not in "fiu":
+        return False
+    numbers = as_numbers(values)
+    known = ~np.isnan(numbers)
+    numbers, classes = numbers[known], outcome.classes[known]
+    close = _association(numbers, classes)
+    if close < _LIKE_A_RATING or outcome.count_firms(known) < _FEW_FIRMS:
+        return False
+    # Ties lower a rank correlation, so it is compared with the highest that these values allow.
+    highest = _association(np.sort(numbers), np.sort(classes))
+    return len(np.unique(classes)) > 2 and close >= _NEAR_COPY * highest
+
+
+def _is_rating(values: pd.Series, outcome: Outcome) -> bool:
+    """Tell ratings by their symbols or header. One for ESG, say, does not follow the target."""
+    header, classes = words(values.name), outcome.classes
+    titled = bool(_RATING_HEADER.search(header)) and not is_group(header)
+    if values.dtype.kind in "fiub":
+        by_agency = agency_name(header) in AGENCIES and is_whole(values)
+        return (titled or by_agency) and _association(as_numbers(values), classes) >= _LIKE_A_RATING
+    known = values.dropna()
+    if known.map(is_short_term).astype(bool).mean() > 0.5:
+        return True
+    for scale in (None, outcome.grades):
+        parsed = parse_ratings(values, scale)
+        if parsed["rating"].count() > 4 * (parsed["status"] == "unreadable").sum():
+            notches = parsed["rating"].cat.codes.where(parsed["rating"].notna()).to_numpy(float)
+            follows = _association(notches, classes) >= _LIKE_A_RATING
+            return follows or (titled and "esg" not in header)
+    if titled and known.nunique() <= _MAX_LEVELS:
+        means = pd.Series(classes).groupby(pd.factorize(values)[0]).transform("mean")
+        return _association(means.to_numpy(), classes) >= _LIKE_A_WORDED_RATING
+    return False
+
+
+def _association(values: np.ndarray, others: np.ndarray) -> float:
     """Return the size of the rank correlation, or 0 if it is not defined."""
-    pairs = pd.DataFrame({"values": values, "classes": classes}).dropna()
+    pairs = pd.DataFrame({"values": values, "others": others})
     return float(np.nan_to_num(abs(pairs.corr("spearman").iloc[0, 1])))
 
 
@@ -97,8 +244,7 @@ def _explained(given: np.ndarray, guessed: np.ndarray, n_firms: int) -> float:
     """Return the share of wrong guesses of `guessed` that knowing `given` prevents.
 
     This is Goodman and Kruskal's lambda, without the values of `given` that occur once. It is 0
-    if there are too few firms or wrong guesses to tell: any trait of a firm that never changes
-    goes with its rating.
+    if there are too few firms or wrong guesses to tell.
     """
     if not len(given):
         return 0.0
@@ -106,6 +252,6 @@ def _explained(given: np.ndarray, guessed: np.ndarray, n_firms: int) -> float:
     np.add.at(table, (given, guessed), 1)
     table = table[table.sum(axis=1) > 1]
     errors = table.sum() - table.sum(axis=0).max(initial=0)
-    if errors < 3 or min(table.sum(), n_firms) < 3 * len(table):
+    if errors < _FIRMS_PER_VALUE or min(table.sum(), n_firms) < _FIRMS_PER_VALUE * len(table):
         return 0.0
     return float(1 - (table.sum() - table.max(axis=1).sum()) / errors)

@@ -1,8 +1,9 @@
-"""The target of a distress study: whether each row's firm fails."""
+"""The target of a distress study: whether each row's firm fails, and how soon."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,31 +12,54 @@ from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.history import moments, occurs
 from creditrs.data.labels import FirmDates, Labels, Target, look_ahead, month_end
-from creditrs.errors import InputError
+from creditrs.data.roles import SOURCE
+from creditrs.data.statuses import Statuses, as_values, read_statuses
+from creditrs.errors import InputError, setting
 from creditrs.reading.cells import holds_dates
-from creditrs.reading.codes import code, fold, map_distinct
-from creditrs.reading.dates import add_months, parse_dates
+from creditrs.reading.codes import map_distinct
+from creditrs.reading.dates import add_months, check_months, parse_dates
 from creditrs.reading.headers import first_of
 
 DISTRESS_HORIZON = 24
 # Special treatment, and the later stages of suspension and delisting.
 _ST_NAME = re.compile(r"(?:X[DR]|DR)?(?:[SGN]?\*S?ST|[SGN]?ST(?![A-Z])|PT(?![ -~])|退市)|.*退$")
-_TRUTH = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
 class DistressTarget(Target):
-    """Distress flags, names with ST marks, or dates of distress.
+    """Statuses or a number, names with ST marks, or dates of distress.
 
-    `distressed` is the value that means distress. For names and dates the horizon is 24 months by
-    default.
+    For names and dates the horizon is 24 months by default. With no `column`, the outcome is the
+    file that a row came from.
+
+    Attributes
+    ----------
+    distressed, healthy : optional
+        The value or values that mean each, or a threshold such as ``"<=0"``.
+    min_horizon : int or None
+        Rows whose firm fails within this many months are left out.
     """
 
     distressed: object = None
+    healthy: object = None
+    min_horizon: int | None = None
+
+    def default_column(self, frame: pd.DataFrame) -> str:
+        """Take the file of each row, if failed and healthy firms came in files of their own."""
+        if SOURCE not in frame:
+            raise InputError(
+                "Name the column that marks distress with `target`, or pass failed and healthy "
+                "firms in two files."
+            )
+        return SOURCE
+
+    def join_options(self) -> dict[str, Any]:
+        """Name the column, which may have one part for each year."""
+        return {"outcome": self.column}
 
     def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
         """Find the firm and the date by their names, for a target of names or dates."""
-        if self.distressed is not None or distress_kind(frame[column]) == "flags":
+        if self._kind(frame[column]) == "statuses":
             return None, None
         others = frame.columns.drop(column)
         return vendors.firm_column(others), first_of(others, ["date", *vendors.PERIOD_ENDS, "year"])
@@ -49,54 +73,69 @@ class DistressTarget(Target):
         day_first: bool | None,
     ) -> Labels:
         """Tell for each row whether the firm is distressed, or becomes so within the horizon."""
-        options = (self.distressed, self.horizon, day_first)
-        return distress_labels(frame[column], timeline, reasons, *options)
+        check_months(min_horizon=self.min_horizon)
+        values, horizon = frame[column], self.horizon
+        kind = self._kind(values)
+        if kind == "dates":
+            events = parse_dates(values, day_first)
+            labels = _from_dates(events, timeline, reasons, horizon or DISTRESS_HORIZON)
+        else:
+            if kind == "names":
+                statuses = _from_names(values)
+                # With one row a firm there is no later name: the sample was drawn up already.
+                if horizon is None and _follows_firms(timeline, reasons):
+                    horizon = DISTRESS_HORIZON
+            else:
+                statuses = read_statuses(values, self.distressed, self.healthy)
+            labels = _from_statuses(statuses, values, timeline, reasons, horizon)
+        if self.min_horizon:
+            return _without_early_events(labels, reasons, self.min_horizon)
+        return labels
+
+    def _kind(self, column: pd.Series) -> str:
+        """Tell ``"dates"`` of distress, ``"names"`` with ST marks, and other ``"statuses"``."""
+        if as_values(self.distressed) or as_values(self.healthy):
+            return "statuses"
+        distinct = column.dropna().drop_duplicates()
+        years = column.dtype.kind in "fi" and len(distinct) and distinct.between(1901, 2100).all()
+        if years or holds_dates(column):
+            return "dates"
+        return "names" if len(distinct) > 2 and any(map(_is_st, distinct)) else "statuses"
 
 
-def distress_kind(column: pd.Series) -> str:
-    """Tell whether a target holds ``"dates"`` of distress, ``"names"`` with ST, or ``"flags"``."""
-    distinct = column.dropna().drop_duplicates()
-    years = column.dtype.kind in "fi" and len(distinct) and distinct.between(1901, 2100).all()
-    if years or holds_dates(column):
-        return "dates"
-    return "names" if len(distinct) > 2 and any(map(_is_st, distinct)) else "flags"
+def _follows_firms(timeline: FirmDates, reasons: Exclusions) -> bool:
+    return timeline.firms is not None and timeline.firms.max() + 1 < reasons.used.sum()
 
 
-def distress_labels(
+def _from_names(names: pd.Series) -> Statuses:
+    note = f"A name in {names.name!r} that starts with ST or *ST means distress."
+    return Statuses(map_distinct(names, _is_st).isin([True]), names.notna(), "ST", note)
+
+
+def _is_st(name: object) -> bool:
+    return bool(_ST_NAME.match(unicodedata.normalize("NFKC", str(name)).upper().strip()))
+
+
+def _from_statuses(
+    statuses: Statuses,
     column: pd.Series,
     timeline: FirmDates,
     reasons: Exclusions,
-    distressed: object,
     horizon: int | None,
-    day_first: bool | None,
 ) -> Labels:
-    """Tell for each row whether the firm is distressed, or becomes so within `horizon` months."""
-    kind = "flags" if distressed is not None else distress_kind(column)
-    if kind == "dates":
-        months = horizon or DISTRESS_HORIZON
-        return _from_dates(parse_dates(column, day_first), timeline, reasons, months)
-    if distressed is not None and column.nunique() == 1:
-        # Only the distressed are marked.
-        column = column.astype(object).where(column.notna(), "(blank)")
-    reasons.add(column.isna(), "no label")
-    if kind == "names":
-        state, value = map_distinct(column, _is_st).isin([True]), "ST"
-        note = f"A name in {column.name!r} that starts with ST or *ST means distress."
-        # With one row a firm there is no later name: the sample was drawn up already.
-        followed = timeline.firms is not None and timeline.firms.max() + 1 < reasons.used.sum()
-        if horizon is None and followed:
-            horizon = DISTRESS_HORIZON
-    else:
-        state, value = _flags(column, distressed)
-        chosen = "the rarer value" if distressed is None else "as given"
-        note = f"{column.name} = {value} means distress ({chosen}; see `distressed`)."
+    """Take each row's own status, or look for distress in the firm's rows of the next months."""
+    reasons.add(~statuses.known & column.isna(), "no label")
+    reasons.add(~statuses.known, "the outcome is unknown")
+    state = statuses.distressed.rename(column.name)
+    fate = state if timeline.firms is None else state.groupby(timeline.firms).transform("any")
+    own = Labels(state, state, 0, statuses.value, [statuses.note], fate)
     if not horizon:
-        return Labels(state, state, 0, value, [note])
+        return own
 
     firms, dates = timeline.required("A horizon")
     used = reasons.used
     now, then, observed = look_ahead(firms, dates, used, horizon)
-    strikes = occurs(np.sort(now[used & state.to_numpy()]), now, then)
+    strikes, events = _next_events(firms, dates.where(used & state), now, then)
     reasons.add(state, "already in distress")
     # Near the end only the distressed would be known, which would inflate their share.
     end = month_end(dates[used]).max()
@@ -106,72 +145,74 @@ def distress_labels(
         raise InputError(
             f"No firm goes from healthy to distressed within {horizon} months in column "
             f"{column.name!r}. If each row already holds ratios from before the event, pass "
-            "`horizon=0`; otherwise use the names of the time, or the dates of the events."
+            f"{setting('horizon', 0)}; otherwise use the names of the time, or the dates of the "
+            "events."
         )
-    values = pd.Series(strikes, column.index, name=column.name)
-    return Labels(values, values, horizon, value, [note, _timing(horizon)])
+    # Whole months are compared, as in `look_ahead`.
+    months = _months_between(month_end(dates), month_end(events))
+    return _looking_ahead(own, strikes, months, horizon)
 
 
-def _from_dates(events: pd.Series, timeline: FirmDates, reasons: Exclusions, months: int) -> Labels:
+def _from_dates(
+    events: pd.Series, timeline: FirmDates, reasons: Exclusions, horizon: int
+) -> Labels:
+    """Label the rows from a column that holds the day on which a firm became distressed."""
     if timeline.dates is None:
         raise InputError(f"Column {events.name!r} dates the distress. Date the rows with `date`.")
     dates = timeline.dates
     firms = np.arange(len(dates)) if timeline.firms is None else timeline.firms
-    struck = np.sort(moments(firms, events)[events.notna()])
-    ahead = add_months(dates, months)
-    now, dawn = (
-        moments(firms, dates),
-        moments(firms, pd.Series(pd.Timestamp(1900, 1, 1), dates.index)),
-    )
-    reasons.add(occurs(struck, dawn, now), "already in distress")
+    first_event = events.groupby(firms).transform("min")
+    reasons.add(first_event <= dates, "already in distress")
+    ahead = add_months(dates, horizon)
     end = max(dates.max(), events.max() + pd.offsets.YearEnd(0))
-    reasons.add(ahead > end, f"the file ends within {months} months")
-    values = pd.Series(occurs(struck, now, moments(firms, ahead)), events.index, name=events.name)
+    reasons.add(ahead > end, f"the file ends within {horizon} months")
+    strikes = ((first_event > dates) & (first_event <= ahead)).to_numpy()
     note = f"{events.name!r} is the date of distress; a firm without one stays healthy."
-    return Labels(values, values, months, "dated", [note, _timing(months)])
+    state = (first_event <= dates).rename(events.name)
+    own = Labels(state, state, 0, "dated", [note], first_event.notna())
+    return _looking_ahead(own, strikes, _months_between(dates, first_event), horizon)
 
 
-def _timing(months: int) -> str:
-    return f"A row is distressed if its firm becomes so within {months} months (`horizon`)."
+def _next_events(
+    firms: np.ndarray, events: pd.Series, now: np.ndarray, then: np.ndarray
+) -> tuple[np.ndarray, pd.Series]:
+    """Tell whether each row's firm has an event in (now, then], and give the first one's date."""
+    rows = np.flatnonzero(events.notna())
+    at = moments(firms, events)[rows]
+    order = np.argsort(at)
+    strikes = occurs(at[order], now, then)
+    following = np.r_[rows[order], 0][np.searchsorted(at[order], now, "right")]
+    return strikes, events.iloc[following].set_axis(events.index).where(strikes)
 
 
-def _is_st(name: object) -> bool:
-    return bool(_ST_NAME.match(unicodedata.normalize("NFKC", str(name)).upper().strip()))
+def _months_between(starts: pd.Series, ends: pd.Series) -> pd.Series:
+    """Count the months from each start to its end, rounded up as `add_months` would have it."""
+    months = 12 * (ends.dt.year - starts.dt.year) + ends.dt.month - starts.dt.month
+    begun = (ends.dt.day > starts.dt.day) & ~starts.dt.is_month_end
+    return (months + begun).clip(lower=1).astype(float)
 
 
-def _flag(value: object) -> str:
-    text = fold(value)
-    return _TRUTH.get(text, text)
+def _looking_ahead(own: Labels, strikes: np.ndarray, months: pd.Series, horizon: int) -> Labels:
+    timing = f"A row is distressed if its firm becomes so within {horizon} months (`horizon`)."
+    return replace(
+        own,
+        values=pd.Series(strikes, own.values.index, name=own.values.name),
+        months=horizon,
+        notes=[*own.notes, timing],
+        months_to_event=months.where(strikes),
+    )
 
 
-def _flags(column: pd.Series, distressed: object) -> tuple[pd.Series, str]:
-    flags = map_distinct(column, _flag)
-    counts = flags.value_counts()
-    shown = {_flag(value): code(value) for value in column.dropna().unique()[::-1]}
-    listed = ", ".join(repr(shown[flag]) for flag in counts.index[:6])
-    if len(counts) < 2:
+def _without_early_events(labels: Labels, reasons: Exclusions, months: int) -> Labels:
+    """Leave out the rows whose event is so near that it is easy to foresee."""
+    if labels.months_to_event is None or months >= labels.months:
         raise InputError(
-            f"Column {column.name!r} holds only one class ({listed or 'no value'}). A model needs "
-            "both healthy and distressed firms: check the target column. If a blank means "
-            "healthy, name the value for distress with `distressed`."
+            f"`min_horizon` needs a longer horizon, such as {setting('horizon', months + 12)}."
         )
-    if distressed is not None:
-        flag = _flag(distressed)
-        if flag not in counts:
-            raise InputError(
-                f"Column {column.name!r} has no value {distressed!r}. "
-                f"Give `distressed` one of {listed}."
-            )
-    elif len(counts) > 2:
+    reasons.add(labels.months_to_event <= months, f"the firm fails within {months} months")
+    if not labels.values[reasons.used].any():
         raise InputError(
-            f"Column {column.name!r} has {len(counts)} values, such as {listed}, where two are "
-            "expected. Check the target column, or name the value for distress with `distressed`."
+            f"No firm fails more than {months} months after a row. Lower `min_horizon`."
         )
-    elif counts.iloc[0] == counts.iloc[1]:
-        raise InputError(
-            f"The values {listed} are equally common in column {column.name!r}, so neither is the "
-            "rarer. Name the one that means distress with `distressed`."
-        )
-    else:
-        flag = counts.idxmin()
-    return flags.isin([flag]), shown[flag]
+    note = f"Rows whose firm fails within the first {months} months are left out (`min_horizon`)."
+    return replace(labels, notes=[*labels.notes, note])

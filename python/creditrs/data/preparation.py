@@ -11,7 +11,9 @@ from creditrs.data import vendors
 from creditrs.data.join import RATING, Joined, join_ratings
 from creditrs.data.market import SECTOR_TOTAL, add_market_value, add_series
 from creditrs.data.sources import Sources, split_options
+from creditrs.data.wide import PERIOD_END, split_period, to_long, yearly_stems
 from creditrs.errors import InputError
+from creditrs.reading.cells import holds_dates
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, require
 from creditrs.reading.table import ReadOptions, Table
@@ -63,15 +65,16 @@ class Preparation:
     sector: str | None = None
     derivation: Any = None
 
-    def fit(self, sources: Sources, horizon: int | None = None) -> tuple[Table, Self]:
+    def fit(
+        self, sources: Sources, horizon: int | None = None, outcome: str | None = None
+    ) -> tuple[Table, Self]:
         """Prepare a study's files, and return the table with the steps that made it.
 
         With a ratings file, each row gets the rating in force `horizon` months after it became
-        public.
+        public. `outcome` names the column to predict.
         """
         sources = sources.renamed(self.rename, strict=True)
-        table = sources.table
-        steps = self._with_roles(table.frame)
+        table, steps = self._with_row_a_period(sources, outcome)
         if sources.ratings is None:
             self._refuse_unused(sources)
         table, series = steps._add_market(table, sources)
@@ -84,8 +87,8 @@ class Preparation:
 
     def join(self, sources: Sources, horizon: int) -> Joined:
         """Prepare files as `fit` does, and keep the rows that get no rating too."""
-        steps = self._with_roles(sources.table.frame)
-        return steps._join(steps._add_market(sources.table, sources)[0], sources, horizon)
+        table, steps = self._with_row_a_period(sources, None)
+        return steps._join(steps._add_market(table, sources)[0], sources, horizon)
 
     def apply(
         self,
@@ -117,6 +120,9 @@ class Preparation:
         sources = Sources.open(files, options, ratings=ratings, issues=issues, market=market)
         sources = sources.renamed(self.rename, strict=False)
         table = sources.table
+        undated = self.date == PERIOD_END and PERIOD_END not in table.frame
+        if undated and any(map(split_period, table.frame.columns)):
+            table, _ = to_long(table, self.firm)
         done = SECTOR_TOTAL in table.frame
         steps = replace(self, market_value=None, sector=None) if done else self
         table, _ = steps._add_market(table, sources)
@@ -136,6 +142,24 @@ class Preparation:
     def for_inputs(self, inputs: list[str]) -> Self:
         """Forget the market series that are no inputs, so that scoring does not ask for them."""
         return replace(self, series=tuple(name for name in self.series if name in inputs))
+
+    def _with_row_a_period(self, sources: Sources, outcome: str | None) -> tuple[Table, Self]:
+        """Reshape a table with one column a year, if its labels come by year too."""
+        table = sources.table
+        stems = yearly_stems(table.frame.columns)
+        if not stems or self.date is not None:
+            return table, self._with_roles(table.frame)
+        if sources.ratings is not None:
+            by_period = vendors.usual_date(table.frame) is None
+        elif outcome is not None and (named := first_of(table.frame.columns, [outcome])):
+            by_period = holds_dates(table.frame[named])
+        else:
+            by_period = first_of(stems, [outcome or ""]) is not None
+        steps = self._with_roles(table.frame)
+        if not by_period:
+            return table, steps
+        table, firm = to_long(table, steps.firm)
+        return table, replace(steps, firm=firm, date=PERIOD_END)
 
     def _with_roles(self, frame: pd.DataFrame) -> Self:
         """Spell the firm and the date as the table does."""
@@ -200,15 +224,18 @@ class Preparation:
         return _copy_column(table, column, self.rating_input)
 
 
-def load_table(files: Any, horizon: int | None = None, **options: Any) -> tuple[Table, Preparation]:
+def load_table(
+    files: Any, horizon: int | None = None, outcome: str | None = None, **options: Any
+) -> tuple[Table, Preparation]:
     """Read and join files, and return the table with the steps that made it.
 
     Each of `options` is a field of `ReadOptions`, a side file of `Sources`, or a field of
-    `Preparation`. `horizon` is that of the join to a ratings file.
+    `Preparation`. `horizon` is that of the join to a ratings file, and `outcome` names the
+    column to predict.
     """
     reading, side_files, settings = split_options(**options)
     sources = Sources.open(files, reading, **side_files)
-    return Preparation().amended(**settings).fit(sources, horizon)
+    return Preparation().amended(**settings).fit(sources, horizon, outcome)
 
 
 def _copy_column(table: Table, column: str, name: str | None) -> Table:

@@ -12,8 +12,16 @@ from creditrs.reading.codes import as_codes
 from creditrs.reading.headers import key, words
 from creditrs.reading.numbers import as_cells, as_numbers, read_numbers
 
+SOURCE = "source_file"
+"""The column that names each row's file, where several were stacked."""
 MAX_LEVELS = 60
+# A level that fewer firms share tells which firm a row is from, and nothing about other firms.
 _FEW_FIRMS = 3
+# The fewest firms that a study can hold out in turn.
+_ENOUGH_FIRMS = 10
+# Amounts are skewed, so the largest is many times the median. Codes are spread evenly.
+_SKEWED = 4
+_SAMPLE = 1000
 
 _GROUP = re.compile(
     r"sector|industr|countr|region|agency|\b(state|gicdesc|gics?|ggroup|gind|ffi|indcd|indnme"
@@ -45,16 +53,19 @@ _CALENDAR = re.compile(
 )
 
 
-def why_not_input(values: pd.Series, firms: np.ndarray | None) -> str | None:
-    """Say why a column is no input, whatever the target. `firms` numbers each row's firm."""
+def why_not_input(values: pd.Series, firms: np.ndarray | None, is_ratio: bool) -> str | None:
+    """Say why a column is no input, whatever the target.
+
+    `firms` numbers each row's firm, and `is_ratio` tells a recognised ratio or amount.
+    """
     name = values.name
-    head = values.iloc[:1000]
+    head = values.iloc[:_SAMPLE]
     if head.nunique() < 2 and (distinct := values.nunique()) < 2:
         return "constant" if distinct else "empty"
     if holds_dates(values) or values.dtype.kind == "m":
         return "a date"
     if values.dtype.kind in "fiub":
-        return _why_not_number(values, firms) if is_whole(values) else None
+        return _why_not_number(values, firms) if not is_ratio and is_whole(values) else None
     if _CALENDAR.fullmatch(key(name)):
         return "a date"
     if is_group(name):
@@ -78,6 +89,17 @@ def as_input(values: pd.Series) -> pd.Series:
     return as_codes(values) if is_string_dtype(values.dtype) else values
 
 
+def repeated_firm(frame: pd.DataFrame) -> str | None:
+    """Find a column that names the firm, if firms have several rows and are enough for a study."""
+    columns = list(frame.columns)
+    while (name := firm_column(columns)) is not None:
+        n_firms = frame[name].nunique()
+        if n_firms >= _ENOUGH_FIRMS:
+            return name if n_firms < 0.9 * frame[name].count() else None
+        columns.remove(name)
+    return None
+
+
 def is_group(name: object) -> bool:
     """Tell the header of a sector, country or agency."""
     return bool(_GROUP.search(words(name)))
@@ -96,7 +118,7 @@ def _mostly_numbers(values: pd.Series) -> bool:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return False
     known = values.dropna()
-    cells = as_cells(known.iloc[:: len(known) // 1000 + 1].drop_duplicates())
+    cells = as_cells(known.iloc[:: len(known) // _SAMPLE + 1].drop_duplicates())
     numbers, unread = read_numbers(cells, ".")
     texts = cells.to_pylist()
     coded = all(map(_WORD.fullmatch, texts)) and any(map(_CODED.search, texts))
@@ -104,32 +126,37 @@ def _mostly_numbers(values: pd.Series) -> bool:
 
 
 def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
+    """Tell codes, years and row numbers from whole amounts."""
     name = values.name
     if _GROUP_CODE.fullmatch(key(name)):
         return None
-    if _CODE.search(words(name)) or firm_column([name]):
+    # An LEI has letters, so numbers under that word are Romanian lei.
+    if _CODE.search(words(name).removesuffix(" lei")) or firm_column([name]):
         return "an identifier"
     if _CALENDAR.fullmatch(key(name)):
         return "a date"
     numbers = as_numbers(values)
     known = ~np.isnan(numbers)
     distinct = pd.unique(numbers[known])
-    low, high = distinct.min(), distinct.max()
-    dense = len(distinct) >= 20 and high - low < 1.2 * len(distinct)
     if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / 10:
         return "a row index"
-    if len(distinct) == len(values) and dense:
+    one_a_row = len(distinct) == len(values)
+    if one_a_row and len(distinct) >= 20 and np.ptp(distinct) < 1.2 * len(distinct):
         return "a row index"
-    # Amounts differ in magnitude and change with time. Codes do neither.
-    alike = len(distinct) >= 30 and low >= 1000 and high < 10 ** len(f"{low:.0f}")
+    if distinct.min() < 0 or distinct.max() > _SKEWED * np.median(distinct):
+        return None
     if firms is None or firms.max() + 1 > len(firms) / 2:
-        unique = len(distinct) == len(values)
-        return "an identifier" if unique and alike and low >= 10_000 else None
-    pairs = pd.DataFrame({"firm": firms[known], "value": numbers[known]}).drop_duplicates()
-    n_firms = pairs["firm"].nunique()
-    if len(pairs) <= 1.02 * n_firms and len(distinct) >= max(0.95 * n_firms, 10):
-        return "an identifier"
-    return None
+        # Without a history to go by, only a file's order tells codes from amounts.
+        ascending = one_a_row and len(distinct) >= _ENOUGH_FIRMS and values.is_monotonic_increasing
+        return "an identifier" if ascending and distinct.min() >= 1000 else None
+    return "an identifier" if _one_a_firm(numbers[known], firms[known]) else None
+
+
+def _one_a_firm(numbers: np.ndarray, firms: np.ndarray) -> bool:
+    """Tell numbers that go one to one with firms, but for a few slips. Amounts change with time."""
+    pairs = pd.DataFrame({"firm": firms, "value": numbers}).drop_duplicates()
+    n_firms, n_values = pairs["firm"].nunique(), pairs["value"].nunique()
+    return len(pairs) <= 1.02 * n_firms and n_values >= max(0.95 * n_firms, _ENOUGH_FIRMS)
 
 
 def _why_not_text(values: pd.Series, firms: np.ndarray | None) -> str | None:

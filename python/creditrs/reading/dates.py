@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from datetime import date, timedelta
 from numbers import Integral
 from typing import Any
@@ -12,6 +12,7 @@ import pandas as pd
 
 from creditrs.errors import InputError, setting
 from creditrs.reading.codes import as_series
+from creditrs.reading.headers import words
 from creditrs.reading.numbers import is_missing
 
 DTYPE = "datetime64[us]"
@@ -22,6 +23,8 @@ _MAX_OTHER_ORDER = 0.05
 # Two-digit years from here on are in the 1900s, as in POSIX.
 _CENTURY_PIVOT = 69
 _LONGEST_MONTHS = 600
+# Numbered periods count from the end of this year, and reach this many years on either side.
+_PERIOD_ZERO, _MOST_YEARS = 2000, 99
 # Years after this one are more likely the last days of a month, 28 to 31, in the wrong place.
 _LIKE_A_DAY = 2027
 
@@ -104,6 +107,35 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
             "month, or write dates as 2006-01-31."
         )
     return pd.Series(days.astype(DTYPE)[positions], series.index, name=series.name, copy=False)
+
+
+def parse_row_dates(values: pd.Series, day_first: bool | None = None) -> pd.Series:
+    """Read the column that dates a table's rows: as `parse_dates` does, or as numbered periods."""
+    if not are_numbered(values):
+        return parse_dates(values, day_first)
+    months = values.to_numpy(float, na_value=np.nan) * period_months(values.name)
+    following = np.datetime64(f"{_PERIOD_ZERO + 1}-01") + months.astype("timedelta64[M]")
+    ends = following.astype("datetime64[D]") - 1
+    return pd.Series(ends.astype(DTYPE), values.index, name=values.name)
+
+
+def are_numbered(values: pd.Series) -> bool:
+    """Tell periods such as 1 to 8 from dates."""
+    if values.dtype.kind not in "fiu" or not values.count():
+        return False
+    if max(-values.min(), values.max()) * period_months(values.name) > 12 * _MOST_YEARS:
+        return False
+    numbers = np.unique(values.dropna().to_numpy(float))
+    # Years such as 98, 99, 0 and 1 have a wide gap, and their order is not that of the numbers.
+    return bool((numbers == numbers.round()).all() and (np.diff(numbers) < _MOST_YEARS / 2).all())
+
+
+def period_months(header: Hashable) -> int:
+    """Return the length of a numbered period: a year, unless its header says otherwise."""
+    spelled = words(header)
+    if re.search(r"quart|\bqtr\b|trimest|季|분기", spelled):
+        return 3
+    return 1 if re.search(r"month|monat|\b(mois|mes)\b|月|월", spelled) else 12
 
 
 def check_months(**options: int | None) -> None:

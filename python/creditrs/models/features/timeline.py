@@ -8,7 +8,7 @@ import pandas as pd
 
 from creditrs.data.links import number_codes
 from creditrs.models.features.schema import require
-from creditrs.reading.dates import day_order, parse_dates
+from creditrs.reading.dates import day_order, parse_row_dates
 
 
 def firm_codes(frame: pd.DataFrame, firm: Any) -> np.ndarray:
@@ -26,7 +26,7 @@ def row_dates(frame: pd.DataFrame, date: Any, day_first: bool | None = None) -> 
     column = require(frame, [date])[date]
     if day_first is not None and day_order(column) is not None:
         day_first = None
-    return parse_dates(column, day_first).to_numpy("datetime64[D]")
+    return parse_row_dates(column, day_first).to_numpy("datetime64[D]")
 
 
 @dataclass(frozen=True)
