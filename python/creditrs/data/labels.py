@@ -48,7 +48,7 @@ class Labels:
     def of_rows(self, used: np.ndarray) -> Self:
         """Keep the labels of the marked rows."""
         series = {name: each for name, each in vars(self).items() if isinstance(each, pd.Series)}
-        return replace(self, **{name: each[used] for name, each in series.items()})  # type: ignore[arg-type]
+        return replace(self, **{name: each[used] for name, each in series.items()})
 
 
 @dataclass(frozen=True)

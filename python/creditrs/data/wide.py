@@ -72,9 +72,8 @@ def to_long(table: Table, firm: str | None) -> tuple[Table, str]:
             f"The table has one column a period, and also a column {clash[0]!r} without one. "
             "Put its period in its header, or give it another name with `rename`."
         )
-    firm = firm or vendors.firm_column(fixed.columns)
+    firm = firm or vendors.firm_column(fixed.columns) or _FIRM
     if firm not in fixed:
-        firm = firm or _FIRM
         fixed = fixed.assign(**{firm: frame.index})
 
     ends = sorted({end for by_period in series.values() for end in by_period})

@@ -26,7 +26,8 @@ from creditrs.reading.numbers import (
 )
 from creditrs.runtime import thread_count
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 # This many cells give a first idea of a column's type. Its other cells can still overturn it.
 _SAMPLE = 40

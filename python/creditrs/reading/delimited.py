@@ -197,7 +197,7 @@ def _parse_piece(piece: memoryview, dialect: _Dialect) -> tuple[pa.Table, dict[i
 def _parse_padded(text: bytes, dialect: _Dialect) -> tuple[pa.Table, dict[int, Row]]:
     """Do as `_parse` does with Python's slower reader, which can skip spaces before a cell."""
     rows = enumerate(_rows(_lines(text), dialect.delimiter))
-    tables, odd_rows = [], {}
+    tables, odd_rows = [], dict[int, Row]()
     while batch := list(islice(rows, _PADDED_BATCH_ROWS)):
         odd_rows |= {at: row for at, row in batch if len(row) != dialect.width}
         regular = (dialect.fit(row, at) for at, row in batch if len(row) == dialect.width)

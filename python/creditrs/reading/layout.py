@@ -139,7 +139,7 @@ def _with_row_above(upper: Row, names: Row) -> Row:
     repeated = {name for name in names if name and names.count(name) > 1}
     if not repeated or len({cell for cell in upper if is_period(cell)}) < 2:
         return names
-    periods = accumulate(upper, lambda earlier, cell: cell or earlier)
+    periods: Row = list(accumulate(upper, lambda earlier, cell: cell or earlier))
     return [
         f"{name} {period}" if name and is_period(period) else name
         for name, period in zip(names, periods, strict=True)
