@@ -7,12 +7,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 
 from creditrs import CurvatureForestClassifier, _core
 from creditrs.estimators.columns import encode_columns
-from creditrs.estimators.trees import from_boosting
-from creditrs.runtime import job
 from reference import forest as reference
 
 CATEGORICAL = [False, False, False, False, True]
@@ -180,16 +178,6 @@ def test_cart_is_as_accurate_as_scikit_learn():
     peer = RandomForestClassifier(60, random_state=0)
     scores = [model.fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) for model in (ours, peer)]
     assert scores[0] == pytest.approx(scores[1], abs=0.02)
-
-
-def test_a_converted_booster_gives_its_raw_score():
-    X, y = mixed_data(600, 2)
-    X = X.drop(columns="sector").to_numpy(copy=True)
-    y[np.isnan(X[:, 1])] = 1
-    booster = HistGradientBoostingClassifier(max_iter=15).fit(X, y)
-    X[::5, 0] = np.nan
-    scores = from_boosting(booster).predict(X, job(1))[:, 0]
-    np.testing.assert_allclose(scores, booster.decision_function(X), atol=1e-5)
 
 
 SAME_EVERYWHERE = """

@@ -7,12 +7,14 @@ from sklearn.metrics import roc_auc_score
 
 from creditrs import ChangeModel, InputError, rating_changes
 from creditrs.datasets import make_rating_panel
+from creditrs.models.change.base import fit_together
 from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
     NoChangeModel,
     SVMChangeModel,
 )
+from creditrs.models.change.signal_model import probabilities_together
 from creditrs.models.change.signals import GAPS, LEADING
 
 ROLES = ("firm", "date", "rating")
@@ -114,6 +116,15 @@ def test_only_the_firms_earlier_rows_count(model, panel):
 def test_training_order_does_not_matter(model, panel):
     refitted = clone(model).fit(panel.sample(frac=1, random_state=1))
     assert_array_equal(refitted.predict_proba(panel), model.predict_proba(panel))
+
+
+def test_sharing_work_changes_no_answer(model, panel):
+    team = [ForestChangeModel(*ROLES, random_state=0, n_estimators=2), clone(model)]
+    fit_together(team, panel)
+    rows, wanted = model.read_rows(panel), np.array([400, 7, 3])
+    expected = model.predict_proba(panel)[wanted]
+    assert_array_equal(probabilities_together(team, rows, wanted)[1], expected)
+    assert_array_equal(model.probabilities(rows, wanted), expected)
 
 
 def test_downgrades_are_ranked_better_than_by_migration_and_noise_is_not():

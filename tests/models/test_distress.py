@@ -1,5 +1,4 @@
 import multiprocessing
-import time
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,11 @@ from sklearn.model_selection import cross_val_score
 
 from creditrs import DistressModel, InputError
 from creditrs.datasets import make_distress_sample
-from creditrs.estimators.trees import Booster
+from creditrs.models.distress.base import fit_together
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
-from creditrs.models.distress.kernel import KernelDistressModel
-from creditrs.models.distress.training import Training, auc
+from creditrs.models.distress.kernel import KernelDistressModel, auc
+from creditrs.models.distress.rows import DistressRows
 from creditrs.runtime import thread_limit
-from creditrs.threads import map_threads
 
 SAMPLE = make_distress_sample(2300)
 TRAIN, TEST = SAMPLE[:300], SAMPLE[300:]
@@ -77,6 +75,12 @@ def test_training_order_and_threads_change_nothing(model):
     with thread_limit(1):
         again = clone(model).fit(shuffled, shuffled["distressed"])
     assert_array_equal(again.decision_function(TEST[:99]), model.decision_function(TEST[:99]))
+
+
+def test_fitting_together_changes_no_model(model):
+    team = [clone(MODELS["isomap-rvm"]).set_params(machine="svm"), clone(model)]
+    fit_together(team, TRAIN, TRAIN["distressed"])
+    assert_array_equal(team[1].decision_function(TEST[:99]), model.decision_function(TEST[:99]))
 
 
 def test_shuffled_labels_score_at_chance_and_claim_little():
@@ -151,10 +155,10 @@ def test_cross_validates():
 
 def test_inner_folds_keep_firms_whole_and_hold_both_classes():
     firms, labels = np.arange(60) // 3, np.isin(np.arange(60), [0, 4, 5, 59])
-    training = Training(None, np.zeros((60, 1)), labels, firms, seed=0)
-    folds = list(training.folds(5))
-    assert_array_equal(sum(test for _, test in folds), 1)
-    for train, test in folds:
+    training = DistressRows(None, np.zeros((60, 1)), labels, firms, np.zeros(1), seed=0)
+    folds = training.folds(5)
+    assert set(folds) == {0, 1, 2}
+    for train, test in ((folds != fold, folds == fold) for fold in range(3)):
         assert not set(firms[train]) & set(firms[test])
         assert set(labels[train]) == set(labels[test]) == {False, True}
     rows, offset = training.sample(20)
@@ -164,29 +168,9 @@ def test_inner_folds_keep_firms_whole_and_hold_both_classes():
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_fits_in_a_child_forked_after_openmp_ran():
-    from sklearn.ensemble import HistGradientBoostingClassifier
-
     HistGradientBoostingClassifier(max_iter=2).fit(TRAIN[["roa"]], TRAIN["distressed"])
     child = multiprocessing.get_context("fork").Process(target=fitted, args=(TRAIN,), daemon=True)
     child.start()
     child.join(60)
     child.kill()
     assert child.exitcode == 0
-
-
-def test_boosters_on_several_threads_bin_in_turn(monkeypatch):
-    inside, crowds = [], []
-    bin_data = HistGradientBoostingClassifier._bin_data
-
-    def watched(*arguments, **options):
-        inside.append(None)
-        time.sleep(0.01)
-        crowds.append(len(inside))
-        inside.pop()
-        return bin_data(*arguments, **options)
-
-    monkeypatch.setattr(HistGradientBoostingClassifier, "_bin_data", watched)
-    X = np.arange(60.0)[:, None]
-    with thread_limit(4):
-        map_threads(lambda _: Booster(max_iter=1).fit(X, X[:, 0] > 30), range(4))
-    assert crowds == [1] * 4

@@ -188,6 +188,10 @@ class CreditModel(BaseEstimator):
         self.preparation_ = None
         return Rows(values, firms, dates, frame.index)
 
+    def _copy_fitted(self, other: "CreditModel") -> None:
+        """Take over what a new model has learned so far, such as the inputs of the same table."""
+        vars(self).update({name: v for name, v in vars(other).items() if name.endswith("_")})
+
     def _probabilities(self, rows: Rows) -> np.ndarray:
         raise NotImplementedError
 

@@ -1,6 +1,7 @@
 """What the models of rating changes share."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -17,16 +18,24 @@ from creditrs.models.change.labels import (
     UPGRADE,
     rating_changes,
 )
-from creditrs.models.change.predictors import Odds
-from creditrs.models.change.signals import Signals
-from creditrs.models.components.sampling import shuffled_firms
 from creditrs.models.features.schema import MAX_LEVELS, as_frame, require
-from creditrs.models.ordered import OrderedModel, expected
+from creditrs.models.ordered import OrderedModel
 from creditrs.parameters import draw_seed
 from creditrs.reading.codes import as_series
-from creditrs.threads import map_threads, one_blas_thread
+from creditrs.threads import one_blas_thread
 
-MAX_ROWS = 100_000
+
+@dataclass(frozen=True)
+class ChangeRows:
+    """The training rows, and each one's change: a position in `CHANGES`, or -1 if unknown.
+
+    What one model works out from them, it leaves in `shared` for the others.
+    """
+
+    rows: Rows
+    changes: np.ndarray
+    seed: int
+    shared: dict[Any, Any] = field(default_factory=dict)
 
 
 class ChangeClassifier(OrderedModel):
@@ -80,6 +89,15 @@ class ChangeClassifier(OrderedModel):
             "downgrade", "none" or "upgrade" for each row, matched by position. By default they
             are read off the frame by `rating_changes`. A row without one serves only as history.
         """
+        fit_together([self], frame, changes)
+        return self
+
+    def score(self, frame: Any, changes: Any = None, sample_weight: Any = None) -> float:
+        """Return the share of known changes that are predicted rightly."""
+        actual = self._changes(frame, changes).cat.codes.to_numpy()
+        return self._accuracy(frame, actual, sample_weight)
+
+    def _read_training(self, frame: Any, changes: Any) -> ChangeRows:
         roles = [self.firm, self.date, self.rating]
         frame = require(as_frame(frame), roles)
         self.agency_ = agency_column(frame, roles) if self.agency == "auto" else self.agency
@@ -95,15 +113,9 @@ class ChangeClassifier(OrderedModel):
                 f"No rating is followed by one from the same agency {self.horizon} months later. "
                 "Use a longer history, or a shorter horizon."
             )
-        self._fit(rows, codes)
-        return self
+        return ChangeRows(rows, codes, draw_seed(self.random_state))
 
-    def score(self, frame: Any, changes: Any = None, sample_weight: Any = None) -> float:
-        """Return the share of known changes that are predicted rightly."""
-        actual = self._changes(frame, changes).cat.codes.to_numpy()
-        return self._accuracy(frame, actual, sample_weight)
-
-    def _fit(self, rows: Rows, changes: np.ndarray) -> None:
+    def _fit(self, training: ChangeRows) -> None:
         raise NotImplementedError
 
     def _changes(self, frame: Any, changes: Any) -> pd.Series:
@@ -126,9 +138,8 @@ class ChangeClassifier(OrderedModel):
     def _notches(self, rows: Rows) -> np.ndarray:
         return rows.values[:, self.inputs_.index(self.rating)]
 
-    def _possible(self, rows: Rows, probabilities: np.ndarray) -> np.ndarray:
+    def _possible(self, notches: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """Move what cannot happen at the two ends of the scale to no change."""
-        notches = self._notches(rows)
         worst = len(self.schema_.levels[self.inputs_.index(self.rating)] or ()) - 1
         for change, stuck in ((UPGRADE, notches == 0), (DOWNGRADE, notches == worst)):
             probabilities[stuck, NONE] += probabilities[stuck, change]
@@ -136,64 +147,11 @@ class ChangeClassifier(OrderedModel):
         return probabilities
 
 
-class SignalClassifier(ChangeClassifier):
-    """A change model that blends parts on `Signals`. Subclasses give `_learn`.
-
-    Attributes
-    ----------
-    parts_ : list
-        Each gives the probabilities of rows of signals, and splits their expected class.
-    shares_ : ndarray
-        The parts' weights.
-    """
-
-    @property
-    def uses_history(self) -> bool:
-        """Predictions always look at earlier rows."""
-        return True
-
-    def _fit(self, rows: Rows, changes: np.ndarray) -> None:
-        seed = draw_seed(self.random_state)
-        rows, places = shuffled_firms(rows, changes, seed, MAX_ROWS)
-        agency = self.inputs_.index(self.agency_) if self.agency_ in self.inputs_ else -1
-        known = changes[places] >= 0
-        with one_blas_thread():
-            self.signals_ = Signals.fit(self.schema_, rows, self.inputs_.index(self.rating), agency)
-            X, changes = self.signals_(rows)[known], changes[places][known]
-            if np.ptp(changes):
-                self.parts_, self.shares_ = self._learn(X, changes, rows.firms[known], seed)
-            else:
-                self.parts_, self.shares_ = [Odds.fit(X, changes, np.zeros(X.shape[1]))], np.ones(1)
-
-    def _learn(
-        self, X: np.ndarray, changes: np.ndarray, firms: np.ndarray, seed: int
-    ) -> tuple[list[Any], np.ndarray]:
-        raise NotImplementedError
-
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        probabilities = np.empty((len(rows), 3))
-
-        def fill(batch: np.ndarray) -> None:
-            X = self.signals_(rows.take(batch))
-            blend = zip(self.shares_, self.parts_, strict=True)
-            probabilities[batch] = sum(share * part(X) for share, part in blend)
-
-        map_threads(fill, rows.batches())
-        return self._possible(rows, probabilities)
-
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        base, result = np.empty(len(rows)), np.empty(rows.values.shape)
-
-        def fill(batch: np.ndarray) -> None:
-            X, terms = self.signals_.with_terms(rows.take(batch))
-            bases, parts = zip(*(part.attribute(X) for part in self.parts_), strict=True)
-            base[batch] = self.shares_ @ bases
-            blended = np.tensordot(self.shares_, parts, 1)
-            result[batch] = self.signals_.to_inputs(blended, terms, len(self.inputs_))
-
-        with one_blas_thread():
-            map_threads(fill, rows.batches())
-        # What the ends of the scale rule out is the rating's doing.
-        ruled_out = expected(self._probabilities(rows)) - base - result.sum(axis=1)
-        result[:, self.signals_.rating] += ruled_out
-        return base, result
+def fit_together(models: Sequence[ChangeClassifier], frame: Any, changes: Any = None) -> None:
+    """Fit models that have the same columns, horizon and seed, reading the panel only once."""
+    training = models[0]._read_training(frame, changes)
+    for model in models[1:]:
+        model._copy_fitted(models[0])
+    with one_blas_thread():
+        for model in models:
+            model._fit(training)

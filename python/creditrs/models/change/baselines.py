@@ -1,14 +1,20 @@
-"""The change models that `ChangeModel` is compared with. All take its parameters."""
+"""The change models that `ChangeModel` is compared with. None has signs."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from creditrs.models.base import Rows
-from creditrs.models.change.base import ChangeClassifier, SignalClassifier
+from creditrs.models.change.base import ChangeClassifier, ChangeRows
 from creditrs.models.change.labels import DOWNGRADE, NONE, UPGRADE
-from creditrs.models.change.predictors import ChangeForest, Odds, log_odds
+from creditrs.models.change.odds import Odds, log_odds
+from creditrs.models.change.signal_model import SignalClassifier, SignalRows
 from creditrs.models.components.expansions import KernelExpansion, Linear
+from creditrs.models.components.folds import deal_firms
+from creditrs.models.components.machines import expansion_of, fit_svm
+from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.ordered import expected
 from creditrs.threads import map_threads
 
@@ -17,12 +23,17 @@ _PRIOR_ROWS = 10
 _SVM_FOLDS = 3
 # A machine's time grows with the square of its rows; this many of each class are enough.
 _SVM_ROWS = 1000
+# gamma times the number of signals: half of the customary 1, which follows noise.
+_SVM_GAMMA = 0.5
+# The prior deviation of the slope from a machine's score to log-odds, which leaves it nearly free.
+_PLATT_DEVIATION = 3.0
 
 
 class MigrationModel(ChangeClassifier):
     """Predict each grade's rates of change in training: the migration matrix alone."""
 
-    def _fit(self, rows: Rows, changes: np.ndarray) -> None:
+    def _fit(self, training: ChangeRows) -> None:
+        rows, changes = training.rows, training.changes
         known = changes >= 0
         grades = self.schema_.levels[self.inputs_.index(self.rating)] or ()
         # The last row stays empty, for a missing rating.
@@ -33,7 +44,7 @@ class MigrationModel(ChangeClassifier):
 
     def _probabilities(self, rows: Rows) -> np.ndarray:
         notches = np.nan_to_num(self._notches(rows), nan=-1).astype(int)
-        return self._possible(rows, self.rates_[notches])
+        return self._possible(notches, self.rates_[notches])
 
     def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
         base, parts = expected(self.rates_[-1:]), np.zeros(rows.values.shape)
@@ -44,18 +55,15 @@ class MigrationModel(ChangeClassifier):
 class NoChangeModel(MigrationModel):
     """Predict with certainty that every rating stays."""
 
-    def _fit(self, rows: Rows, changes: np.ndarray) -> None:
-        super()._fit(rows, np.where(changes < 0, -1, NONE))
+    def _fit(self, training: ChangeRows) -> None:
+        super()._fit(replace(training, changes=np.where(training.changes < 0, -1, NONE)))
 
 
 class ForestChangeModel(SignalClassifier):
     """The published curvature forest, on the signals of `ChangeModel`."""
 
-    def _learn(
-        self, X: np.ndarray, changes: np.ndarray, firms: np.ndarray, seed: int
-    ) -> tuple[list[Any], np.ndarray]:
-        settings = {"n_estimators": self.n_estimators, "random_state": seed}
-        return [ChangeForest.fit(X, changes, firms, **settings)[0]], np.ones(1)
+    def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
+        return [rows.grow_forest(n_estimators=self.n_estimators)[0]], np.ones(1)
 
 
 class SVMChangeModel(SignalClassifier):
@@ -64,32 +72,27 @@ class SVMChangeModel(SignalClassifier):
     Each is the mean of three machines, whose held-out firms give its log-odds by Platt scaling.
     """
 
-    def _learn(
-        self, X: np.ndarray, changes: np.ndarray, firms: np.ndarray, seed: int
-    ) -> tuple[list[Any], np.ndarray]:
-        def fit(change: int) -> Linear | KernelExpansion:
-            return _machine(X, changes, change, firms % _SVM_FOLDS, np.random.default_rng(seed))
-
-        return [Odds(*map_threads(fit, [DOWNGRADE, UPGRADE]))], np.ones(1)
+    def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
+        return [Odds(*map_threads(partial(_svm_log_odds, rows), [DOWNGRADE, UPGRADE]))], np.ones(1)
 
 
-def _machine(
-    X: np.ndarray, changes: np.ndarray, change: int, folds: np.ndarray, rng: np.random.Generator
-) -> Linear | KernelExpansion:
-    from sklearn.svm import SVC
-
-    gamma, scores = 0.5 / X.shape[1], np.zeros((len(X), 1))
+def _svm_log_odds(rows: SignalRows, change: int) -> Linear | KernelExpansion:
+    """Fit the log-odds of `change` against none: constant, if too few firms have either."""
+    X, changes, folds = rows.X, rows.changes, deal_firms(rows.firms, _SVM_FOLDS)
+    rng = np.random.default_rng(rows.seed)
     sides = [rng.permutation(np.flatnonzero(changes == c))[:_SVM_ROWS] for c in (NONE, change)]
     if min(len(np.unique(folds[side])) for side in sides) < 2:
-        return log_odds(X, changes, change, np.zeros(X.shape[1]))
-    rows, weights, bias = np.concatenate(sides), np.zeros(len(X)), 0.0
+        return log_odds(X, changes, change, SlopePrior(0.0))
+
+    drawn, gamma = np.concatenate(sides), _SVM_GAMMA / X.shape[1]
+    scores, weights, bias = np.zeros(len(X)), np.zeros(len(X)), 0.0
     for fold in range(_SVM_FOLDS):
-        train = rows[folds[rows] != fold]
-        svc = SVC(gamma=gamma, class_weight="balanced").fit(X[train], changes[train] == change)
-        machine = KernelExpansion.from_svc(svc)
-        scores[folds == fold, 0] = machine(X[folds == fold])
-        weights[train[svc.support_]] += machine.weights / _SVM_FOLDS
-        bias += float(machine.bias) / _SVM_FOLDS
-    platt, used = log_odds(scores, changes, change, np.full(1, 3.0)), weights != 0
+        train = drawn[folds[drawn] != fold]
+        test = (folds == fold) & np.isin(changes, [NONE, change])
+        fold_weights, fold_bias = fit_svm(X[train], changes[train] == change, gamma)
+        scores[test] = expansion_of(X[train], fold_weights, fold_bias, gamma)(X[test])
+        weights[train] += fold_weights / _SVM_FOLDS
+        bias += fold_bias / _SVM_FOLDS
+    platt = log_odds(scores[:, None], changes, change, SlopePrior(_PLATT_DEVIATION))
     slope = float(platt.weights[0])
-    return KernelExpansion(X[used], slope * weights[used], slope * bias + platt.bias, gamma)
+    return expansion_of(X, slope * weights, slope * bias + float(platt.bias), gamma)

@@ -1,24 +1,29 @@
 """The recommended model of rating changes."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
-from creditrs.models.change.base import SignalClassifier
-from creditrs.models.change.predictors import ChangeForest, Odds
+from creditrs.models.change.odds import Odds
+from creditrs.models.change.signal_model import SignalClassifier, SignalRows
 from creditrs.models.change.signals import LEADING
-from creditrs.threads import map_threads
+from creditrs.models.components.blend import weigh
+from creditrs.models.components.folds import deal_firms, held_out
+from creditrs.models.components.ordered_logit import SlopePrior
 
-_FOLDS = 4
-_VALIDATION_ROWS = 20_000
-# The prior deviation of a leading signal's slope, and of all the other slopes together.
-_PRIORS = [(0.06, 0.15), (0.3, 0.1), (0.2, 0.5)]
-_FOREST_SHARES = np.linspace(0.1, 0.9, 5)
-# With few changes to go by, the regression is the safer part.
-_FOREST_PRIOR = np.array([8, 4, 2, 1, 0.5])
+# The blend is chosen on folds of this many rows, which settle its three numbers.
+_FOLDS, _VALIDATION_ROWS = 4, 20_000
+# Options for the prior deviation of a leading signal's slope, and of all other slopes together.
+_DEVIATIONS = [(0.06, 0.15), (0.3, 0.1), (0.2, 0.5)]
+# Options for the forest's share, with their prior odds. With few changes to go by, the regression
+# is the safer part.
+_FOREST_SHARES = {0.1: 8, 0.3: 4, 0.5: 2, 0.7: 1, 0.9: 0.5}
 # Neighbouring rows of a firm share most of their horizon, so several count as one observation.
 _ROWS_PER_OBSERVATION = 6
+# Changes are rare and noisy. So the forest tries many signals at a node, to find the few strong
+# ones, and its leaves hold enough rows, and a large enough share of them, to estimate a rate.
+_SIGNAL_SHARE, _LEAF_ROWS, _LEAF_SHARE = 0.3, 8, 0.001
 
 
 class ChangeModel(SignalClassifier):
@@ -64,46 +69,47 @@ class ChangeModel(SignalClassifier):
     3
     """
 
-    def _learn(
-        self, X: np.ndarray, changes: np.ndarray, firms: np.ndarray, seed: int
-    ) -> tuple[list[Any], np.ndarray]:
-        forest, by_forest = ChangeForest.fit(
-            X,
-            changes,
-            firms,
+    def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
+        forest, by_forest = rows.grow_forest(
             n_estimators=self.n_estimators,
             split="curvature",
             alpha=1,
-            max_features=0.3,
-            min_samples_leaf=max(8, len(X) // 1000),
-            random_state=seed,
+            max_features=_SIGNAL_SHARE,
+            min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
         )
-        few = slice(_VALIDATION_ROWS)
-        by_regression = _held_out(X[few], changes[few], firms[few])
-        actual = np.eye(3, dtype=bool)[changes[few]]
-        shares = _FOREST_SHARES[:, None, None]
-        chances = (1 - shares) * by_regression[:, actual] + shares * by_forest[few][actual]
-        evidence = np.nansum(np.log(chances), axis=2) / _ROWS_PER_OBSERVATION
-        belief = softmax(evidence + np.log(_FOREST_PRIOR)[:, None])
-        share, of_priors = belief.sum(axis=1) @ _FOREST_SHARES, belief.sum(axis=0)
-        prior = np.exp(of_priors @ np.log(_PRIORS))
-        return [_regression(X, changes, *prior), forest], np.array([1 - share, share])
+        share, leading, others = _choose_blend(rows, by_forest)
+        regression = Odds.fit(rows.X, rows.changes, _prior(rows, leading, others))
+        return [regression, forest], np.array([1 - share, share])
 
 
-def _regression(X: np.ndarray, changes: np.ndarray, leading: float, others: float) -> Odds:
-    rest = X.shape[1] - LEADING
-    scales = np.r_[np.full(LEADING, leading), np.full(rest, others / max(1, rest) ** 0.5)]
-    return Odds.fit(X, changes, scales)
+def _prior(rows: SignalRows, leading: float, others: float) -> SlopePrior:
+    rest = rows.X.shape[1] - LEADING
+    deviations = np.r_[np.full(LEADING, leading), np.full(rest, others / max(1, rest) ** 0.5)]
+    return SlopePrior(deviations)
 
 
-def _held_out(X: np.ndarray, changes: np.ndarray, firms: np.ndarray) -> np.ndarray:
-    """Return priors x rows x changes, each row predicted without its firm."""
-    probabilities = np.empty((len(_PRIORS), len(X), 3))
+def _choose_blend(rows: SignalRows, by_forest: np.ndarray) -> tuple[float, float, float]:
+    """Weigh the options on held-out firms: return the forest's share, and the two deviations."""
+    few = slice(_VALIDATION_ROWS)
+    X, changes, folds = rows.X[few], rows.changes[few], deal_firms(rows.firms[few], _FOLDS)
 
-    def fill(fold: int) -> None:
-        test = firms % _FOLDS == fold
-        for held, prior in zip(probabilities, _PRIORS, strict=True):
-            held[test] = _regression(X[~test], changes[~test], *prior)(X[test])
+    def of_actual(probabilities: np.ndarray) -> np.ndarray:
+        """Give the chance of what happened. With one firm, nothing is held out to tell."""
+        return probabilities[np.arange(len(changes)), changes] if folds.any() else np.ones(1)
 
-    map_threads(fill, range(_FOLDS))
-    return probabilities
+    def by_regression(deviations: tuple[float, float]) -> np.ndarray:
+        prior = _prior(rows, *deviations)
+        return held_out(
+            folds, lambda train, test: Odds.fit(X[train], changes[train], prior)(X[test])
+        )
+
+    forest = of_actual(by_forest[few])
+    regressions = {option: of_actual(by_regression(option)) for option in _DEVIATIONS}
+    options, evidence, odds = [], [], []
+    for share, deviations in product(_FOREST_SHARES, _DEVIATIONS):
+        chances = share * forest + (1 - share) * regressions[deviations]
+        options.append([share, *np.log(deviations)])
+        evidence.append(np.nansum(np.log(chances)) / _ROWS_PER_OBSERVATION)
+        odds.append(_FOREST_SHARES[share])
+    share, leading, others = weigh(options, evidence, odds)
+    return share, np.exp(leading), np.exp(others)

@@ -24,11 +24,6 @@ class Linear:
     bias: np.ndarray | float
 
     @classmethod
-    def from_logistic(cls, model: Any) -> Self:
-        """Copy the log-odds of a fitted two-class linear model."""
-        return cls(np.array(model.coef_[0], float), float(model.intercept_[0]))
-
-    @classmethod
     def from_pca(cls, pca: Any) -> Self:
         """Copy the projection of a fitted, unwhitened PCA."""
         weights = np.array(pca.components_.T, float)
@@ -52,12 +47,6 @@ class KernelExpansion:
     weights: np.ndarray
     bias: np.ndarray | float
     gamma: float
-
-    @classmethod
-    def from_svc(cls, svc: Any) -> Self:
-        """Copy the decision function of a fitted two-class RBF SVC with a numeric `gamma`."""
-        vectors, weights = np.array(svc.support_vectors_, float), np.array(svc.dual_coef_[0])
-        return cls(vectors, weights, float(svc.intercept_[0]), float(svc.gamma))
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Score each row."""

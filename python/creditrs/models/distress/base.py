@@ -1,8 +1,9 @@
 """What the distress models share: the target, calibration, the base rate and the cut-off."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,28 +12,11 @@ from sklearn.base import ClassifierMixin
 
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, EffectWording, Rows
-from creditrs.models.distress.training import Training
+from creditrs.models.distress.blend import Blend
+from creditrs.models.distress.rows import DistressRows
+from creditrs.models.features.schema import as_frame
 from creditrs.parameters import draw_seed
 from creditrs.threads import one_blas_thread
-
-
-class Part(Protocol):
-    """A fitted scoring function of the values that `Schema.values` gives."""
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Score each row, higher for distress."""
-
-    def attribute(self, values: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return a base, and rows x inputs that add up to the score less the base."""
-
-
-@dataclass(frozen=True)
-class Blend:
-    """Log-odds of distress at the training rows' base rate: a weighted sum of named parts."""
-
-    parts: dict[str, Part]
-    weights: dict[str, float]
-    bias: float
 
 
 class DistressClassifier(ClassifierMixin, CreditModel):
@@ -68,9 +52,8 @@ class DistressClassifier(ClassifierMixin, CreditModel):
 
     def fit(self, frame: Any, distressed: Any) -> Self:
         """Learn from a frame, and a value for each of its rows that is true for distress."""
-        training = self._training(frame, distressed)
-        with one_blas_thread():
-            return self._keep(self._fit_blend(training), training)
+        fit_together([self], frame, distressed)
+        return self
 
     @property
     def outcomes(self) -> np.ndarray:
@@ -82,6 +65,11 @@ class DistressClassifier(ClassifierMixin, CreditModel):
         """Effects are told in log-odds."""
         odds = "the log-odds of distress by {:.2f}"
         return EffectWording(f"lowers {odds}", f"raises {odds}")
+
+    @property
+    def tipping_point(self) -> float:
+        """The chance of staying healthy below which a firm is called distressed."""
+        return 1 - self.cutoff_
 
     def decision_function(self, frame: Any) -> np.ndarray:
         """Return each row's score: the log-odds of distress."""
@@ -105,41 +93,52 @@ class DistressClassifier(ClassifierMixin, CreditModel):
         return (probabilities[:, 1] > self.cutoff_).astype(np.intp)
 
     def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        base, shares = self.blend_.bias + self.shift_, np.zeros(rows.values.shape)
-        for name, part in self.blend_.parts.items() if len(rows) else ():
-            part_base, part_shares = part.attribute(rows.values)
-            base += self.blend_.weights[name] * part_base
-            shares += self.blend_.weights[name] * part_shares
-        return base, shares
-
-    def _fit_blend(self, training: Training) -> Blend:
-        raise NotImplementedError
-
-    def _training(self, frame: Any, distressed: Any) -> Training:
-        check_decision(self.base_rate, self.cost_ratio)
-        labels = _labels(distressed)
-        rows = self._fit_rows(frame, labels)
-        seed = draw_seed(self.random_state)
-        firms = None if self.firm is None else rows.firms
-        return Training.of(self.schema_, rows.values, labels.to_numpy(), firms, seed)
-
-    def _keep(self, blend: Blend, training: Training) -> Self:
-        seen = float(training.distressed.mean())
-        rate = seen if self.base_rate is None else float(self.base_rate)
-        self.classes_ = np.array([False, True])
-        self.blend_ = blend
-        self.shift_ = float(logit(rate) - logit(seen))
-        self.cutoff_ = rate if self.cost_ratio == "balanced" else 1 / (1 + float(self.cost_ratio))
-        return self
+        base, shares = self.blend_.attribute(rows.values)
+        return base + self.shift_, shares
 
     def _scores(self, rows: Rows) -> np.ndarray:
-        scores = np.full(len(rows), self.blend_.bias + self.shift_)
-        for name, part in self.blend_.parts.items() if len(rows) else ():
-            scores += self.blend_.weights[name] * part(rows.values)
-        return scores
+        return self.blend_(rows.values) + self.shift_
+
+    def _fit_blend(self, rows: DistressRows) -> Blend:
+        raise NotImplementedError
+
+    def _read_training(self, frame: Any, distressed: Any) -> DistressRows:
+        labels = _labels(distressed)
+        rows = self._fit_rows(frame, labels)
+        firms = None if self.firm is None else rows.firms
+        seed = draw_seed(self.random_state)
+        return DistressRows.of(self.schema_, rows.values, labels.to_numpy(), firms, seed)
+
+    def _learn(self, rows: DistressRows) -> None:
+        seen = float(rows.distressed.mean())
+        rate = seen if self.base_rate is None else float(self.base_rate)
+        self.classes_ = np.array([False, True])
+        self.blend_ = self._fit_blend(rows)
+        self.shift_ = float(logit(rate) - logit(seen))
+        self.cutoff_ = rate if self.cost_ratio == "balanced" else 1 / (1 + float(self.cost_ratio))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "blend_")
+
+
+def fit_together(
+    models: Sequence[DistressClassifier], frame: Any, distressed: Any, unlabelled: Any = None
+) -> None:
+    """Fit models that have one `firm`, `date` and seed, reading and embedding the rows only once.
+
+    The models that are `as_published` scale and embed a frame of `unlabelled` rows with the others.
+    """
+    for model in models:
+        check_decision(model.base_rate, model.cost_ratio)
+    first = models[0]
+    rows = first._read_training(frame, distressed)
+    if unlabelled is not None:
+        rows = replace(rows, unlabelled=first.schema_.values(as_frame(unlabelled)))
+    for model in models[1:]:
+        model._copy_fitted(first)
+    with one_blas_thread():
+        for model in models:
+            model._learn(rows)
 
 
 def check_decision(base_rate: Any, cost_ratio: Any) -> None:

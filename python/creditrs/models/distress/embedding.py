@@ -5,19 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
-from sklearn.linear_model import ridge_regression
 
 from creditrs.estimators.isomap import Isomap
 from creditrs.models.components.expansions import Linear
-from creditrs.models.distress.training import Training
-from creditrs.models.features.schema import RankEncoder
+from creditrs.models.distress.rows import DistressRows
+from creditrs.models.features.levels import by_input
+from creditrs.models.features.schema import RankEncoder, Schema
 
+# The share of the variance that the principal components keep, as published.
 PCA_VARIANCE = 0.85
 # Two firms in different sectors are then about as far apart as they are in one ranked ratio.
 _LEVEL_SCALE = 0.3
+# A missing figure is as far from a known one as the median is from an extreme.
 _GAP_SCALE = 0.5
-_RIDGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class RangeScaler:
 
 
 @dataclass(frozen=True)
-class Encoder:
+class InputScaler:
     """Scaled numbers, a column for each level of a text, and a flag for the inputs in `gappy`."""
 
     ranks: RankEncoder
@@ -53,9 +53,14 @@ class Encoder:
         flags = _GAP_SCALE * np.isnan(values[:, self.gappy])
         return np.ascontiguousarray(np.hstack([self.ranks.transform(values) * scales, flags]))
 
+    @property
+    def sources(self) -> np.ndarray:
+        """For each encoded column, the position of the input that it comes from."""
+        return np.r_[self.ranks.sources, self.gappy].astype(np.intp)
+
     def by_input(self, shares: np.ndarray) -> np.ndarray:
         """Add up the shares of the columns that come from one input."""
-        return shares @ np.eye(len(self.ranks.schema.names))[np.r_[self.ranks.sources, self.gappy]]
+        return by_input(shares, self.sources, len(self.ranks.schema.names))
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class Embedding:
         The training rows' mean squared distance from their centre.
     """
 
-    encode: Encoder
+    encode: InputScaler
     reducer: Isomap | Linear | None
     reference: np.ndarray
     slopes: np.ndarray | None
@@ -81,23 +86,21 @@ class Embedding:
     @classmethod
     def fit(
         cls,
-        training: Training,
+        schema: Schema,
+        values: np.ndarray,
         reduction: str | None = None,
         scaling: str = "rank",
         n_neighbors: int = 7,
-        unlabelled: np.ndarray | None = None,
     ) -> Self:
-        """Learn the scaling and the reduction, from the training rows and any `unlabelled` ones."""
-        schema, values = training.schema, training.values
-        if unlabelled is not None:
-            values = np.vstack([values, unlabelled])
+        """Learn the scaling ("rank" or "range") and the reduction ("isomap", "pca" or None)."""
         if scaling == "rank":
             ranks = RankEncoder.fit(schema, values)
         else:
             scaler: Any = RangeScaler.fit(values[:, schema.numeric])
             ranks = RankEncoder(schema, scaler)
         # That a figure is missing is often telling, but flags would tear a manifold apart.
-        encode = Encoder(ranks, np.flatnonzero(np.isnan(values).any(axis=0) & (reduction is None)))
+        gappy = np.flatnonzero(np.isnan(values).any(axis=0) & (reduction is None))
+        encode = InputScaler(ranks, gappy)
         points = encoded = encode(values)
         reference = encoded.mean(axis=0)
         reducer: Isomap | Linear | None = None
@@ -105,13 +108,9 @@ class Embedding:
         if reduction == "isomap":
             reducer = Isomap(n_neighbors).fit_silently(encoded)
             points = reducer.embedding_
-            # A strong ridge: without it, correlated ratios get large slopes of opposite signs.
-            centred = encoded - reference
-            slopes = ridge_regression(
-                centred, points, alpha=len(encoded) * _RIDGE * (encoded.var(axis=0).mean() or 1)
-            ).T.reshape(len(reference), -1)
+            slopes = _linear_fit(encoded - reference, points)
         elif reduction == "pca" and np.ptp(encoded, axis=0).any():
-            reducer = Linear.from_pca(PCA(PCA_VARIANCE, svd_solver="covariance_eigh").fit(encoded))
+            reducer = _principal_components(encoded)
             points, slopes = reducer(encoded), reducer.weights
         spread = float(points.var(axis=0).sum()) or 1.0
         return cls(encode, reducer, reference, slopes, spread)
@@ -125,3 +124,36 @@ class Embedding:
         if isinstance(self.reducer, Isomap):
             return np.asarray(self.reducer.transform(encoded))
         return encoded if self.reducer is None else self.reducer(encoded)
+
+
+def embed(
+    rows: DistressRows, reduction: str | None = None, scaling: str = "rank", n_neighbors: int = 7
+) -> tuple[Embedding, np.ndarray]:
+    """Return an embedding of the rows and their coordinates in it, which are worked out once.
+
+    Only the published range scaling also learns from the rows' `unlabelled` ones.
+    """
+    settings = (reduction, scaling, n_neighbors)
+    if settings not in rows.embeddings:
+        values = rows.values
+        if scaling == "range" and rows.unlabelled is not None:
+            values = np.vstack([values, rows.unlabelled])
+        embedding = Embedding.fit(rows.schema, values, *settings)
+        rows.embeddings[settings] = embedding, embedding(rows.values)
+    return rows.embeddings[settings]
+
+
+def _principal_components(encoded: np.ndarray) -> Linear:
+    from sklearn.decomposition import PCA  # Slow to import, and not needed to predict.
+
+    return Linear.from_pca(PCA(PCA_VARIANCE, svd_solver="covariance_eigh").fit(encoded))
+
+
+def _linear_fit(centred: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Regress the coordinates on the columns, with a ridge as large as a column's variance.
+
+    Without so strong a ridge, correlated ratios get large slopes of opposite signs.
+    """
+    gram = centred.T @ centred
+    ridge = gram.diagonal().mean() or 1.0
+    return np.linalg.solve(gram + ridge * np.eye(len(gram)), centred.T @ points)

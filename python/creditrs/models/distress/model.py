@@ -1,33 +1,60 @@
 """The recommended distress model: a blend whose weights are learned on held-out training firms."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.special import log_expit, softmax
+from scipy.special import log_expit
 
-from creditrs.models.distress.base import Blend, DistressClassifier, Part
-from creditrs.models.distress.baselines import LinearPart
-from creditrs.models.distress.embedding import Embedding
-from creditrs.models.distress.kernel import KernelPart, Machines
-from creditrs.models.distress.training import Training, calibrate
+from creditrs.models.components.blend import weigh
+from creditrs.models.components.ordered_logit import SlopePrior
+from creditrs.models.distress.base import DistressClassifier
+from creditrs.models.distress.blend import Blend, Part, calibrate, fit_weights
+from creditrs.models.distress.embedding import Embedding, embed
+from creditrs.models.distress.linear import LinearPart
+from creditrs.models.distress.machines import KernelPart, Machines
+from creditrs.models.distress.rows import DistressRows
 from creditrs.models.distress.trees import BoostedPart, ForestPart, TreeInputs
 
-# Guesses at the parts' weights, each with its prior chance: a mix, the smooth parts, or the trees.
-GUESSES = [
-    (0.7, {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1}),
-    (0.15, {"logistic": 1.0, "svm": 0.3}),
-    (0.15, {"boosting": 0.6, "forest": 0.5}),
+# Guesses at the parts' weights: a mix, the smooth parts, and the trees. Each has a prior chance.
+_GUESSES = [
+    {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1},
+    {"logistic": 1.0, "svm": 0.3},
+    {"boosting": 0.6, "forest": 0.5},
 ]
+_CHANCES = [0.7, 0.15, 0.15]
 # The prior precision of a weight around a guess. A few dozen events cannot move it far.
-STIFFNESS = 60.0
+_STIFFNESS = 60.0
 # A part with a smaller share of the blend is not worth its time and its place in the file.
-LEAST_SHARE = 0.05
-MAX_KERNEL_ROWS = 2000
-MAX_ISOMAP_ROWS = 1000
+_LEAST_SHARE = 0.05
+# The kernels are wide and untuned, since the trees supply the detail. Each gamma is in units of
+# one over the embedding's spread. Being smooth, they gain little from more rows than these.
+_SVM_GAMMA, _RVM_GAMMA = 0.3, 0.15
+_KERNEL_ROWS, _ISOMAP_ROWS = 2000, 1000
+# With more rows than this, a quick fit's few folds weigh the parts well enough.
+_MANY_ROWS = 20_000
 
-# Held-out scores, and how to get the part that is fitted on all rows.
-Trial = tuple[str, np.ndarray, Callable[[], Part]]
+
+@dataclass(frozen=True)
+class _Effort:
+    """How many inner folds, boosting rounds and trees of the forest a fit uses."""
+
+    folds: int
+    rounds: int
+    trees: int
+
+
+_FULL, _QUICK = _Effort(5, 100, 300), _Effort(3, 40, 100)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A candidate part: its held-out scores, and how to get it fitted on all rows."""
+
+    name: str
+    scores: np.ndarray
+    finish: Callable[[], Part]
 
 
 class DistressModel(DistressClassifier):
@@ -69,63 +96,68 @@ class DistressModel(DistressClassifier):
     (200, 2)
     """
 
-    def _fit_blend(self, training: Training) -> Blend:
-        names, columns, fits = zip(*self._trials(training), strict=True)
-        scores, labels = np.column_stack(columns), training.distressed
+    def _fit_blend(self, rows: DistressRows) -> Blend:
+        effort = _QUICK if self.quick else _FULL
+        folds = rows.folds(_QUICK.folds if len(rows) > _MANY_ROWS else effort.folds)
+        trials = [*_tree_trials(rows, folds, effort), _linear_trial(rows, folds)]
+        trials += _kernel_trials(rows, folds)
+
+        scores = np.column_stack([trial.scores for trial in trials])
         known = ~np.isnan(scores).any(axis=1)
-        scores, labels = scores[known], labels[known]
-        weights = _weigh(names, scores, labels, training.worth)
-        shares = weights * (scores.std(axis=0) + 1e-9 if known.any() else 1)
-        kept = np.flatnonzero(shares >= LEAST_SHARE * shares.sum())
+        scores, labels = scores[known], rows.distressed[known]
+        weights = _mix([trial.name for trial in trials], scores, labels, rows.worth)
+        sizes = weights * (scores.std(axis=0) + 1e-9 if known.any() else 1)
+        kept = np.flatnonzero(sizes >= _LEAST_SHARE * sizes.sum())
         # The mix is held near the guesses, but its overall confidence follows the data.
-        slope, bias = calibrate(scores[:, kept] @ weights[kept, None], labels, np.ones(1))
-        self.shares_ = {names[j]: float(shares[j] / shares[kept].sum()) for j in kept}
-        parts = {names[j]: fits[j]() for j in kept}
-        return Blend(parts, {names[j]: float(slope[0] * weights[j]) for j in kept}, bias)
+        slope, bias = calibrate(scores[:, kept] @ weights[kept], labels)
 
-    def _trials(self, training: Training) -> Iterator[Trial]:
-        folds = 3 if self.quick or len(training) > 20_000 else 5
-        inputs = TreeInputs.fit(training)
-        boosted, scores = BoostedPart.fit(training, inputs, folds, 40 if self.quick else 100)
-        yield "boosting", scores, lambda: boosted
-        forest, scores = ForestPart.fit(training, inputs, 100 if self.quick else 300)
-        yield "forest", scores, lambda: forest
-
-        ranks, labels = Embedding.fit(training), training.distressed
-        points = ranks(training.values)
-
-        def logistic(rows: np.ndarray | slice = slice(None)) -> LinearPart:
-            return LinearPart.fit(ranks, points[rows], labels[rows], C=training.worth)
-
-        scores = training.held_out(folds, lambda train, test: logistic(train).linear(points[test]))
-        yield "logistic", scores, logistic
-
-        def kernel(
-            name: str, space: Embedding, machines: Machines, gamma: float, **svm: float
-        ) -> Trial:
-            gamma /= space.spread
-            scores = machines.held_out(folds, gamma=gamma, **svm)
-            return name, scores, lambda: KernelPart(space, machines.fit(None, gamma, **svm)[0])
-
-        # The kernels are wide and untuned: the trees supply the detail.
-        machines = Machines(training, points, MAX_KERNEL_ROWS)
-        yield kernel("svm", ranks, machines, 0.3, C=training.worth)
-        yield kernel("rvm", ranks, machines, 0.15)
-        # Rows of the graph are placed unlike new ones, so the target must not choose them.
-        spaced = np.arange(0, len(training), 1 + len(training) // MAX_ISOMAP_ROWS)
-        isomap = Embedding.fit(training.take(spaced), "isomap")
-        yield kernel("isomap-rvm", isomap, replace(machines, points=isomap(training.values)), 0.15)
+        self.shares_ = {trials[j].name: float(sizes[j] / sizes[kept].sum()) for j in kept}
+        parts = {trials[j].name: trials[j].finish() for j in kept}
+        return Blend(parts, {trials[j].name: float(slope * weights[j]) for j in kept}, bias)
 
 
-def _weigh(
-    names: Sequence[str], scores: np.ndarray, labels: np.ndarray, worth: float
-) -> np.ndarray:
+def _tree_trials(rows: DistressRows, folds: np.ndarray, effort: _Effort) -> Iterator[_Trial]:
+    inputs = TreeInputs.fit(rows)
+    columns = inputs(rows.values)
+    boosted, scores = BoostedPart.fit(rows, inputs, columns, folds, effort.rounds)
+    yield _Trial("boosting", scores, lambda: boosted)
+    forest, scores = ForestPart.fit(rows, inputs, columns, effort.trees)
+    yield _Trial("forest", scores, lambda: forest)
+
+
+def _linear_trial(rows: DistressRows, folds: np.ndarray) -> _Trial:
+    scores = LinearPart.held_out(rows, rows.worth, folds)
+    return _Trial("logistic", scores, partial(LinearPart.fit, rows, rows.worth))
+
+
+def _kernel_trials(rows: DistressRows, folds: np.ndarray) -> Iterator[_Trial]:
+    def trial(
+        name: str, space: Embedding, points: np.ndarray, gamma: float, **svm: float
+    ) -> _Trial:
+        machines, settings = Machines(rows, points, _KERNEL_ROWS), {"gamma": gamma / space.spread}
+        scores = machines.held_out(folds, **settings, **svm)
+        return _Trial(
+            name, scores, lambda: KernelPart(space, machines.fit(None, **settings, **svm)[0])
+        )
+
+    yield trial("svm", *embed(rows), _SVM_GAMMA, C=rows.worth)
+    yield trial("rvm", *embed(rows), _RVM_GAMMA)
+    # Rows of the graph are placed unlike new ones, so the target must not choose them.
+    spaced = rows.take(np.arange(0, len(rows), 1 + len(rows) // _ISOMAP_ROWS))
+    isomap, points = embed(spaced, "isomap")
+    yield trial("isomap-rvm", isomap, points if spaced is rows else isomap(rows.values), _RVM_GAMMA)
+
+
+def _mix(names: Sequence[str], scores: np.ndarray, labels: np.ndarray, worth: float) -> np.ndarray:
     """Fit weights near each guess, and average them by how well each then explains the labels."""
-    fitted, merits = [], []
-    for chance, guess in GUESSES:
-        prior = np.array([guess.get(name, 0.0) for name in names])
-        weights, bias = calibrate(scores, labels, prior, STIFFNESS / worth, least=1e-6)
-        fit = log_expit(np.where(labels, 1, -1) * (scores @ weights + bias)).sum()
-        fitted.append(weights)
-        merits.append(np.log(chance) + worth * fit - STIFFNESS * ((weights - prior) ** 2).sum() / 2)
-    return softmax(merits) @ np.array(fitted)
+    options, evidence = [], []
+    for guess in _GUESSES:
+        expected = np.array([guess.get(name, 0.0) for name in names])
+        prior = SlopePrior((worth / _STIFFNESS) ** 0.5, signs=1, mean=expected)
+        fitted = fit_weights(scores, labels, prior)
+        likelihood = log_expit(np.where(labels, 1, -1) * fitted(scores)).sum()
+        strain = _STIFFNESS * ((fitted.weights - expected) ** 2).sum() / 2
+        options.append(fitted.weights)
+        evidence.append(worth * likelihood - strain)
+    # Even useless scores keep a trace of weight, so that a blend is never empty.
+    return weigh(options, evidence, _CHANCES) + 1e-6

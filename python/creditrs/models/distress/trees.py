@@ -7,21 +7,37 @@ import numpy as np
 from scipy.special import logit
 
 from creditrs import _core
-from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.estimators.ranks import PercentileRanker
-from creditrs.estimators.trees import Booster, from_boosting
-from creditrs.models.distress.training import Training
+from creditrs.models.components.boosting import BoosterSettings, boost_by_fold
+from creditrs.models.components.forest import Forest
+from creditrs.models.distress.rows import DistressRows
+from creditrs.models.features.levels import by_input, every_level, one_hot
 from creditrs.models.features.pairs import DIFFERENCE, QUOTIENT, Pairs
 from creditrs.models.features.schema import Schema
 from creditrs.runtime import job
-from creditrs.threads import map_threads, one_openmp_thread
 
-_PARTNERS = 2
-_MAX_PAIRS = 128
+# More pairs find more derived ratios, but each is two more columns of noise for the trees.
+_PARTNERS, _MOST_PAIRS = 2, 128
+# Ratios whose ranks are less related than this hardly share an item.
 _LEAST_CORRELATION = 0.3
+# Pairs are chosen on this many rows, which settle a correlation to about 0.01.
+_PAIRING_ROWS = 20_000
+# Infinities are cut to this, which orders as they do.
 _LARGEST = 1e300
 # A forest's probability stays this far from 0 and 1, so that its log-odds are finite.
 _MARGIN = 0.004
+
+# A booster takes this many whole Newton steps in all, in shares no larger than the second number.
+_TOTAL_STEPS, _LARGEST_RATE = 10, 0.2
+# The range of a tree's leaves, which otherwise number the root of the rarer class's rows.
+_LEAVES = (4, 31)
+# A leaf has at least this share of the rows, within this range of counts.
+_LEAF_SHARE, _LEAF_ROWS = 0.05, (2, 20)
+# A node looks at this share of the columns, which makes the trees differ. Its tree draws no more
+# than that, to save summing the rest, unless that would leave too few to find an interaction.
+_COLUMN_SHARE, _LEAST_TREE_COLUMNS = 0.3, 24
+# Coarse bins are faster and smoother. Fine ones pay only on many rows.
+_COARSE_BINS, _FINE_BINS, _FINE_BINS_ROWS = 63, 255, 25_000
 
 
 @dataclass(frozen=True)
@@ -36,38 +52,43 @@ class TreeInputs:
     pairs: Pairs
 
     @classmethod
-    def fit(cls, training: Training, most: int = _MAX_PAIRS) -> Self:
+    def fit(cls, rows: DistressRows, most_pairs: int = _MOST_PAIRS) -> Self:
         """Pair each number with the two whose ranks follow it most closely. No label is used."""
-        numeric = np.flatnonzero(training.schema.numeric)
+        numeric = np.flatnonzero(rows.schema.numeric)
         left = right = numeric[:0]
-        if most and len(numeric) > 1:
-            values = training.values[:: 1 + len(training) // 20_000, numeric]
-            left, right = numeric[_closest_pairs(values)[:, :most]]
-        kinds, units = (
-            np.repeat([QUOTIENT, DIFFERENCE], len(left)),
-            np.ones(len(training.schema.names)),
-        )
-        return cls(training.schema, Pairs(kinds, np.tile(left, 2), np.tile(right, 2), units))
+        if most_pairs and len(numeric) > 1:
+            values = rows.values[:: 1 + len(rows) // _PAIRING_ROWS, numeric]
+            left, right = numeric[_closest_pairs(values)[:, :most_pairs]]
+        kinds = np.repeat([QUOTIENT, DIFFERENCE], len(left))
+        units = np.ones(len(rows.schema.names))
+        return cls(rows.schema, Pairs(kinds, np.tile(left, 2), np.tile(right, 2), units))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Return finite numbers and NaN."""
-        blocks = [values[:, self.schema.numeric], self.pairs(values)]
-        for j, levels in enumerate(self.schema.levels):
-            if levels is not None:
-                blocks.append(values[:, [j]] == np.arange(len(levels)))
+        """Return rows x columns, of finite numbers and NaN."""
+        flags = one_hot(values, every_level(self.schema.levels))
+        blocks = [values[:, self.schema.numeric], self.pairs(values), flags]
         columns = np.hstack(blocks, dtype=np.float64)
         return columns.clip(-_LARGEST, _LARGEST, out=columns)
 
+    def signs(self, of_inputs: np.ndarray) -> np.ndarray:
+        """Give each column its sign. A pair rises with its left input and falls with its right."""
+        of_pairs = np.sign(of_inputs[self.pairs.left] - of_inputs[self.pairs.right])
+        of_levels = np.zeros(every_level(self.schema.levels).shape[1], int)
+        return np.r_[of_inputs[self.schema.numeric], of_pairs, of_levels]
+
     def by_input(self, shares: np.ndarray) -> np.ndarray:
         """Carry the columns' shares back to the inputs, halving each pair's between its two."""
-        own = np.eye(len(self.schema.names))
-        halves = (own[self.pairs.left] + own[self.pairs.right]) / 2
-        levels = own.repeat([len(levels or ()) for levels in self.schema.levels], axis=0)
-        return shares @ np.vstack([own[self.schema.numeric], halves, levels])
+        numbers, texts = np.flatnonzero(self.schema.numeric), every_level(self.schema.levels)[0]
+        halves = (
+            by_input(shares, np.r_[numbers, side, texts], len(self.schema.names))
+            for side in (self.pairs.left, self.pairs.right)
+        )
+        return np.add(*halves) / 2
 
 
 def _closest_pairs(values: np.ndarray) -> np.ndarray:
-    ranks = np.asarray(PercentileRanker(fill=0.5).fit_transform(values)) - 0.5
+    """Return 2 x pairs of columns, the most closely related first."""
+    ranks = PercentileRanker(fill=0.5).fit(values).rank(values) - 0.5
     ranks /= np.linalg.norm(ranks, axis=0).clip(1e-9)
     closeness = np.abs(ranks.T @ ranks)
     np.fill_diagonal(closeness, 0)
@@ -86,20 +107,21 @@ class BoostedPart:
 
     @classmethod
     def fit(
-        cls, training: Training, inputs: TreeInputs, folds: int, rounds: int
+        cls,
+        rows: DistressRows,
+        inputs: TreeInputs,
+        columns: np.ndarray,
+        folds: np.ndarray,
+        rounds: int,
     ) -> tuple[Self, np.ndarray]:
-        """Fit one booster a fold. Also return each row's score from the one without its firm."""
-        columns, labels = inputs(training.values), training.distressed
-        everything = np.ones(len(labels), bool)
-        splits = list(training.folds(folds)) or [(everything, ~everything)]
-        boosters = map_threads(
-            lambda fold: _boost(columns, labels, splits[fold][0], rounds, training.seed ^ fold),
-            range(len(splits)),
-        )
-        held_out = np.full(len(labels), np.nan)
-        for trees, (_, test) in zip(boosters, splits, strict=True):
-            held_out[test] = trees.predict(columns[test], job(None))[:, 0]
-        return cls(inputs, boosters), held_out
+        """Fit one booster a fold to `columns`, which are ``inputs(rows.values)``.
+
+        Also return each row's score from the booster without its firm.
+        """
+        settings = _booster_settings(rows, columns.shape[1], rounds)
+        signs = inputs.signs(rows.signs)
+        trees, held_out = boost_by_fold(columns, rows.distressed, folds, signs, settings)
+        return cls(inputs, [trees]), held_out
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Score each row."""
@@ -116,50 +138,57 @@ class BoostedPart:
         return base, self.inputs.by_input(shares)
 
 
-def _boost(
-    columns: np.ndarray, labels: np.ndarray, rows: np.ndarray, rounds: int, seed: int
-) -> _core.Trees:
-    """Fit scikit-learn's histogram boosting, with trees whose size follows the rarer class's."""
-    columns, distressed = columns[rows], labels[rows]
-    rare = min(distressed.sum(), (~distressed).sum())
-    booster = Booster(
-        learning_rate=min(0.2, 10 / rounds),
-        max_iter=rounds,
-        max_leaf_nodes=int(np.clip(np.sqrt(rare), 4, 31)),
-        min_samples_leaf=int(np.clip(len(columns) // 20, 2, 20)),
-        l2_regularization=1.0,
-        max_features=0.3,
-        max_bins=63 if len(columns) < 20_000 else 255,
-        early_stopping=False,
-        random_state=seed,
+def _booster_settings(rows: DistressRows, width: int, rounds: int) -> BoosterSettings:
+    """Size the trees by the rarer class, whose rows are what limits the detail to be learned."""
+    rare = min(rows.distressed.sum(), (~rows.distressed).sum())
+    node_columns = int(np.ceil(_COLUMN_SHARE * width))
+    return BoosterSettings(
+        rounds=rounds,
+        learning_rate=min(_LARGEST_RATE, _TOTAL_STEPS / rounds),
+        max_leaves=int(np.clip(np.sqrt(rare), *_LEAVES)),
+        min_leaf=int(np.clip(_LEAF_SHARE * len(rows), *_LEAF_ROWS)),
+        l2=1.0,
+        bins=_COARSE_BINS if len(rows) < _FINE_BINS_ROWS else _FINE_BINS,
+        tree_columns=max(node_columns, min(width, _LEAST_TREE_COLUMNS)),
+        node_columns=node_columns,
+        seed=rows.seed,
     )
-    # scikit-learn cannot bin a column that is empty.
-    columns[:, np.isnan(columns).all(axis=0)] = 0
-    with one_openmp_thread():
-        return from_boosting(booster.fit(columns, distressed))
 
 
 @dataclass(frozen=True)
 class ForestPart:
-    """The log-odds of a forest's probability."""
+    """The log-odds of a forest's probability of distress."""
 
     inputs: TreeInputs
-    trees: _core.Trees
+    forest: Forest
 
     @classmethod
-    def fit(cls, training: Training, inputs: TreeInputs, trees: int) -> tuple[Self, np.ndarray]:
-        """Also return each row's score from the trees that left its firm out."""
-        forest = CurvatureForestClassifier(trees, importance=False, random_state=training.seed)
-        forest.fit(inputs(training.values), training.distressed, groups=training.firms)
-        return cls(inputs, forest.trees_), _log_odds(forest.oob_decision_function_[:, 1])
+    def fit(
+        cls, rows: DistressRows, inputs: TreeInputs, columns: np.ndarray, trees: int
+    ) -> tuple[Self, np.ndarray]:
+        """Fit to `columns`, which are ``inputs(rows.values)``.
+
+        Also return each row's score from the trees that left its firm out.
+        """
+        signs = inputs.signs(rows.signs)
+        forest, held_out = Forest.fit(
+            columns,
+            rows.distressed,
+            rows.firms,
+            np.array([0.0, 1.0]),
+            n_estimators=trees,
+            monotonic_cst=signs if signs.any() else None,
+            random_state=rows.seed,
+        )
+        return cls(inputs, forest), _log_odds(held_out)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Score each row."""
-        return _log_odds(self.trees.predict(self.inputs(values), job(None))[:, 1])
+        return _log_odds(self.forest(self.inputs(values)))
 
     def attribute(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """Stretch the probability's exact tree Shapley values to the scale of log-odds."""
-        base, shares = self.trees.shap_values(self.inputs(values), [0.0, 1.0], job(None))
+        base, shares = self.forest.attribute(self.inputs(values))
         gaps = shares.sum(axis=1)
         gaps[np.abs(gaps) < 1e-9] = 1e-9
         shares *= ((_log_odds(base + gaps) - _log_odds(base)) / gaps)[:, None]

@@ -104,8 +104,7 @@ TYPES = {
     "migration": _models("change.baselines:MigrationModel", _CHANGE, _MIGRATED),
     "no-change": _models("change.baselines:NoChangeModel", _CHANGE, _MIGRATED),
     "signals": _models("change.signals:Signals", "features rating agency slopes usual means sizes"),
-    "change-odds": _models("change.predictors:Odds", "down up"),
-    "change-trees": _models("change.predictors:ChangeForest", "trees classes"),
+    "change-odds": _models("change.odds:Odds", "down up"),
     # Distress models
     "distress": _models("distress.model:DistressModel", _DISTRESS, f"{_BLENDED} shares_"),
     "kernel-distress": _models(
@@ -115,14 +114,16 @@ TYPES = {
     ),
     "logistic-distress": _models("distress.baselines:LogisticDistressModel", _DISTRESS, _BLENDED),
     "forest-distress": _models("distress.baselines:ForestDistressModel", _DISTRESS, _BLENDED),
-    "blend": _models("distress.base:Blend", "parts weights bias"),
-    "linear-part": _models("distress.baselines:LinearPart", "embedding linear"),
-    "kernel-part": _models("distress.kernel:KernelPart", "embedding expansion"),
+    "blend": _models("distress.blend:Blend", "parts weights bias"),
+    "linear-part": _models("distress.linear:LinearPart", "embedding linear"),
+    "kernel-part": _models(
+        "distress.machines:KernelPart", "embedding expansion inputs", defaults={"inputs": None}
+    ),
     "boosted-part": _models("distress.trees:BoostedPart", "inputs boosters"),
-    "forest-part": _models("distress.trees:ForestPart", "inputs trees"),
+    "distress-forest": _models("distress.trees:ForestPart", "inputs forest"),
     "tree-inputs": _models("distress.trees:TreeInputs", "schema pairs"),
     "embedding": _models("distress.embedding:Embedding", "encode reducer reference slopes spread"),
-    "gap-encoder": _models("distress.embedding:Encoder", "ranks gappy"),
+    "gap-encoder": _models("distress.embedding:InputScaler", "ranks gappy"),
     "range-scaler": _models("distress.embedding:RangeScaler", "low high median"),
     # Shared parts
     "preparation": Stored(
@@ -161,4 +162,7 @@ TYPES = {
 
 # Types that are read but no longer written. The `home` of each is the class that took its place,
 # or a function that takes the old fields as arguments and returns an object of today.
-ALIASES: dict[str, Stored] = {}
+ALIASES: dict[str, Stored] = {
+    "change-trees": _models("file.upgrades:change_forest", "trees classes"),
+    "forest-part": _models("file.upgrades:distress_forest", "inputs trees"),
+}

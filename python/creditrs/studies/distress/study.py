@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from creditrs.data.dataset import Dataset
 from creditrs.data.outcomes import DistressTarget
-from creditrs.models.distress.base import DistressClassifier, check_decision
+from creditrs.models.distress.base import DistressClassifier, check_decision, fit_together
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
 from creditrs.models.distress.kernel import KernelDistressModel
 from creditrs.models.distress.model import DistressModel
@@ -40,13 +40,8 @@ _OTHER_MODELS = {
     "recommended": DistressModel,
 }
 MODELS = (*_KERNEL_MODELS, *_OTHER_MODELS)
-# Models that are fitted together, and their rough cost. The first two share one embedding.
-_TEAMS = {
-    ("isomap-rvm", "isomap-svm"): 3.0,
-    ("pca-rvm", "rvm"): 2.0,
-    ("logistic", "forest"): 0.5,
-    ("recommended",): 5.0,
-}
+# The rough cost of a fold's seven models, beside the one that is fitted on all rows.
+_FOLD_COST, _FINAL_COST = 10.0, 3.0
 
 
 def distress_study(
@@ -186,24 +181,18 @@ class _Design:
         options["reduction"], options["machine"] = _KERNEL_MODELS[name]
         return KernelDistressModel(*common, as_published=self.as_published, **options)
 
-    def fit(self, name: str, sample: Sample, rows: np.ndarray, **shared: Any) -> Any:
+    def fit(self, name: str, sample: Sample, rows: np.ndarray) -> Any:
         frame, target = sample.training(rows)
-        return self.build(name).fit(frame, target.cat.codes.to_numpy(), **shared)
+        return self.build(name).fit(frame, target.cat.codes.to_numpy())
 
-    def run(self, names: Sequence[str], sample: Sample, fold: Fold) -> Outcome:
-        test = sample.data.frame.iloc[fold.test]
-        forecasts, found = {}, []
-        embeddings: dict[str | None, Any] = {}
-        for name in names:
-            shared = {}
-            if name in _KERNEL_MODELS:
-                reduction = _KERNEL_MODELS[name][0]
-                shared["embedding"] = embeddings.get(reduction)
-                shared["unlabelled"] = test if self.as_published else None
-            model = self.fit(name, sample, fold.train, **shared)
-            if shared:
-                embeddings[reduction] = model.embedding_
-            scores = model.decision_function(test)
+    def run(self, sample: Sample, fold: Fold) -> Outcome:
+        frame, target = sample.training(fold.train)
+        test, models = sample.data.frame.iloc[fold.test], [self.build(name) for name in MODELS]
+        unlabelled = test if self.as_published else None
+        fit_together(models, frame, target.cat.codes.to_numpy(), unlabelled)
+        values, forecasts, found = models[0].schema_.values(test), {}, []
+        for name, model in zip(MODELS, models, strict=True):
+            scores = model.blend_(values) + model.shift_
             # The held-out rows have the sample's base rate, whatever the population's is.
             chance = expit(scores - model.shift_)
             predicted = (expit(scores) > model.cutoff_).astype(np.intp)
@@ -227,9 +216,9 @@ def _plan(design: _Design, industry: pd.Series | None, data: Dataset) -> Plan:
         folds, notes = sample.folds(design.seed, SPLITS if repeated else SPLITS[:-1])
     everything = np.arange(len(sample.firms))
     final = {
-        "model": Task(partial(design.fit, design.model, sample, everything), 5.0),
+        "model": Task(partial(design.fit, design.model, sample, everything), _FINAL_COST),
         "isomap": Task(partial(tables.isomap_tables, sample, design.as_published)),
     }
-    contenders = [Contender(partial(design.run, team), cost) for team, cost in _TEAMS.items()]
+    contenders = [Contender(design.run, _FOLD_COST)]
     notes.append(tables.cutoff_note(design.cost_ratio, design.base_rate))
     return Plan(sample, folds, contenders, final, tables.finish, notes)

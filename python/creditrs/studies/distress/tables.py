@@ -7,7 +7,6 @@ import pandas as pd
 
 from creditrs.estimators.isomap import Isomap
 from creditrs.models.distress.embedding import Embedding
-from creditrs.models.distress.training import Training
 from creditrs.models.features.schema import Schema
 from creditrs.studies.engine.runner import Outcomes
 from creditrs.studies.engine.sample import Sample
@@ -29,8 +28,8 @@ def isomap_tables(sample: Sample, as_published: bool) -> dict[str, Any]:
     """Embed all rows, for the charts alone."""
     inputs = sample.data.frame[sample.data.inputs]
     schema = Schema.fit(inputs, sample.firms)
-    rows = Training(schema, schema.values(inputs), sample.codes == 1, sample.firms, seed=0)
-    isomap = Embedding.fit(rows, "isomap", "range" if as_published else "rank").reducer
+    scaling = "range" if as_published else "rank"
+    isomap = Embedding.fit(schema, schema.values(inputs), "isomap", scaling).reducer
     assert isinstance(isomap, Isomap)
     dimensions = np.arange(len(isomap.residual_variance_)) + 1
     curve = {

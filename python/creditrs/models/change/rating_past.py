@@ -1,0 +1,93 @@
+"""What a row's rating, and the firm's earlier ratings, say about the next move."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from creditrs.models.base import Rows
+from creditrs.models.features.ranked import RECENT_DAYS
+from creditrs.models.features.timeline import Timeline
+
+RATING_SIGNALS = 8
+_DAYS_A_YEAR = 365
+
+
+@dataclass(frozen=True)
+class RatingPast:
+    """Each row's place among the earlier ratings of its firm.
+
+    Attributes
+    ----------
+    signals : ndarray
+        Rows x `RATING_SIGNALS`: the notch; how fresh a downgrade and an upgrade are, fading over a
+        year; the years since the last change, on a log scale; whether this agency has rated the
+        firm before; and by how many notches the firm was rated worse by this agency lately, by the
+        others lately, and by all so far.
+    spell : Timeline
+        Each row's past with its agency, back to the last change of the rating.
+    """
+
+    signals: np.ndarray
+    spell: Timeline
+
+    @classmethod
+    def of(cls, rows: Rows, rating: int, agency: int) -> Self:
+        """Read the inputs at the positions `rating` and `agency`, which is -1 without one."""
+        notches = rows.values[:, rating]
+        rated, whole = ~np.isnan(notches), np.nan_to_num(notches).astype(np.int64)
+        own = _by_agency(rows, rated, agency)
+        starts, last_step = _spells(own, whole)
+        years = own.unsort(own.days - own.days[starts]) / _DAYS_A_YEAR
+        freshness = np.exp(-years)
+        signals = [
+            notches,
+            (last_step > 0) * freshness,
+            (last_step < 0) * freshness,
+            np.log1p(years),
+            own.depth > 0,
+            *_leads(rows.timeline, own, whole, rated),
+        ]
+        return cls(np.column_stack(signals), replace(own, first=starts))
+
+
+def _by_agency(rows: Rows, rated: np.ndarray, agency: int) -> Timeline:
+    """Follow each agency's ratings of each firm apart."""
+    agencies = np.zeros(len(rows)) if agency < 0 else rows.values[:, agency]
+    streams = rows.firms * (np.nanmax(agencies, initial=0) + 1) + agencies
+    # A row with no rating, or of an agency that training never saw, stands alone.
+    streams = np.where(rated & ~np.isnan(streams), streams, -1 - np.arange(len(rows)))
+    return rows.timeline_of(streams.astype(np.int64))
+
+
+def _spells(own: Timeline, notches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find where each rating began, by sorted position, and each row's last step in notches.
+
+    Rows of one day count by their mean notch, so that their order does not matter.
+    """
+    notches = notches[own.order]
+    has_past, previous = own.today > own.first, own.today - 1
+    day_mean = (np.bincount(own.today, notches) / np.bincount(own.today).clip(1))[own.today]
+    day_step = (day_mean - day_mean[previous]) * has_past
+    latest_change = np.maximum.accumulate(own.today * ((day_step != 0) | ~has_past))
+
+    step = (notches - day_mean[previous]) * has_past
+    unchanged = has_past & (step == 0)
+    starts = np.where(unchanged, latest_change[previous], own.today)
+    return starts, own.unsort(np.where(unchanged, day_step[starts], step))
+
+
+def _leads(
+    firm: Timeline, own: Timeline, notches: np.ndarray, rated: np.ndarray
+) -> list[np.ndarray]:
+    """Compare each notch with the mean of the agency's recent ones, the others', and all earlier.
+
+    The inverse hyperbolic sine keeps a gap of many notches from dwarfing the usual one or two.
+    """
+    cells = np.column_stack([notches, rated])
+    own_lately = own.within(RECENT_DAYS).past_sum(cells)
+    others_lately = firm.within(RECENT_DAYS).past_sum(cells) - own_lately
+    return [
+        np.arcsinh(rated * (total - count * notches) / count.clip(1))
+        for total, count in (own_lately.T, others_lately.T, firm.past_sum(cells).T)
+    ]

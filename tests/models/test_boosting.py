@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import log_loss
+
+from creditrs.models.components.boosting import BoosterSettings, boost_by_fold
+from creditrs.runtime import job, thread_limit
+from reference.boosting import training_scores
+
+SETTINGS = BoosterSettings(40, 0.2, 8, 10, 1.0, 63, 4, 4, seed=0)
+FREE = np.zeros(4)
+
+
+def sample(size, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(size, 4))
+    y = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] - X[:, 3] + rng.logistic(size=size) / 2 > 0.5
+    X[rng.random(size) < 0.1 + 0.2 * y, 1] = np.nan
+    return X, y
+
+
+def fit(X, y, signs=FREE, **changes):
+    trees, _ = boost_by_fold(X, y, np.zeros(len(X)), signs, replace(SETTINGS, **changes))
+    return lambda rows: trees.predict(rows, job(None))[:, 0]
+
+
+def test_matches_the_plain_reference():
+    X, y = sample(300)
+    X = X.round()
+    X[::17, 3] = np.inf
+    expected = training_scores(X, y, 4, 0.2, 8, 10, 1.0)
+    assert_allclose(fit(X, y, rounds=4)(X), expected, atol=1e-5)
+
+
+def test_is_as_accurate_as_scikit_learn():
+    (X, y), (new, actual) = sample(2000), sample(4000, seed=1)
+    peer = HistGradientBoostingClassifier(
+        learning_rate=0.2, max_iter=40, max_leaf_nodes=8, min_samples_leaf=10, max_bins=63
+    )
+    ours = log_loss(actual, 1 / (1 + np.exp(-fit(X, y)(new))))
+    assert ours < log_loss(actual, peer.fit(X, y).predict_proba(new)) + 0.01
+
+
+@pytest.mark.parametrize("column", range(4))
+def test_signs_hold_whatever_the_data_says(column):
+    X, y = sample(1500)
+    signs = np.array([1, -1, 1, -1])
+    scores, raised = fit(X, y, signs, max_leaves=31), X.copy()
+    raised[:, column] += np.random.default_rng(0).exponential(size=len(X))
+    moves = signs[column] * (scores(raised) - scores(X))
+    assert moves.min() >= 0
+    assert moves.max() > 0
+
+
+def test_folds_are_held_out_and_threads_change_nothing():
+    X, y = sample(4000)
+    folds, settings = np.arange(len(X)) % 3, replace(SETTINGS, rounds=5, tree_columns=3)
+    with thread_limit(1):
+        trees, held_out = boost_by_fold(X, y, folds, FREE, settings)
+    with thread_limit(3):
+        again, _ = boost_by_fold(X, y, folds, FREE, settings)
+    assert_array_equal(trees.predict(X, job(1)), again.predict(X, job(1)))
+    _, flipped = boost_by_fold(X, y ^ (folds == 0), folds, FREE, settings)
+    assert_array_equal(flipped[folds == 0], held_out[folds == 0])
+    assert (flipped != held_out)[folds == 1].all()
+
+
+def test_one_class_is_refused():
+    with pytest.raises(ValueError, match="both classes"):
+        fit(np.eye(4), np.ones(4, bool))
