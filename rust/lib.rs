@@ -8,6 +8,7 @@ pub mod control;
 pub mod error;
 pub mod forest;
 pub mod isomap;
+pub mod logistic;
 pub mod numbers;
 pub mod rvm;
 pub mod simd;

@@ -87,3 +87,11 @@ def fit_boosters(
     settings: object,
     job: Job,
 ) -> list[Trees]: ...
+def fit_ordered_logit(
+    x: np.ndarray,
+    offsets: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    prior: tuple[Sequence[float], Sequence[float], Sequence[int]],
+    job: Job,
+) -> np.ndarray: ...

@@ -4,6 +4,7 @@ mod boosting;
 mod forest;
 mod isomap;
 mod job;
+mod logistic;
 mod numbers;
 mod rvm;
 mod svm;
@@ -35,5 +36,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
     module.add_function(wrap_pyfunction!(svm::svm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(boosting::fit_boosters, module)?)?;
+    module.add_function(wrap_pyfunction!(logistic::fit_ordered_logit, module)?)?;
     Ok(())
 }

@@ -17,3 +17,4 @@ pub use fit::{Machine, Settings, fit};
 pub(crate) use kernel::{BLOCK, Lanes, transpose};
 pub use kernel::{Kernel, Shape};
 pub use sample::Sample;
+pub(crate) use vector::{add_scaled, dot};

@@ -1,9 +1,10 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.components.ordered_logit import OrderedLink, SlopePrior, fit_logistic
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 3))
@@ -34,3 +35,23 @@ def test_rescaled_parts_add_up_even_where_they_cancel():
     base, scaled = link.rescale(0.3, parts)
     assert_allclose(base + scaled.sum(axis=1), link.expected(0.3 + parts.sum(axis=1)), atol=1e-12)
     assert (np.sign(scaled) == np.sign(parts)).all()
+
+
+@pytest.mark.parametrize("rows", [60, 5000])
+def test_signed_slopes_match_a_general_optimiser(rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 12)) + 2 * rng.normal(size=(rows, 1))
+    happened, weights = X @ rng.normal(size=12) > rng.logistic(size=rows), rng.random(rows)
+    prior = SlopePrior(rng.uniform(0.1, 2, 12), np.arange(12) % 3 - 1, mean=0.1, least=0.02)
+
+    def loss(theta):
+        margins = np.where(happened, 1, -1) * (X @ theta[:-1] + theta[-1])
+        strain = (theta[:-1] - prior.mean) / prior.deviation
+        return weights @ np.logaddexp(0, -margins) + strain @ strain / 2
+
+    sides = {-1: (None, -0.02), 0: (None, None), 1: (0.02, None)}
+    bounds = [sides[sign] for sign in [*prior.signs, 0]]
+    expected = minimize(loss, np.zeros(13), bounds=bounds, tol=1e-13).x
+    fitted = fit_logistic(X, happened, prior, weights)
+    assert_allclose([*fitted.weights, fitted.bias], expected, atol=2e-3)
+    assert (fitted.weights * prior.signs == 0.02).any()

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, log_expit, logit
+from scipy.special import expit
 
+from creditrs import _core
 from creditrs.models.components.expansions import Linear
-from creditrs.models.components.ridge import solve_signed
-
-_MAX_STEPS = 50
+from creditrs.runtime import job
 
 
 @dataclass(frozen=True)
@@ -87,65 +86,13 @@ def _fit(
     # Each slope is measured from its bound, in units of its prior deviation.
     origin = np.where(deviation > 0, signs * prior.least, mean)
     centre = (mean - origin) / np.where(deviation > 0, deviation, 1)
-    slopes, cuts = _newton(X * deviation, X @ origin, y, weights, centre, signs)
+    fitted = _core.fit_ordered_logit(
+        np.ascontiguousarray(X, float),
+        X @ origin if origin.any() else np.zeros(len(X)),
+        y.astype(np.uintp),
+        np.array(weights, float),
+        (deviation.tolist(), centre.tolist(), signs.astype(int).tolist()),
+        job(None),
+    )
+    slopes, cuts = np.split(fitted, [X.shape[1]])
     return origin + slopes * deviation, cuts
-
-
-def _newton(
-    X: np.ndarray,
-    offsets: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    centre: np.ndarray,
-    signs: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Maximise the likelihood less ``|slopes - centre|² / 2``, by Newton steps that keep `signs`.
-
-    With a and b the distances from the score to a class's upper and lower cut, its probability is
-    ``expit(a) * expit(-b) * (1 - exp(b - a))``, whose last factor depends on the cuts alone.
-    """
-    p, totals = X.shape[1], np.bincount(y, weights)
-    n_cuts, rows = len(totals) - 1, np.arange(len(y))
-    gaps = np.diff(np.eye(n_cuts), axis=0)
-
-    def distances(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        edges, scores = np.r_[-np.inf, theta[p:], np.inf], X @ theta[:p] + offsets
-        return edges[y + 1] - scores, edges[y] - scores
-
-    def loss(theta: np.ndarray) -> float:
-        widths = gaps @ theta[p:]
-        if (widths <= 0).any():
-            return np.inf
-        a, b = distances(theta)
-        fit = weights @ (log_expit(a) + log_expit(-b)) + totals[1:-1] @ np.log(-np.expm1(-widths))
-        return ((theta[:p] - centre) ** 2).sum() / 2 - fit
-
-    theta = np.r_[np.zeros(p), logit(totals.cumsum()[:-1] / totals.sum()) + offsets.mean()]
-    current, bounds = loss(theta), np.r_[signs, np.zeros(n_cuts)]
-    for _ in range(_MAX_STEPS):
-        a, b = distances(theta)
-        above, below = expit(-a), expit(b)
-        widths = gaps @ theta[p:]
-        spread = np.exp(-widths) / -np.expm1(-widths)
-        ascent = np.r_[
-            (weights * (below - above)) @ X - (theta[:p] - centre),
-            np.bincount(y, weights * above)[:-1] - np.bincount(y, weights * below)[1:],
-        ]
-        ascent[p:] += (totals[1:-1] * spread) @ gaps
-
-        curve = np.zeros((len(y), n_cuts + 2))
-        curve[rows, y + 1] = weights * above * (1 - above)
-        curve[rows, y] = weights * below * (1 - below)
-        scaled = X * np.sqrt(curve[rows, y] + curve[rows, y + 1])[:, None]
-        cross = -(X.T @ curve)[:, 1:-1]
-        among = np.diag(curve.sum(axis=0)[1:-1])
-        among += gaps.T * (totals[1:-1] * spread * (1 + spread)) @ gaps
-        hessian = np.block([[scaled.T @ scaled + np.eye(p), cross], [cross.T, among]])
-        hessian += 1e-10 * np.eye(len(theta))
-        step = solve_signed(hessian, hessian @ theta + ascent, bounds) - theta
-        if step @ ascent < 1e-9 * totals.sum():
-            break
-        while (trial := loss(theta + step)) > current:
-            step /= 2
-        theta, current = theta + step, trial
-    return theta[:p], theta[p:]
