@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -28,7 +28,7 @@ def one_blas_thread() -> Iterator[None]:
     global _holders
     with _lock:
         if not _holders:
-            _limits.enter_context(_libraries("blas").limit(limits=1))
+            _limits.enter_context(_blas_libraries().limit(limits=1))
         _holders += 1
     try:
         yield
@@ -39,14 +39,9 @@ def one_blas_thread() -> Iterator[None]:
                 _limits.close()
 
 
-def one_openmp_thread() -> AbstractContextManager[Any]:
-    """Keep this thread's OpenMP work to one thread, since more hang in a forked child."""
-    return _libraries("openmp").limit(limits=1)
-
-
 @cache
-def _libraries(kind: str) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=kind)
+def _blas_libraries() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def map_threads(function: Callable[[Any], T], items: Sequence) -> list[T]:

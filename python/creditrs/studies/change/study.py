@@ -12,6 +12,7 @@ from creditrs.credit.agencies import agency_column
 from creditrs.data.dataset import Dataset
 from creditrs.data.labels import ChangeTarget
 from creditrs.errors import InputError
+from creditrs.models.change.base import ChangeClassifier, fit_together
 from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
@@ -20,6 +21,7 @@ from creditrs.models.change.baselines import (
 )
 from creditrs.models.change.labels import rating_changes
 from creditrs.models.change.model import ChangeModel
+from creditrs.models.change.signal_model import probabilities_together
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.dates import add_months
 from creditrs.studies.change.kind import CHANGE
@@ -31,14 +33,16 @@ from creditrs.studies.engine.runner import Outcomes, run_study
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import Fold
 
-# Each model, and its rough cost a row.
-MODELS = {
-    "forest": (ForestChangeModel, 4),
-    "svm": (SVMChangeModel, 6),
-    "no-change": (NoChangeModel, 1),
-    "migration": (MigrationModel, 1),
-    "recommended": (ChangeModel, 10),
+MODELS: dict[str, type[ChangeClassifier]] = {
+    "forest": ForestChangeModel,
+    "svm": SVMChangeModel,
+    "no-change": NoChangeModel,
+    "migration": MigrationModel,
+    "recommended": ChangeModel,
 }
+_TREES, _QUICK_TREES = 200, 60
+# The rough cost a row of a fold's five models, and of the one that is fitted on all rows.
+_FOLD_COST, _FINAL_COST = 20, 10
 
 
 def change_study(
@@ -129,7 +133,9 @@ class _Recipe:
 
     arguments: dict[str, Any]
 
-    def fit(self, name: str, sample: Sample, rows: np.ndarray, cut: Any = None) -> Any:
+    def fit(
+        self, names: Sequence[str], sample: Sample, rows: np.ndarray, cut: Any = None
+    ) -> list[ChangeClassifier]:
         """Learn the changes of `rows`. Their firms' other rows before `cut` serve as history."""
         data = sample.data
         labelled = np.zeros(len(data.frame), dtype=bool)
@@ -137,15 +143,21 @@ class _Recipe:
         seen = np.isin(sample.firms, sample.firms[rows])
         if cut is not None:
             seen &= (data.frame[data.date] < cut).to_numpy()
-        model = MODELS[name][0](**self.arguments)
-        return model.fit(data.frame[seen], data.target.where(labelled)[seen])
+        models = [MODELS[name](**self.arguments) for name in names]
+        fit_together(models, data.frame[seen], data.target.where(labelled)[seen])
+        return models
 
-    def trial(self, name: str, sample: Sample, fold: Fold) -> Outcome:
-        """Fit one model on the fold's training rows, and answer for its test rows."""
-        frame, rows = sample.with_history(fold.test)
-        model = self.fit(name, sample, fold.train, fold.cut)
-        predicted = model.predict(frame).cat.codes.to_numpy()
-        return Outcome({name: Forecast(predicted[rows], model.predict_proba(frame)[rows])})
+    def trial(self, sample: Sample, fold: Fold) -> Outcome:
+        """Fit every model on the fold's training rows, and answer for its test rows."""
+        models = self.fit(list(MODELS), sample, fold.train, fold.cut)
+        frame, wanted = sample.with_history(fold.test)
+        chances = probabilities_together(models, models[0].read_rows(frame), wanted)
+        answers = zip(MODELS, models, chances, strict=True)
+        return Outcome({name: Forecast(model.choose(p), p) for name, model, p in answers})
+
+    def final(self, name: str, sample: Sample) -> ChangeClassifier:
+        """Fit one model on all rows."""
+        return self.fit([name], sample, np.arange(len(sample.firms)))[0]
 
 
 def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Dataset) -> Plan:
@@ -174,16 +186,14 @@ def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Dataset) -> Pla
         | {
             "rating": rating,
             "agency": settings["agency"] if settings["agency"] in data.inputs else None,
-            "n_estimators": 60 if settings["quick"] else 200,
+            "n_estimators": _QUICK_TREES if settings["quick"] else _TREES,
             "random_state": settings["seed"],
         }
     )
-    contenders = [
-        Contender(partial(recipe.trial, name), cost * len(frame))
-        for name, (_, cost) in MODELS.items()
-    ]
-    name, rows = settings["model"], np.arange(len(frame))
-    final = {"model": Task(partial(recipe.fit, name, sample, rows), MODELS[name][1] * len(frame))}
+    contenders = [Contender(recipe.trial, _FOLD_COST * len(frame))]
+    final = {
+        "model": Task(partial(recipe.final, settings["model"], sample), _FINAL_COST * len(frame))
+    }
     finish = partial(_finish, sample, rating, changes.loc[sample.data.frame.index], horizon)
     return Plan(sample, folds, contenders, final, finish, notes)
 

@@ -12,7 +12,7 @@ from joblib.parallel import get_active_backend
 
 from creditrs.errors import InputError
 from creditrs.runtime import report_progress, thread_count, thread_limit
-from creditrs.threads import one_blas_thread, one_openmp_thread
+from creditrs.threads import one_blas_thread
 
 Progress = Callable[[str, int, int], object]
 
@@ -100,7 +100,7 @@ def run_tasks(
     report(description, 0, len(tasks))
     try:
         # Held here too, because the limit is the whole process's and worker threads overlap.
-        with one_blas_thread(), one_openmp_thread():
+        with one_blas_thread():
             finished = joblib.Parallel(
                 workers,
                 prefer=prefer,
@@ -121,5 +121,5 @@ def run_tasks(
 
 
 def _run(position: int, task: Task, threads: int, leash: _Leash) -> tuple[int, Any]:
-    with thread_limit(threads), report_progress(leash), one_blas_thread(), one_openmp_thread():
+    with thread_limit(threads), report_progress(leash), one_blas_thread():
         return position, task.work()
