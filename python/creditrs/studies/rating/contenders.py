@@ -78,13 +78,20 @@ class Recipe:
             )
         return model.fit(data.frame.iloc[rows], self.ratings.iloc[rows])
 
-    def select(self, sample: Sample, rows: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-        """Return the selector's table and null scores, from `rows` alone."""
+    def select(
+        self, sample: Sample, rows: np.ndarray, verdicts_only: bool = False
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """Return the selector's table and null scores, from `rows` alone.
+
+        With `verdicts_only` the null test stops once each feature is settled, and its p-values
+        are coarse. The published rule needs the whole null distribution, and never stops early.
+        """
         rows = self.selection_rows(sample, rows)
         selector = ImportanceSelector(
             forest=self._forest(self.effort.selection_trees, sample),
             n_permutations=self.effort.shuffles,
             random_state=self.seed,
+            early_stopping=verdicts_only and not self.as_published,
         )
         table = selector.fit(**self._arguments(sample, rows)).table_.set_axis(sample.data.inputs)
         null_scores = np.asarray(selector.null_scores_)
@@ -121,7 +128,7 @@ class Recipe:
 
     def scenarios(self, sample: Sample, fold: Fold) -> Outcome:
         """Select on the fold's training rows, and fit a forest for each distinct set."""
-        table, _ = self.select(sample, fold.train)
+        table, _ = self.select(sample, fold.train, verdicts_only=True)
         sets = {f"forest+{scenario}": tuple(kept(table, scenario)) for scenario in SCENARIOS}
         forecasts = {
             columns: _forecast(self.fit("forest", sample, fold.train, list(columns)), sample, fold)
