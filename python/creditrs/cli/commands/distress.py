@@ -10,14 +10,19 @@ from creditrs.cli.study import study_files
 
 @click.command()
 @options.files
-@options.column("--target", "Marks distress: two values, ST names, or event dates.", required=True)
+@options.column("--target", "Marks distress: statuses, a number, ST names, or event dates.")
 @click.option(
-    "--distressed", metavar="VALUE", help="The value that means distress.  [default: the rarer]"
+    "--distressed",
+    metavar="VALUE",
+    multiple=True,
+    help="A value that means distress, or a threshold such as '<=0'. Repeatable.",
 )
+@click.option("--healthy", metavar="VALUE", multiple=True, help="The same for health.")
 @options.together(options.firm, options.date)
 @options.months(
     "--horizon", "Predict distress this far ahead.  [default: 24 for names and dates, else 0]"
 )
+@options.months("--min-horizon", "Leave out rows whose firm fails within this time.")
 @options.column("--match", "Match healthy firms to each distressed one by this industry and year.")
 @click.option("--match-ratio", type=int, metavar="N", help="Healthy firms to each.  [default: 3]")
 @click.option(
@@ -33,6 +38,7 @@ from creditrs.cli.study import study_files
 def distress(**given: Any) -> None:
     """Compare Isomap-RVM with its rivals, and fit a distress model.
 
-    FILE has one row a firm, or one a firm and date.
+    FILE has one row a firm, or one a firm and date. Failed and healthy firms may come in two
+    files, with no --target.
     """
     study_files("distress", **given)

@@ -46,12 +46,14 @@ _FOLD_COST, _FINAL_COST = 10.0, 3.0
 
 def distress_study(
     frame: Table,
-    target: str,
+    target: str | None = None,
     *,
     distressed: object = None,
+    healthy: object = None,
     firm: str | None = None,
     date: str | None = None,
     horizon: int | None = None,
+    min_horizon: int | None = None,
     match: str | None = None,
     match_ratio: int = 3,
     base_rate: float | None = None,
@@ -74,14 +76,21 @@ def distress_study(
     Parameters
     ----------
     frame : DataFrame or path
-    target : str
-        A column of two values, of special-treatment names, or of dates of distress.
-    distressed : optional
-        The value that means distress. By default, the rarer one.
+    target : str, optional
+        A column of statuses or numbers, of special-treatment names, or of dates of distress.
+        Leave it out if `frame` lists one file of failed firms and one of healthy ones.
+    distressed : value or list, optional
+        What means distress: one value, several, or a threshold such as ``"<=0"``. By default the
+        words of the values or the header tell, or else a clear minority.
+    healthy : value or list, optional
+        What means health, where that does not follow. Rows with other values are left out.
     firm, date : str, optional
-        Without `firm`, each row is its own firm.
+        Without `firm`, a column with a usual name is taken if its values repeat.
     horizon : int, optional
         Predict this many months ahead. For names and dates it is 24 by default, as published.
+    min_horizon : int, optional
+        Leave out rows whose firm fails within this many months. With a horizon of 24, 12 predicts
+        the second year alone.
     match : str, optional
         An industry column. Keep each distressed firm's first such row, and `match_ratio` firms of
         the same industry and year that were never distressed.
@@ -134,7 +143,7 @@ def distress_study(
     match_ratio, seed = check_count("match_ratio", match_ratio), draw_seed(random_state)
     data, groups, settings, table = study_data(
         frame,
-        DistressTarget(target, horizon, distressed),
+        DistressTarget(target, horizon, distressed, healthy, min_horizon),
         firm=firm,
         date=date,
         by=by,

@@ -101,6 +101,8 @@ def make_folds(
         tested = [(number, *pair) for number, pair in enumerate(masks[split]) if pair[1].any()]
         if not tested:
             notes.append(f"There is no {split} split: all rows have one date.")
+        elif by_date and not before.any():
+            notes.append(f"There is no {split} split: no label was known before the last dates.")
         elif problems := {_untrainable(firms[train], target[train]) for _, train, _ in tested} - {
             ""
         }:
