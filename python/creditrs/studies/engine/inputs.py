@@ -52,16 +52,16 @@ def study_data(
         "target": column if ratings is not None and column else data.target.name,
         "firm": data.firm,
         "date": data.date,
-        "ratings": _described(ratings),
-        "panel": {name: _described(v) if name in SIDE_FILES else v for name, v in panel.items()},
+        "ratings": described(ratings),
+        "panel": {name: described(v) if name in SIDE_FILES else v for name, v in panel.items()},
     }
     return StudyData(data, groups, asked | options | found, data.table)
 
 
-def _described(table: Any) -> Any:
+def described(table: Any) -> Any:
     """Name a table for the settings, without its contents or the folder that it came from."""
     if isinstance(table, list | tuple):
-        return [_described(each) for each in table]
+        return [described(each) for each in table]
     if isinstance(table, str | PathLike):
         return Path(table).name
     return None if table is None else f"a table of {len(table):,} rows"

@@ -42,6 +42,10 @@ class Resamples:
         counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
         return cls(rng.permutation(len(distinct))[codes] % size, np.vstack([np.ones(size), counts]))
 
+    def take(self, rows: np.ndarray) -> "Resamples":
+        """Keep the same draws of firms, for some of the rows."""
+        return Resamples(self.blocks[rows], self.weights)
+
     def totals(self, cells: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
         """Add `values`, or ones, into `size` cells. `cells` has one entry or one row a row."""
         n_blocks = self.weights.shape[1]
@@ -53,11 +57,8 @@ class Resamples:
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """Average one value a row."""
-        return (
-            self.weights
-            @ np.bincount(self.blocks, values)
-            / (self.weights @ np.bincount(self.blocks))
-        )
+        sums, rows = (np.bincount(self.blocks, x, self.weights.shape[1]) for x in (values, None))
+        return self.weights @ sums / (self.weights @ rows)
 
 
 def agreement(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:

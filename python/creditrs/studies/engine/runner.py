@@ -16,7 +16,7 @@ from creditrs.studies.engine.kind import Kind
 from creditrs.studies.engine.parallel import Progress, Task, cluster, run_tasks
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.sample import Sample, data_hash
-from creditrs.studies.engine.scores import score_split
+from creditrs.studies.engine.scores import by_split, score_split
 from creditrs.studies.engine.splits import N_FOLDS, Fold
 
 Outcomes = list[tuple[Fold, Outcome]]
@@ -37,8 +37,7 @@ def run_study(
 
     `settings` holds the study's arguments, and its `seed`.
     """
-    settings = {"by": None if by is None else by.name, "version": _core.__version__} | settings
-    settings = json.loads(json.dumps(settings, default=_plain))
+    settings = recorded({"by": None if by is None else by.name} | settings)
     if by is None:
         return _run(kind, [plan(data)], settings, n_jobs, scheduler, progress)[0]
     plans, whole = plan_groups(data, by, plan)
@@ -46,6 +45,11 @@ def run_study(
     for name, result in zip(plans, results, strict=True):
         result.settings["group"] = name
     return stack_groups(dict(zip(plans, results, strict=True)), whole, settings)
+
+
+def recorded(settings: dict[str, Any]) -> dict[str, Any]:
+    """Add the version to a study's settings, and make them plain numbers, text, lists and dicts."""
+    return json.loads(json.dumps({"version": _core.__version__} | settings, default=_plain))
 
 
 def _plain(value: Any) -> Any:
@@ -115,12 +119,7 @@ def _assemble(
 ) -> StudyResult:
     sample = plan.sample
     found["model"].preparation_ = sample.data.preparation
-    tables = {
-        name: pd.concat({split: each[name] for split, each in scores.items()}, names=["split"])
-        .reset_index("split")
-        .reset_index(drop=True)
-        for name in next(iter(scores.values()))
-    }
+    tables = by_split(scores)
     counts = _class_counts(sample)
     cautions = [*_rare_classes(counts), *_undefined(tables["metrics"])]
     return StudyResult(

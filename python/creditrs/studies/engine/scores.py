@@ -1,6 +1,7 @@
 """A split's predictions as tables: metrics with intervals, paired tests and calibration."""
 
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,14 +32,7 @@ def score_split(
     values = {name: measure(contest, actual, each, resamples) for name, each in forecasts.items()}
     wrong = {name: each.predicted != actual for name, each in forecasts.items()}
     pairs = list(permutations(forecasts, 2))
-
-    keys = [(model, metric) for model in values for metric in values[model]]
-    summary = _summarise([values[model][metric] for model, metric in keys])
-    shared = [(a, b, metric) for a, b in pairs for metric in values[a] if metric in values[b]]
-    gaps = _summarise([values[a][metric] - values[b][metric] for a, b, metric in shared])
     records = {
-        "metrics": [(*key, *row[:3]) for key, row in zip(keys, summary, strict=True)],
-        "comparisons": [(*key, *row) for key, row in zip(shared, gaps, strict=True)],
         "mcnemar": [(a, b, *mcnemar(wrong[a], wrong[b], firms)) for a, b in pairs],
         "calibration": [
             (model, predicted / count, observed / count, int(count))
@@ -49,6 +43,34 @@ def score_split(
             if count
         ],
     }
+    return metric_tables(values) | _tables(records)
+
+
+def metric_tables(values: dict[str, Metrics]) -> dict[str, pd.DataFrame]:
+    """Lay out each model's resampled metrics with intervals, and each pair's differences."""
+    keys = [(model, metric) for model in values for metric in values[model]]
+    summary = summarise([values[model][metric] for model, metric in keys])
+    pairs = permutations(values, 2)
+    shared = [(a, b, metric) for a, b in pairs for metric in values[a] if metric in values[b]]
+    gaps = summarise([values[a][metric] - values[b][metric] for a, b, metric in shared])
+    records = {
+        "metrics": [(*key, *row[:3]) for key, row in zip(keys, summary, strict=True)],
+        "comparisons": [(*key, *row) for key, row in zip(shared, gaps, strict=True)],
+    }
+    return _tables(records)
+
+
+def by_split(scores: dict[str, dict[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """Stack each split's tables of one name, under a first column ``split``."""
+    return {
+        name: pd.concat({split: each[name] for split, each in scores.items()}, names=["split"])
+        .reset_index("split")
+        .reset_index(drop=True)
+        for name in next(iter(scores.values()))
+    }
+
+
+def _tables(records: dict[str, Any]) -> dict[str, pd.DataFrame]:
     return {name: pd.DataFrame(rows, columns=_COLUMNS[name]) for name, rows in records.items()}
 
 
@@ -89,7 +111,7 @@ def mcnemar(first: np.ndarray, second: np.ndarray, firms: np.ndarray) -> tuple[i
     return only_first, only_second, min(1.0, float(p_value))
 
 
-def _summarise(series: list[np.ndarray]) -> np.ndarray:
+def summarise(series: list[np.ndarray]) -> np.ndarray:
     """Return each series' value, its 95% interval, and a two-sided p-value against zero."""
     if not series:
         return np.empty((0, 4))
