@@ -8,11 +8,11 @@ from pandas.testing import assert_frame_equal
 
 from creditrs import InputError, drift_table, score_table
 from creditrs.models.distress.baselines import LogisticDistressModel
-from creditrs.models.ordered import GradeModel
+from creditrs.models.graded import GradeModel
 from creditrs.models.rating.baselines import ForestRatingModel
 from creditrs.models.scoring import moves
-from creditrs.models.scoring.moves import NO_MOVE, find_moves
-from creditrs.models.scoring.reasons import Reasons
+from creditrs.models.scoring.assessment import assess
+from creditrs.models.scoring.moves import NO_MOVE, find_moves, latest_rows
 from saved_models.make import KINDS, fitted, panel
 
 
@@ -28,9 +28,10 @@ def test_the_table_agrees_with_the_model(kind):
     assert scores.columns[:3].tolist() == ["firm", "date", "predicted"]
     assert scores["predicted"].tolist() == predicted(model, frame).tolist()
     assert (scores.filter(regex="^p_").to_numpy() == model.predict_proba(frame)).all()
-    assert not scores["outside"].any()
+    assert not scores["outside"][frame.notna().all(axis=1)].any()
     unit = 0.01 if "p_downgrade" in scores else 1
     effects = model.explain(frame).drop(columns="base").abs() / unit
+    scores, effects = (table[frame.notna().all(axis=1)] for table in (scores, effects))
     for reason, (_, sizes) in zip(scores["reason_1"], effects.iterrows(), strict=True):
         told = reason.startswith(f"{sizes.idxmax()} is ") and f"{sizes.max():.2f}" in reason
         assert told if sizes.max() >= 0.005 else reason == ""
@@ -39,13 +40,15 @@ def test_the_table_agrees_with_the_model(kind):
 @pytest.mark.parametrize("kind", ["rating", "forest-rating", "distress"])
 def test_each_move_gives_its_outcome_when_made_by_hand(kind):
     model, frame = fitted(kind), panel()[:100].sample(frac=1, random_state=0, ignore_index=True)
-    before, found = predicted(model, frame), find_moves(Reasons.of(model, frame), 3)
+    before, read = predicted(model, frame), assess(model, frame)
+    found = find_moves(read.reasons, read.rows, read.probabilities, latest_rows(read.rows), 3)
     assert found["row"].nunique() >= 8
     for (row, _), move in list(found.groupby(["row", "move"]))[:25]:
         moved = frame.copy()
         lasts = model.uses_history and isinstance(model, GradeModel)
         rows = frame["firm"] == frame["firm"][row] if lasts else frame.index == row
-        for name, value, needed in move[["feature", "value", "needed"]].to_numpy():
+        for position, value, needed in move[["input", "value", "needed"]].to_numpy():
+            name = model.inputs_[int(position)]
             assert frame[name][row] == value
             bound = {"lower" if needed > value else "upper": needed}
             moved.loc[rows, name] = frame.loc[rows, name].clip(**bound)

@@ -1,8 +1,9 @@
 """What every credit model shares: reading a frame by column name, explaining, and saving."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import eq
 from os import PathLike
 from typing import Any
 
@@ -12,12 +13,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
+from creditrs.models.agency import AgencyInput
 from creditrs.models.features.schema import Schema, as_frame, require
 from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.models.profile import Profile
+from creditrs.models.units import LEAST_FIRMS, refuse_wrong_units
+from creditrs.reading.codes import as_series, fold, map_distinct
 from creditrs.reading.dates import day_order
 
 _BATCH_ROWS = 1024
+# A column is compared with the target on so many rows first, which rules out nearly all.
+_FIRST_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,16 @@ class Rows:
         values = self.values.T.take(rows, axis=1).T
         return Rows(values, self.firms[rows], dates, self.index[rows])
 
+    def with_pasts(self, rows: np.ndarray) -> tuple["Rows", np.ndarray]:
+        """Copy each of `rows`, after its past, as a firm of its own. Also say where each is."""
+        timeline = self.timeline
+        first, today = (timeline.unsort(ends)[rows] for ends in (timeline.first, timeline.today))
+        sizes = today - first + 1
+        firms, own = np.repeat(np.arange(len(rows)), sizes), sizes.cumsum() - 1
+        taken = timeline.order[(today - own)[firms] + np.arange(len(firms))]
+        taken[own] = rows
+        return replace(self.take(taken), firms=firms), own
+
 
 @dataclass(frozen=True)
 class EffectWording:
@@ -85,6 +101,9 @@ class CreditModel(BaseEstimator):
         The distribution of the training inputs.
     preparation_ : Preparation or None
         How a study made the inputs from its files, which scoring repeats. It is None after `fit`.
+    check_units : bool
+        Whether to refuse a column that lies, as a whole, a power of ten from its training values.
+        Set it to False to score such a table all the same. It is not saved.
     """
 
     firm: Any
@@ -92,6 +111,7 @@ class CreditModel(BaseEstimator):
     preparation_: Any = None
     # Whether the model looks through one good period, so that advice must speak of a lasting move.
     needs_lasting_moves = False
+    check_units = True
 
     @property
     def inputs_(self) -> list[Any]:
@@ -113,12 +133,41 @@ class CreditModel(BaseEstimator):
         """How reasons speak of this model's effects."""
         raise NotImplementedError
 
-    def read_rows(self, table: Any) -> Rows:
-        """Read a table to predict on. Column order and further columns do not matter."""
+    @property
+    def tipping_point(self) -> float:
+        """The chance of an outcome or an earlier one below which a later outcome is predicted."""
+        return 0.5
+
+    @property
+    def gives_notches(self) -> bool:
+        """Whether the model gives each notch of a rating scale a probability."""
+        return False
+
+    @property
+    def agency_input(self) -> AgencyInput | None:
+        """The input that says on whose scale to grade, which a table need not have."""
+        return None
+
+    @property
+    def limits(self) -> list[str]:
+        """What the training data keeps the model from claiming, in sentences."""
+        return []
+
+    def read_rows(self, table: Any, check_units: bool | None = None) -> Rows:
+        """Read a table to predict on. Column order and further columns do not matter.
+
+        `check_units` takes the place of the model's own attribute.
+        """
         check_is_fitted(self)
         frame = as_frame(table)
+        if any(name not in frame.columns for name in self.inputs_) and self.agency_input:
+            frame = self.agency_input.filled(frame)
         values = self.schema_.values(frame)
-        if not self.uses_history:
+        if len(frame) >= LEAST_FIRMS and (self.check_units if check_units is None else check_units):
+            n_firms = frame[self.firm].nunique() if self.firm in frame.columns else len(frame)
+            insist = "pass `check_units=False`" if check_units else "set model.check_units = False"
+            refuse_wrong_units(self.profile_, values[:, self.schema_.numeric], n_firms, insist)
+        if not self.uses_history or len(frame) == 1:
             return Rows(values, np.arange(len(frame)), None, frame.index)
         dates = row_dates(frame, self.date, self.day_first_)
         return Rows(values, firm_codes(frame, self.firm), dates, frame.index)
@@ -135,9 +184,8 @@ class CreditModel(BaseEstimator):
         """Return rows x inputs: each input's part in `explain`."""
         return self._split(rows)[1]
 
-    def summarise(self, rows: Rows) -> pd.DataFrame:
-        """Return ``predicted`` and a ``p_<outcome>`` column for each outcome."""
-        probabilities = self._probabilities(rows)
+    def summarise(self, rows: Rows, probabilities: np.ndarray) -> pd.DataFrame:
+        """Lay out the `probabilities` of `rows`: ``predicted``, and last a ``p_<outcome>`` each."""
         predicted = {"predicted": self._labelled(self._choose(probabilities))}
         return pd.DataFrame(predicted | self._chances(probabilities), rows.index)
 
@@ -176,6 +224,7 @@ class CreditModel(BaseEstimator):
         self.day_first_ = None if dates is None else day_order(frame[self.date])
         if columns is None:
             roles = {self.firm, self.date, getattr(target, "name", None)}
+            roles.update(_copies_of(target, frame))
             columns = [name for name in frame.columns if name not in roles]
             if not columns:
                 raise InputError("The table has no inputs. Add columns of ratios.")
@@ -184,7 +233,7 @@ class CreditModel(BaseEstimator):
         inputs = pd.DataFrame(values, columns=self.inputs_, copy=False)
         for name in inputs.columns[~self.schema_.numeric]:
             inputs[name] = pd.Categorical(frame[name])
-        self.profile_ = Profile.fit(inputs)
+        self.profile_ = Profile.fit(inputs, None if self.firm is None else firms, dates)
         self.preparation_ = None
         return Rows(values, firms, dates, frame.index)
 
@@ -211,3 +260,19 @@ class CreditModel(BaseEstimator):
 
     def _chances(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
         return {f"p_{label}": p for label, p in zip(self.outcomes, probabilities.T, strict=True)}
+
+
+def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:
+    """Find the columns that hold the target itself, which an array or a list does not name."""
+    target = as_series(target)
+    rows = np.flatnonzero(target.notna())
+    first = [_spelled(cell) for cell in target.iloc[rows[:_FIRST_ROWS]]]
+    cells = frame.iloc[rows[:_FIRST_ROWS]].to_numpy(object)
+    alike = [j for j, column in enumerate(cells.T) if all(map(eq, map(_spelled, column), first))]
+    whole = map_distinct(target.iloc[rows], _spelled).tolist() if alike else []
+    copies = (j for j in alike if map_distinct(frame.iloc[rows, j], _spelled).tolist() == whole)
+    return [frame.columns[j] for j in copies]
+
+
+def _spelled(cell: Any) -> str:
+    return fold(int(cell) if isinstance(cell, bool | np.bool_) else cell)

@@ -1,6 +1,6 @@
 """What the training inputs looked like, to tell when new rows are unlike them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +18,8 @@ MARGIN = 0.5
 MODERATE_PSI, LARGE_PSI = 0.1, 0.25
 MAX_NAMED = 3
 MAX_LEVELS = 1000
+# A positive value is outside if it is a record low, and this many times below the 5th percentile.
+FAR_BELOW = 10
 _UNSEEN = -2
 
 
@@ -41,6 +43,10 @@ class Profile:
         The most values that one training row had beyond percentiles 1 and 99, and missing.
     n_rows : int
         The number of training rows.
+    n_firms : int or None
+        The number of firms, where the rows named them.
+    years : tuple of int or None
+        The first and the last year, where the rows had dates.
     """
 
     numeric: list[str]
@@ -51,10 +57,14 @@ class Profile:
     most_extreme: int
     most_missing: int
     n_rows: int
+    n_firms: int | None = None
+    years: tuple[int, int] | None = None
 
     @classmethod
-    def fit(cls, inputs: pd.DataFrame) -> Self:
-        """Summarise `inputs`, which holds the model's inputs and no firm or date column."""
+    def fit(
+        cls, inputs: pd.DataFrame, firms: np.ndarray | None = None, dates: np.ndarray | None = None
+    ) -> Self:
+        """Summarise a model's `inputs`, whose rows may come with their firms' numbers and dates."""
         numeric = [name for name, dtype in inputs.dtypes.items() if is_numeric_dtype(dtype)]
         values = _numbers(inputs, numeric)
         quantiles = np.array([_percentiles(column) for column in values]).reshape(-1, len(PERCENTS))
@@ -73,13 +83,16 @@ class Profile:
             most_extreme=int(_count_extreme(values, quantiles).max(initial=0)),
             most_missing=int(np.isnan(values).sum(axis=0).max(initial=0)),
             n_rows=len(inputs),
+            n_firms=None if firms is None else len(np.unique(firms)),
+            years=None if dates is None else _years(dates),
         )
 
-    def outside(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def outside(self, frame: pd.DataFrame, main: Collection[object] = ()) -> pd.DataFrame:
         """Flag the rows that lie outside what the model was trained on.
 
         A row is outside if a value is well beyond the training range, if it has a level that
-        training never saw, or if it has more extreme or missing values than any training row.
+        training never saw, if it lacks one of the `main` inputs, or if it has more extreme or
+        missing values than any training row.
 
         Returns
         -------
@@ -93,6 +106,9 @@ class Profile:
             for row, value in zip(np.flatnonzero(rows).tolist(), found, strict=True):
                 causes.setdefault(row, []).append(f"{before}{value}{after}")
 
+        for name in main:
+            lacking = frame[name].isna().to_numpy()
+            blame(lacking, f"{name}, a main input, is ", ["missing"] * lacking.sum(), "")
         for name, levels in self.levels.items():
             unseen = level_positions(frame[name], levels) == _UNSEEN
             blame(unseen, f"{name} '", frame[name][unseen], "' was not seen in training")
@@ -100,8 +116,10 @@ class Profile:
             low, high = quantiles[[0, -1]]
             margin = MARGIN * quantiles[95] - MARGIN * quantiles[5]
             beyond = (column < low - margin) | (column > high + margin)
+            tiny = (column > 0) & (column < _least_plausible(quantiles)) & ~beyond
             seen = f", where training had {number(low)} to {number(high)}"
             blame(beyond, f"{name} is ", map(number, column[beyond]), seen)
+            blame(tiny, f"{name} is ", map(number, column[tiny]), f"{seen}: check its unit")
         for counts, most, kind in [
             (_count_extreme(values, self.quantiles), self.most_extreme, "extreme"),
             (np.isnan(values).sum(axis=0), self.most_missing, "missing"),
@@ -161,6 +179,26 @@ class Profile:
 def number(value: float) -> str:
     """Spell a value to four significant digits."""
     return f"{float(f'{value:.4g}'):,.12g}"
+
+
+def percentile(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """Return each value's whole percentile; among equal quantiles, the middle one."""
+    below, through = quantiles.searchsorted(values, "left"), quantiles.searchsorted(values, "right")
+    return ((below + through) // 2).clip(0, 100)
+
+
+def _least_plausible(quantiles: np.ndarray) -> float:
+    """Return the value below which a mostly positive input, such as a size, is in another unit."""
+    if not quantiles[5] > 0:
+        return 0.0
+    # Where 0 or less occurred too, the least positive value is known only roughly.
+    least = quantiles[0] if quantiles[0] > 0 else quantiles[quantiles > 0][0] / FAR_BELOW**2
+    return float(min(least, quantiles[5] / FAR_BELOW))
+
+
+def _years(dates: np.ndarray) -> tuple[int, int] | None:
+    years = pd.DatetimeIndex(dates).year.dropna()
+    return (int(years.min()), int(years.max())) if len(years) else None
 
 
 def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:

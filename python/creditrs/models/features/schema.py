@@ -1,7 +1,6 @@
 """From a user's frame to the numbers that a model works on."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, Self
 
@@ -9,16 +8,20 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
 
+from creditrs.credit.ratios import same_ratio
 from creditrs.credit.scales import parse_ratings
 from creditrs.errors import InputError
 from creditrs.estimators.ranks import PercentileRanker
+from creditrs.models.features.levels import every_level, one_hot
 from creditrs.reading.codes import as_codes, code, level_positions
-from creditrs.reading.headers import key
+from creditrs.reading.headers import hint, match_columns
 from creditrs.reading.numbers import as_numbers
 
 # A level that fewer firms share says which firm a row is from, and nothing about other firms.
 MIN_FIRMS_PER_LEVEL = 3
 MAX_LEVELS = 128
+# Plain numbers are copied in blocks of this many cells: quick for few rows, and lean for many.
+_BLOCK_CELLS = 1 << 20
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
@@ -40,19 +43,22 @@ def as_frame(table: Any) -> pd.DataFrame:
 
 
 def require(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
-    """Return a frame that has these columns, or name those it lacks. Case and spacing may vary."""
-    absent = [name for name in names if name not in frame.columns]
-    if not absent:
+    """Return a frame that has these columns under these names, or name those that it lacks.
+
+    Case and spacing may vary, and a ratio may go by any of its known names.
+    """
+    if all(name in frame.columns for name in names):
         return frame
-    spare = frame.columns.difference(names, sort=False)
-    alike = {name: [other for other in spare if key(other) == key(name)] for name in absent}
-    renames = {found[0]: name for name, found in alike.items() if len(found) == 1}
-    if missing := [name for name in absent if name not in renames.values()]:
-        near = get_close_matches(str(missing[0]), list(map(str, spare)), n=1)
-        remedy = f"If it is {near[0]!r}, rename that." if near else "Add it, empty if unknown."
+    found = match_columns(frame.columns, names, same_ratio)
+    if missing := [name for name in names if name not in found]:
+        spare = [column for column in frame.columns if column not in found.values()]
         listed = ", ".join(map(repr, missing))
-        raise InputError(f"The table has no column {listed}, which the model needs. {remedy}")
-    return frame.rename(columns=renames)
+        raise InputError(
+            f"The table has no column {listed}, which the model needs. Add it, empty if unknown, "
+            "or rename the column that holds it, in the unit of training. "
+            f"{hint(spare, missing[0]) if spare else ''}".strip()
+        )
+    return frame.rename(columns={column: name for name, column in found.items()})
 
 
 @dataclass(frozen=True)
@@ -96,10 +102,33 @@ class Schema:
         """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
         frame = require(frame, self.names)
         values = np.empty((len(frame), len(self.names)), order="F")
-        for j, (name, levels) in enumerate(zip(self.names, self.levels, strict=True)):
-            column = frame[name]
+        places = np.array([frame.columns.get_loc(name) for name in self.names], np.intp)
+        is_number = np.array(
+            [dtype.kind in "fiub" for dtype in frame.dtypes.to_numpy()[places]], bool
+        )
+        is_plain = self.numeric & is_number
+        plain, width = np.flatnonzero(is_plain), 1 + _BLOCK_CELLS // (1 + len(frame))
+        for block in (plain[start : start + width] for start in range(0, len(plain), width)):
+            values[:, block] = frame.take(places[block], axis=1).to_numpy(float, na_value=np.nan)
+        for j in np.flatnonzero(~is_plain):
+            column, levels = frame[self.names[j]], self.levels[j]
             values[:, j] = as_numbers(column) if levels is None else _codes(column, levels)
         return values
+
+    def columns_in(self, frame: pd.DataFrame) -> dict[Any, Any]:
+        """Return the column of `frame` that `values` reads for each input that it has."""
+        return match_columns(frame.columns, self.names, same_ratio)
+
+    def labelled(self, values: np.ndarray, frame: pd.DataFrame) -> pd.DataFrame:
+        """Name the `values` that were read from `frame`. Unseen text stays as the frame has it."""
+        frame = require(frame, self.names)
+        inputs = pd.DataFrame(values, frame.index, self.names, copy=False)
+        for name, levels, codes in zip(self.names, self.levels, values.T, strict=True):
+            if levels is not None:
+                texts, known = frame[name].to_numpy(object, copy=True), ~np.isnan(codes)
+                texts[known] = np.array(levels, dtype=object)[codes[known].astype(int)]
+                inputs[name] = texts
+        return inputs
 
     def frame(self, values: np.ndarray) -> pd.DataFrame:
         """Label `values` for a forest: columns go by position, and text is categorical again.
@@ -131,16 +160,12 @@ class RankEncoder:
     @property
     def sources(self) -> np.ndarray:
         """For each encoded column, the position of the input that it comes from."""
-        widths = [len(levels or ()) for levels in self.schema.levels]
-        return np.r_[np.flatnonzero(self.schema.numeric), np.repeat(range(len(widths)), widths)]
+        return np.r_[np.flatnonzero(self.schema.numeric), every_level(self.schema.levels)[0]]
 
     def transform(self, values: np.ndarray) -> np.ndarray:
         """Return the encoded columns, all between 0 and 1."""
         blocks = [self.ranker.rank(values[:, self.schema.numeric])] if self.ranker else []
-        for j, levels in enumerate(self.schema.levels):
-            if levels is not None:
-                blocks.append(values[:, [j]] == np.arange(len(levels)))
-        return np.hstack(blocks, dtype=np.float64)
+        return np.hstack([*blocks, one_hot(values, every_level(self.schema.levels))], dtype=float)
 
 
 def _ordered_levels(column: pd.Series) -> list[str] | None:

@@ -56,16 +56,21 @@ def _models(
 
 # scikit-learn sets this only after a fit on named columns.
 OPTIONAL = {"feature_names_in_"}
-# A setting of one machine, and results for each training row, which prediction does not need.
-NEVER_SAVED = {"n_jobs", "oob_decision_function_", "embedding_"}
+# Settings of one machine or run, and results for each training row, which prediction does not need.
+NEVER_SAVED = {"n_jobs", "check_units", "oob_decision_function_", "embedding_"}
 
 # Format 1 has none of these attributes, which several kinds of model have gained.
-_SHARED_DEFAULTS = {"preparation_": None}
+_SHARED_DEFAULTS = {
+    "preparation_": None,
+    "notches_": None,
+    "gap_doubt_": None,
+    "grade_medians_": {},
+}
 
 _COLUMNS = "n_features_in_ feature_names_in_"
 _FITTED = "schema_ profile_ day_first_ preparation_"
 _RATING = "firm date classes scale random_state"
-_RATED = f"{_FITTED} rating_classes_"
+_RATED = f"{_FITTED} rating_classes_ notches_ gap_doubt_ grade_medians_"
 _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
 _MIGRATED = f"{_FITTED} agency_ scale_ rates_"
 _SIGNALLED = f"{_FITTED} agency_ scale_ signals_ parts_ shares_"
@@ -89,6 +94,8 @@ TYPES = {
         f"{_RATED} shares_ forest_",
     ),
     "rating-classes": Stored("creditrs.credit.classes:RatingClasses", "labels starts scale"),
+    "notches": _models("notches:Notches", "classes seen link slope centralities"),
+    "gap-doubt": _models("ranges:GapDoubt", "columns covariance"),
     "ordered-link": _models("components.ordered_logit:OrderedLink", "cuts"),
     "scorer": _models("rating.scorer:Scorer", "features curves stretch kernel forest centre"),
     "features": _models(
@@ -135,7 +142,9 @@ TYPES = {
     "rank-encoder": _models("features.schema:RankEncoder", "schema ranker"),
     "profile": _models(
         "profile:Profile",
-        "numeric quantiles shares levels level_shares most_extreme most_missing n_rows",
+        "numeric quantiles shares levels level_shares most_extreme most_missing n_rows "
+        "n_firms years",
+        defaults={"n_firms": None, "years": None},
     ),
     "linear": _models("components.expansions:Linear", "weights bias"),
     "kernel-expansion": _models(

@@ -10,7 +10,8 @@ from creditrs.models.base import Rows
 from creditrs.models.components.expansions import Linear
 from creditrs.models.components.ordered_logit import OrderedLink
 from creditrs.models.features.schema import RankEncoder
-from creditrs.models.ordered import Classes, GradeModel, Grades, expected
+from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
+from creditrs.models.ordered import expected
 
 
 class MajorityModel(GradeModel):
@@ -38,9 +39,10 @@ class MajorityModel(GradeModel):
         self.scale = scale
         self.random_state = random_state
 
-    def _fit(self, rows: Rows, grades: Grades) -> None:
+    def _fit(self, rows: Rows, grades: Grades) -> HeldOut | None:
         counts = np.bincount(grades.classes[grades.classes >= 0], minlength=grades.n_classes)
         self.shares_ = counts / counts.sum()
+        return None
 
     def _probabilities(self, rows: Rows) -> np.ndarray:
         return np.tile(self.shares_, (len(rows), 1))
@@ -122,23 +124,31 @@ class ForestRatingModel(MajorityModel):
     def _columns(self) -> Sequence[Any] | None:
         return self.columns
 
-    def _fit(self, rows: Rows, grades: Grades) -> None:
+    def _fit(self, rows: Rows, grades: Grades) -> HeldOut | None:
         super()._fit(rows, grades)
         self.forest_ = None
-        if self.inputs_:
-            rated = np.flatnonzero(grades.classes >= 0)
-            rows = rows if len(rated) == len(rows) else rows.take(rated)
-            self.forest_ = CurvatureForestClassifier(
-                self.n_estimators,
-                bootstrap=self.bootstrap,
-                as_published=self.as_published,
-                importance=False,
-                random_state=self.random_state,
-            ).fit(
-                self.schema_.frame(rows.values),
-                grades.classes[rated],
-                groups=None if self.firm is None else rows.firms,
-            )
+        if not self.inputs_:
+            return None
+        rated = np.flatnonzero(grades.classes >= 0)
+        rows = rows if len(rated) == len(rows) else rows.take(rated)
+        self.forest_ = forest = CurvatureForestClassifier(
+            self.n_estimators,
+            bootstrap=self.bootstrap,
+            as_published=self.as_published,
+            importance=False,
+            random_state=self.random_state,
+        ).fit(
+            self.schema_.frame(rows.values),
+            grades.classes[rated],
+            groups=None if self.firm is None else rows.firms,
+        )
+        out_of_bag = np.zeros((len(rated), grades.n_classes))
+        out_of_bag[:, forest.classes_] = forest.oob_decision_function_
+        # A row that every tree drew has no such probabilities.
+        judged = out_of_bag.sum(axis=1) > 0
+        if not judged.any():
+            return None
+        return HeldOut(rated[judged], out_of_bag[judged], np.ones(judged.sum()))
 
     def _probabilities(self, rows: Rows) -> np.ndarray:
         probabilities = super()._probabilities(rows)

@@ -11,9 +11,10 @@ from creditrs.errors import InputError
 from creditrs.models.base import Rows
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms
-from creditrs.models.components.ordered_logit import OrderedLink
 from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
-from creditrs.models.ordered import Classes, GradeModel, Grades, centrality
+from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
+from creditrs.models.notches import fit_link
+from creditrs.models.ranges import held_out_centralities
 from creditrs.models.rating.candidates import NAMES, Candidates
 from creditrs.parameters import draw_seed
 from creditrs.reading.headers import require
@@ -23,7 +24,6 @@ MIN_FIRMS = 4
 FOLDS = 5
 # Further folds are skipped once this many firms have been held out.
 _ENOUGH_FIRMS = 1500
-_LEVELS = np.linspace(0, 1, 201)
 _FOREST_SHARES = np.linspace(0, 1, 6)
 _FOREST_PRIOR = np.array([1, 2, 4, 3, 1, 0.5])
 # A candidate with less of the blend is dropped, so that predictions need not compute it.
@@ -110,7 +110,7 @@ class RatingModel(GradeModel):
         check_is_fitted(self)
         return self.scorer_.features.history
 
-    def _fit(self, rows: Rows, grades: Grades) -> None:
+    def _fit(self, rows: Rows, grades: Grades) -> HeldOut:
         signs, seed = self._signs(), draw_seed(self.random_state)
         rows, places = shuffled_firms(rows, grades.notches, seed)
         notches, classes = grades.notches[places], grades.classes[places]
@@ -135,30 +135,15 @@ class RatingModel(GradeModel):
             held = np.concatenate([usable[fold_of == fold] for fold in range(folds)])
             scores, weights = np.vstack(tested), firm_weights(rows.firms[held])
             shares = _blend(scores, normal_scores(notches[held], weights), weights)
-            slope = self._calibrate(scores @ shares, classes[held], weights, grades)
+            seen = np.isin(np.arange(grades.n_classes), grades.classes)
+            self.link_, slope = fit_link(scores @ shares, classes[held], weights, seen)
+            chances = self.link_.probabilities(slope * (scores @ shares))
+            self.centralities_ = held_out_centralities(chances, classes[held], weights)
             self.scorer_ = final.blend(slope * shares)
         self.blend_ = {name: float(shares @ np.equal(NAMES, name)) for name in dict.fromkeys(NAMES)}
         chosen = final.features.numbers[final.screening.sparse > 0]
         self.selected_ = [self.inputs_[j] for j in chosen]
-
-    def _calibrate(
-        self, scores: np.ndarray, classes: np.ndarray, weights: np.ndarray, grades: Grades
-    ) -> float:
-        """Fit the link and the range to held-out scores, and return the scores' slope."""
-        # A class so rare that none of its rows was held out gets a tenth of one, to have a chance.
-        rare = np.setdiff1d(grades.classes[grades.classes >= 0], classes)
-        X = np.r_[scores, np.quantile(scores, (classes < rare[:, None]).mean(axis=1))][:, None]
-        target = np.r_[classes, rare], grades.n_classes, np.r_[weights, np.full(len(rare), 0.1)]
-        self.link_, (slope,) = OrderedLink.fit(X, *target, penalty=0.02)
-        if slope <= 0:
-            # The scores are noise, and turning them over would break the constraints.
-            self.link_, (slope,) = OrderedLink.fit(0 * X, *target, penalty=1)
-        central = centrality(self.link_.probabilities(slope * scores))
-        actual = central[np.arange(len(classes)), classes]
-        # The conformal correction: the fewer the firms, the further into their tail.
-        levels = (_LEVELS - (1 - _LEVELS) / weights.sum()).clip(0)
-        self.centralities_ = np.quantile(actual, levels, weights=weights, method="inverted_cdf")
-        return float(slope)
+        return HeldOut(places[held], chances, weights)
 
     def _signs(self) -> np.ndarray:
         """Turn `monotonic` into +1 for each input that may only raise the score, and -1."""
@@ -181,9 +166,6 @@ class RatingModel(GradeModel):
 
     def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
         return self.link_.rescale(*self.scorer_.attribute(rows))
-
-    def _least_centrality(self, coverage: float) -> float:
-        return float(np.interp(1 - coverage, _LEVELS, self.centralities_))
 
 
 def _blend(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:

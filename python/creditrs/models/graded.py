@@ -1,0 +1,249 @@
+"""What the models of ratings share: classes, the notches within them, and ranges of both."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from creditrs.credit.classes import RatingClasses
+from creditrs.credit.scales import NOTCHES, read_ratings
+from creditrs.errors import InputError
+from creditrs.models.agency import AgencyInput
+from creditrs.models.base import EffectWording, Rows
+from creditrs.models.medians import grade_medians
+from creditrs.models.notches import Notches, risk_scores, scale_limits
+from creditrs.models.ordered import OrderedModel, expected, median
+from creditrs.models.ranges import GapDoubt, central_range, least_centrality, widened
+from creditrs.reading.codes import as_series
+
+Classes = int | str | Sequence[Any] | RatingClasses
+
+# The notches and the doubt about gaps have few parameters, which so many rows settle.
+_CALIBRATION_ROWS = 4000
+
+
+@dataclass(frozen=True)
+class Grades:
+    """The target: each row's notch on the scale and its class, both -1 where it has no rating.
+
+    If the ratings were given as classes, `in_notches` is false and `notches` repeats those.
+    """
+
+    notches: np.ndarray
+    classes: np.ndarray
+    n_classes: int
+    in_notches: bool = True
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Some rated rows by position, with the class probabilities that they got as new firms."""
+
+    rows: np.ndarray
+    probabilities: np.ndarray
+    weights: np.ndarray
+
+
+class GradeModel(OrderedModel):
+    """A model of ratings. Subclasses give `_fit`, and have `classes` and `scale` parameters.
+
+    Attributes
+    ----------
+    rating_classes_ : RatingClasses
+        The division of the scale into classes.
+    notches_ : Notches or None
+        The division of each class's probability among its notches.
+    grade_medians_ : dict
+        For each letter grade with enough training firms, the median of each input.
+    """
+
+    classes: Classes
+    scale: Sequence[Any] | None
+    needs_lasting_moves = True
+    # The calibration of the range of classes, which a model that validates itself sets.
+    centralities_: np.ndarray | None = None
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels of the classes, best first."""
+        return np.array(self.rating_classes_.labels, dtype=object)
+
+    @property
+    def wording(self) -> EffectWording:
+        """Effects are told in classes, or in notches where each is a class."""
+        grade = f"the grade by {{:.2f}} {self.rating_classes_.step}"
+        return EffectWording(f"improves {grade}", f"worsens {grade}")
+
+    @property
+    def gives_notches(self) -> bool:
+        """Whether the model learned notches, or has one class for each."""
+        check_is_fitted(self)
+        return self.notches_ is not None or self.rating_classes_.step == "notch"
+
+    @property
+    def notch_labels(self) -> list[Any]:
+        """The grades of the scale, best first."""
+        return list(self.rating_classes_.scale or NOTCHES)
+
+    @property
+    def agency_input(self) -> AgencyInput | None:
+        """The input that names the agency, if the training ratings came from several."""
+        return AgencyInput.find(self.schema_, self.profile_)
+
+    @property
+    def limits(self) -> list[str]:
+        """Say if training had only letters, or only part of the scale."""
+        if self.notches_ is None:
+            return []
+        return scale_limits(self.notches_.seen, self.rating_classes_.scale)
+
+    def fit(self, frame: Any, ratings: Any) -> Self:
+        """Learn from a table and its ratings.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The inputs, with the `firm` and `date` columns if those are set.
+        ratings : array-like
+            One rating a row, matched by position, in any form that `parse_ratings` reads. A row
+            without one serves only as its firm's history.
+        """
+        ratings = as_series(ratings)
+        rows = self._fit_rows(frame, ratings, self._columns())
+        if isinstance(self.classes, RatingClasses):
+            self.rating_classes_ = self.classes
+        else:
+            self.rating_classes_ = RatingClasses.fit(ratings, self.classes, self.scale)
+        grades = self._grades(ratings)
+        if len(np.unique(grades.classes[grades.classes >= 0])) < 2:
+            raise InputError(
+                "The ratings fall in only one class, or none. Add firms with other ratings, or "
+                "choose finer classes."
+            )
+        held = self._fit(rows, grades) or self._in_sample(rows, grades)
+        self._fit_beyond_classes(rows, grades, held)
+        return self
+
+    def predict_range(self, frame: Any, coverage: float = 0.9) -> pd.DataFrame:
+        """Return the ``best`` and ``worst`` class of a range that holds `coverage` of new firms."""
+        return self.grade(frame, coverage)[["best", "worst"]]
+
+    def notch_probabilities(self, frame: Any) -> pd.DataFrame:
+        """Return each row's probability of each notch of the scale, whatever the classes are.
+
+        The notches of a class add up to its probability, except that a row which lacks inputs has
+        them spread wider. A notch that training never saw has none.
+        """
+        rows = self.read_rows(frame)
+        chances = self.notch_chances(rows, self._probabilities(rows))
+        return pd.DataFrame(chances, rows.index, self.notch_labels)
+
+    def notch_chances(self, rows: Rows, probabilities: np.ndarray) -> np.ndarray:
+        """Return `notch_probabilities` for `rows` whose classes have these `probabilities`."""
+        return self._widened(rows, self.split_classes(probabilities))
+
+    def split_classes(self, probabilities: np.ndarray) -> np.ndarray:
+        """Divide the probabilities of the classes among their notches."""
+        if not self.gives_notches:
+            raise InputError(
+                "This model knows classes alone, since creditrs 0.1.0 saved it or it was given "
+                "classes for ratings. Fit it again on the ratings themselves."
+            )
+        return probabilities if self.notches_ is None else self.notches_(probabilities)
+
+    def grade(self, frame: Any, coverage: float = 0.9) -> pd.DataFrame:
+        """Predict everything in one pass. A row that lacks inputs gets wider ranges.
+
+        Returns
+        -------
+        DataFrame
+            ``predicted``, the range from ``best`` to ``worst``, and ``expected_class``; the median
+            ``notch``, the range from ``best_notch`` to ``worst_notch``, and ``expected_notch``, 0
+            being the best; and a ``p_<class>`` column for each class.
+        """
+        if not 0 < coverage < 1:
+            raise InputError(f"coverage is a share between 0 and 1, such as 0.9, not {coverage}.")
+        rows = self.read_rows(frame)
+        return self.summarise(rows, self._probabilities(rows), coverage)
+
+    def summarise(
+        self, rows: Rows, probabilities: np.ndarray, coverage: float = 0.9
+    ) -> pd.DataFrame:
+        """Lay out the `probabilities` of `rows` as `grade` does."""
+        chosen, least = self._choose(probabilities), least_centrality(self.centralities_, coverage)
+        ends = central_range(self._widened(rows, probabilities), least, chosen)
+        grades = map(self._labelled, (chosen, *ends))
+        columns: dict[str, Any] = dict(zip(("predicted", "best", "worst"), grades, strict=True))
+        columns["expected_class"] = expected(probabilities)
+        if self.gives_notches:
+            columns |= self._notch_columns(self.notch_chances(rows, probabilities), coverage)
+        return pd.DataFrame(columns | self._chances(probabilities), rows.index)
+
+    def score(self, frame: Any, ratings: Any, sample_weight: Any = None) -> float:
+        """Return the share of rated rows that are predicted in their own class."""
+        return self._accuracy(frame, self._grades(as_series(ratings)).classes, sample_weight)
+
+    def _fit(self, rows: Rows, grades: Grades) -> HeldOut | None:
+        """Learn the classes. A model too simple to overfit need not hold out any rows."""
+        raise NotImplementedError
+
+    def _in_sample(self, rows: Rows, grades: Grades) -> HeldOut:
+        rated = _few(np.flatnonzero(grades.classes >= 0))
+        return HeldOut(rated, self._probabilities(rows.take(rated)), np.ones(len(rated)))
+
+    def _fit_beyond_classes(self, rows: Rows, grades: Grades, held: HeldOut) -> None:
+        """Learn the notches, the doubt that gaps cause, and what each grade looks like."""
+        few, division = _few(np.arange(len(held.rows))), self.rating_classes_
+        values, scores = rows.values[held.rows[few]], risk_scores(held.probabilities[few])
+        self.gap_doubt_: GapDoubt | None = GapDoubt.fit(
+            self.profile_, self.schema_.numeric, values, scores
+        )
+        self.notches_: Notches | None = None
+        self.grade_medians_: dict[str, np.ndarray] = {}
+        if grades.in_notches:
+            seen = np.isin(np.arange(len(self.notch_labels)), grades.notches)
+            notches, firms = grades.notches[held.rows], rows.firms[held.rows]
+            self.notches_ = Notches.fit(
+                division.starts, seen, held.probabilities, notches, held.weights
+            )
+            self.grade_medians_ = grade_medians(
+                self.inputs_, values, notches[few], firms[few], division
+            )
+
+    def _notch_columns(self, chances: np.ndarray, coverage: float) -> dict[str, Any]:
+        centralities = self.centralities_ if self.notches_ is None else self.notches_.centralities
+        notch, scale = median(chances), pd.CategoricalDtype(self.notch_labels, ordered=True)
+        best, worst = central_range(chances, least_centrality(centralities, coverage), notch)
+        positions = {"notch": notch, "best_notch": best, "worst_notch": worst}
+        grades = {name: pd.Categorical.from_codes(p, dtype=scale) for name, p in positions.items()}
+        return grades | {"expected_notch": expected(chances)}
+
+    def _widened(self, rows: Rows, chances: np.ndarray) -> np.ndarray:
+        return chances if self.gap_doubt_ is None else widened(chances, self.gap_doubt_(rows))
+
+    def _columns(self) -> Sequence[Any] | None:
+        """Name the inputs; None takes every column."""
+        return None
+
+    def _grades(self, ratings: pd.Series) -> Grades:
+        division = self.rating_classes_
+        if ratings.dtype == pd.CategoricalDtype(division.labels, ordered=True):
+            notches = ratings.cat.codes.to_numpy(np.intp)
+            return Grades(notches, notches, len(division.labels), division.step == "notch")
+        parsed = read_ratings(ratings, division.scale)
+        if len(unread := ratings[parsed["status"].to_numpy() == "unreadable"]):
+            warnings.warn(
+                f"{len(unread)} ratings, such as {unread.iloc[0]!r}, are unreadable and left out.",
+                stacklevel=3,
+            )
+        classes = division.transform(parsed["rating"]).cat.codes.to_numpy(np.intp)
+        return Grades(parsed["rating"].cat.codes.to_numpy(np.intp), classes, len(division.labels))
+
+
+def _few(rows: np.ndarray) -> np.ndarray:
+    """Thin out `rows` evenly, to `_CALIBRATION_ROWS` at most."""
+    return rows[:: 1 + len(rows) // _CALIBRATION_ROWS]

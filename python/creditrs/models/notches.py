@@ -1,0 +1,115 @@
+"""From the probabilities of a model's classes to those of the notches within them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import logit
+
+from creditrs.credit.scales import NOTCHES
+from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.ranges import held_out_centralities
+
+# Chances nearer than this to 0 or 1 count alike, or one empty leaf of a forest would set the score.
+_LEAST_CHANCE = 1e-4
+# Keeps the shares within a class defined where the link gives it no chance at all.
+_FLOOR = 1e-30
+# A grade so rare that none of its rows was held out counts as this much of a row, to have a chance.
+_RARE_WEIGHT = 0.1
+_SLOPE_PENALTY = 0.02
+
+
+@dataclass(frozen=True)
+class Notches:
+    """Divides each class's probability among its notches, by an ordered logit on `risk_scores`.
+
+    The notches of a class add up to the class, so the median notch lies in the median class, and
+    whatever makes the classes worse makes the notches worse.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The class of each notch of the scale.
+    seen : ndarray
+        A mask of the notches that training had. The others get no probability.
+    link, slope : OrderedLink, float
+        The ordered logit.
+    centralities : ndarray or None
+        The calibration of the range, as `held_out_centralities` gives it.
+    """
+
+    classes: np.ndarray
+    seen: np.ndarray
+    link: OrderedLink
+    slope: float
+    centralities: np.ndarray | None = None
+
+    @classmethod
+    def fit(
+        cls,
+        starts: list[int],
+        seen: np.ndarray,
+        probabilities: np.ndarray,
+        notches: np.ndarray,
+        weights: np.ndarray,
+    ) -> Self:
+        """Learn from the class `probabilities` of some rows, and their actual `notches`.
+
+        `starts` gives each class's first notch.
+        """
+        classes = np.searchsorted(starts, np.arange(len(seen)), side="right") - 1
+        link, slope = fit_link(risk_scores(probabilities), notches, weights, seen)
+        split = cls(classes, seen, link, slope)(probabilities)
+        return cls(classes, seen, link, slope, held_out_centralities(split, notches, weights))
+
+    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
+        """Turn rows x classes into rows x notches."""
+        shares = self.link.probabilities(self.slope * risk_scores(probabilities))
+        shares = np.where(self.seen, shares.clip(_FLOOR), 0)
+        starts = np.flatnonzero(np.diff(self.classes, prepend=-1))
+        totals = np.add.reduceat(shares, starts, axis=1).clip(_FLOOR)
+        return probabilities[:, self.classes] * (shares / totals[:, self.classes])
+
+
+def scale_limits(seen: np.ndarray, scale: Sequence[Any] | None) -> list[str]:
+    """Say what a model cannot claim, given the mask of the grades that it has `seen`."""
+    grades = [grade for grade, is_seen in zip(scale or NOTCHES, seen, strict=True) if is_seen]
+    limits = []
+    if scale is None and not any(grade[-1] in "+-" for grade in grades):
+        limits.append("The training ratings had letters only, so no grade has a plus or a minus.")
+    # Few samples reach the very ends of the agencies' scale, and little is lost if they do not.
+    best, worst = (0, len(seen) - 1) if scale else map(NOTCHES.index, ("AA", "CCC+"))
+    if not (seen[: best + 1].any() and seen[worst:].any()):
+        limits.append(
+            f"The training ratings ran from {grades[0]} to {grades[-1]}. A firm that is better or "
+            "worse than that still gets a grade, and a pd, from within that span."
+        )
+    return limits
+
+
+def risk_scores(probabilities: np.ndarray) -> np.ndarray:
+    """Sum up each row as its mean log-odds of lying beyond a boundary between two classes.
+
+    For an ordered logit this is the score itself, less a constant.
+    """
+    or_better = probabilities.cumsum(axis=1)[:, :-1]
+    return -logit(or_better.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)).mean(axis=1)
+
+
+def fit_link(
+    scores: np.ndarray, grades: np.ndarray, weights: np.ndarray, seen: np.ndarray
+) -> tuple[OrderedLink, float]:
+    """Fit an ordered logit to held-out `scores`, and return it with their slope.
+
+    `seen` marks the grades that occur anywhere in training, each of which gets some chance.
+    """
+    rare = np.setdiff1d(np.flatnonzero(seen), grades)
+    rare_scores = np.quantile(scores, (grades < rare[:, None]).mean(axis=1))
+    X = np.r_[scores, rare_scores][:, None]
+    target = np.r_[grades, rare], len(seen), np.r_[weights, np.full(len(rare), _RARE_WEIGHT)]
+    link, (slope,) = OrderedLink.fit(X, *target, penalty=_SLOPE_PENALTY)
+    if slope <= 0:
+        # The scores are noise, and turning them over would break the signs.
+        link, (slope,) = OrderedLink.fit(0 * X, *target, penalty=1)
+    return link, float(slope)

@@ -1,0 +1,214 @@
+"""One pass of a model over a table: the scores, and all that memos and summaries draw on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from creditrs.credit.default_rates import MasterScale, read_master_scale
+from creditrs.credit.shocks import read_change
+from creditrs.errors import InputError
+from creditrs.models.base import CreditModel, Rows
+from creditrs.models.features.timeline import firm_codes, row_dates
+from creditrs.models.scoring import stress
+from creditrs.models.scoring.moves import latest_rows, moves_in_words
+from creditrs.models.scoring.reasons import Reasons
+from creditrs.models.scoring.sense import InputSense
+from creditrs.models.scoring.source import Source
+from creditrs.reading.headers import match_columns
+from creditrs.reading.table import Table
+
+MAX_REASONS = 20
+STRESSED = "stressed_"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A model and a table that it has read. Each result is worked out when it is first asked for.
+
+    Attributes
+    ----------
+    source : Source
+        The files, and how they are prepared.
+    rows : Rows
+        The prepared table as the model sees it.
+    shocks : dict
+        The share by which each item or input is shocked.
+    master_scale : MasterScale or None
+        None if the model gives no default probability.
+    """
+
+    model: CreditModel
+    source: Source
+    rows: Rows
+    shocks: dict[Any, float]
+    master_scale: MasterScale | None
+
+    @property
+    def table(self) -> Table:
+        """The prepared table."""
+        return self.source.table
+
+    @cached_property
+    def sense(self) -> InputSense:
+        """What is known of the model's inputs."""
+        return InputSense(self.model)
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        """The inputs as the model read them. Text that it does not know stays as given."""
+        return self.model.schema_.labelled(self.rows.values, self.table.frame)
+
+    @cached_property
+    def reasons(self) -> Reasons:
+        """Each input's effect on each row."""
+        return Reasons.of(self.sense, self.rows, self.inputs)
+
+    @cached_property
+    def roles(self) -> dict[str, Any]:
+        """The table's columns for the ``firm`` and the ``date``, where it has them."""
+        named = {"firm": self.model.firm, "date": self.model.date}
+        found = match_columns(self.table.frame, [n for n in named.values() if n is not None])
+        return {role: found[name] for role, name in named.items() if name in found}
+
+    @cached_property
+    def by_firm(self) -> Rows:
+        """The rows with their firms and dates, also where the model itself reads no history."""
+        frame, date = self.table.frame, self.roles.get("date")
+        dates = None if date is None else row_dates(frame, date, self.model.day_first_)
+        return replace(self.rows, firms=firm_codes(frame, self.roles.get("firm")), dates=dates)
+
+    @cached_property
+    def latest(self) -> np.ndarray:
+        """The position of each firm's latest row, in the table's order."""
+        rows = self.by_firm
+        candidates = pd.Series(latest_rows(rows))
+        return candidates[~pd.Index(rows.firms[candidates]).duplicated(keep="last")].to_numpy()
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """Rows x outcomes."""
+        return self.model.probabilities(self.rows)
+
+    @cached_property
+    def shocked_rows(self) -> Rows:
+        """The rows under the shocks."""
+        items, inputs = self._sorted_shocks
+        rows = self.rows
+        if items:
+            shocked = self.model.read_rows(self.source.shocked(items), check_units=False)
+            rows = replace(rows, values=shocked.values)
+        return stress.shock_inputs(self.sense, rows, inputs)
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """Each row's grade and probabilities, with those under the shocks beside them."""
+        results = self._results(self.rows, self.probabilities)
+        if not self.shocks:
+            return results
+        if stress.is_adverse(self.sense, *self._sorted_shocks):
+            shocked = self.sense, self.rows, self.shocked_rows
+            chances = stress.adverse_probabilities(*shocked, before=self.probabilities)
+        else:
+            chances = self.model.probabilities(self.shocked_rows)
+        stressed = self._results(self.rows, chances)
+        if self.model.gives_notches:
+            kept = stressed.filter(["notch", "expected_notch", "pd"])
+        else:
+            kept = stressed.drop(columns=["best", "worst"], errors="ignore")
+        place = results.columns.get_loc(kept.columns[-1]) + 1
+        parts = results.iloc[:, :place], kept.add_prefix(STRESSED), results.iloc[:, place:]
+        return pd.concat(parts, axis=1)
+
+    @cached_property
+    def flags(self) -> pd.DataFrame:
+        """Whether each row lies ``outside`` the training data, and in ``outside_why`` how."""
+        has_gaps = np.isnan(self.rows.values).any()
+        main = [self.model.inputs_[j] for j in self.sense.main] if has_gaps else []
+        return self.model.profile_.outside(self.inputs, main).rename(columns={"why": "outside_why"})
+
+    @property
+    def grade_column(self) -> str:
+        """The column of `results` that holds the finest grade."""
+        return "notch" if self.model.gives_notches else "predicted"
+
+    def scores(self, reasons: int = 3) -> pd.DataFrame:
+        """Return the table that `score_table` describes."""
+        if not isinstance(reasons, Integral) or not 0 <= reasons <= MAX_REASONS:
+            raise InputError(f"The number of reasons must be 0 to {MAX_REASONS}, not {reasons!r}.")
+        parts = [self.results]
+        if reasons:
+            to_change = moves_in_words(self.reasons, self.rows, self.probabilities, reasons)
+            parts.append(self.reasons.in_words(reasons).assign(to_change=to_change))
+        scores = pd.concat([*parts, self.flags], axis=1)
+        naming = [*self.roles.values(), *filter(None, [self.source.name_column])]
+        frame = self.table.frame
+        labels = frame[[name for name in frame if name in naming and name not in scores]]
+        return pd.concat([labels, scores], axis=1)
+
+    def drift(self) -> pd.DataFrame:
+        """Return the table that `drift_table` describes."""
+        firm = self.roles.get("firm")
+        n_firms = None if firm is None else self.table.frame[firm].nunique()
+        return self.model.profile_.drift(self.inputs, n_firms)
+
+    def migration(self) -> pd.DataFrame:
+        """Count the firms by their latest grade, and by what the shocks make of it."""
+        latest = self.results.iloc[self.latest]
+        return stress.migration(latest[self.grade_column], latest[STRESSED + self.grade_column])
+
+    @cached_property
+    def _sorted_shocks(self) -> tuple[dict[str, float], dict[int, float]]:
+        """The shocks that run through the statements, and those to inputs, by position."""
+        items = {name: share for name, share in self.shocks.items() if self.source.has_item(name)}
+        others = {name: share for name, share in self.shocks.items() if name not in items}
+        return items, stress.input_shocks(self.sense, others)
+
+    def _results(self, rows: Rows, probabilities: np.ndarray) -> pd.DataFrame:
+        results = self.model.summarise(rows, probabilities)
+        place = results.shape[1] - len(self.model.outcomes)
+        if (scales := self.source.scales) is not None:
+            results.insert(place, "scale", scales)
+        if self.master_scale is not None:
+            chances = self.model.notch_chances(rows, probabilities)
+            results.insert(place, "pd", self.master_scale.average(chances))
+        return results
+
+
+def assess(
+    model: Any,
+    files: Any,
+    shocks: Mapping[Any, Any] | None = None,
+    master_scale: Any = None,
+    check_units: bool | None = None,
+    **options: Any,
+) -> Assessment:
+    """Prepare and read a table. The arguments are those of `score_table`."""
+    check_is_fitted(model)
+    if not isinstance(shocks, Mapping | None):
+        raise InputError("`shocks` must map names to changes, such as {'ebitda': -0.2}.")
+    shares = {name: read_change(name, change) for name, change in (shocks or {}).items()}
+    scale = _master_scale(model, master_scale)
+    source = Source.open(model, files, **options)
+    if not len(source.table.frame):
+        raise InputError("The table has no rows. Pass the rows to score.")
+    check_units = model.check_units if check_units is None else check_units
+    return Assessment(
+        model, source, model.read_rows(source.table.frame, check_units), shares, scale
+    )
+
+
+def _master_scale(model: Any, given: Any) -> MasterScale | None:
+    if model.gives_notches:
+        return read_master_scale(given, model.rating_classes_.scale)
+    if given is not None:
+        raise InputError(
+            "`master_scale` needs a model that gives notches. Use a rating model, and fit it again "
+            "if creditrs 0.1.0 saved it."
+        )
+    return None

@@ -1,0 +1,62 @@
+"""What a reader must know to take scores rightly: whose scale they are on, and their limits."""
+
+import numpy as np
+
+from creditrs.credit.default_rates import INDICATIVE
+from creditrs.models.scoring.assessment import Assessment
+from creditrs.reading.headers import key
+
+_LISTED = 3
+
+
+def scoring_notes(assessment: Assessment) -> list[str]:
+    """Return all the notes, each as whole sentences."""
+    notes = [*stand_in_notes(assessment), *scale_notes(assessment), *assessment.model.limits]
+    if (scale := assessment.master_scale) is not None:
+        own = " Pass your own with `master_scale`." if scale is INDICATIVE else ""
+        notes.append(f"pd is the chance of default within a year, by {scale.name}.{own}")
+    elif assessment.model.gives_notches:
+        notes.append("An internal scale has no default rates. For a pd, pass `master_scale`.")
+    defaulted = [f"p_{name}" for name in assessment.model.outcomes if _ends_in_default(name)]
+    if defaulted:
+        notes.append(
+            f"{defaulted[0]} is the chance of such a rating now, not of a default to come."
+        )
+    return notes + shock_notes(assessment)
+
+
+def stand_in_notes(assessment: Assessment) -> list[str]:
+    """Name the columns that were taken for inputs of another name."""
+    found = assessment.model.schema_.columns_in(assessment.table.frame)
+    pairs = [f"{ours!r} for {name!r}" for name, ours in found.items() if key(ours) != key(name)]
+    more = f", and {len(pairs) - _LISTED} more" if pairs[_LISTED:] else ""
+    return [f"Read as the same ratio: {', '.join(pairs[:_LISTED])}{more}."] if pairs else []
+
+
+def scale_notes(assessment: Assessment) -> list[str]:
+    """Say whose scale the grades are on, where the model knows."""
+    scales = assessment.source.scales
+    if scales is None:
+        return []
+    whose = scales[0] if (scales == scales[0]).all() else "each row's agency"
+    return [f"Grades are estimates on the scale of {whose}, and not that agency's ratings."]
+
+
+def shock_notes(assessment: Assessment) -> list[str]:
+    """Count the firms whose figures the shocks did not reach."""
+    if not any(assessment.shocks.values()):
+        return []
+    before, after = (
+        r.values[assessment.latest] for r in (assessment.rows, assessment.shocked_rows)
+    )
+    unmoved = ((before == after) | np.isnan(before)).all(axis=1).sum()
+    if not unmoved:
+        return []
+    return [
+        f"The shocks change no input of {unmoved:,} of the {len(before):,} firms, which lack the "
+        "shocked figures or have them at 0. Their stressed results are no test."
+    ]
+
+
+def _ends_in_default(label: object) -> bool:
+    return label == "D" or str(label).endswith(("-D", " to D"))
