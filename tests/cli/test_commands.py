@@ -140,7 +140,7 @@ def test_panel_joins_and_lists_what_it_leaves_out():
         ("watch firms.csv --rating rating", ["--firm, --date"]),
         ("distress firms.csv --target rating", ["firms.csv", "'rating'"]),
         ("predict empty.csv firms.csv", ["empty.csv"]),
-        ("predict empty.csv firms.csv --out scores.xlsx", ["CSV"]),
+        ("predict empty.csv firms.csv --out scores.xls", ["CSV"]),
         ("predict empty.csv firms.csv --out .", ["CSV"]),
         ("predict empty.csv firms.csv --out firms.csv/scores.csv", ["not a folder"]),
         ("predict empty.csv firms.csv --out ./firms.csv", ["is an input"]),

@@ -77,8 +77,8 @@ def mapping(flag: str, name: str, form: str, text: str, parse: Any = _pairs) -> 
 
 def table_out(suffix: str) -> Decorator:
     """Make the option that says where a command writes its one table."""
-    text = f"Where to write.  [default: FILE's name + -{suffix}.csv, in this folder]"
-    return click.option("--out", type=OUTPUT, metavar="FILE.csv", help=text)
+    text = f"A .csv, .xlsx or .parquet file.  [default: FILE's name + -{suffix}.csv, here]"
+    return click.option("--out", type=OUTPUT, metavar="FILE", help=text)
 
 
 file = click.argument("file", type=INPUT)

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from creditrs.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_NOT_CSV = (".xlsx", ".xls", ".parquet", ".dta", ".arff", ".creditrs", ".html", ".json")
+# A CSV file under one of these names would only mislead.
+_NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".dta", ".arff", ".creditrs", ".json", ".pdf")
+PAGES = (".html", ".htm")
 
 
 def input_files(options: dict[str, Any]) -> list[Path]:
@@ -32,28 +31,28 @@ def check_study_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> 
 
 
 def table_paths(out: Path, companions: Iterable[str], inputs: list[Path]) -> list[Path]:
-    """Return `out` and a path beside it for each companion table, if all can be written."""
-    if out.is_dir() or out.suffix.lower() in _NOT_CSV:
-        raise InputError(f"--out must name a CSV file, such as result.csv, and {out} is not one.")
-    folder = next(path for path in out.absolute().parents if path.exists())
+    """Return `out` and the path of each companion table, if `write_table` can write them all."""
+    from creditrs.report.spreadsheets import table_files
+
+    if out.is_dir() or out.suffix.lower() in (*_NOT_WRITTEN, *PAGES):
+        raise InputError(
+            f"--out must name a CSV, Excel or Parquet file, such as result.csv or result.xlsx, and "
+            f"{out} is not one."
+        )
+    return writable(table_files(out, companions), inputs)
+
+
+def writable(paths: list[Path], inputs: list[Path]) -> list[Path]:
+    """Return `paths`, which lie in one folder, if each can be written and none is an input."""
+    folder = next(path for path in paths[0].absolute().parents if path.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"{folder} is not a folder that you can write to. Choose another --out.")
-    paths = [out, *(out.with_name(f"{out.stem}-{name}.csv") for name in companions)]
     for path in filter(Path.exists, paths):
         if any(map(path.samefile, inputs)):
             raise _overwrites(path)
         if not path.is_file() or not os.access(path, os.W_OK):
             raise InputError(f"{path} is not a file that you can replace. Choose another --out.")
     return paths
-
-
-def write_tables(paths: list[Path], *tables: "pd.DataFrame") -> None:
-    """Write each table to its path from `table_paths`."""
-    from creditrs.report.spreadsheets import write_csv
-
-    paths[0].parent.mkdir(parents=True, exist_ok=True)
-    for path, table in zip(paths, tables, strict=True):
-        write_csv(table, path)
 
 
 def _overwrites(path: Path) -> InputError:

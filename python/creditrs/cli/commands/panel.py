@@ -7,7 +7,7 @@ import click
 
 from creditrs.cli import options
 from creditrs.cli.console import blaming, progress_bar, say, say_rows
-from creditrs.cli.outputs import input_files, table_paths, write_tables
+from creditrs.cli.outputs import input_files, table_paths
 
 
 @click.command()
@@ -24,13 +24,14 @@ def panel(file: Path, out: Path | None, **given: Any) -> None:
     """
     from creditrs.data.excluded import skipped_rows
     from creditrs.data.preparation import load_table
+    from creditrs.report.spreadsheets import write_table
 
     inputs = [file, *input_files(given)]
     paths = table_paths(out or Path(f"{file.stem}-panel.csv"), ["excluded"], inputs)
     with progress_bar("Joining"), blaming(*inputs):
         table, _ = load_table(file, **options.given(given))
     excluded = skipped_rows(table)
-    write_tables(paths, table.frame, excluded)
+    write_table(table.frame, paths[0], {"excluded": excluded}, sheet="panel")
     say_rows("Rows with a rating", table, excluded)
     say(f"Left out: {paths[1]}")
     say(f"Panel: {paths[0]}")

@@ -7,7 +7,7 @@ import click
 
 from creditrs.cli import options
 from creditrs.cli.console import blaming, progress_bar, say, say_rows
-from creditrs.cli.outputs import input_files, table_paths, write_tables
+from creditrs.cli.outputs import input_files, table_paths
 
 if TYPE_CHECKING:
     from creditrs.reading.table import Table
@@ -32,6 +32,7 @@ def predict(
     from creditrs.data.excluded import skipped_rows
     from creditrs.models.file.container import load
     from creditrs.models.scoring.table import drift_table, score_table
+    from creditrs.report.spreadsheets import write_table
     from creditrs.runtime import thread_count, thread_limit
 
     inputs = [file, model, *input_files(given)]
@@ -45,7 +46,9 @@ def predict(
             scores = score_table(fitted, frame, **options.given({"reasons": reasons}))
             drift = drift_table(fitted, frame)
     excluded = skipped_rows(table)
-    write_tables(paths, scores.rename_axis("row").reset_index(), drift, excluded)
+    write_table(
+        scores.rename_axis("row").reset_index(), paths[0], {"drift": drift, "excluded": excluded}
+    )
     say_rows("Rows scored", table, excluded)
     say(f"Rows outside the training data: {scores['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]

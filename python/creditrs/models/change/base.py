@@ -73,10 +73,10 @@ class ChangeClassifier(OrderedModel):
         points = "by {:.2f} percentage points"
         return EffectWording(f"favours an upgrade {points}", f"favours a downgrade {points}", -100)
 
-    def read_rows(self, table: Any, check_units: bool | None = None) -> Rows:
+    def read_rows(self, table: Any, **settings: Any) -> Rows:
         """Read a table to predict on, with its ratings in any agency's spelling."""
         spelled = self._with_notches(table) if hasattr(self, "scale_") else table
-        return super().read_rows(spelled, check_units)
+        return super().read_rows(spelled, **settings)
 
     def fit(self, frame: Any, changes: Any = None) -> Self:
         """Learn from a panel.

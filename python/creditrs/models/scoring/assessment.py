@@ -199,7 +199,7 @@ def assess(
         raise InputError("The table has no rows. Pass the rows to score.")
     check_units = model.check_units if check_units is None else check_units
     return Assessment(
-        model, source, model.read_rows(source.table.frame, check_units), shares, scale
+        model, source, model.read_rows(source.table.frame, check_units=check_units), shares, scale
     )
 
 
