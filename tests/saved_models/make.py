@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from creditrs import ChangeModel, DistressModel, RatingModel, __version__, datasets
+from creditrs.data.preparation import Preparation
 from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
@@ -54,7 +55,10 @@ def fit(kind, frame=None):
     if isinstance(model, DistressClassifier):
         # A band of one ratio, so that the blend keeps its boosted trees.
         return model.fit(frame, frame.iloc[:, -1].rank(pct=True).between(0.3, 0.6).to_numpy())
-    return model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
+    model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
+    if kind == "majority":
+        model.preparation_ = Preparation("firm", "date", rename={"industry": "sector"})
+    return model
 
 
 fitted = cache(fit)

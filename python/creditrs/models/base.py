@@ -18,7 +18,7 @@ from creditrs.models.features.schema import Schema, as_frame, require
 from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.models.profile import Profile
 from creditrs.models.units import LEAST_FIRMS, refuse_wrong_units
-from creditrs.reading.codes import as_series, fold, map_distinct
+from creditrs.reading.codes import as_series, code, map_distinct
 from creditrs.reading.dates import day_order
 
 _BATCH_ROWS = 1024
@@ -275,4 +275,4 @@ def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:
 
 
 def _spelled(cell: Any) -> str:
-    return fold(int(cell) if isinstance(cell, bool | np.bool_) else cell)
+    return code(int(cell) if isinstance(cell, bool | np.bool_) else cell)

@@ -151,7 +151,7 @@ class _Recipe:
         """Fit every model on the fold's training rows, and answer for its test rows."""
         models = self.fit(list(MODELS), sample, fold.train, fold.cut)
         frame, wanted = sample.with_history(fold.test)
-        chances = probabilities_together(models, models[0].read_rows(frame), wanted)
+        chances = probabilities_together(models, models[0].read_rows(frame, check_units=False), wanted)
         answers = zip(MODELS, models, chances, strict=True)
         return Outcome({name: Forecast(model.choose(p), p) for name, model, p in answers})
 

@@ -199,6 +199,8 @@ def last_ratings(sample: Sample) -> np.ndarray:
 
 def _forecast(model: Any, sample: Sample, fold: Fold, ranged: bool = False) -> Forecast:
     frame, rows = sample.with_history(fold.test)
+    # Both sides come from one file, so a far shift is drift and no slip of the unit.
+    model.check_units = False
     graded = model.grade(frame).iloc[rows]
     predicted, best, worst = (
         graded[name].cat.codes.to_numpy() for name in ("predicted", "best", "worst")
