@@ -72,7 +72,7 @@ def test_wrds_long_labels_and_other_fisd_names():
     issues = issues.rename(columns={"security_level": "rank"})
     with pytest.raises(InputError, match=r"rename={'NAME': 'security_level'}"):
         build_panel(wrds, ratings, issues)
-    table, steps = load_table(
+    table, steps, _ = load_table(
         wrds, ratings=ratings, issues=issues, rename={"rank": "security_level"}
     )
     assert (steps.firm, steps.date) == ("Global Company Key", "Date")
@@ -94,7 +94,7 @@ def test_codes_typed_in_full_width():
 
 def test_other_agency():
     assert set(build_panel(*FILES, agency="Moody's").rows["rating"]) == {"BBB-"}
-    with pytest.raises(InputError, match="S&P, Moody's"):
+    with pytest.raises(InputError, match="Moody's, S&P"):
         build_panel(*FILES, agency="Fitch")
 
 

@@ -28,6 +28,9 @@ AGENCIES = {
     "ICRA": r"\bicra\b",
     "CARE": r"^care( ?edge| ratings.*)?$",
     "India Ratings": r"\b(india ratings|ind ra)\b",
+    "Brickwork": r"\b(brickwork|bwr)\b",
+    "Acuité": r"\b(acuite?|smera)\b",
+    "Infomerics": r"\binfomerics\b",
 }
 # A column with more values than this holds something else, such as firms.
 _MAX_AGENCIES = 50

@@ -1,13 +1,14 @@
 """Long-term ratings of S&P, Fitch, Moody's and DBRS, and users' own scales."""
 
 import re
-import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.marks import INDIA, split_marks
 from creditrs.errors import InputError
 from creditrs.reading.codes import as_series, code, fold
 
@@ -17,10 +18,21 @@ NOTCHES = (
 )  # fmt: skip
 MAX_UNREADABLE = 0.05
 
-# A position on the scale (-1 for none), the status and the watch.
-Reading = tuple[int, str, str | None]
-_UNREADABLE: Reading = (-1, "unreadable", None)
-_NOT_RATED: Reading = (-1, "not rated", None)
+# Global ratings count wherever they make this share of a column's ratings. Fewer are taken for
+# strays among national ones.
+_MIN_GLOBAL = 0.1
+
+
+class Reading(NamedTuple):
+    """One value: its position on the scale (-1 for none), and the country of a national scale."""
+
+    notch: int
+    status: str
+    watch: str | None = None
+    country: str | None = None
+
+
+_UNREADABLE, _NOT_RATED = Reading(-1, "unreadable"), Reading(-1, "not rated")
 
 
 def _spellings() -> dict[str, Reading]:
@@ -35,32 +47,41 @@ def _spellings() -> dict[str, Reading]:
             # DBRS also divides CC and C, which the common scale does not.
             notch = letters + sign if letters in moodys else letters
             same |= {letters + form: notch for form in (word, word[0], f"({word})", f"({word[0]})")}
-    readings: dict[str, Reading] = {k: (NOTCHES.index(v), "rated", None) for k, v in same.items()}
+    readings = {symbol: Reading(NOTCHES.index(notch), "rated") for symbol, notch in same.items()}
     for symbol in ("D", "DD", "DDD", "SD", "RD", "LD", "R", "DEFAULT", "DEFAULTED"):
-        readings[symbol] = (NOTCHES.index("D"), "default", None)
-    for symbol in ("WR", "WD", "WITHDRAWN", "SUSP", "SUSPENDED", "PIF", "DISCONTINUED"):
-        readings[symbol] = (-1, "withdrawn", None)
+        readings[symbol] = Reading(NOTCHES.index("D"), "default")
+    for symbol in ("WR", "WD", "WITHDRAWN", "SUSP", "SUSPENDED", "PIF", "PAIDINFULL", "MATURED"):
+        readings[symbol] = Reading(-1, "withdrawn")
     unrated = ("", "NR", "N.R.", "N/R", "NOTRATED", "UNRATED", "NAV", "NA", "N/A", "N.A.", "NM",
                "N.M.", "N.S.", "NAN", "NONE", "NULL", "-", "--", "?", ".")  # fmt: skip
     return readings | dict.fromkeys(unrated, _NOT_RATED)
 
 
 _SYMBOLS = _spellings()
-_DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _REVIEW = r"(?:CREDITWATCH|RATINGWATCH|WATCH|CW|RUR|UR|(?:UNDER|ON)?REVIEW(?:FOR)?)[-:]?"
 _WATCHES = {
     "negative": re.compile(rf"\*-|RWN|{_REVIEW}(?:NEG(?:ATIVE)?|DOWN(?:GRADE)?|DNG)"),
     "positive": re.compile(rf"\*\+|RWP|{_REVIEW}(?:POS(?:ITIVE)?|UP(?:GRADE|G)?)"),
     "developing": re.compile(rf"\*|RWE|{_REVIEW}(?:DEV(?:ELOPING)?|EVOLVING|UNCERTAIN)?"),
 }
-_SHORT_TERM = r"A-[123]\+?|B-[123]|P-[123]|NP|F-?[123]\+?|R-[1-5](?:\((?:HIGH|MIDDLE|LOW)\))?"
-# What may follow a symbol and leaves its notch alone: qualifiers, outlooks, and after a slash
-# the short-term or recovery rating.
-_NOTES = re.compile(
-    r"(?:[(),;/.]|UNSOLICITED|PRELIM(?:INARY)?|EXP|HYB|SF|PI|CR|-PD|OUTLOOK:?|STA(?:BLE)?|NM|NR|--"
-    r"|NEG(?:ATIVE)?|POS(?:ITIVE)?|DEVELOPING|EVOLVING|U|E"
-    rf"|(?<=/)(?:{_SHORT_TERM}|RR[1-6]|B|C))*+"
+_SHORT_TERM = (
+    r"A-[123]\+?|B-[123]|(?:P|PRIME)-?[123]|NP|NOTPRIME|F-?[123]\+?|SP-[123]\+?|V?MIG-?[123]"
+    r"|R-[1-5](?:\(?(?:HIGH|MIDDLE|LOW|H|M|L)\)?)?|SGL-[1-4]"
 )
+# In India these are short-term grades, although Moody's long-term ones look the same.
+_INDIAN_SHORT_TERM = r"A[1-4]\+?"
+_PROVISIONAL = re.compile(r"^(?:\(P\)|\(?PRELIM(?:INARY)?\.?\)?|PROVISIONAL)")
+# DBRS and others say why a rating ended, as in "Discontinued-Repaid".
+_ENDED = re.compile(r"(?:DISC(?:ONTINUED|\.)?|WITHDRAWN)(?:[-(:].*)?")
+# What may follow a symbol and leaves its notch alone: qualifiers, outlooks, the loss given
+# default, and after a slash the short-term or recovery rating.
+_NOTES = re.compile(
+    r"(?:[(),;/.]|UNSOLICITED|PRELIM(?:INARY)?|EXP|HYB|SF|PI|CR|CE|SO|-PD|OUTLOOK:?|STA(?:BLE)?"
+    r"|NM|NR|--|NEG(?:ATIVE)?|POS(?:ITIVE)?|DEVELOPING|EVOLVING|U|E|REAFFIRMED|ISSUERNOTCOOPERATING"
+    r"|-?LGD-?[1-6](?:[,;-]?\d+%)?"
+    rf"|(?<=/)(?:{_SHORT_TERM}|{_INDIAN_SHORT_TERM}|RR[1-6]|B|C))*+"
+)
+# No rating is longer than this, and searching longer text for one would be slow.
 _LONGEST = 60
 
 
@@ -82,6 +103,8 @@ def parse_ratings(values: Iterable[Any], scale: Sequence[Any] | None = None) -> 
         first, in S&P's spelling or that of `scale`. ``status`` is ``"rated"``, ``"default"``,
         ``"withdrawn"``, ``"not rated"`` or ``"unreadable"``; the last three have no rating.
         ``watch`` is ``"negative"``, ``"positive"``, ``"developing"`` or missing.
+        A national scale, as in ``CRISIL AA+`` or ``brAA``, is read only if nearly all the ratings
+        are on it. It is never mixed with another: the values of other scales are unreadable.
 
     Examples
     --------
@@ -90,10 +113,10 @@ def parse_ratings(values: Iterable[Any], scale: Sequence[Any] | None = None) -> 
     """
     series = as_series(values)
     grades = own_scale(series, scale)
-    read = _read_agency if grades is None else _scale_reader(grades)
-    positions, distinct = pd.factorize(series)
-    readings = [*map(read, distinct.tolist()), _NOT_RATED]
-    notch, status, watch = zip(*readings, strict=True)
+    positions, readings = _read_distinct(series, grades)
+    other = _on_other_scale(readings, positions)
+    readings = [_UNREADABLE if stray else each for each, stray in zip(readings, other, strict=True)]
+    notch, status, watch, _ = zip(*readings, strict=True)
     table = pd.DataFrame(
         {
             "rating": pd.Categorical.from_codes(notch, grades or NOTCHES, ordered=True),
@@ -102,6 +125,12 @@ def parse_ratings(values: Iterable[Any], scale: Sequence[Any] | None = None) -> 
         }
     )
     return table.take(positions).set_axis(series.index)
+
+
+def on_other_scale(values: pd.Series) -> np.ndarray:
+    """Mark the agency ratings that are not on the column's main scale, global or national."""
+    positions, readings = _read_distinct(values, None)
+    return _on_other_scale(readings, positions)[positions]
 
 
 def own_scale(values: pd.Series, scale: Sequence[Any] | None) -> list[Any] | None:
@@ -137,25 +166,62 @@ def read_ratings(values: pd.Series, scale: Sequence[Any] | None = None) -> pd.Da
     return parsed
 
 
+def _read_distinct(values: pd.Series, grades: list[Any] | None) -> tuple[np.ndarray, list[Reading]]:
+    """Read each distinct value once, and say where each row's reading is. A blank's is last."""
+    read = _read_agency if grades is None else _scale_reader(grades)
+    positions, distinct = pd.factorize(values)
+    return positions, [*map(read, distinct.tolist()), _NOT_RATED]
+
+
+def _on_other_scale(readings: list[Reading], positions: np.ndarray) -> np.ndarray:
+    """Choose the column's scale, and mark the readings that are on another."""
+    if not any(reading.country for reading in readings):
+        return np.zeros(len(readings), dtype=bool)
+    rows = Counter[str | None]()
+    for reading, count in zip(readings, np.bincount(positions[positions >= 0]), strict=False):
+        rows[reading.country] += count * (reading.status == "rated")
+    main = max(sorted(filter(None, rows)), key=rows.__getitem__)
+    # One value alone does not show a column's scale, unless it names its agency, as India's do.
+    too_few = rows[main] < 2 and main != INDIA
+    chosen = None if too_few or rows[None] >= max(_MIN_GLOBAL * rows.total(), 1) else main
+    # A bare D or NR holds on any scale.
+    scaled = [bool(each.country) or each.status == "rated" for each in readings]
+    return np.array(scaled) & np.array([each.country != chosen for each in readings])
+
+
 def _read_agency(value: object) -> Reading:
-    text = "".join(unicodedata.normalize("NFKC", str(value)).translate(_DASHES).upper().split())
+    text, _, country = split_marks(value)
+    if country == INDIA and is_short_term(value):
+        return _UNREADABLE
+    reading = _read_symbol(text)
+    return reading if reading == _UNREADABLE else reading._replace(country=country)
+
+
+def _read_symbol(text: str) -> Reading:
     if text in _SYMBOLS or len(text) > _LONGEST:
         return _SYMBOLS.get(text, _UNREADABLE)
     if text.startswith("#N/A"):
         return _NOT_RATED
-    text, watch = text.removeprefix("(P)"), None
-    for direction, mark in _WATCHES.items():
-        if mark.search(text):
-            text, watch = mark.sub("", text, count=1), direction
-            break
+    if _ENDED.fullmatch(text):
+        return _SYMBOLS["WR"]
+    text, watch = _without_watch(text)
     # Moody's marks a limited default after the rating, and S&P may default the short term alone.
     text, defaults = re.subn(r"/(?:LD|SD|RD|D)$", "", text)
     for end in range(len(text), 0, -1):
         if text[:end] in _SYMBOLS and _NOTES.fullmatch(text, end):
-            notch, status, _ = _SYMBOLS["D" if defaults else text[:end]]
-            if status != "not rated" or text.startswith("NR"):
-                return notch, status, watch
+            reading = _SYMBOLS["D" if defaults else text[:end]]
+            if reading != _NOT_RATED or text.startswith("NR"):
+                return reading._replace(watch=watch)
     return _UNREADABLE
+
+
+def _without_watch(text: str) -> tuple[str, str | None]:
+    """Take off the marks of a provisional rating and of a watch, and give the watch's direction."""
+    text = _PROVISIONAL.sub("", text)
+    for direction, mark in _WATCHES.items():
+        if mark.search(text):
+            return mark.sub("", text, count=1), direction
+    return text, None
 
 
 def _scale_reader(grades: list[Any]) -> Callable[[object], Reading]:
@@ -169,13 +235,17 @@ def _scale_reader(grades: list[Any]) -> Callable[[object], Reading]:
         position = exact.get(text, folded.get(fold(text)))
         agency = _read_agency(text)
         if position is None:
-            return agency if agency[0] < 0 else _UNREADABLE
-        defaulted = agency[1] == "default" and position == len(grades) - 1
-        return position, "default" if defaulted else "rated", None
+            return agency if agency.notch < 0 else _UNREADABLE
+        defaulted = agency.status == "default" and position == len(grades) - 1
+        return Reading(position, "default" if defaulted else "rated")
 
     return read
 
 
 def is_short_term(value: object) -> bool:
     """Tell the symbols that only the agencies' short-term scales use."""
-    return bool(re.fullmatch(_SHORT_TERM, "".join(str(value).upper().split())))
+    text, _, country = split_marks(value)
+    forms = f"{_SHORT_TERM}|{_INDIAN_SHORT_TERM}" if country == INDIA else _SHORT_TERM
+    if len(text) > _LONGEST:
+        return False
+    return bool(re.fullmatch(f"(?:{forms}){_NOTES.pattern}", _without_watch(text)[0]))

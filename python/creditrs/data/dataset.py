@@ -11,7 +11,6 @@ from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions, combine, listing, skipped_rows
 from creditrs.data.hindsight import set_afterwards
 from creditrs.data.inputs import columns_left_out
-from creditrs.data.join import RATING
 from creditrs.data.label_dates import LABEL_DATE, label_dates, panel_roles
 from creditrs.data.labels import FirmDates, Labels, Target
 from creditrs.data.links import number_codes
@@ -54,6 +53,11 @@ class Dataset:
         When each row's target became known.
     months_to_event : pandas.Series or None
         For distress within a horizon, the months until each distressed row's firm fails.
+    changes : pandas.DataFrame or None
+        For a study of rating changes, the result of `rating_changes` for every row of `table`,
+        and ``still_rated``: whether the firm has a rating other than default in the end.
+    matches : pandas.DataFrame or None
+        With a ratings file, each firm of the table and how it was found there.
     notes : list of str
         What was decided on the user's behalf, in sentences.
     long_names : dict
@@ -76,6 +80,8 @@ class Dataset:
     distressed: str | None = None
     label_dates: pd.Series | None = None
     months_to_event: pd.Series | None = None
+    changes: pd.DataFrame | None = None
+    matches: pd.DataFrame | None = None
     notes: list[str] = field(default_factory=list)
     long_names: dict[str, str] = field(default_factory=dict)
     name: str | None = None
@@ -107,10 +113,10 @@ def load_dataset(
         Those of `load_table`, such as `firm`, `date`, `ratings` and `encoding`.
     """
     check_months(horizon=target.horizon)
-    joins = options.get("ratings") is not None
-    table, preparation = load_table(files, **options | target.join_options())
-    target = target.joined(RATING) if joins else target
-    return _choose(table, preparation, target, drop, keep, options.get("day_first"))
+    table, preparation, join = load_table(files, **options | target.join_options())
+    target = target if join is None else target.after(join)
+    data = _choose(table, preparation, target, drop, keep, options.get("day_first"))
+    return data if join is None else replace(data, matches=join.matches())
 
 
 def _choose(
@@ -176,6 +182,7 @@ def _choose(
         distressed=labels.distressed,
         label_dates=known,
         months_to_event=labels.months_to_event,
+        changes=labels.changes,
         notes=notes,
         long_names=table.long_names,
         name=table.name,

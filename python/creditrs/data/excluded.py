@@ -1,6 +1,7 @@
 """The record of what was left out, and why."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -21,9 +22,12 @@ class Exclusions:
 
     def add(self, rows: np.ndarray | pd.Series, reason: str) -> None:
         """Leave out the marked rows."""
+        rows = np.asarray(rows)
+        if not rows.any():
+            return
         if reason not in self._texts:
             self._texts.append(reason)
-        self._codes[np.asarray(rows) & self.used] = self._texts.index(reason)
+        self._codes[rows & self.used] = self._texts.index(reason)
 
     @property
     def used(self) -> np.ndarray:
@@ -42,13 +46,23 @@ class Exclusions:
             f"{text} ({n:,})" for text, n in zip(self._texts, counts, strict=True) if n
         )
 
+    def masks(self) -> dict[str, np.ndarray]:
+        """Return a mask of the rows left out for each reason."""
+        return {reason: self._codes == code for code, reason in enumerate(self._texts)}
+
     def added_to(self, table: Table) -> dict[str, list[Any]]:
         """Return a table's record of skipped rows, with these rows of it added."""
         skipped = dict(table.skipped)
-        for code, reason in enumerate(self._texts):
-            if labels := table.frame.index[self._codes == code].tolist():
-                skipped[reason] = [*skipped.get(reason, []), *labels]
+        for reason, rows in self.masks().items():
+            if rows.any():
+                skipped[reason] = skipped.get(reason, []) + table.frame.index[rows].tolist()
         return skipped
+
+    def taken_from(self, table: Table) -> Table:
+        """Return the table without these rows, and with them on its record."""
+        if self.used.all():
+            return table
+        return replace(table, frame=table.frame[self.used], skipped=self.added_to(table))
 
 
 def listing(kind: str, reasons: Mapping[Any, str] | pd.Series) -> pd.DataFrame:

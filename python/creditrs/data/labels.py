@@ -7,12 +7,23 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.agencies import agency_column, row_agencies
 from creditrs.credit.scales import read_ratings
 from creditrs.data.excluded import Exclusions
-from creditrs.data.history import NONE, UNREADABLE, History, moments
+from creditrs.data.join import RATING, Joined
+from creditrs.data.label_dates import label_dates
+from creditrs.data.moments import moments
+from creditrs.data.ratings.later import (
+    changes_in_table,
+    later_in_table,
+    month_end,
+    with_last_ratings,
+)
+from creditrs.data.ratings.raters import Raters
 from creditrs.errors import InputError
 from creditrs.reading.dates import add_months
+
+# So many unreadable symbols are quoted, each as a reason of its own. The rest share one.
+_MAX_QUOTED = 20
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,8 @@ class Labels:
     """A target for every row. `now` is the row's own, if `values` lie `months` ahead.
 
     For distress, `fate` tells whether the row's firm ever fails, and `months_to_event` how soon a
-    row that is labelled distressed does.
+    row that is labelled distressed does. For a study of rating changes, `changes` is as in
+    `Dataset`.
     """
 
     values: pd.Series
@@ -44,6 +56,7 @@ class Labels:
     notes: list[str] = field(default_factory=list)
     fate: pd.Series | None = None
     months_to_event: pd.Series | None = None
+    changes: pd.DataFrame | None = None
 
     def of_rows(self, used: np.ndarray) -> Self:
         """Keep the labels of the marked rows."""
@@ -75,9 +88,9 @@ class Target:
         """Return the target's part in the options of `load_table`."""
         return {}
 
-    def joined(self, column: str) -> Self:
-        """Return the target of a table to which a ratings file has added `column`."""
-        return replace(self, column=column, horizon=None)
+    def after(self, join: Joined) -> "Target":
+        """Return the target of a table to which a join has added the ratings."""
+        return replace(self, column=RATING, horizon=None)
 
     def default_column(self, frame: pd.DataFrame) -> str:
         """Find the outcome of a target that names no column, or refuse."""
@@ -121,9 +134,15 @@ class RatingTarget(Target):
         day_first: bool | None,
     ) -> Labels:
         """Take each row's own rating, or the same agency's at the horizon."""
-        if self.horizon:
-            timeline = _by_agency(frame, column, timeline)
-        return rating_labels(frame[column], timeline, reasons, self.scale, self.horizon)
+        if not self.horizon:
+            return _own_ratings(frame[column], reasons, self.scale)
+        firms, dates = timeline.required("A horizon")
+        parsed = read_ratings(frame[column], self.scale)
+        agencies = Raters.of(frame, column, firms).names
+        later = later_in_table(parsed, firms, agencies, dates, self.horizon, reasons)
+        ahead = pd.Series(later.ratings, frame.index, name=column)
+        note = f"Each row has the same firm's rating {self.horizon} months later (`horizon`)."
+        return Labels(ahead, parsed["rating"].rename(column), self.horizon, notes=[note])
 
 
 @dataclass(frozen=True)
@@ -134,11 +153,11 @@ class ChangeTarget(RatingTarget):
 
     def join_options(self) -> dict[str, Any]:
         """Ask for the rating in force on the day a row became public."""
-        return super().join_options() | {"horizon": 0}
+        return super().join_options() | {"horizon": 0, "rating_input": RATING}
 
-    def joined(self, column: str) -> Self:
-        """Keep the horizon, which the join has not used."""
-        return replace(self, column=column)
+    def after(self, join: Joined) -> Target:
+        """Read the changes off the whole history, which says more than the rows do."""
+        return _JoinedChanges(RATING, self.horizon, self.scale, join.changes(self.horizon or 0))
 
     def labels(
         self,
@@ -148,49 +167,44 @@ class ChangeTarget(RatingTarget):
         reasons: Exclusions,
         day_first: bool | None,
     ) -> Labels:
-        """Take each row's own rating."""
-        return rating_labels(frame[column], timeline, reasons, self.scale, None)
+        """Take each row's own rating, and its change by the table's later rows."""
+        firms, dates = timeline.required("A rating change")
+        months = self.horizon or 0
+        changes = changes_in_table(frame, column, firms, dates, months, "auto", self.scale)
+        # Ratings that were joined ahead of their rows change that much later too.
+        latest = add_months(label_dates(frame, dates, day_first), months)
+        changes["known_on"] = changes["known_on"].mask(latest > changes["known_on"], latest)
+        current = with_last_ratings(frame, column, firms, dates)
+        return replace(_own_ratings(current, reasons, self.scale), changes=changes)
 
 
-def _by_agency(frame: pd.DataFrame, column: str, timeline: FirmDates) -> FirmDates:
-    """Follow each agency's ratings of a firm apart."""
-    source = agency_column(frame, [column])
-    if source is None or timeline.firms is None:
-        return timeline
-    numbers, names = pd.factorize(row_agencies(frame, source), use_na_sentinel=False)
-    return FirmDates(pd.factorize(timeline.firms * len(names) + numbers)[0], timeline.dates)
+@dataclass(frozen=True)
+class _JoinedChanges(ChangeTarget):
+    """The same, where a ratings file has told the changes already."""
+
+    changes: pd.DataFrame | None = None
+
+    def labels(
+        self,
+        frame: pd.DataFrame,
+        column: str,
+        timeline: FirmDates,
+        reasons: Exclusions,
+        day_first: bool | None,
+    ) -> Labels:
+        return replace(_own_ratings(frame[column], reasons, self.scale), changes=self.changes)
 
 
-def rating_labels(
-    column: pd.Series,
-    timeline: FirmDates,
-    reasons: Exclusions,
-    scale: Sequence[Any] | None,
-    horizon: int | None,
-) -> Labels:
-    """Take each row's own rating, or the same firm's `horizon` months later."""
+def _own_ratings(column: pd.Series, reasons: Exclusions, scale: Sequence[Any] | None) -> Labels:
+    """Take each row's own rating, and leave out the rows that have none."""
     parsed = read_ratings(column, scale)
-    own = parsed["rating"].rename(column.name)
-    if not horizon:
-        for text in column[parsed["status"] == "unreadable"].unique()[:20]:
-            reasons.add(column.isin([text]), f"unreadable rating {str(text)!r}")
-        reasons.add(parsed["status"] == "unreadable", "unreadable rating")
-        reasons.add(parsed["status"] == "withdrawn", "rating withdrawn")
-        reasons.add(own.isna(), "not rated")
-        return Labels(own, own)
-
-    firms, dates = timeline.required("A horizon")
-    used = reasons.used
-    history = History.of(firms[used], dates[used], parsed[used])
-    now, then, observed = look_ahead(firms, dates, used, horizon)
-    defaulted = history.defaults_between(now, then)
-    notches = np.where(defaulted, len(own.cat.categories) - 1, history.in_force(then))
-    reasons.add(~observed & ~defaulted, f"no row of the firm {horizon} months later")
-    reasons.add(notches == NONE, "no rating in force")
-    reasons.add(notches == UNREADABLE, "the rating in force is unreadable")
-    ahead = pd.Categorical.from_codes(notches.clip(NONE), dtype=own.dtype)
-    note = f"Each row has the same firm's rating {horizon} months later (`horizon`)."
-    return Labels(pd.Series(ahead, column.index, name=column.name), own, horizon, notes=[note])
+    own, unreadable = parsed["rating"].rename(column.name), parsed["status"] == "unreadable"
+    for text in column[unreadable].unique()[:_MAX_QUOTED]:
+        reasons.add(column.isin([text]), f"unreadable rating {str(text)!r}")
+    reasons.add(unreadable, "unreadable rating")
+    reasons.add(parsed["status"] == "withdrawn", "rating withdrawn")
+    reasons.add(own.isna(), "not rated")
+    return Labels(own, own)
 
 
 def look_ahead(
@@ -204,8 +218,3 @@ def look_ahead(
     last = np.zeros(firms.max() + 2, dtype=np.int64)
     np.maximum.at(last, firms[used], moments(firms, month_end(dates))[used])
     return moments(firms, dates), then, then <= last[firms]
-
-
-def month_end(dates: pd.Series) -> pd.Series:
-    """Move each date to the last day of its month."""
-    return dates + pd.offsets.MonthEnd(0)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data import vendors
-from creditrs.data.history import moments, next_in_unit, usual_gap
-from creditrs.data.links import number_codes, number_firms, shared_code
+from creditrs.data.layouts.layout import needed
+from creditrs.data.links import number_codes, number_firms, shared_codes
+from creditrs.data.moments import moments, next_in_unit, usual_gap
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.codes import as_codes
@@ -24,11 +25,9 @@ def add_series(
     Series that have a firm code, such as share prices, are joined firm by firm.
     """
     dated = dated_columns(series)
-    when = vendors.find(
-        series, None, ["date", "observation_date", date, *dated], "date", "a market file"
-    )
+    when = needed(series, ["date", "observation_date", date, *dated], "date", "a market file")
     dates = parse_dates(series[when], day_first)
-    pair = shared_code(table, series, firm)
+    pair = next(iter(shared_codes(table, series, firm)), None)
     if pair is None:
         ours, theirs = np.zeros(len(table), np.int64), np.zeros(len(series), np.int64)
     else:

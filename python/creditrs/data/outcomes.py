@@ -10,8 +10,9 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
-from creditrs.data.history import moments, occurs
-from creditrs.data.labels import FirmDates, Labels, Target, look_ahead, month_end
+from creditrs.data.labels import FirmDates, Labels, Target, look_ahead
+from creditrs.data.moments import moments, occurs
+from creditrs.data.ratings.later import month_end
 from creditrs.data.roles import SOURCE
 from creditrs.data.statuses import Statuses, as_values, read_statuses
 from creditrs.errors import InputError, setting

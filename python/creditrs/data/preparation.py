@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from creditrs.credit.scales import own_scale
 from creditrs.data import vendors
-from creditrs.data.join import RATING, Joined, join_ratings
+from creditrs.data.join import RATING, Joined, JoinOptions, join_ratings
+from creditrs.data.links import number_codes
 from creditrs.data.market import SECTOR_TOTAL, add_market_value, add_series
+from creditrs.data.ratings.later import with_last_ratings
+from creditrs.data.ratings.own import keep_own_ratings
 from creditrs.data.sources import Sources, split_options
 from creditrs.data.wide import PERIOD_END, split_period, to_long, yearly_stems
 from creditrs.errors import InputError
@@ -67,7 +70,7 @@ class Preparation:
 
     def fit(
         self, sources: Sources, horizon: int | None = None, outcome: str | None = None
-    ) -> tuple[Table, Self]:
+    ) -> "Loaded":
         """Prepare a study's files, and return the table with the steps that made it.
 
         With a ratings file, each row gets the rating in force `horizon` months after it became
@@ -80,10 +83,11 @@ class Preparation:
         table, series = steps._add_market(table, sources)
         steps = replace(steps, series=series)
         if sources.ratings is None:
-            return table, steps
+            return Loaded(steps._own_ratings(table, self.rating), steps)
         joined = steps._join(table, sources, horizon)
-        found = {name: getattr(joined, name) for name in ("firm", "date", "agency", "lag")}
-        return joined.labelled(), replace(steps, **found)
+        agency = joined.source.agency
+        steps = replace(steps, firm=joined.firm, date=joined.date, agency=agency, lag=joined.lag)
+        return Loaded(joined.labelled(), steps, joined)
 
     def join(self, sources: Sources, horizon: int) -> Joined:
         """Prepare files as `fit` does, and keep the rows that get no rating too."""
@@ -119,7 +123,7 @@ class Preparation:
         """
         sources = Sources.open(files, options, ratings=ratings, issues=issues, market=market)
         sources = sources.renamed(self.rename, strict=False)
-        table = sources.table
+        table = sources.combined(self.firm, self.date)
         undated = self.date == PERIOD_END and PERIOD_END not in table.frame
         if undated and any(map(split_period, table.frame.columns)):
             table, _ = to_long(table, self.firm)
@@ -129,7 +133,7 @@ class Preparation:
         self._require_series(table.frame)
         if sources.ratings is None:
             return self._with_own_rating(table)
-        table = self._with_roles(table.frame)._join(table, sources, horizon=0).labelled()
+        table = self._with_roles(table.frame)._join(table, sources, 0, again=True).labelled()
         return _copy_column(table, RATING, self.rating_input)
 
     def amended(self, **settings: Any) -> Self:
@@ -145,7 +149,7 @@ class Preparation:
 
     def _with_row_a_period(self, sources: Sources, outcome: str | None) -> tuple[Table, Self]:
         """Reshape a table with one column a year, if its labels come by year too."""
-        table = sources.table
+        table = sources.combined(self.firm, self.date)
         stems = yearly_stems(table.frame.columns)
         if not stems or self.date is not None:
             return table, self._with_roles(table.frame)
@@ -168,11 +172,11 @@ class Preparation:
         return replace(self, firm=firm, date=date)
 
     def _refuse_unused(self, sources: Sources) -> None:
-        for name, value in {
-            "issues": sources.issues,
-            "agency": self.agency,
-            "lag": self.lag,
-        }.items():
+        """Refuse the options of a join where there is none."""
+        options = {"issues": sources.issues, "lag": self.lag}
+        if self.rating is None:
+            options["agency"] = self.agency
+        for name, value in options.items():
             if value is not None:
                 raise InputError(f"`{name}` applies to a ratings file. Pass one with `ratings`.")
 
@@ -201,12 +205,29 @@ class Preparation:
                 "market file. Pass that file, brought up to date, with `market`."
             )
 
-    def _join(self, table: Table, sources: Sources, horizon: int | None) -> Joined:
+    def _join(
+        self, table: Table, sources: Sources, horizon: int | None, again: bool = False
+    ) -> Joined:
+        """Join the ratings file: for a study, or `again` for a saved model."""
         assert sources.ratings is not None
-        return join_ratings(
-            table, sources.ratings, sources.issues,
-            rating=self.rating, firm=self.firm, date=self.date, agency=self.agency,
-            horizon=horizon, lag=self.lag, scale=self.scale, day_first=sources.options.day_first,
+        how = JoinOptions(
+            self.rating, self.firm, self.date, self.agency, horizon, self.lag, self.scale,
+            sources.options.day_first,
+            current=again or self.rating_input is not None, agency_remembered=again,
+        )  # fmt: skip
+        return join_ratings(table, sources.ratings, sources.issues, how)
+
+    def _own_ratings(self, table: Table, column: str | None, again: bool = False) -> Table:
+        """Keep the rows whose own rating, in `column`, is of the right agency and kind."""
+        if column is None:
+            return table
+        columns = table.frame.columns
+        firm, date = (
+            first_of(columns, [name]) if name else None for name in (self.firm, self.date)
+        )
+        return keep_own_ratings(
+            table, require(columns, column, "the rating"), firm=firm, date=date,
+            agency=self.agency, scale=self.scale, agency_remembered=again,
         )  # fmt: skip
 
     def _with_own_rating(self, table: Table) -> Table:
@@ -221,12 +242,26 @@ class Preparation:
                 f"{self.rating_input!r}. Pass the history of ratings with `ratings`, or name the "
                 "column with `rating`."
             )
-        return _copy_column(table, column, self.rating_input)
+        table = self._own_ratings(table, column, again=True)
+        frame = table.frame.copy(deep=False)
+        frame[self.rating_input] = frame[column]
+        if self.firm in frame and self.date in frame and frame[self.date].dtype.kind == "M":
+            firms = number_codes(frame[self.firm])[0]
+            frame[self.rating_input] = with_last_ratings(frame, column, firms, frame[self.date])
+        return replace(table, frame=frame)
+
+
+class Loaded(NamedTuple):
+    """A prepared table, the steps that made it, and its join to a ratings file if it had one."""
+
+    table: Table
+    preparation: Preparation
+    joined: Joined | None = None
 
 
 def load_table(
     files: Any, horizon: int | None = None, outcome: str | None = None, **options: Any
-) -> tuple[Table, Preparation]:
+) -> Loaded:
     """Read and join files, and return the table with the steps that made it.
 
     Each of `options` is a field of `ReadOptions`, a side file of `Sources`, or a field of

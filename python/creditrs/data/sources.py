@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from creditrs.data.combine import combine_tables, stack_tables
 from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, kept_apart, require
 from creditrs.reading.table import ReadOptions, Table, open_table
@@ -41,20 +42,20 @@ class Sources:
     ) -> Self:
         """Read paths and take frames. The option `sheet` is that of `files` alone."""
         any_sheet = replace(options, sheet=None)
+        histories = [open_table(history, any_sheet) for history in as_list(ratings)]
         if not as_list(files):
             raise InputError("There is no table to work on. Pass a DataFrame or a file.")
         return cls(
             [open_table(file, options) for file in as_list(files)],
             options,
-            None if ratings is None else open_table(ratings, any_sheet),
+            stack_tables(histories) if histories else None,
             None if issues is None else open_table(issues, any_sheet),
             [open_table(series, any_sheet) for series in as_list(market)],
         )
 
-    @property
-    def table(self) -> Table:
-        """The main table."""
-        return self.files[0]
+    def combined(self, firm: str | None, date: str | None) -> Table:
+        """Return the main files as one table. `firm` and `date` name columns of unusual header."""
+        return combine_tables(self.files, firm, date, self.options.day_first)
 
     def renamed(self, names: Mapping[str, str], strict: bool) -> Self:
         """Rename columns in every table.

@@ -19,7 +19,6 @@ from creditrs.models.change.baselines import (
     NoChangeModel,
     SVMChangeModel,
 )
-from creditrs.models.change.labels import rating_changes
 from creditrs.models.change.model import ChangeModel
 from creditrs.models.change.signal_model import probabilities_together
 from creditrs.parameters import check_choice, check_count, draw_seed
@@ -111,7 +110,8 @@ def change_study(
     # Read off the whole table: a withdrawal or a dropped agency column still tells what happened.
     roles = [data.firm, data.date, data.target.name]
     agency = agency_column(table, roles)
-    changes = rating_changes(table, data.firm, data.date, data.target.name, horizon, agency, scale)
+    changes = data.changes
+    assert changes is not None
     if agency is not None:
         changes["agency"] = table[agency]
     settings |= {"horizon": horizon, "agency": agency, "model": model, "quick": quick, "seed": seed}

@@ -1,0 +1,331 @@
+"""Several files to one table: those of the same columns are stacked, and the others joined."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data import vendors
+from creditrs.data.excluded import Exclusions
+from creditrs.data.links import number_codes, number_firms, shared_codes
+from creditrs.data.moments import moments
+from creditrs.data.roles import SOURCE
+from creditrs.errors import InputError
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import first_of, kept_apart, key
+from creditrs.reading.table import Table
+
+# A fiscal period of whole weeks may end this many days into the next month.
+_DRIFT = pd.Timedelta(days=7)
+# How tables of codes head the first and the last day on which a link holds.
+_LINK_STARTS = ("linkdt", "startdate", "namedt", "valid_from")
+_LINK_ENDS = ("linkenddt", "enddate", "nameenddt", "nameendt", "valid_to")
+
+
+def combine_tables(
+    tables: Sequence[Table],
+    firm: str | None = None,
+    date: str | None = None,
+    day_first: bool | None = None,
+) -> Table:
+    """Stack the tables that have the same columns, and join the others on firm and period.
+
+    The result has the rows of the first table that has a date. A table with no date, such as a
+    list of sectors or a table of codes, is joined on the firm alone, and its codes then serve to
+    join the rest. `firm` and `date` name those columns where their headers are not usual ones.
+    """
+    if len(tables) == 1:
+        return tables[0]
+    named = [
+        replace(table, name=table.name or f"table {number}")
+        for number, table in enumerate(tables, 1)
+    ]
+    pending = [stack_tables(group) for group in _alike(named, firm, date)]
+    dated = [n for n, table in enumerate(pending) if _period_column(table.frame, date) is not None]
+    result = pending.pop(dated[0] if dated else 0)
+    if pending:
+        result = _main_statements(result)
+    while pending:
+        linked = [n for n, t in enumerate(pending) if shared_codes(result.frame, t.frame, firm)]
+        if not linked:
+            raise InputError(
+                f"{result.name} and {pending[0].name} have different columns and share no firm "
+                "code, so they can be neither stacked nor joined. Name the code with `firm`, "
+                "match two headers with `rename`, or add a table that has both codes. A file of "
+                "dated series with no firm goes to `market`."
+            )
+        result = _join(result, _main_statements(pending.pop(linked[0])), firm, date, day_first)
+    return result
+
+
+def stack_tables(tables: Sequence[Table]) -> Table:
+    """Put tables one under another, and name each row's file in the column `SOURCE`.
+
+    A row is then labelled by its file and its place there, as ``a.csv:12``.
+    """
+    if len(tables) == 1:
+        return tables[0]
+    names = kept_apart(table.name or f"table {n}" for n, table in enumerate(tables, 1))
+    headers: dict[str, str] = {}
+    frames, long_names = [], {}
+    skipped: dict[str, list[Any]] = {}
+    for name, table in zip(names, tables, strict=True):
+        spelled = _spelled_as(table.frame.columns, headers)
+        frame = table.frame.rename(columns=spelled)
+        frames.append(frame.set_axis(f"{name}:" + frame.index.astype(str)))
+        long_names |= {spelled.get(old, old): label for old, label in table.long_names.items()}
+        for reason, rows in table.skipped.items():
+            skipped.setdefault(reason, []).extend(f"{name}:{row}" for row in rows)
+    notes = [note for table in tables for note in table.notes]
+    notes.append(f"The rows of {', '.join(names)} were stacked.")
+    frame = _concat(frames)
+    files = np.repeat(range(len(frames)), [*map(len, frames)])
+    repeats = _overlap(frame, files)
+    source = pd.Series(pd.Categorical.from_codes(files, names), frame.index, name=SOURCE)
+    frame = pd.concat([frame.drop(columns=SOURCE, errors="ignore"), source], axis=1)
+    return repeats.taken_from(Table(frame, ", ".join(names), notes, skipped, long_names))
+
+
+def _alike(tables: list[Table], firm: str | None, date: str | None) -> list[list[Table]]:
+    """Group the tables that are exports of the same thing."""
+    groups: list[list[Table]] = []
+    for table in tables:
+        for group in groups:
+            if _are_alike(group[0].frame, table.frame, firm, date):
+                group.append(table)
+                break
+        else:
+            groups.append([table])
+    return groups
+
+
+def _are_alike(
+    first: pd.DataFrame, second: pd.DataFrame, firm: str | None, date: str | None
+) -> bool:
+    """Tell tables with the same columns, or with most of them and other firms or periods."""
+    if set(map(key, first.columns)) == set(map(key, second.columns)):
+        return True
+    ours, theirs = _figures(first), _figures(second)
+    if len(ours & theirs) <= max(len(ours), len(theirs)) / 2:
+        return False
+    for codes in shared_codes(first, second, firm)[:1]:
+        subjects = [_subjects(*each, date) for each in zip((first, second), codes, strict=True)]
+        return len(subjects[0] & subjects[1]) <= min(map(len, subjects)) / 2
+    return True
+
+
+def _subjects(frame: pd.DataFrame, code: str, date: str | None) -> set[tuple[Any, Any]]:
+    """Return the firms and periods that a table is about."""
+    numbers, keys = number_codes(frame[code])
+    period = _period_column(frame, date)
+    periods = [None] * len(frame) if period is None else frame[period].tolist()
+    return set(zip(np.append(keys, None)[numbers], periods, strict=True))
+
+
+def _figures(frame: pd.DataFrame) -> set[str]:
+    """Name the columns of numbers that are no codes or years."""
+    return {
+        key(name)
+        for name, values in frame.items()
+        if values.dtype.kind in "fiu"
+        and not vendors.firm_column([name])
+        and not first_of([name], vendors.YEARS)
+    }
+
+
+def _spelled_as(columns: Iterable[str], headers: dict[str, str]) -> dict[str, str]:
+    """Map headers to their spelling in earlier files, which `headers` collects by `key`."""
+    columns = list(columns)
+    keys = pd.Series([key(name) for name in columns])
+    # Headers that differ only in punctuation, as "npm" and "npm (%)" do, stay apart.
+    clear = ~keys.duplicated(keep=False)
+    return {
+        name: headers.setdefault(keys[n] + "%" * ("%" in str(name)), name) if clear[n] else name
+        for n, name in enumerate(columns)
+    }
+
+
+def _concat(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Stack frames. A column that one file leaves empty takes its type from the others."""
+    columns = list(dict.fromkeys(name for frame in frames for name in frame.columns))
+    filled = [frame.dropna(axis=1, how="all") for frame in frames]
+    stacked = pd.concat(filled).reindex(columns=columns)
+    for name in columns:
+        kinds = {frame[name].dtype.kind for frame in filled if name in frame}
+        if "O" in kinds and len(kinds) > 1:
+            # One file's codes have leading zeros and another's do not, say.
+            stacked[name] = stacked[name].map(str, na_action="ignore")
+    return stacked
+
+
+def _overlap(frame: pd.DataFrame, files: np.ndarray) -> Exclusions:
+    """Find the firms' rows that an earlier file has too, as where two exports overlap."""
+    reasons = Exclusions(len(frame))
+    if vendors.firm_column(frame.columns) is not None:
+        rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+        first_file = pd.Series(files).groupby(rows).transform("min").to_numpy()
+        reasons.add(files > first_file, "repeats a row of an earlier file")
+    return reasons
+
+
+def _main_statements(table: Table) -> Table:
+    reasons = Exclusions(len(table.frame))
+    vendors.mark_duplicate_statements(table.frame, reasons)
+    return reasons.taken_from(table)
+
+
+def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
+    """Find the column that says which period a row is of. A table of codes has none."""
+    others = frame.drop(columns=[*filter(None, _link_dates(frame))])
+    named = first_of(others.columns, [*vendors.PERIOD_ENDS, *filter(None, [date])])
+    found = named or vendors.usual_date(others)
+    # In a list of firms, a lone date of another name is that of founding or listing.
+    usual = [*vendors.PUBLIC_DATES, "date", "period", "quarter", *vendors.YEARS]
+    firm = vendors.firm_column(frame.columns)
+    is_list = firm is not None and frame[firm].is_unique
+    return None if found and not named and is_list and not first_of([found], usual) else found
+
+
+def _link_dates(frame: pd.DataFrame) -> tuple[str | None, str | None]:
+    start, end = first_of(frame.columns, _LINK_STARTS), first_of(frame.columns, _LINK_ENDS)
+    return (start, end) if start and end else (None, None)
+
+
+def _join(
+    left: Table, right: Table, firm: str | None, date: str | None, day_first: bool | None
+) -> Table:
+    """Add the columns of `right` to the rows of `left`."""
+    ours, theirs = shared_codes(left.frame, right.frame, firm)[0]
+    keys = number_firms(left.frame[ours], right.frame[theirs])
+    periods = _period_column(left.frame, date), _period_column(right.frame, date)
+    used, on = [theirs], repr(ours)
+    if periods[0] is not None and periods[1] is not None:
+        pair, by_year = _comparable(left.frame, right.frame, (periods[0], periods[1]))
+        sides = zip(keys, (left.frame[pair[0]], right.frame[pair[1]]), strict=True)
+        firm_periods = [_firm_periods(*side, by_year, day_first) for side in sides]
+        rows = _sole_rows(*firm_periods, right, [theirs, pair[1]])
+        used, on = [theirs, pair[1]], f"{ours!r} and {pair[0]!r}"
+    elif periods[0] is not None and _link_dates(right.frame)[0] is not None:
+        dates = parse_dates(left.frame[periods[0]], day_first)
+        rows = _valid_links(*keys, dates, right.frame, day_first)
+        used += [str(name) for name in _link_dates(right.frame)]
+    else:
+        rows = _sole_rows(*keys, right, [theirs])
+    if (rows < 0).all():
+        raise InputError(
+            f"No row of {left.name} has a match in {right.name} on {on}. Check that the files "
+            "cover the same firms and periods."
+        )
+
+    frame = _with_matches(left.frame, right.frame.drop(columns=used), rows)
+    unused = len(right.frame) - len(np.unique(rows[rows >= 0]))
+    note = (
+        f"{right.name} was joined on {on}: {(rows >= 0).sum():,} of the {len(rows):,} rows found "
+        f"a match, and {unused:,} of its own rows were not used."
+    )
+    return replace(
+        left,
+        frame=frame,
+        name=f"{left.name}, {right.name}",
+        notes=[*left.notes, *right.notes, note],
+        long_names=right.long_names | left.long_names,
+    )
+
+
+def _comparable(
+    left: pd.DataFrame, right: pd.DataFrame, periods: tuple[str, str]
+) -> tuple[tuple[str, str], bool]:
+    """Choose the two columns to join on, and tell whether they can only be matched by year."""
+    if not any(first_of([name], vendors.YEARS) for name in periods):
+        is_end = [first_of([name], vendors.PERIOD_ENDS) is not None for name in periods]
+        # The end of a period and a day of publication never agree: use a date that both have.
+        other = periods[0] if is_end[1] else periods[1]
+        ours, theirs = first_of(left.columns, [other]), first_of(right.columns, [other])
+        return ((ours, theirs) if is_end[0] != is_end[1] and ours and theirs else periods), False
+    years = first_of(left.columns, vendors.YEARS), first_of(right.columns, vendors.YEARS)
+    return (years[0] or periods[0], years[1] or periods[1]), True
+
+
+def _firm_periods(
+    firms: np.ndarray, values: pd.Series, by_year: bool, day_first: bool | None
+) -> np.ndarray:
+    """Number each firm and month, or firm and year. A row that lacks either is -1."""
+    dates = parse_dates(values, day_first)
+    period_end = pd.offsets.YearEnd(0) if by_year else pd.offsets.MonthEnd(0)
+    # The first of a month usually names that month, and the days after it a late fiscal end.
+    drifted = dates.where(dates.dt.day == 1, dates - _DRIFT)
+    return np.where((firms >= 0) & dates.notna(), moments(firms, drifted + period_end), -1)
+
+
+def _sole_rows(asked: np.ndarray, keys: np.ndarray, table: Table, on: list[str]) -> np.ndarray:
+    """Find the row of `table` that has each key asked for, or -1. Two that differ are refused."""
+    frame = table.frame
+    rows = np.flatnonzero(np.isin(keys, asked) & (keys >= 0))
+    twice = pd.Series(keys[rows]).duplicated(keep=False).to_numpy()
+    copies = frame.iloc[rows[twice]].drop(columns=on).assign(_key=keys[rows[twice]]).duplicated()
+    rows = np.setdiff1d(rows, rows[twice][copies.to_numpy()])
+    index = pd.Index(keys[rows])
+    if not index.is_unique:
+        first, second = rows[index == index[index.duplicated()][0]][:2]
+        which = " and ".join(f"{name} {frame[name].iloc[first]}" for name in on)
+        raise InputError(
+            f"Rows {frame.index[first]} and {frame.index[second]} of {table.name} both have "
+            f"{which.removesuffix(' 00:00:00')}, with different values, so the file cannot be "
+            "joined. Keep one of them, or name the column of its periods with `date`."
+        )
+    return np.append(rows, -1)[index.get_indexer(asked)]
+
+
+def _valid_links(
+    firms: np.ndarray,
+    owners: np.ndarray,
+    dates: pd.Series,
+    links: pd.DataFrame,
+    day_first: bool | None,
+) -> np.ndarray:
+    """Find the row of a table of codes that holds on each date: the latest to start, or -1."""
+    # A link with no start has always held, and one with no end holds still. SAS writes B and E.
+    starts, ends = (
+        parse_dates(links[name].mask(links[name].isin(["B", "E"])), day_first)
+        for name in _link_dates(links)
+    )
+    first = moments(owners, starts.fillna(pd.Timestamp(1800, 1, 1)))
+    last = moments(owners, ends)
+    order = np.lexsort((last, first))
+    asked = moments(firms, dates)
+    rows = np.r_[-1, order][np.searchsorted(first[order], asked, "right")]
+    holds = (rows >= 0) & (firms >= 0) & (owners[rows] == firms) & (asked <= last[rows])
+    return np.where(holds, rows, -1)
+
+
+def _with_matches(left: pd.DataFrame, right: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """Add the matching rows' columns. One that both have stays one, unless its numbers differ."""
+    matched = right.reset_index(drop=True).reindex(rows).set_axis(left.index)
+    left, added = left.copy(deep=False), []
+    for name, values in matched.items():
+        twin = first_of(left.columns, [name])
+        if twin is None or _differ(left[twin], values):
+            added.append(name)
+        elif values.dtype.kind == "M" and left[twin].dtype.kind == "M":
+            # A row is public only once all of its parts are.
+            later = values > left[twin] if _is_public(left, twin) else False
+            left[twin] = left[twin].mask(later | left[twin].isna(), values)
+        elif left[twin].hasnans and values.dtype == left[twin].dtype:
+            left[twin] = left[twin].fillna(values)
+    joined = pd.concat([left, matched[added]], axis=1)
+    joined.columns = pd.Index(kept_apart(joined.columns))
+    return joined
+
+
+def _differ(ours: pd.Series, theirs: pd.Series) -> bool:
+    """Tell two columns of one header that hold different figures."""
+    if ours.dtype.kind not in "fiu" or theirs.dtype.kind not in "fiu":
+        return False
+    both = ours.notna() & theirs.notna()
+    return not np.allclose(ours[both].to_numpy(float), theirs[both].to_numpy(float), rtol=1e-6)
+
+
+def _is_public(frame: pd.DataFrame, name: str) -> bool:
+    return not vendors.is_period_end(frame, name)

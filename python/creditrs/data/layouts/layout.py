@@ -1,0 +1,114 @@
+"""What a vendor's layout may say about its files."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.excluded import Exclusions
+from creditrs.errors import InputError, setting
+from creditrs.reading.headers import first_of
+
+
+@dataclass(frozen=True)
+class Issuers:
+    """A table of firm codes that lies apart from the ratings, as a list of bonds does.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+        The codes.
+    rows : ndarray
+        For each rating action, the position of its row in `frame`.
+    same_firm : str or None
+        A column whose equal values join several codes into one firm.
+    """
+
+    frame: pd.DataFrame
+    rows: np.ndarray
+    same_firm: str | None = None
+
+
+@dataclass(frozen=True)
+class ActionFacts:
+    """What a layout knows of each row of a ratings file, beyond its firm, date and symbol.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+        The rows, perhaps with columns tidied or added.
+    agency : str or None
+        Whose ratings they are, if the vendor carries only one agency's.
+    passed_over : dict
+        For each reason not to use a row, a mask of the rows.
+    units : ndarray or None
+        A number for what each row rates, where a firm has several such things at once. An action
+        replaces only the earlier one on its own unit.
+    expiry : pandas.Series or None
+        When each rating lapses by itself, as on a bond's maturity.
+    withdrawn, defaulted : ndarray or None
+        Masks of the actions that end the rating or mark a default, whatever their symbol.
+    times : pandas.Series or None
+        Values that order the actions of one day.
+    issuers : Issuers or None
+        Where the firms' codes are, if not in `frame`.
+    """
+
+    frame: pd.DataFrame
+    agency: str | None = None
+    passed_over: dict[str, np.ndarray] = field(default_factory=dict)
+    units: np.ndarray | None = None
+    expiry: pd.Series | None = None
+    withdrawn: np.ndarray | None = None
+    defaulted: np.ndarray | None = None
+    times: pd.Series | None = None
+    issuers: Issuers | None = None
+
+
+ActionReader = Callable[[pd.DataFrame, pd.DataFrame | None, bool | None], ActionFacts | None]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One vendor's names and habits. Headers match whatever their case, spaces and punctuation.
+
+    Attributes
+    ----------
+    firm_codes : tuple of tuple of str
+        For each kind of firm code, its headers. The more reliable kinds come first.
+    public_dates, period_ends : tuple of str
+        Headers of the day on which figures became public, and of the last day that they cover.
+    ratings, action_dates : tuple of str
+        Headers of the long-term rating and of its date, in a ratings file.
+    sectors : tuple of str
+        Headers of the sector.
+    read_actions : callable, optional
+        Given the ratings, the issues file if there is one, and `day_first`, it returns
+        `ActionFacts`, or None if the ratings are not in this layout.
+    mark_repeats : callable, optional
+        Given a table of figures, it adds the rows that are no observations of their own to the
+        `Exclusions`.
+    """
+
+    firm_codes: tuple[tuple[str, ...], ...] = ()
+    public_dates: tuple[str, ...] = ()
+    period_ends: tuple[str, ...] = ()
+    ratings: tuple[str, ...] = ()
+    action_dates: tuple[str, ...] = ()
+    sectors: tuple[str, ...] = ()
+    read_actions: ActionReader | None = None
+    mark_repeats: Callable[[pd.DataFrame, Exclusions], None] | None = None
+
+
+def needed(frame: pd.DataFrame, usual: Iterable[str], role: str, of: str) -> str:
+    """Return the column with one of the usual names, or ask the user to rename one."""
+    usual = list(usual)
+    found = first_of(frame.columns, usual)
+    if found is None:
+        raise InputError(
+            f"No column of {of} is recognised as the {role}. Say which of "
+            f"{', '.join(map(repr, frame.columns[:15]))} it is with "
+            f"{setting('rename', {'NAME': usual[0]})}."
+        )
+    return found

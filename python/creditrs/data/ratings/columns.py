@@ -1,0 +1,85 @@
+"""Finding the rating, the date and the firm among the columns of a ratings file."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from creditrs.credit.agencies import AGENCIES, DEFAULT_AGENCY, agency_name
+from creditrs.credit.scales import parse_ratings
+from creditrs.data import vendors
+from creditrs.data.layouts.layout import needed
+from creditrs.errors import InputError, setting
+from creditrs.reading.cells import dated_columns
+from creditrs.reading.headers import first_of, require, words
+
+RATINGS_FILE = "the ratings file"
+_NOT_THE_RATING = re.compile(r"\b(prior|prev|previous|old|from|short|st)\b|^prior|spsticrm")
+_FIRM_HEADER = re.compile(r"\b(id|code|key|no|nr|name|firm|company|customer|borrower|issuer)\b")
+
+
+def rating_column(
+    frame: pd.DataFrame, name: str | None, agency: str | None, scale: Sequence[Any] | None
+) -> str:
+    """Return the column named, the agency's own, one of a usual name, or the only one that fits."""
+    if name is not None:
+        return require(frame.columns, name, "the rating", RATINGS_FILE)
+    by_agency = agency_columns(frame, scale)
+    if agency is not None and agency_name(agency) in by_agency:
+        return by_agency[agency_name(agency)]
+    if usual := first_of(frame.columns, vendors.RATINGS) or by_agency.get(DEFAULT_AGENCY):
+        return usual
+    candidates = [name for name in frame.columns if _holds_ratings(frame[name], scale)]
+    if len(candidates) == 1:
+        return candidates[0]
+    listed = candidates or list(frame.columns[:15])
+    raise InputError(
+        f"Name the column of {RATINGS_FILE} to use, one of {', '.join(map(repr, listed))}, as in "
+        f"{setting('rating', listed[0 if candidates else -1])}."
+    )
+
+
+def agency_columns(frame: pd.DataFrame, scale: Sequence[Any] | None) -> dict[str, str]:
+    """Find the columns of ratings that are headed by an agency's name, by agency."""
+    titled = [(agency_name(name), name) for name in reversed(frame.columns)]
+    return {
+        agency: name
+        for agency, name in titled
+        if agency in AGENCIES and _holds_ratings(frame[name], scale)
+    }
+
+
+def date_column(frame: pd.DataFrame, column: str, like: str | None) -> str:
+    """Return the date of the ratings in `column`. `like` is what the ratios call theirs."""
+    dated = dated_columns(frame)
+    # A table with a column for each agency may have a date for each too.
+    agency = agency_name(column)
+    own = [name for name in dated if agency in AGENCIES and agency_name(name) == agency]
+    usual = [*own, *vendors.ACTION_DATES, "date", "datadate", *filter(None, [like])]
+    found = first_of(frame.columns, [*usual, *dated[: len(dated) == 1], *vendors.YEARS])
+    return found or needed(frame, ["rating_date"], "date", RATINGS_FILE)
+
+
+def firm_column(frame: pd.DataFrame, name: str | None, taken: Sequence[str]) -> str:
+    """Return the firm of a ratings file that is read alone."""
+    if name is not None:
+        return require(frame.columns, name, "the firm", RATINGS_FILE)
+    filled = [name for name in frame.columns if name not in taken and frame[name].notna().any()]
+    if usual := vendors.firm_column(filled):
+        return usual
+    candidates = [name for name in filled if _FIRM_HEADER.search(words(name))] or filled
+    if len(candidates) == 1:
+        return candidates[0]
+    advice = setting("firm", candidates[0]) if candidates else "`firm`"
+    raise InputError(f"No column of {RATINGS_FILE} is recognised as the firm. Name it: {advice}.")
+
+
+def _holds_ratings(values: pd.Series, scale: Sequence[Any] | None) -> bool:
+    """Tell a column of which most distinct values are current long-term ratings."""
+    if values.dtype.kind == "M" or _NOT_THE_RATING.search(words(values.name)):
+        return False
+    # The commonest values decide, so neither row order nor a column of firms' codes costs much.
+    counts = values.value_counts().nlargest(50)
+    status = parse_ratings(pd.Series(counts.index), scale)["status"].to_numpy()
+    return bool(counts[status == "rated"].sum() > counts[status == "unreadable"].sum())

@@ -1,0 +1,142 @@
+"""How far a file's ratings reach: where the file ends, and how long one row speaks for."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.moments import DAYS_A_MONTH, SPAN, days_of, moments
+from creditrs.reading.dates import add_months
+
+_YEAR = 365
+# A few dates at a file's end are mistyped if a gap parts them from the rest. The gap must be
+# longer than that between yearly snapshots, and is then too long if it passes a generation, ends
+# in the future, or would have held many rows at the pace of the years before it.
+_FEW_ROWS = 0.01
+_MIN_GAP, _GENERATION, _PACE_WINDOW = 400, 25 * _YEAR, 3 * _YEAR
+_MISSED_ROWS = 50
+# Snapshots are taken this many months apart, give or take the days by which a period's last
+# working day, or a fiscal year of 52 weeks, drifts.
+_FREQUENCIES = (1, 3, 6, 12)
+_DRIFT_DAYS = 7
+
+
+def mistyped_dates(dates: pd.Series) -> np.ndarray:
+    """Mark the few dates that lie far before or after all the others, such as 2091 for 2019."""
+    days = dates.to_numpy("datetime64[D]").view(np.int64)
+    known = dates.notna().to_numpy()
+    ordered = np.sort(days[known])
+    few = min(max(2, int(_FEW_ROWS * len(ordered))), (len(ordered) - 1) // 2)
+    gaps = np.diff(ordered)
+    today = np.datetime64("today").astype(np.int64)
+    mistyped = np.zeros(len(days), dtype=bool)
+    for last in np.flatnonzero(gaps > _MIN_GAP):
+        gap, before, after = gaps[last], ordered[last], ordered[last + 1]
+        if last < few and gap > _GENERATION:
+            mistyped |= days <= before
+        elif last >= len(gaps) - few:
+            silent = _missed_rows(ordered[: last + 1], gap) >= _MISSED_ROWS
+            mistyped |= (days >= after) & (gap > _GENERATION or after > today or silent)
+    return mistyped & known
+
+
+def end_of_ratings(dates: pd.Series, file_end: pd.Timestamp) -> pd.Timestamp:
+    """Return the last day that one agency's rows speak for.
+
+    That is the end of the file, unless the agency's rows stop so long before it that they were
+    plainly exported at another time.
+    """
+    days = np.sort(dates.to_numpy("datetime64[D]").view(np.int64))
+    gap = (file_end - dates.max()).days
+    stopped = gap > _MIN_GAP and _missed_rows(days, gap) >= _MISSED_ROWS
+    return dates.max() if stopped else file_end
+
+
+def _missed_rows(days: np.ndarray, gap: int) -> float:
+    """Estimate how many rows a gap after the sorted `days` would hold at their latest pace."""
+    recent = len(days) - np.searchsorted(days, days[-1] - _PACE_WINDOW, "right")
+    return float(recent * gap / _PACE_WINDOW)
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """How a firm's rows follow each other, which tells snapshots from rating actions.
+
+    A snapshot says what the rating was on a regular date, and speaks only until the next is due.
+    An action changes or affirms the rating, which then stays until the next action.
+
+    Attributes
+    ----------
+    months : int
+        The frequency that fits most of the gaps between a firm's rows.
+    n_gaps : int
+        How many such gaps there are.
+    regular, unchanged : float
+        The shares of them that have that frequency, and across which the rating is the same.
+    at_month_turn : bool
+        Whether nearly all dates lie at the turn of a month.
+    shared_dates : bool
+        Whether a date has several firms on average.
+    """
+
+    months: int
+    n_gaps: int
+    regular: float
+    unchanged: float
+    at_month_turn: bool
+    shared_dates: bool
+
+    @classmethod
+    def of(cls, firms: np.ndarray, dates: pd.Series, notches: np.ndarray) -> Self:
+        """Measure rows that all have a firm and a date."""
+        at = moments(firms, dates)
+        order = np.lexsort((notches, at))
+        at, notches = at[order], notches[order]
+        follows = (np.diff(at // SPAN) == 0) & (np.diff(at) > 0)
+        gaps, n_gaps = np.diff(at)[follows], max(int(follows.sum()), 1)
+        fits = [(abs(gaps - n * DAYS_A_MONTH) <= _DRIFT_DAYS).sum() for n in _FREQUENCIES]
+        # Ties go to the longest frequency, which lets the fewest rows expire.
+        best, months = max(zip(fits, _FREQUENCIES, strict=True))
+        days, counts = np.unique(at % SPAN, return_counts=True)
+        day_of_month = pd.DatetimeIndex(days_of(days)).day
+        at_turn = counts[(day_of_month >= 26) | (day_of_month <= 3)].sum()
+        return cls(
+            months=months,
+            n_gaps=len(gaps),
+            regular=best / n_gaps,
+            unchanged=(np.diff(notches) == 0)[follows].sum() / n_gaps,
+            at_month_turn=bool(at_turn >= 0.9 * len(at)),
+            shared_dates=len(at) >= 3 * len(days),
+        )
+
+    @property
+    def is_snapshots(self) -> bool:
+        """Whether a ratings file holds snapshots. In doubt it holds actions, as most do.
+
+        Snapshots are dated by the calendar and mostly one period apart. Since a few actions may
+        be too, they must also repeat ratings, be monthly, or keep their step over many rows.
+        """
+        by_calendar = self.at_month_turn or self.shared_dates
+        steady = self.regular >= 0.9 and self.n_gaps >= 20
+        unlike_actions = self.unchanged >= 0.3 or self.months == 1 or steady
+        return by_calendar and self.regular >= 0.5 and unlike_actions
+
+    @property
+    def is_panel(self) -> bool:
+        """Whether a table of figures has a row a period. In doubt it has, as most do."""
+        return (
+            self.regular >= 0.7 or (self.at_month_turn and self.regular >= 0.3) or not self.n_gaps
+        )
+
+    def expiry(self, firms: np.ndarray, dates: pd.Series, bridge: int = 0) -> pd.Series:
+        """Return when each snapshot lapses: when the next is due, or comes a few days late.
+
+        With `bridge`, it also lasts until a next one that comes within that many months.
+        """
+        at = moments(firms, dates)
+        distinct = np.unique(at)
+        following = np.r_[distinct, np.iinfo(np.int64).max][np.searchsorted(distinct, at, "right")]
+        latest = moments(firms, add_months(dates, max(self.months, bridge))) + _DRIFT_DAYS
+        due = moments(firms, add_months(dates, self.months))
+        return pd.Series(days_of(np.where(following <= latest, following, due)), dates.index)

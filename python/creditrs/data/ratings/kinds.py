@@ -1,0 +1,228 @@
+"""Which rows hold a firm's own long-term rating, and which a rating of another kind.
+
+Vendors describe a rating in columns of any name: "Local Currency ST", "Senior Unsecured",
+"FCLONG". So each column's values are searched for the words below, and the symbols are read too.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import IntFlag, auto
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.credit.scales import NOTCHES, is_short_term, on_other_scale, own_scale, parse_ratings
+from creditrs.data.excluded import Exclusions
+from creditrs.data.moments import moments, pair_numbers
+from creditrs.data.ratings.history import SHARED_SYMBOLS
+from creditrs.reading.codes import map_distinct
+from creditrs.reading.headers import words
+
+
+class Trait(IntFlag):
+    """What a description says of a rating."""
+
+    LONG = auto()
+    SHORT = auto()
+    ISSUER = auto()
+    FAMILY = auto()
+    ISSUE = auto()
+    SENIOR = auto()
+    JUNIOR = auto()
+    LOCAL = auto()
+    FOREIGN = auto()
+    NATIONAL = auto()
+    OTHER = auto()
+    UNKNOWN = auto()
+
+
+_WORDS = {
+    Trait.LONG: r"\b(lt|l t|(std|fc|lc)?long(term)?|langfrist\w*|lang|largo|longo|lungo)\b"
+    r"|长期|長期|장기|долгосроч",
+    Trait.SHORT: r"\b(st|s t|(std|fc|lc)?short(term)?|kurzfrist\w*|kurz|corto|curto|court|breve"
+    r"|cp|commercial paper)\b|短期|단기|краткосроч",
+    Trait.ISSUER: r"\b(issuer|entity|obligor|organi[sz]ation|icr|idr|corporate credit|emittent\w*"
+    r"|emisor)\b|主体|発行体|기업신용",
+    Trait.FAMILY: r"\b(corporate family|cfr)\b",
+    Trait.ISSUE: r"\b(issue|instrument|security|bond|notes?|debentures?|debt|loan|facility"
+    r"|program(me)?|mtn|anleihe)\b|债项|债券|회사채",
+    Trait.SENIOR: r"\b(senior|sr|snr) (unsecured|unsec)\b|^senior$",
+    Trait.JUNIOR: r"\b(sub|subordinated?|junior|secured|preferred|preference|hybrid|lien|covered"
+    r"|nachrang\w*)\b",
+    Trait.LOCAL: r"\b(local|domestic|lc|(std|lc)long)\b|本币",
+    Trait.FOREIGN: r"\b(foreign|fc|fclong)\b|外币",
+    Trait.NATIONAL: r"\b((national|natl|regional) (scale|long|short|lt|st|rating)|nsr)\b",
+    Trait.OTHER: r"\b(probability of default|pdr|recovery|loss given|lgd|viability|support rating"
+    r"|support floor|financial strength|financial enhancement|baseline credit|liquidity rating"
+    r"|grade liquidity|counterparty (risk|rating)|resolution counterparty|deposits? rating"
+    r"|bank deposits?|stand ?alone|sacp|esg|outlook)\b",
+}
+_PATTERNS = {trait: re.compile(form) for trait, form in _WORDS.items()}
+_CURRENCY = Trait.LOCAL | Trait.FOREIGN
+_FIRM_LEVEL = Trait.ISSUER | Trait.FAMILY
+_ABOUT_RATINGS = re.compile(r"rating|\bterm\b|seniority|\bscale\b|评级|등급")
+_ACTION_HEADER = re.compile(r"action|reason|event")
+_WITHDRAWAL = re.compile(r"withdraw|discontinu|^not rated$")
+# A column with more values than this holds names or remarks, and no types.
+_MAX_TYPES = 300
+# The long-term grades that no short-term scale has, nor is mistaken for.
+_LONG_ONLY = [
+    position
+    for position, notch in enumerate(NOTCHES)
+    if notch not in ("A+", "A", "A-", "B", "C", "D")
+]
+# With fewer long-term ratings than this for each short-term one, a column is the short-term one.
+_MIN_LONG_TERM = 0.1
+
+
+def pass_over_other_kinds(
+    frame: pd.DataFrame,
+    column: Any,
+    streams: np.ndarray,
+    dates: pd.Series | None,
+    reasons: Exclusions,
+    scale: Sequence[Any] | None,
+    *,
+    figures: bool,
+) -> np.ndarray:
+    """Leave out the rows that hold no firm's long-term rating, and return each row's traits.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A ratings file, or a table of figures with their ratings.
+    column : str
+        The ratings.
+    streams : ndarray
+        A number for each pair of firm and agency. Each keeps one kind of rating.
+    dates : Series or None
+        The rows' dates.
+    reasons : Exclusions
+        Where the rows are left out.
+    scale : sequence or None
+        The grades of an internal scale.
+    figures : bool
+        Whether the table holds figures. Its columns may then describe the firm or a loan, so a
+        firm is never left out for having only ratings of its debt.
+    """
+    symbols = frame[column]
+    notches = None
+    if own_scale(symbols, scale) is None:
+        notches = parse_ratings(symbols)["rating"].cat.codes.to_numpy()
+        reasons.add(on_other_scale(symbols), "a rating on another scale")
+    short = _short_symbols(symbols, notches)
+    reasons.add(short, "a short-term rating")
+
+    traits = np.zeros(len(frame), dtype=np.int64)
+    for name, values in frame.items():
+        if name != column and values.dtype.kind == "O":
+            traits |= _column_traits(values, notches)
+    if traits.any():
+        _keep_one_kind(traits, streams, reasons, figures)
+    if short.any() and notches is not None and dates is not None:
+        # The table mixes terms, so B or C on the day of another rating is the short-term one.
+        days, shared = moments(streams, dates), np.isin(notches, SHARED_SYMBOLS)
+        beside = np.isin(days, days[reasons.used & (notches >= 0) & ~shared])
+        reasons.add(shared & beside & ~has(traits, Trait.LONG), "a short-term rating")
+    return traits
+
+
+def withdrawals(frame: pd.DataFrame) -> np.ndarray:
+    """Mark the rows whose column of actions says that the rating, often repeated, is withdrawn."""
+    marked = np.zeros(len(frame), dtype=bool)
+    for name, values in frame.items():
+        if values.dtype.kind == "O" and _ACTION_HEADER.search(words(name)):
+            says = map_distinct(values, lambda value: bool(_WITHDRAWAL.match(words(value))))
+            marked |= says.isin([True]).to_numpy()
+    return marked
+
+
+def has(traits: np.ndarray, trait: Trait) -> np.ndarray:
+    """Mark the rows that have a trait, or any of several."""
+    return traits & int(trait) != 0
+
+
+def _short_symbols(symbols: pd.Series, notches: np.ndarray | None) -> np.ndarray:
+    """Mark the short-term symbols. A column of little else keeps them, and is then refused."""
+    if notches is None:
+        return np.zeros(len(symbols), dtype=bool)
+    short = map_distinct(symbols, is_short_term).isin([True]).to_numpy()
+    long_term = (notches >= 0) & ~np.isin(notches, [*SHARED_SYMBOLS, NOTCHES.index("D")])
+    return short & (long_term.sum() >= _MIN_LONG_TERM * short.sum())
+
+
+def _column_traits(values: pd.Series, notches: np.ndarray | None) -> np.ndarray | int:
+    """Read each row's traits off a column, or return 0 if it does not describe the ratings.
+
+    `notches` are the rows' ratings on the agencies' scale, or None for an internal scale.
+    """
+    if values.iloc[:: len(values) // 5000 + 1].nunique() > _MAX_TYPES:
+        return 0
+    positions, distinct = pd.factorize(values)
+    titled = bool(_ABOUT_RATINGS.search(words(values.name)))
+    if len(distinct) > _MAX_TYPES or (notches is None and not titled):
+        return 0
+    found = np.array([*(_traits(value, values.name) for value in distinct.tolist()), 0])
+    traits, filled = found[positions], positions >= 0
+    if np.count_nonzero(traits) <= filled.sum() * (0.2 if titled else 0.5):
+        return 0
+    # "Short" beside BBB describes something else, such as a position or a loan.
+    short = has(traits, Trait.SHORT)
+    if notches is not None and np.isin(notches[short], _LONG_ONLY).sum() > short.sum() / 4:
+        return 0
+    return np.where(filled & (traits == 0), int(Trait.UNKNOWN), traits)
+
+
+def _traits(value: object, header: object) -> int:
+    text = words(value)
+    found = Trait(0)
+    for trait, pattern in _PATTERNS.items():
+        if pattern.search(text):
+            found |= trait
+    if Trait.LONG in found:
+        found &= ~Trait.SHORT
+    if text == "national" and "scale" in words(header):
+        found |= Trait.NATIONAL
+    # Alone, "foreign" may as well describe the firm's owner.
+    if not found & ~_CURRENCY and not re.search("currency|rating|币", f"{text} {words(header)}"):
+        return 0
+    return int(found)
+
+
+def _keep_one_kind(
+    traits: np.ndarray, streams: np.ndarray, reasons: Exclusions, figures: bool
+) -> None:
+    """Leave out what is never a firm's rating, and then all but the best kind that a firm has."""
+    reasons.add(has(traits, Trait.SHORT), "a short-term rating")
+    for trait, reason in (
+        (Trait.OTHER, "another type of rating"),
+        (Trait.NATIONAL, "a rating on another scale"),
+    ):
+        other = has(traits, trait)
+        reasons.add(other & (reasons.used & ~other).any(), reason)
+
+    firm_level = has(traits, _FIRM_LEVEL)
+    junior = has(traits, Trait.JUNIOR) & ~firm_level
+    debt = has(traits, Trait.ISSUE | Trait.SENIOR | Trait.JUNIOR) & ~firm_level
+    # A ratings file gives ratings of debt only if it has nothing better for any firm.
+    scope = streams if figures else np.zeros_like(streams)
+    _prefer_others(debt, scope, reasons, "a rating of debt, not of the firm")
+    _prefer_others(junior, scope, reasons, "not senior unsecured")
+    _prefer_others(traits == Trait.UNKNOWN, streams, reasons, "another type of rating")
+
+    # Moody's moves a firm between its issuer and family ratings, so both stay.
+    series = pair_numbers(streams, has(traits, Trait.FAMILY))
+    _prefer_others(has(traits, Trait.FOREIGN), series, reasons, "a rating in another currency")
+    # Fitch's main rating names no currency, and its local one is a second opinion.
+    unstated = has(traits, _FIRM_LEVEL) & ~has(traits, _CURRENCY) & reasons.used
+    second = has(traits, Trait.LOCAL) & np.isin(series, series[unstated])
+    reasons.add(second, "a rating in another currency")
+
+
+def _prefer_others(
+    marked: np.ndarray, groups: np.ndarray, reasons: Exclusions, reason: str
+) -> None:
+    """Leave out the marked rows of each group that has unmarked ones too."""
+    if marked.any():
+        reasons.add(marked & np.isin(groups, groups[reasons.used & ~marked]), reason)
