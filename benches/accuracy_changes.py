@@ -1,6 +1,7 @@
 """Print how well the change models rank downgrades and upgrades on later dates."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,26 +10,42 @@ from sklearn.metrics import roc_auc_score
 
 from accuracy_data import Table, public_tables
 from creditrs import ChangeModel, HistoryRanker, parse_ratings, rating_changes
+from creditrs.credit.ratios import find_ratio
 from creditrs.datasets import make_rating_panel
 from creditrs.models.change.baselines import ForestChangeModel, MigrationModel, SVMChangeModel
+from harness import optional
 
 ROLES = ("firm", "date", "rating")
 MODELS = {
     "`ChangeModel`": ChangeModel,
+    "`ChangeModel`, no signs": partial(ChangeModel, monotonic=None),
     "Forest": ForestChangeModel,
     "SVM": SVMChangeModel,
     "Migration matrix": MigrationModel,
 }
 
 
-def boosting(table: Table, known: pd.Series) -> np.ndarray:
-    """Fit the peer on the ratios, their ranks in the firm's past, the levels and the rating."""
-    ranks = HistoryRanker("firm", "date").fit_transform(table).add_suffix(" rank")
+def peers(table: Table, known: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
+    """Fit the peers on the ratios, their ranks in the firm's past, the levels and the rating."""
+    ranks = HistoryRanker("firm", "date").fit_transform(table)
     notch = parse_ratings(table["rating"])["rating"].cat.codes
-    X = pd.get_dummies(table.drop(columns=list(ROLES))).join(ranks).assign(notch=notch)
-    X, train = X.to_numpy(float), known.notna()
-    model = HistGradientBoostingClassifier(random_state=0).fit(X[train], known[train].cat.codes)
-    return model.predict_proba(X)
+    inputs = pd.get_dummies(table.drop(columns=list(ROLES))).assign(notch=notch)
+    X, train = np.c_[inputs.to_numpy(float), ranks], known.notna().to_numpy()
+    changes = known[train].cat.codes
+    model = HistGradientBoostingClassifier(random_state=0).fit(X[train], changes)
+    yield "Histogram boosting", model.predict_proba(X)
+
+    if lightgbm := optional("lightgbm"):
+        # It keeps the signs in the row's own values, though not through the firm's past.
+        ratios = map(find_ratio, [*inputs, *ranks])
+        signs = np.array([ratio.sign if ratio else 0 for ratio in ratios])
+        chances = np.zeros((len(X), 3))
+        for change, direction in ((0, -1), (2, 1)):
+            model = lightgbm.LGBMClassifier(
+                monotone_constraints=list(direction * signs), verbose=-1, random_state=0
+            )
+            chances[:, change] = model.fit(X[train], changes == change).predict_proba(X)[:, 1]
+        yield "Monotone LightGBM", chances
 
 
 def evaluate(table: Table) -> Iterator[tuple[str, float, float, float]]:
@@ -43,7 +60,7 @@ def evaluate(table: Table) -> Iterator[tuple[str, float, float, float]]:
         for name, model in MODELS.items()
     }
     down, up = (labels["change"][test].to_numpy() == move for move in ("downgrade", "upgrade"))
-    for name, p in (chances | {"Histogram boosting": boosting(table, known)}).items():
+    for name, p in (chances | dict(peers(table, known))).items():
         top = np.argsort(-p[test, 0], kind="stable")[: test.sum() // 10]
         aucs = roc_auc_score(down, p[test, 0]), roc_auc_score(up, p[test, 2])
         yield name, *aucs, down[top].sum() / down.sum()

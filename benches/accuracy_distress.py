@@ -1,11 +1,11 @@
 """`DistressModel` beside its peers on the same folds: `python benches/accuracy_distress.py [SEED]`.
 
-Every model has its defaults. Figures are means over the folds; a firm, or a row with its copies,
-is never on both sides.
+Every model has its defaults, and the monotone LightGBM has the usual signs.
+Figures are means over the folds; a firm, or a row with its copies, is never on both sides.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,26 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
 
 from creditrs import DistressModel, datasets, read_table
+from creditrs.credit.ratios import find_ratio
 from creditrs.estimators.ranks import PercentileRanker
 from harness import optional, public_file
 
 # Name, inputs, distress, and firms if there are any.
 Case = tuple[str, pd.DataFrame, np.ndarray, Any]
+OURS = {"Ours": "auto", "Ours, no signs": None}
 
 
-def peers(seed: int) -> dict[str, Any]:
+def peers(seed: int, columns: Iterable[Any] = ()) -> dict[str, Any]:
     lightgbm, xgboost = optional("lightgbm"), optional("xgboost")
+    signs = [-ratio.sign if ratio else 0 for ratio in map(find_ratio, columns)]
+    monotone = None
+    if lightgbm and any(signs):
+        monotone = lightgbm.LGBMClassifier(
+            monotone_constraints=signs, verbose=-1, random_state=seed
+        )
     return {
         "LightGBM": lightgbm and lightgbm.LGBMClassifier(verbose=-1, random_state=seed),
+        "Monotone LightGBM": monotone,
         "XGBoost": xgboost and xgboost.XGBClassifier(random_state=seed),
         "Random forest": RandomForestClassifier(n_jobs=-1, random_state=seed),
         "Extra trees": ExtraTreesClassifier(n_jobs=-1, random_state=seed),
@@ -84,13 +93,16 @@ def compare(case: Case, seed: int) -> str:
         pd.util.hash_pandas_object(inputs, index=False) if firms is None else firms
     )[0]
     frame, values = inputs.assign(firm=firms), inputs.to_numpy(float).clip(-1e30, 1e30)
-    models = {"ours": DistressModel("firm", random_state=seed)} | peers(seed)
+    models = {
+        label: DistressModel("firm", random_state=seed, monotonic=monotonic)
+        for label, monotonic in OURS.items()
+    } | peers(seed, inputs.columns)
     folds = list(
         StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(values, distressed, firms)
     )
     scores = {}
     for label, model in models.items():
-        table, found = frame.iloc if label == "ours" else values, []
+        table, found = frame.iloc if label in OURS else values, []
         for train, test in folds if model is not None else ():
             chance = clone(model).fit(table[train], distressed[train]).predict_proba(table[test])
             found.append(
@@ -98,18 +110,18 @@ def compare(case: Case, seed: int) -> str:
             )
         scores[label] = np.mean(found, axis=0) if found else [np.nan, np.nan]
     auc, brier = (row for _, row in pd.DataFrame(scores).iterrows())
-    cells = [name, f"{len(inputs):,}", f"{distressed.sum():,}", *(f"{value:.3f}" for value in auc)]
-    cells += [
-        f"{auc['ours'] - auc[1:].max():+.3f}",
-        f"{brier['ours']:.4f}",
-        f"{brier[1:].min():.4f}",
-    ]
+    best_auc, best_brier = auc.drop(list(OURS)).max(), brier.drop(list(OURS)).min()
+    cells = [name, f"{len(inputs):,}", f"{distressed.sum():,}"]
+    cells += ["" if np.isnan(value) else f"{value:.3f}" for value in auc]
+    cells += [f"{auc[label] - best_auc:+.3f}" for label in OURS]
+    cells += [f"{brier['Ours']:.4f}", f"{best_brier:.4f}"]
     return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
     seed = int(sys.argv[1]) if sys.argv[1:] else 2
-    header = ["Data", "Rows", "Events", "Our AUC", *peers(seed), "Lead", "Our Brier", "Best peer's"]
+    header = ["Data", "Rows", "Events", *OURS, *peers(seed)]
+    header += ["Lead", "Lead, no signs", "Our Brier", "Best peer's"]
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     public = public_cases(np.random.default_rng(seed)) if public_file("") else []
     for case in [*other_cases(seed), *public]:

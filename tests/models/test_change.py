@@ -127,15 +127,58 @@ def test_sharing_work_changes_no_answer(model, panel):
     assert_array_equal(model.probabilities(rows, wanted), expected)
 
 
+@pytest.fixture(scope="module")
+def contrary():
+    """A panel with gaps, in which margins go against their sign, and a model of it."""
+    table, rng = simulate(30, 16), np.random.default_rng(0)
+    table[RATIOS] = table[RATIOS].mask(rng.random((len(table), len(RATIOS))) < 0.15)
+    table = table.assign(npm=-table.npm, opmad=-table.opmad, roe=table.roa * 3)
+    return table, ChangeModel(*ROLES, random_state=0, n_estimators=20).fit(table)
+
+
+@pytest.mark.parametrize("share_of_rows", [0.2, 1.0])
+def test_a_worse_signed_input_never_helps_now_or_later(contrary, share_of_rows):
+    (table, model), rng = contrary, np.random.default_rng(0)
+    assert set(model.signs_) == {*RATIOS, "roe"} - {"bm"}
+    before, rises = model.predict_proba(table), []
+    for name, sign in model.signs_.items():
+        step = table[name].abs() * rng.exponential(size=len(table))
+        # Negative leverage is the worst already, and rising past 0 would be a recovery.
+        step *= (rng.random(len(table)) < share_of_rows) & ((sign > 0) | (table[name] >= 0))
+        moves = model.predict_proba(table.assign(**{name: table[name] - sign * step})) - before
+        assert moves[:, 0].min() >= -1e-12
+        assert moves[:, 2].max() <= 1e-12
+        rises.append(moves[:, 0].max())
+    assert max(rises) > 0.01
+
+
+def test_a_negative_denominator_is_the_worst_case(contrary):
+    table, model = contrary
+    loss, heavy, light = (
+        model.predict_proba(table.assign(debt_ebitda=value))[:, 0] for value in (-1.5, 1e6, 0.01)
+    )
+    assert (loss >= heavy).all()
+    assert loss.mean() > light.mean()
+
+
+def test_without_signs_the_model_follows_the_data(contrary):
+    table, _ = contrary
+    model = ChangeModel(*ROLES, random_state=0, n_estimators=20, monotonic=None).fit(table)
+    assert model.signs_ == {}
+    worse = table.assign(npm=table.npm - 0.1, opmad=table.opmad - 0.1)
+    assert model.predict_proba(worse)[:, 0].mean() < model.predict_proba(table)[:, 0].mean()
+
+
 def test_downgrades_are_ranked_better_than_by_migration_and_noise_is_not():
     train, test = simulate(70, 24), simulate(120, 24, seed=1)
     actual = rating_changes(test, *ROLES)["change"].dropna()
 
-    def auc(kind, changes=None):
-        fitted = kind(*ROLES, random_state=0, n_estimators=40).fit(train, changes)
+    def auc(kind, changes=None, **options):
+        fitted = kind(*ROLES, random_state=0, n_estimators=40, **options).fit(train, changes)
         return roc_auc_score(actual == "downgrade", fitted.predict_proba(test)[actual.index, 0])
 
-    assert auc(ChangeModel) > max(0.7, auc(MigrationModel) + 0.1)
+    assert auc(ChangeModel, monotonic=None) > 0.7
+    assert auc(ChangeModel) > max(0.68, auc(MigrationModel) + 0.1)
     shuffled = rating_changes(train, *ROLES)["change"].sample(frac=1, random_state=0)
     assert abs(auc(ChangeModel, shuffled) - 0.5) < 0.15
 

@@ -95,12 +95,85 @@ def test_shuffled_labels_score_at_chance_and_claim_little():
 
 def test_finds_a_signal_that_lies_in_the_gap_between_two_ratios():
     rng = np.random.default_rng(0)
-    margin, burden = rng.lognormal(size=900), rng.uniform(0.98, 1, 900)
+    margin, burden = rng.lognormal(size=900), rng.uniform(0.1, 1, 900)
     frame = pd.DataFrame({"gross": margin, "net": margin * burden, "noise": rng.random(900)})
-    model = DistressModel(quick=True, random_state=0).fit(frame[:400], burden[:400] < 0.985)
-    assert roc_auc_score(burden[400:] < 0.985, model.decision_function(frame[400:])) > 0.98
+    model = DistressModel(quick=True, random_state=0).fit(frame[:400], burden[:400] < 0.3)
+    assert roc_auc_score(burden[400:] < 0.3, model.decision_function(frame[400:])) > 0.98
     sizes = model.explain(frame[400:]).abs().mean()
     assert min(sizes["gross"], sizes["net"]) > 5 * sizes["noise"]
+
+
+@pytest.mark.parametrize("share_copied", [1.0, 0.4])
+def test_the_gap_between_two_copies_of_a_ratio_is_not_read(share_copied):
+    """The sources of the two classes differ in a detail of bookkeeping, and in nothing else."""
+    rng = np.random.default_rng(0)
+    sales, failed = rng.lognormal(size=1500), rng.random(1500) < 0.3
+    copied = np.where(failed, 1.001 * sales, sales)
+    other = np.where(rng.random(1500) < share_copied, copied, rng.lognormal(size=1500))
+    frame = pd.DataFrame({"a": sales, "b": other})
+    model = DistressModel(quick=True, random_state=0).fit(frame[:500], failed[:500])
+    assert roc_auc_score(failed[500:], model.decision_function(frame[500:])) < 0.56
+
+
+@pytest.fixture(scope="module", params=["mostly signed", "mostly free"])
+def contrary(request):
+    """A model of labels that go against half of the signs, and in which gaps mean health."""
+    rng = np.random.default_rng(0)
+    names = ["roa", "npm", "roe", "debt_at", "debt_ebitda", "quick_ratio", "at_turn"]
+    names += list("abcdefg") if request.param == "mostly free" else []
+    values = rng.lognormal(sigma=0.5, size=(500, len(names))) * rng.lognormal(size=(500, 1)) / 9
+    values[rng.random(values.shape) < 0.05] *= -1
+    values[rng.random(values.shape) < 0.05] = 0
+    frame = pd.DataFrame(values, columns=names).mask(rng.random(values.shape) < 0.1)
+    ranks = frame.rank(pct=True).fillna(0.5)
+    risk = ranks.npm - ranks.roa + ranks.debt_ebitda - ranks.debt_at + ranks.roe * ranks.at_turn
+    risk += frame.quick_ratio.isna() - frame[["roa", "at_turn"]].isna().sum(axis=1)
+    model = DistressModel(quick=True, random_state=0).fit(frame, risk > 0.4)
+    model.check_units = False
+    return frame, model
+
+
+def test_a_worse_signed_input_never_lowers_the_risk(contrary):
+    frame, model = contrary
+    signs = {"roa": 1, "npm": 1, "roe": 1, "debt_at": -1, "debt_ebitda": -1, "quick_ratio": 1}
+    assert model.signs_ == signs
+    rng, before = np.random.default_rng(0), model.decision_function(frame)
+    for name, sign in signs.items():
+        for size in (1e-3, 0.1, 1e6):
+            step = size * rng.random(len(frame))
+            # Negative leverage is the worst already, and rising past 0 would be a recovery.
+            worse = frame[name] - sign * step * ((sign > 0) | (frame[name] >= 0))
+            assert (model.decision_function(frame.assign(**{name: worse})) >= before - 1e-12).all()
+    assert (model.decision_function(frame.assign(roa=frame.roa - 1)) > before).mean() > 0.8
+
+
+def test_a_negative_denominator_is_the_worst_case(contrary):
+    frame, model = contrary
+    loss, heavy, light = (
+        model.decision_function(frame.assign(debt_ebitda=value)) for value in (-1.5, 99.0, 0.01)
+    )
+    assert (loss >= heavy - 1e-12).all()
+    assert (loss > light).all()
+
+
+def test_a_gap_is_never_better_than_a_middling_value(contrary):
+    frame, model = contrary
+    for name, middling in zip(model.inputs_, model.blend_.inputs.signs.neutral, strict=True):
+        blank, given = (frame.assign(**{name: value}) for value in (np.nan, middling))
+        gain = model.decision_function(blank) - model.decision_function(given)
+        assert gain.min() >= (0.1 if name == "quick_ratio" else -1e-12)
+    assert_allclose(model.explain(frame).sum(axis=1), model.decision_function(frame), atol=1e-8)
+
+
+def test_signs_can_be_freed():
+    frame = TRAIN[["roa", "npm", "distressed"]].assign(roa=-TRAIN.roa)
+    for monotonic, signs in [({"roa": 0}, {"npm": 1}), (None, {})]:
+        model = DistressModel(random_state=0, quick=True, monotonic=monotonic).fit(
+            frame, frame["distressed"]
+        )
+        assert model.signs_ == signs
+        raised = model.decision_function(frame.assign(roa=frame.roa + 0.1))
+        assert (raised > model.decision_function(frame)).mean() > 0.8
 
 
 def test_base_rate_fits_a_population_with_fewer_events():

@@ -36,6 +36,7 @@ KINDS = {
     "migration": MigrationModel(**WATCH),
     "no-change": NoChangeModel(**WATCH),
     "distress": DistressModel(**ROLES, quick=True),
+    "unsigned-distress": DistressModel(**ROLES, quick=True, monotonic=None),
     "isomap-rvm": KernelDistressModel(**ROLES, quick=True),
     "isomap-svm": KernelDistressModel(**ROLES, quick=True, machine="svm", as_published=True),
     "pca-rvm": KernelDistressModel(**ROLES, quick=True, reduction="pca"),
@@ -54,7 +55,11 @@ def fit(kind, frame=None):
     model, frame = clone(KINDS[kind]), panel() if frame is None else frame
     if isinstance(model, DistressClassifier):
         # A band of one ratio, so that the blend keeps its boosted trees.
-        return model.fit(frame, frame.iloc[:, -1].rank(pct=True).between(0.3, 0.6).to_numpy())
+        band = frame.iloc[:, -1].rank(pct=True).between(0.3, 0.6).to_numpy()
+        # Low ratios, so that a blend with signs keeps its curves.
+        low = frame.iloc[:, -2:].rank(pct=True).sum(axis=1).to_numpy() < 0.6
+        low[::9] = True
+        return model.fit(frame, low if kind == "distress" else band)
     model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
     if kind == "majority":
         model.preparation_ = Preparation("firm", "date", rename={"industry": "sector"})

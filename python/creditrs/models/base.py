@@ -266,6 +266,8 @@ def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:
     """Find the columns that hold the target itself, which an array or a list does not name."""
     target = as_series(target)
     rows = np.flatnonzero(target.notna())
+    if not len(rows):
+        return []
     first = [_spelled(cell) for cell in target.iloc[rows[:_FIRST_ROWS]]]
     cells = frame.iloc[rows[:_FIRST_ROWS]].to_numpy(object)
     alike = [j for j, column in enumerate(cells.T) if all(map(eq, map(_spelled, column), first))]

@@ -1,7 +1,7 @@
 """What the models of rating changes share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -25,17 +25,17 @@ from creditrs.reading.codes import as_series
 from creditrs.threads import one_blas_thread
 
 
-@dataclass(frozen=True)
+@dataclass
 class ChangeRows:
     """The training rows, and each one's change: a position in `CHANGES`, or -1 if unknown.
 
-    What one model works out from them, it leaves in `shared` for the others.
+    The first model that works out their `unsigned` signals leaves them here for the others.
     """
 
     rows: Rows
     changes: np.ndarray
     seed: int
-    shared: dict[Any, Any] = field(default_factory=dict)
+    unsigned: Any = None
 
 
 class ChangeClassifier(OrderedModel):
@@ -73,10 +73,10 @@ class ChangeClassifier(OrderedModel):
         points = "by {:.2f} percentage points"
         return EffectWording(f"favours an upgrade {points}", f"favours a downgrade {points}", -100)
 
-    def read_rows(self, table: Any, **settings: Any) -> Rows:
+    def read_rows(self, table: Any, check_units: bool | None = None) -> Rows:
         """Read a table to predict on, with its ratings in any agency's spelling."""
         spelled = self._with_notches(table) if hasattr(self, "scale_") else table
-        return super().read_rows(spelled, **settings)
+        return super().read_rows(spelled, check_units)
 
     def fit(self, frame: Any, changes: Any = None) -> Self:
         """Learn from a panel.

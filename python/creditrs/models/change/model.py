@@ -1,16 +1,19 @@
 """The recommended model of rating changes."""
 
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from creditrs.models.base import Rows
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
 from creditrs.models.change.signals import LEADING
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms, held_out
 from creditrs.models.components.ordered_logit import SlopePrior
+from creditrs.models.features.signs import Monotonic, Signs
 
 # The blend is chosen on folds of this many rows, which settle its three numbers.
 _FOLDS, _VALIDATION_ROWS = 4, 20_000
@@ -29,9 +32,9 @@ _SIGNAL_SHARE, _LEAF_ROWS, _LEAF_SHARE = 0.3, 8, 0.001
 class ChangeModel(SignalClassifier):
     """Predict whether a rating goes down, stays or goes up within a horizon.
 
-    It sees each ratio and its rank within the firm's past, the current rating and its past, the
-    other agencies' recent ratings, and the gap between the rating and the grade that the ratios
-    deserve. It blends logistic regression with a forest, by their fit on held-out firms.
+    It sees the ratios, the current rating and its past, the other agencies' recent ratings, and
+    the gap between the rating and the grade that the ratios deserve. Of a ratio without a sign, it
+    also sees the trend. It blends logistic regression with a forest, weighed on held-out firms.
 
     Parameters
     ----------
@@ -47,6 +50,11 @@ class ChangeModel(SignalClassifier):
         The grades of an internal scale, best first.
     n_estimators : int, default=200
         The number of trees.
+    monotonic : "auto", dict or None, default="auto"
+        The signs. With "auto", a worse value of a recognised ratio, in the row or in the firm's
+        earlier ones, never makes a downgrade less likely or an upgrade more likely. A dict adjusts
+        those signs: +1 if more is never worse, -1 if more is never better, and 0 to leave a column
+        free. None has no such limits.
 
     Attributes
     ----------
@@ -55,6 +63,8 @@ class ChangeModel(SignalClassifier):
         likelier move.
     agency_ : str or None
         The agency column in use.
+    signs_ : dict
+        The sign of each input that has one.
 
     Notes
     -----
@@ -69,13 +79,46 @@ class ChangeModel(SignalClassifier):
     3
     """
 
+    def __init__(
+        self,
+        firm: Any,
+        date: Any,
+        rating: Any,
+        random_state: int | None = None,
+        *,
+        horizon: int = 12,
+        agency: Any = "auto",
+        scale: Sequence[Any] | None = None,
+        n_estimators: int = 200,
+        monotonic: Monotonic = "auto",
+    ) -> None:
+        super().__init__(
+            firm,
+            date,
+            rating,
+            random_state,
+            horizon=horizon,
+            agency=agency,
+            scale=scale,
+            n_estimators=n_estimators,
+        )
+        self.monotonic = monotonic
+
+    def _fit_signs(self, rows: Rows) -> Signs | None:
+        signs = Signs.fit(self.monotonic, self.schema_, rows.values)
+        self.signs_ = signs.by_name(self.schema_)
+        return signs if self.signs_ else None
+
     def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
+        directions = rows.signals.directions
         forest, by_forest = rows.grow_forest(
             n_estimators=self.n_estimators,
             split="curvature",
             alpha=1,
             max_features=_SIGNAL_SHARE,
             min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
+            ordinal=bool(directions.any()),
+            monotonic_cst=directions if directions.any() else None,
         )
         share, leading, others = _choose_blend(rows, by_forest)
         regression = Odds.fit(rows.X, rows.changes, _prior(rows, leading, others))
@@ -85,7 +128,7 @@ class ChangeModel(SignalClassifier):
 def _prior(rows: SignalRows, leading: float, others: float) -> SlopePrior:
     rest = rows.X.shape[1] - LEADING
     deviations = np.r_[np.full(LEADING, leading), np.full(rest, others / max(1, rest) ** 0.5)]
-    return SlopePrior(deviations)
+    return SlopePrior(deviations, rows.signals.directions)
 
 
 def _choose_blend(rows: SignalRows, by_forest: np.ndarray) -> tuple[float, float, float]:

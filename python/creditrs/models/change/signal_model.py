@@ -14,6 +14,7 @@ from creditrs.models.change.signals import Signals, batches_of
 from creditrs.models.components.forest import Forest
 from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.components.sampling import shuffled_firms
+from creditrs.models.features.signs import Signs
 from creditrs.models.ordered import expected
 from creditrs.threads import map_threads, one_blas_thread
 
@@ -56,9 +57,10 @@ class SignalClassifier(ChangeClassifier):
         return True
 
     def _fit(self, training: ChangeRows) -> None:
-        if "signals" not in training.shared:
-            training.shared["signals"] = self._fit_signals(training)
-        rows: SignalRows = training.shared["signals"]
+        signs = self._fit_signs(training.rows)
+        if signs is None and training.unsigned is None:
+            training.unsigned = self._fit_signals(training, None)
+        rows = self._fit_signals(training, signs) if signs else training.unsigned
         self.signals_ = rows.signals
         if np.ptp(rows.changes):
             self.parts_, self.shares_ = self._learn(rows)
@@ -66,10 +68,15 @@ class SignalClassifier(ChangeClassifier):
             constant = Odds.fit(rows.X, rows.changes, SlopePrior(0.0))
             self.parts_, self.shares_ = [constant], np.ones(1)
 
-    def _fit_signals(self, training: ChangeRows) -> SignalRows:
+    def _fit_signs(self, rows: Rows) -> Signs | None:
+        """Settle the inputs' signs, for a model that has them."""
+        return None
+
+    def _fit_signals(self, training: ChangeRows, signs: Signs | None) -> SignalRows:
         rows, places = shuffled_firms(training.rows, training.changes, training.seed, MAX_ROWS)
         agency = self.inputs_.index(self.agency_) if self.agency_ in self.inputs_ else -1
-        signals, X = Signals.fit(self.schema_, rows, self.inputs_.index(self.rating), agency)
+        rating = self.inputs_.index(self.rating)
+        signals, X = Signals.fit(self.schema_, rows, rating, agency, signs)
         changes = training.changes[places]
         known = changes >= 0
         return SignalRows(signals, X[known], changes[known], rows.firms[known], training.seed)

@@ -20,7 +20,7 @@ class ForestDistressModel(DistressClassifier):
     """The curvature forest, calibrated out of bag."""
 
     def _fit_blend(self, rows: DistressRows) -> Blend:
-        inputs = TreeInputs.fit(rows, most_pairs=0)
+        inputs = TreeInputs.fit(rows, pairing=None)
         trees = _QUICK_TREES if self.quick else _TREES
         part, scores = ForestPart.fit(rows, inputs, inputs(rows.values), trees)
         slope, bias = calibrate(scores, rows.distressed)

@@ -7,6 +7,7 @@ import numpy as np
 
 from creditrs.models.components.expansions import Linear
 from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic
+from creditrs.models.distress.signed import SignedInputs
 
 # A score's slope is expected near 1, give or take this, so that a few events cannot make it wild.
 _SLOPE_DEVIATION = 0.5**0.5
@@ -26,14 +27,19 @@ class Part(Protocol):
 
 @dataclass(frozen=True)
 class Blend:
-    """Log-odds of distress at the training rows' base rate: a weighted sum of named parts."""
+    """Log-odds of distress at the training rows' base rate: a weighted sum of named parts.
+
+    The parts see these signed `inputs` or, if that is None, the values as they are.
+    """
 
     parts: dict[str, Part]
     weights: dict[str, float]
     bias: float
+    inputs: SignedInputs | None = None
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Score each row of what `Schema.values` gave."""
+        values = self.inputs(values) if self.inputs else values
         scores = np.full(len(values), self.bias)
         for name, part in self.parts.items() if len(values) else ():
             scores += self.weights[name] * part(values)
@@ -41,12 +47,13 @@ class Blend:
 
     def attribute(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """Return a base, and rows x inputs that add up to the score less the base."""
+        values = self.inputs(values) if self.inputs else values
         base, shares = self.bias, np.zeros(values.shape)
         for name, part in self.parts.items() if len(values) else ():
             part_base, part_shares = part.attribute(values)
             base += self.weights[name] * part_base
             shares += self.weights[name] * part_shares
-        return base, shares
+        return base, self.inputs.by_input(shares) if self.inputs else shares
 
 
 def calibrate(scores: np.ndarray, distressed: np.ndarray) -> tuple[float, float]:

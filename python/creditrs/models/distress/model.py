@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import log_expit
@@ -11,17 +12,26 @@ from creditrs.models.components.blend import weigh
 from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.distress.blend import Blend, Part, calibrate, fit_weights
+from creditrs.models.distress.curves import CurvePart
 from creditrs.models.distress.embedding import Embedding, embed
 from creditrs.models.distress.linear import LinearPart
 from creditrs.models.distress.machines import KernelPart, Machines
 from creditrs.models.distress.rows import DistressRows
-from creditrs.models.distress.trees import BoostedPart, ForestPart, TreeInputs
+from creditrs.models.distress.signed import SignedInputs
+from creditrs.models.distress.trees import CLOSE, WIDE, BoostedPart, ForestPart, TreeInputs
+from creditrs.models.features.signs import Monotonic, Signs
 
-# Guesses at the parts' weights: a mix, the smooth parts, and the trees. Each has a prior chance.
+# Guesses at the parts' weights: a mix, the smooth parts, and the trees. Each has a prior chance,
+# and is made once for mostly free inputs and once for mostly signed ones.
 _GUESSES = [
     {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1},
     {"logistic": 1.0, "svm": 0.3},
     {"boosting": 0.6, "forest": 0.5},
+]
+_SIGNED_GUESSES = [
+    {"boosting": 0.4, "logistic": 0.2, "curves": 0.4},
+    {"logistic": 0.7, "curves": 0.4},
+    {"boosting": 0.9},
 ]
 _CHANCES = [0.7, 0.15, 0.15]
 # The prior precision of a weight around a guess. A few dozen events cannot move it far.
@@ -32,6 +42,9 @@ _LEAST_SHARE = 0.05
 # one over the embedding's spread. Being smooth, they gain little from more rows than these.
 _SVM_GAMMA, _RVM_GAMMA = 0.3, 0.15
 _KERNEL_ROWS, _ISOMAP_ROWS = 2000, 1000
+# A kernel cannot keep a sign, so it sees only the free inputs, and a forest's deep trees lose much
+# by keeping many. With a smaller share of free inputs than this, curves take the place of both.
+_LEAST_FREE_SHARE = 0.5
 # With more rows than this, a quick fit's few folds weigh the parts well enough.
 _MANY_ROWS = 20_000
 
@@ -60,8 +73,9 @@ class _Trial:
 class DistressModel(DistressClassifier):
     """Calibrated probabilities of distress, from a blend that is chosen inside the training rows.
 
-    The candidates are histogram boosting, the curvature forest, logistic regression, an SVM, and
-    the RVM with and without Isomap. Each scores training firms that it has not seen, and a logistic
+    The candidates are histogram boosting, logistic regression, the curvature forest, an SVM, and
+    the RVM with and without Isomap. Where most inputs have signs, a sum of curves takes the place
+    of the forest and the kernels. Each scores training firms that it has not seen, and a logistic
     regression on those scores weighs and calibrates them. A row's prediction depends on that row
     alone.
 
@@ -79,9 +93,16 @@ class DistressModel(DistressClassifier):
         a probability of ``1 / (1 + cost_ratio)``; "balanced" makes that the base rate.
     quick : bool, default=False
         Fewer folds and trees.
+    monotonic : "auto", dict or None, default="auto"
+        The signs. With "auto", a recognised ratio moves the result only in the direction that
+        credit sense gives it, and a missing number never scores better than a middling one. A dict
+        adjusts those signs: +1 if more is never worse, -1 if more is never better, and 0 to leave
+        a column free. None has no such limits.
 
     Attributes
     ----------
+    signs_ : dict
+        The sign of each input that has one.
     shares_ : dict of str to float
         How much of the score's spread each kept part gives.
     cutoff_ : float
@@ -96,16 +117,36 @@ class DistressModel(DistressClassifier):
     (200, 2)
     """
 
+    def __init__(
+        self,
+        firm: Any = None,
+        date: Any = None,
+        base_rate: float | None = None,
+        random_state: Any = None,
+        *,
+        cost_ratio: float | str = 1.0,
+        quick: bool = False,
+        monotonic: Monotonic = "auto",
+    ) -> None:
+        super().__init__(firm, date, base_rate, random_state, cost_ratio=cost_ratio, quick=quick)
+        self.monotonic = monotonic
+
     def _fit_blend(self, rows: DistressRows) -> Blend:
+        signs, inputs = Signs.fit(self.monotonic, rows.schema, rows.values), None
+        self.signs_ = signs.by_name(rows.schema)
+        if self.monotonic is not None:
+            inputs, rows = SignedInputs.fit(signs, rows)
         effort = _QUICK if self.quick else _FULL
         folds = rows.folds(_QUICK.folds if len(rows) > _MANY_ROWS else effort.folds)
-        trials = [*_tree_trials(rows, folds, effort), _linear_trial(rows, folds)]
-        trials += _kernel_trials(rows, folds)
+        mostly_free = np.mean(signs.directions == 0) >= _LEAST_FREE_SHARE
+        trials = list(_trials(rows, folds, effort, mostly_free))
 
         scores = np.column_stack([trial.scores for trial in trials])
         known = ~np.isnan(scores).any(axis=1)
         scores, labels = scores[known], rows.distressed[known]
-        weights = _mix([trial.name for trial in trials], scores, labels, rows.worth)
+        guesses = _GUESSES if mostly_free else _SIGNED_GUESSES
+        expected = np.array([[guess.get(trial.name, 0.0) for trial in trials] for guess in guesses])
+        weights = _mix(expected, scores, labels, rows.worth)
         sizes = weights * (scores.std(axis=0) + 1e-9 if known.any() else 1)
         kept = np.flatnonzero(sizes >= _LEAST_SHARE * sizes.sum())
         # The mix is held near the guesses, but its overall confidence follows the data.
@@ -113,31 +154,40 @@ class DistressModel(DistressClassifier):
 
         self.shares_ = {trials[j].name: float(sizes[j] / sizes[kept].sum()) for j in kept}
         parts = {trials[j].name: trials[j].finish() for j in kept}
-        return Blend(parts, {trials[j].name: float(slope * weights[j]) for j in kept}, bias)
+        final_weights = {trials[j].name: float(slope * weights[j]) for j in kept}
+        return Blend(parts, final_weights, bias, inputs)
 
 
-def _tree_trials(rows: DistressRows, folds: np.ndarray, effort: _Effort) -> Iterator[_Trial]:
-    inputs = TreeInputs.fit(rows)
+def _trials(
+    rows: DistressRows, folds: np.ndarray, effort: _Effort, mostly_free: bool
+) -> Iterator[_Trial]:
+    inputs = TreeInputs.fit(rows, CLOSE if mostly_free else WIDE)
     columns = inputs(rows.values)
     boosted, scores = BoostedPart.fit(rows, inputs, columns, folds, effort.rounds)
     yield _Trial("boosting", scores, lambda: boosted)
-    forest, scores = ForestPart.fit(rows, inputs, columns, effort.trees)
-    yield _Trial("forest", scores, lambda: forest)
-
-
-def _linear_trial(rows: DistressRows, folds: np.ndarray) -> _Trial:
     scores = LinearPart.held_out(rows, rows.worth, folds)
-    return _Trial("logistic", scores, partial(LinearPart.fit, rows, rows.worth))
+    yield _Trial("logistic", scores, partial(LinearPart.fit, rows, rows.worth))
+    if mostly_free:
+        forest, scores = ForestPart.fit(rows, inputs, columns, effort.trees)
+        yield _Trial("forest", scores, lambda: forest)
+        yield from _kernel_trials(rows, folds)
+    else:
+        curves, scores = CurvePart.fit(rows, folds)
+        yield _Trial("curves", scores, lambda: curves)
 
 
-def _kernel_trials(rows: DistressRows, folds: np.ndarray) -> Iterator[_Trial]:
+def _kernel_trials(all_inputs: DistressRows, folds: np.ndarray) -> Iterator[_Trial]:
+    free = np.flatnonzero(all_inputs.signs == 0)
+    rows = all_inputs.with_inputs(free)
+
     def trial(
         name: str, space: Embedding, points: np.ndarray, gamma: float, **svm: float
     ) -> _Trial:
-        machines, settings = Machines(rows, points, _KERNEL_ROWS), {"gamma": gamma / space.spread}
-        scores = machines.held_out(folds, **settings, **svm)
+        machines = Machines(rows, points, _KERNEL_ROWS)
+        settings = {"gamma": gamma / space.spread, **svm}
+        scores = machines.held_out(folds, **settings)
         return _Trial(
-            name, scores, lambda: KernelPart(space, machines.fit(None, **settings, **svm)[0])
+            name, scores, lambda: KernelPart(space, machines.fit(None, **settings)[0], free)
         )
 
     yield trial("svm", *embed(rows), _SVM_GAMMA, C=rows.worth)
@@ -148,11 +198,10 @@ def _kernel_trials(rows: DistressRows, folds: np.ndarray) -> Iterator[_Trial]:
     yield trial("isomap-rvm", isomap, points if spaced is rows else isomap(rows.values), _RVM_GAMMA)
 
 
-def _mix(names: Sequence[str], scores: np.ndarray, labels: np.ndarray, worth: float) -> np.ndarray:
+def _mix(guesses: np.ndarray, scores: np.ndarray, labels: np.ndarray, worth: float) -> np.ndarray:
     """Fit weights near each guess, and average them by how well each then explains the labels."""
     options, evidence = [], []
-    for guess in _GUESSES:
-        expected = np.array([guess.get(name, 0.0) for name in names])
+    for expected in guesses:
         prior = SlopePrior((worth / _STIFFNESS) ** 0.5, signs=1, mean=expected)
         fitted = fit_weights(scores, labels, prior)
         likelihood = log_expit(np.where(labels, 1, -1) * fitted(scores)).sum()

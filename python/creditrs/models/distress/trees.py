@@ -17,9 +17,11 @@ from creditrs.models.features.schema import Schema
 from creditrs.runtime import job
 
 # More pairs find more derived ratios, but each is two more columns of noise for the trees.
-_PARTNERS, _MOST_PAIRS = 2, 128
-# Ratios whose ranks are less related than this hardly share an item.
-_LEAST_CORRELATION = 0.3
+_MOST_PAIRS = 128
+# Ratios whose ranks are more related than this, or which are equal in this share of the healthy or
+# of the distressed rows, are one figure twice. What little they differ by tells how the table was
+# put together, and where the two classes come from different sources, it gives the class away.
+_MOST_CORRELATION, _MOST_TIES = 0.95, 0.05
 # Pairs are chosen on this many rows, which settle a correlation to about 0.01.
 _PAIRING_ROWS = 20_000
 # Infinities are cut to this, which orders as they do.
@@ -41,33 +43,53 @@ _COARSE_BINS, _FINE_BINS, _FINE_BINS_ROWS = 63, 255, 25_000
 
 
 @dataclass(frozen=True)
+class Pairing:
+    """How many partners a ratio gets, among those whose ranks follow it this closely."""
+
+    partners: int
+    least_correlation: float
+
+
+# Less related ratios hardly share an item. But a ratio cannot pair with one of its own sign, which
+# rules out most of its close relatives, so where many have signs the search is wide.
+CLOSE, WIDE = Pairing(2, 0.3), Pairing(5, 0.05)
+
+
+@dataclass(frozen=True)
 class TreeInputs:
     """The numbers, then quotients and differences of related ones, then each text's levels.
 
     Ratios that move together mostly share an item, so their quotient or difference is another
     ratio: net over operating margin is the burden of interest and tax. Trees cannot cut along it.
+    Where the inputs are `gapless`, so are the pairs: the quotient of two zeros is that of equals.
     """
 
     schema: Schema
     pairs: Pairs
+    gapless: bool = False
 
     @classmethod
-    def fit(cls, rows: DistressRows, most_pairs: int = _MOST_PAIRS) -> Self:
-        """Pair each number with the two whose ranks follow it most closely. No label is used."""
+    def fit(cls, rows: DistressRows, pairing: Pairing | None) -> Self:
+        """Pair each number with those whose ranks follow it most closely, or make no pairs."""
         numeric = np.flatnonzero(rows.schema.numeric)
         left = right = numeric[:0]
-        if most_pairs and len(numeric) > 1:
-            values = rows.values[:: 1 + len(rows) // _PAIRING_ROWS, numeric]
-            left, right = numeric[_closest_pairs(values)[:, :most_pairs]]
+        if pairing and len(numeric) > 1:
+            few = rows.take(np.arange(0, len(rows), 1 + len(rows) // _PAIRING_ROWS))
+            left, right = numeric[
+                _related_pairs(few.with_inputs(numeric), pairing)[:, :_MOST_PAIRS]
+            ]
         kinds = np.repeat([QUOTIENT, DIFFERENCE], len(left))
         units = np.ones(len(rows.schema.names))
-        return cls(rows.schema, Pairs(kinds, np.tile(left, 2), np.tile(right, 2), units))
+        pairs = Pairs(kinds, np.tile(left, 2), np.tile(right, 2), units)
+        return cls(rows.schema, pairs, gapless=bool(rows.signs.any()))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return rows x columns, of finite numbers and NaN."""
         flags = one_hot(values, every_level(self.schema.levels))
-        blocks = [values[:, self.schema.numeric], self.pairs(values), flags]
-        columns = np.hstack(blocks, dtype=np.float64)
+        derived = self.pairs(values)
+        if self.gapless:
+            derived[np.isnan(derived)] = 0
+        columns = np.hstack([values[:, self.schema.numeric], derived, flags], dtype=np.float64)
         return columns.clip(-_LARGEST, _LARGEST, out=columns)
 
     def signs(self, of_inputs: np.ndarray) -> np.ndarray:
@@ -86,16 +108,34 @@ class TreeInputs:
         return np.add(*halves) / 2
 
 
-def _closest_pairs(values: np.ndarray) -> np.ndarray:
-    """Return 2 x pairs of columns, the most closely related first."""
-    ranks = PercentileRanker(fill=0.5).fit(values).rank(values) - 0.5
-    ranks /= np.linalg.norm(ranks, axis=0).clip(1e-9)
+def _related_pairs(rows: DistressRows, pairing: Pairing) -> np.ndarray:
+    """Return 2 x pairs of inputs that share an item but are no copies, the closest first."""
+    closeness = _closeness(rows.values)
+    # Of two inputs with one sign, more of the second would have to make the pair worse and better.
+    closeness[np.outer(rows.signs, rows.signs) > 0] = 0
+    chosen = np.zeros(closeness.shape, bool)
+    closest = np.argsort(-closeness, kind="stable")[:, : pairing.partners]
+    np.put_along_axis(chosen, closest, True, axis=1)
+    related = (closeness > pairing.least_correlation) & (closeness < _MOST_CORRELATION)
+    left, right = np.triu((chosen | chosen.T) & related).nonzero()
+
+    # Two zeros are no copy: they only share a numerator that the firm lacks.
+    ties = (rows.values[:, left] == rows.values[:, right]) & (rows.values[:, left] != 0)
+    distinct = np.ones(len(left), bool)
+    for of_class in (rows.distressed, ~rows.distressed):
+        distinct &= ties[of_class].sum(axis=0) <= _MOST_TIES * of_class.sum()
+    left, right = left[distinct], right[distinct]
+    return np.array([left, right])[:, np.argsort(-closeness[left, right], kind="stable")]
+
+
+def _closeness(values: np.ndarray) -> np.ndarray:
+    """Return the size of the rank correlation of each two columns, or 0 if one is a mere flag."""
+    ranker = PercentileRanker(fill=0.5).fit(values)
+    ranks = ranker.rank(values) - 0.5
+    ranks *= [len(knots) > 2 for knots in ranker.knots_] / np.linalg.norm(ranks, axis=0).clip(1e-9)
     closeness = np.abs(ranks.T @ ranks)
     np.fill_diagonal(closeness, 0)
-    chosen = np.zeros(closeness.shape, bool)
-    np.put_along_axis(chosen, np.argsort(-closeness, kind="stable")[:, :_PARTNERS], True, axis=1)
-    pairs = np.triu((chosen | chosen.T) & (closeness > _LEAST_CORRELATION)).nonzero()
-    return np.array(pairs)[:, np.argsort(-closeness[pairs], kind="stable")]
+    return closeness
 
 
 @dataclass(frozen=True)
@@ -139,15 +179,18 @@ class BoostedPart:
 
 
 def _booster_settings(rows: DistressRows, width: int, rounds: int) -> BoosterSettings:
-    """Size the trees by the rarer class, whose rows are what limits the detail to be learned."""
-    rare = min(rows.distressed.sum(), (~rows.distressed).sum())
+    """Size the trees by the rarer class, whose rows are what limits the detail to be learned.
+
+    On a panel, the rows count for less: a small leaf would only hold one firm's.
+    """
+    rare = min(rows.distressed.sum(), (~rows.distressed).sum()) * rows.worth**2
     node_columns = int(np.ceil(_COLUMN_SHARE * width))
     return BoosterSettings(
         rounds=rounds,
         learning_rate=min(_LARGEST_RATE, _TOTAL_STEPS / rounds),
         max_leaves=int(np.clip(np.sqrt(rare), *_LEAVES)),
-        min_leaf=int(np.clip(_LEAF_SHARE * len(rows), *_LEAF_ROWS)),
-        l2=1.0,
+        min_leaf=int(np.clip(_LEAF_SHARE * len(rows) * rows.worth, *_LEAF_ROWS) / rows.worth),
+        l2=1 / rows.worth**2,
         bins=_COARSE_BINS if len(rows) < _FINE_BINS_ROWS else _FINE_BINS,
         tree_columns=max(node_columns, min(width, _LEAST_TREE_COLUMNS)),
         node_columns=node_columns,

@@ -76,6 +76,8 @@ _MIGRATED = f"{_FITTED} agency_ scale_ rates_"
 _SIGNALLED = f"{_FITTED} agency_ scale_ signals_ parts_ shares_"
 _DISTRESS = "firm date base_rate random_state cost_ratio quick"
 _BLENDED = f"{_FITTED} classes_ blend_ shift_ cutoff_"
+# What a model had before it could have signs.
+_UNSIGNED: dict[str, Any] = {"monotonic": None, "signs_": {}}
 
 TYPES = {
     # Rating models
@@ -105,15 +107,26 @@ TYPES = {
     "derived-ratios": _models("features.pairs:Pairs", "kinds left right units"),
     "forest-score": _models("components.forest:Forest", "trees columns values"),
     # Change models
-    "change": _models("change.model:ChangeModel", _CHANGE, _SIGNALLED),
+    "change": _models(
+        "change.model:ChangeModel", f"{_CHANGE} monotonic", f"{_SIGNALLED} signs_", _UNSIGNED
+    ),
     "forest-change": _models("change.baselines:ForestChangeModel", _CHANGE, _SIGNALLED),
     "svm-change": _models("change.baselines:SVMChangeModel", _CHANGE, _SIGNALLED),
     "migration": _models("change.baselines:MigrationModel", _CHANGE, _MIGRATED),
     "no-change": _models("change.baselines:NoChangeModel", _CHANGE, _MIGRATED),
-    "signals": _models("change.signals:Signals", "features rating agency slopes usual means sizes"),
+    "signals": _models(
+        "change.signals:Signals",
+        "features rating agency slopes usual means sizes signs",
+        defaults={"signs": None},
+    ),
     "change-odds": _models("change.odds:Odds", "down up"),
     # Distress models
-    "distress": _models("distress.model:DistressModel", _DISTRESS, f"{_BLENDED} shares_"),
+    "distress": _models(
+        "distress.model:DistressModel",
+        f"{_DISTRESS} monotonic",
+        f"{_BLENDED} shares_ signs_",
+        _UNSIGNED,
+    ),
     "kernel-distress": _models(
         "distress.kernel:KernelDistressModel",
         f"{_DISTRESS} reduction machine n_neighbors as_published",
@@ -121,14 +134,20 @@ TYPES = {
     ),
     "logistic-distress": _models("distress.baselines:LogisticDistressModel", _DISTRESS, _BLENDED),
     "forest-distress": _models("distress.baselines:ForestDistressModel", _DISTRESS, _BLENDED),
-    "blend": _models("distress.blend:Blend", "parts weights bias"),
+    "blend": _models(
+        "distress.blend:Blend", "parts weights bias inputs", defaults={"inputs": None}
+    ),
+    "signed-inputs": _models("distress.signed:SignedInputs", "signs flagged"),
     "linear-part": _models("distress.linear:LinearPart", "embedding linear"),
+    "curve-part": _models("distress.curves:CurvePart", "encode linear centre"),
     "kernel-part": _models(
         "distress.machines:KernelPart", "embedding expansion inputs", defaults={"inputs": None}
     ),
     "boosted-part": _models("distress.trees:BoostedPart", "inputs boosters"),
     "distress-forest": _models("distress.trees:ForestPart", "inputs forest"),
-    "tree-inputs": _models("distress.trees:TreeInputs", "schema pairs"),
+    "tree-inputs": _models(
+        "distress.trees:TreeInputs", "schema pairs gapless", defaults={"gapless": False}
+    ),
     "embedding": _models("distress.embedding:Embedding", "encode reducer reference slopes spread"),
     "gap-encoder": _models("distress.embedding:InputScaler", "ranks gappy"),
     "range-scaler": _models("distress.embedding:RangeScaler", "low high median"),
@@ -137,6 +156,10 @@ TYPES = {
         "creditrs.data.preparation:Preparation",
         "firm date rating rating_input rename agency lag scale series market_value sector "
         "derivation",
+    ),
+    "signs": _models(
+        "features.signs:Signs",
+        "directions neutral negative_worst ambiguous on_equity gearing ignored",
     ),
     "schema": _models("features.schema:Schema", "names levels"),
     "rank-encoder": _models("features.schema:RankEncoder", "schema ranker"),

@@ -21,11 +21,12 @@ from creditrs.models.change.baselines import (
 )
 from creditrs.models.change.model import ChangeModel
 from creditrs.models.change.signal_model import probabilities_together
+from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.dates import add_months
 from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.engine.inputs import Table, study_data
+from creditrs.studies.engine.inputs import Table, chosen_signs, study_data
 from creditrs.studies.engine.parallel import Progress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import Outcomes, run_study
@@ -59,6 +60,7 @@ def change_study(
     day_first: bool | None = None,
     by: str | None = None,
     model: str = "recommended",
+    monotonic: Monotonic = "auto",
     quick: bool = False,
     n_jobs: int | None = None,
     scheduler: str | None = None,
@@ -81,6 +83,8 @@ def change_study(
         Months ahead.
     model : {"recommended", "forest", "svm", "migration", "no-change"}
         The model to fit on all rows, which ranks the watchlist.
+    monotonic : "auto", dict or None, default="auto"
+        The signs of the recommended model, as in `ChangeModel`. The other models have none.
     ratings, panel, scale, drop, keep, day_first, by, quick
         As in `rating_study`.
     n_jobs, scheduler, random_state, progress
@@ -115,6 +119,7 @@ def change_study(
     if agency is not None:
         changes["agency"] = table[agency]
     settings |= {"horizon": horizon, "agency": agency, "model": model, "quick": quick, "seed": seed}
+    settings["monotonic"] = chosen_signs(monotonic, data.inputs)
     return run_study(
         CHANGE,
         data,
@@ -129,9 +134,14 @@ def change_study(
 
 @dataclass(frozen=True)
 class _Recipe:
-    """The arguments that all change models share."""
+    """The arguments that all change models share, and the signs of the recommended one."""
 
     arguments: dict[str, Any]
+    monotonic: Monotonic
+
+    def build(self, name: str) -> ChangeClassifier:
+        signs: dict[str, Any] = {"monotonic": self.monotonic} if name == "recommended" else {}
+        return MODELS[name](**self.arguments, **signs)
 
     def fit(
         self, names: Sequence[str], sample: Sample, rows: np.ndarray, cut: Any = None
@@ -143,7 +153,7 @@ class _Recipe:
         seen = np.isin(sample.firms, sample.firms[rows])
         if cut is not None:
             seen &= (data.frame[data.date] < cut).to_numpy()
-        models = [MODELS[name](**self.arguments) for name in names]
+        models = [self.build(name) for name in names]
         fit_together(models, data.frame[seen], data.target.where(labelled)[seen])
         return models
 
@@ -151,7 +161,9 @@ class _Recipe:
         """Fit every model on the fold's training rows, and answer for its test rows."""
         models = self.fit(list(MODELS), sample, fold.train, fold.cut)
         frame, wanted = sample.with_history(fold.test)
-        chances = probabilities_together(models, models[0].read_rows(frame, check_units=False), wanted)
+        chances = probabilities_together(
+            models, models[0].read_rows(frame, check_units=False), wanted
+        )
         answers = zip(MODELS, models, chances, strict=True)
         return Outcome({name: Forecast(model.choose(p), p) for name, model, p in answers})
 
@@ -188,7 +200,8 @@ def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Dataset) -> Pla
             "agency": settings["agency"] if settings["agency"] in data.inputs else None,
             "n_estimators": _QUICK_TREES if settings["quick"] else _TREES,
             "random_state": settings["seed"],
-        }
+        },
+        settings["monotonic"],
     )
     contenders = [Contender(recipe.trial, _FOLD_COST * len(frame))]
     final = {

@@ -15,13 +15,14 @@ from creditrs.models.distress.base import DistressClassifier, check_decision, fi
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
 from creditrs.models.distress.kernel import KernelDistressModel
 from creditrs.models.distress.model import DistressModel
+from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.headers import require
 from creditrs.studies.distress import tables
 from creditrs.studies.distress.design import matched, published_split
 from creditrs.studies.distress.kind import DISTRESS
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.engine.inputs import Table, study_data
+from creditrs.studies.engine.inputs import Table, chosen_signs, study_data
 from creditrs.studies.engine.parallel import Progress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import run_study
@@ -63,6 +64,7 @@ def distress_study(
     keep: Sequence[str] = (),
     by: str | None = None,
     model: str = "recommended",
+    monotonic: Monotonic = "auto",
     quick: bool = False,
     day_first: bool | None = None,
     panel: Mapping[str, Any] | None = None,
@@ -111,6 +113,8 @@ def distress_study(
     model : str, default="recommended"
         The model to fit on all rows: "isomap-rvm", "isomap-svm", "pca-rvm", "rvm", "logistic",
         "forest" or "recommended".
+    monotonic : "auto", dict or None, default="auto"
+        The signs of the recommended model, as in `DistressModel`. The other models have none.
     quick : bool, default=False
         Fewer generations, trees and rows for the kernel models.
     day_first : bool, optional
@@ -154,7 +158,16 @@ def distress_study(
     )
     industry = None if match is None else table[require(table.columns, match, "named by `match`")]
     design = _Design(
-        data.firm, data.date, base_rate, cost_ratio, as_published, quick, model, match_ratio, seed
+        data.firm,
+        data.date,
+        base_rate,
+        cost_ratio,
+        as_published,
+        quick,
+        model,
+        match_ratio,
+        seed,
+        chosen_signs(monotonic, data.inputs),
     )
     settings |= vars(design) | {"distressed": data.distressed, "match": match}
     plan = partial(_plan, design, industry)
@@ -181,10 +194,13 @@ class _Design:
     model: str
     match_ratio: int
     seed: int
+    monotonic: Monotonic
 
     def build(self, name: str) -> DistressClassifier:
         common = (self.firm, self.date, self.base_rate, self.seed)
         options: dict[str, Any] = {"cost_ratio": self.cost_ratio, "quick": self.quick}
+        if name == "recommended":
+            options["monotonic"] = self.monotonic
         if name in _OTHER_MODELS:
             return _OTHER_MODELS[name](*common, **options)
         options["reduction"], options["machine"] = _KERNEL_MODELS[name]

@@ -11,6 +11,7 @@ import pandas as pd
 from creditrs.data.dataset import Dataset, load_dataset
 from creditrs.data.labels import Target
 from creditrs.data.sources import PANEL_OPTIONS, SIDE_FILES
+from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice
 from creditrs.reading.headers import require
 
@@ -56,6 +57,16 @@ def study_data(
         "panel": {name: described(v) if name in SIDE_FILES else v for name, v in panel.items()},
     }
     return StudyData(data, groups, asked | options | found, data.table)
+
+
+def chosen_signs(monotonic: Monotonic, inputs: Sequence[str]) -> Monotonic:
+    """Spell the columns that the user gave a sign as the inputs do, or refuse one that is none."""
+    if not isinstance(monotonic, Mapping):
+        return monotonic
+    return {
+        require(inputs, name, "in `monotonic`", "the inputs"): sign
+        for name, sign in monotonic.items()
+    }
 
 
 def described(table: Any) -> Any:
