@@ -9,6 +9,7 @@ pub mod error;
 pub mod forest;
 pub mod isomap;
 pub mod logistic;
+pub mod models;
 pub mod numbers;
 pub mod rvm;
 pub mod simd;

@@ -94,4 +94,36 @@ def fit_ordered_logit(
     weights: np.ndarray,
     prior: tuple[Sequence[float], Sequence[float], Sequence[int]],
     job: Job,
+) -> list[float]: ...
+def derive_pairs(values: np.ndarray, pairs: object, job: Job) -> np.ndarray: ...
+def match_pairs(
+    values: np.ndarray, pairs: object, roots: np.ndarray, targets: np.ndarray, job: Job
+) -> np.ndarray: ...
+def normal_scores(
+    ratios: np.ndarray, knots: np.ndarray, ranks: np.ndarray, starts: np.ndarray, job: Job
+) -> np.ndarray: ...
+def carry_forward(values: np.ndarray, timeline: object, job: Job) -> np.ndarray: ...
+def past_ranks(values: np.ndarray, timeline: object, job: Job) -> np.ndarray: ...
+def past_summaries(
+    scores: np.ndarray, timeline: object, wanted: np.ndarray, recent_days: int, spare: int, job: Job
+) -> np.ndarray: ...
+def term_sums(x: np.ndarray, terms: object, weights: np.ndarray, job: Job) -> np.ndarray: ...
+def term_parts(
+    x: np.ndarray, terms: object, weights: np.ndarray, centre: np.ndarray, job: Job
+) -> np.ndarray: ...
+def cross_products(
+    x: np.ndarray,
+    terms: object,
+    landmarks: object | None,
+    y: np.ndarray,
+    weights: np.ndarray,
+    job: Job,
+) -> np.ndarray: ...
+def ridge_path(
+    gram: np.ndarray,
+    moments: np.ndarray,
+    scales: np.ndarray,
+    signs: np.ndarray,
+    penalties: Sequence[float],
+    job: Job,
 ) -> np.ndarray: ...

@@ -3,7 +3,7 @@
 use faer::ColRef;
 
 use super::likelihood::{Likelihood, Point, Problem};
-use super::signs::solve_signed;
+use crate::models::Quadratic;
 use crate::{Control, Result, ensure};
 
 const MAX_STEPS: usize = 200;
@@ -31,7 +31,9 @@ pub fn fit(problem: &Problem, control: &Control) -> Result<Vec<f64>> {
         control.check()?;
         let pushed = &curvature * ColRef::from_slice(&point.parameters);
         let moments: Vec<f64> = pushed.iter().zip(&point.descent).map(|(a, b)| a + b).collect();
-        let target = solve_signed(curvature.as_ref(), &moments, &signs, &mut held)?;
+        let system = curvature.as_ref();
+        let quadratic = Quadratic { system, ridge: None, moments: &moments, signs: &signs };
+        let target = quadratic.minimise(&mut held, control)?;
         let step = target.iter().zip(&point.parameters).map(|(to, from)| to - from);
         let promise: f64 = step.zip(&point.descent).map(|(step, descent)| step * descent).sum();
         if promise < enough {

@@ -1,11 +1,9 @@
 //! Logistic regression for ordered classes, of which two are the usual case.
 //!
-//! `fit` takes Newton steps on the `likelihood`. Each step is a quadratic problem with `signs`.
+//! `fit` takes Newton steps on the `likelihood`. Each step is a quadratic problem with signs.
 
 mod fit;
 mod likelihood;
-mod signs;
 
 pub use fit::fit;
 pub use likelihood::Problem;
-pub use signs::solve_signed;

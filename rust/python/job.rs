@@ -22,7 +22,7 @@ static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
 #[pyclass(frozen, module = "creditrs._core")]
 pub struct Job {
     #[pyo3(get)]
-    threads: usize,
+    pub(super) threads: usize,
     progress: Option<Py<PyAny>>,
 }
 

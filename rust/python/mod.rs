@@ -5,6 +5,7 @@ mod forest;
 mod isomap;
 mod job;
 mod logistic;
+mod models;
 mod numbers;
 mod rvm;
 mod svm;
@@ -31,6 +32,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<job::Job>()?;
     isomap::register(module)?;
     forest::register(module)?;
+    models::register(module)?;
     module.add_function(wrap_pyfunction!(numbers::read_plain_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;

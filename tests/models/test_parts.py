@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -48,7 +50,7 @@ def test_gaps_are_filled_by_the_conditional_mean():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(60, 1)) + rng.normal(size=(60, 5))
     scores[rng.random(scores.shape) < 0.4] = np.nan
-    filler = GapFiller.fit(scores, np.arange(1, 5))
+    filler = replace(GapFiller.fit(scores[:, 1:]), columns=np.arange(1, 5))
     covariance, filled = np.linalg.inv(filler.precision), filler(scores)
     assert_allclose(filled[:, 0], np.nan_to_num(scores[:, 0]))
     for row, found in zip(scores[:, 1:], filled[:, 1:], strict=True):

@@ -181,8 +181,7 @@ def _choose_features(schema: Schema, training: Rows, rating: int, weights: np.nd
     """Take the ratios that follow the rating best, and the levels of every other text."""
     features = Features.fit(schema, training, schema.numeric, history=True)
     features = replace(features, texts=features.texts[:, features.texts[0] != rating], varying=0)
-    notches, needed = training.values[:, rating], np.zeros(len(schema.names), bool)
-    return narrowed(features, training.values, notches, weights, MAX_RATIOS, needed)
+    return narrowed(features, training.values, training.values[:, rating], weights, MAX_RATIOS)
 
 
 def _deserved_grade(

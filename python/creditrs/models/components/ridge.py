@@ -1,14 +1,18 @@
 """Weighted ridge regression from sums that many priors can share."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import nnls
 
-_BATCH = 4096
+from creditrs import _core
+from creditrs.models.components.landmarks import Landmarks
+from creditrs.models.components.terms import Terms
+from creditrs.runtime import job
+
+# The core sums in single precision. This much more on the diagonal outweighs its rounding.
+_ROUNDING = 4e-6
 
 
 @dataclass(frozen=True)
@@ -25,20 +29,19 @@ class Ridge:
         X: np.ndarray,
         y: np.ndarray,
         weights: np.ndarray,
-        expand: Callable[[np.ndarray], np.ndarray] = np.array,
+        terms: Terms | None = None,
+        landmarks: Landmarks | None = None,
     ) -> Self:
-        """Sum over the design ``expand(X)``, a new array that is never held whole."""
-        width = expand(X[:1]).shape[1]
-        gram, moments, sums = np.zeros((width, width)), np.zeros(width), np.zeros(width)
-        for start in range(0, len(X), _BATCH):
-            rows = slice(start, start + _BATCH)
-            design, root = expand(X[rows]), np.sqrt(weights[rows])
-            design *= root[:, None]
-            gram += design.T @ design
-            moments += (y[rows] * root) @ design
-            sums += root @ design
+        """Sum over a design: the columns of `X` or else its `terms`, and then any `landmarks`."""
+        terms = terms or Terms.of(X.shape[1])
+        products = _core.cross_products(X, terms, landmarks, y, weights, job(None))
+        products.flat[:: len(products) + 1] *= 1 + _ROUNDING
+        # The last two columns are the target and a constant.
+        moments, sums = products[-2:, :-2]
         means = sums / weights.sum()
-        return cls(gram - np.outer(sums, means), moments, means)
+        gram = np.outer(-sums, means)
+        gram += products[:-2, :-2]
+        return cls(gram, moments, means)
 
     def solve(
         self, scales: np.ndarray, penalty: float, signs: np.ndarray | None = None
@@ -47,31 +50,11 @@ class Ridge:
 
         A scale of 0 leaves its column out. A sign of +1 or -1 keeps a coefficient on that side.
         """
-        coefficients = np.zeros(len(scales))
-        used = np.flatnonzero(scales > 0)
-        system = self.gram[used].take(used, axis=1)
-        system.flat[:: len(used) + 1] += penalty / scales[used] ** 2
-        bounds = np.zeros(len(used)) if signs is None else signs[used]
-        coefficients[used] = solve_signed(system, self.moments[used], bounds)
-        return coefficients
+        return self.path(scales, [penalty], signs)[0]
 
-
-def solve_signed(system: np.ndarray, moments: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """Minimise ``x @ system @ x / 2 - x @ moments``, keeping each x on the side of its sign."""
-    # With the signed coefficients last, a corner of the factor is their own small problem.
-    order = np.argsort(signs != 0, kind="stable")
-    last = slice(np.count_nonzero(signs == 0), None)
-    bound, result = order[last], np.zeros(len(order))
-    if not len(order):
-        return result
-    system = system[order].take(order, axis=1) if len(bound) else system
-    lower = cholesky(system.T, lower=True, check_finite=False)
-    half = solve_triangular(lower, moments[order], lower=True, check_finite=False)
-    if len(bound):
-        corner = lower[last, last].T * signs[bound]
-        sizes = nnls(corner, half[last], maxiter=100 * len(bound))[0]
-        half[last] = corner @ sizes
-    result[order] = solve_triangular(lower.T, half, check_finite=False)
-    if len(bound):
-        result[bound] = signs[bound] * sizes
-    return result
+    def path(
+        self, scales: np.ndarray, penalties: Sequence[float], signs: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Solve for several penalties, each from the last solution, and return a row for each."""
+        signs = np.zeros(len(scales), np.int8) if signs is None else signs.astype(np.int8)
+        return _core.ridge_path(self.gram, self.moments, scales, signs, penalties, job(None))

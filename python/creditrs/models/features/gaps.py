@@ -19,11 +19,11 @@ class GapFiller:
     precision: np.ndarray
 
     @classmethod
-    def fit(cls, scores: np.ndarray, columns: np.ndarray) -> Self:
-        """Learn how these `columns` of the training `scores` move together."""
-        known = np.nan_to_num(scores[:, columns])
-        covariance = known.T @ known / len(known) + _SHRINKAGE * np.eye(len(columns))
-        return cls(columns, np.linalg.inv(covariance))
+    def fit(cls, scores: np.ndarray) -> Self:
+        """Learn how the columns of the training `scores` move together."""
+        known, width = np.nan_to_num(scores), scores.shape[1]
+        covariance = known.T @ known / len(known) + _SHRINKAGE * np.eye(width)
+        return cls(np.arange(width), np.linalg.inv(covariance))
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         """Return `scores` without gaps. Those outside `columns` become 0."""

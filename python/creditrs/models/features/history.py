@@ -7,15 +7,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from creditrs import _core
 from creditrs.errors import InputError
 from creditrs.models.features.schema import Schema, as_frame, require
 from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.reading.dates import day_order
-from creditrs.threads import map_threads
-
-# Comparing with each earlier row is fastest up to here; longer histories are split in halves.
-_SHORT = 128
-_BLOCK_CELLS = 1 << 16
+from creditrs.runtime import job
 
 
 class HistoryRanker(TransformerMixin, BaseEstimator):
@@ -66,62 +63,4 @@ class HistoryRanker(TransformerMixin, BaseEstimator):
 
 def past_ranks(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     """Rank every cell of rows x columns among the firm's earlier values of its column."""
-    ranks = np.empty(values.shape)
-
-    def rank(block: tuple[np.ndarray, np.ndarray]) -> None:
-        starts, lengths = block
-        # Time x firms. A shorter history repeats its last row, which is in nobody's past.
-        sorted_rows = starts + np.arange(lengths.max())[:, None].clip(max=lengths - 1)
-        rows, today = timeline.order[sorted_rows], timeline.today[sorted_rows] - starts
-        cells = values[rows]
-        known = ~np.isnan(cells)
-        before = known.cumsum(axis=0, dtype=np.int32) - known
-        count = before[today, np.arange(len(starts))] * known
-        with np.errstate(invalid="ignore"):
-            ranks[rows] = (count + _lead(cells, today)) / (2 * count)
-
-    map_threads(rank, _blocks(timeline, values.shape[1]))
-    return ranks
-
-
-def _blocks(timeline: Timeline, width: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Group histories of like length, to fit the cache: where each starts, and its length."""
-    starts, lengths = np.unique(timeline.first, return_counts=True)
-    longest_first = np.argsort(-lengths, kind="stable")
-    blocks = []
-    while len(longest_first):
-        size = 1 + _BLOCK_CELLS // (lengths[longest_first[0]] * max(1, width))
-        firms, longest_first = longest_first[:size], longest_first[size:]
-        blocks.append((starts[firms], lengths[firms]))
-    return blocks
-
-
-def _lead(cells: np.ndarray, today: np.ndarray) -> np.ndarray:
-    """In time x firms x columns, count smaller minus larger values among the first `today`."""
-    lead = np.zeros(cells.shape, np.int64 if len(cells) > _SHORT else np.int8)
-    if len(cells) > _SHORT:
-        for firm, j in np.ndindex(cells.shape[1:]):
-            lead[:, firm, j] = _long_lead(cells[:, firm, j], today[:, firm])
-        return lead
-    past = np.broadcast_to(today[:, :, None], cells.shape).astype(np.int8, order="C")
-    for time, earlier in enumerate(cells[:-1]):
-        later = slice(time + 1, None)
-        sign = (cells[later] > earlier).view(np.int8) - (cells[later] < earlier).view(np.int8)
-        lead[later] += sign * (past[later] > time).view(np.int8)
-    return lead
-
-
-def _long_lead(values: np.ndarray, today: np.ndarray) -> np.ndarray:
-    """Do the same for one firm: a past is one block of 2**bit rows for each bit of its length."""
-    n = len(values)
-    known = ~np.isnan(values)
-    level = np.unique(values, return_inverse=True)[1]
-    lead = np.zeros(n, np.int64)
-    for bit in range(n.bit_length()):
-        keys = np.sort(((np.arange(n) >> bit) * n + level)[known])
-        rows = np.flatnonzero(known & ((today >> bit) % 2 == 1))
-        start = ((today[rows] >> bit) - 1) * n
-        key = start + level[rows]
-        smaller = keys.searchsorted(key) - keys.searchsorted(start)
-        lead[rows] += smaller - (keys.searchsorted(start + n) - keys.searchsorted(key + 1))
-    return lead
+    return _core.past_ranks(values, timeline, job(None))

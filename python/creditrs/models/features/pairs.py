@@ -3,22 +3,28 @@
 The gap between two margins is the interest burden, and a margin times a turnover is a return.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-QUOTIENT, DIFFERENCE, PRODUCT = range(3)
-_SPREAD_ROWS = 256
+from creditrs import _core
+from creditrs.runtime import job
+
+# QUOTIENT is (a - b) / (|a| + |b|): ordered like a / b, but with no jump where b changes sign.
+# SCALED is a times the positive part of b, so that unlike PRODUCT it always rises with a.
+QUOTIENT, DIFFERENCE, PRODUCT, SCALED = range(4)
 # Keeps a near copy of a known feature from winning on the little by which it differs.
 _LEAST_NOVELTY = 0.06
+# Added to the known features' variances, so that they may be copies of each other.
+_JITTER = 1e-4
 
 
 @dataclass(frozen=True)
 class Pairs:
     """Derived ratio i is ``kinds[i]`` of input ``left[i]`` and input ``right[i]``.
 
-    `units` holds each input's typical size, which a quotient divides out.
+    `units` holds each input's typical size, which all but a difference divide out.
     """
 
     kinds: np.ndarray
@@ -27,35 +33,42 @@ class Pairs:
     units: np.ndarray
 
     @classmethod
-    def every(cls, values: np.ndarray, columns: np.ndarray) -> Self:
-        """List all that can be derived from these `columns` of `values`."""
+    def none(cls, n_inputs: int) -> Self:
+        """Derive nothing."""
+        empty = np.empty(0, np.intp)
+        return cls(empty, empty, empty, np.ones(n_inputs))
+
+    @classmethod
+    def every(cls, columns: np.ndarray, units: np.ndarray, directions: np.ndarray) -> Self:
+        """List all that can be derived from these `columns` without breaking the inputs' signs.
+
+        Two inputs of the same sign give nothing: their quotient rises with one and falls with the
+        other. `directions` has each input's sign.
+        """
         left, right = (columns[side] for side in np.triu_indices(len(columns), 1))
-        units = np.ones(values.shape[1])
-        for j in columns:
-            sizes = np.abs(values[:, j])
-            sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-            units[j] = np.quantile(sizes, 0.5, method="lower") if len(sizes) else 1
-        return cls(np.repeat(range(3), len(left)), np.tile(left, 3), np.tile(right, 3), units)
+        of_left, of_right = directions[left], directions[right]
+        opposed, free = of_left * of_right <= 0, (of_left == 0) & (of_right == 0)
+        groups = [
+            (QUOTIENT, left, right, opposed),
+            (DIFFERENCE, left, right, opposed),
+            (PRODUCT, left, right, free),
+            (SCALED, left, right, (of_left != 0) & (of_right == 0)),
+            (SCALED, right, left, (of_left == 0) & (of_right != 0)),
+        ]
+        listed = [(np.full(kept.sum(), kind), a[kept], b[kept]) for kind, a, b, kept in groups]
+        kinds, left, right = np.hstack(listed)
+        return cls(kinds, left, right, units)
 
     def __len__(self) -> int:
         return len(self.kinds)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return rows x derived ratios."""
-        derived = np.empty((len(self), len(values)), values.dtype)
-        with np.errstate(all="ignore"):
-            raw = np.ascontiguousarray(values.T)
-            scaled = raw / self.units[:, None].astype(values.dtype)
-            for kind in range(3):
-                at = self.kinds == kind
-                source = raw if kind == DIFFERENCE else scaled
-                a, b = source[self.left[at]], source[self.right[at]]
-                if kind == QUOTIENT:
-                    # Ordered like a / b for positive values, but with no jump where b changes sign.
-                    derived[at] = (a - b) / (np.abs(a) + np.abs(b))
-                else:
-                    derived[at] = a - b if kind == DIFFERENCE else a * b
-        return derived.T
+        return _core.derive_pairs(values, self, job(None))
+
+    def directions(self, of_inputs: np.ndarray) -> np.ndarray:
+        """Return the sign that each derived ratio must have for its inputs to keep theirs."""
+        return np.sign(of_inputs[self.left] - of_inputs[self.right])
 
     def best(
         self,
@@ -63,33 +76,34 @@ class Pairs:
         known: np.ndarray,
         residual: np.ndarray,
         weights: np.ndarray,
+        directions: np.ndarray,
         count: int,
     ) -> Self:
-        """Keep the `count` that best predict `residual`, beyond what the `known` features do."""
-        if not len(self):
-            return self
-        with np.errstate(over="ignore"):
-            candidates = _squash(self(values.astype(np.float32)).T)
-        root = np.sqrt(weights / weights.sum()).astype(np.float32)
-        candidates *= root
-        design = np.c_[known, np.ones(len(known))] * root[:, None]
-        lower = np.linalg.cholesky(design.T @ design + 1e-4 * np.eye(design.shape[1]))
-        basis = (design @ np.linalg.inv(lower).T).astype(np.float32)
-        shared = candidates @ basis
-        novelty = np.einsum("ij,ij->i", candidates, candidates) - (shared**2).sum(axis=1)
-        fit = candidates @ (residual * root).astype(np.float32)
-        merit = np.abs(fit) / (np.sqrt(novelty.clip(0)) + _LEAST_NOVELTY)
-        kept = np.sort(np.argsort(-merit, kind="stable")[:count])
-        return type(self)(self.kinds[kept], self.left[kept], self.right[kept], self.units)
+        """Keep the `count` that best predict `residual`, beyond what the `known` features do.
+
+        One with a sign, from the inputs' `directions`, counts only if the residual goes its way.
+        """
+        roots = np.sqrt(weights / weights.sum())
+        targets = np.column_stack([known, np.ones(len(known)), residual]) * roots[:, None]
+        products = _core.match_pairs(values, self, roots, targets, job(None))
+        with_known, with_residual, with_itself = products[:, :-2], *products[:, -2:].T
+
+        design = targets[:, :-1]
+        precision = np.linalg.inv(design.T @ design + _JITTER * np.eye(design.shape[1]))
+        explained = ((with_known @ precision) * with_known).sum(axis=1)
+        novelty = np.sqrt((with_itself - explained).clip(0))
+        signs = self.directions(directions)
+        fit = np.where(signs, signs * with_residual, np.abs(with_residual))
+        kept = np.sort(np.argsort(-fit / (novelty + _LEAST_NOVELTY), kind="stable")[:count])
+        return replace(self, kinds=self.kinds[kept], left=self.left[kept], right=self.right[kept])
 
 
-def _squash(candidates: np.ndarray) -> np.ndarray:
-    """Bring each row into (-1, 1) around its median, in place: a cheap stand-in for its ranks."""
-    sample = np.sort(candidates[:, :: 1 + candidates.shape[1] // _SPREAD_ROWS])
-    last = (~np.isnan(sample)).sum(axis=1, keepdims=True) - 1
-    low, middle, high = (np.take_along_axis(sample, last * tenths // 10, 1) for tenths in (2, 5, 8))
-    with np.errstate(all="ignore"):
-        candidates -= middle
-        candidates /= np.abs(candidates) + (high - low)
-    candidates[np.isnan(candidates)] = 0
-    return candidates
+def typical_sizes(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return each input's unit: for these `columns` the median size of what is not 0, or else 1."""
+    sizes = np.abs(values[:, columns].T, order="C")
+    sizes[~(sizes > 0)] = np.inf
+    sizes.sort()
+    middle = ((sizes < np.inf).sum(axis=1) - 1).clip(0) // 2
+    units = np.ones(values.shape[1])
+    units[columns] = np.nan_to_num(sizes[np.arange(len(columns)), middle], posinf=1)
+    return units

@@ -1,18 +1,22 @@
-"""What `RatingModel` sees: normal scores of the inputs, and of each firm's past."""
+"""What the rating and change models see: normal scores of the inputs, and of each firm's past."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
+from creditrs import _core
 from creditrs.estimators.ranks import PercentileRanker
 from creditrs.models.base import Rows
 from creditrs.models.features.gaps import GapFiller
-from creditrs.models.features.levels import one_hot
+from creditrs.models.features.levels import by_input, common_levels, one_hot
 from creditrs.models.features.pairs import Pairs
 from creditrs.models.features.schema import Schema
-from creditrs.models.features.timeline import Timeline
+from creditrs.models.features.signs import Signs
+from creditrs.runtime import job
+from creditrs.threads import map_threads
 
 # The kinds of feature, in their order. With history, a ratio gives the first four: LASTING is its
 # mean so far and TYPICAL lies halfway between that and its recent mean. Without, it gives TYPICAL
@@ -20,14 +24,18 @@ from creditrs.models.features.timeline import Timeline
 # PAST_TEXT is the share of the firm's rows so far at that level.
 KINDS = TYPICAL, CURRENT, LASTING, SPREAD, GAP, TEXT, PAST_TEXT = range(7)
 
+# The recent past is long enough to hold an annual report besides the row's own.
 RECENT_DAYS = 550
-MAX_FLAGS = 256
+# An input gets a gap flag if at least this share of its rows is missing, and as much is not.
 _LEAST_GAPS = 0.03
-_TAIL = 0.025
-# A spread starts from this variance, so that a firm with no past does not look steady.
-_FIRST_VARIANCE = 0.2
-# Scores are whole multiples of this, so that their running sums are exact.
+# A ranking keeps this many training values. More would only lengthen the search.
+_QUANTILES = 128
+# Stands for the infinite worst case, so that a product of two such values is still a number.
+_LARGEST = 1e100
+# Flags are cut to whole multiples of this, so that their running sums are exact.
 _STEP = 2.0**-16
+# A table of up to this many rows is not worth splitting into batches.
+_FEW_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,11 @@ class Features:
         Whether earlier rows are used.
     filler : GapFiller or None
         Estimates a ratio of which the firm has had no value yet. Without it, that is the median.
+    signs : Signs or None
+        Rewrites the inputs first. A gap then counts as the firm's last known value or else as the
+        training median, in derived ratios too, so that it can never be a merit.
+    level_shares : ndarray or None
+        What each flag is when its text is missing or unknown. Without them, it is 0.
     """
 
     numbers: np.ndarray
@@ -56,40 +69,39 @@ class Features:
     varying: int
     history: bool
     filler: GapFiller | None = None
+    signs: Signs | None = None
+    level_shares: np.ndarray | None = None
 
     @classmethod
-    def fit(cls, schema: Schema, training: Rows, ranked: np.ndarray, history: bool) -> Self:
+    def fit(
+        cls,
+        schema: Schema,
+        training: Rows,
+        ranked: np.ndarray,
+        history: bool,
+        signs: Signs | None = None,
+    ) -> Self:
         """Take every input that varies in the `training` rows, which are sorted by firm.
 
         `ranked` marks the inputs to use as numbers, which text in a meaningful order may be too.
         """
-        values = training.values
-        varies = np.fmin.reduce(values) < np.fmax.reduce(values)
+        values = rewritten(training.values, signs)
+        numbers = np.flatnonzero(ranked & (np.fmin.reduce(values) < np.fmax.reduce(values)))
         missing = np.isnan(values).mean(axis=0)
-        gaps = np.flatnonzero(schema.numeric & (np.abs(missing - 0.5) < 0.5 - _LEAST_GAPS))
-        same_firm = np.diff(training.firms) == 0
-        flags = []
-        for j in np.flatnonzero(~schema.numeric):
-            steady = not (history and (np.abs(np.diff(values[:, j])) > 0)[same_firm].any())
-            levels, counts = np.unique(values[~np.isnan(values[:, j]), j], return_counts=True)
-            flags += [(steady, j, *level) for level in zip(levels, counts, strict=True)]
-        commonest = sorted(sorted(flags, key=lambda flag: -flag[3])[:MAX_FLAGS])
-        table = np.array(commonest, np.intp).reshape(-1, 4).T
-        numbers = np.flatnonzero(ranked & varies)
-        pairs = Pairs.every(values, numbers[:0])
-        plain = cls(numbers, pairs, None, gaps, table[1:3], int((table[0] == 0).sum()), history)
+        gaps = np.flatnonzero(schema.numeric & (np.minimum(missing, 1 - missing) > _LEAST_GAPS))
+        texts, varying = common_levels(values, ~schema.numeric, training.firms if history else None)
+        shares = None
+        if signs:
+            shares = one_hot(values, texts).mean(axis=0) / (1 - missing[texts[0]])
+        pairs = Pairs.none(values.shape[1])
+        plain = cls(numbers, pairs, None, gaps, texts, varying, history, None, signs, shares)
         return plain.with_ratios(values, numbers, pairs)
 
     def with_ratios(self, values: np.ndarray, numbers: np.ndarray, pairs: Pairs) -> Self:
-        """Use these ratios instead, ranked among the training `values`."""
-        ratios = np.c_[values[:, numbers], pairs(values)]
-        ranker = PercentileRanker(128).fit(ratios) if len(numbers) else None
-        return replace(self, numbers=numbers, pairs=pairs, ranker=ranker)
-
-    def with_filler(self, values: np.ndarray, apart: np.ndarray) -> Self:
-        """Learn to fill gaps from the training `values`, but for the inputs marked `apart`."""
-        linked = np.flatnonzero(np.r_[~apart[self.numbers], np.ones(len(self.pairs), bool)])
-        return replace(self, filler=GapFiller.fit(self.scores(values), linked))
+        """Use these ratios instead, ranked among the training `values` that `rewritten` gave."""
+        chosen = replace(self, numbers=numbers, pairs=pairs)
+        ranker = PercentileRanker(_QUANTILES).fit(chosen._ratios(values)) if len(numbers) else None
+        return replace(chosen, ranker=ranker)
 
     @property
     def n_ratios(self) -> int:
@@ -99,8 +111,8 @@ class Features:
     @property
     def kinds(self) -> np.ndarray:
         """Each feature's kind."""
-        tracks = [self.n_ratios] + 3 * [self.n_ratios * self.history]
-        return np.repeat(KINDS, [*tracks, len(self.gaps), self.texts.shape[1], self.varying])
+        summaries = [self.n_ratios] + 3 * [self.n_ratios * self.history]
+        return np.repeat(KINDS, [*summaries, len(self.gaps), self.texts.shape[1], self.varying])
 
     @property
     def sources(self) -> np.ndarray:
@@ -109,64 +121,119 @@ class Features:
         others = np.r_[self.gaps, self.texts[0], self.texts[0, : self.varying]]
         return np.c_[np.tile(ratios, 4 if self.history else 1), [others] * 2]
 
-    def by_ratio(self, of_numbers: np.ndarray, of_pairs: float) -> np.ndarray:
-        """Give each feature the value of its ratio, or 1 if it has none."""
-        ratios = np.r_[of_numbers, np.full(len(self.pairs), of_pairs)]
-        tracks = np.tile(ratios, 4 if self.history else 1)
-        return np.r_[tracks, np.ones(len(self.kinds) - len(tracks))]
+    @property
+    def harms(self) -> np.ndarray:
+        """For each input, +1 if more may only worsen the credit, -1 if it may only improve it."""
+        return -self.signs.directions if self.signs else np.zeros(len(self.pairs.units), np.int64)
+
+    def by_ratio(
+        self, of_numbers: np.ndarray, of_pairs: np.ndarray | float, of_others: float = 1
+    ) -> np.ndarray:
+        """Give each feature the value of its ratio, or `of_others` if it has none."""
+        ratios = np.r_[of_numbers, np.broadcast_to(of_pairs, len(self.pairs))]
+        summaries = np.tile(ratios, 4 if self.history else 1)
+        return np.r_[summaries, np.full(self._n_flags, of_others)]
 
     def to_inputs(self, parts: np.ndarray, pull: np.ndarray, n_inputs: int) -> np.ndarray:
         """Credit the features' `parts` to the inputs.
 
-        The two inputs of a derived ratio share its part as their TYPICAL features' `pull` does.
+        The two inputs of a derived ratio share its part as they do `pull`, which is rows x
+        `numbers`.
         """
         of_inputs = np.full((len(parts), n_inputs), 1e-9)
-        of_inputs[:, self.numbers] += pull[:, : len(self.numbers)]
-        (left, right), inputs = self.sources, np.eye(n_inputs)
+        of_inputs[:, self.numbers] += pull
+        left, right = self.sources
         of_left = parts * of_inputs[:, left] / (of_inputs[:, left] + of_inputs[:, right])
-        return of_left @ inputs[left] + (parts - of_left) @ inputs[right]
+        return by_input(of_left, left, n_inputs) + by_input(parts - of_left, right, n_inputs)
 
     def __call__(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
         """Return rows x features, or the `wanted` rows alone, for which the others are history."""
+        return self.apply(lambda X: X, rows, wanted)
+
+    def apply(
+        self,
+        function: Callable[[np.ndarray], np.ndarray],
+        rows: Rows,
+        wanted: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Return ``function(self(rows, wanted))``, in batches that threads share."""
         wanted = np.arange(len(rows)) if wanted is None else wanted
-        X = np.empty((len(wanted), len(self.kinds)))
-        place = np.full(len(rows), -1)
-        place[wanted] = np.arange(len(wanted))
-        needed = np.isin(rows.firms, rows.firms[wanted]) if self.history else place >= 0
-        for batch in rows.batches(needed):
-            at = np.flatnonzero(place[batch] >= 0)
-            X[place[batch[at]]] = self._of_batch(rows.take(batch), at)
-        return X
+        if len(rows) <= _FEW_ROWS or not len(wanted):
+            return function(self._of_batch(rows, wanted))
+        is_wanted = np.zeros(len(rows), bool)
+        is_wanted[wanted] = True
+        needed = np.isin(rows.firms, rows.firms[wanted]) if self.history else is_wanted
+        batches = rows.batches(needed)
+
+        def of_batch(batch: np.ndarray) -> np.ndarray:
+            return function(self._of_batch(rows.take(batch), np.flatnonzero(is_wanted[batch])))
+
+        results, done = np.concatenate(map_threads(of_batch, batches)), np.concatenate(batches)
+        places = np.empty(len(rows), np.intp)
+        places[done[is_wanted[done]]] = np.arange(len(results))
+        return results[places[wanted]]
 
     def scores(self, values: np.ndarray) -> np.ndarray:
-        """Return the ratios' normal scores, NaN where one is missing."""
+        """Return the ratios' normal scores of rewritten `values`, NaN where one is missing."""
         if not self.ranker:
             return np.empty((len(values), 0))
-        ranks = self.ranker.rank(np.c_[values[:, self.numbers], self.pairs(values)])
-        return ndtri(ranks.clip(_TAIL, 1 - _TAIL))
+        return _core.normal_scores(self._ratios(values), *self._rankings, job(None))
+
+    @property
+    def _n_flags(self) -> int:
+        return len(self.gaps) + self.texts.shape[1] + self.varying
+
+    @cached_property
+    def _rankings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All knots and ranks end to end, and where each ratio's start."""
+        assert self.ranker
+        knots, ranks = self.ranker.knots_, self.ranker.ranks_
+        return np.concatenate(knots), np.concatenate(ranks), np.cumsum([0, *map(len, knots)])
+
+    def _ratios(self, values: np.ndarray) -> np.ndarray:
+        derived = self.pairs(values)
+        if self.signs and (undefined := np.isnan(derived)).any():
+            # Zero over zero lies between its neighbours, and must not pass for a gap.
+            both_zero = (values[:, self.pairs.left] == 0) & (values[:, self.pairs.right] == 0)
+            derived[undefined & both_zero] = 0
+        return np.concatenate([values[:, self.numbers], derived], axis=1)
 
     def _of_batch(self, rows: Rows, at: np.ndarray) -> np.ndarray:
-        values = rows.values
-        flags = one_hot(values, self.texts)
-        others = [np.isnan(values[:, self.gaps])[at], flags[at]]
-        scores, fill = self.scores(values), self.filler or np.nan_to_num
+        """Return the features of the rows `at`."""
         if not self.history:
-            return np.hstack([fill(scores[at]), *others])
+            values = rows.values[at]
+            scores = self._filled(self.scores(rewritten(values, self.signs, fill=True)))
+            return np.hstack([scores, np.isnan(values[:, self.gaps]), self._flags(values)])
 
-        known = ~np.isnan(scores)
-        steps = np.where(known, scores / _STEP, 0).astype(np.int64, order="C")
-        past, recent = rows.timeline, rows.timeline.within(RECENT_DAYS)
+        values, timeline, ratios = rows.values, rows.timeline, self.n_ratios
+        if self.signs and np.isnan(values).any():
+            values = _core.carry_forward(values, timeline, job(None))
+        scores = self.scores(rewritten(values, self.signs, fill=True))
+        X = _core.past_summaries(scores, timeline, at, RECENT_DAYS, self._n_flags, job(None))
+        # Until a firm has a value of a ratio, one estimate stands for all three of its means.
+        if (unknown := np.isnan(X[:, :ratios])).any():
+            estimates = np.tile(self._filled(X[:, LASTING * ratios : SPREAD * ratios]), 3)
+            np.copyto(X[:, : SPREAD * ratios], estimates, where=np.tile(unknown, 3))
 
-        def so_far(cells: np.ndarray, timeline: Timeline = past) -> np.ndarray:
-            return (timeline.past_sum(cells) + cells)[at]
+        flags = self._flags(rows.values)
+        others = [np.isnan(rows.values[:, self.gaps])[at], flags[at]]
+        if self.varying:
+            steps = (flags[:, : self.varying] / _STEP).astype(np.int64)
+            so_far = (timeline.past_sum(steps) + steps) * _STEP / (timeline.depth[:, None] + 1)
+            others.append(so_far[at])
+        X[:, 4 * ratios :] = np.concatenate(others, axis=1)
+        return X
 
-        count, recent_count = so_far(known), so_far(known, recent)
-        divisor = count.clip(1)
-        lasting = so_far(steps) / divisor * _STEP
-        spread = np.sqrt((so_far(steps**2) * _STEP**2 + _FIRST_VARIANCE) / divisor - lasting**2)
-        lasting = fill(np.where(count, lasting, np.nan))
-        lately = so_far(steps, recent) / recent_count.clip(1) * _STEP
-        lately = np.where(recent_count, lately, lasting)
-        current = np.where(known[at], steps[at] * _STEP, lately)
-        shares = so_far(flags[:, : self.varying]) / (past.depth[at, None] + 1)
-        return np.hstack([(lately + lasting) / 2, current, lasting, spread, *others, shares])
+    def _filled(self, scores: np.ndarray) -> np.ndarray:
+        return self.filler(scores) if self.filler else np.where(np.isnan(scores), 0, scores)
+
+    def _flags(self, values: np.ndarray) -> np.ndarray:
+        flags = one_hot(values, self.texts)
+        if self.level_shares is None:
+            return flags
+        return np.where(np.isnan(values[:, self.texts[0]]), self.level_shares, flags)
+
+
+def rewritten(values: np.ndarray, signs: Signs | None, fill: bool = False) -> np.ndarray:
+    """Return `values` as ratios are made from them: through the `signs`, if any, and finite."""
+    return signs(values, fill).clip(-_LARGEST, _LARGEST) if signs else values

@@ -78,7 +78,7 @@ class Signs:
         `monotonic` is "auto" for the signs of the known ratios, a dict that adjusts those, or None
         for no signs. An input whose usual sign is freed or turned over is left as it is.
         """
-        chosen = _chosen(monotonic, schema)
+        chosen = chosen_signs(monotonic, schema)
         known = {} if monotonic is None else _known_ratios(schema, chosen)
         directions = np.zeros(len(schema.names), np.int64)
         for j, sign in ({j: usual_sign(ratio) for j, ratio in known.items()} | chosen).items():
@@ -87,8 +87,8 @@ class Signs:
         has_zero = (values < 0).sum(axis=0) <= _CENTRED * (~np.isnan(values)).sum(axis=0)
         plain = {j: ratio for j, ratio in known.items() if has_zero[j]}
         negative_worst = _positions(plain, lambda ratio: ratio.negative_is_worst)
-        ambiguous = _positions(plain, lambda ratio: ratio.negative_is_ambiguous)
-        tellers = [_teller(plain[j], plain) for j in ambiguous]
+        ambiguous = _positions(known, lambda ratio: ratio.negative_is_ambiguous)
+        tellers = [_teller(known[j], plain) for j in ambiguous]
         neutral = _medians(_past_the_highest(values, negative_worst), directions)
         neutral[~schema.numeric] = np.nan
 
@@ -150,7 +150,7 @@ def usual_sign(ratio: Ratio) -> int:
     return 1 if ratio.two_faced and ratio.category == "return" else ratio.sign
 
 
-def _chosen(monotonic: Monotonic, schema: Schema) -> dict[int, int]:
+def chosen_signs(monotonic: Monotonic, schema: Schema) -> dict[int, int]:
     """Check the signs that the user gave, and key them by the input's position."""
     if monotonic is None or (isinstance(monotonic, str) and monotonic == "auto"):
         return {}

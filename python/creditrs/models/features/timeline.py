@@ -47,11 +47,12 @@ class Timeline:
         """Sort rows by their firm codes and dates."""
         order = np.lexsort((dates, firms))
         firms, dates = firms[order], dates[order].astype("datetime64[D]")
-        new_firm = np.isnat(dates) | (firms != np.roll(firms, 1))
-        new_date = new_firm | (dates != np.roll(dates, 1))
+        undated = np.isnat(dates)
+        new_firm = undated | _changes(firms)
+        new_date = new_firm | _changes(dates)
         position = np.arange(len(order))
         first, today = (np.maximum.accumulate(position * new) for new in (new_firm, new_date))
-        return cls(order, first, today, np.where(np.isnat(dates), 0, dates.view(np.int64)))
+        return cls(order, first, today, np.where(undated, 0, dates.view(np.int64)))
 
     def within(self, days: int) -> Self:
         """Keep only the last `days` of each row's past."""
@@ -74,3 +75,10 @@ class Timeline:
         running = np.zeros((len(values) + 1, *values.shape[1:]), np.int64)
         np.cumsum(values[self.order], axis=0, out=running[1:])
         return self.unsort(running[self.today] - running[self.first])
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    """Mark the values that differ from the one before, and the first."""
+    marks = np.ones(len(values), bool)
+    marks[1:] = values[1:] != values[:-1]
+    return marks

@@ -99,9 +99,15 @@ TYPES = {
     "notches": _models("notches:Notches", "classes seen link slope centralities"),
     "gap-doubt": _models("ranges:GapDoubt", "columns covariance"),
     "ordered-link": _models("components.ordered_logit:OrderedLink", "cuts"),
-    "scorer": _models("rating.scorer:Scorer", "features curves stretch kernel forest centre"),
+    "scorer": _models(
+        "rating.scorer:Scorer",
+        "features curves stretch kernel forest centre gated",
+        defaults={"gated": None},
+    ),
     "features": _models(
-        "features.ranked:Features", "numbers pairs ranker gaps texts varying history filler"
+        "features.ranked:Features",
+        "numbers pairs ranker gaps texts varying history filler signs level_shares",
+        defaults={"signs": None, "level_shares": None},
     ),
     "gap-filler": _models("features.gaps:GapFiller", "columns precision"),
     "derived-ratios": _models("features.pairs:Pairs", "kinds left right units"),

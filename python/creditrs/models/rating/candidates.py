@@ -1,179 +1,201 @@
 """The scores that `RatingModel` chooses among, all fitted at once on one set of rows."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from creditrs.models.base import Rows
-from creditrs.models.components.expansions import KernelExpansion, Linear, rbf_kernel
+from creditrs.models.components.expansions import Linear
 from creditrs.models.components.forest import Forest
+from creditrs.models.components.landmarks import Landmarks
 from creditrs.models.components.ridge import Ridge
 from creditrs.models.components.sampling import firm_weights, normal_scores, spread_over_firms
-from creditrs.models.features.ranked import CURRENT, LASTING, SPREAD, TYPICAL, Features
-from creditrs.models.features.schema import Schema
+from creditrs.models.components.terms import Terms
+from creditrs.models.features.ranked import CURRENT, GAP, LASTING, SPREAD, TEXT, Features
 from creditrs.models.features.screening import Screening
-from creditrs.models.rating.scorer import PIECES, Scorer, bend, bent_from, stretched
+from creditrs.models.rating.priors import SMOOTH, TREND, Prior, deviations
+from creditrs.models.rating.scorer import Scorer
 
-
-class Prior(NamedTuple):
-    """How much a smooth candidate may lean on each of its parts."""
-
-    relevance: str
-    derived: float
-    pieces: float
-    kernel: float
-    penalties: tuple[float, ...]
-
-
-SMOOTH = {
-    "all": Prior("mixed", derived=0.4, pieces=0.22, kernel=1, penalties=(0.1, 0.35, 1, 3)),
-    "selected": Prior("sparse", derived=0.3, pieces=0.22, kernel=0, penalties=(0.1, 0.5, 2)),
-    "linear": Prior("broad", derived=0, pieces=0.08, kernel=0, penalties=(0.2, 1, 4)),
-}
 NAMES = [name for name, prior in SMOOTH.items() for _ in prior.penalties] + ["forest"]
 
-# The forest learns what is left after this share of a straight trend, which trees draw badly.
-_TREND, _TREND_SHARE = Prior("mixed", derived=0.3, pieces=0, kernel=0, penalties=(1.5,)), 0.7
-_RESIDUAL_CLASSES = 10
-_LANDMARKS = 400
+# How far apart the kernel sets two rows that differ in each kind of feature, in the order of
+# `KINDS`, and the relevance that it gives a derived ratio.
+_STRETCH, _DERIVED_RELEVANCE = np.array([0.9, 0.35, 0, 1, 1, 2.3, 1.5]), 0.4
+# The kernel of two typical rows is exp(-_GAMMA). A larger value makes it more local.
 _GAMMA = 1.4
-_SPREAD_ROWS = 20_000
+# The kernel's landmarks if it sees every feature, and the fewest. More are slower and no better.
+_LANDMARKS, _FEWEST_LANDMARKS = 400, 100
+# The features' variances are taken from this many rows.
+_VARIANCE_ROWS = 20_000
 
-# For each kind of feature: the prior deviation of its slope, and its stretch in the kernel.
-_SLOPES = np.array([0.3, 0.25, 0.25, 0.3, 0.1, 0.3, 0.1])
-_STRETCH = np.array([0.9, 0.35, 0, 1, 1, 2.3, 1.5])
-_DERIVED_STRETCH = 0.4
+# This many signed ratios get a slope of their own in each of this many levels, such as sectors. A
+# level needs this share of the rows, or its slopes would follow a few firms.
+_GATED_RATIOS, _GATES, _LEAST_GATE = 6, 32, 0.03
+
+# The forest learns what is left after this share of a straight trend, which trees draw badly.
+_TREND_SHARE = 0.7
+# It classifies that rest into so many equal groups.
+_RESIDUAL_CLASSES = 10
+# A node tries this share of the features, up to a number. More make the trees too alike.
+_NODE_SHARE, _NODE_FEATURES = 0.3, 20
+# A leaf holds at least so many rows, and a tree of a large table at most so many leaves.
+_LEAF_ROWS, _MOST_LEAVES = 3, 2000
+# A tree draws at most so many rows of a firm, whose rows are much alike.
+_TREE_ROWS_PER_FIRM = 4
 
 
 @dataclass(frozen=True)
 class Candidates:
     """Scores on shared features, in the order of `NAMES`.
 
-    Each has a column of `curves`, of `pulls` on the kernel's `landmarks`, and an offset. The last
-    adds the `forest` to them.
+    The `scorer` has a column of weights for each. Its forest belongs to the last alone.
     """
 
     screening: Screening
-    centre: np.ndarray
-    stretch: np.ndarray
-    landmarks: np.ndarray
-    curves: np.ndarray
-    pulls: np.ndarray
-    offsets: np.ndarray
-    forest: Forest | None
+    scorer: Scorer
 
     @classmethod
     def fit(
         cls,
-        schema: Schema,
+        plain: Features,
         rows: Rows,
         notches: np.ndarray,
         train: np.ndarray,
-        signs: np.ndarray,
         trees: int,
         seed: int,
     ) -> Self:
-        """Fit on the `train` rows. An input's sign is +1 if more may only raise the score."""
+        """Fit on the `train` rows, starting from the `plain` features of every input."""
         firms = rows.firms[train]
         weights = firm_weights(firms)
         y = normal_scores(notches[train], weights)
-        screening = Screening.fit(schema, rows, train, y, weights, signs)
+        screening = Screening.fit(plain, rows, train, y, weights)
         features = screening.features
         X = features(rows, train)
-        kinds, curved = features.kinds, features.n_ratios
+        width, limits = X.shape[1], _Limits.of(features)
 
-        # Means rise with each value in them, but a spread does not and a kernel need not.
-        source_signs = signs[features.sources[0]]
-        allowed = (source_signs == 0) | (kinds != SPREAD)
-        directions = source_signs * (kinds < SPREAD)
-        relevance = np.sqrt(features.by_ratio(screening.mixed, _DERIVED_STRETCH))
-        stretch = relevance * _STRETCH[kinds] * (source_signs == 0)
-        stretch /= np.sqrt(2 * X[:_SPREAD_ROWS].var(axis=0) @ stretch**2) or 1
-        landmarks = stretched(X[spread_over_firms(firms, _LANDMARKS)], stretch)
-        whiten = _whitener(landmarks)
+        gated = _gated_ratios(screening, X, limits)
+        terms = Terms.of(width, features.n_ratios, gated)
+        landmarks, kernel_size = _place_landmarks(screening, X, firms, limits)
+        ridge = Ridge.of(X, y, weights, terms, landmarks)
+        n_terms, n_landmarks = len(terms.features), len(landmarks.points)
 
-        def design(batch: np.ndarray) -> np.ndarray:
-            kernel = rbf_kernel(stretched(batch, stretch), landmarks, _GAMMA)
-            return np.hstack([bend(batch, curved), kernel @ whiten])
+        def solve(prior: Prior) -> np.ndarray:
+            of_terms = deviations(screening, prior, gated) * limits.allowed[terms.features]
+            scales = np.r_[of_terms, np.full(n_landmarks, prior.kernel * kernel_size)]
+            signs = np.r_[limits.harms[terms.features], np.zeros(n_landmarks)]
+            return ridge.path(scales, prior.penalties, signs)
 
-        ridge = Ridge.of(X, y, weights, design)
-        origin = bent_from(len(kinds), curved)
-        bounds = np.r_[directions[origin], np.zeros(len(landmarks))]
-
-        def solve(prior: Prior) -> list[np.ndarray]:
-            kernel = np.full(len(landmarks), prior.kernel * stretch.any())
-            scales = np.r_[_scales(screening, prior) * allowed[origin], kernel]
-            return [ridge.solve(scales, penalty, bounds) for penalty in prior.penalties]
-
-        trend = _TREND_SHARE * solve(_TREND)[0]
-        solutions = np.array([*(c for prior in SMOOTH.values() for c in solve(prior)), trend]).T
+        solutions = np.vstack([*map(solve, SMOOTH.values()), _TREND_SHARE * solve(TREND)]).T
         offsets = -ridge.means @ solutions
-        residual = y - X @ trend[: len(kinds)] - offsets[-1]
-        columns = np.flatnonzero(allowed & (kinds != CURRENT) & (kinds != LASTING))
-        forest = _forest(X, columns, residual, firms, directions, trees, seed)
-        curves, pulls = solutions[: len(origin)], whiten @ solutions[len(origin) :]
-        centre = ridge.means[: len(kinds)]
-        return cls(screening, centre, stretch, landmarks, curves, pulls, offsets, forest)
-
-    @property
-    def features(self) -> Features:
-        """What all the candidates see."""
-        return self.screening.features
+        residual = y - X @ solutions[:width, -1] - offsets[-1]
+        scorer = Scorer(
+            features,
+            Linear(solutions[:n_terms], offsets),
+            landmarks.stretch,
+            landmarks.expansion(solutions[n_terms:]) if kernel_size else None,
+            _grow_forest(features, X, residual, firms, limits, trees, seed),
+            ridge.means[:width],
+            gated,
+        )
+        return cls(screening, scorer)
 
     def scores(self, rows: Rows, wanted: np.ndarray) -> np.ndarray:
         """Return `wanted` rows x candidates."""
-        X = self.features(rows, wanted)
-        kernel = rbf_kernel(stretched(X, self.stretch), self.landmarks, _GAMMA)
-        scores = bend(X, self.features.n_ratios) @ self.curves + kernel @ self.pulls + self.offsets
-        scores[:, -1] += self.forest(X) if self.forest else 0
+        X = self.scorer.features(rows, wanted)
+        scores = self.scorer.smooth(X)
+        if self.scorer.forest:
+            scores[:, -1] += self.scorer.forest(X)
         return scores
 
     def blend(self, shares: np.ndarray) -> Scorer:
-        """Fold a weighted sum of the candidates into one score."""
-        curves = Linear(self.curves @ shares, float(self.offsets @ shares))
-        pulls, forest = self.pulls @ shares, None
-        kernel = KernelExpansion(self.landmarks, pulls, 0.0, _GAMMA) if pulls.any() else None
-        if self.forest and shares[-1]:
-            forest = replace(self.forest, values=shares[-1] * self.forest.values)
-        return Scorer(self.features, curves, self.stretch, kernel, forest, self.centre)
+        """Fold a weighted sum of the candidates into one score, without the parts that it lacks."""
+        curves, kernel, forest = self.scorer.curves, self.scorer.kernel, self.scorer.forest
+        curves = Linear(curves.weights @ shares, float(curves.bias @ shares))
+        kernel = kernel and replace(kernel, weights=kernel.weights @ shares)
+        forest = forest and replace(forest, values=shares[-1] * forest.values)
+        return replace(
+            self.scorer,
+            curves=curves,
+            kernel=kernel if kernel and kernel.weights.any() else None,
+            forest=forest if shares[-1] else None,
+        )
 
 
-def _scales(screening: Screening, prior: Prior) -> np.ndarray:
-    """Return the prior deviation of each column of `bend`'s result."""
+@dataclass(frozen=True)
+class _Limits:
+    """What the inputs' signs ask of each feature.
+
+    `harms` is +1 where more may only raise the score, -1 where it may only lower it, and else 0.
+    A feature that is not `allowed` must have no effect.
+    """
+
+    harms: np.ndarray
+    allowed: np.ndarray
+
+    @classmethod
+    def of(cls, features: Features) -> Self:
+        of_inputs, kinds = features.harms, features.kinds
+        harms = features.by_ratio(
+            of_inputs[features.numbers], features.pairs.directions(of_inputs), of_others=0
+        )
+        if features.signs:
+            harms[kinds == GAP] = 1
+        # A mean rises with each value in it, but a spread does not.
+        return cls(harms.astype(int), (harms == 0) | (kinds != SPREAD))
+
+
+def _gated_ratios(screening: Screening, X: np.ndarray, limits: _Limits) -> np.ndarray:
+    """Pair the common levels with the main signed ratios, as `Terms.of` takes them.
+
+    A kernel would let such a ratio matter more in one sector than in another, but keeps no sign.
+    These products do the same, and keep it.
+    """
+    by_relevance = np.argsort(-screening.mixed, kind="stable")
+    ratios = by_relevance[limits.harms[by_relevance] != 0][:_GATED_RATIOS]
+    flags = np.flatnonzero(screening.features.kinds == TEXT)
+    shares = X[:, flags].mean(axis=0)
+    common = np.argsort(-shares, kind="stable")[:_GATES]
+    gates = flags[common[(shares[common] > _LEAST_GATE) & (shares[common] < 1)]]
+    return np.array([np.repeat(gates, len(ratios)), np.tile(ratios, len(gates))])
+
+
+def _place_landmarks(
+    screening: Screening, X: np.ndarray, firms: np.ndarray, limits: _Limits
+) -> tuple[Landmarks, float]:
+    """Set up the kernel on the features that have no sign.
+
+    Also return its size: 1 if it sees every feature, and less as signs keep more of them from it.
+    """
     features = screening.features
-    kinds, count = features.kinds, max(1, len(features.numbers))
-    relevance = getattr(screening, prior.relevance)
-    sizes = np.sqrt(features.by_ratio(relevance / count, prior.derived / count))
-    # Without history, one feature stands for the three means.
-    alone = np.where((kinds == TYPICAL) & (not features.history), 1.5, 1)
-    pieces = np.tile(prior.pieces * sizes[: features.n_ratios], PIECES)
-    return np.r_[sizes * _SLOPES[kinds] * alone, pieces]
+    relevance = features.by_ratio(screening.mixed, _DERIVED_RELEVANCE)
+    stretch, free = np.sqrt(relevance) * _STRETCH[features.kinds], limits.harms == 0
+    # Each feature's part in the mean squared distance between two rows.
+    distances = 2 * X[:_VARIANCE_ROWS].var(axis=0) * stretch**2
+    seen = distances[free].sum()
+    share = seen / (distances.sum() or 1)
+    count = max(_FEWEST_LANDMARKS, round(_LANDMARKS * share**2))
+    stretch *= free / (np.sqrt(seen) or 1)
+    return Landmarks.at(X[spread_over_firms(firms, count)], stretch, _GAMMA), np.sqrt(share)
 
 
-def _whitener(landmarks: np.ndarray) -> np.ndarray:
-    """Return the matrix after which a plain ridge penalty is the kernel's own (Nyström)."""
-    identity = np.eye(len(landmarks))
-    lower = np.linalg.cholesky(rbf_kernel(landmarks, landmarks, _GAMMA) + 1e-4 * identity)
-    return solve_triangular(lower.T, identity, check_finite=False)
-
-
-def _forest(
+def _grow_forest(
+    features: Features,
     X: np.ndarray,
-    columns: np.ndarray,
     residual: np.ndarray,
     firms: np.ndarray,
-    directions: np.ndarray,
+    limits: _Limits,
     trees: int,
     seed: int,
 ) -> Forest | None:
-    """Grow an ordinal forest on the residual's deciles."""
+    """Grow an ordinal forest on equal groups of the residual, if there is anything to learn."""
+    # The typical level says nearly all that the current one and the mean so far do.
+    columns = np.flatnonzero(limits.allowed & ~np.isin(features.kinds, [CURRENT, LASTING]))
     cuts = np.quantile(residual, np.arange(1, _RESIDUAL_CLASSES) / _RESIDUAL_CLASSES)
     present, classes = np.unique(cuts.searchsorted(residual), return_inverse=True)
     if len(present) < 2 or not len(columns):
         return None
-    return Forest.fit(
+    forest, _ = Forest.fit(
         X,
         classes,
         firms,
@@ -182,10 +204,11 @@ def _forest(
         n_estimators=trees,
         split="curvature",
         alpha=1,
-        max_features=min(0.3, 20 / len(columns)),
-        min_samples_leaf=max(3, len(X) // 2000),
+        max_features=min(_NODE_SHARE, _NODE_FEATURES / len(columns)),
+        min_samples_leaf=max(_LEAF_ROWS, len(X) // _MOST_LEAVES),
         ordinal=True,
-        monotonic_cst=directions[columns] if directions.any() else None,
+        monotonic_cst=limits.harms[columns] if limits.harms.any() else None,
         random_state=seed,
-        max_rows_per_group=4,
-    )[0]
+        max_rows_per_group=_TREE_ROWS_PER_FIRM,
+    )
+    return forest

@@ -1,7 +1,7 @@
 """The recommended rating model."""
 
-from collections.abc import Mapping, Sequence
-from itertools import compress
+from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,18 +12,22 @@ from creditrs.models.base import Rows
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms
 from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
+from creditrs.models.features.ranked import Features
+from creditrs.models.features.signs import Monotonic, Signs, chosen_signs
 from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
 from creditrs.models.notches import fit_link
 from creditrs.models.ranges import held_out_centralities
 from creditrs.models.rating.candidates import NAMES, Candidates
 from creditrs.parameters import draw_seed
-from creditrs.reading.headers import require
 from creditrs.threads import map_threads, one_blas_thread
 
 MIN_FIRMS = 4
 FOLDS = 5
 # Further folds are skipped once this many firms have been held out.
 _ENOUGH_FIRMS = 1500
+# A fold's forest has this many times fewer trees than the final one: it only has to be weighed.
+_FEWER_TREES = 4
+# The forest's possible shares of the score, and how likely each is before the data.
 _FOREST_SHARES = np.linspace(0, 1, 6)
 _FOREST_PRIOR = np.array([1, 2, 4, 3, 1, 0.5])
 # A candidate with less of the blend is dropped, so that predictions need not compute it.
@@ -46,9 +50,11 @@ class RatingModel(GradeModel):
     classes : int, "bands", "notches" or list, default=5
         A number of balanced classes, the five letter bands, every notch, or the worst rating of
         each class.
-    monotonic : dict, optional
-        Maps a column to +1 if more is never worse, or -1 if more is never better. This holds for
-        the chance of every grade or better, in the row itself and in the firm's later rows.
+    monotonic : "auto", dict or None, default="auto"
+        The inputs' signs: +1 if more is never worse, and -1 if more is never better. They hold for
+        the chance of every grade or better, in the row itself and in the firm's later rows. "auto"
+        gives each known ratio its usual sign, and makes sure that a gap is never a merit. A dict
+        adjusts those signs, 0 freeing a column. None leaves everything to the data.
     random_state : int, optional
         The seed.
     scale : sequence, optional
@@ -80,9 +86,11 @@ class RatingModel(GradeModel):
     --------
     >>> from creditrs.datasets import make_rating_panel
     >>> panel = make_rating_panel(60, 8)
-    >>> model = RatingModel("firm", "date", "bands", monotonic={"debt_at": -1}, random_state=0)
+    >>> model = RatingModel("firm", "date", "bands", random_state=0)
     >>> model.fit(panel.drop(columns="rating"), panel["rating"]).classes_.tolist()
     ['AAA-AA', 'A', 'BBB', 'BB', 'B-D']
+    >>> model.signs_["debt_at"]
+    -1
     """
 
     def __init__(
@@ -90,7 +98,7 @@ class RatingModel(GradeModel):
         firm: Any = None,
         date: Any = None,
         classes: Classes = 5,
-        monotonic: Mapping[Any, int] | None = None,
+        monotonic: Monotonic = "auto",
         random_state: int | None = None,
         *,
         scale: Sequence[Any] | None = None,
@@ -110,29 +118,35 @@ class RatingModel(GradeModel):
         check_is_fitted(self)
         return self.scorer_.features.history
 
+    @property
+    def signs_(self) -> dict[Any, int]:
+        """Each input that has a sign: +1 if more is never worse, -1 if more is never better."""
+        check_is_fitted(self)
+        if signs := self.scorer_.features.signs:
+            return signs.by_name(self.schema_)
+        # A model of release 0.1.0 keeps its signs in its parameter alone.
+        chosen = chosen_signs(self.monotonic, self.schema_)
+        return {self.inputs_[j]: sign for j, sign in chosen.items() if sign}
+
     def _fit(self, rows: Rows, grades: Grades) -> HeldOut:
-        signs, seed = self._signs(), draw_seed(self.random_state)
+        seed = draw_seed(self.random_state)
         rows, places = shuffled_firms(rows, grades.notches, seed)
         notches, classes = grades.notches[places], grades.classes[places]
         usable = thinned(rows.firms, notches >= 0)
-        n_firms = len(np.unique(rows.firms[usable]))
-        if n_firms < MIN_FIRMS:
-            raise InputError(
-                f"Only {n_firms} firms have a rating, and the model needs {MIN_FIRMS} to validate "
-                "on. Add firms, or check the firm column."
-            )
-        fold_of = deal_firms(rows.firms[usable], FOLDS)
-        folds = min(FOLDS, n_firms, -(-_ENOUGH_FIRMS * FOLDS // n_firms))
+        tests = _test_folds(rows.firms[usable])
+        plain = self._plain_features(rows, usable)
 
-        def fit(fold: int) -> Any:
-            trees = self.n_estimators if fold < 0 else 1 + self.n_estimators // 4
-            train = usable[fold_of != fold]
-            fitted = Candidates.fit(self.schema_, rows, notches, train, signs, trees, seed)
-            return fitted if fold < 0 else fitted.scores(rows, usable[fold_of == fold])
+        def fit(test: np.ndarray | None) -> Any:
+            """Fit the final candidates, or else score the `test` rows without them."""
+            if test is None:
+                return Candidates.fit(plain, rows, notches, usable, self.n_estimators, seed)
+            trees = 1 + self.n_estimators // _FEWER_TREES
+            fitted = Candidates.fit(plain, rows, notches, usable[~test], trees, seed)
+            return fitted.scores(rows, usable[test])
 
         with one_blas_thread():
-            final, *tested = map_threads(fit, range(-1, folds))
-            held = np.concatenate([usable[fold_of == fold] for fold in range(folds)])
+            final, *tested = map_threads(fit, [None, *tests])
+            held = np.concatenate([usable[test] for test in tests])
             scores, weights = np.vstack(tested), firm_weights(rows.firms[held])
             shares = _blend(scores, normal_scores(notches[held], weights), weights)
             seen = np.isin(np.arange(grades.n_classes), grades.classes)
@@ -141,31 +155,40 @@ class RatingModel(GradeModel):
             self.centralities_ = held_out_centralities(chances, classes[held], weights)
             self.scorer_ = final.blend(slope * shares)
         self.blend_ = {name: float(shares @ np.equal(NAMES, name)) for name in dict.fromkeys(NAMES)}
-        chosen = final.features.numbers[final.screening.sparse > 0]
+        chosen = self.scorer_.features.numbers[final.screening.sparse > 0]
         self.selected_ = [self.inputs_[j] for j in chosen]
         return HeldOut(places[held], chances, weights)
 
-    def _signs(self) -> np.ndarray:
-        """Turn `monotonic` into +1 for each input that may only raise the score, and -1."""
-        signs = np.zeros(len(self.inputs_), np.int64)
-        if not isinstance(self.monotonic, Mapping | None):
-            raise InputError("monotonic must map columns to +1 or -1, such as {'debt': -1}.")
-        numeric = list(compress(self.inputs_, self.schema_.numeric))
-        for name, direction in (self.monotonic or {}).items():
-            column = require(numeric, name, "in monotonic", "the model's numeric inputs")
-            if direction not in (-1, 0, 1):
-                raise InputError(
-                    f"monotonic gives {direction!r} for {name!r}. Give +1 if more is never worse, "
-                    "or -1 if more is never better."
-                )
-            signs[self.inputs_.index(column)] = -direction
-        return signs
+    def _plain_features(self, rows: Rows, usable: np.ndarray) -> Features:
+        """Settle the signs, ranks and levels. They use no rating, so all folds share them."""
+        schema, training = self.schema_, rows.take(usable)
+        signs = None
+        if self.monotonic is not None:
+            signs = Signs.fit(self.monotonic, schema, training.values)
+        history = bool(rows.timeline.depth[usable].any())
+        return Features.fit(schema, training, schema.numeric | schema.graded, history, signs)
+
+    def _of_wanted(self, rows: Rows, wanted: np.ndarray) -> np.ndarray:
+        return self.link_.probabilities(self.scorer_(rows, wanted))
 
     def _probabilities(self, rows: Rows) -> np.ndarray:
         return self.link_.probabilities(self.scorer_(rows))
 
     def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
         return self.link_.rescale(*self.scorer_.attribute(rows))
+
+
+def _test_folds(firms: np.ndarray) -> list[np.ndarray]:
+    """Return a mask of the rows to hold out, for as many folds as validation needs."""
+    n_firms = len(np.unique(firms))
+    if n_firms < MIN_FIRMS:
+        raise InputError(
+            f"Only {n_firms} firms have a rating, and the model needs {MIN_FIRMS} to validate "
+            "on. Add firms, or check the firm column."
+        )
+    folds = deal_firms(firms, FOLDS)
+    needed = min(FOLDS, n_firms, ceil(FOLDS * _ENOUGH_FIRMS / n_firms))
+    return [folds == fold for fold in range(needed)]
 
 
 def _blend(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,30 +1,17 @@
 """A fitted credit score: a curve for each feature, plus a radial kernel, plus a forest."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
 from creditrs.models.base import Rows
 from creditrs.models.components.expansions import KernelExpansion, Linear
 from creditrs.models.components.forest import Forest
+from creditrs.models.components.landmarks import stretched
+from creditrs.models.components.terms import Terms
 from creditrs.models.features.ranked import Features
-from creditrs.threads import map_threads, one_blas_thread
-
-# A curve is straight between the quartiles of a normal score.
-_KNOTS = [-np.inf, -0.67, 0, 0.67, np.inf]
-PIECES = len(_KNOTS) - 1
-
-
-def bend(X: np.ndarray, curved: int) -> np.ndarray:
-    """Append the pieces of the first `curved` features. Each piece rises with its feature."""
-    return np.hstack([X, *(X[:, :curved].clip(low, high) for low, high in pairwise(_KNOTS))])
-
-
-def bent_from(width: int, curved: int) -> np.ndarray:
-    """For each column of `bend`'s result, the feature that it comes from."""
-    return np.r_[np.arange(width), np.tile(np.arange(curved), PIECES)]
+from creditrs.threads import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -34,11 +21,14 @@ class Scorer:
     Attributes
     ----------
     curves : Linear
-        On the features and their pieces, as `bend` gives them.
-    kernel : KernelExpansion
+        The weights of the features, of the ratios' pieces and of the `gated` products, in the
+        order of `Terms.of`.
+    kernel : KernelExpansion or None
         On the features whose `stretch` is not 0, multiplied by it.
     centre : ndarray
         The features of the average training row.
+    gated : ndarray of shape (2, n), or None
+        Each level's flag and the ratio that has a further slope within that level.
     """
 
     features: Features
@@ -47,51 +37,49 @@ class Scorer:
     kernel: KernelExpansion | None
     forest: Forest | None
     centre: np.ndarray
+    gated: np.ndarray | None = None
 
-    def __call__(self, rows: Rows) -> np.ndarray:
-        """Score each row."""
+    def __call__(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Score each row, or the `wanted` ones, for which the others are history."""
+        return self.features.apply(self._score, rows, wanted)
 
-        def score(X: np.ndarray) -> np.ndarray:
-            return self._smooth(X) + (self.forest(X) if self.forest else 0)
-
-        return self._in_batches(rows, score, ())
+    def smooth(self, X: np.ndarray) -> np.ndarray:
+        """Score features by the curves and the kernel alone."""
+        scores = self._terms.sums(X, self.curves.weights) + self.curves.bias
+        return scores + self.kernel(stretched(X, self.stretch)) if self.kernel else scores
 
     def attribute(self, rows: Rows) -> tuple[float, np.ndarray]:
         """Return a base, and rows x inputs, which add up to the score."""
-        centre, curved = self.centre[None], self.features.n_ratios
-        width, n_inputs = len(self.centre), rows.values.shape[1]
-        unbend = np.eye(width)[bent_from(width, curved)]
+        features, centre = self.features, self.centre
+        numbers = slice(len(features.numbers))
+        relevance = self._relevance[numbers]
 
         def split(X: np.ndarray) -> np.ndarray:
-            parts = self.forest.attribute(X)[1] if self.forest else np.zeros(X.shape)
+            parts = self._terms.attribute(X, self.curves.weights, centre)
             if self.kernel:
-                parts[:, self.stretch > 0] += self.kernel.attribute(
-                    stretched(X, self.stretch), stretched(centre, self.stretch)[0]
-                )
-            parts += self.curves.attribute(bend(X, curved), bend(centre, curved)) @ unbend
-            return self.features.to_inputs(parts, np.abs(X - centre) * self.stretch, n_inputs)
+                seen, reference = stretched(X, self.stretch), stretched(centre[None], self.stretch)
+                parts[:, self.stretch > 0] += self.kernel.attribute(seen, reference[0])
+            if self.forest:
+                parts += self.forest.attribute(X)[1]
+            pull = np.abs(X[:, numbers] - centre[numbers]) * relevance
+            return features.to_inputs(parts, pull, rows.values.shape[1])
 
-        base = self._smooth(centre)[0] + (self.forest.attribute(centre)[0] if self.forest else 0)
         with one_blas_thread():
-            return base, self._in_batches(rows, split, (n_inputs,))
+            return self._base, features.apply(split, rows)
 
-    def _smooth(self, X: np.ndarray) -> np.ndarray:
-        scores = self.curves(bend(X, self.features.n_ratios))
-        return scores + self.kernel(stretched(X, self.stretch)) if self.kernel else scores
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms.of(len(self.centre), self.features.n_ratios, self.gated)
 
-    def _in_batches(
-        self, rows: Rows, function: Callable[[np.ndarray], np.ndarray], shape: tuple[int, ...]
-    ) -> np.ndarray:
-        result = np.empty((len(rows), *shape))
+    @cached_property
+    def _base(self) -> float:
+        centre = self.centre[None]
+        return self.smooth(centre)[0] + (self.forest.attribute(centre)[0] if self.forest else 0)
 
-        def fill(batch: np.ndarray) -> None:
-            result[batch] = function(self.features(rows.take(batch)))
+    @property
+    def _relevance(self) -> np.ndarray:
+        """How much each feature matters. With signs, the kernel's stretch leaves most out."""
+        return np.ones(len(self.stretch)) if self.features.signs else self.stretch
 
-        map_threads(fill, rows.batches())
-        return result
-
-
-def stretched(X: np.ndarray, stretch: np.ndarray) -> np.ndarray:
-    """Return the features as the kernel sees them."""
-    used = np.flatnonzero(stretch)
-    return X.take(used, axis=1) * stretch[used]
+    def _score(self, X: np.ndarray) -> np.ndarray:
+        return self.smooth(X) + (self.forest(X) if self.forest else 0)
