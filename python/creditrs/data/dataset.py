@@ -7,25 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.data import vendors
-from creditrs.data.excluded import Exclusions, combine, listing, skipped_rows
+from creditrs.data.excluded import combine, listing, skipped_rows
 from creditrs.data.hindsight import set_afterwards
 from creditrs.data.inputs import columns_left_out
-from creditrs.data.label_dates import LABEL_DATE, label_dates, panel_roles
-from creditrs.data.labels import FirmDates, Labels, Target
-from creditrs.data.links import number_codes
+from creditrs.data.label_dates import LABEL_DATE, label_dates
+from creditrs.data.labelling import label_rows
+from creditrs.data.labels import Labels, Target
 from creditrs.data.preparation import Preparation, load_table
-from creditrs.data.roles import as_input, repeated_firm
-from creditrs.data.sources import as_list
-from creditrs.errors import InputError, setting
+from creditrs.data.roles import as_input
+from creditrs.errors import InputError
 from creditrs.reading.dates import (
     add_months,
-    are_numbered,
     check_months,
-    parse_row_dates,
-    period_months,
 )
-from creditrs.reading.headers import match_columns, require
 from creditrs.reading.table import Table
 
 
@@ -127,23 +121,11 @@ def _choose(
     keep: Sequence[str],
     day_first: bool | None,
 ) -> Dataset:
-    """Label the rows of a prepared table, and choose its inputs."""
-    frame = table.frame.copy(deep=False)
-    if frame.empty:
-        raise InputError("The table has no rows. Check the file, or the filter that made it.")
-    column = require(frame.columns, target.column or target.default_column(frame), target.role)
-    firm, date = _roles(frame, column, preparation, target)
-    notes = list(table.notes)
-    if firm is None:
-        firm = _unnamed_firm(frame.drop(columns=[column, date], errors="ignore"), keep, notes)
-    if date is not None and are_numbered(frame[date]):
-        notes.append(_numbered_periods(frame, firm, date))
+    """Choose the usable rows of a prepared table, and its inputs."""
+    frame, column, firm, date, timeline, reasons, labels, notes = label_rows(
+        table, preparation, target, day_first, keep
+    )
     roles = [name for name in (firm, date) if name is not None]
-
-    reasons = Exclusions(len(frame))
-    timeline = _timeline(frame, firm, date, day_first, reasons)
-    vendors.mark_duplicate_statements(frame, reasons)
-    labels = target.labels(frame, column, timeline, reasons, day_first)
     used = reasons.used
     if not used.any():
         raise InputError(f"No row can be used: {reasons.tally()}. Check the columns named.")
@@ -151,7 +133,6 @@ def _choose(
     rows = frame if used.all() else frame[used]
     firms = None if timeline.firms is None else pd.factorize(timeline.firms[used])[0]
     labels = labels.of_rows(used)
-    notes += labels.notes
     known = None if date is None else label_dates(rows, rows[date], day_first)
     left_out = columns_left_out(
         rows, labels, target=column, roles=roles, firms=firms, known=known,
@@ -188,68 +169,6 @@ def _choose(
         name=table.name,
         table=frame,
         preparation=preparation.for_inputs(inputs),
-    )
-
-
-def _roles(
-    frame: pd.DataFrame, column: str, preparation: Preparation, target: Target
-) -> tuple[str | None, str | None]:
-    """Return the firm and the date: as named, as a joined panel shows, or as the target needs."""
-    firm, date = preparation.firm, preparation.date
-    if firm is None or date is None:
-        for usual_firm, usual_date in (panel_roles(frame), target.usual_roles(frame, column)):
-            firm, date = firm or usual_firm, date or usual_date
-    if column in (firm, date) or (firm is not None and firm == date):
-        raise InputError("The target, the firm and the date must be three different columns.")
-    return firm, date
-
-
-def _timeline(
-    table: pd.DataFrame,
-    firm: str | None,
-    date: str | None,
-    day_first: bool | None,
-    reasons: Exclusions,
-) -> FirmDates:
-    """Parse the dates in place, and give each firm the first of its spellings."""
-    firms = dates = None
-    if firm is not None:
-        firms = number_codes(table[firm])[0]
-        reasons.add(firms < 0, "no firm")
-        _, first, inverse = np.unique(firms, return_index=True, return_inverse=True)
-        table[firm] = table[firm].array.take(first[inverse])
-    if date is not None:
-        table[date] = dates = parse_row_dates(table[date], day_first)
-        reasons.add(dates.isna(), "no valid date")
-    return FirmDates(firms, dates)
-
-
-def _unnamed_firm(frame: pd.DataFrame, keep: Sequence[str], notes: list[str]) -> str | None:
-    """Find a firm that the user did not name: else it would be on both sides of a test."""
-    likely = repeated_firm(frame)
-    if likely is None or match_columns([likely], as_list(keep)):
-        return None
-    if frame[likely].hasnans:
-        notes.append(
-            f"Each row counts as its own firm, yet values of {likely!r} repeat. If it names the "
-            f"firm, pass {setting('firm', likely)}: until then, results are too good."
-        )
-        return None
-    notes.append(f"Values of {likely!r} repeat, so it is taken to name the firm (`firm`).")
-    return likely
-
-
-def _numbered_periods(frame: pd.DataFrame, firm: str | None, date: str) -> str:
-    """Say how numbered periods are dated, or refuse numbers that begin anew, as quarters do."""
-    if firm is not None and frame.duplicated([firm, date]).mean() >= 0.5:
-        raise InputError(
-            f"Column {date!r} holds numbers that recur within a firm, so they do not order its "
-            "rows. Give `date` a column of dates, or of periods such as 2021Q1."
-        )
-    first = frame[date].dropna().nsmallest(1)
-    return (
-        f"{date!r} numbers the periods, which are taken to last {period_months(date)} months each. "
-        f"Period {first.iloc[0]:.0f} is shown as {parse_row_dates(first).iloc[0]:%Y-%m-%d}."
     )
 
 

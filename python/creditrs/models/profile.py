@@ -16,6 +16,8 @@ PERCENTS = np.arange(101)
 MARGIN = 0.5
 # The customary readings of the population stability index.
 MODERATE_PSI, LARGE_PSI = 0.1, 0.25
+# Many inputs are looked at, so each is tested for drift at a strict level.
+_DRIFT_LEVEL = 0.01
 MAX_NAMED = 3
 MAX_LEVELS = 1000
 # A positive value is outside if it is a record low, and this many times below the 5th percentile.
@@ -147,8 +149,6 @@ class Profile:
             ``"moderate"`` from 0.1, and ``"none"`` below that or where so few rows could give
             the index by chance; and the shares `missing_before` and `missing_now`.
         """
-        from scipy.special import chdtri
-
         values = _numbers(frame, self.numeric)
         pairs = [
             (before, _decile_shares(column, quantiles), -1)
@@ -158,22 +158,33 @@ class Profile:
             for name, levels in self.levels.items()
         ]
         n_rows = max(len(frame), 1)
-        noise = 1 / self.n_rows + 1 / (n_firms or n_rows)
         records = []
         for name, (before, now, gap) in zip([*self.numeric, *self.levels], pairs, strict=True):
-            used = (before > 0) | (now > 0)
-            # Half a row of the smaller sample in each bin keeps the logarithm finite.
-            floor = 0.5 / min(self.n_rows, n_rows)
-            old, new = ((share[used] + floor) / (1 + floor * used.sum()) for share in (before, now))
-            psi = float((new - old) @ np.log(new / old))
-            # Without drift, the index is a chi-square variable times 1/n + 1/m.
-            chance = chdtri(max(used.sum() - 1, 1), 0.01) * noise
+            psi, p_value = stability_index(before, now, self.n_rows, n_rows, n_firms or n_rows)
             size = "large" if psi >= LARGE_PSI else "moderate"
-            drift = size if psi >= max(MODERATE_PSI, chance) else "none"
+            drift = size if psi >= MODERATE_PSI and p_value <= _DRIFT_LEVEL else "none"
             records.append((name, psi, drift, before[gap], now[gap]))
         columns = ["feature", "psi", "drift", "missing_before", "missing_now"]
         table = pd.DataFrame(records, columns=columns)
         return table.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
+
+
+def stability_index(
+    before: np.ndarray, now: np.ndarray, rows_before: int, rows_now: int, firms_now: int
+) -> tuple[float, float]:
+    """Return the population stability index of two sets of shares, and its p-value.
+
+    A firm's rows are near copies, so chance is judged by the number of firms.
+    """
+    from scipy.special import chdtrc
+
+    used = (before > 0) | (now > 0)
+    # Half a row of the smaller sample in each bin keeps the logarithm finite.
+    floor = 0.5 / min(rows_before, rows_now)
+    old, new = ((share[used] + floor) / (1 + floor * used.sum()) for share in (before, now))
+    psi = float((new - old) @ np.log(new / old))
+    # Without drift, the index is a chi-square variable times 1/n + 1/m.
+    return psi, float(chdtrc(max(used.sum() - 1, 1), psi / (1 / rows_before + 1 / firms_now)))
 
 
 def number(value: float) -> str:

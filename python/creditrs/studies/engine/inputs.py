@@ -41,9 +41,7 @@ def study_data(
 
     `ratings`, the contents of `panel` and `options` all go to `load_dataset`.
     """
-    panel = dict(panel or {})
-    for name in panel:
-        check_choice("An option in panel", name, PANEL_OPTIONS)
+    panel = checked_panel(panel)
     data = load_dataset(table, target, ratings=ratings, **panel, **options)
     groups = None if by is None else data.table[require(data.table.columns, by, "named by `by`")]
     asked = asdict(target)
@@ -54,9 +52,21 @@ def study_data(
         "firm": data.firm,
         "date": data.date,
         "ratings": described(ratings),
-        "panel": {name: described(v) if name in SIDE_FILES else v for name, v in panel.items()},
+        "panel": described_panel(panel),
     }
     return StudyData(data, groups, asked | options | found, data.table)
+
+
+def checked_panel(panel: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return a study's `panel` argument as a dict, or refuse an option that it cannot hold."""
+    for name in panel or {}:
+        check_choice("An option in panel", name, PANEL_OPTIONS)
+    return dict(panel or {})
+
+
+def described_panel(panel: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return `panel` for the settings, with its tables `described`."""
+    return {name: described(v) if name in SIDE_FILES else v for name, v in (panel or {}).items()}
 
 
 def chosen_signs(monotonic: Monotonic, inputs: Sequence[str]) -> Monotonic:

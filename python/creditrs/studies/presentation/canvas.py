@@ -16,6 +16,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.ticker import LogLocator, NullLocator
 from rich.cells import cell_len, set_cell_size
 
 from creditrs.errors import InputError
@@ -135,6 +136,15 @@ def in_percent(*axes: Axis) -> None:
     """Label shares as percentages."""
     for axis in axes:
         axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")
+
+
+def in_percent_on_log_scale(axis: Axis) -> None:
+    """Label shares as percentages on an axis that is logarithmic, however few decades it spans."""
+    low, high = axis.get_view_interval()
+    steps = (1,) if high > 300 * low else (1, 3) if high > 30 * low else (1, 2, 5)
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_minor_locator(NullLocator())
+    in_percent(axis)
 
 
 def margin_notes(axes: Axes, notes: Iterable[str]) -> None:

@@ -41,6 +41,14 @@ def fine_percent(value: float) -> str:
     return _written(value, ".1%")
 
 
+def chance(value: float) -> str:
+    """Write a probability in percent, to two or three digits however small it is."""
+    if not value > 0:
+        return _written(value, ".0%")
+    decimals = min(max(1 - math.floor(math.log10(100 * value)), 1), 4)
+    return _written(value, f".{decimals}%")
+
+
 def fixed(value: float, digits: int = 2) -> str:
     """Write a number with a fixed count of decimals."""
     return _written(value, f"z.{digits}f")
@@ -77,6 +85,11 @@ def choice(value: float) -> str:
 def p_value(value: float) -> str:
     """Write a p-value."""
     return "<0.001" if value < 0.001 else fine(value)
+
+
+def p_is(value: float) -> str:
+    """Write a p-value in a sentence, as in "p = 0.020" or "p < 0.001"."""
+    return "p < 0.001" if value < 0.001 else f"p = {fine(value)}"
 
 
 def day(value: Any) -> str:

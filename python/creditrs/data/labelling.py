@@ -1,0 +1,129 @@
+"""Giving each row of a prepared table its firm, its date and its label."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data import vendors
+from creditrs.data.excluded import Exclusions
+from creditrs.data.label_dates import panel_roles
+from creditrs.data.labels import FirmDates, Labels, Target
+from creditrs.data.links import number_codes
+from creditrs.data.preparation import Preparation
+from creditrs.data.roles import repeated_firm
+from creditrs.data.sources import as_list
+from creditrs.errors import InputError, setting
+from creditrs.reading.dates import (
+    are_numbered,
+    parse_row_dates,
+    period_months,
+)
+from creditrs.reading.headers import match_columns, require
+from creditrs.reading.table import Table
+
+
+class LabelledRows(NamedTuple):
+    """Every row of a table, with its label or the reason why it has none.
+
+    `frame` has its dates parsed. `column`, `firm` and `date` name the outcome's column and the
+    other two, and `notes` says what was decided on the way.
+    """
+
+    frame: pd.DataFrame
+    column: str
+    firm: str | None
+    date: str | None
+    timeline: FirmDates
+    reasons: Exclusions
+    labels: Labels
+    notes: list[str]
+
+
+def label_rows(
+    table: Table,
+    preparation: Preparation,
+    target: Target,
+    day_first: bool | None,
+    keep: Sequence[str] = (),
+) -> LabelledRows:
+    """Find the firm and the date, and read the labels. No column in `keep` is taken for the firm."""
+    frame = table.frame.copy(deep=False)
+    if frame.empty:
+        raise InputError("The table has no rows. Check the file, or the filter that made it.")
+    column = require(frame.columns, target.column or target.default_column(frame), target.role)
+    firm, date = _roles(frame, column, preparation, target)
+    notes = list(table.notes)
+    if firm is None:
+        firm = _unnamed_firm(frame.drop(columns=[column, date], errors="ignore"), keep, notes)
+    if date is not None and are_numbered(frame[date]):
+        notes.append(_numbered_periods(frame, firm, date))
+
+    reasons = Exclusions(len(frame))
+    timeline = _timeline(frame, firm, date, day_first, reasons)
+    vendors.mark_duplicate_statements(frame, reasons)
+    labels = target.labels(frame, column, timeline, reasons, day_first)
+    return LabelledRows(frame, column, firm, date, timeline, reasons, labels, notes + labels.notes)
+
+
+def _roles(
+    frame: pd.DataFrame, column: str, preparation: Preparation, target: Target
+) -> tuple[str | None, str | None]:
+    """Return the firm and the date: as named, as a joined panel shows, or as the target needs."""
+    firm, date = preparation.firm, preparation.date
+    if firm is None or date is None:
+        for usual_firm, usual_date in (panel_roles(frame), target.usual_roles(frame, column)):
+            firm, date = firm or usual_firm, date or usual_date
+    if column in (firm, date) or (firm is not None and firm == date):
+        raise InputError("The target, the firm and the date must be three different columns.")
+    return firm, date
+
+
+def _timeline(
+    table: pd.DataFrame,
+    firm: str | None,
+    date: str | None,
+    day_first: bool | None,
+    reasons: Exclusions,
+) -> FirmDates:
+    """Parse the dates in place, and give each firm the first of its spellings."""
+    firms = dates = None
+    if firm is not None:
+        firms = number_codes(table[firm])[0]
+        reasons.add(firms < 0, "no firm")
+        _, first, inverse = np.unique(firms, return_index=True, return_inverse=True)
+        table[firm] = table[firm].array.take(first[inverse])
+    if date is not None:
+        table[date] = dates = parse_row_dates(table[date], day_first)
+        reasons.add(dates.isna(), "no valid date")
+    return FirmDates(firms, dates)
+
+
+def _unnamed_firm(frame: pd.DataFrame, keep: Sequence[str], notes: list[str]) -> str | None:
+    """Find a firm that the user did not name: else it would be on both sides of a test."""
+    likely = repeated_firm(frame)
+    if likely is None or match_columns([likely], as_list(keep)):
+        return None
+    if frame[likely].hasnans:
+        notes.append(
+            f"Each row counts as its own firm, yet values of {likely!r} repeat. If it names the "
+            f"firm, pass {setting('firm', likely)}: until then, results are too good."
+        )
+        return None
+    notes.append(f"Values of {likely!r} repeat, so it is taken to name the firm (`firm`).")
+    return likely
+
+
+def _numbered_periods(frame: pd.DataFrame, firm: str | None, date: str) -> str:
+    """Say how numbered periods are dated, or refuse numbers that begin anew, as quarters do."""
+    if firm is not None and frame.duplicated([firm, date]).mean() >= 0.5:
+        raise InputError(
+            f"Column {date!r} holds numbers that recur within a firm, so they do not order its "
+            "rows. Give `date` a column of dates, or of periods such as 2021Q1."
+        )
+    first = frame[date].dropna().nsmallest(1)
+    return (
+        f"{date!r} numbers the periods, which are taken to last {period_months(date)} months each. "
+        f"Period {first.iloc[0]:.0f} is shown as {parse_row_dates(first).iloc[0]:%Y-%m-%d}."
+    )
