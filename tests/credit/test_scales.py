@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from creditrs import InputError, parse_ratings
-from creditrs.credit.scales import NOTCHES, read_ratings
+from creditrs.credit.scales import NOTCHES, is_short_term, read_ratings
 
 
 def reading(text, scale=None):
@@ -39,6 +39,15 @@ def test_sample_strings():
         ("Caa2-PD/LD", ("D", "default", "")),
         ("SD/--/SD", ("D", "default", "")),
         ("D(sf)", ("D", "default", "")),
+        ("prelim BBB+", ("BBB+", "rated", "")),
+        ("Ba1 (LGD3)", ("BB+", "rated", "")),
+        ("B1 (LGD4, 55%)", ("B+", "rated", "")),
+        ("Moody's: Baa1", ("BBB+", "rated", "")),
+        ("CRISIL AA+/Stable/CRISIL A1+", ("AA+", "rated", "")),
+        ("[ICRA]BB (Stable)", ("BB", "rated", "")),
+        ("CARE D", ("D", "default", "")),
+        ("CARE A1", ("", "unreadable", "")),
+        ("Discontinued-Repaid", ("", "withdrawn", "")),
         ("Suspended", ("", "withdrawn", "")),
         ("NR/NR", ("", "not rated", "")),
         ("N.M.", ("", "not rated", "")),
@@ -66,6 +75,23 @@ def test_keeps_argument_and_index_and_orders_grades():
 @pytest.mark.parametrize("wrap", [list, tuple, iter, np.array, pd.Categorical, pl.Series, pd.Index])
 def test_containers(wrap):
     assert parse_ratings(wrap(["Aa1", "B"]))["rating"].tolist() == ["AA+", "B"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["A-2 *-", "F1+u", "(P)P-2", "Prime-1", "R-1 (middle)", "CRISIL A1+", "mxA-1+", "F2(EXP)"],
+)
+def test_short_term_symbols_with_marks(text):
+    assert is_short_term(text)
+    assert not any(map(is_short_term, ["A-", "A1", "B", "BBB/A-2", "A- *-"]))
+
+
+def test_one_national_scale_is_read_and_never_mixed():
+    def notches(*values):
+        return parse_ratings(values)["rating"].astype(object).fillna("?").tolist()
+
+    assert notches("brAA", "A1.br", "BBB(bra)", "mxAA", "D") == ["AA", "A+", "BBB", "?", "D"]
+    assert notches("CRISIL AA", "IND A", "BBB") == ["?", "?", "BBB"]
 
 
 def test_no_values():

@@ -10,7 +10,7 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes, number_firms, shared_codes
-from creditrs.data.moments import moments
+from creditrs.data.moments import DAYS_A_MONTH, moments, usual_gap
 from creditrs.data.roles import SOURCE
 from creditrs.errors import InputError
 from creditrs.reading.dates import parse_dates
@@ -43,8 +43,9 @@ def combine_tables(
         for number, table in enumerate(tables, 1)
     ]
     pending = [stack_tables(group) for group in _alike(named, firm, date)]
-    dated = [n for n, table in enumerate(pending) if _period_column(table.frame, date) is not None]
-    result = pending.pop(dated[0] if dated else 0)
+    periods = [_period_column(table.frame, date) for table in pending]
+    precision = [0 if name is None else 1 if _is_year(name) else 2 for name in periods]
+    result = pending.pop(int(np.argmax(precision)))
     if pending:
         result = _main_statements(result)
     while pending:
@@ -202,10 +203,9 @@ def _join(
     periods = _period_column(left.frame, date), _period_column(right.frame, date)
     used, on = [theirs], repr(ours)
     if periods[0] is not None and periods[1] is not None:
-        pair, by_year = _comparable(left.frame, right.frame, (periods[0], periods[1]))
-        sides = zip(keys, (left.frame[pair[0]], right.frame[pair[1]]), strict=True)
-        firm_periods = [_firm_periods(*side, by_year, day_first) for side in sides]
-        rows = _sole_rows(*firm_periods, right, [theirs, pair[1]])
+        pair = _comparable(left.frame, right.frame, (periods[0], periods[1]))
+        wanted, held = _firm_periods(keys, left.frame, right.frame, pair, day_first)
+        rows = _sole_rows(wanted, held, right, [theirs, pair[1]])
         used, on = [theirs, pair[1]], f"{ours!r} and {pair[0]!r}"
     elif periods[0] is not None and _link_dates(right.frame)[0] is not None:
         dates = parse_dates(left.frame[periods[0]], day_first)
@@ -234,29 +234,56 @@ def _join(
     )
 
 
+def _is_year(name: str) -> bool:
+    return first_of([name], vendors.YEARS) is not None
+
+
 def _comparable(
     left: pd.DataFrame, right: pd.DataFrame, periods: tuple[str, str]
-) -> tuple[tuple[str, str], bool]:
-    """Choose the two columns to join on, and tell whether they can only be matched by year."""
-    if not any(first_of([name], vendors.YEARS) for name in periods):
-        is_end = [first_of([name], vendors.PERIOD_ENDS) is not None for name in periods]
-        # The end of a period and a day of publication never agree: use a date that both have.
-        other = periods[0] if is_end[1] else periods[1]
-        ours, theirs = first_of(left.columns, [other]), first_of(right.columns, [other])
-        return ((ours, theirs) if is_end[0] != is_end[1] and ours and theirs else periods), False
-    years = first_of(left.columns, vendors.YEARS), first_of(right.columns, vendors.YEARS)
-    return (years[0] or periods[0], years[1] or periods[1]), True
+) -> tuple[str, str]:
+    """Choose the columns to join on. A period's end and a day of publication never agree."""
+    is_end = [first_of([name], vendors.PERIOD_ENDS) is not None for name in periods]
+    other = periods[0] if is_end[1] else periods[1]
+    ours, theirs = first_of(left.columns, [other]), first_of(right.columns, [other])
+    mixed = is_end[0] != is_end[1] and not _is_year(other)
+    return (ours, theirs) if mixed and ours and theirs else periods
 
 
 def _firm_periods(
-    firms: np.ndarray, values: pd.Series, by_year: bool, day_first: bool | None
-) -> np.ndarray:
-    """Number each firm and month, or firm and year. A row that lacks either is -1."""
-    dates = parse_dates(values, day_first)
-    period_end = pd.offsets.YearEnd(0) if by_year else pd.offsets.MonthEnd(0)
-    # The first of a month usually names that month, and the days after it a late fiscal end.
-    drifted = dates.where(dates.dt.day == 1, dates - _DRIFT)
-    return np.where((firms >= 0) & dates.notna(), moments(firms, drifted + period_end), -1)
+    firms: tuple[np.ndarray, np.ndarray],
+    left: pd.DataFrame,
+    right: pd.DataFrame,
+    pair: tuple[str, str],
+    day_first: bool | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Number the firm and period that each left row wants, and that each right row holds.
+
+    Periods match by month. Where the right table's are longer, a row wants the latest that had
+    ended by its own date, so that a quarter never gets the figures of its unfinished year.
+    """
+    ours, theirs = (
+        _month_ends(parse_dates(values, day_first)) for values in (left[pair[0]], right[pair[1]])
+    )
+    short, long = (usual_gap(*side) for side in zip(firms, (ours, theirs), strict=True))
+    if _is_year(pair[1]):
+        long = 12
+        if short is None or short >= long:
+            year = first_of(left.columns, vendors.YEARS)
+            ours = parse_dates(left[year or pair[0]], day_first) + pd.offsets.YearEnd(0)
+    wanted, held = (
+        np.where((numbers >= 0) & dates.notna(), moments(numbers, dates), -1)
+        for numbers, dates in zip(firms, (ours, theirs), strict=True)
+    )
+    if short and long and short < long:
+        ended = np.unique(np.r_[-1, held])
+        latest = ended[np.searchsorted(ended, wanted, "right") - 1]
+        wanted = np.where(wanted - latest < (long - 0.5) * DAYS_A_MONTH, latest, -1)
+    return wanted, held
+
+
+def _month_ends(dates: pd.Series) -> pd.Series:
+    """Return the month that each period ends with. The first of a month names that month."""
+    return dates.where(dates.dt.day == 1, dates - _DRIFT) + pd.offsets.MonthEnd(0)
 
 
 def _sole_rows(asked: np.ndarray, keys: np.ndarray, table: Table, on: list[str]) -> np.ndarray:

@@ -88,7 +88,12 @@ def match_firms(
             "with one, name the ratios' column with `firm`, or match two names with `rename`."
         )
     ours, theirs = pairs[0]
-    owners = number_issuers(right, theirs, same_firm)[0]
+    # Two firms may share a name, which their codes then show.
+    codes = first_of(
+        right.columns, [n for kind in FIRM_CODES[: FIRM_CODES.index(NAMES)] for n in kind]
+    )
+    identity = codes if codes and first_of([theirs], NAMES) else theirs
+    owners = number_issuers(right, identity, same_firm)[0]
     found = _owners_by(left[ours], right[theirs], owners)
     by = np.where(found >= 0, 0, -1)
     uncoded = np.append(~np.isin(np.arange(owners.max() + 1), owners[right[theirs].notna()]), False)

@@ -35,7 +35,6 @@ def panel(files: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     companions = {"excluded": excluded, "matches": join.matches()}
     write_table(table.frame, paths[0], companions, sheet="panel")
     say_rows("Rows with a rating", table, excluded)
-    # A workbook holds all three tables.
-    say(f"Left out: {paths[min(1, len(paths) - 1)]}")
-    say(f"Firms: {paths[-1]}")
+    say(f"Left out: {paths[1]}")
+    say(f"Firms: {paths[2]}")
     say(f"Panel: {paths[0]}")
