@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from creditrs import InputError, change_study, datasets
+from creditrs import InputError, change_study, datasets, score_table
 
 CHANCES = ["p_downgrade", "p_none", "p_upgrade"]
 
@@ -52,16 +52,66 @@ def test_nothing_from_the_cut_on_reaches_the_training(changes, history):
     assert_frame_equal(first[["model", "row", *CHANCES]], second[["model", "row", *CHANCES]])
 
 
-def test_the_watchlist_ranks_each_firms_latest_row(changes, history):
-    table = changes.watchlist
-    assert (
-        table.set_index("firm")["date"].to_dict() == history.groupby("firm")["date"].max().to_dict()
-    )
-    assert table["rank"].tolist() == list(range(1, 71))
+def test_the_watchlist_ranks_each_current_firms_latest_row(changes, history):
+    table, latest = changes.watchlist, history.groupby("firm")["date"].max()
+    current = latest >= "2018-12-31"
+    assert table.set_index("firm")["date"].to_dict() == latest[current].to_dict()
+    assert changes.details["unwatched"]["firm"].tolist() == latest.index[~current].tolist() != []
+    assert table["rank"].tolist() == list(range(1, current.sum() + 1))
     assert table["p_downgrade"].is_monotonic_decreasing
     assert table["rating"].tolist() == history["rating"][table["row"]].tolist()
-    assert np.allclose(table[CHANCES], changes.model.predict_proba(history)[table["row"]])
-    assert table["stale"].tolist() == (table["date"] < "2018-12-31").tolist()
+    scores = score_table(changes.model, history).loc[table["row"]]
+    assert np.allclose(table[CHANCES], scores[CHANCES])
+    assert table["reason_1"].tolist() == scores["reason_1"].tolist()
+
+
+def fates():
+    """Yearly figures until 2019. Firm 0 leaves in 2012, 1 is withdrawn and 2 defaults in 2017."""
+    rows = pd.MultiIndex.from_product([range(30), range(2008, 2020)], names=["firm", "year"])
+    rows = rows.to_frame(index=False).query("firm > 0 or year <= 2012")
+    firm, year = rows["firm"], rows.pop("year")
+    ended = [(firm == 1) & (year >= 2017), (firm == 2) & (year >= 2017)]
+    return rows.assign(
+        conm="Company " + firm.astype(str),
+        date=pd.to_datetime(year.astype(str) + "-12-31"),
+        rating=np.select([*ended, year > 2008 + firm % 9], ["NR", "D", "BB"], "BBB"),
+        ratio=np.random.default_rng(0).normal(size=len(rows)),
+    )
+
+
+@pytest.mark.parametrize("ratings", ["to the end", "blank after 2017", "a file that ends in 2017"])
+def test_the_watchlist_has_the_latest_figures_of_the_firms_still_rated(ratings):
+    table, options = fates(), {}
+    known = table["date"] < "2018"
+    if ratings == "blank after 2017":
+        table["rating"] = table["rating"].where(known)
+    elif ratings != "to the end":
+        options = {"ratings": table.loc[known, ["firm", "date", "rating"]], "panel": {"lag": 0}}
+        del table["rating"]
+    study = watch(table, model="migration", **options)
+    listed = study.watchlist.sort_values("firm")
+    assert listed["name"].tolist() == [f"Company {firm}" for firm in range(3, 30)]
+    assert (listed["date"] == "2019-12-31").all()
+    reasons = study.details["unwatched"]["reason"].tolist()
+    assert reasons[0] in ("no recent figures", "no longer rated")
+    assert reasons[1:] == ["no longer rated", "in default"]
+
+
+def test_the_watchlist_knows_what_happened_after_the_latest_figures():
+    table = fates()
+    actions = table[["firm", "date", "rating"]].drop_duplicates(["firm", "rating"])
+    since = {"firm": [3, 4, 5], "date": pd.Timestamp("2020-02-15"), "rating": ["B", "NR", "D"]}
+    actions = pd.concat([actions, pd.DataFrame(since)])
+    study = watch(table.drop(columns="rating"), ratings=actions, panel={"lag": 0})
+    ratings = study.watchlist.set_index("firm")["rating"].sort_index()
+    assert ratings.to_dict() == {3: "B"} | dict.fromkeys(range(6, 30), "BB")
+
+
+def test_one_mistyped_date_does_not_make_every_firm_stale():
+    table = fates()
+    table.loc[table.index[-1], "date"] = pd.Timestamp("2091-12-31")
+    study = watch(table, model="migration")
+    assert set(study.watchlist["firm"]) == set(range(3, 30))
 
 
 def two_agencies():

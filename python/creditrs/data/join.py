@@ -100,8 +100,10 @@ class Joined:
         firms, now = self.match.left[used], self.label_dates[used]
         then, reasons = add_months(now, months), Exclusions(len(firms))
         later = look_up(history, firms, now, then, (then <= end).to_numpy(), reasons, PAST_THE_END)
-        still_rated = is_rated(history, moments(firms, pd.Series(end, now.index)))
-        return Later(later, then, still_rated, reasons).changes(self.ratings.codes[used])
+        at_end = moments(firms, pd.Series(end, now.index))
+        outcome = Later(later, then, is_rated(history, at_end), reasons)
+        last_rating = history.ratings(history.in_force(at_end))
+        return outcome.changes(self.ratings.codes[used]).assign(last_rating=last_rating)
 
     def matches(self) -> pd.DataFrame:
         """List each firm of the ratios: by which column it was found, and how many rows it gave."""

@@ -180,9 +180,10 @@ class CreditModel(BaseEstimator):
         """Return the position in `outcomes` that each row of `probabilities` predicts."""
         return self._choose(probabilities)
 
-    def effects(self, rows: Rows) -> np.ndarray:
-        """Return rows x inputs: each input's part in `explain`."""
-        return self._split(rows)[1]
+    def effects(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return each input's part in `explain`, for all rows or for the `wanted` positions."""
+        effects = self._split(rows)[1]
+        return effects if wanted is None else effects[wanted]
 
     def summarise(self, rows: Rows, probabilities: np.ndarray) -> pd.DataFrame:
         """Lay out the `probabilities` of `rows`: ``predicted``, and last a ``p_<outcome>`` each."""

@@ -56,6 +56,10 @@ class SignalClassifier(ChangeClassifier):
         """Predictions always look at earlier rows."""
         return True
 
+    def effects(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return each input's part in `explain`. Rows that are not `wanted` are only history."""
+        return self._split(rows, wanted)[1]
+
     def _fit(self, training: ChangeRows) -> None:
         signs = self._fit_signs(training.rows)
         if signs is None and training.unsigned is None:
@@ -105,8 +109,9 @@ class SignalClassifier(ChangeClassifier):
             blended += share * part(X)
         return self._possible(notches, blended)
 
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        base, result = np.empty(len(rows)), np.empty(rows.values.shape)
+    def _split(self, rows: Rows, wanted: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
+        count = len(rows if wanted is None else wanted)
+        base, result = np.empty(count), np.empty((count, len(self.inputs_)))
 
         def fill(batch: tuple[Rows, np.ndarray, np.ndarray]) -> None:
             history, at, places = batch
@@ -115,12 +120,12 @@ class SignalClassifier(ChangeClassifier):
             start, blended = self.shares_ @ bases, np.tensordot(self.shares_, parts, 1)
             effects = self.signals_.to_inputs(blended, terms, len(self.inputs_))
             # What the ends of the scale rule out is the rating's doing.
-            end = expected(self._of_signals(X, self._notches(history)))
+            end = expected(self._of_signals(X, self._notches(history)[at]))
             effects[:, self.signals_.rating] += end - start - effects.sum(axis=1)
             base[places], result[places] = start, effects
 
         with one_blas_thread():
-            map_threads(fill, batches_of(rows, None))
+            map_threads(fill, batches_of(rows, wanted))
         return base, result
 
 

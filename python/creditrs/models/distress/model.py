@@ -1,6 +1,6 @@
 """The recommended distress model: a blend whose weights are learned on held-out training firms."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -139,20 +139,21 @@ class DistressModel(DistressClassifier):
         effort = _QUICK if self.quick else _FULL
         folds = rows.folds(_QUICK.folds if len(rows) > _MANY_ROWS else effort.folds)
         mostly_free = np.mean(signs.directions == 0) >= _LEAST_FREE_SHARE
-        trials = list(_trials(rows, folds, effort, mostly_free))
-
-        scores = np.column_stack([trial.scores for trial in trials])
-        known = ~np.isnan(scores).any(axis=1)
-        scores, labels = scores[known], rows.distressed[known]
         guesses = _GUESSES if mostly_free else _SIGNED_GUESSES
-        expected = np.array([[guess.get(trial.name, 0.0) for trial in trials] for guess in guesses])
-        weights = _mix(expected, scores, labels, rows.worth)
-        sizes = weights * (scores.std(axis=0) + 1e-9 if known.any() else 1)
-        kept = np.flatnonzero(sizes >= _LEAST_SHARE * sizes.sum())
-        # The mix is held near the guesses, but its overall confidence follows the data.
-        slope, bias = calibrate(scores[:, kept] @ weights[kept], labels)
+        trials = list(_trials(rows, folds, effort, mostly_free))
+        if mostly_free:
+            kernels = _kernel_trials(rows, folds)
+            trials.append(next(kernels))
+            # The RVMs take the longest, and add nothing where the SVM before them has no share.
+            if _shares(trials, rows, guesses)[1][-1] >= _LEAST_SHARE:
+                trials += kernels
 
-        self.shares_ = {trials[j].name: float(sizes[j] / sizes[kept].sum()) for j in kept}
+        weights, shares = _shares(trials, rows, guesses)
+        kept = np.flatnonzero(shares >= _LEAST_SHARE)
+        # The mix is held near the guesses, but its overall confidence follows the data.
+        mixed = sum(weights[j] * trials[j].scores for j in kept)
+        slope, bias = calibrate(np.asarray(mixed), rows.distressed)
+        self.shares_ = {trials[j].name: float(shares[j] / shares[kept].sum()) for j in kept}
         parts = {trials[j].name: trials[j].finish() for j in kept}
         final_weights = {trials[j].name: float(slope * weights[j]) for j in kept}
         return Blend(parts, final_weights, bias, inputs)
@@ -170,7 +171,6 @@ def _trials(
     if mostly_free:
         forest, scores = ForestPart.fit(rows, inputs, columns, effort.trees)
         yield _Trial("forest", scores, lambda: forest)
-        yield from _kernel_trials(rows, folds)
     else:
         curves, scores = CurvePart.fit(rows, folds)
         yield _Trial("curves", scores, lambda: curves)
@@ -196,6 +196,18 @@ def _kernel_trials(all_inputs: DistressRows, folds: np.ndarray) -> Iterator[_Tri
     spaced = rows.take(np.arange(0, len(rows), 1 + len(rows) // _ISOMAP_ROWS))
     isomap, points = embed(spaced, "isomap")
     yield trial("isomap-rvm", isomap, points if spaced is rows else isomap(rows.values), _RVM_GAMMA)
+
+
+def _shares(
+    trials: list[_Trial], rows: DistressRows, guesses: list[dict[str, float]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each part's weight, and the share of the blend's spread that it then gives."""
+    scores = np.column_stack([trial.scores for trial in trials])
+    known = ~np.isnan(scores).any(axis=1)
+    expected = np.array([[guess.get(trial.name, 0.0) for trial in trials] for guess in guesses])
+    weights = _mix(expected, scores[known], rows.distressed[known], rows.worth)
+    sizes = weights * (scores[known].std(axis=0) + 1e-9 if known.any() else 1)
+    return weights, sizes / sizes.sum()
 
 
 def _mix(guesses: np.ndarray, scores: np.ndarray, labels: np.ndarray, worth: float) -> np.ndarray:

@@ -34,11 +34,14 @@ class Reasons:
     harms: np.ndarray
 
     @classmethod
-    def of(cls, sense: InputSense, rows: Rows, inputs: pd.DataFrame) -> Self:
-        """Explain each of `rows`."""
-        harms = sense.model.effects(rows) * sense.model.wording.harm
+    def of(
+        cls, sense: InputSense, rows: Rows, inputs: pd.DataFrame, wanted: np.ndarray | None = None
+    ) -> Self:
+        """Explain each of `rows`, or the `wanted` positions, which are then those of `inputs`."""
+        harms = sense.model.effects(rows, wanted) * sense.model.wording.harm
         # What a model puts in a gap is a guess from other figures, and no merit of the firm's.
-        harms[np.isnan(rows.values) & (harms < 0)] = 0
+        values = rows.values if wanted is None else rows.values[wanted]
+        harms[np.isnan(values) & (harms < 0)] = 0
         return cls(sense, inputs, harms)
 
     def in_words(self, count: int) -> pd.DataFrame:

@@ -86,10 +86,7 @@ class Source:
     @property
     def name_column(self) -> Any:
         """The column that gives each firm's name beside its code, or None."""
-        frame = self.table.frame
-        texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-        others = [name for name in texts if name not in (self.model.firm, *self.model.inputs_)]
-        return first_of(others, _NAME_HEADERS)
+        return name_column(self.table.frame, [self.model.firm, *self.model.inputs_])
 
     @cached_property
     def _agency(self) -> AgencyInput | None:
@@ -100,6 +97,12 @@ class Source:
         if agency is None:
             return table
         return replace(table, frame=agency.filled(table.frame, self.steps.agency))
+
+
+def name_column(frame: pd.DataFrame, taken: list[Any]) -> Any:
+    """Find the column of text, not in `taken`, that gives each firm's name, or None."""
+    texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+    return first_of([name for name in texts if name not in taken], _NAME_HEADERS)
 
 
 def _short_name(agency: object) -> str:

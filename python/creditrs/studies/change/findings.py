@@ -31,11 +31,13 @@ def _watchlist(scores: Scores) -> Iterator[Finding]:
     watchlist, counts = scores.result.watchlist, scores.result.class_counts.set_index("class")
     if watchlist is None or watchlist["p_downgrade"].nunique() < 2:
         return
-    top = watchlist[~watchlist["stale"]].head(3)
-    firms = listed(f"{r.firm} ({r.rating}, {percent(r.p_downgrade)})" for r in top.itertuples())
+    top = watchlist.head(3)
+    names = top["name"].astype(object).fillna(top["firm"]) if "name" in top else top["firm"]
+    rows = zip(names, top["rating"], top["p_downgrade"], strict=True)
+    firms = listed(f"{name} ({rating}, {percent(chance)})" for name, rating, chance in rows)
     share = counts.loc["downgrade", "rows"] / counts["rows"].sum()
     text = (
-        f"Of the firms with recent figures, the likeliest to be downgraded are {firms}. "
+        f"Of the rated firms with recent figures, the likeliest to be downgraded are {firms}. "
         f"Over the whole study, {percent(share)} of known outcomes were downgrades."
     )
     yield Finding("Watchlist", text)

@@ -23,8 +23,8 @@ from creditrs.models.change.model import ChangeModel
 from creditrs.models.change.signal_model import probabilities_together
 from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
-from creditrs.reading.dates import add_months
 from creditrs.studies.change.kind import CHANGE
+from creditrs.studies.change.watchlist import Watch, unwatched_note
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
 from creditrs.studies.engine.inputs import Table, chosen_signs, study_data
 from creditrs.studies.engine.parallel import Progress, Task
@@ -93,7 +93,8 @@ def change_study(
     Returns
     -------
     StudyResult
-        With a `watchlist` and a `migration` matrix.
+        With a `watchlist` and a `migration` matrix. ``details["unwatched"]`` has the ``firm, date,
+        rating`` of each firm that is not on the watchlist, and the ``reason``.
     """
     check_choice("model", model, list(MODELS))
     horizon, seed = check_count("horizon", horizon), draw_seed(random_state)
@@ -111,19 +112,16 @@ def change_study(
         keep=keep,
         day_first=day_first,
     )
-    # Read off the whole table: a withdrawal or a dropped agency column still tells what happened.
-    roles = [data.firm, data.date, data.target.name]
-    agency = agency_column(table, roles)
-    changes = data.changes
-    assert changes is not None
-    if agency is not None:
-        changes["agency"] = table[agency]
+    # From the whole table: a column of agencies that is no input still keeps them apart.
+    agency = agency_column(table, [data.firm, data.date, data.target.name])
+    assert data.changes is not None
+    watch = Watch.of(data, data.changes, agency, horizon)
     settings |= {"horizon": horizon, "agency": agency, "model": model, "quick": quick, "seed": seed}
     settings["monotonic"] = chosen_signs(monotonic, data.inputs)
     return run_study(
         CHANGE,
         data,
-        partial(_plan, settings, changes),
+        partial(_plan, settings, data.changes, watch),
         settings,
         by=groups,
         n_jobs=n_jobs,
@@ -172,7 +170,7 @@ class _Recipe:
         return self.fit([name], sample, np.arange(len(sample.firms)))[0]
 
 
-def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Dataset) -> Plan:
+def _plan(settings: dict[str, Any], changes: pd.DataFrame, watch: Watch, data: Dataset) -> Plan:
     rating, horizon, changes = data.target.name, settings["horizon"], changes.loc[data.frame.index]
     change = changes["change"]
     reasons = changes["reason"].value_counts()
@@ -207,7 +205,7 @@ def _plan(settings: dict[str, Any], changes: pd.DataFrame, data: Dataset) -> Pla
     final = {
         "model": Task(partial(recipe.final, settings["model"], sample), _FINAL_COST * len(frame))
     }
-    finish = partial(_finish, sample, rating, changes.loc[sample.data.frame.index], horizon)
+    finish = partial(_finish, sample, rating, changes.loc[sample.data.frame.index], watch)
     return Plan(sample, folds, contenders, final, finish, notes)
 
 
@@ -215,31 +213,17 @@ def _finish(
     sample: Sample,
     rating: str,
     changes: pd.DataFrame,
-    horizon: int,
+    watch: Watch,
     outcomes: Outcomes,
     final: dict[str, Any],
 ) -> dict[str, Any]:
+    watchlist, unwatched = watch.lists(sample, final["model"])
     return {
-        "watchlist": _watchlist(sample, rating, changes, horizon, final["model"]),
+        "watchlist": watchlist,
+        "details": {"unwatched": unwatched},
+        "notes": unwatched_note(unwatched),
         "migration": _migration(sample.data.frame[rating], changes["next_rating"]),
     }
-
-
-def _watchlist(
-    sample: Sample, rating: str, changes: pd.DataFrame, horizon: int, model: Any
-) -> pd.DataFrame:
-    frame = sample.data.frame
-    dates = frame[sample.data.date]
-    table = pd.DataFrame({"firm": frame[sample.data.firm], "date": dates, "rating": frame[rating]})
-    table[[f"p_{name}" for name in sample.classes]] = model.predict_proba(frame)
-    table["stale"] = add_months(dates, horizon) < dates.max()
-    table["row"] = frame.index
-    table = table.join(changes.filter(["agency"]))
-    table = table[dates == dates.groupby(sample.firms).transform("max")]
-    table = table.sort_values("p_downgrade", ascending=False, kind="stable")
-    table = table.drop_duplicates("firm", ignore_index=True)
-    table.insert(0, "rank", table.index + 1)
-    return table
 
 
 def _migration(now: pd.Series, later: pd.Series) -> pd.DataFrame:

@@ -95,8 +95,9 @@ class StudyResult:
         Rating: ``risk, features, mean, std, score`` likewise, for ``business, financial, modifier,
         other``.
     watchlist : DataFrame or None
-        Change: each firm's latest row, likeliest downgrade first: ``rank, firm, date, rating,
-        p_downgrade, p_none, p_upgrade, stale, row``, and ``agency`` if there is one.
+        Change: the firms that are current and still rated, likeliest downgrade first: ``rank, firm,
+        date, rating, p_downgrade, p_none, p_upgrade, reason_1, reason_2, reason_3, stale, row``,
+        with ``name`` and ``agency`` if the table has them.
     migration : DataFrame or None
         Change: ``from, rows``, and one column a grade with the share of rows that ended in it.
     details : dict of str to DataFrame
