@@ -42,6 +42,12 @@ def test_a_dict_adjusts_the_automatic_signs_and_none_has_none():
     assert rewrite(columns, None)[0] == {}
 
 
+def test_a_column_can_be_named_as_a_known_ratio():
+    signs, table = rewrite({"X7": [1, 2, -3]}, {"X7": "Debt/EBITDA"})
+    assert signs == {"X7": -1}
+    assert table["X7"].tolist() == [1, 2, INF]
+
+
 @pytest.mark.parametrize(
     ("monotonic", "message"),
     [("yes", "'auto', None"), ({"x": 2}, "gives 2 for 'x'"), ({"y": 1}, "'y'")],

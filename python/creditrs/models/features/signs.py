@@ -16,7 +16,7 @@ from creditrs.errors import InputError, setting
 from creditrs.models.features.schema import Schema
 from creditrs.reading.headers import require
 
-Monotonic = Mapping[Any, int] | str | None
+Monotonic = Mapping[Any, int | str] | str | None
 
 # Equity's share of the balance sheet, from each ratio that tells it, and the median above which
 # that ratio must be in percent.
@@ -76,12 +76,14 @@ class Signs:
         """Settle the signs of a model's inputs, given its training `values`.
 
         `monotonic` is "auto" for the signs of the known ratios, a dict that adjusts those, or None
-        for no signs. An input whose usual sign is freed or turned over is left as it is.
+        for no signs. An input whose usual sign is freed or turned over is left as it is. In place
+        of a sign, the dict may name the known ratio that a column holds.
         """
-        chosen = chosen_signs(monotonic, schema)
-        known = {} if monotonic is None else _known_ratios(schema, chosen)
+        choices = read_choices(monotonic, schema)
+        known = {} if monotonic is None else _known_ratios(schema, choices)
+        chosen = {j: sign for j, sign in choices.items() if isinstance(sign, int)}
         directions = np.zeros(len(schema.names), np.int64)
-        for j, sign in ({j: usual_sign(ratio) for j, ratio in known.items()} | chosen).items():
+        for j, sign in ({j: _usual_sign(ratio) for j, ratio in known.items()} | chosen).items():
             directions[j] = sign
 
         has_zero = (values < 0).sum(axis=0) <= _CENTRED * (~np.isnan(values)).sum(axis=0)
@@ -145,13 +147,13 @@ class Signs:
         return np.where(share[:, None] > 0, unlevered, -np.inf)
 
 
-def usual_sign(ratio: Ratio) -> int:
+def _usual_sign(ratio: Ratio) -> int:
     """Return a ratio's sign. A return on equity has one too, once its leverage is taken out."""
     return 1 if ratio.two_faced and ratio.category == "return" else ratio.sign
 
 
-def chosen_signs(monotonic: Monotonic, schema: Schema) -> dict[int, int]:
-    """Check the signs that the user gave, and key them by the input's position."""
+def read_choices(monotonic: Monotonic, schema: Schema) -> dict[int, int | Ratio]:
+    """Check the signs and the ratios that the user gave, and key them by the input's position."""
     if monotonic is None or (isinstance(monotonic, str) and monotonic == "auto"):
         return {}
     if not isinstance(monotonic, Mapping):
@@ -159,26 +161,33 @@ def chosen_signs(monotonic: Monotonic, schema: Schema) -> dict[int, int]:
             f"{setting('monotonic')} must be 'auto', None, or a map from columns to +1, -1 or 0, "
             "such as {'debt': -1}."
         )
-    numeric, chosen = list(compress(schema.names, schema.numeric)), {}
-    for name, sign in monotonic.items():
+    numeric = list(compress(schema.names, schema.numeric))
+    choices: dict[int, int | Ratio] = {}
+    for name, given in monotonic.items():
         column = require(numeric, name, f"in {setting('monotonic')}", "the model's numeric inputs")
-        if sign not in (-1, 0, 1):
+        ratio = find_ratio(given) if isinstance(given, str) else None
+        if not ratio and given not in (-1, 0, 1):
             raise InputError(
-                f"{setting('monotonic')} gives {sign!r} for {name!r}. Give +1 if more is never "
-                "worse, -1 if more is never better, or 0 to leave it free."
+                f"{setting('monotonic')} gives {given!r} for {name!r}. Give +1 if more is never "
+                "worse, -1 if more is never better, 0 to leave it free, or the name of the ratio "
+                "that it holds, such as 'Debt/EBITDA'."
             )
-        chosen[schema.names.index(column)] = int(sign)
-    return chosen
+        choices[schema.names.index(column)] = ratio or int(given)
+    return choices
 
 
-def _known_ratios(schema: Schema, chosen: dict[int, int]) -> dict[int, Ratio]:
+def _known_ratios(schema: Schema, choices: dict[int, int | Ratio]) -> dict[int, Ratio]:
     """Recognise the numeric inputs, but for those that the user freed or gave another sign."""
-    found = {int(j): find_ratio(schema.names[j]) for j in np.flatnonzero(schema.numeric)}
-    return {
-        j: ratio
-        for j, ratio in found.items()
-        if ratio and (j not in chosen or chosen[j] * usual_sign(ratio) > 0)
-    }
+    known = {}
+    for j in np.flatnonzero(schema.numeric).tolist():
+        choice = choices.get(j)
+        if isinstance(choice, Ratio):
+            known[j] = choice
+        elif (ratio := find_ratio(schema.names[j])) and (
+            choice is None or choice * _usual_sign(ratio) > 0
+        ):
+            known[j] = ratio
+    return known
 
 
 def _positions(ratios: dict[int, Ratio], holds: Callable[[Ratio], bool]) -> np.ndarray:

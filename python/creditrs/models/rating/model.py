@@ -13,7 +13,7 @@ from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms
 from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
 from creditrs.models.features.ranked import Features
-from creditrs.models.features.signs import Monotonic, Signs, chosen_signs
+from creditrs.models.features.signs import Monotonic, Signs, read_choices
 from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
 from creditrs.models.notches import fit_link
 from creditrs.models.ranges import held_out_centralities
@@ -54,7 +54,8 @@ class RatingModel(GradeModel):
         The inputs' signs: +1 if more is never worse, and -1 if more is never better. They hold for
         the chance of every grade or better, in the row itself and in the firm's later rows. "auto"
         gives each known ratio its usual sign, and makes sure that a gap is never a merit. A dict
-        adjusts those signs, 0 freeing a column. None leaves everything to the data.
+        adjusts those signs, 0 freeing a column, or names the ratio that a column holds. None leaves
+        everything to the data.
     random_state : int, optional
         The seed.
     scale : sequence, optional
@@ -125,8 +126,8 @@ class RatingModel(GradeModel):
         if signs := self.scorer_.features.signs:
             return signs.by_name(self.schema_)
         # A model of release 0.1.0 keeps its signs in its parameter alone.
-        chosen = chosen_signs(self.monotonic, self.schema_)
-        return {self.inputs_[j]: sign for j, sign in chosen.items() if sign}
+        choices = read_choices(self.monotonic, self.schema_).items()
+        return {self.inputs_[j]: sign for j, sign in choices if isinstance(sign, int) and sign}
 
     def _fit(self, rows: Rows, grades: Grades) -> HeldOut:
         seed = draw_seed(self.random_state)
