@@ -48,7 +48,7 @@ def label_rows(
     day_first: bool | None,
     keep: Sequence[str] = (),
 ) -> LabelledRows:
-    """Find the firm and the date, and read the labels. No column in `keep` is taken for the firm."""
+    """Find the firm and the date, and read the labels. No column in `keep` is the firm."""
     frame = table.frame.copy(deep=False)
     if frame.empty:
         raise InputError("The table has no rows. Check the file, or the filter that made it.")
