@@ -176,3 +176,27 @@ def test_one_column_a_year_beside_the_date_of_distress():
 def test_advice_to_name_the_firm_is_given_only_if_it_works():
     data = load_dataset(SAMPLES / "constant_name.csv", RatingTarget("rating"))
     assert (data.firm, data.notes) == (None, [])
+
+
+def test_failed_and_healthy_firms_in_two_files(tmp_path):
+    failed, healthy = (SAMPLES / f"two_files_{side}.csv" for side in ("failed", "healthy"))
+    data = load_dataset([healthy, failed], DistressTarget())
+    assert (data.target.tolist(), data.inputs) == (
+        [False] * 48 + [True] * 12,
+        ["margin", "leverage"],
+    )
+
+    # Names that say nothing, and a column that only the failed firms' file has.
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    table = pd.read_csv(healthy)
+    table[:24].assign(recovery=np.arange(24) / 7).to_csv(paths[0], index=False)
+    table[24:].to_csv(paths[1], index=False)
+    with pytest.raises(InputError, match=r"`distressed='a\.csv'`"):
+        load_dataset(paths, DistressTarget())
+    data = load_dataset(paths, DistressTarget(distressed=paths[0]))
+    assert (data.target.tolist(), data.inputs) == (
+        [True] * 24 + [False] * 24,
+        ["margin", "leverage"],
+    )
+    with pytest.raises(InputError, match="`target`"):
+        load_dataset(healthy, DistressTarget())
