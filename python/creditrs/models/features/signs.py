@@ -83,7 +83,7 @@ class Signs:
         known = {} if monotonic is None else _known_ratios(schema, choices)
         chosen = {j: sign for j, sign in choices.items() if isinstance(sign, int)}
         directions = np.zeros(len(schema.names), np.int64)
-        for j, sign in ({j: _usual_sign(ratio) for j, ratio in known.items()} | chosen).items():
+        for j, sign in ({j: usual_sign(ratio) for j, ratio in known.items()} | chosen).items():
             directions[j] = sign
 
         has_zero = (values < 0).sum(axis=0) <= _CENTRED * (~np.isnan(values)).sum(axis=0)
@@ -147,7 +147,7 @@ class Signs:
         return np.where(share[:, None] > 0, unlevered, -np.inf)
 
 
-def _usual_sign(ratio: Ratio) -> int:
+def usual_sign(ratio: Ratio) -> int:
     """Return a ratio's sign. A return on equity has one too, once its leverage is taken out."""
     return 1 if ratio.two_faced and ratio.category == "return" else ratio.sign
 
@@ -184,7 +184,7 @@ def _known_ratios(schema: Schema, choices: dict[int, int | Ratio]) -> dict[int, 
         if isinstance(choice, Ratio):
             known[j] = choice
         elif (ratio := find_ratio(schema.names[j])) and (
-            choice is None or choice * _usual_sign(ratio) > 0
+            choice is None or choice * usual_sign(ratio) > 0
         ):
             known[j] = ratio
     return known
