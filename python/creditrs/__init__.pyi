@@ -18,6 +18,7 @@ from .models.rating.model import RatingModel as RatingModel
 from .models.scoring.table import drift_table as drift_table
 from .models.scoring.table import score_table as score_table
 from .reading.table import read_table as read_table
+from .report.memos.document import write_memos as write_memos
 from .runtime import report_progress as report_progress
 from .studies.change.study import change_study as change_study
 from .studies.distress.study import distress_study as distress_study

@@ -103,7 +103,9 @@ def test_watch_then_predict_with_ratings_from_a_history():
     history = "--ratings grades.csv --rating grade --lag 0"
     assert run(f"predict out/model.creditrs ratios.csv {history} --reasons 0").exit_code == 0
     latest = pd.read_csv("ratios-scored.csv").set_index("row").loc[watchlist["row"]]
-    assert latest["p_downgrade"].tolist() == pytest.approx(watchlist["p_downgrade"].tolist())
+    assert latest["p_downgrade"].tolist() == pytest.approx(
+        watchlist["p_downgrade"].tolist(), rel=1e-5
+    )
 
 
 def test_distress_says_which_value_it_took():

@@ -78,10 +78,11 @@ class Rows:
 
 @dataclass(frozen=True)
 class EffectWording:
-    """How an input's effect is told: a phrase for each direction, in which ``{}`` is its size."""
+    """How an input's effect is told: a phrase each way, with ``{}`` for its size, and its unit."""
 
     better: str
     worse: str
+    unit: str
     # An effect of one, as `explain` gives it, is told as this many units of harm.
     harm: float = 1.0
 
@@ -267,6 +268,8 @@ def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:
     """Find the columns that hold the target itself, which an array or a list does not name."""
     target = as_series(target)
     rows = np.flatnonzero(target.notna())
+    if not len(rows):
+        return []
     if not len(rows):
         return []
     first = [_spelled(cell) for cell in target.iloc[rows[:_FIRST_ROWS]]]

@@ -75,8 +75,9 @@ class GradeModel(OrderedModel):
     @property
     def wording(self) -> EffectWording:
         """Effects are told in classes, or in notches where each is a class."""
-        grade = f"the grade by {{:.2f}} {self.rating_classes_.step}"
-        return EffectWording(f"improves {grade}", f"worsens {grade}")
+        step = self.rating_classes_.step
+        grade = f"the grade by {{:.2f}} {step}"
+        return EffectWording(f"improves {grade}", f"worsens {grade}", f"{step}es")
 
     @property
     def gives_notches(self) -> bool:

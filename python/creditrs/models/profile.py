@@ -1,8 +1,8 @@
 """What the training inputs looked like, to tell when new rows are unlike them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -89,7 +89,7 @@ class Profile:
             years=None if dates is None else _years(dates),
         )
 
-    def outside(self, frame: pd.DataFrame, main: Collection[object] = ()) -> pd.DataFrame:
+    def outside(self, frame: pd.DataFrame, main: Collection[Any] = ()) -> pd.DataFrame:
         """Flag the rows that lie outside what the model was trained on.
 
         A row is outside if a value is well beyond the training range, if it has a level that
@@ -101,40 +101,53 @@ class Profile:
         DataFrame
             With the index of `frame`: `outside`, and `why` in words (empty when inside).
         """
+        why = np.full(len(frame), "", dtype=object)
+        for row, found in self.causes(frame, main).items():
+            more = [f"and {len(found) - MAX_NAMED} more"] if len(found) > MAX_NAMED else []
+            why[row] = "; ".join(found[:MAX_NAMED] + more)
+        return pd.DataFrame({"outside": why != "", "why": why}, index=frame.index)
+
+    def causes(
+        self,
+        frame: pd.DataFrame,
+        main: Collection[Any] = (),
+        name_of: Callable[[Any], str] = str,
+        spell: Callable[[Any, float], str] = lambda _, value: number(value),
+    ) -> dict[int, list[str]]:
+        """List why each row is `outside`, by its position.
+
+        `name_of` and `spell` take an input's name, and write that and its values.
+        """
         values = _numbers(frame, self.numeric)
         causes: dict[int, list[str]] = {}
 
-        def blame(rows: np.ndarray, before: str, found: Iterable[object], after: str) -> None:
-            for row, value in zip(np.flatnonzero(rows).tolist(), found, strict=True):
-                causes.setdefault(row, []).append(f"{before}{value}{after}")
+        def blame(row: int, cause: str) -> None:
+            causes.setdefault(int(row), []).append(cause)
 
         for name in main:
-            lacking = frame[name].isna().to_numpy()
-            blame(lacking, f"{name}, a main input, is ", ["missing"] * lacking.sum(), "")
+            for row in np.flatnonzero(frame[name].isna()):
+                blame(row, f"{name_of(name)}, a main input, is missing")
         for name, levels in self.levels.items():
-            unseen = level_positions(frame[name], levels) == _UNSEEN
-            blame(unseen, f"{name} '", frame[name][unseen], "' was not seen in training")
+            texts = frame[name].to_numpy()
+            for row in np.flatnonzero(level_positions(frame[name], levels) == _UNSEEN):
+                blame(row, f"{name_of(name)} '{texts[row]}' was not seen in training")
         for name, column, quantiles in zip(self.numeric, values, self.quantiles, strict=True):
             low, high = quantiles[[0, -1]]
             margin = MARGIN * quantiles[95] - MARGIN * quantiles[5]
             beyond = (column < low - margin) | (column > high + margin)
-            tiny = (column > 0) & (column < _least_plausible(quantiles)) & ~beyond
-            seen = f", where training had {number(low)} to {number(high)}"
-            blame(beyond, f"{name} is ", map(number, column[beyond]), seen)
-            blame(tiny, f"{name} is ", map(number, column[tiny]), f"{seen}: check its unit")
+            tiny = (column > 0) & (column < _least_plausible(quantiles))
+            for row in np.flatnonzero(beyond | tiny):
+                seen = f"where training had {spell(name, low)} to {spell(name, high)}"
+                unit = "" if beyond[row] else ": check its unit"
+                blame(row, f"{name_of(name)} is {spell(name, column[row])}, {seen}{unit}")
         for counts, most, kind in [
             (_count_extreme(values, self.quantiles), self.most_extreme, "extreme"),
             (np.isnan(values).sum(axis=0), self.most_missing, "missing"),
         ]:
             # One or two such values are common enough in new rows.
-            many = counts > max(most, 2)
-            blame(many, "", counts[many], f" values are {kind}, more than in any training row")
-
-        why = np.full(len(frame), "", dtype=object)
-        for row, found in causes.items():
-            more = [f"and {len(found) - MAX_NAMED} more"] if len(found) > MAX_NAMED else []
-            why[row] = "; ".join(found[:MAX_NAMED] + more)
-        return pd.DataFrame({"outside": why != "", "why": why}, index=frame.index)
+            for row in np.flatnonzero(counts > max(most, 2)):
+                blame(row, f"{counts[row]} values are {kind}, more than in any training row")
+        return causes
 
     def drift(self, frame: pd.DataFrame, n_firms: int | None = None) -> pd.DataFrame:
         """Compare each input's distribution in `frame` with that in training.

@@ -1,7 +1,6 @@
 """A study's findings, charts and HTML report."""
 
-from creditrs.report import charts
-from creditrs.report.findings import summarize
-from creditrs.report.page import render
+import lazy_loader
 
-__all__ = ["charts", "render", "summarize"]
+# Names load on first use, from the list in __init__.pyi, so writing a table imports no charts.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

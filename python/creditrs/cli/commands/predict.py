@@ -1,5 +1,6 @@
 """`creditrs predict`."""
 
+import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,65 +8,110 @@ import click
 
 from creditrs.cli import options
 from creditrs.cli.console import blaming, progress_bar, say, say_rows
-from creditrs.cli.outputs import input_files, table_paths
+from creditrs.cli.flags import spelling
+from creditrs.cli.outputs import PAGES, input_files, table_paths, writable
 
 if TYPE_CHECKING:
-    from creditrs.reading.table import Table
+    import pandas as pd
+
+    from creditrs.models.scoring.assessment import Assessment
+
+_NAMED = 5
 
 
 @click.command()
 @click.argument("model", type=options.INPUT)
-@options.together(options.file, options.table_out("scored"))
+@options.files
 @click.option(
-    "--reasons", type=click.IntRange(0), metavar="N", help="Reasons for each row.  [default: 3]"
+    "--out",
+    type=options.OUTPUT,
+    metavar="FILE",
+    help="A .csv, .xlsx or .parquet file for the scores, or a .html file for memos.  "
+    "[default: FILE's name + -scored.csv, here]",
+)
+@options.mapping(
+    "--shock", "shocks", "ITEM=CHANGE", "Stress an item or a ratio, as in ebitda=-20%."
+)
+@click.option(
+    "--master-scale",
+    type=options.INPUT,
+    help="Your default rates, under grade and pd.  [default: an indicative scale]",
+)
+@click.option("--only", metavar="FIRM", multiple=True, help="Score this firm alone. Repeatable.")
+@click.option(
+    "--reasons",
+    type=click.IntRange(0),
+    metavar="N",
+    default=3,
+    show_default=True,
+    help="Reasons for each row.",
+)
+@click.option(
+    "--check-units/--any-units",
+    default=True,
+    help="Refuse a column that lies a power of ten from its training values, or score it.",
 )
 @options.together(options.jobs, options.reading, options.rating, options.joining())
 def predict(
-    model: Path, file: Path, out: Path | None, reasons: int | None, n_jobs: int | None, **given: Any
+    model: Path,
+    files: tuple[Path, ...],
+    out: Path | None,
+    reasons: int,
+    n_jobs: int | None,
+    **given: Any,
 ) -> None:
-    """Score new rows with a saved model.
+    """Score firms with a saved model, and write a table or memos.
 
-    MODEL is a study's model.creditrs. Columns of FILE are matched by name. Include each firm's
-    earlier rows, since the model reads them. A model from watch also needs the current rating, in
-    FILE or from --ratings.
+    MODEL is a study's model.creditrs, which repeats the study's steps on FILE. Columns are matched
+    by name. Include each firm's earlier rows, since the model reads them. A model from watch also
+    needs the current rating, in FILE or from --ratings.
     """
     from creditrs.data.excluded import skipped_rows
     from creditrs.models.file.container import load
-    from creditrs.models.scoring.table import drift_table, score_table
-    from creditrs.report.spreadsheets import write_table
+    from creditrs.models.scoring.assessment import assess
     from creditrs.runtime import thread_count, thread_limit
 
-    inputs = [file, model, *input_files(given)]
-    paths = table_paths(out or Path(f"{file.stem}-scored.csv"), ["drift", "excluded"], inputs)
+    inputs = [*files, model, *input_files(given)]
+    out = out or Path(f"{files[0].resolve().stem}-scored.csv")
+    as_memos = out.suffix.lower() in PAGES
+    companions = ["drift", "excluded", *(["migration"] if given["shocks"] else [])]
+    paths = writable([out], inputs) if as_memos else table_paths(out, companions, inputs)
     with progress_bar("Scoring"), thread_limit(thread_count(n_jobs)):
         with blaming(model):
             fitted = load(model)
-        with blaming(file, *input_files(given)):
-            table = _rows_to_score(file, fitted, options.given(given))
-            frame = table.frame
-            scores = score_table(fitted, frame, **options.given({"reasons": reasons}))
-            drift = drift_table(fitted, frame)
-    excluded = skipped_rows(table)
-    write_table(
-        scores.rename_axis("row").reset_index(), paths[0], {"drift": drift, "excluded": excluded}
-    )
-    say_rows("Rows scored", table, excluded)
-    say(f"Rows outside the training data: {scores['outside'].sum():,}.")
+        with blaming(*files, *input_files(given)):
+            assessment = assess(fitted, files, **options.given(given))
+            drift, excluded = assessment.drift(), skipped_rows(assessment.table)
+            if as_memos:
+                from creditrs.report.memos.document import save_memos
+
+                save_memos(assessment, out, _fingerprinted(model), spelling())
+            else:
+                from creditrs.report.score_file import write_scores
+
+                write_scores(assessment, out, reasons, drift, excluded)
+    say_rows("Rows scored", assessment.table, excluded)
+    _say_findings(assessment, drift)
+    for name, path in zip(companions, paths[1:], strict=False):
+        if path != out and name != "excluded":
+            say(f"{name.capitalize()}: {path}")
+    say(f"{'Memos' if as_memos else 'Predictions'}: {out}")
+
+
+def _fingerprinted(model: Path) -> str:
+    """Name a model file so that it can be told from a later one of the same name."""
+    return f"{model.name} (SHA-256 {hashlib.sha256(model.read_bytes()).hexdigest()[:12]})"
+
+
+def _say_findings(assessment: "Assessment", drift: "pd.DataFrame") -> None:
+    from creditrs.models.scoring.notes import scoring_notes, stress_summary
+
+    say(f"Rows outside the training data: {assessment.flags['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]
     say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
-    for row in moved.head(5).itertuples():
+    for row in moved.head(_NAMED).itertuples():
         say(f"{row.feature}: {row.drift} (stability index {row.psi:.2f})", "  ")
-    say(f"Drift: {paths[1]}")
-    say(f"Predictions: {paths[0]}")
-
-
-def _rows_to_score(file: Path, model: Any, given: dict[str, Any]) -> "Table":
-    """Read a file, and prepare it as the model's study did."""
-    from creditrs.data.preparation import Preparation
-    from creditrs.data.sources import split_options
-
-    steps = model.preparation_
-    if steps is None:
-        steps = Preparation(model.firm, model.date, rating_input=getattr(model, "rating", None))
-    reading, side_files, settings = split_options(**given)
-    return steps.amended(**settings).apply(file, options=reading, **side_files)
+    for note in scoring_notes(assessment):
+        say(note)
+    if assessment.shocks:
+        say(stress_summary(assessment))

@@ -70,8 +70,11 @@ class ChangeClassifier(OrderedModel):
     @property
     def wording(self) -> EffectWording:
         """An effect moves the chance of an upgrade less that of a downgrade."""
-        points = "by {:.2f} percentage points"
-        return EffectWording(f"favours an upgrade {points}", f"favours a downgrade {points}", -100)
+        unit = "percentage points"
+        points = f"by {{:.2f}} {unit}"
+        return EffectWording(
+            f"favours an upgrade {points}", f"favours a downgrade {points}", unit, -100
+        )
 
     def read_rows(self, table: Any, check_units: bool | None = None) -> Rows:
         """Read a table to predict on, with its ratings in any agency's spelling."""

@@ -64,7 +64,7 @@ class DistressClassifier(ClassifierMixin, CreditModel):
     def wording(self) -> EffectWording:
         """Effects are told in log-odds."""
         odds = "the log-odds of distress by {:.2f}"
-        return EffectWording(f"lowers {odds}", f"raises {odds}")
+        return EffectWording(f"lowers {odds}", f"raises {odds}", "log-odds")
 
     @property
     def tipping_point(self) -> float:

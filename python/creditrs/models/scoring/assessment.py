@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from creditrs.credit.shocks import read_change
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, Rows
 from creditrs.models.features.timeline import firm_codes, row_dates
+from creditrs.models.graded import GradeModel
 from creditrs.models.scoring import stress
 from creditrs.models.scoring.moves import latest_rows, moves_in_words
 from creditrs.models.scoring.reasons import Reasons
@@ -128,9 +129,30 @@ class Assessment:
     @cached_property
     def flags(self) -> pd.DataFrame:
         """Whether each row lies ``outside`` the training data, and in ``outside_why`` how."""
-        has_gaps = np.isnan(self.rows.values).any()
-        main = [self.model.inputs_[j] for j in self.sense.main] if has_gaps else []
+        main = self.main_inputs if np.isnan(self.rows.values).any() else []
         return self.model.profile_.outside(self.inputs, main).rename(columns={"why": "outside_why"})
+
+    @property
+    def main_inputs(self) -> list[Any]:
+        """The names of the inputs that move the model most."""
+        return [self.model.inputs_[j] for j in self.sense.main]
+
+    @property
+    def graded(self) -> GradeModel:
+        """The model, for callers that have seen that it gives notches."""
+        return cast(GradeModel, self.model)
+
+    @cached_property
+    def firm_labels(self) -> list[list[str]]:
+        """For each of the `latest` rows, the firm's name and code, or failing those the row."""
+        naming = [
+            name for name in (self.source.name_column, self.roles.get("firm")) if name is not None
+        ]
+        cells = self.table.frame[naming].iloc[self.latest]
+        return [
+            list(dict.fromkeys(str(cell) for cell in row if pd.notna(cell))) or [f"Row {label}"]
+            for label, row in zip(cells.index, cells.to_numpy(object), strict=True)
+        ]
 
     @property
     def grade_column(self) -> str:
@@ -155,12 +177,18 @@ class Assessment:
         """Return the table that `drift_table` describes."""
         firm = self.roles.get("firm")
         n_firms = None if firm is None else self.table.frame[firm].nunique()
-        return self.model.profile_.drift(self.inputs, n_firms)
+        drift = self.model.profile_.drift(self.inputs, n_firms)
+        return drift[~drift["feature"].isin(self.source.supplied)].reset_index(drop=True)
 
     def migration(self) -> pd.DataFrame:
         """Count the firms by their latest grade, and by what the shocks make of it."""
         latest = self.results.iloc[self.latest]
         return stress.migration(latest[self.grade_column], latest[STRESSED + self.grade_column])
+
+    def count_moved(self) -> int:
+        """Count the firms whose latest grade the shocks change."""
+        latest = self.results.iloc[self.latest]
+        return int((latest[self.grade_column] != latest[STRESSED + self.grade_column]).sum())
 
     @cached_property
     def _sorted_shocks(self) -> tuple[dict[str, float], dict[int, float]]:
@@ -175,7 +203,7 @@ class Assessment:
         if (scales := self.source.scales) is not None:
             results.insert(place, "scale", scales)
         if self.master_scale is not None:
-            chances = self.model.notch_chances(rows, probabilities)
+            chances = self.graded.notch_chances(rows, probabilities)
             results.insert(place, "pd", self.master_scale.average(chances))
         return results
 

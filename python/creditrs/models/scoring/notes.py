@@ -58,5 +58,19 @@ def shock_notes(assessment: Assessment) -> list[str]:
     ]
 
 
+def stress_summary(assessment: Assessment) -> str:
+    """Say in a line what the shocks do to the portfolio."""
+    latest = assessment.results.iloc[assessment.latest]
+    summary = f"The shocks move {assessment.count_moved():,} of {len(latest):,} firms"
+    if "expected_notch" in latest:
+        notches = (latest["stressed_expected_notch"] - latest["expected_notch"]).mean()
+        way = "down" if notches >= 0 else "up"
+        summary += f", and the average firm {abs(notches):.1f} notches {way}"
+    if "pd" in latest:
+        before, after = latest[["pd", "stressed_pd"]].mean()
+        summary += f". The mean pd goes from {before:.2%} to {after:.2%}"
+    return f"{summary}."
+
+
 def _ends_in_default(label: object) -> bool:
     return label == "D" or str(label).endswith(("-D", " to D"))

@@ -27,31 +27,38 @@ class Reasons:
         The inputs as the model read them: floats and text, under their training names.
     harms : ndarray of shape (n_rows, n_inputs)
         How much worse each input makes the result, in the unit of the model's `wording`.
+    told : ndarray of shape (n_rows, n_inputs)
+        The same, with 0 for what is no reason: a gap that helps, and the agency, which only sets
+        the scale.
     """
 
     sense: InputSense
     inputs: pd.DataFrame
     harms: np.ndarray
+    told: np.ndarray
 
     @classmethod
     def of(
         cls, sense: InputSense, rows: Rows, inputs: pd.DataFrame, wanted: np.ndarray | None = None
     ) -> Self:
         """Explain each of `rows`, or the `wanted` positions, which are then those of `inputs`."""
-        harms = sense.model.effects(rows, wanted) * sense.model.wording.harm
-        # What a model puts in a gap is a guess from other figures, and no merit of the firm's.
+        model = sense.model
+        harms = model.effects(rows, wanted) * model.wording.harm
         values = rows.values if wanted is None else rows.values[wanted]
-        harms[np.isnan(values) & (harms < 0)] = 0
-        return cls(sense, inputs, harms)
+        # What a model puts in a gap is a guess, and no merit of the firm's.
+        told = np.where(np.isnan(values) & (harms < 0), 0, harms)
+        if (agency := model.agency_input) is not None:
+            told[:, model.inputs_.index(agency.column)] = 0
+        return cls(sense, inputs, harms, told)
 
     def in_words(self, count: int) -> pd.DataFrame:
         """Return ``reason_1``, ``reason_2``..., largest effect first; empty where none is left."""
-        chosen = largest(np.abs(self.harms), count)
+        chosen = largest(np.abs(self.told), count)
         words = np.full((len(chosen), count), "", dtype=object)
         wording = self.sense.model.wording
         for position in np.unique(chosen):
             rows, ranks = np.nonzero(chosen == position)
-            harms = self.harms[rows, position].tolist()
+            harms = self.told[rows, position].tolist()
             words[rows, ranks] = [
                 f"{fact}: {(wording.worse if harm > 0 else wording.better).format(abs(harm))}"
                 if abs(harm) >= LEAST_EFFECT

@@ -11,11 +11,12 @@ import pandas as pd
 from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.data.preparation import Preparation
 from creditrs.data.sources import as_list, split_options
+from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
 from creditrs.models.base import CreditModel
 from creditrs.models.features.schema import as_frame, require
-from creditrs.reading.codes import map_distinct
-from creditrs.reading.headers import first_of
+from creditrs.reading.codes import fold, map_distinct
+from creditrs.reading.headers import first_of, match_columns
 from creditrs.reading.table import Table
 
 _NAME_HEADERS = (
@@ -35,6 +36,8 @@ class Source:
         The reading options and further files that `Preparation.apply` takes.
     is_ready : bool
         The one file is a frame for a model that no study made, so it is taken as it is.
+    only : list
+        The codes or names of the firms to keep. With none, all are kept.
     """
 
     model: CreditModel
@@ -42,9 +45,10 @@ class Source:
     steps: Preparation
     arguments: dict[str, Any]
     is_ready: bool
+    only: list[Any]
 
     @classmethod
-    def open(cls, model: CreditModel, files: Any, **options: Any) -> Self:
+    def open(cls, model: CreditModel, files: Any, only: Any = (), **options: Any) -> Self:
         """Settle the steps. Each of `options` is one of reading, a side file, or a setting."""
         files = [as_frame(file) if hasattr(file, "shape") else file for file in as_list(files)]
         reading, side_files, settings = split_options(**options)
@@ -54,14 +58,17 @@ class Source:
         is_one_frame = len(files) == 1 and isinstance(files[0], pd.DataFrame)
         is_ready = is_one_frame and model.preparation_ is None and not options
         arguments = {"options": reading, **side_files}
-        return cls(model, files, steps.amended(**settings), arguments, is_ready)
+        return cls(model, files, steps.amended(**settings), arguments, is_ready, as_list(only))
 
     @cached_property
     def table(self) -> Table:
         """The prepared table."""
-        if self.is_ready:
-            return self._with_agency(Table(self.files[0]))
-        return self._with_agency(self.steps.apply(*self.files, **self.arguments))
+        return self._finished(self._prepared)
+
+    @property
+    def supplied(self) -> list[Any]:
+        """The inputs that the files lack, and that scoring has filled in."""
+        return [name for name in self.table.frame if name not in self._prepared.frame]
 
     def has_item(self, name: Any) -> bool:
         """Tell whether `name` is a statement item from which the table's ratios can be derived."""
@@ -69,9 +76,7 @@ class Source:
 
     def shocked(self, shocks: Mapping[str, float]) -> pd.DataFrame:
         """Return the table's frame with its ratios derived from shocked statement items."""
-        return self._with_agency(
-            self.steps.apply(*self.files, **self.arguments, shocks=shocks)
-        ).frame
+        return self._finished(self.steps.apply(*self.files, **self.arguments, shocks=shocks)).frame
 
     @cached_property
     def scales(self) -> np.ndarray | None:
@@ -86,17 +91,37 @@ class Source:
     @property
     def name_column(self) -> Any:
         """The column that gives each firm's name beside its code, or None."""
-        return name_column(self.table.frame, [self.model.firm, *self.model.inputs_])
+        return self._name_column(self.table.frame)
+
+    @cached_property
+    def _prepared(self) -> Table:
+        if self.is_ready:
+            return Table(self.files[0])
+        return self.steps.apply(*self.files, **self.arguments)
 
     @cached_property
     def _agency(self) -> AgencyInput | None:
         return self.model.agency_input
 
-    def _with_agency(self, table: Table) -> Table:
-        agency = self._agency
-        if agency is None:
-            return table
-        return replace(table, frame=agency.filled(table.frame, self.steps.agency))
+    def _finished(self, table: Table) -> Table:
+        """Keep the chosen firms, and give each row an agency if the model reads one."""
+        frame = table.frame[self._chosen(table.frame)] if self.only else table.frame
+        if self._agency is not None:
+            frame = self._agency.filled(frame, self.steps.agency)
+        return replace(table, frame=frame)
+
+    def _chosen(self, frame: pd.DataFrame) -> np.ndarray:
+        firm = match_columns(frame.columns, [self.model.firm]).get(self.model.firm)
+        naming = [name for name in (firm, self._name_column(frame)) if name is not None]
+        spelled = pd.DataFrame({name: map_distinct(frame[name], fold) for name in naming})
+        for wanted in self.only:
+            if not spelled.isin([fold(wanted)]).any(axis=None):
+                columns = " or ".join(map(repr, naming)) or "no column, since the model has no firm"
+                raise InputError(f"There is no firm {wanted!r}. `only` goes by {columns}.")
+        return spelled.isin([*map(fold, self.only)]).any(axis=1).to_numpy()
+
+    def _name_column(self, frame: pd.DataFrame) -> Any:
+        return name_column(frame, [self.model.firm, *self.model.inputs_])
 
 
 def name_column(frame: pd.DataFrame, taken: list[Any]) -> Any:

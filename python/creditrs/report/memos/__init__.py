@@ -1,0 +1,1 @@
+"""Credit memos: a summary of a portfolio, and one printed page for each firm."""

@@ -1,0 +1,91 @@
+"""How memos write figures, and which one stands for each kind of model."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from creditrs.models.scoring.assessment import STRESSED, Assessment
+from creditrs.models.scoring.sense import InputSense
+from creditrs.studies.presentation import wording
+
+MISSING = "\N{EN DASH}"
+NOT_MEANINGFUL = "n.m."
+# Ratios of these kinds are read as percentages. One that is in percent already has larger values.
+_SHARES, _LARGEST_SHARE = ("margin", "return"), 1.0
+_LEAST_CHANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Headline:
+    """What a memo says first about a firm.
+
+    Attributes
+    ----------
+    grade : str
+        The notch, or else the predicted class.
+    span : str
+        The 90% range, if the model gives one.
+    chance : float
+        The probability that `chance_name` describes, or NaN.
+    """
+
+    grade: str
+    span: str
+    chance: float
+
+    @classmethod
+    def of_firms(cls, assessment: Assessment, stressed: bool = False) -> list[Self]:
+        """Read each firm's headline off the results, with or without the shocks."""
+        results, prefix = assessment.results.iloc[assessment.latest], STRESSED * stressed
+        column = chance_column(assessment)
+        chances = np.full(len(results), np.nan) if column is None else results[prefix + column]
+        grades = results[prefix + assessment.grade_column]
+        spans = [""] * len(results) if stressed else _spans(results)
+        return [*map(cls, map(str, grades), spans, chances)]
+
+
+def chance_column(assessment: Assessment) -> str | None:
+    """Name the probability that sums up the risk: of default, of distress or of a downgrade."""
+    return next((name for name in CHANCE_NAMES if name in assessment.results), None)
+
+
+CHANCE_NAMES = {
+    "pd": "Default within a year",
+    "p_distressed": "Chance of distress",
+    "p_downgrade": "Chance of a downgrade",
+}
+
+
+def chance(value: float) -> str:
+    """Write a probability, but none so small that no data could bear it out."""
+    if math.isnan(value):
+        return MISSING
+    return "<0.01%" if value < _LEAST_CHANCE else wording.chance(value)
+
+
+def value(sense: InputSense, position: int, number: float) -> str:
+    """Write the value of an input as an analyst reads it."""
+    if math.isnan(number):
+        return MISSING
+    if math.isinf(number) or (number < 0 and sense.negative_is_worst[position]):
+        return NOT_MEANINGFUL
+    ratio, quantiles = sense.ratios[position], sense.quantiles[position]
+    is_share = ratio is not None and (ratio.category in _SHARES or ratio.name.endswith("growth"))
+    if is_share and np.abs(quantiles[[25, 75]]).max() < _LARGEST_SHARE:
+        return wording.fine_percent(number)
+    if 0.1 <= abs(number) < 100 or number == 0:
+        return wording.fixed(number, 2 if abs(number) < 10 else 1)
+    return wording.short(number) if abs(number) >= 100 else wording.fixed(number, 3)
+
+
+def _spans(results: pd.DataFrame) -> list[str]:
+    """Write each row's range. Of a range of classes, such as "A to BBB", only the ends count."""
+    for best, worst in (("best_notch", "worst_notch"), ("best", "worst")):
+        if best in results:
+            pairs = zip(map(str, results[best]), map(str, results[worst]), strict=True)
+            ends = ([first.split(" to ")[0], last.split(" to ")[-1]] for first, last in pairs)
+            return [" to ".join(dict.fromkeys(pair)) for pair in ends]
+    return [""] * len(results)

@@ -1,0 +1,192 @@
+"""What one firm's page says."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from creditrs.models.medians import letter_groups
+from creditrs.models.ordered import median
+from creditrs.models.scoring.assessment import Assessment
+from creditrs.models.scoring.moves import find_moves, ratio_phrases
+from creditrs.models.scoring.search import Ladder
+from creditrs.report.memos import figures
+from creditrs.report.memos.drivers import Drivers, firm_drivers
+from creditrs.report.memos.figures import Headline
+from creditrs.studies.presentation import wording
+
+# These counts are what fits on one page.
+_RATIOS, _YEARS, _MOVES, _MOVED_RATIOS = 9, 4, 2, 3
+# An analyst looks for these first, whatever the model makes of them.
+_CUSTOMARY = ("debt_ebitda", "intcov_ratio", "opmbd", "ocf_debt")
+# Two rows count as different years if they lie this far apart, allowing for 52-week years.
+_YEAR = np.timedelta64(340, "D")
+# Figures are stale if they are this much older than the portfolio's latest.
+_STALE = np.timedelta64(548, "D")
+
+
+@dataclass(frozen=True)
+class RatioLine:
+    """One ratio of a firm: its values over time, under the shocks, and the medians to compare."""
+
+    label: str
+    history: list[str]
+    stressed: str
+    medians: list[str]
+
+
+@dataclass(frozen=True)
+class Memo:
+    """One firm's page.
+
+    Attributes
+    ----------
+    labels : list of str
+        The firm's name, if known, and its code.
+    periods : list of str
+        The headings of each ratio's `history`.
+    peers : int or None
+        Which of the medians is that of the firm's own grade.
+    better, worse : list of str
+        The nearest moves that change the grade.
+    """
+
+    labels: list[str]
+    date: str
+    scale: str
+    headline: Headline
+    stressed: Headline | None
+    flags: list[str]
+    drivers: Drivers
+    periods: list[str]
+    ratios: list[RatioLine]
+    peers: int | None
+    better: list[str]
+    worse: list[str]
+    moves_last: bool
+
+
+def firm_memos(assessment: Assessment) -> list[Memo]:
+    """Gather the page of each firm, in the table's order."""
+    latest, dates = assessment.latest, assessment.by_firm.dates
+    headlines = Headline.of_firms(assessment)
+    stressed = Headline.of_firms(assessment, stressed=True) if assessment.shocks else None
+    drivers, moves, flags = firm_drivers(assessment), _moves(assessment), _flags(assessment)
+    medians, peers = benchmark_medians(assessment), _peer_groups(assessment)
+    scales, depths = assessment.source.scales, assessment.rows.timeline.depth
+    memos = []
+    for firm, row in enumerate(latest):
+        years = _yearly_rows(assessment, row)
+        shown = _shown_ratios(assessment, drivers[firm])
+        days = [pd.NaT if dates is None else pd.Timestamp(dates[year]) for year in years]
+        memo = Memo(
+            labels=assessment.firm_labels[firm],
+            date=wording.day(days[-1]),
+            scale="" if scales is None else scales[row],
+            headline=headlines[firm],
+            stressed=stressed[firm] if stressed else None,
+            flags=flags[firm],
+            drivers=drivers[firm],
+            periods=["Value" if pd.isna(day) else f"{day:%b %Y}" for day in days],
+            ratios=[_ratio_line(assessment, j, years, medians) for j in shown],
+            peers=peers[firm],
+            better=moves[row, False],
+            worse=moves[row, True],
+            moves_last=assessment.model.needs_lasting_moves and depths[row] > 0,
+        )
+        memos.append(memo)
+    return memos
+
+
+def benchmark_medians(assessment: Assessment) -> dict[str, np.ndarray]:
+    """Return the inputs' training medians: for each grade, or else for all firms together."""
+    by_grade = getattr(assessment.model, "grade_medians_", None)
+    return by_grade or {"All firms": assessment.sense.quantiles[:, 50]}
+
+
+def _peer_groups(assessment: Assessment) -> list[int | None]:
+    """Find each firm's own grade among those that have medians."""
+    model: object = assessment.model
+    known = list(getattr(model, "grade_medians_", ()))
+    if not known:
+        return [None] * len(assessment.latest)
+    labels, starts = letter_groups(assessment.graded.rating_classes_)
+    notches = assessment.results["notch"].cat.codes.to_numpy()[assessment.latest]
+    own = (labels[group] for group in np.searchsorted(starts, notches, side="right") - 1)
+    return [known.index(label) if label in known else None for label in own]
+
+
+def _yearly_rows(assessment: Assessment, row: int) -> list[int]:
+    """Pick a firm's latest row and those about a year apart before it, oldest first."""
+    rows, picked = assessment.by_firm, [row]
+    if rows.dates is None:
+        return picked
+    own = np.flatnonzero(rows.firms == rows.firms[row])
+    while len(picked) < _YEARS:
+        earlier = own[rows.dates[own] <= rows.dates[picked[0]] - _YEAR]
+        if not len(earlier):
+            break
+        picked.insert(0, earlier[rows.dates[earlier].argmax()])
+    return picked
+
+
+def _shown_ratios(assessment: Assessment, drivers: Drivers) -> list[int]:
+    """Choose the customary ratios, then those behind this firm's grade, then the model's main."""
+    sense, numeric = assessment.sense, assessment.model.schema_.numeric
+    names = [ratio and ratio.name for ratio in sense.ratios]
+    customary = [names.index(name) for name in _CUSTOMARY if name in names]
+    behind = [driver.position for driver in drivers.main]
+    wanted = dict.fromkeys([*customary, *behind, *sense.main.tolist()])
+    return [j for j in wanted if numeric[j]][:_RATIOS]
+
+
+def _ratio_line(
+    assessment: Assessment, position: int, years: list[int], medians: dict[str, np.ndarray]
+) -> RatioLine:
+    write = partial(figures.value, assessment.sense, position)
+    return RatioLine(
+        assessment.sense.label(position),
+        [*map(write, assessment.rows.values[years, position])],
+        write(assessment.shocked_rows.values[years[-1], position]),
+        [write(values[position]) for values in medians.values()],
+    )
+
+
+def _moves(assessment: Assessment) -> dict[tuple[int, bool], list[str]]:
+    """Tell the nearest moves of each latest row, keyed by the row and by whether they do harm."""
+    sense, ladder = assessment.sense, None
+    if assessment.model.gives_notches:
+        graded = assessment.graded
+        ladder = Ladder(np.array(graded.notch_labels, dtype=object), graded.split_classes, median)
+    searched = assessment.reasons, assessment.rows, assessment.probabilities, assessment.latest
+    found = find_moves(*searched, _MOVED_RATIOS, ladder, both_ways=True)
+    phrases = ratio_phrases(found, sense, sense.label, partial(figures.value, sense))
+    told: dict[tuple[int, bool], list[str]] = defaultdict(list)
+    ends = found[["row", "worse", "outcome"]].to_numpy(object)
+    for ratios in found.groupby(["row", "move"], sort=False).indices.values():
+        row, worse, outcome = ends[ratios[0]]
+        named = [phrases[ratio] for ratio in ratios[:_MOVED_RATIOS]]
+        if more := len(ratios[_MOVED_RATIOS:]):
+            named.append(f"like moves in {wording.counted(more, 'more ratio')}")
+        if len(told[row, worse]) < _MOVES:
+            told[row, worse].append(f"{outcome}: {wording.listed(named)}.")
+    return told
+
+
+def _flags(assessment: Assessment) -> list[list[str]]:
+    """List what should make a reader doubt each firm's result."""
+    sense, latest, dates = assessment.sense, assessment.latest, assessment.by_firm.dates
+    names = assessment.model.inputs_
+    causes = assessment.model.profile_.causes(
+        assessment.inputs.iloc[latest],
+        assessment.main_inputs,
+        name_of=lambda name: sense.label(names.index(name)),
+        spell=lambda name, number: figures.value(sense, names.index(name), number),
+    )
+    flags = [causes.get(firm, []) for firm in range(len(latest))]
+    if dates is not None:
+        for firm in np.flatnonzero(dates[latest] < pd.Series(dates).max().to_numpy() - _STALE):
+            flags[firm].insert(0, "its figures are over 18 months older than the latest here")
+    return flags

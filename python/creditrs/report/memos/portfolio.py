@@ -1,0 +1,123 @@
+"""What the summary page says, and the lines that every firm's page shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.excluded import skipped_rows
+from creditrs.models.scoring.assessment import STRESSED, Assessment
+from creditrs.models.scoring.notes import shock_notes, stand_in_notes
+from creditrs.report.memos import figures
+from creditrs.report.memos.firms import benchmark_medians
+from creditrs.studies.presentation import wording
+
+_ACRONYMS = {"ebitda": "EBITDA", "ebit": "EBIT"}
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """The firms of an assessment, taken together."""
+
+    assessment: Assessment
+    model_name: str
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """Each firm's latest results."""
+        return self.assessment.results.iloc[self.assessment.latest]
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether the model gives ratings, and not a chance of distress or of a change."""
+        return "expected_class" in self.results
+
+    @property
+    def chance_name(self) -> str:
+        """What the headline probability is the chance of. It is empty if there is none."""
+        return figures.CHANCE_NAMES.get(figures.chance_column(self.assessment) or "", "")
+
+    @property
+    def unit(self) -> str:
+        """The unit of the bars of reasons."""
+        model = self.assessment.model
+        if model.gives_notches:
+            return "notches" if self.assessment.graded.rating_classes_.scale is None else "grades"
+        return model.wording.unit
+
+    @property
+    def shocks(self) -> str:
+        """The shocks in words, such as "EBITDA -20% and interest +30%"."""
+        return wording.listed(
+            f"{self._shocked(name)} {100 * share:+g}%".replace(" -", " \N{MINUS SIGN}")
+            for name, share in self.assessment.shocks.items()
+        )
+
+    @property
+    def median_labels(self) -> list[str]:
+        """The headings of the medians that ratios are compared with."""
+        return list(benchmark_medians(self.assessment))
+
+    def median_grade(self, stressed: bool = False) -> str:
+        """Return the grade of the middle firm."""
+        grades = self.results[STRESSED * stressed + self.assessment.grade_column]
+        return str(grades.sort_values().iloc[len(grades) // 2])
+
+    def mean_chance(self, stressed: bool = False) -> float:
+        """Average the headline probability over the firms."""
+        return self.results[f"{STRESSED * stressed}{figures.chance_column(self.assessment)}"].mean()
+
+    def rate_of(self, grade: str) -> float:
+        """Return the master scale's rate for one grade."""
+        assert self.assessment.master_scale is not None
+        return self.assessment.master_scale.rates.rename(str)[grade]
+
+    def counts(self) -> list[tuple[str, int, int]]:
+        """Count the firms at each grade in their span, before the shocks and under them."""
+        column = self.assessment.grade_column
+        before = self.results[column].value_counts(sort=False)
+        after = self.results.get(STRESSED + column, self.results[column]).value_counts(sort=False)
+        used = np.flatnonzero(before + after)
+        rows = zip(map(str, before.index), before, after, strict=True)
+        return list(rows)[used[0] : used[-1] + 1]
+
+    def migration(self) -> tuple[list[str], list[Any]]:
+        """Return the grades under the shocks, and the rows of the table of migration."""
+        table = self.assessment.migration()
+        return list(table.columns[2:]), table.to_numpy().tolist()
+
+    def notes(self) -> list[str]:
+        """List what bears on the portfolio as a whole."""
+        assessment = self.assessment
+        notes = [*assessment.table.notes, *stand_in_notes(assessment), *shock_notes(assessment)]
+        for reason, count in skipped_rows(assessment.table)["reason"].value_counts().items():
+            notes.append(f"Left out, {wording.counted(count, 'row')}: {reason}.")
+        drift = assessment.drift()
+        moved = drift["feature"][drift["drift"] == "large"].head(5)
+        if labels := [assessment.sense.label(assessment.model.inputs_.index(n)) for n in moved]:
+            notes.append(f"These firms differ from the training firms in {wording.listed(labels)}.")
+        return notes
+
+    @cached_property
+    def basis(self) -> str:
+        """Say which model and data gave the results, and what the model cannot claim."""
+        model, name = self.assessment.model, self.assessment.table.name
+        profile = model.profile_
+        trained = f"trained on {wording.counted(profile.n_rows, 'row')}"
+        if profile.n_firms:
+            trained += f" of {wording.counted(profile.n_firms, 'firm')}"
+        if profile.years:
+            trained += f", {' to '.join(map(str, dict.fromkeys(profile.years)))}"
+        parts = filter(None, [type(model).__name__, self.model_name, trained])
+        sentences = [f"Model: {', '.join(parts)}.", *([f"Figures: {name}."] if name else [])]
+        if (scale := self.assessment.master_scale) is not None:
+            sentences.append(f"Default rates: {scale.name}.")
+        return " ".join([*sentences, *model.limits])
+
+    def _shocked(self, name: Any) -> str:
+        inputs = self.assessment.model.inputs_
+        if name in inputs and not self.assessment.source.has_item(name):
+            return self.assessment.sense.label(inputs.index(name))
+        return _ACRONYMS.get(name, str(name).replace("_", " "))
