@@ -34,7 +34,7 @@ def test_advice_works_when_pasted(name, value, parsed):
 
 
 def test_a_setting_without_a_value_is_its_flag_and_others_stay():
-    text = "Pass `n_jobs`, `day_first`, `panel={'lag': 0}`, `coverage=0.9` or `firm=x y`."
+    text = "Pass `n_jobs`, `day_first`, `panel={'lag': 0}`, `monotonic=None` or `firm=x y`."
     assert with_flags(text, RATE) == (
-        "Pass --jobs, --day-first or --month-first, --lag 0, `coverage=0.9` or `firm=x y`."
+        "Pass --jobs, --day-first or --month-first, --lag 0, --no-signs or `firm=x y`."
     )

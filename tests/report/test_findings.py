@@ -50,6 +50,13 @@ def test_selection_is_judged_by_the_paired_interval(gap, opening):
     assert finding(result, "Selection").text.startswith(opening)
 
 
+def test_the_papers_stopping_rule_is_blamed_only_as_published():
+    result = studies.rating()
+    assert "stopping rule" not in finding(result, "Selection").text
+    published = replace(result, settings=result.settings | {"as_published": True})
+    assert "stopping rule can make selection look helpful" in finding(published, "Selection").text
+
+
 def test_equal_and_empty_selections_are_told():
     result = studies.rating()
     two = np.arange(len(result.selection)) < 2

@@ -14,9 +14,9 @@ from creditrs.report import charts
 from creditrs.studies.presentation import canvas
 
 SECTIONS = {
-    "rating": "findings models inputs errors drift excluded settings",
-    "change": "findings watchlist models inputs errors drift excluded settings",
-    "distress": "findings models inputs isomap errors excluded settings",
+    "rating": "findings models inputs sense errors drift excluded settings",
+    "change": "findings watchlist models inputs sense errors drift excluded settings",
+    "distress": "findings models inputs sense isomap errors excluded settings",
     "by_sector": "findings groups excluded settings",
 }
 

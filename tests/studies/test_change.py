@@ -28,7 +28,14 @@ def changes(history):
 def test_the_model_beats_the_baselines_on_later_dates(changes):
     later = changes.metrics.query("split == 'later_dates'")
     later = later.pivot(index="model", columns="metric", values="value")
-    assert set(later.index) == {"forest", "svm", "no-change", "migration", "recommended"}
+    assert set(later.index) == {
+        "forest",
+        "svm",
+        "no-change",
+        "migration",
+        "recommended",
+        "no-signs",
+    }
     chance = later.loc["no-change", ["downgrade_auc", "top_tenth_capture"]]
     assert chance.tolist() == pytest.approx([0.5, 0.1])
     assert later["downgrade_auc"]["recommended"] > later["downgrade_auc"]["migration"] + 0.05

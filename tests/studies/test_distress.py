@@ -19,7 +19,7 @@ def study():
 
 def test_every_model_answers_once_for_every_firm(study):
     assert study.predictions.groupby("model")["row"].nunique().to_dict() == dict.fromkeys(
-        MODELS, 200
+        [*MODELS, "no-signs"], 200
     )
     values = study.metrics.pivot(index="model", columns="metric", values="value")
     assert values["auc"].between(0.85, 0.99).all()

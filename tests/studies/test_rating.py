@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.base import clone
 
-from creditrs import ImportanceSelector, InputError, rating_study
+from creditrs import ImportanceSelector, InputError, parse_ratings, rating_study
 from creditrs.studies.rating import contenders
 from creditrs.studies.rating.contenders import MODELS
 
@@ -16,7 +17,8 @@ def value(study, split, model, metric="mean_class_error"):
 
 def test_every_model_meets_the_others_on_the_same_rows(study):
     models = study.predictions.groupby("split")["model"].agg(set)
-    assert models["new_firms"] == models["new_firms_later_dates"] == set(MODELS)
+    assert models["new_firms"] == {*MODELS, "no-signs"}
+    assert models["new_firms_later_dates"] == set(MODELS)
     assert models["later_dates"] == {*MODELS, "last-rating"}
     assert models["random_rows"] == {"forest", "majority", "ordered-logit", "recommended"}
     rows = study.predictions.groupby(["split", "model"])["row"].agg(tuple)
@@ -32,6 +34,19 @@ def test_metrics_follow_from_the_predictions(study, panel):
     for (split, model), error in misses.groupby([table["split"], table["model"]]).mean().items():
         assert value(study, split, model) == pytest.approx(error)
     assert study.metrics.eval("low <= value <= high").all()
+
+
+def test_the_error_in_notches_is_that_of_the_models_own_notch(study, panel):
+    fold = study.folds.set_index("split").loc["later_dates"]
+    later, frame = study.data.frame["date"] >= fold["cut"], study.data.frame
+    ratings = parse_ratings(panel["rating"])["rating"].loc[frame.index]
+    model = clone(study.model).fit(frame[~later], ratings[~later])
+    errors = model.grade(frame)["notch"].cat.codes - ratings.cat.codes
+    found = value(study, "later_dates", "recommended", "mean_notch_error")
+    assert found == pytest.approx(errors[later].abs().mean())
+    last = ratings.cat.codes.groupby(frame["firm"]).diff()[later].abs().mean()
+    assert value(study, "later_dates", "last-rating", "mean_notch_error") == pytest.approx(last)
+    assert 0.8 < value(study, "new_firms", "recommended", "notch_coverage") <= 1
 
 
 def test_the_study_finds_what_the_simulation_holds(study):

@@ -47,8 +47,8 @@ def _pairs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
 
 def _signs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, int]:
     pairs = _pairs(ctx, param, texts)
-    if wrong := set(pairs.values()) - {"+1", "1", "-1"}:
-        raise click.BadParameter(f"the sign must be +1 or -1, not {min(wrong)!r}.")
+    if wrong := set(pairs.values()) - {"+1", "1", "-1", "0"}:
+        raise click.BadParameter(f"the sign must be +1, -1 or 0, not {min(wrong)!r}.")
     return {name: int(sign) for name, sign in pairs.items()}
 
 
@@ -181,10 +181,14 @@ study = together(
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
 
-signs = mapping(
-    "--monotonic",
-    "monotonic",
-    "COL=+1|-1",
-    "More of the column is never worse (+1), or never better (-1).",
-    _signs,
+signs = together(
+    mapping(
+        "--monotonic",
+        "monotonic",
+        "COL=SIGN",
+        "More of the column is never worse (+1), never better (-1), or free (0). Known ratios "
+        "have their usual signs.",
+        _signs,
+    ),
+    click.option("--no-signs", "no_monotonic", is_flag=True, help="Free every column."),
 )

@@ -52,6 +52,10 @@ def study_table(
 
 def _arguments(study: Any, given: dict[str, Any]) -> dict[str, Any]:
     """Pass options on by name. Those that the study does not name are about its files."""
+    if given.pop("no_monotonic", False):
+        if "monotonic" in given:
+            raise click.UsageError("Give --monotonic or --no-signs, not both.")
+        given["monotonic"] = None
     named = inspect.signature(study).parameters
     panel = {name: value for name, value in given.items() if name not in named}
     return {name: given[name] for name in given if name in named} | options.given({"panel": panel})

@@ -9,11 +9,13 @@ from creditrs.studies.presentation.event_findings import ranking
 from creditrs.studies.presentation.scores import Scores
 from creditrs.studies.presentation.wording import listed, percent
 
+_SUSPECT_AUC = 0.95
+
 
 def find(result: StudyResult) -> Iterator[Finding]:
     """Yield the findings, the most important first."""
     scores = Scores(result)
-    return event_findings.find(scores, _describe, _watchlist(scores))
+    return event_findings.find(scores, _describe, _watchlist(scores), _SUSPECT_AUC)
 
 
 def _describe(scores: Scores, split: str) -> str:

@@ -37,7 +37,7 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
 CONTEST = Contest(
     subject=Event(0, "a downgrade", "downgrade", "Downgrades", seldom_likeliest=True),
     models={
-        "recommended": "the recommended model",
+        **frame.RECOMMENDED_MODELS,
         "forest": "the forest on all inputs",
         "svm": "a support vector machine",
         "no-change": "a constant forecast of no change",
@@ -64,7 +64,7 @@ CHANGE = Kind(
     name="change",
     title="Rating-change study",
     package="creditrs.studies.change",
-    tables=(*frame.TABLES, "watchlist", "unwatched", "migration"),
+    tables=(*frame.TABLES, "matches", "watchlist", "unwatched", "migration"),
     scope=frame.scope,
     findings=findings.find,
     sections=(
@@ -72,6 +72,7 @@ CHANGE = Kind(
         Section("watchlist", "Watchlist"),
         frame.MODELS,
         frame.INPUTS,
+        frame.SENSE,
         frame.ERRORS,
         frame.DRIFT,
         EXCLUDED,

@@ -26,11 +26,12 @@ from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.change.watchlist import Watch, unwatched_note
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.engine.inputs import Table, chosen_signs, study_data
+from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.parallel import Progress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import Outcomes, run_study
 from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.signs import UNSIGNED, chosen_signs, for_inputs, unsigned_splits
 from creditrs.studies.engine.splits import Fold
 
 MODELS: dict[str, type[ChangeClassifier]] = {
@@ -136,8 +137,11 @@ class _Recipe:
 
     arguments: dict[str, Any]
     monotonic: Monotonic
+    unsigned_splits: list[str]
 
     def build(self, name: str) -> ChangeClassifier:
+        if name == UNSIGNED:
+            return ChangeModel(**self.arguments, monotonic=None)
         signs: dict[str, Any] = {"monotonic": self.monotonic} if name == "recommended" else {}
         return MODELS[name](**self.arguments, **signs)
 
@@ -157,12 +161,13 @@ class _Recipe:
 
     def trial(self, sample: Sample, fold: Fold) -> Outcome:
         """Fit every model on the fold's training rows, and answer for its test rows."""
-        models = self.fit(list(MODELS), sample, fold.train, fold.cut)
+        names = [*MODELS, UNSIGNED] if fold.split in self.unsigned_splits else [*MODELS]
+        models = self.fit(names, sample, fold.train, fold.cut)
         frame, wanted = sample.with_history(fold.test)
         chances = probabilities_together(
             models, models[0].read_rows(frame, check_units=False), wanted
         )
-        answers = zip(MODELS, models, chances, strict=True)
+        answers = zip(names, models, chances, strict=True)
         return Outcome({name: Forecast(model.choose(p), p) for name, model, p in answers})
 
     def final(self, name: str, sample: Sample) -> ChangeClassifier:
@@ -191,6 +196,7 @@ def _plan(settings: dict[str, Any], changes: pd.DataFrame, watch: Watch, data: D
             f"for the watchlist: {unknown}."
         )
     arguments = {name: settings[name] for name in ("firm", "date", "horizon", "scale")}
+    monotonic = for_inputs(settings["monotonic"], data)
     recipe = _Recipe(
         arguments
         | {
@@ -199,7 +205,8 @@ def _plan(settings: dict[str, Any], changes: pd.DataFrame, watch: Watch, data: D
             "n_estimators": _QUICK_TREES if settings["quick"] else _TREES,
             "random_state": settings["seed"],
         },
-        settings["monotonic"],
+        monotonic,
+        unsigned_splits(monotonic, sample, folds),
     )
     contenders = [Contender(recipe.trial, _FOLD_COST * len(frame))]
     final = {

@@ -7,6 +7,7 @@ from creditrs.studies.diagnostics.inputs import (
     category_weights,
     drift,
     drivers,
+    labels,
     main_ratios,
     response,
 )
@@ -15,7 +16,7 @@ from creditrs.studies.diagnostics.predictions import (
     confusion,
     cut,
     errors_by,
-    events,
+    expectations,
     firms_of,
     held_out,
     largest_misses,
@@ -25,18 +26,21 @@ from creditrs.studies.diagnostics.predictions import (
     segments,
     splits,
 )
+from creditrs.studies.diagnostics.sense import credit_sense, strength_alone
 
 __all__ = [
     "category_weights",
     "chance_of",
     "confusion",
+    "credit_sense",
     "cut",
     "drift",
     "drivers",
     "errors_by",
-    "events",
+    "expectations",
     "firms_of",
     "held_out",
+    "labels",
     "largest_misses",
     "main_model",
     "main_ratios",
@@ -45,4 +49,5 @@ __all__ = [
     "response",
     "segments",
     "splits",
+    "strength_alone",
 ]

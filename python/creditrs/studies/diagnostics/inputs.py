@@ -1,18 +1,21 @@
 """Tables of a study's inputs: which move the saved model, how, and which have drifted."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from creditrs.credit.ratios import OTHER, RISK, categorize
+from creditrs.credit.ratios import OTHER, RISK, categorize, find_ratio
 from creditrs.errors import InputError
 from creditrs.models.profile import Profile
 from creditrs.studies.diagnostics.predictions import cut, require_folds, require_single
 from creditrs.studies.engine.result import StudyResult, remembered
 
-_PERCENTILES = np.array([5, 15, 30, 50, 70, 85, 95])
+_PERCENTILES = (5, 15, 30, 50, 70, 85, 95)
 # Enough rows for a steady average, and few enough to keep the report quick.
 _SAMPLE_ROWS = 100
 
@@ -72,16 +75,33 @@ def main_ratios(result: StudyResult, count: int = 6) -> list[Any]:
     """List the most important numeric inputs among those that the saved model uses."""
     require_single(result)
     ranked = drivers(result) if result.selection is None else result.selection
+    return list(islice(varying_numbers(result, ranked["feature"]), count))
+
+
+def varying_numbers(result: StudyResult, names: Iterable[Any]) -> Iterator[Any]:
+    """Keep the names of the saved model's numeric inputs that vary among most rows."""
     frame, used = result.data.frame, set(result.model.inputs_) & set(result.data.inputs)
-    names = (
-        name
-        for name in ranked["feature"]
-        if name in used
-        and is_numeric_dtype(frame[name])
-        and not is_bool_dtype(frame[name])
-        and np.ptp(_grid(frame[name])) > 0
-    )
-    return [name for name, _ in zip(names, range(count), strict=False)]
+    for name in names:
+        numeric = name in used and is_numeric_dtype(frame[name]) and not is_bool_dtype(frame[name])
+        if numeric and np.ptp(percentiles(frame[name], _PERCENTILES)) > 0:
+            yield name
+
+
+@remembered
+def labels(result: StudyResult) -> dict[Any, str]:
+    """Give each input a name for readers.
+
+    A code such as ``intcov`` gets its ratio's name, or the file's own long name. A header that is
+    in words already stays, as do two that would get the same name.
+    """
+    names = {}
+    for name in result.data.inputs:
+        header, long_name = str(name), result.data.long_names.get(name, "")
+        ratio = find_ratio(header, long_name)
+        in_words = " " in header or not header.isascii()
+        names[name] = header if in_words else (ratio.label if ratio else long_name) or header
+    uses = Counter(names.values())
+    return {name: label if uses[label] == 1 else str(name) for name, label in names.items()}
 
 
 def response(result: StudyResult, features: list[Any] | None = None) -> pd.DataFrame:
@@ -99,32 +119,41 @@ def response(result: StudyResult, features: list[Any] | None = None) -> pd.DataF
     features = main_ratios(result) if features is None else features
     table = pd.DataFrame(
         [
-            (name, percentile, value)
+            (name, *point)
             for name in features
-            for percentile, value in zip(_PERCENTILES, _grid(result.data.frame[name]), strict=True)
+            for point in zip(
+                _PERCENTILES, percentiles(result.data.frame[name], _PERCENTILES), strict=True
+            )
         ],
         columns=["feature", "percentile", "value"],
     )
-    if table.empty:
-        return table.assign(result=np.nan)
+    settings = list(zip(table["feature"], table["value"], strict=True))
+    return table.assign(result=mean_results(result, settings))
+
+
+def mean_results(result: StudyResult, settings: list[tuple[Any, float]]) -> np.ndarray:
+    """Score a sample of rows once for each (input, value), and return the mean results."""
+    if not settings:
+        return np.empty(0)
     frame = result.data.frame
     sample = frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
-    trial = np.repeat(np.arange(len(table)), len(sample))
-    copies = sample.iloc[np.tile(np.arange(len(sample)), len(table))].reset_index(drop=True)
-    for position, name in enumerate(features):
-        own = copies[name].to_numpy(float, na_value=np.nan)
-        varied = trial // len(_PERCENTILES) == position
-        copies[name] = np.where(varied, table["value"].to_numpy()[trial], own)
+    copies = sample.iloc[np.tile(np.arange(len(sample)), len(settings))].reset_index(drop=True)
+    varied = {name: copies[name].to_numpy(float, True, np.nan) for name, _ in settings}
+    for trial, (name, value) in enumerate(settings):
+        varied[name][trial * len(sample) : (trial + 1) * len(sample)] = value
+    for name, values in varied.items():
+        copies[name] = values
     if result.data.firm is not None:
         copies[result.data.firm] = np.arange(len(copies))
-    outcome = result.contest.subject.expected(np.asarray(result.model.predict_proba(copies)))
-    return table.assign(result=outcome.reshape(len(table), -1).mean(axis=1))
+    chances = np.asarray(result.model.predict_proba(copies))
+    return result.contest.subject.expected(chances).reshape(len(settings), -1).mean(axis=1)
 
 
-def _grid(column: pd.Series) -> np.ndarray:
+def percentiles(column: pd.Series, wanted: Sequence[int]) -> np.ndarray:
+    """Return the values that stand at these percentiles among a column's finite ones."""
     values = column.to_numpy(float, na_value=np.nan)
     finite = values[np.isfinite(values)]
-    return np.percentile(finite if len(finite) else [0.0], _PERCENTILES, method="nearest")
+    return np.percentile(finite if len(finite) else [0.0], wanted, method="nearest")
 
 
 def _sample(result: StudyResult) -> pd.DataFrame:

@@ -140,10 +140,10 @@ def margin(values: np.ndarray, firms: np.ndarray) -> float:
     )
 
 
-def events(result: StudyResult, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Tell which predictions met a downgrade or distress, and the probability they gave it."""
-    event = result.contest.subject
-    return event.observed(_codes(rows["actual"])), event.expected(_probabilities(result, rows))
+def expectations(result: StudyResult, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return what happened and what was expected: a class's position, or an event's chance."""
+    subject = result.contest.subject
+    return subject.observed(_codes(rows["actual"])), subject.expected(_probabilities(result, rows))
 
 
 def chance_of(result: StudyResult, rows: pd.DataFrame, column: str) -> np.ndarray:

@@ -1,8 +1,10 @@
 """The findings of a distress study."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 
+from creditrs.errors import setting
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.kind import Finding
 from creditrs.studies.engine.result import StudyResult
@@ -12,12 +14,14 @@ from creditrs.studies.presentation.scores import Scores
 from creditrs.studies.presentation.wording import SPLITS, fine, listed, p_value, percent, whole
 
 _PAPER_MODELS = ("isomap-rvm", "isomap-svm", "pca-rvm")
+_SUSPECT_AUC = 0.97
 
 
 def find(result: StudyResult) -> Iterator[Finding]:
     """Yield the findings, the most important first."""
     scores = Scores(result)
-    return event_findings.find(scores, _describe, _paper_models(scores))
+    own = [*_time_to_event(scores), *_paper_models(scores)]
+    return event_findings.find(scores, _describe, own, _SUSPECT_AUC)
 
 
 def _describe(scores: Scores, split: str) -> str:
@@ -32,6 +36,32 @@ def _describe(scores: Scores, split: str) -> str:
         f"missed {missed} of distressed cases (type I error) and flagged {alarmed} of healthy "
         f"ones (type II), so {total} of its calls were wrong."
     )
+
+
+def _time_to_event(scores: Scores) -> Iterator[Finding]:
+    if (table := scores.result.table("time_to_event")) is None:
+        return
+    table = table[(table["split"] == scores.split) & (table["model"] == scores.model)]
+    if len(table) < 2:
+        return
+    first, last = table.iloc[0], table.iloc[-1]
+    aucs = (
+        f"{fine(row.auc)} ({fine(row.low)} to {fine(row.high)}) in year {row.year}"
+        for row in table.itertuples()
+    )
+    text = (
+        f"Of the distressed cases, {percent(first['events'] / table['events'].sum())} came in year "
+        f"{first['year']} after the figures. The AUC was {listed(aucs)}."
+    )
+    # The years share their healthy rows, so adding their margins in squares errs on the safe side.
+    margin = math.hypot(first["high"] - first["low"], last["high"] - last["low"]) / 2
+    fades = bool(first["auc"] - last["auc"] > margin)
+    if fades:
+        text += (
+            " So the overall figure overstates how early the model warns. To predict the later "
+            f"cases alone, pass {setting('min_horizon', 12 * int(first['year']))}."
+        )
+    yield Finding("Time to the event", text, fades)
 
 
 def _paper_models(scores: Scores) -> Iterator[Finding]:

@@ -36,10 +36,14 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
     return frame.headlines(result, figures)
 
 
+def _has_timing(result: StudyResult) -> bool:
+    return "time_to_event" in result.details
+
+
 CONTEST = Contest(
     subject=Event(1, "distress", "distressed case", "Distressed firms"),
     models={
-        "recommended": "the recommended model",
+        **frame.RECOMMENDED_MODELS,
         "isomap-rvm": "Isomap-RVM",
         "isomap-svm": "Isomap-SVM",
         "pca-rvm": "PCA-RVM",
@@ -68,13 +72,15 @@ DISTRESS = Kind(
     name="distress",
     title="Distress study",
     package="creditrs.studies.distress",
-    tables=frame.TABLES,
+    tables=(*frame.TABLES, "time_to_event"),
     scope=frame.scope,
     findings=findings.find,
     sections=(
         FINDINGS,
         frame.MODELS,
+        Section("timing", "Time to the event", _has_timing),
         frame.INPUTS,
+        frame.SENSE,
         Section("isomap", "Isomap and the RVM"),
         frame.ERRORS,
         frame.DRIFT,
@@ -82,6 +88,6 @@ DISTRESS = Kind(
         SETTINGS,
     ),
     headlines=_headlines,
-    console_topics=frame.CONSOLE_TOPICS,
+    console_topics=frame.CONSOLE_TOPICS | {"Time to the event"},
     contest=CONTEST,
 )

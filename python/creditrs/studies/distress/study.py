@@ -22,11 +22,12 @@ from creditrs.studies.distress import tables
 from creditrs.studies.distress.design import matched, published_split
 from creditrs.studies.distress.kind import DISTRESS
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.engine.inputs import Table, chosen_signs, study_data
+from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.parallel import Progress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.signs import UNSIGNED, chosen_signs, for_inputs, unsigned_splits
 from creditrs.studies.engine.splits import SPLITS, Fold
 
 _KERNEL_MODELS = {
@@ -138,6 +139,8 @@ def distress_study(
         - ``models``: the same for each model, as medians over the first split's folds.
         - ``residual_variance``: Isomap's ``dimensions, residual_variance, chosen``, on all rows.
         - ``embedding``: ``row, x, y, actual``, its first two dimensions.
+        - ``time_to_event``: ``split, model, year, events, auc, low, high``, the AUC of the events
+          of each year ahead against all healthy rows, if they fall in several years.
         - ``blend``: ``part, share``, if the fitted model is the recommended one.
     """
     check_choice("model", model, MODELS)
@@ -199,6 +202,8 @@ class _Design:
     def build(self, name: str) -> DistressClassifier:
         common = (self.firm, self.date, self.base_rate, self.seed)
         options: dict[str, Any] = {"cost_ratio": self.cost_ratio, "quick": self.quick}
+        if name == UNSIGNED:
+            return DistressModel(*common, monotonic=None, **options)
         if name == "recommended":
             options["monotonic"] = self.monotonic
         if name in _OTHER_MODELS:
@@ -210,13 +215,14 @@ class _Design:
         frame, target = sample.training(rows)
         return self.build(name).fit(frame, target.cat.codes.to_numpy())
 
-    def run(self, sample: Sample, fold: Fold) -> Outcome:
+    def run(self, unsigned: list[str], sample: Sample, fold: Fold) -> Outcome:
+        names = [*MODELS, UNSIGNED] if fold.split in unsigned else [*MODELS]
         frame, target = sample.training(fold.train)
-        test, models = sample.data.frame.iloc[fold.test], [self.build(name) for name in MODELS]
+        test, models = sample.data.frame.iloc[fold.test], [self.build(name) for name in names]
         unlabelled = test if self.as_published else None
         fit_together(models, frame, target.cat.codes.to_numpy(), unlabelled)
         values, forecasts, found = models[0].schema_.values(test), {}, []
-        for name, model in zip(MODELS, models, strict=True):
+        for name, model in zip(names, models, strict=True):
             scores = model.blend_(values) + model.shift_
             # The held-out rows have the sample's base rate, whatever the population's is.
             chance = expit(scores - model.shift_)
@@ -239,11 +245,15 @@ def _plan(design: _Design, industry: pd.Series | None, data: Dataset) -> Plan:
         # With one row a firm, a random split would only repeat the folds of firms.
         repeated = sample.firms.max() + 1 < len(sample.firms)
         folds, notes = sample.folds(design.seed, SPLITS if repeated else SPLITS[:-1])
+    design = replace(design, monotonic=for_inputs(design.monotonic, data))
+    unsigned = unsigned_splits(design.monotonic, sample, folds)
     everything = np.arange(len(sample.firms))
     final = {
         "model": Task(partial(design.fit, design.model, sample, everything), _FINAL_COST),
         "isomap": Task(partial(tables.isomap_tables, sample, design.as_published)),
     }
-    contenders = [Contender(design.run, _FOLD_COST)]
+    contenders = [Contender(partial(design.run, unsigned), _FOLD_COST)]
     notes.append(tables.cutoff_note(design.cost_ratio, design.base_rate))
-    return Plan(sample, folds, contenders, final, tables.finish, notes)
+    return Plan(
+        sample, folds, contenders, final, partial(tables.finish, sample, design.seed), notes
+    )

@@ -8,6 +8,7 @@ import pandas as pd
 from creditrs.estimators.isomap import Isomap
 from creditrs.models.distress.embedding import Embedding
 from creditrs.models.features.schema import Schema
+from creditrs.studies.distress.timing import auc_by_year
 from creditrs.studies.engine.runner import Outcomes
 from creditrs.studies.engine.sample import Sample
 
@@ -57,7 +58,7 @@ def cutoff_note(cost_ratio: float | str, base_rate: float | None) -> str:
     return note
 
 
-def finish(outcomes: Outcomes, final: dict[str, Any]) -> dict[str, Any]:
+def finish(sample: Sample, seed: int, outcomes: Outcomes, final: dict[str, Any]) -> dict[str, Any]:
     """Gather the folds' choices and the final fits."""
     records = [
         {"split": fold.split, "fold": fold.number} | record
@@ -69,6 +70,8 @@ def finish(outcomes: Outcomes, final: dict[str, Any]) -> dict[str, Any]:
     first = table[table["split"] == table["split"].iloc[0]]
     medians = first.groupby("model", sort=False)[_TUNED].median().reset_index()
     details = {"models": medians, "tuning": table} | final["isomap"]["tables"]
+    if (timing := auc_by_year(sample, outcomes, seed)) is not None:
+        details["time_to_event"] = timing
     if shares := getattr(final["model"], "shares_", None):
         details["blend"] = pd.DataFrame(shares.items(), columns=["part", "share"])
     notes = [

@@ -15,11 +15,15 @@ from creditrs.studies.engine.splits import Fold
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """One model's answers for a fold's test rows. Classes are positions in the study's order."""
+    """One model's answers for a fold's test rows. Classes are positions in the study's order.
+
+    `further` holds figures of one value a row, such as the error in notches, by metric name.
+    """
 
     predicted: np.ndarray
     probabilities: np.ndarray
     grade_range: tuple[np.ndarray, np.ndarray] | None = None
+    further: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -29,6 +33,7 @@ class Forecast:
             np.concatenate([part.predicted for part in parts]),
             np.concatenate([part.probabilities for part in parts]),
             tuple(np.hstack(ranges)) if len(ranges) == len(parts) else None,
+            {name: np.concatenate([p.further[name] for p in parts]) for name in parts[0].further},
         )
 
 

@@ -11,7 +11,6 @@ import pandas as pd
 from creditrs.data.dataset import Dataset, load_dataset
 from creditrs.data.labels import Target
 from creditrs.data.sources import PANEL_OPTIONS, SIDE_FILES
-from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice
 from creditrs.reading.headers import require
 
@@ -67,16 +66,6 @@ def checked_panel(panel: Mapping[str, Any] | None) -> dict[str, Any]:
 def described_panel(panel: Mapping[str, Any] | None) -> dict[str, Any]:
     """Return `panel` for the settings, with its tables `described`."""
     return {name: described(v) if name in SIDE_FILES else v for name, v in (panel or {}).items()}
-
-
-def chosen_signs(monotonic: Monotonic, inputs: Sequence[str]) -> Monotonic:
-    """Spell the columns that the user gave a sign as the inputs do, or refuse one that is none."""
-    if not isinstance(monotonic, Mapping):
-        return monotonic
-    return {
-        require(inputs, name, "in `monotonic`", "the inputs"): sign
-        for name, sign in monotonic.items()
-    }
 
 
 def described(table: Any) -> Any:

@@ -45,8 +45,8 @@ class StudyResult:
         ``split, model, metric, value, low, high``, over all held-out rows of the split.
 
         - Rating: ``accuracy, within_one, mean_class_error, kappa`` (quadratic weights),
-          ``ranked_probability_score, calibration_error`` and, for a model that gives a range of
-          grades, ``range_coverage, range_width``.
+          ``mean_notch_error, ranked_probability_score, calibration_error`` and, for the
+          recommended model, ``range_coverage, range_width, notch_coverage, notch_range_width``.
         - Change: the first four of those, and ``downgrade_auc, upgrade_auc, top_tenth_capture,
           brier, calibration_error``.
         - Distress: ``auc, type_1_error, type_2_error, total_error, brier, calibration_error``.
@@ -143,6 +143,11 @@ class StudyResult:
         if self.record.contest is None:
             raise InputError(f"A {self.kind} study fits no models, so it has none to look into.")
         return self.record.contest
+
+    @property
+    def matches(self) -> pd.DataFrame | None:
+        """With a file of ratings: each firm, how it was found there, and its rated rows."""
+        return None if self.data is None or "group" in self.settings else self.data.matches
 
     def table(self, name: str) -> pd.DataFrame | None:
         """Return the table called `name`, from `details` or else from the fields."""

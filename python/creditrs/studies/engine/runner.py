@@ -90,23 +90,31 @@ def _run(
     ]
 
 
+def pool(outcomes: Outcomes) -> dict[str, tuple[np.ndarray, dict[str, Forecast]]]:
+    """Put each split's folds end to end: the rows tested, and each model's answers for them."""
+    tested: dict[str, dict[Fold, np.ndarray]] = {}
+    answers: dict[str, dict[str, list[Forecast]]] = {}
+    for fold, outcome in outcomes:
+        tested.setdefault(fold.split, {})[fold] = fold.test
+        for model, forecast in outcome.forecasts.items():
+            answers.setdefault(fold.split, {}).setdefault(model, []).append(forecast)
+    return {
+        split: (
+            np.concatenate(list(tested[split].values())),
+            {model: Forecast.join(parts) for model, parts in models.items()},
+        )
+        for split, models in answers.items()
+    }
+
+
 def _scoring(
     kind: Kind, sample: Sample, outcomes: Outcomes, seed: int
 ) -> Iterator[tuple[str, Task]]:
-    """Pool each split's folds, to be scored as one."""
+    """Make the task that scores each split."""
     assert kind.contest is not None
-    for split in dict.fromkeys(fold.split for fold, _ in outcomes):
-        parts: dict[str, list[Forecast]] = {}
-        for fold, outcome in outcomes:
-            for model, forecast in outcome.forecasts.items() if fold.split == split else ():
-                parts.setdefault(model, []).append(forecast)
-        folds = dict.fromkeys(fold for fold, _ in outcomes if fold.split == split)
-        rows = np.concatenate([fold.test for fold in folds])
-        pooled = {model: Forecast.join(each) for model, each in parts.items()}
-        work = partial(
-            score_split, kind.contest, sample.codes[rows], pooled, sample.groups[rows], seed
-        )
-        yield split, Task(work)
+    for split, (rows, forecasts) in pool(outcomes).items():
+        actual, firms = sample.codes[rows], sample.groups[rows]
+        yield split, Task(partial(score_split, kind.contest, actual, forecasts, firms, seed))
 
 
 def _assemble(

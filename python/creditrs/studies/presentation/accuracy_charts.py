@@ -103,7 +103,7 @@ def roc(result: StudyResult, split: str = "") -> Figure:
     for place, name in enumerate(scores.models(split)):
         if scores.get(split=split, model=name).known:
             rows = diagnostics.held_out(result, split, name)
-            alarms, hits, _ = roc_curve(*diagnostics.events(result, rows))
+            alarms, hits, _ = roc_curve(*diagnostics.expectations(result, rows))
             points = np.unique(np.linspace(0, len(hits) - 1, 200).astype(int))
             color = canvas.SERIES[place % len(canvas.SERIES)]
             style: dict[str, Any] = {"linewidth": 1.1} if place else {"linewidth": 2.2, "zorder": 3}

@@ -20,7 +20,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 from rich.cells import cell_len, set_cell_size
 
 from creditrs.errors import InputError
-from creditrs.studies.diagnostics import require_single
+from creditrs.studies.diagnostics import labels, require_single
 from creditrs.studies.engine.result import StudyResult
 
 INK, MUTED, RULE = "#1c2733", "#5b6875", "#e3e8ed"
@@ -97,6 +97,12 @@ def table_of(result: StudyResult, name: str) -> pd.DataFrame:
     return table
 
 
+def readable(result: StudyResult, features: Iterable[object]) -> list[str]:
+    """Name these inputs for readers."""
+    names = labels(result)
+    return [names.get(feature, str(feature)) for feature in features]
+
+
 class _Chart(Figure):
     """A figure that a notebook shows although pyplot was never imported."""
 
@@ -120,11 +126,11 @@ def plot(xlabel: str, ylabel: str, height: float = 3.3) -> tuple[Figure, Axes]:
 
 def listing(names: Iterable[object], xlabel: str, legend: bool = False) -> tuple[Figure, Axes]:
     """Start a chart with one line for each name, the first at the top and at y = 0."""
-    labels = [label(name) for name in names]
-    figure = blank(0.62 + 0.3 * legend + 0.215 * max(len(labels), 3))
+    lines = [label(name) for name in names]
+    figure = blank(0.62 + 0.3 * legend + 0.215 * max(len(lines), 3))
     axes = figure.subplots()
-    axes.set_yticks(range(len(labels)), labels, color=INK)
-    axes.set(xlabel=xlabel, ylim=(len(labels) - 0.4, -0.6))
+    axes.set_yticks(range(len(lines)), lines, color=INK)
+    axes.set(xlabel=xlabel, ylim=(len(lines) - 0.4, -0.6))
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.locator_params(axis="x", nbins=5, steps=[1, 2, 2.5, 5, 10])

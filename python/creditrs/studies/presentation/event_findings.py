@@ -6,6 +6,7 @@ from creditrs.studies import diagnostics
 from creditrs.studies.engine.kind import Finding
 from creditrs.studies.presentation import findings as common
 from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.sense_findings import credit_sense, too_good
 from creditrs.studies.presentation.wording import (
     SPLITS,
     counted,
@@ -17,19 +18,23 @@ from creditrs.studies.presentation.wording import (
 
 # With fewer events than this, an AUC is too rough to rely on.
 _FEW_EVENTS = 30
-# Honest ratios hardly ever reach this AUC.
-_SUSPECT_AUC = 0.98
 
 
-def find(scores: Scores, describe: common.Describe, own: Iterable[Finding]) -> Iterator[Finding]:
-    """Yield the findings, the most important first, with a kind's `own` in their place."""
+def find(
+    scores: Scores, describe: common.Describe, own: Iterable[Finding], suspect_auc: float
+) -> Iterator[Finding]:
+    """Yield the findings, the most important first, with a kind's `own` in their place.
+
+    Honest figures hardly ever reach `suspect_auc`.
+    """
     yield from common.performance(scores, describe)
     yield from _few_events(scores)
-    yield from _too_good(scores)
+    yield from too_good(scores, scores.metric, suspect_auc, [scores.split, "later_dates"])
     yield from common.baselines(scores)
     yield from own
     yield from common.flattery(scores, scores.metric, scores.contest.measure_name, fine, _gain)
     yield _what_matters(scores)
+    yield from credit_sense(scores)
     yield _certainty(scores)
     yield from common.drift(scores)
 
@@ -42,7 +47,8 @@ def _what_matters(scores: Scores) -> Finding:
     ranked = diagnostics.drivers(scores.result).query("share > 0")
     text = "No input moves the model's results."
     if len(ranked):
-        text = f"The model's results move most with {listed(ranked['feature'].head(5))}."
+        leading = map(scores.label, ranked["feature"].head(5))
+        text = f"The model's results move most with {listed(leading)}."
     return common.what_matters(scores, text, len(ranked) > 0)
 
 
@@ -58,7 +64,7 @@ def ranking(scores: Scores, split: str, pair: str) -> str:
 
 def _few_events(scores: Scores) -> Iterator[Finding]:
     rows = diagnostics.held_out(scores.result)
-    count = rows["row"][diagnostics.events(scores.result, rows)[0]].nunique()
+    count = rows["row"][diagnostics.expectations(scores.result, rows)[0]].nunique()
     if count < _FEW_EVENTS:
         text = (
             f"The test on {SPLITS[scores.split]} held {counted(count, scores.contest.subject.case)}"
@@ -66,19 +72,10 @@ def _few_events(scores: Scores) -> Iterator[Finding]:
         yield Finding("Few events", f"{text}, so its figures and intervals are rough.", True)
 
 
-def _too_good(scores: Scores) -> Iterator[Finding]:
-    if scores.get().low > _SUSPECT_AUC:
-        text = (
-            "Ratios seldom separate firms this well. Check that the leading inputs were known "
-            "before the event, and were compiled in the same way for all firms."
-        )
-        yield Finding("Unusually good", text, True)
-
-
 def _certainty(scores: Scores) -> Finding:
     result = scores.result
     rows = diagnostics.held_out(result)
-    happened, given = diagnostics.events(result, rows)
+    happened, given = diagnostics.expectations(result, rows)
     text = (
         f"On {SPLITS[scores.split]}, the model expected {scores.contest.subject.noun} in "
         f"{fine_percent(given.mean())} of rows, and it came in {fine_percent(happened.mean())}"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.kind import Finding
+from creditrs.studies.engine.signs import UNSIGNED
 from creditrs.studies.presentation.scores import Scores
 from creditrs.studies.presentation.wording import (
     SPLITS,
@@ -99,7 +100,7 @@ def baselines(scores: Scores, if_beaten: Mapping[str, str] | None = None) -> Ite
         verdicts = {
             name: scores.verdict(name, split)
             for name in scores.models(split)
-            if scores.gap(name, split).known
+            if scores.gap(name, split).known and name != UNSIGNED
         }
         ahead = [name for name in verdicts if name not in simple and verdicts[name] == "worse"]
         ahead.sort(key=lambda name: -abs(scores.gap(name, split).value))
@@ -187,6 +188,6 @@ def drift(scores: Scores) -> Iterator[Finding]:
         text = (
             f"Of {counted(len(table), 'input')}, {len(moved)} shifted {verb} between the rows "
             f"before {day(cut)} and those after{', most of all' if len(moved) > 3 else ':'} "
-            f"{listed(moved.head(3))}."
+            f"{listed(map(scores.label, moved.head(3)))}."
         )
     yield Finding("Drift", text, len(large) > 0)

@@ -6,14 +6,25 @@ from creditrs.studies import diagnostics
 from creditrs.studies.engine.contest import Metric
 from creditrs.studies.engine.kind import Headline, Section
 from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.engine.signs import UNSIGNED
 from creditrs.studies.presentation.scores import Scores
 from creditrs.studies.presentation.wording import SPLITS, counted, day, fine, fine_percent
 
+RECOMMENDED_MODELS = {
+    "recommended": "the recommended model",
+    UNSIGNED: "the recommended model without signs",
+}
 TABLES = ("metrics", "predictions", "comparisons", "excluded")
 CONSOLE_TOPICS = frozenset({"Groups", "Unseen firms", "Later dates", "Random split"})
 
+
+def _has_main_numbers(result: StudyResult) -> bool:
+    return not diagnostics.credit_sense(result).empty
+
+
 MODELS = Section("models", "Models")
 INPUTS = Section("inputs", "What matters")
+SENSE = Section("sense", "Credit sense", _has_main_numbers)
 ERRORS = Section("errors", "Errors and calibration")
 DRIFT = Section("drift", "Drift", diagnostics.cut)
 

@@ -31,7 +31,9 @@ _SHARE = "Share of all contributions"
 def drivers(result: StudyResult, count: int = 15) -> Figure:
     """Draw the inputs that move the saved model's results most."""
     table = diagnostics.drivers(result).head(count)
-    return _bars_by_risk(table["feature"], table["share"], table["risk"], _SHARE)
+    return _bars_by_risk(
+        canvas.readable(result, table["feature"]), table["share"], table["risk"], _SHARE
+    )
 
 
 @chart
@@ -83,7 +85,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
         axes.plot(curve["percentile"], curve["result"], color=BLUE, marker="o", markersize=3)
         ticks = curve.iloc[::3]
         axes.set_xticks(ticks["percentile"], map(wording.short, ticks["value"]))
-        axes.set_title(label(name, 26), color=INK, y=1)
+        axes.set_title(label(*canvas.readable(result, [name]), width=26), color=INK, y=1)
         axes.set_xlim(-5, 105)
         axes.grid(axis="y")
     for spare in panels[len(curves) :]:
@@ -105,7 +107,9 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
 def drift(result: StudyResult, count: int = 12) -> Figure:
     """Draw the inputs that moved most between the training period and the test period."""
     table = diagnostics.drift(result).head(count)
-    figure, axes = canvas.listing(table["feature"], "Population stability index")
+    figure, axes = canvas.listing(
+        canvas.readable(result, table["feature"]), "Population stability index"
+    )
     colors = table["drift"].map({"none": GREY, "moderate": SKY, "large": ORANGE})
     axes.barh(range(len(table)), table["psi"], 0.62, color=colors)
     for limit in (MODERATE_PSI, LARGE_PSI):

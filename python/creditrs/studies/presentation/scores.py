@@ -57,6 +57,10 @@ class Scores:
         """Name a model in words."""
         return self.contest.models.get(model, model)
 
+    def label(self, feature: object) -> str:
+        """Name an input for readers."""
+        return diagnostics.labels(self.result).get(feature, str(feature))
+
     def get(self, metric: str = "", split: str = "", model: str = "") -> Estimate:
         """Look up a metric."""
         key = (split or self.split, model or self.model, metric or self.metric)

@@ -13,7 +13,9 @@ def importance(result: StudyResult, count: int = 20) -> Figure:
     """Draw the highest importance scores against those of refits on shuffled ratings."""
     table = table_of(result, "selection").head(count)
     nulls = table_of(result, "null_scores")[table["feature"]].to_numpy()
-    figure, axes = canvas.listing(table["feature"], "Importance score", legend=True)
+    figure, axes = canvas.listing(
+        canvas.readable(result, table["feature"]), "Importance score", legend=True
+    )
     lines, kept = np.arange(len(table)), table["null"].to_numpy(bool)
     low, high = np.percentile(nulls, [5, 95], axis=0)
     axes.hlines(lines, nulls.min(axis=0), nulls.max(axis=0), GREY, linewidth=0.7)
@@ -31,7 +33,9 @@ def stability(result: StudyResult, count: int = 20) -> Figure:
     """Draw the share of folds in which each of the most important inputs was selected."""
     names = table_of(result, "selection")["feature"].head(count)
     table = table_of(result, "stability").set_index("feature").reindex(names)
-    figure, axes = canvas.listing(names, "Share of folds that kept it", legend=True)
+    figure, axes = canvas.listing(
+        canvas.readable(result, names), "Share of folds that kept it", legend=True
+    )
     lines = np.arange(len(table))
     axes.hlines(lines - 0.17, 0, table["null"], BLUE, linewidth=4.6, label="null test")
     axes.hlines(lines + 0.17, 0, table["permutation"], SKY, linewidth=4.6, label="permutation test")

@@ -1,4 +1,4 @@
-"""What a rating study fits: on each fold, and on all rows."""
+"""How a rating study selects features and builds each of its models."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,11 +9,11 @@ import pandas as pd
 from creditrs.credit.classes import RatingClasses
 from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.estimators.selector import SCENARIOS, ImportanceSelector
+from creditrs.models.features.signs import Monotonic
 from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 from creditrs.models.rating.model import RatingModel
-from creditrs.studies.engine.evaluation import Forecast, Outcome
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.splits import Fold
+from creditrs.studies.engine.signs import UNSIGNED
 
 MODELS = (
     "forest",
@@ -43,7 +43,7 @@ class Recipe:
     classes: RatingClasses
     effort: Effort
     as_published: bool
-    monotonic: dict[str, int] | None
+    monotonic: Monotonic
     seed: int
 
     def fit(
@@ -53,10 +53,10 @@ class Recipe:
         data = sample.data
         shared: dict[str, Any] = {"firm": data.firm, "date": data.date, "classes": self.classes}
         model: Any
-        if name == "recommended":
+        if name in ("recommended", UNSIGNED):
             model = RatingModel(
                 **shared,
-                monotonic=self.monotonic,
+                monotonic=None if name == UNSIGNED else self.monotonic,
                 n_estimators=self.effort.recommended_trees,
                 random_state=self.seed,
             )
@@ -121,37 +121,6 @@ class Recipe:
         by_position = dict(enumerate(sets[name] for name in sample.data.inputs))
         return forest.fit(**arguments, feature_groups=by_position).group_importance_table_
 
-    def trial(self, name: str, sample: Sample, fold: Fold) -> Outcome:
-        """Fit one model on the fold's training rows, and answer for its test rows."""
-        model = self.fit(name, sample, fold.train)
-        return Outcome({name: _forecast(model, sample, fold, ranged=name == "recommended")})
-
-    def scenarios(self, sample: Sample, fold: Fold) -> Outcome:
-        """Select on the fold's training rows, and fit a forest for each distinct set."""
-        table, _ = self.select(sample, fold.train, verdicts_only=True)
-        sets = {f"forest+{scenario}": tuple(kept(table, scenario)) for scenario in SCENARIOS}
-        forecasts = {
-            columns: _forecast(self.fit("forest", sample, fold.train, list(columns)), sample, fold)
-            for columns in dict.fromkeys(sets.values())
-        }
-        return Outcome({name: forecasts[each] for name, each in sets.items()}, found=table)
-
-    def baselines(self, sample: Sample, fold: Fold) -> Outcome:
-        """Answer with the commonest class, an ordered logit and a known firm's last rating."""
-        forecasts = {
-            name: _forecast(self.fit(name, sample, fold.train), sample, fold)
-            for name in ("majority", "ordered-logit")
-        }
-        if fold.split == "later_dates" and sample.data.firm is not None:
-            # The logit stands in for a firm's first row, so that all models meet on the same rows.
-            last, logit = last_ratings(sample)[fold.test], forecasts["ordered-logit"]
-            certain = np.eye(len(sample.classes))[last]
-            forecasts["last-rating"] = Forecast(
-                np.where(last >= 0, last, logit.predicted),
-                np.where(last[:, None] >= 0, certain, logit.probabilities),
-            )
-        return Outcome(forecasts)
-
     @property
     def _growth(self) -> dict[str, Any]:
         return {"bootstrap": True, "as_published": True} if self.as_published else {}
@@ -181,29 +150,3 @@ class Recipe:
 def kept(table: pd.DataFrame, scenario: str) -> list[str]:
     """List the features that a scenario keeps."""
     return list(table.index[table[scenario]])
-
-
-def last_ratings(sample: Sample) -> np.ndarray:
-    """Give each row the class of its firm's latest earlier row whose label was known, or -1."""
-    data = sample.data
-    dates = data.frame[data.date]
-    known = dates if data.label_dates is None else data.label_dates
-    now, then = (pd.DatetimeIndex(each).as_unit("s").asi8 for each in (dates, known))
-    rows = pd.DataFrame({"firm": sample.firms, "time": now}).sort_values("time", kind="stable")
-    labels = pd.DataFrame(
-        {"firm": sample.firms, "time": np.maximum(then, now + 1), "last": sample.codes}
-    )
-    found = pd.merge_asof(rows, labels.sort_values("time", kind="stable"), on="time", by="firm")
-    return found["last"].set_axis(rows.index).sort_index().fillna(-1).to_numpy(np.intp)
-
-
-def _forecast(model: Any, sample: Sample, fold: Fold, ranged: bool = False) -> Forecast:
-    frame, rows = sample.with_history(fold.test)
-    # Both sides come from one file, so a far shift is drift and no slip of the unit.
-    model.check_units = False
-    graded = model.grade(frame).iloc[rows]
-    predicted, best, worst = (
-        graded[name].cat.codes.to_numpy() for name in ("predicted", "best", "worst")
-    )
-    probabilities = graded[[f"p_{name}" for name in sample.classes]].to_numpy()
-    return Forecast(predicted, probabilities, (best, worst) if ranged else None)

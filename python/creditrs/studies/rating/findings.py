@@ -8,6 +8,7 @@ from creditrs.studies.engine.kind import Finding
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.presentation import findings as common
 from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.sense_findings import credit_sense, too_good
 from creditrs.studies.presentation.wording import (
     SPLITS,
     counted,
@@ -20,6 +21,8 @@ from creditrs.studies.presentation.wording import (
 
 _RANGE_AIM = 0.9
 _FEW_FIRMS = 30
+# Agreement this close takes another rating, or a copy of this one, among the inputs.
+_SUSPECT_KAPPA = 0.95
 _STOPPING_RULE = (
     "The paper's stopping rule can make selection look helpful: it ends a branch whenever the "
     "inputs drawn there show nothing, which weakens a forest most when it has many useless inputs."
@@ -35,9 +38,11 @@ def find(result: StudyResult) -> Iterator[Finding]:
     scores = Scores(result)
     yield from common.performance(scores, _describe)
     yield from _weak_evidence(scores)
+    yield from too_good(scores, "kappa", _SUSPECT_KAPPA, [scores.split])
     yield from common.baselines(scores, _IF_BEATEN)
     yield from common.flattery(scores, "accuracy", "accuracy", percent, _points)
     yield _what_matters(scores)
+    yield from credit_sense(scores)
     yield from _selection(scores)
     yield from _certainty(scores)
     yield from common.drift(scores)
@@ -46,10 +51,12 @@ def find(result: StudyResult) -> Iterator[Finding]:
 def _describe(scores: Scores, split: str) -> str:
     step, accuracy = scores.result.settings["step"], scores.get("accuracy", split)
     near = f", and was within one {step} for {percent(scores.get('within_one', split).value)}"
+    notches = f", or {fixed(scores.get('mean_notch_error', split).value)} notches"
     return (
         f"the model gave the right {step} for {percent(accuracy.value)} of rows (95% interval "
         f"{accuracy.span(percent)}){near if len(scores.result.classes) > 2 else ''}. "
-        f"Its mean error was {fine(scores.get(split=split).value)} {plural(step)}."
+        f"Its mean error was {fine(scores.get(split=split).value)} {plural(step)}"
+        f"{'' if step == 'notch' else notches}."
     )
 
 
@@ -84,7 +91,7 @@ def _what_matters(scores: Scores) -> Finding:
         link = ", led by" if len(ranked) > 5 else ":"
         text = (
             f"Of {inputs}, {len(ranked)} proved more important than chance{link} "
-            f"{listed(ranked['feature'].head(5))}. {_luck(scores)}"
+            f"{listed(map(scores.label, ranked['feature'].head(5)))}. {_luck(scores)}"
         )
     return common.what_matters(scores, text, not ranked.empty)
 
@@ -161,5 +168,13 @@ def _certainty(scores: Scores) -> Iterator[Finding]:
             f"{percent(covered.value)} of rows ({covered.span(percent)}), "
             f"{'short of' if short else 'against'} an aim of {percent(_RANGE_AIM)}. "
             f"The range spans {fixed(width, 1)} {plural(step)} on average. {text}"
+        )
+    notches = scores.get("notch_coverage")
+    if notches.known and scores.result.settings["step"] != "notch":
+        short |= notches.high < _RANGE_AIM
+        text += (
+            f"\nIts range of notches spans {fixed(scores.get('notch_range_width').value, 1)} on "
+            f"average, and held the actual one for {percent(notches.value)} of rows "
+            f"({notches.span(percent)})."
         )
     yield Finding("Certainty", text, short)

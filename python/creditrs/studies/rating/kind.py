@@ -10,12 +10,12 @@ from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline,
 from creditrs.studies.engine.metrics import Metrics, Resamples, agreement
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.presentation import frame
-from creditrs.studies.presentation.wording import fine, fine_percent, fixed, percent, plural
+from creditrs.studies.presentation.wording import fine, fine_percent, fixed, percent
 from creditrs.studies.rating import findings
 
 
 def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
-    """Score the classes, their probabilities and, if the model gives one, its range."""
+    """Score the classes, their probabilities, the notches and, if the model gives them, ranges."""
     metrics = agreement(actual, forecast, resamples)
     at_least = forecast.probabilities.cumsum(axis=1)[:, :-1]
     reached = actual[:, None] <= np.arange(at_least.shape[1])
@@ -24,7 +24,7 @@ def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Met
         best, worst = forecast.grade_range
         metrics["range_coverage"] = resamples.mean((best <= actual) & (actual <= worst))
         metrics["range_width"] = resamples.mean(worst - best + 1)
-    return metrics
+    return metrics | {name: resamples.mean(each) for name, each in forecast.further.items()}
 
 
 def _headlines(result: StudyResult) -> Iterator[Headline]:
@@ -32,7 +32,7 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
     figures = [
         ("accuracy", percent, f"right {step}"),
         ("within_one", percent, f"within one {step}"),
-        ("mean_class_error", fixed, f"mean error in {plural(step)}"),
+        ("mean_notch_error", fixed, "mean error in notches"),
     ]
     return frame.headlines(result, figures)
 
@@ -40,7 +40,7 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
 CONTEST = Contest(
     subject=Grades(),
     models={
-        "recommended": "the recommended model",
+        **frame.RECOMMENDED_MODELS,
         "forest": "the forest on all inputs",
         "forest+permutation": "the forest on inputs that pass the permutation test",
         "forest+null": "the forest on inputs that pass the null test",
@@ -55,6 +55,7 @@ CONTEST = Contest(
     measure=measure,
     metrics={
         "mean_class_error": Metric("Mean error", fine, -1, "the mean number of steps off"),
+        "mean_notch_error": Metric("Notch error", fixed, -1, "the mean number of notches off"),
         "accuracy": frame.ACCURACY,
         "within_one": Metric("Within one", fine_percent, 1, "the share at most one step off"),
         "kappa": Metric("Kappa", fine, 1, "agreement beyond chance, with quadratic weights"),
@@ -66,10 +67,19 @@ RATING = Kind(
     name="rating",
     title="Rating study",
     package="creditrs.studies.rating",
-    tables=(*frame.TABLES, "selection"),
+    tables=(*frame.TABLES, "matches", "selection"),
     scope=frame.scope,
     findings=findings.find,
-    sections=(FINDINGS, frame.MODELS, frame.INPUTS, frame.ERRORS, frame.DRIFT, EXCLUDED, SETTINGS),
+    sections=(
+        FINDINGS,
+        frame.MODELS,
+        frame.INPUTS,
+        frame.SENSE,
+        frame.ERRORS,
+        frame.DRIFT,
+        EXCLUDED,
+        SETTINGS,
+    ),
     headlines=_headlines,
     console_topics=frame.CONSOLE_TOPICS,
     contest=CONTEST,

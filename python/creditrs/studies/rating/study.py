@@ -1,31 +1,38 @@
 """The rating study: select features, test on unseen firms and dates, and fit a model."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from creditrs.credit.classes import RatingClasses
 from creditrs.credit.ratios import OTHER, RISK, categorize
 from creditrs.data.dataset import Dataset
 from creditrs.data.labels import RatingTarget
+from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.headers import require
 from creditrs.studies.engine.evaluation import Contender, Plan
 from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.parallel import Progress, Task
 from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.engine.runner import Outcomes, run_study
+from creditrs.studies.engine.runner import run_study
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.rating.contenders import MODELS, SCENARIOS, Effort, Recipe, last_ratings
+from creditrs.studies.engine.signs import UNSIGNED, chosen_signs, for_inputs, unsigned_splits
+from creditrs.studies.rating import tables, trials
+from creditrs.studies.rating.contenders import MODELS, Effort, Recipe
 from creditrs.studies.rating.kind import RATING
 
 _FULL = Effort(trees=500, recommended_trees=200, selection_trees=200, shuffles=200)
 _QUICK = Effort(trees=100, recommended_trees=60, selection_trees=100, shuffles=19)
 # With fewer, no p-value can reach 5%.
 _MIN_SHUFFLES = 19
+# The random split only shows how much it flatters, which takes no selection.
+_SELECTING_SPLITS = ("new_firms", "later_dates", "new_firms_later_dates")
+# Rough costs: a tree on a shuffled target beside a real one, the recommended model beside a forest,
+# and the shuffles that a null test takes when it stops early.
+_NULL_TREE_COST, _RECOMMENDED_COST, _VERDICT_SHUFFLES = 0.4, 3, 59
 
 
 def rating_study(
@@ -40,7 +47,7 @@ def rating_study(
     classes: int | str | Sequence[Any] = 5,
     scale: Sequence[Any] | None = None,
     categories: Mapping[str, str] | None = None,
-    monotonic: Mapping[str, int] | None = None,
+    monotonic: Monotonic = "auto",
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     day_first: bool | None = None,
@@ -82,8 +89,10 @@ def rating_study(
         The grades of an internal scale, best first.
     categories : mapping, optional
         The category of each column that is not recognised by its name.
-    monotonic : mapping, optional
-        For ``recommended``: +1 where more of a column is never worse, -1 where it is never better.
+    monotonic : "auto", mapping or None, default="auto"
+        The signs of ``recommended``. Each known ratio has its usual one. A mapping adjusts them:
+        +1 where more of a column is never worse, -1 where it is never better, and 0 to free it.
+        None gives no signs.
     drop, keep : sequence of str
         Columns to leave out, and columns to use although they look like identifiers or leaks.
     day_first : bool, optional
@@ -91,14 +100,16 @@ def rating_study(
     by : str, optional
         Run one study for each value of this column.
     model : str
-        The model to fit on all rows: any that the study compares but ``last-rating``.
+        The model to fit on all rows: any that the study compares but ``last-rating`` and
+        ``no-signs``.
     as_published : bool
         Select and grow forests as the paper does: bootstrap and shuffle rows, not firms, and drop
         only the features below the null's 95th percentile.
     quick : bool
         Use fewer trees and shuffles.
     n_permutations : int, optional
-        Shuffles of the null test: 200, or 19 with `quick`.
+        Shuffles of the null test on all rows: 200, or 19 with `quick`. In the folds it stops
+        as soon as each feature has its verdict.
     repeats : int
         Deal the firms into five folds this many times, and pool the predictions.
     n_jobs : int, optional
@@ -132,10 +143,15 @@ def rating_study(
         keep=keep,
         day_first=day_first,
     )
+    if categories is not None:
+        categories = {
+            require(table.columns, name, "in `categories`", "the table"): category
+            for name, category in categories.items()
+        }
     settings |= {
         "classes": classes,
-        "categories": _by_header(categories, table.columns, "categories", "the table"),
-        "monotonic": _by_header(monotonic, data.inputs, "monotonic", "the inputs"),
+        "categories": categories,
+        "monotonic": chosen_signs(monotonic, data.inputs),
         "model": model,
         "as_published": as_published,
         "quick": quick,
@@ -155,119 +171,49 @@ def rating_study(
     )
 
 
-def _by_header(
-    mapping: Mapping[str, Any] | None, headers: Iterable[str], option: str, among: str
-) -> dict[str, Any] | None:
-    if mapping is None:
-        return None
-    return {require(headers, name, f"in {option}", among): each for name, each in mapping.items()}
-
-
 def _plan(settings: dict[str, Any], effort: Effort, data: Dataset) -> Plan:
     classes = RatingClasses.fit(data.target, settings["classes"], settings["scale"])
     sample = Sample.of(data, classes.transform(data.target))
     folds, notes = sample.folds(settings["seed"], repeats=settings["repeats"])
-    signs = {name: s for name, s in (settings["monotonic"] or {}).items() if name in data.inputs}
     recipe = Recipe(
         ratings=data.target.loc[sample.data.frame.index],
         classes=classes,
         as_published=settings["as_published"],
-        monotonic=signs or None,
+        monotonic=for_inputs(settings["monotonic"], data),
         seed=settings["seed"],
         effort=effort,
     )
     categories = categorize(data.inputs, settings["categories"], data.long_names)
     risks = {name: RISK.get(category, OTHER) for name, category in categories.items()}
 
-    # Costs are counted in trees times rows.
-    rows, forest = np.arange(len(data.frame)), effort.trees
+    rows = np.arange(len(data.frame))
     used = len(recipe.selection_rows(sample, rows))
     if used < len(rows):
         notes.append(
             f"To save time, features were selected on firms drawn at random: {used:,} of "
             f"{len(rows):,} rows. Models were fitted on all."
         )
-    selection = effort.selection_trees * effort.shuffles * used / len(rows) / 2
 
-    def task(work: Callable[..., Any], *arguments: Any, cost: float) -> Task:
-        return Task(partial(work, *arguments), cost * len(rows))
-
-    held_out = ("new_firms", "later_dates", "new_firms_later_dates")
+    # Costs are counted in trees times rows, and only order the tasks and share out the cores.
+    forest, refit = effort.trees * len(rows), _NULL_TREE_COST * effort.selection_trees * used
+    recommended = _RECOMMENDED_COST * forest
+    selection, verdicts = refit * effort.shuffles, refit * min(effort.shuffles, _VERDICT_SHUFFLES)
+    unsigned = unsigned_splits(recipe.monotonic, sample, folds)
     contenders = [
-        Contender(partial(recipe.trial, "forest"), forest * len(rows)),
-        Contender(recipe.scenarios, (selection + 3 * forest) * len(rows), held_out),
-        Contender(recipe.baselines, forest * len(rows)),
-        Contender(partial(recipe.trial, "recommended"), 10 * forest * len(rows)),
+        Contender(partial(trials.single, recipe, "forest"), forest),
+        Contender(partial(trials.scenarios, recipe), verdicts + 2 * forest, _SELECTING_SPLITS),
+        Contender(partial(trials.baselines, recipe), forest / 2),
+        Contender(partial(trials.single, recipe, "recommended"), recommended),
+        Contender(partial(trials.single, recipe, UNSIGNED), recommended, unsigned),
     ]
     name = settings["model"]
     final = {
-        "model": task(
-            recipe.fit, name, sample, rows, cost=selection if "+" in name else 10 * forest
+        "model": Task(
+            partial(recipe.fit, name, sample, rows), selection if "+" in name else recommended
         ),
-        "selection": task(recipe.select, sample, rows, cost=selection),
-        "category": task(recipe.joint_importance, sample, categories, cost=forest),
-        "risk": task(recipe.joint_importance, sample, risks, cost=forest),
+        "selection": Task(partial(recipe.select, sample, rows), selection),
+        "category": Task(partial(recipe.joint_importance, sample, categories), forest),
+        "risk": Task(partial(recipe.joint_importance, sample, risks), forest),
     }
-    finish = partial(_finish, sample, categories, risks, classes.step)
+    finish = partial(tables.finish, sample, categories, risks, classes.step)
     return Plan(sample, folds, contenders, final, finish, notes)
-
-
-def _finish(
-    sample: Sample,
-    categories: dict[str, str],
-    risks: dict[str, str],
-    step: str,
-    outcomes: Outcomes,
-    final: dict[str, Any],
-) -> dict[str, Any]:
-    table, null_scores = final["selection"]
-    order = table.sort_values("score", ascending=False, kind="stable").index
-
-    def by_feature(columns: pd.DataFrame) -> pd.DataFrame:
-        names = pd.DataFrame({"feature": order, "category": order.map(categories)})
-        return names.join(columns, on="feature")
-
-    chosen = [
-        (fold, each.found[list(SCENARIOS)]) for fold, each in outcomes if each.found is not None
-    ]
-    split = chosen[0][0].split
-    shares = pd.concat(each for fold, each in chosen if fold.split == split).groupby(level=0).mean()
-    by_category = _joint_table(final["category"], categories, "category")
-    by_category.insert(1, "risk", [RISK.get(name, OTHER) for name in by_category["category"]])
-    return {
-        "selection": by_feature(
-            table[["score", "threshold", "p_value", *SCENARIOS, "mean", "std"]]
-        ),
-        "null_scores": pd.DataFrame(null_scores, columns=list(table.index)),
-        "stability": by_feature(shares),
-        "category_importance": by_category,
-        "risk_importance": _joint_table(final["risk"], risks, "risk"),
-        "notes": _empty_selections([each for _, each in chosen]) + _first_rows(sample, outcomes),
-        "settings": {"step": step},
-    }
-
-
-def _joint_table(importance: pd.DataFrame, sets: dict[str, str], name: str) -> pd.DataFrame:
-    table = importance.assign(features=pd.Series(sets).value_counts())
-    table = table.sort_values("mean", ascending=False, kind="stable")
-    return table[["features", "mean", "std", "score"]].rename_axis(name).reset_index()
-
-
-def _empty_selections(chosen: list[pd.DataFrame]) -> list[str]:
-    empty = sum(~table.any() for table in chosen)
-    return [
-        f"The {scenario} scenario kept no feature in {count} of {len(chosen)} folds, "
-        "where it predicts the commonest class."
-        for scenario, count in pd.Series(empty).items()
-        if count
-    ]
-
-
-def _first_rows(sample: Sample, outcomes: Outcomes) -> list[str]:
-    return [
-        f"{count:,} of the {len(fold.test):,} later rows have no earlier rating of their firm; "
-        "there last-rating answers as the ordered logit does."
-        for fold, outcome in outcomes
-        if "last-rating" in outcome.forecasts
-        and (count := (last_ratings(sample)[fold.test] < 0).sum())
-    ]

@@ -1,0 +1,130 @@
+"""Findings on whether a model can be believed: its credit sense, and results that are too good."""
+
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from creditrs.errors import setting
+from creditrs.studies import diagnostics
+from creditrs.studies.engine.kind import Finding
+from creditrs.studies.engine.signs import UNSIGNED
+from creditrs.studies.presentation.scores import Scores
+from creditrs.studies.presentation.wording import SPLITS, counted, fine, listed, percent
+
+# A sentence names no more inputs than this. The report's table has the rest.
+_NAMED = 4
+# An input that orders this share of pairs on its own explains a suspect result.
+_GIVES_IT_AWAY = 0.9
+# If inputs without a sign carry more of the model than this, signs vouch for little of it.
+_MOSTLY_FREE = 0.5
+
+
+def credit_sense(scores: Scores) -> Iterator[Finding]:
+    """Say what the signs are and cost, and which main inputs go the wrong way or have none."""
+    table = diagnostics.credit_sense(scores.result)
+    if table.empty:
+        return
+    signs = getattr(scores.result.model, "signs_", None)
+    opening = "The model is held to no signs, so a worse ratio may improve a firm's result."
+    if signs:
+        opening = (
+            f"The model is held to a sign on {counted(len(signs), 'input')}: a worse value there "
+            "never improves a firm's result."
+        )
+    costly = scores.verdict(UNSIGNED, model="recommended") == "worse"
+    yield Finding("Credit sense", " ".join([opening, *_cost(scores)]), bool(signs) and costly)
+    yield from _wrong_way(scores, table)
+    yield from _contradicted(scores, table[table["contradicted"]])
+    yield from _without_sign(scores, table[table["expected"] == 0])
+
+
+def _cost(scores: Scores) -> Iterator[str]:
+    signed, free = scores.get(model="recommended"), scores.get(model=UNSIGNED)
+    if not free.known:
+        return
+    verdict = {
+        "better": "so they clearly help",
+        "level": "a gap that may be chance",
+        "worse": "so they clearly cost accuracy",
+    }[scores.verdict(UNSIGNED, model="recommended")]
+    whose = "its" if scores.model == "recommended" else "the recommended model's"
+    yield (
+        f"On {SPLITS[scores.split]}, {whose} {scores.contest.measure_name} was "
+        f"{fine(signed.value)} with signs and {fine(free.value)} without, {verdict}."
+    )
+
+
+def _wrong_way(scores: Scores, table: pd.DataFrame) -> Iterator[Finding]:
+    wrong = table["fitted"] == table["expected"].map({1: "worse", -1: "better"})
+    if names := list(table["feature"][wrong & ~table["imposed"]]):
+        text = (
+            f"The model moves against credit sense with {_some(scores, names)}: a worse value "
+            "improves a firm's result. The recommended model, with signs, cannot do that."
+        )
+        yield Finding("Wrong direction", text, True)
+
+
+def _contradicted(scores: Scores, table: pd.DataFrame) -> Iterator[Finding]:
+    if table.empty:
+        return
+    table = table.sort_values("cost", ascending=False, kind="stable")
+    first = table.iloc[0]
+    costs = (
+        f"{scores.label(row.feature)} ({percent(row.cost)})"
+        for row in table.head(_NAMED).itertuples()
+    )
+    text = (
+        f"The data clearly runs against {counted(len(table), 'sign')}, at this cost in held-out "
+        f"squared error: {listed(costs)}. Often such a ratio stands in for something that the "
+        "inputs lack, such as size. The model keeps the sign; to free it, pass "
+        f"{setting('monotonic', {first['feature']: 0})}."
+    )
+    yield Finding("Contradicted signs", text)
+
+
+def _without_sign(scores: Scores, table: pd.DataFrame) -> Iterator[Finding]:
+    if table.empty:
+        return
+    first, share = table.iloc[0], table["share"].sum()
+    example = {first["feature"]: -1 if first["fitted"] == "worse" else 1}
+    text = (
+        f"No direction is expected of {_some(scores, table['feature'])}, with {percent(share)} of "
+        "the model's contributions. Check that the fitted one makes sense, and if so hold the "
+        f"model to it, as in {setting('monotonic', example)}."
+    )
+    yield Finding("Inputs without a sign", text, bool(share > _MOSTLY_FREE))
+
+
+def _some(scores: Scores, names: Iterable[object]) -> str:
+    labels = [scores.label(name) for name in names]
+    if len(labels) > _NAMED + 1:
+        labels[_NAMED:] = [f"{len(labels) - _NAMED} more"]
+    return listed(labels)
+
+
+def too_good(scores: Scores, metric: str, limit: float, splits: Iterable[str]) -> Iterator[Finding]:
+    """Warn if `metric` reaches `limit` on one of `splits`, and name the input behind it."""
+    split = next((each for each in splits if scores.get(metric, each).value >= limit), None)
+    if split is None:
+        return
+    alone = diagnostics.strength_alone(scores.result).iloc[0]
+    if alone["concordance"] >= _GIVES_IT_AWAY:
+        suspect = alone["feature"]
+        cause = (
+            f"The column {suspect} alone orders {percent(alone['concordance'])} of pairs rightly."
+        )
+    else:
+        leading = diagnostics.drivers(scores.result)
+        leading = leading[leading["feature"].isin(scores.result.data.inputs)].head(3)
+        suspect = leading["feature"].iloc[0]
+        shares = (f"{row.feature} ({percent(row.share)})" for row in leading.itertuples())
+        cause = (
+            f"No input does it alone; the model's contributions come most from {listed(shares)}."
+        )
+    text = (
+        f"Financial figures seldom predict this well ({scores.contest.metrics[metric].name} "
+        f"{fine(scores.get(metric, split).value)} on {SPLITS[split]}). {cause} Check that "
+        f"{suspect} was known before the outcome, and was compiled in the same way for all firms. "
+        f"If not, pass {setting('drop', [suspect])}."
+    )
+    yield Finding("Unusually good", text, True)

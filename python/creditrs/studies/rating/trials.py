@@ -1,0 +1,91 @@
+"""What a rating study does on each fold: fit on its training rows, and answer for the rest."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.estimators.selector import SCENARIOS
+from creditrs.studies.engine.evaluation import Forecast, Outcome
+from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.splits import Fold
+from creditrs.studies.rating.contenders import Recipe, kept
+
+_NOTCH_ERROR = "mean_notch_error"
+
+
+def single(recipe: Recipe, name: str, sample: Sample, fold: Fold) -> Outcome:
+    """Try the model called `name`. Only the recommended one has ranges that are worth testing."""
+    model = recipe.fit(name, sample, fold.train)
+    return Outcome({name: _forecast(recipe, model, sample, fold, ranged=name == "recommended")})
+
+
+def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
+    """Select features, and try one forest for each distinct set that the scenarios keep."""
+    table, _ = recipe.select(sample, fold.train, verdicts_only=True)
+    sets = {f"forest+{scenario}": tuple(kept(table, scenario)) for scenario in SCENARIOS}
+    forecasts = {}
+    for columns in dict.fromkeys(sets.values()):
+        forest = recipe.fit("forest", sample, fold.train, list(columns))
+        forecasts[columns] = _forecast(recipe, forest, sample, fold)
+    return Outcome({name: forecasts[each] for name, each in sets.items()}, found=table)
+
+
+def baselines(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
+    """Try the commonest class, an ordered logit and, on later dates, a firm's last rating."""
+    forecasts = {
+        name: _forecast(recipe, recipe.fit(name, sample, fold.train), sample, fold)
+        for name in ("majority", "ordered-logit")
+    }
+    if fold.split == "later_dates" and sample.data.firm is not None:
+        forecasts["last-rating"] = _last_rating(recipe, sample, fold, forecasts["ordered-logit"])
+    return Outcome(forecasts)
+
+
+def _last_rating(recipe: Recipe, sample: Sample, fold: Fold, stand_in: Forecast) -> Forecast:
+    """Repeat each firm's last rating. `stand_in` answers for a first row, so that none is lost."""
+    last, notches = last_rows(sample)[fold.test], _positions(recipe.ratings)
+    known, certain = last >= 0, np.eye(len(sample.classes))[sample.codes[last]]
+    errors = np.abs(notches[last] - notches[fold.test])
+    return Forecast(
+        np.where(known, sample.codes[last], stand_in.predicted),
+        np.where(known[:, None], certain, stand_in.probabilities),
+        further={_NOTCH_ERROR: np.where(known, errors, stand_in.further[_NOTCH_ERROR])},
+    )
+
+
+def last_rows(sample: Sample) -> np.ndarray:
+    """Give each row the position of its firm's latest earlier row with a known label, or -1."""
+    data = sample.data
+    dates = data.frame[data.date]
+    known = dates if data.label_dates is None else data.label_dates
+    now, then = (pd.DatetimeIndex(each).as_unit("s").asi8 for each in (dates, known))
+    rows = pd.DataFrame({"firm": sample.firms, "time": now}).sort_values("time", kind="stable")
+    labels = pd.DataFrame(
+        {"firm": sample.firms, "time": np.maximum(then, now + 1), "last": np.arange(len(now))}
+    )
+    found = pd.merge_asof(rows, labels.sort_values("time", kind="stable"), on="time", by="firm")
+    return found["last"].set_axis(rows.index).sort_index().fillna(-1).to_numpy(np.intp)
+
+
+def _forecast(
+    recipe: Recipe, model: Any, sample: Sample, fold: Fold, ranged: bool = False
+) -> Forecast:
+    frame, wanted = sample.with_history(fold.test)
+    # Both sides come from one file, so a far shift is drift and no slip of the unit.
+    rows = model.read_rows(frame, check_units=False)
+    probabilities = model.probabilities(rows, wanted)
+    graded = model.summarise(rows.take(wanted), probabilities)
+    predicted, actual = _positions(graded["predicted"]), _positions(recipe.ratings)[fold.test]
+    further = {_NOTCH_ERROR: np.abs(_positions(graded["notch"]) - actual)}
+    if not ranged:
+        return Forecast(predicted, probabilities, further=further)
+    best, worst = _positions(graded["best_notch"]), _positions(graded["worst_notch"])
+    further["notch_coverage"] = (best <= actual) & (actual <= worst)
+    further["notch_range_width"] = worst - best + 1
+    classes = _positions(graded["best"]), _positions(graded["worst"])
+    return Forecast(predicted, probabilities, classes, further)
+
+
+def _positions(grades: pd.Series) -> np.ndarray:
+    return grades.cat.codes.to_numpy(np.intp)
