@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from creditrs.runtime import thread_count, thread_limit
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 _lock = threading.Lock()
 _limits = ExitStack()
@@ -57,3 +58,9 @@ def map_threads(function: Callable[[Any], T], items: Sequence) -> list[T]:
         return [future.result() for future in futures]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def call_together(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
+    """Call two functions that do not depend on each other, at once if there are two cores."""
+    results: list[Any] = map_threads(lambda function: function(), (first, second))
+    return results[0], results[1]

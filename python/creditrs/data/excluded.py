@@ -18,7 +18,7 @@ class Exclusions:
 
     def __init__(self, n_rows: int) -> None:
         self._texts: list[str] = []
-        self._codes = np.full(n_rows, -1, dtype=np.int32)
+        self._codes = np.full(n_rows, -1, dtype=np.int16)
 
     def add(self, rows: np.ndarray | pd.Series, reason: str) -> None:
         """Leave out the marked rows."""
@@ -27,7 +27,14 @@ class Exclusions:
             return
         if reason not in self._texts:
             self._texts.append(reason)
-        self._codes[rows & self.used] = self._texts.index(reason)
+        np.copyto(self._codes, self._texts.index(reason), where=rows & self.used)
+
+    def add_among(self, rows: np.ndarray, found: "Exclusions") -> None:
+        """Leave out what was `found` among the rows at these positions."""
+        for reason, marked in found.masks().items():
+            chosen = np.zeros(len(self._codes), dtype=bool)
+            chosen[rows[marked]] = True
+            self.add(chosen, reason)
 
     @property
     def used(self) -> np.ndarray:
@@ -36,8 +43,8 @@ class Exclusions:
 
     def series(self, index: pd.Index) -> pd.Series:
         """Return the reasons of the rows left out, under their labels in `index`."""
-        texts = np.array(self._texts, dtype=object)
-        return pd.Series(texts[self._codes[~self.used]], index[~self.used], dtype=object)
+        rows = np.flatnonzero(~self.used)
+        return pd.Series(self._texts, dtype=str).take(self._codes[rows]).set_axis(index[rows])
 
     def tally(self) -> str:
         """Count the rows left out by reason, for a message."""

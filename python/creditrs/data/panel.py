@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from creditrs.data.join import HORIZON, with_columns
+from creditrs.data.join import HORIZON
 from creditrs.data.preparation import Preparation
 from creditrs.data.sources import Sources
 from creditrs.reading.table import ReadOptions
+from creditrs.threads import call_together
 
 
 class Panel(NamedTuple):
@@ -84,7 +85,6 @@ def build_panel(
     steps = Preparation(firm, date, rating, market_value=market_value, sector=sector)
     steps = steps.amended(agency=agency, lag=lag, scale=scale)
     joined = steps.join(sources, horizon)
-    frame, reasons = joined.table.frame, joined.reasons
-    rows = joined.rows()
+    rows, left_out = call_together(joined.rows, joined.left_out)
     rows.attrs["notes"] = joined.table.notes
-    return Panel(rows, with_columns(frame[~reasons.used], {"reason": reasons.series(frame.index)}))
+    return Panel(rows, left_out)

@@ -16,6 +16,7 @@ from creditrs.reading.headers import words
 from creditrs.reading.numbers import is_missing
 
 DTYPE = "datetime64[us]"
+_TICKS_A_DAY = 86_400 * 10**6
 # With a larger share of impossible dates, it is the wrong column or the wrong order.
 MAX_IMPOSSIBLE = 0.2
 # Up to this share of dates in the other order of day and month are slips, and count as impossible.
@@ -87,8 +88,12 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
     if isinstance(series.dtype, pd.DatetimeTZDtype):
         series = series.dt.tz_localize(None)
     if pd.api.types.is_datetime64_dtype(series.dtype):
-        days = series.to_numpy().astype("datetime64[D]")
-        return pd.Series(days.astype(DTYPE), series.index, name=series.name, copy=False)
+        stamps = series.to_numpy(DTYPE)
+        # Most columns hold no times, and checking that is quicker than rounding them.
+        ticks = stamps.view(np.int64)
+        if ((ticks // _TICKS_A_DAY * _TICKS_A_DAY != ticks) & ~np.isnat(stamps)).any():
+            stamps = stamps.astype("datetime64[D]").astype(DTYPE)
+        return pd.Series(stamps, series.index, name=series.name, copy=False)
 
     positions, distinct = pd.factorize(series)
     texts = _spell(distinct)
@@ -152,6 +157,8 @@ def check_months(**options: int | None) -> None:
 
 def add_months(dates: pd.Series, months: int) -> pd.Series:
     """Move dates by whole months. A month end stays a month end."""
+    if not months:
+        return dates.astype(DTYPE)
     positions, distinct = pd.factorize(dates, use_na_sentinel=False)
     moved = distinct + pd.DateOffset(months=months)
     moved = moved.where(~distinct.is_month_end, moved + pd.offsets.MonthEnd(0))

@@ -103,15 +103,16 @@ class RatingsFile:
             raise InputError(f"No row of {RATINGS_FILE} can be used: {reasons.tally()}.")
 
         parsed = self._parsed(used)
-        units = has(traits, Trait.FAMILY)
-        units = units if facts.units is None else pair_numbers(facts.units, units)
+        units, family = facts.units, has(traits, Trait.FAMILY)
+        if family.any():
+            units = family if units is None else pair_numbers(units, family)
         rhythm = Rhythm.of(firms[used], dates[used], parsed["rating"].cat.codes.to_numpy())
         snapshots = facts.expiry is None and rhythm.is_snapshots
         history = History.of(
             firms[used],
             dates[used],
             parsed,
-            units=units[used],
+            units=None if units is None else units[used],
             expiry=rhythm.expiry(firms[used], dates[used]) if snapshots else self._expiry(used),
             times=None if facts.times is None else facts.times[used],
         )

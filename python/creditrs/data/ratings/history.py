@@ -45,9 +45,12 @@ class History:
         `parsed` comes from `parse_ratings`. A unit is a bond, or by default the firm. Actions of
         one day are ordered by `times`, and then by `_precedence`.
         """
-        clock = np.zeros(len(firms)) if times is None else pd.factorize(times, sort=True)[0]
-        order = np.lexsort((_precedence(parsed), clock))
-        starts = moments(firms, dates)[order]
+        order = np.argsort(_precedence(parsed), kind="stable")
+        if times is not None:
+            order = order[np.argsort(pd.factorize(times, sort=True)[0][order], kind="stable")]
+        at = moments(firms, dates)
+        order = order[np.argsort(at[order], kind="stable")]
+        starts = at[order]
         last = (starts // SPAN + 1) * SPAN - 1 if expiry is None else moments(firms, expiry)[order]
         units = firms if units is None else pair_numbers(firms, units)
         ends = next_in_unit(units[order], starts, last)
@@ -117,4 +120,4 @@ def _precedence(parsed: pd.DataFrame) -> np.ndarray:
         *(notches == notch for notch in shared),
     ]
     ranks = np.select(weakest_first, range(-len(weakest_first), 0), notches)
-    return np.where(status == "withdrawn", len(grades), ranks)
+    return np.where(status == "withdrawn", len(grades), ranks).astype(np.int16)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data.excluded import Exclusions, skipped_rows
-from creditrs.data.links import number_issuers
+from creditrs.data.links import Codes
+from creditrs.data.matching import issuer_codes, number_issuers
 from creditrs.data.moments import SPAN, days_of
 from creditrs.data.ratings import columns
 from creditrs.data.ratings.actions import AgencyRatings, RatingsFile
@@ -103,7 +104,8 @@ def read_history(
         )  # fmt: skip
         issuers = file.issuers
         firm = columns.firm_column(issuers.frame, firm, [*wide.values(), file.column])
-        numbers, codes = number_issuers(issuers.frame, firm, issuers.same_firm)
+        numbers = number_issuers(Codes(issuers.frame), firm, issuers.same_firm)
+        codes = issuer_codes(issuers.frame, firm, numbers)
         for each in _each_agency(file, numbers[issuers.rows], agency):
             parts.append(_spells(each, codes))
             found.append(each)

@@ -1,0 +1,177 @@
+"""Finding the firms of a table of ratios in a ratings file, and saying which were found."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.layouts.plain import NAMES
+from creditrs.data.links import Codes, no_match, shared_codes
+from creditrs.data.vendors import FIRM_CODES, firm_column
+from creditrs.errors import InputError
+from creditrs.reading.headers import first_of, key
+
+# A column of any name is the firm's if it has at least this share of the ratios' codes or its own.
+_MIN_OVERLAP = 0.2
+# The codes that tell two firms of one name apart.
+_BETTER_THAN_NAMES = [name for kind in FIRM_CODES[: FIRM_CODES.index(NAMES)] for name in kind]
+
+
+@dataclass(frozen=True)
+class Match:
+    """For each row of the ratios, its firm in the ratings or -1, and the column that found it."""
+
+    firms: np.ndarray
+    by: pd.Categorical
+
+    def note(self, firms: np.ndarray, codes: pd.Index) -> str:
+        """Say how many firms were found, and by what. `firms` are the ratios' own, in `codes`."""
+        by = np.full(len(codes) + 1, -1, self.by.codes.dtype)
+        np.maximum.at(by, firms, self.by.codes)
+        by, columns = by[:-1], self.by.categories
+        counts = np.bincount(by[by >= 0], minlength=len(columns))
+        ways = [f"{n:,} by {name!r}" for name, n in zip(columns, counts, strict=True) if n]
+        note = f"Of the {len(codes):,} firms, the ratings file has {' and '.join(ways)}."
+        if len(lacking := codes[by < 0]):
+            note += f" It lacks {len(lacking):,}, such as {', '.join(lacking[:3]).upper()}."
+        return note
+
+    def table(self, codes: Codes, firm: str, rated: np.ndarray) -> pd.DataFrame:
+        """List each firm of the ratios: by which column it was found, and how many rows it gave."""
+        frame, firms = codes.frame, codes.numbers(firm)[0]
+        columns = {"firm": frame[firm]}
+        if (name := first_of(frame.columns.drop(firm), NAMES)) is not None:
+            columns["name"] = frame[name]
+        rows = pd.DataFrame(columns | {"matched_by": self.by, "rated": rated})
+        summary = {name: (name, "first") for name in rows.columns.drop("rated")}
+        counts = {"rows": ("rated", "size"), "rated_rows": ("rated", "sum")}
+        return rows.groupby(firms).agg(**summary, **counts).loc[0:].reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Link:
+    """How the ratios, on the left, lead to the firms of a ratings file, on the right.
+
+    Attributes
+    ----------
+    pairs : list of tuple
+        The left and right columns that hold the same kind of code, the best first.
+    owners : ndarray
+        A number for the firm of each right row, or -1.
+    """
+
+    left: Codes
+    right: Codes
+    pairs: list[tuple[str, str]]
+    owners: np.ndarray
+
+    @classmethod
+    def between(
+        cls, left: Codes, right: Codes, firm: str | None, of: str, same_firm: str | None
+    ) -> Self:
+        """Find the codes that both tables have. `of` names the right one in a refusal."""
+        pairs = shared_codes(left.frame, right.frame, firm) or _overlapping_code(left, right, firm)
+        if not pairs:
+            raise InputError(
+                f"The ratios and {of} share no firm code, such as gvkey, cusip or ticker. Export "
+                "both with one, name the ratios' column with `firm`, or match two names with "
+                "`rename`."
+            )
+        identity = pairs[0][1]
+        if first_of([identity], NAMES):
+            identity = first_of(right.frame.columns, _BETTER_THAN_NAMES) or identity
+        return cls(left, right, pairs, number_issuers(right, identity, same_firm))
+
+    def match(self) -> Match:
+        """Find each left row's firm.
+
+        The best code decides. Where either side lacks it, the other shared codes are tried, and
+        last the name. A code or name that stands for two firms matches neither.
+        """
+        ours, theirs = self.pairs[0]
+        firms = self._owners_by(ours, theirs)
+        by = (firms >= 0).astype(np.int8) - 1
+        for position, pair in enumerate(self.pairs[1:], 1):
+            if (firms >= 0).all():
+                break
+            further = self._owners_by(*pair)
+            # Two firms whose main codes differ are two firms, whatever else they share.
+            coded = np.isin(further, self.owners[self.right.frame[theirs].notna()])
+            differ = coded & self.left.frame[ours].notna().to_numpy()
+            takes = (firms < 0) & (further >= 0) & ~differ
+            firms[takes], by[takes] = further[takes], position
+        if (firms < 0).all():
+            raise no_match(self.left.frame[ours], self.right.frame[theirs])
+        return Match(firms, pd.Categorical.from_codes(by, [pair[0] for pair in self.pairs]))
+
+    def _owners_by(self, ours: str, theirs: str) -> np.ndarray:
+        """Give each left row the owner of the right rows with its code, if they have just one."""
+        right, keys = self.right.for_matching(theirs)
+        left, own_keys = self.left.for_matching(ours, like=theirs)
+        return _sole_values(right, self.owners)[np.append(keys.get_indexer(own_keys), -1)][left]
+
+
+def number_issuers(codes: Codes, column: str, same_firm: str | None) -> np.ndarray:
+    """Number the firms of a ratings file by `column`.
+
+    A row with no code goes by the firm's name, if the table has one. Codes that share a value of
+    `same_firm` are one firm.
+    """
+    numbers = codes.for_matching(column)[0]
+    name = first_of(codes.frame.columns.drop(column), NAMES)
+    if name is not None and (numbers < 0).any():
+        numbers = _filled(numbers, codes.for_matching(name)[0])
+    return numbers if same_firm is None else _merged(numbers, codes.numbers(same_firm)[0])
+
+
+def issuer_codes(frame: pd.DataFrame, column: str, numbers: np.ndarray) -> np.ndarray:
+    """Return a code for each number of `number_issuers`: the firm's own, or else its name."""
+    codes = np.empty(numbers.max(initial=-1) + 1, dtype=object)
+    for name in filter(None, (first_of(frame.columns, NAMES), column)):
+        filled = (numbers >= 0) & frame[name].notna().to_numpy()
+        codes[numbers[filled]] = frame[name].to_numpy(object)[filled]
+    return codes
+
+
+def _sole_values(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return each group's value, or -1 if it has none or several. Group -1 has none."""
+    known = (groups >= 0) & (values >= 0)
+    lowest = np.full(groups.max(initial=-1) + 2, np.iinfo(np.int64).max)
+    highest = np.full(len(lowest), -1)
+    np.minimum.at(lowest, groups[known], values[known])
+    np.maximum.at(highest, groups[known], values[known])
+    return np.where(lowest == highest, highest, -1)
+
+
+def _filled(numbers: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """Give rows with no number that of their name's other rows, or else a new one for the name."""
+    known = _sole_values(names, numbers)[names]
+    new = np.where(names >= 0, numbers.max() + 1 + names, -1)
+    return np.where(numbers >= 0, numbers, np.where(known >= 0, known, new))
+
+
+def _merged(numbers: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Give one number to the codes of one id: an issuer may have several CUSIP prefixes."""
+    both = (ids >= 0) & (numbers >= 0)
+    lowest = pd.Series(numbers[both]).groupby(ids[both]).transform("min")
+    merged = np.append(np.arange(numbers.max() + 1), -1)
+    np.minimum.at(merged, numbers[both], lowest.to_numpy())
+    return _filled(merged[numbers], ids)
+
+
+def _overlapping_code(left: Codes, right: Codes, firm: str | None) -> list[tuple[str, str]]:
+    """Find the right column that holds the left table's codes, whatever its name."""
+    ours = firm or firm_column(left.frame.columns)
+    if ours is None:
+        return []
+    codes = set(left.numbers(ours)[1])
+    likeness = {}
+    for name, values in right.frame.items():
+        if values.dtype.kind != "M" and not key(name).startswith("unnamed"):
+            theirs = right.numbers(name)[1]
+            count = len(codes.intersection(theirs))
+            if count and count >= _MIN_OVERLAP * min(len(codes), len(theirs)):
+                # A running number holds every small code, and many that are no firm's.
+                likeness[name] = count / len(codes.union(theirs))
+    return [(ours, max(likeness, key=likeness.__getitem__))] if likeness else []
