@@ -34,13 +34,13 @@ _VARIANCE_ROWS = 20_000
 _GATED_RATIOS, _GATES, _LEAST_GATE = 6, 32, 0.03
 
 # The forest learns what is left after this share of a straight trend, which trees draw badly.
-_TREND_SHARE = 0.7
+_TREND_SHARE = 0.5
 # It classifies that rest into so many equal groups.
-_RESIDUAL_CLASSES = 10
+_RESIDUAL_CLASSES = 5
 # A node tries this share of the features, up to a number. More make the trees too alike.
-_NODE_SHARE, _NODE_FEATURES = 0.3, 20
+_NODE_SHARE, _NODE_FEATURES = 0.15, 10
 # A leaf holds at least so many rows, and a tree of a large table at most so many leaves.
-_LEAF_ROWS, _MOST_LEAVES = 3, 2000
+_LEAF_ROWS, _MOST_LEAVES = 8, 1000
 # A tree draws at most so many rows of a firm, whose rows are much alike.
 _TREE_ROWS_PER_FIRM = 4
 
