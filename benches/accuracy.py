@@ -1,120 +1,100 @@
-"""Print `RatingModel`'s error on unseen firms beside the peers', on the same five folds.
+"""Print `RatingModel`'s error on unseen firms, with and without signs, beside the peers'.
 
-`python benches/accuracy.py [CASE ...]` runs the cases whose names hold one of these words.
+All use the same five folds. `python benches/accuracy.py [CASE ...]` runs the cases whose names
+hold one of these words.
 """
 
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, QuantileTransformer
 
 from accuracy_data import Table, cases
+from accuracy_peers import EXPERT, MONOTONE, bands, classifiers, predict_bands
 from creditrs import RatingModel
-from creditrs.credit.classes import RatingClasses
-from harness import optional
 
-BANDS = RatingClasses.fit(["A", "B"], "bands")
 Fold = tuple[np.ndarray, np.ndarray]
-
-
-def peers(rows: int) -> dict[str, object]:
-    """Build the peers that are installed, with their defaults, on all cores."""
-    ranks = QuantileTransformer(n_quantiles=min(1000, rows))
-    fill = FunctionTransformer(np.nan_to_num, kw_args={"nan": 0.5})
-    models = {
-        "random forest": RandomForestClassifier(n_jobs=-1, random_state=0),
-        "extra trees": ExtraTreesClassifier(n_jobs=-1, random_state=0),
-        "logistic": make_pipeline(ranks, fill, LogisticRegression(max_iter=1000)),
-    }
-    if lightgbm := optional("lightgbm"):
-        models["LightGBM"] = lightgbm.LGBMClassifier(verbose=-1, random_state=0)
-    if xgboost := optional("xgboost"):
-        models["XGBoost"] = xgboost.XGBClassifier(random_state=0)
-    return models
 
 
 def folds(table: Table) -> Iterator[Fold]:
     return GroupKFold(5, shuffle=True, random_state=0).split(table, groups=table["firm"])
 
 
-def peer_inputs(table: Table) -> np.ndarray:
-    return pd.get_dummies(table.drop(columns=["rating", "firm", "date"])).to_numpy(float)
-
-
-def bands(table: Table) -> np.ndarray:
-    return BANDS.transform(table["rating"]).cat.codes.to_numpy(int)
-
-
-def timed(work: Callable, *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
-
-
 def run_peers(table: Table) -> dict[str, float]:
-    """Return each peer's error by its `predict` and by its median class, and the fits' seconds."""
-    X, y, seconds = peer_inputs(table), bands(table), 0.0
-    chances: dict[str, np.ndarray] = {}
+    """Return each peer's mean class error."""
+    parts = [pd.DataFrame(predict_bands(table, train, test), test) for train, test in folds(table)]
+    errors = pd.concat(parts).sort_index().sub(bands(table["rating"]), axis=0)
+    return errors.abs().mean().to_dict()
+
+
+def grade_unseen(table: Table, monotonic: str | None) -> pd.DataFrame:
+    """Grade each row by a model that has not seen its firm."""
+    frame, parts = table.drop(columns="rating"), []
     for train, test in folds(table):
-        present, labels = np.unique(y[train], return_inverse=True)
-        for name, model in peers(len(train)).items():
-            seconds += timed(model.fit, X[train], labels)
-            held = chances.setdefault(name, np.zeros((len(y), 5)))
-            held[np.ix_(test, present)] = model.predict_proba(X[test])
-    result = {"peer seconds": seconds / 5}
-    for name, p in chances.items():
-        result[f"predict: {name}"] = np.abs(p.argmax(axis=1) - y).mean()
-        result[f"median: {name}"] = np.abs((p.cumsum(axis=1) < 0.5).sum(axis=1) - y).mean()
-    return result
+        model = RatingModel("firm", "date", "bands", monotonic, random_state=0)
+        model.fit(frame.iloc[train], table["rating"].iloc[train])
+        model.check_units = False
+        parts.append(model.grade(frame.iloc[test]))
+    return pd.concat(parts).loc[table.index]
 
 
 def run_ours(table: Table) -> dict[str, float]:
-    """Return our error, the range's coverage and width, the calibration error and the seconds."""
-    frame, y, seconds, parts = table.drop(columns="rating"), bands(table), 0.0, []
-    for train, test in folds(table):
-        model = RatingModel("firm", "date", "bands", random_state=0)
-        seconds += timed(model.fit, frame.iloc[train], table["rating"].iloc[train])
-        parts.append(model.grade(frame.iloc[test]))
-    graded = pd.concat(parts).loc[table.index]
+    """Return our two errors, the range's coverage and width, and the calibration error."""
+    y, graded = bands(table["rating"]), grade_unseen(table, "auto")
     predicted, best, worst = (graded[name].cat.codes for name in ("predicted", "best", "worst"))
-    chances = graded.filter(like="p_").to_numpy().ravel()
+    chances = graded.filter(regex="^p_").to_numpy().ravel()
     surprises = np.bincount((chances * 10).astype(int), chances - np.eye(5)[y].ravel())
     return {
-        "error": np.abs(predicted - y).mean(),
+        "signs": np.abs(predicted - y).mean(),
+        "no signs": np.abs(grade_unseen(table, None)["predicted"].cat.codes - y).mean(),
         "coverage": ((best <= y) & (y <= worst)).mean(),
         "width": (worst - best + 1).mean(),
         "calibration": np.abs(surprises).sum() / len(chances),
-        "seconds": seconds / 5,
     }
 
 
-def summary(name: str, result: pd.Series) -> str:
-    """Lay out one case. The best peer is picked with hindsight, by its mean over the tables."""
-    cells = [name, f"{result['error']:.3f}"]
-    for rule in ("predict: ", "median: "):
-        errors = result.filter(like=rule)
-        best = f"{errors.min():.3f} ({errors.idxmin().removeprefix(rule)})"
-        cells += [best, f"{1 - result['error'] / errors.min():.1%}"]
-    cells += [f"{result['coverage']:.1%}", f"{result['width']:.2f}", f"{result['calibration']:.3f}"]
-    cells += [f"{result['seconds']:.2f}", f"{result['peer seconds']:.2f}"]
-    return f"| {' | '.join(cells)} |"
+def errors_row(result: pd.Series) -> dict[str, str]:
+    """Lay out one case. The best default peer is picked with hindsight, by its mean error."""
+    defaults = result[list(classifiers(1))]
+    stronger = {
+        name[0].upper() + name[1:]: f"{result[name]:.3f}" if name in result else "missing"
+        for name in (MONOTONE, EXPERT)
+    }
+    return {
+        "`RatingModel`": f"{result['signs']:.3f}",
+        "Without signs": f"{result['no signs']:.3f}",
+        "Signs cost": f"{result['signs'] / result['no signs'] - 1:.1%}",
+        **stronger,
+        "Best default peer": f"{defaults.min():.3f} ({defaults.idxmin()})",
+    }
+
+
+def ranges_row(result: pd.Series) -> dict[str, str]:
+    return {
+        "Range covers": f"{result['coverage']:.1%}",
+        "Classes in the range": f"{result['width']:.2f}",
+        "Calibration error": f"{result['calibration']:.3f}",
+    }
+
+
+def print_tables(results: dict[str, pd.Series]) -> None:
+    for lay_out in (errors_row, ranges_row):
+        rows = {case: lay_out(result) for case, result in results.items()}
+        headers = ["Data", *next(iter(rows.values()))]
+        print(f"\n| {' | '.join(headers)} |\n{'|---' * len(headers)}|")
+        for case, cells in rows.items():
+            print(f"| {' | '.join([case, *cells.values()])} |")
+    costs = pd.Series({case: r["signs"] / r["no signs"] - 1 for case, r in results.items()})
+    real = costs[~costs.index.str.startswith("simulated")]
+    print(f"\nSigns cost {costs.mean():.1%} on average, and {real.mean():.1%} on real data.")
 
 
 if __name__ == "__main__":
-    print("Peers:", ", ".join(peers(1)))
-    print(
-        "\n| Data | Ours | Best peer's `predict` | Ours is lower by | Best peer's median class "
-        "| Ours is lower by | Range covers | Classes in range | Calibration error | Our fit, s "
-        "| Peers' fits, s |\n" + "|---" * 11 + "|"
-    )
+    results = {}
     for case, tables in cases():
         if any(word in case for word in sys.argv[1:] or [""]):
-            results = pd.DataFrame([run_ours(table) | run_peers(table) for table in tables])
-            print(summary(case, results.mean()), flush=True)
+            print(f"Running {case}", file=sys.stderr)
+            results[case] = pd.DataFrame([run_ours(t) | run_peers(t) for t in tables]).mean()
+    print_tables(results)
