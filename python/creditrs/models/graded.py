@@ -113,7 +113,10 @@ class GradeModel(OrderedModel):
             One rating a row, matched by position, in any form that `parse_ratings` reads. A row
             without one serves only as its firm's history.
         """
-        ratings = as_series(ratings)
+        fit_together([self], frame, ratings)
+        return self
+
+    def _read_training(self, frame: Any, ratings: pd.Series) -> tuple[Rows, Grades]:
         rows = self._fit_rows(frame, ratings, self._columns())
         if isinstance(self.classes, RatingClasses):
             self.rating_classes_ = self.classes
@@ -125,9 +128,7 @@ class GradeModel(OrderedModel):
                 "The ratings fall in only one class, or none. Add firms with other ratings, or "
                 "choose finer classes."
             )
-        held = self._fit(rows, grades) or self._in_sample(rows, grades)
-        self._fit_beyond_classes(rows, grades, held)
-        return self
+        return rows, grades
 
     def predict_range(self, frame: Any, coverage: float = 0.9) -> pd.DataFrame:
         """Return the ``best`` and ``worst`` class of a range that holds `coverage` of new firms."""
@@ -239,10 +240,20 @@ class GradeModel(OrderedModel):
         if len(unread := ratings[parsed["status"].to_numpy() == "unreadable"]):
             warnings.warn(
                 f"{len(unread)} ratings, such as {unread.iloc[0]!r}, are unreadable and left out.",
-                stacklevel=3,
+                stacklevel=5,
             )
         classes = division.transform(parsed["rating"]).cat.codes.to_numpy(np.intp)
         return Grades(parsed["rating"].cat.codes.to_numpy(np.intp), classes, len(division.labels))
+
+
+def fit_together(models: Sequence[GradeModel], frame: Any, ratings: Any) -> None:
+    """Fit new models that have the same columns and classes, reading the table only once."""
+    rows, grades = models[0]._read_training(frame, as_series(ratings))
+    for model in models[1:]:
+        model._copy_fitted(models[0])
+    for model in models:
+        held = model._fit(rows, grades) or model._in_sample(rows, grades)
+        model._fit_beyond_classes(rows, grades, held)
 
 
 def _few(rows: np.ndarray) -> np.ndarray:

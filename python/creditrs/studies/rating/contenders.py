@@ -1,5 +1,6 @@
 """How a rating study selects features and builds each of its models."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from creditrs.credit.classes import RatingClasses
 from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.estimators.selector import SCENARIOS, ImportanceSelector
 from creditrs.models.features.signs import Monotonic
+from creditrs.models.graded import GradeModel, fit_together
 from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 from creditrs.models.rating.model import RatingModel
 from creditrs.studies.engine.sample import Sample
@@ -22,6 +24,7 @@ MODELS = (
     "ordered-logit",
     "recommended",
 )
+_SIMPLE_MODELS = {"majority": MajorityModel, "ordered-logit": OrderedLogitModel}
 # Selection refits thousands of forests, and gains little power from more rows than this.
 MAX_SELECTION_ROWS = 10_000
 
@@ -46,37 +49,44 @@ class Recipe:
     monotonic: Monotonic
     seed: int
 
-    def fit(
-        self, name: str, sample: Sample, rows: np.ndarray, columns: list[str] | None = None
-    ) -> Any:
-        """Fit the model called `name` on `rows`. A scenario selects, unless given `columns`."""
+    def build(self, name: str, sample: Sample, columns: list[str] | None = None) -> GradeModel:
+        """Make the model called `name`. A forest takes `columns`, or else all inputs."""
         data = sample.data
         shared: dict[str, Any] = {"firm": data.firm, "date": data.date, "classes": self.classes}
-        model: Any
         if name in ("recommended", UNSIGNED):
-            model = RatingModel(
+            return RatingModel(
                 **shared,
                 monotonic=None if name == UNSIGNED else self.monotonic,
                 n_estimators=self.effort.recommended_trees,
                 random_state=self.seed,
             )
-        elif name == "majority":
-            model = MajorityModel(**shared)
-        elif name == "ordered-logit":
-            model = OrderedLogitModel(**shared)
-        else:
-            if columns is None and name != "forest":
-                columns = kept(self.select(sample, rows)[0], name.removeprefix("forest+"))
-            if self.as_published:
-                shared.update(firm=None, date=None)
-            model = ForestRatingModel(
-                **shared,
-                columns=data.inputs if columns is None else columns,
-                n_estimators=self.effort.trees,
-                **self._growth,
-                random_state=self.seed,
-            )
-        return model.fit(data.frame.iloc[rows], self.ratings.iloc[rows])
+        if name in _SIMPLE_MODELS:
+            return _SIMPLE_MODELS[name](**shared)
+        if self.as_published:
+            shared.update(firm=None, date=None)
+        return ForestRatingModel(
+            **shared,
+            columns=data.inputs if columns is None else columns,
+            n_estimators=self.effort.trees,
+            **self._growth,
+            random_state=self.seed,
+        )
+
+    def fit(self, models: Collection[GradeModel], sample: Sample, rows: np.ndarray) -> None:
+        """Fit models of the same inputs on `rows`, which are read once for all of them."""
+        frame, ratings = sample.data.frame.iloc[rows], self.ratings.iloc[rows]
+        # The published forest knows no firms, and so reads the rows in its own way.
+        for roles in dict.fromkeys((model.firm, model.date) for model in models):
+            alike = [model for model in models if (model.firm, model.date) == roles]
+            fit_together(alike, frame, ratings)
+
+    def final(self, name: str, sample: Sample) -> GradeModel:
+        """Fit the model called `name` on all rows. A scenario's forest selects first."""
+        rows, (_, _, scenario) = np.arange(len(self.ratings)), name.partition("+")
+        columns = kept(self.select(sample, rows)[0], scenario) if scenario else None
+        model = self.build(name, sample, columns)
+        self.fit([model], sample, rows)
+        return model
 
     def select(
         self, sample: Sample, rows: np.ndarray, verdicts_only: bool = False

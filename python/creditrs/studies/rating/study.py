@@ -19,7 +19,7 @@ from creditrs.studies.engine.parallel import Progress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.signs import UNSIGNED, chosen_signs, for_inputs, unsigned_splits
+from creditrs.studies.engine.signs import chosen_signs, for_inputs, unsigned_splits
 from creditrs.studies.rating import tables, trials
 from creditrs.studies.rating.contenders import MODELS, Effort, Recipe
 from creditrs.studies.rating.kind import RATING
@@ -200,16 +200,13 @@ def _plan(settings: dict[str, Any], effort: Effort, data: Dataset) -> Plan:
     selection, verdicts = refit * effort.shuffles, refit * min(effort.shuffles, _VERDICT_SHUFFLES)
     unsigned = unsigned_splits(recipe.monotonic, sample, folds)
     contenders = [
-        Contender(partial(trials.single, recipe, "forest"), forest),
+        Contender(partial(trials.on_all_inputs, recipe, unsigned), forest + recommended),
         Contender(partial(trials.scenarios, recipe), verdicts + 2 * forest, _SELECTING_SPLITS),
-        Contender(partial(trials.baselines, recipe), forest / 2),
-        Contender(partial(trials.single, recipe, "recommended"), recommended),
-        Contender(partial(trials.single, recipe, UNSIGNED), recommended, unsigned),
     ]
     name = settings["model"]
     final = {
         "model": Task(
-            partial(recipe.fit, name, sample, rows), selection if "+" in name else recommended
+            partial(recipe.final, name, sample), selection if "+" in name else recommended
         ),
         "selection": Task(partial(recipe.select, sample, rows), selection),
         "category": Task(partial(recipe.joint_importance, sample, categories), forest),

@@ -8,16 +8,26 @@ import pandas as pd
 from creditrs.estimators.selector import SCENARIOS
 from creditrs.studies.engine.evaluation import Forecast, Outcome
 from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.signs import UNSIGNED
 from creditrs.studies.engine.splits import Fold
 from creditrs.studies.rating.contenders import Recipe, kept
 
 _NOTCH_ERROR = "mean_notch_error"
 
 
-def single(recipe: Recipe, name: str, sample: Sample, fold: Fold) -> Outcome:
-    """Try the model called `name`. Only the recommended one has ranges that are worth testing."""
-    model = recipe.fit(name, sample, fold.train)
-    return Outcome({name: _forecast(recipe, model, sample, fold, ranged=name == "recommended")})
+def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fold) -> Outcome:
+    """Try every model that selects no features; on the `unsigned` splits, also without signs."""
+    names = ["forest", "majority", "ordered-logit", "recommended"]
+    names += [UNSIGNED] if fold.split in unsigned else []
+    models = {name: recipe.build(name, sample) for name in names}
+    recipe.fit(models.values(), sample, fold.train)
+    forecasts = {
+        name: _forecast(recipe, model, sample, fold, ranged=name == "recommended")
+        for name, model in models.items()
+    }
+    if fold.split == "later_dates" and sample.data.firm is not None:
+        forecasts["last-rating"] = _last_rating(recipe, sample, fold, forecasts["ordered-logit"])
+    return Outcome(forecasts)
 
 
 def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
@@ -26,20 +36,10 @@ def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
     sets = {f"forest+{scenario}": tuple(kept(table, scenario)) for scenario in SCENARIOS}
     forecasts = {}
     for columns in dict.fromkeys(sets.values()):
-        forest = recipe.fit("forest", sample, fold.train, list(columns))
+        forest = recipe.build("forest", sample, list(columns))
+        recipe.fit([forest], sample, fold.train)
         forecasts[columns] = _forecast(recipe, forest, sample, fold)
     return Outcome({name: forecasts[each] for name, each in sets.items()}, found=table)
-
-
-def baselines(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
-    """Try the commonest class, an ordered logit and, on later dates, a firm's last rating."""
-    forecasts = {
-        name: _forecast(recipe, recipe.fit(name, sample, fold.train), sample, fold)
-        for name in ("majority", "ordered-logit")
-    }
-    if fold.split == "later_dates" and sample.data.firm is not None:
-        forecasts["last-rating"] = _last_rating(recipe, sample, fold, forecasts["ordered-logit"])
-    return Outcome(forecasts)
 
 
 def _last_rating(recipe: Recipe, sample: Sample, fold: Fold, stand_in: Forecast) -> Forecast:
