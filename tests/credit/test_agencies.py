@@ -24,6 +24,7 @@ def test_names(text, name):
     [
         ("Source", ["S&P", "Moody's"], True),
         ("x", ["Fitch Ratings", "Fitch Ratings"], True),
+        ("来源", ["中诚信国际", "联合资信", "远东", "远东", "远东"], True),
         ("rating_type", ["MR", "MR"], True),
         ("Ratingagentur", ["Creditreform", "Euler"], True),
         ("rating_type", ["Long term", "Short term"], False),

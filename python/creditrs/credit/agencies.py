@@ -24,6 +24,18 @@ AGENCIES = {
     "JCR": r"\b(jcr|japan credit rating)\b",
     "HR Ratings": r"\bhr ratings\b",
     "Scope": r"\bscope ratings\b",
+    "R&I": r"^r (and )?i$|rating and investment information|格付投資",
+    "KIS": r"^kis( ratings?)?$|korea investors service|한국신용평가|한신평",
+    "Korea Ratings": r"\bkorea ratings\b|한국기업평가|한기평",
+    "NICE": r"^nice( investors.*| ratings?)?$|nice ?신용평가|나이스",
+    "Chengxin": r"\b(ccxi?|chengxin)\b|中诚信",
+    "Lianhe": r"\blianhe\b|联合资信|联合信用",
+    "Dagong": r"\bdagong\b|大公国际",
+    "Pengyuan": r"\bpengyuan\b|鹏元",
+    "Golden Credit": r"\bgolden credit\b|东方金诚",
+    "Shanghai Brilliance": r"\bshanghai brilliance\b|上海新世纪",
+    "ACRA": r"^(acra|акра)$",
+    "Expert RA": r"\b(expert ra|эксперт ра)\b",
     "CRISIL": r"\bcrisil\b",
     "ICRA": r"\bicra\b",
     "CARE": r"^care( ?edge| ratings.*)?$",
@@ -37,7 +49,7 @@ _MAX_AGENCIES = 50
 # A cell this short, such as FR, may as well be a country's code.
 _SHORT_CODE = 2
 _AGENCY_HEADER = re.compile(
-    r"\b(agency|rater|nrsro|cra|ecai|(rating)?agentur|agencia|agência|agence|agenzia|calificadora)\b"
+    r"\b(agency|rater|rated by|nrsro|cra|ecai|(rating)?agentur|agencia|agência|agence|agenzia|calificadora)\b"
     r"|评级机构|評級機構|格付機関|평가사|평가기관|агентство"
 )
 
@@ -80,10 +92,12 @@ def _few_values(values: pd.Series) -> pd.Series:
 
 
 def _are_agencies(counts: pd.Series, header: Any) -> bool:
-    """Tell whether most rows name an agency that we know."""
+    """Tell whether a column names agencies that we know."""
     names = pd.Series([agency_name(value) for value in counts.index], dtype=object)
     known = names.isin(list(AGENCIES)).to_numpy()
-    if counts[known].sum() <= counts.sum() / 2:
+    # Two agencies among a handful of values show the column, however many rows they have.
+    among_few = names[known].nunique() > 1 and len(names) <= 3 * known.sum()
+    if counts[known].sum() <= counts.sum() / 2 and not among_few:
         return False
     if parse_ratings(counts.index.astype(object))["rating"].notna().mean() > 0.5:
         return False

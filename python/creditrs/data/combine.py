@@ -70,7 +70,8 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         return tables[0]
     names = kept_apart(table.name or f"table {n}" for n, table in enumerate(tables, 1))
     headers: dict[str, str] = {}
-    frames, long_names = [], {}
+    long_names: dict[str, str] = {}
+    frames = []
     skipped: dict[str, list[Any]] = {}
     for name, table in zip(names, tables, strict=True):
         spelled = _spelled_as(table.frame.columns, headers)
@@ -122,7 +123,7 @@ def _subjects(frame: pd.DataFrame, code: str, date: str | None) -> set[tuple[Any
     numbers, keys = number_codes(frame[code])
     period = _period_column(frame, date)
     periods = [None] * len(frame) if period is None else frame[period].tolist()
-    return set(zip(np.append(keys, None)[numbers], periods, strict=True))
+    return set(zip(np.append(keys, "")[numbers], periods, strict=True))
 
 
 def _figures(frame: pd.DataFrame) -> set[str]:

@@ -33,10 +33,15 @@ def rating_column(
     candidates = [name for name in frame.columns if _holds_ratings(frame[name], scale)]
     if len(candidates) == 1:
         return candidates[0]
-    listed = candidates or list(frame.columns[:15])
+    if candidates:
+        raise InputError(
+            f"Several columns of {RATINGS_FILE} hold ratings: {', '.join(map(repr, candidates))}. "
+            f"Name the one to use, as in {setting('rating', candidates[0])}."
+        )
     raise InputError(
-        f"Name the column of {RATINGS_FILE} to use, one of {', '.join(map(repr, listed))}, as in "
-        f"{setting('rating', listed[0 if candidates else -1])}."
+        f"No column of {RATINGS_FILE} holds long-term agency ratings: it has "
+        f"{', '.join(map(repr, frame.columns[:15]))}. For internal grades, name their column with "
+        "`rating` and list them, best first, with `scale`."
     )
 
 

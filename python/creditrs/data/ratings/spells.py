@@ -97,7 +97,8 @@ def read_history(
     wide = columns.agency_columns(frame, scale) if rating is None and agency is None else {}
 
     parts, found = [], []
-    for column in sorted(wide.values()) or [rating]:
+    rating_columns: list[str | None] = [*sorted(wide.values())] or [rating]
+    for column in rating_columns:
         file = RatingsFile.open(
             frame, issues, rating=column, date=date,
             agency=agency, scale=scale, day_first=reading.day_first,
@@ -114,7 +115,7 @@ def read_history(
     return RatingSpells(
         spells=pd.concat(parts, ignore_index=True),
         end=max(each.end for each in found),
-        firm=firm,
+        firm=str(firm),
         date=str(file.dates.name),
         rating=file.column,
         excluded=excluded,
