@@ -35,7 +35,7 @@ AGENCIES = {
     "Golden Credit": r"\bgolden credit\b|东方金诚",
     "Shanghai Brilliance": r"\bshanghai brilliance\b|上海新世纪",
     "ACRA": r"^(acra|акра)$",
-    "Expert RA": r"\b(expert ra|эксперт ра)\b",
+    "Expert RA": r"\b(expert ra|эксперт)\b",
     "CRISIL": r"\bcrisil\b",
     "ICRA": r"\bicra\b",
     "CARE": r"^care( ?edge| ratings.*)?$",
@@ -49,8 +49,8 @@ _MAX_AGENCIES = 50
 # A cell this short, such as FR, may as well be a country's code.
 _SHORT_CODE = 2
 _AGENCY_HEADER = re.compile(
-    r"\b(agency|rater|rated by|nrsro|cra|ecai|(rating)?agentur|agencia|agência|agence|agenzia|calificadora)\b"
-    r"|评级机构|評級機構|格付機関|평가사|평가기관|агентство"
+    r"\b(agency|rater|rated by|nrsro|cra|ecai|(rating)?agentur|agencia|agência|agence"
+    r"|agenzia|calificadora)\b|评级机构|評級機構|格付機関|평가사|평가기관|агентство"
 )
 
 
