@@ -7,11 +7,13 @@ pub mod boosting;
 pub mod control;
 pub mod error;
 pub mod forest;
+pub mod formulas;
 pub mod isomap;
 pub mod logistic;
 pub mod models;
 pub mod numbers;
 pub mod rvm;
+pub mod sec;
 pub mod simd;
 pub mod svm;
 

@@ -127,3 +127,23 @@ def ridge_path(
     penalties: Sequence[float],
     job: Job,
 ) -> np.ndarray: ...
+def evaluate_formulas(
+    steps: Sequence[tuple[str, int, int]],
+    constants: Sequence[float],
+    columns: Sequence[np.ndarray],
+    year_before: np.ndarray,
+    wanted: Sequence[int],
+    out: np.ndarray,
+    job: Job,
+) -> None: ...
+def read_company_facts(
+    locations: Sequence[tuple[str, int | None]],
+    lines: Sequence[tuple[bool, Sequence[str]]],
+    max_bytes: int,
+    job: Job,
+) -> tuple[
+    list[tuple[int, str, str, int]],
+    tuple[np.ndarray, np.ndarray, list[str]],
+    np.ndarray,
+    list[tuple[int, str]],
+]: ...

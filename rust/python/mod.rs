@@ -8,6 +8,7 @@ mod logistic;
 mod models;
 mod numbers;
 mod rvm;
+mod statements;
 mod svm;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
@@ -33,6 +34,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     isomap::register(module)?;
     forest::register(module)?;
     models::register(module)?;
+    module.add_function(wrap_pyfunction!(statements::evaluate_formulas, module)?)?;
+    module.add_function(wrap_pyfunction!(statements::read_company_facts, module)?)?;
     module.add_function(wrap_pyfunction!(numbers::read_plain_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;

@@ -11,13 +11,14 @@ from creditrs.cli.commands.distress import distress
 from creditrs.cli.commands.panel import panel
 from creditrs.cli.commands.predict import predict
 from creditrs.cli.commands.rate import rate
+from creditrs.cli.commands.ratios import ratios
 from creditrs.cli.commands.watch import watch
 from creditrs.cli.console import BadInput
 from creditrs.cli.flags import with_flags
 from creditrs.errors import InputError
 
 # In the order that the help lists them.
-COMMANDS = [demo, rate, watch, distress, predict, panel]
+COMMANDS = [demo, rate, watch, distress, predict, ratios, panel]
 _INTERRUPTED = 130
 
 

@@ -82,7 +82,14 @@ def table_out(suffix: str) -> Decorator:
 
 
 file = click.argument("file", type=INPUT)
-files = click.argument("files", type=INPUT, nargs=-1, required=True, metavar="FILE...")
+# A folder holds SEC company facts.
+files = click.argument(
+    "files",
+    type=click.Path(exists=True, path_type=Path),
+    nargs=-1,
+    required=True,
+    metavar="FILE...",
+)
 rating = column("--rating", "The ratings: a column of --ratings if that is given, else of FILE.")
 firm = column("--firm", "Identifies the firm, so that firms can be held out whole.")
 date = column("--date", "The date of each row.")
@@ -111,7 +118,7 @@ as_published = click.option(
     help="Follow the paper's procedure where our default departs from it.",
 )
 
-reading = together(
+parsing = together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option(
         "--encoding", metavar="NAME", help="The encoding of a text file, such as gb18030."
@@ -130,6 +137,10 @@ reading = together(
         "--day-first/--month-first", default=None, help="How to read a date such as 03/04/2020."
     ),
     mapping("--rename", "rename", "OLD=NEW", "Rename a column in every file."),
+)
+
+reading = together(
+    parsing,
     click.option(
         "--market",
         type=INPUT,
@@ -138,6 +149,19 @@ reading = together(
     ),
     column("--market-value", "The firm's market value: adds its sector's total as an input."),
     column("--sector", "The sector, for --market-value."),
+)
+
+statements = together(
+    mapping("--item", "items", "NAME=COL", "The column of a statement item, such as revenue."),
+    click.option("--unit", type=float, metavar="N", help="Amounts are in units of N, such as 1e6."),
+    mapping("--define", "define", "NAME=FORMULA", "A further ratio, from items and columns."),
+)
+no_derive = click.option(
+    "--no-derive",
+    "derive",
+    flag_value=False,
+    default=None,
+    help="Use statement items as they are, and derive no ratios.",
 )
 
 

@@ -14,6 +14,8 @@ from creditrs.data.market import SECTOR_TOTAL, add_market_value, add_series
 from creditrs.data.ratings.later import with_last_ratings
 from creditrs.data.ratings.own import keep_own_ratings
 from creditrs.data.sources import Sources, split_options
+from creditrs.data.statements import Derivation, holds_statements
+from creditrs.data.statements.derivation import PUBLIC_DATE
 from creditrs.data.wide import PERIOD_END, split_period, to_long, yearly_stems
 from creditrs.errors import InputError
 from creditrs.reading.cells import holds_dates
@@ -51,6 +53,9 @@ class Preparation:
         The inputs that came from market files.
     market_value, sector : str or None
         The columns from which the sector's total market value is summed.
+    items, define, unit, derive
+        What the user asks of statements, as in `derive_ratios`. If `derive` is false, their items
+        are used as they are. `fit` moves the first three into `derivation`.
     derivation : Derivation or None
         How ratios were derived from statements.
     """
@@ -66,7 +71,11 @@ class Preparation:
     series: tuple[str, ...] = ()
     market_value: str | None = None
     sector: str | None = None
-    derivation: Any = None
+    items: dict[str, str] = field(default_factory=dict)
+    define: dict[str, str] = field(default_factory=dict)
+    unit: float | None = None
+    derive: bool = True
+    derivation: Derivation | None = None
 
     def fit(
         self, sources: Sources, horizon: int | None = None, outcome: str | None = None
@@ -78,6 +87,7 @@ class Preparation:
         """
         sources = sources.renamed(self.rename, strict=True)
         table, steps = self._with_row_a_period(sources, outcome)
+        table, steps = steps._with_ratios(table, sources)
         if sources.ratings is None:
             self._refuse_unused(sources)
         table, series = steps._add_market(table, sources)
@@ -92,6 +102,7 @@ class Preparation:
     def join(self, sources: Sources, horizon: int) -> Joined:
         """Prepare files as `fit` does, and keep the rows that get no rating too."""
         table, steps = self._with_row_a_period(sources, None)
+        table, steps = steps._with_ratios(table, sources)
         return steps._join(steps._add_market(table, sources)[0], sources, horizon)
 
     def apply(
@@ -127,6 +138,7 @@ class Preparation:
         undated = self.date == PERIOD_END and PERIOD_END not in table.frame
         if undated and any(map(split_period, table.frame.columns)):
             table, _ = to_long(table, self.firm)
+        table = self._with_ratios_again(table, options, shocks)
         done = SECTOR_TOTAL in table.frame
         steps = replace(self, market_value=None, sector=None) if done else self
         table, _ = steps._add_market(table, sources)
@@ -144,8 +156,45 @@ class Preparation:
         return replace(self, **given | {"rename": self.rename | dict(given.get("rename", {}))})
 
     def for_inputs(self, inputs: list[str]) -> Self:
-        """Forget the market series that are no inputs, so that scoring does not ask for them."""
-        return replace(self, series=tuple(name for name in self.series if name in inputs))
+        """Forget the series and ratios that are no inputs, so that scoring does not need them."""
+        series = tuple(name for name in self.series if name in inputs)
+        derivation = self.derivation and self.derivation.for_model(inputs, self.firm, self.date)
+        return replace(self, series=series, derivation=derivation)
+
+    def asked_derivation(self) -> Derivation:
+        """Return what the user asks of statements, checked."""
+        return Derivation(dict(self.items), dict(self.define), self.unit)
+
+    def _with_ratios(self, table: Table, sources: Sources) -> tuple[Table, Self]:
+        """Derive ratios if the table holds statements, or if the user asks for some."""
+        is_asked = bool(self.items or self.define or self.unit is not None)
+        if is_asked and not self.derive:
+            raise InputError("`items`, `define` and `unit` derive ratios. Leave out `derive`.")
+        if not (is_asked or (self.derive and holds_statements(table))):
+            return table, self
+        day_first = sources.options.day_first
+        table, derivation = self.asked_derivation().fit(table, self.firm, self.date, day_first)
+        steps = replace(self, items={}, define={}, unit=None, derivation=derivation)
+        # A figure counts from its filing date, also where the user named the period's end.
+        guesses_lag = sources.ratings is not None and self.lag is None and self.date is not None
+        if (
+            guesses_lag
+            and PUBLIC_DATE in table.frame
+            and first_of([self.date], vendors.PERIOD_ENDS)
+        ):
+            steps = replace(steps, date=PUBLIC_DATE)
+        return table, steps
+
+    def _with_ratios_again(
+        self, table: Table, options: ReadOptions, shocks: Mapping[str, float] | None
+    ) -> Table:
+        """Derive what the study derived. `items` and `unit` describe the new statements."""
+        asked = self.asked_derivation()
+        if self.derivation is not None:
+            return self.derivation.apply(table, shocks, asked=asked, day_first=options.day_first)
+        if asked == Derivation():
+            return table
+        return asked.derive(table, day_first=options.day_first).table()
 
     def _with_row_a_period(self, sources: Sources, outcome: str | None) -> tuple[Table, Self]:
         """Reshape a table with one column a year, if its labels come by year too."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from creditrs.data.combine import combine_tables, stack_tables
+from creditrs.data.statements import open_files
 from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, kept_apart, require
 from creditrs.reading.table import ReadOptions, Table, open_table
@@ -16,6 +17,7 @@ SIDE_FILES = ("ratings", "issues", "market")
 # What a study takes in its `panel` argument. It has arguments of its own for the rest.
 PANEL_OPTIONS = (
     *("issues", "market", "agency", "lag", "market_value", "sector", "rename"),
+    *("items", "define", "unit", "derive"),
     *(name for name in READ_OPTIONS if name != "day_first"),
 )
 
@@ -46,7 +48,7 @@ class Sources:
         if not as_list(files):
             raise InputError("There is no table to work on. Pass a DataFrame or a file.")
         return cls(
-            [open_table(file, options) for file in as_list(files)],
+            open_files(as_list(files), options),
             options,
             stack_tables(histories) if histories else None,
             None if issues is None else open_table(issues, any_sheet),

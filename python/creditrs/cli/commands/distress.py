@@ -34,7 +34,14 @@ from creditrs.cli.study import study_files
     metavar="R",
     help="The cost of a missed distress over that of a false alarm.",
 )
-@options.together(options.as_published, options.signs, options.study, options.reading)
+@options.together(
+    options.as_published,
+    options.signs,
+    options.study,
+    options.statements,
+    options.no_derive,
+    options.reading,
+)
 def distress(**given: Any) -> None:
     """Compare Isomap-RVM with its rivals, and fit a distress model.
 

@@ -15,7 +15,9 @@ from creditrs.cli.outputs import input_files, table_paths
     options.files, options.rating, options.firm, options.date, options.table_out("panel")
 )
 @options.months("--horizon", "Take the rating in force this long after publication.  [default: 3]")
-@options.together(options.joining(required=True), options.reading)
+@options.together(
+    options.joining(required=True), options.statements, options.no_derive, options.reading
+)
 def panel(files: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     """Join ratios to a history of ratings, for inspection.
 

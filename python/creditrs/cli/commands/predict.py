@@ -51,7 +51,9 @@ _NAMED = 5
     default=True,
     help="Refuse a column that lies a power of ten from its training values, or score it.",
 )
-@options.together(options.jobs, options.reading, options.rating, options.joining())
+@options.together(
+    options.jobs, options.statements, options.reading, options.rating, options.joining()
+)
 def predict(
     model: Path,
     files: tuple[Path, ...],

@@ -37,7 +37,7 @@ def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> An
     help="Shuffles of the null test.  [default: 200]",
 )
 @options.together(options.signs, options.as_published, options.study)
-@options.together(options.joining(), options.reading)
+@options.together(options.joining(), options.statements, options.no_derive, options.reading)
 def rate(**given: Any) -> None:
     """Select ratios, test on unseen firms, and fit a rating model.
 

@@ -11,7 +11,14 @@ from creditrs.cli.study import require_columns, study_files
 @click.command()
 @options.together(options.files, options.rating, options.firm, options.date)
 @options.months("--horizon", "Predict a change within this time.  [default: 12]")
-@options.together(options.signs, options.study, options.joining(), options.reading)
+@options.together(
+    options.signs,
+    options.study,
+    options.joining(),
+    options.statements,
+    options.no_derive,
+    options.reading,
+)
 def watch(**given: Any) -> None:
     """Predict rating changes, and list the firms most at risk.
 

@@ -161,7 +161,11 @@ TYPES = {
     "preparation": Stored(
         "creditrs.data.preparation:Preparation",
         "firm date rating rating_input rename agency lag scale series market_value sector "
-        "derivation",
+        "items define unit derive derivation",
+    ),
+    "derivation": Stored(
+        "creditrs.data.statements.derivation:Derivation",
+        "items define unit ratios own_ratios amounts sources firm date sizes_in currencies",
     ),
     "signs": _models(
         "features.signs:Signs",

@@ -1,4 +1,4 @@
-"""Simulated credit data with known drivers. No real firm or rating is in it."""
+"""Simulated tables of ratios, with ratings or distress."""
 
 import numpy as np
 import pandas as pd

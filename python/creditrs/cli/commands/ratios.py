@@ -1,0 +1,60 @@
+"""`creditrs ratios`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from creditrs.cli import options
+from creditrs.cli.console import blaming, progress_bar, say, say_rows
+from creditrs.cli.outputs import table_paths
+
+
+@click.command()
+@options.together(options.files, options.table_out("ratios"))
+@options.column("--firm", "Identifies the firm.  [default: found by its name]")
+@options.column("--date", "The end of each period.  [default: found by its name]")
+@options.together(options.statements, options.jobs, options.parsing)
+def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **given: Any) -> None:
+    """Turn financial statements into ratios.
+
+    FILE is an export from Compustat or CSMAR, a table with plain names, a spread with years in
+    columns, or SEC company facts as a file, a folder or the bulk zip. Several files are stacked
+    or joined. It prints which column became which item, and checks the balance sheet.
+    """
+    import pandas as pd
+
+    from creditrs.credit.items import MAIN_ITEMS
+    from creditrs.data.excluded import skipped_rows
+    from creditrs.data.preparation import Preparation
+    from creditrs.data.sources import Sources, split_options
+    from creditrs.data.statements.derive import for_users
+    from creditrs.report.spreadsheets import write_table
+    from creditrs.runtime import report_progress, thread_count, thread_limit
+
+    default = Path(f"{files[0].resolve().stem}-ratios.csv")
+    paths = table_paths(out or default, ["items", "excluded"], list(files))
+    with progress_bar("Reading") as show, thread_limit(thread_count(n_jobs)):
+        with blaming(*files):
+            reading, _, settings = split_options(**options.given(given))
+            steps = Preparation().amended(**settings)
+            derivation = steps.asked_derivation()
+            with report_progress(partial(show, "Reading")):
+                sources = Sources.open(files, reading).renamed(steps.rename, strict=True)
+            statements = sources.combined(steps.firm, steps.date)
+            derived = derivation.derive(statements, steps.firm, steps.date, reading.day_first, True)
+            table = for_users(derived)
+        show("Writing")
+        item_sources, excluded = derived.amounts.sources, skipped_rows(table)
+        items = pd.DataFrame({"item": list(item_sources), "source": list(item_sources.values())})
+        companions = {"items": items, "excluded": excluded}
+        write_table(table.frame, paths[0], companions, sheet="ratios")
+
+    say("Items:")
+    for item, source in item_sources.items():
+        say(f"{item:<20} {source}", "  ")
+    if lacking := [item for item in MAIN_ITEMS if item not in item_sources]:
+        say(f"Not found: {', '.join(lacking)}. If the file has one, name its column with `items`.")
+    say_rows("Statements", table, excluded)
+    say(f"{derived.ratios.shape[1]} ratios: {paths[0]}")

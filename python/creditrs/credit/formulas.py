@@ -1,0 +1,226 @@
+"""Formulas on columns, such as ``(debt - cash) / ebitda``.
+
+A formula comes from a user or a model file, so it is never run as code. It is parsed, checked to
+be plain arithmetic, and turned into steps that the core evaluates.
+"""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+
+import numpy as np
+
+from creditrs import _core
+from creditrs.errors import InputError
+from creditrs.runtime import job
+
+MAX_LENGTH = 500
+# Each year that a formula looks back repeats its steps, so nesting must end somewhere.
+MAX_YEARS_BACK = 10
+
+_OPERATORS = {
+    ast.Add: "add",
+    ast.Sub: "subtract",
+    ast.Mult: "multiply",
+    ast.Div: "divide",
+    ast.Pow: "power",
+}
+_OF_ONE = ("abs", "log", "sqrt", "positive", "optional", "previous", "opening", "average")
+_OF_SEVERAL = ("min", "max", "first", "total")
+_QUOTED = re.compile(r"""`[^`]*`|\[[^\]]*\]|"[^"]*"|'[^']*'|\^""")
+
+
+@lru_cache(maxsize=1024)
+def parse(formula: str) -> ast.expr:
+    """Parse a formula, and refuse anything but numbers, names, arithmetic and known functions.
+
+    A name that is no single word stands in quotes, backticks or square brackets.
+    """
+    if len(formula) > MAX_LENGTH:
+        raise InputError(f"A formula may have {MAX_LENGTH} characters. Split it into several.")
+    text = _QUOTED.sub(lambda m: "**" if m[0] == "^" else repr(m[0][1:-1]), formula.strip())
+    try:
+        tree = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise _not_arithmetic(formula) from None
+    if not _is_arithmetic(tree):
+        raise _not_arithmetic(formula)
+    return tree
+
+
+def names_in(formula: str) -> list[str]:
+    """List the items and columns that a formula reads, in the order in which it names them."""
+    nodes = list(ast.walk(parse(formula)))
+    functions = {node.func for node in nodes if isinstance(node, ast.Call)}
+    named = [node for node in nodes if node not in functions and _name(node) is not None]
+    named.sort(key=lambda node: getattr(node, "col_offset", 0))
+    return list(dict.fromkeys(str(_name(node)) for node in named))
+
+
+def _name(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(name) | ast.Constant(str(name)):
+            return name
+    return None
+
+
+def _is_arithmetic(node: ast.expr) -> bool:
+    match node:
+        case ast.Name() | ast.Constant(str()):
+            return True
+        case ast.Constant(int(number) | float(number)):
+            return not isinstance(number, bool) and abs(number) < 1e300
+        case ast.UnaryOp(ast.USub() | ast.UAdd(), operand):
+            return _is_arithmetic(operand)
+        case ast.BinOp(left, operator, right):
+            return type(operator) in _OPERATORS and _is_arithmetic(left) and _is_arithmetic(right)
+        case ast.Call(ast.Name(function), [_, *others] as arguments, []):
+            is_known = function in (_OF_SEVERAL if others else _OF_ONE)
+            return is_known and all(map(_is_arithmetic, arguments))
+    return False
+
+
+def _not_arithmetic(formula: str) -> InputError:
+    return InputError(
+        f"The formula {formula!r} is not arithmetic. It may hold numbers, items, columns, "
+        f"+ - * / ^, brackets and the functions {', '.join(_OF_ONE + _OF_SEVERAL)}. "
+        "Put a column's name in quotes if it has spaces."
+    )
+
+
+# A step's position in the program, or None for a value that the columns do not give at all.
+Value = int | None
+
+
+class Program:
+    """Named columns and formulas on them, evaluated together so that no step is done twice.
+
+    Parameters
+    ----------
+    year_before : ndarray of int
+        For each row, the position of the same firm's row of a year earlier, or -1.
+    """
+
+    def __init__(self, year_before: np.ndarray) -> None:
+        self._year_before = np.ascontiguousarray(year_before, dtype=np.int64)
+        self._columns: list[np.ndarray] = []
+        self._constants: list[float] = []
+        self._steps: list[tuple[str, int, int]] = []
+        self._positions: dict[tuple[str, int, int], int] = {}
+        self._a_year_earlier: dict[int, int] = {}
+        self._named: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return _normal(name) in self._named
+
+    def add_column(self, name: str, values: np.ndarray) -> None:
+        """Give a name to a column of numbers."""
+        self._columns.append(np.require(values, np.float64, ["C", "A"]))
+        self._named[_normal(name)] = self._step("column", len(self._columns) - 1, 0)
+
+    def define(self, name: str, formula: str) -> bool:
+        """Give a name to a formula, and tell whether the names so far allow it.
+
+        The formula may read the name's earlier meaning. If it is not allowed, that meaning stays.
+        """
+        value = self._compile(parse(formula))
+        if value is not None:
+            self._named[_normal(name)] = value
+        return value is not None
+
+    def fill(self, name: str, formula: str) -> bool:
+        """As `define`, but only for the rows in which the name has no value yet."""
+        value = self._compile(parse(formula))
+        either = self._apply("first", self._named.get(_normal(name)), value)
+        if either is not None:
+            self._named[_normal(name)] = either
+        return value is not None
+
+    def run(self, names: Sequence[str]) -> np.ndarray:
+        """Evaluate these names. The result has one row a name."""
+        out = np.empty((len(names), len(self._year_before)))
+        wanted = [self._named[_normal(name)] for name in names]
+        _core.evaluate_formulas(
+            self._steps, self._constants, self._columns, self._year_before, wanted, out, job(None)
+        )
+        return out
+
+    def _compile(self, node: ast.expr) -> Value:
+        match node:
+            case ast.Name(name) | ast.Constant(str(name)):
+                return self._named.get(_normal(name))
+            case ast.Constant(int(number) | float(number)):
+                return self._constant(number)
+            case ast.UnaryOp(sign, operand):
+                operation = "subtract" if isinstance(sign, ast.USub) else "add"
+                return self._apply(operation, self._constant(0), self._compile(operand))
+            case ast.BinOp(left, operator, right):
+                operation = _OPERATORS[type(operator)]
+                return self._apply(operation, self._compile(left), self._compile(right))
+            case ast.Call(ast.Name(function), [argument]):
+                return self._call(function, self._compile(argument))
+            case ast.Call(ast.Name(function), arguments):
+                values = map(self._compile, arguments)
+                return reduce(lambda left, right: self._apply(function, left, right), values)
+        raise AssertionError("parse() lets no other node through")
+
+    def _call(self, function: str, value: Value) -> Value:
+        zero, half = self._constant(0), self._constant(0.5)
+        if value is None:
+            return zero if function == "optional" else None
+        match function:
+            case "abs":
+                return self._apply("max", value, self._apply("subtract", zero, value))
+            case "log":
+                return self._apply("log", value, value)
+            case "sqrt":
+                return self._apply("power", value, half)
+            case "positive":
+                return self._apply("above", value, zero)
+            case "optional":
+                return self._apply("first", value, zero)
+            case "previous":
+                return self._previous(value)
+            case "opening":
+                return self._apply("first", self._previous(value), value)
+        both = self._apply("add", value, self._call("opening", value))
+        return self._apply("multiply", both, half)
+
+    def _previous(self, value: int) -> int:
+        """Repeat a value's steps on the columns of a year earlier."""
+        if value not in self._a_year_earlier:
+            kind, left, right = self._steps[value]
+            if kind == "column":
+                right += 1
+                if right > MAX_YEARS_BACK:
+                    raise InputError(f"A formula may look back {MAX_YEARS_BACK} years at most.")
+            elif kind != "constant":
+                left, right = self._previous(left), self._previous(right)
+            self._a_year_earlier[value] = self._step(kind, left, right)
+        return self._a_year_earlier[value]
+
+    def _apply(self, operation: str, left: Value, right: Value) -> Value:
+        if left is not None and right is not None:
+            return self._step(operation, left, right)
+        if operation in ("first", "total"):
+            return right if left is None else left
+        return None
+
+    def _constant(self, number: float) -> int:
+        if number not in self._constants:
+            self._constants.append(float(number))
+        return self._step("constant", self._constants.index(number), 0)
+
+    def _step(self, kind: str, left: int, right: int) -> int:
+        step = (kind, left, right)
+        if step not in self._positions:
+            self._positions[step] = len(self._steps)
+            self._steps.append(step)
+        return self._positions[step]
+
+
+def _normal(name: str) -> str:
+    """Spell a name as Python's parser does."""
+    return unicodedata.normalize("NFKC", name)

@@ -1,0 +1,253 @@
+"""From a table's columns to the standard items: of trailing years, in one unit, and complete."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from creditrs.credit.formulas import Program, names_in
+from creditrs.credit.items import IDENTITIES, ITEMS, LINES
+from creditrs.data.statements.headers import (
+    COMPUSTAT,
+    CSMAR,
+    QUARTER,
+    TO_DATE,
+    YEAR,
+    stated_unit,
+)
+from creditrs.data.statements.mapping import ItemMap, column_values, parts_settled, refuse_rivals
+from creditrs.data.statements.ratios import is_empty
+from creditrs.data.statements.rows import Rows
+from creditrs.reading.codes import code, map_distinct
+from creditrs.reading.headers import first_of
+from creditrs.reading.numbers import as_numbers
+
+# Columns in which a table says what its amounts are: the months that flows cover, and their unit.
+FLOW_MONTHS, AMOUNTS_IN = "flow_months", "amounts_in"
+
+_VENDORS_UNIT = {COMPUSTAT: 1e6, CSMAR: 1.0}
+# Compustat's quarterly file gives these only as running totals, also under their labels.
+_CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
+# Chinese statements are a fixed form, on which a firm leaves blank the debts that it has not.
+_BLANK_IS_NONE = ("short_term_loans", "current_portion", "bank_loans", "bonds")
+# Assets may differ from liabilities and equity by this share: rounding, and mezzanine capital.
+BALANCE_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """The standard items of each row.
+
+    Attributes
+    ----------
+    items : pandas.DataFrame
+        The items that the table gives or implies, in the table's unit.
+    sources : dict
+        For each item, its columns or the formula on columns that gave it.
+    unit : float or None
+        The table's unit, if its layout or its headers tell.
+    n_checked, unbalanced : int, pandas.Index
+        How many rows state both sides of the balance sheet, and those in which the sides differ.
+    notes : list of str
+        How flows were read.
+    """
+
+    items: pd.DataFrame
+    sources: dict[str, str]
+    unit: float | None
+    n_checked: int
+    unbalanced: pd.Index
+    notes: list[str]
+
+
+def read_amounts(rows: Rows, found: ItemMap) -> Amounts:
+    """Read the lines that a table has, and complete the items by their identities."""
+    frame = rows.table.frame
+    reader = _LineReader(rows, found)
+    wanted = found.lines - parts_settled(found)
+    lines = {line: reader.read(line) for line in LINES if line in wanted}
+    lines = {line: values for line, values in lines.items() if _has_any(values, line, found)}
+    if "tax" in lines:
+        lines["tax"] = _tax_as_cost(lines)
+
+    program = Program(np.full(len(frame), -1))
+    sources = {line: " or ".join(map(repr, found.columns_of(line))) for line in lines}
+    for line, values in lines.items():
+        program.add_column(line, values)
+        if LINES[line].is_cost:
+            program.define(line, f"abs({line})")
+        if LINES[line].never_zero:
+            program.define(line, f"positive({line})")
+        if found.layout == CSMAR and line in _BLANK_IS_NONE:
+            program.fill(line, "0 * total_liabilities")
+    for item, formula in () if found.is_derived else IDENTITIES:
+        if program.fill(item, formula):
+            sources.setdefault(item, _in_columns(formula, sources))
+
+    names = [name for name in ITEMS if name in program]
+    values = program.run(names)
+    if "interest" in names and "debt" in names:
+        # Some sources write 0 for interest that is not disclosed, or that is netted with income.
+        interest, debt = values[names.index("interest")], values[names.index("debt")]
+        interest[(interest == 0) & (debt > 0)] = np.nan
+    items = pd.DataFrame(values.T, frame.index, names, copy=False)
+    n_checked, is_off = _check_balance(lines, len(frame))
+    sources = {name: sources[name] for name in names}
+    return Amounts(items, sources, reader.unit, n_checked, frame.index[is_off], reader.notes())
+
+
+class _LineReader:
+    """Reads each line from its columns, as a balance or as a flow of the trailing year."""
+
+    def __init__(self, rows: Rows, found: ItemMap) -> None:
+        self._frame, self._periods, self._found = rows.table.frame, rows.periods, found
+        self._used: set[str] = set()
+        self._stated = {column: stated_unit(column) for column in found.matches}
+        stated = [unit for unit in self._stated.values() if unit]
+        self._of_rows = None
+        if AMOUNTS_IN in self._frame and not found.is_derived:
+            self._of_rows = as_numbers(self._frame[AMOUNTS_IN])
+            stated = pd.Series(self._of_rows).dropna().unique().tolist() or stated
+        self.unit = stated[0] if stated else _VENDORS_UNIT.get(found.layout)
+
+    def read(self, line: str) -> np.ndarray:
+        """Take each row's value from the most preferred column that has one."""
+        columns = self._found.columns_of(line)
+        if len(columns) == 1:
+            return self._column(columns[0])
+        values = np.full(len(self._frame), np.nan)
+        for _, equals in groupby(columns, lambda column: self._found.matches[column].rank):
+            is_open = np.isnan(values)
+            if not is_open.any():
+                break
+            rivals = {column: self._column(column) for column in equals}
+            refuse_rivals(line, rivals, is_open)
+            for rival in rivals.values():
+                values = np.where(np.isnan(values), rival, values)
+        return values
+
+    def notes(self) -> list[str]:
+        """Say how flows of less than a year were read."""
+        kinds = {
+            QUARTER: "half-yearly" if self._periods.months_apart == 6 else "quarterly",
+            TO_DATE: "year-to-date",
+        }
+        used = " and ".join(text for period, text in kinds.items() if period in self._used)
+        if not used:
+            return []
+        return [
+            f"The {used} flows were turned into trailing years, so a row has flows only if its "
+            f"firm has the year's other rows. If they cover a year already, add a column "
+            f"{FLOW_MONTHS!r} of 12."
+        ]
+
+    def _column(self, column: str) -> np.ndarray:
+        line = LINES[self._found.matches[column].line]
+        values = self._in_one_unit(column_values(self._frame, column), column)
+        if not line.is_flow:
+            return values
+        period = self._period(column, values)
+        if period == QUARTER:
+            self._used.add(period)
+            return self._periods.year_from_parts(values)
+        if period == TO_DATE and len(self._periods.order):
+            months_run = self._months_run(values)
+            if (months_run != 12).any():
+                self._used.add(period)
+                return self._periods.year_from_running_totals(values, months_run)
+        return values
+
+    def _in_one_unit(self, values: np.ndarray, column: str) -> np.ndarray:
+        if self.unit is None or self._found.matches[column].line == "share_price":
+            return values
+        if (stated := self._stated[column]) is not None:
+            return values if stated == self.unit else values * (stated / self.unit)
+        if self._of_rows is None or (self._of_rows == self.unit).all():
+            return values
+        return values * np.nan_to_num(self._of_rows / self.unit, nan=1.0)
+
+    def _period(self, column: str, values: np.ndarray) -> str:
+        """Tell what period a column of flows covers."""
+        match, layout = self._found.matches[column], self._found.layout
+        if FLOW_MONTHS in self._frame and (as_numbers(self._frame[FLOW_MONTHS]) == 12).all():
+            return YEAR
+        if match.period is not None:
+            return match.period
+        if layout == CSMAR:
+            return TO_DATE
+        if self._periods.months_apart == 12:
+            return YEAR
+        if layout == COMPUSTAT:
+            return TO_DATE if match.line in _CASH_FLOWS else QUARTER
+        # Revenue shows the pattern best, but cash flow statements may run while it does not.
+        revenue = self._revenue()
+        shown = self._periods.period_shown_by(np.abs(values) if revenue is None else revenue)
+        if shown == QUARTER and match.line in _CASH_FLOWS:
+            return self._periods.period_shown_by(np.abs(values))
+        return shown
+
+    def _revenue(self) -> np.ndarray | None:
+        columns = self._found.columns_of("revenue")
+        return column_values(self._frame, columns[0]) if columns else None
+
+    def _months_run(self, totals: np.ndarray) -> np.ndarray:
+        """Count the months of its fiscal year that each row covers."""
+        columns = self._frame.columns
+        if quarter := first_of(columns, ["fqtr", "fiscal quarter"]):
+            return 3 * map_distinct(self._frame[quarter], _quarter_number).to_numpy(float)
+        if month := first_of(columns, ["fyr", "fiscal year-end month"]):
+            return self._periods.months_since(as_numbers(self._frame[month]))
+        if self._found.layout == CSMAR:
+            return self._periods.months_since(12)
+        revenue = self._revenue()
+        if revenue is not None and self._periods.period_shown_by(revenue) == TO_DATE:
+            totals = revenue
+        return self._periods.months_since(self._periods.year_ends_shown_by(totals))
+
+
+def _quarter_number(value: object) -> float:
+    """Read 3, ``Q3`` or ``2021Q3``."""
+    digit = code(value)[-1:]
+    return float(digit) if digit.isdecimal() else np.nan
+
+
+def _has_any(values: np.ndarray, line: str, found: ItemMap) -> bool:
+    is_blank_debt = found.layout == CSMAR and line in _BLANK_IS_NONE
+    return is_blank_debt or not is_empty(values)
+
+
+def _tax_as_cost(lines: dict[str, np.ndarray]) -> np.ndarray:
+    """Make tax positive where it is paid. It may be a refund, so its sign is not simply dropped."""
+    tax = lines["tax"]
+    is_reversed = np.full(len(tax), (tax < 0).sum() > (tax > 0).sum())
+    if "pretax_income" in lines and "net_income" in lines:
+        paid = lines["pretax_income"] - lines["net_income"]
+        is_told = np.abs(np.abs(paid) - np.abs(tax)) < 0.1 * np.abs(tax)
+        is_reversed = np.where(is_told, paid * tax < 0, is_reversed)
+    return np.where(is_reversed, -tax, tax)
+
+
+def _check_balance(lines: dict[str, np.ndarray], n_rows: int) -> tuple[int, np.ndarray]:
+    """Count the rows that state both sides of the balance sheet, and mark those that differ."""
+    if not {"total_assets", "total_liabilities", "equity"} <= lines.keys():
+        return 0, np.zeros(n_rows, bool)
+    assets = lines["total_assets"]
+    gap = assets - lines["total_liabilities"] - lines["equity"]
+    if "minority_interest" in lines:  # Equity includes it in some layouts, and not in others.
+        gap = np.fmin(np.abs(gap), np.abs(gap - lines["minority_interest"]))
+    return int((~np.isnan(gap)).sum()), np.abs(gap) > BALANCE_TOLERANCE * np.abs(assets)
+
+
+def _in_columns(formula: str, sources: dict[str, str]) -> str:
+    """Spell an identity for a reader: parts by their columns, and without those that are absent."""
+    names = names_in(formula)
+    known = [name for name in names if name in sources]
+    if formula.startswith("total("):
+        formula = " + ".join(known)
+    for name in names:
+        if name not in known:
+            formula = re.sub(rf" [-+] optional\({name}\)|optional\({name}\) \+ ", "", formula)
+    formula = re.sub(r"optional\((\w+)\)", r"\1", formula)
+    return re.sub(r"\w+", lambda m: m[0] if m[0] in ITEMS else sources.get(m[0], m[0]), formula)

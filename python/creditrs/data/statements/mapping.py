@@ -1,0 +1,230 @@
+"""Deciding which columns of a table hold which lines of a statement."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditrs.credit.formulas import Program, names_in
+from creditrs.credit.items import ITEMS, LINES
+from creditrs.credit.ratios import RATIOS
+from creditrs.data.statements.headers import (
+    COMPUSTAT,
+    CSMAR,
+    PLAIN,
+    YEAR,
+    Match,
+    is_csmar_code,
+    plain_match,
+    vendor_match,
+)
+from creditrs.errors import InputError, setting
+from creditrs.reading.headers import first_of, hint, require
+from creditrs.reading.numbers import as_numbers
+from creditrs.reading.table import Table
+
+# "at", "re" or "ap" may mean anything. This many together are Compustat's.
+_FEWEST_MNEMONICS = 3
+# A table of ratios often has a size or two. With this many lines it holds statements: the first
+# count is for a table with total assets, the second for one without.
+_FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
+_PRICES = {"market_value", "share_price", "shares"}
+_USERS_RANK = -1
+
+
+@dataclass(frozen=True)
+class ItemMap:
+    """The columns that hold statement lines.
+
+    Attributes
+    ----------
+    matches : dict
+        For each such column, its line and rank. A user's formula on columns counts as a column.
+    layout : str
+        ``"Compustat"``, ``"CSMAR"`` or ``"plain"``.
+    is_derived : bool
+        The table is our own result, with complete items of trailing years.
+    """
+
+    matches: dict[str, Match]
+    layout: str = PLAIN
+    is_derived: bool = False
+
+    @property
+    def lines(self) -> set[str]:
+        """The lines that have a column."""
+        return {match.line for match in self.matches.values()}
+
+    def columns_of(self, line: str) -> list[str]:
+        """List a line's columns, the most preferred first."""
+        columns = [column for column, match in self.matches.items() if match.line == line]
+        return sorted(columns, key=lambda column: self.matches[column].rank)
+
+
+def holds_statements(table: Table | pd.DataFrame) -> bool:
+    """Tell a table of financial statements from a table of ratios."""
+    table = table if isinstance(table, Table) else Table(table)
+    found = map_items(table, {})
+    lines = found.lines - _PRICES
+    if "total_assets" not in lines:
+        return len(lines) >= _FEWEST_LINES
+    # Standardised or logarithmic "amounts" give no ratios.
+    assets = pd.to_numeric(table.frame[found.columns_of("total_assets")[0]], errors="coerce")
+    return len(lines) >= _FEWEST_WITH_ASSETS and (assets < 0).mean() < 0.1
+
+
+def map_items(table: Table, items: Mapping[str, str]) -> ItemMap:
+    """Match a table's headers. `items` names an item's column, or a formula on columns."""
+    frame = table.frame
+    if _is_derived(frame):
+        exact = {name: Match(name, 0, PLAIN, YEAR) for name in ITEMS if name in frame}
+        found = ItemMap(exact, is_derived=True)
+    else:
+        found = _by_headers(table)
+    named = {_users_column(frame, text, item): item for item, text in checked(items).items()}
+    matches = {
+        column: match
+        for column, match in found.matches.items()
+        if match.line not in named.values() and column not in named
+    }
+    for column, item in named.items():
+        known = found.matches.get(column) or vendor_match(column) or plain_match(column)
+        period = known.period if known else None
+        matches[column] = Match(item, _USERS_RANK, found.layout, period)
+    return ItemMap(matches, found.layout, found.is_derived)
+
+
+def checked(items: Mapping[str, str]) -> dict[str, str]:
+    """Spell the names of the user's items as `ITEMS` does, and refuse unknown ones."""
+    for name in items:
+        if first_of(ITEMS, [name]) is None:
+            raise InputError(
+                f"{name!r} in `items` is no standard item. They are {', '.join(ITEMS)}. "
+                "Give the item first, and then its column."
+            )
+    return {str(first_of(ITEMS, [name])): column for name, column in items.items()}
+
+
+def has_columns(frame: pd.DataFrame, text: str) -> bool:
+    """Tell whether a table has the column, or the columns of the formula, that a user named."""
+    try:
+        _users_column(frame, text, "")
+    except InputError:
+        return False
+    return True
+
+
+def column_values(frame: pd.DataFrame, column: str) -> np.ndarray:
+    """Read a column of an `ItemMap` as numbers."""
+    if column in frame:
+        return as_numbers(frame[column])
+    program = Program(np.full(len(frame), -1))
+    for name in names_in(column):
+        program.add_column(name, as_numbers(frame[require(frame.columns, name, "in a formula")]))
+    program.define(column, column)
+    return program.run([column])[0]
+
+
+def refuse_rivals(line: str, rivals: Mapping[str, np.ndarray], is_open: np.ndarray) -> None:
+    """Refuse equally good columns for a line, if they differ in a row that `is_open` to them."""
+    columns = list(rivals)
+    for position, first in enumerate(columns):
+        for second in columns[position + 1 :]:
+            a, b = np.abs(rivals[first]), np.abs(rivals[second])
+            if (is_open & (np.abs(a - b) > 1e-6 * a)).any():
+                item = _ITEM_OF_PART.get(line, line)
+                remedy = f"Pass {setting('items', {item: first})}, or the other."
+                raise InputError(
+                    f"Both {first!r} and {second!r} could be {item}, and their values differ. "
+                    + (remedy if item in ITEMS else "Rename or delete one of them.")
+                )
+
+
+# The item that a user names to settle which column is one of its parts.
+_ITEM_OF_PART = {
+    "cash_at_bank": "cash",
+    "short_term_loans": "short_term_debt",
+    "plant_depreciation": "depreciation",
+    "net_finance_costs": "interest",
+}
+
+
+def parts_settled(found: ItemMap) -> set[str]:
+    """Name the parts that are not needed, because the user has named their item's column."""
+    named = {match.line for match in found.matches.values() if match.rank == _USERS_RANK}
+    return {part for part, item in _ITEM_OF_PART.items() if item in named}
+
+
+def _users_column(frame: pd.DataFrame, text: str, item: str) -> str:
+    if first_of(frame.columns, [text]) is None and any(sign in text for sign in "+-*("):
+        try:
+            names = names_in(text)
+        except InputError:
+            names = []
+        if names and all(first_of(frame.columns, [name]) for name in names):
+            return text
+    if first_of(frame.columns, [text]) is None:
+        raise InputError(f"There is no column {text!r} for {item}. {hint(frame.columns, text)}")
+    return require(frame.columns, text, item)
+
+
+def _is_derived(frame: pd.DataFrame) -> bool:
+    """Tell items under their standard names, with most of the ratios that they allow."""
+    items = [name for name in ITEMS if name in frame]
+    given = sum(name in frame for name in RATIOS if name not in ITEMS)
+    if len(items) < _FEWEST_WITH_ASSETS or not given:
+        return False
+    known = {name for name in items if frame[name].notna().any()}
+    allowed = [
+        name
+        for name, ratio in RATIOS.items()
+        if ratio.formula and name not in ITEMS and known.issuperset(names_in(ratio.formula))
+    ]
+    return sum(name in frame for name in allowed) > len(allowed) / 2
+
+
+def _by_headers(table: Table) -> ItemMap:
+    headers = [column for column in table.frame.columns if isinstance(column, str)]
+    coded = {column: match for column in headers if (match := vendor_match(column))}
+    plain = {
+        column: match
+        for column in headers
+        if not is_csmar_code(column)
+        and (match := plain_match(column) or plain_match(table.long_names.get(column, "")))
+        and _holds_amounts(table.frame[column])
+    }
+    layout = _layout(table, coded)
+    coded = {column: match for column, match in coded.items() if match.layout == layout}
+    if coded:
+        # A vendor's file has hundreds of lines, of which some have a plain name by chance.
+        wanted = ITEMS.keys() - {match.line for match in coded.values()}
+        if layout == CSMAR:
+            wanted = LINES.keys() - {match.line for match in coded.values()}
+        plain = {column: match for column, match in plain.items() if match.line in wanted}
+    return ItemMap(plain | coded, layout)
+
+
+def _layout(table: Table, coded: dict[str, Match]) -> str:
+    if any(match.layout == CSMAR for match in coded.values()):
+        return CSMAR
+    if first_of(table.frame.columns, ["stkcd", "accper", "统计截止日期", "会计期间"]):
+        return CSMAR
+    telling = [
+        column for column in coded if plain_match(column) is None or column.endswith("- Total")
+    ]
+    has_key = first_of(table.frame.columns, ["gvkey", "global company key"]) is not None
+    return COMPUSTAT if len(telling) >= (1 if has_key else _FEWEST_MNEMONICS) else PLAIN
+
+
+def _holds_amounts(values: pd.Series) -> bool:
+    """Tell amounts from text, and from a ratio whose mnemonic reads like an item, as lt_debt."""
+    if values.dtype.kind not in "fiu":
+        return values.dtype.kind == "O" and _has_digits(values)
+    is_also_ratio = values.name in RATIOS and not RATIOS[str(values.name)].is_size
+    return not is_also_ratio or values.abs().median() > 1
+
+
+def _has_digits(values: pd.Series) -> bool:
+    cells = values.dropna().head(20).astype(str)
+    return cells.empty or cells.str.contains(r"\d").mean() > 0.5

@@ -1,0 +1,153 @@
+"""The rows of a table of statements: whose they are, for which period, and since when public."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data import vendors
+from creditrs.data.excluded import Exclusions
+from creditrs.data.links import number_codes
+from creditrs.data.statements.mapping import ItemMap, column_values
+from creditrs.data.statements.periods import Periods
+from creditrs.errors import InputError
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import first_of, require
+from creditrs.reading.table import Table
+
+_PERIOD_ENDS = (*vendors.PERIOD_ENDS, "data date", "period ending", "period ended",
+                "fiscal date ending", "balance sheet date", "statement date", "datafqtr",
+                "datacqtr")  # fmt: skip
+_FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "rdq",
+                 "report date of quarterly earnings")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table's statements, without the second versions that vendors export.
+
+    Attributes
+    ----------
+    table : Table
+        The rows, with the period's end parsed.
+    firm, period : str or None
+        The columns that hold the firm and the period's end.
+    periods : Periods
+        The rows' order within their firms.
+    filed : pandas.Series or None
+        The day on which each row became public, if the table says.
+    """
+
+    table: Table
+    firm: str | None
+    period: str | None
+    periods: Periods
+    filed: pd.Series | None
+
+    def is_superseded(self) -> np.ndarray:
+        """Mark the periods that first appeared as comparatives, beside a later one."""
+        marks, order = np.zeros(len(self.periods), bool), self.periods.order
+        if self.filed is not None:
+            filed, firms, ends = self.filed.to_numpy(), self.periods.firms, self.periods.ends
+            this, later = order[:-1], order[1:]
+            is_next = (firms[this] == firms[later]) & (ends[this] < ends[later])
+            marks[this] = is_next & (filed[later] <= filed[this])
+        return marks
+
+
+def find_rows(
+    table: Table,
+    found: ItemMap,
+    firm: str | None,
+    date: str | None,
+    day_first: bool | None,
+    once: bool,
+) -> Rows:
+    """Place each row in its firm's history, and refuse a period that has two sets of figures.
+
+    With `once`, a period that comes twice with the same figures is refused too. A study allows
+    that, since each agency's rating may have a row.
+    """
+    frame = table.frame.copy(deep=False)
+    firm = vendors.firm_column(frame.columns) if firm is None else require(frame, firm, "the firm")
+    period = _period_column(frame, date)
+    filing = first_of(frame.columns, _FILING_DATES)
+    for column in {period, filing} - {None}:
+        frame[column] = parse_dates(frame[column], day_first)
+    reasons = Exclusions(len(frame))
+    vendors.mark_duplicate_statements(frame, reasons)
+    rows = _placed(reasons.taken_from(replace(table, frame=frame)), firm, period, filing)
+
+    if rows.filed is not None and len(rows.periods.repeats()[0]):
+        reasons = Exclusions(len(rows.periods))
+        reasons.add(_is_restated(rows, found), "restates a period that was filed earlier")
+        rows = _placed(reasons.taken_from(rows.table), firm, period, filing)
+    _refuse_repeats(rows, found, once)
+    return rows
+
+
+def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
+    """Find the period's end. A study's date may instead be that of a filing or a rating."""
+    usual = first_of(frame.columns, _PERIOD_ENDS)
+    if date is not None:
+        date = require(frame.columns, date, "the date")
+        return usual if usual and not first_of([date], _PERIOD_ENDS) else date
+    unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
+    return usual or vendors.usual_date(unfiled) or first_of(frame.columns, _FILING_DATES)
+
+
+def _placed(table: Table, firm: str | None, period: str | None, filing: str | None) -> Rows:
+    frame = table.frame
+    ends = np.full(len(frame), "NaT", "datetime64[D]") if period is None else frame[period]
+    if firm is not None:
+        periods = Periods(number_codes(frame[firm])[0], np.asarray(ends))
+    else:
+        periods = Periods(np.zeros(len(frame), int), np.asarray(ends))
+        if not _is_one_history(periods):
+            periods = Periods(np.arange(len(frame)), np.asarray(ends))
+    return Rows(table, firm, period, periods, None if filing is None else frame[filing])
+
+
+def _is_one_history(periods: Periods) -> bool:
+    """Tell whether rows that name no firm are the successive periods of one."""
+    n_firsts = (periods.before(periods.months_apart) < 0).sum()
+    return n_firsts == 1 and not len(periods.repeats()[0])
+
+
+def _differ(rows: Rows, found: ItemMap, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """Tell, for pairs of rows, whether any of their figures differ."""
+    differ = np.zeros(len(these), bool)
+    for column in found.matches:
+        values = column_values(rows.table.frame, column)
+        differ |= ~np.isclose(values[these], values[those], rtol=1e-9, atol=0, equal_nan=True)
+    return differ
+
+
+def _is_restated(rows: Rows, found: ItemMap) -> np.ndarray:
+    """Mark the rows whose period was filed earlier with other figures."""
+    assert rows.filed is not None
+    placed = rows.periods.order
+    filed = pd.Series(rows.filed.to_numpy()[placed], placed).dropna().sort_values(kind="stable")
+    period = [rows.periods.firms[filed.index], rows.periods.ends[filed.index]]
+    first = filed.index.to_series().groupby(period).transform("first").to_numpy()
+    is_later = filed.to_numpy() > rows.filed.to_numpy()[first]
+    is_restated = np.zeros(len(rows.periods), bool)
+    is_restated[filed.index] = is_later & _differ(rows, found, filed.index.to_numpy(), first)
+    return is_restated
+
+
+def _refuse_repeats(rows: Rows, found: ItemMap, once: bool) -> None:
+    again, before = rows.periods.repeats()
+    if len(again) and not once:
+        differ = _differ(rows, found, again, before)
+        again, before = again[differ], before[differ]
+    if not len(again):
+        return
+    frame, (first, second) = rows.table.frame, (before[0], again[0])
+    others = f" So do {len(again) - 1:,} more." if len(again) > 1 else ""
+    raise InputError(
+        f"The period ending {rows.periods.ends[second]} of {str(frame[rows.firm].iloc[second])!r} "
+        f"appears twice, in rows {frame.index[first]} and {frame.index[second]}.{others} Keep one "
+        f"statement a firm and period. If {rows.firm!r} and {rows.period!r} are not the firm and "
+        "the period's end, name those with `firm` and `date`."
+    )

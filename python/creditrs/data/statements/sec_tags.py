@@ -1,0 +1,120 @@
+"""The tags under which firms report to the SEC, and how they add up to the standard items.
+
+Each line lists tags of US GAAP and of IFRS, the most preferred first. A firm changes tags over the
+years, so the choice is made for each period. A tag belongs to one line only.
+"""
+
+BALANCES = {
+    "total_assets": "Assets",
+    "current_assets": "AssetsCurrent CurrentAssets",
+    "cash_and_investments": "CashCashEquivalentsAndShortTermInvestments",
+    "cash_at_bank": """CashAndCashEquivalentsAtCarryingValue CashAndCashEquivalents
+        CashAndDueFromBanks Cash CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents""",
+    "short_term_investments": """ShortTermInvestments MarketableSecuritiesCurrent
+        AvailableForSaleSecuritiesCurrent AvailableForSaleSecuritiesDebtSecuritiesCurrent
+        CurrentInvestments""",
+    "receivables": """AccountsReceivableNetCurrent ReceivablesNetCurrent
+        AccountsNotesAndLoansReceivableNetCurrent AccountsAndNotesReceivableNet
+        AccountsReceivableNet CurrentTradeReceivables TradeAndOtherCurrentReceivables""",
+    "inventory": """InventoryNet Inventories
+        InventoryNetOfAllowancesCustomerAdvancesAndProgressBillings
+        RetailRelatedInventoryMerchandise""",
+    "plant": """PropertyPlantAndEquipmentNet PropertyPlantAndEquipment
+        PropertyPlantAndEquipmentAndFinanceLeaseRightOfUseAssetAfterAccumulatedDepreciationAndAmortization
+        RealEstateInvestmentPropertyNet""",
+    "total_liabilities": "Liabilities",
+    "current_liabilities": "LiabilitiesCurrent CurrentLiabilities",
+    "payables": """AccountsPayableCurrent AccountsPayableTradeCurrent
+        TradeAndOtherCurrentPayablesToTradeSuppliers AccountsPayableAndAccruedLiabilitiesCurrent
+        TradeAndOtherCurrentPayables AccountsPayableAndAccruedLiabilitiesCurrentAndNoncurrent""",
+    "current_debt": "DebtCurrent CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings",
+    "short_term_loans": "ShortTermBorrowings ShorttermBorrowings",
+    "commercial_paper": "CommercialPaper",
+    "other_short_term_loans": "OtherShortTermBorrowings ShortTermBankLoansAndNotesPayable",
+    "current_portion": """LongTermDebtCurrent LongTermDebtAndCapitalLeaseObligationsCurrent
+        CurrentPortionOfLongtermBorrowings ConvertibleDebtCurrent ConvertibleNotesPayableCurrent
+        NotesPayableCurrent""",
+    "noncurrent_debt": """LongTermDebtNoncurrent LongTermDebtAndCapitalLeaseObligations
+        NoncurrentPortionOfNoncurrentBorrowings""",
+    "long_term_debt_in_all": """LongTermDebt
+        LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities""",
+    "all_debt": "DebtLongtermAndShorttermCombinedAmount DebtAndCapitalLeaseObligations Borrowings",
+    "long_term_borrowings": "LongtermBorrowings",
+    "convertibles": "ConvertibleDebtNoncurrent ConvertibleLongTermNotesPayable",
+    "long_term_notes": "LongTermNotesPayable SeniorLongTermNotes",
+    "senior_notes": "SeniorNotes",
+    "secured_debt": "SecuredDebt",
+    "unsecured_debt": "UnsecuredDebt",
+    "credit_line": "LineOfCredit LongTermLineOfCredit",
+    "equity": "StockholdersEquity EquityAttributableToOwnersOfParent PartnersCapital MembersEquity",
+    "equity_with_minorities": """
+        StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest
+        Equity PartnersCapitalIncludingPortionAttributableToNoncontrollingInterest""",
+    "minorities": "MinorityInterest NoncontrollingInterests",
+    "redeemable": """
+        TemporaryEquityCarryingAmountIncludingPortionAttributableToNoncontrollingInterests
+        RedeemableNoncontrollingInterestEquityCarryingAmount
+        TemporaryEquityCarryingAmountAttributableToParent""",
+    "preferred_stock": "PreferredStockValue",
+    "retained_earnings": """RetainedEarningsAccumulatedDeficit RetainedEarnings
+        RetainedEarningsUnappropriated""",
+}
+
+FLOWS = {
+    "revenue": """Revenues RevenueFromContractWithCustomerExcludingAssessedTax SalesRevenueNet
+        RevenueFromContractWithCustomerIncludingAssessedTax RevenuesNetOfInterestExpense
+        RegulatedAndUnregulatedOperatingRevenue Revenue RevenueFromContractsWithCustomers""",
+    "goods_sold": "SalesRevenueGoodsNet",
+    "services_sold": "SalesRevenueServicesNet",
+    "cost_of_sales": "CostOfRevenue CostOfGoodsAndServicesSold CostOfSales",
+    "cost_of_goods": """CostOfGoodsSold
+        CostOfGoodsAndServiceExcludingDepreciationDepletionAndAmortization""",
+    "cost_of_services": "CostOfServices",
+    "gross_profit": "GrossProfit",
+    "operating_costs": "CostsAndExpenses",
+    "depreciation": """DepreciationDepletionAndAmortization DepreciationAmortizationAndAccretionNet
+        DepreciationAndAmortization DepreciationAndAmortisationExpense
+        AdjustmentsForDepreciationAndAmortisationExpense""",
+    "plant_depreciation": "Depreciation DepreciationExpense",
+    "amortization": "AmortizationOfIntangibleAssets AmortisationExpense",
+    "ebit": "OperatingIncomeLoss ProfitLossFromOperatingActivities",
+    "interest": """InterestExpense InterestExpenseNonoperating InterestAndDebtExpense
+        InterestExpenseDebt FinanceCosts InterestExpenseOperating InterestCostsIncurred""",
+    "interest_paid": "InterestPaidNet InterestPaid InterestPaidClassifiedAsOperatingActivities",
+    "pretax_income": """
+        IncomeLossFromContinuingOperationsBeforeIncomeTaxesExtraordinaryItemsNoncontrollingInterest
+        IncomeLossFromContinuingOperationsBeforeIncomeTaxesMinorityInterestAndIncomeLossFromEquityMethodInvestments
+        ProfitLossBeforeTax""",
+    "tax": "IncomeTaxExpenseBenefit IncomeTaxExpenseContinuingOperations",
+    "net_income": """NetIncomeLoss ProfitLossAttributableToOwnersOfParent ProfitLoss
+        NetIncomeLossAvailableToCommonStockholdersBasic""",
+    "operating_cash_flow": """NetCashProvidedByUsedInOperatingActivities
+        NetCashProvidedByUsedInOperatingActivitiesContinuingOperations
+        CashFlowsFromUsedInOperatingActivities CashFlowsFromUsedInOperations""",
+    "capex": """PaymentsToAcquirePropertyPlantAndEquipment PaymentsToAcquireProductiveAssets
+        PurchaseOfPropertyPlantAndEquipmentClassifiedAsInvestingActivities""",
+    "dividends": "PaymentsOfDividendsCommonStock PaymentsOfDividends DividendsPaid",
+}
+
+# In this order, each formula fills the rows in which its line is still missing.
+SUMS = (
+    ("cash", "first(cash_and_investments, cash_at_bank + optional(short_term_investments))"),
+    ("short_term_loans", "total(commercial_paper, other_short_term_loans)"),
+    ("short_term_debt", "first(current_debt, total(short_term_loans, current_portion))"),
+    ("long_term_debt", "noncurrent_debt"),
+    # LongTermDebt includes the part that is due within a year.
+    ("long_term_debt", "max(long_term_debt_in_all - optional(first(current_portion,"
+                       " current_debt - optional(short_term_loans))), 0)"),
+    ("long_term_debt", "max(all_debt - optional(short_term_debt), 0)"),
+    ("long_term_debt", "first(long_term_borrowings, total(convertibles, long_term_notes))"),
+    ("long_term_debt", "total(senior_notes, secured_debt, unsecured_debt, credit_line)"),
+    # A firm that reports long-term debt leaves out the short-term line when it has none.
+    ("short_term_debt", "0 * long_term_debt"),
+    ("equity", "equity_with_minorities - optional(minorities)"),
+    ("minorities", "equity_with_minorities - equity"),
+    ("minority_interest", "total(minorities, redeemable)"),
+    ("revenue", "total(goods_sold, services_sold)"),
+    ("cost_of_sales", "first(total(cost_of_goods, cost_of_services), revenue - gross_profit)"),
+    ("depreciation", "plant_depreciation + optional(amortization)"),
+    ("interest", "interest_paid"),
+)  # fmt: skip
