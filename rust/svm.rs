@@ -3,12 +3,19 @@
 //! Each step moves the pair of rows that second-order information picks (Fan, Chen and Lin 2005).
 //! A row's weight is its class's sign times its multiplier, so the weights add up to 0.
 
-use crate::rvm::{BLOCK, Kernel, Lanes, transpose};
-use crate::simd::vectorized;
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatMut, Par};
+use rayon::prelude::*;
+
+use crate::error::try_zeroed;
+use crate::rvm::exp_negative;
+use crate::simd::{self, vectorized};
 use crate::{Control, Result, ensure};
 
-/// The kernel's rows are all kept, which takes at most 400 MB.
+/// The whole kernel is kept, which takes at most 400 MB.
 pub const MAX_ROWS: usize = 10_000;
+/// Rows of the kernel that one thread computes at once.
+const BAND_ROWS: usize = 192;
 /// The search ends when no two rows disagree about the bias by more than this.
 const TOLERANCE: f32 = 1e-3;
 /// Stands in for the curvature between two copies of a row, which is 0.
@@ -23,13 +30,13 @@ pub struct Machine {
     pub bias: f64,
 }
 
-/// Fits row-major `values` with an RBF `kernel`. `costs` is the price of a unit of error for a
+/// Fits row-major `values` with the kernel `exp(-gamma d²)`. `costs` is the price of a unit of error for a
 /// false and for a true label.
 pub fn fit(
     values: &[f64],
     labels: &[bool],
     costs: [f64; 2],
-    kernel: Kernel,
+    gamma: f64,
     control: &Control,
 ) -> Result<Machine> {
     let rows = labels.len();
@@ -41,53 +48,52 @@ pub fn fit(
     );
     ensure!(values.iter().all(|value| value.is_finite()), "X contains NaN or infinity");
     ensure!(costs.iter().all(|&cost| cost > 0.0), "C must be positive");
-    let mut gram = Gram::new(values, rows, kernel);
+    ensure!(gamma > 0.0 && gamma.is_finite(), "gamma must be a positive, finite number");
+    let gram = gram(values, rows, gamma, control)?;
+    let kernels = |row: usize| &gram[row * rows..][..rows];
     let mut dual = Dual::new(labels, costs);
-    vectorized!(kernel.arch, |_simd| {
+    vectorized!(simd::arch(), |_simd| {
         for _ in 0..MAX_STEPS_PER_ROW * rows {
             control.check()?;
             let (rising, highest, lowest) = dual.extremes();
             if highest - lowest < TOLERANCE {
                 break;
             }
-            gram.compute(rising);
-            let falling = dual.partner(highest, &gram.rows[rising]);
-            gram.compute(falling);
-            dual.step([rising, falling], [&gram.rows[rising], &gram.rows[falling]]);
+            let falling = dual.partner(highest, kernels(rising));
+            dual.step([rising, falling], [kernels(rising), kernels(falling)]);
         }
         Ok(Machine { bias: dual.bias(), weights: dual.weights })
     })
 }
 
-/// The kernel between the training rows. Only the rows that a step needs are computed.
-struct Gram<'a> {
-    values: &'a [f64],
-    width: usize,
-    kernel: Kernel,
-    blocks: Vec<Vec<Lanes>>,
-    rows: Vec<Vec<f32>>,
-}
+/// The kernel between each two rows, in single precision.
+///
+/// Squared distances come from one matrix product. That is several times faster than taking
+/// differences, and exact enough for centred inputs without outliers, as ranks and scores are.
+fn gram(values: &[f64], rows: usize, gamma: f64, control: &Control) -> Result<Vec<f32>> {
+    let width = values.len() / rows;
+    let mean = |column: usize| values[column..].iter().step_by(width).sum::<f64>() / rows as f64;
+    let (means, scale): (Vec<f64>, _) = ((0..width).map(mean).collect(), gamma.sqrt());
+    let cell = |column: usize, row: usize| scale * (values[row * width + column] - means[column]);
+    let points = Mat::from_fn(width, rows, |column, row| cell(column, row) as f32);
+    let norms: Vec<f32> = points.col_iter().map(|point| point.squared_norm_l2()).collect();
 
-impl<'a> Gram<'a> {
-    fn new(values: &'a [f64], rows: usize, kernel: Kernel) -> Self {
-        let width = values.len() / rows;
-        let blocks = values.chunks(BLOCK * width).map(|rows| transpose(rows.chunks(width), width));
-        Self { values, width, kernel, blocks: blocks.collect(), rows: vec![Vec::new(); rows] }
-    }
-
-    fn compute(&mut self, row: usize) {
-        if !self.rows[row].is_empty() {
-            return;
-        }
-        let centre = &self.values[row * self.width..][..self.width];
-        let mut kernels = Vec::with_capacity(self.blocks.len() * BLOCK);
-        vectorized!(self.kernel.arch, |simd| {
-            for block in &self.blocks {
-                kernels.extend(self.kernel.evaluate(simd, block, centre).map(|value| value as f32));
+    let mut gram: Vec<f32> = try_zeroed(rows * rows)?;
+    gram.par_chunks_mut(BAND_ROWS * rows).enumerate().try_for_each(|(band, kernels)| {
+        let (first, count) = (band * BAND_ROWS, kernels.len() / rows);
+        let products = MatMut::from_column_major_slice_mut(kernels, rows, count);
+        let own = points.subcols(first, count);
+        matmul(products, Accum::Replace, points.transpose(), own, 2.0, Par::Seq);
+        vectorized!(simd::arch(), |_simd| {
+            for (kernels, own_norm) in kernels.chunks_mut(rows).zip(&norms[first..]) {
+                for (kernel, norm) in kernels.iter_mut().zip(&norms) {
+                    *kernel = exp_negative(-f64::from(own_norm + norm - *kernel).abs()) as f32;
+                }
             }
         });
-        self.rows[row] = kernels;
-    }
+        control.check()
+    })?;
+    Ok(gram)
 }
 
 /// The weights so far, and what each row makes of them.

@@ -4,8 +4,7 @@ use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::job::Job;
-use crate::rvm::{Kernel, Shape};
-use crate::{simd, svm};
+use crate::svm;
 
 /// Each row's weight in an RBF machine, and the bias.
 #[pyfunction]
@@ -16,8 +15,7 @@ pub fn svm_fit<'py>(
     gamma: f64,
     job: &Job,
 ) -> PyResult<(Bound<'py, PyArray1<f64>>, f64)> {
-    let kernel = Kernel { shape: Shape::Rbf, gamma, degree: 0, coef0: 0.0, arch: simd::arch() };
     let (values, labels) = (super::rvm::row_major(&x)?, labels.as_slice()?);
-    let machine = job.run(x.py(), |control| svm::fit(&values, labels, costs, kernel, control))?;
+    let machine = job.run(x.py(), |control| svm::fit(&values, labels, costs, gamma, control))?;
     Ok((PyArray1::from_vec(x.py(), machine.weights), machine.bias))
 }

@@ -11,8 +11,8 @@ use crate::simd::vectorized;
 use crate::{Control, Error, Result, ensure};
 
 /// Rows evaluated at once, one a vector lane.
-pub(crate) const BLOCK: usize = 48;
-pub(crate) type Lanes = [f64; BLOCK];
+pub(super) const BLOCK: usize = 48;
+pub(super) type Lanes = [f64; BLOCK];
 /// Kernel values stop here, so that sums of them stay finite.
 const LARGEST: f64 = 1e250;
 
@@ -51,7 +51,7 @@ pub struct Kernel {
 }
 
 /// Up to `BLOCK` rows, as one `Lanes` an input.
-pub(crate) fn transpose<'a>(rows: impl Iterator<Item = &'a [f64]>, width: usize) -> Vec<Lanes> {
+pub(super) fn transpose<'a>(rows: impl Iterator<Item = &'a [f64]>, width: usize) -> Vec<Lanes> {
     let mut block = vec![[0.0; BLOCK]; width];
     for (lane, row) in rows.enumerate() {
         for (lanes, &value) in block.iter_mut().zip(row) {
@@ -64,7 +64,7 @@ pub(crate) fn transpose<'a>(rows: impl Iterator<Item = &'a [f64]>, width: usize)
 impl Kernel {
     /// The kernel between one centre and each row of a block.
     #[inline(always)]
-    pub(crate) fn evaluate<S: Simd>(&self, simd: S, block: &[Lanes], centre: &[f64]) -> Lanes {
+    pub(super) fn evaluate<S: Simd>(&self, simd: S, block: &[Lanes], centre: &[f64]) -> Lanes {
         let mut values = [0.0; BLOCK];
         if let Shape::Rbf = self.shape {
             // Differences, since expanding the square loses every digit beside an outlier.

@@ -14,8 +14,6 @@ mod screen;
 mod vector;
 
 pub use fit::{Machine, Settings, fit};
-pub(crate) use kernel::{BLOCK, Lanes, transpose};
 pub use kernel::{Kernel, Shape};
 pub use sample::Sample;
-pub(crate) use vector::exp_negative;
-pub(crate) use vector::{add_scaled, dot};
+pub(crate) use vector::{add_scaled, dot, exp_negative};

@@ -6,17 +6,16 @@ from typing import Self
 import numpy as np
 
 from creditrs.models.base import Rows
-from creditrs.models.change.rating_past import RATING_SIGNALS, RatingPast
+from creditrs.models.change.rating_past import RATING_SIGNALS
+from creditrs.models.change.tracks import Tracks, ratio_harms
 from creditrs.models.components.expansions import Linear
 from creditrs.models.components.ridge import Ridge
 from creditrs.models.components.sampling import firm_weights
-from creditrs.models.features.history import past_ranks
 from creditrs.models.features.levels import by_input
-from creditrs.models.features.ranked import CURRENT, LASTING, TEXT, TYPICAL, Features
+from creditrs.models.features.ranked import Features, rewritten
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.screening import MAX_RATIOS, narrowed
 from creditrs.models.features.signs import Signs
-from creditrs.models.features.timeline import Timeline
 
 # The gaps and the rating's signals come first. They are few and strong, and the others are many.
 GAPS = 4
@@ -26,8 +25,6 @@ LEADING = GAPS + RATING_SIGNALS
 _RATIOS_DEVIATION, _LEVEL_DEVIATION, _PENALTY = 0.5, 0.3, 0.5
 # A signal that hardly varies is not blown up beyond this.
 _LEAST_SIZE = 0.02
-# Scores are summed as whole multiples of this, so that other firms' rows leave no rounding.
-_STEP = 2.0**-16
 
 
 @dataclass(frozen=True)
@@ -53,8 +50,6 @@ class Signals:
         The scores and flags to be expected of a firm with a given notch.
     means, sizes : ndarray
         What is taken from each signal, and what it is then divided by.
-    signs : Signs or None
-        None if no input has a sign.
     """
 
     features: Features
@@ -64,7 +59,6 @@ class Signals:
     usual: Linear
     means: np.ndarray
     sizes: np.ndarray
-    signs: Signs | None = None
 
     @classmethod
     def fit(
@@ -72,15 +66,19 @@ class Signals:
     ) -> tuple[Self, np.ndarray]:
         """Learn from the rated `rows`, which are sorted by firm. Also return all rows' signals."""
         rated = np.flatnonzero(~np.isnan(rows.values[:, rating]))
-        rewritten = _rewritten(rows, signs)
-        training = rewritten.take(rated)
+        training = rows.take(rated)
         weights, notches = firm_weights(training.firms), training.values[:, rating]
-        features = _choose_features(schema, training, rating, weights)
-        levels = features(rewritten, rated)[:, np.isin(features.kinds, [CURRENT, TEXT])]
-        slopes, usual = _deserved_grade(levels, notches, weights, _ratio_signs(features, signs))
+        features = _choose_features(schema, training, rating, weights, signs)
+        # The rows are sorted by firm, so their batches follow each other.
+        tracks = [
+            Tracks.of(features, rating, agency, batch, at)
+            for batch, at, _ in batches_of(rows, None)
+        ]
+        levels = np.vstack([batch.levels for batch in tracks])[rated]
+        slopes, usual = _deserved_grade(levels, notches, weights, ratio_harms(features))
 
-        unscaled = cls(features, rating, agency, slopes, usual, np.zeros(1), np.ones(1), signs)
-        X = unscaled(rows)
+        unscaled = cls(features, rating, agency, slopes, usual, np.zeros(1), np.ones(1))
+        X = np.vstack([unscaled._weigh(batch)[0] for batch in tracks])
         means, sizes = X[rated].mean(axis=0), X[rated].std(axis=0).clip(_LEAST_SIZE)
         # A rare level's flag would be blown up by its small deviation.
         sizes[len(sizes) - features.texts.shape[1] :] = 1
@@ -102,38 +100,16 @@ class Signals:
     def directions(self) -> np.ndarray:
         """Each signal's sign: +1 if more must favour an upgrade, -1 a downgrade, or else 0."""
         directions = np.zeros(GAPS + len(self.sources), int)
-        if self.signs:
+        if self.features.signs:
             # A wider gap is a worse deserved grade.
             directions[:2] = -1
-            first_ratio = LEADING + len(self._free_ratios)
-            directions[first_ratio:][: self.features.n_ratios] = _ratio_signs(
-                self.features, self.signs
-            )
+            scores = LEADING + len(self._free_ratios) + np.arange(self.features.n_ratios)
+            directions[scores] = -ratio_harms(self.features)
         return directions
 
     def with_terms(self, rows: Rows, at: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """Return the signals of the rows `at`, and for each gap the terms that add up to it."""
-        features, rows = self.features, _rewritten(rows, self.signs)
-        X, kinds = features(rows), features.kinds
-        typical, current, lasting, flags = (
-            X.compress(kinds == kind, axis=1) for kind in (TYPICAL, CURRENT, LASTING, TEXT)
-        )
-        past = RatingPast.of(rows, self.rating, self.agency)
-        in_spell = _mean_so_far(current, past.spell)[at]
-        typical, current, lasting = typical[at], current[at], lasting[at]
-
-        levels = np.hstack([current, flags[at]])
-        usual = self.usual(rows.values[at, self.rating, None])
-        free = _ratio_signs(features, self.signs) == 0
-        recent = 2 * typical - lasting
-        moves = [(current - before) * free for before in (recent, lasting, in_spell)]
-        if self.signs:
-            moves[0] = _known(np.hstack([typical, flags[at]]) - usual)
-        terms = [part * self.slopes[: part.shape[1]] for part in (_known(levels - usual), *moves)]
-        gaps = [np.ascontiguousarray(part).sum(axis=1) for part in terms]
-        ranks = past_ranks(rows.values[:, self._free_ratios], rows.timeline)[at] - 0.5
-        signals = np.column_stack([*gaps, past.signals[at], _known(ranks), levels])
-        return _known((signals - self.means) / self.sizes), terms
+        return self._weigh(Tracks.of(self.features, self.rating, self.agency, rows, at))
 
     def to_inputs(self, parts: np.ndarray, terms: list[np.ndarray], n_inputs: int) -> np.ndarray:
         """Credit the signals' `parts` to the inputs. A gap's goes to the terms that widen it."""
@@ -145,9 +121,24 @@ class Signals:
             result += shares * (part / shares.sum(axis=1))[:, None]
         return result
 
+    def _weigh(self, tracks: Tracks) -> tuple[np.ndarray, list[np.ndarray]]:
+        levels, usual = tracks.levels, self.usual(tracks.notches[:, None])
+        free = ratio_harms(self.features) == 0
+        if self.features.signs:
+            second = _known(np.hstack([tracks.typical, tracks.flags]) - usual)
+        else:
+            recent = 2 * tracks.typical - tracks.lasting
+            second = tracks.current - recent
+        moves = [(tracks.current - before) * free for before in (tracks.lasting, tracks.in_spell)]
+        surpluses = _known(levels - usual), second, *moves
+        terms = [surplus * self.slopes[: surplus.shape[1]] for surplus in surpluses]
+        gaps = [np.ascontiguousarray(term).sum(axis=1) for term in terms]
+        signals = np.column_stack([*gaps, tracks.rating_past, _known(tracks.ranks - 0.5), levels])
+        return _known((signals - self.means) / self.sizes), terms
+
     @property
     def _free_ratios(self) -> np.ndarray:
-        return self.features.numbers[_ratio_signs(self.features, self.signs) == 0]
+        return self.features.numbers[ratio_harms(self.features) == 0]
 
     @property
     def _level_sources(self) -> np.ndarray:
@@ -169,39 +160,31 @@ def batches_of(rows: Rows, wanted: np.ndarray | None) -> list[tuple[Rows, np.nda
     return batches
 
 
-def _rewritten(rows: Rows, signs: Signs | None) -> Rows:
-    return replace(rows, values=signs(rows.values)) if signs else rows
-
-
-def _ratio_signs(features: Features, signs: Signs | None) -> np.ndarray:
-    return signs.directions[features.numbers] if signs else np.zeros(features.n_ratios, int)
-
-
-def _choose_features(schema: Schema, training: Rows, rating: int, weights: np.ndarray) -> Features:
+def _choose_features(
+    schema: Schema, training: Rows, rating: int, weights: np.ndarray, signs: Signs | None
+) -> Features:
     """Take the ratios that follow the rating best, and the levels of every other text."""
-    features = Features.fit(schema, training, schema.numeric, history=True)
-    features = replace(features, texts=features.texts[:, features.texts[0] != rating], varying=0)
-    return narrowed(features, training.values, training.values[:, rating], weights, MAX_RATIOS)
+    features = Features.fit(schema, training, schema.numeric, history=True, signs=signs)
+    others, shares = features.texts[0] != rating, features.level_shares
+    shares = None if shares is None else shares[others]
+    features = replace(features, texts=features.texts[:, others], varying=0, level_shares=shares)
+    values, notches = rewritten(training.values, signs), training.values[:, rating]
+    return narrowed(features, values, notches, weights, MAX_RATIOS)
 
 
 def _deserved_grade(
-    levels: np.ndarray, notches: np.ndarray, weights: np.ndarray, ratio_signs: np.ndarray
+    levels: np.ndarray, notches: np.ndarray, weights: np.ndarray, harms: np.ndarray
 ) -> tuple[np.ndarray, Linear]:
     """Regress the notch on the ratios' scores and the flags, and each of those on the notch."""
-    middle, n_ratios = np.average(notches, weights=weights), len(ratio_signs)
+    middle, n_ratios = np.average(notches, weights=weights), len(harms)
     ridge = Ridge.of(levels, notches - middle, weights)
     deviations = np.full(levels.shape[1], _LEVEL_DEVIATION)
     deviations[:n_ratios] = _RATIOS_DEVIATION / max(1, n_ratios) ** 0.5
     per_notch = ridge.moments / max(weights @ (notches - middle) ** 2, 1e-9)
     usual = Linear(per_notch[None], ridge.means - middle * per_notch)
     # A higher notch is a worse grade.
-    signs = np.r_[-ratio_signs, np.zeros(levels.shape[1] - n_ratios)]
+    signs = np.r_[harms, np.zeros(levels.shape[1] - n_ratios)]
     return ridge.solve(deviations, _PENALTY, signs), usual
-
-
-def _mean_so_far(scores: np.ndarray, timeline: Timeline) -> np.ndarray:
-    steps = np.round(scores / _STEP).astype(np.int64)
-    return (timeline.past_sum(steps) + steps) / (timeline.depth[:, None] + 1) * _STEP
 
 
 def _known(values: np.ndarray) -> np.ndarray:

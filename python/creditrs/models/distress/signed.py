@@ -7,13 +7,12 @@ import numpy as np
 
 from creditrs.models.distress.rows import DistressRows
 from creditrs.models.features.levels import by_input
+from creditrs.models.features.ranked import rewritten
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Signs
 
 # An input gets a flag for its gaps if it has this many, and this share. Fewer tell nothing.
 _LEAST_GAPS, _LEAST_GAP_SHARE = 3, 0.005
-# Infinities are cut to this, so that two of them still have a difference and a quotient.
-_LARGEST = 1e300
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class SignedInputs:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return rows x inputs and flags."""
-        filled = self.signs(values, fill=True).clip(-_LARGEST, _LARGEST)
+        filled = rewritten(values, self.signs, fill=True)
         return np.hstack([filled, np.isnan(values[:, self.flagged])])
 
     def by_input(self, shares: np.ndarray) -> np.ndarray:

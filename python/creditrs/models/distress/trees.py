@@ -93,8 +93,8 @@ class TreeInputs:
         return columns.clip(-_LARGEST, _LARGEST, out=columns)
 
     def signs(self, of_inputs: np.ndarray) -> np.ndarray:
-        """Give each column its sign. A pair rises with its left input and falls with its right."""
-        of_pairs = np.sign(of_inputs[self.pairs.left] - of_inputs[self.pairs.right])
+        """Give each column its sign. A level has none."""
+        of_pairs = self.pairs.directions(of_inputs)
         of_levels = np.zeros(every_level(self.schema.levels).shape[1], int)
         return np.r_[of_inputs[self.schema.numeric], of_pairs, of_levels]
 
