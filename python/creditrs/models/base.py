@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import eq
 from os import PathLike
 from typing import Any
@@ -161,7 +161,7 @@ class CreditModel(BaseEstimator):
         """
         check_is_fitted(self)
         frame = as_frame(table)
-        if any(name not in frame.columns for name in self.inputs_) and self.agency_input:
+        if not set(frame.columns.tolist()).issuperset(self.inputs_) and self.agency_input:
             frame = self.agency_input.filled(frame)
         values = self.schema_.values(frame)
         if len(frame) >= LEAST_FIRMS and (self.check_units if check_units is None else check_units):
@@ -258,10 +258,15 @@ class CreditModel(BaseEstimator):
         raise NotImplementedError
 
     def _labelled(self, positions: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(positions, self.outcomes.tolist(), ordered=True)
+        return pd.Categorical.from_codes(positions, dtype=_ordered_type(*self.outcomes.tolist()))
 
     def _chances(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
         return {f"p_{label}": p for label, p in zip(self.outcomes, probabilities.T, strict=True)}
+
+
+@lru_cache(maxsize=64, typed=True)  # Checking the labels takes longer than scoring one row.
+def _ordered_type(*labels: Any) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(labels), ordered=True)
 
 
 def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:

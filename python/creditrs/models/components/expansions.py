@@ -13,7 +13,8 @@ from creditrs.runtime import job
 
 # Cells of a kernel matrix that are held at once: small enough to stay in the cache.
 _CELLS = 1 << 18
-_PATH_STEPS = 6
+# Six points on the way from 0 to 1, each with the share of the way that it stands for.
+_PATH = (np.transpose(np.polynomial.legendre.leggauss(6)) + np.array([1, 0])) / 2
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,20 @@ class KernelExpansion:
         The gradient is averaged along the line from `reference` to the row, by Gauss-Legendre
         quadrature, whose small remainder is shared out so that the parts add up exactly.
         """
-        nodes, spans = np.polynomial.legendre.leggauss(_PATH_STEPS)
+        offsets = self.vectors - reference
+        at_reference = (offsets**2).sum(axis=1)
         parts = np.empty(X.shape)
         for rows in self._batches(len(X)):
             step = X[rows] - reference
-            slope = np.zeros(step.shape)
-            for node, span in zip((nodes + 1) / 2, spans / 2, strict=True):
-                point = reference + node * step
-                pull = rbf_kernel(point, self.vectors, self.gamma) * self.weights
-                slope += span * (pull @ self.vectors - pull.sum(axis=1)[:, None] * point)
-            parts[rows] = 2 * self.gamma * slope * step
+            # Along the line, each squared distance is a parabola in the share of the way gone.
+            along, length = 2 * step @ offsets.T, (step**2).sum(axis=1, keepdims=True)
+            pulls, retreat = np.zeros(along.shape), np.zeros(length.shape)
+            for gone, span in _PATH:
+                pull = np.exp(self.gamma * (gone * (along - gone * length) - at_reference))
+                pull *= span * self.weights
+                pulls += pull
+                retreat += gone * pull.sum(axis=1, keepdims=True)
+            parts[rows] = 2 * self.gamma * (pulls @ offsets - retreat * step) * step
         return add_up_to(parts, self(X) - self(reference[None]))
 
     def _batches(self, rows: int) -> list[slice]:

@@ -1,6 +1,7 @@
 """What the rating and change models see: normal scores of the inputs, and of each firm's past."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -93,15 +94,23 @@ class Features:
         shares = None
         if signs:
             shares = one_hot(values, texts).mean(axis=0) / (1 - missing[texts[0]])
+        ranker = PercentileRanker(_QUANTILES).fit(values[:, numbers]) if len(numbers) else None
         pairs = Pairs.none(values.shape[1])
-        plain = cls(numbers, pairs, None, gaps, texts, varying, history, None, signs, shares)
-        return plain.with_ratios(values, numbers, pairs)
+        return cls(numbers, pairs, ranker, gaps, texts, varying, history, None, signs, shares)
 
-    def with_ratios(self, values: np.ndarray, numbers: np.ndarray, pairs: Pairs) -> Self:
-        """Use these ratios instead, ranked among the training `values` that `rewritten` gave."""
-        chosen = replace(self, numbers=numbers, pairs=pairs)
-        ranker = PercentileRanker(_QUANTILES).fit(chosen._ratios(values)) if len(numbers) else None
-        return replace(chosen, ranker=ranker)
+    def with_ratios(self, kept: np.ndarray, pairs: Pairs, values: np.ndarray) -> Self:
+        """Keep these positions of `numbers`, and add `pairs`, ranked among rewritten `values`."""
+        assert self.ranker
+        ranker = copy(self.ranker)
+        ranker.knots_ = [self.ranker.knots_[j] for j in kept]
+        ranker.ranks_ = [self.ranker.ranks_[j] for j in kept]
+        chosen = replace(self, numbers=self.numbers[kept], pairs=pairs, ranker=ranker)
+        if len(pairs):
+            of_pairs = PercentileRanker(_QUANTILES).fit(chosen._derived(values))
+            ranker.knots_ += of_pairs.knots_
+            ranker.ranks_ += of_pairs.ranks_
+        ranker.n_features_in_ = chosen.n_ratios
+        return chosen
 
     @property
     def n_ratios(self) -> int:
@@ -171,13 +180,15 @@ class Features:
         results, done = np.concatenate(map_threads(of_batch, batches)), np.concatenate(batches)
         places = np.empty(len(rows), np.intp)
         places[done[is_wanted[done]]] = np.arange(len(results))
-        return results[places[wanted]]
+        order = places[wanted]
+        return results if np.array_equal(order, np.arange(len(results))) else results[order]
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """Return the ratios' normal scores of rewritten `values`, NaN where one is missing."""
         if not self.ranker:
             return np.empty((len(values), 0))
-        return _core.normal_scores(self._ratios(values), *self._rankings, job(None))
+        ratios = np.concatenate([values[:, self.numbers], self._derived(values)], axis=1)
+        return _core.normal_scores(ratios, *self._rankings, job(None))
 
     @property
     def _n_flags(self) -> int:
@@ -190,13 +201,13 @@ class Features:
         knots, ranks = self.ranker.knots_, self.ranker.ranks_
         return np.concatenate(knots), np.concatenate(ranks), np.cumsum([0, *map(len, knots)])
 
-    def _ratios(self, values: np.ndarray) -> np.ndarray:
+    def _derived(self, values: np.ndarray) -> np.ndarray:
         derived = self.pairs(values)
         if self.signs and (undefined := np.isnan(derived)).any():
             # Zero over zero lies between its neighbours, and must not pass for a gap.
             both_zero = (values[:, self.pairs.left] == 0) & (values[:, self.pairs.right] == 0)
             derived[undefined & both_zero] = 0
-        return np.concatenate([values[:, self.numbers], derived], axis=1)
+        return derived
 
     def _of_batch(self, rows: Rows, at: np.ndarray) -> np.ndarray:
         """Return the features of the rows `at`."""

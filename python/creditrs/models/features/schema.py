@@ -38,8 +38,8 @@ def as_frame(table: Any) -> pd.DataFrame:
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two columns are named {repeated!r}. Rename or drop one of them.")
-    # A view without `attrs`, which pandas would copy deeply for each column that is read.
-    return pd.DataFrame(frame, copy=False)
+    # pandas would copy `attrs` deeply for each column that is read, and a view has none.
+    return pd.DataFrame(frame, copy=False) if frame.attrs else frame
 
 
 def require(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
@@ -100,6 +100,8 @@ class Schema:
 
     def values(self, frame: pd.DataFrame) -> np.ndarray:
         """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
+        if len(frame) == 1 and (row := self._plain_row(frame)) is not None:
+            return row
         frame = require(frame, self.names)
         values = np.empty((len(frame), len(self.names)), order="F")
         places = np.array([frame.columns.get_loc(name) for name in self.names], np.intp)
@@ -114,6 +116,20 @@ class Schema:
             column, levels = frame[self.names[j]], self.levels[j]
             values[:, j] = as_numbers(column) if levels is None else _codes(column, levels)
         return values
+
+    def _plain_row(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """Read a single row without the cost of pandas' columns, if no cell needs interpreting."""
+        cells = dict(zip(frame.columns.tolist(), frame.to_numpy(object)[0].tolist(), strict=True))
+        row = []
+        for name, levels in zip(self.names, self.levels, strict=True):
+            cell = cells.get(name)
+            if levels is None and type(cell) in (float, int):
+                row.append(cell)
+            elif levels is not None and type(cell) is str and cell in levels:
+                row.append(levels.index(cell))
+            else:
+                return None
+        return np.array([row], float)
 
     def columns_in(self, frame: pd.DataFrame) -> dict[Any, Any]:
         """Return the column of `frame` that `values` reads for each input that it has."""

@@ -1,6 +1,7 @@
 """A first, nearly linear look at the training rows: which ratios matter, and which to derive."""
 
 from dataclasses import dataclass, replace
+from math import ceil, comb
 from typing import Self
 
 import numpy as np
@@ -9,12 +10,12 @@ from creditrs.models.base import Rows
 from creditrs.models.components.ridge import Ridge
 from creditrs.models.features.gaps import GapFiller
 from creditrs.models.features.pairs import Pairs, typical_sizes
-from creditrs.models.features.ranked import TEXT, Features, rewritten
+from creditrs.models.features.ranked import TEXT, TYPICAL, Features, rewritten
 
 # The most inputs and derived ratios that go on to the full fit, whose cost grows with their cube.
 MAX_RATIOS, MAX_DERIVED = 96, 16
 # Screening looks at this many rows. More would barely change the order of the inputs.
-_SCREEN_ROWS = 10_000
+_SCREEN_ROWS = 12_000
 # Derived ratios are sought among the pairs of this many inputs, on this many rows. A wider search
 # finds more that fit by chance.
 _PAIRED, _PAIR_ROWS = 24, 3000
@@ -46,32 +47,60 @@ class Screening:
     sparse: np.ndarray
     mixed: np.ndarray
 
-    @classmethod
-    def fit(
-        cls, plain: Features, rows: Rows, train: np.ndarray, y: np.ndarray, weights: np.ndarray
-    ) -> Self:
-        """Screen `plain` features on the `train` rows, whose target `y` rises with risk."""
-        if not len(plain.numbers):
-            return cls(plain, *np.ones((3, 0)))
-        values = rewritten(rows.values[train], plain.signs)
-        train, y, weights = train[:_SCREEN_ROWS], y[:_SCREEN_ROWS], weights[:_SCREEN_ROWS]
-        y = y - np.average(y, weights=weights)
-        plain = narrowed(plain, values, y, weights, 2 * MAX_RATIOS)
 
-        first = _FirstFit.of(plain, plain(rows, train), y, weights)
+@dataclass(frozen=True)
+class Screener:
+    """What screening needs of the training rows. It uses no target, so all folds share it.
+
+    Attributes
+    ----------
+    plain : Features
+        Those of every input, with no derived ratio.
+    values : ndarray
+        The training rows' inputs, as the signs rewrite them.
+    scores, flags : ndarray
+        The first training rows' typical score of each input, and their flags of levels.
+    """
+
+    plain: Features
+    values: np.ndarray
+    scores: np.ndarray
+    flags: np.ndarray
+
+    @classmethod
+    def of(cls, plain: Features, rows: Rows, training: np.ndarray) -> Self:
+        """Prepare to screen on the `training` positions of `rows`, or on a part of them."""
+        used = np.flatnonzero(np.isin(plain.kinds, [TYPICAL, TEXT]))
+        X = plain.apply(lambda X: X.take(used, axis=1), rows, training[:_SCREEN_ROWS])
+        scores, flags = np.split(X, [len(plain.numbers)], axis=1)
+        return cls(plain, rewritten(rows.values[training], plain.signs), scores, flags)
+
+    def __call__(self, part: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Screening:
+        """Screen on a mask of the training rows, whose target `y` rises with risk."""
+        plain, values = self.plain, self.values[part]
+        if not len(plain.numbers):
+            return Screening(plain, *np.ones((3, 0)))
+        seen = np.flatnonzero(part[: len(self.scores)])
+        y, weights, scores = y[: len(seen)], weights[: len(seen)], self.scores[seen]
+        y = y - np.average(y, weights=weights)
+        # Positions in `plain.numbers`. The opinions below go by position in these.
+        tried = _strongest(scores, y, weights, 2 * MAX_RATIOS)
+        harms = plain.harms[plain.numbers[tried]]
+
+        first = _FirstFit.of(scores[:, tried], self.flags[seen], harms, y, weights)
         broad = first.correlations()
         sparse = first.group_lasso(broad)
         mixed = (1 - _SPARSE_SHARE) * broad + _SPARSE_SHARE * sparse
+        selected = np.where(sparse >= _LEAST_SELECTED, sparse, 0)
 
         by_relevance = np.argsort(-mixed, kind="stable")
         kept, paired = np.sort(by_relevance[:MAX_RATIOS]), np.sort(by_relevance[:_PAIRED])
-        pairs = first.derive(plain, values, paired, mixed)
-        features = plain.with_ratios(values, plain.numbers[kept], pairs)
+        pairs = first.derive(values, plain.numbers[tried[paired]], plain.harms, paired, mixed)
+        features = plain.with_ratios(tried[kept], pairs, values)
         if not features.signs:
-            filler = GapFiller.fit(features.scores(values[:_SCREEN_ROWS]))
-            features = replace(features, filler=filler)
-        selected = np.where(sparse >= _LEAST_SELECTED, sparse, 0)
-        return cls(features, *(_mean_one(opinion[kept]) for opinion in (broad, selected, mixed)))
+            features = replace(features, filler=GapFiller.fit(features.scores(values[: len(y)])))
+        opinions = (_mean_one(opinion[kept]) for opinion in (broad, selected, mixed))
+        return Screening(features, *opinions)
 
 
 @dataclass(frozen=True)
@@ -88,9 +117,15 @@ class _FirstFit:
     harms: np.ndarray
 
     @classmethod
-    def of(cls, plain: Features, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
-        harms, scores = plain.harms[plain.numbers], X[:, : len(plain.numbers)]
-        design = np.hstack([scores, np.abs(scores) * (harms == 0), X[:, plain.kinds == TEXT]])
+    def of(
+        cls,
+        scores: np.ndarray,
+        flags: np.ndarray,
+        harms: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray,
+    ) -> Self:
+        design = np.hstack([scores, np.abs(scores) * (harms == 0), flags])
         return cls(design, y, weights, Ridge.of(design, y, weights), harms)
 
     def correlations(self) -> np.ndarray:
@@ -111,16 +146,28 @@ class _FirstFit:
         return relevance
 
     def derive(
-        self, plain: Features, values: np.ndarray, paired: np.ndarray, relevance: np.ndarray
+        self,
+        values: np.ndarray,
+        inputs: np.ndarray,
+        harms: np.ndarray,
+        slopes: np.ndarray,
+        relevance: np.ndarray,
     ) -> Pairs:
-        """Find the ratios of two `paired` inputs that best explain what this fit leaves."""
+        """Find the ratios of two `inputs` that best explain what this fit leaves.
+
+        `inputs` and `harms` go by the columns of `values`. `slopes` are those inputs' positions in
+        this fit.
+        """
         few = np.arange(0, len(self.y), 1 + len(self.y) // _PAIR_ROWS)
-        design, values, inputs = self.design[few], values[few], plain.numbers[paired]
+        design, values = self.design[few], values[few]
         fitted = (design - self.ridge.means) @ self._solve(relevance, _RESIDUAL_PENALTY)
-        known = design[:, np.r_[paired, len(self.harms) + paired[self.harms[paired] == 0]]]
-        pairs = Pairs.every(inputs, typical_sizes(values, inputs), plain.harms)
-        residual, count = self.y[few] - fitted, min(MAX_DERIVED, len(paired))
-        return pairs.best(values, known, residual, self.weights[few], plain.harms, count)
+        bends = len(self.harms) + slopes[self.harms[slopes] == 0]
+        pairs = Pairs.every(inputs, typical_sizes(values, inputs), harms)
+        # Where signs rule out many pairs, fewer of the rest are worth having.
+        allowed = len(pairs) / max(1, 3 * comb(len(inputs), 2))
+        count = ceil(allowed * min(MAX_DERIVED, len(inputs)))
+        known, residual = design[:, np.r_[slopes, bends]], self.y[few] - fitted
+        return pairs.best(values, known, residual, self.weights[few], harms, count)
 
     def _solve(self, relevance: np.ndarray, penalty: float) -> np.ndarray:
         count = len(self.harms)
@@ -140,10 +187,14 @@ def narrowed(
     if len(plain.numbers) <= most:
         return plain
     scores = np.nan_to_num(plain.scores(values[: len(y)]))
+    return plain.with_ratios(_strongest(scores, y, weights, most), plain.pairs, values)
+
+
+def _strongest(scores: np.ndarray, y: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
+    """Return the positions of the `most` columns whose scores or sizes follow `y` best."""
     pulls = weights * (y - np.average(y, weights=weights))
     strength = np.hypot(pulls @ scores, pulls @ np.abs(scores))
-    best = np.sort(np.argsort(-strength, kind="stable")[:most])
-    return plain.with_ratios(values, plain.numbers[best], plain.pairs)
+    return np.sort(np.argsort(-strength, kind="stable")[:most])
 
 
 def _mean_one(values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,9 @@ from creditrs.models.components.ridge import Ridge
 from creditrs.models.components.sampling import firm_weights, normal_scores, spread_over_firms
 from creditrs.models.components.terms import Terms
 from creditrs.models.features.ranked import CURRENT, GAP, LASTING, SPREAD, TEXT, Features
-from creditrs.models.features.screening import Screening
+from creditrs.models.features.schema import Schema
+from creditrs.models.features.screening import Screener, Screening
+from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.rating.priors import SMOOTH, TREND, Prior, deviations
 from creditrs.models.rating.scorer import Scorer
 
@@ -40,9 +42,39 @@ _RESIDUAL_CLASSES = 5
 # A node tries this share of the features, up to a number. More make the trees too alike.
 _NODE_SHARE, _NODE_FEATURES = 0.15, 10
 # A leaf holds at least so many rows, and a tree of a large table at most so many leaves.
-_LEAF_ROWS, _MOST_LEAVES = 8, 1000
-# A tree draws at most so many rows of a firm, whose rows are much alike.
-_TREE_ROWS_PER_FIRM = 4
+_LEAF_ROWS, _MOST_LEAVES = 6, 1000
+# A firm's rows are much alike, so a tree draws few of them: fewer where there are many firms.
+_ROWS_OF_FEW_FIRMS, _ROWS_OF_MANY_FIRMS, _MANY_FIRMS = 4, 2, 300
+
+
+@dataclass(frozen=True)
+class TrainingFirms:
+    """What every fold learns from: the `usable` positions of `rows`, the rest being history.
+
+    `firms` and `notches` go by usable row.
+    """
+
+    rows: Rows
+    usable: np.ndarray
+    firms: np.ndarray
+    notches: np.ndarray
+    screener: Screener
+
+    @classmethod
+    def of(
+        cls,
+        schema: Schema,
+        monotonic: Monotonic,
+        rows: Rows,
+        usable: np.ndarray,
+        notches: np.ndarray,
+    ) -> Self:
+        """Settle the signs, ranks and levels, which use no rating."""
+        rated = rows.take(usable)
+        signs = None if monotonic is None else Signs.fit(monotonic, schema, rated.values)
+        history = bool(rows.timeline.depth[usable].any())
+        plain = Features.fit(schema, rated, schema.numeric | schema.graded, history, signs)
+        return cls(rows, usable, rated.firms, notches[usable], Screener.of(plain, rows, usable))
 
 
 @dataclass(frozen=True)
@@ -56,22 +88,14 @@ class Candidates:
     scorer: Scorer
 
     @classmethod
-    def fit(
-        cls,
-        plain: Features,
-        rows: Rows,
-        notches: np.ndarray,
-        train: np.ndarray,
-        trees: int,
-        seed: int,
-    ) -> Self:
-        """Fit on the `train` rows, starting from the `plain` features of every input."""
-        firms = rows.firms[train]
+    def fit(cls, training: TrainingFirms, part: np.ndarray, trees: int, seed: int) -> Self:
+        """Fit on a mask of the `training` rows."""
+        firms = training.firms[part]
         weights = firm_weights(firms)
-        y = normal_scores(notches[train], weights)
-        screening = Screening.fit(plain, rows, train, y, weights)
+        y = normal_scores(training.notches[part], weights)
+        screening = training.screener(part, y, weights)
         features = screening.features
-        X = features(rows, train)
+        X = features(training.rows, training.usable[part])
         width, limits = X.shape[1], _Limits.of(features)
 
         gated = _gated_ratios(screening, X, limits)
@@ -195,6 +219,7 @@ def _grow_forest(
     present, classes = np.unique(cuts.searchsorted(residual), return_inverse=True)
     if len(present) < 2 or not len(columns):
         return None
+    many_firms = len(np.unique(firms)) >= _MANY_FIRMS
     forest, _ = Forest.fit(
         X,
         classes,
@@ -209,6 +234,6 @@ def _grow_forest(
         ordinal=True,
         monotonic_cst=limits.harms[columns] if limits.harms.any() else None,
         random_state=seed,
-        max_rows_per_group=_TREE_ROWS_PER_FIRM,
+        max_rows_per_group=_ROWS_OF_MANY_FIRMS if many_firms else _ROWS_OF_FEW_FIRMS,
     )
     return forest

@@ -12,12 +12,11 @@ from creditrs.models.base import Rows
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms
 from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
-from creditrs.models.features.ranked import Features
-from creditrs.models.features.signs import Monotonic, Signs, read_choices
+from creditrs.models.features.signs import Monotonic, read_choices
 from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
 from creditrs.models.notches import fit_link
 from creditrs.models.ranges import held_out_centralities
-from creditrs.models.rating.candidates import NAMES, Candidates
+from creditrs.models.rating.candidates import NAMES, Candidates, TrainingFirms
 from creditrs.parameters import draw_seed
 from creditrs.threads import map_threads, one_blas_thread
 
@@ -25,8 +24,8 @@ MIN_FIRMS = 4
 FOLDS = 5
 # Further folds are skipped once this many firms have been held out.
 _ENOUGH_FIRMS = 1500
-# A fold's forest has this many times fewer trees than the final one: it only has to be weighed.
-_FEWER_TREES = 4
+# A fold's forest only has to be weighed, for which this many trees do as well as more.
+_FOLD_TREES = 24
 # The forest's possible shares of the score, and how likely each is before the data.
 _FOREST_SHARES = np.linspace(0, 1, 6)
 _FOREST_PRIOR = np.array([1, 2, 4, 3, 1, 0.5])
@@ -135,18 +134,16 @@ class RatingModel(GradeModel):
         notches, classes = grades.notches[places], grades.classes[places]
         usable = thinned(rows.firms, notches >= 0)
         tests = _test_folds(rows.firms[usable])
-        plain = self._plain_features(rows, usable)
 
-        def fit(test: np.ndarray | None) -> Any:
-            """Fit the final candidates, or else score the `test` rows without them."""
-            if test is None:
-                return Candidates.fit(plain, rows, notches, usable, self.n_estimators, seed)
-            trees = 1 + self.n_estimators // _FEWER_TREES
-            fitted = Candidates.fit(plain, rows, notches, usable[~test], trees, seed)
-            return fitted.scores(rows, usable[test])
+        def fit(test: np.ndarray) -> Any:
+            """Score the `test` rows by a fit on the others, or with none return the final fit."""
+            trees = min(_FOLD_TREES, self.n_estimators) if test.any() else self.n_estimators
+            fitted = Candidates.fit(training, ~test, trees, seed)
+            return fitted.scores(rows, usable[test]) if test.any() else fitted
 
         with one_blas_thread():
-            final, *tested = map_threads(fit, [None, *tests])
+            training = TrainingFirms.of(self.schema_, self.monotonic, rows, usable, notches)
+            final, *tested = map_threads(fit, [np.zeros(len(usable), bool), *tests])
             held = np.concatenate([usable[test] for test in tests])
             scores, weights = np.vstack(tested), firm_weights(rows.firms[held])
             shares = _blend(scores, normal_scores(notches[held], weights), weights)
@@ -159,15 +156,6 @@ class RatingModel(GradeModel):
         chosen = self.scorer_.features.numbers[final.screening.sparse > 0]
         self.selected_ = [self.inputs_[j] for j in chosen]
         return HeldOut(places[held], chances, weights)
-
-    def _plain_features(self, rows: Rows, usable: np.ndarray) -> Features:
-        """Settle the signs, ranks and levels. They use no rating, so all folds share them."""
-        schema, training = self.schema_, rows.take(usable)
-        signs = None
-        if self.monotonic is not None:
-            signs = Signs.fit(self.monotonic, schema, training.values)
-        history = bool(rows.timeline.depth[usable].any())
-        return Features.fit(schema, training, schema.numeric | schema.graded, history, signs)
 
     def _of_wanted(self, rows: Rows, wanted: np.ndarray) -> np.ndarray:
         return self.link_.probabilities(self.scorer_(rows, wanted))
