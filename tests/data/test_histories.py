@@ -127,6 +127,18 @@ def test_two_agencies_that_never_move_show_no_change(source):
     assert data.target.tolist() == ["BB+"] * 6
 
 
+def test_internal_grades_are_no_agencys_symbols():
+    dates = pd.date_range("2010-12-31", periods=3, freq="YE")
+    table = pd.DataFrame({"firm": 1, "date": dates, "grade": ["A1", "BBB", "A1"]})
+    changes = rating_changes(table, "firm", "date", "grade", scale=["A1", "BBB"])["change"]
+    assert changes[:2].tolist() == ["downgrade", "upgrade"]
+
+
+def test_a_header_gives_way_to_a_column_of_agencies():
+    history = sample("agency_header").rename(columns={"rating": "Rating on the S&P scale"})
+    assert labels(history) == ["BBB"] * 4
+
+
 def test_a_mistyped_year_does_not_extend_the_history():
     with pytest.raises(InputError, match=r"past the end of the ratings \(4\).*2014-04-20"):
         labels(sample("mistyped_year"))

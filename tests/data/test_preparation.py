@@ -61,6 +61,19 @@ def test_the_steps_are_repeated_on_new_files(files):
         data.preparation.apply(ratios, market=OIL)
 
 
+def test_a_model_of_ratings_beside_the_figures_takes_them_from_a_file_too():
+    table = RATIOS.assign(Grade=PANEL["rating"])
+    steps = load_dataset(table, ChangeTarget("Grade", 12), firm="firm", date="date").preparation
+    again = steps.amended(lag=0).apply(RATIOS, ratings=HISTORY).frame
+    assert again["Grade"].tolist() == PANEL["rating"].tolist()
+
+
+def test_a_new_market_file_replaces_the_series_in_the_rows():
+    data = load_dataset(PANEL, RatingTarget("rating"), market=OIL)
+    again = data.preparation.apply(data.table, market=OIL.assign(oil=7.5))
+    assert set(again.frame["oil"]) == {7.5}
+
+
 def test_a_series_that_is_no_input_is_not_asked_for():
     data = load_dataset(PANEL, RatingTarget("rating"), market=OIL, drop=["oil"])
     assert "oil" not in data.preparation.apply(PANEL).frame

@@ -122,6 +122,8 @@ def join_ratings(table: Table, ratings: Table, issues: Table | None, how: JoinOp
     check_months(horizon=how.horizon, lag=how.lag)
     horizon = HORIZON if how.horizon is None else how.horizon
     frame = table.frame.copy(deep=False)
+    if frame.empty:
+        raise InputError("The ratios have no rows. Check the filter that made the table.")
     date = vendors.date_column(frame, how.date)
     frame[date] = parse_dates(frame[date], how.day_first)
     lag = how.lag if how.lag is not None else LAG * vendors.is_period_end(frame, date)

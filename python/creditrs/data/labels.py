@@ -138,7 +138,7 @@ class RatingTarget(Target):
             return _own_ratings(frame[column], reasons, self.scale)
         firms, dates = timeline.required("A horizon")
         parsed = read_ratings(frame[column], self.scale)
-        agencies = Raters.of(frame, column, firms).names
+        agencies = Raters.of(frame, column, firms, self.scale).names
         later = later_in_table(parsed, firms, agencies, dates, self.horizon, reasons)
         ahead = pd.Series(later.ratings, frame.index, name=column)
         note = f"Each row has the same firm's rating {self.horizon} months later (`horizon`)."
@@ -174,7 +174,7 @@ class ChangeTarget(RatingTarget):
         # Ratings that were joined ahead of their rows change that much later too.
         latest = add_months(label_dates(frame, dates, day_first), months)
         changes["known_on"] = changes["known_on"].mask(latest > changes["known_on"], latest)
-        current = with_last_ratings(frame, column, firms, dates)
+        current = with_last_ratings(frame, column, firms, dates, self.scale)
         return replace(_own_ratings(current, reasons, self.scale), changes=changes)
 
 

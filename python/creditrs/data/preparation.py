@@ -9,10 +9,8 @@ import pandas as pd
 from creditrs.credit.scales import own_scale
 from creditrs.data import vendors
 from creditrs.data.join import RATING, Joined, JoinOptions, join_ratings
-from creditrs.data.links import number_codes
 from creditrs.data.market import SECTOR_TOTAL, add_market_value, add_series
-from creditrs.data.ratings.later import with_last_ratings
-from creditrs.data.ratings.own import keep_own_ratings
+from creditrs.data.ratings.own import current_ratings, keep_own_ratings
 from creditrs.data.sources import Sources, split_options
 from creditrs.data.statements import Derivation, holds_statements
 from creditrs.data.statements.derivation import PUBLIC_DATE
@@ -141,19 +139,24 @@ class Preparation:
         table = self._with_ratios_again(table, options, shocks)
         done = SECTOR_TOTAL in table.frame
         steps = replace(self, market_value=None, sector=None) if done else self
-        table, _ = steps._add_market(table, sources)
+        table, _ = steps._add_market(self._without_old_series(table, sources), sources)
         self._require_series(table.frame)
         if sources.ratings is None:
             return self._with_own_rating(table)
-        table = self._with_roles(table.frame)._join(table, sources, 0, again=True).labelled()
-        return _copy_column(table, RATING, self.rating_input)
+        steps = self._with_roles(table.frame)
+        # A model that read its ratings beside the figures knows no column of a ratings file.
+        if self.rating and first_of([self.rating], [self.rating_input or ""]):
+            steps = replace(steps, rating=first_of(sources.ratings.frame.columns, [self.rating]))
+        table = steps._join(table, sources, 0, again=True).labelled()
+        return _with_column(table, self.rating_input or RATING, table.frame[RATING])
 
     def amended(self, **settings: Any) -> Self:
         """Return these steps with other settings. Further names to `rename` add to the old."""
         given = {name: value for name, value in settings.items() if value is not None}
         if "scale" in given:
             given["scale"] = own_scale(pd.Series(dtype=object), given["scale"])
-        return replace(self, **given | {"rename": self.rename | dict(given.get("rename", {}))})
+        given["rename"] = self.rename | dict(given.get("rename", {}))
+        return replace(self, **given)
 
     def for_inputs(self, inputs: list[str]) -> Self:
         """Forget the series and ratios that are no inputs, so that scoring does not need them."""
@@ -180,7 +183,7 @@ class Preparation:
         if (
             guesses_lag
             and PUBLIC_DATE in table.frame
-            and first_of([self.date], vendors.PERIOD_ENDS)
+            and first_of([str(self.date)], vendors.PERIOD_ENDS)
         ):
             steps = replace(steps, date=PUBLIC_DATE)
         return table, steps
@@ -222,7 +225,7 @@ class Preparation:
 
     def _refuse_unused(self, sources: Sources) -> None:
         """Refuse the options of a join where there is none."""
-        options = {"issues": sources.issues, "lag": self.lag}
+        options: dict[str, Any] = {"issues": sources.issues, "lag": self.lag}
         if self.rating is None:
             options["agency"] = self.agency
         for name, value in options.items():
@@ -246,6 +249,12 @@ class Preparation:
         if self.market_value is not None:
             frame = add_market_value(frame, self.market_value, self.sector, firm, date)
         return replace(table, frame=frame), series
+
+    def _without_old_series(self, table: Table, sources: Sources) -> Table:
+        """Drop the table's own copy of each series that a market file now gives anew."""
+        given = {name for market in sources.market for name in market.frame.columns}
+        old = [name for name in self.series if name in given and name in table.frame]
+        return replace(table, frame=table.frame.drop(columns=old)) if old else table
 
     def _require_series(self, frame: pd.DataFrame) -> None:
         if lacking := [name for name in self.series if first_of(frame.columns, [name]) is None]:
@@ -292,12 +301,8 @@ class Preparation:
                 "column with `rating`."
             )
         table = self._own_ratings(table, column, again=True)
-        frame = table.frame.copy(deep=False)
-        frame[self.rating_input] = frame[column]
-        if self.firm in frame and self.date in frame and frame[self.date].dtype.kind == "M":
-            firms = number_codes(frame[self.firm])[0]
-            frame[self.rating_input] = with_last_ratings(frame, column, firms, frame[self.date])
-        return replace(table, frame=frame)
+        current = current_ratings(table.frame, column, self.firm, self.date, self.scale)
+        return _with_column(table, self.rating_input, current)
 
 
 class Loaded(NamedTuple):
@@ -322,9 +327,7 @@ def load_table(
     return Preparation().amended(**settings).fit(sources, horizon, outcome)
 
 
-def _copy_column(table: Table, column: str, name: str | None) -> Table:
-    if name is None or name == column:
-        return table
+def _with_column(table: Table, name: str, values: pd.Series) -> Table:
     frame = table.frame.copy(deep=False)
-    frame[name] = frame[column]
+    frame[name] = values
     return replace(table, frame=frame)

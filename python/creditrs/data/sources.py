@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from creditrs.data.combine import combine_tables, stack_tables
+from creditrs.data.combine import combine_tables
+from creditrs.data.stacking import stack_tables
 from creditrs.data.statements import open_files
 from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, kept_apart, require

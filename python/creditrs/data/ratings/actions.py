@@ -65,6 +65,8 @@ class RatingsFile:
         `rating` and `date` name columns that the user chose. `date_like` is what the table that
         the ratings are joined to calls its date.
         """
+        if frame.empty:
+            raise InputError("The ratings have no rows. Check the filter that made the table.")
         readers = (layout.read_actions for layout in LAYOUTS if layout.read_actions)
         facts = next(filter(None, (read(frame, issues, day_first) for read in readers)))
         column = columns.rating_column(facts.frame, rating, agency, scale)
@@ -81,7 +83,9 @@ class RatingsFile:
 
     def raters(self, firms: np.ndarray) -> Raters:
         """Find whose each rating is. `firms` numbers each action's firm."""
-        return Raters.of(self.facts.frame, self.column, firms, implied=self.facts.agency)
+        return Raters.of(
+            self.facts.frame, self.column, firms, self.scale, implied=self.facts.agency
+        )
 
     def ratings_of(self, agency: str | None, own: np.ndarray, firms: np.ndarray) -> AgencyRatings:
         """Follow the firms through the rows of one agency, which `own` marks."""

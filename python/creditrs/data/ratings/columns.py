@@ -10,6 +10,7 @@ from creditrs.credit.agencies import AGENCIES, DEFAULT_AGENCY, agency_name
 from creditrs.credit.scales import parse_ratings
 from creditrs.data import vendors
 from creditrs.data.layouts.layout import needed
+from creditrs.data.roles import SOURCE
 from creditrs.errors import InputError, setting
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.headers import first_of, require, words
@@ -70,7 +71,8 @@ def firm_column(frame: pd.DataFrame, name: str | None, taken: Sequence[str]) -> 
     """Return the firm of a ratings file that is read alone."""
     if name is not None:
         return require(frame.columns, name, "the firm", RATINGS_FILE)
-    filled = [name for name in frame.columns if name not in taken and frame[name].notna().any()]
+    others = frame.drop(columns=[*taken, SOURCE], errors="ignore")
+    filled = [name for name, values in others.items() if values.count()]
     if usual := vendors.firm_column(filled):
         return usual
     candidates = [name for name in filled if _FIRM_HEADER.search(words(name))] or filled

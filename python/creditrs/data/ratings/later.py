@@ -130,7 +130,7 @@ def changes_in_table(
     scale: Sequence[Any] | None,
 ) -> pd.DataFrame:
     """Read each row's change of rating off the table's later rows, as `rating_changes` does."""
-    agencies = Raters.of(frame, column, firms, source=agency).names
+    agencies = Raters.of(frame, column, firms, scale, source=agency).names
     streams = pair_numbers(firms, agencies)
     reasons = Exclusions(len(frame))
     reasons.add(firms < 0, "no firm")
@@ -148,7 +148,11 @@ def changes_in_table(
 
 
 def with_last_ratings(
-    frame: pd.DataFrame, column: Any, firms: np.ndarray, dates: pd.Series
+    frame: pd.DataFrame,
+    column: Any,
+    firms: np.ndarray,
+    dates: pd.Series,
+    scale: Sequence[Any] | None,
 ) -> pd.Series:
     """Return a column of current ratings, filled in where the figures go on past its end.
 
@@ -157,7 +161,7 @@ def with_last_ratings(
     symbols, late = frame[column], _past_the_ratings(frame[column], dates)
     if not late.any():
         return symbols
-    streams = pair_numbers(firms, Raters.of(frame, column, firms).names)
+    streams = pair_numbers(firms, Raters.of(frame, column, firms, scale).names)
     recent = ~late & (add_months(dates, _BRIDGE_MONTHS) > dates[~late].max()).to_numpy()
     rows = pd.DataFrame({"stream": streams, "date": dates.to_numpy(), "symbol": symbols.to_numpy()})
     last = rows[recent].sort_values(["date", "symbol"]).drop_duplicates("stream", keep="last")

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes
 from creditrs.data.moments import pair_numbers
 from creditrs.data.ratings.kinds import pass_over_other_kinds
+from creditrs.data.ratings.later import with_last_ratings
 from creditrs.data.ratings.raters import Raters
 from creditrs.errors import InputError
 from creditrs.reading.table import Table
@@ -39,7 +41,7 @@ def keep_own_ratings(
     others = frame.drop(columns=[name for name in (firm, date) if name not in (None, column)])
 
     reasons = Exclusions(len(frame))
-    raters = Raters.of(others, column, firms)
+    raters = Raters.of(others, column, firms, scale)
     notes = list(table.notes)
     if agency is not None:
         own, name = raters.rows_of(agency, "the table", insist=not agency_remembered)
@@ -54,3 +56,16 @@ def keep_own_ratings(
             "does with `rating`."
         )
     return reasons.taken_from(replace(table, notes=notes))
+
+
+def current_ratings(
+    frame: pd.DataFrame,
+    column: str,
+    firm: str | None,
+    date: str | None,
+    scale: Sequence[Any] | None,
+) -> pd.Series:
+    """Return the ratings of rows to score, filled in as in a study if the rows say enough."""
+    if firm not in frame or date not in frame or frame[date].dtype.kind != "M":
+        return frame[column]
+    return with_last_ratings(frame, column, number_codes(frame[firm])[0], frame[date], scale)

@@ -1,6 +1,7 @@
 """Whose rating each row holds: told from a column, the symbols, the header or the vendor."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from creditrs.credit.agencies import (
     row_agencies,
 )
 from creditrs.credit.marks import split_marks
+from creditrs.credit.scales import own_scale
 from creditrs.errors import InputError, setting
 from creditrs.reading.codes import map_distinct
 
@@ -47,6 +49,7 @@ class Raters:
         frame: pd.DataFrame,
         column: Any,
         firms: np.ndarray,
+        scale: Sequence[Any] | None,
         *,
         source: Any = "auto",
         implied: str | None = None,
@@ -56,17 +59,18 @@ class Raters:
         `source` is the column that names them, if it is known. `implied` is the vendor's agency.
         """
         titled = agency_name(column)
-        if titled in AGENCIES and source == "auto":
-            return cls(_everywhere(titled, frame.index))
+        implied = titled if titled in AGENCIES else implied
         source = agency_column(frame, [column]) if source == "auto" else source
-        if source is not None:
-            return cls(row_agencies(frame, source))
-        prefixes = map_distinct(frame[column], lambda value: split_marks(value).agency)
-        if prefixes.notna().any():
-            return cls(prefixes)
-        spelled = _by_spelling(frame[column], firms)
-        if spelled is not None:
-            return cls(spelled, guessed=True)
+        names = None if source is None else row_agencies(frame, source)
+        # A header such as "Rating on S&P's scale" gives way to a column of several agencies.
+        if names is not None and (titled not in AGENCIES or names.nunique() > 1):
+            return cls(names)
+        symbols = frame[column]
+        if titled not in AGENCIES and own_scale(symbols, scale) is None:
+            if (prefixes := _by_prefix(symbols, firms)) is not None:
+                return cls(prefixes)
+            if (spelled := _by_spelling(symbols, firms)) is not None:
+                return cls(spelled, guessed=True)
         return cls(_everywhere(implied, frame.index))
 
     @property
@@ -117,6 +121,17 @@ class Raters:
 def _everywhere(name: str | None, index: pd.Index) -> pd.Series:
     names = pd.Categorical.from_codes(np.full(len(index), -1 if name is None else 0), [name or ""])
     return pd.Series(names, index)
+
+
+def _by_prefix(symbols: pd.Series, firms: np.ndarray) -> pd.Series | None:
+    """Read the agencies that stand before the symbols. A bare NR is that of the firm's only one."""
+    names = map_distinct(symbols, lambda value: split_marks(value).agency)
+    if names.isna().all():
+        return None
+    by_firm = names.groupby(firms)
+    return names.mask(
+        names.isna() & (by_firm.transform("nunique") == 1), by_firm.transform("first")
+    )
 
 
 def _style(value: object) -> str:
