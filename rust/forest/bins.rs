@@ -4,7 +4,9 @@ use ndarray::{ArrayView1, ArrayView2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::bytes::SLACK;
 use crate::error::try_zeroed;
 use crate::{Control, Result};
 
@@ -13,7 +15,10 @@ pub const MISSING: u8 = u8::MAX;
 pub const MAX_BINS: usize = MISSING as usize;
 /// Quantiles come from this many rows, which leaves 64 to a bin.
 const QUANTILE_ROWS: usize = 1 << 14;
-const BLOCK_ROWS: usize = 64;
+/// Rows that are binned together, so that a column's edges are fetched once for all of them.
+const BLOCK_ROWS: usize = 256;
+/// Values whose searches run side by side, since each step of one waits for its last.
+const ABREAST: usize = 8;
 
 /// A number type that inputs may have.
 pub trait Value: Copy + Into<f64> + Send + Sync {}
@@ -39,10 +44,10 @@ impl Edges {
         columns.collect::<Result<_>>().map(Self)
     }
 
-    /// The bytes of `x`, row after row.
+    /// The bytes of `x`, row after row, and then `SLACK` more.
     pub fn bin<T: Value>(&self, x: ArrayView2<T>, control: &Control) -> Result<Vec<u8>> {
-        let mut bytes = try_zeroed(x.len())?;
-        let blocks = bytes.par_chunks_mut(BLOCK_ROWS * x.ncols());
+        let mut bytes = try_zeroed(x.len() + SLACK)?;
+        let blocks = bytes[..x.len()].par_chunks_mut(BLOCK_ROWS * x.ncols());
         blocks.enumerate().try_for_each(|(block, bytes)| {
             self.bin_into(rows_from(x, block * BLOCK_ROWS, BLOCK_ROWS), bytes, [x.ncols(), 1]);
             control.check()
@@ -53,14 +58,39 @@ impl Edges {
     /// Writes the bytes of a few rows, with these `strides` between rows and between columns.
     pub fn bin_into<T: Value>(&self, x: ArrayView2<T>, bytes: &mut [u8], strides: [usize; 2]) {
         for (column, edges) in self.0.iter().enumerate() {
-            let out = bytes[column * strides[1]..].iter_mut().step_by(strides[0]);
-            for (&value, byte) in x.column(column).iter().zip(out) {
-                let value: f64 = value.into();
+            let (values, out) = (x.column(column), &mut bytes[column * strides[1]..]);
+            let whole = values.len() - values.len() % ABREAST;
+            if whole > 0 {
+                let mut table = [f64::INFINITY; MAX_BINS + 1];
+                table[..edges.len()].copy_from_slice(edges);
+                for first in (0..whole).step_by(ABREAST) {
+                    let some = std::array::from_fn(|i| values[first + i].into());
+                    for (row, byte) in (first..).zip(bytes_of(&table, some)) {
+                        out[row * strides[0]] = byte;
+                    }
+                }
+            }
+            for row in whole..values.len() {
+                let value: f64 = values[row].into();
                 let below = edges.partition_point(|&edge| edge < value) as u8;
-                *byte = if value.is_nan() { MISSING } else { below };
+                out[row * strides[0]] = if value.is_nan() { MISSING } else { below };
             }
         }
     }
+}
+
+/// The bytes of some values. `table` has the edges, and then infinities.
+#[inline(always)]
+fn bytes_of(table: &[f64; MAX_BINS + 1], values: [f64; ABREAST]) -> [u8; ABREAST] {
+    let mut below = [0; ABREAST];
+    for step in [128, 64, 32, 16, 8, 4, 2, 1] {
+        for (below, value) in below.iter_mut().zip(values) {
+            // NaN passes every entry, and so ends at `MISSING`.
+            let stays = value <= table[*below + step - 1];
+            *below = std::hint::select_unpredictable(stays, *below, *below + step);
+        }
+    }
+    below.map(|below| below as u8)
 }
 
 /// At most `count` rows of `x`, from row `first` on.
@@ -85,9 +115,10 @@ fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize]) -> Vec<f64> {
     let mut edges = Vec::new();
     let mut rest = &keys[..];
     while !rest.is_empty() {
-        let last = rest[rest.len().div_ceil(MAX_BINS - edges.len()) - 1];
-        let first_tie = rest.partition_point(|&key| key < last);
-        let past_ties = rest.partition_point(|&key| key <= last);
+        let (even, beyond) = rest.split_at(rest.len().div_ceil(MAX_BINS - edges.len()));
+        let is_tie = |key: &&i64| Some(*key) == even.last();
+        let first_tie = even.len() - even.iter().rev().take_while(is_tie).count();
+        let past_ties = even.len() + beyond.iter().take_while(is_tie).count();
         let is_common = first_tie > 0 && past_ties - first_tie > first_tie + 1;
         let end = if is_common && edges.len() + 1 < MAX_BINS { first_tie } else { past_ties };
         if end < rest.len() {
@@ -101,7 +132,7 @@ fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize]) -> Vec<f64> {
 /// The column's distinct values, unless there are more than bins. Looks at every row, so that
 /// a rare value keeps a bin of its own.
 fn few_distinct<T: Value>(column: ArrayView1<T>) -> Option<Vec<i64>> {
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::with_capacity_and_hasher(MAX_BINS + 1, FxBuildHasher);
     for key in column.iter().filter_map(|&value| key(value)) {
         if seen.insert(key) && seen.len() > MAX_BINS {
             return None;

@@ -1,10 +1,12 @@
 //! Vector operations on one column's bytes within a node.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask8x64, mask32x16, u8x64};
+use fearless_simd::{f32x16, i32x16, mask8x32, mask8x64, mask32x16, u8x32, u8x64};
 
 /// Buffers run this far past their contents, so that a whole vector can always be loaded.
 pub const SLACK: usize = 64;
+/// Up to this many bytes, comparing each with each finds ranks sooner than a search by bits.
+pub const FEW_BYTES: usize = 32;
 
 /// A word whose lowest `count` bits are set.
 #[inline(always)]
@@ -95,6 +97,22 @@ impl<const N: usize> Search<N> {
     #[inline(always)]
     pub fn new(ranks: [usize; N]) -> Self {
         Self { ranks, found: [0; N] }
+    }
+
+    /// Does the whole search at once, on at most `FEW_BYTES`.
+    #[inline(always)]
+    pub fn finish_few<S: Simd>(&mut self, simd: S, bytes: Bytes) {
+        let (last, zero) = (u8x32::splat(simd, u8::MAX), u8x32::splat(simd, 0));
+        let valid = mask8x32::from_bitmask(simd, low_bits(bytes.len));
+        let values = valid.select(u8x32::from_slice(simd, &bytes.padded[..FEW_BYTES]), last);
+        let mut at_or_below = zero;
+        for &byte in bytes.values() {
+            at_or_below -= values.simd_ge(byte).select(last, zero);
+        }
+        for i in 0..N {
+            let reached = at_or_below.simd_ge(self.ranks[i] as u8);
+            self.found[i] = reached.select(values, last).reduce_min();
+        }
     }
 
     #[inline(always)]

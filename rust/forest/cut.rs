@@ -34,11 +34,13 @@ impl Scored {
 pub struct Scanner {
     ordinal: bool,
     min_leaf: usize,
-    /// One histogram a run, all zero between calls.
+    /// One histogram a run, all zero between calls. Byte 16 i + j is in lane i of vector j, so a
+    /// running sum within each stretch of 16 bytes is a sum of whole vectors.
     histograms: Vec<[f32; 256]>,
     /// For each run and candidate, the weight on the left of that run and those before it.
     left: Vec<[f32; 16]>,
-    carries: Vec<f32>,
+    /// For each run and stretch, the weight up to the last byte that was taken.
+    carries: Vec<[f32; 16]>,
 }
 
 impl Scanner {
@@ -48,7 +50,7 @@ impl Scanner {
             min_leaf,
             histograms: vec![[0.0; 256]; classes],
             left: vec![[0.0; 16]; classes],
-            carries: vec![0.0; classes],
+            carries: vec![[0.0; 16]; classes],
         }
     }
 
@@ -85,18 +87,18 @@ impl Scanner {
             for (run, histogram) in node.runs.iter().zip(&mut self.histograms) {
                 let weights = &node.weights[run.start..run.end];
                 for (&key, weight) in keys.padded[run.start..run.end].iter().zip(weights) {
-                    histogram[usize::from(key)] += weight;
+                    histogram[usize::from(key.rotate_left(4))] += weight;
                 }
             }
-            self.carries[..node.runs.len()].fill(0.0);
-            for block in usize::from(range.0 / 16)..usize::from(range.1 / 16) + 1 {
+            self.start_stretches(simd, node.runs.len());
+            for step in 0..usize::from(range.1.min(15)) + 1 {
                 let lanes = i32x16::from_fn(
                     simd,
                     #[inline(always)]
                     |lane| lane as i32,
                 );
-                self.left_by_histograms(simd, node.runs.len(), block);
-                best = best.max(self.score(simd, node.runs, lanes + 16 * block as i32, allowed));
+                self.left_by_histograms(simd, node.runs.len(), step);
+                best = best.max(self.score(simd, node.runs, lanes * 16 + step as i32, allowed));
             }
         }
         Scored(best.reduce_max())
@@ -114,20 +116,32 @@ impl Scanner {
         }
     }
 
-    /// Takes one block of 16 bins out of the histograms, as running sums.
+    /// Sets the carries to the weight before each stretch.
     #[inline(always)]
-    fn left_by_histograms<S: Simd>(&mut self, simd: S, runs: usize, block: usize) {
-        let mut left = f32x16::splat(simd, 0.0);
-        let rest = self.left.iter_mut().zip(&mut self.carries);
-        for (histogram, (out, carry)) in self.histograms[..runs].iter_mut().zip(rest) {
-            let bins = &mut histogram.as_chunks_mut::<16>().0[block];
-            let mut sums = f32x16::load_array(simd, std::mem::take(bins));
+    fn start_stretches<S: Simd>(&mut self, simd: S, runs: usize) {
+        for (histogram, carry) in self.histograms[..runs].iter().zip(&mut self.carries) {
+            let mut sums = f32x16::splat(simd, 0.0);
+            for bins in histogram.as_chunks().0 {
+                sums += f32x16::load_array_ref(simd, bins);
+            }
             sums += sums.shift_elements_right::<1>(0.0);
             sums += sums.shift_elements_right::<2>(0.0);
             sums += sums.shift_elements_right::<4>(0.0);
             sums += sums.shift_elements_right::<8>(0.0);
-            sums += *carry;
-            *carry = sums[15];
+            sums.shift_elements_right::<1>(0.0).store_array(carry);
+        }
+    }
+
+    /// Takes the next byte of each stretch out of the histograms, as running sums.
+    #[inline(always)]
+    fn left_by_histograms<S: Simd>(&mut self, simd: S, runs: usize, step: usize) {
+        let mut left = f32x16::splat(simd, 0.0);
+        let rest = self.left.iter_mut().zip(&mut self.carries);
+        for (histogram, (out, carry)) in self.histograms[..runs].iter_mut().zip(rest) {
+            let bins = &mut histogram.as_chunks_mut::<16>().0[step];
+            let sums = f32x16::load_array_ref(simd, carry) + f32x16::load_array_ref(simd, bins);
+            f32x16::splat(simd, 0.0).store_array(bins);
+            sums.store_array(carry);
             left += sums;
             left.store_array(out);
         }

@@ -12,6 +12,7 @@ use super::grow::Grower;
 use super::importance::{Importance, Shuffler, Trial};
 use super::predict::{Member, Trees};
 use super::settings::Settings;
+use super::survey::Survey;
 use super::top_splits::BLOCK_ROWS;
 use super::training_set::{Labels, TrainingSet};
 use crate::error::try_zeroed;
@@ -43,9 +44,9 @@ pub fn fit(
     control.expect(settings.trees);
     let grown = growers.each_tree(0, &training.labels, groupings, |grower| {
         let mut left_out = vec![ByteSet::default(); training.rows().div_ceil(BLOCK_ROWS)];
-        for &row in &grower.sample.out_of_bag {
+        grower.sample.for_each_out_of_bag(training, |&row| {
             left_out[row as usize / BLOCK_ROWS].insert(row as u8);
-        }
+        });
         (Member::of(&grower.tree), left_out)
     })?;
     drop(growers);
@@ -55,7 +56,8 @@ pub fn fit(
 
     let mut out_of_bag = try_zeroed(training.rows() * trees.outputs)?;
     let blocks = out_of_bag.par_chunks_mut(BLOCK_ROWS * trees.outputs);
-    let blocks = blocks.zip(training.bytes.par_chunks(BLOCK_ROWS * width));
+    let blocks =
+        blocks.zip(training.bytes[..training.rows() * width].par_chunks(BLOCK_ROWS * width));
     blocks.enumerate().try_for_each(|(index, (out, bytes))| {
         let mut block = vec![[0; BLOCK_ROWS]; width];
         for (row, bytes) in bytes.chunks(width).enumerate() {
@@ -148,15 +150,16 @@ impl<'a> Growers<'a> {
         keep: impl Fn(&Grower) -> T + Sync,
     ) -> Result<(Vec<T>, Vec<Importance>)> {
         let Self { training, settings, control, .. } = *self;
+        let survey = Survey::of(training, labels, settings, control)?;
         let trees = (0..settings.trees as u32).into_par_iter().with_max_len(1).map(|tree| {
             let own = &self.buffers[rayon::current_thread_index().unwrap_or(0)];
             let mut own = own.0.lock().expect("only its own thread takes its buffers");
             let (grower, shuffler) =
                 own.get_or_insert_with(|| (Grower::new(training, settings), Shuffler::default()));
             let rng = &mut stream(settings.seed, refit, tree);
-            grower.grow(labels, rng, control)?;
+            grower.grow(labels, &survey, rng, control)?;
             let trial = Trial { tree: &grower.tree, training, labels, ordinal: settings.ordinal };
-            let rises = shuffler.rises(trial, &mut grower.sample.out_of_bag, groupings, rng);
+            let rises = shuffler.rises(trial, &mut grower.sample.trial_rows, groupings, rng);
             control.advance(1);
             Ok((keep(grower), rises))
         });

@@ -6,9 +6,10 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::leaves;
 use super::node::{Place, Stack};
+use super::rule::{Lead, Splitter};
 use super::sample::Sample;
 use super::settings::{MAX_DEPTH, Settings};
-use super::split::{Lead, Splitter};
+use super::survey::Survey;
 use super::training_set::{Labels, TrainingSet};
 use super::tree::{LEAF, Tree};
 use crate::{Control, Result};
@@ -49,13 +50,14 @@ impl<'a> Grower<'a> {
     pub fn grow(
         &mut self,
         labels: &Labels,
+        survey: &Survey,
         rng: &mut Xoshiro256PlusPlus,
         control: &Control,
     ) -> Result<()> {
         self.sample.draw(self.training, labels, self.settings, &mut self.stack, rng);
         self.splitter.reset(self.stack.rows.len());
         self.tree.clear();
-        dispatch!(crate::simd::level(), simd => split_all(simd, self, rng, control))?;
+        dispatch!(crate::simd::level(), simd => split_all(simd, self, survey, rng, control))?;
         leaves::finish(&mut self.tree, &self.training.columns);
         Ok(())
     }
@@ -65,6 +67,7 @@ impl<'a> Grower<'a> {
 fn split_all<S: Simd>(
     simd: S,
     this: &mut Grower,
+    survey: &Survey,
     rng: &mut Xoshiro256PlusPlus,
     control: &Control,
 ) -> Result<()> {
@@ -77,8 +80,11 @@ fn split_all<S: Simd>(
         let splittable = node.runs.len() > 1
             && node.rows.len() / 2 >= settings.min_leaf
             && depth < settings.max_depth.min(MAX_DEPTH);
-        let choice =
-            if splittable { splitter.choose(simd, node, &mut lead, rng, control)? } else { None };
+        let choice = if splittable {
+            splitter.choose(simd, node, &mut lead, survey, rng, control)?
+        } else {
+            None
+        };
         let number = if let Some(choice) = choice {
             let number = tree.push_split(choice.column, choice.question);
             let right = stack.partition(simd, place, choice.keys, choice.cut);

@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 
 use super::sample::below;
 use super::training_set::{Labels, TrainingSet};
-use super::tree::{LEAF, Tree, Walker};
+use super::tree::{LEAF, Tree, Walker, keep_walking};
 
 /// Values are shuffled within random blocks of rows, which stay in the first-level cache.
 const BLOCK_ROWS: usize = 256;
@@ -143,14 +143,9 @@ impl Shuffler {
             true => self.find_branches::<true>(tree, group_of),
             false => self.find_branches::<false>(tree, group_of),
         };
-        self.branch_leaves.resize(count, 0);
-        let mut live = 0;
-        for index in 0..count {
-            let walker = self.branch_walkers[index];
-            self.branch_leaves[index] = walker.node & !LEAF;
-            self.branch_walkers[live] = walker;
-            live += usize::from(walker.node < LEAF);
-        }
+        self.branch_leaves.clear();
+        self.branch_leaves.extend(self.branch_walkers[..count].iter().map(|at| at.node & !LEAF));
+        let live = keep_walking(&mut self.branch_walkers[..count]);
         let (bytes, branches) = (&self.bytes[..], &self.branches[..count]);
         tree.descend(&mut self.branch_walkers[..live], &mut self.branch_leaves, |id, column| {
             let Branch { row, donor, group } = branches[id];
@@ -174,6 +169,8 @@ impl Shuffler {
         self.leaves.resize(live, 0);
         self.walkers.clear();
         self.walkers.extend((0..rows).map(|id| Walker { id, node: 0 }));
+        // For each walker, its shuffled copy and the child that this would go to.
+        let mut forks = [(Branch::default(), 0); BLOCK_ROWS];
         while live > 0 {
             if self.branches.len() < count + live {
                 self.branches.resize(count + live, Branch::default());
@@ -184,32 +181,31 @@ impl Shuffler {
                 (&self.bytes[..], &self.offsets[..], &mut self.branched[..]);
             let (branches, branch_walkers) = (&mut self.branches[..], &mut self.branch_walkers[..]);
             let (walkers, leaves) = (&mut self.walkers[..live], &mut self.leaves[..]);
-            live = 0;
-            for index in 0..walkers.len() {
-                let Walker { id: row, node } = walkers[index];
-                let split = &tree.splits[node as usize];
+            for (Walker { id: row, node }, fork) in walkers.iter_mut().zip(&mut forks) {
+                let split = &tree.splits[*node as usize];
                 let column = usize::from(split.column);
                 let group = group_of[column];
-                let donor = row + offsets[group as usize];
+                let donor = *row + offsets[group as usize];
                 let donor = donor.min(donor.wrapping_sub(rows));
                 let side = |row: u32| {
                     tree.goes_right::<SUBSETS>(split, bytes[row as usize * width + column])
                 };
-                let (own, shuffled) = (side(row), side(donor));
-
-                let branched = &mut branched[row as usize * groups + group as usize];
-                let branches_here = (own != shuffled) & !*branched;
-                *branched |= branches_here;
-                branches[count] = Branch { row: row as u16, donor: donor as u16, group };
-                branch_walkers[count] =
-                    Walker { id: count as u32, node: split.children[usize::from(shuffled)] };
-                count += usize::from(branches_here);
-
-                let node = split.children[usize::from(own)];
-                leaves[row as usize] = node & !LEAF;
-                walkers[live] = Walker { id: row, node };
-                live += usize::from(node < LEAF);
+                let [own, shuffled] =
+                    [*row, donor].map(|row| split.children[usize::from(side(row))]);
+                *fork = (Branch { row: *row as u16, donor: donor as u16, group }, shuffled);
+                *node = own;
+                leaves[*row as usize] = own & !LEAF;
             }
+            // A pass of its own, for the reason that `keep_walking` gives.
+            for (own, &(branch, node)) in walkers.iter().zip(&forks) {
+                let branched = &mut branched[own.id as usize * groups + branch.group as usize];
+                let branches_here = (own.node != node) & !*branched;
+                *branched |= branches_here;
+                branches[count] = branch;
+                branch_walkers[count] = Walker { id: count as u32, node };
+                count += usize::from(branches_here);
+            }
+            live = keep_walking(walkers);
         }
         count
     }
@@ -232,6 +228,7 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::super::grow::Grower;
+    use super::super::survey::Survey;
     use super::super::{Settings, tests::training};
     use super::*;
 
@@ -240,8 +237,10 @@ mod tests {
         let (training, settings) = (training(600).1, Settings { alpha: 1.0, ..Settings::new(6) });
         let (mut grower, mut shuffler) = (Grower::new(&training, &settings), Shuffler::default());
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(0);
-        grower.grow(&training.labels, rng, &Default::default()).unwrap();
-        let (tree, rows) = (&grower.tree, &mut grower.sample.out_of_bag);
+        let control = &Default::default();
+        let survey = Survey::of(&training, &training.labels, &settings, control).unwrap();
+        grower.grow(&training.labels, &survey, rng, control).unwrap();
+        let (tree, rows) = (&grower.tree, &mut grower.sample.trial_rows);
         let trial = Trial { tree, training: &training, labels: &training.labels, ordinal: false };
         for group_of in [[0, 1, 2, 3, 4, 5], [0, 1, 0, 2, 2, 1]] {
             let rises = shuffler.rises(trial, rows, &[group_of.to_vec()], rng).remove(0);

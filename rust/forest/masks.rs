@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x32;
+use fearless_simd::{f32x16, mask32x16, u8x32};
 
 use super::bins::MISSING;
-use super::bytes::{ByteSet, Bytes, Search, low_bits};
+use super::bytes::{ByteSet, Bytes, FEW_BYTES, Search, low_bits};
 use super::drawn::DrawnColumns;
 use super::node::Run;
 
@@ -24,7 +24,7 @@ pub struct Masks {
     pub run_ends: Vec<usize>,
     /// Quad after quad, each with one entry a word.
     pub quads: Vec<[u32; 4]>,
-    /// Each drawn column's part of `quads`.
+    /// Each drawn column's part of `quads`. A categorical one has none until a pair needs it.
     pub columns: Vec<Range<usize>>,
     searches: Vec<Search<3>>,
 }
@@ -49,9 +49,9 @@ impl Masks {
         }
     }
 
-    /// Adds the columns drawn since the last call.
+    /// Adds the columns drawn since the last call, with masks for the numeric ones.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, drawn: &DrawnColumns) {
+    pub fn add_quartiles<S: Simd>(&mut self, simd: S, drawn: &DrawnColumns) {
         while self.columns.len() < drawn.columns.len() {
             let first = self.columns.len();
             let batch =
@@ -65,22 +65,23 @@ impl Masks {
                 self.searches
                     .push(Search::new([1, 2, 3].map(|quarter| (quarter * observed).div_ceil(4))));
             }
-            // Each step waits for the last, so the columns take turns to keep the CPU busy.
-            for bit in (0..8).rev() {
+            if drawn.bytes(0).len <= FEW_BYTES {
                 for (search, index) in self.searches.iter_mut().zip(batch.clone()) {
-                    search.step(simd, drawn.bytes(index), bit);
+                    search.finish_few(simd, drawn.bytes(index));
+                }
+            } else {
+                // Each step waits for the last, so the columns take turns to keep the CPU busy.
+                for bit in (0..8).rev() {
+                    for (search, index) in self.searches.iter_mut().zip(batch.clone()) {
+                        search.step(simd, drawn.bytes(index), bit);
+                    }
                 }
             }
             for index in batch {
                 let (start, column) = (self.quads.len(), drawn.columns[index]);
-                match column.kind.categorical {
-                    true => self.add_categorical(simd, drawn.bytes(index)),
-                    false => self.add_numeric(
-                        simd,
-                        drawn.bytes(index),
-                        self.searches[index - first].found,
-                        column.range.1,
-                    ),
+                if !column.kind.categorical {
+                    let quartiles = self.searches[index - first].found;
+                    self.add_numeric(simd, drawn.bytes(index), quartiles, column.range.1);
                 }
                 self.columns.push(start..self.quads.len());
             }
@@ -107,8 +108,10 @@ impl Masks {
         }
     }
 
+    /// Gives the categorical column in `slot` its masks.
     #[inline(always)]
-    fn add_categorical<S: Simd>(&mut self, simd: S, column: Bytes) {
+    pub fn add_categorical<S: Simd>(&mut self, simd: S, slot: usize, column: Bytes) {
+        let start = self.quads.len();
         let (mut levels, mut count) = ([0; 256], 0);
         for level in ByteSet::of(column.values()).iter() {
             levels[count] = level;
@@ -117,6 +120,7 @@ impl Masks {
         for quad in levels[..count].chunks(4) {
             self.add_levels(simd, column, quad);
         }
+        self.columns[slot] = start..self.quads.len();
     }
 
     #[inline(always)]
@@ -131,22 +135,40 @@ impl Masks {
         }
     }
 
-    /// For each occupied bin of a column, the node's rows that lie in it.
-    pub fn rows_by_bin(&self, column: usize) -> Vec<Vec<usize>> {
-        let mut bins = Vec::new();
-        for quad in self.quads[self.columns[column].clone()].chunks(self.words()) {
-            for bin in 0..4 {
-                let mut rows = Vec::new();
-                for (masks, &(at, _)) in quad.iter().zip(&self.words) {
-                    rows.extend(
-                        ByteSet([masks[bin].into(), 0, 0, 0])
-                            .iter()
-                            .map(|bit| at + usize::from(bit)),
-                    );
-                }
-                bins.extend((!rows.is_empty()).then_some(rows));
+    /// Where each of a column's quads begins.
+    #[inline(always)]
+    pub fn quads_of(&self, slot: usize) -> impl Iterator<Item = usize> + use<> {
+        let (Range { start, end }, words) = (self.columns[slot].clone(), self.words());
+        // Unlike `step_by`, this needs no division.
+        std::iter::successors(Some(start), move |at| Some(at + words))
+            .take_while(move |&at| at < end)
+    }
+
+    /// A column's bins, each as the start of its quad and its place in that.
+    pub fn bins_of(&self, slot: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.quads_of(slot).flat_map(|quad| (0..4).map(move |place| (quad, place)))
+    }
+
+    /// Copies the weights of the rows in one bin to `kept`, with 0 for all other rows. Tells
+    /// whether the bin has any row.
+    #[inline(always)]
+    pub fn keep_weights<S: Simd>(
+        &self,
+        simd: S,
+        (quad, place): (usize, usize),
+        weights: &[f32],
+        kept: &mut [f32],
+    ) -> bool {
+        let mut any = 0;
+        for (masks, &(at, _)) in self.quads[quad..].iter().zip(&self.words) {
+            any |= masks[place];
+            for half in [0, 16] {
+                let inside = mask32x16::from_bitmask(simd, u64::from(masks[place] >> half));
+                let some = f32x16::from_slice(simd, &weights[at + half..][..16]);
+                let some = inside.select(some, f32x16::splat(simd, 0.0));
+                some.store_slice(&mut kept[at + half..][..16]);
             }
         }
-        bins
+        any != 0
     }
 }

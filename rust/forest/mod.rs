@@ -1,11 +1,12 @@
 //! A random forest that picks split columns by significance tests, with its importances.
 //!
 //! `bins` turns the input into bytes once. `grow` builds one `tree` from a `sample`, asking
-//! `split` what to do at each `node`. `fit` runs that over many trees and over shuffled targets.
+//! the `rule` what to do at each `node`. `fit` runs that over many trees and over shuffled targets.
 
 mod arrays;
 mod bins;
 mod bytes;
+mod cells;
 mod chi_square;
 mod cut;
 mod drawn;
@@ -18,10 +19,13 @@ mod masks;
 mod node;
 mod p_value;
 mod predict;
+mod rule;
 mod sample;
+mod screen;
 mod settings;
 mod shapley;
 mod split;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod top_splits;

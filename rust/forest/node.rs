@@ -3,7 +3,7 @@
 //! A node keeps its rows in class order, so each class is one run and no label is ever looked up.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, mask32x16, u32x16};
+use fearless_simd::{mask32x8, u32x8};
 
 use super::bytes::{Bytes, SLACK, low_bits, sum};
 
@@ -62,8 +62,9 @@ pub struct Stack {
     pub rows: Vec<u32>,
     pub weights: Vec<f32>,
     pub runs: Vec<Run>,
-    right_rows: Vec<u32>,
-    right_weights: Vec<f32>,
+    /// False if every weight is 1, which saves moving and summing them.
+    pub weighted: bool,
+    spare: Vec<u32>,
     right_runs: Vec<Run>,
 }
 
@@ -73,15 +74,17 @@ impl Stack {
         self.runs.clear();
         self.rows.resize(len + SLACK, 0);
         self.weights.resize(len + SLACK, 0.0);
-        self.right_rows.resize(len + SLACK, 0);
-        self.right_weights.resize(len + SLACK, 0.0);
+        self.spare.resize(len + SLACK, 0);
     }
 
     /// The last node, which begins at `place`.
     #[inline(always)]
     pub fn last<S: Simd>(&mut self, simd: S, place: Place) -> Node<'_> {
         let (runs, weights) = (&mut self.runs[place.run..], &self.weights[place.row..]);
-        weigh(simd, runs, weights);
+        match self.weighted {
+            true => weigh(simd, runs, weights),
+            false => runs.iter_mut().for_each(|run| run.cumulative = run.end as f32),
+        }
         let len = runs[runs.len() - 1].end;
         Node { rows: &self.rows[place.row..][..len], weights, runs }
     }
@@ -90,24 +93,10 @@ impl Stack {
     /// Returns the place of those others.
     #[inline(always)]
     pub fn partition<S: Simd>(&mut self, simd: S, place: Place, keys: Bytes, cut: u8) -> Place {
-        let (rows, weights) = (&mut self.rows[place.row..], &mut self.weights[place.row..]);
-        let (mut left, mut right) = (0, 0);
-        for at in (0..keys.len).step_by(16) {
-            let valid = low_bits(keys.len - at) & 0xffff;
-            let goes_left = keys.load_wide(simd, at).simd_le(i32::from(cut)).to_bitmask() & valid;
-            let to_left = mask32x16::from_bitmask(simd, goes_left);
-            let some_rows = u32x16::from_slice(simd, &rows[at..at + 16]);
-            let some_weights = f32x16::from_slice(simd, &weights[at..at + 16]);
-            some_rows.compress(to_left).store_slice(&mut rows[left..left + 16]);
-            some_weights.compress(to_left).store_slice(&mut weights[left..left + 16]);
-            some_rows.compress(!to_left).store_slice(&mut self.right_rows[right..right + 16]);
-            some_weights.compress(!to_left).store_slice(&mut self.right_weights[right..right + 16]);
-            left += goes_left.count_ones() as usize;
-            right += (valid & !goes_left).count_ones() as usize;
-        }
-        for at in (0..right).step_by(16) {
-            rows[left + at..][..16].copy_from_slice(&self.right_rows[at..at + 16]);
-            weights[left + at..][..16].copy_from_slice(&self.right_weights[at..at + 16]);
+        let left = partition(simd, &mut self.rows[place.row..], &mut self.spare, keys, cut);
+        if self.weighted {
+            let weights = bytemuck::cast_slice_mut(&mut self.weights[place.row..]);
+            partition(simd, weights, &mut self.spare, keys, cut);
         }
         Place { row: place.row + left, run: self.partition_runs(simd, place.run, keys, cut) }
     }
@@ -131,4 +120,32 @@ impl Stack {
         self.runs.extend(&self.right_runs[..right_runs]);
         left_runs
     }
+}
+
+/// Moves the values whose key is at most `cut` ahead of the others, in order, and counts them.
+#[inline(always)]
+fn partition<S: Simd>(
+    simd: S,
+    values: &mut [u32],
+    spare: &mut [u32],
+    keys: Bytes,
+    cut: u8,
+) -> usize {
+    let (mut left, mut right) = (0, 0);
+    for first in (0..keys.len).step_by(64) {
+        let mut bits =
+            keys.load(simd, first).simd_le(cut).to_bitmask() & low_bits(keys.len - first);
+        for at in (first..keys.len.min(first + 64)).step_by(8) {
+            let some = u32x8::from_slice(simd, &values[at..at + 8]);
+            let to_left = mask32x8::from_bitmask(simd, bits & 0xff);
+            some.compress(to_left).store_slice(&mut values[left..left + 8]);
+            some.compress(!to_left).store_slice(&mut spare[right..right + 8]);
+            let count = (bits as u8).count_ones() as usize;
+            (left, right, bits) = (left + count, right + 8 - count, bits >> 8);
+        }
+    }
+    for at in (0..keys.len - left).step_by(16) {
+        values[left + at..][..16].copy_from_slice(&spare[at..at + 16]);
+    }
+    left
 }

@@ -14,6 +14,21 @@ pub fn log_p_value(statistic: f64, df: usize) -> f64 {
     PValues::log_p_under(statistic, df, libm::lgamma(df as f64 / 2.0), f64::INFINITY)
 }
 
+/// The value of a chi-square statistic, and its degrees of freedom.
+#[derive(Clone, Copy, Debug)]
+pub struct Statistic {
+    pub value: f64,
+    pub df: usize,
+}
+
+impl Statistic {
+    /// The statistic if every row is one of so many copies (Rao and Scott 1981).
+    #[inline(always)]
+    pub fn deflated(self, copies: f64) -> Self {
+        Self { value: self.value / copies, ..self }
+    }
+}
+
 /// Evaluates tails with what earlier calls have shown, which never changes an answer.
 pub struct PValues {
     /// ln of the significance level; infinite when every test counts.
@@ -33,13 +48,42 @@ impl PValues {
         }
     }
 
+    /// Of `count` tests, the one with the least p-value, and its ln p, if that is below `ceiling`.
     #[inline(always)]
-    pub fn may_be_significant(&self, statistic: f64, df: usize) -> bool {
-        self.known.get(df).is_none_or(|known| statistic > known.1)
+    pub fn most_significant(
+        &mut self,
+        count: usize,
+        statistic_of: impl Fn(usize) -> Statistic,
+        mut ceiling: f64,
+    ) -> Option<(usize, Statistic, f64)> {
+        // The largest statistic goes first: it outdoes all with as many degrees of freedom.
+        let (mut first, mut largest) = (0, f64::NEG_INFINITY);
+        for test in 0..count {
+            let value = statistic_of(test).value;
+            first = std::hint::select_unpredictable(value > largest, test, first);
+            largest = if value > largest { value } else { largest };
+        }
+        let mut leader = Statistic { value: f64::NEG_INFINITY, df: usize::MAX };
+        let mut best = None;
+        for turn in first..first + count {
+            let test = turn.min(turn.wrapping_sub(count));
+            let statistic = statistic_of(test);
+            let Statistic { value, df } = statistic;
+            let outdone = (value <= leader.value) & (df >= leader.df);
+            let hopeless = (ceiling <= self.log_alpha)
+                & self.known.get(df).is_some_and(|known| value <= known.1);
+            if (df > 0) & !outdone & !hopeless {
+                let log_p = self.log_p(statistic, ceiling);
+                if log_p < ceiling {
+                    (best, leader, ceiling) = (Some((test, statistic, log_p)), statistic, log_p);
+                }
+            }
+        }
+        best
     }
 
     /// ln p if that is below `ceiling`, and otherwise some number at or above `ceiling`.
-    pub fn log_p(&mut self, statistic: f64, df: usize, ceiling: f64) -> f64 {
+    pub fn log_p(&mut self, Statistic { value: statistic, df }: Statistic, ceiling: f64) -> f64 {
         let Some((log_gamma, insignificant)) = self.known.get_mut(df) else {
             return log_p_value(statistic, df);
         };

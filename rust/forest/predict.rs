@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::bins::{Edges, Value, rows_from};
 use super::bytes::{ByteSet, low_bits};
 use super::top_splits::{BLOCK_ROWS, BlockColumn, TopSplits};
-use super::tree::{LEAF, Tree, Walker};
+use super::tree::{LEAF, Tree, Walker, keep_walking};
 use crate::error::try_zeroed;
 use crate::{Control, Result, ensure};
 
@@ -148,6 +148,7 @@ impl Trees {
             votes: [0; BLOCK_ROWS],
             asked: ByteSet::default(),
             rows: Vec::new(),
+            uncounted: 0,
             walkers: [Walker::default(); BLOCK_ROWS],
             leaves: [0; BLOCK_ROWS],
         };
@@ -156,6 +157,7 @@ impl Trees {
             let asked = asked(index);
             dispatch!(crate::simd::level(), simd => add_tree(simd, &mut tally, self, index, block, asked));
         }
+        tally.count_votes();
         for (row, out) in out.chunks_mut(self.outputs).enumerate() {
             let sums = tally.sums.iter().flat_map(|sums| sums.0[row]);
             out.iter_mut()
@@ -177,8 +179,18 @@ struct Tally {
     /// The rows that the last tree judged, as a set and as a list.
     asked: ByteSet,
     rows: Vec<u8>,
+    /// How many trees have judged those rows since `votes` was last updated.
+    uncounted: u32,
     walkers: [Walker; BLOCK_ROWS],
     leaves: [u32; BLOCK_ROWS],
+}
+
+impl Tally {
+    #[inline(always)]
+    fn count_votes(&mut self) {
+        let trees = std::mem::take(&mut self.uncounted);
+        self.rows.iter().for_each(|&row| self.votes[usize::from(row)] += trees);
+    }
 }
 
 #[simd]
@@ -192,19 +204,20 @@ fn add_tree<S: Simd>(
 ) {
     let (tree, top) = (&trees.trees[index], &trees.tops[index]);
     if asked != tally.asked {
+        tally.count_votes();
         tally.asked = asked;
         tally.rows.clear();
         asked.iter().for_each(|row| tally.rows.push(row));
     }
+    tally.uncounted += 1;
     let places = top.pass(simd, tree, block);
-    let mut live = 0;
-    for &row in &tally.rows {
+    let walkers = &mut tally.walkers[..tally.rows.len()];
+    for (walker, &row) in walkers.iter_mut().zip(&tally.rows) {
         let node = top.exits[usize::from(places[usize::from(row)])];
         tally.leaves[usize::from(row)] = node & !LEAF;
-        tally.votes[usize::from(row)] += 1;
-        tally.walkers[live % BLOCK_ROWS] = Walker { id: row.into(), node };
-        live += usize::from(node < LEAF);
+        *walker = Walker { id: row.into(), node };
     }
+    let live = keep_walking(walkers);
     tree.descend(&mut tally.walkers[..live], &mut tally.leaves, |row, column| {
         block[column][row % BLOCK_ROWS]
     });

@@ -1,6 +1,5 @@
 //! Drawing the rows, or the whole groups, that one tree learns from.
 
-use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use super::node::{Run, Stack};
@@ -12,8 +11,8 @@ const SHARE: f64 = 0.632;
 
 #[derive(Default)]
 pub struct Sample {
-    /// The rows that were not drawn or, with groups, whose group was not.
-    pub out_of_bag: Vec<u32>,
+    /// The out-of-bag rows that importance is measured on: all, but for the limit on each group.
+    pub trial_rows: Vec<u32>,
     /// How often each row was drawn.
     times: Vec<u8>,
     group_times: Vec<u8>,
@@ -33,7 +32,7 @@ impl Sample {
         stack.runs.clear();
         // Thinning can leave a tiny sample empty.
         while stack.runs.is_empty() {
-            self.out_of_bag.clear();
+            self.trial_rows.clear();
             match &training.groups {
                 Some(groups) => self.draw_groups(groups, training.rows(), settings, rng),
                 None => draw_units(
@@ -51,13 +50,13 @@ impl Sample {
             self.fill(labels, settings, stack);
         }
         if training.groups.is_none() {
-            self.out_of_bag.resize(training.rows(), 0);
+            self.trial_rows.resize(training.rows(), 0);
             let mut len = 0;
             for (row, &times) in self.times.iter().enumerate() {
-                self.out_of_bag[len] = row as u32;
+                self.trial_rows[len] = row as u32;
                 len += usize::from(times == 0);
             }
-            self.out_of_bag.truncate(len);
+            self.trial_rows.truncate(len);
         }
     }
 
@@ -72,19 +71,22 @@ impl Sample {
         draw_units(count, settings.bootstrap, &mut self.group_times, &mut self.order, rng);
         self.times.clear();
         self.times.resize(rows, 0);
-        for (mut members, &times) in groups.iter().zip(&self.group_times) {
-            if times == 0 {
-                self.out_of_bag.extend(members);
-                continue;
-            }
-            if members.len() > settings.max_rows_per_group {
-                members.clone_into(&mut self.order);
-                members = self.order.partial_shuffle(rng, settings.max_rows_per_group).0;
-            }
-            for &row in members {
-                self.times[row as usize] = times;
+        for (members, &times) in groups.iter().zip(&self.group_times) {
+            let offered = spread_out(members, settings.max_rows_per_group, rng);
+            match times {
+                0 => self.trial_rows.extend(offered),
+                _ => offered.for_each(|row| self.times[row as usize] = times),
             }
         }
+    }
+
+    /// Calls `visit` with each row that was not drawn or, with groups, whose group was not.
+    pub fn for_each_out_of_bag(&self, training: &TrainingSet, visit: impl FnMut(&u32)) {
+        let Some(groups) = &training.groups else {
+            return self.trial_rows.iter().for_each(visit);
+        };
+        let left_out = groups.iter().zip(&self.group_times).filter(|&(_, &times)| times == 0);
+        left_out.flat_map(|(members, _)| members).for_each(visit);
     }
 
     /// Lists the drawn rows in class order, with their weights.
@@ -108,6 +110,7 @@ impl Sample {
                 stack.runs.push(Run::new(class, start, len));
             }
         }
+        stack.weighted = labels.weights.is_some() || (settings.bootstrap && !repeats);
         let (rows, weights) = (&stack.rows[..len], &mut stack.weights[..len]);
         weights.fill(1.0);
         if settings.bootstrap && !repeats {
@@ -122,6 +125,14 @@ impl Sample {
             }
         }
     }
+}
+
+/// At most `most` of a group's rows, evenly spaced in time from a random start. Each row is as
+/// likely as any other, and those taken are less alike than a plain random draw's.
+fn spread_out(members: &[u32], most: usize, rng: &mut impl Rng) -> impl Iterator<Item = u32> {
+    let taken = members.len().min(most);
+    let start = if taken < members.len() { below(members.len(), rng) } else { 0 };
+    (0..taken).map(move |step| members[(start + step * members.len()) / taken])
 }
 
 /// Sets how often each of `count` rows or groups is drawn.

@@ -5,6 +5,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::bins::{Edges, Value};
+use super::node::Run;
 use crate::{Control, Result, ensure};
 
 pub const MAX_COLUMNS: usize = u16::MAX as usize;
@@ -36,6 +37,7 @@ pub struct Target<'a> {
 pub struct TrainingSet {
     pub(super) edges: Edges,
     /// Row after row, so that a deep node reads one cache line a row for all drawn columns.
+    /// Runs on for `SLACK`.
     pub(super) bytes: Vec<u8>,
     pub(super) columns: Vec<Column>,
     pub(super) labels: Labels,
@@ -92,6 +94,10 @@ impl TrainingSet {
 
     pub fn classes(&self) -> usize {
         self.classes
+    }
+
+    pub(super) fn has_row_weights(&self) -> bool {
+        self.weights.of_row.is_some()
     }
 
     /// A target that is unrelated to the inputs. With groups, each group gets the history of
@@ -185,6 +191,12 @@ impl Buckets {
         let mut buckets = Self::new(groups, groups.len())?;
         buckets.starts.dedup();
         Ok(buckets)
+    }
+
+    /// All rows in the order of their keys, and the run of each key that occurs.
+    pub fn as_runs(&self) -> (&[u32], Vec<Run>) {
+        let runs = self.starts.windows(2).enumerate().filter(|(_, ends)| ends[0] < ends[1]);
+        (&self.rows, runs.map(|(key, ends)| Run::new(key, ends[0], ends[1])).collect())
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> {

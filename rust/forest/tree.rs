@@ -45,6 +45,19 @@ pub struct Walker {
     pub node: u32,
 }
 
+/// Moves the walkers that have not reached a leaf to the front, and counts them. This is a pass of
+/// its own because, within a step, each store's address would wait for the last walker's loads.
+#[inline(always)]
+pub fn keep_walking(walkers: &mut [Walker]) -> usize {
+    let mut live = 0;
+    for index in 0..walkers.len() {
+        let walker = walkers[index];
+        walkers[live] = walker;
+        live += usize::from(walker.node < LEAF);
+    }
+    live
+}
+
 impl Tree {
     pub fn clear(&mut self) {
         self.splits.clear();
@@ -107,17 +120,13 @@ impl Tree {
         leaves: &mut [u32],
         byte: impl Fn(usize, usize) -> u8,
     ) -> usize {
-        let mut live = 0;
-        for index in 0..walkers.len() {
-            let Walker { id, node } = walkers[index];
-            let split = &self.splits[node as usize];
-            let right = self.goes_right::<SUBSETS>(split, byte(id as usize, split.column.into()));
-            let node = split.children[usize::from(right)];
-            leaves[id as usize] = node & !LEAF;
-            walkers[live] = Walker { id, node };
-            live += usize::from(node < LEAF);
+        for Walker { id, node } in walkers.iter_mut() {
+            let split = &self.splits[*node as usize];
+            let right = self.goes_right::<SUBSETS>(split, byte(*id as usize, split.column.into()));
+            *node = split.children[usize::from(right)];
+            leaves[*id as usize] = *node & !LEAF;
         }
-        live
+        keep_walking(walkers)
     }
 
     /// The training weight below each split.

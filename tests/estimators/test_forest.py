@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from sklearn.metrics import balanced_accuracy_score
 
 from creditrs import CurvatureForestClassifier as Forest
 from creditrs import _core, report_progress
@@ -35,11 +36,12 @@ def test_no_kind_of_column_is_favoured_in_lohs_null_design(rng, split):
     np.testing.assert_allclose(counts / counts.sum(), 1 / 6, atol=0.025)
 
 
-@pytest.mark.parametrize("max_features", ["sqrt", None])
-def test_a_checkerboard_among_noise_is_learned(rng, max_features):
+@pytest.mark.parametrize(("max_features", "alpha"), [("sqrt", 0.05), (None, 0.05), (None, 1)])
+def test_a_checkerboard_among_noise_is_learned(rng, max_features, alpha):
     X = rng.random((4000, 10))
     y = (np.floor(4 * X[:, 0]) + np.floor(4 * X[:, 1])) % 2
-    forest = Forest(max_features=max_features, random_state=0).fit(X[:2000], y[:2000])
+    forest = Forest(alpha=alpha, max_features=max_features, random_state=0)
+    forest.fit(X[:2000], y[:2000])
     assert forest.score(X[2000:], y[2000:]) > 0.9
 
 
@@ -58,6 +60,62 @@ def test_the_stop_does_not_starve_trees_where_few_columns_matter(rng):
         for published in (True, False)
     ]
     assert scores[1] > scores[0] + 0.03
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize(
+    ("drivers", "columns", "rows", "shares", "least"),
+    [
+        (1, 7, 400, [0.85], 0.96),
+        (1, 30, 1000, [0.93], 0.96),
+        (1, 500, 300, [0.9], 0.92),
+        (2, 12, 1000, [0.6, 0.9], 0.85),
+        (3, 90, 2000, [0.75], 0.8),
+    ],
+)
+def test_no_class_is_lost_where_few_columns_matter(
+    rng, grouped, drivers, columns, rows, shares, least
+):
+    X = rng.normal(size=(rows + 1500, columns))
+    score = X[:, :drivers].sum(axis=1)
+    y = np.searchsorted(np.quantile(score, shares), score)
+    groups = np.arange(rows) // 4 if grouped else None
+    forest = Forest(60, random_state=0).fit(X[:rows], y[:rows], groups=groups)
+    assert balanced_accuracy_score(y[rows:], forest.predict(X[rows:])) > least
+
+
+@pytest.mark.parametrize("ordinal", [False, True])
+@pytest.mark.parametrize("driver", ["ends", "flag", "gaps", "levels"])
+def test_no_root_misses_a_lone_driver_of_any_kind(rng, driver, ordinal):
+    X = pd.DataFrame(rng.normal(size=(600, 40))).add_prefix("x")
+    y = rng.random(600) < 0.15
+    X["x33"] = {
+        "ends": rng.choice([-1, 1], 600) * (y + rng.random(600)),
+        "flag": y * 1.0,
+        "gaps": X["x33"].mask(y),
+        "levels": pd.Categorical(2 * rng.integers(10, size=600) + y),
+    }[driver]
+    forest = Forest(50, max_depth=1, ordinal=ordinal, random_state=0).fit(X, y)
+    assert forest.split_counts_.sum() == 50
+    assert forest.split_counts_[33] >= 42
+
+
+def test_a_pair_that_draws_seldom_hold_is_found(rng):
+    X = rng.normal(size=(3000, 200))
+    y = (X[:, 17] > 0) != (X[:, 150] > 0)
+    assert Forest(40, random_state=0).fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.95
+
+
+def test_a_constraint_that_bars_the_best_column_leaves_the_next(rng):
+    X = rng.normal(size=(800, 30))
+    y = 2 * X[:, 0] + X[:, 1] > 1
+    forest = Forest(40, max_depth=1, monotonic_cst={0: -1}, random_state=0).fit(X, y)
+    assert forest.split_counts_[1] >= 32
+
+
+def test_pure_noise_still_stops_early_among_many_columns(rng):
+    X, y = rng.normal(size=(2000, 48)), rng.integers(3, size=2000)
+    assert Forest(100, random_state=0).fit(X, y).split_counts_.sum() < 100 * 8
 
 
 def test_the_significance_stop_prunes_noise(rng):
@@ -167,6 +225,7 @@ def test_a_tree_takes_few_rows_of_each_group(rng):
     X, y = graded(rng, 1000)
     forest = Forest(1, max_rows_per_group=3, random_state=0).fit(X, y, groups=np.arange(1000) % 100)
     assert forest.trees_.to_arrays()["covers"].sum() == 63 * 3
+    assert np.isfinite(forest.oob_decision_function_[:, 0]).sum() == 37 * 10
 
 
 @pytest.mark.parametrize("split", ["interaction", "cart"])

@@ -105,7 +105,9 @@ def test_corrections(data):
     assert len(fdr.null_scores_) == 9 / 0.05
     raw = (1 + (fdr.null_scores_ >= scores).sum(axis=0)) / 181
     np.testing.assert_allclose(fdr.table_.p_value, false_discovery_control(raw))
-    assert fdr.get_feature_names_out().tolist() == ["x0", "x1"]
+    assert fdr.table_.null.equals(fdr.table_.p_value <= 0.05)
+    assert fdr.table_.null[["x0", "x1"]].all()
+    assert fdr.table_.null.sum() <= 3
 
 
 @pytest.mark.parametrize("early", [False, True])

@@ -53,12 +53,12 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
     random_state : int, RandomState or Generator, optional
         The seed.
     max_rows_per_group : int, optional
-        With `groups`, a tree takes at most this many rows of each group that it draws.
+        With `groups`, a tree takes at most this many rows of each group, to grow on or to measure
+        importance on.
     as_published : bool, default=False
-        Split exactly as the paper does, without our three refinements: a pair that may have won
-        by chance yields to the most significant column, a pair that matters only together is cut
-        by looking a level further, and a node whose draw shows nothing also tests the columns
-        that last won clearly above it.
+        Split exactly as the paper does, by the drawn columns alone. By default, a node whose draw
+        shows nothing clear also tests all other columns, so that an unlucky draw does not end it,
+        and a pair is cut only if it wins clearly.
 
     Attributes
     ----------
