@@ -48,7 +48,7 @@ _INDEX = re.compile(
     r"|obs|n[or]|序号"
 )
 _CALENDAR = re.compile(
-    r"(f|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"
+    r"(f|for|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"
     r"|fy|fyrc?|period|time|date|年份|年度|연도"
 )
 

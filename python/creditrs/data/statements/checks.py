@@ -89,11 +89,12 @@ def other_amounts(rows: Rows, found: ItemMap, items: pd.DataFrame) -> list[str]:
             return True
         if ratio := find_ratio(name, long_name):
             return ratio.is_size
-        if why_not_input(frame[name].iloc[sample], None, False) or is_group(name):
+        values = frame[name].iloc[sample]
+        if why_not_input(values, None, False) or (is_group(name) and not (values <= 0).any()):
             return False
         if found.layout != PLAIN and not _ADDED_BY_USER.search(str(name)):
             return True
-        return _is_large_or_follows(as_numbers(frame[name].iloc[sample]), sizes)
+        return _is_large_or_follows(as_numbers(values), sizes)
 
     return [name for name in frame.columns if is_amount(name)]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from creditrs.studies.distress import findings
+from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.engine.contest import Contest, Event, Metric
 from creditrs.studies.engine.evaluation import Forecast
 from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
@@ -50,9 +51,10 @@ CONTEST = Contest(
         "rvm": "an RVM without reduction",
         "logistic": "logistic regression",
         "forest": "the forest on all inputs",
+        **CLASSIC_MODELS,
     },
     recommended="the best of several models, or a blend, chosen inside the training rows",
-    baselines=("logistic",),
+    baselines=("logistic", *CLASSIC_MODELS),
     measure=measure,
     metrics={
         "auc": Metric(

@@ -21,6 +21,7 @@ from creditrs.reading.headers import require
 from creditrs.studies.distress import tables
 from creditrs.studies.distress.design import matched, published_split
 from creditrs.studies.distress.kind import DISTRESS
+from creditrs.studies.engine.classic import classic_inputs
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
 from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.parallel import Progress, Task
@@ -221,15 +222,20 @@ class _Design:
         test, models = sample.data.frame.iloc[fold.test], [self.build(name) for name in names]
         unlabelled = test if self.as_published else None
         fit_together(models, frame, target.cat.codes.to_numpy(), unlabelled)
-        values, forecasts, found = models[0].schema_.values(test), {}, []
-        for name, model in zip(names, models, strict=True):
-            scores = model.blend_(values) + model.shift_
-            # The held-out rows have the sample's base rate, whatever the population's is.
-            chance = expit(scores - model.shift_)
-            predicted = (expit(scores) > model.cutoff_).astype(np.intp)
-            forecasts[name] = Forecast(predicted, np.column_stack([1 - chance, chance]))
-            found.append(tables.tuning(name, model))
-        return Outcome(forecasts, found)
+        values, fitted = models[0].schema_.values(test), dict(zip(names, models, strict=True))
+        forecasts = {name: _forecast(model, values) for name, model in fitted.items()}
+        for name, columns in classic_inputs(sample.data).items():
+            model = self.build("logistic").fit(frame[columns], target.cat.codes.to_numpy())
+            forecasts[name] = _forecast(model, model.schema_.values(test))
+        return Outcome(forecasts, [tables.tuning(name, model) for name, model in fitted.items()])
+
+
+def _forecast(model: DistressClassifier, values: np.ndarray) -> Forecast:
+    scores = model.blend_(values) + model.shift_
+    # The held-out rows have the sample's base rate, whatever the population's is.
+    chance = expit(scores - model.shift_)
+    predicted = (expit(scores) > model.cutoff_).astype(np.intp)
+    return Forecast(predicted, np.column_stack([1 - chance, chance]))
 
 
 def _plan(design: _Design, industry: pd.Series | None, data: Dataset) -> Plan:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.engine.contest import Contest, Grades, Metric
 from creditrs.studies.engine.evaluation import Forecast
 from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind
@@ -49,9 +50,10 @@ CONTEST = Contest(
         "majority": "a guess of the commonest class",
         "ordered-logit": "an ordered logit",
         "last-rating": "the firm's last rating",
+        **CLASSIC_MODELS,
     },
     recommended="a blend of curves of the ratios, a kernel model and an ordinal forest",
-    baselines=("majority", "ordered-logit", "last-rating"),
+    baselines=("majority", "ordered-logit", "last-rating", *CLASSIC_MODELS),
     measure=measure,
     metrics={
         "mean_class_error": Metric("Mean error", fine, -1, "the mean number of steps off"),

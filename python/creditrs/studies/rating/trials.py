@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.estimators.selector import SCENARIOS
+from creditrs.studies.engine.classic import classic_inputs
 from creditrs.studies.engine.evaluation import Forecast, Outcome
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.signs import UNSIGNED
@@ -25,6 +26,10 @@ def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fol
         name: _forecast(recipe, model, sample, fold, ranged=name == "recommended")
         for name, model in models.items()
     }
+    for name, columns in classic_inputs(sample.data).items():
+        alone = sample.data.frame[columns].iloc[fold.train]
+        model = recipe.build("ordered-logit", sample).fit(alone, recipe.ratings.iloc[fold.train])
+        forecasts[name] = _forecast(recipe, model, sample, fold)
     if fold.split == "later_dates" and sample.data.firm is not None:
         forecasts["last-rating"] = _last_rating(recipe, sample, fold, forecasts["ordered-logit"])
     return Outcome(forecasts)
