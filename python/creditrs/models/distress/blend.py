@@ -47,13 +47,13 @@ class Blend:
 
     def attribute(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """Return a base, and rows x inputs that add up to the score less the base."""
-        values = self.inputs(values) if self.inputs else values
-        base, shares = self.bias, np.zeros(values.shape)
+        seen = self.inputs(values) if self.inputs else values
+        base, shares = self.bias, np.zeros(seen.shape)
         for name, part in self.parts.items() if len(values) else ():
-            part_base, part_shares = part.attribute(values)
+            part_base, part_shares = part.attribute(seen)
             base += self.weights[name] * part_base
             shares += self.weights[name] * part_shares
-        return base, self.inputs.by_input(shares) if self.inputs else shares
+        return base, self.inputs.by_input(shares, values) if self.inputs else shares
 
 
 def calibrate(scores: np.ndarray, distressed: np.ndarray) -> tuple[float, float]:

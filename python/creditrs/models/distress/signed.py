@@ -13,37 +13,54 @@ from creditrs.models.features.signs import Signs
 
 # An input gets a flag for its gaps if it has this many, and this share. Fewer tell nothing.
 _LEAST_GAPS, _LEAST_GAP_SHARE = 3, 0.005
+# A gap in an input that is missing less often than this is unusual. Such gaps are also counted
+# together, since a small sample shows too few of each.
+_USUAL_GAP_SHARE = 0.25
 
 
 @dataclass(frozen=True)
 class SignedInputs:
-    """The inputs as `signs` rewrites them, then a flag for the gaps of each in `flagged`.
+    """The inputs as `signs` rewrites them, then what is known of their gaps.
 
-    A missing number stands at the training median, and its flag can only raise the chance of
-    distress. So leaving a figure out never scores better than giving a middling one.
+    That is a flag for each input in `flagged`, and the number of gaps in those in `counted`, if
+    there are any. A missing number stands at the training median, and these columns can only raise
+    the chance of distress. So leaving a figure out never scores better than giving a middling one.
     """
 
     signs: Signs
     flagged: np.ndarray
+    counted: np.ndarray
 
     @classmethod
     def fit(cls, signs: Signs, rows: DistressRows) -> tuple[Self, DistressRows]:
         """Choose the flags. Also return the rows with these inputs in the place of their own."""
         gaps = np.isnan(rows.values).sum(axis=0) * rows.schema.numeric
         often = gaps >= max(_LEAST_GAPS, _LEAST_GAP_SHARE * len(rows))
-        inputs = cls(signs, np.flatnonzero(often & (gaps < len(rows))))
-        flags = [f"{rows.schema.names[j]} is missing" for j in inputs.flagged]
-        schema = Schema([*rows.schema.names, *flags], [*rows.schema.levels, *[None] * len(flags)])
+        unusual = np.flatnonzero((gaps > 0) & (gaps < _USUAL_GAP_SHARE * len(rows)))
+        counted = unusual if len(unusual) > 1 else unusual[:0]
+        inputs = cls(signs, np.flatnonzero(often & (gaps < len(rows))), counted)
+
+        added = [f"{rows.schema.names[j]} is missing" for j in inputs.flagged]
+        added += ["unusual gaps"] if len(counted) else []
+        schema = Schema([*rows.schema.names, *added], [*rows.schema.levels, *[None] * len(added)])
         # Where more is never worse, more never raises the chance of distress.
-        of_distress = np.r_[-signs.directions, np.ones(len(flags), int)]
+        of_distress = np.r_[-signs.directions, np.ones(len(added), int)]
         return inputs, replace(rows, schema=schema, values=inputs(rows.values), signs=of_distress)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Return rows x inputs and flags."""
-        filled = rewritten(values, self.signs, fill=True)
-        return np.hstack([filled, np.isnan(values[:, self.flagged])])
+        """Return rows x inputs, flags and the count."""
+        blocks = [rewritten(values, self.signs, fill=True), np.isnan(values[:, self.flagged])]
+        if len(self.counted):
+            blocks.append(np.isnan(values[:, self.counted]).sum(axis=1, keepdims=True))
+        return np.hstack(blocks)
 
-    def by_input(self, shares: np.ndarray) -> np.ndarray:
-        """Count each flag's share toward its input."""
-        count = len(self.signs.directions)
-        return by_input(shares, np.r_[np.arange(count), self.flagged], count)
+    def by_input(self, shares: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Credit a flag's share to its input, and the count's to the gaps in the row's `values`."""
+        sources = np.r_[np.arange(values.shape[1]), self.flagged]
+        result = by_input(shares[:, : len(sources)], sources, values.shape[1])
+        if len(self.counted):
+            gaps = np.isnan(values[:, self.counted])
+            # That there is no gap is to the credit of them all.
+            gaps[~gaps.any(axis=1)] = True
+            result[:, self.counted] += shares[:, -1:] * gaps / gaps.sum(axis=1, keepdims=True)
+        return result
