@@ -8,17 +8,19 @@ import click
 from creditrs._core import __version__
 from creditrs.cli.commands.demo import demo
 from creditrs.cli.commands.distress import distress
+from creditrs.cli.commands.migration import migration
 from creditrs.cli.commands.panel import panel
 from creditrs.cli.commands.predict import predict
 from creditrs.cli.commands.rate import rate
 from creditrs.cli.commands.ratios import ratios
+from creditrs.cli.commands.validate import validate
 from creditrs.cli.commands.watch import watch
 from creditrs.cli.console import BadInput
 from creditrs.cli.flags import with_flags
 from creditrs.errors import InputError
 
 # In the order that the help lists them.
-COMMANDS = [demo, rate, watch, distress, predict, ratios, panel]
+COMMANDS = [demo, rate, watch, distress, predict, validate, migration, ratios, panel]
 _INTERRUPTED = 130
 
 

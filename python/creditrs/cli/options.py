@@ -139,14 +139,15 @@ parsing = together(
     mapping("--rename", "rename", "OLD=NEW", "Rename a column in every file."),
 )
 
+market = click.option(
+    "--market",
+    type=INPUT,
+    multiple=True,
+    help="Dated series, such as the oil price, to join as of each row's date. Repeatable.",
+)
 reading = together(
     parsing,
-    click.option(
-        "--market",
-        type=INPUT,
-        multiple=True,
-        help="Dated series, such as the oil price, to join as of each row's date. Repeatable.",
-    ),
+    market,
     column("--market-value", "The firm's market value: adds its sector's total as an input."),
     column("--sector", "The sector, for --market-value."),
 )
@@ -164,6 +165,33 @@ no_derive = click.option(
     help="Use statement items as they are, and derive no ratios.",
 )
 
+issues = click.option("--issues", type=INPUT, help="FISD's issues file, for bond-level ratings.")
+scale = click.option(
+    "--scale",
+    metavar="A,B,...",
+    callback=comma_list,
+    help="The grades of an internal scale, best first.",
+)
+master_scale = click.option(
+    "--master-scale",
+    type=INPUT,
+    help="Your default rates, under grade and pd.  [default: an indicative scale]",
+)
+check_units = click.option(
+    "--check-units/--any-units",
+    default=True,
+    help="Refuse a column that lies a power of ten from its training values, or score it.",
+)
+statuses = together(
+    click.option(
+        "--distressed",
+        metavar="VALUE",
+        multiple=True,
+        help="A value that means distress, or a threshold such as '<=0'. Repeatable.",
+    ),
+    click.option("--healthy", metavar="VALUE", multiple=True, help="The same for health."),
+)
+
 
 def joining(required: bool = False) -> Decorator:
     """Make the options that join a history of ratings."""
@@ -174,18 +202,13 @@ def joining(required: bool = False) -> Decorator:
             required=required,
             help="A history of ratings: plain, Compustat or FISD.",
         ),
-        click.option("--issues", type=INPUT, help="FISD's issues file, for bond-level ratings."),
+        issues,
         click.option("--agency", metavar="NAME", help="Whose ratings to take.  [default: S&P]"),
         months(
             "--lag",
             "From a period's end to its publication, where only the end is known.  [default: 3]",
         ),
-        click.option(
-            "--scale",
-            metavar="A,B,...",
-            callback=comma_list,
-            help="The grades of an internal scale, best first.",
-        ),
+        scale,
     )
 
 

@@ -43,6 +43,8 @@ class Dataset:
         The columns that hold them.
     distressed : str or None
         The value of the target that means distress.
+    horizon : int
+        The months by which the labels were taken from later rows or dates of the same table.
     label_dates : pandas.Series or None
         When each row's target became known.
     months_to_event : pandas.Series or None
@@ -73,6 +75,7 @@ class Dataset:
     date: str | None = None
     distressed: str | None = None
     label_dates: pd.Series | None = None
+    horizon: int = 0
     months_to_event: pd.Series | None = None
     changes: pd.DataFrame | None = None
     matches: pd.DataFrame | None = None
@@ -163,6 +166,7 @@ def _choose(
         date=date,
         distressed=labels.distressed,
         label_dates=known,
+        horizon=labels.months,
         months_to_event=labels.months_to_event,
         changes=labels.changes,
         notes=notes,

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
+from creditrs.models.development import Development, training_fingerprints
 from creditrs.models.features.schema import Schema, as_frame, require
 from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.models.profile import Profile
@@ -102,6 +103,10 @@ class CreditModel(BaseEstimator):
         The distribution of the training inputs.
     preparation_ : Preparation or None
         How a study made the inputs from its files, which scoring repeats. It is None after `fit`.
+    development_ : Development or None
+        The held-out figures of the study that made the model. It is None after `fit`.
+    fingerprints_ : ndarray or None
+        A hash of each training row's numbers, by which a validation leaves those rows out.
     check_units : bool
         Whether to refuse a column that lies, as a whole, a power of ten from its training values.
         Set it to False to score such a table all the same. It is not saved.
@@ -110,6 +115,9 @@ class CreditModel(BaseEstimator):
     firm: Any
     date: Any
     preparation_: Any = None
+    development_: Development | None = None
+    # The position in `outcomes` of the event whose chance the model gives, if it is of one.
+    risk_outcome: int | None = None
     # Whether the model looks through one good period, so that advice must speak of a lasting move.
     needs_lasting_moves = False
     check_units = True
@@ -236,7 +244,9 @@ class CreditModel(BaseEstimator):
         for name in inputs.columns[~self.schema_.numeric]:
             inputs[name] = pd.Categorical(frame[name])
         self.profile_ = Profile.fit(inputs, None if self.firm is None else firms, dates)
-        self.preparation_ = None
+        self.preparation_ = self.development_ = None
+        labelled = as_series(target).notna().to_numpy()
+        self.fingerprints_ = training_fingerprints(values[np.ix_(labelled, self.schema_.numeric)])
         return Rows(values, firms, dates, frame.index)
 
     def _copy_fitted(self, other: "CreditModel") -> None:

@@ -3,7 +3,6 @@
 `split` and `model` default to the test on unseen firms and to the model that was saved.
 """
 
-from creditrs.studies.change.charts import migration
 from creditrs.studies.distress.charts import embedding, residual_variance
 from creditrs.studies.presentation.accuracy_charts import (
     calibration,
@@ -14,6 +13,7 @@ from creditrs.studies.presentation.accuracy_charts import (
     roc,
 )
 from creditrs.studies.presentation.input_charts import categories, drift, drivers, response, risks
+from creditrs.studies.presentation.move_charts import migration
 from creditrs.studies.rating.charts import importance, stability
 
 __all__ = [

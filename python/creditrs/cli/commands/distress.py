@@ -11,13 +11,7 @@ from creditrs.cli.study import study_files
 @click.command()
 @options.files
 @options.column("--target", "Marks distress: statuses, a number, ST names, or event dates.")
-@click.option(
-    "--distressed",
-    metavar="VALUE",
-    multiple=True,
-    help="A value that means distress, or a threshold such as '<=0'. Repeatable.",
-)
-@click.option("--healthy", metavar="VALUE", multiple=True, help="The same for health.")
+@options.statuses
 @options.together(options.firm, options.date)
 @options.months(
     "--horizon", "Predict distress this far ahead.  [default: 24 for names and dates, else 0]"

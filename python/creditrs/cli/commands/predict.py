@@ -32,11 +32,7 @@ _NAMED = 5
 @options.mapping(
     "--shock", "shocks", "ITEM=CHANGE", "Stress an item or a ratio, as in ebitda=-20%."
 )
-@click.option(
-    "--master-scale",
-    type=options.INPUT,
-    help="Your default rates, under grade and pd.  [default: an indicative scale]",
-)
+@options.master_scale
 @click.option("--only", metavar="FIRM", multiple=True, help="Score this firm alone. Repeatable.")
 @click.option(
     "--reasons",
@@ -46,11 +42,7 @@ _NAMED = 5
     show_default=True,
     help="Reasons for each row.",
 )
-@click.option(
-    "--check-units/--any-units",
-    default=True,
-    help="Refuse a column that lies a power of ten from its training values, or score it.",
-)
+@options.check_units
 @options.together(
     options.jobs, options.statements, options.reading, options.rating, options.joining()
 )

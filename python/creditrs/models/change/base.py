@@ -41,6 +41,8 @@ class ChangeRows:
 class ChangeClassifier(OrderedModel):
     """A model of downgrade, none or upgrade. Subclasses give `_fit`."""
 
+    risk_outcome = 0
+
     def __init__(
         self,
         firm: Any,

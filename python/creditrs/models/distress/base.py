@@ -33,6 +33,8 @@ class DistressClassifier(ClassifierMixin, CreditModel):
         `predict` calls a firm distressed above this probability.
     """
 
+    risk_outcome = 1
+
     def __init__(
         self,
         firm: Any = None,

@@ -1,20 +1,5 @@
-"""The charts that only a change study has."""
+"""The charts of a change study, beside those that all studies have."""
 
-import numpy as np
-from matplotlib.figure import Figure
+from creditrs.studies.presentation.move_charts import migration
 
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import canvas, wording
-from creditrs.studies.presentation.canvas import chart, table_of
-
-
-@chart
-def migration(result: StudyResult) -> Figure:
-    """Draw the migration matrix: the percentage of each grade that ended in each grade."""
-    shares = table_of(result, "migration").set_index("from")
-    rows = shares.pop("rows")
-    percents = 100 * shares.to_numpy(float)
-    cells = np.where(percents < 0.5, "<1", np.char.mod("%.0f", percents))
-    figure = canvas.matrix(shares, cells, "Rating afterwards", "Rating before")
-    canvas.margin_notes(figure.axes[0], [wording.counted(count, "row") for count in rows])
-    return figure
+__all__ = ["migration"]

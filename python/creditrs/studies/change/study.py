@@ -27,6 +27,7 @@ from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.change.watchlist import Watch, unwatched_note
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
 from creditrs.studies.engine.inputs import Table, study_data
+from creditrs.studies.engine.moves import move_shares
 from creditrs.studies.engine.parallel import Progress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import Outcomes, run_study
@@ -238,8 +239,5 @@ def _migration(now: pd.Series, later: pd.Series) -> pd.DataFrame:
     pairs = tuple(each.cat.codes.to_numpy()[known] for each in (now, later))
     counts = np.zeros((len(grades), len(grades)), dtype=int)
     np.add.at(counts, pairs, 1)
-    rows = counts.sum(axis=1)
-    starts, ends = rows > 0, (rows > 0) | counts.any(axis=0)
-    shares = counts[np.ix_(starts, ends)] / rows[starts, None]
-    head = pd.DataFrame({"from": grades[starts].astype(str), "rows": rows[starts]})
-    return pd.concat([head, pd.DataFrame(shares, columns=grades[ends].astype(str))], axis=1)
+    seen = counts.any(axis=0) | counts.any(axis=1)
+    return move_shares(counts[:, seen], list(map(str, grades)), list(map(str, grades[seen])))

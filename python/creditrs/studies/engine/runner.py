@@ -10,6 +10,7 @@ import pandas as pd
 
 from creditrs import _core
 from creditrs.data.dataset import Dataset
+from creditrs.models.development import Development
 from creditrs.studies.engine.evaluation import Forecast, Outcome, Plan, prediction_table
 from creditrs.studies.engine.groups import plan_groups, stack_groups
 from creditrs.studies.engine.kind import Kind
@@ -126,8 +127,9 @@ def _assemble(
     found: dict[str, Any],
 ) -> StudyResult:
     sample = plan.sample
-    found["model"].preparation_ = sample.data.preparation
     tables = by_split(scores)
+    found["model"].preparation_ = sample.data.preparation
+    found["model"].development_ = _development(sample, settings["model"], outcomes, scores)
     counts = _class_counts(sample)
     cautions = [*_rare_classes(counts), *_undefined(tables["metrics"])]
     return StudyResult(
@@ -143,6 +145,22 @@ def _assemble(
         **tables,
         **found,
     )
+
+
+def _development(
+    sample: Sample, model: str, outcomes: Outcomes, scores: dict[str, dict[str, pd.DataFrame]]
+) -> Development:
+    """Keep the saved model's figures on the study's main test, for a validation to look back at."""
+    split = next(iter(scores))
+    metrics = scores[split]["metrics"].set_index("metric")
+    own = metrics.loc[metrics["model"] == model, ["value", "low", "high"]].dropna()
+    predicted = [
+        outcome.forecasts[model].predicted
+        for fold, outcome in outcomes
+        if fold.split == split and model in outcome.forecasts
+    ]
+    counts = np.bincount(np.concatenate(predicted), minlength=len(sample.classes))
+    return Development(split, own.T.to_dict("list"), counts, sample.data.horizon)
 
 
 def _rare_classes(counts: pd.DataFrame) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""The migration study: how ratings moved, from a bare history of them."""

@@ -1,0 +1,105 @@
+"""What a history of ratings shows, in plain sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from creditrs.studies.engine.kind import Finding
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.presentation import wording as w
+
+# With fewer rows, one firm moves a grade's shares by more than three points.
+_FEW_ROWS = 30
+# From this share a year, how withdrawals are counted changes the default rates noticeably.
+_MANY_WITHDRAWALS = 0.05
+# The report lists the rest.
+_NAMED = 4
+
+
+def fates(result: StudyResult) -> pd.Series:
+    """Return the share of all cohorts' rows that was upgraded, downgraded, and so on."""
+    cohorts = result.details["cohorts"].set_index("year")
+    rows = cohorts.pop("rows")
+    return cohorts.mul(rows, axis=0).sum() / rows.sum()
+
+
+def find(result: StudyResult) -> Iterator[Finding]:
+    """Yield the findings, the most important first."""
+    for question in (_moves, _defaults, _order, _withdrawals, _thin_grades, _agencies):
+        yield from question(result)
+
+
+def _moves(result: StudyResult) -> Iterator[Finding]:
+    shares, cohorts = fates(result).map(w.percent), result.details["cohorts"]
+    text = (
+        f"Within {w.counted(result.settings['horizon'], 'month')}, {shares['unchanged']} of "
+        f"ratings stayed as they were, {shares['upgraded']} rose, {shares['downgraded']} fell, "
+        f"{shares['defaulted']} defaulted and {shares['withdrawn']} were withdrawn."
+    )
+    harm = (cohorts["downgraded"] + cohorts["defaulted"])[cohorts["rows"] >= _FEW_ROWS]
+    if len(harm) > 1 and harm.max() > harm.min():
+        worst, best = cohorts["year"][[harm.idxmax(), harm.idxmin()]]
+        text += (
+            f" The cohort of {worst} fared worst, with {w.percent(harm.max())} falling or "
+            f"defaulting, and that of {best} best, with {w.percent(harm.min())}."
+        )
+    yield Finding("Moves", text)
+
+
+def _defaults(result: StudyResult) -> Iterator[Finding]:
+    if "master_scale" not in result.details:
+        text = (
+            "No firm defaulted, so the default rates are only upper bounds and there is no master "
+            "scale. If defaults are kept elsewhere, add a row with the rating D for each."
+        )
+        yield Finding("No defaults", text, caution=True)
+        return
+    first_year = result.details["default_rates"].query("years == 1")
+    text = ""
+    if len(first_year):
+        best, worst = (
+            f"{w.chance(row.rate)} for {row.grade} ({w.chance(row.low)} to {w.chance(row.high)})"
+            for row in first_year.iloc[[0, -1]].itertuples()
+        )
+        text = f"The one-year default rate runs from {best} to {worst}. "
+    text += "master_scale.csv has a rate for each grade that never falls or reaches 0, for scoring."
+    yield Finding("Defaults", text)
+
+
+def _order(result: StudyResult) -> Iterator[Finding]:
+    """Name the grades that defaulted clearly less often than the one before them."""
+    rates = result.details["default_rates"].query("years == 1")
+    grades, low, high = (rates[name].to_numpy() for name in ("grade", "low", "high"))
+    pairs = [f"{grades[j + 1]} than {grades[j]}" for j in np.flatnonzero(high[1:] < low[:-1])]
+    if pairs:
+        text = f"A worse grade defaulted less often, beyond chance: {w.listed(pairs[:_NAMED])}."
+        yield Finding("Grades out of order", text, caution=True)
+
+
+def _withdrawals(result: StudyResult) -> Iterator[Finding]:
+    share = fates(result)["withdrawn"]
+    if share * 12 / result.settings["horizon"] >= _MANY_WITHDRAWALS:
+        text = (
+            f"{w.percent(share)} of ratings were withdrawn. The default rates take those firms to "
+            "have fared like the rest, so they lie above the matrix's column D. If weak firms "
+            "leave before they default, the rates are still too low."
+        )
+        yield Finding("Withdrawals", text)
+
+
+def _thin_grades(result: StudyResult) -> Iterator[Finding]:
+    assert result.migration is not None
+    thin = result.migration["from"][result.migration["rows"] < _FEW_ROWS]
+    if len(thin):
+        text = f"The shares of {w.listed(thin)} rest on fewer than {_FEW_ROWS} rows, and are rough."
+        yield Finding("Few firms", text, caution=True)
+
+
+def _agencies(result: StudyResult) -> Iterator[Finding]:
+    if len(agencies := result.settings["agencies"]) > 1:
+        text = (
+            f"The ratings of {w.listed(agencies)} are followed apart and counted together, so a "
+            "firm counts once for each. To follow one, pass `agency`."
+        )
+        yield Finding("Agencies", text)

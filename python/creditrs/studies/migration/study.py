@@ -1,0 +1,115 @@
+"""The migration study: how often ratings moved, and how often each grade defaulted."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from creditrs.data.ratings.spells import read_history
+from creditrs.errors import InputError, setting
+from creditrs.parameters import check_count, draw_seed
+from creditrs.reading.dates import check_months
+from creditrs.studies.engine.inputs import Table, checked_panel, described_panel
+from creditrs.studies.engine.parallel import Progress
+from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.engine.runner import recorded
+from creditrs.studies.migration.cohorts import Cohorts
+from creditrs.studies.migration.kind import MIGRATION
+from creditrs.studies.migration.paths import Paths
+from creditrs.studies.migration.tables import migration_tables
+from creditrs.threads import one_blas_thread
+
+# The resamples of a matrix grow with the square of this.
+MAX_GRADES = 50
+_DAYS_A_MONTH = 30.44
+
+
+def migration_study(
+    frame: Table,
+    rating: str | None = None,
+    *,
+    firm: str | None = None,
+    date: str | None = None,
+    horizon: int = 12,
+    panel: Mapping[str, Any] | None = None,
+    scale: Sequence[Any] | None = None,
+    day_first: bool | None = None,
+    random_state: int | None = 0,
+    progress: Progress | None = None,
+) -> StudyResult:
+    """Measure how ratings moved, from a history of them. No ratios are needed.
+
+    A rating stays in force until the firm's next action, its withdrawal or the end of the file.
+    Each agency's ratings are followed apart, and then counted together.
+
+    Parameters
+    ----------
+    frame : DataFrame, path or a list of them
+        The history, in any layout that `build_panel` reads.
+    rating, firm, date : str, optional
+        Its columns, found by their names or values if not given.
+    horizon : int
+        The months that the matrices span.
+    panel : mapping, optional
+        The one `agency` to follow, FISD's `issues`, and the options of reading files.
+    scale : sequence, optional
+        The grades of an internal scale, best first. A last grade named ``D`` is default.
+    day_first, random_state, progress
+        As in `rating_study`.
+
+    Returns
+    -------
+    StudyResult
+        `migration` is the cohort matrix: ``from, rows``, a share for each grade, ``D`` and
+        ``withdrawn``. `details` holds ``duration``, the matrix of the duration method;
+        ``intervals`` for the cells of both; ``default_rates`` (``grade, years, rate, low, high``);
+        ``cohorts``, one row a year; and, if any firm defaulted, a ``master_scale`` for scoring.
+    """
+    check_months(horizon=check_count("horizon", horizon))
+    seed = draw_seed(random_state)
+    columns = {"rating": rating, "firm": firm, "date": date}
+    history = read_history(
+        frame, **columns, scale=scale, day_first=day_first, **checked_panel(panel)
+    )
+    if not history.spells["status"].eq("rated").any():
+        raise InputError(f"No firm in {history.rating!r} has a rating short of default.")
+    paths = Paths.of(history)
+    if len(paths.grades) > MAX_GRADES:
+        raise InputError(
+            f"The history has {len(paths.grades)} grades; the limit is {MAX_GRADES}. Group them."
+        )
+    if progress:
+        progress("Counting", 0, 1)
+    cohorts = Cohorts.of(paths, horizon)
+    if not (cohorts.ends >= 0).any():
+        months = int((paths.ends.max() - paths.days.min()) / _DAYS_A_MONTH)
+        shorter = f", or pass {setting('horizon', months)}" if 0 < months < horizon else ""
+        raise InputError(
+            f"No firm can be followed for {horizon} months: the history spans {months}. "
+            f"Add earlier or later ratings{shorter}."
+        )
+    with one_blas_thread():
+        tables = migration_tables(paths, cohorts, horizon, seed)
+
+    settings = {
+        "file": history.name,
+        "target": history.rating,
+        "firm": history.firm,
+        "date": history.date,
+        "agencies": sorted(history.spells["agency"].dropna().unique()),
+        "rows": history.n_rows,
+        "firms": paths.firms.max() + 1,
+        "first_date": history.spells["date"].min().date(),
+        "last_date": history.end.date(),
+        "horizon": horizon,
+        "panel": described_panel(panel),
+        "scale": scale,
+        "seed": seed,
+    }
+    return StudyResult(
+        record=MIGRATION,
+        settings=recorded(settings),
+        notes=history.notes,
+        excluded=history.excluded,
+        classes=paths.grades,
+        migration=tables.pop("migration"),
+        details=tables,
+    )

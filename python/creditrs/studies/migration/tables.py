@@ -1,0 +1,112 @@
+"""The matrices and default rates of a history, with intervals, as tables."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression
+
+from creditrs.studies.engine.metrics import Resamples
+from creditrs.studies.engine.moves import move_shares
+from creditrs.studies.engine.scores import summarise
+from creditrs.studies.migration import durations
+from creditrs.studies.migration.cohorts import Cohorts
+from creditrs.studies.migration.paths import DEFAULT, WITHDRAWN, Paths
+
+# No grade is free of risk. This is the lowest rate of the indicative master scale.
+_LEAST_PD = 0.00005
+_TAIL = 0.025
+
+
+def migration_tables(
+    paths: Paths, cohorts: Cohorts, horizon: int, seed: int
+) -> dict[str, pd.DataFrame]:
+    """Return the tables that `migration_study` lists."""
+    resamples = Resamples.draw(np.arange(paths.firms.max() + 1), seed)
+    grades, states = paths.grades, [*paths.grades, DEFAULT, WITHDRAWN]
+    firms = _firms_by_grade(cohorts, len(grades))
+
+    counts = cohorts.counts(len(grades), resamples)
+    generators, years = durations.intensities(paths, resamples)
+    chances = durations.transitions(generators, horizon / 12)
+    with np.errstate(invalid="ignore"):
+        shares = counts / counts.sum(axis=2, keepdims=True)
+    # A resample in which nobody held a grade says nothing of it.
+    chances[years == 0] = np.nan
+
+    by_duration = pd.DataFrame(chances[0], columns=states[:-1])
+    by_duration.insert(0, "from", grades)
+    by_duration.insert(1, "firm_years", years[0])
+    intervals = {
+        "cohort": _estimates(shares, grades, states, firms),
+        "duration": _estimates(chances, grades, states[:-1]),
+    }
+    tables = {
+        "migration": move_shares(counts[0], grades, states),
+        "duration": by_duration[years[0] > 0],
+        "intervals": pd.concat(intervals, names=["method"]).reset_index("method"),
+        "default_rates": _default_rates(cohorts, grades, firms, resamples),
+        "cohorts": _by_cohort(cohorts, paths),
+    }
+    if (paths.states == paths.default).any():
+        one_year = durations.transitions(generators[:1], 1)[0, :, -1]
+        tables["master_scale"] = _master_scale(paths, one_year, years[0])
+    return {name: table.reset_index(drop=True) for name, table in tables.items()}
+
+
+def _firms_by_grade(cohorts: Cohorts, n_grades: int) -> np.ndarray:
+    """Count the distinct firms that began a cohort in each grade."""
+    pairs = pd.unique(cohorts.firms * n_grades + cohorts.starts)
+    return np.bincount(pairs % n_grades, minlength=n_grades)
+
+
+def _estimates(
+    values: np.ndarray, grades: list[str], columns: list, firms: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Lay out resamples x grades x columns as ``from, to, share, low, high``, where it is known.
+
+    Resampling cannot show what never happened. So with the number of `firms` behind each share,
+    an interval reaches at least as far as the exact binomial one of a share of 0 or 1.
+    """
+    cells = pd.MultiIndex.from_product([grades, columns], names=["from", "to"]).to_frame(
+        index=False
+    )
+    share, low, high, _ = summarise(list(values.reshape(len(values), -1).T)).T
+    if firms is not None:
+        unseen = 1 - _TAIL ** (1 / np.maximum(firms, 1).repeat(len(columns)))
+        low, high = np.minimum(low, 1 - unseen), np.maximum(high, unseen)
+    return cells.assign(share=share, low=low, high=high).dropna(subset="share")
+
+
+def _default_rates(
+    cohorts: Cohorts, grades: list[str], firms: np.ndarray, resamples: Resamples
+) -> pd.DataFrame:
+    rates = cohorts.default_rates(len(grades), resamples)
+    table = _estimates(rates, grades, list(range(1, rates.shape[2] + 1)), firms)
+    return table.rename(columns={"from": "grade", "to": "years", "share": "rate"})
+
+
+def _by_cohort(cohorts: Cohorts, paths: Paths) -> pd.DataFrame:
+    """Give each cohort's size, and the share of it that met each fate within the horizon."""
+    starts, ends = cohorts.starts, cohorts.ends
+    fates = {
+        "upgraded": ends < starts,
+        "unchanged": ends == starts,
+        "downgraded": (ends > starts) & (ends < paths.default),
+        "defaulted": ends == paths.default,
+        "withdrawn": ends == paths.withdrawn,
+    }
+    years = pd.DataFrame(fates)[ends >= 0].groupby(pd.Index(cohorts.years[ends >= 0], name="year"))
+    return years.size().to_frame("rows").join(years.mean()).reset_index()
+
+
+def _master_scale(paths: Paths, rates: np.ndarray, years: np.ndarray) -> pd.DataFrame:
+    """Make the duration method's one-year default rates rise from grade to grade.
+
+    Where a worse grade did better, the two are pooled by the years spent in them. A grade that
+    nobody held lies between its neighbours, on a log scale.
+    """
+    held = years > 0
+    rising = isotonic_regression(rates[held], weights=years[held]).x.clip(_LEAST_PD)
+    places = [paths.scale.index(grade) for grade in np.array(paths.grades)[held]]
+    logs = np.interp(np.arange(len(paths.scale)), places, np.log(rising))
+    # Rounding must not make a level stretch fall.
+    return pd.DataFrame({"grade": paths.scale, "pd": np.maximum.accumulate(np.exp(logs))})

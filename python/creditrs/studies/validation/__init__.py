@@ -1,0 +1,1 @@
+"""The validation study: judging a model, ours or anyone's, without refitting it."""

@@ -1,0 +1,103 @@
+"""Tests of whether default probabilities agree with the defaults that followed.
+
+They are those of Basel Working Paper 14 (2005) and of the ECB's instructions for reporting
+validation results (2019). The functions that take `firms`, `defaults` and `pd` take one value a
+grade: its number of firms, its number of defaults and its mean probability of default.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special, stats
+
+# Values of the economy's one factor, in standard deviations, over which correlated defaults are
+# averaged. A finer grid costs time and changes no published critical value.
+_ECONOMY = np.linspace(-8, 8, 4001)
+_ECONOMY_WEIGHTS = stats.norm.pdf(_ECONOMY) / stats.norm.pdf(_ECONOMY).sum()
+
+# The customary least count behind a chi-square cell. It is also about the count at which a test
+# at 5% has an even chance to notice a probability that is half of the truth.
+ENOUGH_DEFAULTS = 5
+
+
+class Tested(NamedTuple):
+    """A test's statistic and its p-value."""
+
+    statistic: float
+    p_value: float
+
+
+def jeffreys(firms: ArrayLike, defaults: ArrayLike, pd: ArrayLike) -> np.ndarray:
+    """Return the chance, under Jeffreys' prior, that the true default rate is at most `pd`."""
+    survivors = np.subtract(firms, defaults)
+    return stats.beta.cdf(pd, np.add(defaults, 0.5), survivors + 0.5)
+
+
+def binomial(
+    firms: ArrayLike, defaults: ArrayLike, pd: ArrayLike, correlation: float = 0.0
+) -> np.ndarray:
+    """Return the chance of so many defaults or more, if `pd` is right.
+
+    With an asset `correlation`, defaults move together as in Vasicek's one-factor model, so that
+    a bad year is less of a surprise.
+    """
+    fewer = np.subtract(defaults, 1)
+    if not correlation:
+        return stats.binom.sf(fewer, firms, pd)
+    threshold = special.ndtri(np.asarray(pd, float))[..., None]
+    in_that_economy = special.ndtr(
+        (threshold - np.sqrt(correlation) * _ECONOMY) / np.sqrt(1 - correlation)
+    )
+    tails = stats.binom.sf(fewer[..., None], np.asarray(firms)[..., None], in_that_economy)
+    return tails @ _ECONOMY_WEIGHTS
+
+
+def hosmer_lemeshow(firms: ArrayLike, defaults: ArrayLike, pd: ArrayLike) -> Tested:
+    """Test all grades at once. There are as many degrees of freedom as grades.
+
+    Neighbouring grades are pooled until each expects `ENOUGH_DEFAULTS`. Without that, one default
+    in a very safe grade would reject a true scale far more often than the level allows.
+    """
+    expected = np.multiply(firms, pd)
+    starts = _pool_starts(expected)
+    firms, defaults, expected = (np.add.reduceat(x, starts) for x in (firms, defaults, expected))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = ((expected - defaults) ** 2 / (expected * (1 - expected / firms))).sum()
+    return Tested(float(statistic), float(stats.chi2.sf(statistic, len(starts))))
+
+
+def _pool_starts(expected: np.ndarray) -> list[int]:
+    """Return the first grade of each pool. Grades left over at the end join the last pool."""
+    starts, first, pooled = [], 0, 0.0
+    for grade, count in enumerate(expected):
+        pooled += count
+        if pooled >= ENOUGH_DEFAULTS:
+            starts.append(first)
+            first, pooled = grade + 1, 0.0
+    return starts or [0]
+
+
+def spiegelhalter(defaulted: np.ndarray, pd: np.ndarray) -> Tested:
+    """Test whether the Brier score is what right probabilities would give. One value is a firm."""
+    lean = 1 - 2 * pd
+    with np.errstate(divide="ignore", invalid="ignore"):
+        z = (defaulted - pd) @ lean / np.sqrt(lean**2 @ (pd * (1 - pd)))
+    return Tested(float(z), float(2 * special.ndtr(-abs(z))))
+
+
+def prudent_bounds(firms: ArrayLike, defaults: ArrayLike, confidence: float) -> np.ndarray:
+    """Return Pluto and Tasche's upper bound on each grade's probability of default.
+
+    The grades come best first. Each is pooled with all worse ones, which can only be riskier, so
+    that even a grade with no default gets a bound.
+    """
+    firms, defaults = (np.cumsum(np.flip(counts))[::-1] for counts in (firms, defaults))
+    bounds = stats.beta.ppf(confidence, defaults + 1, firms - defaults)
+    return np.where(defaults < firms, bounds, 1.0)
+
+
+def rate_interval(firms: np.ndarray, defaults: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return Jeffreys' 95% interval for each grade's default rate."""
+    low, high = stats.beta.interval(0.95, defaults + 0.5, firms - defaults + 0.5)
+    return np.where(defaults > 0, low, 0.0), np.where(defaults < firms, high, 1.0)

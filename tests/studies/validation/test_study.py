@@ -1,0 +1,265 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy.special import expit
+from scipy.stats import kendalltau
+from sklearn.metrics import roc_auc_score
+
+import creditrs
+from creditrs import InputError, validation_study
+from creditrs.cli import main
+from creditrs.credit.scales import NOTCHES
+from creditrs.report import summarize
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def portfolio(firms=3000, years=1, seed=0):
+    """Simulated firms whose `pd` is true, and whose `score` is higher for the safer."""
+    rng = np.random.default_rng(seed)
+    quality = rng.normal(size=firms).repeat(years) + 0.3 * rng.normal(size=firms * years)
+    chance = expit(-3.5 - 1.3 * quality)
+    return pd.DataFrame(
+        {
+            "firm": np.arange(firms).repeat(years),
+            "year": np.tile(2015 + np.arange(years), firms),
+            "pd": chance,
+            "score": 600 + 50 * (quality + rng.normal(size=len(quality))),
+            "grade": np.digitize(-quality, [-1, -0.4, 0.1, 0.6, 1.2]) + 1,
+            "default": (rng.random(len(chance)) < chance).astype(int),
+        }
+    )
+
+
+def verdict(result, test, group="all"):
+    return result.details["tests"].set_index(["test", "group"])["verdict"][test, group]
+
+
+def metric(result, name, split="all"):
+    return result.metrics.query("split == @split and metric == @name")["value"].iloc[0]
+
+
+def rulings(result):
+    return {each.topic: getattr(each, "ruling", None) for each in summarize(result)}
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["validate", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_a_vendors_pd_is_too_low_although_it_ranks(tmp_path):
+    done = run(SAMPLES / "vendor_pd.csv", "--outcome=default", "--pd=vendor_pd", "--out", tmp_path)
+    assert "the PD is too low" in done.output
+    tests = pd.read_csv(tmp_path / "tests.csv")
+    assert list(tests) == ["test", "group", "statistic", "p_value", "verdict"]
+    overall = tests[tests["group"] == "all"].set_index("test")["verdict"]
+    assert set(overall[["jeffreys", "binomial", "hosmer_lemeshow", "spiegelhalter"]]) == {"too low"}
+    assert overall["auc"] == "pass"
+    assert "CAP curve" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_scorecard_is_two_notches_too_kind():
+    result = validation_study(SAMPLES / "scorecard.csv", "SP", grade="internal_grade")
+    assert "two notches too kind" in summarize(result)[0].text
+    assert metric(result, "bias") == pytest.approx(-2, abs=0.3)
+    assert "Bias by grade" in result.to_html()
+
+
+def test_the_backtest_sample_gives_its_reference_values(public_data):
+    file = public_data / "pd_backtest.csv"
+    result = validation_study(file, "default_flag", pd="predicted_pd", grade="ratings")
+    tests = result.details["tests"].set_index(["test", "group"]).sort_index()
+    jeffreys = tests["p_value"]["jeffreys"][["A", "B", "C"]]
+    assert jeffreys.tolist() == pytest.approx([0.01995857, 0.84955196, 0.59864873])
+    assert tests["statistic"]["hosmer_lemeshow", "all"] == pytest.approx(5.644444)
+    assert metric(result, "brier") == pytest.approx(0.097270, abs=1e-6)
+
+
+def test_a_true_pd_passes_in_every_year():
+    table = portfolio(years=4)
+    result = validation_study(table, "default", pd="pd", grade="grade")
+    assert set(rulings(result).values()) <= {"passed", None}
+    assert {"Does each year hold?", "Is it stable?"} <= set(rulings(result))
+    last = table[table["year"] == 2018]
+    assert metric(result, "auc", "2018") == pytest.approx(
+        roc_auc_score(last["default"], last["pd"])
+    )
+    assert result.details["moves"]["firms"].sum() == 3 * 3000
+    assert "Moves between grades" in result.to_html()
+
+
+def test_one_bad_year_is_named_unless_correlation_explains_it():
+    table = portfolio(years=4)
+    table.loc[table["year"] == 2017, "pd"] *= 0.65
+    found = {each.topic: each for each in summarize(validation_study(table, "default", pd="pd"))}
+    assert "too low in 2017." in found["Does each year hold?"].text
+    assert "shifted" in found["Is it stable?"].text
+    allowing = validation_study(table, "default", pd="pd", correlation=0.15)
+    assert rulings(allowing)["Does each year hold?"] == "passed"
+
+
+def test_a_firm_counts_once_a_year():
+    table = portfolio().assign(date=pd.Timestamp("2020-03-31")).drop(columns="year")
+    quarterly = pd.concat([table.assign(date=pd.Timestamp("2020-06-30")), table], ignore_index=True)
+    once, twice = (validation_study(each, "default", pd="pd") for each in (table, quarterly))
+    pd.testing.assert_frame_equal(once.details["tests"], twice.details["tests"])
+    assert len(twice.excluded) == len(table)
+    with pytest.raises(InputError, match="several rows"):
+        validation_study(quarterly.drop(columns="date"), "default", pd="pd")
+
+
+def test_dates_of_default_count_for_a_year():
+    table = portfolio(years=3).drop(columns="default")
+    table["defaulted_on"] = pd.to_datetime("2017-05-01")
+    table["defaulted_on"] = table["defaulted_on"].where(table["firm"] < 40)
+    result = validation_study(table, "defaulted_on", pd="pd")
+    rates = [metric(result, "default_rate", year) for year in ("2015", "2016")]
+    assert rates == pytest.approx([0, 40 / 3000])
+
+
+@pytest.mark.parametrize(
+    ("header", "factor"), [("pd", 100), ("PD (%)", 100), ("pd_bps", 10_000), ("pd %", 1)]
+)
+def test_a_pd_in_other_units_gives_the_same_result(header, factor):
+    table = portfolio()
+    other = table.drop(columns="pd").assign(**{header: factor * table["pd"]})
+    assert metric(validation_study(other, "default", pd=header), "mean_pd") == pytest.approx(
+        table["pd"].mean()
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.assign(pd=t["pd"].mask(t.index == 7, 1.4)), "1.4 in row 7"),
+        (lambda t: t.assign(pd=t["pd"].mask(t.index == 7, -0.1)), "no probability"),
+        (lambda t: t.assign(pd=t["score"]), "score='pd'"),
+        (
+            lambda t: t.assign(pd=1000 * t["pd"].clip(upper=0.1), default=t.index < 3),
+            "basis points",
+        ),
+        (lambda t: t.assign(default=1), "one value"),
+    ],
+)
+def test_bad_input_names_its_cause(change, message):
+    with pytest.raises(InputError, match=message):
+        validation_study(change(portfolio()), "default", pd="pd")
+
+
+def test_a_score_or_a_grade_may_run_either_way_but_a_pd_may_not():
+    table = portfolio()
+    table = table.assign(
+        turned=-table["score"], upside_down=7 - table["grade"], safe=1 - table["pd"]
+    )
+    result = validation_study(
+        table, "default", score=["score", "turned"], grade=["grade", "upside_down"]
+    )
+    auc = result.metrics.query("metric == 'auc'").set_index("model")["value"]
+    assert (
+        auc["score"]
+        == auc["turned"]
+        == pytest.approx(roc_auc_score(table["default"], -table["score"]))
+    )
+    assert auc["grade"] == auc["upside_down"] > 0.75
+    assert "A higher 'score' is read as safer" in " ".join(result.notes)
+    assert verdict(validation_study(table, "default", pd="safe"), "auc") == "reversed"
+
+
+def test_too_few_defaults_do_not_pass():
+    table = portfolio(firms=200).assign(pd=0.002, default=0)
+    result = validation_study(table, "default", pd="pd", grade="grade")
+    tests = result.details["tests"].query("test != 'concentration'")
+    assert set(tests["verdict"]) == {"too few defaults"}
+    assert rulings(result)["Is the PD high enough?"] == "cannot tell"
+    assert result.details["grades"]["upper_bound"].iloc[0] == pytest.approx(1 - 0.1 ** (1 / 200))
+    assert "too few defaults to tell" in result.to_html()
+
+
+def test_grades_are_ordered_or_the_order_is_asked_for():
+    table = portfolio()
+    words = ["prime", "good", "fair", "watch", "weak", "bad"]
+    table["word"] = np.array(words)[table["grade"] - 1]
+    with pytest.raises(InputError, match="order is unknown"):
+        validation_study(table, "default", grade="word")
+    by_pd = validation_study(table, "default", pd="pd", grade="word")
+    assert by_pd.details["grades"]["grade"].tolist() == words
+    table.loc[3, "word"] = "goood"
+    rates = table.groupby("word")["pd"].mean()[words]
+    result = validation_study(table, "default", grade="word", scale=words, master_scale=rates)
+    assert result.excluded["reason"].tolist() == ["the grade 'goood' is not on the scale"]
+    assert verdict(result, "hosmer_lemeshow") == "pass"
+
+
+def test_the_better_of_two_models_is_named():
+    table = portfolio().rename(columns={"score": "<b>old</b>"})
+    result = validation_study(table, "default", pd="pd", score="<b>old</b>")
+    assert summarize(result)[0].text.startswith("pd is better than <b>old</b>.")
+    assert result.comparisons.query("metric == 'auc'")["low"].iloc[0] > 0
+    assert "<b>old" not in result.to_html()
+
+
+def test_a_biased_sector_is_named_and_tau_is_scipys():
+    rng = np.random.default_rng(1)
+    actual, sector = rng.integers(4, 16, 900), rng.choice(["Energy", "Retail", "Banks"], 900)
+    given = actual + rng.integers(-1, 2, 900) + 2 * (sector == "Energy")
+    grades = np.array(NOTCHES)
+    table = pd.DataFrame({"sp": grades[actual], "ours": grades[given], "sector": sector})
+    table["score"] = -actual + 3 * rng.normal(size=900)
+    result = validation_study(table, "sp", grade="ours", score="score")
+    found = {each.topic: each.text for each in summarize(result)}
+    assert found["ours: Does each sector hold?"].endswith("in Energy (two notches too harsh).")
+    taus = result.metrics.query("metric == 'kendall_tau'")["value"].tolist()
+    assert taus == pytest.approx([kendalltau(x, actual)[0] for x in (given, -table["score"])])
+
+
+@pytest.fixture(scope="module")
+def developed(tmp_path_factory):
+    panel = creditrs.datasets.make_rating_panel(n_firms=150, n_quarters=6)
+    known = panel["firm"].isin(panel["firm"].unique()[:70])
+    study = creditrs.rating_study(panel[known], "rating", firm="firm", date="date", quick=True)
+    path = tmp_path_factory.mktemp("developed") / "model.creditrs"
+    study.model.save(path)
+    return path, panel, known
+
+
+def test_training_rows_do_not_pass_as_a_test(developed, tmp_path):
+    path, panel, known = developed
+    panel.to_csv(tmp_path / "all.csv", index=False)
+    result = validation_study(tmp_path / "all.csv", "rating", model=path)
+    assert result.settings["rows"] == (~known).sum()
+    scores = creditrs.score_table(creditrs.load(path), panel[~known], reasons=0)
+    actual = creditrs.parse_ratings(panel["rating"][~known])["rating"].cat.codes
+    assert metric(result, "bias") == pytest.approx((scores["notch"].cat.codes - actual).mean())
+    assert rulings(result)["As good as when built?"] == "passed"
+    assert "Drift of the inputs" in result.to_html()
+    with pytest.raises(InputError, match="trained on all"):
+        validation_study(panel[known], "rating", model=path)
+
+
+def test_a_model_that_has_decayed_fails_against_its_development(developed):
+    path, panel, known = developed
+    new = panel[~known].copy()
+    new["rating"] = new["rating"].to_numpy()[::-1]
+    new["debt_at"] += 0.3
+    found = rulings(validation_study(new, "rating", model=path))
+    assert found["As good as when built?"] == found["Are its inputs as they were?"] == "failed"
+
+
+def test_distress_and_change_models_are_tested_against_their_own_events():
+    sample = creditrs.datasets.make_distress_sample().drop(columns=["firm", "date"])
+    old, new = sample[::2], sample[1::2]
+    model = creditrs.DistressModel(quick=True, random_state=0).fit(old, old["distressed"])
+    result = validation_study(sample, "distressed", model=model)
+    expected = roc_auc_score(new["distressed"], model.predict_proba(new)[:, 1])
+    assert metric(result, "auc") == pytest.approx(expected)
+
+    panel = creditrs.datasets.make_rating_panel(n_firms=60, n_quarters=16)
+    model = creditrs.ChangeModel("firm", "date", "rating", n_estimators=10, random_state=0)
+    model.fit(panel[panel["firm"].isin(panel["firm"].unique()[:30])])
+    result = validation_study(panel, "rating", model=model)
+    assert result.settings["event"] == "downgrade"
+    assert 20 < result.settings["firms"] <= 30
+    assert 0.02 < metric(result, "default_rate") < 0.5
