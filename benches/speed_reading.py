@@ -17,8 +17,7 @@ from creditrs import build_panel
 from creditrs.credit.scales import NOTCHES
 from harness import Row, seconds, simulated_ratios
 
-# Ours may take twice as long.
-TARGET = 0.5
+TARGET = 1
 
 
 def write_files(folder: Path, n_rows: int, n_ratios: int) -> None:
@@ -54,9 +53,7 @@ def write_files(folder: Path, n_rows: int, n_ratios: int) -> None:
         "rating_date": rng.choice(days, n_rows // 10),
         "rating": rng.choice(NOTCHES[:-1], n_rows // 10),
     }
-    # One action a firm and day: pandas would settle a tie by the order of the rows.
-    actions = pd.DataFrame(history).drop_duplicates(["gvkey", "rating_date"])
-    actions.to_csv(folder / "ratings.csv", index=False)
+    pd.DataFrame(history).to_csv(folder / "ratings.csv", index=False)
 
 
 def with_pandas(folder: Path) -> pd.DataFrame:

@@ -11,11 +11,11 @@ pub mod formulas;
 pub mod isomap;
 pub mod logistic;
 pub mod models;
-pub mod numbers;
 pub mod rvm;
 pub mod sec;
 pub mod simd;
 pub mod svm;
+pub mod text;
 
 #[cfg(feature = "python")]
 mod python;

@@ -6,10 +6,10 @@ mod isomap;
 mod job;
 mod logistic;
 mod models;
-mod numbers;
 mod rvm;
 mod statements;
 mod svm;
+mod text;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
@@ -36,7 +36,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     models::register(module)?;
     module.add_function(wrap_pyfunction!(statements::evaluate_formulas, module)?)?;
     module.add_function(wrap_pyfunction!(statements::read_company_facts, module)?)?;
-    module.add_function(wrap_pyfunction!(numbers::read_plain_numbers, module)?)?;
+    text::register(module)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
     module.add_function(wrap_pyfunction!(svm::svm_fit, module)?)?;

@@ -166,15 +166,14 @@ def test_encodings(read, encoding, header):
     assert any("`encoding`" in note for note in frame.attrs["notes"]) == ("utf" not in encoding)
 
 
-def test_a_file_of_many_pieces(read, monkeypatch):
-    monkeypatch.setattr("creditrs.reading.delimited._PIECE_BYTES", 500)
-    lines = "x;y;name\n" + '0,25;n.a.;"a\nb\nc"\n1,5;2,5;b\n1,25\n' * 200
+def test_a_file_of_many_blocks(read):
+    lines = "x;y;name\n" + '0,25;n.a.;"a\nb\nc"\n1,5;2,5;b\n1,25\n' * 6000
     for end, last in (("1.234,5;NM;é\n", "é"), ("1.234,5\nSource: a vendor\n", "")):
         frame = read(lines + end)
-        assert frame["x"].tolist() == [0.25, 1.5, 1.25] * 200 + [1234.5]
-        assert frame["y"].sum() == 500
-        assert frame["name"].fillna("").tolist() == ["a\nb\nc", "b", ""] * 200 + [last]
-    with pytest.raises(InputError, match="Row 602 has 4 cells"):
+        assert frame["x"].tolist() == [0.25, 1.5, 1.25] * 6000 + [1234.5]
+        assert frame["y"].sum() == 15_000
+        assert frame["name"].fillna("").tolist() == ["a\nb\nc", "b", ""] * 6000 + [last]
+    with pytest.raises(InputError, match="Row 18002 has 4 cells"):
         read(lines + "1;2;3;4\n")
 
 

@@ -1,7 +1,7 @@
 """Giving a column of text cells its type: numbers, dates, codes or text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -37,6 +37,7 @@ _DATE_HEADER = re.compile(r"date\b|\bdt\b|\b(accper|maturity|datum|fecha)\b|æ—¥æ
 # A code keeps its leading zeros, and every digit that a float would round.
 _CODE = re.compile(r"^\s*(0\d+|\d{16,})\s*$")
 _LARGEST_EXACT = 2**53
+_PLAIN = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
 # Spreadsheets are given codes as ="001001", so that they keep the zeros.
 _QUOTED = r'^=?"([^"]*)"$'
 _SHORT_CODE = r"^[A-Z][A-Z.]{0,4}$"
@@ -48,12 +49,26 @@ def in_parallel(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> lis
         return list(pool.map(work, items))
 
 
+def may_be_numbers(name: str, sample: list[str]) -> bool:
+    """Tell from a few cells whether a column is worth reading as plain numbers."""
+    filled = [text for text in sample if not is_missing(text)]
+    plain = all(_PLAIN.fullmatch(text) and not _CODE.match(text) for text in filled)
+    return plain and not _SECURITY_CODE.search(words(name))
+
+
+def as_integers(numbers: np.ndarray) -> np.ndarray:
+    """Return floats as integers, if all are whole and none is missing."""
+    whole = (np.abs(numbers) < _LARGEST_EXACT).all() and not _has_fractions(numbers)
+    return numbers.astype(np.int64) if whole else numbers
+
+
 def type_column(
-    name: str, cells: Cells, decimal: str | None, rows: pd.Index
+    name: str, cells: Cells, decimal: str | None, rows: pd.Index, categorical: bool = False
 ) -> tuple[pd.Series, list[str]]:
     """Convert cells to flags, numbers or trimmed text, labelled by their `rows` in the file.
 
-    Also returns a note if words among numbers were set missing.
+    Also returns a note if words among numbers were set missing. Text may be asked for as a
+    `categorical`, from which dates are quick to read.
     """
     sample = _sample(cells)
     worded = sample and not any(map(is_number, sample))
@@ -68,10 +83,19 @@ def type_column(
         numbers, notes = read
         values = _as_written(numbers, cells, has_mark=(decimal or ".") in "".join(sample))
     values.index, values.name = rows, name
-    return values, notes
+    return as_text(values) if values.dtype == "category" and not categorical else values, notes
 
 
-def type_dates(frame: pd.DataFrame, day_first: bool | None) -> dict[str, pd.Series]:
+def as_text(values: pd.Series) -> pd.Series:
+    """Spell out a categorical, as pandas holds text by default."""
+    codes = values.cat.codes.to_numpy(np.int32)
+    levels = pa.array(values.cat.categories, pa.large_string())
+    text = levels.take(pa.array(codes, mask=codes < 0)).to_pandas()
+    text.index, text.name = values.index, values.name
+    return text
+
+
+def type_dates(frame: Mapping[str, pd.Series], day_first: bool | None) -> dict[str, pd.Series]:
     """Convert the columns that hold dates. One that stays ambiguous is left for its user to refuse.
 
     Numbers count as dates only under a header that says so. A column that does not show the order
@@ -87,7 +111,7 @@ def type_dates(frame: pd.DataFrame, day_first: bool | None) -> dict[str, pd.Seri
     return converted
 
 
-def dated_columns(frame: pd.DataFrame) -> list[str]:
+def dated_columns(frame: pd.DataFrame | Mapping[str, pd.Series]) -> list[str]:
     """Name the columns that hold dates."""
     return [name for name, values in frame.items() if holds_dates(values)]
 
@@ -106,7 +130,7 @@ def holds_dates(values: pd.Series) -> bool:
 
 
 def _dates_where_clear(
-    frame: pd.DataFrame, names: list[str], day_first: bool | None
+    frame: Mapping[str, pd.Series], names: list[str], day_first: bool | None
 ) -> dict[str, pd.Series]:
     def convert(values: pd.Series) -> pd.Series | None:
         with suppress(InputError):
@@ -152,18 +176,21 @@ def _numbers(
 
 def _as_written(numbers: np.ndarray, cells: Cells, has_mark: bool) -> pd.Series:
     """Return fractions as floats, and whole numbers as integers or, if they are codes, as text."""
-    # The first few settle most columns.
-    if any((np.abs(part - part.round()) > 0).any() for part in (numbers[:_SAMPLE], numbers)):
+    if _has_fractions(numbers):
         return pd.Series(numbers, copy=False)
     if pc.any(pc.match_substring_regex(pc.unique(cells), _CODE.pattern)).as_py():
         return _text(cells)
-    exact = (np.abs(numbers) < _LARGEST_EXACT).all()
-    return pd.Series(numbers.astype(np.int64) if exact and not has_mark else numbers, copy=False)
+    return pd.Series(numbers if has_mark else as_integers(numbers), copy=False)
+
+
+def _has_fractions(numbers: np.ndarray) -> bool:
+    # The first few settle most columns.
+    return any((np.abs(np.modf(part)[0]) > 0).any() for part in (numbers[:_SAMPLE], numbers))
 
 
 def _flags(cells: Cells) -> pd.Series:
     text = _text(cells)
-    flags = text.str.lower().map({"true": True, "false": False})
+    flags = text.astype(object).str.lower().map({"true": True, "false": False})
     if not all(map(is_missing, text[flags.isna()].dropna().unique())):
         return text
     return flags.astype(float if flags.hasnans else bool)
@@ -176,9 +203,11 @@ def _text(cells: Cells) -> pd.Series:
         # Not by Arrow, whose older versions take letters apart when asked to compose them.
         levels = pa.array([normalize("NFC", text) for text in levels.to_pylist()], levels.type)
     levels = pc.replace_substring_regex(levels, _QUOTED, r"\1")
-    # pandas keeps large strings, and would otherwise convert every cell.
-    levels = pc.if_else(_missing_levels(levels), None, levels).cast(pa.large_string())
-    return levels.take(encoded.indices).to_pandas()
+    # Trimming may have made two levels one.
+    levels = pc.if_else(_missing_levels(levels), None, levels).dictionary_encode()
+    codes = levels.indices.take(encoded.indices).fill_null(-1).to_numpy()
+    categories = pd.Index(levels.dictionary.to_pandas())
+    return pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), copy=False)
 
 
 def _missing_levels(levels: pa.Array) -> pa.Array:

@@ -6,12 +6,50 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from creditrs.reading.cells import in_parallel, type_column, type_dates
-from creditrs.reading.grid import Cells
+from creditrs.reading.cells import (
+    as_integers,
+    as_text,
+    in_parallel,
+    may_be_numbers,
+    type_column,
+    type_dates,
+)
+from creditrs.reading.grid import Cells, Grid, Numbers, Row
 from creditrs.reading.header_row import NoTableError
-from creditrs.reading.numbers import is_number
+from creditrs.reading.numbers import is_missing, is_number
 from creditrs.reading.options import ReadOptions
 from creditrs.reading.placeholders import without_codes, without_placeholders
+
+
+def grid_columns(
+    grid: Grid, rows: pd.Index, names: list[str], sample: list[Row], options: ReadOptions
+) -> dict[str, Cells | pd.Series]:
+    """Read a table's columns for `typed_frame`, at the `rows` that count from 1.
+
+    Those that are plain numbers in the `sample` of rows are converted as they are read. The few
+    that turn out to hold something else are then fetched as text.
+    """
+    positions, width = rows.to_numpy() - 1, len(names)
+    mark = options.decimal or "."
+    shown = [[row[j] for row in sample] for j in range(width)]
+    # While the decimal mark is in doubt, a cell such as 1.234 needs a closer look.
+    likely = {
+        j
+        for j, cells in enumerate(shown)
+        if options.decimal is not None and may_be_numbers(names[j], cells)
+    }
+    texts, numbers = grid.columns(positions, width, set(range(width)) - likely, likely, mark)
+    plain = {j: each for j, each in numbers.items() if _only_gaps(each, options.missing)}
+    if others := numbers.keys() - plain.keys():
+        texts |= grid.columns(positions, width, others)[0]
+
+    def column(j: int) -> Cells | pd.Series:
+        if j in texts:
+            return texts[j]
+        values = plain[j].values if mark in "".join(shown[j]) else as_integers(plain[j].values)
+        return pd.Series(values, rows, name=names[j], copy=False)
+
+    return {name: column(j) for j, name in enumerate(names)}
 
 
 def typed_frame(
@@ -28,21 +66,31 @@ def typed_frame(
         values, notes = columns[name], list[str]()
         if not isinstance(values, pd.Series):
             cells = _without_words(values, options.missing)
-            values, notes = type_column(name, cells, options.decimal, rows)
+            values, notes = type_column(name, cells, options.decimal, rows, categorical=True)
         values, more_notes = without_placeholders(without_codes(values, options.missing))
         return values, notes + more_notes
 
-    typed = in_parallel(convert, list(columns))
-    frame = pd.DataFrame({values.name: values for values, _ in typed}, copy=False)
-    notes = [note for _, notes in typed for note in notes]
-    for name, dates in type_dates(frame, options.day_first).items():
-        if dates.hasnans and len(lost := frame[name][dates.isna()].dropna()):
+    converted = in_parallel(convert, list(columns))
+    typed = {values.name: values for values, _ in converted}
+    notes = [note for _, notes in converted for note in notes]
+    for name, dates in type_dates(typed, options.day_first).items():
+        if dates.hasnans and len(lost := typed[name][dates.isna()].dropna()):
             notes.append(
                 f"Column {name!r} has impossible dates, such as {str(lost.iloc[0])!r} in row "
                 f"{lost.index[0]}, in {len(lost)} of its cells. They count as missing."
             )
-        frame[name] = dates
-    return frame, notes
+        typed[name] = dates
+    for name, values in typed.items():
+        if values.dtype == "category" and not isinstance(columns[name], pd.Series):
+            typed[name] = as_text(values)
+    return pd.DataFrame(typed, copy=False), notes
+
+
+def _only_gaps(column: Numbers, codes: Sequence[str]) -> bool:
+    """Tell whether all the cells that are no plain numbers spell a missing value."""
+    if column.words is None:
+        return False
+    return all(is_missing(word) or word in codes for word in map(str.strip, column.words))
 
 
 def _without_words(cells: Cells, codes: Sequence[str]) -> Cells:

@@ -16,19 +16,19 @@ from creditrs.reading.typed import READERS
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TABLES = (*WORKBOOKS, *READERS, ".csv", ".tsv", ".tab")
+_BLOCK_BYTES = 2**20
 
 
-def unpack(path: Path) -> tuple[bytes, str, int]:
-    """Return a file's content, the extension of its format, and for text its number of lines."""
+def unpack(path: Path) -> tuple[bytes, str]:
+    """Return a file's content, and the extension of its format."""
     with _opened(path) as (stream, suffix):
         source = stream if path.is_file() else io.BytesIO(stream.read())
         # A first pass holds nothing, so that a file past the limits is refused unread.
-        n_lines = _measure(source.read, suffix)
-        source.seek(0)
-        if not source.read(1):
+        size = _measure(source.read, suffix)
+        if not size:
             raise InputError("It is empty. Export the table again.")
         source.seek(0)
-        return source.read(), suffix, n_lines
+        return source.read(size), suffix
 
 
 def is_workbook(path: Path) -> bool:
@@ -67,13 +67,13 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 
 def _measure(read: Callable[[int], bytes], suffix: str) -> int:
-    """Count a text file's lines, and refuse any file as soon as it passes a limit."""
+    """Count a file's bytes. Refuse it as soon as it has too many or, if it is text, too many rows."""
     size = feeds = returns = 0
-    while block := read(2**20):
+    while block := read(_BLOCK_BYTES):
         size += len(block)
         limits.check(size, limits.MAX_BYTES, "bytes when unpacked")
         if suffix not in (*WORKBOOKS, *READERS):
             feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             returns += 0 if feeds else block.count(b"\r")
             limits.check((feeds or returns) - 1, limits.MAX_ROWS, "rows")
-    return feeds or returns
+    return size

@@ -1,63 +1,109 @@
 """A sheet as it was saved: every cell is text, and nothing is yet known to be a header."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+import csv
+import io
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from creditrs import _core
+from creditrs.errors import InputError
+from creditrs.runtime import thread_count
 
 Cells: TypeAlias = pa.ChunkedArray
 Row: TypeAlias = list[str]
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Every cell of a sheet as text. Row ``i`` of the file is row ``order[i]`` of `cells`."""
+class Numbers(NamedTuple):
+    """A column's plain numbers, with NaN elsewhere, and its other cells: None if they are many."""
 
-    cells: pa.Table
-    order: np.ndarray
+    values: np.ndarray
+    words: list[str] | None
+
+
+class Grid:
+    """Delimited UTF-8 text, which the core cuts into rows. Positions count from 0."""
+
+    def __init__(self, text: bytes, delimiter: str) -> None:
+        self.delimiter = delimiter
+        self._rows = _core.TextRows(text, ord(delimiter))
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Sequence[str]]) -> Self:
+        """Hold a workbook's cells, so that they are read just as those of a text file are."""
+        text = io.StringIO()
+        csv.writer(text).writerows(rows)
+        return cls(text.getvalue().encode(), ",")
 
     def __len__(self) -> int:
-        return len(self.order)
+        return len(self._rows)
 
-    def rows(self, positions: Sequence[int] | np.ndarray) -> list[Row]:
-        """Return rows with their cells trimmed. An empty cell is an empty text."""
-        wanted = self.order[np.asarray(positions, dtype=np.intp)]
-        # Slices are free, whereas `take` would first join all the pieces of every column.
-        runs = np.split(wanted, np.flatnonzero(np.diff(wanted) != 1) + 1)
-        table = pa.concat_tables(self._slice(run) for run in runs).combine_chunks()
-        columns = ([(cell or "").strip() for cell in c.to_pylist()] for c in table.columns)
-        return [list(row) for row in zip(*columns, strict=True)]
+    def rows(self, positions: Iterable[int], width: int | None = None) -> list[Row]:
+        """Return rows of trimmed cells, cut or padded to `width` if it is given."""
+        rows = ([cell.strip() for cell in self._rows.row(at)] for at in positions)
+        return [row if width is None else fitted(row, width) for row in rows]
 
-    def columns(self, positions: np.ndarray) -> list[Cells]:
-        """Return every column at many rows, without a copy where they lie together."""
-        wanted = self.order[positions]
-        together = (np.diff(wanted) == 1).all()
-        return (self._slice(wanted) if together else self.cells.take(wanted)).columns
+    def spanning(self) -> list[int]:
+        """Return the positions of the rows that take several lines."""
+        return self._rows.spanning()
 
     def equal_to(self, row: Row) -> np.ndarray:
-        """Mark the rows of the file that equal `row`."""
-        same, candidates = np.ones(len(self), dtype=bool), self.cells
-        for j, text in enumerate(row):
-            if not len(candidates):
-                break
-            equal = pc.equal(pc.utf8_trim_whitespace(candidates[j]), text).fill_null(not text)
-            if not pc.all(equal).as_py():
-                same[same], candidates = equal.to_numpy(), candidates.filter(equal)
-        return same[self.order]
+        """Mark the rows that equal `row`, but for empty cells at the end."""
+        return self._rows.equal_to(row, _job())
 
-    def _slice(self, run: np.ndarray) -> pa.Table:
-        return self.cells.slice(run[0] if len(run) else 0, len(run))
+    def columns(
+        self,
+        positions: np.ndarray,
+        width: int,
+        texts: Collection[int],
+        numbers: Collection[int] = (),
+        mark: str = ".",
+    ) -> tuple[dict[int, Cells], dict[int, Numbers]]:
+        """Read some columns of a table as `texts`, and others as `numbers` with this decimal mark.
+
+        Raises
+        ------
+        InputError
+            If a row has more than `width` cells.
+        """
+        texts, numbers = set(texts), set(numbers)
+        kinds = "".join("n" if j in numbers else "t" if j in texts else "-" for j in range(width))
+        values = np.empty((len(numbers), len(positions)))
+        pieces, words, too_long, too_short = self._rows.columns(
+            positions.astype(np.uintp), kinds, ord(mark), values, _job()
+        )
+        # Between spaces an empty cell leaves no trace, so the later ones would shift left.
+        for at in (too_long, too_short if self.delimiter == " " else None):
+            if at is not None:
+                count = len(self._rows.row(at))
+                raise InputError(
+                    f"Row {at + 1} has {count} cells, but the header has {width}. "
+                    f"Put quotes around text and numbers that contain {self.delimiter!r}, or pass "
+                    "`delimiter` if that is not what separates the cells."
+                )
+        return (
+            dict(zip(sorted(texts), map(_as_cells, pieces), strict=True)),
+            dict(zip(sorted(numbers), map(Numbers, values, words), strict=True)),
+        )
 
 
-def text_schema(width: int) -> pa.Schema:
-    """Describe columns of text that are named by their position."""
-    return pa.schema([(str(j), pa.string()) for j in range(width)])
+def fitted(row: Row, width: int) -> Row:
+    """Cut a row to `width` cells, or pad it with empty ones."""
+    return row[:width] + [""] * (width - len(row))
 
 
-def table_of_rows(rows: Iterable[Sequence[str | None]], width: int) -> pa.Table:
-    """Turn rows of `width` cells into columns."""
-    columns = list(zip(*rows, strict=True)) or [()] * width
-    return pa.table(columns, schema=text_schema(width))
+def _job() -> _core.Job:
+    # Without the progress callback, which belongs to a study's fits.
+    return _core.Job(thread_count(None))
+
+
+def _as_cells(pieces: list[tuple[np.ndarray, np.ndarray]]) -> Cells:
+    """View the core's offsets and bytes as Arrow text, in which an empty cell is null."""
+    arrays = []
+    for offsets, characters in pieces:
+        filled = np.packbits(offsets[1:] > offsets[:-1], bitorder="little")
+        buffers = [pa.py_buffer(part) for part in (filled, offsets, characters)]
+        arrays.append(pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers))
+    return pa.chunked_array(arrays, pa.string())

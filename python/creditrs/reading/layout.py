@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 from itertools import accumulate
+from statistics import mode
 
 import numpy as np
 
-from creditrs.reading.grid import Grid, Row
+from creditrs.reading import limits
+from creditrs.reading.grid import Grid, Row, fitted
 from creditrs.reading.header_row import (
     HEAD_ROWS,
     header_position,
@@ -45,15 +47,19 @@ def find_layout(grid: Grid) -> Layout:
     """Tell the header and the data from the rows around them."""
     head = grid.rows(range(min(HEAD_ROWS, len(grid))))
     header = header_position(head)
-    names = _with_row_above(head[header - 1], head[header]) if header else head[header]
-    labels = [""] * len(names)
-    empty, repeats = grid.equal_to(labels), grid.equal_to(head[header])
+    names = _names_of_all_cells(head[header], head[header + 1 :])
+    width = len(names)
+    limits.check_shape(len(grid) - header - 1, width)
+    if header:
+        names = _with_row_above(fitted(head[header - 1], width), names)
+    labels = [""] * width
+    empty, repeats = grid.equal_to([]), grid.equal_to(head[header])
     data = ~(empty | repeats)
-    data[:header] = False
+    data[: header + 1] = repeats[: header + 1] = False
 
-    edges = _rows_at_the_edges(grid, np.flatnonzero(data), empty)
+    edges = _rows_at_the_edges(grid, np.flatnonzero(data), empty, width)
     if edges.get(header + 1) == _LEGEND:
-        (under,) = grid.rows([header + 1])
+        (under,) = grid.rows([header + 1], width)
         if _two_tiers(names, under):
             names = _merged(names, under)
         else:
@@ -63,27 +69,37 @@ def find_layout(grid: Grid) -> Layout:
     last = len(grid) - int(np.argmin(empty[::-1]))
     skipped = dict.fromkeys(range(header), "above the header") | edges
     skipped |= dict.fromkeys(np.flatnonzero(empty[:last]), "an empty row")
-    skipped |= dict.fromkeys(np.flatnonzero(repeats[header:])[1:] + header, "repeats the header")
+    skipped |= dict.fromkeys(np.flatnonzero(repeats), "repeats the header")
     by_reason: dict[str, list[int]] = {}
     for position, reason in sorted(skipped.items()):
         by_reason.setdefault(reason, []).append(int(position) + 1)
     return Layout(names, labels, np.flatnonzero(data), by_reason)
 
 
-def _rows_at_the_edges(grid: Grid, body: np.ndarray, empty: np.ndarray) -> dict[int, str]:
+def _names_of_all_cells(names: Row, below: list[Row]) -> Row:
+    """Add a blank name if rows have one more cell: R's row names, or an empty one at the end."""
+    below = [row for row in below if any(row)]
+    if not below or mode(map(len, below)) != len(names) + 1:
+        return names
+    return ["", *names] if all(row[-1] for row in below) else [*names, ""]
+
+
+def _rows_at_the_edges(
+    grid: Grid, body: np.ndarray, empty: np.ndarray, width: int
+) -> dict[int, str]:
     """Find the rows at the top and the bottom of `body` that are no data, with the reasons."""
     spread = np.linspace(0, len(body) - 1, min(len(body), _EDGE_ROWS), dtype=int)
-    kinds = _Kinds(grid.rows(body[spread]), grid.cells.num_columns)
+    kinds = _Kinds(grid.rows(body[spread], width), width)
     top, bottom = body[:_EDGE_ROWS], body[-_EDGE_ROWS:]
     found = {}
-    for position, row in zip(top, grid.rows(top), strict=True):
+    for position, row in zip(top, grid.rows(top, width), strict=True):
         if kinds.is_legend(row):
             found[position] = _LEGEND
         elif kinds.is_summary(row, set_apart=any(empty[position + 1 : position + 2])):
             found[position] = "a summary row"
         else:
             break
-    for position, row in zip(bottom[::-1], grid.rows(bottom)[::-1], strict=True):
+    for position, row in zip(bottom[::-1], grid.rows(bottom, width)[::-1], strict=True):
         if kinds.is_summary(row, set_apart=empty[position - 1]):
             found.setdefault(position, "a summary row")
         elif kinds.is_note(row):

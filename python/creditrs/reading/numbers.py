@@ -43,12 +43,14 @@ def _pattern(point: str, group: str) -> str:
 
 _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
 _POINT, _COMMA = re.compile(_WITH_POINT), re.compile(_WITH_COMMA)
+# Most numbers are like this, and the full patterns are slow.
+_SIMPLE = re.compile(r"-?\d+(?:[.,]\d+)?")
 _MISSING = re.compile(_GAPS, re.IGNORECASE)
 
 
 def is_number(text: str) -> bool:
     """Tell whether one cell is a number, with either decimal mark."""
-    return bool(_POINT.match(text) or _COMMA.match(text))
+    return bool(_SIMPLE.fullmatch(text) or _POINT.match(text) or _COMMA.match(text))
 
 
 def is_missing(text: str) -> bool:

@@ -1,6 +1,5 @@
 """Reading a table from a file."""
 
-import csv
 import os
 import zipfile
 import zlib
@@ -14,9 +13,11 @@ import pandas as pd
 import pyarrow as pa
 
 from creditrs.errors import InputError, setting
-from creditrs.reading.columns import typed_frame
+from creditrs.reading import limits
+from creditrs.reading.columns import grid_columns, typed_frame
+from creditrs.reading.delimited import read_delimited
 from creditrs.reading.files import WORKBOOKS, is_workbook, unpack
-from creditrs.reading.grid import Grid, Row
+from creditrs.reading.grid import Grid, Row, fitted
 from creditrs.reading.header_row import HEAD_ROWS, NoTableError
 from creditrs.reading.headers import kept_apart
 from creditrs.reading.layout import find_layout
@@ -159,7 +160,14 @@ def read_grids(
     """
     with _explained(path):
         grids = _grids(Path(path).expanduser(), options)
-    return {name: grid.rows(range(len(grid))) for name, grid in grids.items()}
+    return {name: _all_rows(grid) for name, grid in grids.items()}
+
+
+def _all_rows(grid: Grid) -> list[Row]:
+    rows = grid.rows(range(len(grid)))
+    width = max(map(len, rows), default=0)
+    limits.check_shape(len(rows), width)
+    return [fitted(row, width) for row in rows]
 
 
 def _own_frame(source: Any) -> pd.DataFrame:
@@ -193,17 +201,17 @@ def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the path.") from error
-    except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
+    except (UnicodeError, pa.ArrowInvalid) as error:
         raise InputError(
-            f"{path}: Its text cannot be read ({error}). Close any open quotation mark, or name "
-            f"its encoding, such as {setting('encoding', 'cp1252')}."
+            f"{path}: Its text cannot be read ({error}). Name its encoding, "
+            f"such as {setting('encoding', 'cp1252')}."
         ) from error
     except (EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise InputError(f"{path}: It is damaged ({error}). Export it again.") from error
 
 
 def _read(path: Path, options: ReadOptions) -> Table:
-    raw, suffix, n_lines = unpack(path)
+    raw, suffix = unpack(path)
     notes: list[str] = []
     if suffix in READERS:
         table = _from_stored(read_typed(raw, suffix, options.encoding), options)
@@ -213,43 +221,35 @@ def _read(path: Path, options: ReadOptions) -> Table:
         grid, notes = read_main_sheet(raw, suffix, options.sheet)
         table = _from_grid(grid, options, ".")
     else:
-        grid, delimiter, notes = _text_grid(raw, n_lines, options)
-        del raw  # The grid has its own copy, and a file may be large.
-        table = _from_grid(grid, options, "." if delimiter == "," else None)
+        text, notes = as_utf8(raw, options.encoding)
+        grid = read_delimited(text, options.delimiter)
+        table = _from_grid(grid, options, "." if grid.delimiter == "," else None)
     return replace(table, notes=table.notes + notes)
 
 
 def _grids(path: Path, options: ReadOptions) -> dict[str, Grid]:
-    raw, suffix, n_lines = unpack(path)
+    raw, suffix = unpack(path)
     if suffix in WORKBOOKS:
         from creditrs.reading.workbook import read_sheets
 
         return read_sheets(raw, suffix, options.sheet)
-    return {} if suffix in READERS else {path.name: _text_grid(raw, n_lines, options)[0]}
-
-
-def _text_grid(raw: bytes, n_lines: int, options: ReadOptions) -> tuple[Grid, str, list[str]]:
-    """Return the cells of a text file, its delimiter, and notes."""
-    from creditrs.reading.delimited import read_delimited
-
-    text, notes = as_utf8(raw, options.encoding)
-    return *read_delimited(text, options.delimiter, n_lines), notes
+    if suffix in READERS:
+        return {}
+    return {path.name: read_delimited(as_utf8(raw, options.encoding)[0], options.delimiter)}
 
 
 def _from_grid(grid: Grid, options: ReadOptions, usual_decimal: str | None) -> Table:
     """Find the table on a sheet and type it. `usual_decimal` holds if no number shows the mark."""
     layout = find_layout(grid)
-    sample = grid.rows(layout.body[:: len(layout.body) // HEAD_ROWS + 1])
-    shown = decimal_mark(cell for row in sample for cell in row)
     headers = [" ".join(name.split()) for name in layout.names]
-    names = kept_apart(headers)
-    columns = {
-        name: cells
-        for name, header, cells in zip(names, headers, grid.columns(layout.body), strict=True)
-        if header or cells.null_count < len(cells)
-    }
+    names, rows = kept_apart(headers), pd.Index(layout.body + 1)
+    sample = grid.rows(layout.body[:: len(rows) // HEAD_ROWS + 1], len(names))
+    shown = decimal_mark(cell for row in sample for cell in row)
     options = replace(options, decimal=options.decimal or shown or usual_decimal)
-    frame, notes = typed_frame(columns, pd.Index(layout.body + 1), options)
+    frame, notes = typed_frame(grid_columns(grid, rows, names, sample, options), rows, options)
+    unnamed = [name for name, header in zip(names, headers, strict=True) if not header]
+    if blank := [name for name in unnamed if not frame[name].count()]:
+        frame = frame.drop(columns=blank)
     long_names = {name: label for name, label in zip(names, layout.labels, strict=True) if label}
     return Table(frame, notes=notes, skipped=layout.skipped, long_names=long_names)
 

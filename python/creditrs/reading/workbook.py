@@ -5,7 +5,6 @@ import re
 import zipfile
 from typing import IO
 
-import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -17,7 +16,7 @@ from python_calamine import (
 
 from creditrs.errors import InputError
 from creditrs.reading import limits
-from creditrs.reading.grid import Grid, table_of_rows
+from creditrs.reading.grid import Grid
 
 _ROW = re.compile(rb'row r="(\d+)"')
 _COLUMN = re.compile(rb' r="([A-Z]+)\d')
@@ -78,8 +77,7 @@ def _grid(sheet: CalamineSheet) -> Grid:
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):
                 row[left] = rows[top][left]
-    cells = table_of_rows(([*map(_text, row)] for row in rows), len(rows[0]) if rows else 0)
-    return Grid(cells, np.arange(len(rows)))
+    return Grid.of_rows([*map(_text, row)] for row in rows)
 
 
 def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
@@ -89,9 +87,9 @@ def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[in
         return []
 
 
-def _text(cell: object) -> str | None:
+def _text(cell: object) -> str:
     if not isinstance(cell, float):
-        return str(cell) or None
+        return str(cell)
     # 1.2340, unlike 1.234, cannot be taken for a thousand where text cells have decimal commas.
     text = repr(cell)
     return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")

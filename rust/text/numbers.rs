@@ -1,4 +1,4 @@
-//! Reading a column of text cells as numbers.
+//! Reading cells as numbers.
 //!
 //! Only plain numbers are read here: a sign, digits, one decimal mark and an exponent. They are
 //! nearly all of any large file, and the caller gives the few other cells a closer look.
@@ -22,12 +22,11 @@ pub fn read_cells(
 ) -> Result<Vec<usize>> {
     ensure!(offsets.len() == values.len() + 1, "there must be one offset more than values");
     let mut others = Vec::new();
-    let mut scratch = String::new();
     for (position, (ends, value)) in offsets.windows(2).zip(values).enumerate() {
         let cell = text.get(ends[0] as usize..ends[1] as usize);
         ensure!(cell.is_some(), "an offset lies outside the text");
         let cell = cell.unwrap_or_default();
-        let number = short_number(cell, mark).or_else(|| any_number(cell, mark, &mut scratch));
+        let number = read_number(cell, mark);
         if number.is_none() && !cell.is_empty() {
             others.push(position);
         }
@@ -36,8 +35,22 @@ pub fn read_cells(
     Ok(others)
 }
 
+/// Reads a plain number with this decimal mark.
+#[inline(always)]
+pub fn read_number(cell: &[u8], mark: u8) -> Option<f64> {
+    short_number(cell, mark).or_else(|| any_number(cell, mark))
+}
+
+/// Tells digits that a number would not keep: they begin with a zero, or are too many.
+#[inline(always)]
+pub fn is_code(cell: &[u8]) -> bool {
+    let padded = cell.get(1).is_some_and(u8::is_ascii_digit) & cell.starts_with(b"0");
+    (padded | (cell.len() > EXACT_DIGITS)) && cell.trim_ascii().iter().all(u8::is_ascii_digit)
+}
+
 /// Reads a short number without an exponent. Its digits and its power of ten are both exact as
 /// floats, so their quotient is rounded correctly (Clinger 1990).
+#[inline(always)]
 fn short_number(cell: &[u8], mark: u8) -> Option<f64> {
     let negative = *cell.first()? == b'-';
     let body = &cell[usize::from(negative)..];
@@ -60,14 +73,13 @@ fn short_number(cell: &[u8], mark: u8) -> Option<f64> {
 }
 
 /// Reads any plain number with the standard library, which knows only the decimal point.
-fn any_number(cell: &[u8], mark: u8, scratch: &mut String) -> Option<f64> {
-    scratch.clear();
-    for &byte in cell.trim_ascii() {
-        match byte {
-            b'0'..=b'9' | b'+' | b'-' | b'e' | b'E' => scratch.push(char::from(byte)),
-            _ if byte == mark => scratch.push('.'),
-            _ => return None,
-        }
+fn any_number(cell: &[u8], mark: u8) -> Option<f64> {
+    let cell = cell.trim_ascii();
+    let allowed =
+        |byte: &u8| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'e' | b'E') || *byte == mark;
+    let text = std::str::from_utf8(cell).ok().filter(|_| cell.iter().all(allowed))?;
+    match mark {
+        b'.' => text.parse().ok(),
+        _ => text.replace(char::from(mark), ".").parse().ok(),
     }
-    scratch.parse().ok()
 }
