@@ -1,8 +1,11 @@
 import errno
 import json
+import re
 import signal
 import subprocess
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -192,6 +195,17 @@ def test_failures_end_in_a_message(study_raises, error, status, word):
     assert word in done.stderr
     with pytest.raises(type(error)):
         run(f"--traceback {RATE}")
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_warning_from_a_worker_thread_names_flags(monkeypatch):
+    def study(*_, **__):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(warnings.warn, "Pass `firm='Ticker Symbol'`.").result()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(creditrs, "rating_study", study, raising=False)
+    assert re.match(r"Warning: Pass --firm .Ticker Symbol.\.\n", run(RATE).stderr)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -1,6 +1,7 @@
 """The `creditrs` command. Numerics are imported inside each command, so that help is instant."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import click
@@ -33,7 +34,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = _show_warning
+                warnings.showwarning = partial(self._show_warning, ctx)
                 return super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
@@ -43,7 +44,14 @@ class _Commands(click.Group):
         except Exception as error:
             if ctx.params["traceback"]:
                 raise
-            raise _explained(error, self.commands[ctx.invoked_subcommand or ""]) from error
+            raise _explained(error, self._running(ctx)) from error
+
+    def _show_warning(self, ctx: click.Context, message: Warning | str, *_: Any, **__: Any) -> None:
+        # The command is named, because click knows of none in a worker thread.
+        click.echo(f"Warning: {with_flags(str(message), self._running(ctx))}", err=True)
+
+    def _running(self, ctx: click.Context) -> click.Command:
+        return self.commands.get(ctx.invoked_subcommand or "", self)
 
 
 def _explained(error: Exception, command: click.Command) -> click.ClickException:
@@ -58,10 +66,6 @@ def _explained(error: Exception, command: click.Command) -> click.ClickException
         f"creditrs failed unexpectedly ({type(error).__name__}: {error}). "
         "To see where, run it again as `creditrs --traceback ...`."
     )
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {with_flags(str(message))}", err=True)
 
 
 @click.group(

@@ -75,6 +75,7 @@ CHANGE = Kind(
         frame.SENSE,
         frame.ERRORS,
         frame.DRIFT,
+        frame.ITEMS,
         EXCLUDED,
         SETTINGS,
     ),

@@ -72,10 +72,8 @@ def category_weights(result: StudyResult, level: str = "category") -> pd.DataFra
 
 
 def main_ratios(result: StudyResult, count: int = 6) -> list[Any]:
-    """List the most important numeric inputs among those that the saved model uses."""
-    require_single(result)
-    ranked = drivers(result) if result.selection is None else result.selection
-    return list(islice(varying_numbers(result, ranked["feature"]), count))
+    """List the numeric inputs that move the saved model most."""
+    return list(islice(varying_numbers(result, drivers(result)["feature"]), count))
 
 
 def varying_numbers(result: StudyResult, names: Iterable[Any]) -> Iterator[Any]:

@@ -86,6 +86,7 @@ DISTRESS = Kind(
         Section("isomap", "Isomap and the RVM"),
         frame.ERRORS,
         frame.DRIFT,
+        frame.ITEMS,
         EXCLUDED,
         SETTINGS,
     ),

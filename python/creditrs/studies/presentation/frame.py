@@ -15,7 +15,13 @@ RECOMMENDED_MODELS = {
     UNSIGNED: "the recommended model without signs",
 }
 TABLES = ("metrics", "predictions", "comparisons", "excluded")
-CONSOLE_TOPICS = frozenset({"Groups", "Unseen firms", "Later dates", "Random split"})
+CONSOLE_TOPICS = frozenset(
+    {"Groups", "Unseen firms", "Later dates", "Random split", "Credit sense", "Contradicted signs"}
+)
+
+
+def _from_statements(result: StudyResult) -> bool:
+    return result.data.preparation.derivation is not None
 
 
 def _has_main_numbers(result: StudyResult) -> bool:
@@ -25,6 +31,7 @@ def _has_main_numbers(result: StudyResult) -> bool:
 MODELS = Section("models", "Models")
 INPUTS = Section("inputs", "What matters")
 SENSE = Section("sense", "Credit sense", _has_main_numbers)
+ITEMS = Section("items", "Statement items", _from_statements)
 ERRORS = Section("errors", "Errors and calibration")
 DRIFT = Section("drift", "Drift", diagnostics.cut)
 

@@ -79,6 +79,7 @@ RATING = Kind(
         frame.SENSE,
         frame.ERRORS,
         frame.DRIFT,
+        frame.ITEMS,
         EXCLUDED,
         SETTINGS,
     ),

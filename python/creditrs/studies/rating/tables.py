@@ -42,7 +42,11 @@ def finish(
         "stability": by_feature(shares),
         "category_importance": by_category,
         "risk_importance": _joint_table(final["risk"], risks, "risk"),
-        "notes": _empty_selections([each for _, each in chosen]) + _first_rows(sample, outcomes),
+        "notes": [
+            *final["model"].limits,
+            *_empty_selections([each for _, each in chosen]),
+            *_first_rows(sample, outcomes),
+        ],
         "settings": {"step": step},
     }
 
