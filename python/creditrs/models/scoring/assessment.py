@@ -85,6 +85,14 @@ class Assessment:
         return replace(self.rows, firms=firm_codes(frame, self.roles.get("firm")), dates=dates)
 
     @cached_property
+    def period_ends(self) -> np.ndarray | None:
+        """The day that each row's figures are as of. The model's date may be their publication."""
+        column = self.source.period_column
+        if column is None:
+            return self.by_firm.dates
+        return self.table.frame[column].to_numpy("datetime64[D]")
+
+    @cached_property
     def latest(self) -> np.ndarray:
         """The position of each firm's latest row, in the table's order."""
         rows = self.by_firm
@@ -168,7 +176,7 @@ class Assessment:
             to_change = moves_in_words(self.reasons, self.rows, self.probabilities, reasons)
             parts.append(self.reasons.in_words(reasons).assign(to_change=to_change))
         scores = pd.concat([*parts, self.flags], axis=1)
-        naming = [*self.roles.values(), *filter(None, [self.source.name_column])]
+        naming = [*self.roles.values(), self.source.name_column, self.source.period_column]
         frame = self.table.frame
         labels = frame[[name for name in frame if name in naming and name not in scores]]
         return pd.concat([labels, scores], axis=1)

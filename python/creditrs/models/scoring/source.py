@@ -9,8 +9,12 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.agencies import AGENCIES, agency_name
+from creditrs.credit.items import ITEMS
+from creditrs.data import vendors
 from creditrs.data.preparation import Preparation
 from creditrs.data.sources import as_list, split_options
+from creditrs.data.statements import Derivation, holds_statements
+from creditrs.data.statements.mapping import map_items
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
 from creditrs.models.base import CreditModel
@@ -71,12 +75,22 @@ class Source:
         return [name for name in self.table.frame if name not in self._prepared.frame]
 
     def has_item(self, name: Any) -> bool:
-        """Tell whether `name` is a statement item from which the table's ratios can be derived."""
-        return False
+        """Tell whether `name` is a statement item that the table's ratios were derived from."""
+        if name not in ITEMS:
+            return False
+        if self.steps.derivation is not None:
+            return name in self._prepared.frame or name not in self.model.inputs_
+        return map_items(self._prepared, {}).is_derived
 
     def shocked(self, shocks: Mapping[str, float]) -> pd.DataFrame:
         """Return the table's frame with its ratios derived from shocked statement items."""
-        return self._finished(self.steps.apply(*self.files, **self.arguments, shocks=shocks)).frame
+        if self.steps.derivation is not None:
+            table = self.steps.apply(*self.files, **self.arguments, shocks=shocks)
+        else:
+            # The user derived the ratios, and the items are still beside them.
+            roles = Derivation(firm=self.model.firm, date=self.model.date)
+            table = roles.apply(self._prepared, shocks)
+        return self._finished(table).frame
 
     @cached_property
     def scales(self) -> np.ndarray | None:
@@ -93,6 +107,12 @@ class Source:
         """The column that gives each firm's name beside its code, or None."""
         return self._name_column(self.table.frame)
 
+    @property
+    def period_column(self) -> Any:
+        """The column of dates on which the figures' periods ended, or None."""
+        dated = [name for name, dtype in self.table.frame.dtypes.items() if dtype.kind == "M"]
+        return first_of(dated, vendors.PERIOD_ENDS)
+
     @cached_property
     def _prepared(self) -> Table:
         if self.is_ready:
@@ -104,11 +124,23 @@ class Source:
         return self.model.agency_input
 
     def _finished(self, table: Table) -> Table:
-        """Keep the chosen firms, and give each row an agency if the model reads one."""
+        """Keep the chosen firms, and fill in the inputs that the files cannot be expected to have."""
         frame = table.frame[self._chosen(table.frame)] if self.only else table.frame
         if self._agency is not None:
             frame = self._agency.filled(frame, self.steps.agency)
-        return replace(table, frame=frame)
+        table = replace(table, frame=frame)
+        is_statements = self.steps.derivation is not None and holds_statements(table)
+        return self._with_every_input(table) if is_statements else table
+
+    def _with_every_input(self, table: Table) -> Table:
+        """Count as missing what training had beside its statements, such as a sector."""
+        found = self.model.schema_.columns_in(table.frame)
+        lacking = [name for name in self.model.inputs_ if name not in found]
+        if not lacking:
+            return table
+        frame = table.frame.reindex(columns=[*table.frame.columns, *lacking])
+        note = f"There is no column {', '.join(map(repr, lacking))}, so that counts as missing."
+        return replace(table, frame=frame, notes=[*table.notes, note])
 
     def _chosen(self, frame: pd.DataFrame) -> np.ndarray:
         firm = match_columns(frame.columns, [self.model.firm]).get(self.model.firm)

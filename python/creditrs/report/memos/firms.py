@@ -70,7 +70,7 @@ class Memo:
 
 def firm_memos(assessment: Assessment) -> list[Memo]:
     """Gather the page of each firm, in the table's order."""
-    latest, dates = assessment.latest, assessment.by_firm.dates
+    latest, dates = assessment.latest, assessment.period_ends
     headlines = Headline.of_firms(assessment)
     stressed = Headline.of_firms(assessment, stressed=True) if assessment.shocks else None
     drivers, moves, flags = firm_drivers(assessment), _moves(assessment), _flags(assessment)
@@ -120,15 +120,15 @@ def _peer_groups(assessment: Assessment) -> list[int | None]:
 
 def _yearly_rows(assessment: Assessment, row: int) -> list[int]:
     """Pick a firm's latest row and those about a year apart before it, oldest first."""
-    rows, picked = assessment.by_firm, [row]
-    if rows.dates is None:
+    firms, dates, picked = assessment.by_firm.firms, assessment.period_ends, [row]
+    if dates is None:
         return picked
-    own = np.flatnonzero(rows.firms == rows.firms[row])
+    own = np.flatnonzero(firms == firms[row])
     while len(picked) < _YEARS:
-        earlier = own[rows.dates[own] <= rows.dates[picked[0]] - _YEAR]
+        earlier = own[dates[own] <= dates[picked[0]] - _YEAR]
         if not len(earlier):
             break
-        picked.insert(0, earlier[rows.dates[earlier].argmax()])
+        picked.insert(0, earlier[dates[earlier].argmax()])
     return picked
 
 
@@ -177,7 +177,7 @@ def _moves(assessment: Assessment) -> dict[tuple[int, bool], list[str]]:
 
 def _flags(assessment: Assessment) -> list[list[str]]:
     """List what should make a reader doubt each firm's result."""
-    sense, latest, dates = assessment.sense, assessment.latest, assessment.by_firm.dates
+    sense, latest, dates = assessment.sense, assessment.latest, assessment.period_ends
     names = assessment.model.inputs_
     causes = assessment.model.profile_.causes(
         assessment.inputs.iloc[latest],
