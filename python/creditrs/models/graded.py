@@ -15,7 +15,7 @@ from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
 from creditrs.models.base import EffectWording, Rows
 from creditrs.models.medians import grade_medians
-from creditrs.models.notches import Notches, risk_scores, scale_limits
+from creditrs.models.notches import Notches, risk_scores
 from creditrs.models.ordered import OrderedModel, expected, median
 from creditrs.models.ranges import GapDoubt, central_range, least_centrality, widened
 from creditrs.reading.codes import as_series
@@ -100,7 +100,7 @@ class GradeModel(OrderedModel):
         """Say if training had only letters, or only part of the scale."""
         if self.notches_ is None:
             return []
-        return scale_limits(self.notches_.seen, self.rating_classes_.scale)
+        return self.notches_.limits(self.rating_classes_.scale)
 
     def fit(self, frame: Any, ratings: Any) -> Self:
         """Learn from a table and its ratings.
@@ -210,7 +210,7 @@ class GradeModel(OrderedModel):
             seen = np.isin(np.arange(len(self.notch_labels)), grades.notches)
             notches, firms = grades.notches[held.rows], rows.firms[held.rows]
             self.notches_ = Notches.fit(
-                division.starts, seen, held.probabilities, notches, held.weights
+                division.starts, seen, held.probabilities, notches, held.weights, firms
             )
             self.grade_medians_ = grade_medians(
                 self.inputs_, values, notches[few], firms[few], division

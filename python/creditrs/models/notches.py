@@ -1,14 +1,17 @@
 """From the probabilities of a model's classes to those of the notches within them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import logit
 
 from creditrs.credit.scales import NOTCHES
 from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.medians import MIN_FIRMS
 from creditrs.models.ranges import held_out_centralities
 
 # Chances nearer than this to 0 or 1 count alike, or one empty leaf of a forest would set the score.
@@ -18,6 +21,8 @@ _FLOOR = 1e-30
 # A grade so rare that none of its rows was held out counts as this much of a row, to have a chance.
 _RARE_WEIGHT = 0.1
 _SLOPE_PENALTY = 0.02
+# Few samples reach the very ends of the agencies' scale. One that reaches these needs no warning.
+_GOOD_ENOUGH, _WEAK_ENOUGH = NOTCHES.index("AA-"), NOTCHES.index("CCC+")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Notches:
         The class of each notch of the scale.
     seen : ndarray
         A mask of the notches that training had. The others get no probability.
+    span : tuple of int
+        The best and the worst notch of which training had several firms, or firms beyond.
     link, slope : OrderedLink, float
         The ordered logit.
     centralities : ndarray or None
@@ -41,6 +48,7 @@ class Notches:
 
     classes: np.ndarray
     seen: np.ndarray
+    span: tuple[int, int]
     link: OrderedLink
     slope: float
     centralities: np.ndarray | None = None
@@ -53,6 +61,7 @@ class Notches:
         probabilities: np.ndarray,
         notches: np.ndarray,
         weights: np.ndarray,
+        firms: np.ndarray,
     ) -> Self:
         """Learn from the class `probabilities` of some rows, and their actual `notches`.
 
@@ -60,8 +69,31 @@ class Notches:
         """
         classes = np.searchsorted(starts, np.arange(len(seen)), side="right") - 1
         link, slope = fit_link(risk_scores(probabilities), notches, weights, seen)
-        split = cls(classes, seen, link, slope)(probabilities)
-        return cls(classes, seen, link, slope, held_out_centralities(split, notches, weights))
+        fitted = cls(classes, seen, _known_span(notches, firms), link, slope)
+        centralities = held_out_centralities(fitted(probabilities), notches, weights)
+        return replace(fitted, centralities=centralities)
+
+    def limits(self, scale: Sequence[Any] | None) -> list[str]:
+        """Say what the training ratings keep a model from claiming. `scale` is an internal one."""
+        grades, (best, worst) = list(scale or NOTCHES), self.span
+        limits = []
+        if scale is None and not any(grade[-1] in "+-" for grade in compress(grades, self.seen)):
+            limits.append("Training had letter ratings only, so no grade has a plus or a minus.")
+        if best > (0 if scale else _GOOD_ENOUGH):
+            limits.append(
+                f"Training had few or no firms rated above {grades[best]}, so a stronger firm "
+                "looks weaker than it is."
+            )
+        if self.lacks_weak_firms(scale):
+            limits.append(
+                f"Training had few or no firms rated below {grades[worst]}, so a weaker firm looks "
+                "stronger than it is."
+            )
+        return limits
+
+    def lacks_weak_firms(self, scale: Sequence[Any] | None) -> bool:
+        """Tell whether training stopped well short of the worst grades."""
+        return self.span[1] < (len(scale) - 1 if scale else _WEAK_ENOUGH)
 
     def __call__(self, probabilities: np.ndarray) -> np.ndarray:
         """Turn rows x classes into rows x notches."""
@@ -72,20 +104,12 @@ class Notches:
         return probabilities[:, self.classes] * (shares / totals[:, self.classes])
 
 
-def scale_limits(seen: np.ndarray, scale: Sequence[Any] | None) -> list[str]:
-    """Say what a model cannot claim, given the mask of the grades that it has `seen`."""
-    grades = [grade for grade, is_seen in zip(scale or NOTCHES, seen, strict=True) if is_seen]
-    limits = []
-    if scale is None and not any(grade[-1] in "+-" for grade in grades):
-        limits.append("The training ratings had letters only, so no grade has a plus or a minus.")
-    # Few samples reach the very ends of the agencies' scale, and little is lost if they do not.
-    best, worst = (0, len(seen) - 1) if scale else map(NOTCHES.index, ("AA", "CCC+"))
-    if not (seen[: best + 1].any() and seen[worst:].any()):
-        limits.append(
-            f"The training ratings ran from {grades[0]} to {grades[-1]}. A firm that is better or "
-            "worse than that still gets a grade, and a pd, from within that span."
-        )
-    return limits
+def _known_span(notches: np.ndarray, firms: np.ndarray) -> tuple[int, int]:
+    """Return the best and the worst notch that `MIN_FIRMS` firms reach or pass."""
+    by_firm = pd.Series(notches).groupby(firms)
+    bests, worsts = np.sort(by_firm.min()), np.sort(by_firm.max())[::-1]
+    enough = min(MIN_FIRMS, (len(bests) + 1) // 2) - 1
+    return int(bests[enough]), int(worsts[enough])
 
 
 def risk_scores(probabilities: np.ndarray) -> np.ndarray:

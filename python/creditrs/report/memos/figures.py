@@ -15,6 +15,7 @@ MISSING = "\N{EN DASH}"
 NOT_MEANINGFUL = "n.m."
 # Ratios of these kinds are read as percentages. One that is in percent already has larger values.
 _SHARES, _LARGEST_SHARE = ("margin", "return"), 1.0
+_RATES = ("revenue_growth", "asset_growth", "int_debt", "int_totdebt", "int_sale", "efftax")
 _LEAST_CHANCE = 1e-4
 
 
@@ -73,7 +74,7 @@ def value(sense: InputSense, position: int, number: float) -> str:
     if math.isinf(number) or (number < 0 and sense.negative_is_worst[position]):
         return NOT_MEANINGFUL
     ratio, quantiles = sense.ratios[position], sense.quantiles[position]
-    is_share = ratio is not None and (ratio.category in _SHARES or ratio.name.endswith("growth"))
+    is_share = ratio is not None and (ratio.category in _SHARES or ratio.name in _RATES)
     if is_share and np.abs(quantiles[[25, 75]]).max() < _LARGEST_SHARE:
         return wording.fine_percent(number)
     if 0.1 <= abs(number) < 100 or number == 0:

@@ -189,4 +189,9 @@ def _flags(assessment: Assessment) -> list[list[str]]:
     if dates is not None:
         for firm in np.flatnonzero(dates[latest] < pd.Series(dates).max().to_numpy() - _STALE):
             flags[firm].insert(0, "its figures are over 18 months older than the latest here")
+    notches = assessment.graded.notches_ if assessment.model.gives_notches else None
+    if notches is not None and notches.lacks_weak_firms(assessment.graded.rating_classes_.scale):
+        worst = assessment.results["worst_notch"].cat.codes.to_numpy()[latest]
+        for firm in np.flatnonzero(worst >= notches.span[1]):
+            flags[firm].insert(0, "training had few weaker firms, so this one may be far weaker")
     return flags
