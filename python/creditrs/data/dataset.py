@@ -113,7 +113,15 @@ def load_dataset(
     table, preparation, join = load_table(files, **options | target.join_options())
     target = target if join is None else target.after(join)
     data = _choose(table, preparation, target, drop, keep, options.get("day_first"))
-    return data if join is None else replace(data, matches=join.matches())
+    if join is not None:
+        return replace(data, matches=join.matches())
+    if LABEL_DATE in data.table and data.date is not None:
+        note = (
+            f"The rows were joined to their ratings beforehand. {data.date!r} dates their figures, "
+            f"and {LABEL_DATE!r} their labels."
+        )
+        return replace(data, notes=[*data.notes, note])
+    return data
 
 
 def _choose(
