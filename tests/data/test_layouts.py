@@ -124,3 +124,36 @@ def test_compustat_versions_before_an_amendment():
 def test_csmar_opening_balances_under_a_chinese_header():
     dates = pd.to_datetime(["2010-01-01", "2010-12-31", "2011-12-31", "2011-01-01"])
     assert kept_rows(pd.DataFrame({"证券代码": 1, "统计截止日期": dates})) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """
+        gvkey|Date|Rating Type|Agency|Curr Rtg|Last Rtg|Rating action
+        1|2017-01-10|LT Local Issuer Credit|S&P|BBB|NR|New issue
+        1|2018-01-10|LT Local Issuer Credit|S&P|BB+ *-|BBB|Downgrade, outlook negative
+        1|2018-02-10|ST Local Issuer Credit|S&P|B|A-3|Downgrade
+        1|2018-03-10|Outlook|S&P|STABLE|NEG|Outlook
+        1|2018-04-10|LT Corp Family Rating|Moody's|Ba3|Ba2|Downgrade
+        2|2016-01-10|LT Local Issuer Credit|S&P|A|NR|New issue
+        2|2019-01-10|LT Local Issuer Credit|S&P|AA|A|Upgrade
+        """,
+        """
+        gvkey|Date|Issuer Rating|Rating Source Description
+        1|2018-01-10|BB+|S&P Long-term Issuer Rating
+        1|2018-02-10|B|S&P Short-term Issuer Rating
+        1|2018-03-10|BB-|S&P Senior Unsecured
+        1|2018-04-10|BBB|Fitch Long-term Issuer Default Rating
+        2|2016-01-10|A|S&P Long-term Issuer Rating
+        2|2019-01-10|AA|S&P Long-term Issuer Rating
+        """,
+        """
+        gvkey|Rating 2016|Rating 2017|Rating 2018
+        1|BBB|BB+|B
+        2|A0|A0|AA
+        """,
+    ],
+)
+def test_histories_in_no_listed_layout(text):
+    assert outcomes(build_panel(RATIOS, table(text))) == ["BB+", "A"]

@@ -40,7 +40,8 @@ def _spellings() -> dict[str, Reading]:
     same = {notch: notch for notch in NOTCHES} | {"CA": "CC"}
     moodys = {"AA": "AA", "A": "A", "BBB": "BAA", "BB": "BA", "B": "B", "CCC": "CAA"}
     for letters, stem in moodys.items():
-        same |= {stem: letters, f"{stem}2": letters}
+        # Korean agencies write the middle notch with a zero.
+        same |= {stem: letters, f"{stem}2": letters, f"{letters}0": letters}
         same |= {f"{stem}1": f"{letters}+", f"{stem}3": f"{letters}-"}
     for letters in [*moodys, "CC", "C"]:
         for word, sign in (("HIGH", "+"), ("LOW", "-")):

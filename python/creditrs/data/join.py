@@ -15,7 +15,7 @@ from creditrs.data.matching import Link, Match
 from creditrs.data.moments import moments
 from creditrs.data.quarters import mark_repeated_quarters
 from creditrs.data.ratings.actions import AgencyRatings, RatingsFile
-from creditrs.data.ratings.columns import RATINGS_FILE
+from creditrs.data.ratings.columns import RATINGS_FILE, with_row_a_date
 from creditrs.data.ratings.later import PAST_THE_END, Later, is_rated, look_up
 from creditrs.errors import InputError
 from creditrs.reading.dates import add_months, check_months, parse_dates
@@ -169,7 +169,7 @@ def _open_ratings(
 ) -> tuple[RatingsFile, Link]:
     """Recognise the ratings file, and the codes that lead to it from the ratios."""
     file = RatingsFile.open(
-        ratings.frame, None if issues is None else issues.frame,
+        with_row_a_date(ratings).frame, None if issues is None else issues.frame,
         rating=how.rating, date_like=date, agency=how.agency,
         scale=how.scale, day_first=how.day_first,
     )  # fmt: skip

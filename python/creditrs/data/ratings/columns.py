@@ -11,9 +11,11 @@ from creditrs.credit.scales import parse_ratings
 from creditrs.data import vendors
 from creditrs.data.layouts.layout import needed
 from creditrs.data.roles import SOURCE
+from creditrs.data.wide import split_period, to_long, yearly_stems
 from creditrs.errors import InputError, setting
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.headers import first_of, require, words
+from creditrs.reading.table import Table
 
 RATINGS_FILE = "the ratings file"
 _NOT_THE_RATING = re.compile(r"\b(prior|prev|previous|old|from|short|st)\b|^prior|spsticrm")
@@ -32,6 +34,8 @@ def rating_column(
     if usual := first_of(frame.columns, vendors.RATINGS) or by_agency.get(DEFAULT_AGENCY):
         return usual
     candidates = [name for name in frame.columns if _holds_ratings(frame[name], scale)]
+    # "Last rating" is the one before, where there is a current one too.
+    candidates = [name for name in candidates if "last" not in words(name).split()] or candidates
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
@@ -44,6 +48,16 @@ def rating_column(
         f"{', '.join(map(repr, frame.columns[:15]))}. For internal grades, name their column with "
         "`rating` and list them, best first, with `scale`."
     )
+
+
+def with_row_a_date(table: Table) -> Table:
+    """Reshape a history that has one column of ratings a year, as in "Rating 2021"."""
+    columns = table.frame.columns
+    if not yearly_stems(columns) or dated_columns(table.frame):
+        return table
+    # Left to itself `to_long` would number the firms, and those numbers would match other codes.
+    undated = [name for name in columns if split_period(name) is None]
+    return to_long(table, vendors.firm_column(undated) or undated[0])[0] if undated else table
 
 
 def agency_columns(frame: pd.DataFrame, scale: Sequence[Any] | None) -> dict[str, str]:

@@ -41,10 +41,10 @@ _WORDS = {
     Trait.LONG: r"\b(lt|l t|(std|fc|lc)?long(term)?|langfrist\w*|lang|largo|longo|lungo)\b"
     r"|长期|長期|장기|долгосроч",
     Trait.SHORT: r"\b(st|s t|(std|fc|lc)?short(term)?|kurzfrist\w*|kurz|corto|curto|court|breve"
-    r"|cp|commercial paper)\b|短期|단기|краткосроч",
+    r"|cp|commercial paper)\b|短期|단기|기업어음|краткосроч",
     Trait.ISSUER: r"\b(issuer|entity|obligor|organi[sz]ation|icr|idr|corporate credit|emittent\w*"
     r"|emisor)\b|主体|発行体|기업신용",
-    Trait.FAMILY: r"\b(corporate family|cfr)\b",
+    Trait.FAMILY: r"\b(corp(orate)? family|cfr)\b",
     Trait.ISSUE: r"\b(issue|instrument|security|bond|notes?|debentures?|debt|loan|facility"
     r"|program(me)?|mtn|anleihe)\b|债项|债券|회사채",
     Trait.SENIOR: r"\b(senior|sr|snr) (unsecured|unsec)\b|^senior$",
@@ -56,13 +56,13 @@ _WORDS = {
     Trait.OTHER: r"\b(probability of default|pdr|recovery|loss given|lgd|viability|support rating"
     r"|support floor|financial strength|financial enhancement|baseline credit|liquidity rating"
     r"|grade liquidity|counterparty (risk|rating)|resolution counterparty|deposits? rating"
-    r"|bank deposits?|stand ?alone|sacp|esg|outlook)\b",
+    r"|bank deposits?|stand ?alone|sacp|esg)\b|^(rating )?outlook$",
 }
 _PATTERNS = {trait: re.compile(form) for trait, form in _WORDS.items()}
 _CURRENCY = Trait.LOCAL | Trait.FOREIGN
 _FIRM_LEVEL = Trait.ISSUER | Trait.FAMILY
 _ABOUT_RATINGS = re.compile(r"rating|\bterm\b|seniority|\bscale\b|评级|등급")
-_ACTION_HEADER = re.compile(r"action|reason|event")
+_ACTION_HEADER = re.compile(r"action|reason|event|rating status")
 _WITHDRAWAL = re.compile(r"withdraw|discontinu|^not rated$")
 # A column with more values than this holds names or remarks, and no types.
 _MAX_TYPES = 300
@@ -116,7 +116,8 @@ def pass_over_other_kinds(
 
     traits = np.zeros(len(frame), dtype=np.int64)
     for name, values in frame.items():
-        if name != column and values.dtype.kind == "O":
+        # A column of actions says "new issue" or "outlook revised" of any kind of rating.
+        if name != column and values.dtype.kind == "O" and not _ACTION_HEADER.search(words(name)):
             traits |= _column_traits(values, notches)
     if traits.any():
         _keep_one_kind(traits, streams, reasons, figures)

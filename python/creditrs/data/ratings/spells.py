@@ -90,7 +90,7 @@ def read_history(
     if unknown:
         raise InputError(f"`{min(unknown)}` does not apply to a history of ratings.")
     sources = Sources.open(files, reading, **side_files).renamed(rename or {}, strict=True)
-    table = sources.combined(firm, date)
+    table = columns.with_row_a_date(sources.combined(firm, date))
     frame = table.frame
     issues = None if sources.issues is None else sources.issues.frame
     date = None if date is None else require(frame.columns, date, "the date")
