@@ -52,6 +52,7 @@ def kernel_sums(
     spec: tuple[str, float, int, float],
     job: Job,
 ) -> np.ndarray: ...
+
 @final
 class TextRows:
     def __new__(cls, text: bytes, delimiter: int) -> Self: ...

@@ -134,7 +134,22 @@ def test_a_history_that_is_too_short_advises_a_horizon_that_works():
     assert "no yearly default rates" in result.to_html()
 
 
-def test_ratings_held_in_force_halve_the_worst_grades_default_rate(public_data):
-    matrix = migration_study(public_data / "rating_history.csv").migration.set_index("from")
-    assert 0.08 < matrix.loc["CCC+", "D"] < 0.18
-    assert matrix.drop(columns="rows").sum(axis=1).tolist() == pytest.approx([1] * len(matrix))
+def test_the_cohorts_of_the_public_history_are_those_of_a_plain_count(public_data):
+    table = pd.read_csv(public_data / "rating_history.csv")
+    table["Date"] = pd.to_datetime(table["Date"], dayfirst=True)
+    # The reader has its own rule for two actions on one day.
+    table = table[~table.duplicated(["CustomerId", "Date"], keep=False)].sort_values("Date")
+    moves = []
+    for year in range(2000, 2006):
+        start, end = pd.Timestamp(year, 1, 1), pd.Timestamp(year + 1, 1, 1)
+        before, after = (
+            table[table["Date"] <= day].groupby("CustomerId")["Rating"].last()
+            for day in (start, end)
+        )
+        within = table[(table["Date"] > start) & (table["Date"] <= end)]
+        after[within["CustomerId"][within["Rating"] == "D"]] = "D"
+        moves.append(pd.DataFrame({"from": before, "to": after.replace("NR", "withdrawn")}))
+    moves = pd.concat(moves, ignore_index=True).dropna()
+    expected = pd.crosstab(moves["from"], moves["to"], normalize="index")
+    ours = migration_study(table).migration.set_index("from").drop(columns="rows")
+    assert ours.to_numpy() == pytest.approx(expected.loc[ours.index, ours.columns].to_numpy())

@@ -1,5 +1,6 @@
 """The cohort method: take the firms rated at each year's start, and see where they stand later."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -60,7 +61,7 @@ class Cohorts:
         """
         shape = n_grades, MAX_YEARS + 1, len(_ENDINGS)
         cells = np.ravel_multi_index((self.starts, self.lives, self.endings), shape)
-        exits = resamples.take(self.firms).totals(cells, np.prod(shape)).reshape(-1, *shape)
+        exits = resamples.take(self.firms).totals(cells, math.prod(shape)).reshape(-1, *shape)
         lived_so_long = np.flip(np.flip(exits.sum(axis=3), axis=2).cumsum(axis=2), axis=2)
         defaults, withdrawals = exits[:, :, :-1, _DEFAULTED], exits[:, :, :-1, _WITHDREW]
         at_risk = lived_so_long[:, :, 1:] + defaults + withdrawals / 2

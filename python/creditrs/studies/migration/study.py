@@ -65,7 +65,7 @@ def migration_study(
     """
     check_months(horizon=check_count("horizon", horizon))
     seed = draw_seed(random_state)
-    columns = {"rating": rating, "firm": firm, "date": date}
+    columns: dict[str, Any] = {"rating": rating, "firm": firm, "date": date}
     history = read_history(
         frame, **columns, scale=scale, day_first=day_first, **checked_panel(panel)
     )

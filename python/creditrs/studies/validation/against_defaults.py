@@ -119,8 +119,8 @@ class Defaults:
             return Test("auc", ALL, np.nan, np.nan, verdicts.TOO_FEW_DEFAULTS)
         placements = self._placements(candidate)
         auc, margin = placements.auc, NORMAL_95 * placements.standard_error
-        ratios = (2 * each - 1 for each in (auc, auc - margin, auc + margin))
-        verdict = verdicts.ranking_verdict(*ratios, undecided=verdicts.TOO_FEW_DEFAULTS)
+        ratio, low, high = (2 * each - 1 for each in (auc, auc - margin, auc + margin))
+        verdict = verdicts.ranking_verdict(ratio, low, high, undecided=verdicts.TOO_FEW_DEFAULTS)
         return Test("auc", ALL, auc, placements.test(0.5).p_value, verdict)
 
     def _underestimation_tests(

@@ -7,7 +7,7 @@ from creditrs.studies.presentation import wording as w
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.against_defaults import BOUND_CONFIDENCE, ENOUGH_TO_RANK
 from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS
-from creditrs.studies.validation.phrases import RANKINGS, failing, ruling
+from creditrs.studies.validation.phrases import RANKINGS, failing, ruling, some_grades
 from creditrs.studies.validation.verdicts import LEVEL
 from creditrs.studies.validation.view import View
 
@@ -45,7 +45,7 @@ def _high_enough(view: View) -> Verdict:
     facts += f"; {w.p_is(test.p_value)}."
     by_grade = view.grade_tests(view.pd_test)
     too_low = failing(by_grade)["group"].tolist()
-    grades = f" It is too low in {w.listed(too_low)}." if too_low else ""
+    grades = f" It is too low in {some_grades(too_low, len(by_grade))}." if too_low else ""
     if test.verdict == verdicts.TOO_LOW:
         factor = f" by a factor of about {happened / expected:.2g}" if expected else ""
         return Verdict(topic, f"No: the PD is too low{factor}. {facts}{grades}", "failed")
@@ -59,8 +59,8 @@ def _high_enough(view: View) -> Verdict:
     text = f"Yes. {facts}"
     if alone := by_grade["group"][by_grade["verdict"] == verdicts.TOO_LOW].tolist():
         text += (
-            f" Taken alone, {w.listed(alone)} would fail; among {len(by_grade)} grades that can "
-            "be chance."
+            f" Taken alone, {some_grades(alone, len(by_grade))} would fail, which among so many "
+            "can be chance."
         )
     if untested := (by_grade["verdict"] == verdicts.TOO_FEW_DEFAULTS).sum():
         text += f" Of {len(by_grade)} grades, {untested} expect too few to be tested alone."
@@ -121,7 +121,7 @@ def _bounds(view: View) -> Iterator[Finding]:
         text = (
             f"Of {w.counted(len(grades), 'grade')}, {len(few)} saw fewer than {ENOUGH_DEFAULTS} "
             f"{view.event}s, so their rates say little. With {w.percent(BOUND_CONFIDENCE)} "
-            f"confidence the PD of {best['grade']} is at most {w.chance(best['upper_bound'])}, if "
+            f"confidence the PD of the best is at most {w.chance(best['upper_bound'])}, if "
             "no worse grade is safer. The table of grades has such a bound for each."
         )
         yield Finding("How high could it be?", text)

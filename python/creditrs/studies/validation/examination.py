@@ -37,15 +37,15 @@ def examine(portfolio: Portfolio, seed: int) -> Tables:
     found = dict(zip(periods, map_threads(one_period, list(periods)), strict=True))
     tables = by_split({period: metric_tables(metrics) for period, (metrics, _) in found.items()})
 
+    metrics, tests = found[ALL]
     by_model: dict[str, Tables] = {}
     for candidate in portfolio.candidates:
         name = candidate.name
-        metrics, tests = (each[name] for each in found[ALL])
-        by_model[name] = _in_depth(portfolio, candidate, metrics, tests)
+        by_model[name] = _in_depth(portfolio, candidate, metrics[name], tests[name])
         if len(periods) > 1:
             yearly = {year: found[year][1][name] for year in periods if year != ALL}
             by_model[name] |= _over_the_years(portfolio, candidate, periods, yearly)
-    return tables | _stacked(by_model) | _paired(portfolio, found[ALL][0])
+    return tables | _stacked(by_model) | _paired(portfolio, metrics)
 
 
 def _years(portfolio: Portfolio) -> dict[str, np.ndarray]:
@@ -93,8 +93,8 @@ def _over_the_years(
         yearly = list(yearly)
         if str(int(year) - 1) in tests:
             before, now = grade[int(year) - 1], grade[int(year)]
-            counts = (np.bincount(each, minlength=n_bands) for each in (before, now))
-            yearly.append(Test("psi", ALL, *stability.shift(*counts, n_firms=len(now))))
+            old, new = (np.bincount(each, minlength=n_bands) for each in (before, now))
+            yearly.append(Test("psi", ALL, *stability.shift(old, new, n_firms=len(now))))
             np.add.at(all_moves, tuple(before.align(now, join="inner")), 1)
         records += [(int(year), len(periods[year]), *test) for test in yearly]
     years = pd.DataFrame(records, columns=["year", "rows", *Test._fields]).drop(columns="group")

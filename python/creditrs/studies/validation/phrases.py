@@ -1,8 +1,11 @@
 """The turns of phrase that the verdicts share."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from creditrs.studies.engine.kind import Ruling
+from creditrs.studies.presentation import wording as w
 from creditrs.studies.validation import verdicts
 
 RANKINGS = {
@@ -13,6 +16,8 @@ RANKINGS = {
     verdicts.TOO_FEW_DEFAULTS: "There are too few defaults to tell whether it ranks well enough.",
     verdicts.TOO_FEW_FIRMS: "There are too few firms to tell whether it ranks well enough.",
 }
+# A verdict names no more groups than this. The tables have the rest.
+MOST_NAMED = 4
 _SMALL_NUMBERS = ("half a", "one", "two", "three", "four", "five")
 
 
@@ -27,6 +32,15 @@ def failing(tests: pd.DataFrame) -> pd.DataFrame:
     """Keep the tests that fail even allowing for how many there are."""
     failed = ~tests["verdict"].isin([verdicts.PASS, *verdicts.UNDECIDED])
     return tests[failed & verdicts.beyond_chance(tests["p_value"].fillna(1).to_numpy())]
+
+
+def some_grades(grades: Sequence[str], among: int) -> str:
+    """Name a few grades or bands, and count them if there are more."""
+    if len(grades) > MOST_NAMED:
+        return f"{len(grades)} of {among} grades"
+    return w.listed(
+        grade if str(grade).startswith("band") else f"grade {grade}" for grade in grades
+    )
 
 
 def notches(gap: float) -> str:

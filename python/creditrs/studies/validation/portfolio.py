@@ -123,7 +123,7 @@ def _read(files: Any, request: Request, options: dict[str, Any]) -> tuple[Table,
     if request.models:
         source = Source.open(next(iter(request.models.values())), files, **options)
         return source.table, source.steps
-    named = {"firm": request.firm, "date": request.date, "derive": False}
+    named: dict[str, Any] = {"firm": request.firm, "date": request.date, "derive": False}
     loaded = load_table(files, horizon=0, **named | options)
     return loaded.table, loaded.preparation
 
@@ -132,7 +132,7 @@ def _with_roles(
     steps: Preparation, frame: pd.DataFrame, target: Target, request: Request
 ) -> Preparation:
     """Settle the firm and the date: as named, as the model has them, or by their usual names."""
-    answers = [target.column, *request.pds, *request.grades, *request.scores]
+    answers = [str(target.column), *request.pds, *request.grades, *request.scores]
     others = frame.drop(columns=[first_of(frame.columns, [c]) for c in answers], errors="ignore")
 
     def column(named: str | None, known: str | None, usual: str | None, role: str) -> str | None:

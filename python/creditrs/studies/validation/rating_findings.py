@@ -7,7 +7,7 @@ import pandas as pd
 from creditrs.studies.engine.kind import Finding, Verdict
 from creditrs.studies.presentation import wording as w
 from creditrs.studies.validation import verdicts
-from creditrs.studies.validation.phrases import RANKINGS, failing, notches, ruling
+from creditrs.studies.validation.phrases import MOST_NAMED, RANKINGS, failing, notches, ruling
 from creditrs.studies.validation.view import View
 
 
@@ -65,10 +65,10 @@ def _even(groups: pd.DataFrame, noun: str) -> Verdict:
     topic = f"Does each {noun} hold?"
     biased = failing(groups)
     if len(biased):
-        named = [
-            f"{row[noun]} ({notches(row['bias'])} {row['verdict']})" for _, row in biased.iterrows()
-        ]
-        return Verdict(topic, f"No. It is biased in {w.listed(named)}.", "failed")
+        worst = biased.loc[biased["bias"].abs().nlargest(MOST_NAMED).index]
+        named = [f"{g[noun]} ({notches(g['bias'])} {g['verdict']})" for _, g in worst.iterrows()]
+        where = f"{len(biased)} of {len(groups)}, most in " if len(biased) > MOST_NAMED else ""
+        return Verdict(topic, f"No. It is biased in {where}{w.listed(named)}.", "failed")
     tested = (groups["verdict"] != verdicts.TOO_FEW_FIRMS).sum()
     text = f"{tested} of {w.counted(len(groups), noun)} have enough firms to tell"
     if 2 * tested < len(groups):

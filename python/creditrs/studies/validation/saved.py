@@ -60,8 +60,8 @@ class SavedModel:
         """Read the model's answers. `scale` lists the grades that the actual ratings can have."""
         model, results = self.assessment.model, self.assessment.results
         if model.risk_outcome is not None:
-            chances = self.assessment.probabilities[:, model.risk_outcome]
-            return Candidate(self.name, chances, chances=chances)
+            of_event = self.assessment.probabilities[:, model.risk_outcome]
+            return Candidate(self.name, of_event, chances=of_event)
         grades = results[self.assessment.grade_column].array
         risk = results["expected_notch" if model.gives_notches else "expected_class"]
         chances = results["pd"].to_numpy() if "pd" in results else None
@@ -88,8 +88,8 @@ class SavedModel:
         """Set the first metric that both have beside its value in development, in one row."""
         columns = ["metric", "split", "before", "now", "low", "high", "z", "p_value"]
         past = self.assessment.model.development_
-        for theirs, ours, better in _COMPARED if past else ():
-            if theirs in past.metrics and ours in metrics:
+        for theirs, ours, better in _COMPARED:
+            if past is not None and theirs in past.metrics and ours in metrics:
                 before, low_before, high_before = past.metrics[theirs]
                 now, low, high, _ = summarise([metrics[ours]])[0]
                 # Both figures are estimates, so both intervals count.
