@@ -58,7 +58,8 @@ def bandwidths(moves: np.ndarray) -> tuple[float, float]:
     `moves` counts the firms that went from each grade to each, best first. These are the ECB's
     matrix weighted bandwidths above and below the diagonal. A direction with no move gives 0.
     """
-    start, end = np.indices(moves.shape, sparse=True)
+    end = np.arange(len(moves))
+    start = end[:, None]
     farthest = np.maximum(start, len(moves) - 1 - start)
 
     def bandwidth(side: np.ndarray) -> float:
