@@ -33,7 +33,7 @@ _VARIANCE_ROWS = 20_000
 
 # This many signed ratios get a slope of their own in each of this many levels, such as sectors. A
 # level needs this share of the rows, or its slopes would follow a few firms.
-_GATED_RATIOS, _GATES, _LEAST_GATE = 6, 32, 0.03
+_GATED_RATIOS, _GATES, _LEAST_GATE = 8, 32, 0.03
 
 # The forest learns what is left after this share of a straight trend, which trees draw badly.
 _TREND_SHARE = 0.5

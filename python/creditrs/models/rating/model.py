@@ -21,7 +21,8 @@ from creditrs.parameters import draw_seed
 from creditrs.threads import map_threads, one_blas_thread
 
 MIN_FIRMS = 4
-FOLDS = 5
+# More folds would learn from a little more of the firms each, and take longer in proportion.
+FOLDS = 4
 # Further folds are skipped once this many firms have been held out.
 _ENOUGH_FIRMS = 1500
 # A fold's forest only has to be weighed, for which this many trees do as well as more.
@@ -59,7 +60,7 @@ class RatingModel(GradeModel):
         The seed.
     scale : sequence, optional
         The grades of an internal scale, best first.
-    n_estimators : int, default=200
+    n_estimators : int, default=100
         The number of trees.
 
     Attributes
@@ -102,7 +103,7 @@ class RatingModel(GradeModel):
         random_state: int | None = None,
         *,
         scale: Sequence[Any] | None = None,
-        n_estimators: int = 200,
+        n_estimators: int = 100,
     ) -> None:
         self.firm = firm
         self.date = date

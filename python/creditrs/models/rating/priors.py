@@ -39,7 +39,7 @@ class Prior(NamedTuple):
 
 
 SMOOTH = {
-    "all": Prior("mixed", (3, 1, 0.35, 0.1), derived=0.4, pieces=0.22, by_level=0.3, kernel=1),
+    "all": Prior("mixed", (3, 1, 0.35, 0.1), derived=0.4, pieces=0.35, by_level=0.45, kernel=1),
     "selected": Prior("sparse", (2, 0.5, 0.1), derived=0.3, pieces=0.22),
     "linear": Prior("broad", (4, 1, 0.2), pieces=0.08),
 }
