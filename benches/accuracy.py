@@ -13,18 +13,30 @@ from sklearn.model_selection import GroupKFold
 
 from accuracy_data import Table, cases
 from accuracy_peers import EXPERT, MONOTONE, bands, classifiers, predict_bands
+from accuracy_statements import SHARED, matched_rows
 from creditrs import RatingModel
+from harness import public_file
 
 Fold = tuple[np.ndarray, np.ndarray]
+
+
+def every_case() -> Iterator[tuple[str, list[Table]]]:
+    if public_file("nyse_statements.csv"):
+        rows, _, derived = matched_rows()
+        yield "NYSE statements, delwadia's ratings", [rows[[*SHARED, "rating", *derived]]]
+    yield from cases()
 
 
 def folds(table: Table) -> Iterator[Fold]:
     return GroupKFold(5, shuffle=True, random_state=0).split(table, groups=table["firm"])
 
 
-def run_peers(table: Table) -> dict[str, float]:
+def run_peers(table: Table, expert: bool) -> dict[str, float]:
     """Return each peer's mean class error."""
-    parts = [pd.DataFrame(predict_bands(table, train, test), test) for train, test in folds(table)]
+    parts = [
+        pd.DataFrame(predict_bands(table, train, test, expert), test)
+        for train, test in folds(table)
+    ]
     errors = pd.concat(parts).sort_index().sub(bands(table["rating"]), axis=0)
     return errors.abs().mean().to_dict()
 
@@ -59,7 +71,7 @@ def errors_row(result: pd.Series) -> dict[str, str]:
     """Lay out one case. The best default peer is picked with hindsight, by its mean error."""
     defaults = result[list(classifiers(1))]
     stronger = {
-        name[0].upper() + name[1:]: f"{result[name]:.3f}" if name in result else "missing"
+        name[0].upper() + name[1:]: f"{result[name]:.3f}" if name in result else "not run"
         for name in (MONOTONE, EXPERT)
     }
     return {
@@ -93,8 +105,10 @@ def print_tables(results: dict[str, pd.Series]) -> None:
 
 if __name__ == "__main__":
     results = {}
-    for case, tables in cases():
+    for case, tables in every_case():
         if any(word in case for word in sys.argv[1:] or [""]):
             print(f"Running {case}", file=sys.stderr)
-            results[case] = pd.DataFrame([run_ours(t) | run_peers(t) for t in tables]).mean()
+            # The expert blend takes minutes a table, so cases of several tables go without it.
+            runs = [run_ours(table) | run_peers(table, len(tables) == 1) for table in tables]
+            results[case] = pd.DataFrame(runs).mean()
     print_tables(results)

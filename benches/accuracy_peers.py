@@ -47,8 +47,10 @@ def classifiers(rows: int) -> dict[str, Any]:
     return models
 
 
-def predict_bands(table: Table, train: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
-    """Fit every peer that is installed on the `train` rows, and predict the `test` rows."""
+def predict_bands(
+    table: Table, train: np.ndarray, test: np.ndarray, expert: bool
+) -> dict[str, np.ndarray]:
+    """Fit the installed peers on the `train` rows, and predict the `test` rows."""
     X, predicted = peer_inputs(table), {}
     present, labels = np.unique(bands(table["rating"])[train], return_inverse=True)
     for name, model in classifiers(len(train)).items():
@@ -60,7 +62,8 @@ def predict_bands(table: Table, train: np.ndarray, test: np.ndarray) -> dict[str
     def regress(model: Any, X: np.ndarray) -> np.ndarray:
         return model.fit(X[train], notches[train]).predict(X[test])
 
-    for name, peer in {EXPERT: _expert_blend, MONOTONE: _monotone_lightgbm}.items():
+    regressions = {MONOTONE: _monotone_lightgbm} | ({EXPERT: _expert_blend} if expert else {})
+    for name, peer in regressions.items():
         if (notch := peer(table, train, regress)) is not None:
             predicted[name] = bands(np.take(NOTCHES, notch.round().astype(int), mode="clip"))
     return predicted

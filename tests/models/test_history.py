@@ -15,15 +15,15 @@ def plain_ranks(frame, column):
 @pytest.mark.parametrize("firms", [1, 2, 40])
 def test_ranks_match_a_plain_count(firms):
     rng = np.random.default_rng(firms)
-    days = rng.choice([*range(60), np.nan], 270)
+    days = rng.choice([*range(60), np.nan], 330)
     frame = pd.DataFrame(
         {
-            "firm": rng.choice([*"x" * 9, *map(str, range(firms - 1)), None], 270),
+            "firm": rng.choice([*"x" * 9, *map(str, range(firms - 1)), None], 330),
             "date": pd.Timestamp("2020") + pd.to_timedelta(days, unit="D"),
-            "debt": rng.choice([*range(12), np.nan, np.inf, -np.inf], 270),
+            "debt": rng.choice([*range(12), np.nan, np.inf, -np.inf], 330),
             "sector": "energy",
         },
-        index=rng.permutation(270),
+        index=rng.permutation(330),
     )
     ranks = HistoryRanker("firm", "date").fit_transform(frame)
     expected = pd.DataFrame({"debt": plain_ranks(frame, "debt")}, frame.index)

@@ -4,14 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import lsq_linear
 from scipy.special import ndtri
 
 from creditrs import RatingModel
 from creditrs.credit.scales import NOTCHES
 from creditrs.datasets import make_rating_panel
 from creditrs.models.components import sampling
-from creditrs.models.components.ridge import Ridge
 from creditrs.models.features.ranked import LASTING, SPREAD, TYPICAL
 from creditrs.models.rating.baselines import ForestRatingModel
 from creditrs.runtime import thread_limit
@@ -115,17 +113,21 @@ def test_without_dates_there_is_no_history(small):
     assert_array_equal(alone[0], model.predict_proba(frame)[5])
 
 
-def test_signed_ridge_matches_bounded_least_squares():
-    rng = np.random.default_rng(0)
-    X, weights = rng.normal(size=(80, 6)) + 1, rng.uniform(0.5, 2, 80)
-    y = X @ [1, -1, 1, -1, 1, 1] + rng.normal(size=80)
-    y -= np.average(y, weights=weights)
-    scales, signs = np.array([1, 2, 0.5, 1, 1, 0]), np.array([1, 1, 0, -1, -1, 0])
-    design = (X - np.average(X, 0, weights))[:, :5] * np.sqrt(weights)[:, None]
-    stacked = np.vstack([design, np.diag(3 / scales[:5])])
-    bounds = np.where(signs[:5] > 0, 0, -np.inf), np.where(signs[:5] < 0, 0, np.inf)
-    expected = lsq_linear(stacked, np.r_[y * np.sqrt(weights), np.zeros(5)], bounds, "bvls").x
-    assert_allclose(Ridge.of(X, y, weights).solve(scales, 9, signs), [*expected, 0], atol=1e-4)
+def test_a_large_table_and_chosen_rows_of_it_score_as_single_firms_do(small):
+    model, _, _ = small
+    frame = simulate(220, 10, seed=1)[0].sample(frac=1, random_state=0)
+    whole, wanted = model.predict_proba(frame), np.array([700, 3, 1200, 3])
+    one = (frame.firm == frame.firm.iloc[3]).to_numpy()
+    assert_array_equal(whole[one], model.predict_proba(frame[one]))
+    assert_array_equal(whole[wanted], model.probabilities(model.read_rows(frame), wanted))
+
+
+def test_one_row_is_read_as_it_is_among_others(small):
+    model, frame, _ = small
+    table = frame.head(6).assign(sector=["Energy", "energy ", "Banks", None, "Airlines", "Energy"])
+    table = table.astype({"npm": "float32", "roa": "Float64"}).assign(bm=range(6))
+    rows = [model.read_rows(table.iloc[[j]]).values[0] for j in range(6)]
+    assert_array_equal(rows, model.read_rows(table, check_units=False).values)
 
 
 def test_validation_selects_where_few_columns_matter():

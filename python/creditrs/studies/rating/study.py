@@ -24,8 +24,8 @@ from creditrs.studies.rating import tables, trials
 from creditrs.studies.rating.contenders import MODELS, Effort, Recipe
 from creditrs.studies.rating.kind import RATING
 
-_FULL = Effort(trees=500, recommended_trees=200, selection_trees=200, shuffles=200)
-_QUICK = Effort(trees=100, recommended_trees=60, selection_trees=100, shuffles=19)
+_FULL = Effort(trees=500, recommended_trees=100, selection_trees=200, shuffles=200)
+_QUICK = Effort(trees=100, recommended_trees=40, selection_trees=100, shuffles=19)
 # With fewer, no p-value can reach 5%.
 _MIN_SHUFFLES = 19
 # The random split only shows how much it flatters, which takes no selection.
