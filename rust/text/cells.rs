@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use super::numbers::leading_number;
+
 /// The rows of a text. Row `i` is `text[starts[i]..starts[i + 1]]`, with its line end.
 pub struct Rows<T> {
     text: T,
@@ -44,7 +46,7 @@ impl<T: AsRef<[u8]>> Rows<T> {
     }
 
     /// The cells of a row, without their quotation marks. An empty line has one empty cell.
-    pub fn cells(&self, row: usize) -> impl Iterator<Item = Cow<'_, [u8]>> {
+    pub fn cells(&self, row: usize) -> Cells<'_> {
         let text = self.text.as_ref();
         Cells { text, at: self.starts[row], delimiter: self.delimiter, ended: false }
     }
@@ -58,7 +60,7 @@ impl<T: AsRef<[u8]>> Rows<T> {
 }
 
 /// Walks along one row. Once it has `ended`, `at` is the row's line end.
-struct Cells<'a> {
+pub struct Cells<'a> {
     text: &'a [u8],
     at: usize,
     delimiter: u8,
@@ -78,6 +80,31 @@ impl<'a> Iterator for Cells<'a> {
             Some(b'"') => self.quoted(),
             _ => Cow::Borrowed(self.plain()),
         };
+        self.pass_delimiter();
+        Some(cell)
+    }
+}
+
+impl<'a> Cells<'a> {
+    /// Takes the next cell if it is just a short number, which is faster than finding its end first.
+    #[inline(always)]
+    pub fn next_if_number(&mut self, mark: u8) -> Option<f64> {
+        if self.ended || mark == self.delimiter {
+            return None;
+        }
+        let (number, length) = leading_number(&self.text[self.at..], mark)?;
+        let after = *self.text.get(self.at + length)?;
+        if after != self.delimiter && !matches!(after, b'\n' | b'\r') {
+            return None;
+        }
+        self.at += length;
+        self.pass_delimiter();
+        Some(number)
+    }
+
+    /// Moves from the end of a cell to the start of the next, if there is one.
+    #[inline(always)]
+    fn pass_delimiter(&mut self) {
         self.ended = self.text.get(self.at) != Some(&self.delimiter);
         if !self.ended {
             self.at += 1;
@@ -87,11 +114,8 @@ impl<'a> Iterator for Cells<'a> {
                 self.ended = matches!(self.text.get(self.at), None | Some(b'\n' | b'\r'));
             }
         }
-        Some(cell)
     }
-}
 
-impl<'a> Cells<'a> {
     #[inline(always)]
     fn skip_spaces(&mut self) {
         while self.text.get(self.at) == Some(&b' ') {

@@ -9,7 +9,7 @@ use crate::{Control, Result, ensure};
 
 /// A thread takes this many rows at a time. Fewer share out better, and cost more to hand over.
 const BLOCK_ROWS: usize = 16_384;
-/// A column of numbers spells its gaps in a few ways. With this many other cells it is read as text.
+/// A column of numbers spells its gaps in a few ways. One with this many words is read as text.
 pub const MAX_WORDS: usize = 16;
 
 /// What to make of the cells at one position in the rows.
@@ -82,6 +82,12 @@ fn read_block<T: AsRef<[u8]>>(
     for (index, &row) in positions.iter().enumerate() {
         let mut cells = rows.cells(row);
         for &want in wanted {
+            if let Wanted::Numbers(column) = want
+                && let Some(number) = cells.next_if_number(mark)
+            {
+                numbers[[column, index]] = number;
+                continue;
+            }
             let cell = cells.next().unwrap_or_else(|| {
                 block.too_short.get_or_insert(row);
                 Default::default()

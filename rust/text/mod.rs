@@ -7,5 +7,5 @@ mod cells;
 mod columns;
 pub mod numbers;
 
-pub use cells::Rows;
+pub use cells::{Cells, Rows};
 pub use columns::{Block, MAX_WORDS, TextColumn, Wanted, read_columns};

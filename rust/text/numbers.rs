@@ -36,40 +36,54 @@ pub fn read_cells(
 }
 
 /// Reads a plain number with this decimal mark.
-#[inline(always)]
 pub fn read_number(cell: &[u8], mark: u8) -> Option<f64> {
-    short_number(cell, mark).or_else(|| any_number(cell, mark))
+    match leading_number(cell, mark) {
+        Some((number, length)) if length == cell.len() => Some(number),
+        _ => any_number(cell, mark),
+    }
 }
 
 /// Tells digits that a number would not keep: they begin with a zero, or are too many.
-#[inline(always)]
 pub fn is_code(cell: &[u8]) -> bool {
-    let padded = cell.get(1).is_some_and(u8::is_ascii_digit) & cell.starts_with(b"0");
-    (padded | (cell.len() > EXACT_DIGITS)) && cell.trim_ascii().iter().all(u8::is_ascii_digit)
+    let cell = cell.trim_ascii();
+    let padded = cell.len() > 1 && cell[0] == b'0';
+    (padded || cell.len() > EXACT_DIGITS) && cell.iter().all(u8::is_ascii_digit)
 }
 
-/// Reads a short number without an exponent. Its digits and its power of ten are both exact as
-/// floats, so their quotient is rounded correctly (Clinger 1990).
+/// Reads a short number at the start of `text`, and returns it with its length in bytes.
+///
+/// It has no exponent and is no code. Its digits and its power of ten are both exact as floats, so
+/// their quotient is rounded correctly (Clinger 1990).
 #[inline(always)]
-fn short_number(cell: &[u8], mark: u8) -> Option<f64> {
-    let negative = *cell.first()? == b'-';
-    let body = &cell[usize::from(negative)..];
-    if body.len() > EXACT_DIGITS || body.is_empty() || body == [mark] {
+pub fn leading_number(text: &[u8], mark: u8) -> Option<(f64, usize)> {
+    let negative = *text.first()? == b'-';
+    let start = usize::from(negative);
+    let mut digits = 0;
+    let whole = append_digits(&text[start..], &mut digits);
+    let (mut end, mut decimals) = (start + whole, 0);
+    if text.get(end) == Some(&mark) {
+        decimals = append_digits(&text[end + 1..], &mut digits);
+        end += 1 + decimals;
+    } else if whole > 1 && text[0] == b'0' {
         return None;
     }
-    let (mut digits, mut decimals) = (0_i64, None);
-    for (position, &byte) in body.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            digits = 10 * digits + i64::from(byte - b'0');
-        } else if byte == mark && decimals.is_none() {
-            decimals = Some(body.len() - position - 1);
-        } else {
-            return None;
-        }
+    if !(1..=EXACT_DIGITS).contains(&(whole + decimals)) {
+        return None;
     }
-    let size = digits as f64 / POWERS_OF_TEN[decimals.unwrap_or(0)];
+    let size = digits as f64 / POWERS_OF_TEN[decimals];
     // Signs come at random, so setting the bit is much faster than a branch.
-    Some(f64::from_bits(size.to_bits() | u64::from(negative) << 63))
+    Some((f64::from_bits(size.to_bits() | u64::from(negative) << 63), end))
+}
+
+/// Appends the digits at the start of `text` to `number`, and counts them. Too many wrap around.
+#[inline(always)]
+fn append_digits(text: &[u8], number: &mut i64) -> usize {
+    let mut count = 0;
+    while let Some(digit) = text.get(count).filter(|byte| byte.is_ascii_digit()) {
+        *number = number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+        count += 1;
+    }
+    count
 }
 
 /// Reads any plain number with the standard library, which knows only the decimal point.

@@ -36,6 +36,7 @@ NO_INPUTS = {
     "reg": (FIRM.astype(str) + np.where(FIRM % 9, "", "X"), "identifies a firm"),
     "A+": (NOTCH == 4, "restates"),
     "fyear": (PANEL["date"].dt.year, "date"),
+    "For Year": (PANEL["date"].dt.year.mask(ROW == 5, 1215), "date"),
     "filed": (PANEL["date"].dt.strftime("%d%b%Y"), "date"),
     "nothing": (np.nan, "empty"),
     "currency": ("USD", "constant"),
@@ -53,6 +54,7 @@ NO_INPUTS = {
 INPUTS = {
     "coverage": NOTCH + NOISE / 100,
     "rounded": (NOTCH + 2 * NOISE).round(1),
+    "Year founded": 1960 + FIRM % 40,
     "Total assets": 100_000 + FIRM * 7919,
     "Gesamtleistung (lei)": (1000 * np.exp(NOISE[FIRM])).round().to_numpy(),
     "operating margin": -NOTCH + NOISE,

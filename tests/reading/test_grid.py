@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import suppress
 
 import numpy as np
 from hypothesis import given, settings
@@ -22,6 +23,26 @@ def test_cells_are_those_of_the_csv_module(text):
     rows = zip(*(cells.fill_null("").to_pylist() for cells in columns.values()), strict=True)
     assert list(map(list, rows)) == [fitted(row, width) for row in expected]
     assert grid.equal_to([]).tolist() == [not "".join(row).strip() for row in expected]
+
+
+@settings(max_examples=200, derandomize=True)
+@given(st.lists(st.text("00123456789.-", max_size=20), min_size=2, max_size=6))
+def test_numbers_are_those_of_python(cells):
+    def expected(cell):
+        is_code = cell.isdigit() and (len(cell) > 15 or (len(cell) > 1 and cell[0] == "0"))
+        with suppress(ValueError):
+            return np.nan if is_code else float(cell)
+        return np.nan
+
+    grid = Grid(",".join(cells).encode() + b"\n", ",")
+    _, numbers = grid.columns(np.arange(1), len(cells), [], range(len(cells)))
+    found = [column.values[0] for column in numbers.values()]
+    np.testing.assert_array_equal(found, [*map(expected, cells)])
+
+
+def test_a_comma_between_cells_is_no_decimal_mark():
+    _, numbers = Grid(b'1,5,"2,5"\n', ",").columns(np.arange(1), 3, [], range(3), ",")
+    assert [column.values[0] for column in numbers.values()] == [1, 5, 2.5]
 
 
 def test_numbers_and_the_words_among_them():

@@ -47,6 +47,10 @@ _INDEX = re.compile(
     r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?"
     r"|obs|n[or]|序号"
 )
+# The year of a firm's founding or listing gives its age, which is a fair input.
+_FOUNDED = re.compile(
+    r"found|incorp|establ|ndung|\b(ipo|list(ed|ing)|birth|start)\b|成立|上市|설립"
+)
 _CALENDAR = re.compile(
     r"(f|for|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"
     r"|fy|fyrc?|period|time|date|年份|年度|연도"
@@ -137,6 +141,8 @@ def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
         return "a date"
     numbers = as_numbers(values)
     known = ~np.isnan(numbers)
+    if _are_years(numbers[known]) and not _FOUNDED.search(words(name)):
+        return "a date"
     distinct = pd.unique(numbers[known])
     if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / 10:
         return "a row index"
@@ -150,6 +156,11 @@ def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
         ascending = one_a_row and len(distinct) >= _ENOUGH_FIRMS and values.is_monotonic_increasing
         return "an identifier" if ascending and distinct.min() >= 1000 else None
     return "an identifier" if _one_a_firm(numbers[known], firms[known]) else None
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    """Tell recent years, but for a few slips. No amount keeps all firms in so narrow a range."""
+    return bool(((numbers >= 1950) & (numbers <= 2060)).mean() >= 0.95)
 
 
 def _one_a_firm(numbers: np.ndarray, firms: np.ndarray) -> bool:

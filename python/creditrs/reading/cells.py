@@ -1,10 +1,8 @@
 """Giving a column of text cells its type: numbers, dates, codes or text."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -24,10 +22,7 @@ from creditrs.reading.numbers import (
     read_numbers,
     refuse_mixed_percent,
 )
-from creditrs.runtime import thread_count
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
+from creditrs.threads import map_threads
 
 # This many cells give a first idea of a column's type. Its other cells can still overturn it.
 _SAMPLE = 40
@@ -41,12 +36,6 @@ _PLAIN = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
 # Spreadsheets are given codes as ="001001", so that they keep the zeros.
 _QUOTED = r'^=?"([^"]*)"$'
 _SHORT_CODE = r"^[A-Z][A-Z.]{0,4}$"
-
-
-def in_parallel(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
-    """Map `work`, which should spend its time in Arrow or the core, over all cores."""
-    with ThreadPoolExecutor(thread_count(None)) as pool:
-        return list(pool.map(work, items))
 
 
 def may_be_numbers(name: str, sample: list[str]) -> bool:
@@ -137,7 +126,7 @@ def _dates_where_clear(
             return parse_dates(values, day_first)
         return None
 
-    converted = in_parallel(convert, [frame[name] for name in names])
+    converted = map_threads(convert, [frame[name] for name in names])
     return {name: dates for name, dates in zip(names, converted, strict=True) if dates is not None}
 
 

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from creditrs.reading.cells import (
     as_integers,
     as_text,
-    in_parallel,
     may_be_numbers,
     type_column,
     type_dates,
@@ -19,6 +18,7 @@ from creditrs.reading.header_row import NoTableError
 from creditrs.reading.numbers import is_missing, is_number
 from creditrs.reading.options import ReadOptions
 from creditrs.reading.placeholders import without_codes, without_placeholders
+from creditrs.threads import map_threads
 
 
 def grid_columns(
@@ -70,7 +70,7 @@ def typed_frame(
         values, more_notes = without_placeholders(without_codes(values, options.missing))
         return values, notes + more_notes
 
-    converted = in_parallel(convert, list(columns))
+    converted = map_threads(convert, list(columns))
     typed = {values.name: values for values, _ in converted}
     notes = [note for _, notes in converted for note in notes]
     for name, dates in type_dates(typed, options.day_first).items():

@@ -3,6 +3,7 @@
 import calendar
 import re
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from datetime import date, timedelta
 from numbers import Integral
 from typing import Any
@@ -55,6 +56,7 @@ _FORMS = [
         rf"{_MONTH}[-/.]{_YEAR}",
     )
 ]
+_ISO = re.compile(r"(?:19(?!00)|2\d)\d\d-\d\d-\d\d", re.ASCII)
 _DIGIT = re.compile(r"\d")
 # From 1970 on. Smaller numbers are more likely the days since 1960 that SAS and Stata count.
 _SERIAL = re.compile(r"(25[6-9]\d\d|2[6-9]\d{3}|[3-7]\d{4})(?:\.\d+)?")
@@ -95,23 +97,14 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
             stamps = stamps.astype("datetime64[D]").astype(DTYPE)
         return pd.Series(stamps, series.index, name=series.name, copy=False)
 
-    positions, distinct = pd.factorize(series)
-    texts = _spell(distinct)
-    column = "the dates" if series.name is None else f"column {series.name!r}"
-    if day_first is None:
-        texts = _with_year_first(texts, column)
-        day_first = _day_comes_first(texts, column)
-    days = np.array([*(_read_date(text, day_first) for text in texts), None], "datetime64[D]")
-    counts = np.bincount(positions[positions >= 0], minlength=len(texts))
-    impossible = np.isnat(days[:-1]) & ~np.array([*map(is_missing, texts)], dtype=bool)
-    if counts[impossible].sum() > max(MAX_IMPOSSIBLE * counts.sum(), counts.sum() > 2):
-        examples = ", ".join(repr(str(value)) for value in distinct[impossible][:3])
-        raise InputError(
-            f"{counts[impossible].sum()} of {counts.sum()} values in {column} are not dates, such "
-            f"as {examples}. Name the column that holds the date, check the order of day and "
-            "month, or write dates as 2006-01-31."
-        )
-    return pd.Series(days.astype(DTYPE)[positions], series.index, name=series.name, copy=False)
+    positions, distinct = _factorized(series)
+    days = _iso_days(distinct)
+    if days is None:
+        column = "the dates" if series.name is None else f"column {series.name!r}"
+        days = _read_days(distinct, positions, day_first, column)
+    # A missing value has position -1, and so takes the last day.
+    days = np.append(days, np.datetime64("NaT")).astype(DTYPE)
+    return pd.Series(days.take(positions), series.index, name=series.name, copy=False)
 
 
 def parse_row_dates(values: pd.Series, day_first: bool | None = None) -> pd.Series:
@@ -176,15 +169,54 @@ def is_date(text: str) -> bool:
 
 def day_order(values: pd.Series) -> bool | None:
     """Tell whether the day comes first, if the values show it."""
-    texts = _spell(values.unique())
+    texts = _spell(_factorized(values)[1])
     if _year_comes_first(texts) is not False:
         return None
     by_day, by_month, _ = _evidence(texts)
     return None if len(by_day) == len(by_month) else len(by_day) > len(by_month)
 
 
-def _spell(distinct: Any) -> list[str]:
-    return [" ".join(str(value).lower().split()).removesuffix(".0") for value in distinct.tolist()]
+def _factorized(series: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Return each row's position among the distinct values, or -1, and those values."""
+    if not isinstance(series.dtype, pd.CategoricalDtype):
+        positions, distinct = pd.factorize(series)
+        return positions, distinct.tolist()
+    return series.cat.codes.to_numpy(), series.cat.categories.tolist()
+
+
+def _iso_days(distinct: list[Any]) -> np.ndarray | None:
+    """Read dates that are all like 2006-01-31, which is much faster. Otherwise return None."""
+    if all(isinstance(value, str) and _ISO.fullmatch(value) for value in distinct):
+        with suppress(ValueError):
+            return np.array(distinct, "datetime64[D]")
+    return None
+
+
+def _read_days(
+    distinct: list[Any], positions: np.ndarray, day_first: bool | None, column: str
+) -> np.ndarray:
+    """Read distinct values in any form, or refuse if too many rows hold no date."""
+    texts = _spell(distinct)
+    if day_first is None:
+        texts = _with_year_first(texts, column)
+        day_first = _day_comes_first(texts, column)
+    days = [_read_date(text, day_first) for text in texts]
+    if impossible := [at for at, day in enumerate(days) if not (day or is_missing(texts[at]))]:
+        counts = np.bincount(positions[positions >= 0], minlength=len(texts))
+        n_impossible, n_rows = counts[impossible].sum(), counts.sum()
+        # One slip is forgiven even in a small table.
+        if n_impossible > max(MAX_IMPOSSIBLE * n_rows, n_rows > 2):
+            examples = ", ".join(repr(str(distinct[at])) for at in impossible[:3])
+            raise InputError(
+                f"{n_impossible} of {n_rows} values in {column} are not dates, such as {examples}. "
+                "Name the column that holds the date, check the order of day and month, or write "
+                "dates as 2006-01-31."
+            )
+    return np.array(days, "datetime64[D]")
+
+
+def _spell(distinct: list[Any]) -> list[str]:
+    return [" ".join(str(value).lower().split()).removesuffix(".0") for value in distinct]
 
 
 def _read_date(text: str, day_first: bool) -> date | None:

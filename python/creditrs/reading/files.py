@@ -67,7 +67,7 @@ def _only_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 
 def _measure(read: Callable[[int], bytes], suffix: str) -> int:
-    """Count a file's bytes. Refuse it as soon as it has too many or, if it is text, too many rows."""
+    """Count a file's bytes. Refuse it as soon as it has too many, or too many lines of text."""
     size = feeds = returns = 0
     while block := read(_BLOCK_BYTES):
         size += len(block)
