@@ -23,7 +23,7 @@ RATE = main.commands["rate"]
         ("keep", ["a b", "c"], ("a b", "c")),
         ("scale", ["A 1", "B"], None),
         ("rename", {"old name": "new", "a=b": "c"}, None),
-        ("monotonic", {"Debt/Equity (%)": -1}, None),
+        ("monotonic", {"Debt/Equity (%)": -1, "free": 0, "X12": "Debt/EBITDA"}, None),
         ("random_state", 7, None),
     ],
 )

@@ -116,6 +116,7 @@ def test_missing_firm_and_date_columns_are_told():
 def test_an_auc_that_is_undefined_or_no_better_than_chance_is_told():
     result, where = studies.change(), "metric == 'downgrade_auc'"
     weak = with_values(result, "metrics", where, value=0.55, low=0.45, high=0.65)
+    assert finding(weak, "No clear skill").caution
     assert "not clearly better than a coin" in finding(weak, "Later dates").text
     undefined = with_values(result, "metrics", where, value=np.nan, low=np.nan, high=np.nan)
     assert "cannot be judged" in finding(undefined, "Later dates").text

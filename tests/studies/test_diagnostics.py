@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
@@ -57,6 +59,16 @@ def test_misses_of_an_event_are_events_with_the_lowest_probability():
 def test_drift_finds_the_input_that_was_shifted():
     first = diagnostics.drift(studies.rating()).iloc[0]
     assert (first["feature"], first["drift"]) == (studies.KOREAN, "large")
+
+
+def test_gaps_that_close_are_no_drift_and_gaps_that_open_are():
+    result = studies.rating()
+    frame = result.data.frame.copy()
+    frame.loc[frame["date"].dt.year < 2013, [studies.SCRIPT, studies.KOREAN]] = np.nan
+    frame.loc[frame["date"].dt.year == 2017, studies.DOLLARS] = np.nan
+    table = diagnostics.drift(replace(result, data=replace(result.data, frame=frame)))
+    large = set(table["feature"][table["drift"] == "large"])
+    assert large == {studies.KOREAN, studies.DOLLARS}
 
 
 @pytest.mark.parametrize("study", [studies.rating, studies.distress])

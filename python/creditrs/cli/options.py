@@ -45,11 +45,15 @@ def _pairs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
     return {name: value for name, _, value in pairs}
 
 
-def _signs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, int]:
-    pairs = _pairs(ctx, param, texts)
-    if wrong := set(pairs.values()) - {"+1", "1", "-1", "0"}:
-        raise click.BadParameter(f"the sign must be +1, -1 or 0, not {min(wrong)!r}.")
-    return {name: int(sign) for name, sign in pairs.items()}
+def _signs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+    """Read COL=SIGN, or COL=RATIO for a column that holds a known ratio under another name."""
+    signs: dict[str, Any] = _pairs(ctx, param, texts)
+    for name, text in signs.items():
+        if text in ("+1", "1", "-1", "0"):
+            signs[name] = int(text)
+        elif not any(map(str.isalpha, text)):
+            raise click.BadParameter(f"the sign must be +1, -1 or 0, not {text!r}.")
+    return signs
 
 
 def _jobs(ctx: click.Context, param: click.Parameter, jobs: int | None) -> int | None:
@@ -234,7 +238,7 @@ signs = together(
         "monotonic",
         "COL=SIGN",
         "More of the column is never worse (+1), never better (-1), or free (0). Known ratios "
-        "have their usual signs.",
+        "have their usual signs, and COL=Debt/EBITDA says which one a column holds.",
         _signs,
     ),
     click.option("--no-signs", "no_monotonic", is_flag=True, help="Free every column."),

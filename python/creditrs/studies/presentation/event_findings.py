@@ -28,6 +28,7 @@ def find(
     Honest figures hardly ever reach `suspect_auc`.
     """
     yield from common.performance(scores, describe)
+    yield from _no_skill(scores)
     yield from _few_events(scores)
     yield from too_good(scores, scores.metric, suspect_auc, [scores.split, "later_dates"])
     yield from common.baselines(scores)
@@ -60,6 +61,15 @@ def ranking(scores: Scores, split: str, pair: str) -> str:
         f"95% interval {auc.span(fine)})"
     )
     return text + ("." if auc.low > 0.5 else ", which is not clearly better than a coin.")
+
+
+def _no_skill(scores: Scores) -> Iterator[Finding]:
+    if scores.get().low <= 0.5:
+        text = (
+            f"On {SPLITS[scores.split]}, the model's ranking is not clearly better than chance. "
+            "Do not rely on the firms that it puts first."
+        )
+        yield Finding("No clear skill", text, True)
 
 
 def _few_events(scores: Scores) -> Iterator[Finding]:

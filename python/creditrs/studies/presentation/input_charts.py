@@ -85,7 +85,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
         axes.plot(curve["percentile"], curve["result"], color=BLUE, marker="o", markersize=3)
         ticks = curve.iloc[::3]
         axes.set_xticks(ticks["percentile"], map(wording.short, ticks["value"]))
-        axes.set_title(label(*canvas.readable(result, [name]), width=26), color=INK, y=1)
+        axes.set_title(label(canvas.readable(result, [name])[0], 26), color=INK, y=1)
         axes.set_xlim(-5, 105)
         axes.grid(axis="y")
     for spare in panels[len(curves) :]:

@@ -25,14 +25,18 @@ def credit_sense(scores: Scores) -> Iterator[Finding]:
     if table.empty:
         return
     signs = getattr(scores.result.model, "signs_", None)
-    opening = "The model is held to no signs, so a worse ratio may improve a firm's result."
     if signs:
         opening = (
             f"The model is held to a sign on {counted(len(signs), 'input')}: a worse value there "
             "never improves a firm's result."
         )
+    else:
+        cause = (
+            "" if table["expected"].any() else " None of its main inputs is a ratio that has one."
+        )
+        opening = f"The model is held to no signs, so a worse figure may improve a result.{cause}"
     costly = scores.verdict(UNSIGNED, model="recommended") == "worse"
-    yield Finding("Credit sense", " ".join([opening, *_cost(scores)]), bool(signs) and costly)
+    yield Finding("Credit sense", " ".join([opening, *_cost(scores)]), costly or not signs)
     yield from _wrong_way(scores, table)
     yield from _contradicted(scores, table[table["contradicted"]])
     yield from _without_sign(scores, table[table["expected"] == 0])
@@ -85,12 +89,11 @@ def _contradicted(scores: Scores, table: pd.DataFrame) -> Iterator[Finding]:
 def _without_sign(scores: Scores, table: pd.DataFrame) -> Iterator[Finding]:
     if table.empty:
         return
-    first, share = table.iloc[0], table["share"].sum()
-    example = {first["feature"]: -1 if first["fitted"] == "worse" else 1}
+    first, share = table["feature"].iloc[0], table["share"].sum()
     text = (
         f"No direction is expected of {_some(scores, table['feature'])}, with {percent(share)} of "
-        "the model's contributions. Check that the fitted one makes sense, and if so hold the "
-        f"model to it, as in {setting('monotonic', example)}."
+        "the model's contributions, so check the fitted ones. If more of an input should never be "
+        f"worse, say so as in {setting('monotonic', {first: 1})}; -1 is never better."
     )
     yield Finding("Inputs without a sign", text, bool(share > _MOSTLY_FREE))
 
