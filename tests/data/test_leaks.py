@@ -44,6 +44,8 @@ LEAKS = [
     ("flags", "z", NOISE.where(FLAG & (FIRM % 2 == 0) | (FIRM == 7))),
     ("flags", "z", NOISE.where(~FLAG & (FIRM % 5 > 0))),
     ("flags", "z", NOISE.abs().where(FLAG, 0)),
+    ("flags", "z", NOISE.abs().where(FLAG, -1)),
+    ("flags", "z", (20 * NOISE.abs()).round() + 100 * FLAG),
     ("flags", "current ratio", NOISE.where(FLAG)),
     ("flags", "ROA next year", NOISE - 2 * FLAG),
     ("threshold", "z", EQUITY * 1000),

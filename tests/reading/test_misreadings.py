@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from creditrs import InputError, read_table
+from creditrs import InputError, build_panel, read_table
 from creditrs.reading.table import ReadOptions, open_table
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -52,6 +52,19 @@ def test_a_wide_file_with_commas_in_its_names(read):
     assert frame.iloc[0, 1] == 7.5
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", ["csv", "dta"])
+def test_a_wide_file_is_joined_without_warnings(tmp_path, suffix):
+    table = pd.DataFrame(np.arange(600).reshape(2, 300) / 7).add_prefix("x")
+    table = table.assign(gvkey=[1, 2], datadate="2010-12-31")
+    getattr(table, "to_csv" if suffix == "csv" else "to_stata")(path := tmp_path / f"a.{suffix}")
+    ratings = pd.DataFrame(
+        {"gvkey": [1, 2], "rating_date": ["2010-01-05", "2012-01-05"], "rating": "A"}
+    )
+    rows = build_panel(path, ratings).rows
+    assert rows.assign(more=1)["rating"].tolist() == ["A"]
+
+
 def test_columns_aligned_by_spaces(read):
     frame = read_table(SAMPLES / "space_aligned.txt")
     assert (frame.shape, frame.iloc[0].tolist()) == ((60, 3), [6.75, 50.86, "BBB"])
@@ -60,6 +73,8 @@ def test_columns_aligned_by_spaces(read):
         ["C", 2.5],
     ]
     assert read("Company name\nAcme Corp\nBolt Inc\n").shape == (2, 1)
+    with pytest.raises(InputError, match="could not be split"):
+        read("Company name   ROA\nAcme Corp      1.5\nBolt           2.5\n")
     with pytest.raises(InputError, match="Row 3 has 2 cells"):
         read("a b c\n1 2 3\n4   6\n", delimiter="space")
 
@@ -79,6 +94,8 @@ def test_a_first_record_is_no_header(read):
         read_table(SAMPLES / "no_header.dat")
     with pytest.raises(InputError, match="no header"):
         read("Acme,US,675,BBB\nBolt,US,606,A\n")
+    with pytest.raises(InputError, match="no header"):
+        read("a,2021-12-31,BBB\nb,2021-11-30,BB\n")
 
 
 def test_numbers_and_years_as_names(read):
@@ -88,6 +105,7 @@ def test_numbers_and_years_as_names(read):
     assert read("Acme Corp\nItem,2022,2021\nSales,1,2\nDebt,3,4\n").columns[1] == "2022"
     assert read("name,1100,1200\na,5,6\nb,7,8\n").columns[1] == "1100"
     assert read("firm,from,to\na,2001,2002\nb,2003,2004\n").columns[1] == "from"
+    assert read(",x,y\na,2001,2002\nb,30,55\n").columns[1] == "x"
     grouped = read(",2021,,2022,\nfirm,roa,debt,roa,debt\na,0.1,2,0.2,3\n")
     assert grouped.columns.tolist() == ["firm", "roa 2021", "debt 2021", "roa 2022", "debt 2022"]
 

@@ -90,8 +90,8 @@ def why_leak(values: pd.Series, outcome: Outcome, is_ratio: bool) -> str | None:
     if outcome.grades is None:
         if _filled_for_one_class(values, outcome, is_ratio):
             return _FILLED
-        restates = not is_ratio and (_one_to_one(values, outcome) or _is_fate(values, outcome))
-        return _RESTATES if restates else None
+        tests = (_one_to_one, _is_fate, _is_definition)
+        return _RESTATES if not is_ratio and any(test(values, outcome) for test in tests) else None
     if is_ratio:
         return None
     if _is_rating(values, outcome):
@@ -121,10 +121,11 @@ def _filled_for_one_class(values: pd.Series, outcome: Outcome, is_ratio: bool) -
     filled = values.notna().to_numpy()
     if _only_in_one_class(filled, outcome, _RARELY_FILLED_RATIO if is_ratio else _RARELY_FILLED):
         return True
-    # Some files write 0 for a blank. But warning signs are often 0 too, so one exception clears it.
     if is_ratio or values.dtype.kind not in "fiu" or values.nunique() <= _FEW_FIRMS:
         return False
-    return _only_in_one_class(filled & (as_numbers(values) != 0), outcome, 0)
+    # Some files write 0 or -1 for a blank. Warning signs are often 0 too, so this allows no slip.
+    numbers = as_numbers(values)
+    return _only_in_one_class(filled & (numbers != values.mode().iloc[0]), outcome, 0)
 
 
 def _only_in_one_class(marked: np.ndarray, outcome: Outcome, rate_elsewhere: float) -> bool:
@@ -182,6 +183,18 @@ def _is_fate(values: pd.Series, outcome: Outcome) -> bool:
     if (low != high).any() or failed.sum() < _FEW_FIRMS * len(marks):
         return False
     return bool(low[~failed].isin(marks).mean() <= _OTHER_FATES)
+
+
+def _is_definition(values: pd.Series, outcome: Outcome) -> bool:
+    """Tell a count, such as days past due, at which a cut parts the classes without a fault."""
+    if values.dtype.kind not in "fiu" or not is_whole(values):
+        return False
+    numbers = as_numbers(values)
+    sides = [~np.isnan(numbers) & (outcome.classes == side) for side in (0, 1)]
+    if min(map(outcome.count_firms, sides)) < _FEW_FIRMS:
+        return False
+    healthy, distressed = (numbers[side] for side in sides)
+    return bool(healthy.max() < distressed.min() or distressed.max() < healthy.min())
 
 
 def _is_band(values: pd.Series, outcome: Outcome) -> bool:

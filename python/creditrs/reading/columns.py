@@ -20,6 +20,9 @@ from creditrs.reading.options import ReadOptions
 from creditrs.reading.placeholders import without_codes, without_placeholders
 from creditrs.threads import map_threads
 
+# A copy packs columns together. With more than 100 loose ones, pandas warns at each that is added.
+_LOOSE_COLUMNS = 80
+
 
 def grid_columns(
     grid: Grid, rows: pd.Index, names: list[str], sample: list[Row], options: ReadOptions
@@ -83,7 +86,7 @@ def typed_frame(
     for name, values in typed.items():
         if values.dtype == "category" and not isinstance(columns[name], pd.Series):
             typed[name] = as_text(values)
-    return pd.DataFrame(typed, copy=False), notes
+    return pd.DataFrame(typed, copy=len(typed) > _LOOSE_COLUMNS), notes
 
 
 def _only_gaps(column: Numbers, codes: Sequence[str]) -> bool:

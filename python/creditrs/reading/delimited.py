@@ -35,7 +35,8 @@ def _first_lines(text: bytes) -> list[str]:
     """Return the lines to sniff. They are whole: part of a line shows no pattern."""
     stream, lines = io.TextIOWrapper(io.BytesIO(text), "utf-8"), list[str]()
     while len(lines) < _SNIFFED_LINES and (line := stream.readline(_LONGEST_SNIFFED_LINE)):
-        if "\0" in line:
+        # Exports of fixed width pad a cell with zero bytes. Before a letter they mean UTF-16.
+        if re.search(r"\0\w", line):
             raise UnicodeError("it has zero bytes")
         lines.append(line)
         if len(lines) >= _FEWEST_SNIFFED_LINES and sum(map(len, lines)) > _SNIFFED_CHARACTERS:
@@ -73,12 +74,17 @@ def _refuse_unsplit(grid: Grid) -> None:
     """Refuse a text whose lines stay whole, though most of them hold several figures."""
     rows = [row for row in grid.rows(range(min(HEAD_ROWS, len(grid)))) if any(row)]
     whole = [row[0] for row in rows if len(row) == 1]
-    unsplit = [line for line in whole if sum(map(is_number, re.split(r"[\s:~^#]+", line))) > 1]
+    unsplit = [line for line in whole if _has_several_cells(line)]
     if 2 * len(unsplit) > len(rows):
         raise InputError(
             f"Its lines, such as {unsplit[0][:60]!r}, could not be split into cells. Pass what "
             f"separates them, such as {setting('delimiter', 'space')}, or save it as CSV."
         )
+
+
+def _has_several_cells(line: str) -> bool:
+    figures = sum(map(is_number, re.split(r"[\s:~^#]+", line)))
+    return figures > 1 or (figures == 1 and "  " in line)
 
 
 def _refuse_open_quote(grid: Grid) -> None:

@@ -42,7 +42,7 @@ class Grid:
 
     def rows(self, positions: Iterable[int], width: int | None = None) -> list[Row]:
         """Return rows of trimmed cells, cut or padded to `width` if it is given."""
-        rows = ([cell.strip() for cell in self._rows.row(at)] for at in positions)
+        rows = ([cell.rstrip("\0").strip() for cell in self._rows.row(at)] for at in positions)
         return [row if width is None else fitted(row, width) for row in rows]
 
     def spanning(self) -> list[int]:

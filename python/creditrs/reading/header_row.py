@@ -30,7 +30,7 @@ def header_position(head: list[Row]) -> int:
         raise NoTableError("It is empty. Export the table again.")
     head = [row[:_JUDGED_CELLS] for row in head]
     scores = [
-        len({cell for cell in row if is_word(cell)}) + _period_names(row, head[at + 1 :])
+        len({cell for cell in row if is_word(cell)}) + _period_names(head, at)
         for at, row in enumerate(head)
     ]
     for at, following in pairwise(filled):
@@ -43,9 +43,9 @@ def header_position(head: list[Row]) -> int:
     # Names that are missing or repeated must not let a row of data win.
     for earlier in reversed(range(position)):
         rival = scores[earlier] > max(2, _RIVALS_DATA * scores[position])
-        if rival and _holds_figures(head[position], head[position + 1 :]):
+        if rival and any(map(is_value, head[position])) and not _period_names(head, position):
             position = earlier
-    if not scores[position] or _is_record(head[position], head[position + 1 :]):
+    if not scores[position] or _is_record(head, position):
         raise NoTableError(
             f"It has no header: row {position + 1} holds data. Put a row of column names above it."
         )
@@ -76,12 +76,9 @@ def _column(rows: list[Row], j: int) -> Row:
     return [row[j] for row in rows if j < len(row)]
 
 
-def _holds_figures(row: Row, below: list[Row]) -> bool:
-    return any(map(is_value, row)) and not _period_names(row, below)
-
-
-def _period_names(row: Row, below: list[Row]) -> int:
-    """Count the periods in a row such as ``Item, 2021, 2022``, if they head other things."""
+def _period_names(head: list[Row], at: int) -> int:
+    """Count the periods in a row such as ``Item, 2021, 2022``, if they name its columns."""
+    row, below = head[at], head[at + 1 :]
     if any(is_number(cell) and not is_period(cell) for cell in row):
         return 0
     periods = [j for j, cell in enumerate(row) if is_period(cell)]
@@ -89,17 +86,19 @@ def _period_names(row: Row, below: list[Row]) -> int:
         return 0
     if len({row[j] for j in periods}) < len(periods):
         return 0
+    for above in head[:at]:
+        if len({above[j] for j in periods if j < len(above) and is_word(above[j])}) == len(periods):
+            return 0
     under = [cell for cell in _column(below, periods[0]) if not is_missing(cell)]
     return len(periods) if 2 * sum(map(is_period, under)) < len(under) else 0
 
 
-def _is_record(row: Row, below: list[Row]) -> bool:
+def _is_record(head: list[Row], at: int) -> bool:
     """Tell a row of data from a header, some of whose names may be numbers."""
-    if _period_names(row, below):
+    row, below = head[at], head[at + 1 :]
+    if _period_names(head, at) or not any(map(is_value, row)):
         return False
     numbers = [cell for cell in row if is_number(cell)]
-    if not numbers:
-        return False
     measured = [cell for cell in numbers if not cell.isdigit()]
     if len(measured) > sum(map(is_word, row)):
         return True
@@ -110,4 +109,5 @@ def _is_record(row: Row, below: list[Row]) -> bool:
     whole = [int(cell) for cell in numbers if cell.isdecimal()]
     shuffled = sorted(set(whole)) not in (whole, whole[::-1])
     recurs = any(is_word(cell) and cell in under for cell, under in columns)
-    return bool(measured) or shuffled or recurs
+    dated = any(is_date(cell) and under and is_period(under[0]) for cell, under in columns)
+    return bool(measured) or shuffled or recurs or dated

@@ -2,7 +2,8 @@
 
 import codecs
 import io
-from itertools import islice
+import re
+from itertools import filterfalse, islice
 
 import chardet
 
@@ -10,6 +11,9 @@ from creditrs.errors import InputError, setting
 
 # More lines make the detector surer and slower.
 _DETECTED_LINES = 1000
+_FIRST_BYTES = 1000
+# DOS programs end a file with this.
+_END_OF_FILE = b"\x1a"
 
 
 def as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
@@ -19,21 +23,28 @@ def as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
         raw = raw.decode(name).encode()
     guessed = encoding is None and not name.startswith("utf")
     note = f"The text was read as {name}. If letters look wrong, pass the right `encoding`."
-    return raw.removeprefix(codecs.BOM_UTF8), [note] if guessed else []
+    return raw.removeprefix(codecs.BOM_UTF8).removesuffix(_END_OF_FILE), [note] if guessed else []
 
 
 def detect_encoding(raw: bytes) -> str:
     """Ask the detector about the lines that are not plain ASCII: figures would drown them out."""
-    plain = raw.isascii() and b"\0" not in raw[:_DETECTED_LINES]
-    lines = () if plain else io.BytesIO(raw)
-    telling = (line for line in lines if not line.isascii() or b"\0" in line)
-    sample = b"".join(islice(telling, _DETECTED_LINES))
-    found = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    # UTF-16 spells even ASCII with zero bytes, and has no lines until it is decoded.
+    if re.search(rb"\0\w", raw[:_FIRST_BYTES]):
+        sample = raw
+    else:
+        lines = () if raw.isascii() else io.BytesIO(raw)
+        sample = b"".join(islice(filterfalse(bytes.isascii, lines), _DETECTED_LINES))
+    found = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
     )
-    if found["encoding"] is None:
+    # A lone accent or currency sign fits several encodings equally. The commonest then wins.
+    best = max(found, key=lambda each: (each["confidence"], each["encoding"] == "Windows-1252"))
+    if best["encoding"] is None:
         raise InputError("It is not text. Save it as CSV, or give it the extension of its format.")
-    return found["encoding"]
+    return best["encoding"]
 
 
 def codec_name(encoding: str) -> str:
