@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from creditrs import CurvatureForestClassifier, ImportanceSelector
+from creditrs import CurvatureForestClassifier, ImportanceSelector, read_table
 from creditrs.runtime import thread_count
 from harness import Row, Work, optional, public_file, race, seconds, simulated_ratios
 
 THREADS = thread_count(None)
 LIKE_FOR_LIKE = {"split": "cart", "bootstrap": True, "importance": False}
+# Seconds of repeats for each fit of the other inputs, which are many.
+SHORT_BUDGET = 0.25
 
 intel = optional("sklearnex.ensemble")
 pyfru = optional("pyfru")
@@ -63,13 +65,13 @@ def standard(size: str, rows: int, trees: int) -> Iterator[Row]:
     times = {name: fit and seconds(fit) for name, fit in fits.items()}
     accuracy = peers["scikit-learn"].score(new_X, new_y)
     default, cart = ours(trees, importance=False), ours(trees, **LIKE_FOR_LIKE)
-    for name, forest, target in (("defaults", default, 6), ("like for like", cart, 3)):
+    for name, forest, target in (("defaults", default, 8), ("like for like", cart, 5)):
         assert forest.fit(X, y).score(new_X, new_y) > accuracy - 0.02
         yield Row(f"Forest fit, {name}, {size}", seconds(partial(forest.fit, X, y)), times, target)
 
     with_importance = pyfru_fit(trees, X, y, calculate_importance=True)
     name = f"Forest fit with importance, {size}"
-    row = race(name, partial(ours(trees).fit, X, y), {"pyfru": with_importance}, 12)
+    row = race(name, partial(ours(trees).fit, X, y), {"pyfru": with_importance}, 18)
     yield row
     if size == "small":
         selector = ImportanceSelector(forest=ours(trees))
@@ -77,8 +79,13 @@ def standard(size: str, rows: int, trees: int) -> Iterator[Row]:
         assert selector.fit(X, y).get_support()[:5].all()
         refits = {"201 times one pyfru fit": row.peers["pyfru"] and 201 * row.peers["pyfru"]}
         yield Row(
-            "Null importance, 200 shuffles, small", seconds(partial(selector.fit, X, y)), refits, 50
+            "Null importance, 200 shuffles, small",
+            seconds(partial(selector.fit, X, y)),
+            refits,
+            100,
         )
+        selector.set_params(early_stopping=True)
+        yield race("Null importance, early stopping, small", partial(selector.fit, X, y), {})
         yield from predictions(cart, peers, fits["pyfru"], new_X[:5000])
         yield explanation(cart, peers["scikit-learn"], new_X[:256])
 
@@ -86,7 +93,7 @@ def standard(size: str, rows: int, trees: int) -> Iterator[Row]:
 def predictions(forest: Any, peers: dict[str, Any], fit_pyfru: Any, X: np.ndarray) -> Iterator[Row]:
     batch = calls(peers, "predict", X)
     batch["pyfru"] = fit_pyfru and partial(fit_pyfru().predict, as_frame(X))
-    yield race("Predict 5,000 rows, like for like", partial(forest.predict, X), batch, 2)
+    yield race("Predict 5,000 rows, like for like", partial(forest.predict, X), batch, 4)
     # For one row, threads only slow scikit-learn down.
     peer = peers["scikit-learn"].set_params(n_jobs=1)
     one = {"scikit-learn": partial(peer.predict, X[:1])}
@@ -134,14 +141,19 @@ def shapes() -> Iterator[tuple[str, int, Any, np.ndarray, dict[str, Any]]]:
         name = f"{rows:,} x {columns}, {classes} classes"
         yield name, trees, *simulated_ratios(rows, columns, classes, seed=1), {}
     X, y = simulated_ratios(5000, seed=2)
-    yield "float32, column-major", 100, np.asfortranarray(X, np.float32), y, {}
-    yield "a fifth missing", 100, np.where(rng.random(X.shape) < 0.2, np.nan, X), y, {}
-    yield "weights", 100, X, y, {"sample_weight": rng.uniform(0.5, 1.5, len(y))}
-    yield "groups", 100, X, y, {"groups": np.arange(len(y)) // 10}
+    yield "float32, column-major", 50, np.asfortranarray(X, np.float32), y, {}
+    yield "a fifth missing", 50, np.where(rng.random(X.shape) < 0.2, np.nan, X), y, {}
+    yield "weights", 50, X, y, {"sample_weight": rng.uniform(0.5, 1.5, len(y))}
+    yield "groups", 50, X, y, {"groups": np.arange(len(y)) // 10}
     for levels in (12, 200):
         coded = {str(j): pd.qcut(X[:, j], levels, labels=False) for j in range(8)}
         frame = as_frame(X).assign(**coded).astype(dict.fromkeys(coded, "category"))
         yield f"8 columns of {levels} levels", 100, frame, y, {}
+    noise = rng.normal(size=(5000, 200))
+    yield "3 drivers among 200 columns", 40, noise, noise[:, :3].sum(axis=1) > 1, {}
+    if path := public_file("polish_5year.arff"):
+        table = read_table(path)
+        yield path.name, 100, table.drop(columns="class"), pd.factorize(table["class"])[0], {}
     for name in ("ratings_gewerc.csv", "ratings_delwadia.csv"):
         if path := public_file(name):
             table = pd.read_csv(path).drop(columns="Binary Rating", errors="ignore")
@@ -158,9 +170,6 @@ def run() -> Iterator[Row]:
         peers = calls(scikit_forests(trees), "fit", plain, y, weights)
         if weights is None and (fit := pyfru_fit(trees, plain, y)):
             peers["pyfru"] = fit
-        yield race(
-            f"Forest fit, {name}",
-            partial(ours(trees, importance=False).fit, X, y, **arguments),
-            peers,
-            1,
-        )
+        fit = partial(ours(trees, importance=False).fit, X, y, **arguments)
+        times = {peer: work and seconds(work, SHORT_BUDGET) for peer, work in peers.items()}
+        yield Row(f"Forest fit, {name}", seconds(fit, SHORT_BUDGET), times, 5)

@@ -44,8 +44,8 @@ def isomap(name: str, X: np.ndarray, dimensions: int, target: float | None = Non
 def run() -> Iterator[Row]:
     for rows in (2000, 6000):
         X = simulated_ratios(rows, 25)[0]
-        yield paths(f"{rows:,} rows", X, target=20)
-        yield from isomap(f"{rows:,} rows", X, 12, target=12)
+        yield paths(f"{rows:,} rows", X, target=32)
+        yield from isomap(f"{rows:,} rows", X, 12, target=15)
     roll = make_swiss_roll(2000, random_state=0)[0]
     yield paths("Swiss roll of 2,000 rows", roll)
     yield from isomap("Swiss roll of 2,000 rows", roll, 2)

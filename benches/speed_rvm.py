@@ -11,6 +11,8 @@ from harness import Row, optional, race, simulated_ratios
 
 fastrvm = optional("fastrvm")
 TEST_ROWS = 3000
+# From here fastrvm takes seconds, with threads or without, so it is timed only with them.
+SLOW_ROWS = 1000
 
 
 def sample(rows: int, columns: int = 12, classes: int = 2) -> tuple[np.ndarray, ...]:
@@ -28,6 +30,8 @@ def fit(
     peer = fastrvm and fastrvm.RVC(fit_intercept=True, **kernel)
     threaded = fastrvm and fastrvm.RVC(fit_intercept=True, n_jobs=-1, **kernel)
     peers = {"fastrvm": peer, "with n_jobs=-1": threaded}
+    if len(X) >= SLOW_ROWS:
+        peer, peers = threaded, {"fastrvm with n_jobs=-1": threaded}
     fits = {name: each and partial(each.fit, X, y) for name, each in peers.items()}
     row = race(work, partial(ours.fit, X, y), fits, target)
     assert not peer or ours.score(test_X, test_y) > peer.score(test_X, test_y) - 0.025, work
@@ -35,7 +39,7 @@ def fit(
 
 
 def run() -> Iterator[Row]:
-    for rows, target in [(320, 20), (2000, 80)]:
+    for rows, target in [(320, 62), (2000, 200)]:
         work = f"RVM fit, {rows:,} x 12, the median of three widths"
         timed = [fit(work, sample(rows), target, gamma=gamma) for gamma in (0.03, 0.05, 0.07)]
         yield sorted(
@@ -44,8 +48,8 @@ def run() -> Iterator[Row]:
     yield fit("RVM fit, 1,000 x 2", sample(1000, 2))
     yield fit("RVM fit, 400 x 500", sample(400, 500))
     yield fit("RVM fit, 300 x 12, five classes", sample(300, classes=5))
-    for kernel in ("linear", "poly", "sigmoid"):
-        yield fit(f"RVM fit, 400 x 12, {kernel} kernel", sample(400), kernel=kernel)
+    for kernel, rows in (("linear", 400), ("poly", 200), ("sigmoid", 400)):
+        yield fit(f"RVM fit, {rows} x 12, {kernel} kernel", sample(rows), kernel=kernel)
 
     X, y, test_X, _ = sample(600)
     ours = RVMClassifier().fit(X, y)

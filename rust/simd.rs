@@ -39,6 +39,17 @@ pub fn level() -> Level {
     }
 }
 
+/// Asks for memory that will be read soon.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it is only a hint, valid for any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_address.cast());
+    }
+}
+
 /// The `FnOnce` bound matters: other closures reach pulp through a shim that is not inlined.
 pub(crate) fn enter<S: pulp::Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
     simd.vectorize(body)

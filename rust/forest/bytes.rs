@@ -1,7 +1,7 @@
 //! Vector operations on one column's bytes within a node.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask8x32, mask8x64, mask32x16, u8x32, u8x64};
+use fearless_simd::{f32x16, i8x64, i32x16, mask8x32, mask8x64, mask32x16, u8x32, u8x64};
 
 /// Buffers run this far past their contents, so that a whole vector can always be loaded.
 pub const SLACK: usize = 64;
@@ -12,6 +12,17 @@ pub const FEW_BYTES: usize = 32;
 #[inline(always)]
 pub fn low_bits(count: usize) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+}
+
+/// Signed bytes in the same order, which AVX2 compares in one instruction rather than three.
+#[inline(always)]
+pub fn signed<S: Simd>(bytes: u8x64<S>) -> i8x64<S> {
+    fearless_simd::Bytes::bitcast(bytes ^ 0x80)
+}
+
+#[inline(always)]
+pub fn signed_byte(byte: u8) -> i8 {
+    (byte ^ 0x80).cast_signed()
 }
 
 /// A column's bytes in the order of a node's rows.
@@ -62,13 +73,14 @@ impl<'a> Bytes<'a> {
     #[inline(always)]
     pub fn count_below<S: Simd, const N: usize>(self, simd: S, bounds: [u8; N]) -> [usize; N] {
         let last = (self.len - 1) & !63;
-        let (tail, valid) = (self.load(simd, last), low_bits(self.len - last));
+        let (tail, valid) = (signed(self.load(simd, last)), low_bits(self.len - last));
+        let bounds = bounds.map(signed_byte);
         let mut counts = [0; N];
         for i in 0..N {
             counts[i] = (tail.simd_lt(bounds[i]).to_bitmask() & valid).count_ones() as usize;
         }
         for chunk in self.padded[..last].as_chunks().0 {
-            let chunk = u8x64::load_array_ref(simd, chunk);
+            let chunk = signed(u8x64::load_array_ref(simd, chunk));
             for i in 0..N {
                 counts[i] += chunk.simd_lt(bounds[i]).to_bitmask().count_ones() as usize;
             }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::bins::{Edges, Value, rows_from};
 use super::bytes::{ByteSet, low_bits};
 use super::top_splits::{BLOCK_ROWS, BlockColumn, TopSplits};
-use super::tree::{LEAF, Tree, Walker, keep_walking};
+use super::tree::{LEAF, Tree, Walker};
 use crate::error::try_zeroed;
 use crate::{Control, Result, ensure};
 
@@ -211,20 +211,20 @@ fn add_tree<S: Simd>(
     }
     tally.uncounted += 1;
     let places = top.pass(simd, tree, block);
-    let walkers = &mut tally.walkers[..tally.rows.len()];
-    for (walker, &row) in walkers.iter_mut().zip(&tally.rows) {
+    let mut live = 0;
+    for &row in &tally.rows {
         let node = top.exits[usize::from(places[usize::from(row)])];
         tally.leaves[usize::from(row)] = node & !LEAF;
-        *walker = Walker { id: row.into(), node };
+        tally.walkers[live % BLOCK_ROWS] = Walker { id: row.into(), node };
+        live += usize::from(node < LEAF);
     }
-    let live = keep_walking(walkers);
     tree.descend(&mut tally.walkers[..live], &mut tally.leaves, |row, column| {
         block[column][row % BLOCK_ROWS]
     });
     for (part, sums) in tally.sums.iter_mut().enumerate() {
-        let values = &tree.values[part * LANES..];
+        let (values, outputs) = (&tree.values[part * LANES..], trees.outputs);
         for &row in &tally.rows {
-            let at = tally.leaves[usize::from(row)] as usize * trees.outputs;
+            let at = tally.leaves[usize::from(row)] as usize * outputs;
             let (low, high) = f32x8::from_slice(simd, &values[at..at + LANES]).widen();
             let sums = &mut sums.0[usize::from(row)];
             (f64x8::load_array_ref(simd, sums) + low.combine(high)).store_array(sums);

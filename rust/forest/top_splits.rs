@@ -6,7 +6,12 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x16, u8x32, u8x64};
 
+use super::bytes::{signed, signed_byte};
 use super::tree::{LEAF, Split, Tree};
+use crate::simd::prefetch;
+
+/// A cache line.
+type Line = [u8; 64];
 
 pub const BLOCK_ROWS: usize = 256;
 /// One column's bytes for a block of rows.
@@ -45,7 +50,14 @@ impl TopSplits {
     #[inline(always)]
     pub fn pass<S: Simd>(&self, simd: S, tree: &Tree, block: &[BlockColumn]) -> BlockColumn {
         let mut places = [u8x64::splat(simd, 0); BLOCK_ROWS / 64];
+        // This loop leaves memory idle, so it fetches what the rows will need after it.
+        let (splits, values) =
+            (tree.splits.as_ptr().cast::<Line>(), tree.values.as_ptr().cast::<Line>());
+        let last_split = size_of_val(&tree.splits[..]) / size_of::<Line>();
+        let last_value = size_of_val(&tree.values[..]) / size_of::<Line>();
         for (index, (split, place)) in self.splits.iter().enumerate() {
+            prefetch(splits.wrapping_add(index.min(last_split)));
+            prefetch(values.wrapping_add(index.min(last_value)));
             let parts = block[usize::from(split.column)].as_chunks().0;
             let to = u8x64::splat(simd, index as u8 + 1);
             for (places, bytes) in places.iter_mut().zip(parts) {
@@ -66,7 +78,7 @@ impl TopSplits {
 pub fn go_right<S: Simd>(simd: S, tree: &Tree, split: &Split, bytes: &[u8; 64]) -> mask8x64<S> {
     let bytes = u8x64::load_array_ref(simd, bytes);
     if split.subset == 0 {
-        return (bytes + split.shift).simd_gt(split.cut);
+        return signed(bytes + split.shift).simd_gt(signed_byte(split.cut));
     }
     let words = tree.subsets[split.subset as usize].0.map(u64::to_le_bytes);
     let set = u8x32::from_slice(simd, words.as_flattened());

@@ -10,12 +10,14 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::Context;
-use super::rows::prefetch;
 use crate::Error;
+use crate::simd::prefetch;
 
 /// Rows that a product handles side by side, and the most tasks that it is split into.
 const BAND: usize = 4;
 const MAX_TASKS: usize = 64;
+/// Cells of a row that one turn of the inner loop takes: whole vectors on every CPU.
+const CELLS: usize = 8;
 
 /// A path length, exact or in whole units.
 pub trait Length: Copy + Into<f64> + Sync {}
@@ -132,7 +134,7 @@ impl<T: Length> WithSimd for Strip<'_, T> {
         let mut y = vec![0.0; n - rows.start];
         for top in rows.clone().step_by(BAND) {
             // Whole vectors run from `body` to the end, and the cells before it are done singly.
-            let body = n - n.saturating_sub(top + BAND) / lanes * lanes;
+            let body = n - n.saturating_sub(top + BAND) / CELLS * CELLS;
             for i in top..n.min(top + BAND) {
                 for (j, &length) in (i + 1..body).zip(upper[i]) {
                     let square = length.into().powi(2);
@@ -143,25 +145,32 @@ impl<T: Length> WithSimd for Strip<'_, T> {
             if body == n {
                 continue;
             }
-            let xs = S::as_simd_f64s(&x[body..]).0;
-            let ys = S::as_mut_simd_f64s(&mut y[body - rows.start..]).0;
-            let [a, b, c, d] =
-                [0, 1, 2, 3].map(|i| upper[top + i][body - top - i - 1..].chunks_exact(lanes));
-            let weights = [x[top], x[top + 1], x[top + 2], x[top + 3]];
-            let mut sums = [simd.splat_f64s(0.0); BAND];
+            let count = (n - body) / CELLS;
+            let xs = &x[body..].as_chunks::<CELLS>().0[..count];
+            let ys = &mut y[body - rows.start..].as_chunks_mut::<CELLS>().0[..count];
+            let mut band: [&[[T; CELLS]]; BAND] = [&[]; BAND];
+            let mut weights = [simd.splat_f64s(0.0); BAND];
             // Rows are too short for the CPU to learn to fetch ahead by itself.
-            let mut ahead = [0, 1, 2, 3].map(|i| upper[(top + BAND + i).min(n - 1)].as_ptr());
-            for ((y, &x), (((a, b), c), d)) in ys.iter_mut().zip(xs).zip(a.zip(b).zip(c).zip(d)) {
-                let mut mirrored = *y;
-                for (i, cells) in [a, b, c, d].into_iter().enumerate() {
-                    prefetch(ahead[i]);
-                    ahead[i] = ahead[i].wrapping_add(lanes);
-                    let lengths = widen(simd, cells);
-                    let squares = simd.mul_f64s(lengths, lengths);
-                    sums[i] = simd.mul_add_e_f64s(squares, x, sums[i]);
-                    mirrored = simd.mul_add_e_f64s(squares, simd.splat_f64s(weights[i]), mirrored);
+            let mut ahead = [std::ptr::null::<[T; CELLS]>(); BAND];
+            for i in 0..BAND {
+                band[i] = &upper[top + i][body - top - i - 1..].as_chunks().0[..count];
+                weights[i] = simd.splat_f64s(x[top + i]);
+                ahead[i] = upper[(top + BAND + i).min(n - 1)].as_ptr().cast();
+            }
+            let mut sums = [simd.splat_f64s(0.0); BAND];
+            for at in 0..count {
+                let (x, y) = (S::as_simd_f64s(&xs[at]).0, S::as_mut_simd_f64s(&mut ys[at]).0);
+                ahead.iter().for_each(|row| prefetch(row.wrapping_add(at)));
+                for part in 0..CELLS / lanes {
+                    let mut mirrored = y[part];
+                    for i in 0..BAND {
+                        let lengths = widen(simd, &band[i][at][part * lanes..]);
+                        let squares = simd.mul_f64s(lengths, lengths);
+                        sums[i] = simd.mul_add_e_f64s(squares, x[part], sums[i]);
+                        mirrored = simd.mul_add_e_f64s(squares, weights[i], mirrored);
+                    }
+                    y[part] = mirrored;
                 }
-                *y = mirrored;
             }
             for (y, sum) in y[top - rows.start..].iter_mut().zip(sums) {
                 *y += simd.reduce_sum_f64s(sum);

@@ -4,10 +4,10 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::rows::prefetch;
 use super::sweep::{LANES, Lanes, Sweeper, sweep_orders};
 use super::triangle::Triangles;
 use super::{Context, Graph};
+use crate::simd::prefetch;
 use crate::{Result, ensure};
 
 /// Sources are solved in this many waves, whatever the thread count, so rounding is the same too.

@@ -15,7 +15,9 @@ from sklearn.utils import estimator_checks
 from creditrs import InputError, Isomap, _core
 from reference import isomap as reference
 
-pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph is disconnected")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:The neighbour graph is disconnected", "ignore:The data has only"
+)
 
 
 def cloud(rows, columns=10, seed=0):
