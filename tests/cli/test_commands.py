@@ -58,16 +58,18 @@ def test_every_option_is_documented():
     assert not [flag for flag in flags if flag.startswith("--") and flag not in manual]
 
 
-def test_demo_runs_both_studies(monkeypatch):
+def test_demo_runs_both_studies_and_writes_memos(monkeypatch):
     # The full demo runs in the installation check; here its data is cut down.
-    for make, size in ((datasets.make_rating_panel, 20), (datasets.make_distress_sample, 60)):
-        small = make(size).iloc[:, :8].groupby("firm").head(2)
-        monkeypatch.setattr(datasets, make.__name__, lambda small=small, **_: small)
+    statements = datasets.make_statements(32, 2)
+    sample = datasets.make_distress_sample(60).iloc[:, :8]
+    monkeypatch.setattr(datasets, "make_statements", lambda *_, **__: statements)
+    monkeypatch.setattr(datasets, "make_distress_sample", lambda **_: sample)
     done = run("demo --out demo")
     assert done.exit_code == 0
     assert "simulated" in done.stdout
     for study in ("rate", "distress"):
         assert "Simulated" in Path("demo", study, "report.html").read_text(encoding="utf-8")
+    assert Path("demo/memos.html").read_text(encoding="utf-8").count('class="memo"') == 12
 
 
 def test_rate_then_predict():

@@ -138,7 +138,7 @@ class Profile:
             tiny = (column > 0) & (column < _least_plausible(quantiles))
             for row in np.flatnonzero(beyond | tiny):
                 seen = f"where training had {spell(name, low)} to {spell(name, high)}"
-                unit = "" if beyond[row] else ": check its unit"
+                unit = ": check its unit" if 0 < column[row] < quantiles[5] / FAR_BELOW**2 else ""
                 blame(row, f"{name_of(name)} is {spell(name, column[row])}, {seen}{unit}")
         for counts, most, kind in [
             (_count_extreme(values, self.quantiles), self.most_extreme, "extreme"),

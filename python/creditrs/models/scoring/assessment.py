@@ -108,11 +108,27 @@ class Assessment:
     def shocked_rows(self) -> Rows:
         """The rows under the shocks."""
         items, inputs = self._sorted_shocks
-        rows = self.rows
-        if items:
-            shocked = self.model.read_rows(self.source.shocked(items), check_units=False)
-            rows = replace(rows, values=shocked.values)
-        return stress.shock_inputs(self.sense, rows, inputs)
+        return stress.shock_inputs(
+            self.sense, self.rows_under(items) if items else self.rows, inputs
+        )
+
+    def rows_under(self, shocks: Mapping[str, float]) -> Rows:
+        """Return the rows with their ratios derived from shocked statement items."""
+        shocked = self.model.read_rows(self.source.shocked(shocks), check_units=False)
+        return replace(self.rows, values=shocked.values)
+
+    @cached_property
+    def is_adverse(self) -> bool:
+        """Whether some of the shocks do harm, and none helps."""
+        return stress.is_adverse(self.sense, *self._sorted_shocks)
+
+    @cached_property
+    def stressed_probabilities(self) -> np.ndarray:
+        """Rows x outcomes, under the shocks."""
+        if not self.is_adverse:
+            return self.model.probabilities(self.shocked_rows)
+        rows = self.rows, self.shocked_rows
+        return stress.adverse_probabilities(self.sense, *rows, before=self.probabilities)
 
     @cached_property
     def results(self) -> pd.DataFrame:
@@ -120,12 +136,7 @@ class Assessment:
         results = self._results(self.rows, self.probabilities)
         if not self.shocks:
             return results
-        if stress.is_adverse(self.sense, *self._sorted_shocks):
-            shocked = self.sense, self.rows, self.shocked_rows
-            chances = stress.adverse_probabilities(*shocked, before=self.probabilities)
-        else:
-            chances = self.model.probabilities(self.shocked_rows)
-        stressed = self._results(self.rows, chances)
+        stressed = self._results(self.rows, self.stressed_probabilities)
         if self.model.gives_notches:
             kept = stressed.filter(["notch", "expected_notch", "pd"])
         else:

@@ -17,11 +17,8 @@ def scoring_notes(assessment: Assessment) -> list[str]:
         notes.append(f"pd is the chance of default within a year, by {scale.name}.{own}")
     elif assessment.model.gives_notches:
         notes.append("An internal scale has no default rates. For a pd, pass `master_scale`.")
-    defaulted = [f"p_{name}" for name in assessment.model.outcomes if _ends_in_default(name)]
-    if defaulted:
-        notes.append(
-            f"{defaulted[0]} is the chance of such a rating now, not of a default to come."
-        )
+    if "p_D" in assessment.results:
+        notes.append("p_D is the chance of being rated D today. It is no default probability.")
     return notes + shock_notes(assessment)
 
 
@@ -70,7 +67,3 @@ def stress_summary(assessment: Assessment) -> str:
         before, after = latest[["pd", "stressed_pd"]].mean()
         summary += f". The mean pd goes from {before:.2%} to {after:.2%}"
     return f"{summary}."
-
-
-def _ends_in_default(label: object) -> bool:
-    return label == "D" or str(label).endswith(("-D", " to D"))

@@ -19,6 +19,8 @@ _PROBE_ROWS = 32
 _MAIN_INPUTS, _MAIN_SHARE = 5, 0.2
 # With fewer signed ratios than this, advice also moves the columns that are not recognised.
 _ENOUGH_LEVERS = 3
+# These sum up other ratios, and cannot move without them.
+_SCORES = ("altman_z", "zmijewski")
 # A column of so few whole numbers is a code or a flag.
 _FEW_CODES = 12
 # Words for what describes a firm, its market or its rating, and is not for it to choose.
@@ -89,10 +91,10 @@ class InputSense:
     def levers(self) -> np.ndarray:
         """A mask of the inputs that advice may move.
 
-        These are the ratios with a sign. Size is left out, as is a return that debt can raise.
+        These are the ratios with a sign, but for size, scores, and returns that debt can raise.
         """
         known = np.array([ratio is not None for ratio in self.ratios], bool)
-        barred = np.array([bool(r and (r.is_size or r.two_faced)) for r in self.ratios], bool)
+        barred = np.array([bool(r and _is_no_lever(r)) for r in self.ratios], bool)
         series = (*getattr(self.model.preparation_, "series", ()), SECTOR_TOTAL)
         barred |= np.array([name in series for name in self.model.inputs_], bool)
         for j in np.flatnonzero(~known):
@@ -106,6 +108,10 @@ class InputSense:
         name, ratio = self.model.inputs_[position], self.ratios[position]
         is_alone = ratio is not None and self.ratios.count(ratio) == 1
         return ratio.label if ratio and is_alone and " " not in str(name) else str(name)
+
+
+def _is_no_lever(ratio: Ratio) -> bool:
+    return ratio.is_size or ratio.two_faced or ratio.name in _SCORES
 
 
 def _is_given(name: object, quantiles: np.ndarray) -> bool:

@@ -13,7 +13,7 @@ from creditrs.credit.items import ITEMS
 from creditrs.data import vendors
 from creditrs.data.preparation import Preparation
 from creditrs.data.sources import as_list, split_options
-from creditrs.data.statements import Derivation, holds_statements
+from creditrs.data.statements import Derivation, holds_statements, open_files
 from creditrs.data.statements.mapping import map_items
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
@@ -85,7 +85,7 @@ class Source:
     def shocked(self, shocks: Mapping[str, float]) -> pd.DataFrame:
         """Return the table's frame with its ratios derived from shocked statement items."""
         if self.steps.derivation is not None:
-            table = self.steps.apply(*self.files, **self.arguments, shocks=shocks)
+            table = self.steps.apply(*self._opened, **self.arguments, shocks=shocks)
         else:
             # The user derived the ratios, and the items are still beside them.
             roles = Derivation(firm=self.model.firm, date=self.model.date)
@@ -114,17 +114,22 @@ class Source:
         return first_of(dated, vendors.PERIOD_ENDS)
 
     @cached_property
+    def _opened(self) -> list[Table]:
+        """The files, read once for any number of shocks."""
+        return open_files(self.files, self.arguments["options"])
+
+    @cached_property
     def _prepared(self) -> Table:
         if self.is_ready:
             return Table(self.files[0])
-        return self.steps.apply(*self.files, **self.arguments)
+        return self.steps.apply(*self._opened, **self.arguments)
 
     @cached_property
     def _agency(self) -> AgencyInput | None:
         return self.model.agency_input
 
     def _finished(self, table: Table) -> Table:
-        """Keep the chosen firms, and fill in the inputs that the files cannot be expected to have."""
+        """Keep the chosen firms, and fill in the inputs that such files need not have."""
         frame = table.frame[self._chosen(table.frame)] if self.only else table.frame
         if self._agency is not None:
             frame = self._agency.filled(frame, self.steps.agency)

@@ -63,7 +63,7 @@ def _driver(assessment: Assessment, row: int, position: int, harm: float) -> Dri
         text = assessment.inputs.iloc[row, position]
         value = figures.MISSING if pd.isna(text) else str(text)
     elif np.isnan(number):
-        place = "missing"
+        place = "missing in the latest figures"
     elif number < 0 and sense.negative_is_worst[position]:
         place = "ranks worst"
     else:

@@ -1,6 +1,5 @@
 """What one firm's page says."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,17 +7,15 @@ import numpy as np
 import pandas as pd
 
 from creditrs.models.medians import letter_groups
-from creditrs.models.ordered import median
 from creditrs.models.scoring.assessment import Assessment
-from creditrs.models.scoring.moves import find_moves, ratio_phrases
-from creditrs.models.scoring.search import Ladder
 from creditrs.report.memos import figures
+from creditrs.report.memos.advice import firm_advice
 from creditrs.report.memos.drivers import Drivers, firm_drivers
 from creditrs.report.memos.figures import Headline
 from creditrs.studies.presentation import wording
 
 # These counts are what fits on one page.
-_RATIOS, _YEARS, _MOVES, _MOVED_RATIOS = 9, 4, 2, 3
+_RATIOS, _YEARS = 9, 4
 # An analyst looks for these first, whatever the model makes of them.
 _CUSTOMARY = ("debt_ebitda", "intcov_ratio", "opmbd", "ocf_debt")
 # Two rows count as different years if they lie this far apart, allowing for 52-week years.
@@ -73,13 +70,13 @@ def firm_memos(assessment: Assessment) -> list[Memo]:
     latest, dates = assessment.latest, assessment.period_ends
     headlines = Headline.of_firms(assessment)
     stressed = Headline.of_firms(assessment, stressed=True) if assessment.shocks else None
-    drivers, moves, flags = firm_drivers(assessment), _moves(assessment), _flags(assessment)
+    drivers, moves, flags = firm_drivers(assessment), firm_advice(assessment), _flags(assessment)
     medians, peers = benchmark_medians(assessment), _peer_groups(assessment)
     scales, depths = assessment.source.scales, assessment.rows.timeline.depth
     memos = []
     for firm, row in enumerate(latest):
         years = _yearly_rows(assessment, row)
-        shown = _shown_ratios(assessment, drivers[firm])
+        shown = _shown_ratios(assessment, drivers[firm], years)
         days = [pd.NaT if dates is None else pd.Timestamp(dates[year]) for year in years]
         memo = Memo(
             labels=assessment.firm_labels[firm],
@@ -108,8 +105,7 @@ def benchmark_medians(assessment: Assessment) -> dict[str, np.ndarray]:
 
 def _peer_groups(assessment: Assessment) -> list[int | None]:
     """Find each firm's own grade among those that have medians."""
-    model: object = assessment.model
-    known = list(getattr(model, "grade_medians_", ()))
+    known = list(getattr(assessment.model, "grade_medians_", ()))
     if not known:
         return [None] * len(assessment.latest)
     labels, starts = letter_groups(assessment.graded.rating_classes_)
@@ -132,14 +128,15 @@ def _yearly_rows(assessment: Assessment, row: int) -> list[int]:
     return picked
 
 
-def _shown_ratios(assessment: Assessment, drivers: Drivers) -> list[int]:
+def _shown_ratios(assessment: Assessment, drivers: Drivers, years: list[int]) -> list[int]:
     """Choose the customary ratios, then those behind this firm's grade, then the model's main."""
     sense, numeric = assessment.sense, assessment.model.schema_.numeric
     names = [ratio and ratio.name for ratio in sense.ratios]
     customary = [names.index(name) for name in _CUSTOMARY if name in names]
     behind = [driver.position for driver in drivers.main]
     wanted = dict.fromkeys([*customary, *behind, *sense.main.tolist()])
-    return [j for j in wanted if numeric[j]][:_RATIOS]
+    known = ~np.isnan(assessment.rows.values[years]).all(axis=0)
+    return [j for j in wanted if numeric[j] and known[j]][:_RATIOS]
 
 
 def _ratio_line(
@@ -149,30 +146,16 @@ def _ratio_line(
     return RatioLine(
         assessment.sense.label(position),
         [*map(write, assessment.rows.values[years, position])],
-        write(assessment.shocked_rows.values[years[-1], position]),
+        write(_stressed_value(assessment, years[-1], position)),
         [write(values[position]) for values in medians.values()],
     )
 
 
-def _moves(assessment: Assessment) -> dict[tuple[int, bool], list[str]]:
-    """Tell the nearest moves of each latest row, keyed by the row and by whether they do harm."""
-    sense, ladder = assessment.sense, None
-    if assessment.model.gives_notches:
-        graded = assessment.graded
-        ladder = Ladder(np.array(graded.notch_labels, dtype=object), graded.split_classes, median)
-    searched = assessment.reasons, assessment.rows, assessment.probabilities, assessment.latest
-    found = find_moves(*searched, _MOVED_RATIOS, ladder, both_ways=True)
-    phrases = ratio_phrases(found, sense, sense.label, partial(figures.value, sense))
-    told: dict[tuple[int, bool], list[str]] = defaultdict(list)
-    ends = found[["row", "worse", "outcome"]].to_numpy(object)
-    for ratios in found.groupby(["row", "move"], sort=False).indices.values():
-        row, worse, outcome = ends[ratios[0]]
-        named = [phrases[ratio] for ratio in ratios[:_MOVED_RATIOS]]
-        if more := len(ratios[_MOVED_RATIOS:]):
-            named.append(f"like moves in {wording.counted(more, 'more ratio')}")
-        if len(told[row, worse]) < _MOVES:
-            told[row, worse].append(f"{outcome}: {wording.listed(named)}.")
-    return told
+def _stressed_value(assessment: Assessment, row: int, position: int) -> float:
+    """Return an input under the shocks. One that seems to gain from harm means nothing."""
+    before, after = (r.values[row, position] for r in (assessment.rows, assessment.shocked_rows))
+    seems_better = assessment.sense.signs[position] * np.sign(after - before) > 0
+    return np.inf if assessment.is_adverse and seems_better else after
 
 
 def _flags(assessment: Assessment) -> list[list[str]]:
@@ -193,5 +176,5 @@ def _flags(assessment: Assessment) -> list[list[str]]:
     if notches is not None and notches.lacks_weak_firms(assessment.graded.rating_classes_.scale):
         worst = assessment.results["worst_notch"].cat.codes.to_numpy()[latest]
         for firm in np.flatnonzero(worst >= notches.span[1]):
-            flags[firm].insert(0, "training had few weaker firms, so this one may be far weaker")
-    return flags
+            flags[firm].insert(0, "few training firms were this weak, so the grade may be too kind")
+    return [[*map(wording.sentence_case, own)] for own in flags]
