@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from creditrs import InputError, RatingModel, derive_ratios, score_table
+from creditrs.credit.shocks import ITEM_SIGNS
+from creditrs.models.scoring.assessment import assess
+from saved_models.make import fitted, panel
+from small_models import ROLES, statement_model, statements
+
+
+def awkward_firms():
+    """New firms, among them losses, negative equity, no debt and missing items."""
+    new = statements()[1].reset_index(drop=True)
+    kind = pd.factorize(new["firm"])[0] % 5
+    earnings = ["ebitda", "ebit", "pretax_income", "net_income", "operating_cash_flow"]
+    new.loc[kind == 1, earnings] = new[earnings].sub(2 * new["ebitda"].abs(), axis=0)
+    new.loc[kind == 2, "total_liabilities"] = 1.1 * new["total_assets"]
+    new.loc[kind == 2, "equity"] = -0.1 * new["total_assets"]
+    new.loc[kind == 3, new.filter(regex="debt|interest").columns] = 0.0
+    new.loc[kind == 4, ["cost_of_sales", "interest"]] = np.nan
+    return new
+
+
+ITEMS = ["ebitda", "interest", "revenue", "debt", "cash", "equity", "net_income"]
+
+
+@pytest.mark.parametrize("kind", ["signed", "unsigned", "distress"])
+@settings(max_examples=8)
+@given(sizes=st.dictionaries(st.sampled_from(ITEMS), st.floats(0.01, 1), min_size=1, max_size=3))
+def test_no_firm_gains_from_an_adverse_shock(kind, sizes):
+    shocks = {item: -ITEM_SIGNS[item] * size for item, size in sizes.items()}
+    scores = score_table(statement_model(kind), awkward_firms(), 0, shocks)
+    for name in ["p_distressed", "predicted"] if kind == "distress" else ["notch", "expected_notch", "pd"]:
+        before, after = (scores[column] for column in (name, f"stressed_{name}"))
+        assert (after >= (before - 1e-12 if before.dtype == float else before)).all()
+
+
+def test_a_shock_reaches_the_ratios_as_one_made_by_hand_does():
+    model, new = statement_model(), statements()[1]
+    by_hand, lost = new.copy(), 0.3 * new["ebitda"].abs()
+    for item in ("ebitda", "ebit", "pretax_income", "net_income", "operating_cash_flow"):
+        by_hand[item] -= lost
+    stressed = assess(model, new, {"ebitda": "-30%"})
+    assert_allclose(stressed.shocked_rows.values, assess(model, by_hand).rows.values, rtol=1e-9)
+    results = stressed.results
+    assert (results["stressed_expected_notch"] - results["expected_notch"]).mean() > 0.3
+    assert results["pd"].equals(score_table(model, new, 0)["pd"])
+
+    migration = stressed.migration().set_index("from")
+    assert migration.pop("firms").sum() == migration.sum(axis=None) == new["firm"].nunique()
+    stayed = sum(migration.loc[grade].get(grade, 0) for grade in migration.index)
+    assert stressed.count_moved() == new["firm"].nunique() - stayed > 0
+
+
+def test_a_helpful_shock_helps():
+    scores = score_table(statement_model(), statements()[1], 0, {"debt": -0.5})
+    assert scores["stressed_pd"].mean() < 0.9 * scores["pd"].mean()
+
+
+def test_items_are_shocked_beside_ratios_that_the_user_derived():
+    rated, new = (derive_ratios(table, **ROLES) for table in statements())
+    inputs = rated[[*ROLES.values(), "debt_ebitda", "intcov_ratio"]]
+    model = RatingModel(**ROLES, n_estimators=4).fit(inputs, statements()[0]["rating"].to_numpy())
+    stressed = assess(model, new, {"ebitda": -0.5})
+    profitable = new["ebitda"].to_numpy() > 0
+    leverage = stressed.shocked_rows.values[profitable, 0]
+    assert_allclose(leverage, 2 * new["debt_ebitda"][profitable])
+
+
+@pytest.mark.parametrize("kind", ["rating", "forest-rating", "change"])
+def test_on_a_model_of_ratios_a_shock_names_one(kind):
+    model, frame = fitted(kind), panel()
+    leverage = next(name for name in model.inputs_ if name.startswith("debt"))
+    scores = score_table(model, frame, 0, {leverage.upper(): 0.5})
+    risk = "p_downgrade" if kind == "change" else "pd"
+    rise = scores[f"stressed_{risk}"] - scores[risk]
+    assert rise.min() > -1e-12
+    assert rise.max() > 0
+    with pytest.raises(InputError, match="needs a table of statements"):
+        score_table(model, frame, shocks={"ebitda": -0.2})
+
+
+def test_firms_that_a_shock_cannot_reach_are_counted():
+    scores = score_table(statement_model(), awkward_firms(), 0, {"interest": 0.3})
+    assert any("change no input of" in note for note in scores.attrs["notes"])

@@ -1,0 +1,117 @@
+import re
+from html import unescape
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from creditrs import InputError, load, score_table, write_memos
+from creditrs.models.scoring.assessment import assess
+from creditrs.report.memos import document
+from creditrs.report.memos.advice import firm_advice
+from creditrs.report.memos.drivers import firm_drivers
+from creditrs.studies.presentation.wording import chance
+from saved_models.make import fitted, panel
+from small_models import statement_model, statements
+
+STRESS = {"ebitda": -0.2, "interest": 0.3}
+HOSTILE = "<script>alert(1)</script> & {{ 7 * 7 }}"
+
+
+def few_firms():
+    new = statements()[1]
+    return new[new["firm"].isin(new["firm"].unique()[:6])]
+
+
+def pages(path):
+    """Return the text of the summary, and of each firm's page."""
+    sections = path.read_text(encoding="utf-8").split("<section")[1:]
+    return [" ".join(unescape(re.sub("<[^>]*>", " ", section)).split()) for section in sections]
+
+
+@pytest.fixture(scope="module")
+def memos(tmp_path_factory):
+    path, new = tmp_path_factory.mktemp("memos") / "memos.html", few_firms()
+    first = new["firm"] == new["firm"].iloc[0]
+    # The first firm has all that lengthens a page: a long name, gaps and wild values.
+    new = new.assign(company=first.map({True: HOSTILE + " Holdings" * 9, False: None}))
+    new.loc[first, ["interest", "cash"]] = None
+    new.loc[first, "net_income"] *= -300
+    write_memos(statement_model(), new, path, STRESS)
+    return path, score_table(statement_model(), new, 0, STRESS).groupby("firm").tail(1)
+
+
+def test_each_page_agrees_with_the_scores(memos):
+    path, scores = memos
+    summary, *firms = pages(path)
+    assert f"Default within a year {chance(scores['pd'].mean())}" in summary
+    assert "Migration under stress" in summary
+    for page, row in zip(firms, scores.itertuples(), strict=True):
+        assert row.firm in page
+        assert f"Model grade {row.notch} " in page
+        assert f"90% range {row.best_notch} to {row.worst_notch} " in page
+        assert f"Default within a year {chance(row.pd)}" in page
+        assert f"Under stress {row.stressed_notch} {chance(row.stressed_pd)} EBITDA" in page
+        assert "Caution" in page or not row.outside
+        assert "Debt / EBITDA" in page
+        assert "of 110 firms" in page
+        assert not re.search(r"\b(nan|inf|None|[a-z]+_[a-z]+)\b", page)
+
+
+def test_the_file_loads_nothing_and_keeps_names_as_text(memos):
+    html = memos[0].read_text(encoding="utf-8")
+    assert not re.search(r"<script|https?:|src=|url\(", html)
+    assert HOSTILE in pages(memos[0])[1]
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_each_firm_prints_on_one_page(memos, browser, paper):
+    page = browser.new_page()
+    page.goto(memos[0].as_uri())
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1 + len(memos[1])
+
+
+def test_the_bars_add_up_to_the_notches_from_an_average_firm():
+    read = assess(statement_model(), few_firms())
+    totals = [sum(bar.harm for bar in bars.main) + bars.others for bars in firm_drivers(read)]
+    average = read.results["expected_notch"].iloc[read.latest] - totals
+    assert average.max() - average.min() < 0.15
+    assert max(totals) - min(totals) > 3
+
+
+def test_advice_on_an_item_gives_its_grade_when_tried():
+    model, new = statement_model(), few_firms()
+    told = [
+        (row, *move.groups())
+        for (row, _), moves in firm_advice(assess(model, new)).items()
+        for move in map(re.compile(r"(\S+): (EBITDA|Debt) (up|down) by (\d+%)").match, moves)
+        if move
+    ]
+    assert len(told) > 6
+    for row, grade, item, way, size in told[:6]:
+        stressed = assess(model, new, {item.lower(): ("+" if way == "up" else "-") + size})
+        chances = model.probabilities(stressed.shocked_rows)
+        assert model.summarise(stressed.rows, chances)["notch"].iloc[row] == grade
+
+
+def test_other_models_have_memos_too(tmp_path):
+    folder = Path(__file__).parents[1] / "saved_models/0.1.0"
+    rows, shocks = pd.read_csv(folder / "rows.csv"), {panel().columns[-1]: 0.3}
+    for model, words in (
+        (load(folder / "rating.creditrs"), "90% range"),
+        (fitted("logistic-distress"), "Chance of distress"),
+        (fitted("change"), "Chance of a downgrade"),
+    ):
+        write_memos(model, rows, tmp_path / "m.html", shocks)
+        _, *firms = pages(tmp_path / "m.html")
+        assert len(firms) == rows["firm"].nunique()
+        assert all(words in page and "Default within" not in page for page in firms)
+
+
+def test_too_many_firms_need_a_selection(tmp_path, monkeypatch):
+    monkeypatch.setattr(document, "MAX_FIRMS", 2)
+    with pytest.raises(InputError, match=r"6 firms.*only=\['F0111'\]"):
+        write_memos(statement_model(), few_firms(), tmp_path / "m.html")
+    assert not list(tmp_path.iterdir())
+    write_memos(statement_model(), few_firms(), tmp_path / "m.html", only=["f0111"])
+    assert len(pages(tmp_path / "m.html")) == 2
