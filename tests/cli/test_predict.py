@@ -35,7 +35,9 @@ def test_a_stress_test_with_the_users_scale_is_rounded_in_csv():
     expected = score_table(statement_model(), "new.csv", 0, shocks, "rates.csv")
     found = pd.read_csv("new-scored.csv")
     assert found["stressed_notch"].tolist() == expected["stressed_notch"].tolist()
-    assert found["stressed_pd"].tolist() == pytest.approx(expected["stressed_pd"].tolist(), rel=1e-5)
+    assert found["stressed_pd"].tolist() == pytest.approx(
+        expected["stressed_pd"].tolist(), rel=1e-5
+    )
     assert found["pd"].astype(str).str.len().max() <= 10
     assert pd.read_csv("new-scored-migration.csv")["firms"].sum() == 40
 
@@ -80,4 +82,6 @@ def test_a_slip_is_named_and_nothing_is_written(options, cause):
 def test_scoring_imports_no_charts_and_no_studies():
     command = [sys.executable, "-X", "importtime", "-m", "creditrs", *PREDICT.split()]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert not re.findall(r"\| +(matplotlib|jinja2|creditrs\.studies|sklearn\.ensemble)\b", imported)
+    assert not re.findall(
+        r"\| +(matplotlib|jinja2|creditrs\.studies|sklearn\.ensemble)\b", imported
+    )

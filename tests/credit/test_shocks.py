@@ -45,7 +45,12 @@ def test_shocks_compound_whatever_their_order():
 
 
 def test_sizes_are_read_and_slips_refused():
-    assert [read_change("ebitda", x) for x in ("-20%", "+30 %", -0.2, "-150%")] == [-0.2, 0.3, -0.2, -1.5]
+    assert [read_change("ebitda", x) for x in ("-20%", "+30 %", -0.2, "-150%")] == [
+        -0.2,
+        0.3,
+        -0.2,
+        -1.5,
+    ]
     for name, slip in (("ebitda", -20), ("ebitda", "a lot"), ("ebitda", "nan%"), ("debt", "-120%")):
         with pytest.raises(InputError, match=name):
             read_change(name, slip)

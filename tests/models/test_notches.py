@@ -28,7 +28,9 @@ def spelled(notches):
 @cache
 def fitted(classes=5):
     frame, notches = firms(700, 0)
-    return RatingModel(classes=classes, random_state=0, n_estimators=12).fit(frame, spelled(notches))
+    return RatingModel(classes=classes, random_state=0, n_estimators=12).fit(
+        frame, spelled(notches)
+    )
 
 
 def holds(scores, notches):
@@ -55,7 +57,7 @@ def test_the_range_of_a_row_with_gaps_widens_to_hold(lacking):
     scores = score_table(model, frame.assign(**dict.fromkeys(lacking, np.nan)), reasons=0)
     assert 0.85 < holds(scores, notches) < 0.96
     actual = model.rating_classes_.transform(spelled(notches))
-    assert 0.85 < actual.between(scores["best"], scores["worst"]).mean()
+    assert actual.between(scores["best"], scores["worst"]).mean() > 0.85
     assert scores["outside_why"].str.contains(f"{lacking[0]}, a main input, is missing").all()
 
 

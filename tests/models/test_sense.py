@@ -73,7 +73,9 @@ def test_one_row_in_another_unit_is_flagged():
     base, millions = (read_table(SAMPLES / f"{name}.csv") for name in ("base", "millions"))
     for table in (millions[:1], pd.concat([millions[:1], base[1:]])):
         why = score_table(model(), table, 0)["outside_why"]
-        assert re.fullmatch(r"Market Cap is 28,910, where training had .*: check its unit", why.iloc[0])
+        assert re.fullmatch(
+            r"Market Cap is 28,910, where training had .*: check its unit", why.iloc[0]
+        )
         assert (why[1:] == "").all()
 
 
@@ -89,7 +91,9 @@ def test_no_ordinary_portfolio_is_refused():
 def test_a_private_firm_is_flagged_and_gets_a_wider_range_and_no_merit():
     base, private = scored("base"), scored("private")
     assert private["outside_why"].str.contains("Market Cap, a main input, is missing").all()
-    widths = [(s["worst_notch"].cat.codes - s["best_notch"].cat.codes).mean() for s in (base, private)]
+    widths = [
+        (s["worst_notch"].cat.codes - s["best_notch"].cat.codes).mean() for s in (base, private)
+    ]
     assert widths[1] > widths[0]
     assert not private.filter(like="reason_").stack().str.contains("is missing: improves").any()
 
@@ -114,7 +118,9 @@ def test_advice_follows_the_signs_and_moves_only_what_a_firm_can(kind):
 
 def test_advice_ignores_a_fit_against_the_sign_and_what_is_given():
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"roa": rng.normal(size=300), "Shares Outstanding": rng.lognormal(size=300)})
+    frame = pd.DataFrame(
+        {"roa": rng.normal(size=300), "Shares Outstanding": rng.lognormal(size=300)}
+    )
     frame["region"] = frame["tier"] = rng.integers(4, size=300)
     backwards = LogisticDistressModel().fit(frame, frame.sum(axis=1) > 4)
     assert (score_table(backwards, frame)["to_change"] == NO_MOVE).all()
@@ -123,7 +129,9 @@ def test_advice_ignores_a_fit_against_the_sign_and_what_is_given():
 @cache
 def by_agencies():
     rng = np.random.default_rng(0)
-    agency = rng.choice(["Egan-Jones", "Standard & Poor's Ratings", "Moody's"], 400, p=[0.5, 0.2, 0.3])
+    agency = rng.choice(
+        ["Egan-Jones", "Standard & Poor's Ratings", "Moody's"], 400, p=[0.5, 0.2, 0.3]
+    )
     frame = pd.DataFrame({"x": rng.normal(size=400), "Rater": agency})
     kindness = frame["x"] + 2 * (agency == "Egan-Jones")
     return frame, OrderedLogitModel().fit(frame, np.where(kindness > 0.5, "A", "BB"))
@@ -151,7 +159,9 @@ def test_a_model_of_wrds_labels_scores_its_mnemonics_but_not_another_unit():
     labels = {name: RATIOS[name].wrds for name in frame.columns[2:] if name in RATIOS}
     labelled = OrderedLogitModel("firm").fit(frame.rename(columns=labels), frame["rating"])
     assert len(labels) > 1
-    assert (labelled.predict_proba(frame) == labelled.predict_proba(frame.rename(columns=labels))).all()
+    assert (
+        labelled.predict_proba(frame) == labelled.predict_proba(frame.rename(columns=labels))
+    ).all()
     assert "Read as the same ratio" in score_table(labelled, frame, 0).attrs["notes"][0]
     name = next(iter(labels))
     with pytest.raises(InputError, match=rf"no column '{name}'.*'{name} \(%\)'"):

@@ -34,7 +34,9 @@ ITEMS = ["ebitda", "interest", "revenue", "debt", "cash", "equity", "net_income"
 def test_no_firm_gains_from_an_adverse_shock(kind, sizes):
     shocks = {item: -ITEM_SIGNS[item] * size for item, size in sizes.items()}
     scores = score_table(statement_model(kind), awkward_firms(), 0, shocks)
-    for name in ["p_distressed", "predicted"] if kind == "distress" else ["notch", "expected_notch", "pd"]:
+    for name in (
+        ["p_distressed", "predicted"] if kind == "distress" else ["notch", "expected_notch", "pd"]
+    ):
         before, after = (scores[column] for column in (name, f"stressed_{name}"))
         assert (after >= (before - 1e-12 if before.dtype == float else before)).all()
 

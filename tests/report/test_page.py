@@ -1,6 +1,5 @@
 import io
 import re
-import shutil
 import subprocess
 import sys
 
@@ -19,18 +18,6 @@ SECTIONS = {
     "distress": "findings models inputs sense isomap errors excluded settings",
     "by_sector": "findings groups excluded settings",
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="install playwright")
-    path = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if path is None:
-        pytest.skip("install Chromium to open the reports")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.mark.parametrize("name", SECTIONS)

@@ -22,6 +22,14 @@ _SAMPLE_ROWS = 512
 _MAX_NAMED = 3
 
 
+class WrongUnitsError(InputError):
+    """Columns are in another unit. Amounts among them are too large by ten to `size_power`."""
+
+    def __init__(self, message: str, size_power: int | None = None) -> None:
+        super().__init__(message)
+        self.size_power = size_power
+
+
 def refuse_wrong_units(profile: Profile, values: np.ndarray, n_firms: int, insist: str) -> None:
     """Refuse rows x numeric inputs if a column lies as a whole a power of ten from training.
 
@@ -36,17 +44,29 @@ def refuse_wrong_units(profile: Profile, values: np.ndarray, n_firms: int, insis
     if n_firms >= _MANY_FIRMS:
         mostly = now.share_beyond(before, 0.05, shifts) >= _MOST_ROWS
         wrong |= (np.abs(shifts) >= _LOOSE_SHIFT) & mostly
-    faults = [
-        _fault(profile.numeric[j], shifts[j], 10 ** now.at(0.5)[j], 10 ** before.at(0.5)[j])
+    faulty = [
+        j
         for j in np.flatnonzero(wrong)
         if _tells_of_unit(profile.numeric[j], now.sorted[j], shifts[j])
     ]
-    if faults:
-        more = f" So do {len(faults) - _MAX_NAMED} more columns." if faults[_MAX_NAMED:] else ""
-        raise InputError(
-            f"{' '.join(faults[:_MAX_NAMED])}{more} Convert to the unit of training. "
-            f"If the values are right as they are, {insist}."
+    if not faulty:
+        return
+    sizes = [shifts[j] for j in faulty if _is_size(profile.numeric[j])]
+    size_power = _likely_power(float(np.median(sizes))) if sizes else None
+    faults = [
+        _fault(
+            profile.numeric[j],
+            size_power if size_power and _is_size(profile.numeric[j]) else _likely_power(shifts[j]),
+            *(10 ** magnitudes.at(0.5)[j] for magnitudes in (now, before)),
         )
+        for j in faulty[:_MAX_NAMED]
+    ]
+    if more := len(faulty[_MAX_NAMED:]):
+        faults.append(f"The same goes for {more} more.")
+    faults.append(
+        f"Convert to the unit of training. If the values are right as they are, {insist}."
+    )
+    raise WrongUnitsError(" ".join(faults), size_power)
 
 
 class _Magnitudes:
@@ -73,16 +93,23 @@ def _tells_of_unit(name: object, magnitudes: np.ndarray, shift: float) -> bool:
     """Rule out a series that all firms share, and the size of firms that are merely small."""
     if len(np.unique(magnitudes[~np.isnan(magnitudes)])) < LEAST_FIRMS:
         return False
+    return not (_is_size(name) and -_SMALLER_FIRMS < shift < 0)
+
+
+def _is_size(name: object) -> bool:
     ratio = find_ratio(name)
-    return not (ratio and ratio.is_size and -_SMALLER_FIRMS < shift < 0)
+    return ratio is not None and ratio.is_size
 
 
-def _fault(name: object, shift: float, now: float, before: float) -> str:
+def _likely_power(shift: float) -> int:
     usual = _USUAL_POWERS[np.abs(_USUAL_POWERS - abs(shift)).argmin()]
     is_usual = abs(shift) >= _LOOSE_SHIFT and abs(usual - abs(shift)) <= _NEAR
-    factor = 10 ** int(usual if is_usual else round(abs(shift)))
+    return int(np.sign(shift) * usual) if is_usual else round(shift)
+
+
+def _fault(name: object, power: int, now: float, before: float) -> str:
     return (
-        f"Column {name!r} seems to be in another unit, {factor:,} times too "
-        f"{'large' if shift > 0 else 'small'}: its typical size is {number(now)}, and in training "
+        f"Column {name!r} seems to be in another unit, {10 ** abs(power):,} times too "
+        f"{'large' if power > 0 else 'small'}: its typical size is {number(now)}, and in training "
         f"it was {number(before)}."
     )

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from creditrs.credit.default_rates import MasterScale, read_master_scale
 from creditrs.credit.shocks import read_change
-from creditrs.errors import InputError
+from creditrs.errors import InputError, setting
 from creditrs.models.base import CreditModel, Rows
 from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.models.graded import GradeModel
@@ -21,6 +21,7 @@ from creditrs.models.scoring.moves import latest_rows, moves_in_words
 from creditrs.models.scoring.reasons import Reasons
 from creditrs.models.scoring.sense import InputSense
 from creditrs.models.scoring.source import Source
+from creditrs.models.units import WrongUnitsError
 from creditrs.reading.headers import match_columns
 from creditrs.reading.table import Table
 
@@ -245,9 +246,14 @@ def assess(
     if not len(source.table.frame):
         raise InputError("The table has no rows. Pass the rows to score.")
     check_units = model.check_units if check_units is None else check_units
-    return Assessment(
-        model, source, model.read_rows(source.table.frame, check_units=check_units), shares, scale
-    )
+    try:
+        rows = model.read_rows(source.table.frame, check_units=check_units)
+    except WrongUnitsError as error:
+        if error.size_power is None or source.unit is None:
+            raise
+        advice = setting("unit", source.unit / 10.0**error.size_power)
+        raise InputError(f"{error} To have the statements converted, pass {advice}.") from None
+    return Assessment(model, source, rows, shares, scale)
 
 
 def _master_scale(model: Any, given: Any) -> MasterScale | None:

@@ -74,6 +74,14 @@ class Source:
         """The inputs that the files lack, and that scoring has filled in."""
         return [name for name in self.table.frame if name not in self._prepared.frame]
 
+    @property
+    def unit(self) -> float | None:
+        """The unit that the statements' amounts were taken to be in, or None if there are none."""
+        derivation = self.steps.derivation
+        if derivation is None or not holds_statements(self._prepared):
+            return None
+        return self.steps.unit or derivation.unit or derivation.sizes_in or 1.0
+
     def has_item(self, name: Any) -> bool:
         """Tell whether `name` is a statement item that the table's ratios were derived from."""
         if name not in ITEMS:
