@@ -48,7 +48,7 @@ def test_a_workbook_holds_everything():
     assert book.sheetnames == ["scores", "drift", "excluded", "notes"]
     first = {head.value: cell for head, cell in zip(*book["scores"][1:2], strict=True)}
     assert (first["pd"].number_format, first["period_end"].is_date) == ("0.000%", True)
-    assert set(pd.read_excel("scores.xlsx")["firm"]) == {"F0111", "F0112"}
+    assert set(pd.read_excel("scores.xlsx", engine="openpyxl")["firm"]) == {"F0111", "F0112"}
     assert len(list(Path().iterdir())) == 3
 
 

@@ -100,7 +100,7 @@ def test_a_private_firm_is_flagged_and_gets_a_wider_range_and_no_merit():
 
 def test_a_gap_that_helped_in_training_is_no_reason():
     frame = pd.DataFrame({"x": np.tile([1.0, 2, 3, np.nan], 50)})
-    gappy = LogisticDistressModel().fit(frame, frame["x"].notna() & (frame.index % 3 > 0))
+    gappy = LogisticDistressModel().fit(frame, (frame.index % 4 < 3) & (frame.index % 3 > 0))
     assert gappy.explain(frame)["x"][3] < -0.5
     assert score_table(gappy, frame)["reason_1"][3] == ""
 

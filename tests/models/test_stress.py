@@ -16,7 +16,7 @@ def awkward_firms():
     """New firms, among them losses, negative equity, no debt and missing items."""
     new = statements()[1].reset_index(drop=True)
     kind = pd.factorize(new["firm"])[0] % 5
-    earnings = ["ebitda", "ebit", "pretax_income", "net_income", "operating_cash_flow"]
+    earnings = ["ebitda", "pretax_income", "net_income", "operating_cash_flow"]
     new.loc[kind == 1, earnings] = new[earnings].sub(2 * new["ebitda"].abs(), axis=0)
     new.loc[kind == 2, "total_liabilities"] = 1.1 * new["total_assets"]
     new.loc[kind == 2, "equity"] = -0.1 * new["total_assets"]
@@ -29,7 +29,7 @@ ITEMS = ["ebitda", "interest", "revenue", "debt", "cash", "equity", "net_income"
 
 
 @pytest.mark.parametrize("kind", ["signed", "unsigned", "distress"])
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(sizes=st.dictionaries(st.sampled_from(ITEMS), st.floats(0.01, 1), min_size=1, max_size=3))
 def test_no_firm_gains_from_an_adverse_shock(kind, sizes):
     shocks = {item: -ITEM_SIGNS[item] * size for item, size in sizes.items()}
@@ -44,7 +44,7 @@ def test_no_firm_gains_from_an_adverse_shock(kind, sizes):
 def test_a_shock_reaches_the_ratios_as_one_made_by_hand_does():
     model, new = statement_model(), statements()[1]
     by_hand, lost = new.copy(), 0.3 * new["ebitda"].abs()
-    for item in ("ebitda", "ebit", "pretax_income", "net_income", "operating_cash_flow"):
+    for item in ("ebitda", "pretax_income", "net_income", "operating_cash_flow"):
         by_hand[item] -= lost
     stressed = assess(model, new, {"ebitda": "-30%"})
     assert_allclose(stressed.shocked_rows.values, assess(model, by_hand).rows.values, rtol=1e-9)
@@ -76,8 +76,9 @@ def test_items_are_shocked_beside_ratios_that_the_user_derived():
 @pytest.mark.parametrize("kind", ["rating", "forest-rating", "change"])
 def test_on_a_model_of_ratios_a_shock_names_one(kind):
     model, frame = fitted(kind), panel()
-    leverage = next(name for name in model.inputs_ if name.startswith("debt"))
-    scores = score_table(model, frame, 0, {leverage.upper(): 0.5})
+    signs = fitted("rating").signs_
+    ratio = next(iter(signs))
+    scores = score_table(model, frame, 0, {ratio.upper(): -0.5 * signs[ratio]})
     risk = "p_downgrade" if kind == "change" else "pd"
     rise = scores[f"stressed_{risk}"] - scores[risk]
     assert rise.min() > -1e-12

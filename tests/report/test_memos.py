@@ -64,11 +64,11 @@ def test_the_file_loads_nothing_and_keeps_names_as_text(memos):
     assert HOSTILE in pages(memos[0])[1]
 
 
-@pytest.mark.parametrize("paper", ["A4", "Letter"])
-def test_each_firm_prints_on_one_page(memos, browser, paper):
+def test_each_firm_prints_on_one_page(memos, browser):
     page = browser.new_page()
     page.goto(memos[0].as_uri())
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1 + len(memos[1])
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1 + len(memos[1])
 
 
 def test_the_bars_add_up_to_the_notches_from_an_average_firm():

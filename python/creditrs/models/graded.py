@@ -17,7 +17,7 @@ from creditrs.models.base import EffectWording, Rows
 from creditrs.models.medians import grade_medians
 from creditrs.models.notches import Notches, risk_scores
 from creditrs.models.ordered import OrderedModel, expected, median
-from creditrs.models.ranges import GapDoubt, central_range, least_centrality, widened
+from creditrs.models.ranges import GapDoubt, central_range, widened
 from creditrs.reading.codes import as_series
 
 Classes = int | str | Sequence[Any] | RatingClasses
@@ -64,6 +64,8 @@ class GradeModel(OrderedModel):
     classes: Classes
     scale: Sequence[Any] | None
     needs_lasting_moves = True
+    # Below this, the model's probabilities are rounding or noise, and say nothing of its score.
+    _least_chance = 1e-9
     # The calibration of the range of classes, which a model that validates itself sets.
     centralities_: np.ndarray | None = None
 
@@ -146,7 +148,7 @@ class GradeModel(OrderedModel):
 
     def notch_chances(self, rows: Rows, probabilities: np.ndarray) -> np.ndarray:
         """Return `notch_probabilities` for `rows` whose classes have these `probabilities`."""
-        return self._widened(rows, self.split_classes(probabilities))
+        return widened(self.split_classes(probabilities), self._doubt(rows))
 
     def split_classes(self, probabilities: np.ndarray) -> np.ndarray:
         """Divide the probabilities of the classes among their notches."""
@@ -176,13 +178,13 @@ class GradeModel(OrderedModel):
         self, rows: Rows, probabilities: np.ndarray, coverage: float = 0.9
     ) -> pd.DataFrame:
         """Lay out the `probabilities` of `rows` as `grade` does."""
-        chosen, least = self._choose(probabilities), least_centrality(self.centralities_, coverage)
-        ends = central_range(self._widened(rows, probabilities), least, chosen)
+        chosen, doubt = self._choose(probabilities), self._doubt(rows)
+        ends = central_range(probabilities, chosen, doubt, coverage, self.centralities_)
         grades = map(self._labelled, (chosen, *ends))
         columns: dict[str, Any] = dict(zip(("predicted", "best", "worst"), grades, strict=True))
         columns["expected_class"] = expected(probabilities)
         if self.gives_notches:
-            columns |= self._notch_columns(self.notch_chances(rows, probabilities), coverage)
+            columns |= self._notch_columns(self.split_classes(probabilities), doubt, coverage)
         return pd.DataFrame(columns | self._chances(probabilities), rows.index)
 
     def score(self, frame: Any, ratings: Any, sample_weight: Any = None) -> float:
@@ -200,7 +202,8 @@ class GradeModel(OrderedModel):
     def _fit_beyond_classes(self, rows: Rows, grades: Grades, held: HeldOut) -> None:
         """Learn the notches, the doubt that gaps cause, and what each grade looks like."""
         few, division = _few(np.arange(len(held.rows))), self.rating_classes_
-        values, scores = rows.values[held.rows[few]], risk_scores(held.probabilities[few])
+        values = rows.values[held.rows[few]]
+        scores = risk_scores(held.probabilities[few], self._least_chance)
         self.gap_doubt_: GapDoubt | None = GapDoubt.fit(
             self.profile_, self.schema_.numeric, values, scores
         )
@@ -210,22 +213,30 @@ class GradeModel(OrderedModel):
             seen = np.isin(np.arange(len(self.notch_labels)), grades.notches)
             notches, firms = grades.notches[held.rows], rows.firms[held.rows]
             self.notches_ = Notches.fit(
-                division.starts, seen, held.probabilities, notches, held.weights, firms
+                division.starts,
+                seen,
+                held.probabilities,
+                notches,
+                held.weights,
+                firms,
+                self._least_chance,
             )
             self.grade_medians_ = grade_medians(
                 self.inputs_, values, notches[few], firms[few], division
             )
 
-    def _notch_columns(self, chances: np.ndarray, coverage: float) -> dict[str, Any]:
+    def _notch_columns(
+        self, chances: np.ndarray, doubt: np.ndarray, coverage: float
+    ) -> dict[str, Any]:
         centralities = self.centralities_ if self.notches_ is None else self.notches_.centralities
         notch, scale = median(chances), pd.CategoricalDtype(self.notch_labels, ordered=True)
-        best, worst = central_range(chances, least_centrality(centralities, coverage), notch)
+        best, worst = central_range(chances, notch, doubt, coverage, centralities)
         positions = {"notch": notch, "best_notch": best, "worst_notch": worst}
         grades = {name: pd.Categorical.from_codes(p, dtype=scale) for name, p in positions.items()}
-        return grades | {"expected_notch": expected(chances)}
+        return grades | {"expected_notch": expected(widened(chances, doubt))}
 
-    def _widened(self, rows: Rows, chances: np.ndarray) -> np.ndarray:
-        return chances if self.gap_doubt_ is None else widened(chances, self.gap_doubt_(rows))
+    def _doubt(self, rows: Rows) -> np.ndarray:
+        return np.zeros(len(rows)) if self.gap_doubt_ is None else self.gap_doubt_(rows)
 
     def _columns(self) -> Sequence[Any] | None:
         """Name the inputs; None takes every column."""

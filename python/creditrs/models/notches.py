@@ -14,8 +14,6 @@ from creditrs.models.components.ordered_logit import OrderedLink
 from creditrs.models.medians import MIN_FIRMS
 from creditrs.models.ranges import held_out_centralities
 
-# Chances nearer than this to 0 or 1 count alike, or one empty leaf of a forest would set the score.
-_LEAST_CHANCE = 1e-4
 # Keeps the shares within a class defined where the link gives it no chance at all.
 _FLOOR = 1e-30
 # A grade so rare that none of its rows was held out counts as this much of a row, to have a chance.
@@ -40,6 +38,8 @@ class Notches:
         A mask of the notches that training had. The others get no probability.
     span : tuple of int
         The best and the worst notch of which training had several firms, or firms beyond.
+    least_chance : float
+        As in `risk_scores`.
     link, slope : OrderedLink, float
         The ordered logit.
     centralities : ndarray or None
@@ -49,6 +49,7 @@ class Notches:
     classes: np.ndarray
     seen: np.ndarray
     span: tuple[int, int]
+    least_chance: float
     link: OrderedLink
     slope: float
     centralities: np.ndarray | None = None
@@ -62,14 +63,15 @@ class Notches:
         notches: np.ndarray,
         weights: np.ndarray,
         firms: np.ndarray,
+        least_chance: float,
     ) -> Self:
         """Learn from the class `probabilities` of some rows, and their actual `notches`.
 
         `starts` gives each class's first notch.
         """
         classes = np.searchsorted(starts, np.arange(len(seen)), side="right") - 1
-        link, slope = fit_link(risk_scores(probabilities), notches, weights, seen)
-        fitted = cls(classes, seen, _known_span(notches, firms), link, slope)
+        link, slope = fit_link(risk_scores(probabilities, least_chance), notches, weights, seen)
+        fitted = cls(classes, seen, _known_span(notches, firms), least_chance, link, slope)
         centralities = held_out_centralities(fitted(probabilities), notches, weights)
         return replace(fitted, centralities=centralities)
 
@@ -97,7 +99,8 @@ class Notches:
 
     def __call__(self, probabilities: np.ndarray) -> np.ndarray:
         """Turn rows x classes into rows x notches."""
-        shares = self.link.probabilities(self.slope * risk_scores(probabilities))
+        scores = self.slope * risk_scores(probabilities, self.least_chance)
+        shares = self.link.probabilities(scores)
         shares = np.where(self.seen, shares.clip(_FLOOR), 0)
         starts = np.flatnonzero(np.diff(self.classes, prepend=-1))
         totals = np.add.reduceat(shares, starts, axis=1).clip(_FLOOR)
@@ -112,13 +115,14 @@ def _known_span(notches: np.ndarray, firms: np.ndarray) -> tuple[int, int]:
     return int(bests[enough]), int(worsts[enough])
 
 
-def risk_scores(probabilities: np.ndarray) -> np.ndarray:
+def risk_scores(probabilities: np.ndarray, least_chance: float) -> np.ndarray:
     """Sum up each row as its mean log-odds of lying beyond a boundary between two classes.
 
-    For an ordered logit this is the score itself, less a constant.
+    For an ordered logit this is the score itself, less a constant. Chances nearer to 0 or 1 than
+    `least_chance` count alike.
     """
     or_better = probabilities.cumsum(axis=1)[:, :-1]
-    return -logit(or_better.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)).mean(axis=1)
+    return -logit(or_better.clip(least_chance, 1 - least_chance)).mean(axis=1)
 
 
 def fit_link(

@@ -29,26 +29,31 @@ def centrality(probabilities: np.ndarray) -> np.ndarray:
 def held_out_centralities(
     probabilities: np.ndarray, actual: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Tabulate how central the `actual` grades of held-out rows were, for `least_centrality`."""
+    """Tabulate how central the `actual` grades of held-out rows were, for `central_range`."""
     central = centrality(probabilities)[np.arange(len(actual)), actual]
     # The conformal correction: the fewer the firms, the further into their tail.
     tails = (_TAILS - (1 - _TAILS) / weights.sum()).clip(0)
     return np.quantile(central, tails, weights=weights, method="inverted_cdf")
 
 
-def least_centrality(centralities: np.ndarray | None, coverage: float) -> float:
-    """Say how central a grade must be to lie in the range. Without a table, trust the model."""
-    if centralities is None:
-        return (1 - coverage) / 2
-    return float(np.interp(1 - coverage, _TAILS, centralities))
-
-
 def central_range(
-    probabilities: np.ndarray, least: float, chosen: np.ndarray
+    probabilities: np.ndarray,
+    chosen: np.ndarray,
+    doubt: np.ndarray,
+    coverage: float,
+    centralities: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the best and worst grade of each row's range, which always holds the `chosen` one."""
+    """Return the best and worst grade of each row's range, which always holds the `chosen` one.
+
+    `doubt` is the variance that gaps add to each row's score. Without `held_out_centralities`,
+    the probabilities are taken at their word.
+    """
+    tail = (1 - coverage) / 2
+    least = tail if centralities is None else np.interp(1 - coverage, _TAILS, centralities)
+    # Held-out rows allow a wider tail, since whole grades overshoot it. Spread thin, they do less.
+    least = tail + (least - tail) / _stretch(doubt)
     # A grade that training never saw has no chance, and ends no range.
-    inside = (centrality(probabilities) >= least) & (probabilities > 0)
+    inside = (centrality(widened(probabilities, doubt)) >= least) & (probabilities > 0)
     inside[np.arange(len(chosen)), chosen] = True
     return inside.argmax(axis=1), inside.shape[1] - 1 - inside[:, ::-1].argmax(axis=1)
 
@@ -57,9 +62,15 @@ def widened(probabilities: np.ndarray, doubt: np.ndarray) -> np.ndarray:
     """Spread each row's probabilities around its median, as if its score had this more variance."""
     gappy, result = doubt > 0, probabilities.copy()
     odds = logit(probabilities[gappy].cumsum(axis=1)[:, :-1].clip(0, 1))
-    or_better = expit(odds / np.sqrt(1 + doubt[gappy, None] / _NOISE))
-    result[gappy] = np.diff(or_better, prepend=0, append=1) * (probabilities[gappy] > 0)
+    spread = np.diff(expit(odds / _stretch(doubt[gappy])), prepend=0, append=1)
+    spread *= probabilities[gappy] > 0
+    result[gappy] = spread / spread.sum(axis=1, keepdims=True)
     return result
+
+
+def _stretch(doubt: np.ndarray) -> np.ndarray:
+    """Return, as a column, how many times wider each row's noise is for its gaps."""
+    return np.sqrt(1 + doubt[:, None] / _NOISE)
 
 
 @dataclass(frozen=True)

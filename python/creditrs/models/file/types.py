@@ -98,7 +98,7 @@ TYPES = {
         f"{_RATED} shares_ forest_",
     ),
     "rating-classes": Stored("creditrs.credit.classes:RatingClasses", "labels starts scale"),
-    "notches": _models("notches:Notches", "classes seen span link slope centralities"),
+    "notches": _models("notches:Notches", "classes seen span least_chance link slope centralities"),
     "gap-doubt": _models("ranges:GapDoubt", "columns covariance"),
     "ordered-link": _models("components.ordered_logit:OrderedLink", "cuts"),
     "scorer": _models(

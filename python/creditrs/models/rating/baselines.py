@@ -103,6 +103,9 @@ class ForestRatingModel(MajorityModel):
         The seed.
     """
 
+    # Leaves give chances of exactly 0, and one such would otherwise set a row's notch.
+    _least_chance = 1e-4
+
     def __init__(
         self,
         firm: Any = None,
