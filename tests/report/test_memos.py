@@ -49,7 +49,8 @@ def test_each_page_agrees_with_the_scores(memos):
     for page, row in zip(firms, scores.itertuples(), strict=True):
         assert row.firm in page
         assert f"Model grade {row.notch} " in page
-        assert f"90% range {row.best_notch} to {row.worst_notch} " in page
+        ends = " to ".join(dict.fromkeys([row.best_notch, row.worst_notch]))
+        assert f"90% range {ends} Such" in page
         assert f"Default within a year {chance(row.pd)}" in page
         assert f"Under stress {row.stressed_notch} {chance(row.stressed_pd)} EBITDA" in page
         assert "Caution" in page or not row.outside

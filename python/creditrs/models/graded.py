@@ -203,10 +203,7 @@ class GradeModel(OrderedModel):
         """Learn the notches, the doubt that gaps cause, and what each grade looks like."""
         few, division = _few(np.arange(len(held.rows))), self.rating_classes_
         values = rows.values[held.rows[few]]
-        scores = risk_scores(held.probabilities[few], self._least_chance)
-        self.gap_doubt_: GapDoubt | None = GapDoubt.fit(
-            self.profile_, self.schema_.numeric, values, scores
-        )
+        self.gap_doubt_: GapDoubt | None = GapDoubt.fit(values, self._risk_alone)
         self.notches_: Notches | None = None
         self.grade_medians_: dict[str, np.ndarray] = {}
         if grades.in_notches:
@@ -224,6 +221,11 @@ class GradeModel(OrderedModel):
             self.grade_medians_ = grade_medians(
                 self.inputs_, values, notches[few], firms[few], division
             )
+
+    def _risk_alone(self, values: np.ndarray) -> np.ndarray:
+        """Score each row of `values` as a firm without a past."""
+        rows = Rows(values, np.arange(len(values)), None, pd.RangeIndex(len(values)))
+        return risk_scores(self._probabilities(rows), self._least_chance)
 
     def _notch_columns(
         self, chances: np.ndarray, doubt: np.ndarray, coverage: float

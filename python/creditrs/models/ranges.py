@@ -1,23 +1,22 @@
 """Ranges of grades that hold a stated share of new firms, also of those that lack inputs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+import pandas as pd
+from scipy.special import expit, logit
 
 from creditrs.models.base import Rows
-from creditrs.models.profile import Profile, percentile
 
 _TAILS = np.linspace(0, 1, 201)
 # The variance of the logistic noise around a score, to which a gap's variance is added.
 _NOISE = np.pi**2 / 3
-# Only the inputs that go most with the score are followed, which keeps wide tables cheap.
-_MOST_INPUTS = 64
-# A ridge penalty, as a share of each input's variance: near copies then share their weight.
-_PENALTY = 0.05
-# Straight lines miss part of what the model sees. Their variances are scaled up by at most this.
-_MOST_SCALING = 2.0
+# The inputs whose loss is measured. On a wider table they are those that go most with the score.
+_MOST_INPUTS = 128
+# So many rows are scored in all to measure it, and at least so many for each input.
+_TRIALS, _LEAST_ROWS = 3000, 40
 
 
 def centrality(probabilities: np.ndarray) -> np.ndarray:
@@ -80,37 +79,29 @@ class GapDoubt:
     Attributes
     ----------
     columns : ndarray
-        The positions of the inputs that are followed.
-    covariance : ndarray
-        The covariance of their parts in the score, which a regression on their ranks estimates.
-        A row loses the parts of the inputs that it lacks, and these add up.
+        The positions of the inputs that were measured.
+    moments : ndarray
+        The mean products of the shifts that blanking each input gave the scores of training rows.
+        A row with several gaps is off by the sum of their shifts.
     """
 
     columns: np.ndarray
-    covariance: np.ndarray
+    moments: np.ndarray
 
     @classmethod
-    def fit(
-        cls, profile: Profile, numeric: np.ndarray, values: np.ndarray, scores: np.ndarray
-    ) -> Self:
-        """Learn from rows x inputs and their `scores`. The mask `numeric` marks the numbers."""
-        columns = np.flatnonzero(numeric)
-        ranks = np.empty((len(values), len(columns)))
-        for j, (column, quantiles) in enumerate(zip(columns, profile.quantiles, strict=True)):
-            ranks[:, j] = percentile(values[:, column], quantiles)
-        known = ~np.isnan(values[:, columns])
-        normal = np.where(known, ndtri((ranks + 1) / 102), 0)
-        normal -= normal.mean(axis=0)
-        with_score = np.einsum("ij,i->j", normal, scores) / len(values)
-
-        kept = np.sort(np.argsort(-np.abs(with_score), kind="stable")[:_MOST_INPUTS])
-        among = np.einsum("ij,ik->jk", normal[:, kept], normal[:, kept]) / len(values)
-        slopes = np.linalg.solve(among + _PENALTY * np.eye(len(kept)), with_score[kept])
-        explained = slopes @ among @ slopes
-        scaling = min(scores.var() / explained, _MOST_SCALING) if explained > 0 else 0
-        # An input's gaps in training made it look steadier than it is.
-        slopes /= np.sqrt(known[:, kept].mean(axis=0).clip(1 / len(values)))
-        return cls(columns[kept], scaling * among * np.outer(slopes, slopes))
+    def fit(cls, values: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """Blank each input in some training `values`, and see how that moves their `score`."""
+        width = min(values.shape[1], _MOST_INPUTS)
+        count = min(len(values), max(_TRIALS // (width + 1), _LEAST_ROWS))
+        sample = values[np.linspace(0, len(values) - 1, count).astype(int)]
+        scores = score(sample)
+        columns = np.arange(width) if width == values.shape[1] else _most_telling(sample, scores)
+        blanked = np.tile(sample, (width, 1))
+        blanked[np.arange(len(blanked)), columns.repeat(count)] = np.nan
+        shifts = score(blanked).reshape(width, count) - scores if width else np.empty((0, count))
+        # A row that lacked the input already could not be moved, and does not count for it.
+        shifts /= np.sqrt((~np.isnan(sample[:, columns])).sum(axis=0).clip(1))[:, None]
+        return cls(columns, np.einsum("ik,jk->ij", shifts, shifts))
 
     def __call__(self, rows: Rows) -> np.ndarray:
         """Return each row's variance. An earlier value of the firm's stands in for a gap."""
@@ -118,6 +109,13 @@ class GapDoubt:
         if rows.dates is not None and lacking.any():
             lacking &= rows.timeline.past_sum(~lacking) == 0
         gappy, doubt = lacking.any(axis=1), np.zeros(len(rows))
-        pulls = np.einsum("ij,jk->ik", lacking[gappy], self.covariance)
+        pulls = np.einsum("ij,jk->ik", lacking[gappy], self.moments)
         doubt[gappy] = (pulls * lacking[gappy]).sum(axis=1)
         return doubt
+
+
+def _most_telling(values: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return the positions of the inputs whose ranks go most with the `scores`."""
+    ranks = pd.DataFrame(values).rank(pct=True).fillna(0.5).to_numpy()
+    strengths = np.abs(np.einsum("ij,i->j", ranks, scores - scores.mean()))
+    return np.sort(np.argsort(-strengths, kind="stable")[:_MOST_INPUTS])

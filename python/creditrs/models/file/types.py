@@ -99,7 +99,7 @@ TYPES = {
     ),
     "rating-classes": Stored("creditrs.credit.classes:RatingClasses", "labels starts scale"),
     "notches": _models("notches:Notches", "classes seen span least_chance link slope centralities"),
-    "gap-doubt": _models("ranges:GapDoubt", "columns covariance"),
+    "gap-doubt": _models("ranges:GapDoubt", "columns moments"),
     "ordered-link": _models("components.ordered_logit:OrderedLink", "cuts"),
     "scorer": _models(
         "rating.scorer:Scorer",
