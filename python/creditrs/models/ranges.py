@@ -6,13 +6,16 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from creditrs.models.base import Rows
 
 _TAILS = np.linspace(0, 1, 201)
 # The variance of the logistic noise around a score, to which a gap's variance is added.
 _NOISE = np.pi**2 / 3
+# A gap's error is taken to be normal, and is summed over these points, in standard deviations.
+_ERRORS = np.linspace(-2.8, 2.8, 15)
+_ERROR_WEIGHTS = softmax(-(_ERRORS**2) / 2)
 # The inputs whose loss is measured. On a wider table they are those that go most with the score.
 _MOST_INPUTS = 128
 # So many rows are scored in all to measure it, and at least so many for each input.
@@ -50,7 +53,7 @@ def central_range(
     tail = (1 - coverage) / 2
     least = tail if centralities is None else np.interp(1 - coverage, _TAILS, centralities)
     # Held-out rows allow a wider tail, since whole grades overshoot it. Spread thin, they do less.
-    least = tail + (least - tail) / _stretch(doubt)
+    least = tail + (least - tail) / np.sqrt(1 + doubt[:, None] / _NOISE)
     # A grade that training never saw has no chance, and ends no range.
     inside = (centrality(widened(probabilities, doubt)) >= least) & (probabilities > 0)
     inside[np.arange(len(chosen)), chosen] = True
@@ -61,15 +64,11 @@ def widened(probabilities: np.ndarray, doubt: np.ndarray) -> np.ndarray:
     """Spread each row's probabilities around its median, as if its score had this more variance."""
     gappy, result = doubt > 0, probabilities.copy()
     odds = logit(probabilities[gappy].cumsum(axis=1)[:, :-1].clip(0, 1))
-    spread = np.diff(expit(odds / _stretch(doubt[gappy])), prepend=0, append=1)
-    spread *= probabilities[gappy] > 0
-    result[gappy] = spread / spread.sum(axis=1, keepdims=True)
+    deviations = np.sqrt(doubt[gappy, None])
+    shifted = zip(_ERRORS, _ERROR_WEIGHTS, strict=True)
+    or_better = sum(weight * expit(odds + error * deviations) for error, weight in shifted)
+    result[gappy] = np.diff(or_better, prepend=0, append=1).clip(0) * (probabilities[gappy] > 0)
     return result
-
-
-def _stretch(doubt: np.ndarray) -> np.ndarray:
-    """Return, as a column, how many times wider each row's noise is for its gaps."""
-    return np.sqrt(1 + doubt[:, None] / _NOISE)
 
 
 @dataclass(frozen=True)

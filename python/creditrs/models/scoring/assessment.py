@@ -142,6 +142,10 @@ class Assessment:
             kept = stressed.filter(["notch", "expected_notch", "pd"])
         else:
             kept = stressed.drop(columns=["best", "worst"], errors="ignore")
+        if self.is_adverse:
+            # Rounding in the far tails must not show as a gain.
+            figures = kept.columns.intersection(["expected_notch", "pd"])
+            kept = kept.assign(**{name: np.maximum(kept[name], results[name]) for name in figures})
         place = results.columns.get_loc(kept.columns[-1]) + 1
         parts = results.iloc[:, :place], kept.add_prefix(STRESSED), results.iloc[:, place:]
         return pd.concat(parts, axis=1)
