@@ -108,7 +108,8 @@ if __name__ == "__main__":
     for case, tables in every_case():
         if any(word in case for word in sys.argv[1:] or [""]):
             print(f"Running {case}", file=sys.stderr)
-            # The expert blend takes minutes a table, so cases of several tables go without it.
-            runs = [run_ours(table) | run_peers(table, len(tables) == 1) for table in tables]
+            # The expert blend takes minutes a table, so only the whole real files get it.
+            expert = len(tables) == 1 and not case.startswith("simulated")
+            runs = [run_ours(table) | run_peers(table, expert) for table in tables]
             results[case] = pd.DataFrame(runs).mean()
     print_tables(results)

@@ -95,7 +95,7 @@ def svm_fit(
 ) -> tuple[np.ndarray, float]: ...
 def fit_boosters(
     x: np.ndarray,
-    labels: np.ndarray,
+    target: np.ndarray | tuple[np.ndarray, np.ndarray],
     row_sets: Sequence[np.ndarray],
     directions: Sequence[int],
     settings: object,

@@ -1,4 +1,4 @@
-//! Boosting the log-odds of two classes, on several sets of rows at once.
+//! Boosting, on several sets of rows at once.
 
 use ndarray::ArrayView2;
 use rand::SeedableRng;
@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::bins::Bins;
 use super::grow::Grower;
 use super::histogram::Sums;
+use super::loss::Target;
 use crate::forest::{Arrays, Trees};
 use crate::{Control, Result, ensure};
 
@@ -33,12 +34,12 @@ pub struct Settings {
     pub seed: u64,
 }
 
-/// Fits one booster to each of `row_sets`. Its output is the log-odds of a true label.
+/// Fits one booster to each of `row_sets`.
 ///
 /// With a direction of 1, the output never falls as that column rises; with -1 it never rises.
 pub fn fit(
     x: ArrayView2<f64>,
-    labels: &[bool],
+    target: Target,
     row_sets: &[&[u32]],
     directions: &[i8],
     settings: &Settings,
@@ -48,8 +49,8 @@ pub fn fit(
     ensure!((1..=MAX_ROWS).contains(&rows), "boosting takes 1 to {MAX_ROWS} rows, not {rows}");
     ensure!((1..=u16::MAX.into()).contains(&width), "boosting cannot take {width} columns");
     ensure!(
-        labels.len() == rows && directions.len() == width,
-        "expected one label a row and one direction a column"
+        target.has_rows(rows) && directions.len() == width,
+        "expected one target a row and one direction a column"
     );
     let Settings { rounds, min_leaf, tree_columns, node_columns, bins, max_leaves, l2, .. } =
         *settings;
@@ -60,12 +61,16 @@ pub fn fit(
             && l2 > 0.0,
         "the booster's settings must be positive, with at least two bins and two leaves"
     );
+    ensure!(
+        row_sets.iter().all(|set| set.iter().all(|&row| (row as usize) < rows)),
+        "a row is out of range"
+    );
     let bins = Bins::new(x, bins.into(), control)?;
     control.expect(row_sets.len() * rounds);
     let boosters = row_sets.par_iter().enumerate().map(|(index, rows)| {
         let rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed ^ index as u64);
         let grower = Grower::new(&bins, directions, settings, rng);
-        let mut trees = boost(grower, labels, rows, rounds, control)?;
+        let mut trees = boost(grower, target, x.nrows(), rows, rounds, control)?;
         trees.edge_counts = bins.edges.iter().map(|edges| edges.len() as u8).collect();
         trees.edges = bins.edges.concat();
         Trees::from_arrays(&trees)
@@ -75,24 +80,20 @@ pub fn fit(
 
 fn boost(
     mut grower: Grower,
-    labels: &[bool],
+    target: Target,
+    table_rows: usize,
     rows: &[u32],
     rounds: usize,
     control: &Control,
 ) -> Result<Arrays> {
-    ensure!(rows.iter().all(|&row| (row as usize) < labels.len()), "a row is out of range");
-    let events = rows.iter().filter(|&&row| labels[row as usize]).count();
-    ensure!(0 < events && events < rows.len(), "boosting needs rows of both classes");
-    let baseline = libm::logf(events as f32 / (rows.len() - events) as f32);
-    let mut scores = vec![baseline; labels.len()];
-    let mut derivatives = vec![Sums::default(); labels.len()];
+    let baseline = target.baseline(rows)?;
+    let mut scores = vec![baseline; table_rows];
+    let mut derivatives = vec![Sums::default(); table_rows];
     let mut trees = Arrays::default();
     for _ in 0..rounds {
         control.check()?;
         for row in rows.iter().map(|&row| row as usize) {
-            let chance = 1.0 / (1.0 + libm::expf(-scores[row]));
-            derivatives[row] =
-                Sums::of_row(chance - f32::from(labels[row]), chance * (1.0 - chance));
+            derivatives[row] = target.derivatives(row, scores[row]);
         }
         grower.grow(rows, &derivatives, &mut scores, &mut trees);
         control.advance(1);

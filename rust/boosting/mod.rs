@@ -9,5 +9,7 @@ mod cut;
 mod fit;
 mod grow;
 mod histogram;
+mod loss;
 
 pub use fit::{Settings, fit};
+pub use loss::Target;

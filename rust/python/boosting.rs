@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::forest::Trees;
 use super::job::Job;
-use crate::boosting::{self, Settings};
+use crate::boosting::{self, Settings, Target};
 
 /// Reads the settings from the attributes of a Python object.
 fn read_settings(given: &Bound<'_, PyAny>) -> PyResult<Settings> {
@@ -22,20 +22,33 @@ fn read_settings(given: &Bound<'_, PyAny>) -> PyResult<Settings> {
     })
 }
 
-/// One booster of the labels' log-odds for each set of rows.
+/// True and false labels, or numbers with their weights.
+#[derive(FromPyObject)]
+pub enum GivenTarget<'py> {
+    Labels(PyReadonlyArray1<'py, bool>),
+    Numbers(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>),
+}
+
+/// One booster for each set of rows.
 #[pyfunction]
 pub fn fit_boosters(
     x: PyReadonlyArray2<f64>,
-    labels: PyReadonlyArray1<bool>,
+    target: GivenTarget,
     row_sets: Vec<PyReadonlyArray1<u32>>,
     directions: Vec<i8>,
     settings: &Bound<'_, PyAny>,
     job: &Job,
 ) -> PyResult<Vec<Trees>> {
-    let (values, labels, settings) = (x.as_array(), labels.as_slice()?, read_settings(settings)?);
+    let (values, settings) = (x.as_array(), read_settings(settings)?);
+    let target = match &target {
+        GivenTarget::Labels(labels) => Target::Labels(labels.as_slice()?),
+        GivenTarget::Numbers(values, weights) => {
+            Target::Numbers { values: values.as_slice()?, weights: weights.as_slice()? }
+        }
+    };
     let row_sets = row_sets.iter().map(|rows| rows.as_slice()).collect::<Result<Vec<_>, _>>()?;
     let boosters = job.run(x.py(), |control| {
-        boosting::fit(values, labels, &row_sets, &directions, &settings, control)
+        boosting::fit(values, target, &row_sets, &directions, &settings, control)
     })?;
     Ok(boosters.into_iter().map(Trees).collect())
 }

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import log_loss
 
-from creditrs.models.components.boosting import BoosterSettings, boost_by_fold
+from creditrs.models.components.boosting import BoosterSettings, boost_by_fold, boost_mean
 from creditrs.runtime import job, thread_limit
 from reference.boosting import training_scores
 
@@ -71,3 +71,19 @@ def test_folds_are_held_out_and_threads_change_nothing():
 def test_one_class_is_refused():
     with pytest.raises(ValueError, match="both classes"):
         fit(np.eye(4), np.ones(4, bool))
+
+
+def test_squared_error_matches_scikit_learn_and_keeps_a_sign():
+    rng = np.random.default_rng(0)
+    X, weights = rng.integers(8, size=(500, 3)).astype(float), rng.uniform(0.5, 2, 500)
+    y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 20 + rng.normal(size=500)
+    settings = BoosterSettings(10, 0.2, 6, 10, 2.0, 31, 3, 3, 0)
+    peer = HistGradientBoostingRegressor(
+        learning_rate=0.2, max_iter=10, max_leaf_nodes=6, min_samples_leaf=10, l2_regularization=2
+    )
+    free, signed = (boost_mean(X, y, weights, np.array([s, 0, 0]), settings) for s in (0, 1))
+    expected = peer.fit(X, y, weights).predict(X)
+    np.testing.assert_allclose(free.predict(X, job(None))[:, 0], expected, atol=1e-4)
+    raised = X + np.array([1, 0, 0])
+    rises = [t.predict(raised, job(None)) - t.predict(X, job(None)) for t in (free, signed)]
+    assert rises[0].min() < 0 <= rises[1].min()

@@ -1,4 +1,4 @@
-"""Histogram gradient boosting of two classes, as the core's trees."""
+"""Histogram gradient boosting, as the core's trees."""
 
 from dataclasses import dataclass
 
@@ -21,6 +21,14 @@ class BoosterSettings:
     tree_columns: int
     node_columns: int
     seed: int
+
+
+def boost_mean(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, signs: np.ndarray, settings: BoosterSettings
+) -> _core.Trees:
+    """Fit `y` by weighted squared error. The result keeps each column's sign of +1 or -1."""
+    rows, directions = np.arange(len(X), dtype=np.uint32), signs.astype(int).tolist()
+    return _core.fit_boosters(X, (y, weights), [rows], directions, settings, job(None))[0]
 
 
 def boost_by_fold(

@@ -1,4 +1,4 @@
-"""The curvature forest as a part of a credit model."""
+"""Trees, from the curvature forest or the booster, as a part of a credit model."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -16,8 +16,9 @@ class Forest:
     """Trees whose result is the mean of their classes' `values`, weighted by probability.
 
     `values` has a number or a row for each class that the trees know: ``[0, 1]`` gives the
-    probability of the second class, and an identity matrix gives every probability. The trees see
-    these `columns` of their input, or all if that is None.
+    probability of the second class, and an identity matrix gives every probability. A booster has
+    one output, which its one value scales. The trees see these `columns` of their input, or all if
+    that is None.
     """
 
     trees: _core.Trees

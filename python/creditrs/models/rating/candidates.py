@@ -1,11 +1,13 @@
 """The scores that `RatingModel` chooses among, all fitted at once on one set of rows."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Self
 
 import numpy as np
 
 from creditrs.models.base import Rows
+from creditrs.models.components.boosting import BoosterSettings, boost_mean
 from creditrs.models.components.expansions import Linear
 from creditrs.models.components.forest import Forest
 from creditrs.models.components.landmarks import Landmarks
@@ -35,16 +37,16 @@ _VARIANCE_ROWS = 20_000
 # level needs this share of the rows, or its slopes would follow a few firms.
 _GATED_RATIOS, _GATES, _LEAST_GATE = 8, 32, 0.03
 
-# The forest learns what is left after this share of a straight trend, which trees draw badly.
-_TREND_SHARE = 0.5
-# It classifies that rest into so many equal groups.
-_RESIDUAL_CLASSES = 5
-# A node tries this share of the features, up to a number. More make the trees too alike.
-_NODE_SHARE, _NODE_FEATURES = 0.15, 10
-# A leaf holds at least so many rows, and a tree of a large table at most so many leaves.
-_LEAF_ROWS, _MOST_LEAVES = 6, 1000
-# A firm's rows are much alike, so a tree draws few of them: fewer where there are many firms.
-_ROWS_OF_FEW_FIRMS, _ROWS_OF_MANY_FIRMS, _MANY_FIRMS = 4, 2, 300
+# The trees learn what is left after this share of a straight trend, which they draw badly.
+_TREND_SHARE = 0.35
+# The trees' steps add up to this, and none is larger than the second. More would fit chance.
+_TOTAL_STEPS, _LARGEST_STEP = 7, 0.3
+# A tree's leaves, the rows in each unless the table is tiny, and the cuts that a feature offers.
+_LEAVES, _LEAF_ROWS, _BINS = 12, 20, 31
+# A leaf's step is shrunk as if it held this many more firms with nothing to learn.
+_LEAF_PENALTY = 5.0
+# A tree sees this share of the features, which makes the trees differ.
+_TREE_SHARE = 0.18
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ class Candidates:
             Linear(solutions[:n_terms], offsets),
             landmarks.stretch,
             landmarks.expansion(solutions[n_terms:]) if kernel_size else None,
-            _grow_forest(features, X, residual, firms, limits, trees, seed),
+            _boost(features, X, residual, weights, limits, trees, seed),
             ridge.means[:width],
             gated,
         )
@@ -203,37 +205,33 @@ def _place_landmarks(
     return Landmarks.at(X[spread_over_firms(firms, count)], stretch, _GAMMA), np.sqrt(share)
 
 
-def _grow_forest(
+def _boost(
     features: Features,
     X: np.ndarray,
     residual: np.ndarray,
-    firms: np.ndarray,
+    weights: np.ndarray,
     limits: _Limits,
     trees: int,
     seed: int,
 ) -> Forest | None:
-    """Grow an ordinal forest on equal groups of the residual, if there is anything to learn."""
+    """Boost trees that keep the signs on the residual, if there is a feature to split on."""
     # The typical level says nearly all that the current one and the mean so far do.
     columns = np.flatnonzero(limits.allowed & ~np.isin(features.kinds, [CURRENT, LASTING]))
-    cuts = np.quantile(residual, np.arange(1, _RESIDUAL_CLASSES) / _RESIDUAL_CLASSES)
-    present, classes = np.unique(cuts.searchsorted(residual), return_inverse=True)
-    if len(present) < 2 or not len(columns):
+    if not len(columns):
         return None
-    many_firms = len(np.unique(firms)) >= _MANY_FIRMS
-    forest, _ = Forest.fit(
-        X,
-        classes,
-        firms,
-        np.bincount(classes, residual) / np.bincount(classes),
-        columns,
-        n_estimators=trees,
-        split="curvature",
-        alpha=1,
-        max_features=min(_NODE_SHARE, _NODE_FEATURES / len(columns)),
-        min_samples_leaf=max(_LEAF_ROWS, len(X) // _MOST_LEAVES),
-        ordinal=True,
-        monotonic_cst=limits.harms[columns] if limits.harms.any() else None,
-        random_state=seed,
-        max_rows_per_group=_ROWS_OF_MANY_FIRMS if many_firms else _ROWS_OF_FEW_FIRMS,
+    seen = ceil(_TREE_SHARE * len(columns))
+    settings = BoosterSettings(
+        rounds=trees,
+        learning_rate=min(_LARGEST_STEP, _TOTAL_STEPS / trees),
+        max_leaves=_LEAVES,
+        min_leaf=min(_LEAF_ROWS, 1 + len(X) // _LEAVES),
+        l2=_LEAF_PENALTY,
+        bins=_BINS,
+        tree_columns=seen,
+        node_columns=seen,
+        seed=seed,
     )
-    return forest
+    boosted = boost_mean(
+        X.take(columns, axis=1), residual, weights, limits.harms[columns], settings
+    )
+    return Forest(boosted, np.ones(1), columns)

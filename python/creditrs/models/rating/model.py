@@ -17,7 +17,7 @@ from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
 from creditrs.models.notches import fit_link
 from creditrs.models.ranges import held_out_centralities
 from creditrs.models.rating.candidates import NAMES, Candidates, TrainingFirms
-from creditrs.parameters import draw_seed
+from creditrs.parameters import check_count, draw_seed
 from creditrs.threads import map_threads, one_blas_thread
 
 MIN_FIRMS = 4
@@ -25,8 +25,8 @@ MIN_FIRMS = 4
 FOLDS = 4
 # Further folds are skipped once this many firms have been held out.
 _ENOUGH_FIRMS = 1500
-# A fold's forest only has to be weighed, for which this many trees do as well as more.
-_FOLD_TREES = 24
+# A fold's trees only have to be weighed, for which this many, with larger steps, do as well.
+_FOLD_TREES = 60
 # The forest's possible shares of the score, and how likely each is before the data.
 _FOREST_SHARES = np.linspace(0, 1, 6)
 _FOREST_PRIOR = np.array([1, 2, 4, 3, 1, 0.5])
@@ -37,7 +37,7 @@ _LEAST_SHARE = 0.01
 class RatingModel(GradeModel):
     """Predict a firm's rating class from its ratios, its sector and agency, and its earlier rows.
 
-    One score blends curves of the ranked ratios, a radial kernel and an ordinal forest, and an
+    One score blends curves of the ranked ratios, a radial kernel and boosted trees, and an
     ordered logit turns it into probabilities. The blend, the penalties, whether inputs are
     selected, the probabilities and the range all come from firms held out inside the training
     rows. `predict` gives the median class.
@@ -131,6 +131,7 @@ class RatingModel(GradeModel):
 
     def _fit(self, rows: Rows, grades: Grades) -> HeldOut:
         seed = draw_seed(self.random_state)
+        check_count("n_estimators", self.n_estimators)
         rows, places = shuffled_firms(rows, grades.notches, seed)
         notches, classes = grades.notches[places], grades.classes[places]
         usable = thinned(rows.firms, notches >= 0)
