@@ -1,9 +1,9 @@
 //! Bindings of the readers of text and numbers.
 
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArray2};
+use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyUnicodeError;
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use rayon::prelude::*;
 
 use super::job::Job;
@@ -16,15 +16,31 @@ type Pieces<'py> = Vec<(Bound<'py, PyArray1<i32>>, Bound<'py, PyArray1<u8>>)>;
 /// the first rows that are too long and too short.
 type Columns<'py> = (Vec<Pieces<'py>>, Vec<Option<Vec<String>>>, Option<usize>, Option<usize>);
 
+/// Bytes that Python lends: read-only, and in one piece.
+struct Lent(PyBuffer<u8>);
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        if self.0.len_bytes() == 0 {
+            return &[];
+        }
+        // SAFETY: the buffer is contiguous and read-only, and its owner may not move or free it
+        // until `self.0` is dropped.
+        unsafe { std::slice::from_raw_parts(self.0.buf_ptr().cast(), self.0.len_bytes()) }
+    }
+}
+
 /// Delimited UTF-8 text, cut into rows.
 #[pyclass(frozen, module = "creditrs._core")]
-struct TextRows(Rows<PyBackedBytes>);
+struct TextRows(Rows<Lent>);
 
 #[pymethods]
 impl TextRows {
     #[new]
-    fn new(py: Python<'_>, text: PyBackedBytes, delimiter: u8) -> PyResult<Self> {
-        py.detach(|| match std::str::from_utf8(&text) {
+    fn new(py: Python<'_>, text: PyBuffer<u8>, delimiter: u8) -> PyResult<Self> {
+        ensure!(text.readonly() && text.is_c_contiguous(), "the text must be read-only bytes");
+        let text = Lent(text);
+        py.detach(|| match std::str::from_utf8(text.as_ref()) {
             Ok(_) => Ok(Self(Rows::new(text, delimiter))),
             Err(error) => Err(PyUnicodeError::new_err(error.to_string())),
         })

@@ -21,14 +21,16 @@ impl<T: AsRef<[u8]>> Rows<T> {
         let text = owner.as_ref();
         let (mut starts, mut spanning) = (vec![0], Vec::new());
         let mut start = 0;
+        let mut next_quote = memchr::memchr(b'"', text);
         while start < text.len() {
             let line = &text[start..];
             let line_end = memchr::memchr2(b'\n', b'\r', line).unwrap_or(line.len());
             let mut end = line_end;
-            if memchr::memchr(b'"', &line[..line_end]).is_some() {
+            if next_quote.is_some_and(|at| at < start + line_end) {
                 let mut cells = Cells { text, at: start, delimiter, ended: false };
                 cells.by_ref().for_each(drop);
                 end = cells.at - start;
+                next_quote = memchr::memchr(b'"', &text[cells.at..]).map(|at| cells.at + at);
             }
             if end > line_end {
                 spanning.push(starts.len() - 1);

@@ -8,6 +8,7 @@ from creditrs.reading import limits
 from creditrs.reading.grid import Grid
 from creditrs.reading.header_row import HEAD_ROWS, is_value
 from creditrs.reading.numbers import is_number
+from creditrs.reading.text import as_stream
 
 _DELIMITERS = ",;\t|"
 # The sniffer is slow, so it sees this many whole lines, and in a wide file only the fewest.
@@ -17,7 +18,7 @@ _LONGEST_SNIFFED_LINE = 2**20
 _SAME_DIGITS = str.maketrans("023456789", "1" * 9)
 
 
-def read_delimited(text: bytes, delimiter: str | None) -> Grid:
+def read_delimited(text: memoryview, delimiter: str | None) -> Grid:
     """Cut UTF-8 text into rows of cells."""
     lines = _first_lines(text)
     # The option holds for all the files of a job, and some of them may not use it.
@@ -31,9 +32,9 @@ def read_delimited(text: bytes, delimiter: str | None) -> Grid:
     return grid
 
 
-def _first_lines(text: bytes) -> list[str]:
+def _first_lines(text: memoryview) -> list[str]:
     """Return the lines to sniff. They are whole: part of a line shows no pattern."""
-    stream, lines = io.TextIOWrapper(io.BytesIO(text), "utf-8"), list[str]()
+    stream, lines = io.TextIOWrapper(as_stream(text), "utf-8"), list[str]()
     while len(lines) < _SNIFFED_LINES and (line := stream.readline(_LONGEST_SNIFFED_LINE)):
         # Exports of fixed width pad a cell with zero bytes. Before a letter they mean UTF-16.
         if re.search(r"\0\w", line):

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import IO
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _TABLES = (*WORKBOOKS, *READERS, ".csv", ".tsv", ".tab")
 _BLOCK_BYTES = 2**20
 
 
-def unpack(path: Path) -> tuple[bytes, str]:
+def unpack(path: Path) -> tuple[memoryview, str]:
     """Return a file's content, and the extension of its format."""
     with _opened(path) as (stream, suffix):
         source = stream if path.is_file() else io.BytesIO(stream.read())
@@ -28,7 +28,12 @@ def unpack(path: Path) -> tuple[bytes, str]:
         if not size:
             raise InputError("It is empty. Export the table again.")
         source.seek(0)
-        return source.read(size), suffix
+        # NumPy asks the system for large pages, which fill several times faster than bytes do.
+        content = np.empty(size, np.uint8).data
+        filled = 0
+        while filled < size and (count := source.readinto(content[filled : filled + _BLOCK_BYTES])):
+            filled += count
+        return content[:filled].toreadonly(), suffix
 
 
 def is_workbook(path: Path) -> bool:
@@ -38,7 +43,7 @@ def is_workbook(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, str]]:
+def _opened(path: Path) -> Iterator[tuple[Any, str]]:
     suffix = path.suffix.lower()
     if suffix == ".zip":
         with zipfile.ZipFile(path) as archive:

@@ -26,7 +26,7 @@ class Numbers(NamedTuple):
 class Grid:
     """Delimited UTF-8 text, which the core cuts into rows. Positions count from 0."""
 
-    def __init__(self, text: bytes, delimiter: str) -> None:
+    def __init__(self, text: bytes | memoryview, delimiter: str) -> None:
         self.delimiter = delimiter
         self._rows = _core.TextRows(text, ord(delimiter))
 

@@ -1,6 +1,5 @@
 """The formats that store their columns' types: Parquet, Stata, SAS and ARFF."""
 
-import io
 import warnings
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from creditrs.errors import InputError
 from creditrs.reading import limits
 from creditrs.reading.arff import read_arff
 from creditrs.reading.codes import code, map_distinct
-from creditrs.reading.text import as_utf8, codec_name, detect_encoding
+from creditrs.reading.text import as_stream, as_utf8, codec_name, detect_encoding
 
 _SAS_EPOCH = pd.Timestamp(1960, 1, 1)
 _SAS_DATES = (b"DATE", b"YYMMDD", b"MMDDYY", b"DDMMYY", b"E8601DA")
@@ -29,7 +28,7 @@ class Stored(NamedTuple):
     labels: tuple[str, ...] = ()
 
 
-def read_typed(raw: bytes, suffix: str, encoding: str | None) -> Stored:
+def read_typed(raw: memoryview, suffix: str, encoding: str | None) -> Stored:
     """Read a file whose extension is one of `READERS`."""
     try:
         stored = READERS[suffix](raw, encoding and codec_name(encoding))
@@ -44,23 +43,23 @@ def read_typed(raw: bytes, suffix: str, encoding: str | None) -> Stored:
     return stored
 
 
-def _parquet(raw: bytes, encoding: str | None) -> Stored:
+def _parquet(raw: memoryview, encoding: str | None) -> Stored:
     from pyarrow.parquet import ParquetFile
 
-    file = ParquetFile(io.BytesIO(raw))
+    file = ParquetFile(as_stream(raw))
     limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
     return Stored(file.read().to_pandas(ignore_metadata=True, date_as_object=False))
 
 
-def _arff(raw: bytes, encoding: str | None) -> Stored:
-    return Stored(read_arff(as_utf8(raw, encoding)[0].decode()))
+def _arff(raw: memoryview, encoding: str | None) -> Stored:
+    return Stored(read_arff(str(as_utf8(raw, encoding)[0], "utf-8")))
 
 
-def _stata(raw: bytes, encoding: str | None) -> Stored:
+def _stata(raw: memoryview, encoding: str | None) -> Stored:
     # pandas warns where it falls back on Latin-1, which `_decoded` puts right.
     with (
         warnings.catch_warnings(record=True, action="always", category=UnicodeWarning) as caught,
-        StataReader(io.BytesIO(raw), convert_categoricals=False) as reader,
+        StataReader(as_stream(raw), convert_categoricals=False) as reader,
     ):
         frame = reader.read().infer_objects()
         labels = tuple(reader.variable_labels().values())
@@ -71,7 +70,8 @@ def _stata(raw: bytes, encoding: str | None) -> Stored:
                     frame[name] = _labelled(frame[name], label_sets[set_name])
     _end_stata_periods(frame, raw)
     # Files name no encoding before Stata 14, whose format is number 118.
-    modern = raw.startswith(b"<stata_dta>") and b"<release>117" not in raw[:64]
+    opening = bytes(raw[:64])
+    modern = opening.startswith(b"<stata_dta>") and b"<release>117" not in opening
     if modern and not any(each.category is UnicodeWarning for each in caught):
         return Stored(frame, labels)
     return _decoded(Stored(frame, labels), encoding)
@@ -82,7 +82,7 @@ def _labelled(codes: pd.Series, labels: dict[int, str]) -> pd.Series:
     return map_distinct(codes, lambda value: labels.get(value, code(value)))
 
 
-def _end_stata_periods(frame: pd.DataFrame, raw: bytes) -> None:
+def _end_stata_periods(frame: pd.DataFrame, raw: memoryview) -> None:
     """Move years, half-years, quarters and months from their first day to their last."""
     dated = frame.select_dtypes("datetime")
     names = [name for name, dates in dated.items() if dates.dropna().dt.is_month_start.all()]
@@ -91,7 +91,7 @@ def _end_stata_periods(frame: pd.DataFrame, raw: bytes) -> None:
     # The stored count, of periods since 1960 or of years, tells how long a period is.
     with warnings.catch_warnings(action="ignore", category=UnicodeWarning):
         counts = pd.read_stata(
-            io.BytesIO(raw), columns=names, convert_dates=False, convert_categoricals=False
+            as_stream(raw), columns=names, convert_dates=False, convert_categoricals=False
         )
     for name in names:
         dates = dated[name]
@@ -102,9 +102,9 @@ def _end_stata_periods(frame: pd.DataFrame, raw: bytes) -> None:
                 frame[name] = dates + pd.offsets.MonthEnd(length)
 
 
-def _sas(raw: bytes, encoding: str | None) -> Stored:
+def _sas(raw: memoryview, encoding: str | None) -> Stored:
     with pd.read_sas(
-        io.BytesIO(raw), format="sas7bdat", encoding=_BYTES_AS_TEXT, iterator=True
+        as_stream(raw), format="sas7bdat", encoding=_BYTES_AS_TEXT, iterator=True
     ) as reader:
         limits.check_shape(reader.row_count, reader.column_count)
         frame, named = reader.read(), reader.inferred_encoding
@@ -113,9 +113,9 @@ def _sas(raw: bytes, encoding: str | None) -> Stored:
     return _decoded(Stored(frame, labels), encoding or declared)
 
 
-def _sas_transport(raw: bytes, encoding: str | None) -> Stored:
+def _sas_transport(raw: memoryview, encoding: str | None) -> Stored:
     with pd.read_sas(
-        io.BytesIO(raw), format="xport", encoding=_BYTES_AS_TEXT, iterator=True
+        as_stream(raw), format="xport", encoding=_BYTES_AS_TEXT, iterator=True
     ) as reader:
         frame, fields = reader.read().replace(_SAS_ZERO, 0.0), reader.fields
     for name, field in zip(frame.columns, fields, strict=True):
@@ -137,7 +137,7 @@ def _decoded(stored: Stored, encoding: str | None) -> Stored:
     }
     if not foreign:
         return stored
-    encoding = encoding or detect_encoding(b"\n".join(foreign.values()))
+    encoding = encoding or detect_encoding(memoryview(b"\n".join(foreign.values())))
     # These formats cut a text at a number of bytes, which may be within a letter.
     texts = {text: raw.decode(encoding, "replace") for text, raw in foreign.items()}
     for name in worded:
@@ -145,7 +145,7 @@ def _decoded(stored: Stored, encoding: str | None) -> Stored:
     return Stored(frame.rename(columns=texts), tuple(texts.get(text, text) for text in labels))
 
 
-READERS: dict[str, Callable[[bytes, str | None], Stored]] = {
+READERS: dict[str, Callable[[memoryview, str | None], Stored]] = {
     ".parquet": _parquet,
     ".pq": _parquet,
     ".dta": _stata,

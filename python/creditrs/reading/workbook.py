@@ -1,6 +1,5 @@
 """A workbook's sheet to a grid of cells."""
 
-import io
 import re
 import zipfile
 from typing import IO
@@ -17,6 +16,7 @@ from python_calamine import (
 from creditrs.errors import InputError
 from creditrs.reading import limits
 from creditrs.reading.grid import Grid
+from creditrs.reading.text import as_stream
 
 _ROW = re.compile(rb'row r="(\d+)"')
 _COLUMN = re.compile(rb' r="([A-Z]+)\d')
@@ -24,8 +24,10 @@ _COLUMN = re.compile(rb' r="([A-Z]+)\d')
 _COVER_PAGE = 0.2
 
 
-def read_main_sheet(raw: bytes, suffix: str, sheet: str | int | None) -> tuple[Grid, list[str]]:
-    """Read `sheet`, or the first that is more than a cover page. Note any other sheets."""
+def read_main_sheet(
+    raw: memoryview, suffix: str, sheet: str | int | None
+) -> tuple[Grid, list[str]]:
+    """Read `sheet`, or the first that is more than a cover page. Note the others."""
     sheets = _load(raw, suffix, sheet)
     largest = max(each.height * each.width for each in sheets)
     chosen = next(each for each in sheets if each.height * each.width >= _COVER_PAGE * largest)
@@ -34,16 +36,16 @@ def read_main_sheet(raw: bytes, suffix: str, sheet: str | int | None) -> tuple[G
     return _grid(chosen), [note] if others else []
 
 
-def read_sheets(raw: bytes, suffix: str, sheet: str | int | None) -> dict[str, Grid]:
+def read_sheets(raw: memoryview, suffix: str, sheet: str | int | None) -> dict[str, Grid]:
     """Read `sheet`, or every visible sheet that is not empty, by name."""
     return {each.name: _grid(each) for each in _load(raw, suffix, sheet) if each.height}
 
 
-def _load(raw: bytes, suffix: str, sheet: str | int | None) -> list[CalamineSheet]:
-    if zipfile.is_zipfile(io.BytesIO(raw)):
-        _check_size(zipfile.ZipFile(io.BytesIO(raw)))
+def _load(raw: memoryview, suffix: str, sheet: str | int | None) -> list[CalamineSheet]:
+    if zipfile.is_zipfile(as_stream(raw)):
+        _check_size(zipfile.ZipFile(as_stream(raw)))
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        book = CalamineWorkbook.from_filelike(as_stream(raw))
         return [
             book.get_sheet_by_name(name, load_merged_cells=suffix != ".ods")
             for name in _candidates(book, sheet)
