@@ -125,10 +125,16 @@ impl<'a> Likelihood<'a> {
     /// The loss's second derivatives at `point`.
     pub fn curvature(&self, point: &Point) -> Mat<f64> {
         let size = point.parameters.len();
-        let blocks = point.bends.par_chunks(BLOCK_ROWS).enumerate();
-        let blocks = blocks.map(|(block, bends)| self.block_curvature(block * BLOCK_ROWS, bends));
         let mut lower = Mat::<f64>::zeros(size, size);
-        blocks.collect::<Vec<_>>().iter().for_each(|block| lower += block);
+        let firsts: Vec<usize> = (0..point.bends.len()).step_by(BLOCK_ROWS).collect();
+        // Each block's sum is a whole matrix, so only as many are held as there are threads.
+        for firsts in firsts.chunks(rayon::current_num_threads()) {
+            let blocks = firsts.par_iter().map(|&first| {
+                let end = point.bends.len().min(first + BLOCK_ROWS);
+                self.block_curvature(first, &point.bends[first..end])
+            });
+            blocks.collect::<Vec<_>>().iter().for_each(|block| lower += block);
+        }
         for (upper, total, gap) in self.inner_classes(&point.parameters) {
             let odds = libm::expm1(gap).recip();
             let bend = total * odds * (1.0 + odds);

@@ -55,3 +55,15 @@ def test_signed_slopes_match_a_general_optimiser(rows):
     fitted = fit_logistic(X, happened, prior, weights)
     assert_allclose([*fitted.weights, fitted.bias], expected, atol=2e-3)
     assert (fitted.weights * prior.signs == 0.02).any()
+
+
+def test_a_wide_regression_is_at_its_optimum():
+    rng = np.random.default_rng(0)
+    X, happened = rng.normal(size=(20, 90)), np.arange(20) % 3 == 0
+    prior = SlopePrior(rng.uniform(0.1, 2, 90), np.arange(90) < 8)
+    fitted = fit_logistic(X, happened, prior)
+    pull = (happened - expit(fitted(X))) @ X - fitted.weights / prior.deviation**2
+    held = fitted.weights == 0
+    assert_allclose(pull[~held], 0, atol=1e-3)
+    assert (pull[held] < 0).all()
+    assert 0 < held.sum() == held[:8].sum()

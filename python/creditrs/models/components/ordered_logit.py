@@ -10,6 +10,9 @@ from creditrs import _core
 from creditrs.models.components.expansions import Linear
 from creditrs.runtime import job
 
+# With this many columns a row, rewriting a regression on fewer columns saves time.
+_WIDE = 1.5
+
 
 @dataclass(frozen=True)
 class SlopePrior:
@@ -83,6 +86,9 @@ def _fit(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the likeliest slopes and cuts, for classes that all occur."""
     deviation, signs, mean = np.broadcast_arrays(prior.deviation, prior.signs, prior.mean, X[0])[:3]
+    plain = (signs == 0) & (mean == 0)
+    if plain.sum() > _WIDE * len(X):
+        return _fit_wide(X, y, weights, SlopePrior(deviation, signs, mean, prior.least), plain)
     # Each slope is measured from its bound, in units of its prior deviation.
     origin = np.where(deviation > 0, signs * prior.least, mean)
     centre = (mean - origin) / np.where(deviation > 0, deviation, 1)
@@ -96,3 +102,26 @@ def _fit(
     )
     slopes, cuts = np.split(fitted, [X.shape[1]])
     return origin + slopes * deviation, cuts
+
+
+def _fit_wide(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: SlopePrior, plain: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Do the same where there are more `plain` columns, with no sign or prior mean, than rows.
+
+    Their best slopes are a mix of the rows, so one column a row can stand for them all. A step's
+    time grows with the cube of the columns.
+    """
+    deviation, signs, mean = map(np.asarray, (prior.deviation, prior.signs, prior.mean))
+    basis, coordinates = np.linalg.qr((X[:, plain] * deviation[plain]).T)
+    ones, zeros = np.ones(len(X)), np.zeros(len(X))
+    narrow = SlopePrior(
+        np.r_[ones, deviation[~plain]],
+        np.r_[zeros, signs[~plain]],
+        np.r_[zeros, mean[~plain]],
+        prior.least,
+    )
+    found, cuts = _fit(np.c_[coordinates.T, X[:, ~plain]], y, weights, narrow)
+    slopes = np.empty(X.shape[1])
+    slopes[plain], slopes[~plain] = deviation[plain] * (basis @ found[: len(X)]), found[len(X) :]
+    return slopes, cuts

@@ -16,6 +16,8 @@ from creditrs.models.features.levels import by_input
 _PIECES = 4
 # The prior deviation of the log-odds' rise along one piece.
 _RISE_DEVIATION = 0.4
+# So few slopes gain nothing from more rows than this, which would only cost time and memory.
+_MOST_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,16 @@ class CurvePart:
         """Also return each row's score from the curves that have not seen its fold."""
         embedding, points = embed(rows)
         encode, labels = embedding.encode, rows.distressed
-        X = _pieces(encode, points)
         prior = SlopePrior(_RISE_DEVIATION, rows.signs[_sources(encode)])
 
-        def fitted(among: np.ndarray | slice) -> Linear:
-            return fit_logistic(X[among], labels[among], prior, rows.worth)
+        def fitted(among: np.ndarray | None) -> Linear:
+            drawn, offset = rows.sample(_MOST_ROWS, among)
+            linear = fit_logistic(_pieces(encode, points[drawn]), labels[drawn], prior, rows.worth)
+            return Linear(linear.weights, linear.bias + offset)
 
-        scores = held_out(folds, lambda train, test: fitted(train)(X[test]))
-        return cls(encode, fitted(slice(None)), X.mean(axis=0)), scores
+        scores = held_out(folds, lambda train, test: fitted(train)(_pieces(encode, points[test])))
+        centre = _pieces(encode, points[:: 1 + len(rows) // _MOST_ROWS]).mean(axis=0)
+        return cls(encode, fitted(None), centre), scores
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Score each row."""
