@@ -169,6 +169,8 @@ def is_date(text: str) -> bool:
 
 def day_order(values: pd.Series) -> bool | None:
     """Tell whether the day comes first, if the values show it."""
+    if values.dtype.kind == "M":
+        return None
     texts = _spell(_factorized(values)[1])
     if _year_comes_first(texts) is not False:
         return None

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -50,6 +51,14 @@ class Sample:
         """Each row's position in `classes`; -1 for a row that serves as history only."""
         return self.data.target.cat.codes.to_numpy(np.intp)
 
+    @cached_property
+    def fold_frame(self) -> pd.DataFrame:
+        """The rows for models that are only tested: firms have numbers, which are quicker read."""
+        frame = self.data.frame.copy(deep=False)
+        if self.data.firm is not None:
+            frame[self.data.firm] = self.firms
+        return frame
+
     def folds(
         self, seed: int, splits: tuple[str, ...] = SPLITS, repeats: int = 1
     ) -> tuple[list[Fold], list[str]]:
@@ -80,7 +89,7 @@ class Sample:
         A model reads only a firm's earlier rows, so the later ones that come along do no harm.
         """
         context = np.flatnonzero(np.isin(self.firms, self.firms[rows]))
-        return self.data.frame.iloc[context], np.searchsorted(context, rows)
+        return self.fold_frame.iloc[context], np.searchsorted(context, rows)
 
 
 def take(data: Dataset, rows: np.ndarray) -> Dataset:

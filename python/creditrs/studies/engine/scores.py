@@ -11,6 +11,8 @@ from creditrs.studies.engine.contest import CALIBRATION_BINS, Contest
 from creditrs.studies.engine.evaluation import Forecast
 from creditrs.studies.engine.metrics import Metrics, Resamples
 
+# A 95% interval leaves out one resample in so many at each end.
+_ONE_IN = 40
 _COLUMNS = {
     "metrics": ["model", "metric", "value", "low", "high"],
     "comparisons": ["model", "against", "metric", "difference", "low", "high", "p_value"],
@@ -119,7 +121,7 @@ def summarise(series: list[np.ndarray]) -> np.ndarray:
     # Sorting puts last the resamples in which a metric was undefined.
     value, draws = table[:, 0], np.sort(table[:, 1:], axis=1)
     defined = (~np.isnan(draws)).sum(axis=1)
-    each, tail = np.arange(len(table)), defined // 40
+    each, tail = np.arange(len(table)), defined // _ONE_IN
     low, high = draws[each, tail], draws[each, defined - 1 - tail]
     rarer = np.minimum((draws <= 0).sum(axis=1), (draws >= 0).sum(axis=1))
     p_value = np.where(np.isnan(value), np.nan, np.minimum(1, 2 * (rarer + 1) / (defined + 1)))

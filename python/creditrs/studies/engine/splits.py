@@ -51,6 +51,7 @@ def _too_rare_for_chance(numbers: pd.DataFrame) -> np.ndarray:
     for _, column in numbers.items():
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         surprise += np.log(rows / np.bincount(codes))[codes]
+    # Among n rows there are about n squared pairs, so chance gives no rarer match than 1 in those.
     return (surprise > 2 * np.log(rows)) & (numbers.notna().mean(axis=1).to_numpy() >= 0.5)
 
 
@@ -74,49 +75,55 @@ def make_folds(
             f"A study needs at least {MIN_FIRMS} different firms, and the usable rows hold "
             f"{n_firms}. Add firms, or check the firm column (`firm`)."
         )
-    rng = np.random.default_rng(seed)
-    everything = np.ones(len(firms), dtype=bool)
-    drawn = rng.permutation(len(firms)) < TEST_SHARE * len(firms)
-    dealt = [_deal(firms, target, rng) for _ in range(repeats)]
-    held_out = [folds == number for folds in dealt for number in range(N_FOLDS)]
-
     cut = None if dates is None else _cut(dates)
-    before = after = ~everything
+    before = after = np.zeros(len(firms), dtype=bool)
     if dates is not None and cut is not None:
         known = dates if label_dates is None else label_dates
         after = (dates >= cut).to_numpy()
         before = (known < cut).to_numpy() & ~after
-    masks = {
-        "new_firms": [(~held, held) for held in held_out],
-        "later_dates": [(before, after)],
-        "new_firms_later_dates": [(before & ~held, after & held) for held in held_out],
-        "random_rows": [(~drawn, drawn)],
-    }
+    masks = _masks(firms, target, before, after, repeats, np.random.default_rng(seed))
 
     folds, notes = [], []
     for split in splits:
         by_date = "later_dates" in split
         if by_date and dates is None:
             continue
-        tested = [(number, *pair) for number, pair in enumerate(masks[split]) if pair[1].any()]
-        if not tested:
-            notes.append(f"There is no {split} split: all rows have one date.")
-        elif by_date and not before.any():
+        drawn = [
+            Fold(split, number, train.nonzero()[0], test.nonzero()[0], cut if by_date else None)
+            for number, (train, test) in enumerate(masks[split])
+            if test.any()
+        ]
+        if by_date and drawn and not before.any():
             notes.append(f"There is no {split} split: no label was known before the last dates.")
-        elif problems := {_untrainable(firms[train], target[train]) for _, train, _ in tested} - {
-            ""
-        }:
-            notes.append(f"There is no {split} split: {min(problems)}.")
+        elif problem := _unusable(drawn, firms, target):
+            notes.append(f"There is no {split} split: {problem}.")
         else:
-            folds += [
-                Fold(split, number, train.nonzero()[0], test.nonzero()[0], cut if by_date else None)
-                for number, train, test in tested
-            ]
+            folds += drawn
     if all(fold.split == "random_rows" for fold in folds):
         raise InputError(
             f"No rows can be held out. {' '.join(notes)} Add data, or shorten the horizon."
         )
     return folds, notes
+
+
+def _masks(
+    firms: np.ndarray,
+    target: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    repeats: int,
+    rng: np.random.Generator,
+) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
+    """Mark the training and test rows of each split's folds, given the two sides of the cut."""
+    drawn = rng.permutation(len(firms)) < TEST_SHARE * len(firms)
+    dealt = [_deal(firms, target, rng) for _ in range(repeats)]
+    held_out = [folds == number for folds in dealt for number in range(N_FOLDS)]
+    return {
+        "new_firms": [(~held, held) for held in held_out],
+        "later_dates": [(before, after)],
+        "new_firms_later_dates": [(before & ~held, after & held) for held in held_out],
+        "random_rows": [(~drawn, drawn)],
+    }
 
 
 def _deal(firms: np.ndarray, target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -138,7 +145,12 @@ def _cut(dates: pd.Series) -> pd.Timestamp | None:
     return (later - TEST_SHARE).abs().idxmin() if len(later) else None
 
 
-def _untrainable(firms: np.ndarray, target: np.ndarray) -> str:
-    if len(np.unique(firms)) < N_FOLDS:
+def _unusable(folds: list[Fold], firms: np.ndarray, target: np.ndarray) -> str:
+    """Say why a split's folds cannot be used, or return nothing."""
+    if not folds:
+        return "all rows have one date"
+    if any(len(np.unique(firms[fold.train])) < N_FOLDS for fold in folds):
         return f"it would train on fewer than {N_FOLDS} firms"
-    return "its training rows would all be of one class" if np.ptp(target) == 0 else ""
+    if any(np.ptp(target[fold.train]) == 0 for fold in folds):
+        return "its training rows would all be of one class"
+    return ""

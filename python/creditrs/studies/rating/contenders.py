@@ -27,6 +27,9 @@ MODELS = (
 _SIMPLE_MODELS = {"majority": MajorityModel, "ordered-logit": OrderedLogitModel}
 # Selection refits thousands of forests, and gains little power from more rows than this.
 MAX_SELECTION_ROWS = 10_000
+# A selection tree takes so many rows of each firm, and twice that if firms are few. One row is
+# three times cheaper, but misses more of the weak drivers.
+_ROWS_PER_FIRM, _MANY_FIRMS = 2, 100
 
 
 class Effort(NamedTuple):
@@ -72,9 +75,9 @@ class Recipe:
             random_state=self.seed,
         )
 
-    def fit(self, models: Collection[GradeModel], sample: Sample, rows: np.ndarray) -> None:
+    def fit(self, models: Collection[GradeModel], frame: pd.DataFrame, rows: np.ndarray) -> None:
         """Fit models of the same inputs on `rows`, which are read once for all of them."""
-        frame, ratings = sample.data.frame.iloc[rows], self.ratings.iloc[rows]
+        frame, ratings = frame.iloc[rows], self.ratings.iloc[rows]
         # The published forest knows no firms, and so reads the rows in its own way.
         for roles in dict.fromkeys((model.firm, model.date) for model in models):
             alike = [model for model in models if (model.firm, model.date) == roles]
@@ -85,7 +88,7 @@ class Recipe:
         rows, (_, _, scenario) = np.arange(len(self.ratings)), name.partition("+")
         columns = kept(self.select(sample, rows)[0], scenario) if scenario else None
         model = self.build(name, sample, columns)
-        self.fit([model], sample, rows)
+        self.fit([model], sample.data.frame, rows)
         return model
 
     def select(
@@ -115,14 +118,11 @@ class Recipe:
     def selection_rows(self, sample: Sample, rows: np.ndarray) -> np.ndarray:
         """Keep the rows of as many random firms as offer a tree `MAX_SELECTION_ROWS`."""
         _, firms, sizes = np.unique(sample.groups[rows], return_inverse=True, return_counts=True)
-        offered = np.minimum(sizes, self._rows_per_firm(sample) or sizes)
-        order = np.random.default_rng(self.seed).permutation(len(sizes))
-        # Each class gives its share of the firms, and a rare one at least one.
-        worst = pd.Series(sample.codes[rows]).groupby(firms).max().to_numpy()[order]
-        turn = pd.Series(worst).groupby(worst).cumcount() / np.bincount(worst)[worst]
-        order = order[np.argsort(turn.to_numpy(), kind="stable")]
-        ahead = offered[order].cumsum() - offered[order]
-        return rows[np.isin(firms, order[ahead < MAX_SELECTION_ROWS])]
+        worst_class = pd.Series(sample.codes[rows]).groupby(firms).max().to_numpy()
+        order = _shuffled_evenly(worst_class, self.seed)
+        offered = np.minimum(sizes, self._rows_per_firm(sample) or sizes)[order]
+        offered_before = offered.cumsum() - offered
+        return rows[np.isin(firms, order[offered_before < MAX_SELECTION_ROWS])]
 
     def joint_importance(self, sample: Sample, sets: dict[str, str]) -> pd.DataFrame:
         """Score each named set of columns, shuffled together."""
@@ -139,7 +139,7 @@ class Recipe:
         """A firm's rows are near copies: more of them deepen null forests and find no more."""
         if self.as_published:
             return None
-        return 2 if sample.groups.max() >= 100 else 4
+        return _ROWS_PER_FIRM * (1 if sample.groups.max() >= _MANY_FIRMS else 2)
 
     def _forest(self, trees: int, sample: Sample) -> CurvatureForestClassifier:
         return CurvatureForestClassifier(
@@ -155,6 +155,14 @@ class Recipe:
         # Numbered, because scikit-learn refuses headers that mix text and numbers.
         inputs = frame[sample.data.inputs].set_axis(range(len(sample.data.inputs)), axis=1)
         return {"X": inputs, "y": sample.codes[rows], "groups": groups}
+
+
+def _shuffled_evenly(classes: np.ndarray, seed: int) -> np.ndarray:
+    """Order firms at random, so that any first few hold each class's share, or at least one."""
+    order = np.random.default_rng(seed).permutation(len(classes))
+    shuffled = classes[order]
+    way_through = pd.Series(shuffled).groupby(shuffled).cumcount() / np.bincount(shuffled)[shuffled]
+    return order[np.argsort(way_through.to_numpy(), kind="stable")]
 
 
 def kept(table: pd.DataFrame, scenario: str) -> list[str]:

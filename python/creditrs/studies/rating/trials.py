@@ -21,7 +21,7 @@ def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fol
     names = ["forest", "majority", "ordered-logit", "recommended"]
     names += [UNSIGNED] if fold.split in unsigned else []
     models = {name: recipe.build(name, sample) for name in names}
-    recipe.fit(models.values(), sample, fold.train)
+    recipe.fit(models.values(), sample.fold_frame, fold.train)
     forecasts = {
         name: _forecast(recipe, model, sample, fold, ranged=name == "recommended")
         for name, model in models.items()
@@ -42,7 +42,7 @@ def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
     forecasts = {}
     for columns in dict.fromkeys(sets.values()):
         forest = recipe.build("forest", sample, list(columns))
-        recipe.fit([forest], sample, fold.train)
+        recipe.fit([forest], sample.fold_frame, fold.train)
         forecasts[columns] = _forecast(recipe, forest, sample, fold)
     return Outcome({name: forecasts[each] for name, each in sets.items()}, found=table)
 
