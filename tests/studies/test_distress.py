@@ -26,7 +26,7 @@ def test_every_model_answers_once_for_every_firm(study):
     assert values[["type_1_error", "type_2_error"]].max().max() < 0.3
     total = 0.25 * values["type_1_error"] + 0.75 * values["type_2_error"]
     assert np.allclose(values["total_error"], total)
-    assert len(study.mcnemar) == 7 * 6
+    assert len(study.mcnemar) == 8 * 7
 
 
 def test_only_the_saved_model_is_corrected_to_the_base_rate(study):
@@ -49,9 +49,10 @@ def test_as_published_embeds_all_rows_once_and_takes_the_rarer_value(monkeypatch
     monkeypatch.setattr(
         Isomap, "_path_lengths", lambda *given: embedded.append(len(given[1])) or paths(*given)
     )
-    frame = make_distress_sample().eval("distressed = 1 - distressed")
+    frame = make_distress_sample()
+    frame["group"] = 1 - frame.pop("distressed").astype(int)
     options = {"as_published": True, "quick": True, "model": "pca-rvm", "n_jobs": 1}
-    result = distress_study(frame, "distressed", firm="firm", date="date", **options)
+    result = distress_study(frame, "group", firm="firm", date="date", **options)
     assert result.settings["distressed"] == "0"
     assert result.folds[["split", "train_rows", "test_rows"]].to_numpy().tolist() == [
         ["random_rows", 320, 144]

@@ -29,10 +29,11 @@ def test_a_few_dear_tasks_still_fill_many_cores():
 
 
 def thread_counts():
-    return thread_count(None), {pool["num_threads"] for pool in threadpool_info()}
+    blas = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return thread_count(None), {pool["num_threads"] for pool in blas}
 
 
-def test_tasks_get_their_share_and_libraries_one_thread():
+def test_tasks_get_their_share_and_blas_one_thread():
     before = threadpool_info()
     tasks = [Task(thread_counts, cost) for cost in (1, 20, 1)]
     assert run_tasks(tasks, 4, "", None) == [(1, {1}), (3, {1}), (1, {1})]

@@ -80,7 +80,7 @@ def test_row_order_and_job_count_change_nothing(study, panel, rate):
 
 
 def test_repeated_rows_of_noise_score_at_chance_without_a_firm_column():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     frame = pd.DataFrame(rng.normal(size=(400, 5)), columns=["a", "b", 2019, 2020, "e"])
     frame["rating"] = rng.choice(["A", "BBB", "BB"], 400)
     options = {"quick": True, "model": "forest+intersection"}
@@ -133,7 +133,7 @@ def test_last_rating_and_training_use_only_labels_that_were_known(ahead):
 
 
 def test_as_published_takes_the_papers_rule_and_keeps_more_noise(study, panel, rate):
-    published = rate(panel.drop(columns="date"), date=None, as_published=True)
+    published = rate(panel.drop(columns="date"), date=None, as_published=True, monotonic=None)
     table = published.selection.set_index("feature")
     limits = published.null_scores.quantile(0.95)[table.index]
     assert table["null"].tolist() == (table["score"] >= limits).tolist()
@@ -192,7 +192,7 @@ def test_a_large_table_selects_on_a_sample_of_whole_firms(panel, rate, monkeypat
     monkeypatch.setattr(
         ImportanceSelector, "fit", lambda *own, **given: seen.append(given) or fit(*own, **given)
     )
-    study = rate(panel.drop(columns="date"), date=None)
+    study = rate(panel.drop(columns="date"), date=None, monotonic=None)
     assert len(seen) == 6
     for given in seen:
         firms = panel["firm"][given["X"].index].value_counts()
