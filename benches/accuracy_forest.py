@@ -67,6 +67,14 @@ def cells(seed: int) -> list[Cell]:
 def simulate(cell: Cell) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return inputs, classes and firms: the training rows, and then test rows of other firms."""
     rng = np.random.default_rng(cell.seed)
+    while True:
+        X, y, firms = draw(cell, rng)
+        # A small panel can lack the rarest class.
+        if len(np.unique(y[: cell.rows])) == cell.classes:
+            return X, y, firms
+
+
+def draw(cell: Cell, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows = cell.rows + TEST_ROWS
     firms = np.arange(rows) // ROWS_A_FIRM
     values = rng.standard_normal((rows, cell.columns + 1), np.float32)

@@ -14,10 +14,11 @@ pub fn low_bits(count: usize) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
-/// Signed bytes in the same order, which AVX2 compares in one instruction rather than three.
+/// Adds `shift` with wrap-around, and gives signed bytes in the same order, which AVX2 compares
+/// in one instruction rather than three.
 #[inline(always)]
-pub fn signed<S: Simd>(bytes: u8x64<S>) -> i8x64<S> {
-    fearless_simd::Bytes::bitcast(bytes ^ 0x80)
+pub fn signed<S: Simd>(bytes: u8x64<S>, shift: u8) -> i8x64<S> {
+    fearless_simd::Bytes::bitcast(bytes + (shift ^ 0x80))
 }
 
 #[inline(always)]
@@ -73,14 +74,14 @@ impl<'a> Bytes<'a> {
     #[inline(always)]
     pub fn count_below<S: Simd, const N: usize>(self, simd: S, bounds: [u8; N]) -> [usize; N] {
         let last = (self.len - 1) & !63;
-        let (tail, valid) = (signed(self.load(simd, last)), low_bits(self.len - last));
+        let (tail, valid) = (signed(self.load(simd, last), 0), low_bits(self.len - last));
         let bounds = bounds.map(signed_byte);
         let mut counts = [0; N];
         for i in 0..N {
             counts[i] = (tail.simd_lt(bounds[i]).to_bitmask() & valid).count_ones() as usize;
         }
         for chunk in self.padded[..last].as_chunks().0 {
-            let chunk = signed(u8x64::load_array_ref(simd, chunk));
+            let chunk = signed(u8x64::load_array_ref(simd, chunk), 0);
             for i in 0..N {
                 counts[i] += chunk.simd_lt(bounds[i]).to_bitmask().count_ones() as usize;
             }

@@ -1,7 +1,8 @@
 //! A random forest that picks split columns by significance tests, with its importances.
 //!
 //! `bins` turns the input into bytes once. `grow` builds one `tree` from a `sample`, asking
-//! the `rule` what to do at each `node`. `fit` runs that over many trees and over shuffled targets.
+//! the `rule` what to do at each `node`. `fit` runs that over many trees and over shuffled
+//! targets. The rule draws on the tests of `chi_square` and `screen`, and on a `survey` of all rows.
 
 mod arrays;
 mod bins;

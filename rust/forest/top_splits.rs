@@ -3,11 +3,13 @@
 //! Each row carries one byte that names its place. A split moves the rows at its place that go
 //! right to a new place, and leaves the others where they are.
 
+use std::collections::BinaryHeap;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x16, u8x32, u8x64};
 
 use super::bytes::{signed, signed_byte};
-use super::tree::{LEAF, Split, Tree};
+use super::tree::{Split, Tree};
 use crate::simd::prefetch;
 
 /// A cache line.
@@ -32,15 +34,21 @@ impl TopSplits {
     pub fn of(tree: &Tree) -> Self {
         let covers = tree.split_covers();
         let mut top = Self { splits: Vec::new(), exits: Box::new([tree.root(); 256]) };
-        let mut places = std::collections::VecDeque::from([0u8]);
-        while let Some(place) = places.pop_front() {
-            let node = top.exits[usize::from(place)];
-            let busy = node < LEAF && covers[node as usize] >= BUSY_SHARE * covers[0];
-            if busy && let Ok(right) = u8::try_from(top.splits.len() + 1) {
-                let split = tree.splits[node as usize];
-                top.splits.push((split, place));
-                [top.exits[usize::from(place)], top.exits[usize::from(right)]] = split.children;
-                places.extend([place, right]);
+        // The busiest split goes first, since places may run out. Covers order as their bits do.
+        let cover = |node: u32| covers.get(node as usize).map_or(0, |cover| cover.to_bits());
+        let least = covers.first().map_or(0.0, |root| BUSY_SHARE * root).to_bits();
+        let mut places = BinaryHeap::from([(cover(tree.root()), 0u8)]);
+        while let Some((busiest, place)) = places.pop()
+            && busiest > least
+            && let Ok(right) = u8::try_from(top.splits.len() + 1)
+        {
+            let split = tree.splits[top.exits[usize::from(place)] as usize];
+            top.splits.push((split, place));
+            for (place, child) in [place, right].into_iter().zip(split.children) {
+                top.exits[usize::from(place)] = child;
+                if cover(child) > least {
+                    places.push((cover(child), place));
+                }
             }
         }
         top
@@ -78,7 +86,7 @@ impl TopSplits {
 pub fn go_right<S: Simd>(simd: S, tree: &Tree, split: &Split, bytes: &[u8; 64]) -> mask8x64<S> {
     let bytes = u8x64::load_array_ref(simd, bytes);
     if split.subset == 0 {
-        return signed(bytes + split.shift).simd_gt(signed_byte(split.cut));
+        return signed(bytes, split.shift).simd_gt(signed_byte(split.cut));
     }
     let words = tree.subsets[split.subset as usize].0.map(u64::to_le_bytes);
     let set = u8x32::from_slice(simd, words.as_flattened());

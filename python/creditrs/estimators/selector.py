@@ -42,7 +42,8 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         The settings of the real fit and of each refit. By default 200 trees that take at most
         four rows of each group.
     n_permutations : int, default=200
-        The number of refits. ``correction="fdr"`` raises it to at least columns / `level`.
+        The number of refits. ``correction="fdr"`` raises it to at least columns / `level`, and
+        `early_stopping` lowers it.
     level : float, default=0.05
         "null" keeps a column whose p-value is at most this.
     threshold : {"mean", "median"} or float, default="mean"
