@@ -26,7 +26,7 @@ def matched_rows() -> tuple[Table, list[str], list[str]]:
     own = [name for name in ratings if name not in (*SHARED, "rating")]
     path = public_file("nyse_statements.csv")
     table, steps, _ = load_table(path, firm="Ticker Symbol", date="Period Ending")
-    derived = list(steps.derivation.ratios)
+    derived = [name for name in steps.derivation.ratios if name not in steps.derivation.left_out]
     statements = table.frame[derived].assign(
         firm=table.frame["Ticker Symbol"], date=table.frame["Period Ending"] + LAG
     )
@@ -55,7 +55,8 @@ def errors(rows: Table, inputs: list[str], seed: int) -> tuple[float, float]:
 
 if __name__ == "__main__":
     if public_file("nyse_statements.csv") is None:
-        raise SystemExit(print("Set CREDITRS_DATA to compare statements with ratios."))
+        print("Set CREDITRS_DATA to compare statements with ratios.")
+        raise SystemExit
     rows, own, derived = matched_rows()
     print(f"\n{len(rows):,} ratings of {rows['firm'].nunique()} firms, {len(SEEDS)} fold seeds")
     print("\n| Inputs | Mean error, notches | Mean error, bands |\n|---|---|---|")

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use ndarray::{ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
+use crate::simd::{self, vectorized};
 use crate::{Control, Error, Result, ensure};
 
 /// Rows that pass through the program together. More would push the steps' values out of the cache.
@@ -57,6 +58,7 @@ impl FromStr for Operation {
 }
 
 impl Operation {
+    #[inline(always)]
     fn apply(self, left: &[f64], right: &[f64], out: &mut [f64]) {
         #[inline(always)]
         fn each(left: &[f64], right: &[f64], out: &mut [f64], f: impl Fn(f64, f64) -> f64) {
@@ -81,6 +83,7 @@ impl Operation {
     }
 }
 
+#[inline(always)]
 fn finite(value: f64) -> f64 {
     if value.abs() < f64::INFINITY { value } else { f64::NAN }
 }
@@ -127,19 +130,26 @@ pub fn evaluate(
     let tasks: Vec<_> = out.axis_chunks_iter_mut(Axis(1), TASK).collect();
     tasks.into_par_iter().enumerate().try_for_each(|(task, mut out)| {
         control.check()?;
-        let mut values = vec![[0.0; BLOCK]; steps.len()];
-        for (block, mut out) in out.axis_chunks_iter_mut(Axis(1), BLOCK).enumerate() {
-            let (start, length) = (task * TASK + block * BLOCK, out.ncols());
-            run_block(steps, year_before, start, length, &mut values);
-            for (mut row, &step) in out.rows_mut().into_iter().zip(wanted) {
-                let row = row.as_slice_mut().expect("the layout was checked");
-                row.iter_mut().zip(&values[step]).for_each(|(out, &value)| *out = finite(value));
+        let initial =
+            |step: &Step| [if let Step::Constant(value) = step { *value } else { 0.0 }; BLOCK];
+        let mut values: Vec<_> = steps.iter().map(initial).collect();
+        vectorized!(simd::arch(), |_simd| {
+            for (block, mut out) in out.axis_chunks_iter_mut(Axis(1), BLOCK).enumerate() {
+                let (start, length) = (task * TASK + block * BLOCK, out.ncols());
+                run_block(steps, year_before, start, length, &mut values);
+                for (mut row, &step) in out.rows_mut().into_iter().zip(wanted) {
+                    let row = row.as_slice_mut().expect("the layout was checked");
+                    for (out, &value) in row.iter_mut().zip(&values[step]) {
+                        *out = finite(value);
+                    }
+                }
             }
-        }
+        });
         Ok(())
     })
 }
 
+#[inline(always)]
 fn run_block(
     steps: &[Step],
     year_before: &[i64],
@@ -151,9 +161,15 @@ fn run_block(
         let (earlier, later) = values.split_at_mut(position);
         let out = &mut later[0][..length];
         match *step {
-            Step::Constant(value) => out.fill(value),
+            Step::Constant(_) => {} // It is filled once for all blocks.
             Step::Column { values, years_back: 0 } => {
                 out.copy_from_slice(&values[start..start + length]);
+            }
+            Step::Column { values, years_back: 1 } => {
+                for (out, &row) in out.iter_mut().zip(&year_before[start..]) {
+                    // A negative row wraps around to one that is not there.
+                    *out = values.get(row as usize).map_or(f64::NAN, |&x| x);
+                }
             }
             Step::Column { values, years_back } => {
                 for (row, out) in (start..).zip(out) {

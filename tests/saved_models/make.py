@@ -3,6 +3,7 @@
 The files stand for what users have saved, so once a release is out, add to them and replace none.
 """
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from sklearn.base import clone
 
 from creditrs import ChangeModel, DistressModel, RatingModel, __version__, datasets
 from creditrs.data.preparation import Preparation
+from creditrs.data.statements import Derivation
 from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
@@ -63,6 +65,10 @@ def fit(kind, frame=None):
     model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
     if kind == "majority":
         model.preparation_ = Preparation("firm", "date", rename={"industry": "sector"})
+    if kind == "no-change":
+        derivation = Derivation({"revenue": "Takings"}, {"net": "(debt - cash) / ebitda"}, 1e3)
+        derivation = replace(derivation, sources={"revenue": "'Takings'"}, currencies=("EUR",))
+        model.preparation_ = Preparation("firm", "date", derivation=derivation)
     return model
 
 

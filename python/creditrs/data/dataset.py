@@ -148,7 +148,7 @@ def _choose(
     left_out = columns_left_out(
         rows, labels, target=column, roles=roles, firms=firms, known=known,
         long_names=table.long_names, drop=drop, keep=keep,
-        amounts=preparation.derivation.amounts if preparation.derivation else (),
+        of_statements=preparation.derivation.left_out if preparation.derivation else {},
     )  # fmt: skip
     inputs = [name for name in rows if name not in (column, *roles) and name not in left_out]
     if not inputs:

@@ -25,7 +25,7 @@ def columns_left_out(
     long_names: dict[str, str],
     drop: Sequence[str],
     keep: Sequence[str],
-    amounts: Sequence[str] = (),
+    of_statements: dict[str, str],
 ) -> dict[str, str]:
     """Return the columns that are no inputs, with the reason for each.
 
@@ -45,8 +45,8 @@ def columns_left_out(
         Second names for columns.
     drop, keep : sequence of str
         Columns that the user leaves out, and insists on.
-    amounts : sequence of str
-        The lines of statements whose ratios stand in for them.
+    of_statements : dict
+        The columns that deriving ratios leaves out, with reasons.
     """
     dropped, kept = _named(rows, drop, "to drop"), _named(rows, keep, "to keep")
     if clash := sorted(kept & {*dropped, target, *roles}):
@@ -57,7 +57,7 @@ def columns_left_out(
     candidates = [name for name in rows.columns if name not in {target, *roles, *kept}]
     by_header = later_columns(candidates, target, known)
     by_header |= {SOURCE: "the file that a row came from"}
-    by_header |= dict.fromkeys(amounts, "an amount or a share count, not a ratio")
+    by_header |= of_statements
     by_header |= dict.fromkeys(dropped, "dropped on request")
     outcomes = _outcomes(labels, firms)
 

@@ -13,7 +13,7 @@ from creditrs.data.market import SECTOR_TOTAL, add_market_value, add_series
 from creditrs.data.ratings.own import current_ratings, keep_own_ratings
 from creditrs.data.sources import Sources, split_options
 from creditrs.data.statements import Derivation, holds_statements
-from creditrs.data.statements.derivation import PUBLIC_DATE
+from creditrs.data.statements.derived import PUBLIC_DATE
 from creditrs.data.wide import PERIOD_END, split_period, to_long, yearly_stems
 from creditrs.errors import InputError
 from creditrs.reading.cells import holds_dates

@@ -93,7 +93,8 @@ def _opening(rng: np.random.Generator, traits: _Traits, appetite: np.ndarray) ->
     year["cash"] = revenue * rng.lognormal(np.log(0.07), 0.6, len(revenue))
     year["plant"] = traits.plant * revenue
     year["goodwill"] = ebitda * rng.uniform(1, 4, len(revenue)) + 0.4 * year["debt"]
-    year["interest"] = 0.05 * year["debt"]
+    year["rate"] = rng.lognormal(np.log(0.048), 0.3, len(revenue))
+    year["interest"] = year["rate"] * year["debt"]
     year["due_soon"] = rng.beta(2, 12, len(revenue))
     year |= _working_capital(revenue, traits)
     year["equity"] = _operating_capital(year) + year["cash"] - year["debt"]
@@ -113,7 +114,10 @@ def _next_year(
     year = {"revenue": revenue, "ebitda": margin * revenue, "goodwill": last["goodwill"]}
     year["cost_of_sales"] = revenue * np.maximum(1 - traits.overheads - margin, 0.05)
     year["depreciation"] = 0.07 * last["plant"] + 0.005 * revenue
-    year["interest"] = last["debt"] * (0.028 + 0.0012 * notch + 0.00012 * notch**2)
+    # Most debt was issued years ago, so its cost says little about today's rating.
+    market_rate = (0.03 + 0.002 * notch) * rng.lognormal(0, 0.25, n_firms)
+    year["rate"] = 0.85 * last["rate"] + 0.15 * market_rate
+    year["interest"] = year["rate"] * last["debt"]
     year["pretax_income"] = year["ebitda"] - year["depreciation"] - year["interest"]
     year["tax"] = _TAX_RATE * np.maximum(year["pretax_income"], 0)
     year["net_income"] = year["pretax_income"] - year["tax"]

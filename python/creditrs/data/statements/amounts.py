@@ -12,6 +12,7 @@ from creditrs.credit.items import IDENTITIES, ITEMS, LINES
 from creditrs.data.statements.headers import (
     COMPUSTAT,
     CSMAR,
+    PLAIN,
     QUARTER,
     TO_DATE,
     YEAR,
@@ -73,7 +74,7 @@ def read_amounts(rows: Rows, found: ItemMap) -> Amounts:
         lines["tax"] = _tax_as_cost(lines)
 
     program = Program(np.full(len(frame), -1))
-    sources = {line: " or ".join(map(repr, found.columns_of(line))) for line in lines}
+    sources = {line: " or ".join(map(repr, reader.columns_used[line])) for line in lines}
     for line, values in lines.items():
         program.add_column(line, values)
         if LINES[line].is_cost:
@@ -103,7 +104,8 @@ class _LineReader:
 
     def __init__(self, rows: Rows, found: ItemMap) -> None:
         self._frame, self._periods, self._found = rows.table.frame, rows.periods, found
-        self._used: set[str] = set()
+        self.columns_used: dict[str, list[str]] = {}
+        self._periods_read: set[str] = set()
         self._stated = {column: stated_unit(column) for column in found.matches}
         stated = [unit for unit in self._stated.values() if unit]
         self._of_rows = None
@@ -115,17 +117,22 @@ class _LineReader:
     def read(self, line: str) -> np.ndarray:
         """Take each row's value from the most preferred column that has one."""
         columns = self._found.columns_of(line)
+        self.columns_used[line] = columns[:1]
         if len(columns) == 1:
             return self._column(columns[0])
-        values = np.full(len(self._frame), np.nan)
+        values, used = np.full(len(self._frame), np.nan), []
         for _, equals in groupby(columns, lambda column: self._found.matches[column].rank):
             is_open = np.isnan(values)
-            if not is_open.any():
-                break
             rivals = {column: self._column(column) for column in equals}
+            if self._found.layout == PLAIN:
+                rivals = {name: rival for name, rival in rivals.items() if _is_alike(values, rival)}
             refuse_rivals(line, rivals, is_open)
-            for rival in rivals.values():
-                values = np.where(np.isnan(values), rival, values)
+            for column, rival in rivals.items():
+                fills = np.isnan(values) & ~np.isnan(rival)
+                if fills.any():
+                    values = np.where(fills, rival, values)
+                    used.append(column)
+        self.columns_used[line] = used or columns[:1]
         return values
 
     def notes(self) -> list[str]:
@@ -134,7 +141,7 @@ class _LineReader:
             QUARTER: "half-yearly" if self._periods.months_apart == 6 else "quarterly",
             TO_DATE: "year-to-date",
         }
-        used = " and ".join(text for period, text in kinds.items() if period in self._used)
+        used = " and ".join(text for period, text in kinds.items() if period in self._periods_read)
         if not used:
             return []
         return [
@@ -150,12 +157,12 @@ class _LineReader:
             return values
         period = self._period(column, values)
         if period == QUARTER:
-            self._used.add(period)
+            self._periods_read.add(period)
             return self._periods.year_from_parts(values)
         if period == TO_DATE and len(self._periods.order):
             months_run = self._months_run(values)
             if (months_run != 12).any():
-                self._used.add(period)
+                self._periods_read.add(period)
                 return self._periods.year_from_running_totals(values, months_run)
         return values
 
@@ -205,6 +212,12 @@ class _LineReader:
         if revenue is not None and self._periods.period_shown_by(revenue) == TO_DATE:
             totals = revenue
         return self._periods.months_since(self._periods.year_ends_shown_by(totals))
+
+
+def _is_alike(better: np.ndarray, other: np.ndarray) -> bool:
+    """Tell a line's second name from another line, which mostly stands beside it and differs."""
+    differs = np.abs(np.abs(better) - np.abs(other)) > BALANCE_TOLERANCE * np.abs(better)
+    return bool(2 * differs.sum() <= (~np.isnan(other)).sum())
 
 
 def _quarter_number(value: object) -> float:

@@ -1,7 +1,7 @@
 """How a study turned statements into ratios, kept so that its model can do the same again."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Self
@@ -9,14 +9,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.items import ITEMS
-from creditrs.credit.ratios import find_ratio
-from creditrs.credit.shocks import shock_items
+from creditrs.credit.ratios import RATIOS
 from creditrs.data.combine import combine_tables
 from creditrs.data.excluded import Exclusions
-from creditrs.data.join import LAG
 from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import AMOUNTS_IN, Amounts, read_amounts
+from creditrs.data.statements.derived import PUBLIC_DATE, Derived, with_every_public_date
 from creditrs.data.statements.mapping import (
     ItemMap,
     checked,
@@ -27,50 +25,17 @@ from creditrs.data.statements.mapping import (
 from creditrs.data.statements.ratios import (
     SIZES,
     check_formulas,
-    defined_ratios,
     is_empty,
-    standard_ratios,
 )
 from creditrs.data.statements.rows import Rows, find_rows
 from creditrs.errors import InputError, setting
-from creditrs.reading.dates import add_months
-from creditrs.reading.headers import first_of, kept_apart
+from creditrs.reading.headers import first_of
 from creditrs.reading.table import Table
 
-PUBLIC_DATE = "public_date"
-
-
-@dataclass(frozen=True)
-class Derived:
-    """A table of statements with its items and ratios, row for row."""
-
-    rows: Rows
-    found: ItemMap
-    amounts: Amounts
-    items: pd.DataFrame
-    ratios: pd.DataFrame
-
-    def table(self, without: Iterable[str] = ()) -> Table:
-        """Return the file's columns, followed by the filing date, the items and the ratios.
-
-        An item takes the place of a column of its name. A ratio that the file has under one of our
-        names may be defined otherwise, so it stays, numbered.
-        """
-        frame, filed = self.rows.table.frame, self.rows.filed
-        dated = [] if filed is None or PUBLIC_DATE in frame else [filed.rename(PUBLIC_DATE)]
-        replaced = {*without, *self.items}
-        if self.found.is_derived:
-            replaced.update(self.ratios)
-        replaced.update(name for name in self.ratios if name in self.found.matches)
-        own = frame[[name for name in frame.columns if name not in replaced]]
-        own.columns = pd.Index(kept_apart([*self.ratios, *own])[self.ratios.shape[1] :])
-        whole = pd.concat([own, *map(pd.DataFrame, dated), self.items, self.ratios], axis=1)
-        return replace(self.rows.table, frame=whole)
-
-    def notes(self) -> list[str]:
-        """Say what was read, and what looks wrong in it."""
-        notes = [*self.amounts.notes, *checks.unit_notes(self.amounts, self.rows)]
-        return notes + [checks.balance_note(self.amounts)] * (not self.amounts.unbalanced.empty)
+# Borrowing more lowers the cost of debt and the share that is due soon, until the next statement
+# shows its interest. With these as inputs, tripled debt upgraded one real firm in eight.
+_FLATTERED_BY_DEBT = "debt profile"
+_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -87,10 +52,8 @@ class Derivation:
         What one unit of the file's amounts is worth, such as 1e6.
     ratios : tuple of str
         The derived columns that the model reads, sizes among them. `fit` sets this and the rest.
-    own_ratios : tuple of str
-        The ratios that the training file had beside its statements.
-    amounts : tuple of str
-        The columns that are no inputs, because they are amounts.
+    left_out : dict
+        The columns that are no inputs unless the user keeps them, each with the reason.
     sources : dict
         For each item, the columns that it came from in the training file.
     firm, date : str or None
@@ -105,8 +68,7 @@ class Derivation:
     define: dict[str, str] = field(default_factory=dict)
     unit: float | None = None
     ratios: tuple[str, ...] = ()
-    own_ratios: tuple[str, ...] = ()
-    amounts: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     firm: str | None = None
     date: str | None = None
@@ -136,7 +98,7 @@ class Derivation:
             )
         rows = find_rows(table, found, firm, date, day_first, once)
         amounts = read_amounts(rows, found)
-        derived = self._with_ratios(rows, found, amounts, self.unit or 1.0)
+        derived = Derived.compute(rows, found, amounts, self.define, self.unit or 1.0)
         for name in self.define:
             if is_empty(derived.ratios[name].to_numpy()):
                 raise InputError(
@@ -151,20 +113,14 @@ class Derivation:
         """Derive a study's ratios, and return its table with a record of what was done."""
         derived = self.derive(table, firm, date, day_first)
         rows, items = derived.rows, derived.items
-        amounts = checks.other_amounts(rows, derived.found, items) if items.shape[1] else []
-        sizes = [name for name in SIZES if name in items]
-        amounts = [name for name in dict.fromkeys([*amounts, *items]) if name not in sizes]
-        ratios = (*sizes, *derived.ratios)
+        ratios = (*(name for name in SIZES if name in items), *derived.ratios)
         reasons = Exclusions(len(items))
         reasons.add(rows.is_superseded(), "a later period was public by its filing date")
-        table = reasons.taken_from(_with_every_public_date(derived.table(), rows))
+        table = reasons.taken_from(with_every_public_date(derived.table(), rows))
         fitted = replace(
             self,
             ratios=ratios,
-            own_ratios=tuple(
-                name for name in table.frame if find_ratio(name) and name not in {*ratios, *amounts}
-            ),
-            amounts=tuple(name for name in amounts if name not in derived.ratios),
+            left_out=self._no_inputs(derived),
             sources=derived.amounts.sources,
             sizes_in=derived.amounts.unit if self.unit is None else 1.0,
             currencies=tuple(checks.currencies(rows.table.frame)),
@@ -174,7 +130,7 @@ class Derivation:
             f"{items.shape[1]} items, and its other amounts are no inputs. To use its columns as "
             f"they are, pass {setting('derive', False)}."
         )
-        notes = [*table.notes, *[summary] * bool(items.shape[1]), *derived.notes()]
+        notes = [*table.notes, *([summary] if items.shape[1] else []), *derived.notes()]
         return replace(table, notes=notes), fitted
 
     def for_model(self, inputs: Sequence[str], firm: str | None, date: str | None) -> Self:
@@ -187,8 +143,7 @@ class Derivation:
                 "the firms' sizes cannot be compared. Convert them to one currency, or leave the "
                 f"sizes out with {setting('drop', sizes)}."
             )
-        own_ratios = tuple(name for name in self.own_ratios if name in inputs)
-        return replace(self, ratios=ratios, own_ratios=own_ratios, firm=firm, date=date)
+        return replace(self, ratios=ratios, firm=firm, date=date)
 
     def apply(
         self,
@@ -233,48 +188,33 @@ class Derivation:
         self._refuse_other_currency(rows.table.frame)
         amounts = read_amounts(rows, found)
         factor = self._factor(found, amounts, asked.unit)
-        steps = replace(self, define=self.define | asked.define)
-        derived = steps._with_ratios(rows, found, amounts, factor, shocks)
+        derived = Derived.compute(rows, found, amounts, self.define | asked.define, factor, shocks)
         table = derived.table(without=[AMOUNTS_IN])
         return self._as_the_model_reads(replace(table, notes=table.notes + derived.notes()), rows)
+
+    def _no_inputs(self, derived: Derived) -> dict[str, str]:
+        items = derived.items
+        if not items.shape[1]:
+            return {}
+        amounts = [*checks.other_amounts(derived.rows, derived.found, items), *items]
+        inputs = {*SIZES, *derived.ratios}
+        reasons = {
+            name: "an amount or a share count, not a ratio"
+            for name in amounts
+            if name not in inputs
+        }
+        for name in derived.ratios.columns.difference(list(self.define)):
+            if RATIOS[name].category == _FLATTERED_BY_DEBT:
+                reasons[name] = "borrowing more can improve it"
+        return reasons
 
     def _rows(self, table: Table, found: ItemMap, day_first: bool | None) -> Rows:
         columns = table.frame.columns
         firm, date = (
             first_of(columns, [name]) if name else None for name in (self.firm, self.date)
         )
-        return find_rows(
-            table, found, firm, None if date == PUBLIC_DATE else date, day_first, False
-        )
-
-    def _with_ratios(
-        self,
-        rows: Rows,
-        found: ItemMap,
-        amounts: Amounts,
-        factor: float,
-        shocks: Mapping[str, float] | None = None,
-    ) -> Derived:
-        items = amounts.items if factor == 1 else amounts.items * factor
-        changes = {name: share for name, share in (shocks or {}).items() if name in ITEMS}
-        shocked = shock_items(items, changes) if changes else items
-        ratios = self._ratios(shocked, rows, factor)
-        if found.is_derived:
-            # Its ratios may have used rows that are gone, so they only move by what a shock adds.
-            before = self._ratios(items, rows, factor) if changes else ratios
-            frame = rows.table.frame
-            given = [name for name in ratios if name in frame and name in before]
-            moved = frame[given] + (ratios[given] - before[given]) if changes else frame[given]
-            ratios = ratios.assign(**{name: moved[name] for name in given})
-        return Derived(rows, found, amounts, shocked, ratios)
-
-    def _ratios(self, items: pd.DataFrame, rows: Rows, factor: float) -> pd.DataFrame:
-        year_before = rows.periods.before(12)
-        ratios = standard_ratios(items, year_before)
-        if not self.define:
-            return ratios
-        own = defined_ratios(self.define, items, rows.table.frame, year_before, factor)
-        return pd.concat([ratios.drop(columns=list(own), errors="ignore"), own], axis=1)
+        period = None if date == PUBLIC_DATE else date
+        return find_rows(table, found, firm, period, day_first, once=False)
 
     def _factor(self, found: ItemMap, amounts: Amounts, given_unit: float | None) -> float:
         """Return what turns a new file's amounts into the unit that the model was trained on."""
@@ -298,7 +238,7 @@ class Derivation:
 
     def _as_the_model_reads(self, table: Table, rows: Rows) -> Table:
         """Add the firm and the date under the model's names, and the ratios that cannot be had."""
-        table = _with_every_public_date(table, rows, force=self.date == PUBLIC_DATE)
+        table = with_every_public_date(table, rows, add_column=self.date == PUBLIC_DATE)
         frame = table.frame
         added: dict[str, Any] = {}
         for name, column in ((self.firm, rows.firm), (self.date, rows.period)):
@@ -306,21 +246,12 @@ class Derivation:
                 added[name] = frame[column]
         if self.firm and rows.firm is None:
             added[self.firm] = rows.periods.firms + 1
-        lacking = [name for name in (*self.ratios, *self.own_ratios) if name not in frame]
+        lacking = [name for name in self.ratios if name not in frame]
         added |= dict.fromkeys(lacking, np.nan)
-        more = f" and {len(lacking) - 8} more" if len(lacking) > 8 else ""
-        note = f"The statements do not give {', '.join(lacking[:8])}{more}, which count as missing."
-        frame = pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1)
-        return replace(table, frame=frame, notes=table.notes + [note] * bool(lacking))
-
-
-def _with_every_public_date(table: Table, rows: Rows, force: bool = False) -> Table:
-    """Take a statement without a filing date to be public after the usual lag."""
-    frame = table.frame
-    is_complete = frame[PUBLIC_DATE].notna().all() if PUBLIC_DATE in frame else not force
-    if is_complete or rows.period in (None, PUBLIC_DATE):
-        return table
-    usual = add_months(rows.table.frame[rows.period], LAG)
-    frame = frame.copy(deep=False)
-    frame[PUBLIC_DATE] = usual if rows.filed is None else rows.filed.fillna(usual)
-    return replace(table, frame=frame)
+        table = replace(table, frame=pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1))
+        if not lacking:
+            return table
+        more = f" and {len(lacking) - _LISTED} more" if len(lacking) > _LISTED else ""
+        names = ", ".join(lacking[:_LISTED]) + more
+        note = f"The statements do not give {names}, so those count as missing."
+        return replace(table, notes=[*table.notes, note])

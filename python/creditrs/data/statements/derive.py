@@ -11,7 +11,8 @@ from creditrs.credit.items import ITEMS, MAIN_ITEMS
 from creditrs.data.combine import combine_tables
 from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import AMOUNTS_IN, FLOW_MONTHS
-from creditrs.data.statements.derivation import Derivation, Derived
+from creditrs.data.statements.derivation import Derivation
+from creditrs.data.statements.derived import Derived
 from creditrs.data.statements.files import open_files
 from creditrs.errors import InputError
 from creditrs.reading.table import ReadOptions, Table

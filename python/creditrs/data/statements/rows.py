@@ -11,7 +11,8 @@ from creditrs.data.links import number_codes
 from creditrs.data.statements.mapping import ItemMap, column_values
 from creditrs.data.statements.periods import Periods
 from creditrs.errors import InputError
-from creditrs.reading.dates import parse_dates
+from creditrs.reading.codes import code, map_distinct
+from creditrs.reading.dates import DTYPE, are_numbered, parse_dates, parse_row_dates
 from creditrs.reading.headers import first_of, require
 from creditrs.reading.table import Table
 
@@ -20,6 +21,7 @@ _PERIOD_ENDS = (*vendors.PERIOD_ENDS, "data date", "period ending", "period ende
                 "datacqtr")  # fmt: skip
 _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "rdq",
                  "report date of quarterly earnings")  # fmt: skip
+_MOST_SUPERSEDED = 0.4
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Rows:
             this, later = order[:-1], order[1:]
             is_next = (firms[this] == firms[later]) & (ends[this] < ends[later])
             marks[this] = is_next & (filed[later] <= filed[this])
-        return marks
+        # Where that is the rule, the dates are those of an export and not of filings.
+        return marks if marks.mean() < _MOST_SUPERSEDED else np.zeros_like(marks)
 
 
 def find_rows(
@@ -70,10 +73,16 @@ def find_rows(
     """
     frame = table.frame.copy(deep=False)
     firm = vendors.firm_column(frame.columns) if firm is None else require(frame, firm, "the firm")
+    if date is None and (ends := _ends_of_numbered_quarters(frame)) is not None:
+        frame["period_end"] = ends
     period = _period_column(frame, date)
     filing = first_of(frame.columns, _FILING_DATES)
-    for column in {period, filing} - {None}:
-        frame[column] = parse_dates(frame[column], day_first)
+    for column in (period, filing):
+        if column is not None and not are_numbered(frame[column]):
+            frame[column] = parse_dates(frame[column], day_first)
+    if filing and period and frame[period].dtype.kind == frame[filing].dtype.kind == "M":
+        # No statement is public before its period has ended.
+        frame[filing] = frame[filing].mask(frame[filing] < frame[period])
     reasons = Exclusions(len(frame))
     vendors.mark_duplicate_statements(frame, reasons)
     rows = _placed(reasons.taken_from(replace(table, frame=frame)), firm, period, filing)
@@ -84,6 +93,18 @@ def find_rows(
         rows = _placed(reasons.taken_from(rows.table), firm, period, filing)
     _refuse_repeats(rows, found, once)
     return rows
+
+
+def _ends_of_numbered_quarters(frame: pd.DataFrame) -> pd.Series | None:
+    """Date the rows of a table that has no dates, but a year and a quarter of 1 to 4."""
+    year = first_of(frame.columns, [*vendors.YEARS, "fyearq"])
+    quarter = first_of(frame.columns, ["quarter", "qtr", "fqtr", "fiscal quarter"])
+    if not (year and quarter) or first_of(frame.columns, [*_PERIOD_ENDS, "date"]):
+        return None
+    numbers = map_distinct(frame[quarter], lambda value: code(value).upper().removeprefix("Q"))
+    if not numbers.dropna().isin(list("1234")).all():
+        return None
+    return parse_dates(map_distinct(frame[year], code) + "Q" + numbers)
 
 
 def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
@@ -98,14 +119,21 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
 
 def _placed(table: Table, firm: str | None, period: str | None, filing: str | None) -> Rows:
     frame = table.frame
-    ends = np.full(len(frame), "NaT", "datetime64[D]") if period is None else frame[period]
+    ends = np.full(len(frame), "NaT", DTYPE)
+    if period is not None:
+        ends = parse_row_dates(frame[period]).to_numpy()
     if firm is not None:
-        periods = Periods(number_codes(frame[firm])[0], np.asarray(ends))
+        periods = Periods(_firm_numbers(frame[firm]), ends)
     else:
-        periods = Periods(np.zeros(len(frame), int), np.asarray(ends))
+        periods = Periods(np.zeros(len(frame), int), ends)
         if not _is_one_history(periods):
-            periods = Periods(np.arange(len(frame)), np.asarray(ends))
+            periods = Periods(np.arange(len(frame)), ends)
     return Rows(table, firm, period, periods, None if filing is None else frame[filing])
+
+
+def _firm_numbers(codes: pd.Series) -> np.ndarray:
+    # Whole numbers have one spelling each, so there is no need to spell them.
+    return pd.factorize(codes)[0] if codes.dtype.kind in "iu" else number_codes(codes)[0]
 
 
 def _is_one_history(periods: Periods) -> bool:

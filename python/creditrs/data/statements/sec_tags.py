@@ -31,10 +31,10 @@ BALANCES = {
     "short_term_loans": "ShortTermBorrowings ShorttermBorrowings",
     "commercial_paper": "CommercialPaper",
     "other_short_term_loans": "OtherShortTermBorrowings ShortTermBankLoansAndNotesPayable",
-    "current_portion": """LongTermDebtCurrent LongTermDebtAndCapitalLeaseObligationsCurrent
+    "current_portion": """LongTermDebtAndCapitalLeaseObligationsCurrent LongTermDebtCurrent
         CurrentPortionOfLongtermBorrowings ConvertibleDebtCurrent ConvertibleNotesPayableCurrent
         NotesPayableCurrent""",
-    "noncurrent_debt": """LongTermDebtNoncurrent LongTermDebtAndCapitalLeaseObligations
+    "noncurrent_debt": """LongTermDebtAndCapitalLeaseObligations LongTermDebtNoncurrent
         NoncurrentPortionOfNoncurrentBorrowings""",
     "long_term_debt_in_all": """LongTermDebt
         LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities""",
@@ -114,6 +114,7 @@ SUMS = (
     ("minorities", "equity_with_minorities - equity"),
     ("minority_interest", "total(minorities, redeemable)"),
     ("revenue", "total(goods_sold, services_sold)"),
+    ("revenue", "ebit + operating_costs"),
     ("cost_of_sales", "first(total(cost_of_goods, cost_of_services), revenue - gross_profit)"),
     ("depreciation", "plant_depreciation + optional(amortization)"),
     ("interest", "interest_paid"),

@@ -97,7 +97,11 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     frame = cells.drop(columns=taken).reset_index()
     frame.index += 1
     texts = frame.iloc[:, 2:]
-    decimal = options.decimal or decimal_mark(texts.stack().dropna()) or "."
+    decimal = (
+        options.decimal
+        or decimal_mark(texts.drop(columns=AMOUNTS_IN, errors="ignore").stack().dropna())
+        or "."
+    )
     columns = {FIRM: frame[FIRM], PERIOD_END: frame[PERIOD_END]}
     notes = [note for sheet in sheets for note in sheet.notes]
     for name, values in texts.items():

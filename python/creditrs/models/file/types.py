@@ -163,7 +163,7 @@ TYPES = {
     ),
     "derivation": Stored(
         "creditrs.data.statements.derivation:Derivation",
-        "items define unit ratios own_ratios amounts sources firm date sizes_in currencies",
+        "items define unit ratios left_out sources firm date sizes_in currencies",
     ),
     "signs": _models(
         "features.signs:Signs",

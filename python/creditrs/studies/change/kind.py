@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from creditrs.studies.change import findings
+from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.engine.contest import Contest, Event, Metric
 from creditrs.studies.engine.evaluation import Forecast
 from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
@@ -42,9 +43,10 @@ CONTEST = Contest(
         "svm": "a support vector machine",
         "no-change": "a constant forecast of no change",
         "migration": "the migration matrix alone",
+        **CLASSIC_MODELS,
     },
     recommended="a model of the ratios, their history, and the gap between rating and model grade",
-    baselines=("no-change", "migration"),
+    baselines=("no-change", "migration", *CLASSIC_MODELS),
     measure=measure,
     metrics={
         "downgrade_auc": Metric(

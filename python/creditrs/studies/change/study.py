@@ -25,6 +25,7 @@ from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.change.watchlist import Watch, unwatched_note
+from creditrs.studies.engine.classic import chances_by_score, classic_inputs
 from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
 from creditrs.studies.engine.inputs import Table, study_data
 from creditrs.studies.engine.moves import move_shares
@@ -169,7 +170,11 @@ class _Recipe:
             models, models[0].read_rows(frame, check_units=False), wanted
         )
         answers = zip(names, models, chances, strict=True)
-        return Outcome({name: Forecast(model.choose(p), p) for name, model, p in answers})
+        forecasts = {name: Forecast(model.choose(p), p) for name, model, p in answers}
+        for name, columns in classic_inputs(sample.data).items():
+            chances = chances_by_score(sample, columns[-1], fold)
+            forecasts[name] = Forecast(chances.argmax(axis=1), chances)
+        return Outcome(forecasts)
 
     def final(self, name: str, sample: Sample) -> ChangeClassifier:
         """Fit one model on all rows."""
