@@ -6,6 +6,7 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import wraps
 from pathlib import Path
 
 import pandas as pd
@@ -197,6 +198,29 @@ def test_failures_end_in_a_message(study_raises, error, status, word):
     assert word in done.stderr
     with pytest.raises(type(error)):
         run(f"--traceback {RATE}")
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        ("rate --rating r", "rating"),
+        ("watch --rating r --firm f --date d", "change"),
+        ("distress", "distress"),
+    ],
+)
+def test_files_signs_and_reading_options_reach_each_study(monkeypatch, command, kind):
+    calls = []
+
+    @wraps(getattr(creditrs, f"{kind}_study"))
+    def study(files, **given):
+        calls.append((files, given["monotonic"], given.get("panel")))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(creditrs, f"{kind}_study", study)
+    run(f"{command} firms.csv firms.csv --no-signs")
+    run(f"{command} firms.csv --monotonic a=0 --sheet 2020")
+    file = Path("firms.csv")
+    assert calls == [([file, file], None, None), (file, {"a": 0}, {"sheet": "2020"})]
 
 
 @pytest.mark.filterwarnings("default")
