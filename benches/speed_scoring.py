@@ -1,8 +1,15 @@
 """Scoring with reasons beside the released version, and shocks and memos at two sizes."""
 
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from harness import Row, public_file
+import creditrs
+from creditrs.data.preparation import load_table
+from harness import Row, public_file, seconds
 from released import race_call
 
 SIMULATED = """
@@ -14,13 +21,49 @@ REAL = """
 rows = creditrs.read_table({path!r}).drop(columns="Name")
 model = creditrs.RatingModel("Symbol", "Date", random_state=0).fit(rows, rows["Rating"])
 """
+STRESS = {"ebitda": "-20%", "interest": "+30%"}
 SCORE = "creditrs.score_table(model, rows)"
 
 
-def run() -> Iterator[Row]:
+def beside_released() -> Iterator[Row]:
     title = "`score_table` with reasons"
     if path := public_file("ratings_gewerc.csv"):
         yield race_call(f"{title}, gewerc, 2,029 rows", REAL.format(path=str(path)), SCORE, 4)
     for firms, quarters in ((100, 20), (2000, 1)):
         setup = SIMULATED.format(firms=firms, quarters=quarters)
         yield race_call(f"{title}, {firms:,} simulated firms, about 2,000 rows", setup, SCORE, 4)
+
+
+def statement_model() -> creditrs.RatingModel:
+    """Fit the model that a study of simulated statements would save."""
+    roles = {"firm": "firm", "date": "period_end"}
+    table, steps, _ = load_table(creditrs.datasets.make_statements(), **roles)
+    inputs = table.frame[[*roles.values(), *steps.derivation.ratios]]
+    model = creditrs.RatingModel(**roles, random_state=0).fit(inputs, table.frame["rating"])
+    model.preparation_ = steps
+    return model
+
+
+def stress_and_memos(folder: Path) -> Iterator[Row]:
+    """Nothing else does this work, so these rows have no peer."""
+    model, saved, file = statement_model(), folder / "model.creditrs", folder / "firms.csv"
+    model.save(saved)
+    shocks = [f"--shock={item}={change}" for item, change in STRESS.items()]
+    for firms in (30, 300):
+        creditrs.datasets.make_statements(firms, 3, random_state=1).to_csv(file, index=False)
+        calls = {
+            "Stress with reasons": ("scores.xlsx", partial(creditrs.score_table, model, file, 3)),
+            "Memos": ("memos.html", partial(creditrs.write_memos, model, file, folder / "m.html")),
+        }
+        for work, (out, call) in calls.items():
+            title = f"{work}, three years of {firms} simulated firms"
+            yield Row(f"{title}, in Python", seconds(partial(call, STRESS)), {})
+            command = ["-m", "creditrs", "predict", saved, file, *shocks, "--out", folder / out]
+            start = partial(subprocess.check_output, [sys.executable, *command])
+            yield Row(f"{title}, `predict --out {out}`", seconds(start), {})
+
+
+def run() -> Iterator[Row]:
+    yield from beside_released()
+    with tempfile.TemporaryDirectory() as folder:
+        yield from stress_and_memos(Path(folder))

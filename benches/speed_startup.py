@@ -2,9 +2,15 @@
 
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from harness import Row, seconds
+from released import race_command
+
+# Both versions open this model.
+SAVED = Path(__file__).parents[1] / "tests/saved_models/0.1.0"
 
 
 def start(*arguments: str) -> float:
@@ -20,3 +26,8 @@ def run() -> Iterator[Row]:
         "Import the forest", start("-c", "from creditrs import CurvatureForestClassifier"), forest
     )
     yield Row("creditrs --help", start("-m", "creditrs", "--help"), package)
+    with tempfile.TemporaryDirectory() as folder:
+        row, out = Path(folder, "row.csv"), Path(folder, "scored.csv")
+        row.write_text("\n".join((SAVED / "rows.csv").read_text().splitlines()[:2]))
+        arguments = "predict", SAVED / "rating.creditrs", row, "--out", out
+        yield race_command("`creditrs predict`, one row", *arguments)
