@@ -32,7 +32,6 @@ class Forest:
         labels: np.ndarray,
         firms: np.ndarray,
         values: np.ndarray,
-        columns: np.ndarray | None = None,
         **settings: Any,
     ) -> tuple[Self, np.ndarray]:
         """Grow trees on whole firms. Also return each row's result from the trees without its firm.
@@ -40,8 +39,8 @@ class Forest:
         `labels` are positions in `values`, and `settings` go to `CurvatureForestClassifier`.
         """
         grown = CurvatureForestClassifier(importance=False, **settings)
-        grown.fit(X if columns is None else X[:, columns], labels.astype(np.intp), groups=firms)
-        forest = cls(grown.trees_, np.asarray(values, float)[grown.classes_], columns)
+        grown.fit(X, labels.astype(np.intp), groups=firms)
+        forest = cls(grown.trees_, np.asarray(values, float)[grown.classes_])
         return forest, Linear(forest.values, 0.0)(grown.oob_decision_function_)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:

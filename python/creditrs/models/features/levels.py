@@ -38,5 +38,5 @@ def common_levels(
         levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
         flags += [(steady, j, level, count) for level, count in zip(levels, counts, strict=True)]
     commonest = sorted(sorted(flags, key=lambda flag: -flag[3])[:MAX_FLAGS])
-    steady, inputs, levels, _ = np.array(commonest, np.intp).reshape(-1, 4).T
-    return np.array([inputs, levels]), int(np.count_nonzero(steady == 0))
+    is_steady, inputs, levels, _ = np.array(commonest, np.intp).reshape(-1, 4).T
+    return np.array([inputs, levels]), int(np.count_nonzero(is_steady == 0))
