@@ -4,11 +4,14 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import creditrs
 from creditrs import InputError, build_panel, change_study
 from creditrs.cli import main
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import ChangeTarget, RatingTarget
+from creditrs.data.preparation import Preparation
 from creditrs.datasets import make_rating_panel
+from creditrs.models.scoring.source import Source
 from creditrs.reading.dates import add_months
 from creditrs.studies.engine.sample import Sample
 
@@ -97,3 +100,27 @@ def test_predict_remembers_the_agency_the_names_and_the_lag(files, tmp_path, mon
     trained = study.data.frame
     expected = study.model.predict_proba(trained)[:, 0]
     assert scores["p_downgrade"][trained.index + 2].tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_study_of_joined_rows_reports_and_remembers_the_join(tmp_path):
+    ratios, history = PANEL.drop(columns="rating"), PANEL[["firm", "date", "rating"]]
+    history = history.assign(agency="Fitch")
+    rows, left_out = creditrs.build_panel(ratios, history, lag=2, horizon=6, market=OIL)
+    rows.to_parquet(tmp_path / "rows.parquet")
+    data = load_dataset(rows[rows["roa"].notna()], RatingTarget("rating"))
+    assert "2 months after 'date'" in data.notes[0]
+    assert "6 months after that" in data.notes[0]
+    assert set(left_out["reason"]) <= set(data.excluded["reason"])
+    steps = data.preparation
+    assert (steps.agency, steps.lag, steps.series, data.join_horizon) == ("Fitch", 2, ("oil",), 6)
+
+
+def test_an_agency_that_is_asked_for_anew_must_be_named_in_the_file():
+    history = PANEL[["firm", "date", "rating"]]
+    model = creditrs.ChangeModel("firm", "date", "rating", n_estimators=5, random_state=0)
+    model.fit(PANEL)
+    model.preparation_ = Preparation("firm", "date", rating_input="rating", agency="Fitch")
+    assert len(Source.open(model, PANEL, agency="fitch").table.frame) == len(PANEL)
+    for files in ({}, {"ratings": history}):
+        with pytest.raises(InputError, match="says whose its ratings are"):
+            _ = Source.open(model, PANEL, agency="Moody's", **files).table

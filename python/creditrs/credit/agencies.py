@@ -13,8 +13,9 @@ from creditrs.reading.headers import key, words
 DEFAULT_AGENCY = "S&P"
 # Each agency's name, and how its spellings look once `words` has taken out their punctuation.
 AGENCIES = {
-    "S&P": r"\b(spr?|s p|s and p|snp|standard( and)? poors?|splticrm)\b(?! \d{3})|标普|标准普尔",
-    "Moody's": r"\b(mr|mis|mdy|moodys?)\b|穆迪",
+    "S&P": r"\b(spr?|spgi|s p|s and p|snp|standard( and)? poors?|splticrm)\b(?! \d{3})"
+    r"|标普|标准普尔",
+    "Moody's": r"\b(mr|mis|mdys?|moodys?)\b|穆迪",
     "Fitch": r"\b(fr|fitch)\b|惠誉",
     "Duff & Phelps": r"\b(dpr|duff)\b",
     "DBRS": r"\b(dbrs|morningstar)\b",
@@ -23,6 +24,10 @@ AGENCIES = {
     "AM Best": r"\b(a ?m ?best)\b",
     "JCR": r"\b(jcr|japan credit rating)\b",
     "HR Ratings": r"\bhr ratings\b",
+    "Creditreform": r"\bcreditreform\b",
+    "Euler Hermes": r"\beuler hermes\b",
+    "Cerved": r"\bcerved\b",
+    "EthiFinance": r"\b(ethi ?finance|axesor)\b",
     "Scope": r"\bscope ratings\b",
     "R&I": r"^r (and )?i$|rating and investment information|格付投資",
     "KIS": r"^kis( ratings?)?$|korea investors service|한국신용평가|한신평",

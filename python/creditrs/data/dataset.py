@@ -10,6 +10,7 @@ import pandas as pd
 from creditrs.data.excluded import combine, listing, skipped_rows
 from creditrs.data.hindsight import set_afterwards
 from creditrs.data.inputs import columns_left_out
+from creditrs.data.join_record import JoinRecord
 from creditrs.data.label_dates import LABEL_DATE, label_dates
 from creditrs.data.labelling import label_rows
 from creditrs.data.labels import Labels, Target
@@ -45,6 +46,8 @@ class Dataset:
         The value of the target that means distress.
     horizon : int
         The months by which the labels were taken from later rows or dates of the same table.
+    join_horizon : int or None
+        The same for labels that came from a ratings file.
     label_dates : pandas.Series or None
         When each row's target became known.
     months_to_event : pandas.Series or None
@@ -76,6 +79,7 @@ class Dataset:
     distressed: str | None = None
     label_dates: pd.Series | None = None
     horizon: int = 0
+    join_horizon: int | None = None
     months_to_event: pd.Series | None = None
     changes: pd.DataFrame | None = None
     matches: pd.DataFrame | None = None
@@ -110,11 +114,15 @@ def load_dataset(
         Those of `load_table`, such as `firm`, `date`, `ratings` and `encoding`.
     """
     check_months(horizon=target.horizon)
-    table, preparation, join = load_table(files, **options | target.join_options())
+    loaded = load_table(files, **options | target.join_options())
+    record = JoinRecord.of(files) if loaded.joined is None else None
+    table, preparation, join = loaded if record is None else record.restored_to(loaded)
     target = target if join is None else target.after(join)
     data = _choose(table, preparation, target, drop, keep, options.get("day_first"))
     if join is not None:
-        return replace(data, matches=join.matches())
+        return replace(data, matches=join.matches(), join_horizon=join.horizon)
+    if record is not None:
+        return replace(data, join_horizon=record.horizon + data.horizon)
     if LABEL_DATE in data.table and data.date is not None:
         note = (
             f"The rows were joined to their ratings beforehand. {data.date!r} dates their figures, "

@@ -69,7 +69,7 @@ class Joined:
         The history that the ratings came from.
     codes, match
         The ratios' firms, and where they are in that history.
-    firm, date, lag
+    firm, date, lag, horizon
         Those that the join used.
     """
 
@@ -83,6 +83,7 @@ class Joined:
     firm: str
     date: str
     lag: int
+    horizon: int
 
     def rows(self) -> pd.DataFrame:
         """Return the rows that have a rating, with it and its date."""
@@ -160,8 +161,9 @@ def join_ratings(table: Table, ratings: Table, issues: Table | None, how: JoinOp
         notes.append(f"{held:,} rows are later than the ratings, and keep the last one known.")
     table = replace(table, frame=frame, notes=notes)
     return Joined(
-        table, reasons, grades[rated], ahead[rated], source, codes, match, firm, date, int(lag)
-    )
+        table, reasons, grades[rated], ahead[rated], source, codes, match,
+        firm, date, int(lag), horizon,
+    )  # fmt: skip
 
 
 def _open_ratings(

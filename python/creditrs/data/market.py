@@ -1,5 +1,8 @@
 """Inputs from the market: series such as the oil price, market value, and the sector's total."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +10,58 @@ from creditrs.data import vendors
 from creditrs.data.layouts.layout import needed
 from creditrs.data.links import number_codes, number_firms, shared_codes
 from creditrs.data.moments import moments, next_in_unit, usual_gap
+from creditrs.data.sources import Sources
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.codes import as_codes
 from creditrs.reading.dates import add_months, parse_dates
 from creditrs.reading.headers import first_of, kept_apart, require
 from creditrs.reading.numbers import as_numbers
+from creditrs.reading.table import Table
 
 MARKET_VALUE, SECTOR_TOTAL = "market_value", "sector_market_value"
+
+
+def with_market(
+    table: Table,
+    sources: Sources,
+    firm: str | None,
+    date: str | None,
+    market_value: str | None,
+    sector: str | None,
+) -> tuple[Table, tuple[str, ...]]:
+    """Add the market files' series and the sector's total. Also name the series."""
+    if sector is not None and market_value is None:
+        raise InputError("`sector` sums market values. Name their column with `market_value`.")
+    if not sources.market and market_value is None:
+        return table, ()
+    day_first = sources.options.day_first
+    frame = table.frame.copy(deep=False)
+    firm = firm or vendors.firm_column(frame.columns)
+    date = vendors.date_column(frame, date)
+    frame[date] = parse_dates(frame[date], day_first)
+    for market in sources.market:
+        frame = add_series(frame, market.frame, firm, date, day_first)
+    series = tuple(frame.columns[table.frame.shape[1] :])
+    if market_value is not None:
+        frame = add_market_value(frame, market_value, sector, firm, date)
+    return replace(table, frame=frame), series
+
+
+def without_old_series(table: Table, series: Sequence[str], sources: Sources) -> Table:
+    """Drop the table's own copy of each of `series` that a market file now gives anew."""
+    given = {name for market in sources.market for name in market.frame.columns}
+    old = [name for name in series if name in given and name in table.frame]
+    return replace(table, frame=table.frame.drop(columns=old)) if old else table
+
+
+def require_series(frame: pd.DataFrame, series: Sequence[str]) -> None:
+    """Ask for the market file if the table lacks a series that a model reads."""
+    if lacking := [name for name in series if first_of(frame.columns, [name]) is None]:
+        raise InputError(
+            f"The model reads {', '.join(map(repr, lacking))}, which its study took from a "
+            "market file. Pass that file, brought up to date, with `market`."
+        )
 
 
 def add_series(

@@ -60,7 +60,7 @@ class DistressTarget(Target):
 
     def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
         """Find the firm and the date by their names, for a target of names or dates."""
-        if self._kind(frame[column]) == "statuses":
+        if self.kind(frame[column]) == "statuses":
             return None, None
         others = frame.columns.drop(column)
         return vendors.firm_column(others), first_of(others, ["date", *vendors.PERIOD_ENDS, "year"])
@@ -76,7 +76,7 @@ class DistressTarget(Target):
         """Tell for each row whether the firm is distressed, or becomes so within the horizon."""
         check_months(min_horizon=self.min_horizon)
         values, horizon = frame[column], self.horizon
-        kind = self._kind(values)
+        kind = self.kind(values)
         if kind == "dates":
             events = parse_dates(values, day_first)
             labels = _from_dates(events, timeline, reasons, horizon or DISTRESS_HORIZON)
@@ -93,7 +93,7 @@ class DistressTarget(Target):
             return _without_early_events(labels, reasons, self.min_horizon)
         return labels
 
-    def _kind(self, column: pd.Series) -> str:
+    def kind(self, column: pd.Series) -> str:
         """Tell ``"dates"`` of distress, ``"names"`` with ST marks, and other ``"statuses"``."""
         if as_values(self.distressed) or as_values(self.healthy):
             return "statuses"

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from creditrs.data.join import HORIZON
+from creditrs.data.join_record import JoinRecord
 from creditrs.data.preparation import Preparation
 from creditrs.data.sources import Sources
+from creditrs.errors import InputError
 from creditrs.reading.table import ReadOptions
 from creditrs.threads import call_together
 
@@ -78,13 +80,16 @@ def build_panel(
     -------
     Panel
         ``rows`` and ``left_out``, with the index of `ratios`. A study that is given ``rows`` finds
-        their firm and date, and trains on no label from after its cut, also after a merge.
+        their firm and date, and trains on no label from after its cut, also after a merge. It
+        reports the join too, and its model remembers it, unless a merge has dropped ``attrs``.
     """
     options = ReadOptions(day_first=day_first)
     sources = Sources.open(ratios, options, ratings=ratings, issues=issues, market=market)
     steps = Preparation(firm, date, rating, market_value=market_value, sector=sector)
     steps = steps.amended(agency=agency, lag=lag, scale=scale)
-    joined = steps.join(sources, horizon)
+    table, steps, joined = steps.join(sources, horizon)
+    if joined is None:
+        raise InputError("There are no ratings to join. Pass a DataFrame or a file as `ratings`.")
     rows, left_out = call_together(joined.rows, joined.left_out)
-    rows.attrs["notes"] = joined.table.notes
+    JoinRecord(steps, joined.horizon, table.notes, joined.reasons.added_to(table)).attach_to(rows)
     return Panel(rows, left_out)

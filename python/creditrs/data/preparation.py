@@ -9,15 +9,13 @@ import pandas as pd
 from creditrs.credit.scales import own_scale
 from creditrs.data import vendors
 from creditrs.data.join import RATING, Joined, JoinOptions, join_ratings
-from creditrs.data.market import SECTOR_TOTAL, add_market_value, add_series
+from creditrs.data.market import SECTOR_TOTAL, require_series, with_market, without_old_series
 from creditrs.data.ratings.own import current_ratings, keep_own_ratings
 from creditrs.data.sources import Sources, split_options
 from creditrs.data.statements import Derivation, holds_statements
 from creditrs.data.statements.derived import PUBLIC_DATE
-from creditrs.data.wide import PERIOD_END, split_period, to_long, yearly_stems
+from creditrs.data.wide import PERIOD_END, is_labelled_by_period, split_period, to_long
 from creditrs.errors import InputError
-from creditrs.reading.cells import holds_dates
-from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, require
 from creditrs.reading.table import ReadOptions, Table
 
@@ -83,6 +81,11 @@ class Preparation:
         With a ratings file, each row gets the rating in force `horizon` months after it became
         public. `outcome` names the column to predict.
         """
+        table, steps, joined = self.join(sources, horizon, outcome)
+        return Loaded(table if joined is None else joined.labelled(), steps, joined)
+
+    def join(self, sources: Sources, horizon: int | None, outcome: str | None = None) -> "Loaded":
+        """Do as `fit` does, but keep the rows that get no rating in the table."""
         sources = sources.renamed(self.rename, strict=True)
         table, steps = self._with_row_a_period(sources, outcome)
         table, steps = steps._with_ratios(table, sources)
@@ -91,17 +94,11 @@ class Preparation:
         table, series = steps._add_market(table, sources)
         steps = replace(steps, series=series)
         if sources.ratings is None:
-            return Loaded(steps._own_ratings(table, self.rating), steps)
+            return Loaded(steps.own_ratings(table, self.rating) if self.rating else table, steps)
         joined = steps._join(table, sources, horizon)
         agency = joined.source.agency
         steps = replace(steps, firm=joined.firm, date=joined.date, agency=agency, lag=joined.lag)
-        return Loaded(joined.labelled(), steps, joined)
-
-    def join(self, sources: Sources, horizon: int) -> Joined:
-        """Prepare files as `fit` does, and keep the rows that get no rating too."""
-        table, steps = self._with_row_a_period(sources, None)
-        table, steps = steps._with_ratios(table, sources)
-        return steps._join(steps._add_market(table, sources)[0], sources, horizon)
+        return Loaded(joined.table, steps, joined)
 
     def apply(
         self,
@@ -111,6 +108,7 @@ class Preparation:
         issues: Any = None,
         market: Any = (),
         shocks: Mapping[str, float] | None = None,
+        agency_asked: bool = False,
     ) -> Table:
         """Repeat the study's steps on new files. A step whose result is there already is skipped.
 
@@ -124,6 +122,8 @@ class Preparation:
             As in `build_panel`. Each row gets the rating in force on the day it became public.
         shocks : mapping, optional
             Changes to statement items, made before the ratios are derived.
+        agency_asked : bool
+            Whether the user chose `agency` anew. Ratings that name no agency are then refused.
 
         Raises
         ------
@@ -131,24 +131,42 @@ class Preparation:
             If the model needs a market file or a ratings file that is not given.
         """
         sources = Sources.open(files, options, ratings=ratings, issues=issues, market=market)
+        # A model that does not read the rating scores the rows past the end of the ratings too.
+        held = sources.ratings is not None and self.rating_input is None
+        steps = replace(self, rating_input=RATING) if held else self
+        return steps.repeat(sources, shocks, agency_asked=agency_asked).table
+
+    def repeat(
+        self,
+        sources: Sources,
+        shocks: Mapping[str, float] | None = None,
+        horizon: int = 0,
+        agency_asked: bool = False,
+    ) -> "Loaded":
+        """Do the work of `apply` on open files, and return the join too.
+
+        A backtest takes each rating `horizon` months after its row became public.
+        """
         sources = sources.renamed(self.rename, strict=False)
         table = sources.combined(self.firm, self.date)
         undated = self.date == PERIOD_END and PERIOD_END not in table.frame
         if undated and any(map(split_period, table.frame.columns)):
             table, _ = to_long(table, self.firm)
-        table = self._with_ratios_again(table, options, shocks)
+        table = self._with_ratios_again(table, sources.options, shocks)
         done = SECTOR_TOTAL in table.frame
         steps = replace(self, market_value=None, sector=None) if done else self
-        table, _ = steps._add_market(self._without_old_series(table, sources), sources)
-        self._require_series(table.frame)
+        table, _ = steps._add_market(without_old_series(table, self.series, sources), sources)
+        require_series(table.frame, self.series)
         if sources.ratings is None:
-            return self._with_own_rating(table)
+            return Loaded(self._with_own_rating(table, not agency_asked), self)
         steps = self._with_roles(table.frame)
         # A model that read its ratings beside the figures knows no column of a ratings file.
         if self.rating and first_of([self.rating], [self.rating_input or ""]):
             steps = replace(steps, rating=first_of(sources.ratings.frame.columns, [self.rating]))
-        table = steps._join(table, sources, 0, again=True).labelled()
-        return _with_column(table, self.rating_input or RATING, table.frame[RATING])
+        joined = steps._join(table, sources, horizon, agency_remembered=not agency_asked)
+        table = joined.labelled()
+        table = _with_column(table, self.rating_input or RATING, table.frame[RATING])
+        return Loaded(table, self, joined)
 
     def amended(self, **settings: Any) -> Self:
         """Return these steps with other settings. Further names to `rename` add to the old."""
@@ -163,6 +181,13 @@ class Preparation:
         series = tuple(name for name in self.series if name in inputs)
         derivation = self.derivation and self.derivation.for_model(inputs, self.firm, self.date)
         return replace(self, series=series, derivation=derivation)
+
+    def own_ratings(self, table: Table, column: str, agency_remembered: bool = False) -> Table:
+        """Keep the rows whose own rating, in `column`, is of the right agency and kind."""
+        return keep_own_ratings(
+            table, column, firm=self.firm, date=self.date,
+            agency=self.agency, scale=self.scale, agency_remembered=agency_remembered,
+        )  # fmt: skip
 
     def asked_derivation(self) -> Derivation:
         """Return what the user asks of statements, checked."""
@@ -202,17 +227,8 @@ class Preparation:
     def _with_row_a_period(self, sources: Sources, outcome: str | None) -> tuple[Table, Self]:
         """Reshape a table with one column a year, if its labels come by year too."""
         table = sources.combined(self.firm, self.date)
-        stems = yearly_stems(table.frame.columns)
-        if not stems or self.date is not None:
-            return table, self._with_roles(table.frame)
-        if sources.ratings is not None:
-            by_period = vendors.usual_date(table.frame) is None
-        elif outcome is not None and (named := first_of(table.frame.columns, [outcome])):
-            by_period = holds_dates(table.frame[named])
-        else:
-            by_period = first_of(stems, [outcome or ""]) is not None
-        steps = self._with_roles(table.frame)
-        if not by_period:
+        steps, joined = self._with_roles(table.frame), sources.ratings is not None
+        if self.date is not None or not is_labelled_by_period(table.frame, outcome, joined):
             return table, steps
         table, firm = to_long(table, steps.firm)
         return table, replace(steps, firm=firm, date=PERIOD_END)
@@ -233,62 +249,22 @@ class Preparation:
                 raise InputError(f"`{name}` applies to a ratings file. Pass one with `ratings`.")
 
     def _add_market(self, table: Table, sources: Sources) -> tuple[Table, tuple[str, ...]]:
-        """Add the market files' series and the sector's total. Also name the series."""
-        if self.sector is not None and self.market_value is None:
-            raise InputError("`sector` sums market values. Name their column with `market_value`.")
-        if not sources.market and self.market_value is None:
-            return table, ()
-        day_first = sources.options.day_first
-        frame = table.frame.copy(deep=False)
-        firm = self._with_roles(frame).firm or vendors.firm_column(frame.columns)
-        date = vendors.date_column(frame, self.date)
-        frame[date] = parse_dates(frame[date], day_first)
-        for market in sources.market:
-            frame = add_series(frame, market.frame, firm, date, day_first)
-        series = tuple(frame.columns[table.frame.shape[1] :])
-        if self.market_value is not None:
-            frame = add_market_value(frame, self.market_value, self.sector, firm, date)
-        return replace(table, frame=frame), series
-
-    def _without_old_series(self, table: Table, sources: Sources) -> Table:
-        """Drop the table's own copy of each series that a market file now gives anew."""
-        given = {name for market in sources.market for name in market.frame.columns}
-        old = [name for name in self.series if name in given and name in table.frame]
-        return replace(table, frame=table.frame.drop(columns=old)) if old else table
-
-    def _require_series(self, frame: pd.DataFrame) -> None:
-        if lacking := [name for name in self.series if first_of(frame.columns, [name]) is None]:
-            raise InputError(
-                f"The model reads {', '.join(map(repr, lacking))}, which its study took from a "
-                "market file. Pass that file, brought up to date, with `market`."
-            )
+        asked = sources.market or self.market_value is not None
+        firm = self._with_roles(table.frame).firm if asked else None
+        return with_market(table, sources, firm, self.date, self.market_value, self.sector)
 
     def _join(
-        self, table: Table, sources: Sources, horizon: int | None, again: bool = False
+        self, table: Table, sources: Sources, horizon: int | None, agency_remembered: bool = False
     ) -> Joined:
-        """Join the ratings file: for a study, or `again` for a saved model."""
         assert sources.ratings is not None
         how = JoinOptions(
             self.rating, self.firm, self.date, self.agency, horizon, self.lag, self.scale,
             sources.options.day_first,
-            current=again or self.rating_input is not None, agency_remembered=again,
+            current=self.rating_input is not None, agency_remembered=agency_remembered,
         )  # fmt: skip
         return join_ratings(table, sources.ratings, sources.issues, how)
 
-    def _own_ratings(self, table: Table, column: str | None, again: bool = False) -> Table:
-        """Keep the rows whose own rating, in `column`, is of the right agency and kind."""
-        if column is None:
-            return table
-        columns = table.frame.columns
-        firm, date = (
-            first_of(columns, [name]) if name else None for name in (self.firm, self.date)
-        )
-        return keep_own_ratings(
-            table, require(columns, column, "the rating"), firm=firm, date=date,
-            agency=self.agency, scale=self.scale, agency_remembered=again,
-        )  # fmt: skip
-
-    def _with_own_rating(self, table: Table) -> Table:
+    def _with_own_rating(self, table: Table, agency_remembered: bool) -> Table:
         """Find the current rating among the table's own columns, if the model reads it."""
         if self.rating_input is None:
             return table
@@ -300,7 +276,7 @@ class Preparation:
                 f"{self.rating_input!r}. Pass the history of ratings with `ratings`, or name the "
                 "column with `rating`."
             )
-        table = self._own_ratings(table, column, again=True)
+        table = self.own_ratings(table, column, agency_remembered)
         current = current_ratings(table.frame, column, self.firm, self.date, self.scale)
         return _with_column(table, self.rating_input, current)
 

@@ -12,8 +12,9 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.errors import InputError
+from creditrs.reading.cells import holds_dates
 from creditrs.reading.dates import parse_dates
-from creditrs.reading.headers import key
+from creditrs.reading.headers import first_of, key
 from creditrs.reading.table import Table
 
 PERIOD_END = "period_end"
@@ -55,6 +56,21 @@ def split_period(header: object) -> Dated | None:
 def yearly_stems(columns: Iterable[str]) -> list[str]:
     """Name the things that have a column for each of several periods."""
     return [stem for stem, by_period in _series(columns).items() if len(by_period) > 1]
+
+
+def is_labelled_by_period(frame: pd.DataFrame, outcome: str | None, joined: bool) -> bool:
+    """Tell whether a table has one column a period, and each period gets a label of its own.
+
+    The labels come from a history of ratings if the table is `joined` to one, or from `outcome`.
+    """
+    stems = yearly_stems(frame.columns)
+    if not stems:
+        return False
+    if joined:
+        return vendors.usual_date(frame) is None
+    if outcome is not None and (named := first_of(frame.columns, [outcome])):
+        return holds_dates(frame[named])
+    return first_of(stems, [outcome or ""]) is not None
 
 
 def to_long(table: Table, firm: str | None) -> tuple[Table, str]:

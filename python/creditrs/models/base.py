@@ -14,7 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
-from creditrs.models.development import Development, training_fingerprints
+from creditrs.models.development import (
+    Development,
+    training_fingerprints,
+    training_rough_fingerprints,
+)
 from creditrs.models.features.schema import Schema, as_frame, require
 from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.models.profile import Profile
@@ -105,8 +109,8 @@ class CreditModel(BaseEstimator):
         How a study made the inputs from its files, which scoring repeats. It is None after `fit`.
     development_ : Development or None
         The held-out figures of the study that made the model. It is None after `fit`.
-    fingerprints_ : ndarray or None
-        A hash of each training row's numbers, by which a validation leaves those rows out.
+    fingerprints_, rough_fingerprints_ : ndarray or None
+        Hashes of each training row's numbers, by which a validation leaves those rows out.
     check_units : bool
         Whether to refuse a column that lies, as a whole, a power of ten from its training values.
         Set it to False to score such a table all the same. It is not saved.
@@ -246,7 +250,10 @@ class CreditModel(BaseEstimator):
         self.profile_ = Profile.fit(inputs, None if self.firm is None else firms, dates)
         self.preparation_ = self.development_ = None
         labelled = as_series(target).notna().to_numpy()
-        self.fingerprints_ = training_fingerprints(values[np.ix_(labelled, self.schema_.numeric)])
+        numbers = values[np.ix_(labelled, self.schema_.numeric)]
+        self.fingerprints_ = training_fingerprints(numbers)
+        days = None if dates is None else dates[labelled]
+        self.rough_fingerprints_ = training_rough_fingerprints(numbers, days)
         return Rows(values, firms, dates, frame.index)
 
     def _copy_fitted(self, other: "CreditModel") -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 # Rows are recognised only if their numbers leave this many bits beyond those that tell the
 # training rows apart: a new row then passes for one of them about once in a thousand times.
@@ -11,6 +12,12 @@ _SPARE_BITS = 10
 _SAMPLE_ROWS, _FLOAT_BITS = 2000, 24
 # Any large odd number mixes bits. It is part of the model file's format.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Rough fingerprints take the inputs in groups of this size, at so many decimals. Smaller groups or
+# fewer decimals survive more changes, and mistake more new rows for old ones. Each group adds
+# eight bytes a row to the model file.
+_GROUP_SIZE, _DECIMALS, _MAX_GROUPS = 6, 2, 4
+# A group is not kept if more than this share of the training rows agree in it, in any months.
+_MOST_ALIKE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +34,15 @@ class Development:
         How many held-out rows were put in each class.
     horizon : int
         The months by which the labels lay ahead of their rows.
+    outcome : str or None
+        The column that the labels were read from; None if they came from a ratings file.
     """
 
     split: str
     metrics: dict[str, list[float]]
     predicted: np.ndarray
     horizon: int
+    outcome: str | None
 
 
 def fingerprints(numbers: np.ndarray) -> np.ndarray:
@@ -57,3 +67,41 @@ def training_fingerprints(numbers: np.ndarray) -> np.ndarray | None:
         if lacking <= 0:
             return np.unique(fingerprints(numbers))
     return None
+
+
+def rough_fingerprints(numbers: np.ndarray, dates: np.ndarray | None) -> np.ndarray:
+    """Hash a few groups of each row's inputs, rounded, with its month: rows x groups.
+
+    One group that agrees tells a row whose figures were rounded or in part restated, or that lacks
+    the ratios which need the year before. A group with too few figures gets 0.
+    """
+    return _with_months(_group_hashes(numbers), dates)
+
+
+def training_rough_fingerprints(numbers: np.ndarray, dates: np.ndarray | None) -> np.ndarray:
+    """Return the distinct `rough_fingerprints` of the groups that tell the rows apart."""
+    groups, exact = _group_hashes(numbers), fingerprints(numbers)
+    telling = []
+    for hashes in groups.T:
+        n_rows, n_hashes = (len(pd.unique(each[hashes != 0])) for each in (exact, hashes))
+        telling.append(n_rows - n_hashes <= _MOST_ALIKE * n_rows)
+    kept = _with_months(groups[:, np.array(telling, bool)], dates)
+    return pd.unique(kept[kept != 0])
+
+
+def _group_hashes(numbers: np.ndarray) -> np.ndarray:
+    starts = range(0, numbers.shape[1] - _GROUP_SIZE + 1, _GROUP_SIZE)[:_MAX_GROUPS]
+    hashes = np.zeros((len(numbers), len(starts)), np.uint64)
+    for place, start in enumerate(starts):
+        with np.errstate(over="ignore"):
+            group = numbers[:, start : start + _GROUP_SIZE].round(_DECIMALS)
+        tells = (np.abs(group) > 0).sum(axis=1) >= _GROUP_SIZE - 1
+        hashes[:, place] = (fingerprints(group) ^ np.uint64(place)) * tells
+    return hashes
+
+
+def _with_months(hashes: np.ndarray, dates: np.ndarray | None) -> np.ndarray:
+    if dates is None:
+        return hashes
+    months = dates.astype("datetime64[M]").view(np.uint64)[:, None]
+    return (hashes ^ months * _MIXER) * (hashes != 0)

@@ -153,3 +153,35 @@ def test_the_cohorts_of_the_public_history_are_those_of_a_plain_count(public_dat
     expected = pd.crosstab(moves["from"], moves["to"], normalize="index")
     ours = migration_study(table).migration.set_index("from").drop(columns="rows")
     assert ours.to_numpy() == pytest.approx(expected.loc[ours.index, ours.columns].to_numpy())
+
+
+def yearly_snapshots(actions):
+    ends = pd.date_range("2000-12-31", periods=9, freq="YE")
+    states = [
+        actions[actions["date"] <= end].groupby("firm").last().assign(date=end) for end in ends
+    ]
+    return pd.concat(states).query("rating != 'NR'").reset_index()
+
+
+def test_yearly_snapshots_give_back_the_matrix_too():
+    table = yearly_snapshots(simulate(6000))
+    table = table.assign(date=table["date"].dt.year).set_axis(["Kunde", "Jahr", "Note"], axis=1)
+    by_duration = migration_study(table).details["duration"].iloc[:, 2:].to_numpy()
+    assert by_duration == pytest.approx(TRUTHS["duration"], abs=0.01)
+    with pytest.raises(InputError, match="horizon=12"):
+        migration_study(table, horizon=6)
+
+
+def test_an_ordinary_grade_may_be_called_d():
+    table = simulate(200).replace({"rating": {"BBB": "C", "BB": "D", "D": "E"}})
+    result = migration_study(table, scale=list("ABCDE"))
+    assert list(result.migration)[2:] == ["A", "C", "D", "E", "defaulted", "withdrawn"]
+
+
+def test_a_master_scale_claims_no_more_than_the_history_shows():
+    table = simulate(30)
+    table.loc[0, "rating"] = "Dflt"
+    result = migration_study(table)
+    cautions = {each.topic for each in summarize(result) if each.caution}
+    assert {"Few defaults", "Unreadable ratings"} <= cautions
+    assert result.details["master_scale"].set_index("grade")["pd"]["CCC"] == pytest.approx(0.28)

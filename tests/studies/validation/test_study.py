@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ import creditrs
 from creditrs import InputError, validation_study
 from creditrs.cli import main
 from creditrs.credit.scales import NOTCHES
+from creditrs.models.rating.baselines import OrderedLogitModel
 from creditrs.report import summarize
+from creditrs.studies.validation.verdicts import ranking_verdict
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -196,7 +199,7 @@ def test_grades_are_ordered_or_the_order_is_asked_for():
 def test_the_better_of_two_models_is_named():
     table = portfolio().rename(columns={"score": "<b>old</b>"})
     result = validation_study(table, "default", pd="pd", score="<b>old</b>")
-    assert summarize(result)[0].text.startswith("pd is better than <b>old</b>.")
+    assert summarize(result)[0].text.startswith("pd ranks firms better than <b>old</b>.")
     assert result.comparisons.query("metric == 'auc'")["low"].iloc[0] > 0
     assert "<b>old" not in result.to_html()
 
@@ -263,3 +266,170 @@ def test_distress_and_change_models_are_tested_against_their_own_events():
     assert result.settings["event"] == "downgrade"
     assert 20 < result.settings["firms"] <= 30
     assert 0.02 < metric(result, "default_rate") < 0.5
+
+
+def test_a_date_of_default_beside_the_flag_is_not_the_date_of_the_row():
+    table = portfolio().drop(columns="year")
+    table["default_date"] = pd.Series(pd.Timestamp("2021-03-04"), table.index)[
+        table["default"] == 1
+    ]
+    assert validation_study(table, "default", pd="pd").settings["rows"] == len(table)
+
+
+def test_small_percents_are_not_taken_for_shares():
+    table = portfolio().assign(default=lambda t: t.index < 9)
+    table["PD (%)"] = (10 * table["pd"]).clip(upper=0.9)
+    result = validation_study(table, "default", pd="PD (%)")
+    assert metric(result, "mean_pd") == pytest.approx(table["PD (%)"].mean() / 100)
+    table["default"] = table.index < 200
+    with pytest.raises(InputError, match=r"0\.5% or 50%"):
+        validation_study(table, "default", pd="PD (%)")
+    table["pd"] = table["PD (%)"].mask(table.index < 5, 2.5)
+    with pytest.raises(InputError, match="'pd': 'pd %'"):
+        validation_study(table, "default", pd="pd")
+    renamed = validation_study(table, "default", pd="pd %", panel={"rename": {"pd": "pd %"}})
+    assert metric(renamed, "mean_pd") == pytest.approx(table["pd"].mean() / 100)
+
+
+def test_flags_on_the_quarter_of_default_are_not_lost():
+    firms = portfolio(firms=1000).drop(columns="year")
+    ends = pd.date_range("2020-03-31", periods=5, freq="QE")
+    table = firms.merge(pd.DataFrame({"quarter": range(5), "date": ends}), how="cross")
+    fails_in = (table["firm"] % 4 + 1).where(table["default"] == 1)
+    table = table.assign(default=table["quarter"] == fails_in)[~(table["quarter"] > fails_in)]
+    with pytest.raises(InputError, match="horizon=12"):
+        validation_study(table, "default", pd="pd")
+    result = validation_study(table, "default", pd="pd", horizon=12)
+    assert metric(result, "default_rate") == pytest.approx(firms["default"].mean())
+
+
+def test_a_default_counts_once_over_a_long_horizon():
+    table = portfolio(firms=300, years=7).drop(columns="default")
+    table["failed_on"] = pd.Series(pd.Timestamp("2018-05-01"), table.index)[table["firm"] < 40]
+    result = validation_study(table, "failed_on", pd="pd", horizon=24)
+    assert result.details["grades"]["defaults"].sum() == 40
+
+
+def test_the_order_of_a_firms_loans_does_not_matter():
+    table = portfolio(firms=300)
+    loans = pd.concat([table, table.assign(pd=table["pd"] / 2)], ignore_index=True)
+    means = [
+        metric(validation_study(t, "default", pd="pd"), "mean_pd") for t in (loans, loans[::-1])
+    ]
+    assert means == pytest.approx([table["pd"].mean()] * 2)
+
+
+def test_what_would_flatter_a_model_does_not_pass():
+    table = portfolio()
+    failed = table["default"] == 1
+    gaps = table.assign(pd=table["pd"].mask(failed & (table.index % 3 == 0)))
+    assert (
+        rulings(validation_study(gaps, "default", pd="pd"))["Does it cover the firms?"] == "failed"
+    )
+    hindsight = table.assign(score=table["score"] - 1000 * failed, grade=table.index < 20)
+    found = rulings(validation_study(hindsight, "default", score="score"))
+    assert found["Does it rank firms?"] == "cannot tell"
+    assert (
+        verdict(validation_study(hindsight, "default", pd="pd", grade="grade"), "concentration")
+        == "concentrated"
+    )
+    graded = table.assign(grade=np.array(NOTCHES)[2 * table["grade"]])
+    graded.loc[failed & (table.index % 2 == 0), "grade"] = "D"
+    assert (
+        "D"
+        not in validation_study(graded, "default", grade="grade")
+        .details["grades"]["grade"]
+        .tolist()
+    )
+
+
+def test_a_ranking_just_short_of_adequate_is_called_borderline():
+    assert ranking_verdict(0.38, 0.34, 0.42, undecided="too few defaults") == "borderline"
+    assert ranking_verdict(0.38, -0.1, 0.8, undecided="too few defaults") == "too few defaults"
+
+
+def rated(rows=600):
+    notches = np.random.default_rng(0).integers(1, 16, rows)
+    return pd.DataFrame({"sp": np.array(NOTCHES)[notches], "ours": np.array(NOTCHES)[notches]})
+
+
+def test_notches_are_compared_with_plain_letters_as_letters():
+    result = validation_study(
+        rated().assign(sp=lambda t: t["sp"].str.rstrip("+-")), "sp", grade="ours"
+    )
+    assert metric(result, "mean_notch_error") == 0
+    assert set(rulings(result).values()) == {"passed", None}
+
+
+def test_only_the_right_agency_and_term_count_as_the_outcome():
+    table = rated().assign(agency="Fitch")
+    others = [table.assign(agency="DBRS", sp="CCC"), table.head(99).assign(sp="F2")]
+    mixed = pd.concat([table, *others], ignore_index=True).rename(columns={"sp": "actual"})
+    result = validation_study(mixed, "actual", grade="ours", panel={"agency": "Fitch"})
+    assert (result.settings["rows"], metric(result, "mean_notch_error")) == (len(table), 0)
+
+
+def test_grades_as_the_outcome_get_advice_that_works():
+    table = portfolio(firms=300).assign(actual=lambda t: t["grade"])
+    with pytest.raises(InputError, match=r"scale=\['1', '2', '3', '4', '5', '6'\]"):
+        validation_study(table, "actual", grade="grade")
+    result = validation_study(
+        table.assign(flat=3), "actual", grade=["grade", "flat"], scale=[*"123456"]
+    )
+    taus = result.details["tests"].query("test == 'kendall_tau'")["verdict"]
+    assert taus.tolist() == ["pass", "no better than chance"]
+
+
+def test_rounded_or_partly_restated_training_rows_are_still_known(developed):
+    path, panel, known = developed
+    ratios = panel.select_dtypes("float")
+    for changed in (ratios.round(2), ratios.assign(gpm=ratios["gpm"] + 0.01, roe=np.nan)):
+        result = validation_study(panel.assign(**changed), "rating", model=path)
+        assert result.settings["training_rows_left_out"]["model"] == pytest.approx(
+            known.sum(), rel=0.02
+        )
+
+
+def test_a_ratings_file_is_read_at_the_models_horizon_and_no_further(developed):
+    path, panel, known = developed
+    model = creditrs.load(path)
+    model.development_ = replace(model.development_, horizon=6, outcome=None)
+    ratios, history = panel[~known].drop(columns="rating"), panel[["firm", "date", "rating"]]
+    result = validation_study(ratios, model=model, ratings=history)
+    assert result.settings["rows"] == len(creditrs.build_panel(ratios, history, horizon=6).rows)
+    assert "past the end of the ratings" in set(result.excluded["reason"])
+
+
+def test_a_model_brings_its_scale_and_keeps_to_its_own_event():
+    panel = creditrs.datasets.make_rating_panel(n_firms=50, n_quarters=12).iloc[:, :8]
+    known = panel["firm"].isin(panel["firm"].unique()[:25])
+    grades = creditrs.parse_ratings(panel["rating"])["rating"].cat.codes // 3
+    own = panel.assign(rating=pd.Categorical(grades, ordered=True))
+    model = OrderedLogitModel(firm="firm", date="date").fit(own[known], own["rating"][known])
+    assert (
+        abs(metric(validation_study(panel.assign(rating=grades), "rating", model=model), "bias"))
+        < 1
+    )
+
+    watch = creditrs.ChangeModel("firm", "date", "rating", n_estimators=5, random_state=0)
+    flagged = panel.assign(default=panel["firm"].isin(panel["firm"].unique()[::3]))
+    result = validation_study(flagged, "default", model=watch.fit(panel[known]))
+    assert "jeffreys" not in set(result.details["tests"]["test"])
+
+
+def test_what_remains_of_a_rounded_training_file_does_not_pass(developed):
+    path, panel, known = developed
+    table = pd.concat([panel[known], panel[~known].head(30)])
+    table = table.assign(**table.select_dtypes("float").round(2))
+    found = rulings(validation_study(table, "rating", model=path))
+    assert found["Are the rows new to it?"] == "cannot tell"
+
+
+def test_a_default_past_the_horizon_of_the_others_is_no_extra_downgrade():
+    panel = creditrs.datasets.make_rating_panel(n_firms=40, n_quarters=12).iloc[:, :8]
+    known = panel["firm"].isin(panel["firm"].unique()[:20])
+    watch = creditrs.ChangeModel("firm", "date", "rating", n_estimators=5, random_state=0)
+    new = panel[~known].astype({"rating": str})
+    new.loc[new["date"] == new["date"].max(), "rating"] = "D"
+    result = validation_study(new, "rating", model=watch.fit(panel[known]))
+    assert result.details["years"]["year"].max() == new["date"].max().year - 1

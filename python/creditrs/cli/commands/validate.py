@@ -22,7 +22,7 @@ from creditrs.cli.study import require_columns, study_files
 @options.column("--firm", "Identifies the firm.  [default: found by name]")
 @options.column("--date", "The date of each row, to test each year.  [default: found by name]")
 @options.column("--sector", "The sector, for the bias in each.  [default: found by name]")
-@options.months("--horizon", "Take the outcome this far ahead.  [default: 12 for dates, else 0]")
+@options.months("--horizon", "Take the outcome this far ahead.  [default: the model's]")
 @options.together(options.statuses, options.master_scale, options.check_units)
 @click.option(
     "--correlation",

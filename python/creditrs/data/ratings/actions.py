@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.scales import read_ratings
+from creditrs.credit.scales import parse_ratings, read_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import ActionFacts, Issuers
@@ -16,9 +16,10 @@ from creditrs.data.ratings import columns
 from creditrs.data.ratings.columns import RATINGS_FILE
 from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, mistyped_dates
 from creditrs.data.ratings.history import History
-from creditrs.data.ratings.kinds import Trait, has, pass_over_other_kinds, withdrawals
+from creditrs.data.ratings.kinds import Trait, has, pass_over_other_kinds
 from creditrs.data.ratings.raters import Raters
-from creditrs.errors import InputError
+from creditrs.data.ratings.withdrawals import outlooks_alone, withdrawals
+from creditrs.errors import InputError, setting
 from creditrs.reading.dates import parse_dates
 
 _FREQUENCY_NAMES = {1: "monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"}
@@ -26,13 +27,17 @@ _FREQUENCY_NAMES = {1: "monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"
 
 @dataclass(frozen=True)
 class AgencyRatings:
-    """One agency's ratings, the last day that they speak for, and how they were read."""
+    """One agency's ratings, the last day that they speak for, and how they were read.
+
+    `snapshot_months` is the step between snapshots, and 0 for a history of actions.
+    """
 
     agency: str | None
     history: History
     end: pd.Timestamp
     reasons: Exclusions
     notes: list[str]
+    snapshot_months: int
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,9 @@ class RatingsFile:
             reasons.add(rows, reason)
         reasons.add(firms < 0, "no firm")
         reasons.add(self._others_actions(), "another agency")
+        withdrawn = withdrawals(facts.frame.drop(columns=self.column), firms, figures=False)
+        withdrawn |= facts.withdrawn is not None and facts.withdrawn
+        reasons.add(outlooks_alone(facts.frame, self.column) & ~withdrawn, "only an outlook")
         traits = pass_over_other_kinds(
             facts.frame, self.column, firms, dates, reasons, self.scale, figures=False
         )
@@ -106,7 +114,7 @@ class RatingsFile:
         if not used.any():
             raise InputError(f"No row of {RATINGS_FILE} can be used: {reasons.tally()}.")
 
-        parsed = self._parsed(used)
+        parsed = self._parsed(used, withdrawn)
         units, family = facts.units, has(traits, Trait.FAMILY)
         if family.any():
             units = family if units is None else pair_numbers(units, family)
@@ -128,7 +136,9 @@ class RatingsFile:
                 f"The ratings are {_FREQUENCY_NAMES[rhythm.months]} snapshots: each holds until "
                 "the next is due, and a firm that drops out is unrated.",
             )
-        return AgencyRatings(agency, history, end, reasons, notes)
+        return AgencyRatings(
+            agency, history, end, reasons, notes, rhythm.months if snapshots else 0
+        )
 
     def _others_actions(self) -> np.ndarray:
         """Mark the rows of a table with a column an agency on which only the others acted."""
@@ -138,11 +148,12 @@ class RatingsFile:
             return np.zeros(len(frame), dtype=bool)
         return (frame[self.column].isna() & frame[names].notna().any(axis=1)).to_numpy()
 
-    def _parsed(self, used: np.ndarray) -> pd.DataFrame:
+    def _parsed(self, used: np.ndarray, withdrawn: np.ndarray) -> pd.DataFrame:
         """Read the symbols, and overrule those of actions that are withdrawals or defaults."""
         facts = self.facts
-        withdrawn = withdrawals(facts.frame) | (facts.withdrawn is not None and facts.withdrawn)
         symbols = facts.frame[self.column][used]
+        if self.scale is not None:
+            _require_default_on_scale(symbols, self.scale)
         parsed = read_ratings(symbols, self.scale)
         defaulted = (parsed["status"] == "default").to_numpy()
         if facts.defaulted is not None:
@@ -172,3 +183,16 @@ class RatingsFile:
             f"Unreadable in {RATINGS_FILE}: {len(rows):,}, such as {example!r} in row {rows[0]}. "
             "No label is given while one of them is in force."
         ]
+
+
+def _require_default_on_scale(symbols: pd.Series, scale: Sequence[Any]) -> None:
+    """Refuse an internal scale that lacks the file's defaults, which would pass for withdrawals."""
+    distinct = symbols.drop_duplicates()
+    off_scale = distinct[parse_ratings(distinct, scale)["status"] == "unreadable"]
+    defaults = off_scale[parse_ratings(off_scale)["status"] == "default"]
+    if len(defaults):
+        symbol = min(map(str, defaults))
+        has_default = parse_ratings(scale[-1:], scale)["status"].iloc[0] == "default"
+        listed = f"List it last, as in {setting('scale', [*scale, symbol])}."
+        advice = f"Write every default as {scale[-1]!r}." if has_default else listed
+        raise InputError(f"{symbol!r} in {symbols.name!r} is not on the scale. {advice}")

@@ -78,6 +78,8 @@ def date_column(frame: pd.DataFrame, column: str, like: str | None) -> str:
     own = [name for name in dated if agency in AGENCIES and agency_name(name) == agency]
     usual = [*own, *vendors.ACTION_DATES, "date", "datadate", *filter(None, [like])]
     found = first_of(frame.columns, [*usual, *dated[: len(dated) == 1], *vendors.YEARS])
+    years = [name for name, values in frame.items() if name != column and _are_years(values)]
+    found = found or (years[0] if len(years) == 1 else None)
     return found or needed(frame, ["rating_date"], "date", RATINGS_FILE)
 
 
@@ -94,6 +96,13 @@ def firm_column(frame: pd.DataFrame, name: str | None, taken: Sequence[str]) -> 
         return candidates[0]
     advice = setting("firm", candidates[0]) if candidates else "`firm`"
     raise InputError(f"No column of {RATINGS_FILE} is recognised as the firm. Name it: {advice}.")
+
+
+def _are_years(values: pd.Series) -> bool:
+    """Tell a column of years, each of which recurs, as firms' codes of four digits need not."""
+    if values.dtype.kind not in "iu" or not values.between(1950, 2100).all():
+        return False
+    return 1 < values.nunique() <= len(values) / 2
 
 
 def _holds_ratings(values: pd.Series, scale: Sequence[Any] | None) -> bool:

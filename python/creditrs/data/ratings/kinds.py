@@ -15,9 +15,15 @@ import pandas as pd
 from creditrs.credit.scales import NOTCHES, is_short_term, on_other_scale, own_scale, parse_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.moments import moments, pair_numbers
+from creditrs.data.ratings.descriptions import (
+    ABOUT_RATINGS,
+    ACTION_HEADER,
+    MAX_TYPES,
+    has_few_values,
+    plain,
+)
 from creditrs.data.ratings.history import SHARED_SYMBOLS
 from creditrs.reading.codes import map_distinct
-from creditrs.reading.headers import words
 
 
 class Trait(IntFlag):
@@ -33,26 +39,30 @@ class Trait(IntFlag):
     LOCAL = auto()
     FOREIGN = auto()
     NATIONAL = auto()
+    GLOBAL = auto()
     OTHER = auto()
     UNKNOWN = auto()
 
 
 _WORDS = {
-    Trait.LONG: r"\b(lt|l t|(std|fc|lc)?long(term)?|langfrist\w*|lang|largo|longo|lungo)\b"
-    r"|长期|長期|장기|долгосроч",
+    Trait.LONG: r"\b(lt|l t|(std|fc|lc)?long(term)?|langfrist\w*|lange?|largo|longo|lungo|uzun"
+    r"|dlugoterm\w*|panjang)\b|长期|長期|장기|долгосроч",
     Trait.SHORT: r"\b(st|s t|(std|fc|lc)?short(term)?|kurzfrist\w*|kurz|corto|curto|court|breve"
-    r"|cp|commercial paper)\b|短期|단기|기업어음|краткосроч",
+    r"|korte?|kisa|krotkoterm\w*|pendek|cp|commercial paper)\b|短期|단기|기업어음|краткосроч",
     Trait.ISSUER: r"\b(issuer|entity|obligor|organi[sz]ation|icr|idr|corporate credit|emittent\w*"
-    r"|emisor)\b|主体|発行体|기업신용",
+    r"|emiss?or|emetteur)\b|主体|発行体|기업신용|эмитент",
     Trait.FAMILY: r"\b(corp(orate)? family|cfr)\b",
     Trait.ISSUE: r"\b(issue|instrument|security|bond|notes?|debentures?|debt|loan|facility"
-    r"|program(me)?|mtn|anleihe)\b|债项|债券|회사채",
+    r"|program(me)?|mtn|anleihe|emiss?ione?|emissao|dette|deuda|divida|obligation|bonos?)\b"
+    r"|债项|债券|債券|회사채|облигац",
     Trait.SENIOR: r"\b(senior|sr|snr) (unsecured|unsec)\b|^senior$",
-    Trait.JUNIOR: r"\b(sub|subordinated?|junior|secured|preferred|preference|hybrid|lien|covered"
-    r"|nachrang\w*)\b",
-    Trait.LOCAL: r"\b(local|domestic|lc|(std|lc)long)\b|本币",
-    Trait.FOREIGN: r"\b(foreign|fc|fclong)\b|外币",
-    Trait.NATIONAL: r"\b((national|natl|regional) (scale|long|short|lt|st|rating)|nsr)\b",
+    Trait.JUNIOR: r"\b(sub|subord\w*|junior|secured|preferred|preference|hybrid|lien|covered"
+    r"|nachrang\w*)\b|次级|劣後|후순위",
+    Trait.LOCAL: r"\b(locale?|domestic|lc|(std|lc)long|(landes|lokal)wahrung)\b|本币|自国通貨",
+    Trait.FOREIGN: r"\b(foreign|fc|fclong|fremdwahrung|devises?|extranjera|estrangeira|etrangere"
+    r"|estera)\b|外币|外貨",
+    Trait.NATIONAL: r"\b((national|natl|regional) (scale|long|short|lt|st|rating)|nsr"
+    r"|(escala|echelle|scala) na[ctz]ionale?)\b",
     Trait.OTHER: r"\b(probability of default|pdr|recovery|loss given|lgd|viability|support rating"
     r"|support floor|financial strength|financial enhancement|baseline credit|liquidity rating"
     r"|grade liquidity|counterparty (risk|rating)|resolution counterparty|deposits? rating"
@@ -61,11 +71,11 @@ _WORDS = {
 _PATTERNS = {trait: re.compile(form) for trait, form in _WORDS.items()}
 _CURRENCY = Trait.LOCAL | Trait.FOREIGN
 _FIRM_LEVEL = Trait.ISSUER | Trait.FAMILY
-_ABOUT_RATINGS = re.compile(r"rating|\bterm\b|seniority|\bscale\b|评级|등급")
-_ACTION_HEADER = re.compile(r"action|reason|event|rating status")
-_WITHDRAWAL = re.compile(r"withdraw|discontinu|^not rated$")
-# A column with more values than this holds names or remarks, and no types.
-_MAX_TYPES = 300
+_ABOUT_CURRENCY = re.compile(r"currency|rating|wahrung|monnaie|devise|moneda|moeda|valuta|币|貨")
+_SCALE_HEADER = re.compile(r"scale|e?s[ck]ala|echelle")
+_SCALE_NAME = re.compile(r"(?P<national>na[ctz]ionale?)|interna[ctz]ionale?|globale?")
+# Initials say the term only where a column holds nothing else: long and short, or largo and corto.
+_TERM_INITIALS = ({"l": "long", "s": "short"}, {"lp": "long", "cp": "short"})
 # The long-term grades that no short-term scale has, nor is mistaken for.
 _LONG_ONLY = [
     position
@@ -117,7 +127,7 @@ def pass_over_other_kinds(
     traits = np.zeros(len(frame), dtype=np.int64)
     for name, values in frame.items():
         # A column of actions says "new issue" or "outlook revised" of any kind of rating.
-        if name != column and values.dtype.kind == "O" and not _ACTION_HEADER.search(words(name)):
+        if name != column and values.dtype.kind == "O" and not ACTION_HEADER.search(plain(name)):
             traits |= _column_traits(values, notches)
     if traits.any():
         _keep_one_kind(traits, streams, reasons, figures)
@@ -127,16 +137,6 @@ def pass_over_other_kinds(
         beside = np.isin(days, days[reasons.used & (notches >= 0) & ~shared])
         reasons.add(shared & beside & ~has(traits, Trait.LONG), "a short-term rating")
     return traits
-
-
-def withdrawals(frame: pd.DataFrame) -> np.ndarray:
-    """Mark the rows whose column of actions says that the rating, often repeated, is withdrawn."""
-    marked = np.zeros(len(frame), dtype=bool)
-    for name, values in frame.items():
-        if values.dtype.kind == "O" and _ACTION_HEADER.search(words(name)):
-            says = map_distinct(values, lambda value: bool(_WITHDRAWAL.match(words(value))))
-            marked |= says.isin([True]).to_numpy()
-    return marked
 
 
 def has(traits: np.ndarray, trait: Trait) -> np.ndarray:
@@ -158,13 +158,16 @@ def _column_traits(values: pd.Series, notches: np.ndarray | None) -> np.ndarray 
 
     `notches` are the rows' ratings on the agencies' scale, or None for an internal scale.
     """
-    if values.iloc[:: len(values) // 5000 + 1].nunique() > _MAX_TYPES:
+    if not has_few_values(values):
         return 0
     positions, distinct = pd.factorize(values)
-    titled = bool(_ABOUT_RATINGS.search(words(values.name)))
-    if len(distinct) > _MAX_TYPES or (notches is None and not titled):
+    titled = bool(ABOUT_RATINGS.search(plain(values.name)))
+    if len(distinct) > MAX_TYPES or (notches is None and not titled):
         return 0
-    found = np.array([*(_traits(value, values.name) for value in distinct.tolist()), 0])
+    texts = [plain(value) for value in distinct.tolist()]
+    for initials in _TERM_INITIALS:
+        texts = [initials[text] for text in texts] if set(texts) == set(initials) else texts
+    found = np.array([*(_traits(text, plain(values.name)) for text in texts), 0])
     traits, filled = found[positions], positions >= 0
     if np.count_nonzero(traits) <= filled.sum() * (0.2 if titled else 0.5):
         return 0
@@ -175,18 +178,17 @@ def _column_traits(values: pd.Series, notches: np.ndarray | None) -> np.ndarray 
     return np.where(filled & (traits == 0), int(Trait.UNKNOWN), traits)
 
 
-def _traits(value: object, header: object) -> int:
-    text = words(value)
+def _traits(text: str, header: str) -> int:
     found = Trait(0)
     for trait, pattern in _PATTERNS.items():
         if pattern.search(text):
             found |= trait
     if Trait.LONG in found:
         found &= ~Trait.SHORT
-    if text == "national" and "scale" in words(header):
-        found |= Trait.NATIONAL
+    if _SCALE_HEADER.search(header) and (scale := _SCALE_NAME.fullmatch(text)):
+        found |= Trait.NATIONAL if scale["national"] else Trait.GLOBAL
     # Alone, "foreign" may as well describe the firm's owner.
-    if not found & ~_CURRENCY and not re.search("currency|rating|币", f"{text} {words(header)}"):
+    if not found & ~_CURRENCY and not _ABOUT_CURRENCY.search(f"{text} {header}"):
         return 0
     return int(found)
 

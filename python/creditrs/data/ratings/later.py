@@ -14,6 +14,7 @@ from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, mistyped_date
 from creditrs.data.ratings.history import NONE, UNREADABLE, History
 from creditrs.data.ratings.kinds import pass_over_other_kinds
 from creditrs.data.ratings.raters import Raters
+from creditrs.data.ratings.withdrawals import as_withdrawn
 from creditrs.reading.dates import add_months
 
 CHANGES = pd.CategoricalDtype(["downgrade", "none", "upgrade"], ordered=True)
@@ -137,7 +138,7 @@ def changes_in_table(
     reasons.add(dates.isna(), "no date")
     reasons.add(_past_the_ratings(frame[column], dates), PAST_THE_END)
     pass_over_other_kinds(frame, column, streams, dates, reasons, scale, figures=True)
-    parsed = read_ratings(frame[column].where(reasons.used), scale)
+    parsed = read_ratings(as_withdrawn(frame, column, firms).where(reasons.used), scale)
     now = parsed["rating"].cat.codes.to_numpy()
 
     # Two ratings on one day are two agencies' or a mistake: neither says what is in force.

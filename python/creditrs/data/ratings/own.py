@@ -14,7 +14,9 @@ from creditrs.data.moments import pair_numbers
 from creditrs.data.ratings.kinds import pass_over_other_kinds
 from creditrs.data.ratings.later import with_last_ratings
 from creditrs.data.ratings.raters import Raters
+from creditrs.data.ratings.withdrawals import as_withdrawn
 from creditrs.errors import InputError
+from creditrs.reading.headers import first_of, require
 from creditrs.reading.table import Table
 
 
@@ -34,6 +36,8 @@ def keep_own_ratings(
     table that names no agency is taken to hold that one's ratings.
     """
     frame = table.frame
+    column = require(frame.columns, column, "the rating")
+    firm, date = (first_of(frame.columns, [name]) if name else None for name in (firm, date))
     firm = firm or vendors.firm_column(frame.columns.drop(column))
     firms = np.arange(len(frame)) if firm is None else number_codes(frame[firm])[0]
     # A column of dates that is still text is refused later, with advice.
@@ -55,7 +59,9 @@ def keep_own_ratings(
             f"No row holds a firm's long-term rating: {reasons.tally()}. Name the column that "
             "does with `rating`."
         )
-    return reasons.taken_from(replace(table, notes=notes))
+    frame = frame.copy(deep=False)
+    frame[column] = as_withdrawn(frame, column, firms)
+    return reasons.taken_from(replace(table, frame=frame, notes=notes))
 
 
 def current_ratings(

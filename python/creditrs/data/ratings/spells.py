@@ -35,6 +35,8 @@ class RatingSpells:
         row, or the end of the agency's ratings.
     end : pandas.Timestamp
         The last day that the file speaks for.
+    snapshot_months : int
+        The months between snapshots, where every agency's ratings are such; otherwise 0.
     firm, date, rating : str
         The columns that were read.
     excluded : pandas.DataFrame
@@ -49,6 +51,7 @@ class RatingSpells:
 
     spells: pd.DataFrame
     end: pd.Timestamp
+    snapshot_months: int
     firm: str
     date: str
     rating: str
@@ -115,6 +118,7 @@ def read_history(
     return RatingSpells(
         spells=pd.concat(parts, ignore_index=True),
         end=max(each.end for each in found),
+        snapshot_months=min(each.snapshot_months for each in found),
         firm=str(firm),
         date=str(file.dates.name),
         rating=file.column,

@@ -9,15 +9,10 @@ import pandas as pd
 
 from creditrs.credit.agencies import agency_column
 from creditrs.credit.scales import own_scale, read_ratings
+from creditrs.data.ratings.later import CHANGES, DOWNGRADE, NO_CHANGE, UPGRADE
 from creditrs.errors import InputError
 from creditrs.models.base import EffectWording, Rows
-from creditrs.models.change.labels import (
-    CHANGES,
-    DOWNGRADE,
-    NONE,
-    UPGRADE,
-    rating_changes,
-)
+from creditrs.models.change.labels import rating_changes
 from creditrs.models.features.schema import MAX_LEVELS, as_frame, require
 from creditrs.models.ordered import OrderedModel
 from creditrs.parameters import draw_seed
@@ -147,7 +142,7 @@ class ChangeClassifier(OrderedModel):
         """Move what cannot happen at the two ends of the scale to no change."""
         worst = len(self.schema_.levels[self.inputs_.index(self.rating)] or ()) - 1
         for change, stuck in ((UPGRADE, notches == 0), (DOWNGRADE, notches == worst)):
-            probabilities[stuck, NONE] += probabilities[stuck, change]
+            probabilities[stuck, NO_CHANGE] += probabilities[stuck, change]
             probabilities[stuck, change] = 0
         return probabilities
 

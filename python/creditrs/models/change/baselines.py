@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from creditrs.data.ratings.later import DOWNGRADE, NO_CHANGE, UPGRADE
 from creditrs.models.base import Rows
 from creditrs.models.change.base import ChangeClassifier, ChangeRows
-from creditrs.models.change.labels import DOWNGRADE, NONE, UPGRADE
 from creditrs.models.change.odds import Odds, log_odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
 from creditrs.models.components.expansions import KernelExpansion, Linear
@@ -56,7 +56,7 @@ class NoChangeModel(MigrationModel):
     """Predict with certainty that every rating stays."""
 
     def _fit(self, training: ChangeRows) -> None:
-        super()._fit(replace(training, changes=np.where(training.changes < 0, -1, NONE)))
+        super()._fit(replace(training, changes=np.where(training.changes < 0, -1, NO_CHANGE)))
 
 
 class ForestChangeModel(SignalClassifier):
@@ -80,7 +80,7 @@ def _svm_log_odds(rows: SignalRows, change: int) -> Linear | KernelExpansion:
     """Fit the log-odds of `change` against none: constant, if too few firms have either."""
     X, changes, folds = rows.X, rows.changes, deal_firms(rows.firms, _SVM_FOLDS)
     rng = np.random.default_rng(rows.seed)
-    sides = [rng.permutation(np.flatnonzero(changes == c))[:_SVM_ROWS] for c in (NONE, change)]
+    sides = [rng.permutation(np.flatnonzero(changes == c))[:_SVM_ROWS] for c in (NO_CHANGE, change)]
     if min(len(np.unique(folds[side])) for side in sides) < 2:
         return log_odds(X, changes, change, SlopePrior(0.0))
 
@@ -88,7 +88,7 @@ def _svm_log_odds(rows: SignalRows, change: int) -> Linear | KernelExpansion:
     scores, weights, bias = np.zeros(len(X)), np.zeros(len(X)), 0.0
     for fold in range(_SVM_FOLDS):
         train = drawn[folds[drawn] != fold]
-        test = (folds == fold) & np.isin(changes, [NONE, change])
+        test = (folds == fold) & np.isin(changes, [NO_CHANGE, change])
         fold_weights, fold_bias = fit_svm(X[train], changes[train] == change, gamma)
         scores[test] = expansion_of(X[train], fold_weights, fold_bias, gamma)(X[test])
         weights[train] += fold_weights / _SVM_FOLDS

@@ -5,14 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from creditrs.data.ratings.later import CHANGES, DOWNGRADE, UPGRADE, changes_in_table
-from creditrs.data.ratings.later import NO_CHANGE as NONE
+from creditrs.data.ratings.later import changes_in_table
 from creditrs.errors import InputError
 from creditrs.models.features.schema import as_frame, require
 from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.reading.dates import check_months
-
-__all__ = ["CHANGES", "DOWNGRADE", "NONE", "UPGRADE", "rating_changes"]
 
 
 def rating_changes(

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from creditrs.models.change.labels import DOWNGRADE, NONE, UPGRADE
+from creditrs.data.ratings.later import DOWNGRADE, NO_CHANGE, UPGRADE
 from creditrs.models.components.expansions import KernelExpansion, Linear, add_up_to
 from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic
 from creditrs.models.ordered import expected
@@ -53,5 +53,5 @@ class Odds:
 
 def log_odds(X: np.ndarray, changes: np.ndarray, change: int, prior: SlopePrior) -> Linear:
     """Fit the log-odds of `change` against none."""
-    rows = (changes == change) | (changes == NONE)
+    rows = (changes == change) | (changes == NO_CHANGE)
     return fit_logistic(X[rows], changes[rows] == change, prior)

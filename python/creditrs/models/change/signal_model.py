@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from creditrs.data.ratings.later import CHANGES
 from creditrs.models.base import Rows
 from creditrs.models.change.base import ChangeClassifier, ChangeRows
-from creditrs.models.change.labels import CHANGES
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signals import Signals, batches_of
 from creditrs.models.components.forest import Forest

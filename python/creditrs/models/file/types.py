@@ -64,13 +64,14 @@ _SHARED_DEFAULTS = {
     "preparation_": None,
     "development_": None,
     "fingerprints_": None,
+    "rough_fingerprints_": None,
     "notches_": None,
     "gap_doubt_": None,
     "grade_medians_": {},
 }
 
 _COLUMNS = "n_features_in_ feature_names_in_"
-_FITTED = "schema_ profile_ day_first_ preparation_ development_ fingerprints_"
+_FITTED = "schema_ profile_ day_first_ preparation_ development_ fingerprints_ rough_fingerprints_"
 _RATING = "firm date classes scale random_state"
 _RATED = f"{_FITTED} rating_classes_ notches_ gap_doubt_ grade_medians_"
 _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
@@ -169,7 +170,7 @@ TYPES = {
         "features.signs:Signs",
         "directions neutral negative_worst ambiguous on_equity gearing ignored",
     ),
-    "development": _models("development:Development", "split metrics predicted horizon"),
+    "development": _models("development:Development", "split metrics predicted horizon outcome"),
     "schema": _models("features.schema:Schema", "names levels"),
     "rank-encoder": _models("features.schema:RankEncoder", "schema ranker"),
     "profile": _models(

@@ -11,8 +11,8 @@ import pandas as pd
 from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.items import ITEMS
 from creditrs.data import vendors
-from creditrs.data.preparation import Preparation
-from creditrs.data.sources import as_list, split_options
+from creditrs.data.preparation import Loaded, Preparation
+from creditrs.data.sources import Sources, as_list, split_options
 from creditrs.data.statements import Derivation, holds_statements, open_files
 from creditrs.data.statements.mapping import map_items
 from creditrs.errors import InputError
@@ -61,13 +61,24 @@ class Source:
         )
         is_one_frame = len(files) == 1 and isinstance(files[0], pd.DataFrame)
         is_ready = is_one_frame and model.preparation_ is None and not options
-        arguments = {"options": reading, **side_files}
+        arguments: dict[str, Any] = {"options": reading, **side_files}
+        # To a model of several agencies' scales, `agency` says on which to grade.
+        if "agency" in settings and (model.agency_input is None or "ratings" in side_files):
+            asked, remembered = map(agency_name, (settings["agency"], steps.agency))
+            arguments["agency_asked"] = asked != remembered
         return cls(model, files, steps.amended(**settings), arguments, is_ready, as_list(only))
 
     @cached_property
     def table(self) -> Table:
         """The prepared table."""
         return self._finished(self._prepared)
+
+    def joined(self, horizon: int) -> Loaded:
+        """Prepare the files for a backtest, with the rating that each row had `horizon` later."""
+        arguments = dict(self.arguments)
+        asked = arguments.pop("agency_asked", False)
+        loaded = self.steps.repeat(Sources.open(self.files, **arguments), None, horizon, asked)
+        return loaded._replace(table=self._finished(loaded.table))
 
     @property
     def supplied(self) -> list[Any]:
@@ -137,7 +148,7 @@ class Source:
         return self.model.agency_input
 
     def _finished(self, table: Table) -> Table:
-        """Keep the chosen firms, and fill in the inputs that such files need not have."""
+        """Keep the chosen firms, and fill in the inputs that the files need not have."""
         frame = table.frame[self._chosen(table.frame)] if self.only else table.frame
         if self._agency is not None:
             frame = self._agency.filled(frame, self.steps.agency)

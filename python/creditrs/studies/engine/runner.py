@@ -160,7 +160,10 @@ def _development(
         if fold.split == split and model in outcome.forecasts
     ]
     counts = np.bincount(np.concatenate(predicted), minlength=len(sample.classes))
-    return Development(split, own.T.to_dict("list"), counts, sample.data.horizon)
+    data, figures = sample.data, own.T.to_dict("list")
+    if data.join_horizon is not None:
+        return Development(split, figures, counts, data.join_horizon, None)
+    return Development(split, figures, counts, data.horizon, str(data.target.name))
 
 
 def _rare_classes(counts: pd.DataFrame) -> Iterator[str]:

@@ -17,6 +17,9 @@ def intensities(paths: Paths, resamples: Resamples) -> tuple[np.ndarray, np.ndar
     n_states = paths.default + 1
     rated = np.flatnonzero(paths.states < paths.default)
     spent = (np.minimum(paths.until, paths.ends[paths.paths]) - paths.days)[rated] / DAYS_A_YEAR
+    # A firm that is missing from a snapshot left, on average, half a step before it.
+    withdraws = paths.goes_on & (np.roll(paths.states, -1) == paths.withdrawn)
+    spent = (spent - withdraws[rated] * paths.step / 2).clip(0)
     years = resamples.take(paths.firms[rated]).totals(paths.states[rated], n_states, spent)
 
     left = rated[paths.goes_on[rated]]
@@ -31,6 +34,16 @@ def intensities(paths: Paths, resamples: Resamples) -> tuple[np.ndarray, np.ndar
     return generators, years[:, :-1]
 
 
-def transitions(generators: np.ndarray, years: float) -> np.ndarray:
-    """Return the chance of going from each grade to each grade or to default in that time."""
-    return expm(generators * years)[:, :-1].clip(0, 1)
+def transitions(generators: np.ndarray, years: float, step: float = 0.0) -> np.ndarray:
+    """Return the chance of going from each grade to each grade or to default in that time.
+
+    Snapshots `step` years apart show one move a step, which may stand for several. Compounding
+    those by the day would understate them, so they are compounded by the step.
+    """
+    if not step:
+        return expm(generators * years)[:, :-1].clip(0, 1)
+    n_states = generators.shape[1]
+    moves = (generators * step).clip(0)
+    moves /= moves.sum(axis=2, keepdims=True).clip(1)
+    one_step = moves + np.eye(n_states) * (1 - moves.sum(axis=2, keepdims=True))
+    return np.linalg.matrix_power(one_step, round(years / step))[:, :-1].clip(0, 1)

@@ -15,6 +15,8 @@ _FEW_ROWS = 30
 _MANY_WITHDRAWALS = 0.05
 # The report lists the rest.
 _NAMED = 4
+# With fewer defaults in all, even their overall rate is uncertain by half.
+_FEW_DEFAULTS = 20
 
 
 def fates(result: StudyResult) -> pd.Series:
@@ -26,7 +28,7 @@ def fates(result: StudyResult) -> pd.Series:
 
 def find(result: StudyResult) -> Iterator[Finding]:
     """Yield the findings, the most important first."""
-    for question in (_moves, _defaults, _order, _withdrawals, _thin_grades, _agencies):
+    for question in (_moves, _defaults, _order, _withdrawals, _unreadable, _thin_grades, _agencies):
         yield from question(result)
 
 
@@ -53,18 +55,29 @@ def _defaults(result: StudyResult) -> Iterator[Finding]:
             "No firm defaulted, so the default rates are only upper bounds and there is no master "
             "scale. If defaults are kept elsewhere, add a row with the rating D for each."
         )
+        if result.settings["scale"] is not None:
+            text += " On an internal scale, default is a last grade that is named D or Default."
         yield Finding("No defaults", text, caution=True)
         return
-    first_year = result.details["default_rates"].query("years == 1")
+    assert result.migration is not None
+    filled = result.migration["from"][result.migration["rows"] >= _FEW_ROWS]
+    rates = result.details["default_rates"]
+    first_year = rates[(rates["years"] == 1) & rates["grade"].isin(filled)]
     text = ""
-    if len(first_year):
+    if len(first_year) > 1:
         best, worst = (
             f"{w.chance(row.rate)} for {row.grade} ({w.chance(row.low)} to {w.chance(row.high)})"
             for row in first_year.iloc[[0, -1]].itertuples()
         )
         text = f"The one-year default rate runs from {best} to {worst}. "
-    text += "master_scale.csv has a rate for each grade that never falls or reaches 0, for scoring."
+    text += "master_scale.csv has smoothed rates for scoring, which never fall or reach 0."
     yield Finding("Defaults", text)
+    if (count := result.settings["defaults"]) < _FEW_DEFAULTS:
+        text = (
+            f"The history holds only {w.counted(count, 'default')}, too few to found a master "
+            "scale on. If it lists surviving firms alone, its rates are far too low."
+        )
+        yield Finding("Few defaults", text, caution=True)
 
 
 def _order(result: StudyResult) -> Iterator[Finding]:
@@ -79,13 +92,23 @@ def _order(result: StudyResult) -> Iterator[Finding]:
 
 def _withdrawals(result: StudyResult) -> Iterator[Finding]:
     share = fates(result)["withdrawn"]
-    if share * 12 / result.settings["horizon"] >= _MANY_WITHDRAWALS:
+    is_many = share * 12 / result.settings["horizon"] >= _MANY_WITHDRAWALS
+    if is_many and result.settings["defaults"]:
         text = (
             f"{w.percent(share)} of ratings were withdrawn. The default rates take those firms to "
             "have fared like the rest, so they lie above the matrix's column D. If weak firms "
             "leave before they default, the rates are still too low."
         )
         yield Finding("Withdrawals", text)
+
+
+def _unreadable(result: StudyResult) -> Iterator[Finding]:
+    if count := result.settings["unreadable"]:
+        text = (
+            f"{w.counted(count, 'rating')} could not be read. Each counts as a withdrawal, so "
+            "correct any that means default."
+        )
+        yield Finding("Unreadable ratings", text, caution=True)
 
 
 def _thin_grades(result: StudyResult) -> Iterator[Finding]:

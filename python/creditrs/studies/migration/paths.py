@@ -30,6 +30,8 @@ class Paths:
         The state that begins then: a position in `grades`, `default` or `withdrawn`.
     ends : ndarray
         For each path, the day on which its agency's ratings end. Its last state holds until then.
+    step : float
+        The years between snapshots, or 0 where each change is known to the day.
     """
 
     scale: list[str]
@@ -39,6 +41,7 @@ class Paths:
     days: np.ndarray
     states: np.ndarray
     ends: np.ndarray
+    step: float = 0.0
 
     @property
     def default(self) -> int:
@@ -49,6 +52,11 @@ class Paths:
     def withdrawn(self) -> int:
         """The state of having no rating, which comes last."""
         return len(self.grades) + 1
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each state. Default is spelled out where ``D`` is an ordinary grade."""
+        return [*self.grades, "defaulted" if DEFAULT in self.grades else DEFAULT, WITHDRAWN]
 
     @cached_property
     def goes_on(self) -> np.ndarray:
@@ -92,9 +100,9 @@ class Paths:
         spells = history.spells
         rated, defaulted = (spells["status"].eq(s).to_numpy() for s in ("rated", "default"))
         scale = [str(grade) for grade in spells["rating"].cat.categories]
-        notches, grades = np.unique(spells["notch"][rated], return_inverse=True)
+        notches, places = np.unique(spells["notch"][rated], return_inverse=True)
         states = np.where(defaulted, len(notches), len(notches) + 1)
-        states[rated] = grades
+        states[rated] = places
 
         firms = pd.factorize(spells["firm"])[0]
         paths = pd.factorize(pair_numbers(firms, spells["agency"]))[0]
@@ -105,7 +113,8 @@ class Paths:
         ends = np.where(ends >= day_numbers([history.end]), end, ends)
         if scale[-1] == DEFAULT or defaulted.any():
             scale.pop()
-        return cls(scale, [scale[notch] for notch in notches], paths, firms, days, states, ends)
+        grades, step = [scale[notch] for notch in notches], history.snapshot_months / 12
+        return cls(scale, grades, paths, firms, days, states, ends, step)
 
 
 def day_numbers(dates: Any) -> np.ndarray:

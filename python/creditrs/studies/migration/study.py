@@ -71,6 +71,11 @@ def migration_study(
     )
     if not history.spells["status"].eq("rated").any():
         raise InputError(f"No firm in {history.rating!r} has a rating short of default.")
+    if (step := history.snapshot_months) and horizon % step:
+        raise InputError(
+            f"The ratings are snapshots {step} months apart, and do not show where a firm stood "
+            f"after {horizon}. Pass {setting('horizon', horizon + -horizon % step)}."
+        )
     paths = Paths.of(history)
     if len(paths.grades) > MAX_GRADES:
         raise InputError(
@@ -96,6 +101,8 @@ def migration_study(
         "date": history.date,
         "agencies": sorted(history.spells["agency"].dropna().unique()),
         "rows": history.n_rows,
+        "defaults": int(history.spells["status"].eq("default").sum()),
+        "unreadable": int(history.spells["status"].eq("unreadable").sum()),
         "firms": paths.firms.max() + 1,
         "first_date": history.spells["date"].min().date(),
         "last_date": history.end.date(),

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
+from creditrs.credit.default_rates import INDICATIVE
+from creditrs.credit.scales import NOTCHES
 from creditrs.studies.engine.metrics import Resamples
 from creditrs.studies.engine.moves import move_shares
 from creditrs.studies.engine.scores import summarise
 from creditrs.studies.migration import durations
 from creditrs.studies.migration.cohorts import Cohorts
-from creditrs.studies.migration.paths import DEFAULT, WITHDRAWN, Paths
+from creditrs.studies.migration.paths import Paths
 
 # No grade is free of risk. This is the lowest rate of the indicative master scale.
 _LEAST_PD = 0.00005
@@ -21,12 +23,12 @@ def migration_tables(
 ) -> dict[str, pd.DataFrame]:
     """Return the tables that `migration_study` lists."""
     resamples = Resamples.draw(np.arange(paths.firms.max() + 1), seed)
-    grades, states = paths.grades, [*paths.grades, DEFAULT, WITHDRAWN]
+    grades, states = paths.grades, paths.labels
     firms = _firms_by_grade(cohorts, len(grades))
 
     counts = cohorts.counts(len(grades), resamples)
     generators, years = durations.intensities(paths, resamples)
-    chances = durations.transitions(generators, horizon / 12)
+    chances = durations.transitions(generators, horizon / 12, paths.step)
     with np.errstate(invalid="ignore"):
         shares = counts / counts.sum(axis=2, keepdims=True)
     # A resample in which nobody held a grade says nothing of it.
@@ -47,7 +49,7 @@ def migration_tables(
         "cohorts": _by_cohort(cohorts, paths),
     }
     if (paths.states == paths.default).any():
-        one_year = durations.transitions(generators[:1], 1)[0, :, -1]
+        one_year = durations.transitions(generators[:1], 1, paths.step)[0, :, -1]
         tables["master_scale"] = _master_scale(paths, one_year, years[0])
     return {name: table.reset_index(drop=True) for name, table in tables.items()}
 
@@ -102,11 +104,15 @@ def _master_scale(paths: Paths, rates: np.ndarray, years: np.ndarray) -> pd.Data
     """Make the duration method's one-year default rates rise from grade to grade.
 
     Where a worse grade did better, the two are pooled by the years spent in them. A grade that
-    nobody held lies between its neighbours, on a log scale.
+    nobody held lies between its neighbours, on a log scale. An agency's grade below all that were
+    held gets at least the indicative rate, since the history says nothing of it.
     """
     held = years > 0
     rising = isotonic_regression(rates[held], weights=years[held]).x.clip(_LEAST_PD)
     places = [paths.scale.index(grade) for grade in np.array(paths.grades)[held]]
     logs = np.interp(np.arange(len(paths.scale)), places, np.log(rising))
+    chances, below = np.exp(logs), slice(places[-1] + 1, None)
+    if tuple(paths.scale) == NOTCHES[:-1]:
+        chances[below] = chances[below].clip(INDICATIVE.rates.to_numpy()[:-1][below])
     # Rounding must not make a level stretch fall.
-    return pd.DataFrame({"grade": paths.scale, "pd": np.maximum.accumulate(np.exp(logs))})
+    return pd.DataFrame({"grade": paths.scale, "pd": np.maximum.accumulate(chances)})

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from creditrs.credit.scales import NOTCHES
 from creditrs.studies.engine.metrics import Metrics, Resamples
 from creditrs.studies.engine.scores import summarise
 from creditrs.studies.validation import verdicts
-from creditrs.studies.validation.candidates import Candidate
+from creditrs.studies.validation.candidates import LETTER_OF, Candidate
 from creditrs.studies.validation.verdicts import ALL, LEVEL, Test
 
 # With fewer firms than this, resampling them gives too narrow an interval.
@@ -45,6 +46,13 @@ class Ratings:
     def harm(self) -> np.ndarray:
         """The ratings as notches from the best."""
         return self.actual.codes.astype(float)
+
+    @property
+    def are_letters(self) -> bool:
+        """Whether these are agency ratings with no plus or minus, and enough of them to show it."""
+        notches = self.actual.codes
+        on_scale = tuple(self.actual.categories) == NOTCHES and len(notches) >= ENOUGH_FIRMS
+        return on_scale and bool((LETTER_OF[notches] == notches).all())
 
     def year(self, rows: np.ndarray, n_years: int) -> Self:
         """Keep one year's rows."""
@@ -154,6 +162,8 @@ def _bias_verdict(group: Any) -> str:
 def kendall_tau(risk: np.ndarray, notches: np.ndarray, resamples: Resamples) -> np.ndarray:
     """Return Kendall's tau-b in each resample. Only resamples bin the scores."""
     values, levels = np.unique(risk, return_inverse=True)
+    if len(values) == 1:
+        return np.zeros(len(resamples.weights))
     if len(values) > _SCORE_BINS:
         levels = np.quantile(risk, np.arange(1, _SCORE_BINS) / _SCORE_BINS).searchsorted(risk)
     grades = np.unique(notches, return_inverse=True)[1]

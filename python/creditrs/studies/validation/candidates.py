@@ -10,12 +10,21 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.default_rates import read_master_scale
-from creditrs.credit.scales import MAX_UNREADABLE, own_scale, parse_ratings, read_ratings
+from creditrs.credit.scales import (
+    MAX_UNREADABLE,
+    NOTCHES,
+    is_short_term,
+    own_scale,
+    parse_ratings,
+    read_ratings,
+)
 from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError, setting
 from creditrs.reading.codes import as_codes
 from creditrs.reading.numbers import as_numbers
 
+# The position of each notch's plain letter.
+LETTER_OF = np.array([NOTCHES.index(notch.rstrip("+-")) for notch in NOTCHES])
 # A model without grades is judged in this many bands of equal size.
 N_BANDS = 10
 # A PD or score with no more values than this is a grade in all but name.
@@ -24,6 +33,11 @@ _FEW_VALUES = 25
 MAX_GRADES = 100
 # If this share of PDs passes 1, they are in percent. Fewer look like slips, and are refused.
 _SHARE_IN_PERCENT = 0.05
+# A PD that is this many times the default rate may be prudent; beyond the second, a header in
+# percent is believed; beyond the third, what was read as percent may as well be basis points.
+_PRUDENT, _LIKE_PERCENT, _LIKE_BASIS_POINTS = 3, 10, 20
+# A mean PD below this is an ordinary one, however few firms defaulted.
+_USUAL_MEAN_PD = 0.02
 _UNITS = {
     "percent": (re.compile(r"%|(?<![a-z])(pct|percent(age)?)(?![a-z])", re.IGNORECASE), 100),
     "basis points": (re.compile(r"(?<![a-z])(bps?|basis.?points?)(?![a-z])", re.IGNORECASE), 1e4),
@@ -49,8 +63,9 @@ class Candidate:
         Each grade's position on the scale of the actual ratings, if it is on that scale.
     notes : list of str
         How the answers were read.
-    unit_guessed : bool
-        Whether a PD was read as percent by its values alone.
+    unit_guessed : str or None
+        The unit of a PD that its header does not bear out: ``"percent"`` under a plain header, or
+        ``"shares"`` under one in percent.
     """
 
     name: str
@@ -60,7 +75,7 @@ class Candidate:
     grades: pd.Categorical | None = None
     notches: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
-    unit_guessed: bool = False
+    unit_guessed: str | None = None
 
     @cached_property
     def bands(self) -> pd.Categorical:
@@ -73,6 +88,22 @@ class Candidate:
             values, bands = np.unique(edges.searchsorted(self.risk), return_inverse=True)
         names = [f"band {number + 1}" for number in range(len(values))]
         return pd.Categorical.from_codes(bands, names, ordered=True)
+
+    @property
+    def in_default(self) -> np.ndarray:
+        """A mask of the rows that the model holds to be in default: by a PD of 1, or the grade."""
+        marked = np.zeros(len(self.risk), bool) if self.chances is None else self.chances == 1
+        if self.grades is not None and tuple(self.grades.categories) == NOTCHES:
+            marked |= self.grades.codes == len(NOTCHES) - 1
+        return marked
+
+    def in_letters(self) -> Self:
+        """Round notches to their letters, for actual ratings that have no plus or minus."""
+        if self.notches is None or self.grades is None:
+            return self
+        notches = LETTER_OF[self.notches]
+        grades = pd.Categorical.from_codes(notches, dtype=self.grades.dtype)
+        return replace(self, notches=notches, grades=grades)
 
     def take(self, rows: np.ndarray) -> Self:
         """Keep the answers for these rows."""
@@ -108,14 +139,47 @@ def from_pd(column: pd.Series) -> Candidate:
     chances = values if unit is None else values / _UNITS[unit][1]
     wrong = np.flatnonzero((chances < 0) | (chances > 1))
     if len(wrong):
+        could_be = unit is None and 0 <= np.nanmin(values) <= np.nanmax(values) <= 100
+        if_percent = f" If it is in percent, pass {_renaming(name, f'{name} %')}." * bool(could_be)
         raise InputError(
             f"Column {name!r} holds {values[wrong[0]]:g} in row {column.index[wrong[0]]}, which is "
             f"no probability ({len(wrong):,} such in all). Correct the cells, or if the column is "
-            f"a score, pass {setting('score', name)} in place of `pd`."
+            f"a score, pass {setting('score', name)} in place of `pd`.{if_percent}"
         )
     notes = [] if unit is None else [f"Column {name!r} is read as {unit}."]
-    guessed = unit is not None and not _UNITS[unit][0].search(name)
+    guessed = {("percent", False): "percent", (None, True): "shares"}.get(
+        (unit, bool(_UNITS["percent"][0].search(name)))
+    )
     return Candidate(name, chances, chances=chances, notes=notes, unit_guessed=guessed)
+
+
+def with_unit_checked(candidate: Candidate, happened: np.ndarray) -> Candidate:
+    """Hold a PD's guessed unit against the defaults, and correct it or refuse if they differ."""
+    if candidate.unit_guessed is None:
+        return candidate
+    name, mean = candidate.name, candidate.risk.mean()
+    excess = mean * len(happened) / (happened.sum() + 1)
+    if candidate.unit_guessed == "percent":
+        if excess > _LIKE_BASIS_POINTS:
+            raise InputError(
+                f"Column {name!r} has values above 1, and may be in basis points or in percent. "
+                f"Say which in its name, as with {_renaming(name, f'{name} bps')}."
+            )
+        return candidate
+    if mean < _USUAL_MEAN_PD or excess <= _PRUDENT:
+        return candidate
+    if excess <= _LIKE_PERCENT:
+        raise InputError(
+            f"Column {name!r} is headed as percent and has no value above 1, so 0.5 may mean 0.5% "
+            f"or 50%. If it holds shares, pass {_renaming(name, 'pd share')}. If it holds "
+            "percents, write their sign in each cell."
+        )
+    chances, note = candidate.risk / 100, f"Column {name!r} is read as percent."
+    return replace(candidate, risk=chances, chances=chances, notes=[*candidate.notes, note])
+
+
+def _renaming(old: str, new: str) -> str:
+    return f"{setting('rename', {old: new})} and {setting('pd', new)} in place of {old!r}"
 
 
 def _unit_of(header: str, values: np.ndarray) -> str | None:
@@ -185,7 +249,8 @@ def holds_agency_ratings(column: pd.Series) -> bool:
         return False
     parsed = parse_ratings(counts.index.astype(str))
     distinctive = parsed["rating"].notna().to_numpy() & (counts.index.astype(str).str.len() > 1)
-    unreadable = counts[(parsed["status"] == "unreadable").to_numpy()].sum()
+    long_term = ~counts.index.map(is_short_term).to_numpy(bool)
+    unreadable = counts[(parsed["status"] == "unreadable").to_numpy() & long_term].sum()
     return bool(distinctive.any()) and unreadable <= MAX_UNREADABLE * len(column)
 
 
@@ -198,17 +263,19 @@ def _labels(column: pd.Series) -> pd.Series:
     return as_codes(column)
 
 
-def _in_natural_order(column: pd.Series) -> pd.Categorical:
-    """Order numbers, single letters, or one stem with numbers, such as R1 to R10."""
-    labels = _labels(column)
-    names = labels.dropna().unique().tolist()
+def natural_order(names: list[str]) -> list[str] | None:
+    """Order numbers, single letters, or one stem with numbers, such as R1 to R10; else None."""
     numbered = [re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?)", name) for name in names]
     parts = [(match[1], float(match[2])) for match in numbered if match]
     if len(parts) == len(names) and len({stem for stem, _ in parts}) <= 1:
-        order = [name for _, name in sorted(zip(parts, names, strict=True))]
-    elif all(len(name) == 1 for name in names):
-        order = sorted(names, key=str.casefold)
-    else:
+        return [name for _, name in sorted(zip(parts, names, strict=True))]
+    return sorted(names, key=str.casefold) if all(len(name) == 1 for name in names) else None
+
+
+def _in_natural_order(column: pd.Series) -> pd.Categorical:
+    labels = _labels(column)
+    names = labels.dropna().unique().tolist()
+    if (order := natural_order(names)) is None:
         raise InputError(
             f"The grades in {column.name!r} are not agency ratings, so their order is unknown. "
             f"List them from best to worst, as in {setting('scale', sorted(names))}."

@@ -13,17 +13,22 @@ from creditrs.studies.validation.view import View
 
 # A PD that is about this many times too high was probably given in percent.
 _LIKE_PERCENT = 30
+# An AUC above this is seldom reached by a model that did not know the outcome.
+_TOO_GOOD = 0.99
 
 
 def find(view: View) -> Iterator[Finding]:
     """Yield the verdicts on the PD and the ranking, and the bounds for grades with few defaults."""
     if view.test("jeffreys") is not None:
-        yield _high_enough(view)
-        yield _right(view)
+        high_enough = _high_enough(view)
+        yield high_enough
+        yield _right(view, is_too_low=high_enough.ruling == "failed")
     yield _ranking(view)
     if view.test("jeffreys") is None:
         advice = "Pass its PD with `pd`, or the PD of each grade with `master_scale`."
-        yield Finding("Calibration", f"It gives no PD, so only its ranking is tested. {advice}")
+        text = f"It gives no probability of {view.event}, so only its ranking is tested."
+        is_saved = view.name in view.result.settings["training_rows_left_out"]
+        yield Finding("Calibration", text if is_saved else f"{text} {advice}")
     yield from _bounds(view)
 
 
@@ -34,7 +39,7 @@ def _counts(view: View) -> tuple[int, float]:
 
 
 def _high_enough(view: View) -> Verdict:
-    topic, test = "Is the PD high enough?", view.test(view.pd_test)
+    topic, test = f"Is the {view.chance_name} high enough?", view.test(view.pd_test)
     assert test is not None and view.event is not None
     happened, expected = _counts(view)
     rates = (w.chance(view.metric(name).value) for name in ("mean_pd", "default_rate"))
@@ -48,7 +53,8 @@ def _high_enough(view: View) -> Verdict:
     grades = f" It is too low in {some_grades(too_low, len(by_grade))}." if too_low else ""
     if test.verdict == verdicts.TOO_LOW:
         factor = f" by a factor of about {happened / expected:.2g}" if expected else ""
-        return Verdict(topic, f"No: the PD is too low{factor}. {facts}{grades}", "failed")
+        lead = f"No: the {view.chance_name} is too low{factor}."
+        return Verdict(topic, f"{lead} {facts}{grades}", "failed")
     if too_low:
         return Verdict(topic, f"Not in every grade. {facts}{grades}", "failed")
     if test.verdict == verdicts.TOO_FEW_DEFAULTS:
@@ -67,9 +73,9 @@ def _high_enough(view: View) -> Verdict:
     return Verdict(topic, text, "passed")
 
 
-def _right(view: View) -> Verdict:
+def _right(view: View, is_too_low: bool) -> Verdict:
     """Judge both two-sided tests together, so that each needs half the level to fail."""
-    topic = "Is the PD right?"
+    topic = f"Is the {view.chance_name} right?"
     by_grade, by_firm = view.test("hosmer_lemeshow"), view.test("spiegelhalter")
     assert by_grade is not None and by_firm is not None
     facts = (
@@ -80,6 +86,9 @@ def _right(view: View) -> Verdict:
     if worst.verdict == verdicts.TOO_FEW_DEFAULTS:
         return Verdict(topic, f"There are too few {view.event}s to tell.", "cannot tell")
     if not worst.p_value < LEVEL / 2:
+        if is_too_low:
+            lead = "These two tests find no fault, but the test above, of too low alone, does."
+            return Verdict(topic, f"{lead} {facts}", "cannot tell")
         return Verdict(topic, f"Yes, within chance. {facts}", "passed")
     how = {
         verdicts.TOO_LOW: "it is too low",
@@ -104,12 +113,16 @@ def _ranking(view: View) -> Verdict:
             f"where the test needs {ENOUGH_TO_RANK} rows of each outcome."
         )
         return Verdict(topic, text, "cannot tell")
+    lead = RANKINGS[test.verdict].replace("default", view.event)
     text = (
-        f"{RANKINGS[test.verdict]} A firm with a {view.event} ranks as riskier than one without "
-        f"{w.percent(auc.value)} of the time: the AUC is {w.fine(auc.value)} ({auc.span(w.fine)}), "
+        f"{lead} A firm that saw a {view.event} ranks as riskier than one that did not in "
+        f"{w.percent(auc.value)} of pairs: the AUC is {w.fine(auc.value)} ({auc.span(w.fine)}), "
         f"where 0.5 is chance and 0.7 is adequate. "
         f"The accuracy ratio is {w.fixed(2 * auc.value - 1)}."
     )
+    if auc.value > _TOO_GOOD:
+        text += f" That is too good to trust: check that it was set before the {view.event}s."
+        return Verdict(topic, text.replace(lead, "Almost perfectly.", 1), "cannot tell")
     return Verdict(topic, text, ruling(test.verdict))
 
 
@@ -121,7 +134,8 @@ def _bounds(view: View) -> Iterator[Finding]:
         text = (
             f"Of {w.counted(len(grades), 'grade')}, {len(few)} saw fewer than {ENOUGH_DEFAULTS} "
             f"{view.event}s, so their rates say little. With {w.percent(BOUND_CONFIDENCE)} "
-            f"confidence the PD of the best is at most {w.chance(best['upper_bound'])}, if "
-            "no worse grade is safer. The table of grades has such a bound for each."
+            f"confidence the true rate of {some_grades([best['grade']], 1)} is at most "
+            f"{w.chance(best['upper_bound'])}, if no worse grade is safer. The table of grades has "
+            "such a bound for each."
         )
         yield Finding("How high could it be?", text)

@@ -64,12 +64,12 @@ def _in_depth(
     tables = {"grades": grades} | outcomes.tables(candidate)
     tests = [*overall, *outcomes.further_tests(candidate, grades)]
     if candidate.grades is not None:
-        counts = np.trim_zeros(np.bincount(candidate.grades.codes))
+        counts = grades["rows"].to_numpy()
         index = stability.concentration(counts).herfindahl
         tests.append(Test("concentration", ALL, index, np.nan, stability.spread_verdict(counts)))
     if saved := portfolio.saved.get(candidate.name):
         n_firms, ranking = outcomes.firms.max() + 1, overall[0].verdict
-        undecided = ranking if ranking in verdicts.UNDECIDED else None
+        undecided = ranking if ranking in verdicts.TOO_FEW else None
         tables["drift"] = saved.drift(portfolio.rows, n_firms)
         tables["development"] = past = saved.development(metrics)
         tests += saved.development_tests(past, undecided, portfolio.rows, n_firms)

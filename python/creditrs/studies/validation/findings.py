@@ -8,6 +8,7 @@ from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.presentation import wording as w
 from creditrs.studies.validation import default_findings, rating_findings, verdicts
 from creditrs.studies.validation.phrases import failing, ruling
+from creditrs.studies.validation.saved import changed_since_training
 from creditrs.studies.validation.view import View, views
 
 # Each paired test: the metric that it compares, and that metric's name.
@@ -19,6 +20,8 @@ _PAIRED = {
 _METRIC_NAMES = dict(_PAIRED.values())
 # The report lists the rest.
 _INPUTS_NAMED = 5
+# A model may leave this share of the rows, and of the defaults, without an answer.
+_MOST_UNANSWERED = 0.05
 
 
 def find(result: StudyResult) -> Iterator[Finding]:
@@ -38,7 +41,8 @@ def _under_name(finding: Finding, name: str) -> Finding:
 
 def _of_model(view: View) -> Iterator[Finding]:
     yield from (default_findings if view.event else rating_findings).find(view)
-    for question in (_new_rows, _development, _each_year, _stability, _concentration, _drift):
+    questions = _coverage, _new_rows, _development, _each_year, _stability, _concentration, _drift
+    for question in questions:
         yield from question(view)
 
 
@@ -48,9 +52,10 @@ def _comparisons(result: StudyResult) -> Iterator[Finding]:
         ours, theirs = (
             View(result, each).metric(metric).value for each in (pair.model, pair.against)
         )
+        beats = "is nearer to the ratings" if pair.test == "paired_error" else "ranks firms better"
         lead = {
-            verdicts.BETTER: f"{pair.model} is better than {pair.against}.",
-            verdicts.WORSE: f"{pair.against} is better than {pair.model}.",
+            verdicts.BETTER: f"{pair.model} {beats} than {pair.against}.",
+            verdicts.WORSE: f"{pair.against} {beats} than {pair.model}.",
             verdicts.NO_CLEAR_GAP: f"{pair.model} and {pair.against} do not differ beyond chance.",
         }.get(pair.verdict)
         if lead is None:
@@ -60,6 +65,22 @@ def _comparisons(result: StudyResult) -> Iterator[Finding]:
         text = f"{lead} On the same rows, the {name} of {pair.model} is {w.fine(ours)} and that of "
         text += f"{pair.against} {w.fine(theirs)}; {w.p_is(pair.p_value)}."
         yield Finding("Which is better?", text)
+
+
+def _coverage(view: View) -> Iterator[Finding]:
+    """Say if so many rows have no answer that the others may flatter the model."""
+    blank = view.result.settings["without_answer"].get(view.name)
+    if blank is None:
+        return
+    grades = view.table("grades")
+    share = blank["rows"] / (blank["rows"] + grades["rows"].sum())
+    text = f"It has no answer for {w.counted(blank['rows'], 'row')}"
+    if view.event and blank["events"]:
+        share = max(share, blank["events"] / (blank["events"] + grades["defaults"].sum()))
+        text += f", of which {blank['events']:,} saw a {view.event}"
+    if share > _MOST_UNANSWERED:
+        text = f"No. {text}. They are left out, so every result here is about the others alone."
+        yield Verdict("Does it cover the firms?", text, "failed")
 
 
 def _new_rows(view: View) -> Iterator[Finding]:
@@ -72,13 +93,25 @@ def _new_rows(view: View) -> Iterator[Finding]:
             "have too few values. If any of them are in this file, every result here is too good."
         )
         yield Verdict(topic, text, "cannot tell")
+    elif _may_have_missed(view):
+        text = (
+            f"It recognised {w.counted(counts[view.name], 'row')} as its own, many of them rounded "
+            "or restated since. It misses some such rows, so those that remain may not be new. "
+            "Pass only rows of other firms or of later dates."
+        )
+        yield Verdict(topic, text, "cannot tell")
     elif counts[view.name]:
         text = (
             f"Yes, after leaving out {w.counted(counts[view.name], 'row')} that it was trained on."
         )
         yield Verdict(topic, text, "passed")
     else:
-        yield Verdict(topic, "Yes: no row has the figures of one that it was trained on.", "passed")
+        yield Verdict(topic, "Yes: it recognises none as a row that it was trained on.", "passed")
+
+
+def _may_have_missed(view: View) -> bool:
+    changed = view.result.excluded["reason"].eq(changed_since_training(view.name)).sum()
+    return bool(changed > view.result.settings["rows"] / 2)
 
 
 def _development(view: View) -> Iterator[Finding]:
@@ -104,7 +137,7 @@ def _each_year(view: View) -> Iterator[Finding]:
     faults = [
         f"{subject} {verdict} in {w.listed(years['year'])}"
         for subject, tests in (
-            ("the PD is" if view.event else "it is", failing(level)),
+            (f"the {view.chance_name} is" if view.event else "it is", failing(level)),
             ("its ranking is", poor),
         )
         for verdict, years in tests.groupby("verdict")
@@ -119,7 +152,7 @@ def _each_year(view: View) -> Iterator[Finding]:
     tested = (~main["verdict"].isin(verdicts.UNDECIDED)).sum()
     text = f"{tested} of {w.counted(len(main), 'year')} have enough {view.event or 'firm'}s to tell"
     if 2 * tested < len(main):
-        yield Verdict(topic, f"Only {text}.", "cannot tell")
+        yield Verdict(topic, f"{'Only ' * bool(tested)}{text}.", "cannot tell")
     else:
         yield Verdict(topic, f"Yes: {text}, and none fails beyond chance.", "passed")
 
@@ -158,8 +191,9 @@ def _concentration(view: View) -> Iterator[Finding]:
         return
     grades = view.table("grades")
     fullest = grades.loc[grades["rows"].idxmax()]
+    lead = {verdicts.PASS: "Yes.", verdicts.CONCENTRATED: "No."}
     text = (
-        f"{'Yes.' if test.verdict == verdicts.PASS else 'No.'} The fullest of "
+        f"{lead.get(test.verdict, 'There are too few firms to tell.')} The fullest of "
         f"{w.counted(len(grades), 'grade')}, {fullest['grade']}, holds "
         f"{w.percent(fullest['rows'] / grades['rows'].sum())} of the rows. The Herfindahl index is "
         f"{w.fixed(test.statistic)}, where 0 is an even spread and 1 a single grade."

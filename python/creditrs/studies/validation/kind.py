@@ -9,7 +9,7 @@ from creditrs.studies.validation import findings
 from creditrs.studies.validation.view import views
 
 _HEADLINES = (
-    ("mean_pd", w.chance, "mean PD"),
+    ("mean_pd", w.chance, "mean {chance}"),
     ("default_rate", w.chance, "{event} rate"),
     ("auc", w.fine, "AUC"),
     ("bias", w.fixed, "bias in notches"),
@@ -34,8 +34,10 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
     for metric, write, caption in _HEADLINES:
         if (found := view.metric(metric)).known:
             whose = "" if view.is_alone or metric == "default_rate" else f" of {view.name}"
-            caption = caption.format(event=view.event) + whose
-            yield Headline(write(found.value), caption, f"95% interval {found.span(write)}")
+            caption = caption.format(event=view.event, chance=view.chance_name) + whose
+            # Resampling shows no doubt about a rate of 0, which is far from certain.
+            span = f"95% interval {found.span(write)}" if found.low < found.high else ""
+            yield Headline(write(found.value), caption, span)
 
 
 def _against_defaults(result: StudyResult) -> bool:

@@ -1,6 +1,8 @@
 """Telling what a validation's outcome is: defaults, actual ratings, or downgrades."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -10,14 +12,14 @@ from creditrs.data.labels import ChangeTarget, FirmDates, Labels, RatingTarget, 
 from creditrs.data.outcome_words import asks_for_distress, means_distress, means_yes
 from creditrs.data.outcomes import DistressTarget
 from creditrs.data.statuses import as_values
-from creditrs.errors import InputError
-from creditrs.reading.cells import holds_dates
+from creditrs.errors import InputError, setting
 from creditrs.reading.codes import code
-from creditrs.reading.headers import require
-from creditrs.studies.validation.candidates import holds_agency_ratings
+from creditrs.reading.headers import first_of
+from creditrs.studies.validation.candidates import MAX_GRADES, holds_agency_ratings, natural_order
 from creditrs.studies.validation.request import Request
+from creditrs.studies.validation.saved import change_horizon
+from creditrs.studies.validation.verdicts import DOWNGRADE
 
-DEFAULT, DOWNGRADE = "default", "downgrade"
 # A PD is for one year unless its model says otherwise.
 _PD_MONTHS = 12
 
@@ -40,46 +42,80 @@ class NoDefaults(Target):
         return Labels(nobody, nobody, notes=[f"By {column!r}, no firm defaulted."])
 
 
-def find_target(
-    frame: pd.DataFrame, name: str | None, request: Request
-) -> tuple[Target, str | None]:
-    """Return how to label the rows, and the event that the labels mark; None for ratings."""
-    if name is None:
-        raise InputError("Name the column of defaults or of actual ratings with `outcome`.")
-    column = require(frame.columns, name, "the outcome")
-    values = frame[column]
+def holds_ratings(values: pd.Series, request: Request) -> bool:
+    """Tell an outcome of actual ratings from one of defaults."""
     sides_named = as_values(request.distressed) or as_values(request.healthy)
-    on_own_scale = _is_on_scale(values, request)
-    if sides_named or not (on_own_scale or holds_agency_ratings(values)):
-        return _default_target(values, request, bool(sides_named)), DEFAULT
-    scale = request.scale if on_own_scale else None
-    for model in request.models.values():
-        # Only a model of rating changes has a horizon of its own.
-        if months := getattr(model, "horizon", None):
-            return ChangeTarget(column, request.horizon or months, scale), DOWNGRADE
-    return RatingTarget(column, request.horizon, scale), None
+    return not sides_named and (is_on_scale(values, request) or holds_agency_ratings(values))
 
 
-def _is_on_scale(values: pd.Series, request: Request) -> bool:
+def is_on_scale(values: pd.Series, request: Request) -> bool:
     """Tell grades of an internal scale from flags, which may be two of its numbers."""
     if request.scale is None or values.nunique() <= 2:
         return False
     return parse_ratings(values.dropna(), request.scale)["rating"].notna().mean() > 0.5
 
 
-def _default_target(values: pd.Series, request: Request, sides_named: bool) -> Target:
-    column, horizon = str(values.name), request.horizon
-    if not sides_named and values.nunique() <= 1 and not holds_dates(values):
-        if _says_survived(values):
-            return NoDefaults(column)
-        raise InputError(
-            f"Column {column!r} holds {'one value' if values.count() else 'no value'}, so there is "
-            "nothing to test against. Add the firms with the other outcome or, if a blank means "
-            "that a firm survived, name the value for default with `distressed`."
-        )
+def rating_target(
+    request: Request, column: str | None, scale: Sequence[Any] | None
+) -> tuple[RatingTarget, str | None]:
+    """Return how to label rows by ratings, and the event that the labels mark, if any.
+
+    `column` is None for a ratings file.
+    """
+    for model in request.models.values():
+        if months := change_horizon(model):
+            return ChangeTarget(column, request.horizon or months, scale), DOWNGRADE
+    horizon = request.horizon
     if horizon is None:
-        horizon = _distress_horizon(request, holds_dates(values))
-    return DistressTarget(column, horizon, request.distressed, request.healthy)
+        horizon = _developed_horizon(request, column, of_ratings=True)
+    return RatingTarget(column, horizon or 0, scale), None
+
+
+def default_target(values: pd.Series, request: Request) -> Target:
+    """Return how to label rows by flags, statuses or dates of default."""
+    column = str(values.name)
+    target = DistressTarget(column, request.horizon, request.distressed, request.healthy)
+    sides_named = as_values(request.distressed) or as_values(request.healthy)
+    is_status = target.kind(values) == "statuses"
+    if is_status and not sides_named:
+        if values.nunique() <= 1 and _says_survived(values):
+            return NoDefaults(column)
+        _refuse_other_than_defaults(values)
+    if request.horizon is not None:
+        return target
+    horizon = _developed_horizon(request, column if is_status else None, of_ratings=False)
+    return replace(target, horizon=horizon or (None if is_status else _PD_MONTHS))
+
+
+def _refuse_other_than_defaults(values: pd.Series) -> None:
+    """Refuse an outcome of one value, and one that looks like grades of an unknown scale."""
+    if values.nunique() <= 1:
+        raise InputError(
+            f"Column {values.name!r} holds {'one value' if values.count() else 'no value'}, so "
+            "there is nothing to test against. Add the firms with the other outcome or, if a blank "
+            "means that a firm survived, name the value for default with `distressed`."
+        )
+    labels = [code(value) for value in values.dropna().unique()[: MAX_GRADES + 1]]
+    if 2 < len(labels) <= MAX_GRADES and (grades := natural_order(labels)):
+        raise InputError(
+            f"Column {values.name!r} has {len(grades)} values. If they are grades, list them from "
+            f"best to worst, as in {setting('scale', grades)}. Otherwise name those that mean "
+            "default with `distressed`."
+        )
+
+
+def _developed_horizon(request: Request, column: str | None, of_ratings: bool) -> int | None:
+    """Return how far ahead a saved model of this kind of outcome looked in its study.
+
+    A `column` of another name than the study's may lie ahead of its rows already.
+    """
+    for model in request.models.values():
+        past = model.development_
+        if past is None or change_horizon(model) or of_ratings != (model.risk_outcome is None):
+            continue
+        if column is None or first_of([column], [past.outcome or ""]):
+            return past.horizon
+    return None
 
 
 def _says_survived(values: pd.Series) -> bool:
@@ -88,13 +124,3 @@ def _says_survived(values: pd.Series) -> bool:
     value = code(values.dropna().iloc[0])
     answer, asked = means_yes(value), asks_for_distress(values.name)
     return means_distress(value) is False if answer is None else answer == (asked is False)
-
-
-def _distress_horizon(request: Request, is_dated: bool) -> int | None:
-    """Look as far past dates of default as a saved distress model did, or else for a year."""
-    if not is_dated:
-        return None
-    for model in request.models.values():
-        if model.risk_outcome is not None and model.development_ is not None:
-            return model.development_.horizon or _PD_MONTHS
-    return _PD_MONTHS

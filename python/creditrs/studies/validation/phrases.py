@@ -11,6 +11,7 @@ from creditrs.studies.validation import verdicts
 RANKINGS = {
     verdicts.PASS: "Yes.",
     verdicts.WEAK: "Only weakly.",
+    verdicts.BORDERLINE: "Better than chance, but short of adequate, by a gap that may be chance.",
     verdicts.CHANCE: "No: it does no better than chance.",
     verdicts.REVERSED: "No: it ranks them the wrong way round. Check that higher means riskier.",
     verdicts.TOO_FEW_DEFAULTS: "There are too few defaults to tell whether it ranks well enough.",

@@ -57,6 +57,9 @@ def _closeness(view: View) -> Finding:
     error = view.metric("mean_notch_error")
     shares = (w.percent(view.metric(n).value) for n in ("same_notch", "within_one", "within_two"))
     text = f"It misses by {w.fixed(error.value)} notches on average ({error.span(w.fixed)}). "
+    if view.result.settings["in_letters"]:
+        text += "The ratings have no plus or minus, so letters are compared, each three notches "
+        return Finding("How close is it?", f"{text}wide. It hits {next(shares)} of them.")
     text += "It hits {} of ratings exactly, {} within one notch and {} within two.".format(*shares)
     return Finding("How close is it?", text)
 
@@ -72,5 +75,5 @@ def _even(groups: pd.DataFrame, noun: str) -> Verdict:
     tested = (groups["verdict"] != verdicts.TOO_FEW_FIRMS).sum()
     text = f"{tested} of {w.counted(len(groups), noun)} have enough firms to tell"
     if 2 * tested < len(groups):
-        return Verdict(topic, f"Only {text}.", "cannot tell")
+        return Verdict(topic, f"{'Only ' * bool(tested)}{text}.", "cannot tell")
     return Verdict(topic, f"Yes: {text}, and none is biased beyond chance.", "passed")

@@ -1,7 +1,7 @@
 """A saved creditrs model as a candidate: its answers, and what it remembers of its development."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel
-from creditrs.models.development import fingerprints
+from creditrs.models.development import fingerprints, rough_fingerprints
 from creditrs.models.file.container import load
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.studies.engine.metrics import Metrics
@@ -43,6 +43,22 @@ def open_model(model: Any) -> tuple[str, CreditModel]:
     return "model", model
 
 
+def changed_since_training(name: str) -> str:
+    """Give the reason for leaving out a training row whose figures have changed."""
+    return f"{name} was trained on it, with slightly other figures"
+
+
+def own_grades(model: CreditModel) -> list[Any] | None:
+    """Return the grades of the internal scale that a model was trained on, if it was."""
+    classes = getattr(model, "rating_classes_", None)
+    return getattr(model, "scale_", None) if classes is None else classes.scale
+
+
+def change_horizon(model: CreditModel) -> int | None:
+    """Return the months that a model of rating changes looks ahead; None for any other model."""
+    return getattr(model, "horizon", None)
+
+
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     """A model that has scored the table.
@@ -56,8 +72,17 @@ class SavedModel:
     name: str
     assessment: Assessment
 
-    def candidate(self, scale: list[Any]) -> Candidate:
-        """Read the model's answers. `scale` lists the grades that the actual ratings can have."""
+    def candidate(self, scale: list[Any], event: str | None) -> Candidate:
+        """Read the model's answers. `scale` lists the grades that the actual ratings can have.
+
+        A probability of another `event` than the one tested serves only to rank.
+        """
+        of_changes = change_horizon(self.assessment.model)
+        own_event = verdicts.DOWNGRADE if of_changes else verdicts.DEFAULT
+        answers = self._answers(scale)
+        return answers if event == own_event else replace(answers, chances=None)
+
+    def _answers(self, scale: list[Any]) -> Candidate:
         model, results = self.assessment.model, self.assessment.results
         if model.risk_outcome is not None:
             of_event = self.assessment.probabilities[:, model.risk_outcome]
@@ -72,13 +97,18 @@ class SavedModel:
         notches = grades.codes.astype(np.intp) if on_scale else None
         return Candidate(self.name, risk.to_numpy(), True, chances, grades, notches, notes)
 
-    def trained_on(self) -> np.ndarray | None:
-        """Mark the rows whose figures the model learned from; None if it cannot tell."""
+    def trained_on(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Mark the rows that the model learned from: unchanged, and changed since.
+
+        The result is None if the model cannot tell.
+        """
         model = self.assessment.model
-        if model.fingerprints_ is None:
+        if model.fingerprints_ is None or model.rough_fingerprints_ is None:
             return None
         numbers = self.assessment.rows.values[:, model.schema_.numeric]
-        return np.isin(fingerprints(numbers), model.fingerprints_)
+        same = np.isin(fingerprints(numbers), model.fingerprints_)
+        rough = rough_fingerprints(numbers, self.assessment.by_firm.dates)
+        return same, np.isin(rough, model.rough_fingerprints_).any(axis=1) & ~same
 
     def drift(self, rows: np.ndarray, n_firms: int) -> pd.DataFrame:
         """Compare the inputs of these rows with those of training."""

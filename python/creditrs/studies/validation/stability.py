@@ -9,7 +9,9 @@ from creditrs.studies.validation import verdicts
 
 # No grade should hold more of the firms than this, unless the scale has very few grades.
 _LARGEST_SHARE = 0.3
-# With fewer firms, an index of 0.1 is within chance, so that its absence shows nothing.
+# However few the grades, none should hold more than this.
+_MOST_OF_FEW = 2 / 3
+# With fewer firms, an index of 0.1 is within chance, and so is a crowded grade.
 _ENOUGH_FIRMS = 50
 
 
@@ -36,9 +38,10 @@ def concentration(firms: np.ndarray) -> Concentration:
 
 def spread_verdict(firms: np.ndarray) -> str:
     """Call a portfolio concentrated if one grade holds over 30%, and twice an even share."""
-    limit = max(_LARGEST_SHARE, 2 / len(firms))
-    crowded = len(firms) == 1 or firms.max() / firms.sum() > limit
-    return verdicts.CONCENTRATED if crowded else verdicts.PASS
+    if firms.sum() < _ENOUGH_FIRMS:
+        return verdicts.TOO_FEW_FIRMS
+    limit = np.clip(2 / len(firms), _LARGEST_SHARE, _MOST_OF_FEW)
+    return verdicts.CONCENTRATED if firms.max() / firms.sum() > limit else verdicts.PASS
 
 
 def shift(before: np.ndarray, now: np.ndarray, n_firms: int) -> tuple[float, float, str]:

@@ -17,7 +17,7 @@ from creditrs.studies.validation.examination import examine
 from creditrs.studies.validation.kind import VALIDATION
 from creditrs.studies.validation.portfolio import load_portfolio
 from creditrs.studies.validation.request import Request
-from creditrs.studies.validation.saved import open_model
+from creditrs.studies.validation.saved import open_model, own_grades
 from creditrs.threads import one_blas_thread
 
 Columns = str | Sequence[str] | None
@@ -72,7 +72,8 @@ def validation_study(
     panel : mapping, optional
         Further options of that join and of reading files, as in `rating_study`.
     horizon : int, optional
-        Take the outcome from this many months after each row. With dates of default it is 12.
+        Take the outcome from this many months after each row. By default that is as far as a saved
+        model looked in its study, and otherwise 12 for dates of default.
     distressed, healthy : optional
         The values of `outcome` that mean default, and those that do not.
     scale : sequence, optional
@@ -100,7 +101,7 @@ def validation_study(
     opened = [open_model(each) for each in as_list(model)]
     names = kept_apart(name for name, _ in opened)
     models = {name: fitted for name, (_, fitted) in zip(names, opened, strict=True)}
-    own_scales = (getattr(each, "scale", None) for each in models.values())
+    own_scales = map(own_grades, models.values())
     request = Request(
         outcome=outcome,
         models=models,
@@ -137,10 +138,11 @@ def validation_study(
         "event": portfolio.event,
         "rows": len(portfolio.rows),
         "firms": portfolio.outcomes.firms.max() + 1,
+        "without_answer": portfolio.unanswered,
         "training_rows_left_out": portfolio.trained_on,
         "ratings": described(ratings),
         "panel": described_panel(panel),
-        "horizon": horizon,
+        "horizon": portfolio.horizon,
         "scale": scale,
         "master_scale": described(master_scale),
         "correlation": correlation,

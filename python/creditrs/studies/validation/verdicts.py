@@ -6,6 +6,8 @@ import numpy as np
 
 LEVEL = 0.05
 ALL = "all"
+# The events that a probability can be of.
+DEFAULT, DOWNGRADE = "default", "downgrade"
 
 PASS = "pass"
 TOO_FEW_DEFAULTS, TOO_FEW_FIRMS = "too few defaults", "too few firms"
@@ -14,7 +16,9 @@ TOO_KIND, TOO_HARSH = "too kind", "too harsh"
 WEAK, CHANCE, REVERSED = "weak", "no better than chance", "reversed"
 CONCENTRATED, SHIFTED = "concentrated", "shifted"
 BETTER, NO_CLEAR_GAP, WORSE = "better", "no clear gap", "worse"
-UNDECIDED = (TOO_FEW_DEFAULTS, TOO_FEW_FIRMS)
+BORDERLINE = "borderline"
+TOO_FEW = (TOO_FEW_DEFAULTS, TOO_FEW_FIRMS)
+UNDECIDED = (*TOO_FEW, BORDERLINE)
 
 # A ranking is weak below an accuracy ratio (an AUC of 0.7) or a Kendall's tau of this size.
 ADEQUATE_RANKING = 0.4
@@ -36,7 +40,9 @@ def ranking_verdict(value: float, low: float, high: float, undecided: str) -> st
         return REVERSED
     if high < ADEQUATE_RANKING:
         return WEAK if low > 0 else CHANCE
-    return PASS if low > 0 and value >= ADEQUATE_RANKING else undecided
+    if not low > 0:
+        return undecided
+    return PASS if value >= ADEQUATE_RANKING else BORDERLINE
 
 
 def beyond_chance(p_values: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.presentation.scores import Estimate
-from creditrs.studies.validation.verdicts import ALL, Test
+from creditrs.studies.validation.verdicts import ALL, DEFAULT, Test
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class View:
     def event(self) -> str | None:
         """What the model was tested against, such as ``"default"``; None for ratings."""
         return self.result.settings["event"]
+
+    @property
+    def chance_name(self) -> str:
+        """What the model's probability of the event is called."""
+        return "PD" if self.event == DEFAULT else "probability"
 
     @property
     def is_alone(self) -> bool:

@@ -1,0 +1,62 @@
+"""What the rows of `build_panel` remember of their join, for a study's report and its model.
+
+All that keeps a study honest is in the rows' columns. This record lives in ``attrs``, which pandas
+keeps through a filter and may drop in a merge; without it, a study only has less to tell.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from creditrs.data.label_dates import LABEL_DATE
+from creditrs.data.market import SECTOR_TOTAL
+from creditrs.data.preparation import Loaded, Preparation
+
+_ATTRIBUTE = "join"
+
+
+@dataclass(frozen=True)
+class JoinRecord:
+    """The steps of a join, its horizon, its notes, and the rows that it left out, by reason."""
+
+    steps: Preparation
+    horizon: int
+    notes: list[str]
+    skipped: dict[str, list[Any]]
+
+    def attach_to(self, rows: pd.DataFrame) -> None:
+        """Put the record, and the notes for users to read, in the ``attrs`` of `rows`."""
+        holder = _Holder(horizon=self.horizon, lag=self.steps.lag, agency=self.steps.agency)
+        holder.record = self
+        rows.attrs.update({"notes": self.notes, _ATTRIBUTE: holder})
+
+    @staticmethod
+    def of(rows: Any) -> "JoinRecord | None":
+        """Return the record of a frame that came from `build_panel`, or None."""
+        if not isinstance(rows, pd.DataFrame) or LABEL_DATE not in rows:
+            return None
+        return getattr(rows.attrs.get(_ATTRIBUTE), "record", None)
+
+    def restored_to(self, loaded: Loaded) -> Loaded:
+        """Add the join's notes, exclusions and settings to those of a table of its rows."""
+        table, steps, past = loaded.table, loaded.preparation, self.steps
+        skipped = dict(self.skipped)
+        for reason, rows in table.skipped.items():
+            skipped[reason] = skipped.get(reason, []) + rows
+        table = replace(table, notes=[*self.notes, *table.notes], skipped=skipped)
+        series = (*past.series, *steps.series)
+        steps = replace(steps, agency=steps.agency or past.agency, lag=past.lag, series=series)
+        if steps.market_value is None and SECTOR_TOTAL in table.frame:
+            steps = replace(steps, market_value=past.market_value, sector=past.sector)
+        return Loaded(table, steps)
+
+
+class _Holder(dict[str, Any]):
+    """The join's plain settings, which Parquet can store, with the record beside them."""
+
+    record: JoinRecord
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # pandas copies ``attrs`` at nearly every step, and the record never changes.
+        return self
