@@ -20,6 +20,7 @@ from creditrs.models.change.baselines import (
     NoChangeModel,
     SVMChangeModel,
 )
+from creditrs.models.development import Development
 from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
 from creditrs.models.distress.kernel import KernelDistressModel
@@ -65,6 +66,8 @@ def fit(kind, frame=None):
     model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
     if kind == "majority":
         model.preparation_ = Preparation("firm", "date", rename={"industry": "sector"})
+        metrics = {"accuracy": [0.3, 0.2, 0.4]}
+        model.development_ = Development("new_firms", metrics, np.array([9, 0, 0]), 0, "rating")
     if kind == "no-change":
         derivation = Derivation({"revenue": "Takings"}, {"net": "(debt - cash) / ebitda"}, 1e3)
         derivation = replace(derivation, sources={"revenue": "'Takings'"}, currencies=("EUR",))

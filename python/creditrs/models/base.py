@@ -258,7 +258,9 @@ class CreditModel(BaseEstimator):
 
     def _copy_fitted(self, other: "CreditModel") -> None:
         """Take over what a new model has learned so far, such as the inputs of the same table."""
-        vars(self).update({name: v for name, v in vars(other).items() if name.endswith("_")})
+        for name, learned in vars(other).items():
+            if name.endswith("_"):
+                setattr(self, name, learned)
 
     def _probabilities(self, rows: Rows) -> np.ndarray:
         raise NotImplementedError

@@ -121,7 +121,7 @@ class Profile:
         values = _numbers(frame, self.numeric)
         causes: dict[int, list[str]] = {}
 
-        def blame(row: int, cause: str) -> None:
+        def blame(row: np.integer, cause: str) -> None:
             causes.setdefault(int(row), []).append(cause)
 
         for name in main:

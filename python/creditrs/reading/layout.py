@@ -155,7 +155,8 @@ def _with_row_above(upper: Row, names: Row) -> Row:
     repeated = {name for name in names if name and names.count(name) > 1}
     if not repeated or len({cell for cell in upper if is_period(cell)}) < 2:
         return names
-    periods: Row = list(accumulate(upper, lambda earlier, cell: cell or earlier))
+    # A merged cell holds its text in the first of its columns alone.
+    periods = accumulate(upper, _or_earlier)
     return [
         f"{name} {period}" if name and is_period(period) else name
         for name, period in zip(names, periods, strict=True)
@@ -176,3 +177,7 @@ def _two_tiers(upper: Row, lower: Row) -> bool:
         and any(top and not bottom for top, bottom in pairs)
         and any(bottom and not top for top, bottom in pairs)
     )
+
+
+def _or_earlier(earlier: str, cell: str) -> str:
+    return cell or earlier

@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from itertools import filterfalse, islice
+from itertools import islice
 
 import chardet
 import numpy as np
@@ -43,7 +43,7 @@ def detect_encoding(raw: memoryview) -> str:
     else:
         is_ascii = np.frombuffer(raw, np.uint8).max(initial=0) < 128
         lines = () if is_ascii else as_stream(raw)
-        sample = b"".join(islice(filterfalse(bytes.isascii, lines), _DETECTED_LINES))
+        sample = b"".join(islice((line for line in lines if not line.isascii()), _DETECTED_LINES))
     found = chardet.detect_all(
         sample,
         ignore_threshold=True,

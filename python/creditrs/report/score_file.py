@@ -40,8 +40,7 @@ def write_scores(
         companions["migration"] = assessment.migration()
     if path.suffix.lower() == ".xlsx":
         companions["notes"] = _legend(scores, scoring_notes(assessment))
-    formats = {name: _format(name) for name in (*assessment.results, *drift)}
-    formats = {name: form for name, form in formats.items() if form}
+    formats = {name: form for name in (*assessment.results, *drift) if (form := _format(name))}
     write_table(scores, path, companions, sheet="scores", digits=CSV_DIGITS, formats=formats)
 
 
@@ -54,7 +53,7 @@ def _legend(scores: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     ]
     # Advice on settings is for whoever ran the command.
     plain = [
-        " ".join(s for s in note.split(". ") if "`" not in s).rstrip(".") + "." for note in notes
+        ". ".join(s for s in note.split(". ") if "`" not in s).rstrip(".") + "." for note in notes
     ]
     return pd.DataFrame([*lines, *(("Note", note) for note in plain)], columns=["about", "text"])
 

@@ -51,8 +51,8 @@ def _write_sheet(book: Workbook, name: str, table: pd.DataFrame, formats: Mappin
         sheet.write_string(0, position, str(header), header_style)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(table), max(table.shape[1] - 1, 0))
-    for row, cells in enumerate(zip(*columns, strict=True), start=1):
-        for position, cell in enumerate(cells):
+    for row, line in enumerate(zip(*columns, strict=True), start=1):
+        for position, cell in enumerate(line):
             if cell is not None:
                 writers[type(cell)](row, position, cell, styles[position])
 

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import creditrs
 from creditrs import InputError, derive_ratios, score_table
 from creditrs.cli import main
+from creditrs.credit.scales import NOTCHES
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.datasets import make_statements
@@ -116,6 +117,10 @@ def test_the_classic_scores_are_baselines(kind):
     if kind == "distress":
         frame["rating"] = frame["rating"].str.strip("+-").isin(["BB", "B", "CCC"])
         frame = frame.rename(columns={"rating": "distressed"}).drop_duplicates("firm")
+    if kind == "change":
+        # A weak year costs a notch in the next.
+        is_weak = frame["zmijewski"] > frame["zmijewski"].median()
+        frame["rating"] = np.array(NOTCHES)[5 + is_weak.groupby(frame["firm"]).cumsum() - is_weak]
     study = getattr(creditrs, f"{kind}_study")
     result = study(frame, frame.columns[2], firm="firm", date="period_end", quick=True, n_jobs=1)
     metrics = result.metrics.groupby(["metric", "model"])["value"].mean()
@@ -123,7 +128,7 @@ def test_the_classic_scores_are_baselines(kind):
         if kind == "rating":
             assert metrics["mean_class_error", name] < metrics["mean_class_error", "majority"]
         else:
-            assert metrics["auc" if kind == "distress" else "downgrade_auc", name] > 0.5
+            assert metrics["auc" if kind == "distress" else "downgrade_auc", name] > 0.65
 
 
 def test_the_command_prints_the_mapping_and_the_balance(tmp_path):

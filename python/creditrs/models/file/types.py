@@ -60,7 +60,7 @@ OPTIONAL = {"feature_names_in_"}
 NEVER_SAVED = {"n_jobs", "check_units", "oob_decision_function_", "embedding_"}
 
 # Format 1 has none of these attributes, which several kinds of model have gained.
-_SHARED_DEFAULTS = {
+_SHARED_DEFAULTS: dict[str, object] = {
     "preparation_": None,
     "development_": None,
     "fingerprints_": None,

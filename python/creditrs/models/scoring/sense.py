@@ -65,7 +65,9 @@ class InputSense:
         # In a column that was centred, a negative value means nothing special.
         return marked & (self.signs < 0) & (self.quantiles[:, 45] >= 0)
 
-    def in_order(self, values: np.ndarray, inputs: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def in_order(
+        self, values: np.ndarray, inputs: np.ndarray | slice | int = slice(None)
+    ) -> np.ndarray:
         """Put a negative value of such an input past its highest, so that signs hold throughout."""
         return np.where(self.negative_is_worst[inputs] & (values < 0), np.inf, values)
 

@@ -172,8 +172,8 @@ class _Recipe:
         answers = zip(names, models, chances, strict=True)
         forecasts = {name: Forecast(model.choose(p), p) for name, model, p in answers}
         for name, columns in classic_inputs(sample.data).items():
-            chances = chances_by_score(sample, columns[-1], fold)
-            forecasts[name] = Forecast(chances.argmax(axis=1), chances)
+            shares = chances_by_score(sample, columns[-1], fold)
+            forecasts[name] = Forecast(shares.argmax(axis=1), shares)
         return Outcome(forecasts)
 
     def final(self, name: str, sample: Sample) -> ChangeClassifier:
