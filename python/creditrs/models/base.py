@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from operator import eq
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -125,6 +125,17 @@ class CreditModel(BaseEstimator):
     # Whether the model looks through one good period, so that advice must speak of a lasting move.
     needs_lasting_moves = False
     check_units = True
+    _on_trial = False
+
+    def on_trial(self) -> Self:
+        """Mark a new model as one that a study only tests on held-out rows, and return it.
+
+        It predicts as it otherwise would. Its fit skips what only scoring, memos and validation
+        need, such as `profile_`, so it cannot be saved. It checks no units: both sides of a split
+        come from one file, where a far shift is drift.
+        """
+        self._on_trial, self.check_units = True, False
+        return self
 
     @property
     def inputs_(self) -> list[Any]:
@@ -243,18 +254,24 @@ class CreditModel(BaseEstimator):
             if not columns:
                 raise InputError("The table has no inputs. Add columns of ratios.")
         self.schema_ = Schema.fit(frame[list(columns)], firms)
-        values = self.schema_.values(frame)
+        rows = Rows(self.schema_.values(frame), firms, dates, frame.index)
+        self.preparation_ = self.development_ = None
+        if not self._on_trial:
+            self._describe_training(frame, rows, target)
+        return rows
+
+    def _describe_training(self, frame: pd.DataFrame, rows: Rows, target: Any) -> None:
+        """Keep the distribution of the training inputs, and the hashes of the labelled rows."""
+        values, firms, dates = rows.values, rows.firms, rows.dates
         inputs = pd.DataFrame(values, columns=self.inputs_, copy=False)
         for name in inputs.columns[~self.schema_.numeric]:
             inputs[name] = pd.Categorical(frame[name])
         self.profile_ = Profile.fit(inputs, None if self.firm is None else firms, dates)
-        self.preparation_ = self.development_ = None
         labelled = as_series(target).notna().to_numpy()
         numbers = values[np.ix_(labelled, self.schema_.numeric)]
         self.fingerprints_ = training_fingerprints(numbers)
         days = None if dates is None else dates[labelled]
         self.rough_fingerprints_ = training_rough_fingerprints(numbers, days)
-        return Rows(values, firms, dates, frame.index)
 
     def _copy_fitted(self, other: "CreditModel") -> None:
         """Take over what a new model has learned so far, such as the inputs of the same table."""

@@ -203,7 +203,10 @@ class GradeModel(OrderedModel):
         """Learn the notches, the doubt that gaps cause, and what each grade looks like."""
         few, division = _few(np.arange(len(held.rows))), self.rating_classes_
         values = rows.values[held.rows[few]]
-        self.gap_doubt_: GapDoubt | None = GapDoubt.fit(values, self._risk_alone)
+        self.gap_doubt_: GapDoubt | None = None
+        # The doubt only widens ranges, and a study tests those of a model that calibrates them.
+        if not self._on_trial or self.centralities_ is not None:
+            self.gap_doubt_ = GapDoubt.fit(values, self._risk_alone)
         self.notches_: Notches | None = None
         self.grade_medians_: dict[str, np.ndarray] = {}
         if grades.in_notches:
@@ -218,9 +221,10 @@ class GradeModel(OrderedModel):
                 firms,
                 self._least_chance,
             )
-            self.grade_medians_ = grade_medians(
-                self.inputs_, values, notches[few], firms[few], division
-            )
+            if not self._on_trial:
+                self.grade_medians_ = grade_medians(
+                    self.inputs_, values, notches[few], firms[few], division
+                )
 
     def _risk_alone(self, values: np.ndarray) -> np.ndarray:
         """Score each row of `values` as a firm without a past."""

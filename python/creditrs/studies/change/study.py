@@ -148,8 +148,8 @@ class _Recipe:
         return MODELS[name](**self.arguments, **signs)
 
     def fit(
-        self, names: Sequence[str], sample: Sample, rows: np.ndarray, cut: Any = None
-    ) -> list[ChangeClassifier]:
+        self, models: Sequence[ChangeClassifier], sample: Sample, rows: np.ndarray, cut: Any = None
+    ) -> None:
         """Learn the changes of `rows`. Their firms' other rows before `cut` serve as history."""
         data = sample.data
         labelled = np.zeros(len(data.frame), dtype=bool)
@@ -157,18 +157,15 @@ class _Recipe:
         seen = np.isin(sample.firms, sample.firms[rows])
         if cut is not None:
             seen &= (data.frame[data.date] < cut).to_numpy()
-        models = [self.build(name) for name in names]
         fit_together(models, data.frame[seen], data.target.where(labelled)[seen])
-        return models
 
     def trial(self, sample: Sample, fold: Fold) -> Outcome:
         """Fit every model on the fold's training rows, and answer for its test rows."""
         names = [*MODELS, UNSIGNED] if fold.split in self.unsigned_splits else [*MODELS]
-        models = self.fit(names, sample, fold.train, fold.cut)
+        models = [self.build(name).on_trial() for name in names]
+        self.fit(models, sample, fold.train, fold.cut)
         frame, wanted = sample.with_history(fold.test)
-        chances = probabilities_together(
-            models, models[0].read_rows(frame, check_units=False), wanted
-        )
+        chances = probabilities_together(models, models[0].read_rows(frame), wanted)
         answers = zip(names, models, chances, strict=True)
         forecasts = {name: Forecast(model.choose(p), p) for name, model, p in answers}
         for name, columns in classic_inputs(sample.data).items():
@@ -178,7 +175,9 @@ class _Recipe:
 
     def final(self, name: str, sample: Sample) -> ChangeClassifier:
         """Fit one model on all rows."""
-        return self.fit([name], sample, np.arange(len(sample.firms)))[0]
+        model = self.build(name)
+        self.fit([model], sample, np.arange(len(sample.firms)))
+        return model
 
 
 def _plan(settings: dict[str, Any], changes: pd.DataFrame, watch: Watch, data: Dataset) -> Plan:

@@ -219,13 +219,15 @@ class _Design:
     def run(self, unsigned: list[str], sample: Sample, fold: Fold) -> Outcome:
         names = [*MODELS, UNSIGNED] if fold.split in unsigned else [*MODELS]
         frame, target = sample.training(fold.train)
-        test, models = sample.data.frame.iloc[fold.test], [self.build(name) for name in names]
+        test = sample.data.frame.iloc[fold.test]
+        models = [self.build(name).on_trial() for name in names]
         unlabelled = test if self.as_published else None
         fit_together(models, frame, target.cat.codes.to_numpy(), unlabelled)
         values, fitted = models[0].schema_.values(test), dict(zip(names, models, strict=True))
         forecasts = {name: _forecast(model, values) for name, model in fitted.items()}
         for name, columns in classic_inputs(sample.data).items():
-            model = self.build("logistic").fit(frame[columns], target.cat.codes.to_numpy())
+            model = self.build("logistic").on_trial()
+            model.fit(frame[columns], target.cat.codes.to_numpy())
             forecasts[name] = _forecast(model, model.schema_.values(test))
         return Outcome(forecasts, [tables.tuning(name, model) for name, model in fitted.items()])
 

@@ -20,7 +20,7 @@ def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fol
     """Try every model that selects no features; on the `unsigned` splits, also without signs."""
     names = ["forest", "majority", "ordered-logit", "recommended"]
     names += [UNSIGNED] if fold.split in unsigned else []
-    models = {name: recipe.build(name, sample) for name in names}
+    models = {name: recipe.build(name, sample).on_trial() for name in names}
     recipe.fit(models.values(), sample.fold_frame, fold.train)
     forecasts = {
         name: _forecast(recipe, model, sample, fold, ranged=name == "recommended")
@@ -28,7 +28,8 @@ def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fol
     }
     for name, columns in classic_inputs(sample.data).items():
         alone = sample.data.frame[columns].iloc[fold.train]
-        model = recipe.build("ordered-logit", sample).fit(alone, recipe.ratings.iloc[fold.train])
+        model = recipe.build("ordered-logit", sample).on_trial()
+        model.fit(alone, recipe.ratings.iloc[fold.train])
         forecasts[name] = _forecast(recipe, model, sample, fold)
     if fold.split == "later_dates" and sample.data.firm is not None:
         forecasts["last-rating"] = _last_rating(recipe, sample, fold, forecasts["ordered-logit"])
@@ -41,7 +42,7 @@ def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
     sets = {f"forest+{scenario}": tuple(kept(table, scenario)) for scenario in SCENARIOS}
     forecasts = {}
     for columns in dict.fromkeys(sets.values()):
-        forest = recipe.build("forest", sample, list(columns))
+        forest = recipe.build("forest", sample, list(columns)).on_trial()
         recipe.fit([forest], sample.fold_frame, fold.train)
         forecasts[columns] = _forecast(recipe, forest, sample, fold)
     return Outcome({name: forecasts[each] for name, each in sets.items()}, found=table)
@@ -77,8 +78,7 @@ def _forecast(
     recipe: Recipe, model: Any, sample: Sample, fold: Fold, ranged: bool = False
 ) -> Forecast:
     frame, wanted = sample.with_history(fold.test)
-    # Both sides come from one file, so a far shift is drift and no slip of the unit.
-    rows = model.read_rows(frame, check_units=False)
+    rows = model.read_rows(frame)
     probabilities = model.probabilities(rows, wanted)
     graded = model.summarise(rows.take(wanted), probabilities)
     predicted, actual = _positions(graded["predicted"]), _positions(recipe.ratings)[fold.test]
