@@ -2,6 +2,8 @@
 
 from importlib.metadata import version as installed_version
 
+from sphinx.application import Sphinx
+
 project = "creditrs"
 release = installed_version("creditrs")
 html_title = f"creditrs {release}"
@@ -14,6 +16,29 @@ myst_heading_anchors = 3
 
 # Docstrings put the name of an argument in single backticks.
 default_role = "code"
-napoleon_use_ivar = True
+napoleon_use_param = False
+napoleon_custom_sections = [("Attributes", "params_style")]
+# Keeps the underscore that ends the name of a fitted attribute.
+strip_signature_backslash = True
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
+# Scoring and the report ask models through these. They are not meant for users, and may change.
+_INNER_MEMBERS = (
+    "agency_input, choose, contest, effects, fit_silently, get_metadata_routing, gives_notches, "
+    "limits, notch_chances, notch_labels, outcomes, probabilities, read_rows, split_classes, "
+    "summarise, tipping_point, uses_history, wording"
+)
+autodoc_default_options = {"exclude-members": _INNER_MEMBERS}
+
+
+def _is_from_scikit_learn(
+    app: Sphinx, kind: str, name: str, member: object, *_: object
+) -> bool | None:
+    """Skip the methods that scikit-learn documents, whose links lead into its own manual."""
+    defined = member.fget if isinstance(member, property) else member
+    return True if str(getattr(defined, "__module__", "")).startswith("sklearn") else None
+
+
+def setup(app: Sphinx) -> None:
+    """Register the hook above."""
+    app.connect("autodoc-skip-member", _is_from_scikit_learn)

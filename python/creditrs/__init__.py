@@ -1,4 +1,4 @@
-"""From financial ratios to a validated credit-rating or distress model."""
+"""From financial statements or ratios to a validated credit-rating or distress model."""
 
 import lazy_loader
 

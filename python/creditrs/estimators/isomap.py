@@ -77,14 +77,14 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    embedding_ : ndarray of shape (n_samples, n_components_)
+    embedding_ : ndarray of shape (n_samples, n_components)
         The training rows' coordinates.
     n_components_ : int
         The number of dimensions.
     residual_variance_ : ndarray
         Entry ``d - 1`` is 1 - r² between path lengths and distances in the first ``d`` dimensions.
         With "auto" it covers all that were tried: 12, or 30 if those were not enough.
-    eigenvalues_ : ndarray of shape (n_components_,)
+    eigenvalues_ : ndarray of shape (n_components,)
         The eigenvalues of classical scaling, largest first.
     n_connected_components_ : int
         The parts of the graph. Several are joined by their closest rows, with a warning.
