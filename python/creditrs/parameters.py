@@ -1,4 +1,4 @@
-"""Checks of parameters that estimators, models and studies share."""
+"""Parameters that estimators, models and studies share, and their checks."""
 
 from collections.abc import Sequence
 from numbers import Integral
@@ -8,6 +8,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from creditrs.errors import InputError
+
+# The ways to select features: by permutation importance, by the null test, by either, or by both.
+SCENARIOS = ("permutation", "null", "union", "intersection")
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:

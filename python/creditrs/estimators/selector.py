@@ -16,10 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 from creditrs import _core
 from creditrs.estimators.forest import CurvatureForestClassifier, importance_table
 from creditrs.estimators.forest_input import ForestInput, TrainingSet, check_forest_input
-from creditrs.parameters import check_choice, check_count, draw_seed
+from creditrs.parameters import SCENARIOS, check_choice, check_count, draw_seed
 from creditrs.runtime import job
 
-SCENARIOS = ("permutation", "null", "union", "intersection")
 MAX_PERMUTATIONS = 1_000_000
 # With early stopping, a column's test ends once this many refits have reached its score. More
 # would find slightly more of the weakest columns, and each costs 1 / level refits.

@@ -92,8 +92,6 @@ def calibration(result: StudyResult, split: str = "", model: str = "") -> Figure
 @chart
 def roc(result: StudyResult, split: str = "") -> Figure:
     """Draw each model's ROC curve for distress or downgrades."""
-    from sklearn.metrics import roc_curve
-
     event = result.contest.subject
     if not isinstance(event, Event):
         raise InputError("ROC curves are drawn for change and distress studies.")
@@ -103,7 +101,7 @@ def roc(result: StudyResult, split: str = "") -> Figure:
     for place, name in enumerate(scores.models(split)):
         if scores.get(split=split, model=name).known:
             rows = diagnostics.held_out(result, split, name)
-            alarms, hits, _ = roc_curve(*diagnostics.expectations(result, rows))
+            alarms, hits = _roc_points(*diagnostics.expectations(result, rows))
             points = np.unique(np.linspace(0, len(hits) - 1, 200).astype(int))
             color = canvas.SERIES[place % len(canvas.SERIES)]
             style: dict[str, Any] = {"linewidth": 1.1} if place else {"linewidth": 2.2, "zorder": 3}
@@ -112,6 +110,13 @@ def roc(result: StudyResult, split: str = "") -> Figure:
         axes.legend(loc="lower right")
     canvas.in_percent(axes.xaxis, axes.yaxis)
     return figure
+
+
+def _roc_points(events: np.ndarray, chances: np.ndarray) -> list[np.ndarray]:
+    """Return the shares of others and of events that each cut-off catches, the highest first."""
+    ranks = np.unique(-chances, return_inverse=True)[1] + 1
+    caught = (np.bincount(ranks, events == side).cumsum() for side in (0, 1))
+    return [counts / counts[-1] for counts in caught]
 
 
 @chart

@@ -13,6 +13,7 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
@@ -217,7 +218,10 @@ def to_svg(figure: Figure, description: str) -> Markup:
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(buffer, format="svg", metadata=metadata)
+        # `savefig` would draw the figure twice. This leaves it at the resolution of SVG instead.
+        resolution = figure.dpi
+        FigureCanvasSVG(figure).print_svg(buffer, metadata=metadata)
+        figure.set_dpi(resolution)
     body = buffer.getvalue().partition("<svg ")[2].partition(">")[2]
     # Group ids would repeat from chart to chart, and the style sheet would reach the whole page.
     body = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>|(?<=>)\n *(?=<)', "", body)

@@ -9,11 +9,12 @@ import pandas as pd
 
 from creditrs.credit.classes import RatingClasses
 from creditrs.estimators.forest import CurvatureForestClassifier
-from creditrs.estimators.selector import SCENARIOS, ImportanceSelector
+from creditrs.estimators.selector import ImportanceSelector
 from creditrs.models.features.signs import Monotonic
 from creditrs.models.graded import GradeModel, fit_together
 from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 from creditrs.models.rating.model import RatingModel
+from creditrs.parameters import SCENARIOS
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.signs import UNSIGNED
 

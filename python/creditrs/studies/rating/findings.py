@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from creditrs.estimators.selector import SCENARIOS
+from creditrs.parameters import SCENARIOS
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.kind import Finding
 from creditrs.studies.engine.result import StudyResult

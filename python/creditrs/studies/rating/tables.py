@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from creditrs.credit.ratios import OTHER, RISK
-from creditrs.estimators.selector import SCENARIOS
+from creditrs.parameters import SCENARIOS
 from creditrs.studies.engine.runner import Outcomes
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.rating.trials import last_rows

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.estimators.selector import SCENARIOS
+from creditrs.parameters import SCENARIOS
 from creditrs.studies.engine.classic import classic_inputs
 from creditrs.studies.engine.evaluation import Forecast, Outcome
 from creditrs.studies.engine.sample import Sample

@@ -14,7 +14,7 @@ from scipy import special, stats
 # Values of the economy's one factor, in standard deviations, over which correlated defaults are
 # averaged. A finer grid costs time and changes no published critical value.
 _ECONOMY = np.linspace(-8, 8, 4001)
-_ECONOMY_WEIGHTS = stats.norm.pdf(_ECONOMY) / stats.norm.pdf(_ECONOMY).sum()
+_ECONOMY_WEIGHTS = special.softmax(-(_ECONOMY**2) / 2)
 
 # The customary least count behind a chi-square cell. It is also about the count at which a test
 # at 5% has an even chance to notice a probability that is half of the truth.
