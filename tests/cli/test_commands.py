@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
 from pathlib import Path
 
+import click
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -17,6 +18,7 @@ import creditrs
 import small_studies as studies
 from creditrs import datasets
 from creditrs.cli import main
+from creditrs.cli.console import say
 
 RATE = "rate firms.csv --rating rating --firm firm --date date"
 
@@ -49,6 +51,31 @@ def test_help_imports_no_numerics():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "pandas", "sklearn", "matplotlib", "rich", "joblib"}
+
+
+def test_scipys_statistics_load_only_when_they_are_used():
+    script = """
+import sys
+from creditrs.cli.startup import start_quickly
+start_quickly()
+import creditrs.models.scoring.assessment, creditrs.report.folder
+assert "scipy.stats.distributions" not in sys.modules
+from scipy import stats
+from scipy.stats import rankdata
+assert stats.norm.cdf(0) == 0.5 and rankdata([5, 3]).tolist() == [2, 1]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_paragraphs_wrap_and_advice_stays_on_one_line(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "40")
+    with click.Context(main.commands["rate"]):
+        say("- To leave this input out of the study, pass `drop=['Net profit margin']`.", "  ")
+    assert capsys.readouterr().out.splitlines() == [
+        "  - To leave this input out of the",
+        "    study, pass",
+        "    --drop 'Net profit margin'.",
+    ]
 
 
 def test_every_option_is_documented():

@@ -7,7 +7,10 @@ import pytest
 
 import small_studies as studies
 from creditrs.report import summarize
+from creditrs.studies import diagnostics
+from creditrs.studies.presentation import findings as common
 from creditrs.studies.presentation import wording
+from creditrs.studies.presentation.scores import Scores
 
 
 def finding(result, topic):
@@ -145,3 +148,20 @@ def test_gaps_between_the_papers_models_follow_mcnemar():
 )
 def test_percentages_never_round_to_all_or_nothing(share, text):
     assert wording.percent(share) == text
+
+
+def test_a_new_mix_of_agencies_is_no_drift_of_the_firms():
+    result = studies.rating()
+    frame = result.data.frame.assign(**{studies.KOREAN: 1.0})
+    later = frame[result.data.date] >= diagnostics.cut(result)
+    inputs = [studies.KOREAN, "origin"]
+
+    def drift(before, after):
+        rated = frame.assign(origin=np.where(later, after, before))
+        changed = replace(result, data=replace(result.data, frame=rated, inputs=inputs))
+        return next(common.drift(Scores(changed)))
+
+    assert drift("retail", "mining").caution
+    agencies = drift("Moody's", "Fitch")
+    assert not agencies.caution
+    assert "mix of agencies" in agencies.text

@@ -52,7 +52,10 @@ def test_a_kind_without_folds_or_a_model_is_written_and_summed_up(census, tmp_pa
     assert '<span class="ruling cannot-tell">' in page
     files = json.loads((tmp_path / "out" / "study.json").read_text())["files"]
     assert files == ["study.json", "report.html", "tally.csv"]
-    assert list(summary(census))[:2] == ["Census: 2 grades.", "Is it spread? [passed] Yes."]
+    assert list(summary(census))[:2] == [
+        ("Census: 2 grades.", [], False),
+        ("Is it spread? [passed]", ["Yes."], False),
+    ]
     assert [caution for _, _, caution in summarize(census)] == [False, True]
     assert summarize(pickle.loads(pickle.dumps(census)))[1].ruling == "cannot tell"
     with pytest.raises(InputError, match="census study"):

@@ -6,17 +6,21 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from creditrs.cli.flags import with_flags
-from creditrs.errors import InputError
+from creditrs.cli.flags import spelling
+from creditrs.errors import SETTING_MARK, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from creditrs.reading.table import Table
+
+# Longer lines of prose are hard to read.
+_WIDTH = 100
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 class BadInput(click.ClickException):
@@ -59,19 +63,35 @@ def progress_bar(first: str) -> Iterator[Callable[..., None]]:
         yield show
 
 
-def say(text: str, indent: str = "") -> None:
-    """Print a line, with its settings spelt as flags.
+def say(text: str, indent: str = "", **style: Any) -> None:
+    """Print a line, with its settings spelt as flags. Indented text is a paragraph, and wraps.
 
     A name from a file can neither steer the terminal nor fail to encode.
     """
-    text = "".join(c if c.isprintable() else " " for c in with_flags(text))
-    encoding = sys.stdout.encoding or "utf-8"
-    text = text.encode(encoding, "replace").decode(encoding)
-    if indent and sys.stdout.isatty():
-        width = min(shutil.get_terminal_size().columns, 100)
-        lines = textwrap.wrap(text, width - len(indent), break_on_hyphens=False)
-        text = f"\n{indent}".join(lines)
-    click.echo(indent + text)
+    spell, encoding = spelling(), sys.stdout.encoding or "utf-8"
+    text = "".join(c if c.isprintable() else " " for c in text)
+    text = SETTING_MARK.sub(lambda mark: _unbroken(spell(mark)), text)
+    lines = _wrapped(text, indent) if indent else [text]
+    text = "\n".join(lines).replace(_NO_BREAK, " ").encode(encoding, "replace").decode(encoding)
+    click.secho(text, **style)
+
+
+def _unbroken(advice: str) -> str:
+    """Keep advice on one line, so that it can be pasted."""
+    return "".join(c if c.isprintable() and c != " " else _NO_BREAK for c in advice)
+
+
+def _wrapped(paragraph: str, indent: str) -> list[str]:
+    """Fit a paragraph to the terminal. For a file or a pipe, COLUMNS sets the width."""
+    width = shutil.get_terminal_size((_WIDTH, 0)).columns
+    return textwrap.wrap(
+        paragraph,
+        min(width, _WIDTH) if sys.stdout.isatty() else width,
+        initial_indent=indent,
+        subsequent_indent=indent + "  " * paragraph.startswith("- "),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def say_rows(used: str, table: "Table", excluded: "pd.DataFrame") -> None:

@@ -64,7 +64,8 @@ def _arguments(study: Any, given: dict[str, Any]) -> dict[str, Any]:
 def _say_summary(result: "StudyResult") -> None:
     from creditrs.report.summary import summary
 
-    opening, *details = summary(result)
-    say(opening)
-    for line in details:
-        say(line, "  ")
+    for heading, paragraphs, caution in summary(result):
+        say(heading, bold=True, fg="yellow" if caution else None)
+        for paragraph in paragraphs:
+            say(paragraph, "  ")
+        say("")

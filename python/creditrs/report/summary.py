@@ -1,30 +1,33 @@
-"""The few lines with which the console sums up a study."""
+"""What the console says of a study: paragraphs under headings."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from creditrs.report.findings import summarize
-from creditrs.studies.engine.kind import Finding, Verdict
 from creditrs.studies.engine.result import StudyResult
 
 # The report lists the rest.
 _COLUMNS_NAMED = 8
 
 
-def summary(result: StudyResult) -> Iterator[str]:
-    """Yield an opening line, the notes, the main findings, and all that limit the model's use."""
+class Passage(NamedTuple):
+    """A heading and the paragraphs under it. A `caution` limits the model's use."""
+
+    heading: str
+    paragraphs: list[str]
+    caution: bool = False
+
+
+def summary(result: StudyResult) -> Iterator[Passage]:
+    """Yield what was studied, the main findings and all that limit the model's use, and notes."""
     kind = result.record
-    yield f"{kind.title}: {', '.join(kind.scope(result))}."
-    yield from _left_out(result)
-    yield from result.notes
+    yield Passage(f"{kind.title}: {', '.join(kind.scope(result))}.", list(_left_out(result)))
     for finding in summarize(result):
         if finding.caution or kind.console_topics is None or finding.topic in kind.console_topics:
-            yield f"{_lead_in(finding)}{finding.text}"
-
-
-def _lead_in(finding: Finding) -> str:
-    if isinstance(finding, Verdict):
-        return f"{finding.topic} [{finding.ruling}] "
-    return f"{finding.topic} [caution] " if finding.caution else ""
+            heading = f"{finding.topic} [{finding.mark}]" if finding.mark else finding.topic
+            yield Passage(heading, finding.text.splitlines(), finding.caution)
+    if result.notes:
+        yield Passage("Keep in mind", [f"- {note}" for note in result.notes])
 
 
 def _left_out(result: StudyResult) -> Iterator[str]:

@@ -8,7 +8,7 @@ from creditrs.studies.distress import findings
 from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.engine.contest import Contest, Event, Metric
 from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
+from creditrs.studies.engine.kind import FINDINGS, Headline, Kind, Section
 from creditrs.studies.engine.metrics import Metrics, Resamples, ranking
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.presentation import frame
@@ -84,11 +84,7 @@ DISTRESS = Kind(
         frame.INPUTS,
         frame.SENSE,
         Section("isomap", "Isomap and the RVM"),
-        frame.ERRORS,
-        frame.DRIFT,
-        frame.ITEMS,
-        EXCLUDED,
-        SETTINGS,
+        *frame.CLOSING,
     ),
     headlines=_headlines,
     console_topics=frame.CONSOLE_TOPICS | {"Time to the event"},

@@ -19,6 +19,11 @@ class Finding(NamedTuple):
     text: str
     caution: bool = False
 
+    @property
+    def mark(self) -> str:
+        """The word that stands beside the topic, if any."""
+        return "caution" if self.caution else ""
+
 
 class Verdict(Finding):
     """A finding that answers a question. Unless its `ruling` is ``"passed"``, it is a caution."""
@@ -30,6 +35,11 @@ class Verdict(Finding):
         verdict = super().__new__(cls, topic, text, ruling != "passed")
         verdict.ruling = ruling
         return verdict
+
+    @property
+    def mark(self) -> str:
+        """The ruling."""
+        return self.ruling
 
     def __getnewargs__(self) -> tuple[str, str, Ruling]:
         return self.topic, self.text, self.ruling

@@ -10,7 +10,7 @@ from creditrs.studies import diagnostics
 from creditrs.studies.engine.contest import Event, Metric
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.presentation import canvas, wording
-from creditrs.studies.presentation.canvas import BLUE, GREY, INK, ORANGE, SKY, chart
+from creditrs.studies.presentation.canvas import BLUE, GREY, INK, ORANGE, RULE, SKY, chart
 from creditrs.studies.presentation.scores import Estimate, Scores
 
 _MAX_LEVELS = 20
@@ -139,7 +139,7 @@ def errors(result: StudyResult, column: Any = None, split: str = "", model: str 
         canvas.add_legend(figure)
     else:
         figure, axes = canvas.listing(table["level"], subject.error_name)
-        axes.barh(lines, table["error"], 0.62, color=SKY)
+        axes.barh(lines, table["error"], 0.62, color=np.where(table["margin"].isna(), RULE, SKY))
         low, high = table["error"] - table["margin"], table["error"] + table["margin"]
         top = 1 if subject.is_share else None
         axes.hlines(lines, low.clip(lower=0), high.clip(upper=top), BLUE, linewidth=1.2)

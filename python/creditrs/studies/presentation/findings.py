@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 
+from creditrs.credit.agencies import agency_column
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.kind import Finding
 from creditrs.studies.engine.signs import UNSIGNED
@@ -179,7 +180,10 @@ def drift(scores: Scores) -> Iterator[Finding]:
     """Say whether the inputs changed between the training period and the test period."""
     if (cut := diagnostics.cut(scores.result)) is None:
         return
-    table = diagnostics.drift(scores.result)
+    table, data = diagnostics.drift(scores.result), scores.result.data
+    # Which agencies rated in a period says nothing of the firms, and the model reads the agency.
+    is_agency = table["feature"].isin([agency_column(data.frame[data.inputs])])
+    agencies_moved, table = (table["drift"][is_agency] != "none").any(), table[~is_agency]
     large, moderate = (table["feature"][table["drift"] == size] for size in ("large", "moderate"))
     moved, verb = (large, "widely") if len(large) else (moderate, "moderately")
     if moved.empty:
@@ -190,4 +194,6 @@ def drift(scores: Scores) -> Iterator[Finding]:
             f"before {day(cut)} and those after{', most of all' if len(moved) > 3 else ':'} "
             f"{listed(map(scores.label, moved.head(3)))}."
         )
+    if agencies_moved:
+        text += " That leaves aside the mix of agencies, which changed."
     yield Finding("Drift", text, len(large) > 0)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.contest import Metric
-from creditrs.studies.engine.kind import Headline, Section
+from creditrs.studies.engine.kind import EXCLUDED, SETTINGS, Headline, Section
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.signs import UNSIGNED
 from creditrs.studies.presentation.scores import Scores
@@ -31,9 +31,13 @@ def _has_main_numbers(result: StudyResult) -> bool:
 MODELS = Section("models", "Models")
 INPUTS = Section("inputs", "What matters")
 SENSE = Section("sense", "Credit sense", _has_main_numbers)
-ITEMS = Section("items", "Statement items", _from_statements)
-ERRORS = Section("errors", "Errors and calibration")
-DRIFT = Section("drift", "Drift", diagnostics.cut)
+CLOSING = (
+    Section("errors", "Errors and calibration"),
+    Section("drift", "Drift", diagnostics.cut),
+    Section("items", "Statement items", _from_statements),
+    EXCLUDED,
+    SETTINGS,
+)
 
 ACCURACY = Metric("Accuracy", fine_percent, 1, "the share of rows given the right class")
 BRIER = Metric("Brier score", fine, -1, "the mean squared error of the probability")

@@ -51,7 +51,7 @@ class Scores:
     def models(self, split: str = "") -> list[str]:
         """List the models tested on a split, the saved one first."""
         names = dict.fromkeys(key[1] for key in self._values if key[0] == (split or self.split))
-        listed = [name for name in self.contest.models if name in names]
+        listed = [name for name in {**self.contest.models, **names} if name in names]
         return sorted(listed, key=lambda name: name != self.model)
 
     def named(self, model: str) -> str:

@@ -36,7 +36,12 @@ def credit_sense(scores: Scores) -> Iterator[Finding]:
         )
         opening = f"The model is held to no signs, so a worse figure may improve a result.{cause}"
     costly = scores.verdict(UNSIGNED, model="recommended") == "worse"
-    yield Finding("Credit sense", " ".join([opening, *_cost(scores)]), costly or not signs)
+    sentences = [opening, *_cost(scores)]
+    if costly and signs:
+        sentences.append(
+            f"To give up that promise for accuracy, pass {setting('monotonic', None)}."
+        )
+    yield Finding("Credit sense", " ".join(sentences), costly or not signs)
     yield from _wrong_way(scores, table)
     yield from _contradicted(scores, table[table["contradicted"]])
     yield from _without_sign(scores, table[table["expected"] == 0])
@@ -78,9 +83,9 @@ def _contradicted(scores: Scores, table: pd.DataFrame) -> Iterator[Finding]:
         for row in table.head(_NAMED).itertuples()
     )
     text = (
-        f"The data clearly runs against {counted(len(table), 'sign')}, at this cost in held-out "
-        f"squared error: {listed(costs)}. Often such a ratio stands in for something that the "
-        "inputs lack, such as size. The model keeps the sign; to free it, pass "
+        f"The data clearly runs against {counted(len(table), 'sign')}: {listed(costs)}. The figure "
+        "is the share of the held-out squared error that goes with it. Such a ratio often "
+        "stands in for something that the inputs lack, such as size. To free the sign, pass "
         f"{setting('monotonic', {first['feature']: 0})}."
     )
     yield Finding("Contradicted signs", text)

@@ -18,14 +18,9 @@ from creditrs.parameters import SCENARIOS
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.signs import UNSIGNED
 
-MODELS = (
-    "forest",
-    *(f"forest+{scenario}" for scenario in SCENARIOS),
-    "majority",
-    "ordered-logit",
-    "recommended",
-)
-_SIMPLE_MODELS = {"majority": MajorityModel, "ordered-logit": OrderedLogitModel}
+# The models that need only the roles and the classes. Each is tried in every fold.
+SIMPLE_MODELS = {"majority": MajorityModel, "ordered-logit": OrderedLogitModel}
+MODELS = ("forest", *(f"forest+{name}" for name in SCENARIOS), *SIMPLE_MODELS, "recommended")
 # Selection refits thousands of forests, and gains little power from more rows than this.
 MAX_SELECTION_ROWS = 10_000
 # A selection tree takes so many rows of each firm, and twice that if firms are few. One row is
@@ -64,8 +59,8 @@ class Recipe:
                 n_estimators=self.effort.recommended_trees,
                 random_state=self.seed,
             )
-        if name in _SIMPLE_MODELS:
-            return _SIMPLE_MODELS[name](**shared)
+        if name in SIMPLE_MODELS:
+            return SIMPLE_MODELS[name](**shared)
         if self.as_published:
             shared.update(firm=None, date=None)
         return ForestRatingModel(

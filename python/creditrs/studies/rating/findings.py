@@ -136,21 +136,23 @@ def _selection(scores: Scores) -> Iterator[Finding]:
         for verdict, verb in (("better", "lowered"), ("worse", "raised")):
             if names := scenarios(verdict, "later_dates"):
                 text += f" On later dates, {listed(names)} clearly {verb} the error."
-    yield Finding("Selection", f"{text}\n{' '.join(_same_sets(scores.result))}".strip())
+    yield Finding("Selection", f"{text}\n{_same_sets(scores.result)}".strip())
 
 
-def _same_sets(result: StudyResult) -> Iterator[str]:
+def _same_sets(result: StudyResult) -> str:
     assert result.selection is not None
     by_set: dict[bytes, list[str]] = {}
     for name in SCENARIOS:
         by_set.setdefault(result.selection[name].to_numpy(bool).tobytes(), []).append(name)
+    clauses = []
     for names in by_set.values():
         size = int(result.selection[names[0]].sum())
-        subject = f"On all rows, {listed(names)}"
         if size == 0:
-            yield f"{subject} {'keep' if names[1:] else 'keeps'} no input."
+            clauses.append(f"{listed(names)} {'keep' if names[1:] else 'keeps'} no input")
         elif names[1:]:
-            yield f"{subject} keep the same {f'{size} inputs' if size > 1 else 'input'}."
+            same = f"{size} inputs" if size > 1 else "input"
+            clauses.append(f"{listed(names)} keep the same {same}")
+    return f"On all rows, {'; '.join(clauses)}." if clauses else ""
 
 
 def _certainty(scores: Scores) -> Iterator[Finding]:

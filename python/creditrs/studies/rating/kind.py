@@ -7,7 +7,7 @@ import numpy as np
 from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.engine.contest import Contest, Grades, Metric
 from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind
+from creditrs.studies.engine.kind import FINDINGS, Headline, Kind
 from creditrs.studies.engine.metrics import Metrics, Resamples, agreement
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.presentation import frame
@@ -52,7 +52,7 @@ CONTEST = Contest(
         "last-rating": "the firm's last rating",
         **CLASSIC_MODELS,
     },
-    recommended="a blend of curves of the ratios, a kernel model and an ordinal forest",
+    recommended="a blend of curves of the ratios, a kernel model and boosted trees",
     baselines=("majority", "ordered-logit", "last-rating", *CLASSIC_MODELS),
     measure=measure,
     metrics={
@@ -72,17 +72,7 @@ RATING = Kind(
     tables=(*frame.TABLES, "matches", "selection"),
     scope=frame.scope,
     findings=findings.find,
-    sections=(
-        FINDINGS,
-        frame.MODELS,
-        frame.INPUTS,
-        frame.SENSE,
-        frame.ERRORS,
-        frame.DRIFT,
-        frame.ITEMS,
-        EXCLUDED,
-        SETTINGS,
-    ),
+    sections=(FINDINGS, frame.MODELS, frame.INPUTS, frame.SENSE, *frame.CLOSING),
     headlines=_headlines,
     console_topics=frame.CONSOLE_TOPICS,
     contest=CONTEST,

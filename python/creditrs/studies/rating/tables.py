@@ -70,7 +70,7 @@ def _empty_selections(chosen: list[pd.DataFrame]) -> list[str]:
 def _first_rows(sample: Sample, outcomes: Outcomes) -> list[str]:
     return [
         f"{count:,} of the {len(fold.test):,} later rows have no earlier rating of their firm; "
-        "there last-rating answers as the ordered logit does."
+        "there the baseline of the last rating answers as the ordered logit does."
         for fold, outcome in outcomes
         if "last-rating" in outcome.forecasts
         and (count := (last_rows(sample)[fold.test] < 0).sum())

@@ -11,14 +11,14 @@ from creditrs.studies.engine.evaluation import Forecast, Outcome
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.signs import UNSIGNED
 from creditrs.studies.engine.splits import Fold
-from creditrs.studies.rating.contenders import Recipe, kept
+from creditrs.studies.rating.contenders import SIMPLE_MODELS, Recipe, kept
 
 _NOTCH_ERROR = "mean_notch_error"
 
 
 def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fold) -> Outcome:
     """Try every model that selects no features; on the `unsigned` splits, also without signs."""
-    names = ["forest", "majority", "ordered-logit", "recommended"]
+    names = ["forest", *SIMPLE_MODELS, "recommended"]
     names += [UNSIGNED] if fold.split in unsigned else []
     models = {name: recipe.build(name, sample).on_trial() for name in names}
     recipe.fit(models.values(), sample.fold_frame, fold.train)
