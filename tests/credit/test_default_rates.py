@@ -27,6 +27,22 @@ def test_letters_pools_and_percents_are_read(tmp_path):
     np.testing.assert_allclose(read_master_scale(bare).rates, rates)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Moody's,1-year PD\nA,0.0005\nB,0.03\nNR,\n",
+        "Rating,PD (bps)\nA,5\nB,300\n",
+        "Rating,PD %\nA,0.05%\nB,3%\n",
+        "信用等级,违约概率\nA,0.05%\nB,3%\n",
+        "PD,S&P\n0.0005,A\n0.03,B\n",
+    ],
+)
+def test_a_scale_is_read_as_users_type_it(text, tmp_path):
+    (tmp_path / "scale.csv").write_text(text, encoding="utf-8")
+    rates = read_master_scale(tmp_path / "scale.csv").rates
+    np.testing.assert_allclose(rates[["A", "B"]], [0.0005, 0.03])
+
+
 def test_an_internal_scale_has_only_its_users_rates():
     assert read_master_scale(None, [1, 2, 3]) is None
     scale = read_master_scale({"1": 0.01, "2": 0.03}, [1, 2, 3])
@@ -42,7 +58,8 @@ def test_an_internal_scale_has_only_its_users_rates():
         ({"A": 0.02, "BBB": 0.01}, r"BBB\+ has a lower pd than A-"),
         ({"A": 0.01, "A2": 0.02}, "two rates for A2"),
         ({"good": 0.01}, "'good' in the given master scale is not a grade"),
-        (pd.DataFrame({"x": ["A"], "y": [0.1]}), "columns grade and pd"),
+        (pd.DataFrame({"x": ["A"], "y": [0.1], "z": [1]}), "columns grade and pd"),
+        (pd.DataFrame({"grade": ["A", "BB"], "pd (%)": [0.05, 0.5]}), "shares or percents"),
     ],
 )
 def test_a_faulty_scale_is_refused(source, cause):

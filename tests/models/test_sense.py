@@ -10,6 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from creditrs import InputError, RatingModel, read_table, score_table
+from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import RATIOS
 from creditrs.models.distress.baselines import LogisticDistressModel
 from creditrs.models.rating.baselines import OrderedLogitModel
@@ -88,6 +89,16 @@ def test_no_ordinary_portfolio_is_refused():
         assert len(model().read_rows(train.iloc[rows])) == len(rows)
 
 
+def test_statements_of_small_firms_with_little_debt_are_not_refused():
+    model, new = statement_model(), statements()[1]
+    amounts = new.columns.intersection(ITEMS)
+    small = new.assign(**{item: new[item] / 100 for item in amounts})
+    small[new.filter(regex="debt|interest").columns] /= 50
+    assert len(score_table(model, small, 0)) == len(new)
+    with pytest.raises(InputError, match=r"1,000 times too small.*unit=1000"):
+        score_table(model, new.assign(**{item: new[item] / 1000 for item in amounts}), 0)
+
+
 def test_a_private_firm_is_flagged_and_gets_a_wider_range_and_no_merit():
     base, private = scored("base"), scored("private")
     assert private["outside_why"].str.contains("Market Cap, a main input, is missing").all()
@@ -95,6 +106,8 @@ def test_a_private_firm_is_flagged_and_gets_a_wider_range_and_no_merit():
         (s["worst_notch"].cat.codes - s["best_notch"].cat.codes).mean() for s in (base, private)
     ]
     assert widths[1] > widths[0]
+    assert private["pd"].mean() > base["pd"].mean()
+    assert private["expected_notch"].mean() > base["expected_notch"].mean()
     assert not private.filter(like="reason_").stack().str.contains("is missing: improves").any()
 
 

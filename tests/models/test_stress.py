@@ -87,6 +87,16 @@ def test_on_a_model_of_ratios_a_shock_names_one(kind):
         score_table(model, frame, shocks={"ebitda": -0.2})
 
 
-def test_firms_that_a_shock_cannot_reach_are_counted():
-    scores = score_table(statement_model(), awkward_firms(), 0, {"interest": 0.3})
-    assert any("change no input of" in note for note in scores.attrs["notes"])
+def test_notes_say_where_a_shock_does_less_than_it_seems():
+    new = awkward_firms()
+    lacking = new.groupby("firm").tail(1)["interest"].isna().sum()
+    scores = score_table(statement_model(), new, 0, {"interest": 0.3, "cost_of_sales": 0.1})
+    notes = " ".join(scores.attrs["notes"])
+    assert f"leaves out interest for the {lacking} of {new['firm'].nunique()} firms" in notes
+    assert "A shock to cost of sales moves its own ratios" in notes
+
+
+def test_an_item_is_shocked_under_any_of_its_names():
+    model, new = statement_model(), statements()[1]
+    typed = assess(model, new, {"Revenue": -0.1, "Total Debt": 0.2, "EBITDA": -0.1, "lt_debt": 0})
+    assert typed.item_shocks == {"revenue": -0.1, "debt": 0.2, "ebitda": -0.1}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from creditrs import InputError, load, score_table, write_memos
+from creditrs import InputError, RatingModel, load, score_table, write_memos
 from creditrs.models.scoring.assessment import assess
 from creditrs.report.memos import document
 from creditrs.report.memos.advice import firm_advice
@@ -59,6 +59,20 @@ def test_each_page_agrees_with_the_scores(memos):
         assert not re.search(r"\b(nan|inf|None|[a-z]+_[a-z]+)\b", page)
 
 
+def test_a_page_says_what_its_gaps_may_hide(tmp_path):
+    samples = Path(__file__).parents[1] / "models/samples/sense"
+    train = pd.read_csv(samples / "train.csv")
+    model = RatingModel("Ticker", n_estimators=4).fit(train, train["Rating"])
+    firm = pd.read_csv(samples / "base.csv")[1:2]
+    weak = firm.assign(**{"Debt/EBITDA": train["Debt/EBITDA"].quantile(0.95)})
+    gappy = firm.assign(**{"Debt/EBITDA": float("nan")})
+    write_memos(model, gappy, tmp_path / "m.html", {"Debt/EBITDA": 0.2})
+    page = pages(tmp_path / "m.html")[1]
+    assert "The stress leaves out Debt/EBITDA, which is missing" in page
+    assert "A main input is missing: Debt/EBITDA. Were it as weak" in page
+    assert f"the result would be {model.grade(weak)['notch'].item()}." in page
+
+
 def test_the_file_loads_nothing_and_keeps_names_as_text(memos):
     html = memos[0].read_text(encoding="utf-8")
     assert not re.search(r"<script|https?:|src=|url\(", html)
@@ -83,10 +97,10 @@ def test_the_bars_add_up_to_the_notches_from_an_average_firm():
 def test_advice_on_an_item_gives_its_grade_when_tried():
     model, new = statement_model(), few_firms()
     told = [
-        (row, *move.groups())
+        (row, grade, *move.groups())
         for (row, _), moves in firm_advice(assess(model, new)).items()
-        for move in map(re.compile(r"(\S+): (EBITDA|Debt) (up|down) by (\d+%)").match, moves)
-        if move
+        for grade, words in moves
+        if (move := re.match(r"(EBITDA|Debt) (up|down) by (\d+%)", words))
     ]
     assert len(told) > 6
     for row, grade, item, way, size in told[:6]:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.ratios import in_percent
 from creditrs.credit.scales import NOTCHES, parse_ratings
 from creditrs.errors import InputError
-from creditrs.reading.headers import first_of
+from creditrs.reading.headers import first_of, words
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import open_table
 
@@ -24,6 +25,9 @@ _INDICATIVE_PERCENTS = {
 }  # fmt: skip
 _GRADE_HEADERS = ("grade", "rating", "notch")
 _RATE_HEADERS = ("pd", "default rate", "default probability", "probability of default")
+_BASIS_POINTS = re.compile(r"\b(bps?|basis points?)\b")
+# No scale has a median rate this high, so such figures under a percent sign may be bare percents.
+_IMPLAUSIBLE_MEDIAN = 0.05
 # Published tables pool some grades, as in "CCC/C" or "CCC to C".
 _POOLED = re.compile(r"\s*(\S+?)\s*(?:/|\bto\b|-)\s*(\w\S*)\s*")
 
@@ -61,8 +65,9 @@ def read_master_scale(source: Any = None, scale: Sequence[Any] | None = None) ->
     Parameters
     ----------
     source : path, DataFrame, Series, dict or None
-        A table with the columns ``grade`` and ``pd``, or a map from grade to probability. Agency
-        grades may be in any spelling. A notch that is not listed takes the rate of its letter.
+        A table with the columns ``grade`` and ``pd``, or any two in that order, or a map from grade
+        to probability. Agency grades may be in any spelling. A notch that is not listed takes the
+        rate of its letter.
     scale : sequence, optional
         The grades of an internal scale, best first.
 
@@ -100,13 +105,35 @@ def _listed(source: Any) -> tuple[list[Any], np.ndarray, str]:
     table = open_table(source)
     name = f"the master scale {table.name}" if table.name else "the given master scale"
     grade, rate = (first_of(table.frame, names) for names in (_GRADE_HEADERS, _RATE_HEADERS))
+    if table.frame.shape[1] == 2:
+        # Two columns are a grade and its rate, under whatever names and in whatever language.
+        grade, rate = sorted(table.frame, key=lambda column: (column == rate) - (column == grade))
     if grade is None or rate is None or table.frame.empty:
-        raise InputError(f"Give {name} the columns grade and pd, and one row a grade.")
+        raise InputError(
+            f"Give {name} the columns grade and pd, and one row a grade, as in the "
+            "master_scale.csv that a study of migration writes."
+        )
     rates = as_numbers(table.frame[rate])
+    # A row without a rate, such as that of unrated firms, is no part of the scale.
+    given = ~np.isnan(rates)
+    return table.frame[grade][given].tolist(), _as_shares(rates[given], rate, name), name
+
+
+def _as_shares(rates: np.ndarray, header: Any, name: str) -> np.ndarray:
+    """Convert rates from the unit that their header states."""
+    if _BASIS_POINTS.search(words(header)):
+        return rates / 10_000
+    if not in_percent(header) or not len(rates):
+        return rates
     # Under "pd (%)" the cells may be bare percents, or carry the sign and be shares already.
-    if "%" in str(rate) and (rates > 1).any():
-        rates = rates / 100
-    return table.frame[grade].tolist(), rates, name
+    if rates.max() > 1:
+        return rates / 100
+    if np.median(rates) >= _IMPLAUSIBLE_MEDIAN:
+        raise InputError(
+            f"The rates under {header!r} in {name} could be shares or percents. Head the column "
+            "pd, and write each as a share, such as 0.005, or with its sign, such as 0.5%."
+        )
+    return rates
 
 
 def _span(grade: Any, scale: Sequence[Any] | None, name: str) -> slice:

@@ -55,19 +55,30 @@ def shock_items(items: pd.DataFrame, shocks: Mapping[str, float]) -> pd.DataFram
     order, each on the result of those before. A shock to any other item changes it alone.
     """
     shocked = items.copy()
-    for name in [*_CARRIED, *sorted(shocks.keys() - _CARRIED.keys())]:
+    for name in [*CARRIED, *sorted(shocks.keys() - CARRIED.keys())]:
         if name not in shocks:
             continue
-        if name not in items or items[name].isna().all():
+        if shocked_figure(items, name).isna().all():
             raise InputError(
                 f"The statements give no {name}, so it cannot be shocked. Add that item, or name "
                 "its column with `items`."
             )
-        if name in _CARRIED:
-            _CARRIED[name](shocked, shocks[name])
+        if name in CARRIED:
+            CARRIED[name](shocked, shocks[name])
         else:
             _add(shocked, [name], _share_of(shocked, name, shocks[name]))
     return shocked
+
+
+def shocked_figure(items: pd.DataFrame, name: str) -> pd.Series:
+    """Return what a shock to an item is a share of. EBIT stands in for a missing EBITDA."""
+    figure = items[name] if name in items else pd.Series(np.nan, items.index)
+    return figure.fillna(shocked_figure(items, "ebit")) if name == "ebitda" else figure
+
+
+def item_label(name: str) -> str:
+    """Write an item's name as in a sentence."""
+    return name.upper() if name.startswith("ebit") else name.replace("_", " ")
 
 
 def _borrow(items: pd.DataFrame, share: float) -> None:
@@ -99,17 +110,15 @@ def _sell(items: pd.DataFrame, share: float) -> None:
 
 
 def _earn(items: pd.DataFrame, share: float) -> None:
-    # Where a firm gives no depreciation, EBIT is the nearest figure that it has.
-    known = items.reindex(columns=["ebitda", "ebit"])
-    _add(items, _EARNINGS, share * known["ebitda"].fillna(known["ebit"]).abs().fillna(0).to_numpy())
+    _add(items, _EARNINGS, _share_of(items, "ebitda", share))
 
 
-_CARRIED = {"debt": _borrow, "interest": _pay_interest, "revenue": _sell, "ebitda": _earn}
+CARRIED = {"debt": _borrow, "interest": _pay_interest, "revenue": _sell, "ebitda": _earn}
 
 
 def _share_of(items: pd.DataFrame, name: str, share: float) -> np.ndarray:
     """Return a share of an item's absolute value, which is 0 where the item is missing."""
-    return share * items[name].abs().fillna(0).to_numpy() if name in items else np.zeros(len(items))
+    return share * shocked_figure(items, name).abs().fillna(0).to_numpy()
 
 
 def _add(items: pd.DataFrame, names: Any, change: np.ndarray) -> None:

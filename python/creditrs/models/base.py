@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from operator import eq
 from os import PathLike
 from typing import Any, Self
 
@@ -22,13 +21,12 @@ from creditrs.models.development import (
 from creditrs.models.features.schema import Schema, as_frame, require
 from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.models.profile import Profile
+from creditrs.models.target_copies import copies_of
 from creditrs.models.units import LEAST_FIRMS, refuse_wrong_units
-from creditrs.reading.codes import as_series, code, map_distinct
+from creditrs.reading.codes import as_series
 from creditrs.reading.dates import day_order
 
 _BATCH_ROWS = 1024
-# A column is compared with the target on so many rows first, which rules out nearly all.
-_FIRST_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -189,7 +187,7 @@ class CreditModel(BaseEstimator):
         values = self.schema_.values(frame)
         if len(frame) >= LEAST_FIRMS and (self.check_units if check_units is None else check_units):
             n_firms = frame[self.firm].nunique() if self.firm in frame.columns else len(frame)
-            insist = "pass `check_units=False`" if check_units else "set model.check_units = False"
+            insist = "set model.check_units = False"
             refuse_wrong_units(self.profile_, values[:, self.schema_.numeric], n_firms, insist)
         if not self.uses_history or len(frame) == 1:
             return Rows(values, np.arange(len(frame)), None, frame.index)
@@ -249,7 +247,7 @@ class CreditModel(BaseEstimator):
         self.day_first_ = None if dates is None else day_order(frame[self.date])
         if columns is None:
             roles = {self.firm, self.date, getattr(target, "name", None)}
-            roles.update(_copies_of(target, frame))
+            roles.update(copies_of(target, frame))
             columns = [name for name in frame.columns if name not in roles]
             if not columns:
                 raise InputError("The table has no inputs. Add columns of ratios.")
@@ -303,23 +301,3 @@ class CreditModel(BaseEstimator):
 @lru_cache(maxsize=64, typed=True)  # Checking the labels takes longer than scoring one row.
 def _ordered_type(*labels: Any) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(list(labels), ordered=True)
-
-
-def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:
-    """Find the columns that hold the target itself, which an array or a list does not name."""
-    target = as_series(target)
-    rows = np.flatnonzero(target.notna())
-    if not len(rows):
-        return []
-    if not len(rows):
-        return []
-    first = [_spelled(cell) for cell in target.iloc[rows[:_FIRST_ROWS]]]
-    cells = frame.iloc[rows[:_FIRST_ROWS]].to_numpy(object)
-    alike = [j for j, column in enumerate(cells.T) if all(map(eq, map(_spelled, column), first))]
-    whole = map_distinct(target.iloc[rows], _spelled).tolist() if alike else []
-    copies = (j for j in alike if map_distinct(frame.iloc[rows, j], _spelled).tolist() == whole)
-    return [frame.columns[j] for j in copies]
-
-
-def _spelled(cell: Any) -> str:
-    return code(int(cell) if isinstance(cell, bool | np.bool_) else cell)

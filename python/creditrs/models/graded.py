@@ -17,7 +17,7 @@ from creditrs.models.base import EffectWording, Rows
 from creditrs.models.medians import grade_medians
 from creditrs.models.notches import Notches, risk_scores
 from creditrs.models.ordered import OrderedModel, expected, median
-from creditrs.models.ranges import GapDoubt, central_range, widened
+from creditrs.models.ranges import GAP_MARGIN, GapDoubt, central_range, widened
 from creditrs.reading.codes import as_series
 
 Classes = int | str | Sequence[Any] | RatingClasses
@@ -140,7 +140,7 @@ class GradeModel(OrderedModel):
         """Return each row's probability of each notch of the scale, whatever the classes are.
 
         The notches of a class add up to its probability, except that a row which lacks inputs has
-        them spread wider. A notch that training never saw has none.
+        them spread wider, and leaning to the worse. A notch that training never saw has none.
         """
         rows = self.read_rows(frame)
         chances = self.notch_chances(rows, self._probabilities(rows))
@@ -148,7 +148,7 @@ class GradeModel(OrderedModel):
 
     def notch_chances(self, rows: Rows, probabilities: np.ndarray) -> np.ndarray:
         """Return `notch_probabilities` for `rows` whose classes have these `probabilities`."""
-        return widened(self.split_classes(probabilities), self._doubt(rows))
+        return widened(self.split_classes(probabilities), self._doubt(rows), GAP_MARGIN)
 
     def split_classes(self, probabilities: np.ndarray) -> np.ndarray:
         """Divide the probabilities of the classes among their notches."""
@@ -239,7 +239,7 @@ class GradeModel(OrderedModel):
         best, worst = central_range(chances, notch, doubt, coverage, centralities)
         positions = {"notch": notch, "best_notch": best, "worst_notch": worst}
         grades = {name: pd.Categorical.from_codes(p, dtype=scale) for name, p in positions.items()}
-        return grades | {"expected_notch": expected(widened(chances, doubt))}
+        return grades | {"expected_notch": expected(widened(chances, doubt, GAP_MARGIN))}
 
     def _doubt(self, rows: Rows) -> np.ndarray:
         return np.zeros(len(rows)) if self.gap_doubt_ is None else self.gap_doubt_(rows)

@@ -20,6 +20,9 @@ _ERROR_WEIGHTS = softmax(-(_ERRORS**2) / 2)
 _MOST_INPUTS = 128
 # So many rows are scored in all to measure it, and at least so many for each input.
 _TRIALS, _LEAST_ROWS = 3000, 40
+# A filled gap hides the weak firms, which carry most of the default risk. So the chances behind a
+# default probability lean to the bad side, by this many standard deviations of the gap's error.
+GAP_MARGIN = 0.5
 
 
 def centrality(probabilities: np.ndarray) -> np.ndarray:
@@ -60,12 +63,15 @@ def central_range(
     return inside.argmax(axis=1), inside.shape[1] - 1 - inside[:, ::-1].argmax(axis=1)
 
 
-def widened(probabilities: np.ndarray, doubt: np.ndarray) -> np.ndarray:
-    """Spread each row's probabilities around its median, as if its score had this more variance."""
+def widened(probabilities: np.ndarray, doubt: np.ndarray, margin: float = 0.0) -> np.ndarray:
+    """Spread each row's probabilities, as if its score had `doubt` more variance.
+
+    They stay around their median, or move `margin` standard deviations of that doubt for the worse.
+    """
     gappy, result = doubt > 0, probabilities.copy()
     odds = logit(probabilities[gappy].cumsum(axis=1)[:, :-1].clip(0, 1))
     deviations = np.sqrt(doubt[gappy, None])
-    shifted = zip(_ERRORS, _ERROR_WEIGHTS, strict=True)
+    shifted = zip(_ERRORS - margin, _ERROR_WEIGHTS, strict=True)
     or_better = sum(weight * expit(odds + error * deviations) for error, weight in shifted)
     result[gappy] = np.diff(or_better, prepend=0, append=1).clip(0) * (probabilities[gappy] > 0)
     return result

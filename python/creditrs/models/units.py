@@ -1,20 +1,22 @@
 """Telling when a column to be scored is in another unit than in training."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from creditrs.credit.ratios import find_ratio
-from creditrs.errors import InputError
+from creditrs.errors import InputError, setting
 from creditrs.models.profile import Profile, number
 
 # With fewer firms than this, a column cannot lie anywhere as a whole: its rows are flagged instead.
 LEAST_FIRMS = 3
-# A few like firms may well share an extreme ratio, so they must lie beyond all but one training
-# row in a hundred. From this many firms on, it is enough that most lie beyond all but five.
+# A shift is the distance between two medians, in powers of ten. One of 30 times is refused if all
+# values lie in training's outer hundredth. A few like firms may well share an extreme ratio, so
+# only with many is it enough that most lie in the outer twentieth, or that the shift is 6 times.
+_LARGE_SHIFT, _SMALL_SHIFT = 1.5, 0.8
 _MANY_FIRMS, _MOST_ROWS = 8, 0.75
-# The least distance between the two medians, in powers of ten, under the strict and the loose rule.
-_STRICT_SHIFT, _LOOSE_SHIFT = 0.8, 1.5
-# Unrated firms are often far smaller than rated ones, and amounts come in steps of a thousand.
-_SMALLER_FIRMS = 2.3
+# Amounts come in steps of a thousand, and unrated firms are often far smaller than rated ones.
+_AMOUNTS_SHIFT = 2.5
 # Percents, thousands, millions and billions. A shift within `_NEAR` of one is taken for it.
 _USUAL_POWERS, _NEAR = np.array([2, 3, 6, 9]), 1.0
 # A median needs no more rows than this.
@@ -22,51 +24,51 @@ _SAMPLE_ROWS = 512
 _MAX_NAMED = 3
 
 
-class WrongUnitsError(InputError):
-    """Columns are in another unit. Amounts among them are too large by ten to `size_power`."""
-
-    def __init__(self, message: str, size_power: int | None = None) -> None:
-        super().__init__(message)
-        self.size_power = size_power
-
-
-def refuse_wrong_units(profile: Profile, values: np.ndarray, n_firms: int, insist: str) -> None:
+def refuse_wrong_units(
+    profile: Profile,
+    values: np.ndarray,
+    n_firms: int,
+    insist: str,
+    derived: Collection[str] = (),
+    unit: float | None = None,
+) -> None:
     """Refuse rows x numeric inputs if a column lies as a whole a power of ten from training.
 
-    `insist` tells the caller's way to score them all the same.
+    `insist` tells the caller's way to score them all the same. The `derived` columns were worked
+    out from statements that were taken to be in `unit`, so only an amount can be wrong in them.
     """
     if n_firms < LEAST_FIRMS:
         return
     sample = values[:: 1 + len(values) // _SAMPLE_ROWS].T
     now, before = _Magnitudes(sample), _Magnitudes(profile.quantiles)
     shifts = now.at(0.5) - before.at(0.5)
-    wrong = (np.abs(shifts) >= _STRICT_SHIFT) & (now.share_beyond(before, 0.01, shifts) == 1)
+    large, all_beyond = np.abs(shifts) >= _LARGE_SHIFT, now.share_beyond(before, 0.01, shifts) == 1
+    wrong = large & all_beyond
     if n_firms >= _MANY_FIRMS:
-        mostly = now.share_beyond(before, 0.05, shifts) >= _MOST_ROWS
-        wrong |= (np.abs(shifts) >= _LOOSE_SHIFT) & mostly
+        wrong |= large & (now.share_beyond(before, 0.05, shifts) >= _MOST_ROWS)
+        wrong |= all_beyond & (np.abs(shifts) >= _SMALL_SHIFT)
+    names = profile.numeric
     faulty = [
         j
         for j in np.flatnonzero(wrong)
-        if _tells_of_unit(profile.numeric[j], now.sorted[j], shifts[j])
+        if _tells_of_unit(names[j], now.sorted[j], shifts[j], names[j] in derived)
     ]
     if not faulty:
         return
-    sizes = [shifts[j] for j in faulty if _is_size(profile.numeric[j])]
-    size_power = _likely_power(float(np.median(sizes))) if sizes else None
+    powers = {j: _likely_power(shifts[j]) for j in faulty}
+    remedy = "Convert to the unit of training."
+    if sizes := [j for j in faulty if _is_size(names[j])]:
+        power = _likely_power(float(np.median(shifts[sizes])))
+        powers |= dict.fromkeys(sizes, power)
+        if unit is not None:
+            remedy = f"To convert the statements, pass {setting('unit', unit / 10.0**power)}."
     faults = [
-        _fault(
-            profile.numeric[j],
-            size_power if size_power and _is_size(profile.numeric[j]) else _likely_power(shifts[j]),
-            *(10 ** magnitudes.at(0.5)[j] for magnitudes in (now, before)),
-        )
+        _fault(names[j], powers[j], 10 ** now.at(0.5)[j], 10 ** before.at(0.5)[j])
         for j in faulty[:_MAX_NAMED]
     ]
     if more := len(faulty[_MAX_NAMED:]):
         faults.append(f"The same goes for {more} more.")
-    faults.append(
-        f"Convert to the unit of training. If the values are right as they are, {insist}."
-    )
-    raise WrongUnitsError(" ".join(faults), size_power)
+    raise InputError(f"{' '.join(faults)} {remedy} If the values are right as they are, {insist}.")
 
 
 class _Magnitudes:
@@ -89,11 +91,11 @@ class _Magnitudes:
         return np.where(shifts > 0, above, below) / self.counts.clip(1)
 
 
-def _tells_of_unit(name: object, magnitudes: np.ndarray, shift: float) -> bool:
-    """Rule out a series that all firms share, and the size of firms that are merely small."""
+def _tells_of_unit(name: object, magnitudes: np.ndarray, shift: float, is_derived: bool) -> bool:
+    """Rule out a series that all firms share, and firms that are merely small or unusual."""
     if len(np.unique(magnitudes[~np.isnan(magnitudes)])) < LEAST_FIRMS:
         return False
-    return not (_is_size(name) and -_SMALLER_FIRMS < shift < 0)
+    return abs(shift) >= _AMOUNTS_SHIFT or not (is_derived or (_is_size(name) and shift < 0))
 
 
 def _is_size(name: object) -> bool:
@@ -103,7 +105,7 @@ def _is_size(name: object) -> bool:
 
 def _likely_power(shift: float) -> int:
     usual = _USUAL_POWERS[np.abs(_USUAL_POWERS - abs(shift)).argmin()]
-    is_usual = abs(shift) >= _LOOSE_SHIFT and abs(usual - abs(shift)) <= _NEAR
+    is_usual = abs(shift) >= _LARGE_SHIFT and abs(usual - abs(shift)) <= _NEAR
     return int(np.sign(shift) * usual) if is_usual else round(shift)
 
 

@@ -11,8 +11,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs.credit.default_rates import MasterScale, read_master_scale
-from creditrs.credit.shocks import read_change
-from creditrs.errors import InputError, setting
+from creditrs.credit.shocks import item_label, read_change, shocked_figure
+from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, Rows
 from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.models.graded import GradeModel
@@ -21,7 +21,7 @@ from creditrs.models.scoring.moves import latest_rows, moves_in_words
 from creditrs.models.scoring.reasons import Reasons
 from creditrs.models.scoring.sense import InputSense
 from creditrs.models.scoring.source import Source
-from creditrs.models.units import WrongUnitsError
+from creditrs.models.units import refuse_wrong_units
 from creditrs.reading.headers import match_columns
 from creditrs.reading.table import Table
 
@@ -79,6 +79,12 @@ class Assessment:
         return {role: found[name] for role, name in named.items() if name in found}
 
     @cached_property
+    def n_firms(self) -> int:
+        """The number of firms. Without a column of firms, each row is one."""
+        firm = self.roles.get("firm")
+        return len(self.rows) if firm is None else self.table.frame[firm].nunique()
+
+    @cached_property
     def by_firm(self) -> Rows:
         """The rows with their firms and dates, also where the model itself reads no history."""
         frame, date = self.table.frame, self.roles.get("date")
@@ -106,12 +112,31 @@ class Assessment:
         return self.model.probabilities(self.rows)
 
     @cached_property
+    def item_shocks(self) -> dict[str, float]:
+        """The shocks that run through the statements."""
+        return {name: share for name, share in self.shocks.items() if self.source.has_item(name)}
+
+    @cached_property
+    def input_shocks(self) -> dict[int, float]:
+        """The other shocks, by the position of the input that each one moves."""
+        named = {name: share for name, share in self.shocks.items() if name not in self.item_shocks}
+        return stress.input_shocks(self.sense, named)
+
+    @cached_property
     def shocked_rows(self) -> Rows:
         """The rows under the shocks."""
-        items, inputs = self._sorted_shocks
-        return stress.shock_inputs(
-            self.sense, self.rows_under(items) if items else self.rows, inputs
-        )
+        rows = self.rows_under(self.item_shocks) if self.item_shocks else self.rows
+        return stress.shock_inputs(self.sense, rows, self.input_shocks)
+
+    @cached_property
+    def unshocked(self) -> dict[str, np.ndarray]:
+        """For each shock, under its label, a mask of the firms that lack its figure at present."""
+        latest = self.table.frame.iloc[self.latest]
+        figures = {item_label(item): shocked_figure(latest, item) for item in self.item_shocks}
+        figures |= {
+            self.sense.label(j): self.rows.values[self.latest, j] for j in self.input_shocks
+        }
+        return {label: np.asarray(pd.isna(values)) for label, values in figures.items()}
 
     def rows_under(self, shocks: Mapping[str, float]) -> Rows:
         """Return the rows with their ratios derived from shocked statement items."""
@@ -121,7 +146,7 @@ class Assessment:
     @cached_property
     def is_adverse(self) -> bool:
         """Whether some of the shocks do harm, and none helps."""
-        return stress.is_adverse(self.sense, *self._sorted_shocks)
+        return stress.is_adverse(self.sense, self.item_shocks, self.input_shocks)
 
     @cached_property
     def stressed_probabilities(self) -> np.ndarray:
@@ -153,13 +178,9 @@ class Assessment:
     @cached_property
     def flags(self) -> pd.DataFrame:
         """Whether each row lies ``outside`` the training data, and in ``outside_why`` how."""
-        main = self.main_inputs if np.isnan(self.rows.values).any() else []
-        return self.model.profile_.outside(self.inputs, main).rename(columns={"why": "outside_why"})
-
-    @property
-    def main_inputs(self) -> list[Any]:
-        """The names of the inputs that move the model most."""
-        return [self.model.inputs_[j] for j in self.sense.main]
+        main = self.sense.main if np.isnan(self.rows.values).any() else []
+        flags = self.model.profile_.outside(self.inputs, [self.model.inputs_[j] for j in main])
+        return flags.rename(columns={"why": "outside_why"})
 
     @property
     def graded(self) -> GradeModel:
@@ -199,9 +220,7 @@ class Assessment:
 
     def drift(self) -> pd.DataFrame:
         """Return the table that `drift_table` describes."""
-        firm = self.roles.get("firm")
-        n_firms = None if firm is None else self.table.frame[firm].nunique()
-        drift = self.model.profile_.drift(self.inputs, n_firms)
+        drift = self.model.profile_.drift(self.inputs, self.n_firms)
         return drift[~drift["feature"].isin(self.source.supplied)].reset_index(drop=True)
 
     def migration(self) -> pd.DataFrame:
@@ -213,13 +232,6 @@ class Assessment:
         """Count the firms whose latest grade the shocks change."""
         latest = self.results.iloc[self.latest]
         return int((latest[self.grade_column] != latest[STRESSED + self.grade_column]).sum())
-
-    @cached_property
-    def _sorted_shocks(self) -> tuple[dict[str, float], dict[int, float]]:
-        """The shocks that run through the statements, and those to inputs, by position."""
-        items = {name: share for name, share in self.shocks.items() if self.source.has_item(name)}
-        others = {name: share for name, share in self.shocks.items() if name not in items}
-        return items, stress.input_shocks(self.sense, others)
 
     def _results(self, rows: Rows, probabilities: np.ndarray) -> pd.DataFrame:
         results = self.model.summarise(rows, probabilities)
@@ -244,20 +256,22 @@ def assess(
     check_is_fitted(model)
     if not isinstance(shocks, Mapping | None):
         raise InputError("`shocks` must map names to changes, such as {'ebitda': -0.2}.")
-    shares = {name: read_change(name, change) for name, change in (shocks or {}).items()}
     scale = _master_scale(model, master_scale)
     source = Source.open(model, files, **options)
     if not len(source.table.frame):
         raise InputError("The table has no rows. Pass the rows to score.")
-    check_units = model.check_units if check_units is None else check_units
-    try:
-        rows = model.read_rows(source.table.frame, check_units=check_units)
-    except WrongUnitsError as error:
-        if error.size_power is None or source.unit is None:
-            raise
-        advice = setting("unit", source.unit / 10.0**error.size_power)
-        raise InputError(f"{error} To have the statements converted, pass {advice}.") from None
-    return Assessment(model, source, rows, shares, scale)
+    shares = {}
+    for name, change in (shocks or {}).items():
+        standard = source.item_named(name) or name
+        shares[standard] = read_change(standard, change)
+    rows = model.read_rows(source.table.frame, check_units=False)
+    assessment = Assessment(model, source, rows, shares, scale)
+    if model.check_units if check_units is None else check_units:
+        numbers, insist = rows.values[:, model.schema_.numeric], "pass `check_units=False`"
+        refuse_wrong_units(
+            model.profile_, numbers, assessment.n_firms, insist, source.derived, source.unit
+        )
+    return assessment
 
 
 def _master_scale(model: Any, given: Any) -> MasterScale | None:

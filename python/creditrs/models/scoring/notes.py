@@ -1,8 +1,7 @@
 """What a reader must know to take scores rightly: whose scale they are on, and their limits."""
 
-import numpy as np
-
 from creditrs.credit.default_rates import INDICATIVE
+from creditrs.credit.shocks import CARRIED, item_label
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.reading.headers import key
 
@@ -40,19 +39,19 @@ def scale_notes(assessment: Assessment) -> list[str]:
 
 
 def shock_notes(assessment: Assessment) -> list[str]:
-    """Count the firms whose figures the shocks did not reach."""
-    if not any(assessment.shocks.values()):
-        return []
-    before, after = (
-        r.values[assessment.latest] for r in (assessment.rows, assessment.shocked_rows)
-    )
-    unmoved = ((before == after) | np.isnan(before)).all(axis=1).sum()
-    if not unmoved:
-        return []
-    return [
-        f"The shocks change no input of {unmoved:,} of the {len(before):,} firms, which lack the "
-        "shocked figures or have them at 0. Their stressed results are no test."
+    """Say where a shock does less than a reader would expect."""
+    notes = [
+        f"The stress leaves out {name} for the {lacking.sum():,} of {len(lacking):,} firms that "
+        "lack it."
+        for name, lacking in assessment.unshocked.items()
+        if lacking.any()
     ]
+    if alone := [item_label(item) for item in assessment.item_shocks if item not in CARRIED]:
+        notes.append(
+            f"A shock to {' or '.join(alone)} moves its own ratios, and no other item. Those to "
+            f"{', '.join(map(item_label, CARRIED))} carry through the statements."
+        )
+    return notes
 
 
 def stress_summary(assessment: Assessment) -> str:

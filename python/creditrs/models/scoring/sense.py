@@ -19,10 +19,12 @@ _PROBE_ROWS = 32
 _MAIN_INPUTS, _MAIN_SHARE = 5, 0.2
 # With fewer signed ratios than this, advice also moves the columns that are not recognised.
 _ENOUGH_LEVERS = 3
-# These sum up other ratios, and cannot move without them.
-_SCORES = ("altman_z", "zmijewski")
+# These sum up other ratios, or all past years, and cannot move on their own.
+_SUMS = ("altman_z", "zmijewski", "re_at")
 # A column of so few whole numbers is a code or a flag.
 _FEW_CODES = 12
+# A header such as `sector`, `order_backlog` or `orderBacklog`.
+_JOINED_WORDS = re.compile(r"[a-z]{3,}([_A-Z][a-z]+)*")
 # Words for what describes a firm, its market or its rating, and is not for it to choose.
 _GIVENS = re.compile(
     r"\b(shares?|shrs?|shrout|csho|eps|price|prc|employees|staff|age|year|date|id|code|sector|"
@@ -93,7 +95,7 @@ class InputSense:
     def levers(self) -> np.ndarray:
         """A mask of the inputs that advice may move.
 
-        These are the ratios with a sign, but for size, scores, and returns that debt can raise.
+        These are the ratios with a sign, but for size, `_SUMS`, and returns that debt can raise.
         """
         known = np.array([ratio is not None for ratio in self.ratios], bool)
         barred = np.array([bool(r and _is_no_lever(r)) for r in self.ratios], bool)
@@ -107,13 +109,17 @@ class InputSense:
 
     def label(self, position: int) -> str:
         """Name an input for a reader. A header that is no bare code is the user's own wording."""
-        name, ratio = self.model.inputs_[position], self.ratios[position]
-        is_alone = ratio is not None and self.ratios.count(ratio) == 1
-        return ratio.label if ratio and is_alone and " " not in str(name) else str(name)
+        name, ratio = str(self.model.inputs_[position]), self.ratios[position]
+        if " " in name:
+            return name
+        if ratio is None:
+            return words(name).capitalize() if _JOINED_WORDS.fullmatch(name) else name
+        is_clear = name == ratio.name or self.ratios.count(ratio) == 1
+        return ratio.label if is_clear else f"{ratio.label} ({name})"
 
 
 def _is_no_lever(ratio: Ratio) -> bool:
-    return ratio.is_size or ratio.two_faced or ratio.name in _SCORES
+    return ratio.is_size or ratio.two_faced or ratio.name in _SUMS
 
 
 def _is_given(name: object, quantiles: np.ndarray) -> bool:

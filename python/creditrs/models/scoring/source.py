@@ -10,10 +10,12 @@ import pandas as pd
 
 from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.items import ITEMS
+from creditrs.credit.ratios import find_ratio
 from creditrs.data import vendors
 from creditrs.data.preparation import Loaded, Preparation
 from creditrs.data.sources import Sources, as_list, split_options
 from creditrs.data.statements import Derivation, holds_statements, open_files
+from creditrs.data.statements.headers import plain_match
 from creditrs.data.statements.mapping import map_items
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
@@ -86,12 +88,24 @@ class Source:
         return [name for name in self.table.frame if name not in self._prepared.frame]
 
     @property
+    def derived(self) -> tuple[str, ...]:
+        """The ratios and sizes that were worked out from the files' statements."""
+        return () if self._derivation is None else self._derivation.ratios
+
+    @property
     def unit(self) -> float | None:
         """The unit that the statements' amounts were taken to be in, or None if there are none."""
-        derivation = self.steps.derivation
-        if derivation is None or not holds_statements(self._prepared):
+        if (derivation := self._derivation) is None:
             return None
         return self.steps.unit or derivation.unit or derivation.sizes_in or 1.0
+
+    def item_named(self, name: Any) -> str | None:
+        """Return the item that a user means by ``EBITDA`` or ``Sales``, if the table has items."""
+        # The code of a ratio, such as lt_debt, may read like an item.
+        if name not in ITEMS and (ratio := find_ratio(name)) and not ratio.is_size:
+            return None
+        match = plain_match(str(name))
+        return match.line if match and self.has_item(match.line) else None
 
     def has_item(self, name: Any) -> bool:
         """Tell whether `name` is a statement item that the table's ratios were derived from."""
@@ -144,6 +158,12 @@ class Source:
         return self.steps.apply(*self._opened, **self.arguments)
 
     @cached_property
+    def _derivation(self) -> Derivation | None:
+        """How the model derives its ratios, if it does and the files hold statements."""
+        derivation = self.steps.derivation
+        return derivation if derivation is not None and holds_statements(self._prepared) else None
+
+    @cached_property
     def _agency(self) -> AgencyInput | None:
         return self.model.agency_input
 
@@ -153,8 +173,7 @@ class Source:
         if self._agency is not None:
             frame = self._agency.filled(frame, self.steps.agency)
         table = replace(table, frame=frame)
-        is_statements = self.steps.derivation is not None and holds_statements(table)
-        return self._with_every_input(table) if is_statements else table
+        return table if self._derivation is None else self._with_every_input(table)
 
     def _with_every_input(self, table: Table) -> Table:
         """Count as missing what training had beside its statements, such as a sector."""

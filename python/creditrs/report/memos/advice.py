@@ -1,6 +1,5 @@
 """What would change each firm's grade: a move in its statements, or in its main ratios."""
 
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -12,8 +11,8 @@ from creditrs.models.scoring.search import Ladder
 from creditrs.report.memos import figures
 from creditrs.studies.presentation import wording
 
-# Sentences, keyed by a row and by whether they are for the worse.
-Advice = dict[tuple[int, bool], list[str]]
+# New results with the moves that give them, keyed by a row and by whether they are for the worse.
+Advice = dict[tuple[int, bool], list[tuple[str, str]]]
 
 # These counts are what fits on one page.
 _MOVES, _MOVED_RATIOS = 3, 3
@@ -24,21 +23,28 @@ _SHARES = (0.1, 0.2, 0.35, 0.5)
 
 
 def firm_advice(assessment: Assessment) -> Advice:
-    """Tell the nearest moves that change the grade of each firm's latest row, both ways."""
+    """Tell the nearest moves that change the grade of each firm's latest row, both ways.
+
+    A row that has the best or the worst result already gets no entry for that way.
+    """
     ladder = Ladder.of_classes(assessment.model)
     if assessment.model.gives_notches:
         graded = assessment.graded
         ladder = Ladder(np.array(graded.notch_labels, dtype=object), graded.split_classes, median)
-    advice = _item_moves(assessment, ladder)
+    now = ladder.choose(ladder.from_classes(assessment.probabilities[assessment.latest]))
+    best, worst = (0, len(ladder.labels) - 1)[:: 1 if assessment.model.wording.harm > 0 else -1]
+    advice: Advice = {(row, False): [] for row in assessment.latest[now != best]}
+    advice |= {(row, True): [] for row in assessment.latest[now != worst]}
+    _add_item_moves(advice, assessment, ladder, now)
     _add_ratio_moves(advice, assessment, ladder)
     return advice
 
 
-def _item_moves(assessment: Assessment, ladder: Ladder) -> Advice:
+def _add_item_moves(
+    advice: Advice, assessment: Assessment, ladder: Ladder, now: np.ndarray
+) -> None:
     """Shock EBITDA and debt by growing shares, which moves all the ratios that they enter."""
     model, latest, source = assessment.model, assessment.latest, assessment.source
-    now = ladder.choose(ladder.from_classes(assessment.probabilities[latest]))
-    advice: Advice = defaultdict(list)
     for item, (name, harmful) in _ITEMS.items():
         given = assessment.table.frame.get(item)
         if given is None or not source.has_item(item):
@@ -55,11 +61,8 @@ def _item_moves(assessment: Assessment, ladder: Ladder) -> Advice:
                 changed = unmoved & ((found - now) * toward * model.wording.harm > 0)
                 move = f"{name} {'up' if way > 0 else 'down'} by {share:.0%}"
                 for row, result in zip(latest[changed], found[changed], strict=True):
-                    advice[row, worse].append(
-                        f"{ladder.labels[result]}: {move}, and the ratios with it."
-                    )
+                    advice[row, worse].append((figures.outcome(ladder.labels[result]), move))
                 unmoved &= ~changed
-    return advice
 
 
 def _add_ratio_moves(advice: Advice, assessment: Assessment, ladder: Ladder) -> None:
@@ -76,4 +79,4 @@ def _add_ratio_moves(advice: Advice, assessment: Assessment, ladder: Ladder) -> 
         if more := len(ratios[_MOVED_RATIOS:]):
             named.append(f"similar moves in {wording.counted(more, 'more ratio')}")
         if len(advice[row, worse]) < (_MOVES if len(ratios) == 1 else 1):
-            advice[row, worse].append(f"{outcome}: {wording.listed(named)}.")
+            advice[row, worse].append((figures.outcome(outcome), wording.listed(named)))

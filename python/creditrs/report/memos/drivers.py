@@ -47,9 +47,14 @@ def firm_drivers(assessment: Assessment) -> list[Drivers]:
     if assessment.model.gives_notches:
         notches = _notches_per_class(assessment.graded, assessment.probabilities[latest], harms)
         harms, told = harms * notches[:, None], told * notches[:, None]
+    # The agency is no reason, but among the other inputs it would pass for a fault of the firm's.
+    named, scales = assessment.model.agency_input, assessment.source.scales
+    agency = None if named is None else assessment.model.inputs_.index(named.column)
     drivers = []
     for row, every, own, chosen in zip(latest, harms, told, largest(abs(told), _BARS), strict=True):
         main = [_driver(assessment, row, j, own[j]) for j in chosen if abs(own[j]) >= _LEAST_BAR]
+        if agency is not None and scales is not None and abs(every[agency]) >= _LEAST_BAR:
+            main.append(Driver(agency, "The agency's scale", scales[row], "", every[agency]))
         others = every.sum() - sum(driver.harm for driver in main)
         longest = max(abs(others), _LEAST_BAR, *(abs(driver.harm) for driver in main))
         drivers.append(Drivers(main, others, longest))
@@ -63,12 +68,12 @@ def _driver(assessment: Assessment, row: int, position: int, harm: float) -> Dri
         text = assessment.inputs.iloc[row, position]
         value = figures.MISSING if pd.isna(text) else str(text)
     elif np.isnan(number):
-        place = "missing in the latest figures"
+        place = "missing"
     elif number < 0 and sense.negative_is_worst[position]:
         place = "ranks worst"
     else:
         rank = int(percentile(number, sense.quantiles[position]).clip(1, 99))
-        place = f"above {rank}%" if rank >= 50 else f"below {100 - rank}%"
+        place = f"higher than {rank}%" if rank >= 50 else f"lower than {100 - rank}%"
     return Driver(position, sense.label(position), value, place, harm)
 
 

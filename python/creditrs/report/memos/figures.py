@@ -17,6 +17,8 @@ NOT_MEANINGFUL = "n.m."
 _SHARES, _LARGEST_SHARE = ("margin", "return"), 1.0
 _RATES = ("revenue_growth", "asset_growth", "int_debt", "int_totdebt", "int_sale", "efftax")
 _LEAST_CHANCE = 1e-4
+# From here on a figure is shortened, as in 1.25m. Below, "5.3k" could be thousands of millions.
+_LONG = 1e6
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,18 @@ class Headline:
         results, prefix = assessment.results.iloc[assessment.latest], STRESSED * stressed
         column = chance_column(assessment)
         chances = np.full(len(results), np.nan) if column is None else results[prefix + column]
-        grades = results[prefix + assessment.grade_column]
         spans = [""] * len(results) if stressed else _spans(results)
-        return [*map(cls, map(str, grades), spans, chances)]
+        return [*map(cls, grades(assessment, assessment.results, prefix), spans, chances)]
+
+
+def grades(assessment: Assessment, results: pd.DataFrame, prefix: str = "") -> list[str]:
+    """Write each firm's finest grade, given the `results` of all rows."""
+    return [*map(outcome, results[prefix + assessment.grade_column].iloc[assessment.latest])]
+
+
+def outcome(label: object) -> str:
+    """Write a grade or another result. To a reader, a change of "none" would mean no result."""
+    return "no change" if label == "none" else str(label)
 
 
 def chance_column(assessment: Assessment) -> str | None:
@@ -79,7 +90,9 @@ def value(sense: InputSense, position: int, number: float) -> str:
         return wording.fine_percent(number)
     if 0.1 <= abs(number) < 100 or number == 0:
         return wording.fixed(number, 2 if abs(number) < 10 else 1)
-    return wording.short(number) if abs(number) >= 100 else wording.fixed(number, 3)
+    if abs(number) >= _LONG:
+        return wording.short(number)
+    return wording.whole(number) if abs(number) >= 100 else wording.fixed(number, 3)
 
 
 def _spans(results: pd.DataFrame) -> list[str]:

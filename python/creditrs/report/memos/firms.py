@@ -10,18 +10,22 @@ from creditrs.models.medians import letter_groups
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.report.memos import figures
 from creditrs.report.memos.advice import firm_advice
+from creditrs.report.memos.cautions import firm_cautions
 from creditrs.report.memos.drivers import Drivers, firm_drivers
 from creditrs.report.memos.figures import Headline
 from creditrs.studies.presentation import wording
 
 # These counts are what fits on one page.
-_RATIOS, _YEARS = 9, 4
-# An analyst looks for these first, whatever the model makes of them.
-_CUSTOMARY = ("debt_ebitda", "intcov_ratio", "opmbd", "ocf_debt")
+_RATIOS, _YEARS = 10, 4
+# An analyst looks for these first. Failing them, the model's main ratio of the category stands in.
+_CUSTOMARY = {
+    "leverage": ["debt_ebitda"],
+    "coverage": ["intcov_ratio", "ocf_debt"],
+    "margin": ["opmbd"],
+    "liquidity": ["curr_ratio"],
+}
 # Two rows count as different years if they lie this far apart, allowing for 52-week years.
 _YEAR = np.timedelta64(340, "D")
-# Figures are stale if they are this much older than the portfolio's latest.
-_STALE = np.timedelta64(548, "D")
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,8 @@ class Memo:
         The headings of each ratio's `history`.
     peers : int or None
         Which of the medians is that of the firm's own grade.
-    better, worse : list of str
-        The nearest moves that change the grade.
+    better, worse : list of tuple, or None
+        Other results, with the nearest moves that give them. None if there is no such result.
     """
 
     labels: list[str]
@@ -55,13 +59,13 @@ class Memo:
     scale: str
     headline: Headline
     stressed: Headline | None
-    flags: list[str]
+    cautions: list[str]
     drivers: Drivers
     periods: list[str]
     ratios: list[RatioLine]
     peers: int | None
-    better: list[str]
-    worse: list[str]
+    better: list[tuple[str, str]] | None
+    worse: list[tuple[str, str]] | None
     moves_last: bool
 
 
@@ -70,13 +74,16 @@ def firm_memos(assessment: Assessment) -> list[Memo]:
     latest, dates = assessment.latest, assessment.period_ends
     headlines = Headline.of_firms(assessment)
     stressed = Headline.of_firms(assessment, stressed=True) if assessment.shocks else None
-    drivers, moves, flags = firm_drivers(assessment), firm_advice(assessment), _flags(assessment)
+    drivers, moves = firm_drivers(assessment), firm_advice(assessment)
+    cautions = firm_cautions(assessment)
+    key, others = _key_ratios(assessment), _by_influence(assessment)
     medians, peers = benchmark_medians(assessment), _peer_groups(assessment)
     scales, depths = assessment.source.scales, assessment.rows.timeline.depth
     memos = []
     for firm, row in enumerate(latest):
         years = _yearly_rows(assessment, row)
-        shown = _shown_ratios(assessment, drivers[firm], years)
+        behind = [driver.position for driver in drivers[firm].main]
+        shown = _shown_ratios(assessment, [*key, *behind, *others], years)
         days = [pd.NaT if dates is None else pd.Timestamp(dates[year]) for year in years]
         memo = Memo(
             labels=assessment.firm_labels[firm],
@@ -84,13 +91,13 @@ def firm_memos(assessment: Assessment) -> list[Memo]:
             scale="" if scales is None else scales[row],
             headline=headlines[firm],
             stressed=stressed[firm] if stressed else None,
-            flags=flags[firm],
+            cautions=cautions[firm],
             drivers=drivers[firm],
             periods=["Value" if pd.isna(day) else f"{day:%b %Y}" for day in days],
             ratios=[_ratio_line(assessment, j, years, medians) for j in shown],
             peers=peers[firm],
-            better=moves[row, False],
-            worse=moves[row, True],
+            better=moves.get((row, False)),
+            worse=moves.get((row, True)),
             moves_last=assessment.model.needs_lasting_moves and depths[row] > 0,
         )
         memos.append(memo)
@@ -128,15 +135,25 @@ def _yearly_rows(assessment: Assessment, row: int) -> list[int]:
     return picked
 
 
-def _shown_ratios(assessment: Assessment, drivers: Drivers, years: list[int]) -> list[int]:
-    """Choose the customary ratios, then those behind this firm's grade, then the model's main."""
-    sense, numeric = assessment.sense, assessment.model.schema_.numeric
-    names = [ratio and ratio.name for ratio in sense.ratios]
-    customary = [names.index(name) for name in _CUSTOMARY if name in names]
-    behind = [driver.position for driver in drivers.main]
-    wanted = dict.fromkeys([*customary, *behind, *sense.main.tolist()])
-    known = ~np.isnan(assessment.rows.values[years]).all(axis=0)
-    return [j for j in wanted if numeric[j] and known[j]][:_RATIOS]
+def _key_ratios(assessment: Assessment) -> list[int]:
+    """Choose the ratios that every page has: those shocked by name, and the customary ones."""
+    sense = assessment.sense
+    ratios = {j: ratio for j in _by_influence(assessment) if (ratio := sense.ratios[j])}
+    customary = []
+    for category, usual in _CUSTOMARY.items():
+        kin = [j for j, ratio in ratios.items() if ratio.category == category and ratio.sign]
+        customary += [j for j in kin if ratios[j].name in usual] or kin[:1]
+    return [*assessment.input_shocks, *customary]
+
+
+def _by_influence(assessment: Assessment) -> list[int]:
+    return np.argsort(-assessment.sense.influence, kind="stable").tolist()
+
+
+def _shown_ratios(assessment: Assessment, wanted: list[int], years: list[int]) -> list[int]:
+    """Keep the first of the `wanted` inputs for which the firm has any figure."""
+    known = assessment.model.schema_.numeric & ~np.isnan(assessment.rows.values[years]).all(axis=0)
+    return [j for j in dict.fromkeys(wanted) if known[j]][:_RATIOS]
 
 
 def _ratio_line(
@@ -156,25 +173,3 @@ def _stressed_value(assessment: Assessment, row: int, position: int) -> float:
     before, after = (r.values[row, position] for r in (assessment.rows, assessment.shocked_rows))
     seems_better = assessment.sense.signs[position] * np.sign(after - before) > 0
     return np.inf if assessment.is_adverse and seems_better else after
-
-
-def _flags(assessment: Assessment) -> list[list[str]]:
-    """List what should make a reader doubt each firm's result."""
-    sense, latest, dates = assessment.sense, assessment.latest, assessment.period_ends
-    names = assessment.model.inputs_
-    causes = assessment.model.profile_.causes(
-        assessment.inputs.iloc[latest],
-        assessment.main_inputs,
-        name_of=lambda name: sense.label(names.index(name)),
-        spell=lambda name, number: figures.value(sense, names.index(name), number),
-    )
-    flags = [causes.get(firm, []) for firm in range(len(latest))]
-    if dates is not None:
-        for firm in np.flatnonzero(dates[latest] < pd.Series(dates).max().to_numpy() - _STALE):
-            flags[firm].insert(0, "its figures are over 18 months older than the latest here")
-    notches = assessment.graded.notches_ if assessment.model.gives_notches else None
-    if notches is not None and notches.lacks_weak_firms(assessment.graded.rating_classes_.scale):
-        worst = assessment.results["worst_notch"].cat.codes.to_numpy()[latest]
-        for firm in np.flatnonzero(worst >= notches.span[1]):
-            flags[firm].insert(0, "few training firms were this weak, so the grade may be too kind")
-    return [[*map(wording.sentence_case, own)] for own in flags]

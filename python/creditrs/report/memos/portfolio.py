@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.shocks import item_label
 from creditrs.data.excluded import skipped_rows
 from creditrs.models.scoring.assessment import STRESSED, Assessment
 from creditrs.models.scoring.notes import shock_notes, stand_in_notes
 from creditrs.report.memos import figures
 from creditrs.report.memos.firms import benchmark_medians
 from creditrs.studies.presentation import wording
-
-_ACRONYMS = {"ebitda": "EBITDA", "ebit": "EBIT"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,16 @@ class Portfolio:
         return figures.CHANCE_NAMES.get(figures.chance_column(self.assessment) or "", "")
 
     @property
+    def chance_note(self) -> str:
+        """How to read the chance of a change or of distress."""
+        model = self.assessment.model
+        if (months := getattr(model, "horizon", None)) is not None:
+            return f"Within {wording.counted(months, 'month')}"
+        if (cutoff := getattr(model, "cutoff_", None)) is not None:
+            return f"A firm counts as distressed from {figures.chance(cutoff)}"
+        return ""
+
+    @property
     def unit(self) -> str:
         """The unit of the bars of reasons."""
         model = self.assessment.model
@@ -50,9 +59,12 @@ class Portfolio:
     @property
     def shocks(self) -> str:
         """The shocks in words, such as "EBITDA -20% and interest +30%"."""
+        items, inputs = self.assessment.item_shocks, self.assessment.input_shocks
+        named = {item_label(item): share for item, share in items.items()}
+        named |= {self.assessment.sense.label(j): share for j, share in inputs.items()}
         return wording.listed(
-            f"{self._shocked(name)} {100 * share:+g}%".replace(" -", " \N{MINUS SIGN}")
-            for name, share in self.assessment.shocks.items()
+            f"{name} {100 * share:+g}%".replace(" -", " \N{MINUS SIGN}")
+            for name, share in named.items()
         )
 
     @property
@@ -80,13 +92,14 @@ class Portfolio:
         before = self.results[column].value_counts(sort=False)
         after = self.results.get(STRESSED + column, self.results[column]).value_counts(sort=False)
         used = np.flatnonzero(before + after)
-        rows = zip(map(str, before.index), before, after, strict=True)
+        rows = zip(map(figures.outcome, before.index), before, after, strict=True)
         return list(rows)[used[0] : used[-1] + 1]
 
     def migration(self) -> tuple[list[str], list[Any]]:
         """Return the grades under the shocks, and the rows of the table of migration."""
         table = self.assessment.migration()
-        return list(table.columns[2:]), table.to_numpy().tolist()
+        table["from"] = table["from"].map(figures.outcome)
+        return [*map(figures.outcome, table.columns[2:])], table.to_numpy().tolist()
 
     def notes(self) -> list[str]:
         """List what bears on the portfolio as a whole."""
@@ -114,10 +127,6 @@ class Portfolio:
         sentences = [f"Model: {', '.join(parts)}.", *([f"Figures: {name}."] if name else [])]
         if (scale := self.assessment.master_scale) is not None:
             sentences.append(f"Default rates: {scale.name}.")
+        if not getattr(model, "signs_", None) and self.assessment.sense.signs.any():
+            sentences.append("The model has no signs, so a weak ratio may count as a merit.")
         return " ".join([*sentences, *model.limits])
-
-    def _shocked(self, name: Any) -> str:
-        inputs = self.assessment.model.inputs_
-        if name in inputs and not self.assessment.source.has_item(name):
-            return self.assessment.sense.label(inputs.index(name))
-        return _ACRONYMS.get(name, str(name).replace("_", " "))

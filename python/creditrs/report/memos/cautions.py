@@ -1,0 +1,88 @@
+"""What should make a reader doubt each firm's result."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from creditrs.models.scoring.assessment import Assessment
+from creditrs.report.memos import figures
+from creditrs.studies.presentation import wording
+
+# Each is a firm's position among the assessment's `latest` rows, and a sentence without its stop.
+Cautions = Iterator[tuple[int, str]]
+
+# Figures are stale if they are this much older than the portfolio's latest.
+_STALE = np.timedelta64(548, "D")
+# A missing main input is tried at this percentile of training, counted from its bad end.
+_WEAK_PERCENT = 5
+
+
+def firm_cautions(assessment: Assessment) -> list[list[str]]:
+    """List each firm's cautions, the gravest first."""
+    cautions: list[list[str]] = [[] for _ in assessment.latest]
+    for find in (_too_weak, _stale, _unshocked, _gaps, _unlike_training):
+        for firm, caution in find(assessment):
+            cautions[firm].append(wording.sentence_case(caution))
+    return cautions
+
+
+def _too_weak(assessment: Assessment) -> Cautions:
+    """Find the firms whose range reaches the weakest grades of a sample that had no weak firms."""
+    notches = assessment.graded.notches_ if assessment.model.gives_notches else None
+    if notches is not None and notches.lacks_weak_firms(assessment.graded.rating_classes_.scale):
+        worst = assessment.results["worst_notch"].cat.codes.to_numpy()[assessment.latest]
+        for firm in np.flatnonzero(worst >= notches.span[1]):
+            yield firm, "few training firms were this weak, so the grade may be too kind"
+
+
+def _stale(assessment: Assessment) -> Cautions:
+    if (dates := assessment.period_ends) is not None:
+        newest = pd.Series(dates).max().to_numpy()
+        for firm in np.flatnonzero(dates[assessment.latest] < newest - _STALE):
+            yield firm, "its figures are over 18 months older than the portfolio's latest"
+
+
+def _unshocked(assessment: Assessment) -> Cautions:
+    for name, lacking in assessment.unshocked.items():
+        for firm in np.flatnonzero(lacking):
+            yield firm, f"the stress leaves out {name}, which is missing"
+
+
+def _gaps(assessment: Assessment) -> Cautions:
+    """Name the main inputs that a firm lacks, and say how bad a result they could be hiding."""
+    sense, latest = assessment.sense, assessment.latest
+    lacking = np.isnan(assessment.rows.values[np.ix_(latest, sense.main)])
+    if not lacking.any():
+        return
+    now = figures.grades(assessment, assessment.results)
+    for firm, weak in enumerate(_grades_with_weak_gaps(assessment)):
+        if labels := [sense.label(j) for j in sense.main[lacking[firm]]]:
+            kind, they = ("main inputs are", "they") if labels[1:] else ("a main input is", "it")
+            caution = f"{kind} missing: {wording.listed(labels)}"
+            if weak != now[firm]:
+                level = f"as weak as in the worst {_WEAK_PERCENT}% of training firms"
+                caution += f". Were {they} {level}, the result would be {weak}"
+            yield firm, caution
+
+
+def _grades_with_weak_gaps(assessment: Assessment) -> list[str]:
+    """Grade each firm with every gap in a signed main input set to a weak value."""
+    sense, model, rows = assessment.sense, assessment.model, assessment.rows
+    values = rows.values.copy()
+    for j in sense.main[sense.signs[sense.main] != 0]:
+        percent = _WEAK_PERCENT if sense.signs[j] > 0 else 100 - _WEAK_PERCENT
+        values[np.isnan(values[:, j]), j] = sense.quantiles[j, percent]
+    weak = replace(rows, values=values)
+    return figures.grades(assessment, model.summarise(weak, model.probabilities(weak)))
+
+
+def _unlike_training(assessment: Assessment) -> Cautions:
+    sense, position = assessment.sense, assessment.model.inputs_.index
+    causes = assessment.model.profile_.causes(
+        assessment.inputs.iloc[assessment.latest],
+        name_of=lambda name: sense.label(position(name)),
+        spell=lambda name, number: figures.value(sense, position(name), number),
+    )
+    return ((firm, cause) for firm, own in causes.items() for cause in own)
