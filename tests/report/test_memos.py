@@ -68,8 +68,8 @@ def test_a_page_says_what_its_gaps_may_hide(tmp_path):
     gappy = firm.assign(**{"Debt/EBITDA": float("nan")})
     write_memos(model, gappy, tmp_path / "m.html", {"Debt/EBITDA": 0.2})
     page = pages(tmp_path / "m.html")[1]
-    assert "The stress leaves out Debt/EBITDA, which is missing" in page
-    assert "A main input is missing: Debt/EBITDA. Were it as weak" in page
+    assert "The stress leaves out Debt / EBITDA, which is missing" in page
+    assert "A main input is missing: Debt / EBITDA. Were it as weak" in page
     assert f"the result would be {model.grade(weak)['notch'].item()}." in page
 
 
