@@ -146,7 +146,8 @@ def test_a_firm_that_was_not_named_is_found():
     assert run(firm=None, keep=["firm"]).firm is None
     assert run(PANEL.drop_duplicates("firm"), firm=None).firm is None
     gaps = PANEL.assign(firm=PANEL["firm"].mask(ROW == 0)).rename(columns={"firm": "Company name"})
-    assert "`firm='Company name'`" in run(gaps, firm=None).notes[0]
+    found = run(gaps, firm=None)
+    assert (found.firm, len(found.frame)) == ("Company name", len(gaps))
 
 
 @pytest.mark.parametrize(

@@ -299,3 +299,28 @@ def test_labels_depend_on_nothing_but_the_firms_own_ratings(seed):
     assert changes(history[::-1])[::-1] == alone
     both = pd.concat([history, *added]).set_axis(renamed.columns, axis=1)
     assert changes(both)[: len(history)] == alone
+
+
+def test_a_default_is_no_label_while_the_survivors_of_its_date_are_unknown():
+    table = pd.DataFrame(
+        {
+            "gvkey": [1, 1, 1, 2, 2, 2],
+            "date": ["2015-03-31", "2015-06-30", "2015-09-30"] * 2,
+            "rating": ["B", "B", "D", "A", "A", "A"],
+            "x": np.arange(6) / 7,
+        }
+    )
+    history = table.drop(columns="x")
+    assert labels(history, RATIOS[:2], horizon=3) == ["D", "A"]
+    with pytest.raises(InputError, match=r"past the end of the ratings \(2\)"):
+        labels(history, RATIOS[:2], horizon=6)
+
+    roles = {"firm": "gvkey", "date": "date"}
+    ahead = load_dataset(table, RatingTarget("rating", 6), **roles)
+    assert ahead.target.to_dict() == {0: "D", 3: "A"}
+    figures = table.drop(columns="rating")
+    for data in (
+        load_dataset(table, ChangeTarget("rating", 6), **roles),
+        load_dataset(figures, ChangeTarget(None, 6), ratings=history, lag=0, **roles),
+    ):
+        assert data.changes["change"].dropna().to_dict() == {0: "downgrade", 3: "none"}

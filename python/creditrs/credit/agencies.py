@@ -8,15 +8,15 @@ import pandas as pd
 
 from creditrs.credit.scales import parse_ratings
 from creditrs.reading.codes import map_distinct
-from creditrs.reading.headers import key, words
+from creditrs.reading.headers import key, plain, words
 
 DEFAULT_AGENCY = "S&P"
 # Each agency's name, and how its spellings look once `words` has taken out their punctuation.
 AGENCIES = {
-    "S&P": r"\b(spr?|spgi|s p|s and p|snp|standard( and)? poors?|splticrm)\b(?! \d{3})"
+    "S&P": r"\b(spr?|spgi|s p|s ?and ?p|snp|standard ?(and )?poors?|splticrm)\b(?! \d{3})"
     r"|标普|标准普尔",
-    "Moody's": r"\b(mr|mis|mdys?|moodys?)\b|穆迪",
-    "Fitch": r"\b(fr|fitch)\b|惠誉",
+    "Moody's": r"\b(mr|mis|mdys?|moodys?)\b|穆迪|ムーディーズ",
+    "Fitch": r"\b(fr|ftch?|fitch(ratings)?)\b|惠誉|フィッチ",
     "Duff & Phelps": r"\b(dpr|duff)\b",
     "DBRS": r"\b(dbrs|morningstar)\b",
     "Egan-Jones": r"\b(ejr|egan)\b",
@@ -54,7 +54,7 @@ _MAX_AGENCIES = 50
 # A cell this short, such as FR, may as well be a country's code.
 _SHORT_CODE = 2
 _AGENCY_HEADER = re.compile(
-    r"\b(agency|rater|rated by|nrsro|cra|ecai|(rating)?agentur|agencia|agência|agence"
+    r"\b(agency|rater|rated by|nrsro|cra|ecai|(rating)?agentur|agencia|agence"
     r"|agenzia|calificadora)\b|评级机构|評級機構|格付機関|평가사|평가기관|агентство"
 )
 
@@ -71,7 +71,7 @@ def agency_column(frame: pd.DataFrame, taken: Collection[Any] = ()) -> Any:
     Columns in `taken` have another role. The result is None if the table does not say.
     """
     others = [name for name in frame.columns if name not in taken]
-    headed = [name for name in others if _AGENCY_HEADER.search(words(name))]
+    headed = [name for name in others if _AGENCY_HEADER.search(plain(name))]
     texts = [name for name in others if frame[name].dtype.kind == "O" and name not in headed]
     for name in [*headed, *texts]:
         counts = _few_values(frame[name])

@@ -33,6 +33,7 @@ class Reading(NamedTuple):
 
 
 _UNREADABLE, _NOT_RATED = Reading(-1, "unreadable"), Reading(-1, "not rated")
+_IN_DEFAULT = ("DEFAULT", "DEFAULTED", "AUSFALL", "DÉFAUT", "DEFAUT", "IMPAGO", "违约")
 
 
 def _spellings() -> dict[str, Reading]:
@@ -49,20 +50,21 @@ def _spellings() -> dict[str, Reading]:
             notch = letters + sign if letters in moodys else letters
             same |= {letters + form: notch for form in (word, word[0], f"({word})", f"({word[0]})")}
     readings = {symbol: Reading(NOTCHES.index(notch), "rated") for symbol, notch in same.items()}
-    for symbol in ("D", "DD", "DDD", "SD", "RD", "LD", "R", "DEFAULT", "DEFAULTED"):
+    for symbol in ("D", "DD", "DDD", "SD", "RD", "LD", "R", *_IN_DEFAULT):
         readings[symbol] = Reading(NOTCHES.index("D"), "default")
-    for symbol in ("WR", "WD", "WITHDRAWN", "SUSP", "SUSPENDED", "PIF", "PAIDINFULL", "MATURED"):
+    for symbol in ("WR", "WD", "WDN", "SUSP", "SUSPENDED", "PIF", "PAIDINFULL", "MATURED"):
         readings[symbol] = Reading(-1, "withdrawn")
     unrated = ("", "NR", "N.R.", "N/R", "NOTRATED", "UNRATED", "NAV", "NA", "N/A", "N.A.", "NM",
-               "N.M.", "N.S.", "NAN", "NONE", "NULL", "-", "--", "?", ".")  # fmt: skip
+               "N.M.", "N.S.", "NAN", "NONE", "NULL", "-", "--", "?", ".", "KEINRATING",
+               "NONNOTÉ", "SINCALIFICAR", "无评级", "未评级")  # fmt: skip
     return readings | dict.fromkeys(unrated, _NOT_RATED)
 
 
 _SYMBOLS = _spellings()
 _REVIEW = r"(?:CREDITWATCH|RATINGWATCH|WATCH|CW|RUR|UR|(?:UNDER|ON)?REVIEW(?:FOR)?)[-:]?"
 _WATCHES = {
-    "negative": re.compile(rf"\*-|RWN|{_REVIEW}(?:NEG(?:ATIVE)?|DOWN(?:GRADE)?|DNG)"),
-    "positive": re.compile(rf"\*\+|RWP|{_REVIEW}(?:POS(?:ITIVE)?|UP(?:GRADE|G)?)"),
+    "negative": re.compile(rf"\*-|RWN|CWN(?![A-Z])|{_REVIEW}(?:NEG(?:ATIVE)?|DOWN(?:GRADE)?|DNG)"),
+    "positive": re.compile(rf"\*\+|RWP|CWP(?![A-Z])|{_REVIEW}(?:POS(?:ITIVE)?|UP(?:GRADE|G)?)"),
     "developing": re.compile(rf"\*|RWE|{_REVIEW}(?:DEV(?:ELOPING)?|EVOLVING|UNCERTAIN)?"),
 }
 _SHORT_TERM = (
@@ -73,13 +75,17 @@ _SHORT_TERM = (
 _INDIAN_SHORT_TERM = r"A[1-4]\+?"
 _PROVISIONAL = re.compile(r"^(?:\(P\)|\(?PRELIM(?:INARY)?\.?\)?|PROVISIONAL)")
 # DBRS and others say why a rating ended, as in "Discontinued-Repaid".
-_ENDED = re.compile(r"(?:DISC(?:ONTINUED|\.)?|WITHDRAWN)(?:[-(:].*)?")
+_ENDED = re.compile(
+    r"(?:DISC(?:ONTINUED|\.)?|WITHDRAWN|ZURÜCKGEZOGEN|RETIR(?:ÉE?|AD[AO])|RITIRATO"
+    r"|(?:撤销|终止)(?:评级)?)(?:[-(:].*)?"
+)
 # What may follow a symbol and leaves its notch alone: qualifiers, outlooks, the loss given
 # default, and after a slash the short-term or recovery rating.
 _NOTES = re.compile(
-    r"(?:[(),;/.]|UNSOLICITED|PRELIM(?:INARY)?|EXP|HYB|SF|PI|CR|CE|SO|-PD|OUTLOOK:?|STA(?:BLE)?"
-    r"|NM|NR|--|NEG(?:ATIVE)?|POS(?:ITIVE)?|DEVELOPING|EVOLVING|U|E|REAFFIRMED|ISSUERNOTCOOPERATING"
-    r"|-?LGD-?[1-6](?:[,;-]?\d+%)?"
+    r"(?:[][(),;/.↑↓▲▼]|OUTLOOK:?|AUSBLICK:?|PERSPECTIV[AE]:?|稳定|正面|负面|DEVELOPING|EVOLVING"
+    r"|E?STA(?:BLE|BILE?)?|(?:NEG|POS)(?:[AI]TIV[AEO]?)?|NM|NR|--|UNSOLICITED|PRELIM(?:INARY)?"
+    r"|EXP|HYB|SF|PI|CR|CE|SO|-PD|U|E|REAFFIRMED|ISSUERNOTCOOPERATING"
+    r"|(?<=[-+\d])-(?=STA|NEG|POS)|-?LGD-?[1-6](?:[,;-]?\d+%)?"
     rf"|(?<=/)(?:{_SHORT_TERM}|{_INDIAN_SHORT_TERM}|RR[1-6]|B|C))*+"
 )
 # No rating is longer than this, and searching longer text for one would be slow.

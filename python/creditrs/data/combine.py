@@ -11,6 +11,7 @@ from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes, number_firms, shared_codes
 from creditrs.data.moments import DAYS_A_MONTH, moments, usual_gap
+from creditrs.data.outcome_words import means_distress
 from creditrs.data.stacking import stack_tables
 from creditrs.errors import InputError
 from creditrs.reading.dates import parse_dates
@@ -66,7 +67,9 @@ def _alike(tables: list[Table], firm: str | None, date: str | None) -> list[list
     groups: list[list[Table]] = []
     for table in tables:
         for group in groups:
-            if _are_alike(group[0].frame, table.frame, firm, date):
+            # Files of failed and of healthy firms are stacked, even if both number theirs from 1.
+            opposite = {means_distress(each.name) for each in (group[0], table)} == {True, False}
+            if _are_alike(group[0].frame, table.frame, firm, date, opposite):
                 group.append(table)
                 break
         else:
@@ -75,7 +78,7 @@ def _alike(tables: list[Table], firm: str | None, date: str | None) -> list[list
 
 
 def _are_alike(
-    first: pd.DataFrame, second: pd.DataFrame, firm: str | None, date: str | None
+    first: pd.DataFrame, second: pd.DataFrame, firm: str | None, date: str | None, other_firms: bool
 ) -> bool:
     """Tell tables with the same columns, or with most of them and other firms or periods."""
     if set(map(key, first.columns)) == set(map(key, second.columns)):
@@ -83,7 +86,7 @@ def _are_alike(
     ours, theirs = _figures(first), _figures(second)
     if len(ours & theirs) <= max(len(ours), len(theirs)) / 2:
         return False
-    for codes in shared_codes(first, second, firm)[:1]:
+    for codes in [] if other_firms else shared_codes(first, second, firm)[:1]:
         subjects = [_subjects(*each, date) for each in zip((first, second), codes, strict=True)]
         return len(subjects[0] & subjects[1]) <= min(map(len, subjects)) / 2
     return True

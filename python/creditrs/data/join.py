@@ -111,7 +111,8 @@ class Joined:
         history, end = self.source.history, self.source.end
         firms, now = self.match.firms[self.reasons.used], self.label_dates
         then, reasons = add_months(now, months), Exclusions(len(firms))
-        later = look_up(history, firms, now, then, (then <= end).to_numpy(), reasons, PAST_THE_END)
+        reasons.add(then > end, PAST_THE_END)
+        later = look_up(history, firms, now, then, reasons)
         at_end = moments(firms, pd.Series(end, now.index))
         outcome = Later(later, then, is_rated(history, at_end), reasons)
         last_rating = history.ratings(history.in_force(at_end))
@@ -145,8 +146,9 @@ def join_ratings(table: Table, ratings: Table, issues: Table | None, how: JoinOp
     public, ahead = add_months(dates, lag), add_months(dates, lag + horizon)
     late = (ahead > source.end).to_numpy()
     asked = ahead.clip(upper=source.end) if how.current else ahead
-    known = ~late | how.current
-    grades = look_up(source.history, match.firms[rows], public, asked, known, unrated, PAST_THE_END)
+    # Defaults are left out there too: without the survivors they would inflate their share.
+    unrated.add(late & (not how.current), PAST_THE_END)
+    grades = look_up(source.history, match.firms[rows], public, asked, unrated)
     reasons.add_among(rows, unrated)
     rated = unrated.used
     if not rated.any():

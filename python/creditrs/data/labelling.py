@@ -14,7 +14,8 @@ from creditrs.data.links import number_codes
 from creditrs.data.preparation import Preparation
 from creditrs.data.roles import repeated_firm
 from creditrs.data.sources import as_list
-from creditrs.errors import InputError, setting
+from creditrs.errors import InputError
+from creditrs.reading.codes import as_codes
 from creditrs.reading.dates import (
     are_numbered,
     parse_row_dates,
@@ -56,7 +57,7 @@ def label_rows(
     firm, date = _roles(frame, column, preparation, target)
     notes = list(table.notes)
     if firm is None:
-        firm = _unnamed_firm(frame.drop(columns=[column, date], errors="ignore"), keep, notes)
+        firm = _unnamed_firm(frame, column, date, keep, notes)
     if date is not None and are_numbered(frame[date]):
         notes.append(_numbered_periods(frame, firm, date))
 
@@ -100,17 +101,19 @@ def _timeline(
     return FirmDates(firms, dates)
 
 
-def _unnamed_firm(frame: pd.DataFrame, keep: Sequence[str], notes: list[str]) -> str | None:
-    """Find a firm that the user did not name: else it would be on both sides of a test."""
-    likely = repeated_firm(frame)
+def _unnamed_firm(
+    frame: pd.DataFrame, column: str, date: str | None, keep: Sequence[str], notes: list[str]
+) -> str | None:
+    """Find a firm that the user did not name: else it would be on both sides of a test.
+
+    A row that lacks the code gets one of its own, in place.
+    """
+    likely = repeated_firm(frame.drop(columns=column), date)
     if likely is None or match_columns([likely], as_list(keep)):
         return None
     if frame[likely].hasnans:
-        notes.append(
-            f"Each row counts as its own firm, yet values of {likely!r} repeat. If it names the "
-            f"firm, pass {setting('firm', likely)}: until then, results are too good."
-        )
-        return None
+        own = pd.Series("row " + frame.index.astype(str), frame.index)
+        frame[likely] = as_codes(frame[likely]).fillna(own)
     notes.append(f"Values of {likely!r} repeat, so it is taken to name the firm (`firm`).")
     return likely
 

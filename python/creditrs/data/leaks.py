@@ -14,8 +14,9 @@ import pandas as pd
 
 from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.scales import is_short_term, parse_ratings
+from creditrs.data.hindsight import names_the_outcome
 from creditrs.data.roles import is_group, is_whole
-from creditrs.reading.headers import words
+from creditrs.reading.headers import plain
 from creditrs.reading.numbers import as_numbers
 
 _RESTATES = "restates the target"
@@ -39,14 +40,17 @@ _FEW_FIRMS, _FIRMS_PER_VALUE = 10, 3
 # A recognised ratio, such as a dividend yield, may well be rare among the distressed.
 _RARELY_FILLED, _RARELY_FILLED_RATIO = 0.1, 0.02
 # The filled rows must then be nearly all of that class, and the other must lack this many firms.
-_PURITY, _LACKING_FIRMS = 0.9, 6
+_PURITY, _PURITY_IF_TITLED, _LACKING_FIRMS = 0.9, 0.8, 6
 # The most of the other firms that a mark of fate may cover too: those that merged, or failed later.
 _OTHER_FATES = 0.25
 
 _RATING_HEADER = re.compile(
     r"\b(ratings?|rtg|grade|notch|ig|junk|speculative|high yield|sp(lt|st|sd)icrm|spsdrm)\b"
-    r"|评级|등급"
+    r"|rating(klasse|note|stufe)|(emittenten|kredit)rating|bonitat|\b(notation|calificacion)\b"
+    r"|评级|信用等级|格付|등급|рейтинг"
 )
+# Firms in trouble stop paying these, which is a fair warning.
+_PAYOUT = re.compile(r"divid|ausschutt|buyback|repurchase|股利|股息|分红|配当|배당")
 
 
 @dataclass(frozen=True)
@@ -119,22 +123,30 @@ def is_same_number(values: pd.Series, measure: pd.Series) -> bool:
 def _filled_for_one_class(values: pd.Series, outcome: Outcome, is_ratio: bool) -> bool:
     """Tell a column, such as a recovery rate, that exists only after one of the two outcomes."""
     filled = values.notna().to_numpy()
+    is_ratio = is_ratio or bool(_PAYOUT.search(plain(values.name)))
     if _only_in_one_class(filled, outcome, _RARELY_FILLED_RATIO if is_ratio else _RARELY_FILLED):
         return True
-    if is_ratio or values.dtype.kind not in "fiu" or values.nunique() <= _FEW_FIRMS:
+    # Some files write 0, -1 or "none" for a blank. Warning signs, which have few values, are often
+    # 0 too. So only a header that speaks of the outcome allows few values, or a slip.
+    titled = names_the_outcome(values.name)
+    few = _FEW_FIRMS if values.dtype.kind in "fiu" else 2
+    if is_ratio or values.nunique() <= (1 if titled else few):
         return False
-    # Some files write 0 or -1 for a blank. Warning signs are often 0 too, so this allows no slip.
-    numbers = as_numbers(values)
-    return _only_in_one_class(filled & (numbers != values.mode().iloc[0]), outcome, 0)
+    unusual = filled & ~values.isin(values.mode()[:1]).to_numpy()
+    if titled:
+        return _only_in_one_class(unusual, outcome, _RARELY_FILLED, _PURITY_IF_TITLED)
+    return _only_in_one_class(unusual, outcome, 0)
 
 
-def _only_in_one_class(marked: np.ndarray, outcome: Outcome, rate_elsewhere: float) -> bool:
+def _only_in_one_class(
+    marked: np.ndarray, outcome: Outcome, rate_elsewhere: float, purity: float = _PURITY
+) -> bool:
     distressed = outcome.classes == 1
     if marked.all() or not marked.any() or distressed.all() or not distressed.any():
         return False
     for inside in (distressed, ~distressed):
         rate, other_rate = marked[inside].mean(), marked[~inside].mean()
-        if other_rate > rate_elsewhere * rate or inside[marked].mean() < _PURITY:
+        if other_rate > rate_elsewhere * rate or inside[marked].mean() < purity:
             continue
         # How many of the other class's firms would be marked, if the class made no difference.
         lacking = (rate - other_rate) * outcome.count_firms(~inside)
@@ -227,7 +239,7 @@ def _is_near_copy(values: pd.Series, outcome: Outcome) -> bool:
 
 def _is_rating(values: pd.Series, outcome: Outcome) -> bool:
     """Tell ratings by their symbols or header. One for ESG, say, does not follow the target."""
-    header, classes = words(values.name), outcome.classes
+    header, classes = plain(values.name), outcome.classes
     titled = bool(_RATING_HEADER.search(header)) and not is_group(header)
     if values.dtype.kind in "fiub":
         by_agency = agency_name(header) in AGENCIES and is_whole(values)

@@ -1,27 +1,29 @@
 """What the words for an outcome mean, in headers, cells and the names of files."""
 
 import re
-import unicodedata
 
 from creditrs.reading.codes import fold
-from creditrs.reading.headers import words
+from creditrs.reading.headers import plain, words
 
-# Stems without accents, matched at the start of a word. East Asian scripts have no spaces to go by.
+# Stems without accents, matched at the start of a word. Those of the last two lines also count
+# inside one: German joins its words, and East Asian scripts have no spaces to go by.
 _DISTRESS = (
-    r"\b(bankr[uo]|banqueroute|bancarro|default|fail|insolv|liquidat|liquidac|distress"
-    r"|delinquen|bad\b|npl\b|chapter (7|11)|receivership|in administration|charged? off"
-    r"|writ\w+ off|wound up|konkurs|ausfall|ausgefallen|pleite|defaut|defaill|quiebra|quebrad"
-    r"|falli[mt]|falid|falencia|impago|inadimpl|upad|iflas|банкрот|дефолт|ликвид(аци|ирован))"
-    r"|破产|破產|违约|違約|困境|倒闭|倒産|破綻|부도|파산|부실"
+    r"\b(bankr|bkrpt|bk\b|banqueroute|bancarro|default|dflt|def$|fail|insolv|liquidat|liquidac"
+    r"|distress|delinq|dlq|bad\b|npl\b|chapter (7|11)|receivership|in administration"
+    r"|charged? ?off|chg ?off|writ\w+ off|wound up|pleite|defaut|defaill|redressement|quiebra"
+    r"|quebrad|concurs[oa]|fracas|moros[oai]|falli[mt]|falid|falencia|impago|inadimpl|upad|iflas"
+    r"|банкрот|дефолт|ликвид(аци|ирован))"
+    r"|\bst($| (csv|xlsx?|公司|企业))|insolven[zt]|konkurs|ausfall|ausgefallen|zahlungsunfahig"
+    r"|破产|破產|违约|違約|困境|危机|失败|倒闭|倒産|破綻|부도|파산|부실"
 )
 _HEALTH = (
     r"\b(activ[eoa]s?|aktive?|actif|attiv[ao]|ativ[ao]|alive|healthy|solvente?s?|performing|good"
-    r"|surviv\w*|(re)?paid|gesund|saine?|san[ao]s?|деиствующ\w+)\b|正常|存续|정상|건전"
+    r"|surviv\w*|(re)?paid|gesund|saine?|san[ao]s?|действующ\w+)\b|正常|存续|정상|건전"
 )
 # These mean health in a cell. A header such as "current status" or "going concern" says nothing.
-_HEALTH_IN_CELLS = r"\b(current|operating|normal|ok|sound|live|going concern|none)\b|健康"
+_HEALTH_IN_CELLS = r"\b(current|operating|normal|ok|sound|live|going concern|none|n[bdf])\b|健康"
 _NEGATION = re.compile(
-    r"(\b(no[nt]?|never|nicht|keine?|sin|sans|не) ((in|en|fully|been|yet) )?|[非未无無비미])$"
+    r"(\b(no[nt]?|never|nicht|keine?|sin|sans|не) ((in|en|fully|been|yet) )?|[非未无無비미] ?)$"
 )
 # "Nonbankrupt" has its negation attached.
 _ATTACHED_NEGATION = re.compile(r"\bnon(?=[a-z]{4})")
@@ -56,9 +58,7 @@ def means_yes(value: object) -> bool | None:
 
 
 def _meaning(text: object, health: str) -> bool | None:
-    letters = unicodedata.normalize("NFKD", str(text))
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    spelled = _ATTACHED_NEGATION.sub("non ", words(plain))
+    spelled = _ATTACHED_NEGATION.sub("non ", plain(text))
     meanings = {
         is_distress != bool(_NEGATION.search(spelled[: found.start()]))
         for pattern, is_distress in ((_DISTRESS, True), (health, False))

@@ -12,6 +12,7 @@ from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.labels import FirmDates, Labels, Target, look_ahead
 from creditrs.data.moments import moments, occurs
+from creditrs.data.ratings.coverage import mistyped_dates
 from creditrs.data.ratings.later import month_end
 from creditrs.data.roles import SOURCE
 from creditrs.data.statuses import Statuses, as_values, read_statuses
@@ -24,6 +25,8 @@ from creditrs.reading.headers import first_of
 DISTRESS_HORIZON = 24
 # Special treatment, and the later stages of suspension and delisting.
 _ST_NAME = re.compile(r"(?:X[DR]|DR)?(?:[SGN]?\*S?ST|[SGN]?ST(?![A-Z])|PT(?![ -~])|退市)|.*退$")
+# Zero, or a date in one of the years that stand for none.
+_NEVER = re.compile(r"0(\.0)?$|(\d\d?[-/.]\d\d?[-/.])?(0000|1899|1900|2099|2999|9999)")
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ class DistressTarget(Target):
         if self.kind(frame[column]) == "statuses":
             return None, None
         others = frame.columns.drop(column)
-        return vendors.firm_column(others), first_of(others, ["date", *vendors.PERIOD_ENDS, "year"])
+        date = first_of(others, ["date", *vendors.PERIOD_ENDS, *vendors.YEARS])
+        return vendors.firm_column(others), date
 
     def labels(
         self,
@@ -78,7 +82,7 @@ class DistressTarget(Target):
         values, horizon = frame[column], self.horizon
         kind = self.kind(values)
         if kind == "dates":
-            events = parse_dates(values, day_first)
+            events = parse_dates(_without_never(values), day_first)
             labels = _from_dates(events, timeline, reasons, horizon or DISTRESS_HORIZON)
         else:
             if kind == "names":
@@ -97,11 +101,18 @@ class DistressTarget(Target):
         """Tell ``"dates"`` of distress, ``"names"`` with ST marks, and other ``"statuses"``."""
         if as_values(self.distressed) or as_values(self.healthy):
             return "statuses"
-        distinct = column.dropna().drop_duplicates()
+        distinct = _without_never(column.drop_duplicates()).dropna()
         years = column.dtype.kind in "fi" and len(distinct) and distinct.between(1901, 2100).all()
-        if years or holds_dates(column):
+        if years or holds_dates(distinct):
             return "dates"
         return "names" if len(distinct) > 2 and any(map(_is_st, distinct)) else "statuses"
+
+
+def _without_never(events: pd.Series) -> pd.Series:
+    """Empty the cells by which databases say that an event has not happened."""
+    return events.mask(
+        map_distinct(events, lambda value: bool(_NEVER.match(str(value)))).isin([True])
+    )
 
 
 def _follows_firms(timeline: FirmDates, reasons: Exclusions) -> bool:
@@ -139,7 +150,7 @@ def _from_statuses(
     strikes, events = _next_events(firms, dates.where(used & state), now, then)
     reasons.add(state, "already in distress")
     # Near the end only the distressed would be known, which would inflate their share.
-    end = month_end(dates[used]).max()
+    end = month_end(dates[used & ~mistyped_dates(dates)]).max()
     reasons.add(add_months(dates, horizon) > end, f"the file ends within {horizon} months")
     reasons.add(~observed & ~strikes, f"no row of the firm {horizon} months later")
     if not strikes[reasons.used].any():
@@ -165,7 +176,9 @@ def _from_dates(
     first_event = events.groupby(firms).transform("min")
     reasons.add(first_event <= dates, "already in distress")
     ahead = add_months(dates, horizon)
-    end = max(dates.max(), events.max() + pd.offsets.YearEnd(0))
+    # One mistyped year must not make the firms that did not fail count as followed until then.
+    known = pd.concat([dates, events.drop_duplicates() + pd.offsets.YearEnd(0)])
+    end = known[~mistyped_dates(known)].max()
     reasons.add(ahead > end, f"the file ends within {horizon} months")
     strikes = ((first_event > dates) & (first_event <= ahead)).to_numpy()
     note = f"{events.name!r} is the date of distress; a firm without one stays healthy."

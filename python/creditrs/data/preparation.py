@@ -10,7 +10,7 @@ from creditrs.credit.scales import own_scale
 from creditrs.data import vendors
 from creditrs.data.join import RATING, Joined, JoinOptions, join_ratings
 from creditrs.data.market import SECTOR_TOTAL, require_series, with_market, without_old_series
-from creditrs.data.ratings.own import current_ratings, keep_own_ratings
+from creditrs.data.ratings.own import current_column, current_ratings, keep_own_ratings
 from creditrs.data.sources import Sources, split_options
 from creditrs.data.statements import Derivation, holds_statements
 from creditrs.data.statements.derived import PUBLIC_DATE
@@ -165,7 +165,7 @@ class Preparation:
             steps = replace(steps, rating=first_of(sources.ratings.frame.columns, [self.rating]))
         joined = steps._join(table, sources, horizon, agency_remembered=not agency_asked)
         table = joined.labelled()
-        table = _with_column(table, self.rating_input or RATING, table.frame[RATING])
+        table = table.with_column(self.rating_input or RATING, table.frame[RATING])
         return Loaded(table, self, joined)
 
     def amended(self, **settings: Any) -> Self:
@@ -268,17 +268,10 @@ class Preparation:
         """Find the current rating among the table's own columns, if the model reads it."""
         if self.rating_input is None:
             return table
-        names = [name for name in (self.rating, self.rating_input) if name is not None]
-        column = first_of(table.frame.columns, names)
-        if column is None:
-            raise InputError(
-                f"The model reads each firm's current rating, and there is no column "
-                f"{self.rating_input!r}. Pass the history of ratings with `ratings`, or name the "
-                "column with `rating`."
-            )
+        column = current_column(table.frame, self.rating, self.rating_input)
         table = self.own_ratings(table, column, agency_remembered)
         current = current_ratings(table.frame, column, self.firm, self.date, self.scale)
-        return _with_column(table, self.rating_input, current)
+        return table.with_column(self.rating_input, current)
 
 
 class Loaded(NamedTuple):
@@ -301,9 +294,3 @@ def load_table(
     reading, side_files, settings = split_options(**options)
     sources = Sources.open(files, reading, **side_files)
     return Preparation().amended(**settings).fit(sources, horizon, outcome)
-
-
-def _with_column(table: Table, name: str, values: pd.Series) -> Table:
-    frame = table.frame.copy(deep=False)
-    frame[name] = values
-    return replace(table, frame=frame)

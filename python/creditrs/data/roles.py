@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from creditrs.data.vendors import firm_column
+from creditrs.data.moments import pair_numbers
+from creditrs.data.vendors import YEARS, are_years, firm_column, usual_date, year_column
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import as_codes
-from creditrs.reading.headers import key, words
+from creditrs.reading.headers import first_of, key, plain, words
 from creditrs.reading.numbers import as_cells, as_numbers, read_numbers
 
 SOURCE = "source_file"
@@ -21,11 +22,14 @@ _FEW_FIRMS = 3
 _ENOUGH_FIRMS = 10
 # Amounts are skewed, so the largest is many times the median. Codes are spread evenly.
 _SKEWED = 4
+# Chance would put a firm's code twice in one period at least this many times as often as it is.
+_CLASHES_BY_CHANCE = 15
 _SAMPLE = 1000
 
 _GROUP = re.compile(
     r"sector|industr|countr|region|agency|\b(state|gicdesc|gics?|ggroup|gind|ffi|indcd|indnme"
-    r"|loc|fic|exchange|currency|province|rating type)\b|行业|地区|省份|업종|산업"
+    r"|loc|fic|exchange|currency|province|rating type|branche|secteur|setor|bundesland|pays|pais)\b"
+    r"|行业|地区|省份|업종|산업"
 )
 _GROUP_CODE = re.compile(
     r"(gics?|ff|ffi)\d*|g(group|ind|subind)|indcd|行业代码"
@@ -34,13 +38,21 @@ _GROUP_CODE = re.compile(
 _CODE = re.compile(
     r"\b(id|ids|key|code|cd|cik|gvkey|l?perm(no|co)|n?cusip|isin|sedol|lei|ric|figi|ein|duns|nace"
     r"|sic[hc]?|siccd|naicsh?|zip|addzip|postcode|phone|fax|iid|exchg|identifier|ticker|symbol)\b"
-    r"|\b(firm|company|account|customer|registration|serial|case) (no|nr|num|number)\b"
-    r"|代码|编号|코드"
+    r"|\b(firm|company|account|customer|registration|serial|case|loan) (no|nr|num|number)\b"
+    r"|\b(plz|postleitzahl|telefon|wz|cnae|naf|ateco|codigo|codice)\b|(nummer| nr)$"
+    r"|代码|编号|邮编|コード|코드"
 )
 _NAME = re.compile(
     r"\b(name|corporation|conml?|comnam|address|add \d|street|city|url|weburl|website)\b"
     r"|^(borrower|entity|counterparty|customer|security|description|busdesc)$"
     r"|^(公司|企业|회사|기업)$|简称|名称|地址|회사명|기업명|종목명"
+)
+_FIRM = re.compile(
+    r"((id|code|codigo|nom|nombre|name) (de la |de |du |der |des )?)?(firm(en)?|company|corp|entity"
+    r"|issuer|borrower|obligor|debtor|client|customer|counterparty|stock(?= )|security|instrument"
+    r"|unternehmens?|kunden?|emittent|kreditnehmer|schuldner|societe|entreprise|emetteur|empresa"
+    r"|compania|cliente|emisor|azienda|公司|企业|证券|股票|客户)"
+    r" ?(id|code|key|name|no|nr|number|nummer|代码|名称|简称|编号)?"
 )
 _WORD, _CODED = re.compile(r"[\w-]+"), re.compile(r"^0\d|\d-?[A-Z]|[A-Z]-?\d|\d-\d")
 _INDEX = re.compile(
@@ -49,11 +61,11 @@ _INDEX = re.compile(
 )
 # The year of a firm's founding or listing gives its age, which is a fair input.
 _FOUNDED = re.compile(
-    r"found|incorp|establ|ndung|\b(ipo|list(ed|ing)|birth|start)\b|成立|上市|설립"
+    r"found|incorp|establ|grundung|creation|constituc|fundac|\b(ipo|list(ed|ing)|birth|start)\b|成立|上市|설립"
 )
 _CALENDAR = re.compile(
     r"(f|for|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"
-    r"|fy|fyrc?|period|time|date|年份|年度|연도"
+    r"|fyrc?|period|time|date|quartal|monat|trimestre|mois|mes|季度|月份"
 )
 
 
@@ -70,13 +82,13 @@ def why_not_input(values: pd.Series, firms: np.ndarray | None, is_ratio: bool) -
         return "a date"
     if values.dtype.kind in "fiub":
         return _why_not_number(values, firms) if not is_ratio and is_whole(values) else None
-    if _CALENDAR.fullmatch(key(name)):
+    if _CALENDAR.fullmatch(key(name)) or first_of([name], YEARS):
         return "a date"
     if is_group(name):
         return None
     if _NAME.search(words(name)):
         return "a name or address"
-    if _CODE.search(words(name)) or firm_column([name]):
+    if _CODE.search(plain(name)) or firm_column([name]):
         return "an identifier"
     if _INDEX.fullmatch(key(name)) and values.is_unique:
         return "a row index"
@@ -93,20 +105,32 @@ def as_input(values: pd.Series) -> pd.Series:
     return as_codes(values) if is_string_dtype(values.dtype) else values
 
 
-def repeated_firm(frame: pd.DataFrame) -> str | None:
-    """Find a column that names the firm, if firms have several rows and are enough for a study."""
-    columns = list(frame.columns)
-    while (name := firm_column(columns)) is not None:
-        n_firms = frame[name].nunique()
-        if n_firms >= _ENOUGH_FIRMS:
-            return name if n_firms < 0.9 * frame[name].count() else None
-        columns.remove(name)
-    return None
+def repeated_firm(frame: pd.DataFrame, date: str | None = None) -> str | None:
+    """Find a column that names the firm, if firms have several rows and are enough for a study.
+
+    Its header says so, or else its values recur, but never within one period.
+    """
+    columns = [name for name in frame.columns if name != date]
+    titled: list[str] = []
+    while name := firm_column(each for each in columns if each not in titled):
+        titled.append(name)
+    titled += [name for name in columns if _FIRM.fullmatch(plain(name))]
+    # A column without blanks comes first, since it leaves no row's firm in doubt.
+    for name in sorted(titled, key=lambda name: frame[name].hasnans):
+        recurs = _ENOUGH_FIRMS <= frame[name].nunique() < 0.9 * frame[name].count()
+        if recurs and _may_be_codes(frame[name]):
+            return name
+    period = date or usual_date(frame) or year_column(frame)
+    if period is None:
+        return None
+    periods = pd.factorize(frame[period], use_na_sentinel=False)[0]
+    codes = (name for name in columns if name != period and _may_be_codes(frame[name]))
+    return next((name for name in codes if _once_a_period(frame[name], periods)), None)
 
 
 def is_group(name: object) -> bool:
     """Tell the header of a sector, country or agency."""
-    return bool(_GROUP.search(words(name)))
+    return bool(_GROUP.search(plain(name)))
 
 
 def is_whole(values: pd.Series) -> bool:
@@ -115,6 +139,30 @@ def is_whole(values: pd.Series) -> bool:
         return True
     parts = (as_numbers(part) for part in (values.iloc[:100], values))
     return not any((np.abs(np.modf(part)[0]) > 0).any() for part in parts)
+
+
+def _may_be_codes(values: pd.Series) -> bool:
+    if values.dtype.kind == "O":
+        return not (holds_dates(values) or is_group(values.name))
+    return values.dtype.kind in "iuf" and is_whole(values)
+
+
+def _once_a_period(values: pd.Series, periods: np.ndarray) -> bool:
+    """Tell values that share a period far more rarely than chance would have them."""
+    codes, distinct = pd.factorize(values)
+    codes, periods = codes[codes >= 0], periods[codes >= 0]
+    if len(distinct) < _ENOUGH_FIRMS or 2 * len(codes) < len(values):
+        return False
+    same_code, same_period, same_both = map(
+        _equal_pairs, (codes, periods, pair_numbers(codes, periods))
+    )
+    by_chance = same_code * same_period / (len(codes) * (len(codes) - 1) / 2)
+    return by_chance >= _CLASHES_BY_CHANCE * max(same_both, 1)
+
+
+def _equal_pairs(numbers: np.ndarray) -> float:
+    counts = np.bincount(numbers).astype(float)
+    return float((counts * (counts - 1)).sum() / 2)
 
 
 def _mostly_numbers(values: pd.Series) -> bool:
@@ -135,13 +183,13 @@ def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
     if _GROUP_CODE.fullmatch(key(name)):
         return None
     # An LEI has letters, so numbers under that word are Romanian lei.
-    if _CODE.search(words(name).removesuffix(" lei")) or firm_column([name]):
+    if _CODE.search(plain(name).removesuffix(" lei")) or firm_column([name]):
         return "an identifier"
     if _CALENDAR.fullmatch(key(name)):
         return "a date"
     numbers = as_numbers(values)
     known = ~np.isnan(numbers)
-    if _are_years(numbers[known]) and not _FOUNDED.search(words(name)):
+    if are_years(values) and not _FOUNDED.search(plain(name)):
         return "a date"
     distinct = pd.unique(numbers[known])
     if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / 10:
@@ -156,11 +204,6 @@ def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
         ascending = one_a_row and len(distinct) >= _ENOUGH_FIRMS and values.is_monotonic_increasing
         return "an identifier" if ascending and distinct.min() >= 1000 else None
     return "an identifier" if _one_a_firm(numbers[known], firms[known]) else None
-
-
-def _are_years(numbers: np.ndarray) -> bool:
-    """Tell recent years, but for a few slips. No amount keeps all firms in so narrow a range."""
-    return bool(((numbers >= 1950) & (numbers <= 2060)).mean() >= 0.95)
 
 
 def _one_a_firm(numbers: np.ndarray, firms: np.ndarray) -> bool:

@@ -25,7 +25,9 @@ ACTION_DATES: tuple[str, ...] = _of_all_layouts("action_dates")
 RATINGS: tuple[str, ...] = _of_all_layouts("ratings")
 # A column that is called just that is the user's own choice, and comes before a vendor's.
 SECTORS: tuple[str, ...] = ("sector", *_of_all_layouts("sectors"))
-YEARS = ("fyear", "fiscal year", "year")
+YEARS = ("fyear", "fiscal year", "year", "fy", "geschäftsjahr", "jahr", "exercice", "année",
+         "annee", "ejercicio", "año", "ano", "anno", "jaar", "rok", "год", "会计年度", "年度",
+         "年份", "회계연도", "연도")  # fmt: skip
 _PERIODS = ("period", "quarter", *YEARS)
 # With this share of month ends, a date of unknown name is taken for the end of a period.
 _MONTH_ENDS = 0.9
@@ -51,6 +53,24 @@ def usual_date(table: pd.DataFrame) -> str | None:
         return named
     dated = dated_columns(table)
     return dated[0] if len(dated) == 1 else first_of(table.columns, _PERIODS)
+
+
+def year_column(table: pd.DataFrame) -> str | None:
+    """Find the column of years: by its header, or as the only one whose values are such."""
+    # Years recur, as firms' codes of four digits need not.
+    years = [
+        name
+        for name, values in table.items()
+        if values.dtype.kind in "iu"
+        and are_years(values)
+        and 1 < values.nunique() <= len(table) / 2
+    ]
+    return first_of(table.columns, YEARS) or (years[0] if len(years) == 1 else None)
+
+
+def are_years(numbers: pd.Series) -> bool:
+    """Tell recent years, but for a few slips. No amount keeps all firms in so narrow a range."""
+    return bool(numbers.dropna().between(1950, 2060).mean() >= 0.95)
 
 
 def is_period_end(table: pd.DataFrame, date: str) -> bool:

@@ -21,8 +21,9 @@ PERIOD_END = "period_end"
 _FIRM = "firm"
 _YEAR = r"(?:19[5-9]|20[0-4])\d"
 _PERIOD = re.compile(
-    rf"(?<!\d)(?:{_YEAR}-\d\d(?:-\d\d)?|{_YEAR}[ _-]?Q[1-4]|Q[1-4][ _-]?{_YEAR}"
-    rf"|(?:(?<![a-z])[FC]Y ?)?{_YEAR}[年년]?|(?<![a-z])FY ?(?P<short>\d\d))(?!\d)",
+    rf"(?<!\d)(?:{_YEAR}[-/]\d\d(?:[-/]\d\d)?|(?:\d\d?[./]){{1,2}}{_YEAR}"
+    rf"|{_YEAR}[ _-]?Q[1-4]|Q[1-4][ _-]?{_YEAR}"
+    rf"|(?:(?<![a-z])[FC]Y ?)?{_YEAR}(?:年[度报]?|년)?|(?<![a-z])FY ?\d\d)(?!\d)",
     re.IGNORECASE,
 )
 _AROUND = " _-.,:;/"
@@ -47,7 +48,7 @@ def split_period(header: object) -> Dated | None:
     if len(matches) != 1:
         return None
     (match,) = matches
-    end = _period_end(f"20{match['short']}" if match["short"] else match[0].replace("_", " "))
+    end = _period_end(match[0].replace("_", " "))
     rest = f"{text[: match.start()].rstrip(_AROUND)} {text[match.end() :].lstrip(_AROUND)}"
     stem = re.sub(r"\(\s*\)|\[\s*\]", "", rest).strip(_AROUND)
     return Dated(stem, end) if stem and end is not None else None
@@ -123,10 +124,9 @@ def _series(columns: Iterable[str]) -> dict[str, dict[pd.Timestamp, str]]:
 
 @lru_cache(maxsize=1024)
 def _period_end(period: str) -> pd.Timestamp | None:
-    # "2020-21" is a fiscal year, which is dated by the year in which it ends.
-    if re.fullmatch(r"\d{4}-\d\d", period) and int(period[5:]) == int(period[2:4]) + 1 > 12:
-        period = str(int(period[:4]) + 1)
     try:
         return parse_dates([period]).iloc[0]
     except InputError:
-        return None
+        # Where day and month cannot be told apart, the year still orders the columns.
+        year = re.search(rf"[./]({_YEAR})$", period)
+        return year and pd.Timestamp(int(year[1]), 12, 31)

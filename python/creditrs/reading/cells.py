@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from creditrs.errors import InputError
-from creditrs.reading.dates import day_order, is_date, parse_dates
+from creditrs.reading.date_forms import is_date
+from creditrs.reading.dates import day_order, parse_dates
 from creditrs.reading.grid import Cells
 from creditrs.reading.headers import words
 from creditrs.reading.numbers import (
@@ -28,7 +29,9 @@ from creditrs.threads import map_threads
 _SAMPLE = 40
 # These mix digits and letters, so that 12345E10 would pass for a number.
 _SECURITY_CODE = re.compile(r"cusip|\bsedol\b|\bisin\b|\blei\b")
-_DATE_HEADER = re.compile(r"date\b|\bdt\b|\b(accper|maturity|datum|fecha)\b|日期|일자")
+_DATE_HEADER = re.compile(
+    r"(date|datum|stichtag)\b|\b(dt|accper|maturity|fecha)\b|日期|日付|일자|дата"
+)
 # A code keeps its leading zeros, and every digit that a float would round.
 _CODE = re.compile(r"^\s*(0\d+|\d{16,})\s*$")
 _LARGEST_EXACT = 2**53

@@ -1,10 +1,9 @@
-"""Dates as vendors and spreadsheets write them."""
+"""Columns of dates, in which one cell may show how to read the others."""
 
-import calendar
 import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import timedelta
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +12,15 @@ import pandas as pd
 
 from creditrs.errors import InputError, setting
 from creditrs.reading.codes import as_series
+from creditrs.reading.date_forms import (
+    EITHER_ORDER,
+    SHORT_PARTS,
+    assemble,
+    full_year,
+    read_date,
+    spell,
+    with_fiscal_years,
+)
 from creditrs.reading.headers import words
 from creditrs.reading.numbers import is_missing
 
@@ -22,45 +30,13 @@ _TICKS_A_DAY = 86_400 * 10**6
 MAX_IMPOSSIBLE = 0.2
 # Up to this share of dates in the other order of day and month are slips, and count as impossible.
 _MAX_OTHER_ORDER = 0.05
-# Two-digit years from here on are in the 1900s, as in POSIX.
-_CENTURY_PIVOT = 69
 _LONGEST_MONTHS = 600
 # Numbered periods count from the end of this year, and reach this many years on either side.
 _PERIOD_ZERO, _MOST_YEARS = 2000, 99
 # Years after this one are more likely the last days of a month, 28 to 31, in the wrong place.
 _LIKE_A_DAY = 2027
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_YEAR, _SHORT, _GAP = r"(?P<year>\d{4})", r"'?(?P<year>\d{4}|\d\d)", r"[-/., ]*"
-_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>\d\d?)"
-_NAME = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*"
-_TIME = r"(?:[t :]+\d\d?:\d\d[\d:.]* ?(?:[ap]m)? ?(?:z|utc|[-+][\d:]+)?)?"
-_WEEKDAY = r"(?:[a-z]+day,? )?"
-_EITHER_ORDER = re.compile(rf"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{{4}}|\d\d){_TIME}")
-_SHORT_PARTS = re.compile(rf"(\d\d)[-/.](\d\d)[-/.](\d\d){_TIME}")
-_FORMS = [
-    re.compile(form)
-    for form in (
-        rf"{_YEAR}[-/.年년] ?{_MONTH}[-/.月월] ?{_DAY}[日일.]?{_TIME}",
-        rf"(?=(?:19|2\d)){_YEAR}(?P<month>\d\d)(?P<day>\d\d)?",
-        rf"(?:fy|cy)? ?(?=(?:18|19|2\d)){_YEAR}[年년]?",
-        rf"{_WEEKDAY}{_DAY}{_GAP}{_NAME}{_GAP}{_SHORT}{_TIME}",
-        rf"{_NAME}{_GAP}{_SHORT}",
-        rf"{_WEEKDAY}{_NAME}{_GAP}{_DAY}[-/, ]+{_SHORT}{_TIME}",
-        rf"{_YEAR}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",
-        rf"(?:fy|cy)? ?{_YEAR}{_GAP}q(?P<quarter>[1-4])",
-        rf"[fc]?q(?P<quarter>[1-4]){_GAP}(?:fy|cy)?{_SHORT}",
-        rf"(?P<quarter>[1-4])q{_GAP}{_SHORT}",
-        rf"{_YEAR}[-/m年년] ?{_MONTH}[月월]?",
-        rf"{_YEAR}\.(?P<month>\d\d)",
-        rf"{_MONTH}[-/.]{_YEAR}",
-    )
-]
 _ISO = re.compile(r"(?:19(?!00)|2\d)\d\d-\d\d-\d\d", re.ASCII)
-_DIGIT = re.compile(r"\d")
-# From 1970 on. Smaller numbers are more likely the days since 1960 that SAS and Stata count.
-_SERIAL = re.compile(r"(25[6-9]\d\d|2[6-9]\d{3}|[3-7]\d{4})(?:\.\d+)?")
-_EXCEL_EPOCH = date(1899, 12, 30)
 
 
 def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Series:
@@ -158,20 +134,11 @@ def add_months(dates: pd.Series, months: int) -> pd.Series:
     return pd.Series(moved.astype(DTYPE)[positions], index=dates.index, name=dates.name)
 
 
-def is_date(text: str) -> bool:
-    """Tell whether one cell is a date, in either order of day and month."""
-    if not _DIGIT.search(text):
-        return False
-    if (parts := _SHORT_PARTS.fullmatch(text)) and _assemble(*parts.groups()):
-        return True
-    return any(_read_date(text.lower(), day_first) for day_first in (True, False))
-
-
 def day_order(values: pd.Series) -> bool | None:
     """Tell whether the day comes first, if the values show it."""
     if values.dtype.kind == "M":
         return None
-    texts = _spell(_factorized(values)[1])
+    texts = list(map(spell, _factorized(values)[1]))
     if _year_comes_first(texts) is not False:
         return None
     by_day, by_month, _ = _evidence(texts)
@@ -198,11 +165,11 @@ def _read_days(
     distinct: list[Any], positions: np.ndarray, day_first: bool | None, column: str
 ) -> np.ndarray:
     """Read distinct values in any form, or refuse if too many rows hold no date."""
-    texts = _spell(distinct)
+    texts = with_fiscal_years(list(map(spell, distinct)))
     if day_first is None:
         texts = _with_year_first(texts, column)
         day_first = _day_comes_first(texts, column)
-    days = [_read_date(text, day_first) for text in texts]
+    days = [read_date(text, day_first) for text in texts]
     if impossible := [at for at, day in enumerate(days) if not (day or is_missing(texts[at]))]:
         counts = np.bincount(positions[positions >= 0], minlength=len(texts))
         n_impossible, n_rows = counts[impossible].sum(), counts.sum()
@@ -217,44 +184,11 @@ def _read_days(
     return np.array(days, "datetime64[D]")
 
 
-def _spell(distinct: list[Any]) -> list[str]:
-    return [" ".join(str(value).lower().split()).removesuffix(".0") for value in distinct]
-
-
-def _read_date(text: str, day_first: bool) -> date | None:
-    """Read one lower-case date, or return None."""
-    if match := _EITHER_ORDER.fullmatch(text):
-        day, month = match.group(1, 2) if day_first else match.group(2, 1)
-        return _assemble(year=match[3], month=month, day=day)
-    for form in _FORMS:
-        if match := form.fullmatch(text):
-            return _assemble(**match.groupdict())
-    match = _SERIAL.fullmatch(text)
-    return _EXCEL_EPOCH + timedelta(int(match[1])) if match else None
-
-
-def _century(year: int) -> int:
-    return 2000 if year < _CENTURY_PIVOT else 1900
-
-
-def _assemble(
-    year: str, month: str = "12", day: str | None = None, name: str = "", quarter: str = ""
-) -> date | None:
-    full_year = int(year) if len(year) == 4 else int(year) + _century(int(year))
-    number = _MONTHS.index(name) + 1 if name else 3 * int(quarter) if quarter else int(month)
-    try:
-        day_number = int(day) if day else calendar.monthrange(full_year, number)[1]
-        # Spreadsheets show an empty date as a day of January 1900 or December 1899.
-        return date(full_year, number, day_number) if full_year > 1900 else None
-    except ValueError:
-        return None
-
-
 def _with_year_first(texts: list[str], column: str) -> list[str]:
     """Spell out the years of dates such as ``19-03-31``, if the column shows them to come first."""
     year_first = _year_comes_first(texts)
     if year_first is None:
-        example = next(text for text in texts if _SHORT_PARTS.fullmatch(text))
+        example = next(text for text in texts if SHORT_PARTS.fullmatch(text))
         raise InputError(
             f"Day and year cannot be told apart in {column}, as in {example}. Write years with "
             f"four digits or, if the year comes last, pass {setting('day_first', True)} or "
@@ -262,7 +196,7 @@ def _with_year_first(texts: list[str], column: str) -> list[str]:
         )
     if not year_first:
         return texts
-    return [f"{_century(int(t[:2])) // 100}{t}" if _SHORT_PARTS.fullmatch(t) else t for t in texts]
+    return [f"{full_year(t[:2])}{t[2:]}" if SHORT_PARTS.fullmatch(t) else t for t in texts]
 
 
 def _year_comes_first(texts: list[str]) -> bool | None:
@@ -270,9 +204,9 @@ def _year_comes_first(texts: list[str]) -> bool | None:
 
     By custom the year comes last, so the other reading needs evidence.
     """
-    parts = [match.groups() for text in texts if (match := _SHORT_PARTS.fullmatch(text))]
-    first = [_assemble(a, b, c) for a, b, c in parts]
-    last = [_assemble(c, b, a) or _assemble(c, a, b) for a, b, c in parts]
+    parts = [match.groups() for text in texts if (match := SHORT_PARTS.fullmatch(text))]
+    first = [assemble(a, b, c) for a, b, c in parts]
+    last = [assemble(c, b, a) or assemble(c, a, b) for a, b, c in parts]
     if not parts or first.count(None) != last.count(None):
         return first.count(None) < last.count(None)
     # Statements are dated at the end of a month, and some files use its start.
@@ -291,9 +225,9 @@ def _year_comes_first(texts: list[str]) -> bool | None:
 def _evidence(texts: list[str]) -> tuple[list[str], list[str], list[str]]:
     """Find the dates that must have the day first, the month first, and that may have either."""
     readings = [
-        (text, _read_date(text, True), _read_date(text, False))
+        (text, read_date(text, True), read_date(text, False))
         for text in texts
-        if _EITHER_ORDER.fullmatch(text)
+        if EITHER_ORDER.fullmatch(text)
     ]
     by_day = [text for text, day, month in readings if day and not month]
     by_month = [text for text, day, month in readings if month and not day]

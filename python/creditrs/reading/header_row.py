@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from creditrs.errors import InputError
-from creditrs.reading.dates import is_date
+from creditrs.reading.date_forms import is_date
 from creditrs.reading.grid import Row
 from creditrs.reading.numbers import is_missing, is_number
 

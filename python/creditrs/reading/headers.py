@@ -13,6 +13,9 @@ from creditrs.errors import InputError
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 # Unlike other punctuation, these change what a column holds.
 _UNIT = re.compile(r"[%‰$€£¥₩+<>]")
+_ACCENTS = re.compile("(?<=[A-Za-z])[\\u0300-\\u036f]+")
+# Letters that have no accent to take off, and their nearest plain ones.
+_PLAIN_LETTERS = str.maketrans({"\u0131": "i", "\u0142": "l", "ß": "ss"})
 _LISTED = 15
 
 
@@ -24,6 +27,12 @@ def words(header: Hashable) -> str:
 @lru_cache(maxsize=2**14)  # Each step of a study asks again about every column.
 def _words(header: str) -> str:
     return " ".join(_WORD.findall(unicodedata.normalize("NFKC", header))).lower()
+
+
+def plain(text: object) -> str:
+    """Spell a header or a cell as `words` does, with Latin letters freed of their accents."""
+    letters = unicodedata.normalize("NFD", str(text).translate(_PLAIN_LETTERS))
+    return words(_ACCENTS.sub("", letters))
 
 
 def key(header: Hashable) -> str:

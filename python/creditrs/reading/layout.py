@@ -24,7 +24,9 @@ _EDGE_ROWS = 30
 _LEGEND = "names or units under the header"
 _SUMMARY = re.compile(
     r"(grand |sub-?|weighted )?(totals?|sum|summe|summary|averages?|avg|mean|median|min(imum)?"
-    r"|max(imum)?|count|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균)\W*(\(.*\))?"
+    r"|max(imum)?|count|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균|合計"
+    r"|gesamt(summe|ergebnis)?|insgesamt|mittelwert|durchschnitt|moyenne|m[eé]dian[ae]|promedio"
+    r"|total(e| g[eé]n[eé]ral)|m[eé]dia|suma|somme|итого|всего|среднее)\W*(\(.*\))?"
     r"|.*\(\d[\d,]* (securities|companies|firms|members)\)",
     re.IGNORECASE,
 )

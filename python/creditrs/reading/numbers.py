@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -12,21 +13,26 @@ from creditrs import _core
 from creditrs.errors import InputError
 from creditrs.reading.grid import Cells
 
-# Compared without regard to case. Bloomberg follows "#N/A" with its reason.
+# Compared without regard to case. Bloomberg follows "#N/A" with its reason, Excel translates its
+# errors, and the last line has those of FactSet, Refinitiv and Capital IQ.
 _GAPS = (
     "|[-\u2013\u2014]+"
     r"|[?.]|\.\.\.?|n[./]?[ams]\.?|nan|nat|nmf|null|none|nil|<na>|missing"
-    r"|#n/?a.*|#[a-z/0]+[!?]|#{3,}|\$\$er.*|\.[a-z]|\\n"
+    r"|#n/?a.*|#[^ ]+[!?]|#n/?[dv]|#н/д|#{3,}|\$\$er.*|\.[a-z]|\\n"
+    r"|n[./] ?[dv]\.?|k\. ?a\.?|s/d|н/д|暂无"
+    r"|@na|unable to (?:collect|resolve) .*|\(invalid [a-z ]+\)"
 )
 # What vendors print in place of a ratio. These are gaps only where numbers are known to belong.
 _NO_FIGURE = (
-    r"^\s*(?:neg(?:ative)?\.?|loss|n[./]? ?[cdr]\.?|k\. ?a\.|n\.m\.f\.?|no data|unknown"
+    r"^\s*(?:neg(?:ative)?\.?|loss|n[./]? ?[cdr]\.?|n\.m\.f\.?|no data|unknown"
     r"|not (?:meaningful|available|applicable|reported|disclosed))\s*$"
 )
-_CURRENCY = r"(?:[$€£¥₩] ?)?"
-_SCALES = {"%": "e-2", "K": "e3", "k": "e3", "M": "e6", "B": "e9", "bn": "e9", "T": "e12"}
-_DRESS = " ()+-$€£¥₩x" + "".join(_SCALES)
-_LOOKALIKES = {"\u2212": "-", "\u2013": "-", "\u2019": "'"}
+_CURRENCY = r"(?:(?:R?\$|[€£¥₩₹]) ?)?"
+_SCALES = {"%": "e-2", "K": "e3", "k": "e3", "万": "e4", "M": "e6", "mm": "e6", "mn": "e6",
+           "亿": "e8", "B": "e9", "bn": "e9", "T": "e12"}  # fmt: skip
+_DRESS = " ()+-R$€£¥₩₹x倍" + "".join(_SCALES)
+# Japanese accounts write a triangle for a minus.
+_LOOKALIKES = {"\u2212": "-", "\u2013": "-", "△": "-", "▲": "-", "\u2019": "'"}
 # Bare numbers may be percentages without their sign if they are within this factor of those that
 # have it, and nearly all are under the limit. Past either they are amounts.
 _LIKE_PERCENT, _LARGEST_PERCENT = 10, 1000
@@ -37,7 +43,7 @@ def _pattern(point: str, group: str) -> str:
     lakhs = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|{lakhs})"
     digits = rf"(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)"
-    body = rf"{_CURRENCY}{digits}(?:[eE][-+]?\d+| ?(?:{'|'.join(_SCALES)}|[x€]))?"
+    body = rf"{_CURRENCY}{digits}(?:[eE][-+]?\d+| ?(?:{'|'.join(_SCALES)}|[x倍€]))?"
     return rf"^(?:{_CURRENCY}(?:[-+]?{body}|\({body}\)%?)|{body}-|[-+]?(?:[iI]nf(?:inity)?|INF))$"
 
 
@@ -50,6 +56,7 @@ _MISSING = re.compile(_GAPS, re.IGNORECASE)
 
 def is_number(text: str) -> bool:
     """Tell whether one cell is a number, with either decimal mark."""
+    text = _in_plain_signs(text)
     return bool(_SIMPLE.fullmatch(text) or _POINT.match(text) or _COMMA.match(text))
 
 
@@ -65,7 +72,8 @@ def missing(cells: Cells) -> Cells:
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """Return the decimal mark that most of the telling cells use, if any cell tells."""
-    votes = sum(bool(_POINT.match(text)) - bool(_COMMA.match(text)) for text in texts)
+    cells = map(_in_plain_signs, texts)
+    votes = sum(bool(_POINT.match(text)) - bool(_COMMA.match(text)) for text in cells)
     return None if votes == 0 else "." if votes > 0 else ","
 
 
@@ -177,6 +185,13 @@ def refuse_mixed_percent(name: object, cells: Cells, numbers: np.ndarray, rows: 
             f"{cells[second].as_py()!r} in row {rows[second]}. Write the percent sign in all of "
             "its cells or in none."
         )
+
+
+def _in_plain_signs(text: str) -> str:
+    """Replace typographic spaces, digits and minus signs, as `read_numbers` does in a column."""
+    if text.isascii():
+        return text
+    return normalize("NFKC", text).translate(str.maketrans(_LOOKALIKES))
 
 
 def _bytes(cells: Cells) -> bytes:

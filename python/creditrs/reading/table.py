@@ -54,6 +54,12 @@ class Table:
     skipped: dict[str, list[Any]] = field(default_factory=dict)
     long_names: dict[str, str] = field(default_factory=dict)
 
+    def with_column(self, name: str, values: pd.Series) -> Self:
+        """Return the table with a column added or replaced."""
+        frame = self.frame.copy(deep=False)
+        frame[name] = values
+        return replace(self, frame=frame)
+
     def to_frame(self) -> pd.DataFrame:
         """Return the rows for a user, with the other fields in the documented ``attrs``."""
         frame = self.frame.copy(deep=False)

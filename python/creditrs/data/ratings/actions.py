@@ -75,7 +75,7 @@ class RatingsFile:
         readers = (layout.read_actions for layout in LAYOUTS if layout.read_actions)
         facts = next(filter(None, (read(frame, issues, day_first) for read in readers)))
         column = columns.rating_column(facts.frame, rating, agency, scale)
-        date = date or columns.date_column(facts.frame, column, date_like)
+        date = date or columns.date_column(facts.frame, column, date_like, day_first)
         return cls(facts, column, parse_dates(facts.frame[date], day_first), scale)
 
     @property

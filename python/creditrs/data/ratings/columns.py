@@ -10,15 +10,21 @@ from creditrs.credit.agencies import AGENCIES, DEFAULT_AGENCY, agency_name
 from creditrs.credit.scales import parse_ratings
 from creditrs.data import vendors
 from creditrs.data.layouts.layout import needed
+from creditrs.data.layouts.plain import last_days
+from creditrs.data.ratings.descriptions import ABOUT_RATINGS
+from creditrs.data.ratings.kinds import header_rank
 from creditrs.data.roles import SOURCE
 from creditrs.data.wide import split_period, to_long, yearly_stems
 from creditrs.errors import InputError, setting
 from creditrs.reading.cells import dated_columns
-from creditrs.reading.headers import first_of, require, words
+from creditrs.reading.headers import first_of, plain, require, words
 from creditrs.reading.table import Table
 
 RATINGS_FILE = "the ratings file"
-_NOT_THE_RATING = re.compile(r"\b(prior|prev|previous|old|from|short|st)\b|^prior|spsticrm")
+_NOT_THE_RATING = re.compile(
+    r"\b(prior|prev|previous|old|from|alt(es)?|vorher\w*|bisher\w*|precedente?|ancien(ne)?"
+    r"|anterior|previ[ao]|short|st)\b|^prior|spsticrm|前次|上次|上一?期|前回"
+)
 _FIRM_HEADER = re.compile(r"\b(id|code|key|no|nr|name|firm|company|customer|borrower|issuer)\b")
 
 
@@ -36,6 +42,8 @@ def rating_column(
     candidates = [name for name in frame.columns if _holds_ratings(frame[name], scale)]
     # "Last rating" is the one before, where there is a current one too.
     candidates = [name for name in candidates if "last" not in words(name).split()] or candidates
+    best = min(map(header_rank, candidates), default=None)
+    candidates = [name for name in candidates if header_rank(name) == best]
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
@@ -62,25 +70,32 @@ def with_row_a_date(table: Table) -> Table:
 
 def agency_columns(frame: pd.DataFrame, scale: Sequence[Any] | None) -> dict[str, str]:
     """Find the columns of ratings that are headed by an agency's name, by agency."""
-    titled = [(agency_name(name), name) for name in reversed(frame.columns)]
+    titled = [name for name in frame.columns if agency_name(name) in AGENCIES]
+    ranked = sorted(titled, key=lambda name: ("last" in words(name).split(), header_rank(name)))
+    # An agency's best column comes last, and so stands.
     return {
-        agency: name
-        for agency, name in titled
-        if agency in AGENCIES and _holds_ratings(frame[name], scale)
+        agency_name(name): name for name in reversed(ranked) if _holds_ratings(frame[name], scale)
     }
 
 
-def date_column(frame: pd.DataFrame, column: str, like: str | None) -> str:
+def date_column(frame: pd.DataFrame, column: str, like: str | None, day_first: bool | None) -> str:
     """Return the date of the ratings in `column`. `like` is what the ratios call theirs."""
-    dated = dated_columns(frame)
+    ends = last_days(frame, day_first)
+    dated = [name for name in dated_columns(frame) if name != ends]
     # A table with a column for each agency may have a date for each too.
     agency = agency_name(column)
     own = [name for name in dated if agency in AGENCIES and agency_name(name) == agency]
     usual = [*own, *vendors.ACTION_DATES, "date", "datadate", *filter(None, [like])]
-    found = first_of(frame.columns, [*usual, *dated[: len(dated) == 1], *vendors.YEARS])
-    years = [name for name, values in frame.items() if name != column and _are_years(values)]
-    found = found or (years[0] if len(years) == 1 else None)
-    return found or needed(frame, ["rating_date"], "date", RATINGS_FILE)
+    dated = [name for name in dated if ABOUT_RATINGS.search(plain(name))] or dated
+    found = first_of(frame.columns, [*usual, *dated[: len(dated) == 1]])
+    if found := found or vendors.year_column(frame.drop(columns=column)):
+        return found
+    if dated:
+        raise InputError(
+            f"Several columns of {RATINGS_FILE} hold dates: {', '.join(map(repr, dated))}. Say "
+            f"which dates the ratings, as in {setting('rename', {dated[0]: 'rating_date'})}."
+        )
+    return needed(frame, ["rating_date"], "date", RATINGS_FILE)
 
 
 def firm_column(frame: pd.DataFrame, name: str | None, taken: Sequence[str]) -> str:
@@ -98,16 +113,9 @@ def firm_column(frame: pd.DataFrame, name: str | None, taken: Sequence[str]) -> 
     raise InputError(f"No column of {RATINGS_FILE} is recognised as the firm. Name it: {advice}.")
 
 
-def _are_years(values: pd.Series) -> bool:
-    """Tell a column of years, each of which recurs, as firms' codes of four digits need not."""
-    if values.dtype.kind not in "iu" or not values.between(1950, 2100).all():
-        return False
-    return 1 < values.nunique() <= len(values) / 2
-
-
 def _holds_ratings(values: pd.Series, scale: Sequence[Any] | None) -> bool:
     """Tell a column of which most distinct values are current long-term ratings."""
-    if values.dtype.kind == "M" or _NOT_THE_RATING.search(words(values.name)):
+    if values.dtype.kind == "M" or _NOT_THE_RATING.search(plain(values.name)):
         return False
     # The commonest values decide, so neither row order nor a column of firms' codes costs much.
     counts = values.value_counts().nlargest(50)

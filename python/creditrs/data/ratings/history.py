@@ -83,13 +83,9 @@ class History:
             latest -= (reach[level][latest] <= at) * 2**level
         return np.where(ends[latest] > at, notches[latest], NONE)
 
-    def outcome(self, now: np.ndarray, then: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the notch in force `then`, and whether the firm defaulted since `now`.
-
-        A default is the outcome, whatever follows it.
-        """
-        defaulted = occurs(self.defaults, now, then)
-        return np.where(defaulted, self.default_notch, self.in_force(then)), defaulted
+    def outcome(self, now: np.ndarray, then: np.ndarray) -> np.ndarray:
+        """Return the notch in force `then`. A default since `now` stands, whatever follows it."""
+        return np.where(occurs(self.defaults, now, then), self.default_notch, self.in_force(then))
 
     def steps(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each moment at which a firm's rating starts, moves or ends, and the new notch."""

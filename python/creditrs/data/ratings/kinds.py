@@ -15,15 +15,16 @@ import pandas as pd
 from creditrs.credit.scales import NOTCHES, is_short_term, on_other_scale, own_scale, parse_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.moments import moments, pair_numbers
+from creditrs.data.ratings.codes import code_columns, refuse_parallel_series, under_short_term_codes
 from creditrs.data.ratings.descriptions import (
     ABOUT_RATINGS,
     ACTION_HEADER,
     MAX_TYPES,
     has_few_values,
-    plain,
 )
 from creditrs.data.ratings.history import SHARED_SYMBOLS
 from creditrs.reading.codes import map_distinct
+from creditrs.reading.headers import plain
 
 
 class Trait(IntFlag):
@@ -50,23 +51,24 @@ _WORDS = {
     Trait.SHORT: r"\b(st|s t|(std|fc|lc)?short(term)?|kurzfrist\w*|kurz|corto|curto|court|breve"
     r"|korte?|kisa|krotkoterm\w*|pendek|cp|commercial paper)\b|短期|단기|기업어음|краткосроч",
     Trait.ISSUER: r"\b(issuer|entity|obligor|organi[sz]ation|icr|idr|corporate credit|emittent\w*"
-    r"|emiss?or|emetteur)\b|主体|発行体|기업신용|эмитент",
+    r"|emiss?or|emetteur|unternehmens?(rating)?|corporativ[ao])\b|^(company|firm)$|主体|発行体|기업신용|эмитент",
     Trait.FAMILY: r"\b(corp(orate)? family|cfr)\b",
     Trait.ISSUE: r"\b(issue|instrument|security|bond|notes?|debentures?|debt|loan|facility"
-    r"|program(me)?|mtn|anleihe|emiss?ione?|emissao|dette|deuda|divida|obligation|bonos?)\b"
+    r"|program(me)?|mtn|anleihe\w*|emiss?ion(e|srating)?|emissao|dette|deuda|divida|obligation|bonos?)\b"
     r"|债项|债券|債券|회사채|облигац",
     Trait.SENIOR: r"\b(senior|sr|snr) (unsecured|unsec)\b|^senior$",
     Trait.JUNIOR: r"\b(sub|subord\w*|junior|secured|preferred|preference|hybrid|lien|covered"
     r"|nachrang\w*)\b|次级|劣後|후순위",
-    Trait.LOCAL: r"\b(locale?|domestic|lc|(std|lc)long|(landes|lokal)wahrung)\b|本币|自国通貨",
-    Trait.FOREIGN: r"\b(foreign|fc|fclong|fremdwahrung|devises?|extranjera|estrangeira|etrangere"
-    r"|estera)\b|外币|外貨",
+    Trait.LOCAL: r"\b(locale?|domestic|lc|(std|lc)long|(landes|lokal|inlands)wahrung"
+    r"|moneda nacional)\b|本币|自国通貨",
+    Trait.FOREIGN: r"\b(foreign|fc|fclong|(fremd|auslands)wahrung|devises?|extranjera"
+    r"|estrangeira|etrangere|estera)\b|外币|外貨",
     Trait.NATIONAL: r"\b((national|natl|regional) (scale|long|short|lt|st|rating)|nsr"
     r"|(escala|echelle|scala) na[ctz]ionale?)\b",
     Trait.OTHER: r"\b(probability of default|pdr|recovery|loss given|lgd|viability|support rating"
     r"|support floor|financial strength|financial enhancement|baseline credit|liquidity rating"
     r"|grade liquidity|counterparty (risk|rating)|resolution counterparty|deposits? rating"
-    r"|bank deposits?|stand ?alone|sacp|esg)\b|^(rating )?outlook$",
+    r"|bank deposits?|stand ?alone|sacp|esg|xgs)\b|^(rating )?outlook$",
 }
 _PATTERNS = {trait: re.compile(form) for trait, form in _WORDS.items()}
 _CURRENCY = Trait.LOCAL | Trait.FOREIGN
@@ -124,11 +126,17 @@ def pass_over_other_kinds(
     short = _short_symbols(symbols, notches)
     reasons.add(short, "a short-term rating")
 
-    traits = np.zeros(len(frame), dtype=np.int64)
+    traits, described = np.zeros(len(frame), dtype=np.int64), [column]
     for name, values in frame.items():
         # A column of actions says "new issue" or "outlook revised" of any kind of rating.
         if name != column and values.dtype.kind == "O" and not ACTION_HEADER.search(plain(name)):
-            traits |= _column_traits(values, notches)
+            found = _column_traits(values, notches)
+            traits |= found
+            if np.any(found):
+                described.append(name)
+    codes = code_columns(frame.drop(columns=described))
+    if notches is not None:
+        reasons.add(under_short_term_codes(codes, short, notches, streams), "a short-term rating")
     if traits.any():
         _keep_one_kind(traits, streams, reasons, figures)
     if short.any() and notches is not None and dates is not None:
@@ -136,7 +144,19 @@ def pass_over_other_kinds(
         days, shared = moments(streams, dates), np.isin(notches, SHARED_SYMBOLS)
         beside = np.isin(days, days[reasons.used & (notches >= 0) & ~shared])
         reasons.add(shared & beside & ~has(traits, Trait.LONG), "a short-term rating")
+    if notches is not None and dates is not None:
+        rated = reasons.used & (notches >= 0)
+        # Among figures, a whole number is a flag or a count that may well move the rating.
+        sources = [values for values in codes if values.dtype.kind == "O" or not figures]
+        refuse_parallel_series(sources, rated, streams, dates, notches)
     return traits
+
+
+def header_rank(header: str) -> tuple[bool, ...]:
+    """Order the headers of ratings so that a firm's own long-term one comes first."""
+    found = Trait(_traits(plain(header), "rating"))
+    others = Trait.SHORT, Trait.OTHER | Trait.NATIONAL, Trait.JUNIOR, Trait.ISSUE | Trait.SENIOR
+    return tuple(bool(found & trait) for trait in (*others, Trait.FOREIGN))
 
 
 def has(traits: np.ndarray, trait: Trait) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from creditrs.credit.scales import read_ratings
 from creditrs.data.excluded import Exclusions
-from creditrs.data.moments import moments, pair_numbers
+from creditrs.data.moments import moments, occurs, pair_numbers
 from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, mistyped_dates
 from creditrs.data.ratings.history import NONE, UNREADABLE, History
 from creditrs.data.ratings.kinds import pass_over_other_kinds
@@ -63,17 +63,10 @@ def look_up(
     firms: np.ndarray,
     now: pd.Series,
     then: pd.Series,
-    known: np.ndarray,
     reasons: Exclusions,
-    unknown: str,
 ) -> pd.Categorical:
-    """Return the ratings in force `then`, and leave out the rows that get none.
-
-    `known` marks the rows whose firm is followed until `then`. The others are left out as
-    `unknown`, unless the firm defaults first.
-    """
-    notches, defaulted = history.outcome(moments(firms, now), moments(firms, then))
-    reasons.add(~known & ~defaulted, unknown)
+    """Return the ratings in force `then`, and leave out the rows that get none."""
+    notches = history.outcome(moments(firms, now), moments(firms, then))
     reasons.add(notches == NONE, "no rating in force")
     reasons.add(notches == UNREADABLE, "the rating in force is unreadable")
     return history.ratings(notches)
@@ -105,19 +98,23 @@ def later_in_table(
     if not used.any():
         return Later(parsed["rating"].array, then, used, reasons)
     rhythm = Rhythm.of(streams[used], dates[used], parsed["rating"].cat.codes.to_numpy()[used])
+    file_end, expiry = dates[used].max(), None
+    by_agency = dates.where(used).groupby(pd.factorize(agencies)[0])
+    last = by_agency.transform(lambda own: _end(own.dropna(), file_end))
+    # A default is known before the horizon ends, but the survivors of its dates are not.
+    unfinished = (then > month_end(last)).to_numpy()
     if rhythm.is_panel:
         # Whole months are compared, since fiscal periods of 13 weeks end on drifting days.
         last = dates.where(used).groupby(streams).transform("max")
         lapses = rhythm.expiry(streams[used], dates[used], _BRIDGE_MONTHS)
         expiry = np.maximum(lapses, month_end(dates[used]) + pd.Timedelta(days=1))
-        known, unknown = then <= month_end(last), f"no row of the firm {months} months later"
-    else:
-        file_end, expiry = dates[used].max(), None
-        by_agency = dates.where(used).groupby(pd.factorize(agencies)[0])
-        last = by_agency.transform(lambda own: _end(own.dropna(), file_end))
-        known, unknown = then <= month_end(last), f"the file ends within {months} months"
     history = History.of(streams[used], dates[used], parsed[used], expiry=expiry)
-    ratings = look_up(history, streams, dates, then, known.to_numpy(), reasons, unknown)
+    if rhythm.is_panel:
+        defaults = occurs(history.defaults, moments(streams, dates), moments(streams, then))
+        gone = (then > month_end(last)) & ~defaults
+        reasons.add(gone, f"no row of the firm {months} months later")
+    reasons.add(unfinished, f"the file ends within {months} months")
+    ratings = look_up(history, streams, dates, then, reasons)
     return Later(ratings, then, is_rated(history, moments(streams, last)), reasons)
 
 

@@ -59,9 +59,19 @@ def keep_own_ratings(
             f"No row holds a firm's long-term rating: {reasons.tally()}. Name the column that "
             "does with `rating`."
         )
-    frame = frame.copy(deep=False)
-    frame[column] = as_withdrawn(frame, column, firms)
-    return reasons.taken_from(replace(table, frame=frame, notes=notes))
+    table = table.with_column(column, as_withdrawn(frame, column, firms))
+    return reasons.taken_from(replace(table, notes=notes))
+
+
+def current_column(frame: pd.DataFrame, named: str | None, rating_input: str) -> str:
+    """Find the rating that a model reads as `rating_input`, unless the user `named` another."""
+    column = first_of(frame.columns, [rating_input] if named is None else [named, rating_input])
+    if column is None:
+        raise InputError(
+            f"The model reads each firm's current rating, and there is no column {rating_input!r}. "
+            "Pass the history of ratings with `ratings`, or name the column with `rating`."
+        )
+    return column
 
 
 def current_ratings(

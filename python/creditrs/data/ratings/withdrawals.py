@@ -12,9 +12,9 @@ from creditrs.data.ratings.descriptions import (
     ACTION_HEADER,
     MAX_TYPES,
     has_few_values,
-    plain,
 )
 from creditrs.reading.codes import map_distinct
+from creditrs.reading.headers import plain
 
 _WITHDRAWN = (
     r"withdrawn|withdrawal|discontinued|zuruckgezogen|retirad[ao]|retiree?|retiro|retrait"

@@ -17,7 +17,8 @@ from creditrs.data.statements.headers import plain_match, stated_unit, vendor_ma
 from creditrs.data.statements.mapping import holds_statements
 from creditrs.errors import InputError
 from creditrs.reading.cells import type_column
-from creditrs.reading.dates import is_date, parse_dates
+from creditrs.reading.date_forms import is_date
+from creditrs.reading.dates import parse_dates
 from creditrs.reading.files import WORKBOOKS
 from creditrs.reading.headers import first_of, kept_apart, key, words
 from creditrs.reading.numbers import as_cells, decimal_mark, is_number
