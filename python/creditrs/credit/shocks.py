@@ -4,7 +4,8 @@ A shock is a share of the item's absolute value, so -20% deepens a loss. No tax 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -54,11 +55,11 @@ def shock_items(items: pd.DataFrame, shocks: Mapping[str, float]) -> pd.DataFram
     Shocks to debt, interest, revenue and EBITDA carry through to other items, and are made in that
     order, each on the result of those before. A shock to any other item changes it alone.
     """
-    shocked = items.copy()
+    shocked = _Amounts(items)
     for name in [*CARRIED, *sorted(shocks.keys() - CARRIED.keys())]:
         if name not in shocks:
             continue
-        if shocked_figure(items, name).isna().all():
+        if np.isnan(shocked.figure(name)).all():
             raise InputError(
                 f"The statements give no {name}, so it cannot be shocked. Add that item, or name "
                 "its column with `items`."
@@ -66,14 +67,13 @@ def shock_items(items: pd.DataFrame, shocks: Mapping[str, float]) -> pd.DataFram
         if name in CARRIED:
             CARRIED[name](shocked, shocks[name])
         else:
-            _add(shocked, [name], _share_of(shocked, name, shocks[name]))
-    return shocked
+            shocked.add([name], shocked.share_of(name, shocks[name]))
+    return items.assign(**shocked.changed)
 
 
-def shocked_figure(items: pd.DataFrame, name: str) -> pd.Series:
-    """Return what a shock to an item is a share of. EBIT stands in for a missing EBITDA."""
-    figure = items[name] if name in items else pd.Series(np.nan, items.index)
-    return figure.fillna(shocked_figure(items, "ebit")) if name == "ebitda" else figure
+def lacks_item(items: pd.DataFrame, name: str) -> np.ndarray:
+    """Mark the rows on which a shock to an item has no figure to act."""
+    return np.isnan(_Amounts(items).figure(name))
 
 
 def item_label(name: str) -> str:
@@ -81,46 +81,64 @@ def item_label(name: str) -> str:
     return name.upper() if name.startswith("ebit") else name.replace("_", " ")
 
 
-def _borrow(items: pd.DataFrame, share: float) -> None:
+@dataclass
+class _Amounts:
+    """A table of items, with the columns that the shocks have changed so far."""
+
+    given: pd.DataFrame
+    changed: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self.given:
+            return np.full(len(self.given), np.nan)
+        return self.changed.get(name, self.given[name].to_numpy(float, na_value=np.nan))
+
+    def figure(self, name: str) -> np.ndarray:
+        """Return what a shock to an item is a share of. EBIT stands in for a missing EBITDA."""
+        return _or_else(self[name], self["ebit"]) if name == "ebitda" else self[name]
+
+    def share_of(self, name: str, share: float) -> np.ndarray:
+        """Return a share of an item's absolute value, which is 0 where the item is missing."""
+        return share * _or_else(np.abs(self.figure(name)), 0)
+
+    def add(self, names: Iterable[str], change: np.ndarray) -> None:
+        self.changed |= {name: self[name] + change for name in names if name in self.given}
+
+
+def _borrow(items: _Amounts, share: float) -> None:
     """New debt is paid out to the owners, and costs what the old does."""
-    borrowed, due_soon = (_share_of(items, name, share) for name in ("debt", "short_term_debt"))
-    _add(items, ["long_term_debt"], _share_of(items, "long_term_debt", share))
-    _add(items, ["short_term_debt", "current_liabilities"], due_soon)
-    _add(items, ["debt", "total_liabilities"], borrowed)
-    _add(items, ["equity"], -borrowed)
+    borrowed = items.share_of("debt", share)
+    items.add(["long_term_debt"], items.share_of("long_term_debt", share))
+    items.add(["short_term_debt", "current_liabilities"], items.share_of("short_term_debt", share))
+    items.add(["debt", "total_liabilities"], borrowed)
+    items.add(["equity"], -borrowed)
     _pay_interest(items, share)
 
 
-def _pay_interest(items: pd.DataFrame, share: float) -> None:
-    paid = _share_of(items, "interest", share)
-    _add(items, ["interest"], paid)
-    _add(items, _BELOW_INTEREST, -paid)
+def _pay_interest(items: _Amounts, share: float) -> None:
+    paid = items.share_of("interest", share)
+    items.add(["interest"], paid)
+    items.add(_BELOW_INTEREST, -paid)
 
 
-def _sell(items: pd.DataFrame, share: float) -> None:
+def _sell(items: _Amounts, share: float) -> None:
     """Sales are won or lost at the gross margin, or at EBITDA's where the costs are not given."""
-    known = items.reindex(columns=["revenue", "cost_of_sales", "ebitda"])
-    gross_profit = (known["revenue"] - known["cost_of_sales"]).fillna(known["ebitda"])
+    gross_profit = _or_else(items["revenue"] - items["cost_of_sales"], items["ebitda"])
     # A firm that sells below cost is not helped by selling less.
-    earned = share * gross_profit.clip(lower=0).fillna(0).to_numpy()
-    sold = _share_of(items, "revenue", share)
-    _add(items, ["revenue"], sold)
-    _add(items, ["cost_of_sales"], sold - earned)
-    _add(items, _EARNINGS, earned)
+    earned = share * _or_else(gross_profit.clip(0), 0)
+    sold = items.share_of("revenue", share)
+    items.add(["revenue"], sold)
+    items.add(["cost_of_sales"], sold - earned)
+    items.add(_EARNINGS, earned)
 
 
-def _earn(items: pd.DataFrame, share: float) -> None:
-    _add(items, _EARNINGS, _share_of(items, "ebitda", share))
+def _earn(items: _Amounts, share: float) -> None:
+    items.add(_EARNINGS, items.share_of("ebitda", share))
 
 
+# The items whose shocks carry through to others, in the order in which they are made.
 CARRIED = {"debt": _borrow, "interest": _pay_interest, "revenue": _sell, "ebitda": _earn}
 
 
-def _share_of(items: pd.DataFrame, name: str, share: float) -> np.ndarray:
-    """Return a share of an item's absolute value, which is 0 where the item is missing."""
-    return share * shocked_figure(items, name).abs().fillna(0).to_numpy()
-
-
-def _add(items: pd.DataFrame, names: Any, change: np.ndarray) -> None:
-    for name in items.columns.intersection(names):
-        items[name] = items[name] + change
+def _or_else(values: np.ndarray, other: np.ndarray | float) -> np.ndarray:
+    return np.where(np.isnan(values), other, values)

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs.credit.default_rates import MasterScale, read_master_scale
-from creditrs.credit.shocks import item_label, read_change, shocked_figure
+from creditrs.credit.shocks import item_label, lacks_item, read_change
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, Rows
 from creditrs.models.features.timeline import firm_codes, row_dates
@@ -131,12 +131,9 @@ class Assessment:
     @cached_property
     def unshocked(self) -> dict[str, np.ndarray]:
         """For each shock, under its label, a mask of the firms that lack its figure at present."""
-        latest = self.table.frame.iloc[self.latest]
-        figures = {item_label(item): shocked_figure(latest, item) for item in self.item_shocks}
-        figures |= {
-            self.sense.label(j): self.rows.values[self.latest, j] for j in self.input_shocks
-        }
-        return {label: np.asarray(pd.isna(values)) for label, values in figures.items()}
+        items, gaps = self.table.frame.iloc[self.latest], np.isnan(self.rows.values[self.latest])
+        lacking = {item_label(item): lacks_item(items, item) for item in self.item_shocks}
+        return lacking | {self.sense.label(j): gaps[:, j] for j in self.input_shocks}
 
     def rows_under(self, shocks: Mapping[str, float]) -> Rows:
         """Return the rows with their ratios derived from shocked statement items."""
