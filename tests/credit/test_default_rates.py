@@ -55,6 +55,7 @@ def test_an_internal_scale_has_only_its_users_rates():
     ("source", "cause"),
     [
         ({"A": 0.1, "B": 4}, "B in the given master scale is 4"),
+        ({"A": 0.01, "A-": np.nan}, "A- in the given master scale is missing"),
         ({"A": 0.02, "BBB": 0.01}, r"BBB\+ has a lower pd than A-"),
         ({"A": 0.01, "A2": 0.02}, "two rates for A2"),
         ({"good": 0.01}, "'good' in the given master scale is not a grade"),

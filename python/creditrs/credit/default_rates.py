@@ -83,9 +83,13 @@ def read_master_scale(source: Any = None, scale: Sequence[Any] | None = None) ->
     grades, given, name = _listed(source)
     rates = pd.Series(np.nan, list(scale or NOTCHES))
     for grade, rate in zip(grades, given, strict=True):
+        # Published tables end with a row for unrated firms.
+        if np.isnan(rate) and parse_ratings([grade], scale)["rating"].isna().all():
+            continue
         if not 0 <= rate <= 1:
+            written = "missing" if np.isnan(rate) else f"{rate:g}, which is no probability"
             raise InputError(
-                f"The pd of {grade} in {name} is {rate:g}, which is no probability. "
+                f"The pd of {grade} in {name} is {written}. "
                 "Write each as a share, such as 0.025, or with its sign, such as 2.5%."
             )
         span = _span(grade, scale, name)
@@ -114,21 +118,19 @@ def _listed(source: Any) -> tuple[list[Any], np.ndarray, str]:
             "master_scale.csv that a study of migration writes."
         )
     rates = as_numbers(table.frame[rate])
-    # A row without a rate, such as that of unrated firms, is no part of the scale.
-    given = ~np.isnan(rates)
-    return table.frame[grade][given].tolist(), _as_shares(rates[given], rate, name), name
+    return table.frame[grade].tolist(), _as_shares(rates, rate, name), name
 
 
 def _as_shares(rates: np.ndarray, header: Any, name: str) -> np.ndarray:
     """Convert rates from the unit that their header states."""
     if _BASIS_POINTS.search(words(header)):
         return rates / 10_000
-    if not in_percent(header) or not len(rates):
+    if not in_percent(header) or np.isnan(rates).all():
         return rates
     # Under "pd (%)" the cells may be bare percents, or carry the sign and be shares already.
-    if rates.max() > 1:
+    if np.nanmax(rates) > 1:
         return rates / 100
-    if np.median(rates) >= _IMPLAUSIBLE_MEDIAN:
+    if np.nanmedian(rates) >= _IMPLAUSIBLE_MEDIAN:
         raise InputError(
             f"The rates under {header!r} in {name} could be shares or percents. Head the column "
             "pd, and write each as a share, such as 0.005, or with its sign, such as 0.5%."
