@@ -2,8 +2,10 @@
 //!
 //! `pairs` derives ratios and `scores` ranks them. `history` summarises each firm's past. `terms`
 //! turns features into the columns of a regression, `gram` sums their products, and `solve` fits
-//! coefficients that keep their signs. Matrices that are passed as slices are row-major.
+//! coefficients that keep their signs, large ones through `descent`. Matrices that are passed as
+//! slices are row-major.
 
+mod descent;
 mod gram;
 mod history;
 mod pairs;

@@ -8,6 +8,7 @@ use faer::linalg::cholesky::llt::{factor, solve};
 use faer::{ColRef, MatMut, MatRef, Par};
 use ndarray::ArrayView2;
 
+use super::descent::Descent;
 use crate::{Control, Error, Result, ensure};
 
 /// After this many steps without fewer misplaced coefficients, only one moves a step, which is
@@ -44,10 +45,18 @@ pub fn ridge_path(
     // What is held and has no sign is never let go.
     let signs: Vec<i8> = (0..size).map(|j| if scales[j] == 0.0 { 0 } else { signs[j] }).collect();
     let mut path = Vec::with_capacity(penalties.len() * size);
-    for penalty in penalties {
+    let mut descent = Descent::new(system, moments, scales);
+    for &penalty in penalties {
         let ridge: Vec<f64> = scales.iter().map(|scale| penalty / (scale * scale)).collect();
         let problem = Quadratic { system, ridge: Some(&ridge), moments, signs: &signs };
-        path.extend(problem.minimise(&mut held, control)?);
+        path.extend(problem.pivot(&mut held, control, |held| {
+            if let Some(x) = descent.as_mut().and_then(|d| d.solve_without(held, penalty)) {
+                return Ok(x);
+            }
+            // Later penalties are smaller, and would take still more steps.
+            descent = None;
+            problem.solve_without(held)
+        })?);
     }
     Ok(path)
 }
@@ -65,11 +74,21 @@ pub struct Quadratic<'a> {
 impl Quadratic<'_> {
     /// `held` marks the coefficients that rest at 0: a guess on entry, and the truth on return.
     pub fn minimise(&self, held: &mut [bool], control: &Control) -> Result<Vec<f64>> {
+        self.pivot(held, control, |held| self.solve_without(held))
+    }
+
+    /// As `minimise`, with another way to do `solve_without`.
+    fn pivot(
+        &self,
+        held: &mut [bool],
+        control: &Control,
+        mut solve_without: impl FnMut(&[bool]) -> Result<Vec<f64>>,
+    ) -> Result<Vec<f64>> {
         let (mut fewest, mut stalled) = (usize::MAX, 0);
         let mut steps_left = STEPS_PER_COEFFICIENT * held.len();
         loop {
             control.check()?;
-            let mut x = self.solve_without(held)?;
+            let mut x = solve_without(held)?;
             let misplaced = self.misplaced(&x, held);
             if misplaced.is_empty() || steps_left == 0 {
                 misplaced.iter().for_each(|&j| x[j] = 0.0);

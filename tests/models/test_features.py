@@ -116,6 +116,21 @@ def test_a_path_of_signed_ridges_matches_bounded_least_squares():
         assert (found * signs).min() >= 0
 
 
+@pytest.mark.parametrize("penalties", [[30, 10, 3], [30, 1e-4]], ids=["descended", "factored"])
+def test_a_path_of_large_ridges_gives_the_best_scores(penalties):
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(400, 5)) @ rng.normal(size=(5, 300)) + rng.normal(size=(400, 300))
+    y = design[:, :20].sum(axis=1) + rng.normal(size=400)
+    scales, signs = rng.uniform(0.01, 0.1, 300), rng.integers(-1, 2, 300)
+    ridge = Ridge(design.T @ design, y @ design, np.zeros(300))
+    bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+    for penalty, found in zip(penalties, ridge.path(scales, penalties, signs), strict=True):
+        stacked = np.vstack([design, np.diag(penalty**0.5 / scales)])
+        expected = lsq_linear(stacked, np.r_[y, np.zeros(300)], bounds, "bvls").x
+        assert_allclose(design @ found, design @ expected, atol=1e-4 * y.std())
+        assert (found * signs).min() >= 0
+
+
 def test_each_row_is_predicted_without_its_firm():
     firms = RNG.integers(10, size=60)
     seen = held_out(deal_firms(firms, 3), lambda train, test: np.isin(firms[test], firms[train]))
