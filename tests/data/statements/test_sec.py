@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError, derive_ratios, report_progress
+from creditrs.data.layouts.sec import BALANCES, FLOWS
 from creditrs.data.statements import sec
-from creditrs.data.statements.sec_tags import BALANCES, FLOWS
 
 
 def fact(end, value, filed, start=None, form="10-K"):

@@ -1,6 +1,21 @@
 """Vendors' layouts. To add one, write a file with a `Layout` and list it in `LAYOUTS`."""
 
-from creditrs.data.layouts import capital_iq, compustat, csmar, fisd, plain, rule_17g7, wrds
+from creditrs.data.layouts import (
+    bloomberg,
+    capital_iq,
+    compustat,
+    csmar,
+    fisd,
+    fmp,
+    orbis,
+    plain,
+    refinitiv,
+    rule_17g7,
+    sec,
+    simfin,
+    wrds,
+    yahoo,
+)
 
 # Where a table has the columns of several layouts, the names of an earlier one count first.
 LAYOUTS = (
@@ -11,4 +26,11 @@ LAYOUTS = (
     capital_iq.LAYOUT,
     rule_17g7.LAYOUT,
     plain.LAYOUT,
+    bloomberg.LAYOUT,
+    yahoo.LAYOUT,
+    fmp.LAYOUT,
+    simfin.LAYOUT,
+    refinitiv.LAYOUT,
+    orbis.LAYOUT,
+    sec.LAYOUT,
 )

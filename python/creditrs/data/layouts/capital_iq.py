@@ -1,7 +1,7 @@
-"""S&P Capital IQ's entity ratings, which replaced Compustat's monthly file in 2017.
+"""S&P Capital IQ: statements, and the ratings that replaced Compustat's monthly file in 2017.
 
-Each row is an action on one type of rating. The type is told from its name or code, as in any
-file, and here also from flags.
+Each row of ratings is an action on one type of rating. The type is told from its name or code, as
+in any file, and here also from flags.
 """
 
 import numpy as np
@@ -52,5 +52,21 @@ def _sortable_time(value: object) -> str:
 LAYOUT = Layout(
     ratings=("ratingsymbol", "currentratingsymbol"),
     action_dates=("ratingdate", "rdate"),
+    period_ends=("iq_period_end", "iq_perioddate_bs"),
+    signature=("IQ_TOTAL_ASSETS", "IQ_TOTAL_REV", "EBT Incl. Unusual Items"),
+    lines={
+        "current_assets": "IQ_TOTAL_CA",
+        "cash": "IQ_CASH_ST_INVEST",
+        "short_term_investments": "IQ_ST_INVEST",
+        "receivables": "IQ_AR|IQ_TOTAL_RECEIV",
+        "plant": "IQ_NPPE",
+        "current_liabilities": "IQ_TOTAL_CL",
+        "current_portion": "IQ_CURRENT_PORT_DEBT|Curr. Port. of LT Debt",
+        "retained_earnings": "IQ_RE",
+        "gross_profit": "IQ_GP",
+        "depreciation": "IQ_DA_CF|IQ_DA|Depreciation & Amort., Total",
+        "pretax_income": "EBT Incl. Unusual Items",
+        "operating_cash_flow": "IQ_CASH_OPER",
+    },
     read_actions=_read_actions,
 )

@@ -1,5 +1,7 @@
 """Compustat: statements in several versions, and S&P's ratings month by month until 2017."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -27,7 +29,9 @@ def _read_actions(
 
 def _mark_repeats(frame: pd.DataFrame, reasons: Exclusions) -> None:
     """Leave out a statement's other versions, wherever the main one is there too."""
-    statement = [first_of(frame.columns, names) for names in (_FIRM, _PERIOD_END)]
+    firms = (*_FIRM, "tic", "ticker symbol", "cusip", "cik", "conm")
+    periods = (*_PERIOD_END, "fyear", "data year - fiscal")
+    statement = [first_of(frame.columns, names) for names in (firms, periods)]
     if not all(statement):
         return
     for headers, main in _MAIN_VERSIONS.items():
@@ -42,6 +46,24 @@ def _mark_repeats(frame: pd.DataFrame, reasons: Exclusions) -> None:
         for other in others:
             repeats = versions.isin([other]) & np.asarray(has_main, bool)
             reasons.add(repeats, f"repeats its statement as {other}")
+    _mark_other_calendar(frame, statement, reasons)
+
+
+def _mark_other_calendar(frame: pd.DataFrame, statement: list[Any], reasons: Exclusions) -> None:
+    """Keep one of the two rows that a quarter has when its firm changes the fiscal year.
+
+    Compustat gives a calendar quarter only to the row that counts. Without that, the last is kept.
+    """
+    quarter = first_of(frame.columns, ["fqtr", "fiscal quarter", "datafqtr"])
+    if quarter is None or not first_of(statement, _PERIOD_END):
+        return
+    rows = frame.reset_index(drop=True)[reasons.used]
+    if calendar := first_of(frame.columns, ["datacqtr", "calendar data year and quarter"]):
+        rows = rows.iloc[np.argsort(rows[calendar].notna().to_numpy(), kind="stable")]
+    is_other = rows.duplicated(statement, keep="last")
+    is_other &= ~rows.duplicated([*statement, quarter], keep=False)
+    marks = is_other.reindex(range(len(frame)), fill_value=False).to_numpy()
+    reasons.add(marks, "repeats its quarter under another fiscal year")
 
 
 LAYOUT = Layout(

@@ -1,6 +1,6 @@
 """What a vendor's layout may say about its files."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -83,6 +83,14 @@ class Layout:
         Headers of the long-term rating and of its date, in a ratings file.
     sectors : tuple of str
         Headers of the sector.
+    lines : dict
+        For a line of `credit.items`, the vendor's headers, with ``|`` between them and the most
+        preferred first. Headers that plain names cover need not be listed.
+    signature : tuple of str
+        Headers that show a table of statements to be this vendor's. Its `lines` then overrule
+        plain names. In other tables they count only where a header has no plain meaning.
+    unit : float, optional
+        What one unit of the vendor's amounts is worth, if that is always the same.
     read_actions : callable, optional
         Given the ratings, the issues file if there is one, and `day_first`, it returns
         `ActionFacts`, or None if the ratings are not in this layout.
@@ -97,6 +105,9 @@ class Layout:
     ratings: tuple[str, ...] = ()
     action_dates: tuple[str, ...] = ()
     sectors: tuple[str, ...] = ()
+    lines: Mapping[str, str] = field(default_factory=dict)
+    signature: tuple[str, ...] = ()
+    unit: float | None = None
     read_actions: ActionReader | None = None
     mark_repeats: Callable[[pd.DataFrame, Exclusions], None] | None = None
 

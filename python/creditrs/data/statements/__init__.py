@@ -1,8 +1,8 @@
 """From financial statements to ratios.
 
 `files` opens the layouts that are no plain table. `mapping` finds the columns of each line, `rows`
-the firm and period of each row, and `amounts` the standard items. `derived` adds the ratios, and
-`derivation` is what a model keeps of it all.
+the firm and period of each row, and `amounts` the standard items, with `flows` for trailing years.
+`derived` adds the ratios, and `derivation` is what a model keeps of it all.
 """
 
 from creditrs.data.statements.derivation import Derivation

@@ -9,28 +9,17 @@ import pandas as pd
 
 from creditrs.credit.formulas import Program, names_in
 from creditrs.credit.items import IDENTITIES, ITEMS, LINES
-from creditrs.data.statements.headers import (
-    COMPUSTAT,
-    CSMAR,
-    PLAIN,
-    QUARTER,
-    TO_DATE,
-    YEAR,
-    stated_unit,
-)
-from creditrs.data.statements.mapping import ItemMap, column_values, parts_settled, refuse_rivals
+from creditrs.data.statements.flows import Flows
+from creditrs.data.statements.headers import CSMAR, PLAIN, stated_unit
+from creditrs.data.statements.mapping import ItemMap, are_agreed, column_values, parts_settled
 from creditrs.data.statements.ratios import is_empty
 from creditrs.data.statements.rows import Rows
-from creditrs.reading.codes import code, map_distinct
-from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import as_numbers
 
-# Columns in which a table says what its amounts are: the months that flows cover, and their unit.
-FLOW_MONTHS, AMOUNTS_IN = "flow_months", "amounts_in"
-
-_VENDORS_UNIT = {COMPUSTAT: 1e6, CSMAR: 1.0}
-# Compustat's quarterly file gives these only as running totals, also under their labels.
-_CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
+# The column in which a table says what one unit of its amounts is worth.
+AMOUNTS_IN = "amounts_in"
+# Where a vendor gives ones and the largest amount is less than this, a user has rescaled them.
+_LEAST_IN_ONES = 1e7
 # Chinese statements are a fixed form, on which a firm leaves blank the debts that it has not.
 _BLANK_IS_NONE = ("short_term_loans", "current_portion", "bank_loans", "bonds")
 # Assets may differ from liabilities and equity by this share: rounding, and mezzanine capital.
@@ -77,7 +66,7 @@ def read_amounts(rows: Rows, found: ItemMap) -> Amounts:
     sources = {line: " or ".join(map(repr, reader.columns_used[line])) for line in lines}
     for line, values in lines.items():
         program.add_column(line, values)
-        if LINES[line].is_cost:
+        if LINES[line].is_cost or LINES[line].is_owed:
             program.define(line, f"abs({line})")
         if LINES[line].never_zero:
             program.define(line, f"positive({line})")
@@ -96,23 +85,23 @@ def read_amounts(rows: Rows, found: ItemMap) -> Amounts:
     items = pd.DataFrame(values.T, frame.index, names, copy=False)
     n_checked, is_off = _check_balance(lines, len(frame))
     sources = {name: sources[name] for name in names}
-    return Amounts(items, sources, reader.unit, n_checked, frame.index[is_off], reader.notes())
+    unbalanced = frame.index[is_off]
+    return Amounts(items, sources, reader.unit, n_checked, unbalanced, reader.flows.notes())
 
 
 class _LineReader:
     """Reads each line from its columns, as a balance or as a flow of the trailing year."""
 
     def __init__(self, rows: Rows, found: ItemMap) -> None:
-        self._frame, self._periods, self._found = rows.table.frame, rows.periods, found
+        self._frame, self._found, self.flows = rows.table.frame, found, Flows(rows, found)
         self.columns_used: dict[str, list[str]] = {}
-        self._periods_read: set[str] = set()
         self._stated = {column: stated_unit(column) for column in found.matches}
         stated = [unit for unit in self._stated.values() if unit]
         self._of_rows = None
         if AMOUNTS_IN in self._frame and not found.is_derived:
             self._of_rows = as_numbers(self._frame[AMOUNTS_IN])
             stated = pd.Series(self._of_rows).dropna().unique().tolist() or stated
-        self.unit = stated[0] if stated else _VENDORS_UNIT.get(found.layout)
+        self.unit = stated[0] if stated else self._vendors_unit()
 
     def read(self, line: str) -> np.ndarray:
         """Take each row's value from the most preferred column that has one."""
@@ -126,7 +115,8 @@ class _LineReader:
             rivals = {column: self._column(column) for column in equals}
             if self._found.layout == PLAIN:
                 rivals = {name: rival for name, rival in rivals.items() if _is_alike(values, rival)}
-            refuse_rivals(line, rivals, is_open)
+            if not are_agreed(line, rivals, is_open):
+                break
             for column, rival in rivals.items():
                 fills = np.isnan(values) & ~np.isnan(rival)
                 if fills.any():
@@ -135,36 +125,17 @@ class _LineReader:
         self.columns_used[line] = used or columns[:1]
         return values
 
-    def notes(self) -> list[str]:
-        """Say how flows of less than a year were read."""
-        kinds = {
-            QUARTER: "half-yearly" if self._periods.months_apart == 6 else "quarterly",
-            TO_DATE: "year-to-date",
-        }
-        used = " and ".join(text for period, text in kinds.items() if period in self._periods_read)
-        if not used:
-            return []
-        return [
-            f"The {used} flows were turned into trailing years, so a row has flows only if its "
-            f"firm has the year's other rows. If they cover a year already, add a column "
-            f"{FLOW_MONTHS!r} of 12."
-        ]
-
     def _column(self, column: str) -> np.ndarray:
-        line = LINES[self._found.matches[column].line]
+        match = self._found.matches[column]
         values = self._in_one_unit(column_values(self._frame, column), column)
-        if not line.is_flow:
-            return values
-        period = self._period(column, values)
-        if period == QUARTER:
-            self._periods_read.add(period)
-            return self._periods.year_from_parts(values)
-        if period == TO_DATE and len(self._periods.order):
-            months_run = self._months_run(values)
-            if (months_run != 12).any():
-                self._periods_read.add(period)
-                return self._periods.year_from_running_totals(values, months_run)
-        return values
+        return self.flows.of_trailing_years(values, match) if LINES[match.line].is_flow else values
+
+    def _vendors_unit(self) -> float | None:
+        found = self._found
+        if found.layout != PLAIN or found.unit is None:
+            return found.unit
+        amounts = (np.abs(column_values(self._frame, column)) for column in found.matches)
+        return found.unit if any((each > _LEAST_IN_ONES).any() for each in amounts) else None
 
     def _in_one_unit(self, values: np.ndarray, column: str) -> np.ndarray:
         if self.unit is None or self._found.matches[column].line == "share_price":
@@ -175,55 +146,11 @@ class _LineReader:
             return values
         return values * np.nan_to_num(self._of_rows / self.unit, nan=1.0)
 
-    def _period(self, column: str, values: np.ndarray) -> str:
-        """Tell what period a column of flows covers."""
-        match, layout = self._found.matches[column], self._found.layout
-        if FLOW_MONTHS in self._frame and (as_numbers(self._frame[FLOW_MONTHS]) == 12).all():
-            return YEAR
-        if match.period is not None:
-            return match.period
-        if layout == CSMAR:
-            return TO_DATE
-        if self._periods.months_apart == 12:
-            return YEAR
-        if layout == COMPUSTAT:
-            return TO_DATE if match.line in _CASH_FLOWS else QUARTER
-        # Revenue shows the pattern best, but cash flow statements may run while it does not.
-        revenue = self._revenue()
-        shown = self._periods.period_shown_by(np.abs(values) if revenue is None else revenue)
-        if shown == QUARTER and match.line in _CASH_FLOWS:
-            return self._periods.period_shown_by(np.abs(values))
-        return shown
-
-    def _revenue(self) -> np.ndarray | None:
-        columns = self._found.columns_of("revenue")
-        return column_values(self._frame, columns[0]) if columns else None
-
-    def _months_run(self, totals: np.ndarray) -> np.ndarray:
-        """Count the months of its fiscal year that each row covers."""
-        columns = self._frame.columns
-        if quarter := first_of(columns, ["fqtr", "fiscal quarter"]):
-            return 3 * map_distinct(self._frame[quarter], _quarter_number).to_numpy(float)
-        if month := first_of(columns, ["fyr", "fiscal year-end month"]):
-            return self._periods.months_since(as_numbers(self._frame[month]))
-        if self._found.layout == CSMAR:
-            return self._periods.months_since(12)
-        revenue = self._revenue()
-        if revenue is not None and self._periods.period_shown_by(revenue) == TO_DATE:
-            totals = revenue
-        return self._periods.months_since(self._periods.year_ends_shown_by(totals))
-
 
 def _is_alike(better: np.ndarray, other: np.ndarray) -> bool:
     """Tell a line's second name from another line, which mostly stands beside it and differs."""
     differs = np.abs(np.abs(better) - np.abs(other)) > BALANCE_TOLERANCE * np.abs(better)
     return bool(2 * differs.sum() <= (~np.isnan(other)).sum())
-
-
-def _quarter_number(value: object) -> float:
-    """Read 3, ``Q3`` or ``2021Q3``."""
-    digit = code(value)[-1:]
-    return float(digit) if digit.isdecimal() else np.nan
 
 
 def _has_any(values: np.ndarray, line: str, found: ItemMap) -> bool:
@@ -244,10 +171,11 @@ def _tax_as_cost(lines: dict[str, np.ndarray]) -> np.ndarray:
 
 def _check_balance(lines: dict[str, np.ndarray], n_rows: int) -> tuple[int, np.ndarray]:
     """Count the rows that state both sides of the balance sheet, and mark those that differ."""
-    if not {"total_assets", "total_liabilities", "equity"} <= lines.keys():
+    equity = lines.get("total_equity", lines.get("equity"))
+    if equity is None or not {"total_assets", "total_liabilities"} <= lines.keys():
         return 0, np.zeros(n_rows, bool)
     assets = lines["total_assets"]
-    gap = assets - lines["total_liabilities"] - lines["equity"]
+    gap = assets - np.abs(lines["total_liabilities"]) - equity
     if "minority_interest" in lines:  # Equity includes it in some layouts, and not in others.
         gap = np.fmin(np.abs(gap), np.abs(gap - lines["minority_interest"]))
     return int((~np.isnan(gap)).sum()), np.abs(gap) > BALANCE_TOLERANCE * np.abs(assets)

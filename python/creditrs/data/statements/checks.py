@@ -38,7 +38,7 @@ def currencies(frame: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(filter(None, stated)))
 
 
-def balance_note(amounts: Amounts) -> str:
+def balance_note(amounts: Amounts, rows: Rows) -> str:
     """Say whether the balance sheets balance."""
     n_checked, unbalanced = amounts.n_checked, amounts.unbalanced
     if not n_checked:
@@ -47,7 +47,7 @@ def balance_note(amounts: Amounts) -> str:
         return f"The balance sheet balances in all {n_checked:,} rows that state both sides."
     return (
         f"The balance sheet does not balance in {len(unbalanced):,} of {n_checked:,} rows, such as "
-        f"row {unbalanced[0]}: assets differ from liabilities and equity by more than "
+        f"{rows.name_of(unbalanced[0])}: assets differ from liabilities and equity by more than "
         f"{BALANCE_TOLERANCE:.0%}. Look for a mistyped figure, or a line such as minority "
         "interests that neither includes."
     )
@@ -64,7 +64,7 @@ def unit_notes(amounts: Amounts, rows: Rows) -> list[str]:
     if len(jumps):
         return [
             f"Total assets change more than {_LARGEST_JUMP}-fold within one period in "
-            f"{len(jumps):,} rows, such as row {amounts.items.index[jumps[0]]}. {advice}"
+            f"{len(jumps):,} rows, such as {rows.name_of(amounts.items.index[jumps[0]])}. {advice}"
         ]
     sample = assets[:: len(assets) // _SAMPLE + 1]
     sample = sample[sample > 0]

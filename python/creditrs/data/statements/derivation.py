@@ -15,6 +15,7 @@ from creditrs.data.excluded import Exclusions
 from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import AMOUNTS_IN, Amounts, read_amounts
 from creditrs.data.statements.derived import PUBLIC_DATE, Derived, with_every_public_date
+from creditrs.data.statements.files import with_row_a_period
 from creditrs.data.statements.mapping import (
     ItemMap,
     checked,
@@ -36,6 +37,8 @@ from creditrs.reading.table import Table
 # shows its interest. With these as inputs, tripled debt upgraded one real firm in eight.
 _FLATTERED_BY_DEBT = "debt profile"
 _LISTED = 8
+# A sample whose median firm has this much in assets cannot be in thousands.
+_SURELY_IN_ONES = 2e9
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ class Derivation:
         once: bool = False,
     ) -> Derived:
         """Derive every item and ratio that a table allows. With `once`, refuse any repeated row."""
+        table = with_row_a_period(table, firm)
         found = map_items(table, self.items)
         if not found.matches and not self.define:
             raise InputError(
@@ -122,7 +126,7 @@ class Derivation:
             ratios=ratios,
             left_out=self._no_inputs(derived),
             sources=derived.amounts.sources,
-            sizes_in=derived.amounts.unit if self.unit is None else 1.0,
+            sizes_in=1.0 if self.unit else derived.amounts.unit or _unit_shown_by(items),
             currencies=tuple(checks.currencies(rows.table.frame)),
         )
         summary = (
@@ -171,6 +175,7 @@ class Derivation:
         table = (
             tables if isinstance(tables, Table) else combine_tables(tables, self.firm, self.date)
         )
+        table = with_row_a_period(table, self.firm) if self.sources else table
         asked, frame = asked or Derivation(), table.frame
         named = {item: text for item, text in self.items.items() if has_columns(frame, text)}
         named |= asked.items
@@ -255,3 +260,8 @@ class Derivation:
         names = ", ".join(lacking[:_LISTED]) + more
         note = f"The statements do not give {names}, so those count as missing."
         return replace(table, notes=[*table.notes, note])
+
+
+def _unit_shown_by(items: pd.DataFrame) -> float | None:
+    is_huge = "total_assets" in items and items["total_assets"].median() > _SURELY_IN_ONES
+    return 1.0 if is_huge else None

@@ -10,10 +10,11 @@ import pandas as pd
 from creditrs.credit.items import ITEMS, MAIN_ITEMS
 from creditrs.data.combine import combine_tables
 from creditrs.data.statements import checks
-from creditrs.data.statements.amounts import AMOUNTS_IN, FLOW_MONTHS
+from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.derivation import Derivation
 from creditrs.data.statements.derived import Derived
 from creditrs.data.statements.files import open_files
+from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.errors import InputError
 from creditrs.reading.table import ReadOptions, Table
 
@@ -93,5 +94,5 @@ def for_users(derived: Derived) -> Table:
         rows=replace(rows, table=replace(rows.table, frame=ordered)),
         items=pd.DataFrame(columns, items.index, copy=False),
     ).table(without=[AMOUNTS_IN, FLOW_MONTHS])
-    notes = [*table.notes, *derived.notes(), checks.balance_note(amounts)]
+    notes = [*table.notes, *derived.notes(), checks.balance_note(amounts, rows)]
     return replace(table, notes=list(dict.fromkeys(notes)))

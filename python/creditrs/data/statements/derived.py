@@ -84,7 +84,7 @@ class Derived:
         """Say how the flows were read, and what looks wrong."""
         notes = [*self.amounts.notes, *checks.unit_notes(self.amounts, self.rows)]
         if not self.amounts.unbalanced.empty:
-            notes.append(checks.balance_note(self.amounts))
+            notes.append(checks.balance_note(self.amounts, self.rows))
         return notes
 
 

@@ -2,27 +2,43 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from creditrs.credit.items import LINES
 from creditrs.credit.spelling import spelling
-from creditrs.reading.headers import key, words
+from creditrs.data.layouts import LAYOUTS
+from creditrs.reading.headers import first_of, key, words
 
 PLAIN, COMPUSTAT, CSMAR = "plain", "Compustat", "CSMAR"
 # The period that a column of flows covers. None means that its header does not say.
 YEAR, QUARTER, TO_DATE = "year", "quarter", "year to date"
 
 _CSMAR_CODE = re.compile(r"(?<![A-Z\d])[A-D][\dA-Z]{2}\d{7}(?![A-Z\d])", re.IGNORECASE)
-_REPEAT = re.compile(r"(?<=\D)\.\d+$")
+# How pandas tells a repeated header from the first.
+_REPEAT = re.compile(r"(?<=\D)\.\d+$|(?<=[^\W_])_[xy]$")
 _NO_AMOUNT = re.compile(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly)\b")
 # Words around a line's name that say how it enters the statement.
 _DECORATION = re.compile(
     r"^\W*(less|plus|add|减|加|其中)\s*:|^[一二三四五六]、|\(=\)"
-    r"|\((loss(es)?|deficit|benefit|credit|expense|used in|accumulated deficit|净?亏损[^)]*)\)\s*/?"
-    r"|/\s*\(?(loss|deficit)\)?",
+    r"|\((loss(es)?|deficit|benefit|credit|used in|accumulated deficit|净?亏损[^)]*)\)\s*/?"
+    r"|\(expense\)( benefit)?|/\s*\(?(loss|deficit)\)?|\((notes? ?)?\d{1,2}\)|\bgaap\b"
+    r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b.*",
     re.IGNORECASE,
 )
+# What data services append to a name, as in "[FY 2023] ($USDmm, Historical rate)" or "th USD".
+_APPENDED = re.compile(
+    r"\[(latest|ltm|[fc][yq])[^\]]*\]|\([$€£]?[A-Z]{3}(mm|bn|k)?, [^)]*\)"
+    r"|\bth [A-Z]{3}\b|\blast avail\. yr|\b(US|[AC])\$",
+    re.IGNORECASE,
+)
+_FROM_OPERATIONS = re.compile(
+    r"(net)?cash(flow|inflow)?(provided|generated|used|by|from|/)*operatingactivity"
+)
+# These say less than the names that they are the `spelling` of, such as "Stocks".
+_TOO_LOOSE = {"stock", "equity", "shortlongtermdebt", "actif", "activo", "ativo", "pasivo"}
+_ADJUSTED = re.compile(r"\badj(usted)?\b")
 _TRAILING = re.compile(r"\b(ttm|ltm|t 12 m|trail(ing)?|annual(i[sz]ed)?|fy)\b")
 _CUMULATIVE = re.compile(r"\bytd\b")
 _UNITS = (
@@ -30,10 +46,11 @@ _UNITS = (
     (1e8, re.compile(r"亿元")),
     (1e6, re.compile(r"\b(millions?|mm|mn|mil|mln|m)\b|百万")),
     (1e4, re.compile(r"万元")),
-    (1e3, re.compile(r"\b(thousands?|000|k)\b|千元")),
+    (1e3, re.compile(r"\b(thousands?|th|000|k|t ?eur)\b|千元")),
 )
-# Ranks: a vendor's code beats any plain name, and "Total revenue" beats "Revenue".
-_FIRST_PLAIN_RANK, _RANKS_A_TIER = 10, 2
+# Ranks: a vendor's code beats any plain name, and "Total revenue" beats "Revenue". Last come
+# adjusted figures, and a vendor's headers in a table that does not seem to be that vendor's.
+_FIRST_PLAIN_RANK, _RANKS_A_TIER, LAST_RESORT = 20, 3, 100
 
 
 class Match(NamedTuple):
@@ -48,7 +65,7 @@ class Match(NamedTuple):
 @lru_cache(maxsize=2**14)
 def vendor_match(header: str) -> Match | None:
     """Match a CSMAR code, or a Compustat mnemonic or label, alone or together."""
-    header = _REPEAT.sub("", header.strip())
+    header = unrepeated(header)
     if code := _CSMAR_CODE.search(header):
         return _csmar().get(code[0].upper())
     bracketed = re.findall(r"^\((\w+)\) | \((\w+)\)$|^(\w+) -- ", header)
@@ -61,19 +78,60 @@ def vendor_match(header: str) -> Match | None:
 @lru_cache(maxsize=2**14)
 def plain_match(header: str) -> Match | None:
     """Match a name such as ``Total Assets``, ``Tot Debt LF`` or ``Inventories, net``."""
-    header = _REPEAT.sub("", unicodedata.normalize("NFKC", header).strip())
-    spoken = words(header)
-    if "%" in header or _NO_AMOUNT.search(spoken):
+    name = _DECORATION.sub(" ", _bare(header))
+    spoken = words(name)
+    if "%" in name or _NO_AMOUNT.search(spoken):
         return None
-    names, spelled = _plain_names(), spelling(_DECORATION.sub(" ", header))
-    found = names.get(spelled) or names.get(key(header)) or names.get(spelled.removesuffix("net"))
+    names, spelled = _plain_names(), spelling(name)
+    if _FROM_OPERATIONS.fullmatch(spelled):
+        spelled = spelling("operating cash flow")
+    found = names.get(key(name)) or names.get(spelled) or names.get(spelled.removesuffix("net"))
     if found is None:
         return None
     line, tier = found
-    is_total = spoken.startswith("tot") or " tot" in spoken or spelled.endswith("net")
-    rank = _FIRST_PLAIN_RANK + _RANKS_A_TIER * tier + (not is_total)
-    period = YEAR if _TRAILING.search(spoken) else TO_DATE if _CUMULATIVE.search(spoken) else None
-    return Match(line, rank, PLAIN, period)
+    if spelled == "equity":
+        line = "total_equity" if "tot" in spoken else "equity"
+    rank = _FIRST_PLAIN_RANK + _RANKS_A_TIER * tier + LAST_RESORT * bool(_ADJUSTED.search(spoken))
+    if spelled.endswith("net"):  # An asset is wanted after allowances, but interest before income.
+        rank += 2 * (line == "interest")
+    elif not (spoken.startswith("tot") or " tot" in spoken):
+        rank += 1
+    return Match(line, rank, PLAIN, _stated_period(header))
+
+
+@lru_cache(maxsize=2**14)
+def layout_matches(header: str) -> dict[int, Match]:
+    """Match a header in each of `LAYOUTS` that lists it, by the layout's position."""
+    listed = _layouts_names().get(key(_bare(header)), {})
+    period = _stated_period(header)
+    return {position: Match(*entry, PLAIN, period) for position, entry in listed.items()}
+
+
+def any_match(header: str) -> Match | None:
+    """Match a header on its own, whatever its layout."""
+    listed = next(iter(layout_matches(header).values()), None)
+    return plain_match(header) or listed or vendor_match(header)
+
+
+def vendor_of(headers: Iterable[str]) -> int | None:
+    """Return the position in `LAYOUTS` of the first whose signature is among the headers."""
+    names = [_bare(header) for header in headers]
+    return next((n for n, layout in enumerate(LAYOUTS) if first_of(names, layout.signature)), None)
+
+
+def unrepeated(header: str) -> str:
+    """Spell ``Inventory.1`` as the file did."""
+    return _REPEAT.sub("", header.strip())
+
+
+@lru_cache(maxsize=2**14)
+def _bare(header: str) -> str:
+    return _APPENDED.sub(" ", unrepeated(unicodedata.normalize("NFKC", header)))
+
+
+def _stated_period(header: str) -> str | None:
+    spoken = words(header)
+    return YEAR if _TRAILING.search(spoken) else TO_DATE if _CUMULATIVE.search(spoken) else None
 
 
 def is_csmar_code(header: str) -> bool:
@@ -83,7 +141,7 @@ def is_csmar_code(header: str) -> bool:
 
 def stated_unit(text: str) -> float | None:
     """Read the unit that a header or a caption states, as in ``Revenue ($m)`` or ``EUR '000``."""
-    spoken = re.sub(r"\b(t|trail(ing)?) 12 m\b", "", words(text))
+    spoken = re.sub(r"\b(t|trail(ing)?) 12 m\b", "", words(text.replace("mm,", " mm ")))
     return next((unit for unit, pattern in _UNITS if pattern.search(spoken)), None)
 
 
@@ -137,9 +195,23 @@ def _plain_names() -> dict[str, tuple[str, int]]:
     """Give each spelling its line and tier. An item's own name counts where no entry lists it."""
     index = {spelling(name): (name, 0) for name in LINES}
     index |= {key(name): (name, 0) for name in LINES}
+    del index[key("net_interest_income")]  # To a bank, that is revenue.
     for item in LINES.values():
         for tier, names in enumerate(item.names.split(">")):
             for name in filter(str.strip, names.split("|")):
-                index[spelling(name)] = index[key(name)] = (item.name, tier)
+                index[key(name)] = (item.name, tier)
                 index.setdefault("total" + key(name), (item.name, tier))
+                if spelling(name) not in _TOO_LOOSE:
+                    index[spelling(name)] = (item.name, tier)
+    return index
+
+
+@cache
+def _layouts_names() -> dict[str, dict[int, tuple[str, int]]]:
+    """Give each header of the layouts its line and rank in each layout that lists it."""
+    index: dict[str, dict[int, tuple[str, int]]] = {}
+    for position, layout in enumerate(LAYOUTS):
+        for line, headers in layout.lines.items():
+            for rank, header in enumerate(headers.split("|")):
+                index.setdefault(key(header), {})[position] = (line, rank)
     return index

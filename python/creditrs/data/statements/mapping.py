@@ -1,26 +1,33 @@
 """Deciding which columns of a table hold which lines of a statement."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from creditrs.credit.formulas import Program, names_in
-from creditrs.credit.items import ITEMS, LINES
+from creditrs.credit.items import ITEMS, LINES, MAIN_ITEMS
 from creditrs.credit.ratios import RATIOS
+from creditrs.data.layouts import LAYOUTS
 from creditrs.data.statements.headers import (
     COMPUSTAT,
     CSMAR,
+    LAST_RESORT,
     PLAIN,
     YEAR,
     Match,
+    any_match,
     is_csmar_code,
+    layout_matches,
     plain_match,
+    unrepeated,
     vendor_match,
+    vendor_of,
 )
 from creditrs.errors import InputError, setting
-from creditrs.reading.headers import first_of, hint, require
+from creditrs.reading.headers import first_of, hint, key, require, words
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
 
@@ -31,6 +38,17 @@ _FEWEST_MNEMONICS = 3
 _FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
 _PRICES = {"market_value", "share_price", "shares"}
 _USERS_RANK = -1
+_UNITS = {COMPUSTAT: 1e6, CSMAR: 1.0}
+# What a cash flow statement repeats of the other two, as it is or as its change.
+_IN_CASH_FLOWS = {
+    "receivables", "inventory", "payables", "cash_at_bank", "short_term_investments",
+    "pretax_income", "net_income", "interest", "tax",
+}  # fmt: skip
+# Of these it has the whole, while an income statement has some within the cost of sales.
+_WHOLE_IN_CASH_FLOWS = {"depreciation", "plant_depreciation", "amortization"}
+_TOTALS = {"total_assets", "current_assets", "total_liabilities", "current_liabilities", "revenue"}
+# With this share of negative values, a column is not the balance of an asset or a liability.
+_NEGATIVE_SHARE, _SAMPLE = 0.15, 2000
 
 
 @dataclass(frozen=True)
@@ -45,11 +63,14 @@ class ItemMap:
         ``"Compustat"``, ``"CSMAR"`` or ``"plain"``.
     is_derived : bool
         The table is our own result, with complete items of trailing years.
+    unit : float or None
+        The unit in which the table's vendor gives amounts.
     """
 
     matches: dict[str, Match]
     layout: str = PLAIN
     is_derived: bool = False
+    unit: float | None = None
 
     @property
     def lines(self) -> set[str]:
@@ -89,10 +110,10 @@ def map_items(table: Table, items: Mapping[str, str]) -> ItemMap:
         if match.line not in named.values() and column not in named
     }
     for column, item in named.items():
-        known = found.matches.get(column) or vendor_match(column) or plain_match(column)
+        known = found.matches.get(column) or vendor_match(column) or any_match(column)
         period = known.period if known else None
         matches[column] = Match(item, _USERS_RANK, found.layout, period)
-    return ItemMap(matches, found.layout, found.is_derived)
+    return replace(found, matches=matches)
 
 
 def checked(items: Mapping[str, str]) -> dict[str, str]:
@@ -126,19 +147,22 @@ def column_values(frame: pd.DataFrame, column: str) -> np.ndarray:
     return program.run([column])[0]
 
 
-def refuse_rivals(line: str, rivals: Mapping[str, np.ndarray], is_open: np.ndarray) -> None:
-    """Refuse equally good columns for a line, if they differ in a row that `is_open` to them."""
-    columns = list(rivals)
-    for position, first in enumerate(columns):
-        for second in columns[position + 1 :]:
-            a, b = np.abs(rivals[first]), np.abs(rivals[second])
-            if (is_open & (np.abs(a - b) > 1e-6 * a)).any():
-                item = _ITEM_OF_PART.get(line, line)
-                remedy = f"Pass {setting('items', {item: first})}, or the other."
-                raise InputError(
-                    f"Both {first!r} and {second!r} could be {item}, and their values differ. "
-                    + (remedy if item in ITEMS else "Rename or delete one of them.")
-                )
+def are_agreed(line: str, rivals: Mapping[str, np.ndarray], is_open: np.ndarray) -> bool:
+    """Tell whether equally good columns for a line agree in the rows that `is_open` to them.
+
+    If they differ and a main item depends on the line, the table is refused.
+    """
+    for first, second in combinations(rivals, 2):
+        a, b = np.abs(rivals[first]), np.abs(rivals[second])
+        if (is_open & (np.abs(a - b) > 1e-6 * a)).any():
+            item = _ITEM_OF_PART.get(line, line)
+            if item not in MAIN_ITEMS:
+                return False
+            raise InputError(
+                f"Both {first!r} and {second!r} could be {item}, and their values differ. "
+                f"Pass {setting('items', {item: first})}, or the other."
+            )
+    return True
 
 
 # The item that a user names to settle which column is one of its parts.
@@ -147,6 +171,13 @@ _ITEM_OF_PART = {
     "short_term_loans": "short_term_debt",
     "plant_depreciation": "depreciation",
     "net_finance_costs": "interest",
+    "current_portion": "short_term_debt",
+    "bank_loans": "long_term_debt",
+    "bonds": "long_term_debt",
+    "short_term_investments": "cash",
+    "amortization": "depreciation",
+    "total_equity": "equity",
+    "common_equity": "equity",
 }
 
 
@@ -187,13 +218,15 @@ def _is_derived(frame: pd.DataFrame) -> bool:
 def _by_headers(table: Table) -> ItemMap:
     headers = [column for column in table.frame.columns if isinstance(column, str)]
     coded = {column: match for column in headers if (match := vendor_match(column))}
+    vendor = vendor_of(headers)
     plain = {
         column: match
         for column in headers
         if not is_csmar_code(column)
-        and (match := plain_match(column) or plain_match(table.long_names.get(column, "")))
-        and _holds_amounts(table.frame[column])
+        and (match := _named(column, vendor) or _named(table.long_names.get(column, ""), vendor))
+        and _holds_amounts(table.frame[column], match.line)
     }
+    plain = _without_cash_flow_twins(plain)
     layout = _layout(table, coded)
     coded = {column: match for column, match in coded.items() if match.layout == layout}
     if coded:
@@ -202,7 +235,44 @@ def _by_headers(table: Table) -> ItemMap:
         if layout == CSMAR:
             wanted = LINES.keys() - {match.line for match in coded.values()}
         plain = {column: match for column, match in plain.items() if match.line in wanted}
-    return ItemMap(plain | coded, layout)
+    unit = _UNITS.get(layout) or (None if vendor is None else LAYOUTS[vendor].unit)
+    return ItemMap(plain | coded, layout, unit=unit)
+
+
+def _named(header: str, vendor: int | None) -> Match | None:
+    """Match a header as the table's vendor means it, or plainly, or as another vendor means it."""
+    listed = layout_matches(header)
+    if vendor in listed:
+        return listed[vendor]
+    # In a table of a bank or a shop, one word such as "Loans" or "Stock" means something else.
+    others = list(listed.values()) if len(words(header).split()) > 1 else []
+    last = others[0]._replace(rank=LAST_RESORT + others[0].rank) if others else None
+    return plain_match(header) or last
+
+
+def _without_cash_flow_twins(matches: dict[str, Match]) -> dict[str, Match]:
+    """Choose between columns of one header, where one of them is of the cash flow statement."""
+    columns = list(matches)
+    lines = [match.line for match in matches.values()]
+    if "operating_cash_flow" not in lines:
+        return matches
+    # The statement reaches from the operating cash flow to the nearest total of another one.
+    middle = lines.index("operating_cash_flow")
+    totals = [at for at, line in enumerate(lines) if line in _TOTALS]
+    start = max((at for at in totals if at < middle), default=-1)
+    end = min((at for at in totals if at > middle), default=len(lines))
+    twins: dict[str, list[int]] = {}
+    for at, column in enumerate(columns):
+        if lines[at] in _IN_CASH_FLOWS | _WHOLE_IN_CASH_FLOWS:
+            twins.setdefault(key(unrepeated(column)), []).append(at)
+    passed_over = []
+    for nearest, *others in (
+        sorted(each, key=lambda at: abs(at - middle)) for each in twins.values()
+    ):
+        if others and start < nearest < end:
+            passed_over += others if lines[nearest] in _WHOLE_IN_CASH_FLOWS else [nearest]
+    last = {columns[at]: matches[columns[at]]._replace(rank=2 * LAST_RESORT) for at in passed_over}
+    return matches | last
 
 
 def _layout(table: Table, coded: dict[str, Match]) -> str:
@@ -217,10 +287,16 @@ def _layout(table: Table, coded: dict[str, Match]) -> str:
     return COMPUSTAT if len(telling) >= (1 if has_key else _FEWEST_MNEMONICS) else PLAIN
 
 
-def _holds_amounts(values: pd.Series) -> bool:
-    """Tell amounts from text, and from a ratio whose mnemonic reads like an item, as lt_debt."""
+def _holds_amounts(values: pd.Series, line: str) -> bool:
+    """Tell a line's amounts from text, from its changes, and from a ratio such as lt_debt."""
     if values.dtype.kind not in "fiu":
         return values.dtype.kind == "O" and _has_digits(values)
+    if LINES[line].is_held or LINES[line].is_owed:
+        sample = as_numbers(values.iloc[:: len(values) // _SAMPLE + 1])
+        n_negative, n_positive = (sample < 0).sum(), (sample > 0).sum()
+        is_custom = LINES[line].is_owed and not n_positive  # British accounts subtract creditors.
+        if n_negative > _NEGATIVE_SHARE * (n_negative + n_positive) and not is_custom:
+            return False
     is_also_ratio = values.name in RATIOS and not RATIOS[str(values.name)].is_size
     return not is_also_ratio or values.abs().median() > 1
 

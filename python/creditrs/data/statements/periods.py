@@ -63,6 +63,24 @@ class Periods:
         return 12
 
     @cached_property
+    def by_frequency(self) -> list["Periods"]:
+        """Split the rows into those of firms that report by quarters, by halves, and otherwise."""
+        firms, gaps = self.firms[self.order][1:], np.diff(self._keys)
+        is_gap = (gaps > 0) & (gaps < _DAYS_A_FIRM // 2)
+        firms, gaps, n_firms = firms[is_gap], gaps[is_gap], self.firms.max(initial=0) + 1
+        n_gaps = np.bincount(firms, minlength=n_firms)
+        # One odd gap may be a change of fiscal year, and so it takes two to depart from the table.
+        usual = np.full(n_firms, self.months_apart)
+        for months in (3, 6, 12):
+            is_near = np.abs(gaps - months * DAYS_A_MONTH) <= _SLACK_DAYS
+            n_near = np.bincount(firms[is_near], minlength=n_firms)
+            usual[(2 * n_near > n_gaps) & (n_near >= (1 if months == 12 else 2))] = months
+        if (usual == self.months_apart).all():
+            return [self]
+        of_rows = usual[self.firms]
+        return [Periods(np.where(of_rows == m, self.firms, -1), self.ends) for m in set(usual)]
+
+    @cached_property
     def months(self) -> np.ndarray:
         """The month in which each period ends, from 1. A first week counts to the one before."""
         return (self.ends - 7).astype("datetime64[M]").view(np.int64) % 12 + 1
@@ -81,6 +99,8 @@ class Periods:
         last_year = np.full(len(self), np.nan)
         for months in (3, 6, 9):
             last_year = np.where(months_run == months, self.earlier(values, months), last_year)
+        # After a change of fiscal year, the earlier totals are of other months.
+        last_year[self.earlier(months_run, 12) != months_run] = np.nan
         return np.where(months_run == 12, values, values + last_year - self.earlier(values, 12))
 
     def months_since(self, year_ends: np.ndarray | int) -> np.ndarray:

@@ -83,8 +83,12 @@ def _program(items: pd.DataFrame, year_before: np.ndarray) -> Program:
     program = Program(year_before)
     for name, values in items.items():
         program.add_column(str(name), values.to_numpy())
+    # As at WRDS. A loss on negative revenue would otherwise be a positive margin.
+    program.define("revenue", "positive(revenue)")
     for name, formula in SUBTOTALS.items():
         program.define(name, formula)
     for name, ratio in COMPUTED.items():
         program.define(name, ratio.formula)
+    if "revenue" in items:
+        program.add_column("revenue", items["revenue"].to_numpy())
     return program

@@ -1,5 +1,6 @@
 """The rows of a table of statements: whose they are, for which period, and since when public."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes
+from creditrs.data.roles import SOURCE
 from creditrs.data.statements.mapping import ItemMap, column_values
 from creditrs.data.statements.periods import Periods
 from creditrs.errors import InputError
@@ -19,8 +21,12 @@ from creditrs.reading.table import Table
 _PERIOD_ENDS = (*vendors.PERIOD_ENDS, "data date", "period ending", "period ended",
                 "fiscal date ending", "balance sheet date", "statement date", "datafqtr",
                 "datacqtr")  # fmt: skip
-_FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "rdq",
-                 "report date of quarterly earnings")  # fmt: skip
+_FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
+                 "rdq", "report date of quarterly earnings")  # fmt: skip
+_YEARS = ("fy", "calendar year", "data year - fiscal", "Jahr", "Geschäftsjahr", "année", "exercice",
+          "año", "ano", "年份", "年度", "연도")  # fmt: skip
+# A firm's code or name stands in one of the first columns, or is the name of its file.
+_FIRM_COLUMNS = 5
 _MOST_SUPERSEDED = 0.4
 
 
@@ -45,6 +51,14 @@ class Rows:
     period: str | None
     periods: Periods
     filed: pd.Series | None
+
+    def name_of(self, label: Hashable) -> str:
+        """Name a row for a message, by its firm and period where it has them."""
+        position = self.table.frame.index.get_loc(label)
+        end = self.periods.ends[position]
+        if self.firm is None or np.isnat(end):
+            return f"row {label}"
+        return f"{self.table.frame[self.firm].iloc[position]} on {end}"
 
     def is_superseded(self) -> np.ndarray:
         """Mark the periods that first appeared as comparatives, beside a later one."""
@@ -114,7 +128,7 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
         date = require(frame.columns, date, "the date")
         return usual if usual and not first_of([date], _PERIOD_ENDS) else date
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
-    return usual or vendors.usual_date(unfiled) or first_of(frame.columns, _FILING_DATES)
+    return usual or vendors.usual_date(unfiled) or first_of(frame, [*_YEARS, *_FILING_DATES])
 
 
 def _placed(table: Table, firm: str | None, period: str | None, filing: str | None) -> Rows:
@@ -122,18 +136,29 @@ def _placed(table: Table, firm: str | None, period: str | None, filing: str | No
     ends = np.full(len(frame), "NaT", DTYPE)
     if period is not None:
         ends = parse_row_dates(frame[period]).to_numpy()
-    if firm is not None:
-        periods = Periods(_firm_numbers(frame[firm]), ends)
-    else:
+    if firm is None:
         periods = Periods(np.zeros(len(frame), int), ends)
         if not _is_one_history(periods):
+            firm = _unnamed_firm(frame, periods.ends)
             periods = Periods(np.arange(len(frame)), ends)
+    if firm is not None:
+        periods = Periods(_firm_numbers(frame[firm]), ends)
     return Rows(table, firm, period, periods, None if filing is None else frame[filing])
 
 
 def _firm_numbers(codes: pd.Series) -> np.ndarray:
     # Whole numbers have one spelling each, so there is no need to spell them.
     return pd.factorize(codes)[0] if codes.dtype.kind in "iu" else number_codes(codes)[0]
+
+
+def _unnamed_firm(frame: pd.DataFrame, ends: np.ndarray) -> str | None:
+    """Find a column of text whose values recur, but never within a period, as firms' names do."""
+    for name, values in [*frame.iloc[:, :_FIRM_COLUMNS].items(), *frame.filter([SOURCE]).items()]:
+        if values.dtype.kind == "O" and not values.hasnans:
+            periods = Periods(pd.factorize(values)[0], ends)
+            if not len(periods.repeats()[0]) and (periods.before(periods.months_apart) >= 0).any():
+                return str(name)
+    return None
 
 
 def _is_one_history(periods: Periods) -> bool:

@@ -13,8 +13,9 @@ import pandas as pd
 from creditrs import _core
 from creditrs.credit.formulas import Program
 from creditrs.credit.items import ITEMS
-from creditrs.data.statements.amounts import AMOUNTS_IN, FLOW_MONTHS
-from creditrs.data.statements.sec_tags import BALANCES, FLOWS, SUMS
+from creditrs.data.layouts.sec import BALANCES, FLOWS, SUMS
+from creditrs.data.statements.amounts import AMOUNTS_IN
+from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.errors import InputError
 from creditrs.reading.dates import DTYPE
 from creditrs.reading.table import Table

@@ -4,10 +4,13 @@ Each line lists tags of US GAAP and of IFRS, the most preferred first. A firm ch
 years, so the choice is made for each period. A tag belongs to one line only.
 """
 
+from creditrs.credit.items import LINES
+from creditrs.data.layouts.layout import Layout
+
 BALANCES = {
     "total_assets": "Assets",
     "current_assets": "AssetsCurrent CurrentAssets",
-    "cash_and_investments": "CashCashEquivalentsAndShortTermInvestments",
+    "cash": "CashCashEquivalentsAndShortTermInvestments",
     "cash_at_bank": """CashAndCashEquivalentsAtCarryingValue CashAndCashEquivalents
         CashAndDueFromBanks Cash CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents""",
     "short_term_investments": """ShortTermInvestments MarketableSecuritiesCurrent
@@ -27,14 +30,14 @@ BALANCES = {
     "payables": """AccountsPayableCurrent AccountsPayableTradeCurrent
         TradeAndOtherCurrentPayablesToTradeSuppliers AccountsPayableAndAccruedLiabilitiesCurrent
         TradeAndOtherCurrentPayables AccountsPayableAndAccruedLiabilitiesCurrentAndNoncurrent""",
-    "current_debt": "DebtCurrent CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings",
+    "short_term_debt": "DebtCurrent CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings",
     "short_term_loans": "ShortTermBorrowings ShorttermBorrowings",
     "commercial_paper": "CommercialPaper",
     "other_short_term_loans": "OtherShortTermBorrowings ShortTermBankLoansAndNotesPayable",
     "current_portion": """LongTermDebtAndCapitalLeaseObligationsCurrent LongTermDebtCurrent
         CurrentPortionOfLongtermBorrowings ConvertibleDebtCurrent ConvertibleNotesPayableCurrent
         NotesPayableCurrent""",
-    "noncurrent_debt": """LongTermDebtAndCapitalLeaseObligations LongTermDebtNoncurrent
+    "long_term_debt": """LongTermDebtAndCapitalLeaseObligations LongTermDebtNoncurrent
         NoncurrentPortionOfNoncurrentBorrowings""",
     "long_term_debt_in_all": """LongTermDebt
         LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities""",
@@ -47,7 +50,7 @@ BALANCES = {
     "unsecured_debt": "UnsecuredDebt",
     "credit_line": "LineOfCredit LongTermLineOfCredit",
     "equity": "StockholdersEquity EquityAttributableToOwnersOfParent PartnersCapital MembersEquity",
-    "equity_with_minorities": """
+    "total_equity": """
         StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest
         Equity PartnersCapitalIncludingPortionAttributableToNoncontrollingInterest""",
     "minorities": "MinorityInterest NoncontrollingInterests",
@@ -98,20 +101,22 @@ FLOWS = {
 
 # In this order, each formula fills the rows in which its line is still missing.
 SUMS = (
-    ("cash", "first(cash_and_investments, cash_at_bank + optional(short_term_investments))"),
+    ("cash", "cash_at_bank + optional(short_term_investments)"),
     ("short_term_loans", "total(commercial_paper, other_short_term_loans)"),
-    ("short_term_debt", "first(current_debt, total(short_term_loans, current_portion))"),
-    ("long_term_debt", "noncurrent_debt"),
+    ("short_term_debt", "total(short_term_loans, current_portion)"),
     # LongTermDebt includes the part that is due within a year.
     ("long_term_debt", "max(long_term_debt_in_all - optional(first(current_portion,"
-                       " current_debt - optional(short_term_loans))), 0)"),
+                       " short_term_debt - optional(short_term_loans))), 0)"),
     ("long_term_debt", "max(all_debt - optional(short_term_debt), 0)"),
     ("long_term_debt", "first(long_term_borrowings, total(convertibles, long_term_notes))"),
     ("long_term_debt", "total(senior_notes, secured_debt, unsecured_debt, credit_line)"),
+    # A breach of covenants makes all debt current. The other liabilities then leave room for none.
+    ("long_term_debt", "0 * positive(short_term_debt - 4 * (total_liabilities"
+                       " - current_liabilities))"),
     # A firm that reports long-term debt leaves out the short-term line when it has none.
     ("short_term_debt", "0 * long_term_debt"),
-    ("equity", "equity_with_minorities - optional(minorities)"),
-    ("minorities", "equity_with_minorities - equity"),
+    ("equity", "total_equity - optional(minorities)"),
+    ("minorities", "total_equity - equity"),
     ("minority_interest", "total(minorities, redeemable)"),
     ("revenue", "total(goods_sold, services_sold)"),
     ("revenue", "ebit + operating_costs"),
@@ -119,3 +124,12 @@ SUMS = (
     ("depreciation", "plant_depreciation + optional(amortization)"),
     ("interest", "interest_paid"),
 )  # fmt: skip
+
+# Tables that others made of the SEC's files are headed by the same tags.
+LAYOUT = Layout(
+    signature=("AssetsCurrent", "LiabilitiesCurrent"),
+    lines={
+        line: "|".join(tags.split()) for line, tags in (BALANCES | FLOWS).items() if line in LINES
+    },
+    unit=1,
+)

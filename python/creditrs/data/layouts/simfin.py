@@ -1,0 +1,15 @@
+"""SimFin's bulk files, in which costs are negative."""
+
+from creditrs.data.layouts.layout import Layout
+
+LAYOUT = Layout(
+    period_ends=("report date",),
+    signature=("SimFinId",),
+    lines={
+        "payables": "Payables & Accruals",
+        "short_term_debt": "Short Term Debt",
+        "net_interest_income": "Interest Expense, Net",
+        "capex": "Change in Fixed Assets & Intangibles",
+    },
+    unit=1,
+)

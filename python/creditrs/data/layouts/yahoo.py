@@ -1,0 +1,18 @@
+"""Yahoo Finance, as its site, yfinance and yahooquery give it."""
+
+from creditrs.data.layouts.layout import Layout
+
+LAYOUT = Layout(
+    signature=("Total Liabilities Net Minority Interest", "Reconciled Depreciation", "totalLiab"),
+    lines={
+        "total_liabilities": "Total Liabilities Net Minority Interest",
+        "short_term_investments": "Other Short Term Investments",
+        "short_term_debt": "Current Debt And Capital Lease Obligation|Current Debt|"
+        "shortLongTermDebt",
+        "long_term_debt": "Long Term Debt And Capital Lease Obligation",
+        "total_equity": "Total Equity Gross Minority Interest",
+        "common_equity": "Common Stock Equity",
+        "depreciation": "Depreciation Amortization Depletion|Reconciled Depreciation",
+    },
+    unit=1,
+)

@@ -1,0 +1,127 @@
+"""What stands above a spread's figures: each column's period, and captions such as the unit."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from creditrs.data.statements.amounts import AMOUNTS_IN
+from creditrs.data.statements.headers import stated_unit
+from creditrs.errors import InputError
+from creditrs.reading.date_forms import is_date
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import key
+from creditrs.reading.numbers import is_number
+
+Grid = list[list[str]]
+
+_AROUND_A_DATE = re.compile(
+    r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
+    r"(months|weeks))( end(ed|ing)| to)?\b|\bas (of|at)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
+    r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d) ?(\(?a\)?|\*+)$|年度$"
+    r"|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])|[$€£] ?('?000s?|mn?)\b"
+)
+_FORECAST = re.compile(
+    r"(?<=\d) ?\(?[efpb]\)?$|\b(est(imated?)?|forecasts?|budget|plan|project(ed|ions?))\b"
+)
+_INTERIM = re.compile(
+    r"(?<![a-z])(q[1-4]|[1-4]q|h[12]|[12]h|ytd|quarter|interim)"
+    r"|\b([3-9]|three|six|nine) ?m(onths)?\b"
+)
+_YEARLY = re.compile(r"\b(ltm|ttm|(12|twelve) ?m(onths)?)\b|^(fy|cy)? ?'?\d{2,4} ?a?$")
+_CURRENCY = re.compile(r"\b(USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|KRW|BRL|SEK|NOK|DKK|HKD)")
+_STATES_UNIT = re.compile(r"[$€£¥元]|000|illion|housand|\bTEUR\b")
+_READ_FROM_TITLES = {"currency", "unit", "units"}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of reported figures.
+
+    Attributes
+    ----------
+    ends : dict
+        The end of each one's period, by its position.
+    are_years : bool
+        Their headings say that their flows cover a year.
+    notes : list of str
+        Which columns are left out.
+    """
+
+    ends: dict[int, pd.Timestamp]
+    are_years: bool
+    notes: list[str]
+
+
+def period_of(cell: str) -> str | None:
+    """Spell a column's heading as a date: ``FY23``, ``2023A`` and ``2022/23`` are all 2023."""
+    if not cell:
+        return None
+    text = " ".join(_AROUND_A_DATE.sub(" ", " ".join(cell.lower().split())).split()).strip(" ,:()")
+    text = re.sub(r"^(?:fy|cy) ?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
+    text = re.sub(r"^fy ?(\d\d/\d\d)$", r"20\1", text)
+    span = re.fullmatch(r"(?:fy ?)?(\d{4})[/-](\d\d|\d{4})", text)
+    if span and str(int(span[1]) + 1).endswith(span[2]):
+        return str(int(span[1]) + 1)
+    is_amount = is_number(text) and not re.fullmatch(r"(19[5-9]|20\d)\d(\d{4})?", text)
+    return text if not is_amount and is_date(text) else None
+
+
+def read_columns(
+    header: list[str], beside: Grid, first: int, name: str, day_first: bool | None
+) -> Columns:
+    """Date the columns from `first` on. The rows `beside` the header may call one a forecast."""
+    headings = {
+        j: [row[j].lower() for row in (header, *beside) if row[j]]
+        for j in range(first, len(header))
+        if header[j]
+    }
+
+    def marked(pattern: re.Pattern[str]) -> set[int]:
+        return {j for j, texts in headings.items() if any(map(pattern.search, texts))}
+
+    texts = {j: text for j in headings if (text := period_of(header[j]))}
+    forecasts, yearly = marked(_FORECAST), marked(_YEARLY)
+    interim = marked(_INTERIM) - {j for j in yearly if re.search("ltm|ttm|12 m", str(headings[j]))}
+    # A quarter's flows beside a year's would pass for a collapse.
+    stubs = interim - forecasts if texts.keys() - interim - forecasts else set()
+    texts = {j: text for j, text in texts.items() if j not in forecasts | stubs}
+    ends = parse_dates(
+        pd.Series(texts, name=f"periods of {name}", dtype=object), day_first
+    ).dropna()
+    if repeated := [end for end, count in Counter(ends).items() if count > 1]:
+        raise InputError(
+            f"The period ending {repeated[0]:%Y-%m-%d} appears twice in {name!r}. Keep one column "
+            "a period."
+        )
+    undated = {j for j in headings.keys() - ends.index if re.search(r"\d\d|[lt]tm", headings[j][0])}
+    left_out = {
+        "Forecasts": forecasts,
+        "Parts of a year": stubs,
+        "Columns whose period is not understood": undated - forecasts - stubs,
+    }
+    notes = [
+        f"{kind} are left out: {', '.join(header[j] for j in sorted(columns))}."
+        for kind, columns in left_out.items()
+        if columns
+    ]
+    return Columns(dict(ends.items()), bool(yearly) and not interim & texts.keys(), notes)
+
+
+def read_captions(above: Grid, others: Grid) -> dict[str, Any]:
+    """Read the unit and the currency from any title, and pairs such as ``Sector | Energy``."""
+    captions: dict[str, Any] = {}
+    for row in above:
+        pair = [cell for cell in row if cell]
+        if len(pair) == 2 and not any(map(period_of, pair)):
+            captions[pair[0].rstrip(":")] = pair[1]
+    captions = {name: text for name, text in captions.items() if key(name) not in _READ_FROM_TITLES}
+    titles = [cell for row in above + others for cell in row if cell and not is_number(cell)]
+    # A lone "m" or "k" is a unit only beside a currency, not in "3M Company".
+    stating = [text for text in titles if _STATES_UNIT.search(text) or _CURRENCY.search(text)]
+    if unit := next(filter(None, map(stated_unit, stating)), None):
+        captions[AMOUNTS_IN] = unit
+    currency = next(filter(None, map(_CURRENCY.search, titles)), None)
+    return captions | ({"currency": currency[0]} if currency else {})
