@@ -23,8 +23,6 @@ _PERIOD_ENDS = (*vendors.PERIOD_ENDS, "data date", "period ending", "period ende
                 "datacqtr")  # fmt: skip
 _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
                  "rdq", "report date of quarterly earnings")  # fmt: skip
-_YEARS = ("fy", "calendar year", "data year - fiscal", "Jahr", "Geschäftsjahr", "année", "exercice",
-          "año", "ano", "年份", "年度", "연도")  # fmt: skip
 # A firm's code or name stands in one of the first columns, or is the name of its file.
 _FIRM_COLUMNS = 5
 _MOST_SUPERSEDED = 0.4
@@ -128,7 +126,8 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
         date = require(frame.columns, date, "the date")
         return usual if usual and not first_of([date], _PERIOD_ENDS) else date
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
-    return usual or vendors.usual_date(unfiled) or first_of(frame, [*_YEARS, *_FILING_DATES])
+    found = usual or vendors.usual_date(unfiled) or vendors.year_column(frame)
+    return found or first_of(frame.columns, _FILING_DATES)
 
 
 def _placed(table: Table, firm: str | None, period: str | None, filing: str | None) -> Rows:
