@@ -16,6 +16,7 @@ from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.scales import is_short_term, parse_ratings
 from creditrs.data.hindsight import names_the_outcome
 from creditrs.data.roles import is_group, is_whole
+from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import plain
 from creditrs.reading.numbers import as_numbers
 
@@ -245,7 +246,7 @@ def _is_rating(values: pd.Series, outcome: Outcome) -> bool:
         by_agency = agency_name(header) in AGENCIES and is_whole(values)
         return (titled or by_agency) and _association(as_numbers(values), classes) >= _LIKE_A_RATING
     known = values.dropna()
-    if known.map(is_short_term).astype(bool).mean() > 0.5:
+    if map_distinct(known, is_short_term).astype(bool).mean() > 0.5:
         return True
     for scale in (None, outcome.grades):
         parsed = parse_ratings(values, scale)

@@ -259,8 +259,9 @@ class GradeModel(OrderedModel):
                 f"{len(unread)} ratings, such as {unread.iloc[0]!r}, are unreadable and left out.",
                 stacklevel=5,
             )
-        classes = division.transform(parsed["rating"]).cat.codes.to_numpy(np.intp)
-        return Grades(parsed["rating"].cat.codes.to_numpy(np.intp), classes, len(division.labels))
+        notches = parsed["rating"].cat.codes.to_numpy(np.intp)
+        classes = np.searchsorted(division.starts, notches, side="right") - 1
+        return Grades(notches, classes, len(division.labels))
 
 
 def fit_together(models: Sequence[GradeModel], frame: Any, ratings: Any) -> None:

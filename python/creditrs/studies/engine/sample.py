@@ -39,6 +39,8 @@ class Sample:
             firms = pd.factorize(as_codes(frame[data.firm]), sort=True)[0]
         order = np.lexsort([firms] if data.date is None else [frame[data.date].values, firms])
         data = take(replace(data, target=target), order)
+        # A copy gathers the columns in a few blocks, from which each fold takes its rows faster.
+        data = replace(data, frame=data.frame.copy())
         return cls(data, firms[order], link_repeats(firms[order], data.frame[data.inputs]))
 
     @property
