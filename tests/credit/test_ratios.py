@@ -35,13 +35,17 @@ BETTER = """Equity/Debt; equity_to_assets; Equity Ratio; netProfitMargin; netpro
     Market Cap; CUR_MKT_CAP; log(Total Assets); ln_sales; BS_TOT_ASSET; Revenue T12M; roa_lag1;
     Margin 2021; F050204C; FI_T1-F010101A; 利息保障倍数A; 总资产净利润率（ROA）B; 유동비율;
     经营活动产生的现金流量净额／负债合计; Liquidité générale; DSCR; Altman Z-Score; Tier 1 Ratio;
-    Assets/Liabilities; ebitda_interest; Current.Ratio; cashRatio; quick; Pre-Tax Margin"""
+    Assets/Liabilities; ebitda_interest; Current.Ratio; cashRatio; quick; Pre-Tax Margin;
+    Total Revenue [LTM] ($USDmm, Historical rate); Current Ratio [Latest Quarter]; EBITDA %;
+    Total assets th USD Last avail. yr; ROA using P/L before tax (%); EBITDA margin (%) Year - 1;
+    ROA(B) before interest and depreciation after tax; grossProfitRatio; Operating margin FY22"""
 WORSE = """Debt/Equity; debtEquityRatio; debtRatio; Debt-to-equity; D/E; debttoequity; Gearing;
     TOT_DEBT_TO_TOT_EQY; TOT_DEBT_TO_TOT_CAP; NET_DEBT_TO_SHRHLDR_EQTY; FNCL_LVRG; Debt/EBITDA LF;
     IQ_TOTAL_DEBT_EBITDA; IQ_TOTAL_LIAB_TOTAL_ASSETS; IQ_TOTAL_DEBT_EBITDA_CAPEX; Interest/EBIT;
     Long-term Debt / Capital; companyEquityMultiplier; Assets/Equity; Net Debt / EBITDA (x);
     Short-term debt to total debt; Cost of debt; capital_ratio; 资产负债率; F011201A; debt_equity;
-    Debt / (Debt + Equity); Current liabilities / current assets; Leverage ratio; zmijewski"""
+    Debt / (Debt + Equity); Current liabilities / current assets; Leverage ratio; zmijewski;
+    Dette nette/EBITDA; Dívida Líquida/EBITDA; 全部债务/EBITDA; ND/EBITDA; TOL/TNW; debt2equity"""
 FREE = """ROA growth; EBITDA margin change; Δ ROA; d_leverage; Sales growth; Market Cap YoY; Debt;
     ROA volatility; ROA (std dev); Leverage rank; 1/Current ratio; 1 - debt ratio; -ROA; ROA^2;
     Operating leverage; Tier 1 leverage ratio; Capital Ratio; Asset-liability ratio; LT Debt;
@@ -50,7 +54,9 @@ FREE = """ROA growth; EBITDA margin change; Δ ROA; d_leverage; Sales growth; Ma
     P/E; EV/EBITDA; effectiveTaxRate; cashPerShare; Free Cash Flow Per Share; beta; x1; Attr1;
     Debt/EBITDA < 3; 营业收入增长率A; 净资产收益率增长率; F053202B; Margin debt; Equity Capital;
     Interest margin call; Debt Capital Markets; Industry ROA minus ROA; Liabilities; Income Tax;
-    Total Liabilities & Equity; Cash and Cash Equivalents; Net Income Adjustments; Fixed Assets"""
+    Total Liabilities & Equity; Cash and Cash Equivalents; Net Income Adjustments; Fixed Assets;
+    IQ_TOTAL_LIAB_EQUITY; Earning Assets; Book Debts; Equity Investments; Debt - Cash; Revenue %;
+    Current Assets - Current Liabilities; Assets %; Interest Coverage Ratio (Interest to EBIT)"""
 
 
 @pytest.mark.parametrize(("headers", "sign"), [(BETTER, 1), (WORSE, -1), (FREE, 0)], ids="+-0")

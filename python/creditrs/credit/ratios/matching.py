@@ -20,19 +20,32 @@ _LONGEST_HEADER = 200
 
 # Marks that leave a ratio's sign as it is, but make its column another one.
 _PERCENT = re.compile(r"%(?! ?of\b)|(?<![a-z])(pct|percent(age)?)(?![a-z]|[ _]of)", re.IGNORECASE)
-_LOGARITHM = re.compile(r"^(?i:log(10)?|ln)(?![a-z])|(?<![A-Za-z])(?i:log|ln)\)?$")
+_LOGARITHM = re.compile(r"^(?i:log(10|arithm)?|ln)(?![a-z])|(?<![A-Za-z])(?i:log|ln)\)?$")
 _PERIOD = re.compile(
-    r"(?<![a-z\d])(lag(ged)?[ _]?\d*|t ?- ?\d|(fy|cy)? ?(19|20)\d\d|f[yq]-?\d|q[1-4]"
+    r"(?<![a-z\d])(lag(ged)?[ _]?\d*|(t|ltm|year|f[yq]) ?- ?\d|f[yq]\d|q[1-4]"
+    r"|((fy|cy)? ?(19|20)|fy ?)\d\d[aef]?"
     r"|\d+[ _-]?y(ea)?r?s?[ _](avg|average|mean)|(prior|previous|last)[ _]year)(?![a-z\d])"
     r"|(?<=[a-z)])\.\d+$",  # A repeated header is numbered.
     re.IGNORECASE,
 )
 _VARIANT = re.compile(r"(?<=[率数期比)])[A-D]$")  # CSMAR's ways to average the denominator.
+# Which profit a return takes, as in "ROA using P/L before tax".
+_BASIS = re.compile(
+    r"((?<=ro[ae])|(?<=roce))(\([a-c]\))? (using|before|after)"
+    r"( (p/l|net income|before|after|and|%|interest|tax|depreciation))+",
+    re.IGNORECASE,
+)
+# What vendors add to a name without changing the figure.
+_ASIDE = re.compile(
+    r"(?<![a-z])(latest quarter|last avail\.? y(ea)?r|historic(al)?( rate)?|daily time series|th"
+    r"|(usd|eur|gbp)mm|actual|consolidated|normali[sz]ed|intraday)(?![a-z])|\((loss|deficit)\)",
+    re.IGNORECASE,
+)
 
 _CSMAR_CODE = re.compile(r"(?<![A-Z\d])(F\d{6}[A-D]?|[AB]\d{9})(?![A-Z\d])", re.IGNORECASE)
 _ARITHMETIC = re.compile(r"[<>=^*²Δ∆]|^\s*[-\u2212]")
-_DIVIDER = re.compile(r"/|to|over|per")
-_SUM = re.compile(r"[&+]|(?<![A-Za-z])(?i:and)(?![a-z])|And")
+_DIVIDER = re.compile(r"/|to|2|over|per")
+_NO_QUOTIENT = re.compile(r"[&+\u2212]|\s([-\u2013]|in)\s|(?<![A-Za-z])(?i:and)(?![a-z])|And")
 _GLOSS = re.compile(r"[()\[\]]|\s[-\u2013\u2014]\s|:")
 
 # Headers that mean a ratio to some and its opposite to others. A bank's capital ratio is equity,
@@ -44,6 +57,8 @@ _NEEDS_RATIO = {"debt", "liability", "equity", "cash", "current", "workingcapita
 _OFTEN_ABOVE = {"earnings", "debt", "net debt", "equity", "reserves", "working capital"}
 # An abbreviation or a bare word is understood within a quotient, but is no size by itself.
 _VAGUE = {"income", "book", "cf", "ta", "ni", "pat", "cfo"}
+# Next to another amount these seldom make a quotient: earning assets, book debts, debt investments.
+_OFTEN_IN_NAMES = {"income", "earning", "book", "investment"}
 
 
 def find_ratio(header: Hashable, long_name: str = "") -> Ratio | None:
@@ -92,12 +107,12 @@ def _marks(header: str) -> tuple[object, ...]:
     """List what sets a column apart from others of the same ratio."""
     if _is_second_debt_to_assets(header):
         header = header.removesuffix(".1")
-    periods = [key(match[0]) for match in _PERIOD.finditer(header)]
+    notes = [key(match[0]) for mark in (_PERIOD, _BASIS) for match in mark.finditer(header)]
     variant = _VARIANT.search(header)
     code = _CSMAR_CODE.search(header)
     # CSMAR's first variant is A in a name and 01 in a code.
     number = "ABCD".index(variant[0]) + 1 if variant else int(code[0][5:7]) if code else 1
-    return in_percent(header), bool(_LOGARITHM.search(header)), periods, max(number, 1)
+    return in_percent(header), bool(_LOGARITHM.search(header)), notes, max(number, 1)
 
 
 def _is_second_debt_to_assets(header: str) -> bool:
@@ -113,9 +128,12 @@ def _find(header: str) -> Ratio | None:
     if _is_second_debt_to_assets(header):
         return RATIOS["debt_assets"]
     bare = header
-    for mark in (_PERIOD, _PERCENT, _VARIANT, _LOGARITHM):
+    for mark in (_BASIS, _PERIOD, _ASIDE, _PERCENT, _VARIANT, _LOGARITHM):
         bare = mark.sub(" ", bare).strip(" _")
     ratio = _by_vendor_name(bare) or _by_words(bare, header) or _by_gloss(bare)
+    if ratio and ratio.is_size and in_percent(header):
+        # "EBITDA %" is a margin, but "Revenue %" may be a growth rate or a share of anything.
+        return _find(f"{bare} margin") if ratio.name != "revenue" else None
     if ratio and _LOGARITHM.search(header):  # A logarithm is negative wherever a ratio is below 1.
         return replace(ratio, negative_is_worst=False, negative_is_ambiguous=False)
     return ratio
@@ -150,18 +168,33 @@ def _by_words(bare: str, header: str) -> Ratio | None:
         return ratio
     amount = AMOUNTS.get(spelled)
     if amount and amount.name != "capital":  # "Debt equity" is capital only as a denominator.
+        if amount.kind == "earnings" and (says_ratio or in_percent(header)):
+            return _listed(amount, AMOUNTS["revenue"])
         is_size = not (spelled in _VAGUE or says_ratio or amount.kind == "market")
         return _names().get(spelling(amount.name)) if is_size else None
     for numerator, denominator in _stated_quotients(spelled):
         return _listed(numerator, denominator) or quotient(numerator, denominator)
-    if _SUM.search(bare):
-        return None
-    # Two amounts side by side may be one, as in "Capital assets", so more evidence is needed.
-    is_marked = says_ratio or in_percent(header) or header.startswith("IQ_")
-    for numerator, denominator in _adjacent_amounts(tokens(bare)):
+    return None if _NO_QUOTIENT.search(bare) else _by_adjacent_amounts(bare, header)
+
+
+def _by_adjacent_amounts(bare: str, header: str) -> Ratio | None:
+    """Read ``debt ebitda`` as a quotient, preferring the shortest numerator.
+
+    Two amounts side by side may be one, as in "Capital assets". So the header must say that it is
+    a ratio, or the quotient must be a usual one.
+    """
+    parts = tokens(bare)
+    is_marked = "ratio" in words(bare).split() or in_percent(header)
+    for cut in range(1, len(parts)):
+        above, below = "".join(parts[:cut]), "".join(parts[cut:])
+        if above not in AMOUNTS or below not in AMOUNTS or AMOUNTS[above] == AMOUNTS[below]:
+            continue
+        numerator, denominator = AMOUNTS[above], AMOUNTS[below]
         found = _listed(numerator, denominator) or quotient(numerator, denominator)
         is_usual = found.name in RATIOS or (found.sign and numerator.kind in _OFTEN_ABOVE)
-        if is_marked or (is_usual and numerator.kind != "cash"):
+        # Capital IQ calls the balance sheet's total IQ_TOTAL_LIAB_EQUITY.
+        is_name = {above, below} & _OFTEN_IN_NAMES or (above, below) == ("liability", "equity")
+        if is_marked or (is_usual and not is_name and numerator.kind != "cash"):
             return found
     return None
 
@@ -189,14 +222,6 @@ def _stated_quotients(spelled: str) -> Iterator[tuple[Amount, Amount]]:
             is_margin = spelled.endswith("margin")
             if not is_margin or AMOUNTS[above].kind in {"earnings", "other"}:
                 yield AMOUNTS[above], AMOUNTS[below]
-
-
-def _adjacent_amounts(parts: tuple[str, ...]) -> Iterator[tuple[Amount, Amount]]:
-    """Read ``debt ebitda`` as two amounts, preferring the shortest numerator."""
-    for cut in range(1, len(parts)):
-        above, below = "".join(parts[:cut]), "".join(parts[cut:])
-        if above in AMOUNTS and below in AMOUNTS and AMOUNTS[above] != AMOUNTS[below]:
-            yield AMOUNTS[above], AMOUNTS[below]
 
 
 def _listed(numerator: Amount, denominator: Amount) -> Ratio | None:

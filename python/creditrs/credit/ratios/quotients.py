@@ -21,32 +21,36 @@ class Amount(NamedTuple):
 # By kind, each amount's name and then its other spellings.
 _AMOUNTS = {
     "earnings": (
-        "EBITDA|operating income before depreciation|oibdp|息税折旧摊销前利润",
-        "EBITDAR", "EBITA", "EBITDA less capex|ebitda capex|ebitda minus capex",
-        "EBIT|operating income|operating profit|operating earnings|pbit|profit on operating "
-        "activities|earnings before interest and taxes|息税前利润|营业利润",
+        "EBITDA|operating income before depreciation|oibdp|ebitda oper|息税折旧摊销前利润",
+        "EBITDAR", "EBITA",
+        "EBITDA less capex|ebitda capex|ebitda minus capex|ebitda les cap expend",
+        "EBIT|operating income|operating profit|operating earnings|pbit|ebit oper|"
+        "profit on operating activities|earnings before interest and taxes|息税前利润|营业利润",
         "net income|net profit|net earnings|profit|income|earnings|ni|pat|profit after tax|净利润",
         "pretax income|pretax profit|pretax|ebt|pbt|profit before tax|income before tax|"
         "earnings before tax|利润总额",
         "gross profit|gross income|gross|gp", "NOPAT",
         "operating cash flow|cash flow|cash from operations|cash flow from operations|cfo|ocf|cf|"
-        "operating cf|cash operating|cash from operating|cash flow from operating activities|"
-        "经营活动产生的现金流量净额|经营活动现金流量净额",
+        "operating cf|cash operating|cash from ops|cash from operating|"
+        "cash flow from operating activities|经营活动产生的现金流量净额|经营活动现金流量净额",
         "free cash flow|fcf|focf|free operating cash flow|ufcf|lfcf|levered free cash flow|"
         "unlevered free cash flow",
         "FFO|funds from operations", "retained cash flow|rcf", "discretionary cash flow",
     ),
-    "sales": ("revenue|sales|net sales|net revenue|sales revenue|operating revenue|营业收入",),
+    "sales": ("revenue|sales|net sales|net revenue|sales revenue|operating revenue|营业收入|"
+              "Umsatz|Umsatzerlöse|chiffre d'affaires|ventas|receita líquida|ricavi|выручка",),
     "debt": (
-        "debt|gross debt|financial debt|borrowings|interest bearing debt|td|带息债务",
+        "debt|gross debt|financial debt|borrowings|interest bearing debt|td|funded debt|"
+        "带息债务|有息负债|全部债务|总债务|dette|deuda|dívida bruta|долг",
         "long-term debt|long term borrowings|ltd|non current debt|长期借款",
-        "short-term debt|short term borrowings|current debt|短期借款",
-        "senior debt", "secured debt|senior secured debt", "bank debt",
-        "liabilities|tl|outside liabilities|负债合计|负债总额|负债",
+        "short-term debt|short term borrowings|current debt|短期借款|短期债务",
+        "senior debt", "secured debt|senior secured debt", "bank debt", "lease-adjusted debt",
+        "liabilities|tl|tol|outside liabilities|负债合计|负债总额|负债",
         "current liabilities|short term liabilities|cl|流动负债",
         "long-term liabilities|non current liabilities|非流动负债",
     ),
-    "net debt": ("net debt|net financial debt|net borrowings",),
+    "net debt": ("net debt|net financial debt|net borrowings|nd|净债务|Nettoverschuldung|"
+                 "dette nette|deuda neta|deuda financiera neta|dívida líquida|pfn|чистый долг",),
     "interest": (
         "interest|interest expense|interest paid|interest cost|interest charges|cash interest|"
         "cash interest paid|finance costs|financial expenses|finance charges|利息支出|利息费用",
@@ -54,14 +58,17 @@ _AMOUNTS = {
     ),
     "equity": (
         "equity|shareholders equity|common equity|book equity|net worth|shareholders funds|"
-        "book value of equity|book value|book|bve|net assets|所有者权益|股东权益|净资产",
+        "book value of equity|book value|book|bve|net assets|所有者权益|股东权益|净资产|"
+        "所有者权益合计|Eigenkapital|capitaux propres|patrimonio|patrimonio neto|"
+        "patrimônio líquido",
         "tangible equity|tangible net worth|tangible common equity|tangible book value|tnw",
     ),
     "reserves": ("retained earnings|re|留存收益",),
-    "assets": ("assets|ta|资产总计|资产总额|总资产", "tangible assets", "risk-weighted assets|rwa"),
+    "assets": ("assets|ta|资产总计|资产总额|总资产|activo|ativo|totale attivo",
+               "tangible assets", "risk-weighted assets|rwa"),
     "capital": (
-        "capital|cap|capitalization|book capitalization|debt equity|debt plus equity",
-        "invested capital|inv capital|investment", "capital employed",
+        "capital|cap|capitalization|book capitalization|book cap|debt equity|debt plus equity",
+        "invested capital|inv capital|investment|全部投入资本", "capital employed",
     ),
     "plant": ("fixed assets|net fixed assets|ppe|net ppe|plant|固定资产",),
     "cash": (
@@ -74,9 +81,9 @@ _AMOUNTS = {
     ),
     "market": (
         "market value|market cap|market capitalization|market value of equity|market equity|"
-        "market|mve|mcap|price|share price",
+        "market|mve|me|mcap|price|share price",
     ),
-    "enterprise": ("enterprise value|ev|tev",),
+    "enterprise": ("enterprise value|ev|tev|current ev",),
     "costs": ("cost of sales|cogs|cost of goods sold|cost of revenue", "operating costs|opex|"
               "operating expenses"),
     "stock": ("inventory|存货", "receivables|accounts receivable|应收账款",

@@ -42,11 +42,14 @@ _ENTRIES = (
             "매출액순이익률|marge nette|margen neto|margem liquida|Umsatzrendite",
             wrds="Net Profit Margin", csmar="F0515"),
     _margin("opmad", "Operating margin", "ebit / revenue",
-            "ebit/revenue|operating margin|opm|营业利润率|영업이익률|매출액영업이익률|営業利益率|"
-            "売上高営業利益率|marge operationnelle|margen operativo|margem operacional|EBIT-Marge",
+            "ebit/revenue|operating margin|operating profit rate|opm|营业利润率|"
+            "영업이익률|매출액영업이익률|営業利益率|"
+            "売上高営業利益率|marge operationnelle|margen operativo|margem operacional|EBIT-Marge|"
+            "margine operativo|рентабельность продаж",
             wrds="Operating Profit Margin After Depreciation", csmar="F0514"),
     _margin("opmbd", "EBITDA margin", "ebitda / revenue",
-            "ebitda/revenue|息税折旧摊销前营业利润率|margen EBITDA|margem EBITDA|EBITDA-Marge",
+            "ebitda/revenue|息税折旧摊销前营业利润率|margen EBITDA|margem EBITDA|EBITDA-Marge|"
+            "EBITDA利润率|marge d'EBITDA",
             wrds="Operating Profit Margin Before Depreciation", csmar="F0523"),
     _margin("ptpm", "Pretax margin", "pretax_income / revenue", "pretax income/revenue",
             wrds="Pre-tax Profit Margin"),
@@ -61,8 +64,8 @@ _ENTRIES = (
     _margin("nim", "Net interest margin", "", "净息差"),
 
     _return("roa", "Return on assets", "ebitda / average(total_assets)",
-            "roaa|rota|return assets|总资产净利润率|总资产净利率|总资产收益率|资产收益率|"
-            "총자산순이익률|総資産利益率|Gesamtkapitalrendite|рентабельность активов",
+            "roaa|rota|return assets|roa assets|总资产净利润率|总资产净利率|总资产收益率|"
+            "资产收益率|총자산순이익률|総資産利益率|Gesamtkapitalrendite|рентабельность активов",
             wrds="Return on Assets", csmar="F0502"),
     _return("roce", "Return on capital employed", "ebit / positive(average(debt + common_equity))",
             "return on capital|return on cap|return capital|roc|长期资本收益率",
@@ -81,13 +84,16 @@ _ENTRIES = (
             wrds="Gross Profit/Total Assets"),
     _return("ni_at", "Net income / assets", "net_income / total_assets", "nita"),
     _return("ebit_at", "EBIT / assets", "ebit / total_assets",
-            "ebitta|basic earning power|资产报酬率|总资产报酬率", csmar="F0501 F0511"),
+            "ebitta|basic earning power|operating return on assets|资产报酬率|总资产报酬率|"
+            "总资产报酬率ROA|rentabilidad económica", csmar="F0501 F0511"),
     _return("ni_act", "Net income / current assets", "", "流动资产净利润率", csmar="F0503"),
     _return("ni_ppent", "Net income / fixed assets", "", "固定资产净利润率", csmar="F0504"),
+    _return("pretax_roa", "Pretax return on assets", "", "pretax roa"),
     _return("profitability", "Profitability"),
     _on_equity("roe", "Return on equity", "net_income / average(book_equity)",
-               "net income/equity|roae|return equity|after tax roe|return on net worth|"
-               "净资产收益率|자기자본순이익률|自己資本利益率|Eigenkapitalrendite",
+               "net income/equity|roae|return equity|after tax roe|return on net worth|ronw|"
+               "净资产收益率|净资产收益率ROE|加权平均净资产收益率|"
+               "자기자본순이익률|自己資本利益率|Eigenkapitalrendite",
                wrds="Return on Equity", csmar="F0505"),
     _on_equity("aftret_eq", "Return on common equity",
                "net_income / positive(average(common_equity))",
@@ -130,14 +136,15 @@ _ENTRIES = (
     _leverage("debt_assets", "Liabilities / assets", "total_liabilities / total_assets",
               "debt ratio|liability ratio|tlta|资产负债率|Fremdkapitalquote",
               wrds="Total Debt/Total Assets", csmar="F0112"),
-    _leverage("debt_at", "Debt / assets", "debt / total_assets", "차입금의존도",
+    _leverage("debt_at", "Debt / assets", "debt / total_assets",
+              "d/a|borrowing dependency|有息负债率|차입금의존도",
               wrds="Total Debt/Total Assets"),
     _gearing("debt_capital", "Debt and payables / capital",
              "(payables + debt) / (payables + debt + equity)", wrds="Total Debt/Capital"),
     _gearing("debt_ebitda", "Debt / EBITDA", "debt / ebitda", "gross leverage",
              wrds="Total Debt/EBITDA"),
     _gearing("capital_ratio", "Long-term debt / capital",
-             "long_term_debt / (long_term_debt + equity)", "长期资本负债率",
+             "long_term_debt / (long_term_debt + equity)", "长期资本负债率|长期债务资本化比率",
              wrds="Capitalization Ratio", csmar="F0119"),
     _gearing("debt_invcap", "Long-term debt / invested capital",
              "long_term_debt / invested_capital", wrds="Long-term Debt/Invested Capital"),
@@ -153,12 +160,12 @@ _ENTRIES = (
              "reta|留存收益资产比"),
     _cushion("equity_at", "Equity / assets", "equity / total_assets",
              "equity ratio|所有者权益比率|股东权益比率|자기자본비율|自己資本比率|Eigenkapitalquote|"
-             "коэффициент автономии"),
+             "коэффициент автономии|proprietary ratio|solvency ratio asset based|soliditet"),
     _cushion("equity_lt", "Equity / liabilities", "", "权益对负债比率", csmar="F0118"),
     _leverage("lt_market", "Liabilities / market value", "total_liabilities / market_value",
               "负债与权益市价比率", csmar="F0125"),
-    _gearing("debt_equity", "Debt / equity", "", "d/e|de ratio|der|Verschuldungsgrad"),
-    _gearing("debt_cap", "Debt / capital"),
+    _gearing("debt_equity", "Debt / equity", "", "d/e|de ratio|der|Verschuldungsgrad|D/Eレシオ"),
+    _gearing("debt_cap", "Debt / capital", "", "全部债务资本化比率"),
     _gearing("equity_multiplier", "Assets / equity", "",
              "equity multiplier|company equity multiplier|权益乘数", csmar="F0116"),
     _gearing("lt_tangible_equity", "Liabilities / tangible equity", "", "有形净值债务率",
@@ -170,14 +177,19 @@ _ENTRIES = (
     _leverage("debt_tangible", "Debt / tangible assets", "", "有形资产带息债务比", csmar="F0115"),
     _leverage("net_debt_ebitda", "Net debt / EBITDA", "", "net leverage",
               negative_is_ambiguous=True),
-    _leverage("net_debt_equity", "Net debt / equity", "", "net gearing",
+    _leverage("net_debt_equity", "Net debt / equity", "", "net gearing|净负债率",
               negative_is_ambiguous=True),
+    # These two may be gross or net of cash.
     _leverage("leverage", "Leverage", "",
-              "lev|financial leverage|book leverage|gearing|endettement|endeudamiento|"
-              "endividamento|apalancamiento"),
+              "lev|financial leverage|book leverage|endettement|taux d'endettement|endeudamiento|"
+              "ratio de endeudamiento|endividamento|apalancamiento", negative_is_ambiguous=True),
+    _leverage("gearing", "Gearing", negative_is_ambiguous=True),
+    _gearing("senior_leverage", "Senior leverage"),
+    _gearing("debt_ffo", "Debt / FFO", "", "ffo leverage"),
     _leverage("market_leverage", "Market leverage"),
     _leverage("ltv", "Loan to value"),
     _cushion("capital_adequacy", "Capital adequacy", "", "资本充足率"),
+    _cushion("tce", "Tangible equity / tangible assets", "", "tce ratio"),
     _cushion("tier1", "Tier 1 capital ratio", "", "tier 1 ratio|tier 1 cap ratio"),
     _cushion("cet1", "Common equity tier 1 ratio", "", "cet 1 ratio|cet 1 capital ratio"),
 
@@ -185,7 +197,8 @@ _ENTRIES = (
               wrds="After-tax Interest Coverage"),
     _coverage("intcov_ratio", "Interest coverage", "ebit / interest",
               "ebit/interest|times interest earned|icr|利息保障倍数|已获利息倍数|이자보상배율|"
-              "이자보상비율|Zinsdeckungsgrad|cobertura de intereses",
+              "이자보상비율|Zinsdeckungsgrad|Zinsdeckung|cobertura de intereses|cobertura de juros|"
+              "tie|intr cov|インタレスト・カバレッジ・レシオ",
               wrds="Interest Coverage Ratio", csmar="F0107"),
     _coverage("cash_debt", "Operating cash flow / liabilities",
               "operating_cash_flow / total_liabilities", wrds="Cash Flow/Total Debt",
@@ -201,6 +214,7 @@ _ENTRIES = (
               wrds="Free Cash Flow/Operating Cash Flow", sign=FREE),
     _coverage("ebitda_int", "EBITDA / interest", "ebitda / interest", "EBITDA利息保障倍数"),
     _coverage("ocf_debt", "Operating cash flow / debt", "operating_cash_flow / debt",
+              "cash flow coverage|operating cash flow coverage",
               csmar="F0124"),
     _coverage("fcf_debt", "Free cash flow / debt", "free_cash_flow / debt"),
     _coverage("int_sale", "Interest / revenue", "interest / revenue", sign=WORSE),
@@ -208,7 +222,10 @@ _ENTRIES = (
     _coverage("ocf_due", "Operating cash flow / debt due", "", "现金流到期债务保障倍数",
               csmar="F0110"),
     _coverage("ebitda_lt", "EBITDA / liabilities", csmar="F0122"),
-    _coverage("dscr", "Debt service coverage"),
+    _coverage("dscr", "Debt service coverage", "", "debt coverage"),
+    _coverage("asset_coverage", "Asset coverage"),
+    # Vendors put equity or cash flow above the line, and assets or liabilities below it.
+    _coverage("solvency", "Solvency ratio", "", "solvency ratio liability based|solvabiliteit"),
     _coverage("fccr", "Fixed charge coverage", "", "固定支出偿付倍数", csmar="F0127"),
     _coverage("coverage", "Coverage"),
 
@@ -230,13 +247,14 @@ _ENTRIES = (
     _liquidity("curr_ratio", "Current ratio", "current_assets / positive(current_liabilities)",
                "current assets/current liabilities|working capital ratio|"
                "流动比率|유동비율|流動比率|"
-               "liquidez corriente|liquidez corrente|liquidite generale|"
+               "liquidez corriente|liquidez corrente|liquidite generale|razón corriente|"
+               "ratio de liquidité générale|Liquidität 3. Grades|"
                "коэффициент текущей ликвидности", wrds="Current Ratio", csmar="F0101"),
     _liquidity("quick_ratio", "Quick ratio",
                "first(current_assets - inventory, cash + receivables)"
                " / positive(current_liabilities)",
                "quick assets/current liabilities|acid test|速动比率|당좌비율|当座比率|prueba acida|"
-               "liquidez seca", wrds="Quick Ratio (Acid Test)", csmar="F0102"),
+               "liquidez seca|Liquidität 2. Grades", wrds="Quick Ratio (Acid Test)", csmar="F0102"),
     _liquidity("cash_conversion", "Cash conversion cycle",
                "365 * (average(inventory - payables) / cost_of_sales"
                " + average(receivables) / revenue)",
@@ -282,7 +300,7 @@ _ENTRIES = (
     Ratio("rd_sale", "R&D / revenue", wrds="Research and Development/Sales", csmar="F0534"),
     Ratio("adv_sale", "Advertising / revenue", wrds="Advertising Expenses/Sales"),
     Ratio("staff_sale", "Labour costs / revenue", wrds="Labor Expenses/Sales"),
-    Ratio("npl", "Non-performing loan ratio", "", "npl/loans|不良贷款率", sign=WORSE),
+    Ratio("npl", "Non-performing loan ratio", "", "npl/loans|npl to loans|不良贷款率", sign=WORSE),
     Ratio("revenue_growth", "Revenue growth", "revenue / previous(revenue) - 1",
           "sales growth|营业收入增长率", csmar="F0816"),
     Ratio("asset_growth", "Asset growth", "total_assets / previous(total_assets) - 1",
@@ -299,12 +317,14 @@ _ENTRIES = (
     _size("total_assets", "Total assets", "total_assets",
           "资产总计|资产总额|总资产|총자산|総資産|Bilanzsumme", csmar="A001000000"),
     _size("revenue", "Revenue", "revenue",
-          "sales rev turn|营业收入|营业总收入|매출액|売上高|Umsatz", csmar="B001101000 B001100000"),
+          "sales rev turn|operating revenue turnover|net sales or revenues|"
+          "revenue from business activities|营业收入|营业总收入|매출액|売上高|Umsatz",
+          csmar="B001101000 B001100000"),
     _size("market_value", "Market value", "market_value",
-          "mktcap|mkvalt|market cap|current market cap|market capitalization|"
-          "market value of equity|总市值|市值"),
+          "mktcap|mkvalt|market cap|current market cap|market capitalization|company market cap|"
+          "company market capitalization|market value of equity|总市值|市值"),
     _size("size", "Size", "", "firm size|company size|公司规模|企业规模"),
-    _size("employees", "Employees", "", "number of employees"),
+    _size("employees", "Employees", "", "number of employees|full time employees"),
     _size("equity", "Equity"),
     _size("ebitda", "EBITDA"),
     _size("ebit", "EBIT"),
