@@ -89,7 +89,9 @@ class Signs:
         has_zero = (values < 0).sum(axis=0) <= _CENTRED * (~np.isnan(values)).sum(axis=0)
         plain = {j: ratio for j, ratio in known.items() if has_zero[j]}
         negative_worst = _positions(plain, lambda ratio: ratio.negative_is_worst)
-        ambiguous = _positions(known, lambda ratio: ratio.negative_is_ambiguous)
+        # Most firms may well have net cash, so a ratio of net debt never passes for centred.
+        net = {j: ratio for j, ratio in known.items() if ratio.name.startswith("net")}
+        ambiguous = _positions(plain | net, lambda ratio: ratio.negative_is_ambiguous)
         tellers = [_teller(known[j], plain) for j in ambiguous]
         neutral = _medians(_past_the_highest(values, negative_worst), directions)
         neutral[~schema.numeric] = np.nan
@@ -124,8 +126,9 @@ class Signs:
         result = _past_the_highest(values, self.negative_worst)
         for j, teller in self.ambiguous.T:
             denominator = values[:, teller] if teller >= 0 else np.full(len(values), np.nan)
-            net_cash = np.where(denominator > 0, values[:, j], np.nan)
-            negative = np.where(denominator <= 0, np.inf, net_cash)
+            # Debt/EBITDA is 0 for a firm without debt, whose net cash is no bad sign.
+            net_cash = np.where(denominator >= 0, values[:, j], np.nan)
+            negative = np.where(denominator < 0, np.inf, net_cash)
             result[:, j] = np.where(values[:, j] < 0, negative, values[:, j])
         if fill:
             np.copyto(result, self.neutral, where=np.isnan(result))
@@ -196,7 +199,7 @@ def _positions(ratios: dict[int, Ratio], holds: Callable[[Ratio], bool]) -> np.n
 
 def _teller(ratio: Ratio, inputs: dict[int, Ratio]) -> int:
     """Find the input that best tells whether a net debt ratio's denominator is negative."""
-    names = _TELL_EQUITY if "equity" in ratio.name else _TELL_EARNINGS
+    names = _TELL_EQUITY if ratio.name.endswith(("equity", "gearing")) else _TELL_EARNINGS
     return next((j for name in names for j, other in inputs.items() if other.name == name), -1)
 
 
