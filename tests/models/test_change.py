@@ -15,7 +15,7 @@ from creditrs.models.change.baselines import (
     SVMChangeModel,
 )
 from creditrs.models.change.signal_model import probabilities_together
-from creditrs.models.change.signals import GAPS, LEADING
+from creditrs.models.change.signals import GAPS
 
 ROLES = ("firm", "date", "rating")
 KINDS = [ChangeModel, ForestChangeModel, SVMChangeModel, MigrationModel, NoChangeModel]
@@ -85,10 +85,12 @@ def test_rating_signals_follow_one_agency(panel):
     ).assign(**panel.iloc[0].drop(["date", "rating", "agency"]))
     model = ChangeModel(*ROLES, n_estimators=2).fit(panel)
     signals = model.signals_
-    raw = (signals(model.read_rows(rows)) * signals.sizes + signals.means)[:, GAPS:LEADING]
+    raw = (signals(model.read_rows(rows)) * signals.sizes + signals.means)[:, GAPS:]
     assert_allclose(raw[:, 1], [0, 0, 1, np.exp(-1)], atol=1e-12)
     assert_allclose(raw[:, 2], 0, atol=1e-12)
     assert_allclose(np.sinh(raw[:, 6]), [0, -6, 5, 5], atol=1e-12)
+    assert_allclose(np.expm1(raw[:, 8]), [0, 0, 0.5, np.std([0, 1, 1])], atol=1e-12)
+    assert_allclose(np.expm1(raw[:, 9]), [0, 0, 1, 2], atol=1e-12)
 
 
 def test_explanations_add_up(model, panel):

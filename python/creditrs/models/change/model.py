@@ -9,7 +9,6 @@ import numpy as np
 from creditrs.models.base import Rows
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
-from creditrs.models.change.signals import LEADING
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms, held_out
 from creditrs.models.components.ordered_logit import SlopePrior
@@ -19,6 +18,8 @@ from creditrs.models.features.signs import Monotonic, Signs
 _FOLDS, _VALIDATION_ROWS = 4, 20_000
 # Options for the prior deviation of a leading signal's slope, and of all other slopes together.
 _DEVIATIONS = [(0.06, 0.15), (0.3, 0.1), (0.2, 0.5)]
+# A signed ratio's slope may be this much steeper, since it has no trend and no trees to help it.
+_SIGNED_ROOM = 3
 # Options for the forest's share, with their prior odds. With few changes to go by, the regression
 # is the safer part.
 _FOREST_SHARES = {0.1: 8, 0.3: 4, 0.5: 2, 0.7: 1, 0.9: 0.5}
@@ -34,7 +35,8 @@ class ChangeModel(SignalClassifier):
 
     It sees the ratios, the current rating and its past, the other agencies' recent ratings, and
     the gap between the rating and the grade that the ratios deserve. Of a ratio without a sign, it
-    also sees the trend. It blends logistic regression with a forest, weighed on held-out firms.
+    also sees the trend. It blends logistic regression on all of this with a forest on what has no
+    sign, weighed on held-out firms.
 
     Parameters
     ----------
@@ -110,15 +112,12 @@ class ChangeModel(SignalClassifier):
         return signs if self.signs_ else None
 
     def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
-        directions = rows.signals.directions
         forest, by_forest = rows.grow_forest(
             n_estimators=self.n_estimators,
             split="curvature",
             alpha=1,
             max_features=_SIGNAL_SHARE,
             min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
-            ordinal=bool(directions.any()),
-            monotonic_cst=directions if directions.any() else None,
         )
         share, leading, others = _choose_blend(rows, by_forest)
         regression = Odds.fit(rows.X, rows.changes, _prior(rows, leading, others))
@@ -126,9 +125,9 @@ class ChangeModel(SignalClassifier):
 
 
 def _prior(rows: SignalRows, leading: float, others: float) -> SlopePrior:
-    rest = rows.X.shape[1] - LEADING
-    deviations = np.r_[np.full(LEADING, leading), np.full(rest, others / max(1, rest) ** 0.5)]
-    return SlopePrior(deviations, rows.signals.directions)
+    directions, first = rows.signals.directions, rows.signals.leading
+    rest = np.where(directions[first:], _SIGNED_ROOM, 1) / max(1, len(directions) - first) ** 0.5
+    return SlopePrior(np.r_[np.full(first, leading), others * rest], directions)
 
 
 def _choose_blend(rows: SignalRows, by_forest: np.ndarray) -> tuple[float, float, float]:

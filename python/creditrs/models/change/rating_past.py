@@ -9,7 +9,7 @@ from creditrs.models.base import Rows
 from creditrs.models.features.ranked import RECENT_DAYS
 from creditrs.models.features.timeline import Timeline
 
-RATING_SIGNALS = 8
+RATING_SIGNALS = 10
 _DAYS_A_YEAR = 365
 
 
@@ -22,8 +22,9 @@ class RatingPast:
     signals : ndarray
         Rows x `RATING_SIGNALS`: the notch; how fresh a downgrade and an upgrade are, fading over a
         year; the years since the last change, on a log scale; whether this agency has rated the
-        firm before; and by how many notches the firm was rated worse by this agency lately, by the
-        others lately, and by all so far.
+        firm before; by how many notches the firm was rated worse by this agency lately, by the
+        others lately, and by all so far; how much this agency's ratings of it have varied; and
+        how many it has given lately. The last two tell that a move is due, in either direction.
     spell : Timeline
         Each row's past with its agency, back to the last change of the rating.
     """
@@ -47,6 +48,8 @@ class RatingPast:
             np.log1p(years),
             own.depth > 0,
             *_leads(rows.timeline, own, whole, rated),
+            np.log1p(_spread_so_far(own, whole)),
+            np.log1p(own.within(RECENT_DAYS).depth),
         ]
         return cls(np.column_stack(signals), replace(own, first=starts))
 
@@ -75,6 +78,13 @@ def _spells(own: Timeline, notches: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     unchanged = has_past & (step == 0)
     starts = np.where(unchanged, latest_change[previous], own.today)
     return starts, own.unsort(np.where(unchanged, day_step[starts], step))
+
+
+def _spread_so_far(own: Timeline, notches: np.ndarray) -> np.ndarray:
+    """Return the standard deviation of each row's notch and the earlier ones."""
+    powers, count = np.column_stack([notches, notches**2]), own.depth + 1
+    total, squares = (own.past_sum(powers) + powers).T
+    return np.sqrt(count * squares - total**2) / count
 
 
 def _leads(

@@ -1,7 +1,7 @@
 """The change models that blend parts on `Signals`, and how several of them share that work."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,11 +33,17 @@ class SignalRows:
     seed: int
 
     def grow_forest(self, **settings: Any) -> tuple[Forest, np.ndarray]:
-        """Return a forest of the changes' probabilities, and those of each row out of bag."""
-        outcomes = np.eye(len(CHANGES.categories))
-        return Forest.fit(
-            self.X, self.changes, self.firms, outcomes, random_state=self.seed, **settings
+        """Return a forest of the changes' probabilities, and those of each row out of bag.
+
+        It sees only the signals without a sign. Deep trees that must keep signs lose much of what
+        they could learn from the other signals, and add little to a regression on the signed ones.
+        """
+        free = np.flatnonzero(self.signals.directions == 0)
+        X, outcomes = self.X.take(free, axis=1), np.eye(len(CHANGES.categories))
+        forest, out_of_bag = Forest.fit(
+            X, self.changes, self.firms, outcomes, random_state=self.seed, **settings
         )
+        return replace(forest, columns=free), out_of_bag
 
 
 class SignalClassifier(ChangeClassifier):

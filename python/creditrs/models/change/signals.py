@@ -17,9 +17,7 @@ from creditrs.models.features.schema import Schema
 from creditrs.models.features.screening import MAX_RATIOS, narrowed
 from creditrs.models.features.signs import Signs
 
-# The gaps and the rating's signals come first. They are few and strong, and the others are many.
 GAPS = 4
-LEADING = GAPS + RATING_SIGNALS
 # The prior deviation of the deserved grade's slopes: of all ratios together, and of each level.
 # With the penalty, they trade the fit to the training firms against that to new ones.
 _RATIOS_DEVIATION, _LEVEL_DEVIATION, _PENALTY = 0.5, 0.3, 0.5
@@ -50,6 +48,8 @@ class Signals:
         The scores and flags to be expected of a firm with a given notch.
     means, sizes : ndarray
         What is taken from each signal, and what it is then divided by.
+    rating_signals : int
+        How many signals of `RatingPast` it takes. A model of release 0.1.0 has the first eight.
     """
 
     features: Features
@@ -59,6 +59,7 @@ class Signals:
     usual: Linear
     means: np.ndarray
     sizes: np.ndarray
+    rating_signals: int
 
     @classmethod
     def fit(
@@ -77,7 +78,9 @@ class Signals:
         levels = np.vstack([batch.levels for batch in tracks])[rated]
         slopes, usual = _deserved_grade(levels, notches, weights, ratio_harms(features))
 
-        unscaled = cls(features, rating, agency, slopes, usual, np.zeros(1), np.ones(1))
+        unscaled = cls(
+            features, rating, agency, slopes, usual, np.zeros(1), np.ones(1), RATING_SIGNALS
+        )
         X = np.vstack([unscaled._weigh(batch)[0] for batch in tracks])
         means, sizes = X[rated].mean(axis=0), X[rated].std(axis=0).clip(_LEAST_SIZE)
         # A rare level's flag would be blown up by its small deviation.
@@ -92,9 +95,14 @@ class Signals:
         return X
 
     @property
+    def leading(self) -> int:
+        """The number of gaps and rating signals. They are few and strong, and the others many."""
+        return GAPS + self.rating_signals
+
+    @property
     def sources(self) -> np.ndarray:
         """The input behind each signal after the gaps."""
-        return np.r_[[self.rating] * RATING_SIGNALS, self._free_ratios, self._level_sources]
+        return np.r_[[self.rating] * self.rating_signals, self._free_ratios, self._level_sources]
 
     @property
     def directions(self) -> np.ndarray:
@@ -103,7 +111,7 @@ class Signals:
         if self.features.signs:
             # A wider gap is a worse deserved grade.
             directions[:2] = -1
-            scores = LEADING + len(self._free_ratios) + np.arange(self.features.n_ratios)
+            scores = self.leading + len(self._free_ratios) + np.arange(self.features.n_ratios)
             directions[scores] = -ratio_harms(self.features)
         return directions
 
@@ -133,7 +141,8 @@ class Signals:
         surpluses = _known(levels - usual), second, *moves
         terms = [surplus * self.slopes[: surplus.shape[1]] for surplus in surpluses]
         gaps = [np.ascontiguousarray(term).sum(axis=1) for term in terms]
-        signals = np.column_stack([*gaps, tracks.rating_past, _known(tracks.ranks - 0.5), levels])
+        rating_past = tracks.rating_past[:, : self.rating_signals]
+        signals = np.column_stack([*gaps, rating_past, _known(tracks.ranks - 0.5), levels])
         return _known((signals - self.means) / self.sizes), terms
 
     @property

@@ -123,7 +123,11 @@ TYPES = {
     "svm-change": _models("change.baselines:SVMChangeModel", _CHANGE, _SIGNALLED),
     "migration": _models("change.baselines:MigrationModel", _CHANGE, _MIGRATED),
     "no-change": _models("change.baselines:NoChangeModel", _CHANGE, _MIGRATED),
-    "signals": _models("change.signals:Signals", "features rating agency slopes usual means sizes"),
+    "signals": _models(
+        "change.signals:Signals",
+        "features rating agency slopes usual means sizes rating_signals",
+        defaults={"rating_signals": 8},
+    ),
     "change-odds": _models("change.odds:Odds", "down up"),
     # Distress models
     "distress": _models(
