@@ -175,7 +175,7 @@ class Assessment:
     @cached_property
     def flags(self) -> pd.DataFrame:
         """Whether each row lies ``outside`` the training data, and in ``outside_why`` how."""
-        main = self.sense.main if np.isnan(self.rows.values).any() else []
+        main = self.sense.main.tolist() if np.isnan(self.rows.values).any() else []
         flags = self.model.profile_.outside(self.inputs, [self.model.inputs_[j] for j in main])
         return flags.rename(columns={"why": "outside_why"})
 

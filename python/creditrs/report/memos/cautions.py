@@ -11,7 +11,7 @@ from creditrs.report.memos import figures
 from creditrs.studies.presentation import wording
 
 # Each is a firm's position among the assessment's `latest` rows, and a sentence without its stop.
-Cautions = Iterator[tuple[int, str]]
+Cautions = Iterator[tuple[int | np.integer, str]]
 
 # Figures are stale if they are this much older than the portfolio's latest.
 _STALE = np.timedelta64(548, "D")
