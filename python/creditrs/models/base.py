@@ -123,16 +123,17 @@ class CreditModel(BaseEstimator):
     # Whether the model looks through one good period, so that advice must speak of a lasting move.
     needs_lasting_moves = False
     check_units = True
-    _on_trial = False
+    _on_trial, _needs_ranges = False, True
 
-    def on_trial(self) -> Self:
+    def on_trial(self, ranges: bool = False) -> Self:
         """Mark a new model as one that a study only tests on held-out rows, and return it.
 
         It predicts as it otherwise would. Its fit skips what only scoring, memos and validation
         need, such as `profile_`, so it cannot be saved. It checks no units: both sides of a split
-        come from one file, where a far shift is drift.
+        come from one file, where a far shift is drift. Ranges of grades widen for gaps only with
+        `ranges`.
         """
-        self._on_trial, self.check_units = True, False
+        self._on_trial, self._needs_ranges, self.check_units = True, ranges, False
         return self
 
     @property

@@ -204,8 +204,7 @@ class GradeModel(OrderedModel):
         few, division = _few(np.arange(len(held.rows))), self.rating_classes_
         values = rows.values[held.rows[few]]
         self.gap_doubt_: GapDoubt | None = None
-        # The doubt only widens ranges, and a study tests those of a model that calibrates them.
-        if not self._on_trial or self.centralities_ is not None:
+        if self._needs_ranges:
             self.gap_doubt_ = GapDoubt.fit(values, self._risk_alone)
         self.notches_: Notches | None = None
         self.grade_medians_: dict[str, np.ndarray] = {}

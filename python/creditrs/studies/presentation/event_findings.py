@@ -16,7 +16,7 @@ from creditrs.studies.presentation.wording import (
     percent,
 )
 
-# With fewer events than this, an AUC is too rough to rely on.
+# With events at fewer firms than this, an AUC is too rough to rely on.
 _FEW_EVENTS = 30
 
 
@@ -74,11 +74,13 @@ def _no_skill(scores: Scores) -> Iterator[Finding]:
 
 def _few_events(scores: Scores) -> Iterator[Finding]:
     rows = diagnostics.held_out(scores.result)
-    count = rows["row"][diagnostics.expectations(scores.result, rows)[0]].nunique()
-    if count < _FEW_EVENTS:
-        text = (
-            f"The test on {SPLITS[scores.split]} held {counted(count, scores.contest.subject.case)}"
-        )
+    cases = rows[diagnostics.expectations(scores.result, rows)[0].astype(bool)]
+    # One event labels all of a firm's rows within the horizon, so firms are what counts.
+    count, firms = cases["row"].nunique(), len(set(diagnostics.firms_of(scores.result, cases)))
+    if firms < _FEW_EVENTS:
+        held = counted(count, scores.contest.subject.case)
+        held += f" of only {counted(firms, 'firm')}" if firms < count else ""
+        text = f"The test on {SPLITS[scores.split]} held {held}"
         yield Finding("Few events", f"{text}, so its figures and intervals are rough.", True)
 
 

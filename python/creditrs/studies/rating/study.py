@@ -30,9 +30,10 @@ _QUICK = Effort(trees=100, recommended_trees=40, selection_trees=100, shuffles=1
 _MIN_SHUFFLES = 19
 # The random split only shows how much it flatters, which takes no selection.
 _SELECTING_SPLITS = ("new_firms", "later_dates", "new_firms_later_dates")
-# Rough costs: a tree on a shuffled target beside a real one, the recommended model beside a forest,
-# and the shuffles that a null test takes when it stops early.
-_NULL_TREE_COST, _RECOMMENDED_COST, _VERDICT_SHUFFLES = 0.4, 3, 59
+# Rough costs, in trees of a forest: a tree on a shuffled target, and the recommended model.
+_NULL_TREE_COST, _RECOMMENDED_COST = 0.6, 1500
+# The most shuffles that a null test takes when it stops early.
+_VERDICT_SHUFFLES = 59
 
 
 def rating_study(
@@ -196,11 +197,12 @@ def _plan(settings: dict[str, Any], effort: Effort, data: Dataset) -> Plan:
 
     # Costs are counted in trees times rows, and only order the tasks and share out the cores.
     forest, refit = effort.trees * len(rows), _NULL_TREE_COST * effort.selection_trees * used
-    recommended = _RECOMMENDED_COST * forest
+    recommended = _RECOMMENDED_COST * len(rows)
     selection, verdicts = refit * effort.shuffles, refit * min(effort.shuffles, _VERDICT_SHUFFLES)
     unsigned = unsigned_splits(recipe.monotonic, sample, folds)
     contenders = [
-        Contender(partial(trials.on_all_inputs, recipe, unsigned), forest + recommended),
+        Contender(partial(trials.on_all_inputs, recipe), forest + recommended),
+        Contender(partial(trials.without_signs, recipe), recommended, unsigned),
         Contender(partial(trials.scenarios, recipe), verdicts + 2 * forest, _SELECTING_SPLITS),
     ]
     name = settings["model"]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.models.ordered import median
 from creditrs.parameters import SCENARIOS
 from creditrs.studies.engine.classic import classic_inputs
 from creditrs.studies.engine.evaluation import Forecast, Outcome
@@ -16,16 +17,13 @@ from creditrs.studies.rating.contenders import SIMPLE_MODELS, Recipe, kept
 _NOTCH_ERROR = "mean_notch_error"
 
 
-def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fold) -> Outcome:
-    """Try every model that selects no features; on the `unsigned` splits, also without signs."""
-    names = ["forest", *SIMPLE_MODELS, "recommended"]
-    names += [UNSIGNED] if fold.split in unsigned else []
-    models = {name: recipe.build(name, sample).on_trial() for name in names}
-    recipe.fit(models.values(), sample.fold_frame, fold.train)
-    forecasts = {
-        name: _forecast(recipe, model, sample, fold, ranged=name == "recommended")
-        for name, model in models.items()
-    }
+def on_all_inputs(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
+    """Try every model that selects no features."""
+    models = {name: recipe.build(name, sample).on_trial() for name in ("forest", *SIMPLE_MODELS)}
+    recommended = recipe.build("recommended", sample).on_trial(ranges=True)
+    recipe.fit([*models.values(), recommended], sample.fold_frame, fold.train)
+    forecasts = {name: _forecast(recipe, model, sample, fold) for name, model in models.items()}
+    forecasts["recommended"] = _forecast(recipe, recommended, sample, fold, ranged=True)
     for name, columns in classic_inputs(sample.data).items():
         alone = sample.data.frame[columns].iloc[fold.train]
         model = recipe.build("ordered-logit", sample).on_trial()
@@ -34,6 +32,13 @@ def on_all_inputs(recipe: Recipe, unsigned: list[str], sample: Sample, fold: Fol
     if fold.split == "later_dates" and sample.data.firm is not None:
         forecasts["last-rating"] = _last_rating(recipe, sample, fold, forecasts["ordered-logit"])
     return Outcome(forecasts)
+
+
+def without_signs(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
+    """Try the recommended model with no signs, which shows what they cost."""
+    model = recipe.build(UNSIGNED, sample).on_trial()
+    recipe.fit([model], sample.fold_frame, fold.train)
+    return Outcome({UNSIGNED: _forecast(recipe, model, sample, fold)})
 
 
 def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
@@ -80,11 +85,11 @@ def _forecast(
     frame, wanted = sample.with_history(fold.test)
     rows = model.read_rows(frame)
     probabilities = model.probabilities(rows, wanted)
-    graded = model.summarise(rows.take(wanted), probabilities)
-    predicted, actual = _positions(graded["predicted"]), _positions(recipe.ratings)[fold.test]
-    further = {_NOTCH_ERROR: np.abs(_positions(graded["notch"]) - actual)}
+    predicted, actual = model.choose(probabilities), _positions(recipe.ratings)[fold.test]
+    further = {_NOTCH_ERROR: np.abs(median(model.split_classes(probabilities)) - actual)}
     if not ranged:
         return Forecast(predicted, probabilities, further=further)
+    graded = model.summarise(rows.take(wanted), probabilities)
     best, worst = _positions(graded["best_notch"]), _positions(graded["worst_notch"])
     further["notch_coverage"] = (best <= actual) & (actual <= worst)
     further["notch_range_width"] = worst - best + 1
