@@ -112,6 +112,7 @@ def test_agencies_are_followed_apart_in_any_order():
     assert result.details["cohorts"]["unchanged"].eq(1).all()
     assert {"No defaults", "Agencies"} <= {each.topic for each in summarize(result)}
     assert "master_scale" not in result.details
+    assert not any("Not used" in note for note in result.notes)
     assert migration_study(table, panel={"agency": "Moody's"}).classes == ["BB"]
 
 

@@ -124,7 +124,7 @@ def read_history(
         rating=file.column,
         excluded=excluded,
         n_rows=len(frame) + len(skipped_rows(table)),
-        notes=[*table.notes, *(note for each in found for note in each.notes)],
+        notes=[*table.notes, *_notes(found)],
         name=table.name,
     )
 
@@ -178,6 +178,13 @@ def _spells(ratings: AgencyRatings, codes: np.ndarray) -> pd.DataFrame:
         "until": dates.shift(-1).where(has_next, ratings.end),
     }
     return pd.DataFrame(spells).sort_values("firm", kind="stable", key=lambda s: s.astype(str))
+
+
+def _notes(found: list[AgencyRatings]) -> list[str]:
+    """Gather the notes, each once."""
+    # An agency's first note lists the other agencies' rows as unused.
+    first = 0 if len(found) == 1 else 1
+    return list(dict.fromkeys(note for each in found for note in each.notes[first:]))
 
 
 def _without_unused(table: Table, found: list[AgencyRatings]) -> Table:

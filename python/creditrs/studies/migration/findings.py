@@ -69,7 +69,7 @@ def _defaults(result: StudyResult) -> Iterator[Finding]:
             f"{w.chance(row.rate)} for {row.grade} ({w.chance(row.low)} to {w.chance(row.high)})"
             for row in first_year.iloc[[0, -1]].itertuples()
         )
-        text = f"The one-year default rate runs from {best} to {worst}. "
+        text = f"The one-year default rate was {best}, and {worst}. "
     text += "master_scale.csv has smoothed rates for scoring, which never fall or reach 0."
     yield Finding("Defaults", text)
     if (count := result.settings["defaults"]) < _FEW_DEFAULTS:
