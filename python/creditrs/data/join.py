@@ -91,11 +91,14 @@ class Joined:
         labels = {RATING: self.ratings, LABEL_DATE: self.label_dates.to_numpy()}
         return _with_columns(frame, labels | role_copies(frame, self.firm, self.date))
 
-    def left_out(self) -> pd.DataFrame:
-        """Return the other rows, with the reason."""
+    def split(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return `rows`, and the other rows with the reason."""
         frame = self.table.frame
-        reasons = self.reasons.series(frame.index).array
-        return _with_columns(frame[~self.reasons.used], {"reason": reasons})
+        others, (rows, reasons) = call_together(
+            lambda: frame[~self.reasons.used],
+            lambda: (self.rows(), self.reasons.series(frame.index)),
+        )
+        return rows, _with_columns(others, {"reason": reasons.array})
 
     def labelled(self) -> Table:
         """Return `rows` as a table that records the others."""

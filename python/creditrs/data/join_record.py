@@ -4,7 +4,7 @@ All that keeps a study honest is in the rows' columns. This record lives in ``at
 keeps through a filter and may drop in a merge; without it, a study only has less to tell.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -18,12 +18,17 @@ _ATTRIBUTE = "join"
 
 @dataclass(frozen=True)
 class JoinRecord:
-    """The steps of a join, its horizon, its notes, and the rows that it left out, by reason."""
+    """The steps of a join, its horizon, and its notes.
+
+    `skipped` has the rows that were left out before the join, as in a `Table`, and `unrated` the
+    reason for each row that got no rating.
+    """
 
     steps: Preparation
     horizon: int
     notes: list[str]
     skipped: dict[str, list[Any]]
+    unrated: pd.Series = field(compare=False)
 
     def attach_to(self, rows: pd.DataFrame) -> None:
         """Put the record, and the notes for users to read, in the ``attrs`` of `rows`."""
@@ -42,8 +47,9 @@ class JoinRecord:
         """Add the join's notes, exclusions and settings to those of a table of its rows."""
         table, steps, past = loaded.table, loaded.preparation, self.steps
         skipped = dict(self.skipped)
-        for reason, rows in table.skipped.items():
-            skipped[reason] = skipped.get(reason, []) + rows
+        unrated = self.unrated.groupby(self.unrated, sort=False).groups
+        for reason, rows in (*unrated.items(), *table.skipped.items()):
+            skipped[reason] = [*skipped.get(reason, []), *rows]
         table = replace(table, notes=[*self.notes, *table.notes], skipped=skipped)
         series = (*past.series, *steps.series)
         steps = replace(steps, agency=steps.agency or past.agency, lag=past.lag, series=series)

@@ -11,7 +11,6 @@ from creditrs.data.preparation import Preparation
 from creditrs.data.sources import Sources
 from creditrs.errors import InputError
 from creditrs.reading.table import ReadOptions
-from creditrs.threads import call_together
 
 
 class Panel(NamedTuple):
@@ -90,6 +89,8 @@ def build_panel(
     table, steps, joined = steps.join(sources, horizon)
     if joined is None:
         raise InputError("There are no ratings to join. Pass a DataFrame or a file as `ratings`.")
-    rows, left_out = call_together(joined.rows, joined.left_out)
-    JoinRecord(steps, joined.horizon, table.notes, joined.reasons.added_to(table)).attach_to(rows)
+    rows, left_out = joined.split()
+    JoinRecord(steps, joined.horizon, table.notes, table.skipped, left_out["reason"]).attach_to(
+        rows
+    )
     return Panel(rows, left_out)

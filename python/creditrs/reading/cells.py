@@ -189,7 +189,7 @@ def _flags(cells: Cells) -> pd.Series:
 
 
 def _text(cells: Cells) -> pd.Series:
-    encoded = cells.combine_chunks().dictionary_encode()
+    encoded = cells.dictionary_encode().combine_chunks()
     levels = pc.utf8_trim_whitespace(pc.utf8_rtrim(encoded.dictionary, "\0"))
     if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
         # Not by Arrow, whose older versions take letters apart when asked to compose them.
