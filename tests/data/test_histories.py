@@ -324,3 +324,9 @@ def test_a_default_is_no_label_while_the_survivors_of_its_date_are_unknown():
         load_dataset(figures, ChangeTarget(None, 6), ratings=history, lag=0, **roles),
     ):
         assert data.changes["change"].dropna().to_dict() == {0: "downgrade", 3: "none"}
+
+
+def test_a_firm_that_is_named_on_its_first_row_only():
+    history = actions(("2014-01-10", "A"), ("2014-06-10", "B"), ("2015-01-10", "BB"), columns=())
+    with pytest.raises(InputError, match="fill that column down"):
+        labels(history.assign(gvkey=[1, None, None, 9]))

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from creditrs.credit.scales import NOTCHES
 from creditrs.data.dataset import load_dataset
-from creditrs.data.labels import RatingTarget
+from creditrs.data.labels import ChangeTarget, RatingTarget
 from creditrs.data.outcomes import DistressTarget
 from creditrs.studies.engine.splits import make_folds
 
@@ -151,3 +151,15 @@ def test_whole_amounts_are_no_identifiers():
         }
     )
     assert load_dataset(table, DistressTarget("y")).inputs == ["Revenue", "Produktion"]
+
+
+@pytest.mark.parametrize("target", [ChangeTarget("y", 12), RatingTarget("y", 12)])
+def test_the_coming_move_of_a_rating_is_no_input(target):
+    steps = RNG.choice([-1, 0, 0, 0, 1], (N_FIRMS, len(YEARS)))
+    past, coming = steps.ravel(), np.roll(steps, -1, axis=1).ravel()
+    notches = 5 + FIRM % 8 + steps.cumsum(axis=1).ravel()
+    outlook = np.where((coming > 0) & (FIRM % 3 > 0) | (FIRM % 11 == 0), "negative", "stable")
+    table = BASE.assign(y=np.array(NOTCHES)[notches], past=past, outlook=outlook)
+    table = table.assign(a=(coming > 0).astype(int), b=coming)
+    data = load_dataset(table, target, firm="firm", date="year")
+    assert data.inputs == ["x", "past", "outlook"]

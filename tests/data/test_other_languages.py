@@ -180,3 +180,21 @@ def test_leaks_and_fair_warnings(name, values, stays):
 def test_later_years_however_they_are_counted(target, earlier, later):
     table = pd.DataFrame({target: RATINGS, earlier: NOISE["x"], later: NOISE["x"] + 1})
     assert load_dataset(table, RatingTarget(target)).inputs == [earlier]
+
+
+def test_a_history_with_bare_years_as_headers():
+    assert labels(pd.DataFrame({"gvkey": [1, 2], "2014": ["BB+", "A"], "2015": "B"})) == OWN[:2]
+
+
+@pytest.mark.parametrize(
+    ("header", "ours", "theirs"),
+    [
+        ("证券代码", [1, 2], ["000001.SZ", "000002.SZ", "600000.SH"]),
+        ("Ticker", ["F", "GM"], ["F US Equity", "GM US Equity", "F IM Equity"]),
+        ("Emittent", ["a", "b"], ["a", "b", "c"]),
+    ],
+)
+def test_codes_meet(header, ours, theirs):
+    ratios = RATIOS.drop(columns="gvkey").assign(**{header: ours})
+    history = HISTORY.drop(columns="gvkey").assign(rating=OWN, **{header: theirs})
+    assert build_panel(ratios, history).rows["rating"].tolist() == OWN[:2]

@@ -162,3 +162,9 @@ def test_levels_that_look_like_gaps(column):
     assert column(["Energy", "NA", "NULL"]).isna().tolist() == [False, True, True]
     assert column([1.5, "none", "NM"]).isna().tolist() == [False, True, True]
     assert column(["true", "false", "none"]).fillna(-1).tolist() == [1, 0, -1]
+
+
+def test_a_table_of_words_without_a_header(tmp_path):
+    (tmp_path / "a.csv").write_text("P,A,N,NB\nN,A,N,B\nP,P,A,NB\n")
+    with pytest.raises(InputError, match="no header"):
+        read_table(tmp_path / "a.csv")

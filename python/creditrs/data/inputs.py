@@ -84,9 +84,9 @@ def _named(rows: pd.DataFrame, names: Sequence[str], role: str) -> set[str]:
 
 
 def _outcomes(labels: Labels, firms: np.ndarray | None) -> list[Outcome]:
-    """List what inputs must not give away: the present state, the target, and the firm's fate."""
+    """List what inputs must not give away: the present state, the target, and what is to come."""
     distinct: list[pd.Series] = []
-    for values in (labels.now, labels.values, labels.fate):
+    for values in (labels.now, labels.values, labels.fate, labels.moves):
         if values is not None and values.nunique() > 1 and not any(map(values.equals, distinct)):
             distinct.append(values)
     return [Outcome.of(values, firms) for values in distinct]

@@ -13,6 +13,8 @@ from creditrs.data.join import RATING, Joined
 from creditrs.data.label_dates import label_dates
 from creditrs.data.moments import moments
 from creditrs.data.ratings.later import (
+    CHANGES,
+    NO_CHANGE,
     changes_in_table,
     later_in_table,
     month_end,
@@ -57,6 +59,17 @@ class Labels:
     fate: pd.Series | None = None
     months_to_event: pd.Series | None = None
     changes: pd.DataFrame | None = None
+
+    @property
+    def moves(self) -> pd.Series | None:
+        """Which way each row's rating goes within the horizon, if the study looks ahead."""
+        if self.changes is not None:
+            return self.changes["change"].reindex(self.values.index)
+        if not self.months or self.values.dtype == bool:
+            return None
+        now, later = self.now.cat.codes, self.values.cat.codes
+        steps = (NO_CHANGE + np.sign(now - later)).where((now >= 0) & (later >= 0), -1)
+        return pd.Series(pd.Categorical.from_codes(steps, dtype=CHANGES), self.values.index)
 
     def of_rows(self, used: np.ndarray) -> Self:
         """Keep the labels of the marked rows."""

@@ -17,6 +17,8 @@ _SHORT_FORMS = {"incorporated": "inc", "corporation": "corp", "company": "co", "
                 "companies": "cos", "&": "and", "the": ""}  # fmt: skip
 # The SEC adds the state of incorporation to some names, as in "CHEVRON CORP /DE/".
 _STATE_TAG = re.compile(r"\s*[/\\] ?(\w\w|new|old)[/\\]?$")
+# Vendors add the exchange to a Chinese code or an American ticker, which is unique without it.
+_EXCHANGE = re.compile(r"(?<=^\d{6})\.(SZ|SH|BJ)$| US Equity$", re.IGNORECASE)
 
 
 class Codes:
@@ -92,7 +94,7 @@ def plain_name(value: object) -> str | None:
 def _firm_keys(values: pd.Series) -> pd.Series:
     """Spell a column of firm codes for matching: a CUSIP by its issuer, the rest by `fold`."""
     if first_of([str(values.name)], CUSIP) is None:
-        return map_distinct(values, lambda value: fold(value) or None)
+        return map_distinct(values, lambda value: fold(_EXCHANGE.sub("", str(value))) or None)
     texts = map_distinct(values, lambda value: str(value).strip().removesuffix(".0") or None)
     longest = max(map(len, texts.dropna().unique()), default=0)
     width = 6 if longest <= 6 else 9 if longest >= 9 else 8

@@ -8,8 +8,8 @@ import pandas as pd
 
 from creditrs.data.layouts.plain import NAMES
 from creditrs.data.links import Codes, no_match, shared_codes
-from creditrs.data.roles import repeated_firm
-from creditrs.data.vendors import FIRM_CODES, firm_column
+from creditrs.data.roles import firm_headers, repeated_firm
+from creditrs.data.vendors import FIRM_CODES
 from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, key
 
@@ -163,7 +163,8 @@ def _merged(numbers: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 def _overlapping_code(left: Codes, right: Codes, firm: str | None) -> list[tuple[str, str]]:
     """Find the right column that holds the left table's codes, whatever its name."""
-    ours = firm or firm_column(left.frame.columns) or repeated_firm(left.frame)
+    titled = firm_headers(list(left.frame.columns))
+    ours = firm or (titled[0] if titled else repeated_firm(left.frame))
     if ours is None:
         return []
     codes = set(left.numbers(ours)[1])

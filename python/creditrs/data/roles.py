@@ -105,22 +105,27 @@ def as_input(values: pd.Series) -> pd.Series:
     return as_codes(values) if is_string_dtype(values.dtype) else values
 
 
+def firm_headers(columns: list[str]) -> list[str]:
+    """List the headers that name a firm: the vendors' codes, best first, and then plain words."""
+    found: list[str] = []
+    while name := firm_column(each for each in columns if each not in found):
+        found.append(name)
+    return found + [name for name in columns if name not in found and _FIRM.fullmatch(plain(name))]
+
+
 def repeated_firm(frame: pd.DataFrame, date: str | None = None) -> str | None:
     """Find a column that names the firm, if firms have several rows and are enough for a study.
 
     Its header says so, or else its values recur, but never within one period.
     """
     columns = [name for name in frame.columns if name != date]
-    titled: list[str] = []
-    while name := firm_column(each for each in columns if each not in titled):
-        titled.append(name)
-    titled += [name for name in columns if _FIRM.fullmatch(plain(name))]
     # A column without blanks comes first, since it leaves no row's firm in doubt.
-    for name in sorted(titled, key=lambda name: frame[name].hasnans):
+    for name in sorted(firm_headers(columns), key=lambda name: frame[name].hasnans):
         recurs = _ENOUGH_FIRMS <= frame[name].nunique() < 0.9 * frame[name].count()
         if recurs and _may_be_codes(frame[name]):
             return name
-    period = date or usual_date(frame) or year_column(frame)
+    counted = (name for name in columns if _CALENDAR.fullmatch(key(name)))
+    period = date or usual_date(frame) or year_column(frame) or next(counted, None)
     if period is None:
         return None
     periods = pd.factorize(frame[period], use_na_sentinel=False)[0]

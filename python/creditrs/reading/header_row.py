@@ -96,8 +96,13 @@ def _period_names(head: list[Row], at: int) -> int:
 def _is_record(head: list[Row], at: int) -> bool:
     """Tell a row of data from a header, some of whose names may be numbers."""
     row, below = head[at], head[at + 1 :]
-    if _period_names(head, at) or not any(map(is_value, row)):
+    if _period_names(head, at):
         return False
+    if not any(map(is_value, row)):
+        # A table of words alone shows a record by cells that recur in their columns.
+        others = [each for each in below if each != row and not any(map(is_value, each))]
+        recurring = sum(bool(cell) and cell in _column(others, j) for j, cell in enumerate(row))
+        return 2 * len(others) > len(below) and 2 * recurring > len(row)
     numbers = [cell for cell in row if is_number(cell)]
     measured = [cell for cell in numbers if not cell.isdigit()]
     if len(measured) > sum(map(is_word, row)):

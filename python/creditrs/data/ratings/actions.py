@@ -95,6 +95,8 @@ class RatingsFile:
     def ratings_of(self, agency: str | None, own: np.ndarray, firms: np.ndarray) -> AgencyRatings:
         """Follow the firms through the rows of one agency, which `own` marks."""
         facts, dates = self.facts, self.dates
+        if facts.issuers is None:
+            _refuse_codes_written_once(firms)
         mistyped = mistyped_dates(dates)
         reasons = Exclusions(len(dates))
         reasons.add(~own, "another agency")
@@ -183,6 +185,16 @@ class RatingsFile:
             f"Unreadable in {RATINGS_FILE}: {len(rows):,}, such as {example!r} in row {rows[0]}. "
             "No label is given while one of them is in force."
         ]
+
+
+def _refuse_codes_written_once(firms: np.ndarray) -> None:
+    """Refuse an export that names a firm on its first row only, which would hold for ever."""
+    coded = firms[firms >= 0]
+    if firms[0] >= 0 and 2 * len(coded) <= len(firms) and len(np.unique(coded)) == len(coded):
+        raise InputError(
+            f"Most rows of {RATINGS_FILE} name no firm, and no firm is named twice. If each is "
+            "named on its first row only, fill that column down; otherwise delete those rows."
+        )
 
 
 def _require_default_on_scale(symbols: pd.Series, scale: Sequence[Any]) -> None:

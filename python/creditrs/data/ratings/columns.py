@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ from creditrs.data.roles import SOURCE
 from creditrs.data.wide import split_period, to_long, yearly_stems
 from creditrs.errors import InputError, setting
 from creditrs.reading.cells import dated_columns
+from creditrs.reading.header_row import is_period
 from creditrs.reading.headers import first_of, plain, require, words
 from creditrs.reading.table import Table
 
@@ -59,10 +61,14 @@ def rating_column(
 
 
 def with_row_a_date(table: Table) -> Table:
-    """Reshape a history that has one column of ratings a year, as in "Rating 2021"."""
-    columns = table.frame.columns
-    if not yearly_stems(columns) or dated_columns(table.frame):
+    """Reshape a history that has one column of ratings a year, as in "Rating 2021" or "2021"."""
+    frame = table.frame.rename(
+        columns=lambda name: f"rating {name}" if is_period(str(name)) else name
+    )
+    columns = frame.columns
+    if not yearly_stems(columns) or dated_columns(frame):
         return table
+    table = replace(table, frame=frame)
     # Left to itself `to_long` would number the firms, and those numbers would match other codes.
     undated = [name for name in columns if split_period(name) is None]
     return to_long(table, vendors.firm_column(undated) or undated[0])[0] if undated else table
