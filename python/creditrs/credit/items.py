@@ -72,6 +72,7 @@ _MAIN = (
           "Vorräte|existencias|estoques > stocks",
           compustat={"invt": "Inventories - Total"}, csmar="A001123000"),
     _held("plant", "net property, plant and equipment|net ppe|net pp&e|net fixed assets|"
+          "net plant, property and equipment|"
           "固定资产净额 > property, plant and equipment|property and equipment|ppe|pp&e|"
           "tangible fixed assets|固定资产|유형자산|Sachanlagen|immobilisations corporelles > "
           "tangible assets > fixed assets",
@@ -116,7 +117,8 @@ _MAIN = (
            "historical market cap|market value of equity|mktcap|总市值",
            compustat={"mkvalt": "Market Value - Total - Fiscal"}),
 
-    _flow("revenue", "sales|net sales|net revenue|revenue|sales revenue|营业收入|매출액|売上高|"
+    _flow("revenue", "sales|net sales|net revenue|revenue|sales revenue|net sales revenue|"
+          "营业收入|매출액|売上高|"
           "Umsatz|Umsatzerlöse|chiffre d'affaires|ingresos|ventas|receita líquida > "
           "operating revenue|net operating revenue|revenue from operations|营业总收入 > turnover",
           compustat={"sale": "Sales/Turnover (Net)", "revt": "Revenue - Total"},
@@ -129,7 +131,7 @@ _MAIN = (
           "息税折旧摊销前利润",
           compustat={"ebitda": "Earnings Before Interest",
                      "oibdp": "Operating Income Before Depreciation"}),
-    _cost("depreciation", "depreciation and amortization|d&a|Abschreibungen|"
+    _cost("depreciation", "depreciation and amortization|d&a|dep & amort|Abschreibungen|"
           "depreciation, depletion and amortization|depreciation and amortization expense",
           compustat={"dp": "Depreciation and Amortization"}),
     _flow("ebit", "ebit|earnings before interest and taxes|profit before interest and tax|"
@@ -158,12 +160,13 @@ _MAIN = (
           compustat={"txt": "Income Taxes - Total"}, csmar="B002100000"),
     _flow("net_income", "net income|net profit|net earnings|profit after tax|profit for the year|"
           "profit for the period|profit for the financial year|净利润|당기순이익|当期純利益|"
-          "Jahresüberschuss|résultat net|resultado neto|lucro líquido > ni|pat|"
-          "net income after taxes",
+          "Jahresüberschuss|résultat net|resultado neto|lucro líquido > ni|pat|npat|"
+          "net income after taxes|net profit after tax|net income attributable to parent|"
+          "net income attributable to shareholders > net income from continuing operations",
           compustat={"ib": "Income Before Extraordinary Items", "ni": "Net Income (Loss)"},
           csmar="B002000000"),
     _flow("operating_cash_flow", "cash from operations|cash flow from operations|cfo|ocf|"
-          "cash from oper|cash from ops|operating cf|net cash flow-operating|"
+          "cash from oper|cash from ops|cash flow from ops|operating cf|net cash flow-operating|"
           "net operating cash flow|cash from operating activities|经营活动产生的现金流量净额|"
           "영업활동현금흐름|operativer Cashflow",
           compustat={"oancf": "Operating Activities - Net Cash Flow"}, csmar="C001000000"),
@@ -193,7 +196,8 @@ _PARTS = (
           "Liquide Mittel|trésorerie|efectivo > cash > cash equivalents"),
     _held("short_term_investments", "short-term investments > marketable securities"),
     _total("noncurrent_assets", "非流动资产合计|비유동자산", csmar="A001200000"),
-    _owed("noncurrent_liabilities", "非流动负债合计|비유동부채", csmar="A002200000"),
+    _owed("noncurrent_liabilities", "非流动负债合计|비유동부채",
+          csmar="A002200000"),
     _total("liabilities_and_equity", "liabilities and shareholders' equity|equity and liabilities|"
            "负债与所有者权益总计|负债和所有者权益总计", csmar="A004000000",
            compustat={"lse": "Liabilities and Stockholders Equity - Total"}),

@@ -95,7 +95,9 @@ FLOWS = {
         NetCashProvidedByUsedInOperatingActivitiesContinuingOperations
         CashFlowsFromUsedInOperatingActivities CashFlowsFromUsedInOperations""",
     "capex": """PaymentsToAcquirePropertyPlantAndEquipment PaymentsToAcquireProductiveAssets
-        PurchaseOfPropertyPlantAndEquipmentClassifiedAsInvestingActivities""",
+        PurchaseOfPropertyPlantAndEquipmentClassifiedAsInvestingActivities
+        PaymentsToAcquireOilAndGasPropertyAndEquipment PaymentsToDevelopRealEstateAssets
+        PaymentsForCapitalImprovements""",
     "dividends": "PaymentsOfDividendsCommonStock PaymentsOfDividends DividendsPaid",
 }
 
@@ -119,7 +121,8 @@ SUMS = (
     ("minorities", "total_equity - equity"),
     ("minority_interest", "total(minorities, redeemable)"),
     ("revenue", "total(goods_sold, services_sold)"),
-    ("revenue", "ebit + operating_costs"),
+    # A statement without operating income has all its costs, interest too, in one total.
+    ("revenue", "first(ebit, pretax_income) + operating_costs"),
     ("cost_of_sales", "first(total(cost_of_goods, cost_of_services), revenue - gross_profit)"),
     ("depreciation", "plant_depreciation + optional(amortization)"),
     ("interest", "interest_paid"),

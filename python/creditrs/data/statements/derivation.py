@@ -101,6 +101,8 @@ class Derivation:
                 f"statement. Name each with {setting('items', {'total_assets': 'COLUMN'})}."
             )
         rows = find_rows(table, found, firm, date, day_first, once)
+        if taken := {rows.firm, rows.period, PUBLIC_DATE} & self.define.keys():
+            raise InputError(f"{taken.pop()!r} names the rows. Give the formula another name.")
         amounts = read_amounts(rows, found)
         derived = Derived.compute(rows, found, amounts, self.define, self.unit or 1.0)
         for name in self.define:

@@ -33,18 +33,22 @@ class Flows:
     def of_trailing_years(self, values: np.ndarray, match: Match) -> np.ndarray:
         """Convert one column. A row that lacks some of its year's other rows has no value."""
         lengths, years = self._lengths, values
+        is_as_given = np.ones(len(values), bool)
         if lengths is not None and (lengths == 12).all():
             return values
         # Under a plain header, one firm's rows may be quarters and another's years.
         is_unmarked = self._found.layout == PLAIN and match.period is None
         for periods in self._periods.by_frequency if is_unmarked else [self._periods]:
             period = match.period or self._period(values, match.line, periods)
-            years = self._converted(values, period, periods, years)
+            if (converted := self._converted(values, period, periods)) is not None:
+                is_own = periods is self._periods or periods.firms >= 0
+                years = np.where(is_own, converted, years)
+                is_as_given &= np.logical_not(is_own)
         if lengths is None:
             return years
         # A change of fiscal year leaves one long or short period among the years.
-        is_odd_year = (lengths > 0) & (years == values)
-        return np.where(lengths == 12, values, years * 12 / np.where(is_odd_year, lengths, 12))
+        months = np.where(is_as_given & (lengths > 0), lengths, 12)
+        return np.where(lengths == 12, values, years * (12 / months))
 
     def notes(self) -> list[str]:
         """Say how flows of less than a year were read."""
@@ -62,21 +66,17 @@ class Flows:
             )
         return notes
 
-    def _converted(
-        self, values: np.ndarray, period: str, periods: Periods, otherwise: np.ndarray
-    ) -> np.ndarray:
+    def _converted(self, values: np.ndarray, period: str, periods: Periods) -> np.ndarray | None:
+        """Return the trailing years, or None if the values are those already."""
         if period == QUARTER:
-            kind = "half-yearly" if periods.months_apart == 6 else "quarterly"
-            years = periods.year_from_parts(values)
-        elif period == TO_DATE and len(periods.order):
+            self._kinds_read["half-yearly" if periods.months_apart == 6 else "quarterly"] = None
+            return periods.year_from_parts(values)
+        if period == TO_DATE and len(periods.order):
             months_run = self._months_run(values, periods)
-            if (months_run == 12).all():
-                return otherwise
-            kind, years = "year-to-date", periods.year_from_running_totals(values, months_run)
-        else:
-            return otherwise
-        self._kinds_read[kind] = None
-        return years if periods is self._periods else np.where(periods.firms < 0, otherwise, years)
+            if (months_run != 12).any():
+                self._kinds_read["year-to-date"] = None
+                return periods.year_from_running_totals(values, months_run)
+        return None
 
     @cached_property
     def _lengths(self) -> np.ndarray | None:

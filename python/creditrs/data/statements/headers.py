@@ -24,7 +24,8 @@ _DECORATION = re.compile(
     r"^\W*(less|plus|add|减|加|其中)\s*:|^[一二三四五六]、|\(=\)"
     r"|\((loss(es)?|deficit|benefit|credit|used in|accumulated deficit|净?亏损[^)]*)\)\s*/?"
     r"|\(expense\)( benefit)?|/\s*\(?(loss|deficit)\)?|\((notes? ?)?\d{1,2}\)|\bgaap\b"
-    r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b.*",
+    r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b.*"
+    r"|\((accumulated )?losses\)|\((in|ex)cl(\.|uding)? leases\)|(?<![a-z])[mk](usd|eur)\b",
     re.IGNORECASE,
 )
 # What data services append to a name, as in "[FY 2023] ($USDmm, Historical rate)" or "th USD".
@@ -44,9 +45,9 @@ _CUMULATIVE = re.compile(r"\bytd\b")
 _UNITS = (
     (1e9, re.compile(r"\b(billions?|bn)\b|十亿")),
     (1e8, re.compile(r"亿元")),
-    (1e6, re.compile(r"\b(millions?|mm|mn|mil|mln|m)\b|百万")),
+    (1e6, re.compile(r"\b(millions?|mm|mn|mil|mln|m|musd|meur)\b|百万")),
     (1e4, re.compile(r"万元")),
-    (1e3, re.compile(r"\b(thousands?|th|000|k|t ?eur)\b|千元")),
+    (1e3, re.compile(r"\b(thousands?|th|000|k|[kt]eur|kusd)\b|千元")),
 )
 # Ranks: a vendor's code beats any plain name, and "Total revenue" beats "Revenue". Last come
 # adjusted figures, and a vendor's headers in a table that does not seem to be that vendor's.
@@ -82,7 +83,7 @@ def plain_match(header: str) -> Match | None:
     spoken = words(name)
     if "%" in name or _NO_AMOUNT.search(spoken):
         return None
-    names, spelled = _plain_names(), spelling(name)
+    names, spelled = _plain_names(), spelling(name).rstrip("/")
     if _FROM_OPERATIONS.fullmatch(spelled):
         spelled = spelling("operating cash flow")
     found = names.get(key(name)) or names.get(spelled) or names.get(spelled.removesuffix("net"))

@@ -1,6 +1,7 @@
 """Deciding which columns of a table hold which lines of a statement."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -188,16 +189,16 @@ def parts_settled(found: ItemMap) -> set[str]:
 
 
 def _users_column(frame: pd.DataFrame, text: str, item: str) -> str:
-    if first_of(frame.columns, [text]) is None and any(sign in text for sign in "+-*("):
-        try:
-            names = names_in(text)
-        except InputError:
-            names = []
-        if names and all(first_of(frame.columns, [name]) for name in names):
-            return text
-    if first_of(frame.columns, [text]) is None:
-        raise InputError(f"There is no column {text!r} for {item}. {hint(frame.columns, text)}")
-    return require(frame.columns, text, item)
+    """Return the column that a user names, or else the text as a formula on columns."""
+    if first_of(frame.columns, [text]) is not None:
+        return require(frame.columns, text, item)
+    # The terms of a sum need no quotes.
+    for formula in (text, " + ".join(repr(term.strip()) for term in text.split("+"))):
+        with suppress(InputError):
+            names = names_in(formula)
+            if names and all(first_of(frame.columns, [name]) for name in names):
+                return formula
+    raise InputError(f"There is no column {text!r} for {item}. {hint(frame.columns, text)}")
 
 
 def _is_derived(frame: pd.DataFrame) -> bool:

@@ -10,7 +10,7 @@ from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import RATIOS
 from creditrs.credit.ratios.table import SUBTOTALS
 from creditrs.errors import InputError
-from creditrs.reading.headers import first_of, hint, require
+from creditrs.reading.headers import first_of, hint, match_columns, require
 from creditrs.reading.numbers import as_numbers
 
 COMPUTED = {name: ratio for name, ratio in RATIOS.items() if ratio.formula and not ratio.is_size}
@@ -44,13 +44,16 @@ def defined_ratios(
     programs = {False: _program(items, year_before), True: _program(items / factor, year_before)}
     ratios: dict[str, np.ndarray] = {}
     for name, formula in define.items():
-        standard = {*ITEMS, *SUBTOTALS, *COMPUTED, *ratios}
-        columns = [read for read in names_in(formula) if read not in standard]
-        program = programs[bool(columns)]
-        for read in (read for read in names_in(formula) if read not in programs[False]):
-            if first_of(frame.columns, [read]):
+        # "EBITDA" is the item, of the trailing year, even where a column has that header.
+        standard = [*ratios, *ITEMS, *SUBTOTALS, *COMPUTED]
+        meant = {read: match_columns(standard, [read]).get(read) for read in names_in(formula)}
+        program = programs[None in meant.values()]
+        for read, known in meant.items():
+            if known is not None and known in program:
+                program.define(read, repr(known))
+            elif first_of(frame.columns, [read]):
                 program.add_column(read, as_numbers(frame[require(frame.columns, read, name)]))
-            elif read not in standard:
+            elif known is None:
                 raise InputError(
                     f"The formula of {name!r} reads {read!r}, which is no item, ratio or column. "
                     + hint([*ITEMS, *frame.columns], read)

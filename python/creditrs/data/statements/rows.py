@@ -92,6 +92,8 @@ def find_rows(
     for column in (period, filing):
         if column is not None and not are_numbered(frame[column]):
             frame[column] = parse_dates(frame[column], day_first)
+    if firm is not None and period is not None:
+        frame[firm] = _filled_down(frame[firm], frame[period])
     if filing and period and frame[period].dtype.kind == frame[filing].dtype.kind == "M":
         # No statement is public before its period has ended.
         frame[filing] = frame[filing].mask(frame[filing] < frame[period])
@@ -105,6 +107,14 @@ def find_rows(
         rows = _placed(reasons.taken_from(rows.table), firm, period, filing)
     _refuse_repeats(rows, found, once)
     return rows
+
+
+def _filled_down(firms: pd.Series, periods: pd.Series) -> pd.Series:
+    """Repeat each firm in the blanks below it, where a table names it only on its first row."""
+    if not (firms.hasnans and firms.dropna().is_unique and 2 * firms.count() <= len(firms)):
+        return firms
+    filled = firms.ffill()
+    return firms if pd.MultiIndex.from_arrays([filled, periods]).has_duplicates else filled
 
 
 def _ends_of_numbered_quarters(frame: pd.DataFrame) -> pd.Series | None:

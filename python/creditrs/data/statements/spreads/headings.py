@@ -21,7 +21,8 @@ _AROUND_A_DATE = re.compile(
     r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
     r"(months|weeks))( end(ed|ing)| to)?\b|\bas (of|at)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
     r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d) ?(\(?a\)?|\*+)$|年度$"
-    r"|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])|[$€£] ?('?000s?|mn?)\b"
+    r"|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])"
+    r"|(?<=\d )fy$|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
 )
 _FORECAST = re.compile(
     r"(?<=\d) ?\(?[efpb]\)?$|\b(est(imated?)?|forecasts?|budget|plan|project(ed|ions?))\b"
