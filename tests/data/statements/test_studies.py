@@ -1,6 +1,6 @@
 """Studies derive ratios by themselves, and their models do the same on other layouts."""
 
-from dataclasses import replace
+import copy
 from functools import cache
 
 import numpy as np
@@ -103,9 +103,12 @@ def test_tripled_debt_worsens_the_grade(model):
     assert (notches(model, by_hand) > notches(model, annual())).all()
 
 
-def test_a_saved_formula_is_never_run(model):
+def test_a_saved_formula_is_never_run(model, tmp_path):
+    tampered = copy.deepcopy(model)
+    tampered.preparation_.derivation.define["net"] = "print('run')"
+    tampered.save(tmp_path / "model.creditrs")
     with pytest.raises(InputError, match="not arithmetic"):
-        replace(model.preparation_.derivation, define={"net": "print('run')"})
+        creditrs.load(tmp_path / "model.creditrs")
 
 
 @pytest.mark.parametrize("kind", ["rating", "change", "distress"])

@@ -29,6 +29,7 @@ from creditrs.data.statements.ratios import (
     is_empty,
 )
 from creditrs.data.statements.rows import Rows, find_rows
+from creditrs.data.statements.spreads import label_column
 from creditrs.errors import InputError, setting
 from creditrs.reading.headers import first_of
 from creditrs.reading.table import Table
@@ -95,6 +96,11 @@ class Derivation:
         """Derive every item and ratio that a table allows. With `once`, refuse any repeated row."""
         table = with_row_a_period(table, firm)
         found = map_items(table, self.items)
+        if not found.matches and label_column(table.frame) is not None:
+            raise InputError(
+                f"{table.name or 'The table'} lists items in rows, but no row above them is "
+                "recognised as periods. Head each column of figures like 2023 or 2023-12-31."
+            )
         if not found.matches and not self.define:
             raise InputError(
                 f"No column of {table.name or 'the table'} is recognised as an item of a financial "

@@ -9,7 +9,6 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes
-from creditrs.data.roles import SOURCE
 from creditrs.data.statements.mapping import ItemMap, column_values
 from creditrs.data.statements.periods import Periods
 from creditrs.errors import InputError
@@ -23,8 +22,6 @@ _PERIOD_ENDS = (*vendors.PERIOD_ENDS, "data date", "period ending", "period ende
                 "datacqtr")  # fmt: skip
 _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
                  "rdq", "report date of quarterly earnings")  # fmt: skip
-# A firm's code or name stands in one of the first columns, or is the name of its file.
-_FIRM_COLUMNS = 5
 _MOST_SUPERSEDED = 0.4
 
 
@@ -137,7 +134,7 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
         return usual if usual and not first_of([date], _PERIOD_ENDS) else date
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
     found = usual or vendors.usual_date(unfiled) or vendors.year_column(frame)
-    return found or first_of(frame.columns, _FILING_DATES)
+    return found or first_of(frame.columns, ["dates", *_FILING_DATES])
 
 
 def _placed(table: Table, firm: str | None, period: str | None, filing: str | None) -> Rows:
@@ -162,7 +159,7 @@ def _firm_numbers(codes: pd.Series) -> np.ndarray:
 
 def _unnamed_firm(frame: pd.DataFrame, ends: np.ndarray) -> str | None:
     """Find a column of text whose values recur, but never within a period, as firms' names do."""
-    for name, values in [*frame.iloc[:, :_FIRM_COLUMNS].items(), *frame.filter([SOURCE]).items()]:
+    for name, values in frame.items():
         if values.dtype.kind == "O" and not values.hasnans:
             periods = Periods(pd.factorize(values)[0], ends)
             if not len(periods.repeats()[0]) and (periods.before(periods.months_apart) >= 0).any():

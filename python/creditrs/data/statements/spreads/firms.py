@@ -51,7 +51,7 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     for name, values in figures.items():
         columns[name], noted = type_column(str(name), as_cells(values), decimal, frame.index)
         notes += noted
-    files = {sheet.file and sheet.file.name for sheet in sheets}
+    files = {sheet.file.name if sheet.file else None for sheet in sheets}
     name = files.pop() if len(files) == 1 else "the spreads"
     return Table(pd.DataFrame(columns), name, list(dict.fromkeys(notes)))
 
