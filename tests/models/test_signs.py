@@ -76,9 +76,9 @@ def test_net_cash_of_a_firm_without_debt_is_no_negative_denominator():
 
 
 def test_plain_leverage_is_read_as_net_debt_is_unless_it_was_centred():
-    margins = {"EBITDA Margin": [1, 1, 1, 0.2, -0.2]}
-    assert_array_equal(rewrite({"Leverage": [1, 2, 3, -1, -1]} | margins)[1].iloc[3:, 0], [-1, INF])
-    assert rewrite({"Leverage": [2, 1, -1, -1, -1]} | margins)[1].iloc[4, 0] == -1
+    margins = {"EBITDA Margin": [1, 1, 1, 1, -0.2]}
+    assert rewrite({"Leverage": [1, 2, 3, 4, -1]} | margins)[1].iloc[4, 0] == INF
+    assert rewrite({"Leverage": [1, 2, 3, -1, -1]} | margins)[1].iloc[4, 0] == -1
 
 
 def test_net_debt_keeps_its_reading_where_most_firms_have_net_cash():

@@ -37,6 +37,8 @@ _TELL_EARNINGS = ("ebitda", "opmbd", "debt_ebitda", "ebit", "opmad", "ebit_at", 
 _TELL_EQUITY = ("equity", "equity_at", "de_ratio", "debt_equity", "equity_multiplier", "dltt_be")
 # A column with this share of negative values was centred, and 0 means nothing in it.
 _CENTRED = 0.45
+# A plain "leverage" may be any index, so it is left alone from this smaller share on.
+_VAGUELY_CENTRED = 0.25
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,10 @@ class Signs:
         for j, sign in ({j: usual_sign(ratio) for j, ratio in known.items()} | chosen).items():
             directions[j] = sign
 
-        has_zero = (values < 0).sum(axis=0) <= _CENTRED * (~np.isnan(values)).sum(axis=0)
-        plain = {j: ratio for j, ratio in known.items() if has_zero[j]}
+        negative = (values < 0).sum(axis=0) / (~np.isnan(values)).sum(axis=0).clip(1)
+        plain = {j: ratio for j, ratio in known.items() if not _is_centred(ratio, negative[j])}
         negative_worst = _positions(plain, lambda ratio: ratio.negative_is_worst)
-        # Most firms may well have net cash, so a ratio of net debt never passes for centred.
-        net = {j: ratio for j, ratio in known.items() if ratio.name.startswith("net")}
-        ambiguous = _positions(plain | net, lambda ratio: ratio.negative_is_ambiguous)
+        ambiguous = _positions(plain, lambda ratio: ratio.negative_is_ambiguous)
         tellers = [_teller(known[j], plain) for j in ambiguous]
         neutral = _medians(_past_the_highest(values, negative_worst), directions)
         neutral[~schema.numeric] = np.nan
@@ -191,6 +191,14 @@ def _known_ratios(schema: Schema, choices: dict[int, int | Ratio]) -> dict[int, 
         ):
             known[j] = ratio
     return known
+
+
+def _is_centred(ratio: Ratio, negative_share: float) -> bool:
+    """Tell a column of standard scores from the ratio itself, by how much of it is negative."""
+    if not ratio.negative_is_ambiguous:
+        return negative_share > _CENTRED
+    # Most firms may well have net cash.
+    return not ratio.name.startswith("net") and negative_share > _VAGUELY_CENTRED
 
 
 def _positions(ratios: dict[int, Ratio], holds: Callable[[Ratio], bool]) -> np.ndarray:
