@@ -1,7 +1,9 @@
 """The recommended model of rating changes."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,18 +13,21 @@ from creditrs.models.change.odds import Odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms, held_out
+from creditrs.models.components.forest import Forest
 from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.features.signs import Monotonic, Signs
 
-# The blend is chosen on folds of this many rows, which settle its three numbers.
+# The blend is chosen on folds of this many rows, which settle its few numbers.
 _FOLDS, _VALIDATION_ROWS = 4, 20_000
 # Options for the prior deviation of a leading signal's slope, and of all other slopes together.
 _DEVIATIONS = [(0.06, 0.15), (0.3, 0.1), (0.2, 0.5)]
-# A signed ratio's slope may be this much steeper, since it has no trend and no trees to help it.
+# A signed ratio's slope may be this much steeper, since it has no trend to share its effect with.
 _SIGNED_ROOM = 3
 # Options for the forest's share, with their prior odds. With few changes to go by, the regression
 # is the safer part.
 _FOREST_SHARES = {0.1: 8, 0.3: 4, 0.5: 2, 0.7: 1, 0.9: 0.5}
+# Options for how two forests divide that share.
+_FOREST_SPLITS = np.array([[1, 0], [0.5, 0.5], [0, 1]])
 # Neighbouring rows of a firm share most of their horizon, so several count as one observation.
 _ROWS_PER_OBSERVATION = 6
 # Changes are rare and noisy. So the forest tries many signals at a node, to find the few strong
@@ -35,8 +40,7 @@ class ChangeModel(SignalClassifier):
 
     It sees the ratios, the current rating and its past, the other agencies' recent ratings, and
     the gap between the rating and the grade that the ratios deserve. Of a ratio without a sign, it
-    also sees the trend. It blends logistic regression on all of this with a forest on what has no
-    sign, weighed on held-out firms.
+    also sees the trend. It blends logistic regression with forests, weighed on held-out firms.
 
     Parameters
     ----------
@@ -112,16 +116,32 @@ class ChangeModel(SignalClassifier):
         return signs if self.signs_ else None
 
     def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
-        forest, by_forest = rows.grow_forest(
-            n_estimators=self.n_estimators,
-            split="curvature",
-            alpha=1,
-            max_features=_SIGNAL_SHARE,
-            min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
-        )
-        share, leading, others = _choose_blend(rows, by_forest)
+        forests, by_forests = zip(*_grow_forests(rows, self.n_estimators), strict=True)
+        shares, leading, others = _choose_blend(rows, by_forests)
         regression = Odds.fit(rows.X, rows.changes, _prior(rows, leading, others))
-        return [regression, forest], np.array([1 - share, share])
+        return [regression, *forests], shares
+
+
+def _grow_forests(rows: SignalRows, trees: int) -> list[tuple[Forest, np.ndarray]]:
+    """Grow one forest or, with signs, two of half the size. Each comes with its chances out of bag.
+
+    Deep trees that must keep signs lose much of what the rating's past tells. So the second forest
+    sees only the signals without a sign.
+    """
+    grow = partial(
+        rows.grow_forest,
+        split="curvature",
+        alpha=1,
+        max_features=_SIGNAL_SHARE,
+        min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
+    )
+    directions, half = rows.signals.directions, ceil(trees / 2)
+    if not directions.any():
+        return [grow(n_estimators=trees)]
+    return [
+        grow(n_estimators=half, ordinal=True, monotonic_cst=directions),
+        grow(np.flatnonzero(directions == 0), n_estimators=half),
+    ]
 
 
 def _prior(rows: SignalRows, leading: float, others: float) -> SlopePrior:
@@ -130,8 +150,10 @@ def _prior(rows: SignalRows, leading: float, others: float) -> SlopePrior:
     return SlopePrior(np.r_[np.full(first, leading), others * rest], directions)
 
 
-def _choose_blend(rows: SignalRows, by_forest: np.ndarray) -> tuple[float, float, float]:
-    """Weigh the options on held-out firms: return the forest's share, and the two deviations."""
+def _choose_blend(
+    rows: SignalRows, by_forests: Sequence[np.ndarray]
+) -> tuple[np.ndarray, float, float]:
+    """Weigh the options on held-out firms: return each part's share, and the two deviations."""
     few = slice(_VALIDATION_ROWS)
     X, changes, folds = rows.X[few], rows.changes[few], deal_firms(rows.firms[few], _FOLDS)
 
@@ -145,13 +167,14 @@ def _choose_blend(rows: SignalRows, by_forest: np.ndarray) -> tuple[float, float
             folds, lambda train, test: Odds.fit(X[train], changes[train], prior)(X[test])
         )
 
-    forest = of_actual(by_forest[few])
+    forests = np.array([of_actual(by_forest[few]) for by_forest in by_forests])
+    splits = _FOREST_SPLITS if len(forests) > 1 else np.ones((1, 1))
     regressions = {option: of_actual(by_regression(option)) for option in _DEVIATIONS}
     options, evidence, odds = [], [], []
-    for share, deviations in product(_FOREST_SHARES, _DEVIATIONS):
-        chances = share * forest + (1 - share) * regressions[deviations]
-        options.append([share, *np.log(deviations)])
+    for share, split, deviations in product(_FOREST_SHARES, splits, _DEVIATIONS):
+        chances = (1 - share) * regressions[deviations] + share * split @ forests
+        options.append([1 - share, *share * split, *np.log(deviations)])
         evidence.append(np.nansum(np.log(chances)) / _ROWS_PER_OBSERVATION)
         odds.append(_FOREST_SHARES[share])
-    share, leading, others = weigh(options, evidence, odds)
-    return share, np.exp(leading), np.exp(others)
+    *shares, leading, others = weigh(options, evidence, odds)
+    return np.array(shares), np.exp(leading), np.exp(others)

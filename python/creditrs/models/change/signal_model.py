@@ -32,18 +32,16 @@ class SignalRows:
     firms: np.ndarray
     seed: int
 
-    def grow_forest(self, **settings: Any) -> tuple[Forest, np.ndarray]:
-        """Return a forest of the changes' probabilities, and those of each row out of bag.
-
-        It sees only the signals without a sign. Deep trees that must keep signs lose much of what
-        they could learn from the other signals, and add little to a regression on the signed ones.
-        """
-        free = np.flatnonzero(self.signals.directions == 0)
-        X, outcomes = self.X.take(free, axis=1), np.eye(len(CHANGES.categories))
+    def grow_forest(
+        self, columns: np.ndarray | None = None, **settings: Any
+    ) -> tuple[Forest, np.ndarray]:
+        """Grow a forest on all signals, or on these `columns`. Also return the chances out of bag."""
+        X = self.X if columns is None else self.X.take(columns, axis=1)
+        outcomes = np.eye(len(CHANGES.categories))
         forest, out_of_bag = Forest.fit(
             X, self.changes, self.firms, outcomes, random_state=self.seed, **settings
         )
-        return replace(forest, columns=free), out_of_bag
+        return replace(forest, columns=columns), out_of_bag
 
 
 class SignalClassifier(ChangeClassifier):
