@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from creditrs import DistressModel, InputError
+from creditrs import DistressModel, InputError, load
 from creditrs.datasets import make_distress_sample
 from creditrs.models.distress.base import fit_together
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
@@ -163,6 +163,19 @@ def test_a_gap_is_never_better_than_a_middling_value(contrary):
         gain = model.decision_function(blank) - model.decision_function(given)
         assert gain.min() >= (0.1 if name == "quick_ratio" else -1e-12)
     assert_allclose(model.explain(frame).sum(axis=1), model.decision_function(frame), atol=1e-8)
+
+
+@pytest.mark.parametrize("telling", [True, False])
+def test_gaps_are_a_part_of_the_blend_only_where_they_tell(telling, tmp_path):
+    rng = np.random.default_rng(0)
+    frame, failed = pd.DataFrame(rng.normal(size=(200, 30))).add_prefix("x"), np.arange(200) < 50
+    gappy = failed if telling else rng.permutation(failed)
+    frame = frame.mask(gappy[:, None] & (rng.random(frame.shape) < 0.04))
+    model = DistressModel(quick=True, random_state=0).fit(frame, failed)
+    assert ("gaps" in model.shares_) == telling
+    model.save(tmp_path / "model.creditrs")
+    explained = load(tmp_path / "model.creditrs").explain(frame)
+    assert_allclose(explained.sum(axis=1), model.decision_function(frame), atol=1e-8)
 
 
 def test_signs_can_be_freed():

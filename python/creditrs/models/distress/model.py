@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import log_expit
+from scipy.special import log_expit, logit
 
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.ordered_logit import SlopePrior
@@ -17,7 +17,7 @@ from creditrs.models.distress.embedding import Embedding, embed
 from creditrs.models.distress.linear import LinearPart
 from creditrs.models.distress.machines import KernelPart, Machines
 from creditrs.models.distress.rows import DistressRows
-from creditrs.models.distress.signed import SignedInputs
+from creditrs.models.distress.signed import GapPart, SignedInputs
 from creditrs.models.distress.trees import CLOSE, WIDE, BoostedPart, ForestPart, TreeInputs
 from creditrs.models.features.signs import Monotonic, Signs
 
@@ -34,6 +34,9 @@ _SIGNED_GUESSES = [
     {"boosting": 0.9},
 ]
 _CHANCES = [0.7, 0.15, 0.15]
+# Each guess gives this weight to the part that reads the gaps. Gaps that fall at random would only
+# add noise, so it is tried only if its held-out log-likelihood beats the base rate's by this much.
+_GAP_WEIGHT, _GAP_EVIDENCE = 0.5, 2.0
 # The prior precision of a weight around a guess. A few dozen events cannot move it far.
 _STIFFNESS = 60.0
 # A part with a smaller share of the blend is not worth its time and its place in the file.
@@ -75,9 +78,9 @@ class DistressModel(DistressClassifier):
 
     The candidates are histogram boosting, logistic regression, the curvature forest, an SVM, and
     the RVM with and without Isomap. Where most inputs have signs, a sum of curves takes the place
-    of the forest and the kernels. Each scores training firms that it has not seen, and a logistic
-    regression on those scores weighs and calibrates them. A row's prediction depends on that row
-    alone.
+    of the forest and the kernels. With signs, one more reads which inputs are missing. Each scores
+    training firms that it has not seen, and a logistic regression on those scores weighs and
+    calibrates them. A row's prediction depends on that row alone.
 
     Parameters
     ----------
@@ -139,8 +142,14 @@ class DistressModel(DistressClassifier):
         effort = _QUICK if self.quick else _FULL
         folds = rows.folds(_QUICK.folds if len(rows) > _MANY_ROWS else effort.folds)
         mostly_free = np.mean(signs.directions == 0) >= _LEAST_FREE_SHARE
-        guesses = _GUESSES if mostly_free else _SIGNED_GUESSES
+        usual = _GUESSES if mostly_free else _SIGNED_GUESSES
+        guesses = [guess | {"gaps": _GAP_WEIGHT} for guess in usual]
         trials = list(_trials(rows, folds, effort, mostly_free))
+        if gap_columns := len(rows.signs) - len(signs.directions):
+            gaps, scores = GapPart.fit(rows, gap_columns, folds)
+            by_chance = _likelihood(logit(rows.distressed.mean()), rows.distressed)
+            if rows.worth * (_likelihood(scores, rows.distressed) - by_chance) > _GAP_EVIDENCE:
+                trials.append(_Trial("gaps", scores, lambda: gaps))
         if mostly_free:
             kernels = _kernel_trials(rows, folds)
             trials.append(next(kernels))
@@ -216,9 +225,13 @@ def _mix(guesses: np.ndarray, scores: np.ndarray, labels: np.ndarray, worth: flo
     for expected in guesses:
         prior = SlopePrior((worth / _STIFFNESS) ** 0.5, signs=1, mean=expected)
         fitted = fit_weights(scores, labels, prior)
-        likelihood = log_expit(np.where(labels, 1, -1) * fitted(scores)).sum()
         strain = _STIFFNESS * ((fitted.weights - expected) ** 2).sum() / 2
         options.append(fitted.weights)
-        evidence.append(worth * likelihood - strain)
+        evidence.append(worth * _likelihood(fitted(scores), labels) - strain)
     # Even useless scores keep a trace of weight, so that a blend is never empty.
     return weigh(options, evidence, _CHANCES) + 1e-6
+
+
+def _likelihood(log_odds: np.ndarray | float, labels: np.ndarray) -> float:
+    """Return the logarithm of the chance that these log-odds give the labels."""
+    return float(log_expit(np.where(labels, 1, -1) * log_odds).sum())

@@ -5,6 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from creditrs.models.components.expansions import Linear
+from creditrs.models.components.folds import held_out
+from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic
 from creditrs.models.distress.rows import DistressRows
 from creditrs.models.features.levels import by_input
 from creditrs.models.features.ranked import rewritten
@@ -16,6 +19,8 @@ _LEAST_GAPS, _LEAST_GAP_SHARE = 3, 0.005
 # A gap in an input that is missing less often than this is unusual. Such gaps are also counted
 # together, since a small sample shows too few of each.
 _USUAL_GAP_SHARE = 0.25
+# The prior deviation of what one gap adds to the log-odds.
+_GAP_DEVIATION = 1.0
 
 
 @dataclass(frozen=True)
@@ -64,3 +69,33 @@ class SignedInputs:
             gaps[~gaps.any(axis=1)] = True
             result[:, self.counted] += shares[:, -1:] * gaps / gaps.sum(axis=1, keepdims=True)
         return result
+
+
+@dataclass(frozen=True)
+class GapPart:
+    """Logistic regression on the last columns of `SignedInputs`, which tell of the gaps.
+
+    Among many ratios, the other parts overlook such rare flags unless they have many rows.
+    """
+
+    linear: Linear
+
+    @classmethod
+    def fit(cls, rows: DistressRows, width: int, folds: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Fit to the last `width` columns. Also return each row's score without its fold."""
+        gaps, prior = rows.values[:, -width:], SlopePrior(_GAP_DEVIATION, signs=1)
+
+        def fitted(among: np.ndarray | slice) -> Linear:
+            return fit_logistic(gaps[among], rows.distressed[among], prior, rows.worth)
+
+        scores = held_out(folds, lambda train, test: fitted(train)(gaps[test]))
+        return cls(fitted(slice(None))), scores
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Score each row."""
+        return self.linear(values[:, -len(self.linear.weights) :])
+
+    def attribute(self, values: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return exact Shapley values against a row without gaps."""
+        weights = np.r_[np.zeros(values.shape[1] - len(self.linear.weights)), self.linear.weights]
+        return float(self.linear.bias), values * weights

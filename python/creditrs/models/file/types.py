@@ -146,6 +146,7 @@ TYPES = {
     "blend": _models(
         "distress.blend:Blend", "parts weights bias inputs", defaults={"inputs": None}
     ),
+    "gap-part": _models("distress.signed:GapPart", "linear"),
     "signed-inputs": _models("distress.signed:SignedInputs", "signs flagged counted"),
     "linear-part": _models("distress.linear:LinearPart", "embedding linear"),
     "curve-part": _models("distress.curves:CurvePart", "encode linear centre"),
