@@ -48,30 +48,35 @@ def peers(table: Table, known: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
         yield "Monotone LightGBM", chances
 
 
-def evaluate(table: Table) -> Iterator[tuple[str, float, float, float]]:
-    """Train on the outcomes known before the latest quarter of the labelled rows; test on those."""
+def evaluate(table: Table, quarter: int) -> Iterator[tuple[str, float, float]]:
+    """Test on the third or fourth `quarter` of the labelled rows, having trained on their past.
+
+    Gives each model's downgrade and upgrade AUC.
+    """
     labels = rating_changes(table, *ROLES)
     labelled = labels["change"].notna()
-    cut = table.loc[labelled, "date"].quantile(0.75, interpolation="lower")
+    cut, end = table.loc[labelled, "date"].quantile([(quarter - 1) / 4, quarter / 4], "lower")
     known = labels["change"].where(labels["known_on"] < cut)
-    test, past = (labelled & (table["date"] >= cut)).to_numpy(), table["date"] < cut
+    test, past = (labelled & table["date"].between(cut, end)).to_numpy(), table["date"] < cut
     chances = {
         name: model(*ROLES, random_state=0).fit(table[past], known[past]).predict_proba(table)
         for name, model in MODELS.items()
     }
     down, up = (labels["change"][test].to_numpy() == move for move in ("downgrade", "upgrade"))
     for name, p in (chances | dict(peers(table, known))).items():
-        top = np.argsort(-p[test, 0], kind="stable")[: test.sum() // 10]
-        aucs = roc_auc_score(down, p[test, 0]), roc_auc_score(up, p[test, 2])
-        yield name, *aucs, down[top].sum() / down.sum()
+        yield name, roc_auc_score(down, p[test, 0]), roc_auc_score(up, p[test, 2])
 
 
 if __name__ == "__main__":
     tables = {name: [table] for name, table in public_tables()}
-    tables["simulated panel, 120 firms"] = [make_rating_panel(120, 40, seed) for seed in range(3)]
-    print("| Data | Model | Downgrade AUC | Upgrade AUC | Downgrades in the top tenth |")
-    print("|---" * 5 + "|")
+    tables["simulated"] = [make_rating_panel(120, 40, seed) for seed in range(3)]
+    columns = {}
     for case, group in tables.items():
-        results = pd.DataFrame([row for table in group for row in evaluate(table)])
-        for name, down, up, caught in results.groupby(0, sort=False).mean().itertuples():
-            print(f"| {case} | {name} | {down:.3f} | {up:.3f} | {caught:.1%} |", flush=True)
+        # One period can mislead, and delwadia has enough changes for a second.
+        for quarter in (3, 4) if case == "delwadia" else (4,):
+            results = pd.DataFrame([row for table in group for row in evaluate(table, quarter)])
+            aucs = results.groupby(0, sort=False).mean().map("{:.3f}".format)
+            columns[f"{case}, quarter {quarter}"] = aucs[1] + " / " + aucs[2]
+    print(f"| Model | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for cells in pd.DataFrame(columns).itertuples():
+        print(f"| {' | '.join(cells)} |")

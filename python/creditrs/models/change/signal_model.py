@@ -35,7 +35,7 @@ class SignalRows:
     def grow_forest(
         self, columns: np.ndarray | None = None, **settings: Any
     ) -> tuple[Forest, np.ndarray]:
-        """Grow a forest on all signals, or on these `columns`. Also return the chances out of bag."""
+        """Grow a forest on all signals or on these `columns`, and give its chances out of bag."""
         X = self.X if columns is None else self.X.take(columns, axis=1)
         outcomes = np.eye(len(CHANGES.categories))
         forest, out_of_bag = Forest.fit(
