@@ -26,6 +26,7 @@ from harness import optional, public_file
 # Name, inputs, distress, and firms if there are any.
 Case = tuple[str, pd.DataFrame, np.ndarray, Any]
 OURS = {"Ours": "auto", "Ours, no signs": None}
+MONOTONE = "Monotone LightGBM"
 
 
 def peers(seed: int, columns: Iterable[Any] = ()) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def peers(seed: int, columns: Iterable[Any] = ()) -> dict[str, Any]:
         )
     return {
         "LightGBM": lightgbm and lightgbm.LGBMClassifier(verbose=-1, random_state=seed),
-        "Monotone LightGBM": monotone,
+        MONOTONE: monotone,
         "XGBoost": xgboost and xgboost.XGBClassifier(random_state=seed),
         "Random forest": RandomForestClassifier(n_jobs=-1, random_state=seed),
         "Extra trees": ExtraTreesClassifier(n_jobs=-1, random_state=seed),
@@ -110,18 +111,18 @@ def compare(case: Case, seed: int) -> str:
             )
         scores[label] = np.mean(found, axis=0) if found else [np.nan, np.nan]
     auc, brier = (row for _, row in pd.DataFrame(scores).iterrows())
-    best_auc, best_brier = auc.drop(list(OURS)).max(), brier.drop(list(OURS)).min()
+    of_peers, best_brier = auc.drop(list(OURS)), brier.drop(list(OURS)).min()
     cells = [name, f"{len(inputs):,}", f"{distressed.sum():,}"]
-    cells += ["" if np.isnan(value) else f"{value:.3f}" for value in auc]
-    cells += [f"{auc[label] - best_auc:+.3f}" for label in OURS]
+    cells += ["" if np.isnan(value) else f"{value:.3f}" for value in auc[[*OURS, MONOTONE]]]
+    cells += [f"{of_peers.max():.3f} ({of_peers.idxmax()})"]
     cells += [f"{brier['Ours']:.4f}", f"{best_brier:.4f}"]
     return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
     seed = int(sys.argv[1]) if sys.argv[1:] else 2
-    header = ["Data", "Rows", "Events", *OURS, *peers(seed)]
-    header += ["Lead", "Lead, no signs", "Our Brier", "Best peer's"]
+    header = ["Data", "Rows", "Events", *OURS, MONOTONE, "Best peer"]
+    header += ["Our Brier", "Best peer's Brier"]
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     public = public_cases(np.random.default_rng(seed)) if public_file("") else []
     for case in [*other_cases(seed), *public]:

@@ -77,7 +77,7 @@ def require(columns: Iterable[str], name: str, role: str, table: str = "the tabl
     raise InputError(f"There is no column {name!r} ({role}) in {table}. {hint(columns, name)}")
 
 
-def hint(columns: Iterable[Any], name: Any) -> str:
+def hint(columns: Iterable[Any], name: Any, called: str = "columns") -> str:
     """Offer the columns that are spelled like `name` or contain it, or else list the first few."""
     columns = list(columns)
     by_key = {key(column): column for column in columns}
@@ -86,7 +86,7 @@ def hint(columns: Iterable[Any], name: Any) -> str:
     if near:
         return "Did you mean " + " or ".join(repr(by_key[other]) for other in near[:3]) + "?"
     more = ", ..." if len(columns) > _LISTED else ""
-    return f"Its columns are {', '.join(map(repr, columns[:_LISTED]))}{more}."
+    return f"Its {called} are {', '.join(map(repr, columns[:_LISTED]))}{more}."
 
 
 def _spelled_alike(column: Hashable, name: Hashable) -> bool:

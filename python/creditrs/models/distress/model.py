@@ -24,19 +24,19 @@ from creditrs.models.features.signs import Monotonic, Signs
 # Guesses at the parts' weights: a mix, the smooth parts, and the trees. Each has a prior chance,
 # and is made once for mostly free inputs and once for mostly signed ones.
 _GUESSES = [
-    {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1},
-    {"logistic": 1.0, "svm": 0.3},
-    {"boosting": 0.6, "forest": 0.5},
+    {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1, "gaps": 0.5},
+    {"logistic": 1.0, "svm": 0.3, "gaps": 0.5},
+    {"boosting": 0.6, "forest": 0.5, "gaps": 0.5},
 ]
 _SIGNED_GUESSES = [
-    {"boosting": 0.4, "logistic": 0.2, "curves": 0.4},
-    {"logistic": 0.7, "curves": 0.4},
-    {"boosting": 0.9},
+    {"boosting": 0.4, "logistic": 0.2, "curves": 0.4, "gaps": 0.5},
+    {"logistic": 0.7, "curves": 0.4, "gaps": 0.5},
+    {"boosting": 0.9, "gaps": 0.5},
 ]
 _CHANCES = [0.7, 0.15, 0.15]
-# Each guess gives this weight to the part that reads the gaps. Gaps that fall at random would only
-# add noise, so it is tried only if its held-out log-likelihood beats the base rate's by this much.
-_GAP_WEIGHT, _GAP_EVIDENCE = 0.5, 2.0
+# Gaps that fall at random would only add noise. So their part is tried only if its held-out
+# log-likelihood beats the base rate's by this much.
+_GAP_EVIDENCE = 2.0
 # The prior precision of a weight around a guess. A few dozen events cannot move it far.
 _STIFFNESS = 60.0
 # A part with a smaller share of the blend is not worth its time and its place in the file.
@@ -142,14 +142,11 @@ class DistressModel(DistressClassifier):
         effort = _QUICK if self.quick else _FULL
         folds = rows.folds(_QUICK.folds if len(rows) > _MANY_ROWS else effort.folds)
         mostly_free = np.mean(signs.directions == 0) >= _LEAST_FREE_SHARE
-        usual = _GUESSES if mostly_free else _SIGNED_GUESSES
-        guesses = [guess | {"gaps": _GAP_WEIGHT} for guess in usual]
-        trials = list(_trials(rows, folds, effort, mostly_free))
-        if gap_columns := len(rows.signs) - len(signs.directions):
-            gaps, scores = GapPart.fit(rows, gap_columns, folds)
-            by_chance = _likelihood(logit(rows.distressed.mean()), rows.distressed)
-            if rows.worth * (_likelihood(scores, rows.distressed) - by_chance) > _GAP_EVIDENCE:
-                trials.append(_Trial("gaps", scores, lambda: gaps))
+        guesses = _GUESSES if mostly_free else _SIGNED_GUESSES
+        trials = [
+            *_trials(rows, folds, effort, mostly_free),
+            *_gap_trials(rows, len(rows.signs) - len(signs.directions), folds),
+        ]
         if mostly_free:
             kernels = _kernel_trials(rows, folds)
             trials.append(next(kernels))
@@ -183,6 +180,14 @@ def _trials(
     else:
         curves, scores = CurvePart.fit(rows, folds)
         yield _Trial("curves", scores, lambda: curves)
+
+
+def _gap_trials(rows: DistressRows, gap_columns: int, folds: np.ndarray) -> Iterator[_Trial]:
+    if gap_columns:
+        gaps, scores = GapPart.fit(rows, gap_columns, folds)
+        by_chance = _likelihood(logit(rows.distressed.mean()), rows.distressed)
+        if rows.worth * (_likelihood(scores, rows.distressed) - by_chance) > _GAP_EVIDENCE:
+            yield _Trial("gaps", scores, lambda: gaps)
 
 
 def _kernel_trials(all_inputs: DistressRows, folds: np.ndarray) -> Iterator[_Trial]:

@@ -56,7 +56,7 @@ def require(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
         raise InputError(
             f"The table has no column {listed}, which the model needs. Add it, empty if unknown, "
             "or rename the column that holds it, in the unit of training. "
-            f"{hint(spare, missing[0]) if spare else ''}".strip()
+            f"{hint(spare, missing[0], 'other columns') if spare else ''}".strip()
         )
     return frame.rename(columns={column: name for name, column in found.items()})
 

@@ -1,6 +1,7 @@
 """The recommended rating model."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -137,15 +138,17 @@ class RatingModel(GradeModel):
         usable = thinned(rows.firms, notches >= 0)
         tests = _test_folds(rows.firms[usable])
 
-        def fit(test: np.ndarray) -> Any:
-            """Score the `test` rows by a fit on the others, or with none return the final fit."""
-            trees = min(_FOLD_TREES, self.n_estimators) if test.any() else self.n_estimators
-            fitted = Candidates.fit(training, ~test, trees, seed)
-            return fitted.scores(rows, usable[test]) if test.any() else fitted
+        def fit_all() -> Candidates:
+            return Candidates.fit(training, np.ones(len(usable), bool), self.n_estimators, seed)
+
+        def score_unseen(test: np.ndarray) -> np.ndarray:
+            trees = min(_FOLD_TREES, self.n_estimators)
+            return Candidates.fit(training, ~test, trees, seed).scores(rows, usable[test])
 
         with one_blas_thread():
             training = TrainingFirms.of(self.schema_, self.monotonic, rows, usable, notches)
-            final, *tested = map_threads(fit, [np.zeros(len(usable), bool), *tests])
+            fits = [fit_all, *(partial(score_unseen, test) for test in tests)]
+            final, *tested = map_threads(lambda fit: fit(), fits)
             held = np.concatenate([usable[test] for test in tests])
             scores, weights = np.vstack(tested), firm_weights(rows.firms[held])
             shares = _blend(scores, normal_scores(notches[held], weights), weights)
