@@ -13,11 +13,12 @@ from creditrs.credit.classes import RatingClasses
 from creditrs.credit.scales import NOTCHES, read_ratings
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
-from creditrs.models.base import EffectWording, Rows
+from creditrs.models.base import EffectWording
 from creditrs.models.medians import grade_medians
 from creditrs.models.notches import Notches, risk_scores
 from creditrs.models.ordered import OrderedModel, expected, median
 from creditrs.models.ranges import GAP_MARGIN, GapDoubt, central_range, widened
+from creditrs.models.rows import Rows
 from creditrs.reading.codes import as_series
 
 Classes = int | str | Sequence[Any] | RatingClasses

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, softmax
 
-from creditrs.models.base import Rows
+from creditrs.models.rows import Rows
 
 _TAILS = np.linspace(0, 1, 201)
 # The variance of the logistic noise around a score, to which a gap's variance is added.

@@ -11,10 +11,11 @@ from creditrs.credit.agencies import agency_column
 from creditrs.credit.scales import own_scale, read_ratings
 from creditrs.data.ratings.later import CHANGES, DOWNGRADE, NO_CHANGE, UPGRADE
 from creditrs.errors import InputError
-from creditrs.models.base import EffectWording, Rows
+from creditrs.models.base import EffectWording
 from creditrs.models.change.labels import rating_changes
 from creditrs.models.features.schema import MAX_LEVELS, as_frame, require
 from creditrs.models.ordered import OrderedModel
+from creditrs.models.rows import Rows
 from creditrs.parameters import draw_seed
 from creditrs.reading.codes import as_series
 from creditrs.threads import one_blas_thread

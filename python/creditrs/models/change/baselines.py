@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from creditrs.data.ratings.later import DOWNGRADE, NO_CHANGE, UPGRADE
-from creditrs.models.base import Rows
 from creditrs.models.change.base import ChangeClassifier, ChangeRows
 from creditrs.models.change.odds import Odds, log_odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
@@ -16,6 +15,7 @@ from creditrs.models.components.folds import deal_firms
 from creditrs.models.components.machines import expansion_of, fit_svm
 from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.ordered import expected
+from creditrs.models.rows import Rows
 from creditrs.threads import map_threads
 
 # A grade's rates start from this many rows at the overall rates, so a rare grade's stay sensible.

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from creditrs.models.base import Rows
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
 from creditrs.models.components.blend import weigh
@@ -16,6 +15,7 @@ from creditrs.models.components.folds import deal_firms, held_out
 from creditrs.models.components.forest import Forest
 from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.features.signs import Monotonic, Signs
+from creditrs.models.rows import Rows
 
 # The blend is chosen on folds of this many rows, which settle its few numbers.
 _FOLDS, _VALIDATION_ROWS = 4, 20_000

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from creditrs.models.base import Rows
 from creditrs.models.features.ranked import RECENT_DAYS
 from creditrs.models.features.timeline import Timeline
+from creditrs.models.rows import Rows
 
 RATING_SIGNALS = 10
 _DAYS_A_YEAR = 365

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from creditrs.data.ratings.later import CHANGES
-from creditrs.models.base import Rows
 from creditrs.models.change.base import ChangeClassifier, ChangeRows
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signals import Signals, batches_of
@@ -16,6 +15,7 @@ from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.components.sampling import shuffled_firms
 from creditrs.models.features.signs import Signs
 from creditrs.models.ordered import expected
+from creditrs.models.rows import Rows
 from creditrs.threads import map_threads, one_blas_thread
 
 # Past this, more rows barely move the estimates, and would only cost time and memory.

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from creditrs.models.base import Rows
 from creditrs.models.change.rating_past import RATING_SIGNALS
 from creditrs.models.change.tracks import Tracks, ratio_harms
 from creditrs.models.components.expansions import Linear
@@ -16,6 +15,7 @@ from creditrs.models.features.ranked import Features, rewritten
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.screening import MAX_RATIOS, narrowed
 from creditrs.models.features.signs import Signs
+from creditrs.models.rows import Rows
 
 GAPS = 4
 # The prior deviation of the deserved grade's slopes: of all ratios together, and of each level.

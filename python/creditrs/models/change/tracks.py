@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from creditrs.models.base import Rows
 from creditrs.models.change.rating_past import RatingPast
 from creditrs.models.features.history import past_ranks
 from creditrs.models.features.ranked import CURRENT, LASTING, TEXT, TYPICAL, Features
 from creditrs.models.features.timeline import Timeline
+from creditrs.models.rows import Rows
 
 # Scores are summed as whole multiples of this, so that other firms' rows leave no rounding.
 _STEP = 2.0**-16

@@ -4,7 +4,7 @@ import numpy as np
 from pandas.util import hash_array
 from scipy.special import ndtri
 
-from creditrs.models.base import Rows
+from creditrs.models.rows import Rows
 
 # Past these, more rows barely move the estimates, and would only cost time and memory.
 MAX_HISTORY_ROWS = 300_000

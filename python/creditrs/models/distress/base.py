@@ -11,10 +11,11 @@ from scipy.special import expit, logit
 from sklearn.base import ClassifierMixin
 
 from creditrs.errors import InputError
-from creditrs.models.base import CreditModel, EffectWording, Rows
+from creditrs.models.base import CreditModel, EffectWording
 from creditrs.models.distress.blend import Blend
 from creditrs.models.distress.rows import DistressRows
 from creditrs.models.features.schema import as_frame
+from creditrs.models.rows import Rows
 from creditrs.parameters import draw_seed
 from creditrs.threads import one_blas_thread
 

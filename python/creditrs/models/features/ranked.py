@@ -10,12 +10,12 @@ import numpy as np
 
 from creditrs import _core
 from creditrs.estimators.ranks import PercentileRanker
-from creditrs.models.base import Rows
 from creditrs.models.features.gaps import GapFiller
 from creditrs.models.features.levels import by_input, common_levels, one_hot
 from creditrs.models.features.pairs import Pairs
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Signs
+from creditrs.models.rows import Rows
 from creditrs.runtime import job
 from creditrs.threads import map_threads
 

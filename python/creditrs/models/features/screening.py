@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from creditrs.models.base import Rows
 from creditrs.models.components.ridge import Ridge
 from creditrs.models.features.gaps import GapFiller
 from creditrs.models.features.pairs import Pairs, typical_sizes
 from creditrs.models.features.ranked import TEXT, TYPICAL, Features, rewritten
+from creditrs.models.rows import Rows
 
 # The most inputs and derived ratios that go on to the full fit, whose cost grows with their cube.
 MAX_RATIOS, MAX_DERIVED = 96, 16

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from creditrs.estimators.forest import CurvatureForestClassifier
-from creditrs.models.base import Rows
 from creditrs.models.components.expansions import Linear
 from creditrs.models.components.ordered_logit import OrderedLink
 from creditrs.models.features.schema import RankEncoder
 from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
 from creditrs.models.ordered import expected
+from creditrs.models.rows import Rows
 
 
 class MajorityModel(GradeModel):

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from creditrs.models.base import Rows
 from creditrs.models.components.boosting import BoosterSettings, boost_mean
 from creditrs.models.components.expansions import Linear
 from creditrs.models.components.forest import Forest
@@ -20,6 +19,7 @@ from creditrs.models.features.screening import Screener, Screening
 from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.rating.priors import SMOOTH, TREND, Prior, deviations
 from creditrs.models.rating.scorer import Scorer
+from creditrs.models.rows import Rows
 
 NAMES = [name for name, prior in SMOOTH.items() for _ in prior.penalties] + ["forest"]
 

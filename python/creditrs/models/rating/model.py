@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
-from creditrs.models.base import Rows
 from creditrs.models.components.blend import weigh
 from creditrs.models.components.folds import deal_firms
 from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
@@ -18,6 +17,7 @@ from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
 from creditrs.models.notches import fit_link
 from creditrs.models.ranges import held_out_centralities
 from creditrs.models.rating.candidates import NAMES, Candidates, TrainingFirms
+from creditrs.models.rows import Rows
 from creditrs.parameters import check_count, draw_seed
 from creditrs.threads import map_threads, one_blas_thread
 

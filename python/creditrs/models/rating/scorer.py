@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from creditrs.models.base import Rows
 from creditrs.models.components.expansions import KernelExpansion, Linear
 from creditrs.models.components.forest import Forest
 from creditrs.models.components.landmarks import stretched
 from creditrs.models.components.terms import Terms
 from creditrs.models.features.ranked import Features
+from creditrs.models.rows import Rows
 from creditrs.threads import one_blas_thread
 
 

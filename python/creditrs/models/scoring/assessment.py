@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from creditrs.credit.default_rates import MasterScale, read_master_scale
 from creditrs.credit.shocks import item_label, lacks_item, read_change
 from creditrs.errors import InputError
-from creditrs.models.base import CreditModel, Rows
+from creditrs.models.base import CreditModel
 from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.models.graded import GradeModel
+from creditrs.models.rows import Rows
 from creditrs.models.scoring import stress
 from creditrs.models.scoring.moves import latest_rows, moves_in_words
 from creditrs.models.scoring.reasons import Reasons

@@ -7,8 +7,8 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
-from creditrs.models.base import Rows
 from creditrs.models.profile import PERCENTS, number, percentile
+from creditrs.models.rows import Rows
 from creditrs.models.scoring.reasons import Reasons, largest
 from creditrs.models.scoring.search import Ladder, Paths, Search
 from creditrs.models.scoring.sense import InputSense

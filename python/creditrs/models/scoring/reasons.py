@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from creditrs.models.base import Rows
 from creditrs.models.profile import number, percentile
+from creditrs.models.rows import Rows
 from creditrs.models.scoring.sense import InputSense
 
 # An effect that would print as 0.00 is no reason.

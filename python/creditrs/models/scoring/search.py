@@ -11,8 +11,9 @@ from typing import Self
 import numpy as np
 from scipy.special import logit, ndtri
 
-from creditrs.models.base import CreditModel, Rows
+from creditrs.models.base import CreditModel
 from creditrs.models.profile import PERCENTS
+from creditrs.models.rows import Rows
 from creditrs.models.scoring.sense import InputSense
 
 # Advice stays within these percentiles, since the last one at each end is often an error.

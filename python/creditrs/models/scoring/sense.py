@@ -9,8 +9,9 @@ import pandas as pd
 
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.data.market import SECTOR_TOTAL
-from creditrs.models.base import CreditModel, Rows
+from creditrs.models.base import CreditModel
 from creditrs.models.profile import PERCENTS
+from creditrs.models.rows import Rows
 from creditrs.reading.headers import words
 
 # Each input's influence is measured on so many made-up rows, which span its training values.

@@ -10,7 +10,7 @@ import pandas as pd
 from creditrs.credit.ratios import same_ratio
 from creditrs.credit.shocks import ITEM_SIGNS
 from creditrs.errors import InputError
-from creditrs.models.base import Rows
+from creditrs.models.rows import Rows
 from creditrs.models.scoring.search import HIGHEST, LOWEST
 from creditrs.models.scoring.sense import InputSense
 from creditrs.reading.headers import hint, match_columns
