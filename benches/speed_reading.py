@@ -53,7 +53,9 @@ def write_files(folder: Path, n_rows: int, n_ratios: int) -> None:
         "rating_date": rng.choice(days, n_rows // 10),
         "rating": rng.choice(NOTCHES[:-1], n_rows // 10),
     }
-    pd.DataFrame(history).to_csv(folder / "ratings.csv", index=False)
+    # Of two ratings on one day we take the worse and pandas the last, so the history has none.
+    actions = pd.DataFrame(history).drop_duplicates(["gvkey", "rating_date"])
+    actions.to_csv(folder / "ratings.csv", index=False)
 
 
 def with_pandas(folder: Path) -> pd.DataFrame:
