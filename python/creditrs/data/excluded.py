@@ -41,10 +41,13 @@ class Exclusions:
         """A mask of the rows that are still in."""
         return self._codes < 0
 
+    def reasons(self) -> Any:
+        """Return an array of text, with the reason of each row that is left out."""
+        return pd.Series(self._texts, dtype=str).array.take(self._codes[~self.used])
+
     def series(self, index: pd.Index) -> pd.Series:
         """Return the reasons of the rows left out, under their labels in `index`."""
-        rows = np.flatnonzero(~self.used)
-        return pd.Series(self._texts, dtype=str).take(self._codes[rows]).set_axis(index[rows])
+        return pd.Series(self.reasons(), index[~self.used], copy=False)
 
     def tally(self) -> str:
         """Count the rows left out by reason, for a message."""

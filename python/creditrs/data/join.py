@@ -96,9 +96,9 @@ class Joined:
         frame = self.table.frame
         others, (rows, reasons) = call_together(
             lambda: frame[~self.reasons.used],
-            lambda: (self.rows(), self.reasons.series(frame.index)),
+            lambda: (self.rows(), self.reasons.reasons()),
         )
-        return rows, _with_columns(others, {"reason": reasons.array})
+        return rows, _with_columns(others, {"reason": reasons})
 
     def labelled(self) -> Table:
         """Return `rows` as a table that records the others."""
