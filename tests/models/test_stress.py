@@ -92,7 +92,10 @@ def test_notes_say_where_a_shock_does_less_than_it_seems():
     lacking = new.groupby("firm").tail(1)["interest"].isna().sum()
     scores = score_table(statement_model(), new, 0, {"interest": 0.3, "cost_of_sales": 0.1})
     notes = " ".join(scores.attrs["notes"])
-    assert f"leaves out interest for the {lacking} of {new['firm'].nunique()} firms" in notes
+    assert (
+        f"leaves out interest where it is missing: {lacking} of {new['firm'].nunique()} firms"
+        in notes
+    )
     assert "A shock to cost of sales moves its own ratios" in notes
 
 

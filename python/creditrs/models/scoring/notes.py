@@ -41,8 +41,8 @@ def scale_notes(assessment: Assessment) -> list[str]:
 def shock_notes(assessment: Assessment) -> list[str]:
     """Say where a shock does less than a reader would expect."""
     notes = [
-        f"The stress leaves out {name} for the {lacking.sum():,} of {len(lacking):,} firms that "
-        "lack it."
+        f"The stress leaves out {name} where it is missing: {lacking.sum():,} of "
+        f"{len(lacking):,} firms."
         for name, lacking in assessment.unshocked.items()
         if lacking.any()
     ]
