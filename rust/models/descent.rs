@@ -8,7 +8,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Col, Mat, MatRef, Par, Scale, unzip, zip};
 
 /// A solution is accepted once its residual is this share of the moments, which is their rounding.
-const TOLERANCE: f32 = 1e-6;
+const TOLERANCE: f32 = 4e-6;
 /// With fewer coefficients than this, factoring is as quick.
 const FEWEST_COEFFICIENTS: usize = 256;
 /// Factoring costs about as much as one product for every so many coefficients.
@@ -28,14 +28,18 @@ impl<'a> Descent<'a> {
     pub fn new(gram: MatRef<f64>, moments: &[f64], scales: &'a [f64]) -> Option<Self> {
         let columns: Vec<usize> = (0..scales.len()).filter(|&j| scales[j] != 0.0).collect();
         let size = columns.len();
-        let scaled = |i: usize, j: usize| (gram[(i, j)] * scales[i] * scales[j]) as f32;
-        (size >= FEWEST_COEFFICIENTS).then(|| Self {
-            scales,
-            gram: Mat::from_fn(size, size, |i, j| scaled(columns[i], columns[j])),
-            moments: Col::from_fn(size, |i| (moments[columns[i]] * scales[columns[i]]) as f32),
-            solution: Col::zeros(size),
-            columns,
-        })
+        if size < FEWEST_COEFFICIENTS {
+            return None;
+        }
+        let mut scaled = Mat::zeros(size, size);
+        for (place, &j) in columns.iter().enumerate() {
+            let whole = gram.col(j).try_as_col_major().expect("it is contiguous").as_slice();
+            for (cell, &i) in scaled.col_as_slice_mut(place).iter_mut().zip(&columns) {
+                *cell = (whole[i] * scales[i] * scales[j]) as f32;
+            }
+        }
+        let moments = Col::from_fn(size, |i| (moments[columns[i]] * scales[columns[i]]) as f32);
+        Some(Self { scales, columns, gram: scaled, moments, solution: Col::zeros(size) })
     }
 
     /// The best coefficients if the `held` ones are 0, or nothing if factoring would be quicker.

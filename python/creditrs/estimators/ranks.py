@@ -1,5 +1,6 @@
 """Percentile ranks learned on training rows."""
 
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -70,6 +71,12 @@ def _quantiles(column: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     known = np.sort(column[~np.isnan(column)]).clip(-_LARGEST, _LARGEST)
     if not known.size:
         return np.zeros(1), np.full(1, 0.5)
-    knots = np.unique(known[np.linspace(0, known.size - 1, most).round().astype(np.intp)])
+    knots = known[_evenly_spaced(known.size, most)]
+    knots = knots[np.append(True, knots[1:] != knots[:-1])]
     below, through = known.searchsorted(knots, "left"), known.searchsorted(knots, "right")
     return knots, (below + through) / (2 * known.size)
+
+
+@lru_cache(maxsize=64)  # A table's columns mostly have the same number of values.
+def _evenly_spaced(size: int, count: int) -> np.ndarray:
+    return np.linspace(0, size - 1, count).round().astype(np.intp)

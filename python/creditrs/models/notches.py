@@ -6,7 +6,6 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import logit
 
 from creditrs.credit.scales import NOTCHES
@@ -109,10 +108,14 @@ class Notches:
 
 def _known_span(notches: np.ndarray, firms: np.ndarray) -> tuple[int, int]:
     """Return the best and the worst notch that `MIN_FIRMS` firms reach or pass."""
-    by_firm = pd.Series(notches).groupby(firms)
-    bests, worsts = np.sort(by_firm.min()), np.sort(by_firm.max())[::-1]
+    bests, worsts = (np.sort(_least_by_firm(side * notches, firms)) * side for side in (1, -1))
     enough = min(MIN_FIRMS, (len(bests) + 1) // 2) - 1
     return int(bests[enough]), int(worsts[enough])
+
+
+def _least_by_firm(values: np.ndarray, firms: np.ndarray) -> np.ndarray:
+    order = np.argsort(values)
+    return values[order[np.unique(firms[order], return_index=True)[1]]]
 
 
 def risk_scores(probabilities: np.ndarray, least_chance: float) -> np.ndarray:
