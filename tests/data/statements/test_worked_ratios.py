@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from creditrs import derive_ratios
+from creditrs.credit.items import ITEMS, MAIN_ITEMS
 from creditrs.credit.ratios import RATIOS
+from creditrs.credit.ratios.table import SUBTOTALS
 from creditrs.data.statements.ratios import COMPUTED
 
 TWO_YEARS = {
@@ -79,8 +81,17 @@ def test_a_loss_on_negative_equity_is_no_return():
     assert last["de_ratio"] == 610 / -200
 
 
-def test_the_manual_gives_each_formula():
+def test_the_manuals_tables_are_the_codes():
     page = (Path(__file__).parents[3] / "docs" / "statements.md").read_text("utf-8")
-    for name, ratio in COMPUTED.items():
-        sign = {1: "+", -1: "-", 0: ""}[ratio.sign]
-        assert f"| `{name}` | {ratio.label} | {sign} | `{ratio.formula}` |" in page
+    rows = {}
+    for section in ("Items", "Ratios"):
+        text = page.split(f"\n## {section}\n")[1].split("\n## ")[0].replace("`", "")
+        cells = ([cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines())
+        rows[section] = {row[0]: row[1:] for row in cells if row and row[0].islower()}
+    signs = {1: "+", -1: "-", 0: ""}
+    ratios = {name: [r.label, signs[r.sign], r.formula] for name, r in COMPUTED.items()}
+    assert rows["Ratios"] == ratios | {name: [formula] for name, formula in SUBTOTALS.items()}
+    assert rows["Items"].keys() == set(MAIN_ITEMS)
+    for name, (compustat, csmar, _) in rows["Items"].items():
+        assert compustat == ", ".join(ITEMS[name].compustat)
+        assert all(code in csmar for code in ITEMS[name].csmar.split())
