@@ -229,6 +229,9 @@ _PARTS = (
           "无形资产摊销", csmar="D000104000"),
     _flow("net_finance_costs", "财务费用", csmar="B001211000"),
     _flow("net_interest_income"),
+    _cost("operating_loss", "loss from operations"),
+    _cost("pretax_loss", "loss before income taxes|loss before tax"),
+    _cost("net_loss", "loss for the year"),
     _flow("profit_after_financing", "营业利润", csmar="B001300000"),
 )  # fmt: skip
 
@@ -268,6 +271,9 @@ IDENTITIES = (
     # A firm that earns more interest than it pays has negative net finance costs.
     ("interest", "max(net_finance_costs, 0)"),
     ("interest", "max(-net_interest_income, 0)"),
+    ("ebit", "-operating_loss"),
+    ("pretax_income", "-pretax_loss"),
+    ("net_income", "-net_loss"),
     ("pretax_income", "net_income + tax"),
     ("net_income", "pretax_income - tax"),
     ("tax", "pretax_income - net_income"),

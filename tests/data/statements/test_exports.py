@@ -230,3 +230,38 @@ def test_a_formula_reads_the_item_and_not_its_column_of_quarters():
 def test_a_loss_on_negative_revenue_is_no_margin():
     found = derive_ratios(pd.DataFrame({"Revenue": [-5, 10], "Net income": [-1, 1]}))
     np.testing.assert_equal(found["npm"].tolist(), [np.nan, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("heading", "ends", "revenue"),
+    [
+        ("Years ended June 30,2022,2023", ["2022-06-30", "2023-06-30"], [9, 18]),
+        ("Nine months ended 30 Sep,2022,2023", ["2022-09-30", "2023-09-30"], [12, 24]),
+        ("3M,2022,2023", ["2022-12-31", "2023-12-31"], [9, 18]),
+        ("Assets,2022,2023", ["2022-12-31", "2023-12-31"], [9, 18]),
+        (",FY22,FY23\nMonths,12,18", ["2022-12-31", "2023-12-31"], [9, 12]),
+        (",2022,2023\nFiled,2023-03-01,2024-03-01", ["2022-12-31", "2023-12-31"], [9, 18]),
+        (",2022,\n,Q1,Q2", ["2022-03-31", "2022-06-30"], [np.nan, np.nan]),
+    ],
+)
+def test_headings_of_a_spread(heading, ends, revenue, tmp_path):
+    path = tmp_path / "Realty Income.csv"
+    path.write_text(f"{heading}\nInventory,2,3\nTotal assets,20,21\nSales,9,18\nNet loss,(3),4\n")
+    found = derive_ratios(path)
+    assert found["period_end"].astype(str).tolist() == ends
+    assert found["inventory"].tolist() == [2, 3]
+    np.testing.assert_allclose(found["revenue"], revenue)
+    assert not (found["net_income"] > 0).any()
+
+
+def test_spreads_in_dollars_and_euros_are_refused(tmp_path):
+    sheets = {firm: spread(SIMPLE, firm) for firm in FIRMS}
+    sheets[FIRMS[0]][0][0] = "€m"
+    with pytest.raises(InputError, match="several currencies"):
+        derive_ratios(write_workbook(tmp_path / "book.xlsx", sheets))
+
+
+def test_tickers_are_no_labels():
+    tickers = ["AP", "NI", "CASH", *"ABCDEFGH"]
+    frame = pd.DataFrame({"Ticker": tickers, "Year": 2020, "Value": 1.0, "Revenue": 5.0})
+    assert derive_ratios(frame)["Ticker"].tolist() == tickers

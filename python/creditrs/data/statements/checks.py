@@ -1,6 +1,7 @@
 """What a table of statements says of its currency and unit, and which columns are mere amounts."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from creditrs.reading.numbers import as_numbers
 
 _CURRENCIES = ("currency", "curcd", "curcdq", "iso currency code", "reported currency", "crncy",
                "reporting currency", "currency code", "ccy", "币种")  # fmt: skip
+SOME_DOLLAR = "$"
 _PER_SHARE = re.compile(r"\b(per share|shares|eps|dps)\b|每股")
 # Nearly every number in a vendor's file of statements is an amount. Its mnemonics and codes have
 # no underscore, but for the prices and factors that end in _c and _f.
@@ -32,10 +34,14 @@ _SAMPLE = 5000
 def currencies(frame: pd.DataFrame) -> list[str]:
     """List the currencies that a table states, the commonest first."""
     column = first_of(frame.columns, _CURRENCIES)
-    if column is None:
-        return []
-    stated = (str(value).strip().upper() for value in frame[column].value_counts().index)
-    return list(dict.fromkeys(filter(None, stated)))
+    return [] if column is None else distinct_currencies(frame[column].value_counts().index)
+
+
+def distinct_currencies(stated: Iterable[object]) -> list[str]:
+    """List each currency once. A bare dollar sign agrees with any dollar, such as CAD."""
+    codes = list(dict.fromkeys(filter(None, (str(each).strip().upper() for each in stated))))
+    has_dollar = any(code.endswith("D") for code in codes)
+    return [code for code in codes if not (code == SOME_DOLLAR and has_dollar)]
 
 
 def balance_note(amounts: Amounts, rows: Rows) -> str:

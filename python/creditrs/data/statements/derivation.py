@@ -16,6 +16,7 @@ from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import AMOUNTS_IN, Amounts, read_amounts
 from creditrs.data.statements.derived import PUBLIC_DATE, Derived, with_every_public_date
 from creditrs.data.statements.files import with_row_a_period
+from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.mapping import (
     ItemMap,
     checked,
@@ -210,6 +211,7 @@ class Derivation:
         if not items.shape[1]:
             return {}
         amounts = [*checks.other_amounts(derived.rows, derived.found, items), *items]
+        amounts += derived.rows.table.frame.columns.intersection([AMOUNTS_IN, FLOW_MONTHS]).tolist()
         inputs = {*SIZES, *derived.ratios}
         reasons = {
             name: "an amount or a share count, not a ratio"
@@ -241,7 +243,7 @@ class Derivation:
 
     def _refuse_other_currency(self, frame: pd.DataFrame) -> None:
         theirs = checks.currencies(frame)
-        every = list(dict.fromkeys([*self.currencies, *theirs]))
+        every = checks.distinct_currencies([*self.currencies, *theirs])
         if len(every) > 1 and theirs and any(name in SIZES for name in self.ratios):
             trained = f", and it was trained on {self.currencies[0]}" if self.currencies else ""
             raise InputError(

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from creditrs.data.statements.headers import COMPUSTAT, CSMAR, PLAIN, QUARTER, TO_DATE, YEAR, Match
 from creditrs.data.statements.mapping import ItemMap, column_values
@@ -14,7 +15,9 @@ from creditrs.reading.numbers import as_numbers
 
 # The column in which a table says how many months its flows cover.
 FLOW_MONTHS = "flow_months"
-_LENGTHS = (FLOW_MONTHS, "pddur", "period duration", "number of months", "period length")
+LENGTHS = (FLOW_MONTHS, "pddur", "period duration", "period length", "number of months",
+           "no. of months", "months covered", "months")  # fmt: skip
+_LONGEST_PERIOD = 23
 _PERIOD_TYPES, _YEARLY = ("period type", "fiscal period", "period"), {"FY", "TTM", "LTM", "12M"}
 # Quarterly statements give these only as running totals.
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
@@ -29,6 +32,7 @@ class Flows:
     def __init__(self, rows: Rows, found: ItemMap) -> None:
         self._frame, self._periods, self._found = rows.table.frame, rows.periods, found
         self._kinds_read: dict[str, None] = {}
+        self._n_scaled = 0
 
     def of_trailing_years(self, values: np.ndarray, match: Match) -> np.ndarray:
         """Convert one column. A row that lacks some of its year's other rows has no value."""
@@ -48,6 +52,7 @@ class Flows:
             return years
         # A change of fiscal year leaves one long or short period among the years.
         months = np.where(is_as_given & (lengths > 0), lengths, 12)
+        self._n_scaled = max(self._n_scaled, int((months != 12).sum()))
         return np.where(lengths == 12, values, years * (12 / months))
 
     def notes(self) -> list[str]:
@@ -64,6 +69,8 @@ class Flows:
                 "The rows are less than a year apart, but their flows seem to cover a year. If "
                 f"they are of quarters, add a column {FLOW_MONTHS!r} of 3."
             )
+        if self._n_scaled:
+            notes.append(f"Rows whose flows were scaled to twelve months: {self._n_scaled:,}.")
         return notes
 
     def _converted(self, values: np.ndarray, period: str, periods: Periods) -> np.ndarray | None:
@@ -81,8 +88,11 @@ class Flows:
     @cached_property
     def _lengths(self) -> np.ndarray | None:
         """The months that each row's flows cover, where the table says."""
-        if column := first_of(self._frame.columns, _LENGTHS):
-            return as_numbers(self._frame[column])
+        if column := first_of(self._frame.columns, LENGTHS):
+            months = pd.to_numeric(self._frame[column], errors="coerce").astype(float)
+            # "Months" may also count the time to a default, or since a firm was founded.
+            if months.isin([3, 6, 9, 12]).sum() >= months.count() / 2:
+                return months.where(months <= _LONGEST_PERIOD).to_numpy()
         column = first_of(self._frame.columns, _PERIOD_TYPES)
         if column is None or self._frame[column].dtype.kind != "O":
             return None

@@ -110,7 +110,7 @@ def _side_by_side(firm: str, sheets: list[Sheet]) -> pd.DataFrame:
     for sheet in sheets:
         for label, column in sheet.cells.items():
             name = unrepeated(str(label))
-            texts = {end: text for end, text in column.items() if text is not None}
+            texts = {end: text for end, text in column.items() if pd.notna(text)}
             for other, known in merged:
                 if other == name and all(known.get(end, t) == t for end, t in texts.items()):
                     known.update(texts)

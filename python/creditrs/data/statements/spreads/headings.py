@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from creditrs.data.statements.amounts import AMOUNTS_IN
+from creditrs.data.statements.checks import SOME_DOLLAR
 from creditrs.data.statements.headers import stated_unit
 from creditrs.errors import InputError
 from creditrs.reading.date_forms import is_date
@@ -27,12 +28,20 @@ _AROUND_A_DATE = re.compile(
 _FORECAST = re.compile(
     r"(?<=\d) ?\(?[efpb]\)?$|\b(est(imated?)?|forecasts?|budget|plan|project(ed|ions?))\b"
 )
-_INTERIM = re.compile(
-    r"(?<![a-z])(q[1-4]|[1-4]q|h[12]|[12]h|ytd|quarter|interim)"
-    r"|\b([3-9]|three|six|nine) ?m(onths)?\b"
+# What a heading says of the months that its flows cover. The first that matches counts.
+_LENGTHS = {
+    "12": re.compile(r"\b(ltm|ttm|(12|twelve) ?m(onths)?)\b"),
+    "9": re.compile(r"\b(9|nine) ?m(onths)?\b"),
+    "6": re.compile(r"\b(6|six) ?m(onths)?\b|(?<![a-z])(h[12]|[12]h)|\bhalf"),
+    "3": re.compile(r"\b(3|three) ?m(onths)?\b|(?<![a-z])(f?q[1-4]|[1-4]q)|quarter"),
+    "": re.compile(r"\b(ytd|interim)\b"),
+}
+_YEAR = re.compile(r"(fy|cy)? ?(\d\d)?\d\d")
+_LAST_DAY = re.compile(
+    r"(\d\d? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?(1)| \d\d?)\b(?!,? \d)"
 )
-_YEARLY = re.compile(r"\b(ltm|ttm|(12|twelve) ?m(onths)?)\b|^(fy|cy)? ?'?\d{2,4} ?a?$")
 _CURRENCY = re.compile(r"\b(USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|KRW|BRL|SEK|NOK|DKK|HKD)")
+_SIGNS = {"€": "EUR", "£": "GBP", "$": SOME_DOLLAR}
 _STATES_UNIT = re.compile(r"[$€£¥元]|000|illion|housand|\bTEUR\b")
 _READ_FROM_TITLES = {"currency", "unit", "units"}
 
@@ -45,14 +54,14 @@ class Columns:
     ----------
     ends : dict
         The end of each one's period, by its position.
-    are_years : bool
-        Their headings say that their flows cover a year.
+    months : dict
+        The months that their flows cover, by the period's end, where the headings say.
     notes : list of str
         Which columns are left out.
     """
 
     ends: dict[int, pd.Timestamp]
-    are_years: bool
+    months: dict[pd.Timestamp, str]
     notes: list[str]
 
 
@@ -73,22 +82,27 @@ def period_of(cell: str) -> str | None:
 def read_columns(
     header: list[str], beside: Grid, first: int, name: str, day_first: bool | None
 ) -> Columns:
-    """Date the columns from `first` on. The rows `beside` the header may call one a forecast."""
+    """Date the columns from `first` on. The rows `beside` the header may say more of each."""
+    header = _with_quarters(header, beside)
+    # What stands above the labels, such as "Nine months ended June 30", holds for every column.
+    corner = (cell.lower() for row in (header, *beside) for cell in row[:first])
+    common = " ".join(
+        text for text in corner if re.search(r"\bend(ed|ing)?\b|\bas (of|at)\b", text)
+    )
     headings = {
         j: [row[j].lower() for row in (header, *beside) if row[j]]
         for j in range(first, len(header))
         if header[j]
     }
-
-    def marked(pattern: re.Pattern[str]) -> set[int]:
-        return {j for j, texts in headings.items() if any(map(pattern.search, texts))}
-
-    texts = {j: text for j in headings if (text := period_of(header[j]))}
-    forecasts, yearly = marked(_FORECAST), marked(_YEARLY)
-    interim = marked(_INTERIM) - {j for j in yearly if re.search("ltm|ttm|12 m", str(headings[j]))}
+    forecasts = {j for j, texts in headings.items() if any(map(_FORECAST.search, texts))}
+    texts = {j: text for j in headings if j not in forecasts and (text := period_of(header[j]))}
+    months = {j: _months(" ".join([*headings[j], common]), texts.get(j, "")) for j in headings}
     # A quarter's flows beside a year's would pass for a collapse.
-    stubs = interim - forecasts if texts.keys() - interim - forecasts else set()
-    texts = {j: text for j, text in texts.items() if j not in forecasts | stubs}
+    interim = {j for j in headings.keys() - forecasts if months[j] not in ("12", None)}
+    stubs = interim if texts.keys() - interim else set()
+    texts = {
+        j: _with_day(text, [*headings[j], common]) for j, text in texts.items() if j not in stubs
+    }
     ends = parse_dates(
         pd.Series(texts, name=f"periods of {name}", dtype=object), day_first
     ).dropna()
@@ -108,7 +122,33 @@ def read_columns(
         for kind, columns in left_out.items()
         if columns
     ]
-    return Columns(dict(ends.items()), bool(yearly) and not interim & texts.keys(), notes)
+    # Some head each year by its last quarter.
+    are_years = all(re.search("q4|4q", text) for text in texts.values())
+    stated = {} if are_years else {end: months[j] for j, end in ends.items()}
+    return Columns(dict(ends.items()), {end: n for end, n in stated.items() if n}, notes)
+
+
+def _with_quarters(header: list[str], beside: Grid) -> list[str]:
+    """Join a row of years, perhaps in merged cells, and a row of quarters next to it."""
+    joined, year = list(header), ""
+    for j, cell in enumerate(header):
+        year = period_of(cell) or year
+        for quarter in (row[j] for row in beside if re.fullmatch("[Qq][1-4]", row[j])):
+            joined[j] = f"{year} {quarter}" if _YEAR.fullmatch(year) else cell
+        if not cell and any(row[j] in ("FY", "Year") for row in beside):
+            joined[j] = year
+    return joined
+
+
+def _months(heading: str, period: str) -> str | None:
+    stated = (months for months, pattern in _LENGTHS.items() if pattern.search(heading))
+    return next(stated, "12" if _YEAR.fullmatch(period) else None)
+
+
+def _with_day(period: str, texts: list[str]) -> str:
+    """Complete a bare year by a last day that stands near it, as in ``Years ended June 30``."""
+    day = next(filter(None, map(_LAST_DAY.search, texts)), None)
+    return f"{day[0]} {period[-4:]}" if day and _YEAR.fullmatch(period) else period
 
 
 def read_captions(above: Grid, others: Grid) -> dict[str, Any]:
@@ -125,4 +165,6 @@ def read_captions(above: Grid, others: Grid) -> dict[str, Any]:
     if unit := next(filter(None, map(stated_unit, stating)), None):
         captions[AMOUNTS_IN] = unit
     currency = next(filter(None, map(_CURRENCY.search, titles)), None)
-    return captions | ({"currency": currency[0]} if currency else {})
+    signs = (code for sign, code in _SIGNS.items() if any(sign in text for text in titles))
+    code = currency[0] if currency else next(signs, None)
+    return captions | ({"currency": code} if code else {})

@@ -8,12 +8,14 @@ from creditrs.data.statements.headers import any_match
 from creditrs.reading.headers import words
 
 _LONGEST_LABEL = 160
-_CASH_FLOW = re.compile(r"cash ?flow|\bcf\b|activities|changes? in\b|现金流量")
-_BALANCE_SHEET = re.compile(r"balance|financial position|资产负债")
-_OTHER_SECTION = re.compile(
-    r"assets|liabilities|debt|key|ratio|metric|memo|summary|capital structure"
+_CASH_FLOW, _INCOME = "cash flow statement", "income statement"
+# The words in a heading that open each statement. The first that matches counts.
+_OPENERS = (
+    ("balance sheet", re.compile(r"balance|financial position|资产负债")),
+    (_CASH_FLOW, re.compile(r"cash ?flow|\bcf\b|activities|changes? in\b|现金流量")),
+    ("other balances", re.compile(r"assets|liabilities|\b(key|ratios|memo|summary|structure)\b")),
+    (_INCOME, re.compile(r"income statement|profit (and |or )?loss|\bp l\b|attributable|利润表")),
 )
-_INCOME = re.compile(r"income|profit|p l\b|attributable|利润表")
 _CURRENT, _NONCURRENT = "current", "non-current"
 # The totals that close a part of the balance sheet, with the term of the rows above them.
 _TERM_ABOVE = {
@@ -30,6 +32,11 @@ _RENAMED = {
     (_NONCURRENT, "short_term_loans"): "Long-term loans",
 }
 _CURRENT_LINES = {"receivables", "inventory", "payables", "short_term_investments"}
+# Under these lines' names, the other statements give a change or a share of profit.
+_NO_BALANCES_IN = {
+    _CASH_FLOW: {name for name, line in LINES.items() if not line.is_flow},
+    _INCOME: {"minority_interest"},
+}
 
 
 def line_of(label: str) -> str | None:
@@ -43,23 +50,21 @@ def row_names(labels: list[str], has_figures: list[bool], title: str) -> list[st
 
     A row without figures heads a section. The names of such rows are not used.
     """
-    lines = [
-        line_of(label) if has else None for label, has in zip(labels, has_figures, strict=True)
-    ]
+    lines = [line_of(label) if has_figures[at] else None for at, label in enumerate(labels)]
     counts = Counter(words(label) for label, line in zip(labels, lines, strict=True) if line)
-    names, heading, holds_balances = [], "", _holds_balances(words(title), True)
+    names, heading, statement = [], "", _statement(words(title), "")
     for position, (label, line) in enumerate(zip(labels, lines, strict=True)):
         name = label
         if not has_figures[position]:
-            heading = words(label) or heading
-            holds_balances = _holds_balances(words(label), holds_balances)
+            heading, statement = words(label) or heading, _statement(words(label), statement)
         elif words(label) in ("total", "subtotal"):
             name, heading = f"Total {heading}", ""
         elif line in _TERM_ABOVE:
-            heading, holds_balances = "", holds_balances or line == "total_assets"
+            heading, statement = "", ""
         elif line and not LINES[line].is_flow and "total" not in words(label):
-            term = _term(heading, lines[position:] if counts[words(label)] > 1 else [])
-            if not holds_balances and (counts[words(label)] > 1 or _is_flow_like(line, heading)):
+            below = _term_by_next_total(lines[position:])
+            term = _term_by_heading(heading) or (below if counts[words(label)] > 1 else "")
+            if not below and line in _NO_BALANCES_IN.get(statement, ()):
                 name = f"Change in {label}"
             elif term == _NONCURRENT and line in _CURRENT_LINES:
                 name = f"Non-current part of {label}"
@@ -69,25 +74,18 @@ def row_names(labels: list[str], has_figures: list[bool], title: str) -> list[st
     return names
 
 
-def _holds_balances(heading: str, so_far: bool) -> bool:
-    """Tell whether the rows under a heading are balances. Many headings change nothing."""
-    if _BALANCE_SHEET.search(heading):
-        return True
-    if _CASH_FLOW.search(heading) or _INCOME.search(heading):
-        return False
-    return so_far or bool(_OTHER_SECTION.search(heading))
+def _statement(heading: str, so_far: str) -> str:
+    """Tell which statement the rows under a heading are of. Many headings change nothing."""
+    return next((statement for statement, opener in _OPENERS if opener.search(heading)), so_far)
 
 
-def _is_flow_like(line: str, heading: str) -> bool:
-    """Tell the lines under whose own name the other statements give a change or a share."""
-    is_cash_flow = bool(_CASH_FLOW.search(heading)) or not heading
-    return line == "minority_interest" or (is_cash_flow and line in _CURRENT_LINES)
-
-
-def _term(heading: str, lines_below: list[str | None]) -> str:
-    """Tell a row's term from its heading, or else from the next total below it."""
+def _term_by_heading(heading: str) -> str:
     if re.search(r"non ?current|long term|after (more than )?one year", heading):
         return _NONCURRENT
-    if re.search(r"current|within one year", heading):
-        return _CURRENT
-    return next((_TERM_ABOVE[line] for line in lines_below if line in _TERM_ABOVE), "")
+    return _CURRENT if re.search(r"current|within one year", heading) else ""
+
+
+def _term_by_next_total(lines_below: list[str | None]) -> str:
+    """Tell a row's term from the total that it is part of. One of cash flows gives none."""
+    totals = (line for line in lines_below if line in _TERM_ABOVE or line == "operating_cash_flow")
+    return _TERM_ABOVE.get(next(totals, None) or "", "")

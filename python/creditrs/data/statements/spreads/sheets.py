@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from creditrs.data import vendors
-from creditrs.data.statements.flows import FLOW_MONTHS
+from creditrs.data.statements.flows import FLOW_MONTHS, LENGTHS
 from creditrs.data.statements.mapping import holds_statements
 from creditrs.data.statements.spreads.headings import Grid, period_of, read_captions, read_columns
 from creditrs.data.statements.spreads.sections import line_of, row_names
@@ -21,9 +21,10 @@ from creditrs.reading.headers import first_of, kept_apart
 from creditrs.reading.numbers import is_number
 from creditrs.reading.table import ReadOptions, Table, read_grids
 
-_FEWEST_LINES = 2
+_FEWEST_LINES, _LONGEST_TICKER = 2, 5
 # Labels stand in one of the first columns. A table with this many rows is not a cover sheet.
 _LABEL_COLUMNS, _LONGEST_COVER = 4, 60
+_FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared", re.IGNORECASE)
 _DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
 
 
@@ -92,7 +93,11 @@ def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
     """Find the one of the first columns that names the lines of a statement, or None."""
     for name, values in frame.iloc[:300, :among].items():
         labels = values.dropna().unique() if values.dtype.kind == "O" else []
-        if len({line_of(str(label)) for label in labels} - {None}) >= _FEWEST_LINES:
+        named = [label for label in map(str, labels) if line_of(label)]
+        # Among many tickers, some read like lines: AP, NI, CASH.
+        if 3 * len(named) < len(labels):
+            named = [label for label in named if len(label) > _LONGEST_TICKER]
+        if len(set(map(line_of, named))) >= _FEWEST_LINES:
             return name
     return None
 
@@ -117,22 +122,28 @@ def _read_grid(
     for header, (start, end) in zip(headers, pairwise([0, *starts[1:], len(grid)]), strict=False):
         above, body = grid[start:header], grid[header + 1 : end]
         below = list(takewhile(lambda row: not _has_amounts(row, labels), body))
-        beside = [row for row in above[-1:] + below[:1] if sum(map(bool, row[labels + 1 :])) > 1]
+        beside = [row for row in above[-1:] + below[:1] if _heads_columns(row, labels)]
         where = name or (file.name if file else "the table")
         columns = read_columns(grid[header], beside, labels + 1, where, options.day_first)
         captions |= read_captions(above, [grid[header], *below])
-        stated = captions | ({FLOW_MONTHS: "12"} if columns.are_years else {})
         titles = [cell for row in (*above, grid[header][: labels + 1]) for cell in row if cell]
         section = " ".join([name or (file.stem if file else ""), *titles])
         for firm, rows in _by_firm(grid[header], body, labels).items():
             cells = _turned(rows, labels, columns.ends, section)
-            cells = cells.assign(**{k: v for k, v in stated.items() if not first_of(cells, [k])})
+            if columns.months and not first_of(cells, LENGTHS):
+                cells[FLOW_MONTHS] = pd.Series(columns.months, dtype=object)
+            cells = cells.assign(**{k: v for k, v in captions.items() if not first_of(cells, [k])})
             if len(cells):
                 yield Sheet(file, name, next(iter(titles), ""), firm, cells, columns.notes)
 
 
 def _has_amounts(row: list[str], labels: int) -> bool:
     return any(is_number(cell) and not period_of(cell) for cell in row[labels + 1 :])
+
+
+def _heads_columns(row: list[str], labels: int) -> bool:
+    """Tell a row such as ``Actual | Budget`` from a title, or a pair such as ``Company | 3M``."""
+    return sum(map(bool, row[labels + 1 :])) > any(row[: labels + 1])
 
 
 def _header_rows(grid: Grid, labels: int) -> list[int]:
@@ -144,10 +155,12 @@ def _header_rows(grid: Grid, labels: int) -> list[int]:
         set() if _has_amounts(row, labels) else {*map(period_of, row[labels + 1 :])} - {None}
         for row in grid
     ]
-    top = max(reversed(range(first)), key=lambda i: len(periods[i]), default=None)
-    if top is None or not periods[top]:
+    # A line's amounts may look like years, so such a row is the header only if no other is.
+    above = [i for i in range(first) if periods[i] and not _FILING.search(grid[i][labels])]
+    if not above:
         return []
-    # Amounts may look like years, and other rows may hold dates, such as those of filing.
+    top = max(above, key=lambda i: (len(periods[i]), -i if line_of(grid[i][labels]) else i))
+    # Further down, a row of periods has some of the first one's, and figures under it.
     return [
         i
         for i in range(top, len(grid))
