@@ -250,18 +250,25 @@ class GradeModel(OrderedModel):
 
     def _grades(self, ratings: pd.Series) -> Grades:
         division = self.rating_classes_
-        if ratings.dtype == pd.CategoricalDtype(division.labels, ordered=True):
+        if _is_graded_as(ratings, division.labels):
             notches = ratings.cat.codes.to_numpy(np.intp)
             return Grades(notches, notches, len(division.labels), division.step == "notch")
-        parsed = read_ratings(ratings, division.scale)
-        if len(unread := ratings[parsed["status"].to_numpy() == "unreadable"]):
-            warnings.warn(
-                f"{len(unread)} ratings, such as {unread.iloc[0]!r}, are unreadable and left out.",
-                stacklevel=5,
-            )
-        notches = parsed["rating"].cat.codes.to_numpy(np.intp)
+        # A study has read the ratings already, and passes them to some fifty fits.
+        if not _is_graded_as(ratings, division.scale or NOTCHES):
+            parsed = read_ratings(ratings, division.scale)
+            if len(unread := ratings[parsed["status"].to_numpy() == "unreadable"]):
+                some = f"{len(unread)} ratings, such as {unread.iloc[0]!r}"
+                warnings.warn(f"{some}, are unreadable and left out.", stacklevel=5)
+            ratings = parsed["rating"]
+        notches = ratings.cat.codes.to_numpy(np.intp)
         classes = np.searchsorted(division.starts, notches, side="right") - 1
         return Grades(notches, classes, len(division.labels))
+
+
+def _is_graded_as(ratings: pd.Series, grades: Sequence[Any]) -> bool:
+    """Tell an ordered categorical of exactly these `grades`."""
+    ordered = getattr(ratings.dtype, "ordered", False)
+    return bool(ordered) and ratings.cat.categories.tolist() == list(grades)
 
 
 def fit_together(models: Sequence[GradeModel], frame: Any, ratings: Any) -> None:
