@@ -47,3 +47,10 @@ def test_drift_finds_the_inputs_that_moved(profile):
 @pytest.mark.parametrize("rows", [0, 1, 5, 30])
 def test_few_rows_are_not_called_drift(profile, rows):
     assert (profile.drift(table(rows, 3))["drift"] == "none").all()
+
+
+def test_gaps_that_close_are_no_drift_and_gaps_that_open_are():
+    whole = table(1000, 0)
+    gappy = table(1000, 1).assign(r0=lambda frame: frame["r0"].mask(frame.index < 300))
+    assert (Profile.fit(gappy).drift(whole)["drift"] == "none").all()
+    assert Profile.fit(whole).drift(gappy).query("drift != 'none'")["feature"].tolist() == ["r0"]

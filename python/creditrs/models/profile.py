@@ -152,7 +152,8 @@ class Profile:
     def drift(self, frame: pd.DataFrame, n_firms: int | None = None) -> pd.DataFrame:
         """Compare each input's distribution in `frame` with that in training.
 
-        A firm's rows are near copies, so chance is judged by `n_firms` if that is given.
+        A firm's rows are near copies, so chance is judged by `n_firms` if that is given. Gaps that
+        close are no drift: a growth rate is missing in each firm's first year alone.
 
         Returns
         -------
@@ -173,7 +174,8 @@ class Profile:
         n_rows = max(len(frame), 1)
         records = []
         for name, (before, now, gap) in zip([*self.numeric, *self.levels], pairs, strict=True):
-            psi, p_value = stability_index(before, now, self.n_rows, n_rows, n_firms or n_rows)
+            expected = _with_gaps_closed(before, gap, now[gap])
+            psi, p_value = stability_index(expected, now, self.n_rows, n_rows, n_firms or n_rows)
             size = "large" if psi >= LARGE_PSI else "moderate"
             drift = size if psi >= MODERATE_PSI and p_value <= _DRIFT_LEVEL else "none"
             records.append((name, psi, drift, before[gap], now[gap]))
@@ -209,6 +211,15 @@ def percentile(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     """Return each value's whole percentile; among equal quantiles, the middle one."""
     below, through = quantiles.searchsorted(values, "left"), quantiles.searchsorted(values, "right")
     return ((below + through) // 2).clip(0, 100)
+
+
+def _with_gaps_closed(shares: np.ndarray, gap: int, missing_now: float) -> np.ndarray:
+    """Cut the share of missing values, at position `gap`, to today's, and scale up the others."""
+    if not missing_now < shares[gap] < 1:
+        return shares
+    closed = shares * (1 - missing_now) / (1 - shares[gap])
+    closed[gap] = missing_now
+    return closed
 
 
 def _least_plausible(quantiles: np.ndarray) -> float:

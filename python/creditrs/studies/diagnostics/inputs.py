@@ -18,31 +18,17 @@ from creditrs.studies.engine.result import StudyResult, remembered
 _PERCENTILES = (5, 15, 30, 50, 70, 85, 95)
 # Enough rows for a steady average, and few enough to keep the report quick.
 _SAMPLE_ROWS = 100
-# A smaller fall in the share of gaps hardly moves the stability index.
-_GAPS_CLOSED = 0.02
 
 
 @remembered
 def drift(result: StudyResult) -> pd.DataFrame:
-    """Compare each input in the test period with the period before, as `Profile.drift` does.
-
-    Gaps that close are no drift: a growth rate is missing in each firm's first year alone. So an
-    input that lost its gaps is judged by the values that it has.
-    """
+    """Compare each input in the test period with the period before, as `Profile.drift` does."""
     require_single(result)
     if (first := cut(result)) is None:
         raise InputError("This study has no test on later dates, so no periods to compare.")
     frame = result.data.frame
     inputs, later = frame[result.data.inputs], frame[result.data.date] >= first
-    table = Profile.fit(inputs[~later]).drift(inputs[later])
-    closed = (table["missing_before"] - table["missing_now"] > _GAPS_CLOSED) & (
-        table["drift"] != "none"
-    )
-    for row, name in table["feature"][closed & (table["missing_before"] < 1)].items():
-        before, after = (inputs.loc[period, [name]].dropna() for period in (~later, later))
-        present = Profile.fit(before).drift(after).iloc[0]
-        table.loc[row, ["psi", "drift"]] = present["psi"], present["drift"]
-    return table.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
+    return Profile.fit(inputs[~later]).drift(inputs[later])
 
 
 @remembered
