@@ -42,6 +42,12 @@ def test_a_dict_adjusts_the_automatic_signs_and_none_has_none():
     assert rewrite(columns, None)[0] == {}
 
 
+def test_a_banks_leverage_ratio_is_not_taken_for_debt():
+    columns = {"Leverage Ratio": [4, 5, 6], "CET1 Ratio": [11, 12, 13]}
+    assert rewrite(columns)[0] == {"CET1 Ratio": 1}
+    assert rewrite(columns, {"Leverage Ratio": 1})[0] == {"Leverage Ratio": 1, "CET1 Ratio": 1}
+
+
 def test_a_column_can_be_named_as_a_known_ratio():
     signs, table = rewrite({"X7": [1, 2, -3]}, {"X7": "Debt/EBITDA"})
     assert signs == {"X7": -1}

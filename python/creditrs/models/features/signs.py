@@ -35,6 +35,8 @@ _EQUITY_SHARES: dict[str, tuple[Callable[[np.ndarray], np.ndarray], float]] = {
 # Inputs that are negative when earnings or equity are, with the most telling first.
 _TELL_EARNINGS = ("ebitda", "opmbd", "debt_ebitda", "ebit", "opmad", "ebit_at", "roa", "npm")
 _TELL_EQUITY = ("equity", "equity_at", "de_ratio", "debt_equity", "equity_multiplier", "dltt_be")
+# Beside one of these, a plain "leverage ratio" may be a bank's capital over its assets.
+_BANK_CAPITAL = ("tier1", "cet1", "capital_adequacy")
 # A column with this share of negative values was centred, and 0 means nothing in it.
 _CENTRED = 0.45
 # A plain "leverage" may be any index, so it is left alone from this smaller share on.
@@ -190,6 +192,8 @@ def _known_ratios(schema: Schema, choices: dict[int, int | Ratio]) -> dict[int, 
             choice is None or choice * usual_sign(ratio) > 0
         ):
             known[j] = ratio
+    if any(ratio.name in _BANK_CAPITAL for ratio in known.values()):
+        return {j: ratio for j, ratio in known.items() if ratio.name != "leverage" or j in choices}
     return known
 
 
