@@ -14,8 +14,6 @@ use crate::{Control, Result};
 
 /// Pairs are judged once this many crossings wait, which bounds memory on wide inputs.
 const BATCH: usize = 1024;
-/// The same where the first significant pair will do: about one in this many is, by chance alone.
-const SHORT_BATCH: usize = 4 * TOGETHER;
 
 /// The most significant of some tests. A single column is paired with itself.
 #[derive(Clone, Copy, Debug)]
@@ -117,8 +115,6 @@ pub struct PairSearch {
     pub most_cells: usize,
     /// A pair counts only if its ln p is below this.
     pub ceiling: f64,
-    /// Ends the search soon after the first pair that counts.
-    pub any_will_do: bool,
 }
 
 /// The most significant pair that the search finds.
@@ -130,8 +126,7 @@ pub fn best_pair<S: Simd>(
     search: PairSearch,
     control: &Control,
 ) -> Result<Option<Winner>> {
-    let PairSearch { slots, most_cells, ceiling, any_will_do } = search;
-    let batch = if any_will_do { SHORT_BATCH } else { BATCH };
+    let PairSearch { slots, most_cells, ceiling } = search;
     let mut best = None;
     this.pairs.clear();
     this.crossings.clear();
@@ -151,12 +146,9 @@ pub fn best_pair<S: Simd>(
                 }
             }
             this.pairs.push(([a, b], Part::default()));
-            if this.crossings.len() >= batch {
+            if this.crossings.len() >= BATCH {
                 control.check()?;
                 judge_pairs(simd, this, ceiling, &mut best);
-                if any_will_do && best.is_some() {
-                    return Ok(best);
-                }
             }
         }
     }

@@ -71,7 +71,16 @@ impl Scanner {
         };
         let allowed = Allowed { low: low.into(), high: high.into(), direction: direction.into() };
         let mut best = i32x16::splat(simd, Scored::NONE.0);
-        if keys.len <= FEW_ROWS {
+        if node.is_twig {
+            // Cuts at evenly spaced rows. The first is the lowest allowed, so one always is.
+            let cuts = i32x16::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| if lane == 0 { low } else { keys.padded[(lane - 1) * keys.len / 15] }.into(),
+            );
+            self.left_by_rows(simd, node, keys, cuts);
+            best = self.score(simd, node.runs, cuts, allowed);
+        } else if keys.len <= FEW_ROWS {
             for at in (0..keys.len).step_by(16) {
                 let lanes = i32x16::from_fn(
                     simd,
@@ -106,11 +115,12 @@ impl Scanner {
 
     #[inline(always)]
     fn left_by_rows<S: Simd>(&mut self, simd: S, node: Node, keys: Bytes, cuts: i32x16<S>) {
-        let mut left = f32x16::splat(simd, 0.0);
+        let zero = f32x16::splat(simd, 0.0);
+        let mut left = zero;
         for (run, out) in node.runs.iter().zip(&mut self.left) {
             let weights = &node.weights[run.start..run.end];
             for (&key, &weight) in keys.padded[run.start..run.end].iter().zip(weights) {
-                left = cuts.simd_ge(i32::from(key)).select(left + weight, left);
+                left += cuts.simd_lt(i32::from(key)).select(zero, f32x16::splat(simd, weight));
             }
             left.store_array(out);
         }

@@ -9,6 +9,8 @@ use super::training_set::{Column, TrainingSet};
 
 /// Rows are gathered in blocks whose bytes stay in the first-level cache.
 const GATHER_ROWS: usize = 256;
+/// Further cuts hardly raise the best gain that a column reaches by chance.
+const MANY_CUTS: usize = 32;
 
 /// A drawn column that varies within the node.
 #[derive(Clone, Copy)]
@@ -43,6 +45,16 @@ impl<'a> DrawnColumns<'a> {
     #[inline(always)]
     pub fn bytes(&self, slot: usize) -> Bytes<'_> {
         Bytes { padded: &self.bytes[slot * self.rows..], len: self.rows }
+    }
+
+    /// Whether two drawn columns are of one kind, and offer as many cuts within a factor of two.
+    #[inline(always)]
+    pub fn are_alike(&self, a: usize, b: usize) -> bool {
+        let [a, b] = [a, b].map(|slot| {
+            let DrawnColumn { column, kind, .. } = self.columns[slot];
+            (kind.categorical, self.training.edges.0[column].len().clamp(1, MANY_CUTS).ilog2())
+        });
+        a == b
     }
 
     /// Draws `count` random columns. Constant ones do not count.

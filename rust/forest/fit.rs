@@ -12,7 +12,7 @@ use super::grow::Grower;
 use super::importance::{Importance, Shuffler, Trial};
 use super::predict::{Member, Trees};
 use super::settings::Settings;
-use super::survey::Survey;
+use super::survey::{Purpose, Survey};
 use super::top_splits::BLOCK_ROWS;
 use super::training_set::{Labels, TrainingSet};
 use crate::error::try_zeroed;
@@ -42,13 +42,14 @@ pub fn fit(
     );
     let growers = Growers::new(training, settings, control)?;
     control.expect(settings.trees);
-    let grown = growers.each_tree(0, &training.labels, groupings, |grower| {
-        let mut left_out = vec![ByteSet::default(); training.rows().div_ceil(BLOCK_ROWS)];
-        grower.sample.for_each_out_of_bag(training, |&row| {
-            left_out[row as usize / BLOCK_ROWS].insert(row as u8);
-        });
-        (Member::of(&grower.tree), left_out)
-    })?;
+    let grown =
+        growers.each_tree(0, &training.labels, Purpose::Prediction, groupings, |grower| {
+            let mut left_out = vec![ByteSet::default(); training.rows().div_ceil(BLOCK_ROWS)];
+            grower.sample.for_each_out_of_bag(training, |&row| {
+                left_out[row as usize / BLOCK_ROWS].insert(row as u8);
+            });
+            (Member::of(&grower.tree), left_out)
+        })?;
     drop(growers);
     let (kept, importances) = grown;
     let (trees, left_out): (_, Vec<_>) = kept.into_iter().unzip();
@@ -68,7 +69,7 @@ pub fn fit(
     Ok(Fitted { trees, out_of_bag, importances })
 }
 
-/// The columns' importances as `fit` gives them, without keeping the trees.
+/// The columns' importances, from trees that are grown exactly as those of `null_scores` are.
 pub fn importances(
     training: &TrainingSet,
     settings: &Settings,
@@ -138,7 +139,7 @@ impl<'a> Growers<'a> {
 
     fn column_importances(&self, refit: u32, labels: &Labels) -> Result<Importance> {
         let each_alone = [(0..self.training.width() as u32).collect()];
-        Ok(self.each_tree(refit, labels, &each_alone, |_| ())?.1.remove(0))
+        Ok(self.each_tree(refit, labels, Purpose::Selection, &each_alone, |_| ())?.1.remove(0))
     }
 
     /// Grows each tree of one refit. Returns what `keep` takes from each, and the importances.
@@ -146,11 +147,12 @@ impl<'a> Growers<'a> {
         &self,
         refit: u32,
         labels: &Labels,
+        purpose: Purpose,
         groupings: &[Vec<u32>],
         keep: impl Fn(&Grower) -> T + Sync,
     ) -> Result<(Vec<T>, Vec<Importance>)> {
         let Self { training, settings, control, .. } = *self;
-        let survey = Survey::of(training, labels, settings, control)?;
+        let survey = Survey::of(training, labels, settings, purpose, control)?;
         let trees = (0..settings.trees as u32).into_par_iter().with_max_len(1).map(|tree| {
             let own = &self.buffers[rayon::current_thread_index().unwrap_or(0)];
             let mut own = own.0.lock().expect("only its own thread takes its buffers");

@@ -73,7 +73,12 @@ fn split_all<S: Simd>(
 ) -> Result<()> {
     let Grower { tree, stack, splitter, waiting, settings, training, .. } = this;
     waiting.clear();
-    waiting.push(Waiting { place: Place::default(), depth: 0, lead: None, parent: None });
+    waiting.push(Waiting {
+        place: Place::default(),
+        depth: 0,
+        lead: Lead::default(),
+        parent: None,
+    });
     while let Some(Waiting { place, depth, mut lead, parent }) = waiting.pop() {
         control.check()?;
         let node = stack.last(simd, place);

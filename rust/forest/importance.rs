@@ -228,7 +228,7 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::super::grow::Grower;
-    use super::super::survey::Survey;
+    use super::super::survey::{Purpose, Survey};
     use super::super::{Settings, tests::training};
     use super::*;
 
@@ -238,7 +238,9 @@ mod tests {
         let (mut grower, mut shuffler) = (Grower::new(&training, &settings), Shuffler::default());
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(0);
         let control = &Default::default();
-        let survey = Survey::of(&training, &training.labels, &settings, control).unwrap();
+        let survey =
+            Survey::of(&training, &training.labels, &settings, Purpose::Selection, control)
+                .unwrap();
         grower.grow(&training.labels, &survey, rng, control).unwrap();
         let (tree, rows) = (&grower.tree, &mut grower.sample.trial_rows);
         let trial = Trial { tree, training: &training, labels: &training.labels, ordinal: false };

@@ -40,6 +40,8 @@ pub struct Node<'a> {
     pub rows: &'a [u32],
     pub weights: &'a [f32],
     pub runs: &'a [Run],
+    /// Whether a sample of the cuts will do.
+    pub is_twig: bool,
 }
 
 impl Node<'_> {
@@ -86,7 +88,7 @@ impl Stack {
             false => runs.iter_mut().for_each(|run| run.cumulative = run.end as f32),
         }
         let len = runs[runs.len() - 1].end;
-        Node { rows: &self.rows[place.row..][..len], weights, runs }
+        Node { rows: &self.rows[place.row..][..len], weights, runs, is_twig: false }
     }
 
     /// Replaces the last node by its rows whose key is at most `cut`, followed by the others.

@@ -3,6 +3,10 @@
 //! The paper's rule looks at the drawn columns alone. Ours takes a drawn column that is clearly
 //! related to the target. Failing that it looks further, so that an unlucky draw neither ends the
 //! node nor wastes it on noise: at all columns, at those that won above, and at pairs.
+//!
+//! Tests miss weak effects in few rows, yet the mean of many trees gains from following them. So
+//! unless the target looks like noise, a node that shows nothing is still split, and small nodes
+//! below it are *twigs*, which are split without tests.
 
 use std::ops::Range;
 
@@ -22,25 +26,33 @@ use crate::{Control, Result};
 
 /// However lax `alpha` is, a column must pass this level to spare the node its pair tests.
 const USUAL_LEVEL: f64 = 0.05;
-/// From this many rows, a node whose draw shows nothing clear screens all columns at once. A
-/// smaller one does so only to avoid becoming a leaf, since such nodes are many and gain little.
-const SCREEN_FIRST_ROWS: usize = 48;
-/// A node of fewer rows can hardly pass a screen.
-const SCREEN_ROWS: usize = 12;
-/// A node of fewer rows leaves most cells of a pair empty, and tests none.
-const PAIR_ROWS: usize = 12;
-/// From this many independent rows, four to a cell, a node seeks the most significant pair. In a
-/// smaller one a pair is seldom clear, so it asks only whether any pair is significant.
-const CLEAR_PAIR_ROWS: f64 = 64.0;
-/// A smaller node asks that of the pairs of so many columns, which nearly always hold one.
-const SMALL_NODE_COLUMNS: usize = 10;
+/// A node of fewer rows is a twig, unless a clear test split its parent.
+const TWIG_ROWS: usize = 128;
+/// A node of fewer rows can hardly pass a test, and is always a twig.
+const TEST_ROWS: usize = 24;
+/// A twig draws at most so many columns. More cost time, and predict no better.
+const TWIG_COLUMNS: usize = 3;
+/// From this many independent rows, four to a cell, a node seeks the most significant pair.
+const PAIR_ROWS: f64 = 64.0;
 /// Quartiles and missing values cross in this many cells. Pairs with more, which have many levels,
 /// are tested only where each cell can expect `ROWS_A_CELL`.
 const NUMERIC_CELLS: usize = 25;
 const ROWS_A_CELL: usize = 4;
 
-/// The columns of the last clear test above a node; a single column stands twice.
-pub type Lead = Option<[usize; 2]>;
+/// What the nodes above a node have found.
+#[derive(Clone, Copy, Default)]
+pub struct Lead {
+    /// The columns of the last clear test; a single column stands twice.
+    columns: Option<[usize; 2]>,
+    /// Whether the parent was split although no test was clear.
+    is_cold: bool,
+}
+
+impl Lead {
+    fn clear(columns: [usize; 2]) -> Self {
+        Self { columns: Some(columns), is_cold: false }
+    }
+}
 
 pub struct Splitter<'a> {
     settings: &'a Settings,
@@ -101,22 +113,79 @@ impl<'a> Splitter<'a> {
         rng: &mut impl Rng,
         control: &Control,
     ) -> Result<Option<Choice<'_>>> {
-        self.cutter.drawn.draw(simd, node.rows, self.settings.max_features, rng);
-        let mut best = Candidate::NONE;
-        if self.settings.rule == Rule::Cart {
+        let best = if self.settings.rule == Rule::Cart {
+            self.cutter.drawn.draw(simd, node.rows, self.settings.max_features, rng);
+            let mut best = Candidate::NONE;
             for slot in 0..self.count() {
                 best = best.or_better(best_cut(simd, &mut self.cutter, node, slot));
             }
+            best
+        } else if survey.grows_on() && self.is_too_small(node, survey) {
+            Candidate::NONE
+        } else if survey.grows_on() && is_twig(node, lead, survey) {
+            self.cut_twig(simd, node, rng)
         } else {
+            self.cutter.drawn.draw(simd, node.rows, self.settings.max_features, rng);
             self.tests.start(node.runs);
             test_singles(simd, &mut self.tests, &self.cutter.drawn, node.runs);
             let site = &mut Site { node, lead, survey, control };
-            best = match self.settings.as_published {
+            match self.settings.as_published {
                 true => cut_as_published(simd, self, site)?,
                 false => self.cut_refined(simd, site, rng)?,
-            };
-        }
+            }
+        };
         Ok(if best.exists() { Some(self.cutter.settle(simd, node, best)) } else { None })
+    }
+
+    /// Whether not even a perfect cut could be significant. Its chi-square is the number of rows,
+    /// and among three classes -ln p is half of that.
+    #[inline(always)]
+    fn is_too_small(&self, node: Node, survey: &Survey) -> bool {
+        let copies = if survey.is_small { 1.0 } else { survey.copies };
+        0.5 * node.rows.len() as f64 <= -self.tests.p_values.log_alpha * copies
+    }
+
+    /// Takes the best of a few cuts of a few columns.
+    #[inline(always)]
+    fn cut_twig<S: Simd>(&mut self, simd: S, node: Node, rng: &mut impl Rng) -> Candidate {
+        let count = self.settings.max_features.min(TWIG_COLUMNS);
+        self.cutter.drawn.draw(simd, node.rows, count, rng);
+        if self.count() == 0 {
+            return Candidate::NONE;
+        }
+        let node = Node { is_twig: true, ..node };
+        let first = best_cut(simd, &mut self.cutter, node, 0);
+        self.with_rivals(simd, node, 0, first)
+    }
+
+    /// Improves the `best` cut of the column in `slot` by those of the drawn columns that offer
+    /// about as many cuts. Gini favours columns with many cuts, so it only chooses among equals.
+    #[inline(always)]
+    fn with_rivals<S: Simd>(
+        &mut self,
+        simd: S,
+        node: Node,
+        slot: usize,
+        mut best: Candidate,
+    ) -> Candidate {
+        for other in 0..self.count() {
+            if other != slot && self.cutter.drawn.are_alike(slot, other) {
+                best = best.or_better(best_cut(simd, &mut self.cutter, node, other));
+            }
+        }
+        best
+    }
+
+    /// Tests overlook a thin tail, and in a small table no later node has the rows to find it.
+    #[inline(always)]
+    fn with_rivals_if_small<S: Simd>(
+        &mut self,
+        simd: S,
+        site: &Site,
+        slot: usize,
+        best: Candidate,
+    ) -> Candidate {
+        if site.survey.is_small { self.with_rivals(simd, site.node, slot, best) } else { best }
     }
 
     #[inline(always)]
@@ -133,16 +202,14 @@ impl<'a> Splitter<'a> {
         {
             let best = self.try_cut(simd, node, winner.slots[0]);
             if best.exists() {
-                *site.lead = Some(self.columns_of(winner));
+                *site.lead = Lead::clear(self.columns_of(winner));
                 return Ok(best);
             }
             single = self.significant_single();
         }
 
-        let screens = survey.has_signal && node.rows.len() >= SCREEN_ROWS;
-        let screens_first = screens && node.rows.len() >= SCREEN_FIRST_ROWS;
         let drawn = self.count();
-        if screens_first {
+        if survey.has_signal {
             let best = cut_screened(simd, self, site);
             if best.exists() {
                 return Ok(best);
@@ -150,7 +217,7 @@ impl<'a> Splitter<'a> {
         }
 
         let mut known_pair = 0..0;
-        if let Some(lead) = *site.lead
+        if let Some(lead) = site.lead.columns
             && self.settings.alpha < 1.0
         {
             known_pair = self.add(simd, node, lead);
@@ -162,9 +229,7 @@ impl<'a> Splitter<'a> {
             test_singles(simd, &mut self.tests, &self.cutter.drawn, node.runs);
             single = self.significant_single();
         }
-        let best = cut_significant(simd, self, site, single, known_pair)?;
-        let screens_last = screens && !screens_first && !best.exists();
-        Ok(if screens_last { cut_screened(simd, self, site) } else { best })
+        cut_unclear(simd, self, site, single, known_pair)
     }
 
     #[inline(always)]
@@ -219,21 +284,26 @@ impl<'a> Splitter<'a> {
         known_pair: Range<usize>,
     ) -> PairSearch {
         let rows = site.node.rows.len();
-        let may_be_clear = rows as f64 >= CLEAR_PAIR_ROWS * site.survey.copies;
-        let slots = match single {
-            _ if self.settings.rule != Rule::Interaction || rows < PAIR_ROWS => 0..0,
-            None if may_be_clear => 0..self.count(),
-            None => 0..self.count().min(SMALL_NODE_COLUMNS),
-            Some(single) if may_be_clear && single.log_p > USUAL_LEVEL.ln() => 0..self.count(),
-            Some(_) => known_pair,
+        let has_rows = rows as f64 >= PAIR_ROWS * site.survey.copies;
+        let shows_nothing = single.is_none_or(|single| single.log_p > USUAL_LEVEL.ln());
+        let slots = match self.settings.rule {
+            Rule::Interaction if has_rows && shows_nothing => 0..self.count(),
+            Rule::Interaction => known_pair,
+            _ => 0..0,
         };
         PairSearch {
             slots,
             most_cells: NUMERIC_CELLS.max(rows / ROWS_A_CELL),
             ceiling: single.map_or(self.tests.p_values.log_alpha, |single| single.log_p),
-            any_will_do: single.is_none() && !may_be_clear,
         }
     }
+}
+
+/// In a small table every split counts, so its nodes are tested for as long as they can be.
+#[inline(always)]
+fn is_twig(node: Node, lead: &Lead, survey: &Survey) -> bool {
+    let rows = node.rows.len();
+    rows < TEST_ROWS || (rows < TWIG_ROWS && lead.is_cold && !survey.is_small)
 }
 
 /// The paper's rule: the most significant column or pair of the draw gets its best Gini cut.
@@ -245,7 +315,6 @@ fn cut_as_published<S: Simd>(simd: S, this: &mut Splitter, site: &Site) -> Resul
             slots: if this.settings.rule == Rule::Interaction { 0..this.count() } else { 0..0 },
             most_cells: usize::MAX,
             ceiling: single.map_or(this.tests.p_values.log_alpha, |single| single.log_p),
-            any_will_do: false,
         };
         let pair = best_pair(simd, &mut this.tests, &this.cutter.drawn, search, site.control)?;
         let Some(Winner { slots: [a, b], .. }) = pair.or(single) else {
@@ -270,18 +339,18 @@ fn cut_screened<S: Simd>(simd: S, this: &mut Splitter, site: &mut Site) -> Candi
         if let Some(slot) = this.cutter.drawn.slot_of(simd, node.rows, column) {
             let best = best_cut(simd, &mut this.cutter, node, slot);
             if best.exists() {
-                *site.lead = Some([column; 2]);
-                return best;
+                *site.lead = Lead::clear([column; 2]);
+                return this.with_rivals_if_small(simd, site, slot, best);
             }
         }
     }
     Candidate::NONE
 }
 
-/// Cuts a clear pair or else, if any test is significant, the most significant column. `single`
-/// is the best significant column, and `known_pair` covers a pair that was clear above the node or in the survey.
+/// Cuts a clear pair or else the most significant column. `single` is the best significant column,
+/// and `known_pair` covers a pair that was clear above the node or in the survey.
 #[simd]
-fn cut_significant<S: Simd>(
+fn cut_unclear<S: Simd>(
     simd: S,
     this: &mut Splitter,
     site: &mut Site,
@@ -297,13 +366,15 @@ fn cut_significant<S: Simd>(
             }
             _ => {
                 // A pair may have won by chance, and then Gini would favour the finer column.
-                if pair.is_some() && single.is_none() {
+                if single.is_none() && (pair.is_some() || site.survey.grows_on()) {
                     single = this.tests.best_single(0..this.count(), f64::INFINITY);
                 }
                 let Some(single) = single else {
                     return Ok(Candidate::NONE);
                 };
-                this.try_cut(simd, site.node, single.slots[0])
+                site.lead.is_cold = true;
+                let best = this.try_cut(simd, site.node, single.slots[0]);
+                this.with_rivals_if_small(simd, site, single.slots[0], best)
             }
         };
         if best.exists() {
@@ -317,7 +388,7 @@ fn cut_significant<S: Simd>(
 #[simd]
 fn cut_pair<S: Simd>(simd: S, this: &mut Splitter, site: &mut Site, pair: Winner) -> Candidate {
     let (node, [a, b]) = (site.node, pair.slots);
-    *site.lead = Some(this.columns_of(pair));
+    *site.lead = Lead::clear(this.columns_of(pair));
     let matters_alone = [a, b].into_iter().any(|slot| {
         let single = this.tests.best_single(slot..slot + 1, f64::INFINITY);
         single.is_some_and(|single| this.is_clear(single, this.ceilings.alone, site))

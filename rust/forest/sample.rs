@@ -7,7 +7,7 @@ use super::settings::{Rule, Settings};
 use super::training_set::{Buckets, Labels, TrainingSet};
 
 /// The share of distinct rows in a bootstrap sample.
-const SHARE: f64 = 0.632;
+pub const SHARE: f64 = 0.632;
 
 #[derive(Default)]
 pub struct Sample {

@@ -170,7 +170,7 @@ pub fn look_ahead<S: Simd>(
             continue;
         }
         weigh(simd, &mut runs, &weights);
-        let within = Node { rows: node.rows, weights: &weights, runs: &runs };
+        let within = Node { weights: &weights, runs: &runs, ..node };
         best = best.or_better(best_cut(simd, this, within, slot));
     }
     best

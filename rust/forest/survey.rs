@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::node::Run;
 use super::p_value::{PValues, Statistic};
+use super::sample::SHARE;
 use super::screen::{LANES, Screen, screen};
 use super::settings::{Rule, Settings};
 use super::training_set::{Labels, TrainingSet};
@@ -20,12 +21,24 @@ pub const BEYOND_CHANCE: f64 = 0.01;
 const MOST_COLUMNS: usize = 2048;
 /// A node tries one of the pairs that were found. More would crowd out the strongest.
 const MOST_PAIRS: usize = 8;
+/// Where a tree has fewer independent rows, the survey can miss a relation that a forest can use.
+const SMALL_TABLE_ROWS: f64 = 300.0;
 const WORD_ROWS: usize = u32::BITS as usize;
 
+/// What a forest is grown for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Prediction,
+    /// Its importances alone, on the real target or on one of many shuffled ones.
+    Selection,
+}
+
 pub struct Survey {
-    /// Whether any column or pair is related to the target. If none is, nodes screen no columns,
-    /// which keeps refits on shuffled targets cheap.
+    /// Whether any column or pair is related to the target. If none is, trees stop early, which
+    /// keeps refits on shuffled targets cheap.
     pub has_signal: bool,
+    /// Whether the rows are too few to rely on tests alone, here or in a node.
+    pub is_small: bool,
     /// Pairs that tell more together than either column alone. A draw seldom holds both.
     pub pairs: Vec<[usize; 2]>,
     /// How many of a tree's rows are worth one independent row, since a group's are near copies.
@@ -37,12 +50,13 @@ impl Survey {
         training: &TrainingSet,
         labels: &Labels,
         settings: &Settings,
+        purpose: Purpose,
         control: &Control,
     ) -> Result<Self> {
         let (rows, runs) = labels.by_class.as_runs();
         let stops = settings.rule != Rule::Cart && settings.alpha < 1.0;
         if !stops || settings.as_published || runs.len() < 2 {
-            return Ok(Self { has_signal: false, pairs: Vec::new(), copies: 1.0 });
+            return Ok(Self { has_signal: false, is_small: false, pairs: Vec::new(), copies: 1.0 });
         }
         let mut columns = Screen::new(training, settings.ordinal);
         dispatch!(crate::simd::level(), simd => screen(simd, &mut columns, rows, &runs));
@@ -65,8 +79,18 @@ impl Survey {
         let has_signal = training.has_row_weights()
             || !pairs.is_empty()
             || dispatch!(crate::simd::level(), simd => columns.take_best(simd, &mut p_values, copies, ceiling).is_some());
+        let independent_rows = SHARE * training.rows() as f64 / copies;
+        // Growing on without a signal would triple the cost of the null test.
+        let is_small =
+            independent_rows < SMALL_TABLE_ROWS && (has_signal || purpose == Purpose::Prediction);
         let copies = near_copies(training, labels, settings.max_rows_per_group);
-        Ok(Self { has_signal, pairs, copies })
+        Ok(Self { has_signal, is_small, pairs, copies })
+    }
+
+    /// Whether a node is split even if none of its tests is significant.
+    #[inline(always)]
+    pub fn grows_on(&self) -> bool {
+        self.has_signal || self.is_small
     }
 }
 

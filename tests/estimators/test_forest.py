@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from creditrs import CurvatureForestClassifier as Forest
 from creditrs import _core, report_progress
@@ -98,6 +98,38 @@ def test_no_root_misses_a_lone_driver_of_any_kind(rng, driver, ordinal):
     forest = Forest(50, max_depth=1, ordinal=ordinal, random_state=0).fit(X, y)
     assert forest.split_counts_.sum() == 50
     assert forest.split_counts_[33] >= 42
+
+
+def test_many_weak_columns_are_followed_as_far_as_by_gini(rng):
+    factors = rng.normal(size=(5000, 8))
+    X = np.tile(factors, 4) + 0.7 * rng.normal(size=(5000, 32))
+    y = pd.qcut(factors @ np.linspace(1, 0.1, 8), 5, labels=False)
+    default, cart = (
+        Forest(100, split, random_state=0).fit(X[:1500], y[:1500]).predict_proba(X[1500:])
+        for split in ("interaction", "cart")
+    )
+    assert log_loss(y[1500:], default) < log_loss(y[1500:], cart) + 0.02
+
+
+@pytest.mark.parametrize("firms", [60, 150])
+def test_thin_tails_are_found_in_few_firms(rng, firms):
+    firm, rows = np.arange(4000) // 5, 5 * firms
+    X = 0.95 * rng.normal(size=(800, 48))[firm] + 0.3 * rng.normal(size=(4000, 48))
+    y = X[:, :10].min(axis=1) > -1.5
+    default, cart = (
+        Forest(200, split, random_state=0).fit(X[:rows], y[:rows], groups=firm[:rows])
+        for split in ("interaction", "cart")
+    )
+    assert default.score(X[rows:], y[rows:]) > cart.score(X[rows:], y[rows:]) - 0.03
+
+
+def test_nodes_without_tests_do_not_favour_columns_of_many_values(rng):
+    counts = np.zeros(2)
+    for seed in range(30):
+        X = pd.DataFrame({"few": rng.integers(3, size=30), "many": rng.random(30)})
+        forest = Forest(20, max_features=None, max_depth=1, random_state=seed)
+        counts += forest.fit(X, rng.permutation(30) % 2).split_counts_
+    np.testing.assert_allclose(counts / counts.sum(), 0.5, atol=0.06)
 
 
 def test_a_pair_that_draws_seldom_hold_is_found(rng):

@@ -30,9 +30,12 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
     split : {"interaction", "curvature", "cart"}, default="interaction"
         Test columns and pairs, test columns alone, or take the best Gini cut of any column.
     alpha : float, default=0.05
-        A node with no p-value below this is a leaf. 1 turns the stop off; "cart" has none.
+        The level of the tests; a lower one gives smaller trees. Where the target looks like
+        noise, a node with no p-value below it is a leaf. Otherwise only a node that is too small
+        to reach it is. 1 turns the stop off; "cart" has none.
     max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
         The columns drawn at each node, as a rule, a count or a share; None is all of them.
+        Small nodes that are split without tests draw at most three.
     max_depth : int, optional
         The greatest depth of a tree.
     min_samples_leaf : int or float, default=1
@@ -57,8 +60,8 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         importance on.
     as_published : bool, default=False
         Split exactly as the paper does, by the drawn columns alone. By default, a node whose draw
-        shows nothing clear also tests all other columns, so that an unlucky draw does not end it,
-        and a pair is cut only if it wins clearly.
+        shows nothing clear also tests all other columns, a failed test ends a node only where the
+        target looks like noise, and a pair is cut only if it wins clearly.
 
     Attributes
     ----------
