@@ -212,7 +212,7 @@ def _drift(view: View) -> Iterator[Finding]:
     named = [
         f"{row.feature} ({w.fixed(row.psi)})" for row in moved.head(_INPUTS_NAMED).itertuples()
     ]
-    text = f"{len(moved)} of {len(drift)} have drifted. By stability index: {w.listed(named)}."
+    text = f"{len(moved)} of {len(drift)} drifted. By stability index: {w.listed(named)}."
     if (moved["drift"] == "large").any():
         yield Verdict(topic, f"No: {text}", "failed")
     else:
