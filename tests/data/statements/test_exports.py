@@ -265,3 +265,13 @@ def test_tickers_are_no_labels():
     tickers = ["AP", "NI", "CASH", *"ABCDEFGH"]
     frame = pd.DataFrame({"Ticker": tickers, "Year": 2020, "Value": 1.0, "Revenue": 5.0})
     assert derive_ratios(frame)["Ticker"].tolist() == tickers
+
+
+def test_a_summary_and_a_common_size_statement_are_no_further_firms(tmp_path):
+    sheets = {}
+    for firm in FIRMS:
+        rows = spread(SIMPLE, firm)
+        shares = [[row[0], *["100%"] * 4] for row in rows[1:]]
+        again = [["Highlights", *rows[0][1:]], *rows[1:], ["Common size", *rows[0][1:]], *shares]
+        sheets[firm] = rows + again
+    assert_right(derive_ratios(write_workbook(tmp_path / "book.xlsx", sheets)), SIMPLE)

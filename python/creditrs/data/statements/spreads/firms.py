@@ -27,6 +27,8 @@ _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
 _STARTS_WITH_STATEMENT = re.compile(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
 _LONGEST_NAME = 100
+# The spreads of one file, by the name of their sheet.
+Book = dict[str | None, list[Sheet]]
 
 
 def is_statement_name(name: str) -> bool:
@@ -58,43 +60,52 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
 
 def _firms(sheets: list[Sheet]) -> list[str]:
     """Name each sheet's firm: by a column, a title, the sheet or the file, in that order."""
-    pages: dict[tuple[Path | None, str | None], list[Sheet]] = {}
+    books: dict[Path | None, Book] = {}
     for sheet in sheets:
-        pages.setdefault((sheet.file, sheet.name), []).append(sheet)
-    is_whole = {
-        page: all(any(part.has(line) for part in parts) for line in ("total_assets", "revenue"))
-        for page, parts in pages.items()
-    }
-    n_balance_sheets = Counter(
-        page for page, parts in pages.items() for part in parts if part.has("total_assets")
-    )
-    n_pages = Counter(file for file, _ in pages)
-    n_files = Counter(name for _, name in pages)
-
-    def of_page(file: Path | None, name: str | None) -> str:
-        if file is None:
-            return "1"
-        own = [page for page in pages if page[0] == file]
-        # The sheets of one firm's workbook, or the one sheet of a form that each firm's file has.
-        is_part = len(own) > 1 and not any(map(is_whole.get, own))
-        is_part &= sum(map(n_balance_sheets.__getitem__, own)) == 1
-        is_form = n_pages[file] == 1 and n_files[name] > 1
-        if name and not (is_part or is_form or is_statement_name(name)):
-            return name if is_whole[file, name] else _without_statement(name)
-        is_one_statement = len(own) == 1 and not is_whole[file, name]
-        stem = _without_statement(file.stem) if is_one_statement else file.stem
-        return stem or file.resolve().parent.name
-
-    names = {page: of_page(*page) for page in pages}
-    firms: list[str] = []
+        books.setdefault(sheet.file, {}).setdefault(sheet.name, []).append(sheet)
+    # Where each firm's file is a copy of one form, the name of its only sheet is the form's.
+    only_sheets = Counter(next(iter(book)) for book in books.values() if len(book) == 1)
+    forms = {name for name, n_files in only_sheets.items() if n_files > 1}
+    names = {file: _firms_of_sheets(file, book, forms) for file, book in books.items()}
+    firms = []
     for sheet in sheets:
-        page = (sheet.file, sheet.name)
-        # Several firms may stand on one sheet, each under its name.
-        is_shared = sheet.file is not None and n_balance_sheets[page] > 1
-        if is_shared and sheet.firm is None and not is_statement_name(sheet.title):
-            names[page] = sheet.title
-        firms.append(sheet.firm or names[page])
+        own = names[sheet.file]
+        is_titled = not is_statement_name(sheet.title)
+        if is_titled and _holds_several_firms(books[sheet.file][sheet.name]):
+            own[sheet.name] = sheet.title  # It holds until the next title.
+        firms.append(sheet.firm or own[sheet.name])
     return firms
+
+
+def _firms_of_sheets(
+    file: Path | None, book: Book, forms: set[str | None]
+) -> dict[str | None, str]:
+    """Name the firm of each sheet in a file. A frame's firm is ``1``."""
+    if file is None:
+        return dict.fromkeys(book, "1")
+    with_assets = {name for name, parts in book.items() if _has(parts, "total_assets")}
+    whole = {name for name in with_assets if _has(book[name], "revenue")}
+    is_one_statement = len(book) == 1 and not whole
+    stem = _without_statement(file.stem) if is_one_statement else file.stem
+    of_file = stem or file.resolve().parent.name
+    is_one_firm = book.keys() <= forms if len(book) == 1 else len(with_assets) == 1 and not whole
+
+    def of_sheet(name: str | None) -> str:
+        if name is None or is_one_firm or is_statement_name(name):
+            return of_file
+        return name if name in whole else _without_statement(name)
+
+    return {name: of_sheet(name) for name in book}
+
+
+def _has(parts: list[Sheet], line: str) -> bool:
+    return any(part.figures_of(line) for part in parts)
+
+
+def _holds_several_firms(parts: list[Sheet]) -> bool:
+    """Tell a sheet that has different total assets for one period. A summary only repeats them."""
+    stated = {pair for part in parts for pair in part.figures_of("total_assets").items()}
+    return len(stated) > len(dict(stated))
 
 
 def _without_statement(name: str) -> str:

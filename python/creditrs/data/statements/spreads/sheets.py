@@ -55,9 +55,10 @@ class Sheet:
     cells: pd.DataFrame
     notes: list[str]
 
-    def has(self, line: str) -> bool:
-        """Tell whether one of the rows is this line."""
-        return any(line_of(label) == line for label in self.cells)
+    def figures_of(self, line: str) -> dict[pd.Timestamp, str]:
+        """Return a line's figures by period. There are none if no row is that line."""
+        label = next((label for label in self.cells if line_of(label) == line), None)
+        return {} if label is None else self.cells[label].dropna().to_dict()
 
 
 def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sheet]:
@@ -200,6 +201,11 @@ def _turned(rows: Grid, labels: int, ends: dict[int, pd.Timestamp], title: str) 
         row[labels].rstrip(":") if has else " ".join(row[: labels + 1])
         for row, has in zip(rows, has_figures, strict=True)
     ]
+    # A common-size statement repeats the labels, with shares in place of amounts.
+    are_shares = [
+        "%" in "".join(row) and "%" not in text for row, text in zip(figures, texts, strict=True)
+    ]
+    texts = [text + " %" * is_share for text, is_share in zip(texts, are_shares, strict=True)]
     names = row_names(texts, has_figures, title)
     kept = [i for i, has in enumerate(has_figures) if has and names[i]]
     # An accountant's dash is nil.
