@@ -92,6 +92,8 @@ def test_a_model_of_compustat_scores_any_layout_alike(model, tmp_path):
         notches(model, in_dollars)
     with pytest.raises(InputError, match=r"in EUR.*trained on USD"):
         notches(model, annual().assign(currency="EUR"))
+    with pytest.raises(InputError, match=r"in CNY.*trained on USD"):
+        notches(model, annual().rename(columns={"total_assets": "A001000000"}))
 
 
 def test_tripled_debt_worsens_the_grade(model):

@@ -9,7 +9,7 @@ import pandas as pd
 from creditrs.credit.ratios import find_ratio
 from creditrs.data.roles import is_group, why_not_input
 from creditrs.data.statements.amounts import BALANCE_TOLERANCE, Amounts
-from creditrs.data.statements.headers import PLAIN
+from creditrs.data.statements.headers import PLAIN, is_csmar_code
 from creditrs.data.statements.mapping import ItemMap
 from creditrs.data.statements.rows import Rows
 from creditrs.reading.headers import first_of, words
@@ -17,7 +17,7 @@ from creditrs.reading.numbers import as_numbers
 
 _CURRENCIES = ("currency", "curcd", "curcdq", "iso currency code", "reported currency", "crncy",
                "reporting currency", "currency code", "ccy", "币种")  # fmt: skip
-SOME_DOLLAR = "$"
+SOME_DOLLAR, _YUAN = "$", ("RMB", "人民币")
 _PER_SHARE = re.compile(r"\b(per share|shares|eps|dps)\b|每股")
 # Nearly every number in a vendor's file of statements is an amount. Its mnemonics and codes have
 # no underscore, but for the prices and factors that end in _c and _f.
@@ -32,14 +32,16 @@ _SAMPLE = 5000
 
 
 def currencies(frame: pd.DataFrame) -> list[str]:
-    """List the currencies that a table states, the commonest first."""
-    column = first_of(frame.columns, _CURRENCIES)
-    return [] if column is None else distinct_currencies(frame[column].value_counts().index)
+    """List the currencies that a table states, the commonest first. CSMAR's is the yuan."""
+    if column := first_of(frame.columns, _CURRENCIES):
+        return distinct_currencies(frame[column].value_counts().index)
+    return ["CNY"] if any(is_csmar_code(str(name)) for name in frame.columns) else []
 
 
 def distinct_currencies(stated: Iterable[object]) -> list[str]:
     """List each currency once. A bare dollar sign agrees with any dollar, such as CAD."""
-    codes = list(dict.fromkeys(filter(None, (str(each).strip().upper() for each in stated))))
+    spelled = (str(each).strip().upper() for each in stated)
+    codes = list(dict.fromkeys("CNY" if code in _YUAN else code for code in spelled if code))
     has_dollar = any(code.endswith("D") for code in codes)
     return [code for code in codes if not (code == SOME_DOLLAR and has_dollar)]
 

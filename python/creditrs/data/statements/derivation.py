@@ -248,7 +248,8 @@ class Derivation:
             trained = f", and it was trained on {self.currencies[0]}" if self.currencies else ""
             raise InputError(
                 f"The amounts are in {' and '.join(theirs[:5])}. The model reads the firms' "
-                f"sizes{trained}. Convert the amounts to one currency, which is the model's."
+                f"sizes{trained}. Convert the amounts to the model's currency, and name it "
+                "in a column 'currency'."
             )
 
     def _as_the_model_reads(self, table: Table, rows: Rows) -> Table:
