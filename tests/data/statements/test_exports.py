@@ -275,3 +275,9 @@ def test_a_summary_and_a_common_size_statement_are_no_further_firms(tmp_path):
         again = [["Highlights", *rows[0][1:]], *rows[1:], ["Common size", *rows[0][1:]], *shares]
         sheets[firm] = rows + again
     assert_right(derive_ratios(write_workbook(tmp_path / "book.xlsx", sheets)), SIMPLE)
+
+
+def test_a_gross_margin_may_be_an_amount():
+    sample = "Total assets=ta|Sales=rev|Gross margin=rev-cogs"
+    assert_right(derive_ratios(table(sample)), sample + "|=cogs")
+    assert "Gross margin" in derive_ratios(table(sample + "-rev+cogs+35"))

@@ -95,9 +95,9 @@ def other_amounts(rows: Rows, found: ItemMap, items: pd.DataFrame) -> list[str]:
         long_name = long_names.get(name, "")
         if _PER_SHARE.search(words(f"{name} {long_name}")):
             return True
+        if ratio := find_ratio(name, long_name):
+            return ratio.is_size
         values = frame[name].iloc[sample]
-        if ratio := find_ratio(name, long_name):  # Some call their gross profit "Gross margin".
-            return ratio.is_size or _is_large_or_follows(as_numbers(values), None)
         if why_not_input(values, None, False) or (is_group(name) and not (values <= 0).any()):
             return False
         if found.layout != PLAIN and not _ADDED_BY_USER.search(str(name)):

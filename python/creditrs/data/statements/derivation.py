@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.ratios import RATIOS
+from creditrs.credit.ratios import RATIOS, find_ratio
 from creditrs.data.combine import combine_tables
 from creditrs.data.excluded import Exclusions
 from creditrs.data.statements import checks
@@ -203,7 +203,9 @@ class Derivation:
         amounts = read_amounts(rows, found)
         factor = self._factor(found, amounts, asked.unit)
         derived = Derived.compute(rows, found, amounts, self.define | asked.define, factor, shocks)
-        table = derived.table(without=[AMOUNTS_IN])
+        # The model must not take an amount for the ratio of that name which it was trained on.
+        misnamed = [name for name in found.columns_of("gross_profit") if find_ratio(name)]
+        table = derived.table(without=[AMOUNTS_IN, *misnamed])
         return self._as_the_model_reads(replace(table, notes=table.notes + derived.notes()), rows)
 
     def _no_inputs(self, derived: Derived) -> dict[str, str]:

@@ -25,6 +25,7 @@ from creditrs.reading.table import Table
 # "at", "re" or "ap" may mean anything. This many together are Compustat's.
 _FEWEST_MNEMONICS = 3
 _COMPUSTAT_KEYS = ("gvkey", "global company key", "datadate", "fyear", "tic", "conm")
+_LARGEST_PERCENTAGE = 100
 _UNITS = {COMPUSTAT: 1e6, CSMAR: 1.0}
 # What a cash flow statement repeats of the other two, as it is or as its change.
 _IN_CASH_FLOWS = {
@@ -50,7 +51,7 @@ def recognise(table: Table) -> tuple[dict[str, Match], str, float | None]:
         and (match := _named(column, vendor) or _named(table.long_names.get(column, ""), vendor))
         and _holds_amounts(table.frame[column], match.line)
     }
-    plain = _without_cash_flow_twins(plain)
+    plain = _without_cash_flow_twins(plain) | _gross_profits(table.frame, plain)
     layout = _layout(table, coded)
     coded = {column: match for column, match in coded.items() if match.layout == layout}
     if coded:
@@ -61,6 +62,16 @@ def recognise(table: Table) -> tuple[dict[str, Match], str, float | None]:
         plain = {column: match for column, match in plain.items() if match.line in wanted}
     unit = _UNITS.get(layout) or (None if vendor is None else LAYOUTS[vendor].unit)
     return plain | coded, layout, unit
+
+
+def _gross_profits(frame: pd.DataFrame, matches: dict[str, Match]) -> dict[str, Match]:
+    """Match a ``Gross margin`` that is an amount, as in some American statements."""
+    has_revenue = any(match.line == "revenue" for match in matches.values())
+    margin = first_of(frame.columns, ["gross margin"])
+    if not has_revenue or margin is None or frame[margin].dtype.kind not in "fiu":
+        return {}
+    is_amount = frame[margin].abs().median() > _LARGEST_PERCENTAGE
+    return {margin: Match("gross_profit", LAST_RESORT, PLAIN)} if is_amount else {}
 
 
 def _named(header: str, vendor: int | None) -> Match | None:
