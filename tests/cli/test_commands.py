@@ -104,6 +104,7 @@ def test_rate_then_predict():
     done = run(f"{RATE} --quick --classes A,BB --model forest --drop sector --seed 7 --jobs 1")
     assert (done.exit_code, done.stderr) == (0, "")
     assert done.stdout.endswith(f"Report: {Path('out/report.html')}\n")
+    assert "Columns left out: sector (" in done.stdout
     settings = json.loads(Path("out/study.json").read_bytes())["settings"]
     expected = {"classes": ["A", "BB"], "model": "forest", "drop": ["sector"], "seed": 7}
     assert {name: settings[name] for name in expected} == expected

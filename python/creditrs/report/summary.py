@@ -6,8 +6,8 @@ from typing import NamedTuple
 from creditrs.report.findings import summarize
 from creditrs.studies.engine.result import StudyResult
 
-# The report lists the rest.
-_COLUMNS_NAMED = 8
+# For each reason. The report lists the rest.
+_COLUMNS_NAMED = 5
 
 
 class Passage(NamedTuple):
@@ -34,7 +34,11 @@ def _left_out(result: StudyResult) -> Iterator[str]:
     excluded = result.excluded
     if rows := (excluded["kind"] == "row").sum():
         yield f"Rows left out: {rows:,}."
-    columns = excluded["name"][excluded["kind"] == "column"]
-    if len(columns):
-        more = f" and {len(columns) - _COLUMNS_NAMED} more" if len(columns) > _COLUMNS_NAMED else ""
-        yield f"Columns left out: {', '.join(map(str, columns.head(_COLUMNS_NAMED)))}{more}."
+    columns = excluded[excluded["kind"] == "column"].groupby("reason", sort=False, observed=True)
+    if groups := [f"{_some(list(names))} ({reason})" for reason, names in columns["name"]]:
+        yield f"Columns left out: {'; '.join(groups)}."
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _COLUMNS_NAMED} more" if len(names) > _COLUMNS_NAMED else ""
+    return ", ".join(map(str, names[:_COLUMNS_NAMED])) + more
