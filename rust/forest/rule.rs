@@ -125,7 +125,10 @@ impl<'a> Splitter<'a> {
         } else if survey.grows_on() && is_twig(node, lead, survey) {
             self.cut_twig(simd, node, rng)
         } else {
-            self.cutter.drawn.draw(simd, node.rows, self.settings.max_features, rng);
+            // Where no screen makes up for an unlucky draw, a small table can afford a second.
+            let draws = if survey.is_small && !survey.has_signal { 2 } else { 1 };
+            let count = self.settings.max_features.saturating_mul(draws);
+            self.cutter.drawn.draw(simd, node.rows, count, rng);
             self.tests.start(node.runs);
             test_singles(simd, &mut self.tests, &self.cutter.drawn, node.runs);
             let site = &mut Site { node, lead, survey, control };

@@ -35,7 +35,8 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         to reach it is. 1 turns the stop off; "cart" has none.
     max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
         The columns drawn at each node, as a rule, a count or a share; None is all of them.
-        Small nodes that are split without tests draw at most three.
+        Small nodes that are split without tests draw at most three, and a small table in which
+        no column stands out draws twice as many.
     max_depth : int, optional
         The greatest depth of a tree.
     min_samples_leaf : int or float, default=1
