@@ -6,7 +6,7 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 CORE := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs')
 
-.PHONY: demo test lint docs bench scale accuracy wheel installs
+.PHONY: demo test lint lint-rust docs bench scale accuracy wheel installs
 
 demo: $(VENV)/.built
 	$(BIN)/creditrs demo --out out
@@ -15,14 +15,16 @@ test: $(VENV)/.built $(VENV)/.test
 	cargo test --locked --lib
 	$(BIN)/pytest -q -n auto
 
-lint: $(VENV)/.built $(VENV)/.lint
+lint: $(VENV)/.built $(VENV)/.lint lint-rust
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache
-	cargo fmt --check
-	cargo clippy --locked --all-targets --features python -- -D warnings
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest creditrs._core --allowlist .ci/stubtest-allowlist
+
+lint-rust: | $(BIN)/python
+	cargo fmt --check
+	cargo clippy --locked --all-targets --features python -- -D warnings
 
 docs: $(VENV)/.built $(VENV)/.docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs site
