@@ -1,7 +1,7 @@
 import pytest
 
 from creditrs import InputError
-from creditrs.reading.headers import match_columns, require
+from creditrs.reading.headers import match_columns, named_column
 
 
 def test_columns_match_across_spelling_but_not_across_units():
@@ -18,7 +18,7 @@ def test_a_column_serves_one_name():
 
 
 def test_a_user_may_leave_out_the_unit():
-    assert require(["npm (%)"], "NPM", "to drop") == "npm (%)"
-    assert require(["npm (%)", "npm"], "NPM", "to drop") == "npm"
+    assert named_column(["npm (%)"], "NPM", "to drop") == "npm (%)"
+    assert named_column(["npm (%)", "npm"], "NPM", "to drop") == "npm"
     with pytest.raises(InputError, match=r"Did you mean 'npm \(%\)'"):
-        require(["npm (%)"], "npmm", "to drop")
+        named_column(["npm (%)"], "npmm", "to drop")

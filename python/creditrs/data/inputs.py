@@ -11,7 +11,7 @@ from creditrs.data.labels import Labels
 from creditrs.data.leaks import Outcome, is_same_number, why_leak
 from creditrs.data.roles import SOURCE, why_not_input
 from creditrs.errors import InputError
-from creditrs.reading.headers import require
+from creditrs.reading.headers import named_column
 
 
 def columns_left_out(
@@ -80,7 +80,7 @@ def columns_left_out(
 
 def _named(rows: pd.DataFrame, names: Sequence[str], role: str) -> set[str]:
     listed = [names] if isinstance(names, str) else names
-    return {require(rows.columns, name, role) for name in listed}
+    return {named_column(rows.columns, name, role) for name in listed}
 
 
 def _outcomes(labels: Labels, firms: np.ndarray | None) -> list[Outcome]:

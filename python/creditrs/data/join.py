@@ -11,7 +11,7 @@ from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.label_dates import LABEL_DATE, role_copies
 from creditrs.data.links import Codes
-from creditrs.data.matching import Link, Match
+from creditrs.data.matching import FirmMatch, Link
 from creditrs.data.moments import moments
 from creditrs.data.quarters import mark_repeated_quarters
 from creditrs.data.ratings.actions import AgencyRatings, RatingsFile
@@ -79,7 +79,7 @@ class Joined:
     label_dates: pd.Series
     source: AgencyRatings
     codes: Codes
-    match: Match
+    match: FirmMatch
     firm: str
     date: str
     lag: int

@@ -21,7 +21,7 @@ from creditrs.reading.dates import (
     parse_row_dates,
     period_months,
 )
-from creditrs.reading.headers import match_columns, require
+from creditrs.reading.headers import match_columns, named_column
 from creditrs.reading.table import Table
 
 
@@ -53,7 +53,7 @@ def label_rows(
     frame = table.frame.copy(deep=False)
     if frame.empty:
         raise InputError("The table has no rows. Check the file, or the filter that made it.")
-    column = require(frame.columns, target.column or target.default_column(frame), target.role)
+    column = named_column(frame.columns, target.column or target.default_column(frame), target.role)
     firm, date = _roles(frame, column, preparation, target)
     notes = list(table.notes)
     if firm is None:

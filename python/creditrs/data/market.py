@@ -15,7 +15,7 @@ from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.codes import as_codes
 from creditrs.reading.dates import add_months, parse_dates
-from creditrs.reading.headers import first_of, kept_apart, require
+from creditrs.reading.headers import first_of, kept_apart, named_column
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
 
@@ -117,7 +117,9 @@ def add_market_value(
     with its latest value until its next row is due, so fiscal years need not line up.
     """
     parts = [value] if value in table else value.split("*")
-    factors = [table[require(table.columns, part.strip(), "the market value")] for part in parts]
+    factors = [
+        table[named_column(table.columns, part.strip(), "the market value")] for part in parts
+    ]
     # CRSP marks a price that is the midpoint of bid and ask by a minus sign.
     values = np.abs(np.prod([as_numbers(factor) for factor in factors], axis=0))
     if len(parts) > 1:
@@ -125,7 +127,9 @@ def add_market_value(
     sector = first_of(table.columns, vendors.SECTORS) if sector is None else sector
     sectors = np.zeros(len(table), np.int64)
     if sector is not None:
-        sectors = pd.factorize(as_codes(table[require(table.columns, sector, "the sector")]))[0]
+        sectors = pd.factorize(as_codes(table[named_column(table.columns, sector, "the sector")]))[
+            0
+        ]
 
     firms = np.arange(len(table)) if firm is None else number_codes(table[firm])[0]
     dates = table[date]

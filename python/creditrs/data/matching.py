@@ -20,7 +20,7 @@ _BETTER_THAN_NAMES = [name for kind in FIRM_CODES[: FIRM_CODES.index(NAMES)] for
 
 
 @dataclass(frozen=True)
-class Match:
+class FirmMatch:
     """For each row of the ratios, its firm in the ratings or -1, and the column that found it."""
 
     firms: np.ndarray
@@ -84,7 +84,7 @@ class Link:
             identity = first_of(right.frame.columns, _BETTER_THAN_NAMES) or identity
         return cls(left, right, pairs, number_issuers(right, identity, same_firm))
 
-    def match(self) -> Match:
+    def match(self) -> FirmMatch:
         """Find each left row's firm.
 
         The best code decides. Where either side lacks it, the other shared codes are tried, and
@@ -104,7 +104,7 @@ class Link:
             firms[takes], by[takes] = further[takes], position
         if (firms < 0).all():
             raise no_match(self.left.frame[ours], self.right.frame[theirs])
-        return Match(firms, pd.Categorical.from_codes(by, [pair[0] for pair in self.pairs]))
+        return FirmMatch(firms, pd.Categorical.from_codes(by, [pair[0] for pair in self.pairs]))
 
     def _owners_by(self, ours: str, theirs: str) -> np.ndarray:
         """Give each left row the owner of the right rows with its code, if they have just one."""

@@ -16,7 +16,7 @@ from creditrs.data.statements import Derivation, holds_statements
 from creditrs.data.statements.derived import PUBLIC_DATE
 from creditrs.data.wide import PERIOD_END, is_labelled_by_period, split_period, to_long
 from creditrs.errors import InputError
-from creditrs.reading.headers import first_of, require
+from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import ReadOptions, Table
 
 _USUAL_READING = ReadOptions()
@@ -235,8 +235,8 @@ class Preparation:
 
     def _with_roles(self, frame: pd.DataFrame) -> Self:
         """Spell the firm and the date as the table does."""
-        firm = None if self.firm is None else require(frame.columns, self.firm, "the firm")
-        date = None if self.date is None else require(frame.columns, self.date, "the date")
+        firm = None if self.firm is None else named_column(frame.columns, self.firm, "the firm")
+        date = None if self.date is None else named_column(frame.columns, self.date, "the date")
         return replace(self, firm=firm, date=date)
 
     def _refuse_unused(self, sources: Sources) -> None:

@@ -10,7 +10,7 @@ from creditrs.data.combine import combine_tables
 from creditrs.data.stacking import stack_tables
 from creditrs.data.statements import open_files
 from creditrs.errors import InputError
-from creditrs.reading.headers import first_of, kept_apart, require
+from creditrs.reading.headers import first_of, kept_apart, named_column
 from creditrs.reading.table import ReadOptions, Table, open_table
 
 READ_OPTIONS = tuple(option.name for option in fields(ReadOptions))
@@ -72,7 +72,7 @@ class Sources:
         headers = [name for table in tables if table is not None for name in table.frame.columns]
         for old in names if strict else ():
             if first_of(headers, [old]) is None:
-                require(headers, old, "to rename")
+                named_column(headers, old, "to rename")
 
         def rename(table: Any) -> Any:
             return None if table is None else _renamed(table, names, strict)
@@ -102,7 +102,7 @@ def as_list(tables: Any) -> list[Any]:
 def _renamed(table: Table, names: Mapping[str, str], strict: bool) -> Table:
     columns = table.frame.columns
     new_names = {
-        require(columns, old, "to rename"): new
+        named_column(columns, old, "to rename"): new
         for old, new in names.items()
         if first_of(columns, [old]) is not None and (strict or new in names or new not in columns)
     }

@@ -11,7 +11,7 @@ from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.wrds import FISCAL_QUARTER
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
-from creditrs.reading.headers import first_of, key, require, words
+from creditrs.reading.headers import first_of, key, named_column, words
 
 
 def _of_all_layouts(field: str) -> tuple[Any, ...]:
@@ -41,7 +41,7 @@ def firm_column(columns: Iterable[str]) -> str | None:
 def date_column(table: pd.DataFrame, name: str | None) -> str:
     """Return the date of a table of ratios: the one named, or else the usual one."""
     if name is not None:
-        return require(table.columns, name, "the date", "the ratios")
+        return named_column(table.columns, name, "the date", "the ratios")
     if (found := usual_date(table)) is None:
         raise InputError("No column of the ratios is recognised as the date. Name it with `date`.")
     return found

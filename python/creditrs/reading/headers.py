@@ -66,7 +66,7 @@ def match_columns(
     return found
 
 
-def require(columns: Iterable[str], name: str, role: str, table: str = "the table") -> str:
+def named_column(columns: Iterable[str], name: str, role: str, table: str = "the table") -> str:
     """Return the column that a user names in an option, or refuse with the nearest matches.
 
     The user may leave out a unit, where only one column can be meant.

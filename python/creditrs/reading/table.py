@@ -20,12 +20,12 @@ from creditrs.reading.files import WORKBOOKS, is_workbook, unpack
 from creditrs.reading.grid import Grid, Row, fitted
 from creditrs.reading.header_row import HEAD_ROWS, NoTableError
 from creditrs.reading.headers import kept_apart
-from creditrs.reading.layout import find_layout
 from creditrs.reading.numbers import as_cells, decimal_mark
 from creditrs.reading.options import ReadOptions
 from creditrs.reading.placeholders import without_codes
+from creditrs.reading.placement import find_placement
 from creditrs.reading.text import as_utf8
-from creditrs.reading.typed import READERS, Stored, read_typed
+from creditrs.reading.typed import READERS, StoredColumns, read_typed
 
 _DEFAULTS = ReadOptions()
 
@@ -246,21 +246,21 @@ def _grids(path: Path, options: ReadOptions) -> dict[str, Grid]:
 
 def _from_grid(grid: Grid, options: ReadOptions, usual_decimal: str | None) -> Table:
     """Find the table on a sheet and type it. `usual_decimal` holds if no number shows the mark."""
-    layout = find_layout(grid)
-    headers = [" ".join(name.split()) for name in layout.names]
-    names, rows = kept_apart(headers), pd.Index(layout.body + 1)
-    sample = grid.rows(layout.body[:: len(rows) // HEAD_ROWS + 1], len(names))
+    placement = find_placement(grid)
+    headers = [" ".join(name.split()) for name in placement.names]
+    names, rows = kept_apart(headers), pd.Index(placement.body + 1)
+    sample = grid.rows(placement.body[:: len(rows) // HEAD_ROWS + 1], len(names))
     shown = decimal_mark(cell for row in sample for cell in row)
     options = replace(options, decimal=options.decimal or shown or usual_decimal)
     frame, notes = typed_frame(grid_columns(grid, rows, names, sample, options), rows, options)
     unnamed = [name for name, header in zip(names, headers, strict=True) if not header]
     if blank := [name for name in unnamed if not frame[name].count()]:
         frame = frame.drop(columns=blank)
-    long_names = {name: label for name, label in zip(names, layout.labels, strict=True) if label}
-    return Table(frame, notes=notes, skipped=layout.skipped, long_names=long_names)
+    long_names = {name: label for name, label in zip(names, placement.labels, strict=True) if label}
+    return Table(frame, notes=notes, skipped=placement.skipped, long_names=long_names)
 
 
-def _from_stored(stored: Stored, options: ReadOptions) -> Table:
+def _from_stored(stored: StoredColumns, options: ReadOptions) -> Table:
     """Type the text columns of a format that stores types: they may hold numbers or dates."""
     names = kept_apart(str(name).strip() for name in stored.frame.columns)
     rows = pd.RangeIndex(1, len(stored.frame) + 1)

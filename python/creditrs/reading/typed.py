@@ -21,14 +21,14 @@ _SAS_ZERO = 16.0**-65
 _BYTES_AS_TEXT = "latin-1"
 
 
-class Stored(NamedTuple):
+class StoredColumns(NamedTuple):
     """A file's columns, and the label of each where the format has them."""
 
     frame: pd.DataFrame
     labels: tuple[str, ...] = ()
 
 
-def read_typed(raw: memoryview, suffix: str, encoding: str | None) -> Stored:
+def read_typed(raw: memoryview, suffix: str, encoding: str | None) -> StoredColumns:
     """Read a file whose extension is one of `READERS`."""
     try:
         stored = READERS[suffix](raw, encoding and codec_name(encoding))
@@ -43,19 +43,19 @@ def read_typed(raw: memoryview, suffix: str, encoding: str | None) -> Stored:
     return stored
 
 
-def _parquet(raw: memoryview, encoding: str | None) -> Stored:
+def _parquet(raw: memoryview, encoding: str | None) -> StoredColumns:
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(as_stream(raw))
     limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-    return Stored(file.read().to_pandas(ignore_metadata=True, date_as_object=False))
+    return StoredColumns(file.read().to_pandas(ignore_metadata=True, date_as_object=False))
 
 
-def _arff(raw: memoryview, encoding: str | None) -> Stored:
-    return Stored(read_arff(str(as_utf8(raw, encoding)[0], "utf-8")))
+def _arff(raw: memoryview, encoding: str | None) -> StoredColumns:
+    return StoredColumns(read_arff(str(as_utf8(raw, encoding)[0], "utf-8")))
 
 
-def _stata(raw: memoryview, encoding: str | None) -> Stored:
+def _stata(raw: memoryview, encoding: str | None) -> StoredColumns:
     # pandas warns where it falls back on Latin-1, which `_decoded` puts right.
     with (
         warnings.catch_warnings(record=True, action="always", category=UnicodeWarning) as caught,
@@ -73,8 +73,8 @@ def _stata(raw: memoryview, encoding: str | None) -> Stored:
     opening = bytes(raw[:64])
     modern = opening.startswith(b"<stata_dta>") and b"<release>117" not in opening
     if modern and not any(each.category is UnicodeWarning for each in caught):
-        return Stored(frame, labels)
-    return _decoded(Stored(frame, labels), encoding)
+        return StoredColumns(frame, labels)
+    return _decoded(StoredColumns(frame, labels), encoding)
 
 
 def _labelled(codes: pd.Series, labels: dict[int, str]) -> pd.Series:
@@ -102,7 +102,7 @@ def _end_stata_periods(frame: pd.DataFrame, raw: memoryview) -> None:
                 frame[name] = dates + pd.offsets.MonthEnd(length)
 
 
-def _sas(raw: memoryview, encoding: str | None) -> Stored:
+def _sas(raw: memoryview, encoding: str | None) -> StoredColumns:
     with pd.read_sas(
         as_stream(raw), format="sas7bdat", encoding=_BYTES_AS_TEXT, iterator=True
     ) as reader:
@@ -110,10 +110,10 @@ def _sas(raw: memoryview, encoding: str | None) -> Stored:
         frame, named = reader.read(), reader.inferred_encoding
         labels = tuple(column.label for column in reader.columns)
     declared = None if named.startswith("unknown") else named
-    return _decoded(Stored(frame, labels), encoding or declared)
+    return _decoded(StoredColumns(frame, labels), encoding or declared)
 
 
-def _sas_transport(raw: memoryview, encoding: str | None) -> Stored:
+def _sas_transport(raw: memoryview, encoding: str | None) -> StoredColumns:
     with pd.read_sas(
         as_stream(raw), format="xport", encoding=_BYTES_AS_TEXT, iterator=True
     ) as reader:
@@ -122,10 +122,10 @@ def _sas_transport(raw: memoryview, encoding: str | None) -> Stored:
         if field["nform"].rstrip(b"0123456789.NS") in _SAS_DATES:
             frame[name] = _SAS_EPOCH + pd.to_timedelta(frame[name], unit="D")
     labels = tuple(field["label"].decode(_BYTES_AS_TEXT) for field in fields)
-    return _decoded(Stored(frame, labels), encoding)
+    return _decoded(StoredColumns(frame, labels), encoding)
 
 
-def _decoded(stored: Stored, encoding: str | None) -> Stored:
+def _decoded(stored: StoredColumns, encoding: str | None) -> StoredColumns:
     """Decode the names, labels and cells of a file that was read with `_BYTES_AS_TEXT`."""
     frame, labels = stored
     worded = [name for name, values in frame.items() if values.dtype.kind == "O"]
@@ -142,10 +142,12 @@ def _decoded(stored: Stored, encoding: str | None) -> Stored:
     texts = {text: raw.decode(encoding, "replace") for text, raw in foreign.items()}
     for name in worded:
         frame[name] = map_distinct(frame[name], lambda text: texts.get(text, text))
-    return Stored(frame.rename(columns=texts), tuple(texts.get(text, text) for text in labels))
+    return StoredColumns(
+        frame.rename(columns=texts), tuple(texts.get(text, text) for text in labels)
+    )
 
 
-READERS: dict[str, Callable[[memoryview, str | None], Stored]] = {
+READERS: dict[str, Callable[[memoryview, str | None], StoredColumns]] = {
     ".parquet": _parquet,
     ".pq": _parquet,
     ".dta": _stata,

@@ -19,7 +19,7 @@ from creditrs.data.wide import split_period, to_long, yearly_stems
 from creditrs.errors import InputError, setting
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.header_row import is_period
-from creditrs.reading.headers import first_of, plain, require, words
+from creditrs.reading.headers import first_of, named_column, plain, words
 from creditrs.reading.table import Table
 
 RATINGS_FILE = "the ratings file"
@@ -35,7 +35,7 @@ def rating_column(
 ) -> str:
     """Return the column named, the agency's own, one of a usual name, or the only one that fits."""
     if name is not None:
-        return require(frame.columns, name, "the rating", RATINGS_FILE)
+        return named_column(frame.columns, name, "the rating", RATINGS_FILE)
     by_agency = agency_columns(frame, scale)
     if agency is not None and agency_name(agency) in by_agency:
         return by_agency[agency_name(agency)]
@@ -107,7 +107,7 @@ def date_column(frame: pd.DataFrame, column: str, like: str | None, day_first: b
 def firm_column(frame: pd.DataFrame, name: str | None, taken: Sequence[str]) -> str:
     """Return the firm of a ratings file that is read alone."""
     if name is not None:
-        return require(frame.columns, name, "the firm", RATINGS_FILE)
+        return named_column(frame.columns, name, "the firm", RATINGS_FILE)
     others = frame.drop(columns=[*taken, SOURCE], errors="ignore")
     filled = [name for name, values in others.items() if values.count()]
     if usual := vendors.firm_column(filled):

@@ -16,7 +16,7 @@ from creditrs.data.ratings.later import with_last_ratings
 from creditrs.data.ratings.raters import Raters
 from creditrs.data.ratings.withdrawals import as_withdrawn
 from creditrs.errors import InputError
-from creditrs.reading.headers import first_of, require
+from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import Table
 
 
@@ -36,7 +36,7 @@ def keep_own_ratings(
     table that names no agency is taken to hold that one's ratings.
     """
     frame = table.frame
-    column = require(frame.columns, column, "the rating")
+    column = named_column(frame.columns, column, "the rating")
     firm, date = (first_of(frame.columns, [name]) if name else None for name in (firm, date))
     firm = firm or vendors.firm_column(frame.columns.drop(column))
     firms = np.arange(len(frame)) if firm is None else number_codes(frame[firm])[0]

@@ -16,7 +16,7 @@ from creditrs.data.ratings.actions import AgencyRatings, RatingsFile
 from creditrs.data.ratings.history import NONE, UNREADABLE
 from creditrs.data.sources import Sources, split_options
 from creditrs.errors import InputError
-from creditrs.reading.headers import require
+from creditrs.reading.headers import named_column
 from creditrs.reading.table import Table
 
 
@@ -96,7 +96,7 @@ def read_history(
     table = columns.with_row_a_date(sources.combined(firm, date))
     frame = table.frame
     issues = None if sources.issues is None else sources.issues.frame
-    date = None if date is None else require(frame.columns, date, "the date")
+    date = None if date is None else named_column(frame.columns, date, "the date")
     wide = columns.agency_columns(frame, scale) if rating is None and agency is None else {}
 
     parts, found = [], []

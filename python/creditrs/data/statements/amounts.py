@@ -13,7 +13,7 @@ from creditrs.data.statements.flows import Flows
 from creditrs.data.statements.headers import CSMAR, PLAIN, stated_unit
 from creditrs.data.statements.mapping import ItemMap, are_agreed, column_values, parts_settled
 from creditrs.data.statements.ratios import is_empty
-from creditrs.data.statements.rows import Rows
+from creditrs.data.statements.rows import StatementRows
 from creditrs.reading.numbers import as_numbers
 
 # The column in which a table says what one unit of its amounts is worth.
@@ -52,7 +52,7 @@ class Amounts:
     notes: list[str]
 
 
-def read_amounts(rows: Rows, found: ItemMap) -> Amounts:
+def read_amounts(rows: StatementRows, found: ItemMap) -> Amounts:
     """Read the lines that a table has, and complete the items by their identities."""
     frame = rows.table.frame
     reader = _LineReader(rows, found)
@@ -92,7 +92,7 @@ def read_amounts(rows: Rows, found: ItemMap) -> Amounts:
 class _LineReader:
     """Reads each line from its columns, as a balance or as a flow of the trailing year."""
 
-    def __init__(self, rows: Rows, found: ItemMap) -> None:
+    def __init__(self, rows: StatementRows, found: ItemMap) -> None:
         self._frame, self._found, self.flows = rows.table.frame, found, Flows(rows, found)
         self.columns_used: dict[str, list[str]] = {}
         self._stated = {column: stated_unit(column) for column in found.matches}

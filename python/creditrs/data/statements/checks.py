@@ -11,7 +11,7 @@ from creditrs.data.roles import is_group, why_not_input
 from creditrs.data.statements.amounts import BALANCE_TOLERANCE, Amounts
 from creditrs.data.statements.headers import PLAIN, is_csmar_code
 from creditrs.data.statements.mapping import ItemMap
-from creditrs.data.statements.rows import Rows
+from creditrs.data.statements.rows import StatementRows
 from creditrs.reading.headers import first_of, words
 from creditrs.reading.numbers import as_numbers
 
@@ -46,7 +46,7 @@ def distinct_currencies(stated: Iterable[object]) -> list[str]:
     return [code for code in codes if not (code == SOME_DOLLAR and has_dollar)]
 
 
-def balance_note(amounts: Amounts, rows: Rows) -> str:
+def balance_note(amounts: Amounts, rows: StatementRows) -> str:
     """Say whether the balance sheets balance."""
     n_checked, unbalanced = amounts.n_checked, amounts.unbalanced
     if not n_checked:
@@ -61,7 +61,7 @@ def balance_note(amounts: Amounts, rows: Rows) -> str:
     )
 
 
-def unit_notes(amounts: Amounts, rows: Rows) -> list[str]:
+def unit_notes(amounts: Amounts, rows: StatementRows) -> list[str]:
     """Warn of total assets that cannot all be in one unit."""
     if "total_assets" not in amounts.items:
         return []
@@ -80,7 +80,7 @@ def unit_notes(amounts: Amounts, rows: Rows) -> list[str]:
     return [f"Total assets span {span:.0f} powers of ten. {advice}"] if span > _WIDEST_SPAN else []
 
 
-def other_amounts(rows: Rows, found: ItemMap, items: pd.DataFrame) -> list[str]:
+def other_amounts(rows: StatementRows, found: ItemMap, items: pd.DataFrame) -> list[str]:
     """List the columns that are amounts or share counts, and so are no inputs."""
     frame, long_names = rows.table.frame, rows.table.long_names
     sample = slice(None, None, len(frame) // _SAMPLE + 1)

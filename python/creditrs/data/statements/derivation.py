@@ -29,7 +29,7 @@ from creditrs.data.statements.ratios import (
     check_formulas,
     is_empty,
 )
-from creditrs.data.statements.rows import Rows, find_rows
+from creditrs.data.statements.rows import StatementRows, find_rows
 from creditrs.data.statements.spreads import label_column
 from creditrs.errors import InputError, setting
 from creditrs.reading.headers import first_of
@@ -225,7 +225,7 @@ class Derivation:
                 reasons[name] = "borrowing more can improve it"
         return reasons
 
-    def _rows(self, table: Table, found: ItemMap, day_first: bool | None) -> Rows:
+    def _rows(self, table: Table, found: ItemMap, day_first: bool | None) -> StatementRows:
         columns = table.frame.columns
         firm, date = (
             first_of(columns, [name]) if name else None for name in (self.firm, self.date)
@@ -254,7 +254,7 @@ class Derivation:
                 "in a column 'currency'."
             )
 
-    def _as_the_model_reads(self, table: Table, rows: Rows) -> Table:
+    def _as_the_model_reads(self, table: Table, rows: StatementRows) -> Table:
         """Add the firm and the date under the model's names, and the ratios that cannot be had."""
         table = with_every_public_date(table, rows, add_column=self.date == PUBLIC_DATE)
         frame = table.frame

@@ -13,7 +13,7 @@ from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import Amounts
 from creditrs.data.statements.mapping import ItemMap
 from creditrs.data.statements.ratios import defined_ratios, standard_ratios
-from creditrs.data.statements.rows import Rows
+from creditrs.data.statements.rows import StatementRows
 from creditrs.reading.dates import DTYPE, add_months
 from creditrs.reading.headers import kept_apart
 from creditrs.reading.table import Table
@@ -25,7 +25,7 @@ PUBLIC_DATE = "public_date"
 class Derived:
     """The rows of a table, what was read from them, and their items and ratios, row for row."""
 
-    rows: Rows
+    rows: StatementRows
     found: ItemMap
     amounts: Amounts
     items: pd.DataFrame
@@ -34,7 +34,7 @@ class Derived:
     @classmethod
     def compute(
         cls,
-        rows: Rows,
+        rows: StatementRows,
         found: ItemMap,
         amounts: Amounts,
         define: Mapping[str, str],
@@ -88,7 +88,7 @@ class Derived:
         return notes
 
 
-def with_every_public_date(table: Table, rows: Rows, add_column: bool = False) -> Table:
+def with_every_public_date(table: Table, rows: StatementRows, add_column: bool = False) -> Table:
     """Take a statement without a filing date to be public after the usual lag.
 
     A table that has no filing dates at all gets them only with `add_column`.

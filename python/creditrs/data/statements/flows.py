@@ -5,10 +5,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from creditrs.data.statements.headers import COMPUSTAT, CSMAR, PLAIN, QUARTER, TO_DATE, YEAR, Match
+from creditrs.data.statements.headers import (
+    COMPUSTAT,
+    CSMAR,
+    PLAIN,
+    QUARTER,
+    TO_DATE,
+    YEAR,
+    LineMatch,
+)
 from creditrs.data.statements.mapping import ItemMap, column_values
 from creditrs.data.statements.periods import Periods
-from creditrs.data.statements.rows import Rows
+from creditrs.data.statements.rows import StatementRows
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import as_numbers
@@ -29,12 +37,12 @@ _MOST_TURNOVER, _MOST_INTEREST = 2.0, 0.14
 class Flows:
     """Turns the flows of one table into trailing years."""
 
-    def __init__(self, rows: Rows, found: ItemMap) -> None:
+    def __init__(self, rows: StatementRows, found: ItemMap) -> None:
         self._frame, self._periods, self._found = rows.table.frame, rows.periods, found
         self._kinds_read: dict[str, None] = {}
         self._n_scaled = 0
 
-    def of_trailing_years(self, values: np.ndarray, match: Match) -> np.ndarray:
+    def of_trailing_years(self, values: np.ndarray, match: LineMatch) -> np.ndarray:
         """Convert one column. A row that lacks some of its year's other rows has no value."""
         lengths, years = self._lengths, values
         is_as_given = np.ones(len(values), bool)

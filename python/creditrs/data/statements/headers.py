@@ -54,7 +54,7 @@ _UNITS = (
 _FIRST_PLAIN_RANK, _RANKS_A_TIER, LAST_RESORT = 20, 3, 100
 
 
-class Match(NamedTuple):
+class LineMatch(NamedTuple):
     """The line that a header names. Of several headers for one line, the lowest rank is taken."""
 
     line: str
@@ -64,7 +64,7 @@ class Match(NamedTuple):
 
 
 @lru_cache(maxsize=2**14)
-def vendor_match(header: str) -> Match | None:
+def vendor_match(header: str) -> LineMatch | None:
     """Match a CSMAR code, or a Compustat mnemonic or label, alone or together."""
     header = unrepeated(header)
     if code := _CSMAR_CODE.search(header):
@@ -77,7 +77,7 @@ def vendor_match(header: str) -> Match | None:
 
 
 @lru_cache(maxsize=2**14)
-def plain_match(header: str) -> Match | None:
+def plain_match(header: str) -> LineMatch | None:
     """Match a name such as ``Total Assets``, ``Tot Debt LF`` or ``Inventories, net``."""
     name = _DECORATION.sub(" ", _bare(header))
     spoken = words(name)
@@ -97,18 +97,18 @@ def plain_match(header: str) -> Match | None:
         rank += 2 * (line == "interest")
     elif not (spoken.startswith("tot") or " tot" in spoken):
         rank += 1
-    return Match(line, rank, PLAIN, _stated_period(header))
+    return LineMatch(line, rank, PLAIN, _stated_period(header))
 
 
 @lru_cache(maxsize=2**14)
-def layout_matches(header: str) -> dict[int, Match]:
+def layout_matches(header: str) -> dict[int, LineMatch]:
     """Match a header in each of `LAYOUTS` that lists it, by the layout's position."""
     listed = _layouts_names().get(key(_bare(header)), {})
     period = _stated_period(header)
-    return {position: Match(*entry, PLAIN, period) for position, entry in listed.items()}
+    return {position: LineMatch(*entry, PLAIN, period) for position, entry in listed.items()}
 
 
-def any_match(header: str) -> Match | None:
+def any_match(header: str) -> LineMatch | None:
     """Match a header on its own, whatever its layout."""
     listed = next(iter(layout_matches(header).values()), None)
     return plain_match(header) or listed or vendor_match(header)
@@ -147,16 +147,16 @@ def stated_unit(text: str) -> float | None:
 
 
 @cache
-def _csmar() -> dict[str, Match]:
+def _csmar() -> dict[str, LineMatch]:
     return {
-        code: Match(item.name, rank, CSMAR, TO_DATE)
+        code: LineMatch(item.name, rank, CSMAR, TO_DATE)
         for item in LINES.values()
         for rank, code in enumerate(item.csmar.split())
     }
 
 
 @cache
-def _mnemonics() -> dict[str, Match]:
+def _mnemonics() -> dict[str, LineMatch]:
     index = {}
     for item in LINES.values():
         for position, mnemonic in enumerate(item.compustat):
@@ -164,15 +164,15 @@ def _mnemonics() -> dict[str, Match]:
             forms = {mnemonic: YEAR, stem + "q": QUARTER}
             forms |= {stem + "y": TO_DATE} if item.is_flow else {}
             for offset, (name, period) in enumerate(forms.items()):
-                index[name] = Match(item.name, 3 * position + offset, COMPUSTAT, period)
+                index[name] = LineMatch(item.name, 3 * position + offset, COMPUSTAT, period)
     return index
 
 
 @cache
-def _labels() -> dict[str, Match]:
+def _labels() -> dict[str, LineMatch]:
     """Index Compustat's labels, which its annual and quarterly files mostly share."""
     labels = {
-        label: Match(item.name, 3 * position, COMPUSTAT)
+        label: LineMatch(item.name, 3 * position, COMPUSTAT)
         for item in LINES.values()
         for position, label in enumerate(item.compustat.values())
     }

@@ -14,13 +14,13 @@ from creditrs.credit.ratios import RATIOS
 from creditrs.data.statements.headers import (
     PLAIN,
     YEAR,
-    Match,
+    LineMatch,
     any_match,
     vendor_match,
 )
 from creditrs.data.statements.recognition import recognise
 from creditrs.errors import InputError, setting
-from creditrs.reading.headers import first_of, hint, require
+from creditrs.reading.headers import first_of, hint, named_column
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
 
@@ -47,7 +47,7 @@ class ItemMap:
         The unit in which the table's vendor gives amounts.
     """
 
-    matches: dict[str, Match]
+    matches: dict[str, LineMatch]
     layout: str = PLAIN
     is_derived: bool = False
     unit: float | None = None
@@ -79,7 +79,7 @@ def map_items(table: Table, items: Mapping[str, str]) -> ItemMap:
     """Match a table's headers. `items` names an item's column, or a formula on columns."""
     frame = table.frame
     if _is_derived(frame):
-        exact = {name: Match(name, 0, PLAIN, YEAR) for name in ITEMS if name in frame}
+        exact = {name: LineMatch(name, 0, PLAIN, YEAR) for name in ITEMS if name in frame}
         found = ItemMap(exact, is_derived=True)
     else:
         matches, layout, unit = recognise(table)
@@ -93,7 +93,7 @@ def map_items(table: Table, items: Mapping[str, str]) -> ItemMap:
     for column, item in named.items():
         known = found.matches.get(column) or vendor_match(column) or any_match(column)
         period = known.period if known else None
-        matches[column] = Match(item, _USERS_RANK, found.layout, period)
+        matches[column] = LineMatch(item, _USERS_RANK, found.layout, period)
     return replace(found, matches=matches)
 
 
@@ -123,7 +123,9 @@ def column_values(frame: pd.DataFrame, column: str) -> np.ndarray:
         return as_numbers(frame[column])
     program = Program(np.full(len(frame), -1))
     for name in names_in(column):
-        program.add_column(name, as_numbers(frame[require(frame.columns, name, "in a formula")]))
+        program.add_column(
+            name, as_numbers(frame[named_column(frame.columns, name, "in a formula")])
+        )
     program.define(column, column)
     return program.run([column])[0]
 
@@ -171,7 +173,7 @@ def parts_settled(found: ItemMap) -> set[str]:
 def _users_column(frame: pd.DataFrame, text: str, item: str) -> str:
     """Return the column that a user names, or else the text as a formula on columns."""
     if first_of(frame.columns, [text]) is not None:
-        return require(frame.columns, text, item)
+        return named_column(frame.columns, text, item)
     # The terms of a sum need no quotes.
     for formula in (text, " + ".join(repr(term.strip()) for term in text.split("+"))):
         with suppress(InputError):

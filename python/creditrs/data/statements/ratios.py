@@ -10,7 +10,7 @@ from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import RATIOS
 from creditrs.credit.ratios.table import SUBTOTALS
 from creditrs.errors import InputError
-from creditrs.reading.headers import first_of, hint, match_columns, require
+from creditrs.reading.headers import first_of, hint, match_columns, named_column
 from creditrs.reading.numbers import as_numbers
 
 COMPUTED = {name: ratio for name, ratio in RATIOS.items() if ratio.formula and not ratio.is_size}
@@ -52,7 +52,7 @@ def defined_ratios(
             if known is not None and known in program:
                 program.define(read, repr(known))
             elif first_of(frame.columns, [read]):
-                program.add_column(read, as_numbers(frame[require(frame.columns, read, name)]))
+                program.add_column(read, as_numbers(frame[named_column(frame.columns, read, name)]))
             elif known is None:
                 raise InputError(
                     f"The formula of {name!r} reads {read!r}, which is no item, ratio or column. "

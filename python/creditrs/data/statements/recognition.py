@@ -10,7 +10,7 @@ from creditrs.data.statements.headers import (
     CSMAR,
     LAST_RESORT,
     PLAIN,
-    Match,
+    LineMatch,
     is_csmar_code,
     layout_matches,
     plain_match,
@@ -39,7 +39,7 @@ _TOTALS = {"total_assets", "current_assets", "total_liabilities", "current_liabi
 _NEGATIVE_SHARE, _SAMPLE = 0.15, 2000
 
 
-def recognise(table: Table) -> tuple[dict[str, Match], str, float | None]:
+def recognise(table: Table) -> tuple[dict[str, LineMatch], str, float | None]:
     """Return the line of each column that holds one, the layout, and the vendor's unit."""
     headers = [column for column in table.frame.columns if isinstance(column, str)]
     coded = {column: match for column in headers if (match := vendor_match(column))}
@@ -64,17 +64,17 @@ def recognise(table: Table) -> tuple[dict[str, Match], str, float | None]:
     return plain | coded, layout, unit
 
 
-def _gross_profits(frame: pd.DataFrame, matches: dict[str, Match]) -> dict[str, Match]:
+def _gross_profits(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
     """Match a ``Gross margin`` that is an amount, as in some American statements."""
     has_revenue = any(match.line == "revenue" for match in matches.values())
     margin = first_of(frame.columns, ["gross margin"])
     if not has_revenue or margin is None or frame[margin].dtype.kind not in "fiu":
         return {}
     is_amount = frame[margin].abs().median() > _LARGEST_PERCENTAGE
-    return {margin: Match("gross_profit", LAST_RESORT, PLAIN)} if is_amount else {}
+    return {margin: LineMatch("gross_profit", LAST_RESORT, PLAIN)} if is_amount else {}
 
 
-def _named(header: str, vendor: int | None) -> Match | None:
+def _named(header: str, vendor: int | None) -> LineMatch | None:
     """Match a header as the table's vendor means it, or plainly, or as another vendor means it."""
     listed = layout_matches(header)
     if vendor in listed:
@@ -85,7 +85,7 @@ def _named(header: str, vendor: int | None) -> Match | None:
     return plain_match(header) or last
 
 
-def _without_cash_flow_twins(matches: dict[str, Match]) -> dict[str, Match]:
+def _without_cash_flow_twins(matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
     """Choose between columns of one header, where one of them is of the cash flow statement."""
     columns = list(matches)
     lines = [match.line for match in matches.values()]
@@ -110,7 +110,7 @@ def _without_cash_flow_twins(matches: dict[str, Match]) -> dict[str, Match]:
     return matches | last
 
 
-def _layout(table: Table, coded: dict[str, Match]) -> str:
+def _layout(table: Table, coded: dict[str, LineMatch]) -> str:
     if any(match.layout == CSMAR for match in coded.values()):
         return CSMAR
     if first_of(table.frame.columns, ["stkcd", "accper", "统计截止日期", "会计期间"]):

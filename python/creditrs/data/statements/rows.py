@@ -14,7 +14,7 @@ from creditrs.data.statements.periods import Periods
 from creditrs.errors import InputError
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.dates import DTYPE, are_numbered, parse_dates, parse_row_dates
-from creditrs.reading.headers import first_of, require
+from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import Table
 
 _PERIOD_ENDS = (*vendors.PERIOD_ENDS, "data date", "period ending", "period ended",
@@ -26,7 +26,7 @@ _MOST_SUPERSEDED = 0.4
 
 
 @dataclass(frozen=True)
-class Rows:
+class StatementRows:
     """A table's statements, without the second versions that vendors export.
 
     Attributes
@@ -74,14 +74,18 @@ def find_rows(
     date: str | None,
     day_first: bool | None,
     once: bool,
-) -> Rows:
+) -> StatementRows:
     """Place each row in its firm's history, and refuse a period that has two sets of figures.
 
     With `once`, a period that comes twice with the same figures is refused too. A study allows
     that, since each agency's rating may have a row.
     """
     frame = table.frame.copy(deep=False)
-    firm = vendors.firm_column(frame.columns) if firm is None else require(frame, firm, "the firm")
+    firm = (
+        vendors.firm_column(frame.columns)
+        if firm is None
+        else named_column(frame, firm, "the firm")
+    )
     if date is None and (ends := _ends_of_numbered_quarters(frame)) is not None:
         frame["period_end"] = ends
     period = _period_column(frame, date)
@@ -130,14 +134,16 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     """Find the period's end. A study's date may instead be that of a filing or a rating."""
     usual = first_of(frame.columns, _PERIOD_ENDS)
     if date is not None:
-        date = require(frame.columns, date, "the date")
+        date = named_column(frame.columns, date, "the date")
         return usual if usual and not first_of([date], _PERIOD_ENDS) else date
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
     found = usual or vendors.usual_date(unfiled) or vendors.year_column(frame)
     return found or first_of(frame.columns, ["dates", *_FILING_DATES])
 
 
-def _placed(table: Table, firm: str | None, period: str | None, filing: str | None) -> Rows:
+def _placed(
+    table: Table, firm: str | None, period: str | None, filing: str | None
+) -> StatementRows:
     frame = table.frame
     ends = np.full(len(frame), "NaT", DTYPE)
     if period is not None:
@@ -149,7 +155,7 @@ def _placed(table: Table, firm: str | None, period: str | None, filing: str | No
             periods = Periods(np.arange(len(frame)), ends)
     if firm is not None:
         periods = Periods(_firm_numbers(frame[firm]), ends)
-    return Rows(table, firm, period, periods, None if filing is None else frame[filing])
+    return StatementRows(table, firm, period, periods, None if filing is None else frame[filing])
 
 
 def _firm_numbers(codes: pd.Series) -> np.ndarray:
@@ -173,7 +179,9 @@ def _is_one_history(periods: Periods) -> bool:
     return n_firsts == 1 and not len(periods.repeats()[0])
 
 
-def _differ(rows: Rows, found: ItemMap, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+def _differ(
+    rows: StatementRows, found: ItemMap, these: np.ndarray, those: np.ndarray
+) -> np.ndarray:
     """Tell, for pairs of rows, whether any of their figures differ."""
     differ = np.zeros(len(these), bool)
     for column in found.matches:
@@ -182,7 +190,7 @@ def _differ(rows: Rows, found: ItemMap, these: np.ndarray, those: np.ndarray) ->
     return differ
 
 
-def _is_restated(rows: Rows, found: ItemMap) -> np.ndarray:
+def _is_restated(rows: StatementRows, found: ItemMap) -> np.ndarray:
     """Mark the rows whose period was filed earlier with other figures."""
     assert rows.filed is not None
     placed = rows.periods.order
@@ -195,7 +203,7 @@ def _is_restated(rows: Rows, found: ItemMap) -> np.ndarray:
     return is_restated
 
 
-def _refuse_repeats(rows: Rows, found: ItemMap, once: bool) -> None:
+def _refuse_repeats(rows: StatementRows, found: ItemMap, once: bool) -> None:
     again, before = rows.periods.repeats()
     if len(again) and not once:
         differ = _differ(rows, found, again, before)

@@ -14,7 +14,7 @@ import numpy as np
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.errors import InputError, setting
 from creditrs.models.features.schema import Schema
-from creditrs.reading.headers import require
+from creditrs.reading.headers import named_column
 
 Monotonic = Mapping[Any, int | str] | str | None
 
@@ -169,7 +169,9 @@ def read_choices(monotonic: Monotonic, schema: Schema) -> dict[int, int | Ratio]
     numeric = list(compress(schema.names, schema.numeric))
     choices: dict[int, int | Ratio] = {}
     for name, given in monotonic.items():
-        column = require(numeric, name, f"in {setting('monotonic')}", "the model's numeric inputs")
+        column = named_column(
+            numeric, name, f"in {setting('monotonic')}", "the model's numeric inputs"
+        )
         ratio = find_ratio(given) if isinstance(given, str) else None
         if not ratio and given not in (-1, 0, 1):
             raise InputError(

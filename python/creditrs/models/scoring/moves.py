@@ -10,7 +10,7 @@ import pandas as pd
 from creditrs.models.profile import PERCENTS, number, percentile
 from creditrs.models.rows import Rows
 from creditrs.models.scoring.reasons import Reasons, largest
-from creditrs.models.scoring.search import Ladder, Paths, Search
+from creditrs.models.scoring.search import Ladder, MovePaths, Search
 from creditrs.models.scoring.sense import InputSense
 
 # Where the main ratios cannot change the result even together, so many are moved.
@@ -146,7 +146,7 @@ def _search_batch(
     for together in sorted({min(count, width), width}) if width > 1 else ():
         first = slice(together)
         ratios = (array[:, first] for array in (widest.inputs, widest.ranks, widest.ways))
-        paths = Paths(widest.rows, widest.toward, *ratios).and_back()
+        paths = MovePaths(widest.rows, widest.toward, *ratios).and_back()
         so_far = pd.concat(found)
         if both_ways:
             worse = paths.toward * search.sense.model.wording.harm > 0
@@ -157,7 +157,7 @@ def _search_batch(
     return found
 
 
-def _harmful_paths(search: Search, harms: np.ndarray, rows: np.ndarray, width: int) -> Paths:
+def _harmful_paths(search: Search, harms: np.ndarray, rows: np.ndarray, width: int) -> MovePaths:
     """Make one path a row, on which its `width` main ratios all move for the worse."""
     sense, model = search.sense, search.sense.model
     values = sense.in_order(search.table.values[rows])
@@ -176,22 +176,22 @@ def _harmful_paths(search: Search, harms: np.ndarray, rows: np.ndarray, width: i
     guessed = np.where(harms * (ranks - 49.5) < 0, -1, 1)
     ways = np.where(sense.signs[inputs], -sense.signs[inputs], guessed) * movable
     toward = np.full(len(rows), 1 if model.wording.harm > 0 else -1)
-    return Paths(rows, toward, inputs, ranks, ways)
+    return MovePaths(rows, toward, inputs, ranks, ways)
 
 
 def _is_ambiguous(sense: InputSense) -> np.ndarray:
     return np.array([bool(ratio and ratio.negative_is_ambiguous) for ratio in sense.ratios], bool)
 
 
-def _alone(paths: Paths, count: int, sense: InputSense) -> Paths:
+def _alone(paths: MovePaths, count: int, sense: InputSense) -> MovePaths:
     """Give each of the first `count` ratios a path of its own. An unsigned one may go any way."""
     path, ratio = np.nonzero(paths.ways[:, :count])
     inputs, ranks, ways = (a[path, ratio, None] for a in (paths.inputs, paths.ranks, paths.ways))
     toward = paths.toward[path] * (sense.signs[inputs[:, 0]] != 0)
-    return Paths(paths.rows[path], toward, inputs, ranks, ways)
+    return MovePaths(paths.rows[path], toward, inputs, ranks, ways)
 
 
-def _moves(search: Search, paths: Paths, first_number: int) -> pd.DataFrame:
+def _moves(search: Search, paths: MovePaths, first_number: int) -> pd.DataFrame:
     """Walk `paths`, and list the ratios of those that change the result."""
     paths, steps, results = search.walk(paths)
     needed = search.targets(paths, steps)

@@ -49,7 +49,7 @@ class Ladder:
 
 
 @dataclass(frozen=True)
-class Paths:
+class MovePaths:
     """Ways to move rows. The last three arrays are paths x ratios.
 
     Attributes
@@ -70,11 +70,11 @@ class Paths:
     ranks: np.ndarray
     ways: np.ndarray
 
-    def take(self, which: np.ndarray) -> "Paths":
+    def take(self, which: np.ndarray) -> "MovePaths":
         """Select some paths."""
-        return Paths(*(array[which] for array in vars(self).values()))
+        return MovePaths(*(array[which] for array in vars(self).values()))
 
-    def and_back(self) -> "Paths":
+    def and_back(self) -> "MovePaths":
         """Add the opposite of each path."""
         both = self.take(np.tile(np.arange(len(self.rows)), 2))
         toward, ways = np.r_[self.toward, -self.toward], np.r_[self.ways, -self.ways]
@@ -109,7 +109,7 @@ class Search:
     grid: np.ndarray
     chances: np.ndarray
 
-    def walk(self, paths: Paths) -> tuple[Paths, np.ndarray, np.ndarray]:
+    def walk(self, paths: MovePaths) -> tuple[MovePaths, np.ndarray, np.ndarray]:
         """Return the paths that change their row's result, with their steps and new results.
 
         Each is tried at its far end first. Where the result changes, the search narrows down to
@@ -140,17 +140,17 @@ class Search:
             enough[at[hit]], past[at[hit]], results[at[hit]] = steps[hit], margins[hit], found[hit]
         return paths, enough, results
 
-    def targets(self, paths: Paths, steps: np.ndarray) -> np.ndarray:
+    def targets(self, paths: MovePaths, steps: np.ndarray) -> np.ndarray:
         """Return the ratios' values after so many `steps`, and NaN for a ratio that stays."""
         new = self.grid[paths.inputs, paths.ranks_after(steps)]
         old = self.table.values[paths.rows[:, None], paths.inputs]
         return np.where(self._falls_short(old, new, paths), new, np.nan)
 
-    def _falls_short(self, old: np.ndarray, new: np.ndarray, paths: Paths) -> np.ndarray:
+    def _falls_short(self, old: np.ndarray, new: np.ndarray, paths: MovePaths) -> np.ndarray:
         old = self.sense.in_order(old, paths.inputs)
         return np.where(paths.ways > 0, old < new, (paths.ways < 0) & (old > new))
 
-    def _try(self, paths: Paths, steps: np.ndarray) -> np.ndarray:
+    def _try(self, paths: MovePaths, steps: np.ndarray) -> np.ndarray:
         """Predict a moved copy of each path's row, as a firm of its own with a copy of its past."""
         if not len(steps):
             return self.chances[:0]
@@ -170,7 +170,7 @@ class Search:
         return toward * (logit(self.sense.model.tipping_point) - odds)
 
 
-def _progress(paths: Paths) -> np.ndarray:
+def _progress(paths: MovePaths) -> np.ndarray:
     """Return paths x 101: how far the ratios have moved after each step, in normal scores."""
     progress = np.zeros((len(paths.rows), len(PERCENTS)))
     for ranks, ways in zip(paths.ranks.T[:, :, None], paths.ways.T[:, :, None], strict=True):

@@ -11,7 +11,7 @@ from creditrs.errors import InputError, Spelling, as_written, setting
 from creditrs.models.scoring.assessment import Assessment, assess
 from creditrs.report.memos import figures
 from creditrs.report.memos.firms import firm_memos
-from creditrs.report.memos.portfolio import Portfolio
+from creditrs.report.memos.portfolio import PortfolioSummary
 from creditrs.report.page import environment
 
 # More pages than this are no longer read, and a browser is slow to print them.
@@ -55,7 +55,7 @@ def save_memos(
         environment(__package__)
         .get_template("memos.html")
         .render(
-            portfolio=Portfolio(assessment, model_name),
+            portfolio=PortfolioSummary(assessment, model_name),
             memos=firm_memos(assessment),
             f=figures,
             spell=spell,

@@ -22,7 +22,7 @@ _LONG = 1e6
 
 
 @dataclass(frozen=True)
-class Headline:
+class MainFigure:
     """What a memo says first about a firm.
 
     Attributes

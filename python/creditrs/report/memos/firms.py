@@ -12,7 +12,7 @@ from creditrs.report.memos import figures
 from creditrs.report.memos.advice import firm_advice
 from creditrs.report.memos.cautions import firm_cautions
 from creditrs.report.memos.drivers import Drivers, firm_drivers
-from creditrs.report.memos.figures import Headline
+from creditrs.report.memos.figures import MainFigure
 from creditrs.studies.presentation import wording
 
 # These counts are what fits on one page.
@@ -57,8 +57,8 @@ class Memo:
     labels: list[str]
     date: str
     scale: str
-    headline: Headline
-    stressed: Headline | None
+    headline: MainFigure
+    stressed: MainFigure | None
     cautions: list[str]
     drivers: Drivers
     periods: list[str]
@@ -72,8 +72,8 @@ class Memo:
 def firm_memos(assessment: Assessment) -> list[Memo]:
     """Gather the page of each firm, in the table's order."""
     latest, dates = assessment.latest, assessment.period_ends
-    headlines = Headline.of_firms(assessment)
-    stressed = Headline.of_firms(assessment, stressed=True) if assessment.shocks else None
+    headlines = MainFigure.of_firms(assessment)
+    stressed = MainFigure.of_firms(assessment, stressed=True) if assessment.shocks else None
     drivers, moves = firm_drivers(assessment), firm_advice(assessment)
     cautions = firm_cautions(assessment)
     key, others = _key_ratios(assessment), _by_influence(assessment)

@@ -17,7 +17,7 @@ from creditrs.studies.presentation import wording
 
 
 @dataclass(frozen=True)
-class Portfolio:
+class PortfolioSummary:
     """The firms of an assessment, taken together."""
 
     assessment: Assessment

@@ -26,12 +26,12 @@ from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.change.watchlist import Watch, unwatched_note
 from creditrs.studies.engine.classic import chances_by_score, classic_inputs
-from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.engine.inputs import Table, study_data
+from creditrs.studies.engine.evaluation import Contender, FoldResult, Forecast, Plan
+from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.moves import move_shares
-from creditrs.studies.engine.parallel import Progress, Task
+from creditrs.studies.engine.parallel import StudyProgress, Task
 from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.engine.runner import Outcomes, run_study
+from creditrs.studies.engine.runner import FoldResults, run_study
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.signs import UNSIGNED, chosen_signs, for_inputs, unsigned_splits
 from creditrs.studies.engine.splits import Fold
@@ -49,12 +49,12 @@ _FOLD_COST, _FINAL_COST = 20, 10
 
 
 def change_study(
-    frame: Table,
+    frame: TableOrFiles,
     rating: str | None = None,
     *,
     firm: str | None = None,
     date: str | None = None,
-    ratings: Table | None = None,
+    ratings: TableOrFiles | None = None,
     panel: Mapping[str, Any] | None = None,
     horizon: int = 12,
     scale: Sequence[Any] | None = None,
@@ -68,7 +68,7 @@ def change_study(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     random_state: int | None = 0,
-    progress: Progress | None = None,
+    progress: StudyProgress | None = None,
 ) -> StudyResult:
     """Predict downgrade, no change or upgrade, and list the firms most at risk.
 
@@ -159,7 +159,7 @@ class _Recipe:
             seen &= (data.frame[data.date] < cut).to_numpy()
         fit_together(models, data.frame[seen], data.target.where(labelled)[seen])
 
-    def trial(self, sample: Sample, fold: Fold) -> Outcome:
+    def trial(self, sample: Sample, fold: Fold) -> FoldResult:
         """Fit every model on the fold's training rows, and answer for its test rows."""
         names = [*MODELS, UNSIGNED] if fold.split in self.unsigned_splits else [*MODELS]
         models = [self.build(name).on_trial() for name in names]
@@ -171,7 +171,7 @@ class _Recipe:
         for name, columns in classic_inputs(sample.data).items():
             shares = chances_by_score(sample, columns[-1], fold)
             forecasts[name] = Forecast(shares.argmax(axis=1), shares)
-        return Outcome(forecasts)
+        return FoldResult(forecasts)
 
     def final(self, name: str, sample: Sample) -> ChangeClassifier:
         """Fit one model on all rows."""
@@ -226,7 +226,7 @@ def _finish(
     rating: str,
     changes: pd.DataFrame,
     watch: Watch,
-    outcomes: Outcomes,
+    outcomes: FoldResults,
     final: dict[str, Any],
 ) -> dict[str, Any]:
     watchlist, unwatched = watch.lists(sample, final["model"])

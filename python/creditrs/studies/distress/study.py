@@ -17,14 +17,14 @@ from creditrs.models.distress.kernel import KernelDistressModel
 from creditrs.models.distress.model import DistressModel
 from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
-from creditrs.reading.headers import require
+from creditrs.reading.headers import named_column
 from creditrs.studies.distress import tables
 from creditrs.studies.distress.design import matched, published_split
 from creditrs.studies.distress.kind import DISTRESS
 from creditrs.studies.engine.classic import classic_inputs
-from creditrs.studies.engine.evaluation import Contender, Forecast, Outcome, Plan
-from creditrs.studies.engine.inputs import Table, study_data
-from creditrs.studies.engine.parallel import Progress, Task
+from creditrs.studies.engine.evaluation import Contender, FoldResult, Forecast, Plan
+from creditrs.studies.engine.inputs import TableOrFiles, study_data
+from creditrs.studies.engine.parallel import StudyProgress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.engine.sample import Sample
@@ -48,7 +48,7 @@ _FOLD_COST, _FINAL_COST = 10.0, 3.0
 
 
 def distress_study(
-    frame: Table,
+    frame: TableOrFiles,
     target: str | None = None,
     *,
     distressed: object = None,
@@ -73,7 +73,7 @@ def distress_study(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     random_state: Any = 0,
-    progress: Progress | None = None,
+    progress: StudyProgress | None = None,
 ) -> StudyResult:
     """Compare Isomap-RVM, Isomap-SVM, PCA-RVM and challengers, and fit one on all rows.
 
@@ -160,7 +160,9 @@ def distress_study(
         drop=drop,
         keep=keep,
     )
-    industry = None if match is None else table[require(table.columns, match, "named by `match`")]
+    industry = (
+        None if match is None else table[named_column(table.columns, match, "named by `match`")]
+    )
     design = _Design(
         data.firm,
         data.date,
@@ -216,7 +218,7 @@ class _Design:
         frame, target = sample.training(rows)
         return self.build(name).fit(frame, target.cat.codes.to_numpy())
 
-    def run(self, unsigned: list[str], sample: Sample, fold: Fold) -> Outcome:
+    def run(self, unsigned: list[str], sample: Sample, fold: Fold) -> FoldResult:
         names = [*MODELS, UNSIGNED] if fold.split in unsigned else [*MODELS]
         frame, target = sample.training(fold.train)
         test = sample.data.frame.iloc[fold.test]
@@ -229,7 +231,7 @@ class _Design:
             model = self.build("logistic").on_trial()
             model.fit(frame[columns], target.cat.codes.to_numpy())
             forecasts[name] = _forecast(model, model.schema_.values(test))
-        return Outcome(forecasts, [tables.tuning(name, model) for name, model in fitted.items()])
+        return FoldResult(forecasts, [tables.tuning(name, model) for name, model in fitted.items()])
 
 
 def _forecast(model: DistressClassifier, values: np.ndarray) -> Forecast:

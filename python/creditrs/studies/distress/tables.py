@@ -9,7 +9,7 @@ from creditrs.estimators.isomap import Isomap
 from creditrs.models.distress.embedding import Embedding
 from creditrs.models.features.schema import Schema
 from creditrs.studies.distress.timing import auc_by_year
-from creditrs.studies.engine.runner import Outcomes
+from creditrs.studies.engine.runner import FoldResults
 from creditrs.studies.engine.sample import Sample
 
 _TUNED = ["dimensions", "vectors", "width", "gamma", "C", "cutoff"]
@@ -58,7 +58,9 @@ def cutoff_note(cost_ratio: float | str, base_rate: float | None) -> str:
     return note
 
 
-def finish(sample: Sample, seed: int, outcomes: Outcomes, final: dict[str, Any]) -> dict[str, Any]:
+def finish(
+    sample: Sample, seed: int, outcomes: FoldResults, final: dict[str, Any]
+) -> dict[str, Any]:
     """Gather the folds' choices and the final fits."""
     records = [
         {"split": fold.split, "fold": fold.number} | record

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from creditrs.studies.engine.metrics import Resamples, ranking
-from creditrs.studies.engine.runner import Outcomes, pool
+from creditrs.studies.engine.runner import FoldResults, pool
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.scores import summarise
 
 _COLUMNS = ["split", "model", "year", "events", "auc", "low", "high"]
 
 
-def auc_by_year(sample: Sample, outcomes: Outcomes, seed: int) -> pd.DataFrame | None:
+def auc_by_year(sample: Sample, outcomes: FoldResults, seed: int) -> pd.DataFrame | None:
     """Rank the events of each year ahead against all healthy rows; None if all share a year."""
     months = sample.data.months_to_event
     if months is None:

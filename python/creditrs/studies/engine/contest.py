@@ -23,7 +23,7 @@ class Metric(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grades:
+class OrderedClasses:
     """The subject of a study that predicts one of several ordered classes.
 
     Its methods take positions in the study's classes, and rows x classes of probabilities.
@@ -64,7 +64,7 @@ class Grades:
 
 @dataclass(frozen=True)
 class Event:
-    """The subject of a study that predicts a rare event. Its methods are those of `Grades`.
+    """The subject of a study that predicts a rare event. Its methods are those of `OrderedClasses`.
 
     Attributes
     ----------
@@ -120,7 +120,7 @@ class Contest:
 
     Attributes
     ----------
-    subject : Grades or Event
+    subject : OrderedClasses or Event
         What the models predict.
     models : mapping
         Each model's name in tables, and how a sentence calls it.
@@ -136,7 +136,7 @@ class Contest:
         How a sentence calls that first metric.
     """
 
-    subject: Grades | Event
+    subject: OrderedClasses | Event
     models: Mapping[str, str]
     recommended: str
     baselines: Collection[str]

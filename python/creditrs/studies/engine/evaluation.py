@@ -38,7 +38,7 @@ class Forecast:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class FoldResult:
     """What a contender gives for a fold: forecasts by model name, and anything else to keep."""
 
     forecasts: dict[str, Forecast]
@@ -52,7 +52,7 @@ class Contender:
     Models that share a fitted step, such as a selection or an embedding, are one contender.
     """
 
-    run: Callable[[Sample, Fold], Outcome]
+    run: Callable[[Sample, Fold], FoldResult]
     cost: float = 1.0
     splits: Sequence[str] | None = None
 
@@ -70,7 +70,7 @@ class Plan:
     folds: list[Fold]
     contenders: list[Contender]
     final: dict[str, Task]
-    finish: Callable[[list[tuple[Fold, Outcome]], dict[str, Any]], dict[str, Any]]
+    finish: Callable[[list[tuple[Fold, FoldResult]], dict[str, Any]], dict[str, Any]]
     notes: list[str] = field(default_factory=list)
 
     def trials(self) -> list[tuple[Fold, Task]]:
@@ -84,7 +84,7 @@ class Plan:
         ]
 
 
-def prediction_table(sample: Sample, outcomes: list[tuple[Fold, Outcome]]) -> pd.DataFrame:
+def prediction_table(sample: Sample, outcomes: list[tuple[Fold, FoldResult]]) -> pd.DataFrame:
     """Lay out every held-out forecast, model by model within each split."""
     pieces: dict[tuple[str, str], list[tuple[Fold, Forecast]]] = {}
     for fold, outcome in outcomes:

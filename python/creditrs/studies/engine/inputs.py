@@ -12,10 +12,10 @@ from creditrs.data.dataset import Dataset, load_dataset
 from creditrs.data.labels import Target
 from creditrs.data.sources import PANEL_OPTIONS, SIDE_FILES
 from creditrs.parameters import check_choice
-from creditrs.reading.headers import require
+from creditrs.reading.headers import named_column
 
 _File: TypeAlias = pd.DataFrame | str | PathLike[str]
-Table: TypeAlias = _File | Sequence[_File]
+TableOrFiles: TypeAlias = _File | Sequence[_File]
 
 
 class StudyData(NamedTuple):
@@ -28,11 +28,11 @@ class StudyData(NamedTuple):
 
 
 def study_data(
-    table: Table,
+    table: TableOrFiles,
     target: Target,
     *,
     by: str | None,
-    ratings: Table | None = None,
+    ratings: TableOrFiles | None = None,
     panel: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> StudyData:
@@ -42,7 +42,9 @@ def study_data(
     """
     panel = checked_panel(panel)
     data = load_dataset(table, target, ratings=ratings, **panel, **options)
-    groups = None if by is None else data.table[require(data.table.columns, by, "named by `by`")]
+    groups = (
+        None if by is None else data.table[named_column(data.table.columns, by, "named by `by`")]
+    )
     asked = asdict(target)
     column = asked.pop("column")
     found = {

@@ -14,7 +14,7 @@ from creditrs.errors import InputError
 from creditrs.runtime import report_progress, thread_count, thread_limit
 from creditrs.threads import one_blas_thread
 
-Progress = Callable[[str, int, int], object]
+StudyProgress = Callable[[str, int, int], object]
 
 # Threads start at once and share the data. Past this many they would queue for the GIL.
 _MAX_THREAD_WORKERS = 4
@@ -81,7 +81,7 @@ def share_cores(costs: Sequence[float], cores: int) -> tuple[int, list[int]]:
 
 
 def run_tasks(
-    tasks: Sequence[Task], n_jobs: int | None, description: str, progress: Progress | None
+    tasks: Sequence[Task], n_jobs: int | None, description: str, progress: StudyProgress | None
 ) -> list[Any]:
     """Run `tasks`, dearest first, on the active joblib backend. Results come in the order given."""
     cores = thread_count(n_jobs)

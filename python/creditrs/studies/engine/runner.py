@@ -11,16 +11,16 @@ import pandas as pd
 from creditrs import _core
 from creditrs.data.dataset import Dataset
 from creditrs.models.development import Development
-from creditrs.studies.engine.evaluation import Forecast, Outcome, Plan, prediction_table
+from creditrs.studies.engine.evaluation import FoldResult, Forecast, Plan, prediction_table
 from creditrs.studies.engine.groups import plan_groups, stack_groups
 from creditrs.studies.engine.kind import Kind
-from creditrs.studies.engine.parallel import Progress, Task, cluster, run_tasks
+from creditrs.studies.engine.parallel import StudyProgress, Task, cluster, run_tasks
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.sample import Sample, data_hash
 from creditrs.studies.engine.scores import by_split, score_split
 from creditrs.studies.engine.splits import N_FOLDS, Fold
 
-Outcomes = list[tuple[Fold, Outcome]]
+FoldResults = list[tuple[Fold, FoldResult]]
 
 
 def run_study(
@@ -32,7 +32,7 @@ def run_study(
     by: pd.Series | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Progress | None = None,
+    progress: StudyProgress | None = None,
 ) -> StudyResult:
     """Run ``plan(data)``, or the plan of each group that `by` gives the rows of `data`.
 
@@ -63,7 +63,7 @@ def _run(
     settings: dict[str, Any],
     n_jobs: int | None,
     scheduler: str | None,
-    progress: Progress | None,
+    progress: StudyProgress | None,
 ) -> list[StudyResult]:
     trials = [plan.trials() for plan in plans]
     fits = [task for each in trials for _, task in each]
@@ -91,7 +91,7 @@ def _run(
     ]
 
 
-def pool(outcomes: Outcomes) -> dict[str, tuple[np.ndarray, dict[str, Forecast]]]:
+def pool(outcomes: FoldResults) -> dict[str, tuple[np.ndarray, dict[str, Forecast]]]:
     """Put each split's folds end to end: the rows tested, and each model's answers for them."""
     tested: dict[str, dict[Fold, np.ndarray]] = {}
     answers: dict[str, dict[str, list[Forecast]]] = {}
@@ -109,7 +109,7 @@ def pool(outcomes: Outcomes) -> dict[str, tuple[np.ndarray, dict[str, Forecast]]
 
 
 def _scoring(
-    kind: Kind, sample: Sample, outcomes: Outcomes, seed: int
+    kind: Kind, sample: Sample, outcomes: FoldResults, seed: int
 ) -> Iterator[tuple[str, Task]]:
     """Make the task that scores each split."""
     assert kind.contest is not None
@@ -122,7 +122,7 @@ def _assemble(
     kind: Kind,
     settings: dict[str, Any],
     plan: Plan,
-    outcomes: Outcomes,
+    outcomes: FoldResults,
     scores: dict[str, dict[str, pd.DataFrame]],
     found: dict[str, Any],
 ) -> StudyResult:
@@ -148,7 +148,7 @@ def _assemble(
 
 
 def _development(
-    sample: Sample, model: str, outcomes: Outcomes, scores: dict[str, dict[str, pd.DataFrame]]
+    sample: Sample, model: str, outcomes: FoldResults, scores: dict[str, dict[str, pd.DataFrame]]
 ) -> Development:
     """Keep the saved model's figures on the study's main test, for a validation to look back at."""
     split = next(iter(scores))

@@ -7,7 +7,7 @@ from creditrs.credit.ratios import find_ratio
 from creditrs.data.dataset import Dataset
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Monotonic, Signs
-from creditrs.reading.headers import require
+from creditrs.reading.headers import named_column
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import SPLITS, Fold
 
@@ -20,7 +20,7 @@ def chosen_signs(monotonic: Monotonic, inputs: Sequence[str]) -> Monotonic:
     if not isinstance(monotonic, Mapping):
         return monotonic
     return {
-        require(inputs, name, "in `monotonic`", "the inputs"): sign
+        named_column(inputs, name, "in `monotonic`", "the inputs"): sign
         for name, sign in monotonic.items()
     }
 

@@ -7,8 +7,8 @@ from creditrs.data.ratings.spells import read_history
 from creditrs.errors import InputError, setting
 from creditrs.parameters import check_count, draw_seed
 from creditrs.reading.dates import check_months
-from creditrs.studies.engine.inputs import Table, checked_panel, described_panel
-from creditrs.studies.engine.parallel import Progress
+from creditrs.studies.engine.inputs import TableOrFiles, checked_panel, described_panel
+from creditrs.studies.engine.parallel import StudyProgress
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import recorded
 from creditrs.studies.migration.cohorts import Cohorts
@@ -23,7 +23,7 @@ _DAYS_A_MONTH = 30.44
 
 
 def migration_study(
-    frame: Table,
+    frame: TableOrFiles,
     rating: str | None = None,
     *,
     firm: str | None = None,
@@ -33,7 +33,7 @@ def migration_study(
     scale: Sequence[Any] | None = None,
     day_first: bool | None = None,
     random_state: int | None = 0,
-    progress: Progress | None = None,
+    progress: StudyProgress | None = None,
 ) -> StudyResult:
     """Measure how ratings moved, from a history of them. No ratios are needed.
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.result import StudyResult
 
-Verdict = Literal["better", "level", "worse"]
+Standing = Literal["better", "level", "worse"]
 
 
 class Estimate(NamedTuple):
@@ -72,7 +72,7 @@ class Scores:
         key = (split or self.split, model or self.model, against, metric or self.metric)
         return self._gaps.get(key, Estimate())
 
-    def verdict(self, against: str, split: str = "", model: str = "", metric: str = "") -> Verdict:
+    def verdict(self, against: str, split: str = "", model: str = "", metric: str = "") -> Standing:
         """Say how `model` stands to `against`: level unless the paired interval leaves out 0."""
         gap = self.gap(against, split, model, metric)
         sign = self.contest.metrics[metric or self.metric].sign

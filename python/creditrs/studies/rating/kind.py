@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from creditrs.studies.engine.classic import CLASSIC_MODELS
-from creditrs.studies.engine.contest import Contest, Grades, Metric
+from creditrs.studies.engine.contest import Contest, Metric, OrderedClasses
 from creditrs.studies.engine.evaluation import Forecast
 from creditrs.studies.engine.kind import FINDINGS, Headline, Kind
 from creditrs.studies.engine.metrics import Metrics, Resamples, agreement
@@ -39,7 +39,7 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
 
 
 CONTEST = Contest(
-    subject=Grades(),
+    subject=OrderedClasses(),
     models={
         **frame.RECOMMENDED_MODELS,
         "forest": "the forest on all inputs",

@@ -12,10 +12,10 @@ from creditrs.data.dataset import Dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
-from creditrs.reading.headers import require
+from creditrs.reading.headers import named_column
 from creditrs.studies.engine.evaluation import Contender, Plan
-from creditrs.studies.engine.inputs import Table, study_data
-from creditrs.studies.engine.parallel import Progress, Task
+from creditrs.studies.engine.inputs import TableOrFiles, study_data
+from creditrs.studies.engine.parallel import StudyProgress, Task
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.engine.sample import Sample
@@ -37,12 +37,12 @@ _VERDICT_SHUFFLES = 59
 
 
 def rating_study(
-    frame: Table,
+    frame: TableOrFiles,
     rating: str | None = None,
     *,
     firm: str | None = None,
     date: str | None = None,
-    ratings: Table | None = None,
+    ratings: TableOrFiles | None = None,
     panel: Mapping[str, Any] | None = None,
     horizon: int | None = None,
     classes: int | str | Sequence[Any] = 5,
@@ -61,7 +61,7 @@ def rating_study(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     random_state: int | None = 0,
-    progress: Progress | None = None,
+    progress: StudyProgress | None = None,
 ) -> StudyResult:
     """Find which ratios matter to a rating, and how well it is predicted for unseen firms.
 
@@ -146,7 +146,7 @@ def rating_study(
     )
     if categories is not None:
         categories = {
-            require(table.columns, name, "in `categories`", "the table"): category
+            named_column(table.columns, name, "in `categories`", "the table"): category
             for name, category in categories.items()
         }
     settings |= {

@@ -6,7 +6,7 @@ import pandas as pd
 
 from creditrs.credit.ratios import OTHER, RISK
 from creditrs.parameters import SCENARIOS
-from creditrs.studies.engine.runner import Outcomes
+from creditrs.studies.engine.runner import FoldResults
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.rating.trials import last_rows
 
@@ -16,7 +16,7 @@ def finish(
     categories: dict[str, str],
     risks: dict[str, str],
     step: str,
-    outcomes: Outcomes,
+    outcomes: FoldResults,
     final: dict[str, Any],
 ) -> dict[str, Any]:
     """Gather the folds' selections, and the selection and importances on all rows."""
@@ -67,7 +67,7 @@ def _empty_selections(chosen: list[pd.DataFrame]) -> list[str]:
     ]
 
 
-def _first_rows(sample: Sample, outcomes: Outcomes) -> list[str]:
+def _first_rows(sample: Sample, outcomes: FoldResults) -> list[str]:
     return [
         f"{count:,} of the {len(fold.test):,} later rows have no earlier rating of their firm; "
         "there the baseline of the last rating answers as the ordered logit does."

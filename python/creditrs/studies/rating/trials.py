@@ -8,7 +8,7 @@ import pandas as pd
 from creditrs.models.ordered import median
 from creditrs.parameters import SCENARIOS
 from creditrs.studies.engine.classic import classic_inputs
-from creditrs.studies.engine.evaluation import Forecast, Outcome
+from creditrs.studies.engine.evaluation import FoldResult, Forecast
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.signs import UNSIGNED
 from creditrs.studies.engine.splits import Fold
@@ -17,7 +17,7 @@ from creditrs.studies.rating.contenders import SIMPLE_MODELS, Recipe, kept
 _NOTCH_ERROR = "mean_notch_error"
 
 
-def on_all_inputs(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
+def on_all_inputs(recipe: Recipe, sample: Sample, fold: Fold) -> FoldResult:
     """Try every model that selects no features."""
     models = {name: recipe.build(name, sample).on_trial() for name in ("forest", *SIMPLE_MODELS)}
     recommended = recipe.build("recommended", sample).on_trial(ranges=True)
@@ -31,17 +31,17 @@ def on_all_inputs(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
         forecasts[name] = _forecast(recipe, model, sample, fold)
     if fold.split == "later_dates" and sample.data.firm is not None:
         forecasts["last-rating"] = _last_rating(recipe, sample, fold, forecasts["ordered-logit"])
-    return Outcome(forecasts)
+    return FoldResult(forecasts)
 
 
-def without_signs(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
+def without_signs(recipe: Recipe, sample: Sample, fold: Fold) -> FoldResult:
     """Try the recommended model with no signs, which shows what they cost."""
     model = recipe.build(UNSIGNED, sample).on_trial()
     recipe.fit([model], sample.fold_frame, fold.train)
-    return Outcome({UNSIGNED: _forecast(recipe, model, sample, fold)})
+    return FoldResult({UNSIGNED: _forecast(recipe, model, sample, fold)})
 
 
-def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
+def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> FoldResult:
     """Select features, and try one forest for each distinct set that the scenarios keep."""
     table, _ = recipe.select(sample, fold.train, verdicts_only=True)
     sets = {f"forest+{scenario}": tuple(kept(table, scenario)) for scenario in SCENARIOS}
@@ -50,7 +50,7 @@ def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> Outcome:
         forest = recipe.build("forest", sample, list(columns)).on_trial()
         recipe.fit([forest], sample.fold_frame, fold.train)
         forecasts[columns] = _forecast(recipe, forest, sample, fold)
-    return Outcome({name: forecasts[each] for name, each in sets.items()}, found=table)
+    return FoldResult({name: forecasts[each] for name, each in sets.items()}, found=table)
 
 
 def _last_rating(recipe: Recipe, sample: Sample, fold: Fold, stand_in: Forecast) -> Forecast:

@@ -14,17 +14,17 @@ from creditrs.errors import InputError, setting
 from creditrs.models.base import CreditModel
 from creditrs.models.scoring.assessment import assess
 from creditrs.reading.codes import as_codes
-from creditrs.reading.headers import first_of, kept_apart, require
+from creditrs.reading.headers import first_of, kept_apart, named_column
 from creditrs.reading.table import Table
 from creditrs.studies.validation import candidates as read
 from creditrs.studies.validation.against_defaults import Defaults
 from creditrs.studies.validation.against_ratings import Ratings
 from creditrs.studies.validation.candidates import Candidate
-from creditrs.studies.validation.files import read_outcomes
-from creditrs.studies.validation.once import keep_one_row_a_year
+from creditrs.studies.validation.outcome_table import read_outcomes
 from creditrs.studies.validation.request import Request
 from creditrs.studies.validation.saved import SavedModel, changed_since_training
 from creditrs.studies.validation.verdicts import DEFAULT
+from creditrs.studies.validation.yearly_rows import keep_one_row_a_year
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +146,7 @@ def _from_columns(labelled: LabelledRows, request: Request, scale: list[Any]) ->
     frame = labelled.frame
 
     def columns(names: Sequence[str], role: str) -> list[pd.Series]:
-        found = [require(frame.columns, name, role) for name in names]
+        found = [named_column(frame.columns, name, role) for name in names]
         if labelled.column in found:
             raise InputError(f"Column {labelled.column!r} cannot be both the outcome and {role}.")
         return [frame[name] for name in found]
@@ -211,5 +211,5 @@ def _outcomes(
 
 def _sectors(frame: pd.DataFrame, named: str | None, rows: np.ndarray) -> pd.Categorical | None:
     usual = first_of(frame.columns, vendors.SECTORS)
-    column = usual if named is None else require(frame.columns, named, "the sector")
+    column = usual if named is None else named_column(frame.columns, named, "the sector")
     return None if column is None else pd.Categorical(as_codes(frame[column].iloc[rows]))

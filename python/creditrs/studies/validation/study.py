@@ -9,8 +9,8 @@ from creditrs.parameters import draw_seed
 from creditrs.reading.dates import check_months
 from creditrs.reading.headers import kept_apart
 from creditrs.runtime import thread_count, thread_limit
-from creditrs.studies.engine.inputs import Table, checked_panel, described, described_panel
-from creditrs.studies.engine.parallel import Progress
+from creditrs.studies.engine.inputs import TableOrFiles, checked_panel, described, described_panel
+from creditrs.studies.engine.parallel import StudyProgress
 from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import recorded
 from creditrs.studies.validation.examination import examine
@@ -24,7 +24,7 @@ Columns = str | Sequence[str] | None
 
 
 def validation_study(
-    frame: Table,
+    frame: TableOrFiles,
     outcome: str | None = None,
     *,
     model: Any = None,
@@ -34,7 +34,7 @@ def validation_study(
     firm: str | None = None,
     date: str | None = None,
     sector: str | None = None,
-    ratings: Table | None = None,
+    ratings: TableOrFiles | None = None,
     panel: Mapping[str, Any] | None = None,
     horizon: int | None = None,
     distressed: Any = None,
@@ -46,7 +46,7 @@ def validation_study(
     day_first: bool | None = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
-    progress: Progress | None = None,
+    progress: StudyProgress | None = None,
 ) -> StudyResult:
     """Test a model against the defaults that followed, or against an agency's ratings.
 

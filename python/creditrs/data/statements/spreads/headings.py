@@ -16,7 +16,7 @@ from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import key
 from creditrs.reading.numbers import is_number
 
-Grid = list[list[str]]
+TextRows = list[list[str]]
 
 _AROUND_A_DATE = re.compile(
     r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
@@ -47,7 +47,7 @@ _READ_FROM_TITLES = {"currency", "unit", "units"}
 
 
 @dataclass(frozen=True)
-class Columns:
+class FigureColumns:
     """The columns of reported figures.
 
     Attributes
@@ -80,8 +80,8 @@ def period_of(cell: str) -> str | None:
 
 
 def read_columns(
-    header: list[str], beside: Grid, first: int, name: str, day_first: bool | None
-) -> Columns:
+    header: list[str], beside: TextRows, first: int, name: str, day_first: bool | None
+) -> FigureColumns:
     """Date the columns from `first` on. The rows `beside` the header may say more of each."""
     header = _with_quarters(header, beside)
     # What stands above the labels, such as "Nine months ended June 30", holds for every column.
@@ -125,10 +125,10 @@ def read_columns(
     # Some head each year by its last quarter.
     are_years = all(re.search("q4|4q", text) for text in texts.values())
     stated = {} if are_years else {end: months[j] for j, end in ends.items()}
-    return Columns(dict(ends.items()), {end: n for end, n in stated.items() if n}, notes)
+    return FigureColumns(dict(ends.items()), {end: n for end, n in stated.items() if n}, notes)
 
 
-def _with_quarters(header: list[str], beside: Grid) -> list[str]:
+def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
     """Join a row of years, perhaps in merged cells, and a row of quarters next to it."""
     joined, year = list(header), ""
     for j, cell in enumerate(header):
@@ -151,7 +151,7 @@ def _with_day(period: str, texts: list[str]) -> str:
     return f"{day[0]} {period[-4:]}" if day and _YEAR.fullmatch(period) else period
 
 
-def read_captions(above: Grid, others: Grid) -> dict[str, Any]:
+def read_captions(above: TextRows, others: TextRows) -> dict[str, Any]:
     """Read the unit and the currency from any title, and pairs such as ``Sector | Energy``."""
     captions: dict[str, Any] = {}
     for row in above:

@@ -13,7 +13,12 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.statements.flows import FLOW_MONTHS, LENGTHS
 from creditrs.data.statements.mapping import holds_statements
-from creditrs.data.statements.spreads.headings import Grid, period_of, read_captions, read_columns
+from creditrs.data.statements.spreads.headings import (
+    TextRows,
+    period_of,
+    read_captions,
+    read_columns,
+)
 from creditrs.data.statements.spreads.sections import line_of, row_names
 from creditrs.errors import InputError
 from creditrs.reading.files import WORKBOOKS
@@ -109,7 +114,7 @@ def _is_cover(table: Table) -> bool:
 
 
 def _read_grid(
-    grid: Grid, file: Path | None, name: str | None, options: ReadOptions
+    grid: TextRows, file: Path | None, name: str | None, options: ReadOptions
 ) -> Iterator[Sheet]:
     """Cut a sheet at each row of periods. A section or a firm may have such a row of its own."""
     width = min(len(grid[0]), _LABEL_COLUMNS) if grid else 0
@@ -147,7 +152,7 @@ def _heads_columns(row: list[str], labels: int) -> bool:
     return sum(map(bool, row[labels + 1 :])) > any(row[: labels + 1])
 
 
-def _header_rows(grid: Grid, labels: int) -> list[int]:
+def _header_rows(grid: TextRows, labels: int) -> list[int]:
     """Find the rows of periods. Of two that adjoin, as years above last days, take the later."""
     first = next(
         (i for i, row in enumerate(grid) if line_of(row[labels]) and _has_amounts(row, labels)), 0
@@ -175,17 +180,17 @@ def _header_rows(grid: Grid, labels: int) -> list[int]:
     ]
 
 
-def _start_of_titles(grid: Grid, header: int, labels: int) -> int:
+def _start_of_titles(grid: TextRows, header: int, labels: int) -> int:
     above = takewhile(lambda row: not _has_amounts(row, labels), reversed(grid[:header]))
     return header - len(list(above))
 
 
-def _by_firm(header: list[str], body: Grid, labels: int) -> dict[str | None, Grid]:
+def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None, TextRows]:
     """Group the rows by a column of firms, in which a blank repeats the firm above."""
     column = vendors.firm_column(cell for j, cell in enumerate(header) if j != labels)
     if column is None:
         return {None: body}
-    groups: dict[str | None, Grid] = {}
+    groups: dict[str | None, TextRows] = {}
     firm = None
     for row in body:
         firm = row[header.index(column)] or firm
@@ -193,7 +198,7 @@ def _by_firm(header: list[str], body: Grid, labels: int) -> dict[str | None, Gri
     return groups
 
 
-def _turned(rows: Grid, labels: int, ends: dict[int, pd.Timestamp], title: str) -> pd.DataFrame:
+def _turned(rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str) -> pd.DataFrame:
     """Turn the rows that have figures into columns."""
     figures = [[row[j] for j in ends] for row in rows]
     has_figures = [any(texts) for texts in figures]

@@ -33,7 +33,7 @@ _SUMMARY = re.compile(
 
 
 @dataclass(frozen=True)
-class Layout:
+class Placement:
     """Where the table is. `labels` is a second row of names, or blank.
 
     `body` holds positions from 0, and `skipped` the numbers of rows from 1, by reason.
@@ -45,7 +45,7 @@ class Layout:
     skipped: dict[str, list[int]]
 
 
-def find_layout(grid: Grid) -> Layout:
+def find_placement(grid: Grid) -> Placement:
     """Tell the header and the data from the rows around them."""
     head = grid.rows(range(min(HEAD_ROWS, len(grid))))
     header = header_position(head)
@@ -75,7 +75,7 @@ def find_layout(grid: Grid) -> Layout:
     by_reason: dict[str, list[int]] = {}
     for position, reason in sorted(skipped.items()):
         by_reason.setdefault(reason, []).append(int(position) + 1)
-    return Layout(names, labels, np.flatnonzero(data), by_reason)
+    return Placement(names, labels, np.flatnonzero(data), by_reason)
 
 
 def _names_of_all_cells(names: Row, below: list[Row]) -> Row:

@@ -12,7 +12,7 @@ from creditrs.data.preparation import Loaded, Preparation, load_table
 from creditrs.data.ratings.later import PAST_THE_END
 from creditrs.errors import InputError
 from creditrs.models.scoring.source import Source
-from creditrs.reading.headers import first_of, require
+from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import Table
 from creditrs.studies.validation import outcome
 from creditrs.studies.validation.request import Request
@@ -73,7 +73,7 @@ def _beside_the_rows(
         table, steps = source.table, source.steps
     else:
         table, steps, _ = _as_they_are(files, request, options | {"agency": None})
-    column = require(table.frame.columns, request.outcome, "the outcome")
+    column = named_column(table.frame.columns, request.outcome, "the outcome")
     values = table.frame[column]
     if not outcome.holds_ratings(values, request):
         if agency is not None and not request.models:
@@ -107,7 +107,7 @@ def _with_roles(
 
     def column(named: str | None, known: str | None, usual: str | None, role: str) -> str | None:
         if named is not None:
-            return require(frame.columns, named, role)
+            return named_column(frame.columns, named, role)
         return first_of(others.columns, [] if known is None else [known]) or usual
 
     return replace(
