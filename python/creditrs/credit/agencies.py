@@ -53,6 +53,10 @@ AGENCIES = {
 _MAX_AGENCIES = 50
 # A cell this short, such as FR, may as well be a country's code.
 _SHORT_CODE = 2
+# A look at this many rows spares counting the values of most columns.
+_SAMPLE = 1000
+# Under an agency's header, a column holds ratings if more than this share of its values are such.
+_MOSTLY_RATINGS = 0.8
 _AGENCY_HEADER = re.compile(
     r"\b(agency|rater|rated by|nrsro|cra|ecai|(rating)?agentur|agencia|agence"
     r"|agenzia|calificadora)\b|评级机构|評級機構|格付機関|평가사|평가기관|агентство"
@@ -89,7 +93,7 @@ def row_agencies(frame: pd.DataFrame, column: Any) -> pd.Series:
 
 def _few_values(values: pd.Series) -> pd.Series:
     """Count the values of a column, or return nothing if there are too many to be agencies."""
-    if values.iloc[:: len(values) // 1000 + 1].nunique() > _MAX_AGENCIES:
+    if values.iloc[:: len(values) // _SAMPLE + 1].nunique() > _MAX_AGENCIES:
         return pd.Series(dtype=int)
     counts = values.value_counts()
     counts = counts[counts > 0]
@@ -115,4 +119,4 @@ def _may_be_names(counts: pd.Series) -> bool:
     """Tell names or codes from the ratings or amounts under a header such as "Agency rating"."""
     values = pd.Series(counts.index.astype(object))
     fractions = any(isinstance(value, float) and not value.is_integer() for value in values)
-    return not fractions and not parse_ratings(values)["rating"].notna().mean() > 0.8
+    return not fractions and not parse_ratings(values)["rating"].notna().mean() > _MOSTLY_RATINGS

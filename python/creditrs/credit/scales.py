@@ -21,6 +21,8 @@ MAX_UNREADABLE = 0.05
 # Global ratings count wherever they make this share of a column's ratings. Fewer are taken for
 # strays among national ones.
 _MIN_GLOBAL = 0.1
+# Ordered categories are a user's own scale if more than this share are no agency's symbols.
+_OWN_SYMBOLS = 0.2
 
 
 class Reading(NamedTuple):
@@ -147,7 +149,7 @@ def own_scale(values: pd.Series, scale: Sequence[Any] | None) -> list[Any] | Non
             return None
         categories = values.cat.categories.tolist()
         unread = np.mean([_read_agency(grade) == _UNREADABLE for grade in categories] or 0)
-        return categories if unread > 0.2 else None
+        return categories if unread > _OWN_SYMBOLS else None
     grades = [] if isinstance(scale, str) else pd.Index(list(scale)).tolist()
     if len(grades) < 2 or len({code(grade) for grade in grades}) < len(grades):
         raise InputError(

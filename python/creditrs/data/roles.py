@@ -25,6 +25,19 @@ _SKEWED = 4
 # Chance would put a firm's code twice in one period at least this many times as often as it is.
 _CLASHES_BY_CHANCE = 15
 _SAMPLE = 1000
+# Firms have several rows if there are fewer of them than this share of the rows.
+_MOST_FIRMS_A_ROW = 0.9
+# Text holds numbers if they outnumber its other values this many times.
+_NUMBERS_PER_TEXT = 4
+# A column that is headed like an index is one if a value has fewer rows than this on average.
+_ROWS_PER_INDEX = 10
+# Under any header, it takes this many distinct numbers, whose range is at most this many times
+# their count. The slack allows for rows that were deleted.
+_FEWEST_ROW_NUMBERS, _INDEX_SLACK = 20, 1.2
+# Ascending numbers that start lower than this may be counts by which the file was sorted.
+_LEAST_CODE = 1000
+# Despite slips, a code has at most this many values a firm, and at least this many distinct ones.
+_MOST_CODES_A_FIRM, _FEWEST_CODES_A_FIRM = 1.02, 0.95
 
 _GROUP = re.compile(
     r"sector|industr|countr|region|agency|\b(state|gicdesc|gics?|ggroup|gind|ffi|indcd|indnme"
@@ -121,7 +134,7 @@ def repeated_firm(frame: pd.DataFrame, date: str | None = None) -> str | None:
     columns = [name for name in frame.columns if name != date]
     # A column without blanks comes first, since it leaves no row's firm in doubt.
     for name in sorted(firm_headers(columns), key=lambda name: frame[name].hasnans):
-        recurs = _ENOUGH_FIRMS <= frame[name].nunique() < 0.9 * frame[name].count()
+        recurs = _ENOUGH_FIRMS <= frame[name].nunique() < _MOST_FIRMS_A_ROW * frame[name].count()
         if recurs and _may_be_codes(frame[name]):
             return name
     counted = (name for name in columns if _CALENDAR.fullmatch(key(name)))
@@ -179,7 +192,7 @@ def _mostly_numbers(values: pd.Series) -> bool:
     numbers, unread = read_numbers(cells, ".")
     texts = cells.to_pylist()
     coded = all(map(_WORD.fullmatch, texts)) and any(map(_CODED.search, texts))
-    return not coded and np.count_nonzero(~np.isnan(numbers)) > 4 * unread.sum()
+    return not coded and np.count_nonzero(~np.isnan(numbers)) > _NUMBERS_PER_TEXT * unread.sum()
 
 
 def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
@@ -197,17 +210,18 @@ def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
     if are_years(values) and not _FOUNDED.search(plain(name)):
         return "a date"
     distinct = pd.unique(numbers[known])
-    if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / 10:
+    if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / _ROWS_PER_INDEX:
         return "a row index"
     one_a_row = len(distinct) == len(values)
-    if one_a_row and len(distinct) >= 20 and np.ptp(distinct) < 1.2 * len(distinct):
+    many = len(distinct) >= _FEWEST_ROW_NUMBERS
+    if one_a_row and many and np.ptp(distinct) < _INDEX_SLACK * len(distinct):
         return "a row index"
     if distinct.min() < 0 or distinct.max() > _SKEWED * np.median(distinct):
         return None
     if firms is None or firms.max() + 1 > len(firms) / 2:
         # Without a history to go by, only a file's order tells codes from amounts.
         ascending = one_a_row and len(distinct) >= _ENOUGH_FIRMS and values.is_monotonic_increasing
-        return "an identifier" if ascending and distinct.min() >= 1000 else None
+        return "an identifier" if ascending and distinct.min() >= _LEAST_CODE else None
     return "an identifier" if _one_a_firm(numbers[known], firms[known]) else None
 
 
@@ -215,7 +229,8 @@ def _one_a_firm(numbers: np.ndarray, firms: np.ndarray) -> bool:
     """Tell numbers that go one to one with firms, but for a few slips. Amounts change with time."""
     pairs = pd.DataFrame({"firm": firms, "value": numbers}).drop_duplicates()
     n_firms, n_values = pairs["firm"].nunique(), pairs["value"].nunique()
-    return len(pairs) <= 1.02 * n_firms and n_values >= max(0.95 * n_firms, _ENOUGH_FIRMS)
+    steady = len(pairs) <= _MOST_CODES_A_FIRM * n_firms
+    return steady and n_values >= max(_FEWEST_CODES_A_FIRM * n_firms, _ENOUGH_FIRMS)
 
 
 def _why_not_text(values: pd.Series, firms: np.ndarray | None) -> str | None:

@@ -13,6 +13,9 @@ from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.headers import first_of, key, named_column, words
 
+# A column holds years if this share of its numbers lie between these two.
+_FIRST_YEAR, _LAST_YEAR, _MOSTLY_YEARS = 1950, 2060, 0.95
+
 
 def _of_all_layouts(field: str) -> tuple[Any, ...]:
     return tuple(name for layout in LAYOUTS for name in getattr(layout, field))
@@ -70,7 +73,7 @@ def year_column(table: pd.DataFrame) -> str | None:
 
 def are_years(numbers: pd.Series) -> bool:
     """Tell recent years, but for a few slips. No amount keeps all firms in so narrow a range."""
-    return bool(numbers.dropna().between(1950, 2060).mean() >= 0.95)
+    return bool(numbers.dropna().between(_FIRST_YEAR, _LAST_YEAR).mean() >= _MOSTLY_YEARS)
 
 
 def is_period_end(table: pd.DataFrame, date: str) -> bool:

@@ -11,6 +11,8 @@ from creditrs.credit.scales import NOTCHES
 
 # The median of fewer firms says little, and would give their own figures away.
 MIN_FIRMS = 5
+# A column that is negative in this share of the rows was centred, and its sign means nothing.
+_CENTRED_SHARE = 0.45
 # The rare letters at each end go with their neighbours.
 _LETTERS = {"AAA-AA": "AAA", "A": "A+", "BBB": "BBB+", "BB": "BB+", "B": "B+", "CCC-D": "CCC+"}
 
@@ -34,7 +36,7 @@ def grade_medians(
     A ratio with a negative denominator counts as infinite, since it is worse than any other.
     """
     turns = np.array([bool(r and r.negative_is_worst) for r in map(find_ratio, names)], bool)
-    mostly_positive = (values < 0).mean(axis=0) < 0.45
+    mostly_positive = (values < 0).mean(axis=0) < _CENTRED_SHARE
     values = np.where(turns & mostly_positive & (values < 0), np.inf, values)
     labels, starts = letter_groups(division)
     groups = np.searchsorted(starts, notches, side="right") - 1

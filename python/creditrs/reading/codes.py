@@ -9,6 +9,9 @@ import pandas as pd
 
 from creditrs.errors import InputError
 
+# A final period ends an abbreviation, but in a code up to this long it tells two tickers apart.
+_LONGEST_TICKER = 6
+
 
 def as_series(values: Iterable[Any]) -> pd.Series:
     """View one column of values as a Series."""
@@ -32,8 +35,7 @@ def fold(value: object) -> str:
     if text.isascii() and text.isdecimal():
         return text.lstrip("0") or "0"
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    # A final period ends an abbreviation, but in a short code it tells two tickers apart.
-    return code(text.removesuffix(".") if len(text) > 6 else text)
+    return code(text.removesuffix(".") if len(text) > _LONGEST_TICKER else text)
 
 
 def as_codes(values: pd.Series) -> pd.Series:

@@ -22,6 +22,8 @@ _ROW = re.compile(rb'row r="(\d+)"')
 _COLUMN = re.compile(rb' r="([A-Z]+)\d')
 # A sheet that is smaller than this share of the largest is taken for a cover page.
 _COVER_PAGE = 0.2
+# A sheet's XML is scanned in blocks, which overlap so that no cell's address is cut in two.
+_BLOCK_BYTES, _OVERLAP_BYTES = 2**22, 32
 
 
 def read_main_sheet(
@@ -110,8 +112,8 @@ def _check_extent(sheet: IO[bytes]) -> None:
     """One far cell makes the reader allocate the whole rectangle, whatever the sheet declares."""
     rows = columns = 0
     block = b""
-    while more := sheet.read(2**22):
-        block = block[-32:] + more
+    while more := sheet.read(_BLOCK_BYTES):
+        block = block[-_OVERLAP_BYTES:] + more
         # A formatted cell without a value takes no room, and whole columns of them are common.
         filled = re.sub(rb"<c [^<>]*/>|<row [^<>]*/>", b"", block) if b"/>" in block else block
         if b"</c>" in filled or b":c>" in filled:

@@ -20,6 +20,15 @@ _MISSED_ROWS = 50
 # working day, or a fiscal year of 52 weeks, drifts.
 _FREQUENCIES = (1, 3, 6, 12)
 _DRIFT_DAYS = 7
+# The turn of a month runs from this day to that day of the next, and "nearly all" is this share.
+_TURN_STARTS, _TURN_ENDS, _NEARLY_ALL = 26, 3, 0.9
+# Dates are shared if they have this many rows on average.
+_ROWS_A_SHARED_DATE = 3
+# The least shares of regular gaps in snapshots, in a panel, and in a panel at the turns of months.
+# Lower ones would let ratings lapse that are still in force; higher ones would keep stale ones.
+_REGULAR_SNAPSHOTS, _REGULAR_PANEL, _REGULAR_AT_TURN = 0.5, 0.7, 0.3
+# Actions seldom keep one step over this many gaps, or repeat the rating across this share of them.
+_MANY_GAPS, _OFTEN_UNCHANGED = 20, 0.3
 
 
 def mistyped_dates(dates: pd.Series) -> np.ndarray:
@@ -100,14 +109,14 @@ class Rhythm:
         best, months = max(zip(fits, _FREQUENCIES, strict=True))
         days, counts = np.unique(at % SPAN, return_counts=True)
         day_of_month = pd.DatetimeIndex(days_of(days)).day
-        at_turn = counts[(day_of_month >= 26) | (day_of_month <= 3)].sum()
+        at_turn = counts[(day_of_month >= _TURN_STARTS) | (day_of_month <= _TURN_ENDS)].sum()
         return cls(
             months=months,
             n_gaps=len(gaps),
             regular=best / n_gaps,
             unchanged=(np.diff(notches) == 0)[follows].sum() / n_gaps,
-            at_month_turn=bool(at_turn >= 0.9 * len(at)),
-            shared_dates=len(at) >= 3 * len(days),
+            at_month_turn=bool(at_turn >= _NEARLY_ALL * len(at)),
+            shared_dates=len(at) >= _ROWS_A_SHARED_DATE * len(days),
         )
 
     @property
@@ -118,16 +127,15 @@ class Rhythm:
         be too, they must also repeat ratings, be monthly, or keep their step over many rows.
         """
         by_calendar = self.at_month_turn or self.shared_dates
-        steady = self.regular >= 0.9 and self.n_gaps >= 20
-        unlike_actions = self.unchanged >= 0.3 or self.months == 1 or steady
-        return by_calendar and self.regular >= 0.5 and unlike_actions
+        steady = self.regular >= _NEARLY_ALL and self.n_gaps >= _MANY_GAPS
+        unlike_actions = self.unchanged >= _OFTEN_UNCHANGED or self.months == 1 or steady
+        return by_calendar and self.regular >= _REGULAR_SNAPSHOTS and unlike_actions
 
     @property
     def is_panel(self) -> bool:
         """Whether a table of figures has a row a period. In doubt it has, as most do."""
-        return (
-            self.regular >= 0.7 or (self.at_month_turn and self.regular >= 0.3) or not self.n_gaps
-        )
+        least = _REGULAR_AT_TURN if self.at_month_turn else _REGULAR_PANEL
+        return self.regular >= least or not self.n_gaps
 
     def expiry(self, firms: np.ndarray, dates: pd.Series, bridge: int = 0) -> pd.Series:
         """Return when each snapshot lapses: when the next is due, or comes a few days late.

@@ -26,6 +26,10 @@ from creditrs.data.ratings.history import SHARED_SYMBOLS
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import plain
 
+# A column describes ratings if more than this share of its cells hold a known word. Fewer will do
+# where its header speaks of ratings.
+_DESCRIBED, _DESCRIBED_IF_TITLED = 0.5, 0.2
+
 
 class Trait(IntFlag):
     """What a description says of a rating."""
@@ -189,7 +193,7 @@ def _column_traits(values: pd.Series, notches: np.ndarray | None) -> np.ndarray 
         texts = [initials[text] for text in texts] if set(texts) == set(initials) else texts
     found = np.array([*(_traits(text, plain(values.name)) for text in texts), 0])
     traits, filled = found[positions], positions >= 0
-    if np.count_nonzero(traits) <= filled.sum() * (0.2 if titled else 0.5):
+    if np.count_nonzero(traits) <= filled.sum() * (_DESCRIBED_IF_TITLED if titled else _DESCRIBED):
         return 0
     # "Short" beside BBB describes something else, such as a position or a loan.
     short = has(traits, Trait.SHORT)

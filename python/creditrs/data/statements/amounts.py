@@ -24,6 +24,8 @@ _LEAST_IN_ONES = 1e7
 _BLANK_IS_NONE = ("short_term_loans", "current_portion", "bank_loans", "bonds")
 # Assets may differ from liabilities and equity by this share: rounding, and mezzanine capital.
 BALANCE_TOLERANCE = 0.01
+# Income before and after tax shows the sign of the tax if their gap is its size, within this share.
+_TAX_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,7 @@ def _tax_as_cost(lines: dict[str, np.ndarray]) -> np.ndarray:
     is_reversed = np.full(len(tax), (tax < 0).sum() > (tax > 0).sum())
     if "pretax_income" in lines and "net_income" in lines:
         paid = lines["pretax_income"] - lines["net_income"]
-        is_told = np.abs(np.abs(paid) - np.abs(tax)) < 0.1 * np.abs(tax)
+        is_told = np.abs(np.abs(paid) - np.abs(tax)) < _TAX_TOLERANCE * np.abs(tax)
         is_reversed = np.where(is_told, paid * tax < 0, is_reversed)
     return np.where(is_reversed, -tax, tax)
 

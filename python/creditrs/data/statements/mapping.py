@@ -27,6 +27,8 @@ from creditrs.reading.table import Table
 # A table of ratios often has a size or two. With this many lines it holds statements: the first
 # count is for a table with total assets, the second for one without.
 _FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
+# Total assets that are negative in this share of the rows are no slips, but were transformed.
+_MANY_NEGATIVE = 0.1
 _PRICES = {"market_value", "share_price", "shares"}
 _USERS_RANK = -1
 
@@ -72,7 +74,7 @@ def holds_statements(table: Table | pd.DataFrame) -> bool:
         return len(lines) >= _FEWEST_LINES
     # Standardised or logarithmic "amounts" give no ratios.
     assets = pd.to_numeric(table.frame[found.columns_of("total_assets")[0]], errors="coerce")
-    return len(lines) >= _FEWEST_WITH_ASSETS and (assets < 0).mean() < 0.1
+    return len(lines) >= _FEWEST_WITH_ASSETS and (assets < 0).mean() < _MANY_NEGATIVE
 
 
 def map_items(table: Table, items: Mapping[str, str]) -> ItemMap:

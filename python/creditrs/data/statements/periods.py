@@ -9,6 +9,16 @@ from creditrs.data.statements.headers import QUARTER, TO_DATE, YEAR
 
 # How far a period may end from its nominal day: retailers' quarters have 12 to 16 weeks.
 _SLACK_DAYS = 24
+# Annual figures that are repeated until the next ones come stay the same in a share of the steps
+# between these. A column that stays the same still more often is merely constant.
+_FEWEST_REPEATS, _MOST_REPEATS = 0.5, 0.9
+# A running total grows by a third or more three times, and then falls to a quarter. By halves it
+# doubles and halves. Growth above and below these factors counts as such a rise and such a fall.
+_QUARTERLY_STEPS, _HALF_YEARLY_STEPS = (1.2, 0.45), (1.7, 0.62)
+# Seasons seldom move a flow that much in this share of the steps, of which it takes this many.
+_RUNNING_SHARE, _FEWEST_STEPS = 0.7, 3
+# A running total falls once a year, and so in little more than half of the steps at most.
+_MOST_FALLS = 0.6
 # A firm's days lie in a range of their own within one sorted key.
 _DAYS_A_FIRM = 2**20
 
@@ -122,11 +132,11 @@ class Periods:
         earlier = self.earlier(flows, self.months_apart)
         is_pair = (flows > 0) & (earlier > 0)
         growth = flows[is_pair] / earlier[is_pair]
-        if len(growth) and 0.5 < np.mean(growth == 1) < 0.9:
-            return YEAR  # Annual figures are repeated until the next ones come.
-        # A running total grows by a third or more three times, and then falls to a quarter. By
-        # halves it doubles and halves. Seasons seldom move a flow that much, that regularly.
-        rises, falls = (1.2, 0.45) if self.months_apart == 3 else (1.7, 0.62)
+        if len(growth) and _FEWEST_REPEATS < np.mean(growth == 1) < _MOST_REPEATS:
+            return YEAR
+        if len(growth) < _FEWEST_STEPS:
+            return QUARTER
+        rises, falls = _QUARTERLY_STEPS if self.months_apart == 3 else _HALF_YEARLY_STEPS
         fit = (growth > rises) | (growth < falls)
-        is_running = len(growth) >= 3 and fit.mean() > 0.7 and 0 < np.mean(growth < falls) <= 0.6
+        is_running = fit.mean() > _RUNNING_SHARE and 0 < np.mean(growth < falls) <= _MOST_FALLS
         return TO_DATE if is_running else QUARTER

@@ -9,7 +9,12 @@ from creditrs.models.rows import Rows
 # Past these, more rows barely move the estimates, and would only cost time and memory.
 MAX_HISTORY_ROWS = 300_000
 MAX_TRAINING_ROWS = 100_000
+# A firm's rows are much alike, so it gives this many, or more while the total is below the second.
 _ROWS_PER_FIRM, _ENOUGH_ROWS = 12, 4000
+# However long their histories, firms up to this number are kept, so that there are folds to deal.
+_LAST_SURE_FIRM = 10
+# A prime, which scatters the firms' numbers over the places in a history.
+_PHASE_STEP = 7919
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -31,7 +36,7 @@ def shuffled_firms(
     unrated = np.bincount(rows.firms, target >= 0) == 0
     order = np.lexsort((content, days, rows.firms, keys[rows.firms], unrated[rows.firms]))
     firms = np.r_[0, np.diff(rows.firms[order]) != 0].cumsum()
-    kept = firms <= max(firms[:most][-1], 10)
+    kept = firms <= max(firms[:most][-1], _LAST_SURE_FIRM)
     taken = rows.take(order[kept])
     return Rows(taken.values, firms[kept], taken.dates, taken.index), order[kept]
 
@@ -43,7 +48,7 @@ def thinned(firms: np.ndarray, usable: np.ndarray) -> np.ndarray:
     count = np.count_nonzero(place == 0)
     most = min(max(_ROWS_PER_FIRM, _ENOUGH_ROWS // count), max(1, MAX_TRAINING_ROWS // count))
     # Firms start at different phases, or with one row a firm it would always be the first.
-    phase = firms[rows] * 7919 % length
+    phase = firms[rows] * _PHASE_STEP % length
     return rows[(place * most + phase) % length < most][:MAX_TRAINING_ROWS]
 
 

@@ -24,6 +24,8 @@ _ENOUGH_LEVERS = 3
 _SUMS = ("altman_z", "zmijewski", "re_at")
 # A column of so few whole numbers is a code or a flag.
 _FEW_CODES = 12
+# A column that is still negative at this percentile was centred, and its sign means nothing.
+_CENTRED_PERCENTILE = 45
 # A header such as `sector`, `order_backlog` or `orderBacklog`.
 _JOINED_WORDS = re.compile(r"[a-z]{3,}([_A-Z][a-z]+)*")
 # Words for what describes a firm, its market or its rating, and is not for it to choose.
@@ -65,8 +67,7 @@ class InputSense:
     def negative_is_worst(self) -> np.ndarray:
         """A mask of the inputs that a negative denominator turns negative, as debt/EBITDA."""
         marked = np.array([bool(ratio and ratio.negative_is_worst) for ratio in self.ratios], bool)
-        # In a column that was centred, a negative value means nothing special.
-        return marked & (self.signs < 0) & (self.quantiles[:, 45] >= 0)
+        return marked & (self.signs < 0) & (self.quantiles[:, _CENTRED_PERCENTILE] >= 0)
 
     def in_order(
         self, values: np.ndarray, inputs: np.ndarray | slice | int = slice(None)

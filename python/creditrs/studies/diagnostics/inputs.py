@@ -18,6 +18,8 @@ from creditrs.studies.engine.result import StudyResult, remembered
 _PERCENTILES = (5, 15, 30, 50, 70, 85, 95)
 # Enough rows for a steady average, and few enough to keep the report quick.
 _SAMPLE_ROWS = 100
+# They are drawn, at most this many of a firm, from a pool in which most firms have several rows.
+_ROWS_A_FIRM, _POOL_ROWS = 4, 200 * _SAMPLE_ROWS
 
 
 @remembered
@@ -157,8 +159,8 @@ def percentiles(column: pd.Series, wanted: Sequence[int]) -> np.ndarray:
 def _sample(result: StudyResult) -> pd.DataFrame:
     """Draw rows, a few of each drawn firm, so that models of a firm's history have some."""
     frame, firm = result.data.frame, result.data.firm
-    shuffled = frame.sample(min(len(frame), 200 * _SAMPLE_ROWS), random_state=0)
+    shuffled = frame.sample(min(len(frame), _POOL_ROWS), random_state=0)
     if firm is not None:
-        few = shuffled.groupby(firm, observed=True, dropna=False).head(4)
+        few = shuffled.groupby(firm, observed=True, dropna=False).head(_ROWS_A_FIRM)
         shuffled = few.iloc[np.argsort(pd.factorize(few[firm])[0], kind="stable")]
     return shuffled.head(_SAMPLE_ROWS)

@@ -1,4 +1,4 @@
-"""Counting each firm once a year, since one default would else count several times."""
+"""Counting each firm once a year, since one default would otherwise count several times."""
 
 import math
 
