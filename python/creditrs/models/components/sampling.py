@@ -59,7 +59,10 @@ def spread_over_firms(firms: np.ndarray, count: int) -> np.ndarray:
 
 
 def firm_weights(firms: np.ndarray) -> np.ndarray:
-    """Weigh rows so that a firm counts as the root of its rows, and all add up to the firms."""
+    """Weigh rows so that a firm counts as the square root of its number of rows.
+
+    The weights add up to the number of firms.
+    """
     counts = np.bincount(firms)
     weights = counts[firms] ** -0.5
     return weights * (np.count_nonzero(counts) / weights.sum())

@@ -246,5 +246,5 @@ class Features:
 
 
 def rewritten(values: np.ndarray, signs: Signs | None, fill: bool = False) -> np.ndarray:
-    """Return `values` as ratios are made from them: through the `signs`, if any, and finite."""
+    """Apply the `signs`, if there are any, with a large number in place of infinity."""
     return signs(values, fill).clip(-_LARGEST, _LARGEST) if signs else values

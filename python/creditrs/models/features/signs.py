@@ -94,7 +94,7 @@ class Signs:
         plain = {j: ratio for j, ratio in known.items() if not _is_centred(ratio, negative[j])}
         negative_worst = _positions(plain, lambda ratio: ratio.negative_is_worst)
         ambiguous = _positions(plain, lambda ratio: ratio.negative_is_ambiguous)
-        tellers = [_teller(known[j], plain) for j in ambiguous]
+        tellers = [_denominator_clue(known[j], plain) for j in ambiguous]
         neutral = _medians(_past_the_highest(values, negative_worst), directions)
         neutral[~schema.numeric] = np.nan
 
@@ -211,8 +211,8 @@ def _positions(ratios: dict[int, Ratio], holds: Callable[[Ratio], bool]) -> np.n
     return np.array([j for j, ratio in ratios.items() if holds(ratio)], np.intp)
 
 
-def _teller(ratio: Ratio, inputs: dict[int, Ratio]) -> int:
-    """Find the input that best tells whether a net debt ratio's denominator is negative."""
+def _denominator_clue(ratio: Ratio, inputs: dict[int, Ratio]) -> int:
+    """Find the input that best shows whether a net debt ratio's denominator is negative."""
     names = _TELL_EQUITY if ratio.name.endswith(("equity", "gearing")) else _TELL_EARNINGS
     return next((j for name in names for j, other in inputs.items() if other.name == name), -1)
 

@@ -50,7 +50,9 @@ class Ladder:
 
 @dataclass(frozen=True)
 class MovePaths:
-    """Ways to move rows. The last three arrays are paths x ratios.
+    """Trial moves of rows. On one path, some ratios of one row move together, step by step.
+
+    `rows` and `toward` have one value a path, and the other arrays are paths x ratios.
 
     Attributes
     ----------
@@ -185,7 +187,7 @@ def _guess(
     short: np.ndarray,
     past: np.ndarray,
 ) -> np.ndarray:
-    """Interpolate the first step at which the margin, `short` and `past` at the ends, passes 0."""
+    """Interpolate the step at which the margin passes 0, given its values `short` and `past`."""
     start, end = (progress[np.arange(len(progress)), steps] for steps in (too_few, enough))
     share = -short / (past - short).clip(_LEAST_CHANCE)
     steps = (progress < (start + share * (end - start))[:, None]).sum(axis=1)

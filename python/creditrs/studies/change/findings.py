@@ -9,6 +9,7 @@ from creditrs.studies.presentation.event_findings import ranking
 from creditrs.studies.presentation.scores import Scores
 from creditrs.studies.presentation.wording import listed, percent
 
+# An AUC that reaches this is more often a leak than skill.
 _SUSPECT_AUC = 0.95
 
 

@@ -20,6 +20,7 @@ _MAIN_INPUTS, _MAIN_SHARE = 10, 0.02
 _SPAN = (15, 50, 85)
 # A move below this share of the largest one counts as none.
 _NEGLIGIBLE = 0.05
+# The chance that luck alone makes any of the inputs seem to go clearly against its sign.
 _LEVEL = 0.05
 # So many rows tell an input's strength well enough, in bins of at least so many.
 _STRENGTH_ROWS, _BIN_ROWS, _MAX_BINS = 20_000, 10, 50

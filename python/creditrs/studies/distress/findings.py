@@ -8,12 +8,14 @@ from creditrs.errors import setting
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.kind import Finding
 from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.engine.scores import SIGNIFICANCE
 from creditrs.studies.presentation import event_findings
 from creditrs.studies.presentation.event_findings import ranking
 from creditrs.studies.presentation.scores import Scores
 from creditrs.studies.presentation.wording import SPLITS, fine, listed, p_value, percent, whole
 
 _PAPER_MODELS = ("isomap-rvm", "isomap-svm", "pca-rvm")
+# An AUC that reaches this is more often a leak than skill.
 _SUSPECT_AUC = 0.97
 
 
@@ -79,7 +81,7 @@ def _paper_models(scores: Scores) -> Iterator[Finding]:
     clear = []
     for pair in combinations(names, 2):
         test = tests.loc[(scores.split, *pair)]
-        if test["p_value"] <= 0.05:
+        if test["p_value"] <= SIGNIFICANCE:
             first_is_better = test["only_model_wrong"] < test["only_against_wrong"]
             fewer, more = map(scores.named, pair if first_is_better else reversed(pair))
             clear.append(f"{fewer} made fewer than {more} (p {p_value(test['p_value'])})")

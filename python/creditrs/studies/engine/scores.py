@@ -11,6 +11,8 @@ from creditrs.studies.engine.contest import CALIBRATION_BINS, Contest
 from creditrs.studies.engine.evaluation import Forecast
 from creditrs.studies.engine.metrics import Metrics, Resamples
 
+# A gap between models counts as real if its p-value is at most this.
+SIGNIFICANCE = 0.05
 # A 95% interval leaves out one resample in so many at each end.
 _ONE_IN = 40
 _COLUMNS = {

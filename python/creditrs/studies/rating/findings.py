@@ -6,6 +6,7 @@ from creditrs.parameters import SCENARIOS
 from creditrs.studies import diagnostics
 from creditrs.studies.engine.kind import Finding
 from creditrs.studies.engine.result import StudyResult
+from creditrs.studies.engine.scores import SIGNIFICANCE
 from creditrs.studies.presentation import findings as common
 from creditrs.studies.presentation.scores import Scores
 from creditrs.studies.presentation.sense_findings import credit_sense, too_good
@@ -116,7 +117,7 @@ def _selection(scores: Scores) -> Iterator[Finding]:
 
     better, worse = scenarios("better"), scenarios("worse")
     # Several scenarios were tried, so the best has to pass a stricter test.
-    sure = any(gaps[name].p_value * len(gaps) <= 0.05 for name in better)
+    sure = any(gaps[name].p_value * len(gaps) <= SIGNIFICANCE for name in better)
     if better:
         text = "Selecting inputs helped." if sure else "Selecting inputs may have helped."
     else:
