@@ -43,7 +43,8 @@ impl<'a, T: Length> Operator<'a, T> {
         let mut centred = x.to_vec();
         centre(&mut centred);
         // Strips of equal area. Their number depends on the size alone, and so does the rounding.
-        let tasks = (n / 128).clamp(1, MAX_TASKS);
+        // A power of two shares out evenly among the usual numbers of cores.
+        let tasks = (n / 128).next_power_of_two().min(MAX_TASKS);
         let edge = |task: usize| {
             let below = (1.0 - task as f64 / tasks as f64).sqrt();
             ((n as f64 * (1.0 - below)) as usize).next_multiple_of(BAND).min(n)
