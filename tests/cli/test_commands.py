@@ -79,7 +79,8 @@ def test_paragraphs_wrap_and_advice_stays_on_one_line(monkeypatch, capsys):
 
 
 def test_every_option_is_documented():
-    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
+    pages = (Path(__file__).parents[2] / "docs").glob("*.md")
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     flags = {
         flag for each in main.commands.values() for param in each.params for flag in param.opts
     }

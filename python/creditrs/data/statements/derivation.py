@@ -140,7 +140,7 @@ class Derivation:
         )
         summary = (
             f"The file holds statements: {len(ratios)} ratios and sizes were derived from "
-            f"{items.shape[1]} items, and its other amounts are no inputs. To use its columns as "
+            f"{items.shape[1]} items, and its other amounts are left out. To use its columns as "
             f"they are, pass {setting('derive', False)}."
         )
         notes = [*table.notes, *([summary] if items.shape[1] else []), *derived.notes()]

@@ -45,7 +45,9 @@ def chance(value: float) -> str:
     """Write a probability in percent, to two or three digits however small it is."""
     if not value > 0:
         return _written(value, ".0%")
-    decimals = min(max(1 - math.floor(math.log10(100 * value)), 1), 4)
+    # Rounded first, so that 0.0998% is 0.10%.
+    leading_digit = math.floor(math.log10(float(f"{100 * value:.2g}")))
+    decimals = min(max(1 - leading_digit, 1), 4)
     return _written(value, f".{decimals}%")
 
 
