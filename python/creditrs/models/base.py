@@ -18,7 +18,7 @@ from creditrs.models.development import (
     training_fingerprints,
     training_rough_fingerprints,
 )
-from creditrs.models.features.schema import Schema, as_frame, require
+from creditrs.models.features.schema import Schema, as_frame, with_needed_columns
 from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.models.profile import Profile
 from creditrs.models.rows import Rows
@@ -191,7 +191,7 @@ class CreditModel(BaseEstimator):
         if not len(frame):
             raise InputError("The table has no rows. Pass the rows to learn from.")
         named = [name for name in (self.firm, self.date) if name is not None]
-        frame = require(frame, [*named, *(() if columns is None else columns)])
+        frame = with_needed_columns(frame, [*named, *(() if columns is None else columns)])
         firms = firm_codes(frame, self.firm)
         dates = None if self.date is None else row_dates(frame, self.date)
         self.day_first_ = None if dates is None else day_order(frame[self.date])

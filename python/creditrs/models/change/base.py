@@ -13,7 +13,7 @@ from creditrs.data.ratings.later import CHANGES, DOWNGRADE, NO_CHANGE, UPGRADE
 from creditrs.errors import InputError
 from creditrs.models.base import EffectWording
 from creditrs.models.change.labels import rating_changes
-from creditrs.models.features.schema import MAX_LEVELS, as_frame, require
+from creditrs.models.features.schema import MAX_LEVELS, as_frame, with_needed_columns
 from creditrs.models.ordered import OrderedModel
 from creditrs.models.rows import Rows
 from creditrs.parameters import draw_seed
@@ -100,7 +100,7 @@ class ChangeClassifier(OrderedModel):
 
     def _read_training(self, frame: Any, changes: Any) -> ChangeRows:
         roles = [self.firm, self.date, self.rating]
-        frame = require(as_frame(frame), roles)
+        frame = with_needed_columns(as_frame(frame), roles)
         self.agency_ = agency_column(frame, roles) if self.agency == "auto" else self.agency
         self.scale_ = own_scale(frame[self.rating], self.scale)
         if len(self.scale_ or ()) > MAX_LEVELS:
@@ -132,7 +132,7 @@ class ChangeClassifier(OrderedModel):
         return given.astype(CHANGES)
 
     def _with_notches(self, table: Any) -> pd.DataFrame:
-        frame = require(as_frame(table), [self.rating]).copy(deep=False)
+        frame = with_needed_columns(as_frame(table), [self.rating]).copy(deep=False)
         frame[self.rating] = read_ratings(frame[self.rating], self.scale_)["rating"].array
         return frame
 

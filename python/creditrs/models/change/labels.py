@@ -7,7 +7,7 @@ import pandas as pd
 
 from creditrs.data.ratings.later import changes_in_table
 from creditrs.errors import InputError
-from creditrs.models.features.schema import as_frame, require
+from creditrs.models.features.schema import as_frame, with_needed_columns
 from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.reading.dates import check_months
 
@@ -52,7 +52,7 @@ def rating_changes(
     if not horizon:
         raise InputError("A rating change needs a horizon of one month or more.")
     named = [] if agency in ("auto", None) else [agency]
-    frame = require(as_frame(frame), [firm, date, rating, *named])
+    frame = with_needed_columns(as_frame(frame), [firm, date, rating, *named])
     firms, dates = firm_codes(frame, firm), pd.Series(row_dates(frame, date))
     others = frame.drop(columns=[firm, date]).reset_index(drop=True)
     changes = changes_in_table(others, rating, firms, dates, horizon, agency, scale)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from creditrs import _core
 from creditrs.errors import InputError
-from creditrs.models.features.schema import Schema, as_frame, require
+from creditrs.models.features.schema import Schema, as_frame, with_needed_columns
 from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
 from creditrs.reading.dates import day_order
 from creditrs.runtime import job
@@ -39,7 +39,7 @@ class HistoryRanker(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note which columns hold numbers. No value is kept."""
-        frame = require(as_frame(X), [self.firm, self.date])
+        frame = with_needed_columns(as_frame(X), [self.firm, self.date])
         self.day_first_ = day_order(frame[self.date])
         self.columns_ = list(frame.drop(columns=[self.firm, self.date]).select_dtypes("number"))
         if not self.columns_:

@@ -42,7 +42,7 @@ def as_frame(table: Any) -> pd.DataFrame:
     return pd.DataFrame(frame, copy=False) if frame.attrs else frame
 
 
-def require(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
+def with_needed_columns(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
     """Return a frame that has these columns under these names, or name those that it lacks.
 
     Case and spacing may vary, and a ratio may go by any of its known names.
@@ -102,7 +102,7 @@ class Schema:
         """Return rows x columns of floats; text is its level's number, or NaN if it is unseen."""
         if len(frame) == 1 and (row := self._plain_row(frame)) is not None:
             return row
-        frame = require(frame, self.names)
+        frame = with_needed_columns(frame, self.names)
         values = np.empty((len(frame), len(self.names)), order="F")
         places = np.array([frame.columns.get_loc(name) for name in self.names], np.intp)
         is_number = np.array(
@@ -137,7 +137,7 @@ class Schema:
 
     def labelled(self, values: np.ndarray, frame: pd.DataFrame) -> pd.DataFrame:
         """Name the `values` that were read from `frame`. Unseen text stays as the frame has it."""
-        frame = require(frame, self.names)
+        frame = with_needed_columns(frame, self.names)
         inputs = pd.DataFrame(values, frame.index, self.names, copy=False)
         for name, levels, codes in zip(self.names, self.levels, values.T, strict=True):
             if levels is not None:

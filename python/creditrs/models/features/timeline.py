@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data.links import number_codes
-from creditrs.models.features.schema import require
+from creditrs.models.features.schema import with_needed_columns
 from creditrs.reading.dates import day_order, parse_row_dates
 
 
@@ -15,7 +15,7 @@ def firm_codes(frame: pd.DataFrame, firm: Any) -> np.ndarray:
     """Number the firms; a row without one is its own firm."""
     if firm is None:
         return np.arange(len(frame))
-    codes, names = number_codes(require(frame, [firm])[firm])
+    codes, names = number_codes(with_needed_columns(frame, [firm])[firm])
     unnamed = codes < 0
     codes[unnamed] = len(names) + np.arange(unnamed.sum())
     return codes
@@ -23,7 +23,7 @@ def firm_codes(frame: pd.DataFrame, firm: Any) -> np.ndarray:
 
 def row_dates(frame: pd.DataFrame, date: Any, day_first: bool | None = None) -> np.ndarray:
     """Read the date column as days, or NaT. `day_first` counts only if the column cannot tell."""
-    column = require(frame, [date])[date]
+    column = with_needed_columns(frame, [date])[date]
     if day_first is not None and day_order(column) is not None:
         day_first = None
     return parse_row_dates(column, day_first).to_numpy("datetime64[D]")

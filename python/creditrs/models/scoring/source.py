@@ -20,7 +20,7 @@ from creditrs.data.statements.mapping import map_items
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
 from creditrs.models.base import CreditModel
-from creditrs.models.features.schema import as_frame, require
+from creditrs.models.features.schema import as_frame, with_needed_columns
 from creditrs.reading.codes import fold, map_distinct
 from creditrs.reading.headers import first_of, match_columns
 from creditrs.reading.table import Table
@@ -130,7 +130,7 @@ class Source:
         """The agency on whose scale each row is graded, or None if the model cannot tell."""
         frame, agency = self.table.frame, self._agency
         if agency is not None:
-            named = require(frame, [agency.column])[agency.column]
+            named = with_needed_columns(frame, [agency.column])[agency.column]
             return map_distinct(named, _short_name).to_numpy(object)
         own = getattr(self.model.preparation_, "agency", None)
         return None if own is None else np.full(len(frame), _short_name(own), dtype=object)
