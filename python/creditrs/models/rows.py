@@ -8,6 +8,7 @@ import pandas as pd
 
 from creditrs.models.features.timeline import Timeline
 
+# Larger batches would spill out of the cache, and smaller ones spend their time in Python.
 _BATCH_ROWS = 1024
 
 

@@ -17,6 +17,7 @@ from creditrs.models.features.screening import MAX_RATIOS, narrowed
 from creditrs.models.features.signs import Signs
 from creditrs.models.rows import Rows
 
+# The signals that come from the deserved grade: its gap to the rating, and its three moves.
 GAPS = 4
 # The prior deviation of the deserved grade's slopes: of all ratios together, and of each level.
 # With the penalty, they trade the fit to the training firms against that to new ones.

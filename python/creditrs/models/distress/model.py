@@ -50,6 +50,8 @@ _KERNEL_ROWS, _ISOMAP_ROWS = 2000, 1000
 _LEAST_FREE_SHARE = 0.5
 # With more rows than this, a quick fit's few folds weigh the parts well enough.
 _MANY_ROWS = 20_000
+# Even useless scores keep this trace of weight, so that a blend is never empty.
+_LEAST_WEIGHT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -233,8 +235,7 @@ def _mix(guesses: np.ndarray, scores: np.ndarray, labels: np.ndarray, worth: flo
         strain = _STIFFNESS * ((fitted.weights - expected) ** 2).sum() / 2
         options.append(fitted.weights)
         evidence.append(worth * _likelihood(fitted(scores), labels) - strain)
-    # Even useless scores keep a trace of weight, so that a blend is never empty.
-    return weigh(options, evidence, _CHANCES) + 1e-6
+    return weigh(options, evidence, _CHANCES) + _LEAST_WEIGHT
 
 
 def _likelihood(log_odds: np.ndarray | float, labels: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from creditrs.estimators.forest import CurvatureForestClassifier
 from creditrs.models.components.expansions import Linear
 from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.features.levels import by_input
 from creditrs.models.features.schema import RankEncoder
 from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
 from creditrs.models.ordered import expected
@@ -82,7 +83,7 @@ class OrderedLogitModel(MajorityModel):
 
     def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
         parts = self.linear_.attribute(self.encoder_.transform(rows.values), self.centre_)
-        parts = parts @ np.eye(len(self.inputs_))[self.encoder_.sources]
+        parts = by_input(parts, self.encoder_.sources, len(self.inputs_))
         return self.link_.rescale(self.linear_(self.centre_[None])[0], parts)
 
 
