@@ -69,7 +69,10 @@ def test_another_agency_is_no_change(header):
 
 def test_defaults_withdrawals_and_conflicts():
     start = ("2010-01-15", "B", "S&P")
-    assert history(start, ("2010-03-01", "D", "S&P"), ("2010-09-01", "B", "S&P"))[0] == "downgrade"
+    cured = [start, ("2010-03-01", "D", "S&P"), ("2010-09-01", "B", "S&P")]
+    assert history(*cured, ("2012-01-01", "B", "S&P"))[0] == "downgrade"
+    # The table ends within the horizon, where a firm that survived would have no label either.
+    assert history(*cured)[0] == "?"
     assert history(start, ("2010-09-01", "NR", "S&P"), ("2012-01-01", "B", "S&P"))[0] == "?"
     torn = [("2010-09-01", "B", "S&P"), ("2010-09-01", "BB", "S&P"), ("2012-01-01", "B", "S&P")]
     assert history(start, *torn) == history(start, *torn[::-1]) == ["none", "?", "?", "?"]

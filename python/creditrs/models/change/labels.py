@@ -26,7 +26,8 @@ def rating_changes(
     A rating stays in force until that agency's next row, and a default is a downgrade whatever
     follows. In a panel, which has a row a period, the outcome is known only if the firm still has
     a row at the horizon. In a history of rating actions, a firm's last rating stays in force until
-    the end of the table. Short-term ratings, and those of debt, are passed over.
+    the end of the table. A row whose horizon ends after the table has no outcome, even if the firm
+    defaults. Short-term ratings, and those of debt, are passed over.
 
     Parameters
     ----------
