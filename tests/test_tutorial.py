@@ -25,7 +25,7 @@ def test_the_tutorial_runs_word_for_word(tmp_path, monkeypatch):
     report = Path("model/report.html").read_text("utf-8")
     assert all(f"<h2>{title}</h2>" in report for title in ("What matters", "Credit sense"))
     applicants = pd.read_csv("applicants.csv")
-    scores = pd.read_excel("scores.xlsx")
+    scores = pd.read_excel("scores.xlsx", engine="calamine")
     assert len(scores) == len(applicants)
     assert scores["pd"].between(0, 1, inclusive="neither").all()
     for page in ("memos.html", "stressed.html"):
