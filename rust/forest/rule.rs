@@ -32,6 +32,9 @@ const TWIG_ROWS: usize = 128;
 const TEST_ROWS: usize = 24;
 /// A twig draws at most so many columns. More cost time, and predict no better.
 const TWIG_COLUMNS: usize = 3;
+/// No node is split that holds less than this share of the table. That matters only from 200,000
+/// rows, where the smallest nodes would take most of the memory.
+const LEAST_SHARE: f64 = 3e-5;
 /// From this many independent rows, four to a cell, a node seeks the most significant pair.
 const PAIR_ROWS: f64 = 64.0;
 /// Quartiles and missing values cross in this many cells. Pairs with more, which have many levels,
@@ -60,6 +63,7 @@ pub struct Splitter<'a> {
     tests: Tests,
     screen: Screen<'a>,
     ceilings: Ceilings,
+    least_rows: usize,
 }
 
 /// The ln p below which the best of each kind of test counts, allowing for how many there are.
@@ -94,6 +98,7 @@ impl<'a> Splitter<'a> {
                 screened: (settings.alpha / screen.tests() as f64).ln(),
             },
             screen,
+            least_rows: (LEAST_SHARE * training.rows() as f64) as usize,
         }
     }
 
@@ -140,12 +145,13 @@ impl<'a> Splitter<'a> {
         Ok(if best.exists() { Some(self.cutter.settle(simd, node, best)) } else { None })
     }
 
-    /// Whether not even a perfect cut could be significant. Its chi-square is the number of rows,
-    /// and among three classes -ln p is half of that.
+    /// Whether the node is a sliver of the table, or not even a perfect cut could be significant.
+    /// Such a cut's chi-square is the number of rows, and among three classes -ln p is half of that.
     #[inline(always)]
     fn is_too_small(&self, node: Node, survey: &Survey) -> bool {
         let copies = if survey.is_small { 1.0 } else { survey.copies };
-        0.5 * node.rows.len() as f64 <= -self.tests.p_values.log_alpha * copies
+        let rows = node.rows.len();
+        rows < self.least_rows || 0.5 * rows as f64 <= -self.tests.p_values.log_alpha * copies
     }
 
     /// Takes the best of a few cuts of a few columns.

@@ -138,7 +138,7 @@ class CreditModel(BaseEstimator):
         if len(frame) >= LEAST_FIRMS and (self.check_units if check_units is None else check_units):
             n_firms = frame[self.firm].nunique() if self.firm in frame.columns else len(frame)
             insist = "set model.check_units = False"
-            refuse_wrong_units(self.profile_, values[:, self.schema_.numeric], n_firms, insist)
+            refuse_wrong_units(self.profile_, values, self.schema_.numeric, n_firms, insist)
         if not self.uses_history or len(frame) == 1:
             return Rows(values, np.arange(len(frame)), None, frame.index)
         dates = row_dates(frame, self.date, self.day_first_)

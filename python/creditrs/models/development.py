@@ -47,12 +47,12 @@ class Development:
 
 def fingerprints(numbers: np.ndarray) -> np.ndarray:
     """Hash each row of rows x numeric inputs. Digits past the seventh do not count."""
-    with np.errstate(over="ignore"):
-        # Adding zero turns -0 into 0, and missing values have many bit patterns.
-        rounded = np.where(np.isnan(numbers), np.float32("nan"), numbers.astype(np.float32) + 0)
     hashes = np.zeros(len(numbers), np.uint64)
-    for column in rounded.T:
-        hashes = (hashes ^ column.view(np.uint32)) * _MIXER
+    for column in numbers.T:
+        with np.errstate(over="ignore"):
+            # Adding zero turns -0 into 0, and missing values have many bit patterns.
+            rounded = np.where(np.isnan(column), np.float32("nan"), column.astype(np.float32) + 0)
+        hashes = (hashes ^ rounded.view(np.uint32)) * _MIXER
         hashes ^= hashes >> np.uint64(32)
     return hashes
 

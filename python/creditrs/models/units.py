@@ -27,19 +27,20 @@ _MAX_NAMED = 3
 def refuse_wrong_units(
     profile: Profile,
     values: np.ndarray,
+    numeric: np.ndarray,
     n_firms: int,
     insist: str,
     derived: Collection[str] = (),
     unit: float | None = None,
 ) -> None:
-    """Refuse rows x numeric inputs if a column lies as a whole a power of ten from training.
+    """Refuse rows x inputs if a `numeric` column lies as a whole a power of ten from training.
 
     `insist` tells the caller's way to score them all the same. The `derived` columns were worked
     out from statements that were taken to be in `unit`, so only an amount can be wrong in them.
     """
     if n_firms < LEAST_FIRMS:
         return
-    sample = values[:: 1 + len(values) // _SAMPLE_ROWS].T
+    sample = values[:: 1 + len(values) // _SAMPLE_ROWS, numeric].T
     now, before = _Magnitudes(sample), _Magnitudes(profile.quantiles)
     shifts = now.at(0.5) - before.at(0.5)
     large, all_beyond = np.abs(shifts) >= _LARGE_SHIFT, now.share_beyond(before, 0.01, shifts) == 1

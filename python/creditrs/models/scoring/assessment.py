@@ -265,9 +265,10 @@ def assess(
     rows = model.read_rows(source.table.frame, check_units=False)
     assessment = Assessment(model, source, rows, shares, scale)
     if model.check_units if check_units is None else check_units:
-        numbers, insist = rows.values[:, model.schema_.numeric], "pass `check_units=False`"
+        numeric, insist = model.schema_.numeric, "pass `check_units=False`"
+        n_firms = assessment.n_firms
         refuse_wrong_units(
-            model.profile_, numbers, assessment.n_firms, insist, source.derived, source.unit
+            model.profile_, rows.values, numeric, n_firms, insist, source.derived, source.unit
         )
     return assessment
 
