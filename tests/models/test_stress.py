@@ -53,7 +53,7 @@ def test_a_shock_reaches_the_ratios_as_one_made_by_hand_does():
     assert results["pd"].equals(score_table(model, new, 0)["pd"])
 
     migration = stressed.migration().set_index("from")
-    assert migration.pop("firms").sum() == migration.sum(axis=None) == new["firm"].nunique()
+    assert migration.pop("firms").sum() == migration.to_numpy().sum() == new["firm"].nunique()
     stayed = sum(migration.loc[grade].get(grade, 0) for grade in migration.index)
     assert stressed.count_moved() == new["firm"].nunique() - stayed > 0
 
