@@ -161,7 +161,7 @@ def join_ratings(table: Table, ratings: Table, issues: Table | None, how: JoinOp
         )
 
     notes = [*table.notes, *ratings.notes, _timing(date, lag, horizon)]
-    notes += [match.note(*codes.numbers(firm)), *source.notes]
+    notes += [match.note(*codes.numbers(firm)), source.summary, *source.notes]
     if how.current and (held := (late & rated).sum()):
         notes.append(f"{held:,} rows are later than the ratings, and keep the last one known.")
     table = replace(table, frame=frame, notes=notes)

@@ -29,13 +29,15 @@ _FREQUENCY_NAMES = {1: "monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"
 class AgencyRatings:
     """One agency's ratings, the last day that they speak for, and how they were read.
 
-    `snapshot_months` is the step between snapshots, and 0 for a history of actions.
+    `snapshot_months` is the step between snapshots, and 0 for a history of actions. `summary`
+    counts the rows that were used and not, and holds only if no other agency is followed.
     """
 
     agency: str | None
     history: History
     end: pd.Timestamp
     reasons: Exclusions
+    summary: str
     notes: list[str]
     snapshot_months: int
 
@@ -131,15 +133,15 @@ class RatingsFile:
             times=None if facts.times is None else facts.times[used],
         )
         end = end_of_ratings(dates[used], dates[~mistyped].max())
-        notes = [self._summary(agency, reasons, end), *self._unreadable(parsed)]
+        summary, notes = self._summary(agency, reasons, end), self._unreadable(parsed)
         if snapshots:
             notes.insert(
-                1,
+                0,
                 f"The ratings are {_FREQUENCY_NAMES[rhythm.months]} snapshots: each holds until "
                 "the next is due, and a firm that drops out is unrated.",
             )
         return AgencyRatings(
-            agency, history, end, reasons, notes, rhythm.months if snapshots else 0
+            agency, history, end, reasons, summary, notes, rhythm.months if snapshots else 0
         )
 
     def _others_actions(self) -> np.ndarray:

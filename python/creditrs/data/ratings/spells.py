@@ -181,10 +181,9 @@ def _spells(ratings: AgencyRatings, codes: np.ndarray) -> pd.DataFrame:
 
 
 def _notes(found: list[AgencyRatings]) -> list[str]:
-    """Gather the notes, each once."""
-    # An agency's first note lists the other agencies' rows as unused.
-    first = 0 if len(found) == 1 else 1
-    return list(dict.fromkeys(note for each in found for note in each.notes[first:]))
+    """Gather the notes, each once, after the summary of an agency that is followed alone."""
+    summary = [found[0].summary] if len(found) == 1 else []
+    return list(dict.fromkeys([*summary, *(note for each in found for note in each.notes)]))
 
 
 def _without_unused(table: Table, found: list[AgencyRatings]) -> Table:
