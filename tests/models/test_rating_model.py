@@ -1,5 +1,7 @@
 """What `RatingModel` promises beyond the other rating models."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -192,3 +194,28 @@ def test_an_input_of_ratings_is_used_in_their_order():
         for frame in (parent, "level " + parent)
     )
     assert ordered < unordered / 2
+
+
+def test_a_column_that_is_constant_in_a_fold_loses_no_model():
+    table = pd.read_csv(Path(__file__).parent / "samples" / "constant_in_fold.csv")
+    model = RatingModel("firm", "date", random_state=0).fit(table, table["rating"])
+    assert model.score(table, table["rating"]) > table["rating"].value_counts(normalize=True).max()
+
+
+@pytest.mark.parametrize("monotonic", ["auto", None])
+@pytest.mark.parametrize("seed", range(3))
+def test_degenerate_columns_change_little(seed, monotonic):
+    panel = make_rating_panel(50, 12, random_state=seed)
+    first = panel["firm"] == panel["firm"].iloc[0]
+    degenerate = panel.assign(
+        one_firm_differs=np.where(first, 7.0, 1.0),
+        one_firm_has_it=np.where(first, 3.0, np.nan),
+        one_row_differs=np.arange(len(panel)) == 5,
+        copy=panel["debt_at"],
+        rare_level=np.where(first, "rare", "usual"),
+    )
+    model = RatingModel("firm", "date", monotonic=monotonic, random_state=seed, n_estimators=10)
+    plain, found = (
+        model.fit(table, table["rating"]).predict_proba(table) for table in (panel, degenerate)
+    )
+    assert np.abs(found - plain).mean() < 0.05

@@ -13,6 +13,9 @@ from creditrs.runtime import job
 
 # The core sums in single precision. This much more on the diagonal outweighs its rounding.
 _ROUNDING = 4e-6
+# Equal values all round the same way, so the error of their sum can reach this share of it. A
+# column whose spread is no more than that is a constant.
+_WORST_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Ridge:
         means = sums / weights.sum()
         gram = np.outer(-sums, means)
         gram += products[:-2, :-2]
+        constant = gram.diagonal() <= _WORST_ROUNDING * products.diagonal()[:-2]
+        gram[constant] = gram[:, constant] = moments[constant] = 0
         return cls(gram, moments, means)
 
     def solve(
