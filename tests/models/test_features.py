@@ -63,7 +63,7 @@ def test_normal_scores_match_interpolated_ranks():
 
 def test_summaries_and_filled_gaps_match_a_walk_through_each_firms_past():
     firms = RNG.integers(12, size=150)
-    dates = np.datetime64("2020-01-01") + 275 * RNG.integers(12, size=150)
+    dates = np.datetime64("2020-01-01") + np.timedelta64(275, "D") * RNG.integers(12, size=150)
     dates[::20] = np.datetime64("NaT", "D")
     scores = np.where(RNG.random((150, 2)) < 0.4, np.nan, X[:150, :2])
     timeline, wanted = Timeline.of(firms, dates), RNG.integers(150, size=200)

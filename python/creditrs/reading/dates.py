@@ -79,7 +79,7 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
         column = "the dates" if series.name is None else f"column {series.name!r}"
         days = _read_days(distinct, positions, day_first, column)
     # A missing value has position -1, and so takes the last day.
-    days = np.append(days, np.datetime64("NaT")).astype(DTYPE)
+    days = np.append(days, np.datetime64("NaT", "D")).astype(DTYPE)
     return pd.Series(days.take(positions), series.index, name=series.name, copy=False)
 
 
