@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from creditrs.errors import InputError, setting
 from creditrs.reading import limits
+from creditrs.reading.cells import type_dates
 from creditrs.reading.columns import grid_columns, typed_frame
 from creditrs.reading.delimited import read_delimited
 from creditrs.reading.files import WORKBOOKS, is_workbook, unpack
@@ -46,6 +47,8 @@ class Table:
         The labels of the rows that were left out, by reason.
     long_names : dict
         A second name for some columns, from a row under the header.
+    firm, date : str or None
+        The columns that say whose a row is and when, once they are stated or found.
     """
 
     frame: pd.DataFrame
@@ -53,6 +56,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     skipped: dict[str, list[Any]] = field(default_factory=dict)
     long_names: dict[str, str] = field(default_factory=dict)
+    firm: str | None = None
+    date: str | None = None
 
     def with_column(self, name: str, values: pd.Series) -> Self:
         """Return the table with a column added or replaced."""
@@ -138,6 +143,9 @@ def open_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
     if options.missing:
         columns = {name: without_codes(values, options.missing) for name, values in frame.items()}
         frame = pd.DataFrame(columns, copy=False)
+    if options.day_first is not None:
+        for name, dates in type_dates(frame, options.day_first).items():
+            frame[name] = dates
     return Table(frame)
 
 
