@@ -153,7 +153,7 @@ def test_a_foreign_file_is_named_as_such(path, content):
 
 @pytest.mark.parametrize(
     ("field", "value", "cause"),
-    [(1, 3, "newer release"), (2, 2**31, "too large"), (3, 2**60, "too large"), (3, 9, "damaged")],
+    [(1, 4, "newer release"), (2, 2**31, "too large"), (3, 2**60, "too large"), (3, 9, "damaged")],
 )
 def test_a_header_past_our_limits_is_refused(path, field, value, cause):
     content = path.read_bytes()

@@ -19,7 +19,7 @@ from creditrs.models.base import CreditModel
 from creditrs.models.file.values import NewerContentError, ValueReader, ValueWriter
 
 MAGIC = b"CREDITRS"
-VERSION = 2
+VERSION = 3
 # The magic, the version, the unpacked bytes of JSON and of arrays, and the block's SHA-256.
 HEADER = struct.Struct("<8sIIQ32s")
 MAX_JSON_BYTES = 1 << 24
