@@ -23,7 +23,7 @@ from .report.memos.document import write_memos as write_memos
 from .runtime import report_progress as report_progress
 from .studies.change.study import change_study as change_study
 from .studies.distress.study import distress_study as distress_study
-from .studies.engine.result import StudyResult as StudyResult
 from .studies.migration.study import migration_study as migration_study
 from .studies.rating.study import rating_study as rating_study
+from .studies.result import StudyResult as StudyResult
 from .studies.validation.study import validation_study as validation_study

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 import small_studies as studies
-from creditrs.report import summarize
+from creditrs.report import summarize, wording
+from creditrs.report.findings import models as common
+from creditrs.report.scores import Scores
 from creditrs.studies import diagnostics
-from creditrs.studies.presentation import findings as common
-from creditrs.studies.presentation import wording
-from creditrs.studies.presentation.scores import Scores
 
 
 def finding(result, topic):

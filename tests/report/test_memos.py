@@ -10,7 +10,7 @@ from creditrs.models.scoring.assessment import assess
 from creditrs.report.memos import document
 from creditrs.report.memos.advice import firm_advice
 from creditrs.report.memos.drivers import firm_drivers
-from creditrs.studies.presentation.wording import chance
+from creditrs.report.wording import chance
 from saved_models.make import fitted, panel
 from small_models import statement_model, statements
 

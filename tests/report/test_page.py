@@ -10,7 +10,7 @@ import pytest
 import small_studies as studies
 from creditrs import InputError
 from creditrs.report import charts
-from creditrs.studies.presentation import canvas
+from creditrs.report.charts import canvas
 
 SECTIONS = {
     "rating": "findings models inputs sense errors drift excluded settings",

@@ -10,8 +10,9 @@ from creditrs import InputError, StudyResult
 from creditrs.cli import main
 from creditrs.cli.flags import spelling
 from creditrs.report import charts, render, summarize
+from creditrs.report.folder import TABLES
+from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Kind, Section, Verdict
 from creditrs.report.summary import summary
-from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Kind, Section, Verdict
 
 
 def scope(result):
@@ -33,11 +34,11 @@ def census(tmp_path, monkeypatch):
         "{{ result.details.tally.firms.sum() }} {{ own.UNIT }}"
     )
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(TABLES, "census", ("tally", "metrics"))
     kind = Kind(
         name="census",
         title="Census",
         package="census",
-        tables=("tally", "metrics"),
         scope=scope,
         findings=find,
         sections=(FINDINGS, Section("tally", "Tally"), EXCLUDED, SETTINGS),

@@ -10,7 +10,6 @@ import creditrs
 from creditrs import InputError
 from creditrs.report.folder import check_folder
 from creditrs.report.page import group_folders
-from creditrs.studies.kinds import KINDS
 
 FILES = {
     *(f"{name}.csv" for name in ("metrics", "predictions", "comparisons", "selection", "excluded")),
@@ -93,7 +92,7 @@ def test_a_failure_at_any_step_leaves_the_earlier_results(study, tmp_path, monke
 def test_a_file_is_no_folder(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="not a folder"):
-        check_folder(tmp_path / "file" / "out", KINDS["rating"])
+        check_folder(tmp_path / "file" / "out", "rating")
 
 
 def test_group_folders_are_plain_and_distinct():

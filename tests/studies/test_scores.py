@@ -3,10 +3,11 @@ import pytest
 from scipy import stats
 from sklearn import metrics as peer
 
-from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.metrics import Resamples
-from creditrs.studies.engine.scores import mcnemar, measure, score_split
-from creditrs.studies.kinds import KINDS
+from creditrs.judge.metrics import Forecast, Resamples
+from creditrs.judge.scores import mcnemar, measure, score_split
+from creditrs.studies.change.kind import CHANGE
+from creditrs.studies.distress.kind import DISTRESS
+from creditrs.studies.rating.kind import RATING
 
 
 def guess(actual, classes, seed, skill=1.0):
@@ -27,7 +28,7 @@ def test_rating_metrics_equal_scikit_learns_on_every_resample():
     predicted = forecast.predicted
     forecast = Forecast(predicted, forecast.probabilities, (predicted - 1, predicted + 1))
     resamples = Resamples.draw(np.arange(300) // 4, 0)
-    ours = measure(KINDS["rating"].contest, actual, forecast, resamples)
+    ours = measure(RATING.contest, actual, forecast, resamples)
     for number, weights in each_resample(resamples):
         given = {"sample_weight": weights}
         near = np.average(abs(actual - predicted) <= 1, weights=weights)
@@ -51,7 +52,7 @@ def test_distress_metrics_equal_scikit_learns_on_every_resample(rows, tolerance)
     forecast = guess(actual, 2, 0)
     chance = forecast.probabilities[:, 1]
     resamples = Resamples.draw(np.arange(rows), 0)
-    ours = measure(KINDS["distress"].contest, actual, forecast, resamples)
+    ours = measure(DISTRESS.contest, actual, forecast, resamples)
     assert ours["auc"][0] == pytest.approx(peer.roc_auc_score(actual, chance), abs=1e-12)
     for number, weights in each_resample(resamples):
         given = {"sample_weight": weights}
@@ -74,7 +75,7 @@ def test_capture_counts_the_top_tenth_and_shares_out_ties():
 
     def measured(down):
         forecast = Forecast(np.ones(100, int), np.column_stack([down, 1 - down, 0 * down]))
-        return measure(KINDS["change"].contest, actual, forecast, resamples)
+        return measure(CHANGE.contest, actual, forecast, resamples)
 
     assert measured(np.linspace(1, 0, 100))["top_tenth_capture"][0] == pytest.approx(3 / 5)
     assert measured(1.0 * (np.arange(100) < 20))["top_tenth_capture"][0] == pytest.approx(2 / 5)
@@ -88,7 +89,7 @@ def test_intervals_count_firms_not_rows(n_firms):
     firms = np.repeat(np.arange(n_firms), 10)
     actual = firms % 2
     forecast = Forecast(np.zeros_like(actual), np.full((len(actual), 2), 0.5))
-    table = score_split(KINDS["rating"].contest, actual, {"only": forecast}, firms, 0)["metrics"]
+    table = score_split(RATING.contest, actual, {"only": forecast}, firms, 0)["metrics"]
     accuracy = table.set_index("metric").loc["accuracy"]
     assert accuracy.high - accuracy.low == pytest.approx(1.96 / np.sqrt(n_firms), rel=0.15)
 
@@ -97,7 +98,7 @@ def test_pairs_tell_a_real_gap_from_none():
     actual = np.arange(600) % 3
     good = guess(actual, 3, 0, skill=1.5)
     models = {"good": good, "copy": good, "poor": guess(actual, 3, 0, skill=1.2)}
-    tables = score_split(KINDS["rating"].contest, actual, models, np.arange(600), 0)
+    tables = score_split(RATING.contest, actual, models, np.arange(600), 0)
     pairs = tables["comparisons"].query("metric == 'accuracy'").set_index(["model", "against"])
     assert pairs.loc[("good", "copy"), ["low", "high", "p_value"]].tolist() == [0, 0, 1]
     assert pairs.loc[("good", "poor"), "low"] > 0
@@ -113,7 +114,7 @@ def test_calibration_tells_true_probabilities_from_inflated_ones():
         name: Forecast(0 * actual, np.column_stack([1 - p, p]))
         for name, p in {"true": chance, "double": 2 * chance}.items()
     }
-    tables = score_split(KINDS["distress"].contest, actual, models, np.arange(20_000), 0)
+    tables = score_split(DISTRESS.contest, actual, models, np.arange(20_000), 0)
     errors = tables["metrics"].query("metric == 'calibration_error'")["value"]
     assert errors.tolist() == pytest.approx([0, 0.125], abs=0.01)
     bins = tables["calibration"].query("model == 'double'")

@@ -21,13 +21,12 @@ def input_files(options: dict[str, Any]) -> list[Path]:
 def check_study_folder(folder: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot take the study, or where it would replace one of `inputs`."""
     from creditrs.report.folder import TABLE_FILES, check_folder
-    from creditrs.studies.kinds import KINDS
 
     for path in map(Path.resolve, inputs):
         # A group's tables lie one level down.
         if path.name in TABLE_FILES and folder.resolve() in path.parents[:2]:
             raise _overwrites(path)
-    check_folder(folder, KINDS[kind])
+    check_folder(folder, kind)
 
 
 def table_paths(out: Path, companions: Iterable[str], inputs: list[Path]) -> list[Path]:

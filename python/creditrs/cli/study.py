@@ -13,7 +13,7 @@ from creditrs.cli.flags import spelling
 from creditrs.cli.outputs import check_study_folder, input_files
 
 if TYPE_CHECKING:
-    from creditrs.studies.engine.result import StudyResult
+    from creditrs.studies.result import StudyResult
 
 
 def require_columns(given: dict[str, Any], *names: str) -> None:

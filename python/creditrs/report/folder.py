@@ -13,29 +13,41 @@ from creditrs.atomic import replacing
 from creditrs.errors import SETTING_MARK, InputError, Spelling, as_written
 from creditrs.report.page import REPORT, group_folders, render
 from creditrs.report.spreadsheets import write_csv
-from creditrs.studies.engine.kind import Kind
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.kinds import KINDS
+from creditrs.report.study import Study
 
 MODEL, MANIFEST = "model.creditrs", "study.json"
-TABLE_FILES = {f"{table}.csv" for kind in KINDS.values() for table in kind.tables}
+# The tables that each kind of study writes as CSV, if it has them.
+_OF_MODELS = ("metrics", "predictions", "comparisons", "excluded")
+TABLES = {
+    "rating": (*_OF_MODELS, "matches", "selection"),
+    "change": (*_OF_MODELS, "matches", "watchlist", "unwatched", "migration"),
+    "distress": (*_OF_MODELS, "time_to_event"),
+    "validation": (
+        *("tests", "metrics", "grades", "years", "sectors", "comparisons", "drift", "excluded"),
+    ),
+    "migration": (
+        *("migration", "duration", "intervals", "default_rates", "master_scale"),
+        *("cohorts", "excluded"),
+    ),
+}
+TABLE_FILES = {f"{table}.csv" for tables in TABLES.values() for table in tables}
 _NAMES = {REPORT, MODEL, MANIFEST} | TABLE_FILES
 
 
-def check_folder(folder: Path, kind: Kind) -> None:
+def check_folder(folder: Path, kind: str) -> None:
     """Refuse, before any work is done, a folder that could not take this kind of study."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(
             f"{existing} is not a folder that you can write to. Choose another `folder`."
         )
-    names = [MANIFEST, REPORT, MODEL, *(f"{table}.csv" for table in kind.tables)]
+    names = [MANIFEST, REPORT, MODEL, *(f"{table}.csv" for table in TABLES[kind])]
     _refuse_foreign(folder, names, _earlier_files(folder))
 
 
-def write_study(result: StudyResult, folder: Path, spell: Spelling = as_written) -> Path:
+def write_study(result: Study, folder: Path, spell: Spelling = as_written) -> Path:
     """Write every file aside, then swap them all in. Return the report's path."""
-    check_folder(folder, result.record)
+    check_folder(folder, result.kind)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".creditrs-", dir=folder) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
@@ -53,11 +65,11 @@ def write_study(result: StudyResult, folder: Path, spell: Spelling = as_written)
     return folder / REPORT
 
 
-def _write_files(result: StudyResult, folder: Path, spell: Spelling) -> list[str]:
+def _write_files(result: Study, folder: Path, spell: Spelling) -> list[str]:
     folder.mkdir()
     names = [MANIFEST, REPORT]
     _write_text(render(result, spell=spell), folder / REPORT)
-    for name in result.record.tables:
+    for name in TABLES[result.kind]:
         table = _respelt(result.excluded, spell) if name == "excluded" else result.table(name)
         if table is not None:
             names.append(f"{name}.csv")
@@ -87,7 +99,7 @@ def _earlier_files(folder: Path) -> list[str]:
     """List what an earlier run wrote here, trusting its manifest only with names that we use."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        listed = manifest["files"] if manifest["creditrs"] in KINDS else []
+        listed = manifest["files"] if manifest["creditrs"] in TABLES else []
         found = [re.fullmatch(r"(?:[\w-]+/)?([\w.]+)", name) for name in listed]
     except (OSError, ValueError, KeyError, TypeError):
         return []

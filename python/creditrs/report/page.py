@@ -1,9 +1,10 @@
 """The HTML report: a study's tables and charts, handed to the templates of its sections."""
 
-import importlib
 import re
 from collections.abc import Iterable
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import pandas as pd
@@ -12,14 +13,11 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from creditrs.errors import SETTING_MARK, Spelling, as_written
-from creditrs.report import charts
+from creditrs.report import charts, diagnostics, wording
+from creditrs.report.charts.canvas import WIDTH, to_svg
 from creditrs.report.findings import summarize
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Section
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import wording
-from creditrs.studies.presentation.canvas import WIDTH, to_svg
-from creditrs.studies.presentation.scores import Scores
+from creditrs.report.scores import Scores
+from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Section, Study
 
 REPORT = "report.html"
 
@@ -28,7 +26,7 @@ _ACROSS_GROUPS = (FINDINGS, Section("groups", "Groups"), EXCLUDED, SETTINGS)
 _EXAMPLES = 5
 
 
-def render(result: StudyResult, embedded: bool = False, spell: Spelling = as_written) -> str:
+def render(result: Study, embedded: bool = False, spell: Spelling = as_written) -> str:
     """Return a study's report as HTML that loads nothing and runs no script.
 
     Parameters
@@ -45,6 +43,7 @@ def render(result: StudyResult, embedded: bool = False, spell: Spelling = as_wri
     template = environment(kind.package).get_template(
         "report.html" if embedded else "document.html"
     )
+    own = f"{kind.package}.charts"
     return template.render(
         result=result,
         kind=kind,
@@ -53,7 +52,7 @@ def render(result: StudyResult, embedded: bool = False, spell: Spelling = as_wri
         data=result.data,
         scores=Scores(result) if kind.contest and not result.groups else None,
         sections=[each for each in sections if each.when is None or each.when(result)],
-        own=importlib.import_module(f"{kind.package}.charts"),
+        own=import_module(own) if find_spec(own) else None,
         embedded=embedded,
         spell=spell,
         links=links,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from creditrs.report.findings import summarize
-from creditrs.studies.engine.result import StudyResult
+from creditrs.report.study import Study
 
 # For each reason. The report lists the rest.
 _COLUMNS_NAMED = 5
@@ -18,7 +18,7 @@ class Passage(NamedTuple):
     caution: bool = False
 
 
-def summary(result: StudyResult) -> Iterator[Passage]:
+def summary(result: Study) -> Iterator[Passage]:
     """Yield what was studied, the main findings and all that limit the model's use, and notes."""
     kind = result.record
     yield Passage(f"{kind.title}: {', '.join(kind.scope(result))}.", list(_left_out(result)))
@@ -30,7 +30,7 @@ def summary(result: StudyResult) -> Iterator[Passage]:
         yield Passage("Keep in mind", [f"- {note}" for note in result.notes])
 
 
-def _left_out(result: StudyResult) -> Iterator[str]:
+def _left_out(result: Study) -> Iterator[str]:
     excluded = result.excluded
     if rows := (excluded["kind"] == "row").sum():
         yield f"Rows left out: {rows:,}."

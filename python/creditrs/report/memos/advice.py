@@ -8,8 +8,8 @@ from creditrs.models.ordered import median
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.models.scoring.moves import find_moves, ratio_phrases
 from creditrs.models.scoring.search import Ladder
+from creditrs.report import wording
 from creditrs.report.memos import figures
-from creditrs.studies.presentation import wording
 
 # New results with the moves that give them, keyed by a row and by whether they are for the worse.
 Advice = dict[tuple[int, bool], list[tuple[str, str]]]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from creditrs.models.scoring.assessment import Assessment
+from creditrs.report import wording
 from creditrs.report.memos import figures
-from creditrs.studies.presentation import wording
 
 # Each is a firm's position among the assessment's `latest` rows, and a sentence without its stop.
 Cautions = Iterator[tuple[int | np.integer, str]]

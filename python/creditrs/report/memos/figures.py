@@ -9,7 +9,7 @@ import pandas as pd
 
 from creditrs.models.scoring.assessment import STRESSED, Assessment
 from creditrs.models.scoring.sense import InputSense
-from creditrs.studies.presentation import wording
+from creditrs.report import wording
 
 MISSING = "\N{EN DASH}"
 NOT_MEANINGFUL = "n.m."

@@ -8,12 +8,12 @@ import pandas as pd
 
 from creditrs.models.medians import letter_groups
 from creditrs.models.scoring.assessment import Assessment
+from creditrs.report import wording
 from creditrs.report.memos import figures
 from creditrs.report.memos.advice import firm_advice
 from creditrs.report.memos.cautions import firm_cautions
 from creditrs.report.memos.drivers import Drivers, firm_drivers
 from creditrs.report.memos.figures import MainFigure
-from creditrs.studies.presentation import wording
 
 # These counts are what fits on one page.
 _RATIOS, _YEARS = 10, 4

@@ -11,9 +11,9 @@ from creditrs.credit.shocks import item_label
 from creditrs.data.excluded import skipped_rows
 from creditrs.models.scoring.assessment import STRESSED, Assessment
 from creditrs.models.scoring.notes import shock_notes, stand_in_notes
+from creditrs.report import wording
 from creditrs.report.memos import figures
 from creditrs.report.memos.firms import benchmark_medians
-from creditrs.studies.presentation import wording
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import event_findings
-from creditrs.studies.presentation.event_findings import ranking
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.wording import listed, percent
+from creditrs.report.findings import events as event_findings
+from creditrs.report.findings.events import ranking
+from creditrs.report.scores import Scores
+from creditrs.report.study import Finding
+from creditrs.report.wording import listed, percent
+from creditrs.studies.result import StudyResult
 
 # An AUC that reaches this is more often a leak than skill.
 _SUSPECT_AUC = 0.95

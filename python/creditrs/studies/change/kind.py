@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from creditrs.judge.contest import Contest, Event, Metric
+from creditrs.judge.metrics import Forecast, Metrics, Resamples, agreement, ranking
+from creditrs.report import frame
+from creditrs.report.study import FINDINGS, Headline, Kind, Section
+from creditrs.report.wording import fine, fine_percent, percent
 from creditrs.studies.change import findings
 from creditrs.studies.engine.classic import CLASSIC_MODELS
-from creditrs.studies.engine.contest import Contest, Event, Metric
-from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.kind import FINDINGS, Headline, Kind, Section
-from creditrs.studies.engine.metrics import Metrics, Resamples, agreement, ranking
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import frame
-from creditrs.studies.presentation.wording import fine, fine_percent, percent
+from creditrs.studies.result import StudyResult
 
 
 def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
@@ -66,7 +65,6 @@ CHANGE = Kind(
     name="change",
     title="Rating-change study",
     package="creditrs.studies.change",
-    tables=(*frame.TABLES, "matches", "watchlist", "unwatched", "migration"),
     scope=frame.scope,
     findings=findings.find,
     sections=(

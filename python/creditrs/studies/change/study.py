@@ -23,6 +23,7 @@ from creditrs.models.change.model import ChangeModel
 from creditrs.models.change.signal_model import probabilities_together
 from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
+from creditrs.report.study import UNSIGNED
 from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.change.watchlist import Watch, unwatched_note
 from creditrs.studies.engine.classic import chances_by_score, classic_inputs
@@ -30,11 +31,11 @@ from creditrs.studies.engine.evaluation import Contender, FoldResult, Forecast, 
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.moves import move_shares
 from creditrs.studies.engine.parallel import StudyProgress, Task
-from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import FoldResults, run_study
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.signs import UNSIGNED, chosen_signs, for_inputs, unsigned_splits
+from creditrs.studies.engine.signs import chosen_signs, for_inputs, unsigned_splits
 from creditrs.studies.engine.splits import Fold
+from creditrs.studies.result import StudyResult
 
 MODELS: dict[str, type[ChangeClassifier]] = {
     "forest": ForestChangeModel,

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from creditrs.errors import setting
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.engine.scores import SIGNIFICANCE
-from creditrs.studies.presentation import event_findings
-from creditrs.studies.presentation.event_findings import ranking
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.wording import SPLITS, fine, listed, p_value, percent, whole
+from creditrs.judge.scores import SIGNIFICANCE
+from creditrs.report import diagnostics
+from creditrs.report.findings import events as event_findings
+from creditrs.report.findings.events import ranking
+from creditrs.report.scores import Scores
+from creditrs.report.study import Finding
+from creditrs.report.wording import SPLITS, fine, listed, p_value, percent, whole
+from creditrs.studies.result import StudyResult
 
 _PAPER_MODELS = ("isomap-rvm", "isomap-svm", "pca-rvm")
 # An AUC that reaches this is more often a leak than skill.

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from creditrs.judge.contest import Contest, Event, Metric
+from creditrs.judge.metrics import Forecast, Metrics, Resamples, ranking
+from creditrs.report import frame
+from creditrs.report.study import FINDINGS, Headline, Kind, Section
+from creditrs.report.wording import fine, fine_percent, percent
 from creditrs.studies.distress import findings
 from creditrs.studies.engine.classic import CLASSIC_MODELS
-from creditrs.studies.engine.contest import Contest, Event, Metric
-from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.kind import FINDINGS, Headline, Kind, Section
-from creditrs.studies.engine.metrics import Metrics, Resamples, ranking
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import frame
-from creditrs.studies.presentation.wording import fine, fine_percent, percent
+from creditrs.studies.result import StudyResult
 
 
 def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
@@ -74,7 +73,6 @@ DISTRESS = Kind(
     name="distress",
     title="Distress study",
     package="creditrs.studies.distress",
-    tables=(*frame.TABLES, "time_to_event"),
     scope=frame.scope,
     findings=findings.find,
     sections=(

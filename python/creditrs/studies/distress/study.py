@@ -18,6 +18,7 @@ from creditrs.models.distress.model import DistressModel
 from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.reading.headers import named_column
+from creditrs.report.study import UNSIGNED
 from creditrs.studies.distress import tables
 from creditrs.studies.distress.design import matched, published_split
 from creditrs.studies.distress.kind import DISTRESS
@@ -25,11 +26,11 @@ from creditrs.studies.engine.classic import classic_inputs
 from creditrs.studies.engine.evaluation import Contender, FoldResult, Forecast, Plan
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.parallel import StudyProgress, Task
-from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.signs import UNSIGNED, chosen_signs, for_inputs, unsigned_splits
+from creditrs.studies.engine.signs import chosen_signs, for_inputs, unsigned_splits
 from creditrs.studies.engine.splits import SPLITS, Fold
+from creditrs.studies.result import StudyResult
 
 _KERNEL_MODELS = {
     "isomap-rvm": ("isomap", "rvm"),

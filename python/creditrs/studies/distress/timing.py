@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from creditrs.studies.engine.metrics import Resamples, ranking
+from creditrs.judge.metrics import Resamples, ranking
+from creditrs.judge.scores import summarise
 from creditrs.studies.engine.runner import FoldResults, pool
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.scores import summarise
 
 _COLUMNS = ["split", "model", "year", "events", "auc", "low", "high"]
 

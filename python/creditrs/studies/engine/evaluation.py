@@ -3,38 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from creditrs.judge.metrics import Forecast
 from creditrs.studies.engine.parallel import Task
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import Fold
-
-
-@dataclass(frozen=True, eq=False)
-class Forecast:
-    """One model's answers for a fold's test rows. Classes are positions in the study's order.
-
-    `further` holds figures of one value a row, such as the error in notches, by metric name.
-    """
-
-    predicted: np.ndarray
-    probabilities: np.ndarray
-    grade_range: tuple[np.ndarray, np.ndarray] | None = None
-    further: dict[str, np.ndarray] = field(default_factory=dict)
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """Put several folds' answers end to end."""
-        ranges = [part.grade_range for part in parts if part.grade_range]
-        return cls(
-            np.concatenate([part.predicted for part in parts]),
-            np.concatenate([part.probabilities for part in parts]),
-            tuple(np.hstack(ranges)) if len(ranges) == len(parts) else None,
-            {name: np.concatenate([p.further[name] for p in parts]) for name in parts[0].further},
-        )
 
 
 @dataclass(frozen=True, eq=False)

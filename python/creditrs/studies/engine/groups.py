@@ -12,8 +12,8 @@ from creditrs.data.excluded import combine, listing
 from creditrs.errors import InputError
 from creditrs.reading.codes import as_codes
 from creditrs.studies.engine.evaluation import Plan
-from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.sample import data_hash, take
+from creditrs.studies.result import StudyResult
 
 MAX_GROUPS = 500
 

@@ -10,15 +10,15 @@ import pandas as pd
 
 from creditrs import _core
 from creditrs.data.dataset import Dataset
+from creditrs.judge.scores import by_split, score_split
 from creditrs.models.development import Development
+from creditrs.report.study import Kind
 from creditrs.studies.engine.evaluation import FoldResult, Forecast, Plan, prediction_table
 from creditrs.studies.engine.groups import plan_groups, stack_groups
-from creditrs.studies.engine.kind import Kind
 from creditrs.studies.engine.parallel import StudyProgress, Task, cluster, run_tasks
-from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.sample import Sample, data_hash
-from creditrs.studies.engine.scores import by_split, score_split
 from creditrs.studies.engine.splits import N_FOLDS, Fold
+from creditrs.studies.result import StudyResult
 
 FoldResults = list[tuple[Fold, FoldResult]]
 

@@ -11,9 +11,6 @@ from creditrs.reading.headers import named_column
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import SPLITS, Fold
 
-# The recommended model, fitted without signs.
-UNSIGNED = "no-signs"
-
 
 def chosen_signs(monotonic: Monotonic, inputs: Sequence[str]) -> Monotonic:
     """Spell the columns that the user gave a sign as the inputs do, or refuse one that is none."""

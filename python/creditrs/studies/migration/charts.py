@@ -3,10 +3,11 @@
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import canvas, wording
-from creditrs.studies.presentation.canvas import BLUE, GREY, INK, ORANGE, chart
-from creditrs.studies.presentation.move_charts import migration, shares_matrix
+from creditrs.report import wording
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, chart
+from creditrs.report.charts.moves import migration, shares_matrix
+from creditrs.studies.result import StudyResult
 
 __all__ = ["cohorts", "cumulative", "duration", "migration"]
 

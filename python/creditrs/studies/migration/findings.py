@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import wording as w
+from creditrs.report import wording as w
+from creditrs.report.study import Finding
+from creditrs.studies.result import StudyResult
 
 # With fewer rows, one firm moves a grade's shares by more than three points.
 _FEW_ROWS = 30

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from creditrs.studies.engine.kind import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
-from creditrs.studies.engine.result import StudyResult
+from creditrs.report import wording as w
+from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
 from creditrs.studies.migration import findings
-from creditrs.studies.presentation import wording as w
+from creditrs.studies.result import StudyResult
 
 
 def _scope(result: StudyResult) -> Iterator[str]:
@@ -26,10 +26,6 @@ MIGRATION = Kind(
     name="migration",
     title="Rating migration",
     package="creditrs.studies.migration",
-    tables=(
-        *("migration", "duration", "intervals", "default_rates", "master_scale"),
-        *("cohorts", "excluded"),
-    ),
     scope=_scope,
     findings=findings.find,
     sections=(

@@ -9,12 +9,12 @@ from creditrs.parameters import check_count, draw_seed
 from creditrs.reading.dates import check_months
 from creditrs.studies.engine.inputs import TableOrFiles, checked_panel, described_panel
 from creditrs.studies.engine.parallel import StudyProgress
-from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import recorded
 from creditrs.studies.migration.cohorts import Cohorts
 from creditrs.studies.migration.kind import MIGRATION
 from creditrs.studies.migration.paths import Paths
 from creditrs.studies.migration.tables import migration_tables
+from creditrs.studies.result import StudyResult
 from creditrs.threads import one_blas_thread
 
 # The resamples of a matrix grow with the square of this.

@@ -6,9 +6,9 @@ from scipy.optimize import isotonic_regression
 
 from creditrs.credit.default_rates import INDICATIVE
 from creditrs.credit.scales import NOTCHES
-from creditrs.studies.engine.metrics import Resamples
+from creditrs.judge.metrics import Resamples
+from creditrs.judge.scores import summarise
 from creditrs.studies.engine.moves import move_shares
-from creditrs.studies.engine.scores import summarise
 from creditrs.studies.migration import durations
 from creditrs.studies.migration.cohorts import Cohorts
 from creditrs.studies.migration.paths import Paths

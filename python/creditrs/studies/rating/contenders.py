@@ -15,8 +15,8 @@ from creditrs.models.graded import GradeModel, fit_together
 from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 from creditrs.models.rating.model import RatingModel
 from creditrs.parameters import SCENARIOS
+from creditrs.report.study import UNSIGNED
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.signs import UNSIGNED
 
 # The models that need only the roles and the classes. Each is tried in every fold.
 SIMPLE_MODELS = {"majority": MajorityModel, "ordered-logit": OrderedLogitModel}

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
+from creditrs.judge.scores import SIGNIFICANCE
 from creditrs.parameters import SCENARIOS
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.engine.scores import SIGNIFICANCE
-from creditrs.studies.presentation import findings as common
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.sense_findings import credit_sense, too_good
-from creditrs.studies.presentation.wording import (
+from creditrs.report import diagnostics
+from creditrs.report.findings import models as common
+from creditrs.report.findings.sense import credit_sense, too_good
+from creditrs.report.scores import Scores
+from creditrs.report.study import Finding
+from creditrs.report.wording import (
     SPLITS,
     counted,
     fine,
@@ -19,6 +18,7 @@ from creditrs.studies.presentation.wording import (
     percent,
     plural,
 )
+from creditrs.studies.result import StudyResult
 
 _RANGE_AIM = 0.9
 _FEW_FIRMS = 30

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from creditrs.judge.contest import Contest, Metric, OrderedClasses
+from creditrs.judge.metrics import Forecast, Metrics, Resamples, agreement
+from creditrs.report import frame
+from creditrs.report.study import FINDINGS, Headline, Kind
+from creditrs.report.wording import fine, fine_percent, fixed, percent
 from creditrs.studies.engine.classic import CLASSIC_MODELS
-from creditrs.studies.engine.contest import Contest, Metric, OrderedClasses
-from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.kind import FINDINGS, Headline, Kind
-from creditrs.studies.engine.metrics import Metrics, Resamples, agreement
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import frame
-from creditrs.studies.presentation.wording import fine, fine_percent, fixed, percent
 from creditrs.studies.rating import findings
+from creditrs.studies.result import StudyResult
 
 
 def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
@@ -69,7 +68,6 @@ RATING = Kind(
     name="rating",
     title="Rating study",
     package="creditrs.studies.rating",
-    tables=(*frame.TABLES, "matches", "selection"),
     scope=frame.scope,
     findings=findings.find,
     sections=(FINDINGS, frame.MODELS, frame.INPUTS, frame.SENSE, *frame.CLOSING),

@@ -16,13 +16,13 @@ from creditrs.reading.headers import named_column
 from creditrs.studies.engine.evaluation import Contender, Plan
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.parallel import StudyProgress, Task
-from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.signs import chosen_signs, for_inputs, unsigned_splits
 from creditrs.studies.rating import tables, trials
 from creditrs.studies.rating.contenders import MODELS, Effort, Recipe
 from creditrs.studies.rating.kind import RATING
+from creditrs.studies.result import StudyResult
 
 _FULL = Effort(trees=500, recommended_trees=100, selection_trees=200, shuffles=200)
 _QUICK = Effort(trees=100, recommended_trees=40, selection_trees=100, shuffles=19)

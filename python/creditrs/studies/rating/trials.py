@@ -7,10 +7,10 @@ import pandas as pd
 
 from creditrs.models.ordered import median
 from creditrs.parameters import SCENARIOS
+from creditrs.report.study import UNSIGNED
 from creditrs.studies.engine.classic import classic_inputs
 from creditrs.studies.engine.evaluation import FoldResult, Forecast
 from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.signs import UNSIGNED
 from creditrs.studies.engine.splits import Fold
 from creditrs.studies.rating.contenders import SIMPLE_MODELS, Recipe, kept
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from creditrs.studies.engine.metrics import Metrics, Resamples, ranking
+from creditrs.judge.metrics import Metrics, Resamples, ranking
 from creditrs.studies.validation import calibration, verdicts
 from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS, Tested
 from creditrs.studies.validation.candidates import Candidate

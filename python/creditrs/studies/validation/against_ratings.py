@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import stats
 
 from creditrs.credit.scales import NOTCHES
-from creditrs.studies.engine.metrics import Metrics, Resamples
-from creditrs.studies.engine.scores import summarise
+from creditrs.judge.metrics import Metrics, Resamples
+from creditrs.judge.scores import summarise
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.candidates import LETTER_OF, Candidate
 from creditrs.studies.validation.verdicts import ALL, LEVEL, Test

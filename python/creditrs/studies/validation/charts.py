@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from creditrs.studies.presentation import canvas
-from creditrs.studies.presentation.canvas import BLUE, GREY, ORANGE, SERIES, chart
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import BLUE, GREY, ORANGE, SERIES, chart
 from creditrs.studies.validation.view import View, views
 
 __all__ = ["bias", "calibration", "cap", "moves", "pairs", "views", "years"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from creditrs.studies.engine.kind import Finding, Verdict
-from creditrs.studies.presentation import wording as w
+from creditrs.report import wording as w
+from creditrs.report.study import Finding, Verdict
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.against_defaults import BOUND_CONFIDENCE, ENOUGH_TO_RANK
 from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.studies.engine.metrics import Metrics, Resamples
-from creditrs.studies.engine.scores import by_split, metric_tables
+from creditrs.judge.metrics import Metrics, Resamples
+from creditrs.judge.scores import by_split, metric_tables
 from creditrs.studies.validation import stability, verdicts
 from creditrs.studies.validation.candidates import Candidate
 from creditrs.studies.validation.portfolio import Portfolio

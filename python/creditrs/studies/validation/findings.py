@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from creditrs.models.profile import MODERATE_PSI
-from creditrs.studies.engine.kind import Finding, Verdict
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import wording as w
+from creditrs.report import wording as w
+from creditrs.report.study import Finding, Verdict
+from creditrs.studies.result import StudyResult
 from creditrs.studies.validation import default_findings, rating_findings, verdicts
 from creditrs.studies.validation.phrases import failing, ruling
 from creditrs.studies.validation.saved import changed_since_training

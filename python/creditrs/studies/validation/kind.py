@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from creditrs.studies.engine.kind import EXCLUDED, SETTINGS, Headline, Kind, Section
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import wording as w
+from creditrs.report import wording as w
+from creditrs.report.study import EXCLUDED, SETTINGS, Headline, Kind, Section
+from creditrs.studies.result import StudyResult
 from creditrs.studies.validation import findings
 from creditrs.studies.validation.view import views
 
@@ -60,7 +60,6 @@ VALIDATION = Kind(
     name="validation",
     title="Validation",
     package="creditrs.studies.validation",
-    tables=("tests", "metrics", "grades", "years", "sectors", "comparisons", "drift", "excluded"),
     scope=_scope,
     findings=findings.find,
     sections=(

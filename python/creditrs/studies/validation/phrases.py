@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from creditrs.studies.engine.kind import Ruling
-from creditrs.studies.presentation import wording as w
+from creditrs.report import wording as w
+from creditrs.report.study import Ruling
 from creditrs.studies.validation import verdicts
 
 RANKINGS = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from creditrs.studies.engine.kind import Finding, Verdict
-from creditrs.studies.presentation import wording as w
+from creditrs.report import wording as w
+from creditrs.report.study import Finding, Verdict
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.phrases import MOST_NAMED, RANKINGS, failing, notches, ruling
 from creditrs.studies.validation.view import View

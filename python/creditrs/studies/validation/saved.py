@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from creditrs.errors import InputError
+from creditrs.judge.metrics import Metrics
+from creditrs.judge.scores import summarise
 from creditrs.models.base import CreditModel
 from creditrs.models.development import fingerprints, rough_fingerprints
 from creditrs.models.file.container import load
 from creditrs.models.scoring.assessment import Assessment
-from creditrs.studies.engine.metrics import Metrics
-from creditrs.studies.engine.scores import summarise
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.candidates import Candidate
 from creditrs.studies.validation.discrimination import NORMAL_95, z_test

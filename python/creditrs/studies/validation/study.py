@@ -11,8 +11,8 @@ from creditrs.reading.headers import kept_apart
 from creditrs.runtime import thread_count, thread_limit
 from creditrs.studies.engine.inputs import TableOrFiles, checked_panel, described, described_panel
 from creditrs.studies.engine.parallel import StudyProgress
-from creditrs.studies.engine.result import StudyResult
 from creditrs.studies.engine.runner import recorded
+from creditrs.studies.result import StudyResult
 from creditrs.studies.validation.examination import examine
 from creditrs.studies.validation.kind import VALIDATION
 from creditrs.studies.validation.portfolio import load_portfolio

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation.scores import Estimate
+from creditrs.report.scores import Estimate
+from creditrs.studies.result import StudyResult
 from creditrs.studies.validation.verdicts import ALL, DEFAULT, Test
 
 

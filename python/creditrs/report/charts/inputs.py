@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 
 from creditrs.errors import InputError
 from creditrs.models.profile import LARGE_PSI, MODERATE_PSI
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import canvas, wording
-from creditrs.studies.presentation.canvas import (
+from creditrs.report import diagnostics, wording
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import (
     BLUE,
     GREY,
     INK,
@@ -21,6 +20,7 @@ from creditrs.studies.presentation.canvas import (
     chart,
     label,
 )
+from creditrs.report.study import Study
 
 _RISK_COLORS = {"business": TEAL, "financial": BLUE, "modifier": SKY, "other": GREY}
 _RISE = "Rise in out-of-bag error when shuffled"
@@ -28,7 +28,7 @@ _SHARE = "Share of all contributions"
 
 
 @chart
-def drivers(result: StudyResult, count: int = 15) -> Figure:
+def drivers(result: Study, count: int = 15) -> Figure:
     """Draw the inputs that move the saved model's results most."""
     table = diagnostics.drivers(result).head(count)
     return _bars_by_risk(
@@ -37,7 +37,7 @@ def drivers(result: StudyResult, count: int = 15) -> Figure:
 
 
 @chart
-def categories(result: StudyResult) -> Figure:
+def categories(result: Study) -> Figure:
     """Draw the importance of each category of ratios."""
     table = diagnostics.category_weights(result, "category")
     names = [f"{row.category} ({row.features})" for row in table.itertuples()]
@@ -45,14 +45,14 @@ def categories(result: StudyResult) -> Figure:
 
 
 @chart
-def risks(result: StudyResult) -> Figure:
+def risks(result: Study) -> Figure:
     """Draw the importance of business risk against financial risk."""
     table = diagnostics.category_weights(result, "risk")
     names = [f"{wording.RISKS[row.risk]} ({row.features})" for row in table.itertuples()]
     return _bars_by_risk(names, table["weight"], table["risk"], _weight_name(result), legend=False)
 
 
-def _weight_name(result: StudyResult) -> str:
+def _weight_name(result: Study) -> str:
     return _SHARE if result.category_importance is None else _RISE
 
 
@@ -72,7 +72,7 @@ def _bars_by_risk(
 
 
 @chart
-def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
+def response(result: Study, features: list[Any] | None = None) -> Figure:
     """Draw how the saved model's result moves with each ratio, by default the six main ones."""
     table = diagnostics.response(result, features)
     if table.empty:
@@ -104,7 +104,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> Figure:
 
 
 @chart
-def drift(result: StudyResult, count: int = 12) -> Figure:
+def drift(result: Study, count: int = 12) -> Figure:
     """Draw the inputs that moved most between the training period and the test period."""
     table = diagnostics.drift(result).head(count)
     figure, axes = canvas.listing(

@@ -3,8 +3,7 @@
 `split` and `model` default to the test on unseen firms and to the model that was saved.
 """
 
-from creditrs.studies.distress.charts import embedding, residual_variance
-from creditrs.studies.presentation.accuracy_charts import (
+from creditrs.report.charts.accuracy import (
     calibration,
     confusion,
     errors,
@@ -12,9 +11,10 @@ from creditrs.studies.presentation.accuracy_charts import (
     models,
     roc,
 )
-from creditrs.studies.presentation.input_charts import categories, drift, drivers, response, risks
-from creditrs.studies.presentation.move_charts import migration
-from creditrs.studies.rating.charts import importance, stability
+from creditrs.report.charts.inputs import categories, drift, drivers, response, risks
+from creditrs.report.charts.isomap import embedding, residual_variance
+from creditrs.report.charts.moves import migration
+from creditrs.report.charts.selection import importance, stability
 
 __all__ = [
     "calibration",

@@ -10,9 +10,9 @@ from scipy.special import stdtrit
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Signs
-from creditrs.studies.diagnostics.inputs import drivers, mean_results, percentiles, varying_numbers
-from creditrs.studies.diagnostics.predictions import expectations, firms_of, held_out
-from creditrs.studies.engine.result import StudyResult, remembered
+from creditrs.report.diagnostics.inputs import drivers, mean_results, percentiles, varying_numbers
+from creditrs.report.diagnostics.predictions import expectations, firms_of, held_out
+from creditrs.report.study import Study, remembered
 
 # An input is a main one if it is among so many, and has this share of all contributions.
 _MAIN_INPUTS, _MAIN_SHARE = 10, 0.02
@@ -27,7 +27,7 @@ _STRENGTH_ROWS, _BIN_ROWS, _MAX_BINS = 20_000, 10, 50
 
 
 @remembered
-def credit_sense(result: StudyResult) -> pd.DataFrame:
+def credit_sense(result: Study) -> pd.DataFrame:
     """Set the direction that each main input should have against the one that it has.
 
     Returns
@@ -60,7 +60,7 @@ def credit_sense(result: StudyResult) -> pd.DataFrame:
     return table[table["feature"].isin(main) | table["contradicted"]].reset_index(drop=True)
 
 
-def _usual_sign(result: StudyResult, name: Any) -> int:
+def _usual_sign(result: Study, name: Any) -> int:
     """Return the sign that the user gave an input, or else the one of its ratio."""
     given = result.settings.get("monotonic")
     if isinstance(given, dict) and isinstance(given.get(name), int):
@@ -69,7 +69,7 @@ def _usual_sign(result: StudyResult, name: Any) -> int:
     return ratio.sign if ratio else 0
 
 
-def _ratio(result: StudyResult, name: Any) -> Ratio | None:
+def _ratio(result: Study, name: Any) -> Ratio | None:
     """Recognise an input by its header, its long name, or the ratio that the user called it."""
     given = result.settings.get("monotonic")
     called = given.get(name) if isinstance(given, dict) else None
@@ -78,7 +78,7 @@ def _ratio(result: StudyResult, name: Any) -> Ratio | None:
     return find_ratio(name, result.data.long_names.get(name, ""))
 
 
-def _steps(result: StudyResult, names: list[Any]) -> np.ndarray:
+def _steps(result: Study, names: list[Any]) -> np.ndarray:
     """Return inputs x 2: the rise in risk from each percentile of `_SPAN` to the next."""
     settings = []
     for name in names:
@@ -97,7 +97,7 @@ def _direction(steps: np.ndarray, largest: float) -> str:
     return "worse" if rises else "better"
 
 
-def _pulls_against(result: StudyResult, signs: dict[Any, int]) -> pd.DataFrame:
+def _pulls_against(result: Study, signs: dict[Any, int]) -> pd.DataFrame:
     """Find the signed inputs along which the held-out errors clearly run against the sign.
 
     The outcome is regressed on the model's expectation and on one input's rank, with errors
@@ -122,7 +122,7 @@ def _pulls_against(result: StudyResult, signs: dict[Any, int]) -> pd.DataFrame:
     return pd.DataFrame({"pull": pull, "cost": cost}, pd.Index(list(signs), dtype=object)[clear])
 
 
-def _merits(result: StudyResult, signs: dict[Any, int]) -> pd.DataFrame:
+def _merits(result: Study, signs: dict[Any, int]) -> pd.DataFrame:
     """Rank the rows on each signed input as the model reads it: the better, the higher."""
     inputs = result.data.frame[list(signs)]
     schema = Schema.fit(inputs, np.arange(len(inputs)))
@@ -134,7 +134,7 @@ def _merits(result: StudyResult, signs: dict[Any, int]) -> pd.DataFrame:
 
 
 @remembered
-def strength_alone(result: StudyResult) -> pd.DataFrame:
+def strength_alone(result: Study) -> pd.DataFrame:
     """Measure how well each input orders the outcomes on its own, the strongest first.
 
     Returns

@@ -2,29 +2,26 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.contest import Metric
-from creditrs.studies.engine.kind import EXCLUDED, SETTINGS, Headline, Section
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.engine.signs import UNSIGNED
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.wording import SPLITS, counted, day, fine, fine_percent
+from creditrs.judge.contest import Metric
+from creditrs.report import diagnostics
+from creditrs.report.scores import Scores
+from creditrs.report.study import EXCLUDED, SETTINGS, UNSIGNED, Headline, Section, Study
+from creditrs.report.wording import SPLITS, counted, day, fine, fine_percent
 
 RECOMMENDED_MODELS = {
     "recommended": "the recommended model",
     UNSIGNED: "the recommended model without signs",
 }
-TABLES = ("metrics", "predictions", "comparisons", "excluded")
 CONSOLE_TOPICS = frozenset(
     {"Groups", "Unseen firms", "Later dates", "Random split", "Credit sense", "Contradicted signs"}
 )
 
 
-def _from_statements(result: StudyResult) -> bool:
+def _from_statements(result: Study) -> bool:
     return result.data.preparation.derivation is not None
 
 
-def _has_main_numbers(result: StudyResult) -> bool:
+def _has_main_numbers(result: Study) -> bool:
     return not diagnostics.credit_sense(result).empty
 
 
@@ -46,7 +43,7 @@ BRIER = Metric("Brier score", fine, -1, "the mean squared error of the probabili
 _HEADLINES = 4
 
 
-def scope(result: StudyResult) -> Iterator[str]:
+def scope(result: Study) -> Iterator[str]:
     """Count the rows, firms and inputs that a study used, and give its period."""
     data = result.data
     rows = counted(len(data.frame), "row")
@@ -59,7 +56,7 @@ def scope(result: StudyResult) -> Iterator[str]:
 
 
 def headlines(
-    result: StudyResult, figures: Sequence[tuple[str, Callable[[float], str], str]]
+    result: Study, figures: Sequence[tuple[str, Callable[[float], str], str]]
 ) -> Iterator[Headline]:
     """Give each (metric, how to write it, caption) on the main split, and fill up from the next."""
     scores = Scores(result)

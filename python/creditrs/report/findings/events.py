@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.presentation import findings as common
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.sense_findings import credit_sense, too_good
-from creditrs.studies.presentation.wording import (
+from creditrs.report import diagnostics
+from creditrs.report.findings import models as common
+from creditrs.report.findings.sense import credit_sense, too_good
+from creditrs.report.scores import Scores
+from creditrs.report.study import Finding
+from creditrs.report.wording import (
     SPLITS,
     counted,
     fine,

@@ -1,28 +1,15 @@
-"""What a study found, as tables."""
+"""What a study found: its tables, and the ways to write them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
-
-import pandas as pd
 
 from creditrs.atomic import replacing
-from creditrs.data.dataset import Dataset
-from creditrs.data.excluded import combine
-from creditrs.errors import InputError
-from creditrs.studies.engine.contest import Contest
-from creditrs.studies.engine.kind import Kind
-
-T = TypeVar("T")
-
-_ABSENT: Any = None
+from creditrs.report.folder import write_study
+from creditrs.report.page import render
+from creditrs.report.study import Study
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class StudyResult:
+class StudyResult(Study):
     """The tables of a study, and its final model.
 
     `split` is ``new_firms``, ``later_dates``, ``new_firms_later_dates`` or ``random_rows``. A
@@ -106,57 +93,8 @@ class StudyResult:
         Empty without ``by``.
     """
 
-    record: Kind
-    settings: dict[str, Any]
-    notes: list[str] = field(default_factory=list)
-    excluded: pd.DataFrame = field(default_factory=lambda: combine([]))
-    classes: list[str] = field(default_factory=list)
-    # Every study that fits models has these, and the code that they share takes them for granted.
-    data: Dataset = _ABSENT
-    metrics: pd.DataFrame = _ABSENT
-    predictions: pd.DataFrame = _ABSENT
-    comparisons: pd.DataFrame = _ABSENT
-    mcnemar: pd.DataFrame = _ABSENT
-    calibration: pd.DataFrame = _ABSENT
-    folds: pd.DataFrame = _ABSENT
-    class_counts: pd.DataFrame = _ABSENT
-    model: Any = None
-    selection: pd.DataFrame | None = None
-    null_scores: pd.DataFrame | None = None
-    stability: pd.DataFrame | None = None
-    category_importance: pd.DataFrame | None = None
-    risk_importance: pd.DataFrame | None = None
-    watchlist: pd.DataFrame | None = None
-    migration: pd.DataFrame | None = None
-    details: dict[str, pd.DataFrame] = field(default_factory=dict)
-    groups: dict[str, "StudyResult"] = field(default_factory=dict)
-    _remembered: dict[str, Any] = field(default_factory=dict, init=False)
-
-    @property
-    def kind(self) -> str:
-        """The name of the kind of study."""
-        return self.record.name
-
-    @property
-    def contest(self) -> Contest:
-        """The models that the study compared, and its metrics."""
-        if self.record.contest is None:
-            raise InputError(f"A {self.kind} study fits no models, so it has none to look into.")
-        return self.record.contest
-
-    @property
-    def matches(self) -> pd.DataFrame | None:
-        """With a file of ratings: each firm, how it was found there, and its rated rows."""
-        return None if self.data is None or "group" in self.settings else self.data.matches
-
-    def table(self, name: str) -> pd.DataFrame | None:
-        """Return the table called `name`, from `details` or else from the fields."""
-        return self.details.get(name, getattr(self, name, None))
-
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """Return the report as one self-contained page, and write it to `path` if given."""
-        from creditrs.report import render
-
         page = render(self)
         if path is not None:
             with replacing(path) as draft:
@@ -169,27 +107,7 @@ class StudyResult:
         Each group of a study with ``by`` gets a folder inside it. Earlier results are replaced
         only once every new file is complete, and no other file is touched.
         """
-        from creditrs.report.folder import write_study
-
         return write_study(self, Path(folder))
 
     def _repr_html_(self) -> str:
-        from creditrs.report import render
-
         return render(self, embedded=True)
-
-    def __repr__(self) -> str:
-        return f"<{self.kind} study: {', '.join(self.record.scope(self))}>"
-
-
-def remembered(compute: Callable[[StudyResult], T]) -> Callable[[StudyResult], T]:
-    """Work something costly out once a study: findings, charts and the console all ask for it."""
-    key = f"{compute.__module__}.{compute.__qualname__}"
-
-    @wraps(compute)
-    def recall(result: StudyResult) -> T:
-        if key not in result._remembered:
-            result._remembered[key] = compute(result)
-        return result._remembered[key].copy()
-
-    return recall

@@ -2,16 +2,16 @@
 
 from matplotlib.figure import Figure
 
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import canvas
-from creditrs.studies.presentation.canvas import BLUE, ORANGE, SKY, chart, table_of
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import BLUE, ORANGE, SKY, chart, table_of
+from creditrs.report.study import Study
 
 # Of each class. More would add weight to the page and nothing to the picture.
 _MAX_POINTS = 1000
 
 
 @chart
-def residual_variance(result: StudyResult) -> Figure:
+def residual_variance(result: Study) -> Figure:
     """Draw what Isomap leaves unexplained at each number of dimensions."""
     table = table_of(result, "residual_variance")
     figure, axes = canvas.plot("Dimensions", "Residual variance")
@@ -26,7 +26,7 @@ def residual_variance(result: StudyResult) -> Figure:
 
 
 @chart
-def embedding(result: StudyResult) -> Figure:
+def embedding(result: Study) -> Figure:
     """Draw the firms in Isomap's first two dimensions."""
     table = table_of(result, "embedding")
     figure, axes = canvas.plot("First dimension", "Second dimension")

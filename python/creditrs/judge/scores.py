@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from creditrs.studies.engine.contest import CALIBRATION_BINS, Contest
-from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.metrics import Metrics, Resamples
+from creditrs.judge.contest import CALIBRATION_BINS, Contest
+from creditrs.judge.metrics import Forecast, Metrics, Resamples
 
 # A gap between models counts as real if its p-value is at most this.
 SIGNIFICANCE = 0.05

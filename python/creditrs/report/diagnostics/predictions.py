@@ -9,8 +9,8 @@ from pandas.api.types import is_numeric_dtype
 from scipy.special import stdtrit
 
 from creditrs.errors import InputError
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.engine.splits import SPLITS
+from creditrs.report.study import Study
+from creditrs.report.wording import SPLITS
 
 _SECTOR = re.compile("sector|industr|branche|secteur|行业|업종|산업|業種", re.IGNORECASE)
 # A column with more levels is no way to group errors.
@@ -19,21 +19,19 @@ _MAX_SEGMENTS = 100
 _MIN_FIRMS = 5
 
 
-def splits(result: StudyResult) -> list[str]:
+def splits(result: Study) -> list[str]:
     """List the splits that the study has. The first is the one that it is judged on."""
     require_folds(result)
     present = set(result.folds["split"].unique())
     return [split for split in SPLITS if split in present]
 
 
-def main_model(result: StudyResult) -> str:
+def main_model(result: Study) -> str:
     """Name the model that the study saves."""
     return result.settings["model"]
 
 
-def held_out(
-    result: StudyResult, split: str | None = None, model: str | None = None
-) -> pd.DataFrame:
+def held_out(result: Study, split: str | None = None, model: str | None = None) -> pd.DataFrame:
     """Select one model's predictions on one split."""
     require_single(result)
     split, model = split or splits(result)[0], model or main_model(result)
@@ -46,22 +44,20 @@ def held_out(
     return rows.reset_index(drop=True)
 
 
-def require_folds(result: StudyResult) -> None:
+def require_folds(result: Study) -> None:
     """Refuse a kind of study that tests no models on held-out rows."""
     if result.record.contest is None:
         raise InputError(f"A {result.kind} study holds no rows out, so it has no splits.")
 
 
-def require_single(result: StudyResult) -> None:
+def require_single(result: Study) -> None:
     """Refuse a study with ``by``, whose groups have their own classes and models."""
     if result.groups:
         first = next(iter(result.groups))
         raise InputError(f"This study has groups. Pass one, such as result.groups[{first!r}].")
 
 
-def confusion(
-    result: StudyResult, split: str | None = None, model: str | None = None
-) -> pd.DataFrame:
+def confusion(result: Study, split: str | None = None, model: str | None = None) -> pd.DataFrame:
     """Count rows by actual class (down) and predicted class (across), in the classes' order."""
     rows, size = held_out(result, split, model), len(result.classes)
     cells = _codes(rows["actual"]) * size + _codes(rows["predicted"])
@@ -72,7 +68,7 @@ def confusion(
     )
 
 
-def segments(result: StudyResult) -> list[Any]:
+def segments(result: Study) -> list[Any]:
     """List the inputs that divide the rows into groups, such as sector and agency, sector first."""
     frame = result.data.frame
     names = [
@@ -85,7 +81,7 @@ def segments(result: StudyResult) -> list[Any]:
 
 
 def errors_by(
-    result: StudyResult, column: Any = None, split: str | None = None, model: str | None = None
+    result: Study, column: Any = None, split: str | None = None, model: str | None = None
 ) -> pd.DataFrame:
     """Sum up the held-out errors by the levels of `column`, or by year without one.
 
@@ -125,7 +121,7 @@ def errors_by(
     return summary.reset_index()
 
 
-def firms_of(result: StudyResult, rows: pd.DataFrame) -> np.ndarray:
+def firms_of(result: Study, rows: pd.DataFrame) -> np.ndarray:
     """Number the firms of these predictions."""
     return pd.factorize(rows["row" if result.data.firm is None else "firm"])[0]
 
@@ -140,19 +136,19 @@ def margin(values: np.ndarray, firms: np.ndarray) -> float:
     )
 
 
-def expectations(result: StudyResult, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def expectations(result: Study, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Return what happened and what was expected: a class's position, or an event's chance."""
     subject = result.contest.subject
     return subject.observed(_codes(rows["actual"])), subject.expected(_probabilities(result, rows))
 
 
-def chance_of(result: StudyResult, rows: pd.DataFrame, column: str) -> np.ndarray:
+def chance_of(result: Study, rows: pd.DataFrame, column: str) -> np.ndarray:
     """Return the probability that predictions gave to their ``actual`` or ``predicted`` class."""
     return _probabilities(result, rows)[np.arange(len(rows)), _codes(rows[column])]
 
 
 def largest_misses(
-    result: StudyResult, split: str | None = None, model: str | None = None, count: int = 10
+    result: Study, split: str | None = None, model: str | None = None, count: int = 10
 ) -> pd.DataFrame:
     """List the worst held-out predictions, one a firm.
 
@@ -174,14 +170,14 @@ def largest_misses(
     return table.iloc[order].reset_index(drop=True)
 
 
-def cut(result: StudyResult) -> pd.Timestamp | None:
+def cut(result: Study) -> pd.Timestamp | None:
     """Return the first date of the test period, if the study tested on later dates."""
     require_folds(result)
     cuts = result.folds["cut"].dropna()
     return pd.Timestamp(cuts.iloc[0]) if len(cuts) else None
 
 
-def _probabilities(result: StudyResult, rows: pd.DataFrame) -> np.ndarray:
+def _probabilities(result: Study, rows: pd.DataFrame) -> np.ndarray:
     return rows[[f"p_{name}" for name in result.classes]].to_numpy()
 
 

@@ -21,8 +21,8 @@ from matplotlib.ticker import LogLocator, NullLocator
 from rich.cells import cell_len, set_cell_size
 
 from creditrs.errors import InputError
-from creditrs.studies.diagnostics import labels, require_single
-from creditrs.studies.engine.result import StudyResult
+from creditrs.report.diagnostics import labels, require_single
+from creditrs.report.study import Study
 
 INK, MUTED, RULE = "#1c2733", "#5b6875", "#e3e8ed"
 BLUE, SKY, GREY, ORANGE, TEAL = "#1d4f91", "#7fa8d6", "#9aa5b1", "#c8571b", "#1b8a7d"
@@ -89,7 +89,7 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     return styled
 
 
-def table_of(result: StudyResult, name: str) -> pd.DataFrame:
+def table_of(result: Study, name: str) -> pd.DataFrame:
     """Fetch a table that only some kinds of study have."""
     require_single(result)
     table = result.table(name)
@@ -98,7 +98,7 @@ def table_of(result: StudyResult, name: str) -> pd.DataFrame:
     return table
 
 
-def readable(result: StudyResult, features: Iterable[object]) -> list[str]:
+def readable(result: Study, features: Iterable[object]) -> list[str]:
     """Name these inputs for readers."""
     names = labels(result)
     return [names.get(feature, str(feature)) for feature in features]

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.result import StudyResult
+from creditrs.report import diagnostics
+from creditrs.report.study import Study
 
 Standing = Literal["better", "level", "worse"]
 
@@ -34,7 +34,7 @@ class Scores:
     `model`, `split` and `metric` are what it is judged on, and the defaults of each look-up.
     """
 
-    def __init__(self, result: StudyResult) -> None:
+    def __init__(self, result: Study) -> None:
         diagnostics.require_single(result)
         self.result = result
         self.contest = result.contest

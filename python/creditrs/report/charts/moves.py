@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import canvas, wording
-from creditrs.studies.presentation.canvas import chart, table_of
+from creditrs.report import wording
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import chart, table_of
+from creditrs.report.study import Study
 
 
 @chart
-def migration(result: StudyResult) -> Figure:
+def migration(result: Study) -> Figure:
     """Draw the migration matrix: the percentage of each grade that ended in each grade."""
     shares = table_of(result, "migration").set_index("from")
     rows = shares.pop("rows")

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.engine.result import StudyResult, remembered
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.wording import SPLITS, counted, listed
+from creditrs.report import diagnostics
+from creditrs.report.scores import Scores
+from creditrs.report.study import Finding, Study, remembered
+from creditrs.report.wording import SPLITS, counted, listed
 
 
 @remembered
-def summarize(result: StudyResult) -> list[Finding]:
+def summarize(result: Study) -> list[Finding]:
     """Return the findings that open the report.
 
     Parameters
@@ -27,7 +26,7 @@ def summarize(result: StudyResult) -> list[Finding]:
     return list(result.record.findings(result))
 
 
-def _across_groups(result: StudyResult) -> Iterator[Finding]:
+def _across_groups(result: Study) -> Iterator[Finding]:
     contest, split = result.contest, diagnostics.splits(result)[0]
     metric = contest.metrics[contest.metric]
     text = f"Each value of {result.settings['by']} was studied on its own, with its own model: "

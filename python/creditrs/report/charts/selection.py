@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import canvas
-from creditrs.studies.presentation.canvas import BLUE, GREY, ORANGE, SKY, chart, table_of
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import BLUE, GREY, ORANGE, SKY, chart, table_of
+from creditrs.report.study import Study
 
 
 @chart
-def importance(result: StudyResult, count: int = 20) -> Figure:
+def importance(result: Study, count: int = 20) -> Figure:
     """Draw the highest importance scores against those of refits on shuffled ratings."""
     table = table_of(result, "selection").head(count)
     nulls = table_of(result, "null_scores")[table["feature"]].to_numpy()
@@ -29,7 +29,7 @@ def importance(result: StudyResult, count: int = 20) -> Figure:
 
 
 @chart
-def stability(result: StudyResult, count: int = 20) -> Figure:
+def stability(result: Study, count: int = 20) -> Figure:
     """Draw the share of folds in which each of the most important inputs was selected."""
     names = table_of(result, "selection")["feature"].head(count)
     table = table_of(result, "stability").set_index("feature").reindex(names)

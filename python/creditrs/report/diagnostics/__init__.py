@@ -3,7 +3,7 @@
 `split` and `model` default to the strictest test of unseen firms and to the model that was saved.
 """
 
-from creditrs.studies.diagnostics.inputs import (
+from creditrs.report.diagnostics.inputs import (
     category_weights,
     drift,
     drivers,
@@ -11,7 +11,7 @@ from creditrs.studies.diagnostics.inputs import (
     main_ratios,
     response,
 )
-from creditrs.studies.diagnostics.predictions import (
+from creditrs.report.diagnostics.predictions import (
     chance_of,
     confusion,
     cut,
@@ -26,7 +26,7 @@ from creditrs.studies.diagnostics.predictions import (
     segments,
     splits,
 )
-from creditrs.studies.diagnostics.sense import credit_sense, strength_alone
+from creditrs.report.diagnostics.sense import credit_sense, strength_alone
 
 __all__ = [
     "category_weights",

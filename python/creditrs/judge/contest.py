@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from creditrs.studies.engine.evaluation import Forecast
-from creditrs.studies.engine.metrics import Metrics, Resamples
+from creditrs.judge.metrics import Forecast, Metrics, Resamples
 
 CALIBRATION_BINS = 10
 _TENTHS = np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS

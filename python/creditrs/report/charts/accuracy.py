@@ -6,18 +6,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from creditrs.errors import InputError
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.contest import Event, Metric
-from creditrs.studies.engine.result import StudyResult
-from creditrs.studies.presentation import canvas, wording
-from creditrs.studies.presentation.canvas import BLUE, GREY, INK, ORANGE, RULE, SKY, chart
-from creditrs.studies.presentation.scores import Estimate, Scores
+from creditrs.judge.contest import Event, Metric
+from creditrs.report import diagnostics, wording
+from creditrs.report.charts import canvas
+from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, RULE, SKY, chart
+from creditrs.report.scores import Estimate, Scores
+from creditrs.report.study import Study
 
 _MAX_LEVELS = 20
 
 
 @chart
-def models(result: StudyResult, split: str = "", metric: str = "") -> Figure:
+def models(result: Study, split: str = "", metric: str = "") -> Figure:
     """Draw each model's score on a split, with its 95% interval."""
     scores = Scores(result)
     diagnostics.held_out(result, split, next(iter(scores.models(split)), None))
@@ -31,7 +31,7 @@ def models(result: StudyResult, split: str = "", metric: str = "") -> Figure:
 
 
 @chart
-def groups(result: StudyResult, split: str = "", metric: str = "") -> Figure:
+def groups(result: Study, split: str = "", metric: str = "") -> Figure:
     """Draw the saved model's score in each group of a study with ``by``."""
     if not result.groups:
         raise InputError("This study has no groups. Run it with `by`.")
@@ -42,7 +42,7 @@ def groups(result: StudyResult, split: str = "", metric: str = "") -> Figure:
     )
 
 
-def _shown(result: StudyResult, metric: str) -> Metric:
+def _shown(result: Study, metric: str) -> Metric:
     metric = metric or result.contest.metric
     return result.contest.metrics.get(metric) or Metric(metric, wording.fine, 0, "")
 
@@ -62,7 +62,7 @@ def _intervals(
 
 
 @chart
-def confusion(result: StudyResult, split: str = "", model: str = "") -> Figure:
+def confusion(result: Study, split: str = "", model: str = "") -> Figure:
     """Draw the confusion matrix in the classes' order, shaded by the share of each actual class."""
     table = diagnostics.confusion(result, split, model)
     occurs = np.flatnonzero(table.sum(axis=0).to_numpy() + table.sum(axis=1).to_numpy())
@@ -73,7 +73,7 @@ def confusion(result: StudyResult, split: str = "", model: str = "") -> Figure:
 
 
 @chart
-def calibration(result: StudyResult, split: str = "", model: str = "") -> Figure:
+def calibration(result: Study, split: str = "", model: str = "") -> Figure:
     """Draw how often outcomes happened against the probability that was given to them."""
     first = diagnostics.held_out(result, split, model).iloc[0]
     table = result.calibration
@@ -90,7 +90,7 @@ def calibration(result: StudyResult, split: str = "", model: str = "") -> Figure
 
 
 @chart
-def roc(result: StudyResult, split: str = "") -> Figure:
+def roc(result: Study, split: str = "") -> Figure:
     """Draw each model's ROC curve for distress or downgrades."""
     event = result.contest.subject
     if not isinstance(event, Event):
@@ -120,7 +120,7 @@ def _roc_points(events: np.ndarray, chances: np.ndarray) -> list[np.ndarray]:
 
 
 @chart
-def errors(result: StudyResult, column: Any = None, split: str = "", model: str = "") -> Figure:
+def errors(result: Study, column: Any = None, split: str = "", model: str = "") -> Figure:
     """Draw the errors by the levels of `column`, or by year: the twenty with the most rows."""
     table = diagnostics.errors_by(result, column, split, model)
     table = table.nlargest(_MAX_LEVELS, "rows").sort_index()

@@ -4,13 +4,13 @@ Every metric is a function of sums over rows. Those are added up by firm once, a
 row of weights on the firms, so that a thousand resamples are one matrix product.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-
-from creditrs.studies.engine.evaluation import Forecast
 
 N_RESAMPLES = 1000
 # Beyond this many, firms are pooled at random: as valid, and the cost stops growing.
@@ -21,6 +21,30 @@ _SCORE_BINS = 512
 _SPARSE_SHARE = 1 / 16
 
 Metrics = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """One model's answers for a fold's test rows. Classes are positions in the study's order.
+
+    `further` holds figures of one value a row, such as the error in notches, by metric name.
+    """
+
+    predicted: np.ndarray
+    probabilities: np.ndarray
+    grade_range: tuple[np.ndarray, np.ndarray] | None = None
+    further: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Put several folds' answers end to end."""
+        ranges = [part.grade_range for part in parts if part.grade_range]
+        return cls(
+            np.concatenate([part.predicted for part in parts]),
+            np.concatenate([part.probabilities for part in parts]),
+            tuple(np.hstack(ranges)) if len(ranges) == len(parts) else None,
+            {name: np.concatenate([p.further[name] for p in parts]) for name in parts[0].further},
+        )
 
 
 @dataclass(frozen=True, eq=False)

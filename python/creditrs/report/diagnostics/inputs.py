@@ -12,8 +12,8 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from creditrs.credit.ratios import OTHER, RISK, categorize, find_ratio
 from creditrs.errors import InputError
 from creditrs.models.profile import Profile
-from creditrs.studies.diagnostics.predictions import cut, require_folds, require_single
-from creditrs.studies.engine.result import StudyResult, remembered
+from creditrs.report.diagnostics.predictions import cut, require_folds, require_single
+from creditrs.report.study import Study, remembered
 
 _PERCENTILES = (5, 15, 30, 50, 70, 85, 95)
 # Enough rows for a steady average, and few enough to keep the report quick.
@@ -23,7 +23,7 @@ _ROWS_A_FIRM, _POOL_ROWS = 4, 200 * _SAMPLE_ROWS
 
 
 @remembered
-def drift(result: StudyResult) -> pd.DataFrame:
+def drift(result: Study) -> pd.DataFrame:
     """Compare each input in the test period with the period before, as `Profile.drift` does."""
     require_single(result)
     if (first := cut(result)) is None:
@@ -34,7 +34,7 @@ def drift(result: StudyResult) -> pd.DataFrame:
 
 
 @remembered
-def drivers(result: StudyResult) -> pd.DataFrame:
+def drivers(result: Study) -> pd.DataFrame:
     """Rank the saved model's inputs by how much they move its results, on a sample of rows.
 
     Returns
@@ -53,7 +53,7 @@ def drivers(result: StudyResult) -> pd.DataFrame:
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
 
-def category_weights(result: StudyResult, level: str = "category") -> pd.DataFrame:
+def category_weights(result: Study, level: str = "category") -> pd.DataFrame:
     """Weigh each ``"category"`` of ratios, or each kind of ``"risk"``, heaviest first.
 
     Returns
@@ -73,12 +73,12 @@ def category_weights(result: StudyResult, level: str = "category") -> pd.DataFra
     return table.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
 
 
-def main_ratios(result: StudyResult, count: int = 6) -> list[Any]:
+def main_ratios(result: Study, count: int = 6) -> list[Any]:
     """List the numeric inputs that move the saved model most."""
     return list(islice(varying_numbers(result, drivers(result)["feature"]), count))
 
 
-def varying_numbers(result: StudyResult, names: Iterable[Any]) -> Iterator[Any]:
+def varying_numbers(result: Study, names: Iterable[Any]) -> Iterator[Any]:
     """Keep the names of the saved model's numeric inputs that vary among most rows."""
     frame, used = result.data.frame, set(result.model.inputs_) & set(result.data.inputs)
     for name in names:
@@ -88,7 +88,7 @@ def varying_numbers(result: StudyResult, names: Iterable[Any]) -> Iterator[Any]:
 
 
 @remembered
-def labels(result: StudyResult) -> dict[Any, str]:
+def labels(result: Study) -> dict[Any, str]:
     """Give each input a name for readers.
 
     A code such as ``intcov`` gets its ratio's name, or the file's own long name. A header that is
@@ -104,7 +104,7 @@ def labels(result: StudyResult) -> dict[Any, str]:
     return {name: label if uses[label] == 1 else str(name) for name, label in names.items()}
 
 
-def response(result: StudyResult, features: list[Any] | None = None) -> pd.DataFrame:
+def response(result: Study, features: list[Any] | None = None) -> pd.DataFrame:
     """Show how the saved model's result moves with each ratio: its partial dependence.
 
     A sample of rows is scored with the ratio set to each of its percentiles in turn, and the
@@ -131,7 +131,7 @@ def response(result: StudyResult, features: list[Any] | None = None) -> pd.DataF
     return table.assign(result=mean_results(result, settings))
 
 
-def mean_results(result: StudyResult, settings: list[tuple[Any, float]]) -> np.ndarray:
+def mean_results(result: Study, settings: list[tuple[Any, float]]) -> np.ndarray:
     """Score a sample of rows once for each (input, value), and return the mean results."""
     if not settings:
         return np.empty(0)
@@ -156,7 +156,7 @@ def percentiles(column: pd.Series, wanted: Sequence[int]) -> np.ndarray:
     return np.percentile(finite if len(finite) else [0.0], wanted, method="nearest")
 
 
-def _sample(result: StudyResult) -> pd.DataFrame:
+def _sample(result: Study) -> pd.DataFrame:
     """Draw rows, a few of each drawn firm, so that models of a firm's history have some."""
     frame, firm = result.data.frame, result.data.firm
     shuffled = frame.sample(min(len(frame), _POOL_ROWS), random_state=0)

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from creditrs.errors import setting
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.engine.signs import UNSIGNED
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.wording import SPLITS, counted, fine, listed, percent
+from creditrs.report import diagnostics
+from creditrs.report.scores import Scores
+from creditrs.report.study import UNSIGNED, Finding
+from creditrs.report.wording import SPLITS, counted, fine, listed, percent
 
 # A sentence names no more inputs than this. The report's table has the rest.
 _NAMED = 4

@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 
 from creditrs.credit.agencies import agency_column
-from creditrs.studies import diagnostics
-from creditrs.studies.engine.kind import Finding
-from creditrs.studies.engine.signs import UNSIGNED
-from creditrs.studies.presentation.scores import Scores
-from creditrs.studies.presentation.wording import (
+from creditrs.report import diagnostics
+from creditrs.report.scores import Scores
+from creditrs.report.study import UNSIGNED, Finding
+from creditrs.report.wording import (
     SPLITS,
     counted,
     day,
