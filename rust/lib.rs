@@ -11,6 +11,7 @@ pub mod formulas;
 pub mod isomap;
 pub mod logistic;
 pub mod models;
+pub mod panel;
 pub mod rvm;
 pub mod sec;
 pub mod simd;

@@ -1,7 +1,7 @@
 from . import datasets as datasets
 from ._core import __version__ as __version__
 from .credit.scales import parse_ratings as parse_ratings
-from .data.panel import build_panel as build_panel
+from .data.build_panel import build_panel as build_panel
 from .data.statements.derive import derive_ratios as derive_ratios
 from .errors import InputError as InputError
 from .estimators.forest import CurvatureForestClassifier as CurvatureForestClassifier

@@ -6,6 +6,7 @@ mod isomap;
 mod job;
 mod logistic;
 mod models;
+mod panel;
 mod rvm;
 mod statements;
 mod svm;
@@ -34,6 +35,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     isomap::register(module)?;
     forest::register(module)?;
     models::register(module)?;
+    panel::register(module)?;
     module.add_function(wrap_pyfunction!(statements::evaluate_formulas, module)?)?;
     module.add_function(wrap_pyfunction!(statements::read_company_facts, module)?)?;
     text::register(module)?;

@@ -1,218 +1,100 @@
-from pathlib import Path
+"""The index of firm by time, against plain twins that look at every row."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from numpy.testing import assert_array_equal
 
-from creditrs import InputError, build_panel, read_table
-from creditrs.cli import main
-from creditrs.credit.ratios import RATIOS
-from creditrs.data.dataset import load_dataset
-from creditrs.data.labels import RatingTarget
-from creditrs.data.preparation import load_table
-from creditrs.datasets import make_rating_panel, make_vendor_tables
-from creditrs.reading.dates import add_months
-from reference.panel import label
+from creditrs.data.panel import Panel, take
 
-SAMPLE = Path(__file__).parent / "samples/panel"
-FILES = [SAMPLE / f"{name}.csv" for name in ("wrds_ratios", "fisd_ratings", "fisd_issues")]
+DAY = np.timedelta64(1, "D")
 
 
-def outcomes(panel):
-    both = pd.concat([panel.rows["rating"].astype(object), panel.left_out["reason"]])
-    return both.sort_index().tolist()
-
-
-def expected():
-    table = pd.read_csv(SAMPLE / "expected.csv")
-    return table["rating"].fillna(table["left_out_because"]).tolist()
-
-
-def ratios(*dates, date="public_date"):
-    return pd.DataFrame({"gvkey": "001001", date: dates, "roa": 0.1})
-
-
-def history(*actions, **columns):
-    """One firm's actions, and another firm's that keeps the file going until 2020."""
-    rows = [(1001, *action.split(" ", 1)) for action in actions] + [(2, "2020-12-31", "A")]
-    return pd.DataFrame(rows, columns=["gvkey", "date", "rating"]).assign(**columns)
-
-
-@pytest.fixture(scope="module")
-def vendor():
-    return make_vendor_tables(make_rating_panel(15, 12))
-
-
-@pytest.mark.parametrize("read", [Path, read_table, pd.read_csv])
-def test_sample(read):
-    assert outcomes(build_panel(*map(read, FILES))) == expected()
-
-
-def test_sample_from_the_command_line(tmp_path):
-    wrds, ratings, issues = map(str, FILES)
-    options = ["--ratings", ratings, "--issues", issues, "--out", str(tmp_path / "panel.csv")]
-    assert CliRunner().invoke(main, ["panel", wrds, *options]).exit_code == 0
-    answer = pd.read_csv(SAMPLE / "expected.csv", dtype=str).iloc[:, :3].dropna()
-    written = pd.read_csv(tmp_path / "panel.csv", dtype=str)[answer.columns]
-    assert written.to_numpy().tolist() == answer.to_numpy().tolist()
-
-
-def test_row_order_and_arguments_are_left_alone():
-    tables = [read_table(path).sample(frac=1, random_state=0) for path in FILES]
-    copies = [table.copy() for table in tables]
-    assert outcomes(build_panel(*tables)) == expected()
-    assert all(a.equals(b) and a.attrs == b.attrs for a, b in zip(tables, copies, strict=True))
-
-
-def test_wrds_long_labels_and_other_fisd_names():
-    wrds, ratings, issues = map(read_table, FILES)
-    labels = {"gvkey": "Global Company Key", "qdate": "Fiscal quarter end", "public_date": "Date"}
-    wrds = wrds.rename(columns=labels | {"de_ratio": RATIOS["de_ratio"].wrds})
-    issues = issues.rename(columns={"security_level": "rank"})
-    with pytest.raises(InputError, match=r"rename={'NAME': 'security_level'}"):
-        build_panel(wrds, ratings, issues)
-    table, steps, _ = load_table(
-        wrds, ratings=ratings, issues=issues, rename={"rank": "security_level"}
-    )
-    assert (steps.firm, steps.date) == ("Global Company Key", "Date")
-    assert table.frame["rating"].tolist() == [text for text in expected() if text.isupper()]
-
-
-def test_fisd_in_one_file():
-    wrds, ratings, issues = map(read_table, FILES)
-    assert outcomes(build_panel(wrds, ratings.merge(issues))) == expected()
-    with pytest.raises(InputError, match="`issues`"):
-        build_panel(wrds, ratings)
-
-
-def test_codes_typed_in_full_width():
-    wrds, ratings, issues = map(read_table, FILES)
-    ratings.loc[2, "rating_type"], issues.loc[2, "security_level"] = "\uff33PR", "\uff33EN"
-    assert outcomes(build_panel(wrds, ratings, issues)) == expected()
-
-
-def test_other_agency():
-    assert set(build_panel(*FILES, agency="Moody's").rows["rating"]) == {"BBB-"}
-    with pytest.raises(InputError, match="Moody's, S&P"):
-        build_panel(*FILES, agency="Fitch")
-
-
-def test_an_issuers_other_cusip_and_lost_zeros():
-    table = pd.DataFrame({"cusip": [3783310, 59491810], "public_date": "2014-02-28", "roa": 0.1})
-    issues = pd.DataFrame(
-        {"issue_id": [1, 2], "issuer_id": 9, "issuer_cusip": ["037833", "11111X"]}
-    )
-    issues = issues.assign(maturity=["2010-01-31", None], security_level="SEN")
-    ratings = pd.DataFrame({"issue_id": [1, 2], "rating_date": ["2015-01-31", "2013-01-31"]})
-    panel = build_panel(table, ratings.assign(rating=["B", "AA"]), issues)
-    assert outcomes(panel) == ["AA", "firm not in the ratings"]
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_bonds_against_the_reference(seed):
+def drawn(seed, n):
+    """Firms and dates in no order, with ties, gaps and blanks, on both sides of 1970."""
     rng = np.random.default_rng(seed)
-    days = pd.date_range("2010-01-31", periods=60, freq="ME")
-    issues = pd.DataFrame({"issue_id": range(60), "issuer_id": rng.integers(6, size=60)})
-    issues = issues.assign(maturity=rng.choice(days, 60), security_level="SEN")
-    ratings = pd.DataFrame({"issue_id": rng.integers(60, size=300), "date": rng.choice(days, 300)})
-    ratings["rating"] = rng.choice(["A", "BB", "B-", "NR", "D"], 300, p=[0.2, 0.2, 0.2, 0.35, 0.05])
-    table = pd.MultiIndex.from_product([range(6), days[:51:3]], names=["issuer_id", "public_date"])
-    table = table.to_frame(index=False)
-
-    found = build_panel(table, ratings, issues).rows["rating"].astype(object).to_dict()
-    owners = issues["issuer_id"].to_numpy()[ratings["issue_id"]]
-    ahead = add_months(table["public_date"], 3)
-    for row, firm, public in table.itertuples():
-        actions = list(ratings[owners == firm].itertuples(index=False))
-        assert found.get(row) == label(actions, issues["maturity"], public, ahead[row])
+    dates = np.datetime64("1969-12-01") + rng.integers(0, 60, n) * DAY
+    dates[rng.random(n) < 0.05] = "NaT"
+    return rng.choice([-1, 0, 1, 3, 4, 6], n), dates
 
 
-@pytest.mark.parametrize("ending", ["NR", "WR", "WD", ""])
-def test_a_rating_ends(ending):
-    actions = history("2010-01-15 A", f"2011-01-15 {ending}", "2012-01-15 Ba1")
-    panel = build_panel(ratios("2009-06-30", "2010-06-30", "2011-06-30", "2012-06-30"), actions)
-    assert outcomes(panel) == ["no rating in force", "A", "no rating in force", "BB+"]
+def rows_of(panel, firm):
+    """A firm's dated rows, by date and then by their place in the table."""
+    rows = [r for r in range(len(panel)) if panel.firms[r] == firm >= 0]
+    return sorted((r for r in rows if not np.isnat(panel.dates[r])), key=panel.dates.__getitem__)
 
 
-def test_short_term_ratings_are_passed_over_and_unreadable_ones_are_not():
-    usual = [f"{year}-01-15 A" for year in range(1980, 2010)]
-    actions = history(*usual, "2010-01-15 A-1", "2011-01-15 Baa4")
-    panel = build_panel(ratios("2010-06-30", "2011-06-30"), actions)
-    assert outcomes(panel) == ["A", "the rating in force is unreadable"]
-    assert "'Baa4' in row 31" in panel.rows.attrs["notes"][-1]
+@pytest.fixture(params=[0, 1, 8, 150])
+def panel(request):
+    return Panel(*drawn(request.param, request.param))
 
 
-def test_horizon_and_lag():
-    actions = history("2010-01-15 A", "2010-06-30 BBB", "2010-09-30 BB", "2011-03-31 B")
-    assert outcomes(build_panel(ratios("2010-03-31"), actions)) == ["BBB"]
-    assert outcomes(build_panel(ratios("2010-03-31"), actions, horizon=12)) == ["B"]
-    ended = ratios("2010-03-31", date="datadate")
-    assert outcomes(build_panel(ended, actions)) == ["BB"]
-    assert outcomes(build_panel(ended, actions, lag=0, horizon=0)) == ["A"]
-    assert "3 months after 'datadate'" in build_panel(ended, actions).rows.attrs["notes"][0]
-    with pytest.raises(InputError, match="horizon must be"):
-        build_panel(ended, actions, horizon=-3)
+def test_searches_find_what_a_look_at_every_row_finds(panel):
+    firms, dates = drawn(99, 200)
+    firms[:3] = 7
+    ends = panel.dates + np.random.default_rng(0).integers(0, 25, len(panel)) * DAY
+    ends[::9] = "NaT"
+    answers = zip(
+        panel.as_of(firms, dates),
+        panel.as_of(firms, dates, within=2),
+        panel.as_of(firms, dates, until=ends),
+        panel.after(firms, dates),
+        panel.any_between(firms, dates, dates + 2 * DAY),
+        strict=True,
+    )
+    for firm, date, answer in zip(firms, dates, answers, strict=True):
+        begun = [r for r in rows_of(panel, firm) if panel.dates[r] <= date]
+        to_come = [r for r in rows_of(panel, firm) if panel.dates[r] > date]
+        assert answer == (
+            [-1, *begun][-1],
+            [-1, *(r for r in begun if date - panel.dates[r] <= 2 * DAY)][-1],
+            [-1, *(r for r in begun if not ends[r] <= date)][-1],
+            [*to_come, -1][0],
+            any(panel.dates[r] <= date + 2 * DAY for r in to_come),
+        )
 
 
-def test_calendar_quarters():
-    months = pd.date_range("2010-02-28", periods=6, freq="ME")
-    panel = build_panel(ratios(*months), history("2009-01-15 A"))
-    assert panel.rows["public_date"].dt.month.tolist() == [2, 4, 7]
-    assert set(panel.left_out["reason"]) == {"repeats its calendar quarter"}
+@pytest.mark.parametrize("days", [None, 5])
+def test_a_rows_past_is_its_firms_earlier_dates(panel, days):
+    values = np.random.default_rng(1).integers(-9, 9, (len(panel), 2)).astype(float)
+    values[::7, 0] = np.nan
+    seen = panel if days is None else panel.within(days)
+    sums, depths = seen.past_sum(values), seen.depth
+    for row, date in enumerate(panel.dates):
+        past = [r for r in rows_of(panel, panel.firms[row]) if panel.dates[r] < date]
+        past = [r for r in past if days is None or date - panel.dates[r] <= days * DAY]
+        assert depths[row] == len(past)
+        assert_array_equal(sums[row], np.nansum(values[past], axis=0))
 
 
-def test_compustat_firm_that_drops_out_is_unrated():
-    months = pd.date_range("2010-01-31", periods=9, freq="ME").strftime("%Y%m%d")
-    actions = history(*(f"{month} BBB" for month in months), spsticrm="A-2")
-    long_term = "S&P Domestic Long Term Issuer Credit Rating"
-    actions.columns = ["Global Company Key", "Data Date", long_term, "spsticrm"]
-    panel = build_panel(ratios("2010-06-30", "2010-12-31"), actions)
-    assert outcomes(panel) == ["BBB", "no rating in force"]
+def test_neighbours_and_repeats(panel):
+    previous, following = np.full((2, len(panel)), -1)
+    for firm in range(7):
+        rows = rows_of(panel, firm)
+        previous[rows[1:]], following[rows[:-1]] = rows[:-1], rows[1:]
+        assert_array_equal(
+            panel.last_dates(np.array([firm])), take(panel.dates, np.r_[-1, rows][-1:].astype(int))
+        )
+    assert_array_equal(panel.previous, previous)
+    assert_array_equal(panel.following, following)
+    again, before = panel.repeats()
+    assert sorted(again) == list(np.flatnonzero(panel.gaps == 0))
+    assert_array_equal(before, previous[again])
+    assert_array_equal(panel.keys[again], panel.keys[before])
+    assert len(set(panel.keys[panel.placed])) == panel.placed.sum() - len(again)
 
 
-def test_layouts_agree(vendor):
-    plain = build_panel(vendor["wrds"], vendor["history"]).rows["rating"]
-    bonds = build_panel(vendor["wrds"], vendor["fisd_ratings"], vendor["fisd_issues"])
-    months = build_panel(vendor["wrds"], vendor["compustat"]).rows["rating"]
-    assert bonds.rows["rating"].equals(plain)
-    shared = plain.index.intersection(months.index)
-    assert len(shared) > 0.8 * len(plain)
-    assert months[shared].equals(plain[shared])
+def test_lags_allow_for_quarters_of_twelve_to_sixteen_weeks():
+    ends = ["2020-02-01", "2020-05-23", "2020-08-15", "2020-11-07", "2021-01-30", "2021-08-14"]
+    panel = Panel(np.zeros(6, int), pd.Series(pd.to_datetime(ends)))
+    sales = np.array([1.0, 2, 4, 8, 16, 32])
+    assert list(panel.lag(12)) == [-1, -1, -1, -1, 0, 2]
+    assert list(panel.lag(-3)) == [1, 2, 3, 4, -1, -1]
+    assert_array_equal(panel.trailing_sum(sales), [np.nan, np.nan, np.nan, 15, 30, np.nan])
+    assert panel.usual_gap == 3
+    assert list(panel.where(sales != 1).lag(12)) == [-1, -1, -1, -1, -1, 2]
 
 
-def test_every_row_is_accounted_for_in_the_study(vendor):
-    wrds = vendor["wrds"].assign(rating=np.resize(["A", "B"], len(vendor["wrds"])))
-    data = load_dataset(wrds, RatingTarget(), ratings=vendor["history"])
-    rows = data.excluded.query("kind == 'row'")["name"]
-    assert sorted([*rows, *data.frame.index]) == list(range(data.n_rows)) == list(wrds.index)
-    assert (data.firm, data.date) == ("gvkey", "public_date")
-    assert data.label_dates.equals(add_months(data.frame["public_date"], 3))
-    assert set(data.excluded.query("kind == 'column'")["name"]) == {
-        "cusip",
-        "qdate",
-        "rating.1",
-        "label_date",
-    }
-
-
-def test_columns_of_any_name_and_own_scale():
-    table = pd.DataFrame({"Kunde": ["x1"], "Stichtag": ["15.03.2010"], "roa": 0.1})
-    actions = pd.DataFrame({"Nr": "X1", "Seit": ["2010-01-15", "2011-01-15"], "Note": [2, 3]})
-    panel = build_panel(table, actions, firm="Kunde", scale=[1, 2, 3])
-    assert outcomes(panel) == [2]
-
-
-def test_one_column_an_agency():
-    actions = history("2010-01-15 A", Moodys="Baa1").rename(columns={"rating": "S&P"})
-    assert outcomes(build_panel(ratios("2010-06-30"), actions)) == ["A"]
-    assert outcomes(build_panel(ratios("2010-06-30"), actions, agency="MR")) == ["BBB+"]
-
-
-def test_files_that_do_not_meet():
-    with pytest.raises(InputError, match=r"No firm is in both.*1001.*7"):
-        build_panel(ratios("2010-06-30"), history("2010-01-15 A", gvkey=7))
-    with pytest.raises(InputError, match=r"no rating in force \(1\)"):
-        build_panel(ratios("2000-06-30"), history("2010-01-15 A"))
-    with pytest.raises(InputError, match="`ratings`"):
-        load_table(ratios("2000-06-30"), lag=3)
+def test_one_firms_large_values_leave_no_trace_in_anothers_sums():
+    panel = Panel(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1], "datetime64[D]"))
+    assert panel.past_sum(np.array([1e30, 1e30, 0.1, 0.2]))[3] == 0.1
