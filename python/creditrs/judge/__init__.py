@@ -1,1 +1,1 @@
-"""The one judge: outcomes and answers in, metrics with intervals and paired tests out."""
+"""The one judge: outcomes and answers in, figures with their intervals out."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from creditrs.judge.contest import Metric
 from creditrs.report import diagnostics
+from creditrs.report.contest import Metric
 from creditrs.report.scores import Scores
 from creditrs.report.study import EXCLUDED, SETTINGS, UNSIGNED, Headline, Section, Study
 from creditrs.report.wording import SPLITS, counted, day, fine, fine_percent

@@ -10,7 +10,7 @@ import pandas as pd
 from creditrs.data.dataset import Dataset
 from creditrs.data.excluded import combine
 from creditrs.errors import InputError
-from creditrs.judge.contest import Contest
+from creditrs.report.contest import Contest
 
 # The recommended model, fitted without signs.
 UNSIGNED = "no-signs"

@@ -7,7 +7,7 @@ from scipy.linalg import expm
 from creditrs import InputError, migration_study
 from creditrs.cli import main
 from creditrs.credit.default_rates import read_master_scale
-from creditrs.judge.metrics import Resamples
+from creditrs.judge.resamples import Resamples
 from creditrs.report import summarize
 from creditrs.studies.migration import durations
 from creditrs.studies.migration.paths import DAYS_A_YEAR, Paths

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from creditrs.errors import InputError
-from creditrs.judge.contest import Event, Metric
 from creditrs.report import diagnostics, wording
 from creditrs.report.charts import canvas
 from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, RULE, SKY, chart
+from creditrs.report.contest import Metric
 from creditrs.report.scores import Estimate, Scores
 from creditrs.report.study import Study
 
@@ -93,7 +93,7 @@ def calibration(result: Study, split: str = "", model: str = "") -> Figure:
 def roc(result: Study, split: str = "") -> Figure:
     """Draw each model's ROC curve for distress or downgrades."""
     event = result.contest.subject
-    if not isinstance(event, Event):
+    if event.position is None:
         raise InputError("ROC curves are drawn for change and distress studies.")
     scores = Scores(result)
     figure, axes = canvas.plot("False alarms among the others", f"{event.cases} caught")

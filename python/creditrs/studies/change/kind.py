@@ -2,28 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from creditrs.judge.contest import Contest, Event, Metric
-from creditrs.judge.metrics import Forecast, Metrics, Resamples, agreement, ranking
+from creditrs.judge.answers import Subject
 from creditrs.report import frame
+from creditrs.report.contest import Contest, Metric
 from creditrs.report.study import FINDINGS, Headline, Kind, Section
 from creditrs.report.wording import fine, fine_percent, percent
 from creditrs.studies.change import findings
 from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.result import StudyResult
-
-
-def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
-    """Score the calls, and the ranking of downgrades and of upgrades."""
-    down, _, up = forecast.probabilities.T
-    auc, capture = ranking(actual == 0, down, resamples)
-    return agreement(actual, forecast, resamples) | {
-        "downgrade_auc": auc,
-        "upgrade_auc": ranking(actual == 2, up, resamples)[0],
-        "top_tenth_capture": capture,
-        "brier": resamples.mean((down - (actual == 0)) ** 2),
-    }
 
 
 def _headlines(result: StudyResult) -> Iterator[Headline]:
@@ -35,7 +21,7 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
 
 
 CONTEST = Contest(
-    subject=Event(0, "a downgrade", "downgrade", "Downgrades", seldom_likeliest=True),
+    subject=Subject(0, "a downgrade", "downgrade", "Downgrades", seldom_likeliest=True),
     models={
         **frame.RECOMMENDED_MODELS,
         "forest": "the forest on all inputs",
@@ -46,7 +32,10 @@ CONTEST = Contest(
     },
     recommended="a model of the ratios, their history, and the gap between rating and model grade",
     baselines=("no-change", "migration", *CLASSIC_MODELS),
-    measure=measure,
+    measured=(
+        *("accuracy", "within_one", "mean_class_error", "kappa", "downgrade_auc", "upgrade_auc"),
+        *("top_tenth_capture", "brier", "calibration_error"),
+    ),
     metrics={
         "downgrade_auc": Metric(
             "Downgrade AUC", fine, 1, "the chance that a downgraded row is ranked above another"

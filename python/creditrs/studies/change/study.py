@@ -12,6 +12,7 @@ from creditrs.credit.agencies import agency_column
 from creditrs.data.dataset import Dataset
 from creditrs.data.labels import ChangeTarget
 from creditrs.errors import InputError
+from creditrs.judge.answers import Answers
 from creditrs.models.change.base import ChangeClassifier, fit_together
 from creditrs.models.change.baselines import (
     ForestChangeModel,
@@ -27,7 +28,7 @@ from creditrs.report.study import UNSIGNED
 from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.change.watchlist import Watch, unwatched_note
 from creditrs.studies.engine.classic import chances_by_score, classic_inputs
-from creditrs.studies.engine.evaluation import Contender, FoldResult, Forecast, Plan
+from creditrs.studies.engine.evaluation import Contender, FoldResult, Plan
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.moves import move_shares
 from creditrs.studies.engine.parallel import StudyProgress, Task
@@ -168,10 +169,10 @@ class _Recipe:
         frame, wanted = sample.with_history(fold.test)
         chances = probabilities_together(models, models[0].read_rows(frame), wanted)
         answers = zip(names, models, chances, strict=True)
-        forecasts = {name: Forecast(model.choose(p), p) for name, model, p in answers}
+        forecasts = {name: Answers(model.choose(p), p) for name, model, p in answers}
         for name, columns in classic_inputs(sample.data).items():
             shares = chances_by_score(sample, columns[-1], fold)
-            forecasts[name] = Forecast(shares.argmax(axis=1), shares)
+            forecasts[name] = Answers(shares.argmax(axis=1), shares)
         return FoldResult(forecasts)
 
     def final(self, name: str, sample: Sample) -> ChangeClassifier:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from creditrs.errors import setting
-from creditrs.judge.scores import SIGNIFICANCE
+from creditrs.judge.tables import SIGNIFICANCE
 from creditrs.report import diagnostics
 from creditrs.report.findings import events as event_findings
 from creditrs.report.findings.events import ranking

@@ -2,29 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from creditrs.judge.contest import Contest, Event, Metric
-from creditrs.judge.metrics import Forecast, Metrics, Resamples, ranking
+from creditrs.judge.answers import Subject
 from creditrs.report import frame
+from creditrs.report.contest import Contest, Metric
 from creditrs.report.study import FINDINGS, Headline, Kind, Section
 from creditrs.report.wording import fine, fine_percent, percent
 from creditrs.studies.distress import findings
 from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.result import StudyResult
-
-
-def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
-    """Score the ranking, the calls at the cut-off, and the probabilities."""
-    distressed, wrong = actual == 1, forecast.predicted != actual
-    chance, mean = forecast.probabilities[:, 1], resamples.mean
-    return {
-        "auc": ranking(distressed, chance, resamples)[0],
-        "type_1_error": mean(wrong & distressed) / mean(distressed),
-        "type_2_error": mean(wrong & ~distressed) / mean(~distressed),
-        "total_error": mean(wrong),
-        "brier": mean((chance - distressed) ** 2),
-    }
 
 
 def _headlines(result: StudyResult) -> Iterator[Headline]:
@@ -41,7 +26,7 @@ def _has_timing(result: StudyResult) -> bool:
 
 
 CONTEST = Contest(
-    subject=Event(1, "distress", "distressed case", "Distressed firms"),
+    subject=Subject(1, "distress", "distressed case", "Distressed firms"),
     models={
         **frame.RECOMMENDED_MODELS,
         "isomap-rvm": "Isomap-RVM",
@@ -54,7 +39,7 @@ CONTEST = Contest(
     },
     recommended="the best of several models, or a blend, chosen inside the training rows",
     baselines=("logistic", *CLASSIC_MODELS),
-    measure=measure,
+    measured=("auc", "type_1_error", "type_2_error", "total_error", "brier", "calibration_error"),
     metrics={
         "auc": Metric(
             "AUC", fine, 1, "the chance that a distressed firm is ranked above a healthy one"

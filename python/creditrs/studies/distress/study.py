@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from creditrs.data.dataset import Dataset
 from creditrs.data.outcomes import DistressTarget
+from creditrs.judge.answers import Answers
 from creditrs.models.distress.base import DistressClassifier, check_decision, fit_together
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
 from creditrs.models.distress.kernel import KernelDistressModel
@@ -23,7 +24,7 @@ from creditrs.studies.distress import tables
 from creditrs.studies.distress.design import matched, published_split
 from creditrs.studies.distress.kind import DISTRESS
 from creditrs.studies.engine.classic import classic_inputs
-from creditrs.studies.engine.evaluation import Contender, FoldResult, Forecast, Plan
+from creditrs.studies.engine.evaluation import Contender, FoldResult, Plan
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.parallel import StudyProgress, Task
 from creditrs.studies.engine.runner import run_study
@@ -235,12 +236,12 @@ class _Design:
         return FoldResult(forecasts, [tables.tuning(name, model) for name, model in fitted.items()])
 
 
-def _forecast(model: DistressClassifier, values: np.ndarray) -> Forecast:
+def _forecast(model: DistressClassifier, values: np.ndarray) -> Answers:
     scores = model.blend_(values) + model.shift_
     # The held-out rows have the sample's base rate, whatever the population's is.
     chance = expit(scores - model.shift_)
     predicted = (expit(scores) > model.cutoff_).astype(np.intp)
-    return Forecast(predicted, np.column_stack([1 - chance, chance]))
+    return Answers(predicted, np.column_stack([1 - chance, chance]))
 
 
 def _plan(design: _Design, industry: pd.Series | None, data: Dataset) -> Plan:

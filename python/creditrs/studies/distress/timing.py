@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from creditrs.judge.metrics import Resamples, ranking
-from creditrs.judge.scores import summarise
+from creditrs.judge.metrics import auc
+from creditrs.judge.resamples import Resamples
+from creditrs.judge.tables import summarise
 from creditrs.studies.engine.runner import FoldResults, pool
 from creditrs.studies.engine.sample import Sample
 
@@ -30,7 +31,7 @@ def auc_by_year(sample: Sample, outcomes: FoldResults, seed: int) -> pd.DataFram
             resamples = Resamples.draw(sample.groups[rows[kept]], seed)
             with np.errstate(invalid="ignore", divide="ignore"):
                 aucs = [
-                    ranking(events[kept], each.probabilities[kept, 1], resamples)[0]
+                    auc(each.probabilities[kept, 1], events[kept], resamples)
                     for each in forecasts.values()
                 ]
             for model, found in zip(forecasts, summarise(aucs), strict=True):

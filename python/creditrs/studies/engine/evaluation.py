@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.judge.metrics import Forecast
+from creditrs.judge.answers import Answers
 from creditrs.studies.engine.parallel import Task
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import Fold
@@ -18,7 +18,7 @@ from creditrs.studies.engine.splits import Fold
 class FoldResult:
     """What a contender gives for a fold: forecasts by model name, and anything else to keep."""
 
-    forecasts: dict[str, Forecast]
+    forecasts: dict[str, Answers]
     found: Any = None
 
 
@@ -41,6 +41,7 @@ class Plan:
     `final` is work on all rows, by name: the result of ``"model"`` is the study's model.
     `finish(outcomes, final)` gets each (fold, outcome) and those results, and returns further
     fields of the study's result. Its `notes` and `settings` are added to those there already.
+    `notches` holds the position of each row's actual rating, if the models answer in notches.
     """
 
     sample: Sample
@@ -49,6 +50,7 @@ class Plan:
     final: dict[str, Task]
     finish: Callable[[list[tuple[Fold, FoldResult]], dict[str, Any]], dict[str, Any]]
     notes: list[str] = field(default_factory=list)
+    notches: np.ndarray | None = None
 
     def trials(self) -> list[tuple[Fold, Task]]:
         """Cross the contenders with their folds."""
@@ -63,7 +65,7 @@ class Plan:
 
 def prediction_table(sample: Sample, outcomes: list[tuple[Fold, FoldResult]]) -> pd.DataFrame:
     """Lay out every held-out forecast, model by model within each split."""
-    pieces: dict[tuple[str, str], list[tuple[Fold, Forecast]]] = {}
+    pieces: dict[tuple[str, str], list[tuple[Fold, Answers]]] = {}
     for fold, outcome in outcomes:
         for model, forecast in outcome.forecasts.items():
             pieces.setdefault((fold.split, model), []).append((fold, forecast))
@@ -90,8 +92,11 @@ def prediction_table(sample: Sample, outcomes: list[tuple[Fold, FoldResult]]) ->
     }
     probabilities = np.concatenate([forecast.probabilities for forecast in forecasts])
     columns |= {f"p_{name}": p for name, p in zip(sample.classes, probabilities.T, strict=True)}
-    if any(forecast.grade_range for forecast in forecasts):
-        ranges = [each.grade_range or np.full((2, len(each.predicted)), -1) for each in forecasts]
+    if any(forecast.class_range is not None for forecast in forecasts):
+        ranges = [
+            np.full((2, size), -1) if each.class_range is None else each.class_range.T
+            for each, size in zip(forecasts, sizes, strict=True)
+        ]
         columns["range_best"], columns["range_worst"] = map(graded, zip(*ranges, strict=True))
     columns["fold"] = repeated([fold.number for fold in folds])
     return pd.DataFrame(columns)

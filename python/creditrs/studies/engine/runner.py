@@ -10,10 +10,11 @@ import pandas as pd
 
 from creditrs import _core
 from creditrs.data.dataset import Dataset
-from creditrs.judge.scores import by_split, score_split
+from creditrs.judge.answers import Answers, Outcomes
+from creditrs.judge.tables import by_split, judge
 from creditrs.models.development import Development
 from creditrs.report.study import Kind
-from creditrs.studies.engine.evaluation import FoldResult, Forecast, Plan, prediction_table
+from creditrs.studies.engine.evaluation import FoldResult, Plan, prediction_table
 from creditrs.studies.engine.groups import plan_groups, stack_groups
 from creditrs.studies.engine.parallel import StudyProgress, Task, cluster, run_tasks
 from creditrs.studies.engine.sample import Sample, data_hash
@@ -73,7 +74,7 @@ def _run(
         outcomes = [[(fold, next(fitted)) for fold, _ in each] for each in trials]
         finals = [{name: next(fitted) for name in plan.final} for plan in plans]
         scoring = [
-            dict(_scoring(kind, plan.sample, each, settings["seed"]))
+            dict(_scoring(kind, plan, each, settings["seed"]))
             for plan, each in zip(plans, outcomes, strict=True)
         ]
         tasks = [task for each in scoring for task in each.values()]
@@ -91,10 +92,10 @@ def _run(
     ]
 
 
-def pool(outcomes: FoldResults) -> dict[str, tuple[np.ndarray, dict[str, Forecast]]]:
+def pool(outcomes: FoldResults) -> dict[str, tuple[np.ndarray, dict[str, Answers]]]:
     """Put each split's folds end to end: the rows tested, and each model's answers for them."""
     tested: dict[str, dict[Fold, np.ndarray]] = {}
-    answers: dict[str, dict[str, list[Forecast]]] = {}
+    answers: dict[str, dict[str, list[Answers]]] = {}
     for fold, outcome in outcomes:
         tested.setdefault(fold.split, {})[fold] = fold.test
         for model, forecast in outcome.forecasts.items():
@@ -102,20 +103,20 @@ def pool(outcomes: FoldResults) -> dict[str, tuple[np.ndarray, dict[str, Forecas
     return {
         split: (
             np.concatenate(list(tested[split].values())),
-            {model: Forecast.join(parts) for model, parts in models.items()},
+            {model: Answers.join(parts) for model, parts in models.items()},
         )
         for split, models in answers.items()
     }
 
 
 def _scoring(
-    kind: Kind, sample: Sample, outcomes: FoldResults, seed: int
+    kind: Kind, plan: Plan, outcomes: FoldResults, seed: int
 ) -> Iterator[tuple[str, Task]]:
     """Make the task that scores each split."""
     assert kind.contest is not None
-    for split, (rows, forecasts) in pool(outcomes).items():
-        actual, firms = sample.codes[rows], sample.groups[rows]
-        yield split, Task(partial(score_split, kind.contest, actual, forecasts, firms, seed))
+    actual = Outcomes(plan.sample.codes, plan.sample.groups, kind.contest.subject, plan.notches)
+    for split, (rows, answers) in pool(outcomes).items():
+        yield split, Task(partial(judge, actual.take(rows), answers, kind.contest.measured, seed))
 
 
 def _assemble(
@@ -128,6 +129,7 @@ def _assemble(
 ) -> StudyResult:
     sample = plan.sample
     tables = by_split(scores)
+    details = found.pop("details", {}) | {"not_rated": tables.pop("not_rated")}
     found["model"].preparation_ = sample.data.preparation
     found["model"].development_ = _development(sample, settings["model"], outcomes, scores)
     counts = _class_counts(sample)
@@ -142,6 +144,7 @@ def _assemble(
         notes=[*sample.data.notes, *plan.notes, *cautions, *found.pop("notes", [])],
         settings=settings | {"data_hash": data_hash(sample.data)} | found.pop("settings", {}),
         data=sample.data,
+        details=details,
         **tables,
         **found,
     )

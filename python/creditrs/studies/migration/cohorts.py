@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from creditrs.judge.metrics import Resamples
+from creditrs.judge.resamples import Resamples
 from creditrs.studies.migration.paths import Paths, day_numbers
 
 # Cumulative default rates stop here. Few histories hold enough firms for longer.

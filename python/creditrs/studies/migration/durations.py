@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import expm
 
-from creditrs.judge.metrics import Resamples
+from creditrs.judge.resamples import Resamples
 from creditrs.studies.migration.paths import DAYS_A_YEAR, Paths
 
 

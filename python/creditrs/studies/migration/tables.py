@@ -6,8 +6,8 @@ from scipy.optimize import isotonic_regression
 
 from creditrs.credit.default_rates import INDICATIVE
 from creditrs.credit.scales import NOTCHES
-from creditrs.judge.metrics import Resamples
-from creditrs.judge.scores import summarise
+from creditrs.judge.resamples import Resamples
+from creditrs.judge.tables import summarise
 from creditrs.studies.engine.moves import move_shares
 from creditrs.studies.migration import durations
 from creditrs.studies.migration.cohorts import Cohorts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from creditrs.judge.scores import SIGNIFICANCE
+from creditrs.judge.tables import SIGNIFICANCE
 from creditrs.parameters import SCENARIOS
 from creditrs.report import diagnostics
 from creditrs.report.findings import models as common

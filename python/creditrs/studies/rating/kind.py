@@ -2,29 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from creditrs.judge.contest import Contest, Metric, OrderedClasses
-from creditrs.judge.metrics import Forecast, Metrics, Resamples, agreement
+from creditrs.judge.answers import Subject
 from creditrs.report import frame
+from creditrs.report.contest import Contest, Metric
 from creditrs.report.study import FINDINGS, Headline, Kind
 from creditrs.report.wording import fine, fine_percent, fixed, percent
 from creditrs.studies.engine.classic import CLASSIC_MODELS
 from creditrs.studies.rating import findings
 from creditrs.studies.result import StudyResult
-
-
-def measure(actual: np.ndarray, forecast: Forecast, resamples: Resamples) -> Metrics:
-    """Score the classes, their probabilities, the notches and, if the model gives them, ranges."""
-    metrics = agreement(actual, forecast, resamples)
-    at_least = forecast.probabilities.cumsum(axis=1)[:, :-1]
-    reached = actual[:, None] <= np.arange(at_least.shape[1])
-    metrics["ranked_probability_score"] = resamples.mean(((at_least - reached) ** 2).mean(axis=1))
-    if forecast.grade_range:
-        best, worst = forecast.grade_range
-        metrics["range_coverage"] = resamples.mean((best <= actual) & (actual <= worst))
-        metrics["range_width"] = resamples.mean(worst - best + 1)
-    return metrics | {name: resamples.mean(each) for name, each in forecast.further.items()}
 
 
 def _headlines(result: StudyResult) -> Iterator[Headline]:
@@ -38,7 +23,7 @@ def _headlines(result: StudyResult) -> Iterator[Headline]:
 
 
 CONTEST = Contest(
-    subject=OrderedClasses(),
+    subject=Subject(),
     models={
         **frame.RECOMMENDED_MODELS,
         "forest": "the forest on all inputs",
@@ -53,7 +38,11 @@ CONTEST = Contest(
     },
     recommended="a blend of curves of the ratios, a kernel model and boosted trees",
     baselines=("majority", "ordered-logit", "last-rating", *CLASSIC_MODELS),
-    measure=measure,
+    measured=(
+        *("accuracy", "within_one", "mean_class_error", "kappa", "ranked_probability_score"),
+        *("range_coverage", "range_width", "mean_notch_error", "notch_coverage"),
+        *("notch_range_width", "calibration_error"),
+    ),
     metrics={
         "mean_class_error": Metric("Mean error", fine, -1, "the mean number of steps off"),
         "mean_notch_error": Metric("Notch error", fixed, -1, "the mean number of notches off"),

@@ -215,4 +215,6 @@ def _plan(settings: dict[str, Any], effort: Effort, data: Dataset) -> Plan:
         "risk": Task(partial(recipe.joint_importance, sample, risks), forest),
     }
     finish = partial(tables.finish, sample, categories, risks, classes.step)
-    return Plan(sample, folds, contenders, final, finish, notes)
+    return Plan(
+        sample, folds, contenders, final, finish, notes, recipe.ratings.cat.codes.to_numpy()
+    )

@@ -1,20 +1,20 @@
 """What a rating study does on each fold: fit on its training rows, and answer for the rest."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from creditrs.judge.answers import Answers
 from creditrs.models.ordered import median
 from creditrs.parameters import SCENARIOS
 from creditrs.report.study import UNSIGNED
 from creditrs.studies.engine.classic import classic_inputs
-from creditrs.studies.engine.evaluation import FoldResult, Forecast
+from creditrs.studies.engine.evaluation import FoldResult
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import Fold
 from creditrs.studies.rating.contenders import SIMPLE_MODELS, Recipe, kept
-
-_NOTCH_ERROR = "mean_notch_error"
 
 
 def on_all_inputs(recipe: Recipe, sample: Sample, fold: Fold) -> FoldResult:
@@ -53,15 +53,14 @@ def scenarios(recipe: Recipe, sample: Sample, fold: Fold) -> FoldResult:
     return FoldResult({name: forecasts[each] for name, each in sets.items()}, found=table)
 
 
-def _last_rating(recipe: Recipe, sample: Sample, fold: Fold, stand_in: Forecast) -> Forecast:
+def _last_rating(recipe: Recipe, sample: Sample, fold: Fold, stand_in: Answers) -> Answers:
     """Repeat each firm's last rating. `stand_in` answers for a first row, so that none is lost."""
     last, notches = last_rows(sample)[fold.test], _positions(recipe.ratings)
     known, certain = last >= 0, np.eye(len(sample.classes))[sample.codes[last]]
-    errors = np.abs(notches[last] - notches[fold.test])
-    return Forecast(
+    return Answers(
         np.where(known, sample.codes[last], stand_in.predicted),
         np.where(known[:, None], certain, stand_in.probabilities),
-        further={_NOTCH_ERROR: np.where(known, errors, stand_in.further[_NOTCH_ERROR])},
+        notches=np.where(known, notches[last], stand_in.notches),
     )
 
 
@@ -81,20 +80,17 @@ def last_rows(sample: Sample) -> np.ndarray:
 
 def _forecast(
     recipe: Recipe, model: Any, sample: Sample, fold: Fold, ranged: bool = False
-) -> Forecast:
+) -> Answers:
     frame, wanted = sample.with_history(fold.test)
     rows = model.read_rows(frame)
     probabilities = model.probabilities(rows, wanted)
-    predicted, actual = model.choose(probabilities), _positions(recipe.ratings)[fold.test]
-    further = {_NOTCH_ERROR: np.abs(median(model.split_classes(probabilities)) - actual)}
+    notches = median(model.split_classes(probabilities))
+    answers = Answers(model.choose(probabilities), probabilities, notches=notches)
     if not ranged:
-        return Forecast(predicted, probabilities, further=further)
+        return answers
     graded = model.summarise(rows.take(wanted), probabilities)
-    best, worst = _positions(graded["best_notch"]), _positions(graded["worst_notch"])
-    further["notch_coverage"] = (best <= actual) & (actual <= worst)
-    further["notch_range_width"] = worst - best + 1
-    classes = _positions(graded["best"]), _positions(graded["worst"])
-    return Forecast(predicted, probabilities, classes, further)
+    ends = [_positions(graded[name]) for name in ("best", "worst", "best_notch", "worst_notch")]
+    return replace(answers, class_range=np.transpose(ends[:2]), notch_range=np.transpose(ends[2:]))
 
 
 def _positions(grades: pd.Series) -> np.ndarray:

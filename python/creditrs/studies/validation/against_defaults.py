@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from creditrs.judge.metrics import Metrics, Resamples, ranking
+from creditrs.judge.metrics import Metrics, Resamples
+from creditrs.judge.metrics import auc as resampled_auc
 from creditrs.studies.validation import calibration, verdicts
 from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS, Tested
 from creditrs.studies.validation.candidates import Candidate
@@ -51,7 +52,7 @@ class Defaults:
 
     def measure(self, candidate: Candidate, resamples: Resamples) -> Metrics:
         """Return each metric that the candidate allows, one value a resample."""
-        auc = ranking(self.happened, candidate.risk, resamples)[0]
+        auc = resampled_auc(candidate.risk, self.happened, resamples)
         metrics = {"auc": auc, "accuracy_ratio": 2 * auc - 1}
         metrics["default_rate"] = resamples.mean(self.harm)
         if candidate.chances is not None:

@@ -10,7 +10,7 @@ from scipy import stats
 
 from creditrs.credit.scales import NOTCHES
 from creditrs.judge.metrics import Metrics, Resamples
-from creditrs.judge.scores import summarise
+from creditrs.judge.tables import summarise
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.candidates import LETTER_OF, Candidate
 from creditrs.studies.validation.verdicts import ALL, LEVEL, Test

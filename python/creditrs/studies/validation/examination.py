@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.judge.metrics import Metrics, Resamples
-from creditrs.judge.scores import by_split, metric_tables
+from creditrs.judge.tables import by_split, metric_tables
 from creditrs.studies.validation import stability, verdicts
 from creditrs.studies.validation.candidates import Candidate
 from creditrs.studies.validation.portfolio import Portfolio

@@ -11,7 +11,7 @@ import pandas as pd
 
 from creditrs.errors import InputError
 from creditrs.judge.metrics import Metrics
-from creditrs.judge.scores import summarise
+from creditrs.judge.tables import summarise
 from creditrs.models.base import CreditModel
 from creditrs.models.development import fingerprints, rough_fingerprints
 from creditrs.models.file.container import load

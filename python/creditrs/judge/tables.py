@@ -1,5 +1,6 @@
-"""A split's predictions as tables: metrics with intervals, paired tests and calibration."""
+"""The judge's tables: metrics with intervals, paired tests, calibration and unrated rows."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from creditrs.judge.contest import CALIBRATION_BINS, Contest
-from creditrs.judge.metrics import Forecast, Metrics, Resamples
+from creditrs.judge.answers import Answers, Outcomes
+from creditrs.judge.metrics import Metrics, measure
+from creditrs.judge.resamples import Resamples
 
 # A gap between models counts as real if its p-value is at most this.
 SIGNIFICANCE = 0.05
@@ -19,32 +21,31 @@ _COLUMNS = {
     "comparisons": ["model", "against", "metric", "difference", "low", "high", "p_value"],
     "mcnemar": ["model", "against", "only_model_wrong", "only_against_wrong", "p_value"],
     "calibration": ["model", "predicted", "observed", "count"],
+    "not_rated": ["model", "rows", "firms"],
 }
 
 
-def score_split(
-    contest: Contest,
-    actual: np.ndarray,
-    forecasts: dict[str, Forecast],
-    firms: np.ndarray,
-    seed: int,
+def judge(
+    outcomes: Outcomes, answers: Mapping[str, Answers], metrics: Sequence[str], seed: int
 ) -> dict[str, pd.DataFrame]:
-    """Score models that all answered for the same rows, on the same resamples of their firms."""
-    resamples = Resamples.draw(firms, seed)
-    as_is = Resamples(resamples.blocks, resamples.weights[:1])
-    values = {name: measure(contest, actual, each, resamples) for name, each in forecasts.items()}
-    wrong = {name: each.predicted != actual for name, each in forecasts.items()}
-    pairs = list(permutations(forecasts, 2))
+    """Score models that call a class for the same rows, on the same resamples of their firms.
+
+    A row that a model did not rate is counted in ``not_rated``, and left out of every model's
+    figures, so that the models are still compared on the same rows.
+    """
+    declined = {name: ~each.rated for name, each in answers.items() if each.rated is not None}
+    not_rated = [(n, rows.sum(), len(set(outcomes.firms[rows]))) for n, rows in declined.items()]
+    if declined:
+        kept = ~np.any(list(declined.values()), axis=0)
+        outcomes, answers = outcomes.take(kept), {n: each.take(kept) for n, each in answers.items()}
+    resamples = Resamples.draw(outcomes.firms, seed)
+    values = {name: measure(outcomes, each, metrics, resamples) for name, each in answers.items()}
+    wrong = {name: each.predicted != outcomes.actual for name, each in answers.items()}
+    pairs = permutations(answers, 2)
     records = {
-        "mcnemar": [(a, b, *mcnemar(wrong[a], wrong[b], firms)) for a, b in pairs],
-        "calibration": [
-            (model, predicted / count, observed / count, int(count))
-            for model, forecast in forecasts.items()
-            for count, predicted, observed in np.vstack(
-                _calibration_bins(contest, actual, forecast, as_is)
-            ).T
-            if count
-        ],
+        "mcnemar": [(a, b, *mcnemar(wrong[a], wrong[b], outcomes.firms)) for a, b in pairs],
+        "calibration": [(n, *row) for n in answers for row in _calibration(outcomes, answers[n])],
+        "not_rated": not_rated,
     }
     return metric_tables(values) | _tables(records)
 
@@ -77,23 +78,15 @@ def _tables(records: dict[str, Any]) -> dict[str, pd.DataFrame]:
     return {name: pd.DataFrame(rows, columns=_COLUMNS[name]) for name, rows in records.items()}
 
 
-def measure(
-    contest: Contest, actual: np.ndarray, forecast: Forecast, resamples: Resamples
-) -> Metrics:
-    """Return each of the contest's metrics, one value a resample; NaN where it is undefined."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        metrics = contest.measure(actual, forecast, resamples)
-        count, predicted, observed = _calibration_bins(contest, actual, forecast, resamples)
-        metrics["calibration_error"] = np.abs(predicted - observed).sum(axis=1) / count.sum(axis=1)
-    return metrics
-
-
-def _calibration_bins(
-    contest: Contest, actual: np.ndarray, forecast: Forecast, resamples: Resamples
-) -> list[np.ndarray]:
-    """Return each bin's count, sum of probabilities and count of events, by resample."""
-    chances, happened, bins = contest.subject.bets(actual, forecast.probabilities)
-    return [resamples.totals(bins, CALIBRATION_BINS, each) for each in (None, chances, happened)]
+def _calibration(outcomes: Outcomes, answers: Answers) -> Iterator[tuple[float, float, int]]:
+    """Yield each filled bin's mean probability, the share that came true, and its size."""
+    given, happened, bins = map(
+        np.ravel, outcomes.subject.bets(outcomes.actual, answers.probabilities)
+    )
+    sums = (np.bincount(bins, each) for each in (given, happened, None))
+    for predicted, observed, count in zip(*sums, strict=True):
+        if count:
+            yield predicted / count, observed / count, int(count)
 
 
 def mcnemar(first: np.ndarray, second: np.ndarray, firms: np.ndarray) -> tuple[int, int, float]:
