@@ -73,7 +73,7 @@ def steps_taken(X, y, seed, max_features, alpha):
         ("trend", 900, 1, 0.05, {"twig", "leaf"}),
         ("trend", 300, WIDTH, 0.01, {"clear column", "screen", "unclear"}),
         ("checkerboard", 900, 2, 0.05, {"look ahead"}),
-        ("hidden", 1200, WIDTH, 0.05, {"look ahead", "screen"}),
+        ("hidden", 1200, WIDTH, 0.05, {"look ahead", "clear column", "unclear"}),
         ("noise", 900, WIDTH, 0.05, {"no test"}),
         ("noise", 250, 2, 0.05, {"unclear", "twig"}),
     ],
