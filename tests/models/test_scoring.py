@@ -11,8 +11,8 @@ from creditrs.models.distress.baselines import LogisticDistressModel
 from creditrs.models.graded import GradeModel
 from creditrs.models.rating.baselines import ForestRatingModel
 from creditrs.models.scoring import moves
-from creditrs.models.scoring.assessment import assess
-from creditrs.models.scoring.moves import NO_MOVE, find_moves, latest_rows
+from creditrs.models.scoring.assessment import assess, latest_rows
+from creditrs.models.scoring.moves import NO_MOVE, find_moves
 from saved_models.make import KINDS, fitted, panel
 
 
@@ -41,18 +41,18 @@ def test_the_table_agrees_with_the_model(kind):
 def test_each_move_gives_its_outcome_when_made_by_hand(kind):
     model, frame = fitted(kind), panel()[:100].sample(frac=1, random_state=0, ignore_index=True)
     before, read = predicted(model, frame), assess(model, frame)
-    found = find_moves(read.reasons, read.rows, read.probabilities, latest_rows(read.rows), 3)
-    assert found["row"].nunique() >= 8
-    for (row, _), move in list(found.groupby(["row", "move"]))[:25]:
+    found = find_moves(read.reasons, read.rows, latest_rows(read.rows), 3)
+    assert len({move.row for move in found}) >= 8
+    for row, _, _, outcome, ratios in found[:25]:
         moved = frame.copy()
         lasts = model.uses_history and isinstance(model, GradeModel)
         rows = frame["firm"] == frame["firm"][row] if lasts else frame.index == row
-        for position, value, needed in move[["input", "value", "needed"]].to_numpy():
-            name = model.inputs_[int(position)]
+        for position, value, needed in ratios:
+            name = model.inputs_[position]
             assert frame[name][row] == value
             bound = {"lower" if needed > value else "upper": needed}
             moved.loc[rows, name] = frame.loc[rows, name].clip(**bound)
-        assert predicted(model, moved)[row] == move["outcome"].iloc[0] != before[row]
+        assert predicted(model, moved)[row] == outcome != before[row]
 
 
 def test_a_known_threshold_is_found_and_told():

@@ -121,12 +121,28 @@ def test_a_gap_that_helped_in_training_is_no_reason():
 @pytest.mark.parametrize("kind", ["signed", "unsigned", "distress"])
 def test_advice_follows_the_signs_and_moves_only_what_a_firm_can(kind):
     read = assess(statement_model(kind), statements()[1])
-    moves = find_moves(read.reasons, read.rows, read.probabilities, read.latest, 3, both_ways=True)
-    ratios = [RATIOS[read.model.inputs_[j]] for j in moves["input"]]
-    assert len(ratios) > 40
-    assert not any(ratio.is_size or ratio.two_faced for ratio in ratios)
-    rises = moves["needed"] > read.sense.in_order(moves["value"], moves["input"])
-    assert (np.where(rises ^ moves["worse"], 1, -1) == [ratio.sign for ratio in ratios]).all()
+    moves = find_moves(read.reasons, read.rows, read.latest, 3)
+    moved = [(move.worse, *ratio) for move in moves for ratio in move.ratios]
+    assert len(moved) > 40
+    for worse, j, value, needed in moved:
+        ratio = RATIOS[read.model.inputs_[j]]
+        assert not (ratio.is_size or ratio.two_faced)
+        rises = needed > read.sense.in_order(np.array(value), j)
+        assert ratio.sign == (1 if rises ^ worse else -1)
+
+
+def test_a_declared_ratio_scores_as_it_does_under_its_own_name():
+    train, new = (read_table(SAMPLES / f"{name}.csv") for name in ("train", "base"))
+    new.loc[::2, "Debt/EBITDA"] = -1.5
+    coded = {"Debt/EBITDA": "x1"}
+    declared = RatingModel(
+        "Ticker", monotonic={"x1": "Debt/EBITDA"}, random_state=0, n_estimators=30
+    ).fit(train.rename(columns=coded), train["Rating"])
+    expected = score_table(model(), new, shocks={"Debt/EBITDA": -0.5})
+    for shocked in ("x1", "Debt/EBITDA"):
+        scores = score_table(declared, new.rename(columns=coded), shocks={shocked: -0.5})
+        assert_frame_equal(scores.replace("x1", "Debt/EBITDA", regex=True), expected)
+    assert expected["to_change"].str.contains("Debt/EBITDA turning positive").any()
 
 
 def test_advice_ignores_a_fit_against_the_sign_and_what_is_given():

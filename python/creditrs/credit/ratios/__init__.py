@@ -3,7 +3,7 @@
 from creditrs.credit.ratios.categories import categorize
 from creditrs.credit.ratios.matching import find_ratio, in_percent, same_ratio
 from creditrs.credit.ratios.ratio import OTHER, RISK, Ratio
-from creditrs.credit.ratios.table import RATIOS
+from creditrs.credit.ratios.table import RATIOS, why_no_input
 
 __all__ = [
     "OTHER",
@@ -14,4 +14,5 @@ __all__ = [
     "find_ratio",
     "in_percent",
     "same_ratio",
+    "why_no_input",
 ]

@@ -333,3 +333,10 @@ _ENTRIES = (
 )  # fmt: skip
 
 RATIOS = {ratio.name: ratio for ratio in _ENTRIES}
+
+
+def why_no_input(name: str) -> str | None:
+    """Say why a study leaves out a ratio that it derived from statements, if it does."""
+    # Borrowing more lowers the cost of debt and the share that is due soon, until the next
+    # statement shows its interest.
+    return "borrowing more can improve it" if RATIOS[name].category == "debt profile" else None

@@ -18,7 +18,7 @@ from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.models.graded import GradeModel
 from creditrs.models.rows import Rows
 from creditrs.models.scoring import stress
-from creditrs.models.scoring.moves import latest_rows, moves_in_words
+from creditrs.models.scoring.moves import moves_in_words
 from creditrs.models.scoring.reasons import Reasons
 from creditrs.models.scoring.sense import InputSense
 from creditrs.models.scoring.source import Source
@@ -208,7 +208,7 @@ class Assessment:
             raise InputError(f"The number of reasons must be 0 to {MAX_REASONS}, not {reasons!r}.")
         parts = [self.results]
         if reasons:
-            to_change = moves_in_words(self.reasons, self.rows, self.probabilities, reasons)
+            to_change = moves_in_words(self.reasons, self.rows, latest_rows(self.rows), reasons)
             parts.append(self.reasons.in_words(reasons).assign(to_change=to_change))
         scores = pd.concat([*parts, self.flags], axis=1)
         naming = [*self.roles.values(), self.source.name_column, self.source.period_column]
@@ -271,6 +271,14 @@ def assess(
             model.profile_, rows.values, numeric, n_firms, insist, source.derived, source.unit
         )
     return assessment
+
+
+def latest_rows(table: Rows) -> np.ndarray:
+    """Return the positions of the rows that are in no other row's past."""
+    if table.dates is None:
+        return np.arange(len(table))
+    dates = pd.Series(table.dates)
+    return np.flatnonzero(~(dates < dates.groupby(table.firms).transform("max")))
 
 
 def _master_scale(model: Any, given: Any) -> MasterScale | None:

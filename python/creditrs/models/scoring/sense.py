@@ -10,10 +10,13 @@ import pandas as pd
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.data.market import SECTOR_TOTAL
 from creditrs.models.base import CreditModel
+from creditrs.models.features.signs import read_choices
 from creditrs.models.profile import PERCENTS
 from creditrs.models.rows import Rows
 from creditrs.reading.headers import words
 
+# Advice and stress stay within these percentiles, since the last at each end is often an error.
+LOWEST, HIGHEST = 1, 99
 # Each input's influence is measured on so many made-up rows, which span its training values.
 _PROBE_ROWS = 32
 # The main inputs are the most influential few, if they have this share of the first's influence.
@@ -44,10 +47,14 @@ class InputSense:
 
     @cached_property
     def ratios(self) -> list[Ratio | None]:
-        """The known ratio that each input holds."""
+        """The known ratio that each input holds, as the user declared it or as its header says."""
         schema = self.model.schema_
         pairs = zip(schema.names, schema.numeric, strict=True)
-        return [find_ratio(name) if numeric else None for name, numeric in pairs]
+        ratios = [find_ratio(name) if numeric else None for name, numeric in pairs]
+        for j, choice in read_choices(getattr(self.model, "monotonic", None), schema).items():
+            if isinstance(choice, Ratio):
+                ratios[j] = choice
+        return ratios
 
     @cached_property
     def quantiles(self) -> np.ndarray:
@@ -68,6 +75,26 @@ class InputSense:
         """A mask of the inputs that a negative denominator turns negative, as debt/EBITDA."""
         marked = np.array([bool(ratio and ratio.negative_is_worst) for ratio in self.ratios], bool)
         return marked & (self.signs < 0) & (self.quantiles[:, _CENTRED_PERCENTILE] >= 0)
+
+    @cached_property
+    def negative_is_ambiguous(self) -> np.ndarray:
+        """A mask of the inputs that net cash turns negative too, as net debt/EBITDA."""
+        marked = [bool(ratio and ratio.negative_is_ambiguous) for ratio in self.ratios]
+        return np.array(marked, bool)
+
+    @cached_property
+    def grid(self) -> np.ndarray:
+        """Inputs x 101: the value that advice gives each lever at each percentile."""
+        grid = np.full(self.quantiles.shape, np.nan)
+        for j in np.flatnonzero(self.levers):
+            values = self.quantiles[j]
+            # A negative value of such a ratio is nothing to aim for.
+            if self.negative_is_worst[j] or (self.negative_is_ambiguous[j] and values[-1] > 0):
+                values = values[values >= 0]
+                values = values[PERCENTS * (len(values) - 1) // 100]
+            # Rounded first, so that the value which is printed is the value which was tried.
+            grid[j] = [float(f"{value:.4g}") for value in values]
+        return grid
 
     def in_order(
         self, values: np.ndarray, inputs: np.ndarray | slice | int = slice(None)
@@ -116,7 +143,7 @@ class InputSense:
             return name
         if ratio is None:
             return words(name).capitalize() if _JOINED_WORDS.fullmatch(name) else name
-        is_clear = name == ratio.name or self.ratios.count(ratio) == 1
+        is_clear = name == ratio.name or (find_ratio(name) and self.ratios.count(ratio) == 1)
         return ratio.label if is_clear else f"{ratio.label} ({name})"
 
 

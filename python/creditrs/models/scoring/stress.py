@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.ratios import same_ratio
+from creditrs.credit.ratios import find_ratio, same_ratio
 from creditrs.credit.shocks import ITEM_SIGNS
 from creditrs.errors import InputError
 from creditrs.models.rows import Rows
-from creditrs.models.scoring.search import HIGHEST, LOWEST
-from creditrs.models.scoring.sense import InputSense
+from creditrs.models.scoring.sense import HIGHEST, LOWEST, InputSense
 from creditrs.reading.headers import hint, match_columns
 
 
@@ -20,7 +19,13 @@ def input_shocks(sense: InputSense, shocks: Mapping[Any, float]) -> dict[int, fl
     """Key shocks to the model's own inputs by position. Any other name is refused."""
     names = sense.model.profile_.numeric
     found = match_columns(names, list(shocks), same_ratio)
+    # A column that was declared to hold a ratio goes by that ratio's names too.
+    columns = zip(sense.ratios, sense.model.inputs_, strict=True)
+    declared = {ratio: name for ratio, name in columns if ratio and not find_ratio(name)}
     for name in shocks.keys() - found.keys():
+        if (ratio := find_ratio(name)) in declared:
+            found[name] = declared[ratio]
+            continue
         why = " A shock to an item needs a table of statements." if name in ITEM_SIGNS else ""
         raise InputError(
             f"{name!r} cannot be shocked: it is not among the model's numeric inputs.{why} "

@@ -6,16 +6,15 @@ import numpy as np
 
 from creditrs.models.ordered import median
 from creditrs.models.scoring.assessment import Assessment
-from creditrs.models.scoring.moves import find_moves, ratio_phrases
-from creditrs.models.scoring.search import Ladder
+from creditrs.models.scoring.moves import Ladder, find_moves
 from creditrs.report import wording
 from creditrs.report.memos import figures
 
 # New results with the moves that give them, keyed by a row and by whether they are for the worse.
 Advice = dict[tuple[int, bool], list[tuple[str, str]]]
 
-# These counts are what fits on one page.
-_MOVES, _MOVED_RATIOS = 3, 3
+# So many ratios of a move fit on one page.
+_MOVED_RATIOS = 3
 # Each item's name in a sentence, and the way in which it does harm.
 _ITEMS = {"ebitda": ("EBITDA", -1), "debt": ("Debt", 1)}
 # Each size tried derives the ratios anew, so they are few and round.
@@ -30,8 +29,9 @@ def firm_advice(assessment: Assessment) -> Advice:
     ladder = Ladder.of_classes(assessment.model)
     if assessment.model.gives_notches:
         graded = assessment.graded
-        ladder = Ladder(np.array(graded.notch_labels, dtype=object), graded.split_classes, median)
-    now = ladder.choose(ladder.from_classes(assessment.probabilities[assessment.latest]))
+        labels = np.array(graded.notch_labels, dtype=object)
+        ladder = Ladder(labels, lambda chances: median(graded.split_classes(chances)))
+    now = ladder.choose(assessment.probabilities[assessment.latest])
     best, worst = (0, len(ladder.labels) - 1)[:: 1 if assessment.model.wording.harm > 0 else -1]
     advice: Advice = {(row, False): [] for row in assessment.latest[now != best]}
     advice |= {(row, True): [] for row in assessment.latest[now != worst]}
@@ -57,7 +57,7 @@ def _add_item_moves(
                 if not unmoved.any():
                     break
                 shocked = assessment.rows_under({item: way * share})
-                found = ladder.choose(ladder.from_classes(model.probabilities(shocked, latest)))
+                found = ladder.choose(model.probabilities(shocked, latest))
                 changed = unmoved & ((found - now) * toward * model.wording.harm > 0)
                 move = f"{name} {'up' if way > 0 else 'down'} by {share:.0%}"
                 for row, result in zip(latest[changed], found[changed], strict=True):
@@ -66,17 +66,11 @@ def _add_item_moves(
 
 
 def _add_ratio_moves(advice: Advice, assessment: Assessment, ladder: Ladder) -> None:
-    """Add the nearest moves of single ratios. Several move at once only where nothing else does."""
-    sense = assessment.sense
-    searched = assessment.reasons, assessment.rows, assessment.probabilities, assessment.latest
-    found = find_moves(*searched, _MOVED_RATIOS, ladder, both_ways=True)
-    phrases = ratio_phrases(found, sense, sense.label, partial(figures.value, sense))
-    ends = found[["row", "worse", "outcome"]].to_numpy(object)
-    moves = found.groupby(["row", "move"]).indices.values()
-    for ratios in sorted(moves, key=min):
-        row, worse, outcome = ends[ratios[0]]
-        named = [phrases[ratio] for ratio in ratios[:_MOVED_RATIOS]]
-        if more := len(ratios[_MOVED_RATIOS:]):
-            named.append(f"similar moves in {wording.counted(more, 'more ratio')}")
-        if len(advice[row, worse]) < (_MOVES if len(ratios) == 1 else 1):
-            advice[row, worse].append((figures.outcome(outcome), wording.listed(named)))
+    """Add a move of the main ratios together, where no move in the statements was found."""
+    sense, searched = assessment.sense, (assessment.reasons, assessment.rows, assessment.latest)
+    for move in find_moves(*searched, _MOVED_RATIOS, ladder):
+        named = move.phrases(sense, sense.label, partial(figures.value, sense))
+        if more := len(named[_MOVED_RATIOS:]):
+            named[_MOVED_RATIOS:] = [f"similar moves in {wording.counted(more, 'more ratio')}"]
+        if not (told := advice[move.row, move.worse]):
+            told.append((figures.outcome(move.outcome), wording.listed(named)))
