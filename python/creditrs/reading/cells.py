@@ -23,6 +23,7 @@ from creditrs.reading.numbers import (
     read_numbers,
     refuse_mixed_percent,
 )
+from creditrs.reading.options import ReadOptions
 from creditrs.threads import map_threads
 
 # This many cells give a first idea of a column's type. Its other cells can still overturn it.
@@ -87,20 +88,26 @@ def as_text(values: pd.Series) -> pd.Series:
     return text
 
 
-def type_dates(frame: Mapping[str, pd.Series], day_first: bool | None) -> dict[str, pd.Series]:
-    """Convert the columns that hold dates. One that stays ambiguous is left for its user to refuse.
+def type_dates(
+    frame: Mapping[str, pd.Series], options: ReadOptions
+) -> tuple[dict[str, pd.Series], ReadOptions]:
+    """Convert the columns that hold dates, and return `options` with the order that they show.
 
     Numbers count as dates only under a header that says so. A column that does not show the order
-    of day and month takes it from the others, if they agree.
+    of day and month takes it from the others, if they agree. One that stays ambiguous is left as
+    text, for its user to refuse.
     """
     dated = dated_columns(frame)
-    converted = _dates_where_clear(frame, dated, day_first)
-    if day_first is None and (unclear := [name for name in dated if name not in converted]):
-        shown = {name: day_order(frame[name]) for name in dated if frame[name].dtype.kind == "O"}
-        if len(orders := set(shown.values()) - {None}) == 1:
-            undecided = [name for name in unclear if shown.get(name) is None]
-            converted |= _dates_where_clear(frame, undecided, orders.pop())
-    return converted
+    converted = _dates_where_clear(frame, dated, options.day_first)
+    if options.day_first is not None:
+        return converted, options
+    shown = {name: order for name in dated if (order := day_order(frame[name])) is not None}
+    if len(set(shown.values())) == 1 and shown.keys() <= converted.keys():
+        name, order = next(iter(shown.items()))
+        options = options.found("day_first", order, f"some dates in {name!r} allow no other order")
+    usual = options.day_first if shown else options.usual_day_first
+    undecided = [name for name in dated if name not in converted and name not in shown]
+    return converted | _dates_where_clear(frame, [] if usual is None else undecided, usual), options
 
 
 def dated_columns(frame: pd.DataFrame | Mapping[str, pd.Series]) -> list[str]:

@@ -17,7 +17,7 @@ from creditrs.reading.grid import Cells, Grid, Numbers, Row
 from creditrs.reading.header_row import NoTableError
 from creditrs.reading.numbers import is_missing, is_number
 from creditrs.reading.options import ReadOptions
-from creditrs.reading.placeholders import without_codes, without_placeholders
+from creditrs.reading.placeholders import find_placeholders, mask_placeholders, without_codes
 from creditrs.threads import map_threads
 
 # A copy packs columns together. With more than 100 loose ones, pandas warns at each that is added.
@@ -42,7 +42,7 @@ def grid_columns(
         if options.decimal is not None and may_be_numbers(names[j], cells)
     }
     texts, numbers = grid.columns(positions, width, set(range(width)) - likely, likely, mark)
-    plain = {j: each for j, each in numbers.items() if _only_gaps(each, options.missing)}
+    plain = {j: each for j, each in numbers.items() if _only_gaps(each, options.codes)}
     if others := numbers.keys() - plain.keys():
         texts |= grid.columns(positions, width, others)[0]
 
@@ -57,8 +57,8 @@ def grid_columns(
 
 def typed_frame(
     columns: Mapping[str, Cells | pd.Series], rows: pd.Index, options: ReadOptions
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return columns as a frame of numbers, dates and text, with notes on what became missing.
+) -> tuple[pd.DataFrame, list[str], ReadOptions]:
+    """Return a frame of numbers, dates and text, notes, and `options` with what the cells showed.
 
     A column is either cells of text, or a Series that has its type and is labelled by `rows`.
     """
@@ -68,15 +68,21 @@ def typed_frame(
     def convert(name: str) -> tuple[pd.Series, list[str]]:
         values, notes = columns[name], list[str]()
         if not isinstance(values, pd.Series):
-            cells = _without_words(values, options.missing)
+            cells = _without_words(values, options.codes)
             values, notes = type_column(name, cells, options.decimal, rows, categorical=True)
-        values, more_notes = without_placeholders(without_codes(values, options.missing))
-        return values, notes + more_notes
+        return without_codes(values, options.codes), notes
 
     converted = map_threads(convert, list(columns))
     typed = {values.name: values for values, _ in converted}
     notes = [note for _, notes in converted for note in notes]
-    for name, dates in type_dates(typed, options.day_first).items():
+    unstated = [values for name, values in typed.items() if name not in options.placeholders]
+    for values, codes in zip(unstated, map_threads(find_placeholders, unstated), strict=True):
+        if codes:
+            why = "runs of nines, far from the column's other values"
+            options = options.found(f"placeholders.{values.name}", codes, why)
+    notes += mask_placeholders(typed, options.placeholders)
+    dated, options = type_dates(typed, options)
+    for name, dates in dated.items():
         if dates.hasnans and len(lost := typed[name][dates.isna()].dropna()):
             notes.append(
                 f"Column {name!r} has impossible dates, such as {str(lost.iloc[0])!r} in row "
@@ -86,7 +92,7 @@ def typed_frame(
     for name, values in typed.items():
         if values.dtype == "category" and not isinstance(columns[name], pd.Series):
             typed[name] = as_text(values)
-    return pd.DataFrame(typed, copy=len(typed) > _LOOSE_COLUMNS), notes
+    return pd.DataFrame(typed, copy=len(typed) > _LOOSE_COLUMNS), notes, options
 
 
 def _only_gaps(column: Numbers, codes: Sequence[str]) -> bool:

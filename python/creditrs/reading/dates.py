@@ -136,9 +136,12 @@ def add_months(dates: pd.Series, months: int) -> pd.Series:
 
 def day_order(values: pd.Series) -> bool | None:
     """Tell whether the day comes first, if the values show it."""
-    if values.dtype.kind == "M":
+    if values.dtype.kind != "O":
         return None
-    texts = list(map(spell, _factorized(values)[1]))
+    distinct = _factorized(values)[1]
+    if _iso_days(distinct) is not None:
+        return None
+    texts = list(map(spell, distinct))
     if _year_comes_first(texts) is not False:
         return None
     by_day, by_month, _ = _evidence(texts)

@@ -1,23 +1,39 @@
-"""What a user may say about a file, where it cannot be told from the file itself."""
+"""The section of a spec that says how files are read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from creditrs.errors import InputError
+from creditrs.section import Section, fact
 
 # These are hard to type in a shell.
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    """How to read files. Each option is described in `creditrs.read_table`; None detects it."""
+class ReadOptions(Section):
+    """How the files are read. What is not stated, each file must show.
 
-    sheet: str | int | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    day_first: bool | None = None
-    delimiter: str | None = None
-    missing: tuple[str, ...] = ()
+    Attributes
+    ----------
+    usual_decimal, usual_day_first
+        What a saved model's files showed. These count only where a new file does not show its own.
+    """
+
+    sheet: str | int | None = fact("The sheet of a workbook, by name or counting from 1.")
+    encoding: str | None = fact('The encoding of text files, such as "gb18030".')
+    decimal: str | None = fact('The decimal mark: "." or ",".')
+    day_first: bool | None = fact("Whether 03/04/2020 is in April.")
+    delimiter: str | None = fact('What separates cells: one character, "tab" or "space".')
+    missing: tuple[str | float, ...] = fact("Codes that mean a missing value in any column.", ())
+    placeholders: dict[str, tuple[float, ...]] = fact(
+        "Numbers that mean a missing value in one column. With [] all its numbers are real.", {}
+    )
+    rename: dict[str, str] = fact("New names for columns, in every file.", {}, lasting=True)
+    headers: tuple[str, ...] = fact(
+        "The files' headers. A model reads files with most of these by this spec.", ()
+    )
+    usual_decimal: str | None = field(default=None, kw_only=True)
+    usual_day_first: bool | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -33,3 +49,8 @@ class ReadOptions:
         given = self.missing if self.missing is not None else ()
         codes = [given] if isinstance(given, str | int | float) else given
         object.__setattr__(self, "missing", tuple(str(code).strip() for code in codes))
+
+    @property
+    def codes(self) -> list[str]:
+        """The codes of `missing`, as text."""
+        return [str(code) for code in self.missing]

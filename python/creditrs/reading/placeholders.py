@@ -1,6 +1,7 @@
 """Numbers that stand for a missing value, such as -999."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,23 +35,28 @@ def without_codes(values: pd.Series, codes: Sequence[str]) -> pd.Series:
     return values.mask(values.isin(numbers))
 
 
-def without_placeholders(values: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Set runs of nines that are far from all other values to missing, with a note for each."""
-    if values.dtype.kind not in "fi" or values.empty:
-        return values, []
-    numbers = values.to_numpy(np.float64, na_value=np.nan)
+def mask_placeholders(columns: Any, placeholders: Mapping[str, Sequence[float]]) -> list[str]:
+    """Set each column's placeholders to missing, in a frame or a dict. Return a note for each."""
     notes = []
-    for placeholder in _find_placeholders(numbers):
-        found = numbers == placeholder
-        values = values.mask(found)
-        notes.append(
-            f"Column {values.name!r} has {placeholder:.15g}, far from its other values, in "
-            f"{found.sum():,} of its cells. They count as missing."
-        )
-    return values, notes
+    for name, codes in placeholders.items():
+        for code in codes if name in columns else ():
+            if (found := columns[name] == code).any():
+                columns[name] = columns[name].mask(found)
+                notes.append(
+                    f"Column {name!r} has {code:.15g}, far from its other values, in "
+                    f"{found.sum():,} of its cells. They count as missing."
+                )
+    return notes
 
 
-def _find_placeholders(numbers: np.ndarray) -> list[float]:
+def find_placeholders(values: pd.Series) -> tuple[float, ...]:
+    """Find the runs of nines that are far from all other values of a column."""
+    if values.dtype.kind not in "fi" or values.empty:
+        return ()
+    return tuple(map(float, _far_nines(values.to_numpy(np.float64, na_value=np.nan))))
+
+
+def _far_nines(numbers: np.ndarray) -> list[float]:
     lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     candidates = _PLACEHOLDERS[(lowest <= _PLACEHOLDERS) & (highest >= _PLACEHOLDERS)]
     if not len(candidates):

@@ -23,7 +23,7 @@ from creditrs.reading.header_row import HEAD_ROWS, NoTableError
 from creditrs.reading.headers import kept_apart
 from creditrs.reading.numbers import as_cells, decimal_mark
 from creditrs.reading.options import ReadOptions
-from creditrs.reading.placeholders import without_codes
+from creditrs.reading.placeholders import mask_placeholders, without_codes
 from creditrs.reading.placement import find_placement
 from creditrs.reading.text import as_utf8
 from creditrs.reading.typed import READERS, StoredColumns, read_typed
@@ -49,6 +49,8 @@ class Table:
         A second name for some columns, from a row under the header.
     firm, date : str or None
         The columns that say whose a row is and when, once they are stated or found.
+    reading : ReadOptions
+        How the file was read, with the evidence for what was not stated.
     """
 
     frame: pd.DataFrame
@@ -58,6 +60,7 @@ class Table:
     long_names: dict[str, str] = field(default_factory=dict)
     firm: str | None = None
     date: str | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
     def with_column(self, name: str, values: pd.Series) -> Self:
         """Return the table with a column added or replaced."""
@@ -141,12 +144,13 @@ def open_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
         return _open_file(source, options)
     frame = _own_frame(source)
     if options.missing:
-        columns = {name: without_codes(values, options.missing) for name, values in frame.items()}
+        columns = {name: without_codes(values, options.codes) for name, values in frame.items()}
         frame = pd.DataFrame(columns, copy=False)
-    if options.day_first is not None:
-        for name, dates in type_dates(frame, options.day_first).items():
+    notes = mask_placeholders(frame, options.placeholders)
+    if options.day_first is not None or options.usual_day_first is not None:
+        for name, dates in type_dates(frame, options)[0].items():
             frame[name] = dates
-    return Table(frame)
+    return Table(frame, notes=notes)
 
 
 def open_sheets(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> list[Table]:
@@ -258,14 +262,16 @@ def _from_grid(grid: Grid, options: ReadOptions, usual_decimal: str | None) -> T
     headers = [" ".join(name.split()) for name in placement.names]
     names, rows = kept_apart(headers), pd.Index(placement.body + 1)
     sample = grid.rows(placement.body[:: len(rows) // HEAD_ROWS + 1], len(names))
-    shown = decimal_mark(cell for row in sample for cell in row)
-    options = replace(options, decimal=options.decimal or shown or usual_decimal)
-    frame, notes = typed_frame(grid_columns(grid, rows, names, sample, options), rows, options)
+    if shown := decimal_mark(cell for row in sample for cell in row):
+        options = options.found("decimal", shown, "the numbers show it")
+    options = replace(options, decimal=options.decimal or options.usual_decimal or usual_decimal)
+    columns = grid_columns(grid, rows, names, sample, options)
+    frame, notes, options = typed_frame(columns, rows, options)
     unnamed = [name for name, header in zip(names, headers, strict=True) if not header]
     if blank := [name for name in unnamed if not frame[name].count()]:
         frame = frame.drop(columns=blank)
     long_names = {name: label for name, label in zip(names, placement.labels, strict=True) if label}
-    return Table(frame, notes=notes, skipped=placement.skipped, long_names=long_names)
+    return Table(frame, None, notes, placement.skipped, long_names, reading=options)
 
 
 def _from_stored(stored: StoredColumns, options: ReadOptions) -> Table:
@@ -276,9 +282,10 @@ def _from_stored(stored: StoredColumns, options: ReadOptions) -> Table:
         name: as_cells(values) if _is_text(values) else values
         for name, values in stored.frame.set_axis(names, axis=1).set_axis(rows).items()
     }
-    frame, notes = typed_frame(columns, rows, replace(options, decimal=options.decimal or "."))
-    labels = zip(names, stored.labels, strict=False)
-    return Table(frame, notes=notes, long_names={name: label for name, label in labels if label})
+    options = replace(options, decimal=options.decimal or ".")
+    frame, notes, options = typed_frame(columns, rows, options)
+    long_names = {name: label for name, label in zip(names, stored.labels, strict=False) if label}
+    return Table(frame, notes=notes, long_names=long_names, reading=options)
 
 
 def _is_text(values: pd.Series) -> bool:
