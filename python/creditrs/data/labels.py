@@ -11,13 +11,11 @@ from creditrs.credit.scales import read_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.join import RATING, Joined
 from creditrs.data.label_dates import label_dates
-from creditrs.data.moments import moments
 from creditrs.data.ratings.later import (
     CHANGES,
     NO_CHANGE,
     changes_in_table,
     later_in_table,
-    month_end,
     with_last_ratings,
 )
 from creditrs.data.ratings.raters import Raters
@@ -218,16 +216,3 @@ def _own_ratings(column: pd.Series, reasons: Exclusions, scale: Sequence[Any] | 
     reasons.add(parsed["status"] == "withdrawn", "rating withdrawn")
     reasons.add(own.isna(), "not rated")
     return Labels(own, own)
-
-
-def look_ahead(
-    firms: np.ndarray, dates: pd.Series, used: np.ndarray, months: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each row's moment, the one `months` later, and whether the firm is still seen then.
-
-    Whole months are compared, since fiscal periods of 13 weeks end on drifting days.
-    """
-    then = moments(firms, month_end(add_months(dates, months)))
-    last = np.zeros(firms.max() + 2, dtype=np.int64)
-    np.maximum.at(last, firms[used], moments(firms, month_end(dates))[used])
-    return moments(firms, dates), then, then <= last[firms]

@@ -9,7 +9,7 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.layouts.layout import needed
 from creditrs.data.links import number_codes, number_firms, shared_codes
-from creditrs.data.moments import moments, next_in_unit, usual_gap
+from creditrs.data.panel import Panel, as_days, take
 from creditrs.data.sources import Sources
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
@@ -88,23 +88,19 @@ def add_series(
         raise InputError(
             "A market file has no column of numbers. Give it a date and a value a row."
         )
-    quoted, asked = moments(theirs, dates), moments(ours, table[date])
-    order = np.argsort(quoted, kind="stable")
-    order = order[(dates.notna().to_numpy() & (theirs >= 0))[order]]
     added = {}
     for name, header in zip(
         names, kept_apart([*table.columns, *names])[-len(names) :], strict=True
     ):
         values = as_numbers(series[name])
-        known = order[~np.isnan(values[order])]
-        if ((np.diff(quoted[known]) == 0) & (values[known[1:]] != values[known[:-1]])).any():
+        quoted = Panel(theirs, dates.where(~np.isnan(values)))
+        again, before = quoted.repeats()
+        if (values[again] != values[before]).any():
             raise InputError(
                 f"Column {name!r} of a market file has several values on one date. Give each "
                 "series its own column, or give the file the same firm code as the ratios."
             )
-        latest = np.searchsorted(quoted[known], asked, "right")
-        found = (np.r_[-2, theirs[known]][latest] == ours) & table[date].notna().to_numpy()
-        added[header] = np.where(found, np.r_[np.nan, values[known]][latest], np.nan)
+        added[header] = take(values, quoted.as_of(ours, table[date]))
     return table.assign(**added)
 
 
@@ -133,16 +129,18 @@ def add_market_value(
 
     firms = np.arange(len(table)) if firm is None else number_codes(table[firm])[0]
     dates = table[date]
-    placed = dates.notna().to_numpy() & (sectors >= 0)
-    rows = placed & (firms >= 0) & np.isfinite(values)
-    due = add_months(dates[rows], usual_gap(firms[rows], dates[rows]) or 3)
-    starts = moments(firms[rows], dates[rows])
-    lengths = next_in_unit(firms[rows], starts, moments(firms[rows], due)) - starts
-    asked = moments(sectors, dates)
-    edges = np.r_[asked[rows], asked[rows] + lengths]
-    changes = pd.Series(np.r_[values[rows], -values[rows]]).groupby(edges).sum()
-    totals = np.r_[0.0, changes.cumsum()][np.searchsorted(changes.index, asked, "right")]
+    counted = Panel(np.where((sectors >= 0) & np.isfinite(values), firms, -1), dates)
+    due = as_days(add_months(dates, counted.usual_gap or 3))
+    ends = np.fmin(take(counted.dates, counted.following), due)
+    # Each value enters its sector's total on its date and leaves at its end. A row then reads the
+    # total of all that came before its next day.
+    entering, next_days = (
+        np.where(counted.placed, values, 0),
+        counted.dates + np.timedelta64(1, "D"),
+    )
+    moves = Panel(np.tile(sectors, 3), np.r_[counted.dates, ends, next_days])
+    totals = moves.past_sum(np.r_[entering, -entering, np.zeros(len(table))])[2 * len(table) :]
     # Ten digits drop what rounding leaves of the firms that came and went.
     digits = 10 - int(np.log10(max(totals.max(), 1)))
     totals = totals.round(digits)
-    return table.assign(**{SECTOR_TOTAL: np.where(placed & (totals > 0), totals, np.nan)})
+    return table.assign(**{SECTOR_TOTAL: np.where(totals > 0, totals, np.nan)})

@@ -10,8 +10,8 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
-from creditrs.data.labels import FirmDates, Labels, Target, look_ahead
-from creditrs.data.moments import moments, occurs
+from creditrs.data.labels import FirmDates, Labels, Target
+from creditrs.data.panel import Panel, take
 from creditrs.data.ratings.coverage import mistyped_dates
 from creditrs.data.ratings.later import month_end
 from creditrs.data.roles import SOURCE
@@ -146,8 +146,11 @@ def _from_statuses(
 
     firms, dates = timeline.required("A horizon")
     used = reasons.used
-    now, then, observed = look_ahead(firms, dates, used, horizon)
-    strikes, events = _next_events(firms, dates.where(used & state), now, then)
+    # Whole months are compared, since fiscal periods of 13 weeks end on drifting days.
+    seen, then = Panel(firms, dates.where(used)), month_end(add_months(dates, horizon))
+    observed = then <= month_end(pd.Series(seen.last_dates(firms), dates.index))
+    events = pd.Series(take(dates, seen.where(state).after(firms, dates)), dates.index)
+    strikes = (events.dt.normalize() <= then).to_numpy()
     reasons.add(state, "already in distress")
     # Near the end only the distressed would be known, which would inflate their share.
     end = month_end(dates[used & ~mistyped_dates(dates)]).max()
@@ -160,8 +163,7 @@ def _from_statuses(
             f"{setting('horizon', 0)}; otherwise use the names of the time, or the dates of the "
             "events."
         )
-    # Whole months are compared, as in `look_ahead`.
-    months = _months_between(month_end(dates), month_end(events))
+    months = _months_between(month_end(dates), month_end(events.where(strikes)))
     return _looking_ahead(own, strikes, months, horizon)
 
 
@@ -185,18 +187,6 @@ def _from_dates(
     state = (first_event <= dates).rename(events.name)
     own = Labels(state, state, 0, "dated", [note], first_event.notna())
     return _looking_ahead(own, strikes, _months_between(dates, first_event), horizon)
-
-
-def _next_events(
-    firms: np.ndarray, events: pd.Series, now: np.ndarray, then: np.ndarray
-) -> tuple[np.ndarray, pd.Series]:
-    """Tell whether each row's firm has an event in (now, then], and give the first one's date."""
-    rows = np.flatnonzero(events.notna())
-    at = moments(firms, events)[rows]
-    order = np.argsort(at)
-    strikes = occurs(at[order], now, then)
-    following = np.r_[rows[order], 0][np.searchsorted(at[order], now, "right")]
-    return strikes, events.iloc[following].set_axis(events.index).where(strikes)
 
 
 def _months_between(starts: pd.Series, ends: pd.Series) -> pd.Series:

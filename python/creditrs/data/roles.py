@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from creditrs.data.moments import pair_numbers
+from creditrs.data.panel import pair_numbers
 from creditrs.data.vendors import YEARS, are_years, firm_column, usual_date, year_column
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import as_codes

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data.dataset import Dataset
-from creditrs.data.moments import usual_gap
+from creditrs.data.panel import Panel
 from creditrs.data.ratings.coverage import mistyped_dates
 from creditrs.models.change.base import ChangeClassifier
 from creditrs.models.scoring.reasons import Reasons
@@ -52,7 +52,7 @@ class Watch:
             if column is not None:
                 facts = facts.assign(**{label: data.table[column]})
         dates, firms = data.frame[data.date], pd.factorize(data.frame[data.firm])[0]
-        months = max(_CURRENT_MONTHS, usual_gap(firms, dates) or 0)
+        months = max(_CURRENT_MONTHS, Panel(firms, dates).usual_gap or 0)
         return cls(facts, dates[~mistyped_dates(dates)].max(), months, horizon)
 
     def lists(self, sample: Sample, model: ChangeClassifier) -> tuple[pd.DataFrame, pd.DataFrame]:
