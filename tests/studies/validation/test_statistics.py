@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from creditrs.ranking import auc, placements
 from creditrs.studies.validation import calibration
-from creditrs.studies.validation.discrimination import Placements, cap_curve
-from creditrs.studies.validation.stability import bandwidths, concentration
+from creditrs.studies.validation.discrimination import cap_curve, delong
+from creditrs.studies.validation.stability import bandwidths, herfindahl
+from creditrs.studies.validation.verdicts import two_sided
 
 # The aSAH data of Turck et al. 2010, as R's pROC has it: s100b in hundredths, by outcome and wfns.
 ASAH = {
@@ -62,17 +64,18 @@ def test_critical_defaults_are_those_of_working_paper_14(chance, critical):
 def test_delongs_paired_test_agrees_with_proc():
     rows = [(*key, int(value)) for key, values in ASAH.items() for value in values.split()]
     poor, wfns, s100b = map(np.array, zip(*rows, strict=True))
-    first, second = (Placements.of(risk, poor, np.arange(len(poor))) for risk in (wfns, s100b))
-    assert first.auc == pytest.approx(roc_auc_score(poor, wfns))
-    assert (first - second).test(0) == pytest.approx((2.208984, 0.027176), abs=1e-6)
+    first, second = (placements(risk, poor) for risk in (wfns, s100b))
+    assert first[poor].mean() == auc(wfns, poor) == pytest.approx(roc_auc_score(poor, wfns))
+    lead = delong(first - second, poor, np.arange(len(poor)))
+    assert two_sided(*lead) == pytest.approx((2.208984, 0.027176), abs=1e-6)
 
 
 def test_repeating_a_firms_rows_does_not_narrow_the_auc():
     rng = np.random.default_rng(0)
     risk, defaulted, firms = rng.normal(size=300), rng.random(300) < 0.2, np.arange(300)
-    once = Placements.of(risk, defaulted, firms)
-    often = Placements.of(*(np.repeat(each, 4) for each in (risk, defaulted, firms)))
-    assert often.standard_error == pytest.approx(once.standard_error)
+    once = delong(placements(risk, defaulted), defaulted, firms)
+    risk, defaulted, firms = (np.repeat(each, 4) for each in (risk, defaulted, firms))
+    assert delong(placements(risk, defaulted), defaulted, firms) == pytest.approx(once)
 
 
 def test_the_cap_curves_area_gives_the_accuracy_ratio():
@@ -118,8 +121,8 @@ def test_the_correlated_test_keeps_its_level_where_the_plain_one_does_not():
 
 
 def test_concentration_runs_from_even_to_one_grade():
-    assert concentration(np.array([5, 5, 5, 5])) == pytest.approx((0, 0))
-    assert concentration(np.array([20, 0, 0, 0])) == pytest.approx((3**0.5, 1))
+    assert herfindahl(np.array([5, 5, 5, 5])) == pytest.approx(0)
+    assert herfindahl(np.array([20, 0, 0, 0])) == pytest.approx(1)
 
 
 def test_bandwidths_by_hand():

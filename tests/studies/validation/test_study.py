@@ -213,7 +213,7 @@ def test_a_biased_sector_is_named_and_tau_is_scipys():
     table["score"] = -actual + 3 * rng.normal(size=900)
     result = validation_study(table, "sp", grade="ours", score="score")
     found = {each.topic: each.text for each in summarize(result)}
-    assert found["ours: Does each sector hold?"].endswith("in Energy (two notches too harsh).")
+    assert found["ours: Does each sector hold?"].endswith("two notches too harsh in Energy.")
     taus = result.metrics.query("metric == 'kendall_tau'")["value"].tolist()
     assert taus == pytest.approx([kendalltau(x, actual)[0] for x in (given, -table["score"])])
 

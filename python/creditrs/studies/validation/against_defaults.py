@@ -1,153 +1,243 @@
-"""Judging a model against the defaults that followed."""
+"""The questions that are put to a model when the outcomes are defaults."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from creditrs.judge.metrics import Metrics, Resamples
-from creditrs.judge.metrics import auc as resampled_auc
+from creditrs.ranking import placements
+from creditrs.report import wording as w
 from creditrs.studies.validation import calibration, verdicts
-from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS, Tested
-from creditrs.studies.validation.candidates import Candidate
-from creditrs.studies.validation.discrimination import NORMAL_95, Placements, cap_curve
-from creditrs.studies.validation.verdicts import ALL, LEVEL, Test
+from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS
+from creditrs.studies.validation.discrimination import cap_curve, delong
+from creditrs.studies.validation.trial import Trial
+from creditrs.studies.validation.verdicts import ALL, LEVEL, MOST_NAMED, Check, Reply, together
 
 # With fewer defaults than this, or fewer survivors, the interval of an AUC is not to be trusted.
-ENOUGH_TO_RANK = 10
+_ENOUGH_TO_RANK = 10
 # The confidence of the upper bounds, as in Pluto and Tasche's own tables.
-BOUND_CONFIDENCE = 0.9
+_BOUND_CONFIDENCE = 0.9
+# A PD that is about this many times too high was probably given in percent.
+_LIKE_PERCENT = 30
+# An AUC above this is seldom reached by a model that did not know the outcome.
+_TOO_GOOD = 0.99
 
 
-@dataclass(frozen=True, eq=False)
-class Defaults:
-    """Whether each row's firm defaulted.
+def summary(trial: Trial) -> dict[str, Any]:
+    """Count a group's rows and defaults."""
+    happened, chance = trial.outcomes.observed, trial.answers.chance
+    low, high = calibration.rate_interval(len(happened), happened.sum())
+    return {
+        "rows": len(happened),
+        "defaults": happened.sum(),
+        "mean_pd": np.nan if chance is None else chance.mean(),
+        "default_rate": happened.mean(),
+        "low": low,
+        "high": high,
+    }
 
-    Attributes
-    ----------
-    happened : ndarray of bool
-    firms : ndarray
-        A number for each row's firm.
-    correlation : float
-        The asset correlation that the binomial test allows for, over the whole of these rows.
+
+def level_check(trial: Trial) -> Check | None:
+    """Test whether a group's PD is too low. The statistic is the number of defaults.
+
+    The exact binomial test decides, since Jeffreys' rejects a true PD too often.
     """
+    if trial.answers.chance is None:
+        return None
+    firms, defaults, chance = _counts(trial)
+    p_value = float(calibration.binomial(firms, defaults, chance, _correlation(trial)))
+    otherwise = verdicts.PASS if firms * chance >= ENOUGH_DEFAULTS else verdicts.TOO_FEW_DEFAULTS
+    check = Check("binomial", trial.group, defaults, p_value, otherwise, verdicts.TOO_LOW, p_value)
+    return check._replace(jeffreys=float(calibration.jeffreys(firms, defaults, chance)))
 
-    happened: np.ndarray
-    firms: np.ndarray
-    correlation: float = 0.0
 
-    @property
-    def harm(self) -> np.ndarray:
-        """The outcomes as numbers, higher being worse."""
-        return self.happened.astype(float)
+def ranking_check(trial: Trial) -> Check:
+    """Test whether the AUC is adequate. The p-value that is shown is against chance."""
+    if not _can_rank(trial):
+        return Check("auc", trial.group, np.nan, np.nan, verdicts.TOO_FEW_DEFAULTS)
+    auc, error = delong(_placements(trial), trial.outcomes.observed, trial.outcomes.firms)
+    p_value = verdicts.two_sided(auc - 0.5, error)[1]
+    check = Check("auc", trial.group, auc, p_value, verdicts.TOO_FEW_DEFAULTS)
+    return verdicts.ranked(check, 2 * auc - 1, 2 * error)
 
-    def year(self, rows: np.ndarray, n_years: int) -> Self:
-        """Keep one year's rows. It has one state of the economy, where all have `n_years`."""
-        correlation = self.correlation * n_years
-        return replace(
-            self, happened=self.happened[rows], firms=self.firms[rows], correlation=correlation
+
+def paired_check(first: Trial, second: Trial) -> Check:
+    """Compare two rankings of the same rows by DeLong's test."""
+    if not _can_rank(first):
+        return Check("delong", ALL, np.nan, np.nan, verdicts.TOO_FEW_DEFAULTS)
+    gaps = _placements(first) - _placements(second)
+    lead = delong(gaps, first.outcomes.observed, first.outcomes.firms)
+    return verdicts.paired("delong", *verdicts.two_sided(*lead))
+
+
+def _counts(trial: Trial) -> tuple[int, int, float]:
+    """Return the number of rows and of defaults, and the mean PD."""
+    happened = trial.outcomes.observed
+    return len(happened), int(happened.sum()), trial.answers.chance.mean()
+
+
+def _correlation(trial: Trial) -> float:
+    """Years have economies of their own, so their sum varies less than one year would."""
+    return trial.correlation / (1 if trial.years is None else len(trial.years.unique()))
+
+
+def _can_rank(trial: Trial) -> bool:
+    return np.bincount(trial.outcomes.observed, minlength=2).min() >= _ENOUGH_TO_RANK
+
+
+def _placements(trial: Trial) -> np.ndarray:
+    return placements(trial.answers.risk, trial.outcomes.observed)
+
+
+def replies(trial: Trial) -> Iterator[Reply]:
+    """Answer the questions on the PD and the ranking."""
+    grades = trial.split(trial.bands)
+    table = pd.DataFrame({"grade": each.group} | summary(each) for each in grades)
+    table["upper_bound"] = calibration.prudent_bounds(
+        table["rows"], table["defaults"], _BOUND_CONFIDENCE
+    )
+    if trial.answers.chance is not None:
+        high_enough = _high_enough(trial, grades)
+        table = verdicts.with_verdicts(table, high_enough.checks[1:])
+        yield high_enough
+        yield _right(trial, grades, is_too_low=high_enough.ruling == "failed")
+    tables = {"grades": table}
+    if trial.outcomes.observed.any():
+        tables["cap"] = cap_curve(trial.answers.risk, trial.outcomes.observed)
+    yield _ranking(trial)._replace(tables=tables)
+    if trial.answers.chance is None:
+        lead = f"It gives no probability of {trial.event}, so only its ranking is tested."
+        advice = "Name a column of PDs with `pd`, or give each grade's PD with `master_scale`."
+        yield Reply("Calibration", lead, advice * (trial.event == verdicts.DEFAULT))
+    yield from _bounds(trial, table)
+
+
+def _high_enough(trial: Trial, grades: list[Trial]) -> Reply:
+    """Test all rows at half of the level, and the grades between them at the other half."""
+    [overall] = together(list(filter(None, [level_check(trial)])), share=0.5)
+    by_grade = together(list(filter(None, map(level_check, grades))), share=0.5)
+    firms, defaults, chance = _counts(trial)
+    facts = (
+        f"It expected {w.fixed(firms * chance, 1)} {trial.event}s ({w.chance(chance)}), and there "
+        f"{'was' if defaults == 1 else 'were'} {defaults:,} ({w.chance(defaults / firms)}); "
+        f"{w.p_is(overall.p_value)}, which fails below {LEVEL / 2}."
+    )
+    too_low = _some_grades([each.group for each in by_grade if each.failed], len(grades))
+    ruling = "failed" if too_low else overall.ruling
+    if overall.failed:
+        factor = f" by a factor of about {defaults / firms / chance:.2g}" if chance else ""
+        lead = f"No: the {trial.chance_name} is too low{factor}."
+        facts += f" It is too low in {too_low}." * bool(too_low)
+    elif too_low:
+        lead = f"Not in every grade: the {trial.chance_name} is too low in {too_low}."
+    elif ruling == "cannot tell":
+        lead = f"There are too few {trial.event}s to tell."
+        facts += f" The test needs about {ENOUGH_DEFAULTS} expected ones."
+    else:
+        lead = "Yes."
+        if sparse := sum(each.verdict == verdicts.TOO_FEW_DEFAULTS for each in by_grade):
+            facts += f" Of {len(grades)} grades, {sparse} expect too few to pass alone."
+    topic = f"Is the {trial.chance_name} high enough?"
+    return Reply(topic, lead, facts, ruling, [overall, *by_grade])
+
+
+def _right(trial: Trial, grades: list[Trial], is_too_low: bool) -> Reply:
+    """Test the PD for errors in either direction, by two tests at half of the level each."""
+    firms, defaults, chance = _counts(trial)
+    enough = firms * chance >= ENOUGH_DEFAULTS
+    fault, exact = verdicts.MISFIT, _either_way(trial)
+    if exact < LEVEL:
+        fault = verdicts.TOO_LOW if defaults > firms * chance else verdicts.TOO_HIGH
+    # Both tests are approximate, and take defaults to be independent. Where either assumption is
+    # in doubt, they fail only if exact tests do too.
+    least = 0.0 if enough else exact
+    if trial.correlation:
+        least = (len(grades) + 1) * min(map(_either_way, [trial, *grades])) / 2
+    tested = {
+        "hosmer_lemeshow": calibration.hosmer_lemeshow(*zip(*map(_counts, grades), strict=True)),
+        "spiegelhalter": calibration.spiegelhalter(trial.outcomes.observed, trial.answers.chance),
+    }
+    otherwise = verdicts.PASS if enough else verdicts.TOO_FEW_DEFAULTS
+    checks = [
+        Check(name, ALL, *found, otherwise, fault, 2 * max(least, found.p_value))
+        if found.p_value >= 0
+        else Check(name, ALL, *found, otherwise)
+        for name, found in tested.items()
+    ]
+    facts = (
+        f"Hosmer and Lemeshow's test of all grades gives {w.p_is(checks[0].p_value)}, and "
+        f"Spiegelhalter's of all firms {w.p_is(checks[1].p_value)}. Each fails below {LEVEL / 2}"
+    )
+    facts += (
+        ", if the binomial tests that allow for correlation agree." if trial.correlation else "."
+    )
+    worst = min(checks, key=lambda each: each.doubt)
+    lead, ruling = (
+        {
+            verdicts.PASS: "Yes, within chance.",
+            verdicts.TOO_FEW_DEFAULTS: f"There are too few {trial.event}s to tell.",
+            verdicts.TOO_LOW: "No: it is too low.",
+            verdicts.TOO_HIGH: "No: it is too high, which is prudent but overstates the risk.",
+            verdicts.MISFIT: "No: it is about right on average, but not grade by grade.",
+        }[worst.verdict],
+        worst.ruling,
+    )
+    if is_too_low and ruling == "passed":
+        lead = "These two tests find no fault, but the test above, of too low alone, does."
+        ruling = "cannot tell"
+    if worst.failed and firms * chance > _LIKE_PERCENT * (defaults + 1):
+        facts += " It is so far too high that it may be in percent: if so, divide it by 100."
+    return Reply(f"Is the {trial.chance_name} right?", lead, facts, ruling, checks)
+
+
+def _either_way(trial: Trial) -> float:
+    """Return the two-sided p-value of the number of defaults."""
+    firms, defaults, chance = _counts(trial)
+    tails = calibration.binomial(
+        firms, [defaults, firms - defaults], [chance, 1 - chance], _correlation(trial)
+    )
+    return 2 * tails.min()
+
+
+def _ranking(trial: Trial) -> Reply:
+    check, event = ranking_check(trial), trial.event
+    lead, ruling = verdicts.RANKINGS[check.verdict].replace("default", str(event)), check.ruling
+    if not _can_rank(trial):
+        facts = f"The test needs {_ENOUGH_TO_RANK} rows of each outcome, and the {event}s number "
+        facts += f"{trial.outcomes.observed.sum():,}."
+        return Reply(verdicts.RANKING_TOPIC, lead, facts, ruling, [check])
+    auc = trial.estimate("auc")
+    facts = (
+        f"A firm that saw a {event} ranks as riskier than one that did not in "
+        f"{w.percent(auc.value)} of pairs: the AUC is {w.fine(auc.value)} ({auc.span(w.fine)}), "
+        f"where 0.5 is chance and 0.7 is adequate. "
+        f"The accuracy ratio is {w.fixed(2 * auc.value - 1)}."
+    )
+    if auc.value > _TOO_GOOD:
+        lead = f"Too well to be trusted: check that it was set before the {event}s."
+        check, ruling = check._replace(otherwise=verdicts.TOO_GOOD), "cannot tell"
+    return Reply(verdicts.RANKING_TOPIC, lead, facts, ruling, [check])
+
+
+def _bounds(trial: Trial, grades: pd.DataFrame) -> Iterator[Reply]:
+    few = grades[grades["defaults"] < ENOUGH_DEFAULTS]
+    if len(few):
+        lead = (
+            f"Of {w.counted(len(grades), 'grade')}, {len(few)} saw fewer than {ENOUGH_DEFAULTS} "
+            f"{trial.event}s, so their rates say little."
         )
-
-    def measure(self, candidate: Candidate, resamples: Resamples) -> Metrics:
-        """Return each metric that the candidate allows, one value a resample."""
-        auc = resampled_auc(candidate.risk, self.happened, resamples)
-        metrics = {"auc": auc, "accuracy_ratio": 2 * auc - 1}
-        metrics["default_rate"] = resamples.mean(self.harm)
-        if candidate.chances is not None:
-            metrics["mean_pd"] = resamples.mean(candidate.chances)
-            metrics["brier"] = resamples.mean((candidate.chances - self.harm) ** 2)
-        return metrics
-
-    def overall_tests(self, candidate: Candidate, metrics: Metrics) -> Iterator[Test]:
-        """Test the ranking, and the PD of all rows together."""
-        yield self._ranking_test(candidate)
-        if candidate.chances is not None:
-            counts = len(self.happened), self.happened.sum(), candidate.chances.mean()
-            yield from self._underestimation_tests(ALL, *counts)
-
-    def further_tests(self, candidate: Candidate, grades: pd.DataFrame) -> Iterator[Test]:
-        """Test the PD for errors in either direction, and then each grade of `by_grade`."""
-        if candidate.chances is None:
-            return
-        counts = [grades[name].to_numpy() for name in ("rows", "defaults", "mean_pd")]
-        two_sided = {
-            "hosmer_lemeshow": calibration.hosmer_lemeshow(*counts),
-            "spiegelhalter": calibration.spiegelhalter(self.harm, candidate.chances),
-        }
-        for name, tested in two_sided.items():
-            yield Test(name, ALL, *tested, self._two_sided_verdict(tested, candidate.chances))
-        for grade, *of_grade in zip(grades["grade"], *counts, strict=True):
-            yield from self._underestimation_tests(grade, *of_grade)
-
-    def by_grade(self, candidate: Candidate) -> pd.DataFrame:
-        """Count each grade's rows and defaults, and bound its default rate from above."""
-        rows = pd.DataFrame({"grade": candidate.bands, "defaults": self.happened})
-        rows["mean_pd"] = np.nan if candidate.chances is None else candidate.chances
-        table = rows.groupby("grade", observed=True, as_index=False).agg(
-            rows=("defaults", "size"), defaults=("defaults", "sum"), mean_pd=("mean_pd", "mean")
+        facts = (
+            f"With {w.percent(_BOUND_CONFIDENCE)} confidence the true rate of "
+            f"{_some_grades([few['grade'].iloc[0]], 1)} is at most "
+            f"{w.chance(few['upper_bound'].iloc[0])}, if no worse grade is safer. The table of "
+            "grades has such a bound for each."
         )
-        counts = table["rows"].to_numpy(), table["defaults"].to_numpy()
-        low, high = calibration.rate_interval(*counts)
-        return table.assign(
-            grade=table["grade"].astype(str),
-            default_rate=table["defaults"] / table["rows"],
-            low=low,
-            high=high,
-            upper_bound=calibration.prudent_bounds(*counts, BOUND_CONFIDENCE),
-        )
+        yield Reply("How high could it be?", lead, facts)
 
-    def tables(self, candidate: Candidate) -> dict[str, pd.DataFrame]:
-        """Return the CAP curve, if there is a default to find."""
-        return {"cap": cap_curve(candidate.risk, self.happened)} if self.happened.any() else {}
 
-    def paired_test(self, first: Candidate, second: Candidate, metrics: dict[str, Metrics]) -> Test:
-        """Compare two rankings of the same rows by DeLong's test."""
-        if not self._can_rank():
-            return Test("delong", ALL, np.nan, np.nan, verdicts.TOO_FEW_DEFAULTS)
-        tested = (self._placements(first) - self._placements(second)).test(0)
-        return Test("delong", ALL, *tested, verdicts.paired_verdict(*tested))
-
-    def _can_rank(self) -> bool:
-        return min(self.happened.sum(), (~self.happened).sum()) >= ENOUGH_TO_RANK
-
-    def _placements(self, candidate: Candidate) -> Placements:
-        return Placements.of(candidate.risk, self.happened, self.firms)
-
-    def _ranking_test(self, candidate: Candidate) -> Test:
-        if not self._can_rank():
-            return Test("auc", ALL, np.nan, np.nan, verdicts.TOO_FEW_DEFAULTS)
-        placements = self._placements(candidate)
-        auc, margin = placements.auc, NORMAL_95 * placements.standard_error
-        ratio, low, high = (2 * each - 1 for each in (auc, auc - margin, auc + margin))
-        verdict = verdicts.ranking_verdict(ratio, low, high, undecided=verdicts.TOO_FEW_DEFAULTS)
-        return Test("auc", ALL, auc, placements.test(0.5).p_value, verdict)
-
-    def _underestimation_tests(
-        self, group: str, firms: int, defaults: int, chance: float
-    ) -> Iterator[Test]:
-        """Run Jeffreys' test and the binomial one. The statistic is the number of defaults."""
-        enough = firms * chance >= ENOUGH_DEFAULTS
-        otherwise = verdicts.PASS if enough else verdicts.TOO_FEW_DEFAULTS
-        p_value = float(calibration.jeffreys(firms, defaults, chance))
-        # Where few defaults are expected, Jeffreys' test rejects too often: the exact one decides.
-        too_low = p_value < LEVEL and (
-            enough or calibration.binomial(firms, defaults, chance) < LEVEL
-        )
-        yield Test("jeffreys", group, defaults, p_value, verdicts.TOO_LOW if too_low else otherwise)
-        p_value = float(calibration.binomial(firms, defaults, chance, self.correlation))
-        verdict = verdicts.TOO_LOW if p_value < LEVEL else otherwise
-        yield Test("binomial", group, defaults, p_value, verdict)
-
-    def _two_sided_verdict(self, tested: Tested, chances: np.ndarray) -> str:
-        """Say which way a PD that fails is wrong, if the count of all defaults shows it."""
-        firms, defaults, chance = len(chances), self.happened.sum(), chances.mean()
-        too_low = calibration.binomial(firms, defaults, chance) < LEVEL / 2
-        too_high = calibration.binomial(firms, firms - defaults, 1 - chance) < LEVEL / 2
-        enough, fails = firms * chance >= ENOUGH_DEFAULTS, tested.p_value < LEVEL
-        if fails and (too_low or too_high):
-            return verdicts.TOO_LOW if too_low else verdicts.TOO_HIGH
-        if not enough:
-            return verdicts.TOO_FEW_DEFAULTS
-        return verdicts.MISFIT if fails else verdicts.PASS
+def _some_grades(grades: list[str], among: int) -> str:
+    """Name a few grades or bands, and count them if there are more."""
+    if len(grades) > MOST_NAMED:
+        return f"{len(grades)} of {among} grades"
+    return w.listed(grade if grade.startswith("band") else f"grade {grade}" for grade in grades)

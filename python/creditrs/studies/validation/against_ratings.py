@@ -1,183 +1,133 @@
-"""Judging a model against an agency's ratings of the same firms."""
+"""The questions that are put to a model when the outcomes are an agency's ratings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
-from creditrs.credit.scales import NOTCHES
-from creditrs.judge.metrics import Metrics, Resamples
 from creditrs.judge.tables import summarise
+from creditrs.report import wording as w
 from creditrs.studies.validation import verdicts
-from creditrs.studies.validation.candidates import LETTER_OF, Candidate
-from creditrs.studies.validation.verdicts import ALL, LEVEL, Test
+from creditrs.studies.validation.trial import Trial
+from creditrs.studies.validation.verdicts import ALL, LEVEL, Check, Reply
 
 # With fewer firms than this, resampling them gives too narrow an interval.
 ENOUGH_FIRMS = 10
 # A large portfolio makes any bias significant. Less than half a notch rounds to the same grade.
-MATERIAL_BIAS = 0.5
+_MATERIAL_BIAS = 0.5
 # A bias that is not found passes only if its interval rules out this many notches.
 _RULED_OUT = 1.0
-# Resamples of Kendall's tau put a score in this many bins, which bounds their cost.
-_SCORE_BINS = 40
 
 
-@dataclass(frozen=True, eq=False)
-class Ratings:
-    """Each row's actual rating.
+def summary(trial: Trial) -> dict[str, Any]:
+    """Sum up a group's rows. Its bias has a t interval and test that take firms as clusters."""
+    actual, n_firms = trial.outcomes.actual, trial.n_firms
+    found = {"rows": len(actual), "firms": n_firms, "mean_actual_notch": actual.mean()}
+    if trial.answers.notches is None:
+        return found
+    too_harsh = trial.answers.notches - actual.astype(float)
+    bias = too_harsh.mean()
+    by_firm = np.bincount(trial.outcomes.firms, too_harsh - bias)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        error = np.sqrt(by_firm @ by_firm * n_firms / (n_firms - 1)) / len(actual)
+        p_value = 2 * special.stdtr(n_firms - 1, -abs(bias) / error) if bias else 1.0
+    margin = special.stdtrit(n_firms - 1, 1 - LEVEL / 2) * error
+    return found | {
+        "mean_notch_error": np.abs(too_harsh).mean(),
+        "within_two": (np.abs(too_harsh) <= 2).mean(),
+        "bias": bias,
+        "low": bias - margin,
+        "high": bias + margin,
+        "p_value": p_value,
+    }
 
-    Attributes
-    ----------
-    actual : Categorical
-        The ratings, best first.
-    firms : ndarray
-        A number for each row's firm.
-    sectors : Categorical or None
+
+def level_check(trial: Trial) -> Check | None:
+    """Test whether a group's grades are too kind or too harsh."""
+    if trial.answers.notches is None:
+        return None
+    found = summary(trial)
+    bias, p_value, enough = found["bias"], found["p_value"], found["firms"] >= ENOUGH_FIRMS
+    narrow = max(abs(found["low"]), abs(found["high"])) < _RULED_OUT
+    otherwise = verdicts.PASS if enough and narrow else verdicts.TOO_FEW_FIRMS
+    fault = verdicts.TOO_KIND if bias < 0 else verdicts.TOO_HARSH
+    doubt = p_value if enough and abs(bias) >= _MATERIAL_BIAS else 1.0
+    return Check("bias", trial.group, bias, p_value, otherwise, fault, doubt)
+
+
+def ranking_check(trial: Trial) -> Check:
+    """Test whether Kendall's tau is adequate. The p-value that is shown is against chance."""
+    tau = trial.estimate("kendall_tau")
+    check = Check("kendall_tau", trial.group, tau.value, tau.p_value, verdicts.TOO_FEW_FIRMS)
+    if trial.n_firms < ENOUGH_FIRMS:
+        return check
+    return verdicts.ranked(check, tau.value, trial.standard_error("kendall_tau"))
+
+
+def paired_check(first: Trial, second: Trial) -> Check:
+    """Compare two models on the same resamples: by their errors if both give notches."""
+    ours, theirs = first.metrics, second.metrics
+    if "mean_notch_error" in ours.keys() & theirs.keys():
+        name, lead = "paired_error", theirs["mean_notch_error"] - ours["mean_notch_error"]
+    else:
+        name, lead = "paired_tau", ours["kendall_tau"] - theirs["kendall_tau"]
+    value, _, _, p_value = summarise([lead])[0]
+    if first.n_firms < ENOUGH_FIRMS:
+        return Check(name, ALL, value, p_value, verdicts.TOO_FEW_FIRMS)
+    return verdicts.paired(name, value, p_value)
+
+
+def replies(trial: Trial) -> Iterator[Reply]:
+    """Answer the questions on bias, ranking and closeness.
+
+    Groups are the model's own grades. Grouped by the agency's, even a perfect model would seem too
+    harsh at the top and too kind at the bottom, since it cannot know all that the agency does.
     """
-
-    actual: pd.Categorical
-    firms: np.ndarray
-    sectors: pd.Categorical | None = None
-
-    @property
-    def harm(self) -> np.ndarray:
-        """The ratings as notches from the best."""
-        return self.actual.codes.astype(float)
-
-    @property
-    def are_letters(self) -> bool:
-        """Whether these are agency ratings with no plus or minus, and enough of them to show it."""
-        notches = self.actual.codes
-        on_scale = tuple(self.actual.categories) == NOTCHES and len(notches) >= ENOUGH_FIRMS
-        return on_scale and bool((LETTER_OF[notches] == notches).all())
-
-    def year(self, rows: np.ndarray, n_years: int) -> Self:
-        """Keep one year's rows."""
-        return replace(self, actual=self.actual[rows], firms=self.firms[rows], sectors=None)
-
-    def measure(self, candidate: Candidate, resamples: Resamples) -> Metrics:
-        """Return each metric that the candidate allows, one value a resample."""
-        metrics = {}
-        if candidate.notches is not None:
-            errors = self._errors(candidate)
-            metrics = {
-                "mean_notch_error": resamples.mean(np.abs(errors)),
-                "bias": resamples.mean(errors),
-                "same_notch": resamples.mean(errors == 0),
-                "within_one": resamples.mean(np.abs(errors) <= 1),
-                "within_two": resamples.mean(np.abs(errors) <= 2),
-            }
-        return metrics | {"kendall_tau": kendall_tau(candidate.risk, self.actual.codes, resamples)}
-
-    def overall_tests(self, candidate: Candidate, metrics: Metrics) -> Iterator[Test]:
-        """Test the ranking, and the bias of all rows together."""
-        tau, low, high, p_value = summarise([metrics["kendall_tau"]])[0]
-        verdict = verdicts.TOO_FEW_FIRMS
-        if len(np.unique(self.firms)) >= ENOUGH_FIRMS:
-            verdict = verdicts.ranking_verdict(tau, low, high, undecided=verdict)
-        yield Test("kendall_tau", ALL, tau, p_value, verdict)
-        if candidate.notches is not None:
-            everyone = pd.Categorical.from_codes(np.zeros(len(self.firms), np.int8), [ALL])
-            yield from self.further_tests(candidate, self._by(everyone, "grade", candidate))
-
-    def further_tests(self, candidate: Candidate, grades: pd.DataFrame) -> Iterator[Test]:
-        """List the test of bias in each grade of `by_grade`."""
-        if candidate.notches is not None:
-            for row in grades.itertuples():
-                yield Test("bias", row.grade, row.bias, row.p_value, row.verdict)
-
-    def by_grade(self, candidate: Candidate) -> pd.DataFrame:
-        """Sum up the rows in each of the model's own grades.
-
-        Grouped by the agency's grade, even a perfect model would seem too harsh at the top and too
-        kind at the bottom, since it cannot know all that the agency does.
-        """
-        return self._by(candidate.bands, "grade", candidate)
-
-    def tables(self, candidate: Candidate) -> dict[str, pd.DataFrame]:
-        """Count each pair of actual and given grades, and sum up each sector."""
-        pairs = pd.DataFrame({"actual": self.actual, "grade": candidate.bands})
-        tables = {"pairs": pairs.groupby(["actual", "grade"], observed=True).size()}
-        tables["pairs"] = tables["pairs"].reset_index(name="rows")
-        if self.sectors is not None and candidate.notches is not None:
-            tables["sectors"] = self._by(self.sectors, "sector", candidate)
-        return tables
-
-    def paired_test(self, first: Candidate, second: Candidate, metrics: dict[str, Metrics]) -> Test:
-        """Compare two models on the same resamples: by their errors if both give notches."""
-        ours, theirs = metrics[first.name], metrics[second.name]
-        if "mean_notch_error" in ours.keys() & theirs.keys():
-            name, lead = "paired_error", theirs["mean_notch_error"] - ours["mean_notch_error"]
-        else:
-            name, lead = "paired_tau", ours["kendall_tau"] - theirs["kendall_tau"]
-        value, _, _, p_value = summarise([lead])[0]
-        enough = len(np.unique(self.firms)) >= ENOUGH_FIRMS
-        verdict = verdicts.paired_verdict(value, p_value) if enough else verdicts.TOO_FEW_FIRMS
-        return Test(name, ALL, value, p_value, verdict)
-
-    def _errors(self, candidate: Candidate) -> np.ndarray:
-        """Return the notches by which each grade is too harsh; a negative one is too kind."""
-        return candidate.notches - self.harm
-
-    def _by(self, groups: pd.Categorical, name: str, candidate: Candidate) -> pd.DataFrame:
-        """Sum up each group's rows. A firm's rows err together, so its errors are added first."""
-        rows = pd.DataFrame({name: groups, "firm": self.firms, "actual": self.harm})
-        table = rows.groupby(name, observed=True).agg(
-            rows=("firm", "size"), firms=("firm", "nunique"), mean_actual_notch=("actual", "mean")
-        )
-        if candidate.notches is not None:
-            errors = pd.Series(self._errors(candidate))
-            table["mean_notch_error"] = errors.abs().groupby(groups, observed=True).mean()
-            table["within_two"] = (errors.abs() <= 2).groupby(groups, observed=True).mean()
-            table = table.join(_bias(errors, rows[name], rows["firm"]))
-            table["verdict"] = [_bias_verdict(row) for row in table.itertuples()]
-        return table.set_axis(table.index.astype(str)).rename_axis(name).reset_index()
+    if bias := level_check(trial):
+        yield _unbiased(trial, bias)
+    actual = pd.Categorical.from_codes(trial.outcomes.actual, trial.scale, ordered=True)
+    pairs = pd.DataFrame({"actual": actual, "grade": trial.bands})
+    counts = pairs.groupby(["actual", "grade"], observed=True).size().reset_index(name="rows")
+    yield _ranking(trial)._replace(tables={"pairs": counts})
+    grades = trial.split(trial.bands)
+    table = pd.DataFrame({"grade": each.group} | summary(each) for each in grades)
+    if bias is None:
+        lead = "It gives no grades on the scale of the ratings, so only its ranking is tested."
+        advice = "If both are on an internal scale, list its grades with `scale`."
+        yield Reply("Error in notches", lead, advice, tables={"grades": table})
+        return
+    yield _closeness(trial)
+    checks = verdicts.together(list(filter(None, map(level_check, grades))))
+    tables = {"grades": verdicts.with_verdicts(table, checks)}
+    yield verdicts.each_holds("grade", checks, "firm")._replace(checks=checks, tables=tables)
 
 
-def _bias(errors: pd.Series, groups: pd.Series, firms: pd.Series) -> pd.DataFrame:
-    """Return each group's mean error, with a t interval and test that take firms as clusters."""
-    grouped = errors.groupby(groups, observed=True)
-    by_firm = (errors - grouped.transform("mean")).groupby([groups, firms], observed=True).sum()
-    squares = (by_firm**2).groupby(level=0, observed=True)
-    n_firms, bias = squares.size(), grouped.mean()
-    error = np.sqrt(squares.sum() * n_firms / (n_firms - 1)) / grouped.size()
-    margin = stats.t.isf(LEVEL / 2, n_firms - 1) * error
-    p_values = np.where(bias == 0, 1.0, 2 * stats.t.sf((bias / error).abs(), n_firms - 1))
-    columns = {"bias": bias, "low": bias - margin, "high": bias + margin, "p_value": p_values}
-    return pd.DataFrame(columns)
+def _unbiased(trial: Trial, check: Check) -> Reply:
+    bias = trial.estimate("bias")
+    lead = {
+        verdicts.PASS: "Yes: any bias is under half a notch, or within chance.",
+        verdicts.TOO_FEW_FIRMS: "There are too few firms to tell.",
+    }.get(check.verdict, f"No: it is about {check.described}.")
+    facts = f"The mean gap is {w.fixed(bias.value)} notches ({bias.span(w.fixed)}), "
+    facts += "where less than 0 is too kind."
+    return Reply("Is it unbiased?", lead, facts, check.ruling, [check])
 
 
-def _bias_verdict(group: Any) -> str:
-    if group.firms < ENOUGH_FIRMS:
-        return verdicts.TOO_FEW_FIRMS
-    if group.p_value < LEVEL and abs(group.bias) >= MATERIAL_BIAS:
-        return verdicts.TOO_KIND if group.bias < 0 else verdicts.TOO_HARSH
-    narrow = max(abs(group.low), abs(group.high)) < _RULED_OUT
-    return verdicts.PASS if narrow else verdicts.TOO_FEW_FIRMS
+def _ranking(trial: Trial) -> Reply:
+    check, tau = ranking_check(trial), trial.estimate("kendall_tau")
+    facts = (
+        f"Kendall's tau with the ratings is {w.fixed(tau.value)} ({tau.span(w.fixed)}), where 0 is "
+        f"chance, 1 is the same order and {verdicts.ADEQUATE_RANKING} is adequate."
+    )
+    lead = verdicts.RANKINGS[check.verdict]
+    return Reply(verdicts.RANKING_TOPIC, lead, facts, check.ruling, [check])
 
 
-def kendall_tau(risk: np.ndarray, notches: np.ndarray, resamples: Resamples) -> np.ndarray:
-    """Return Kendall's tau-b in each resample. Only resamples bin the scores."""
-    values, levels = np.unique(risk, return_inverse=True)
-    if len(values) == 1:
-        return np.zeros(len(resamples.weights))
-    if len(values) > _SCORE_BINS:
-        levels = np.quantile(risk, np.arange(1, _SCORE_BINS) / _SCORE_BINS).searchsorted(risk)
-    grades = np.unique(notches, return_inverse=True)[1]
-    shape = levels.max() + 1, grades.max() + 1
-    counts = resamples.totals(levels * shape[1] + grades, np.prod(shape)).reshape(-1, *shape)
-
-    # Among the rows of lower risk than a cell's: those with a better rating, less the worse.
-    safer = counts.cumsum(axis=1) - counts
-    up_to = safer.cumsum(axis=2)
-    agreement = (counts * ((up_to - safer) - (up_to[:, :, -1:] - up_to))).sum(axis=(1, 2))
-    all_pairs = counts.sum(axis=(1, 2)) ** 2
-    untied = [(all_pairs - (counts.sum(axis=axis) ** 2).sum(axis=1)) / 2 for axis in (1, 2)]
-    with np.errstate(invalid="ignore"):
-        taus = agreement / np.sqrt(untied[0] * untied[1])
-    if len(values) > _SCORE_BINS:
-        taus += stats.kendalltau(risk, notches).statistic - taus[0]
-    return taus.clip(-1, 1)
+def _closeness(trial: Trial) -> Reply:
+    error = trial.estimate("mean_notch_error")
+    lead = f"It misses by {w.fixed(error.value)} notches on average ({error.span(w.fixed)})."
+    shares = (w.percent(trial.metrics[n][0]) for n in ("same_notch", "within_one", "within_two"))
+    facts = "It hits {} of ratings exactly, {} within one notch and {} within two.".format(*shares)
+    return Reply("How close is it?", lead, facts)

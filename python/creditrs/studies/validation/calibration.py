@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 # Values of the economy's one factor, in standard deviations, over which correlated defaults are
 # averaged. A finer grid costs time and changes no published critical value.
@@ -31,7 +31,7 @@ class Tested(NamedTuple):
 def jeffreys(firms: ArrayLike, defaults: ArrayLike, pd: ArrayLike) -> np.ndarray:
     """Return the chance, under Jeffreys' prior, that the true default rate is at most `pd`."""
     survivors = np.subtract(firms, defaults)
-    return stats.beta.cdf(pd, np.add(defaults, 0.5), survivors + 0.5)
+    return special.betainc(np.add(defaults, 0.5), survivors + 0.5, pd)
 
 
 def binomial(
@@ -44,12 +44,12 @@ def binomial(
     """
     fewer = np.subtract(defaults, 1)
     if not correlation:
-        return stats.binom.sf(fewer, firms, pd)
+        return special.bdtrc(fewer, firms, pd)
     threshold = special.ndtri(np.asarray(pd, float))[..., None]
     in_that_economy = special.ndtr(
         (threshold - np.sqrt(correlation) * _ECONOMY) / np.sqrt(1 - correlation)
     )
-    tails = stats.binom.sf(fewer[..., None], np.asarray(firms)[..., None], in_that_economy)
+    tails = special.bdtrc(fewer[..., None], np.asarray(firms)[..., None], in_that_economy)
     return tails @ _ECONOMY_WEIGHTS
 
 
@@ -64,7 +64,7 @@ def hosmer_lemeshow(firms: ArrayLike, defaults: ArrayLike, pd: ArrayLike) -> Tes
     firms, defaults, expected = (np.add.reduceat(x, starts) for x in (firms, defaults, expected))
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = ((expected - defaults) ** 2 / (expected * (1 - expected / firms))).sum()
-    return Tested(float(statistic), float(stats.chi2.sf(statistic, len(starts))))
+    return Tested(float(statistic), float(special.chdtrc(len(starts), statistic)))
 
 
 def _pool_starts(expected: np.ndarray) -> list[int]:
@@ -92,12 +92,12 @@ def prudent_bounds(firms: ArrayLike, defaults: ArrayLike, confidence: float) -> 
     The grades come best first. Each is pooled with all worse ones, which can only be riskier, so
     that even a grade with no default gets a bound.
     """
-    firms, defaults = (np.cumsum(np.flip(counts))[::-1] for counts in (firms, defaults))
-    bounds = stats.beta.ppf(confidence, defaults + 1, firms - defaults)
+    firms, defaults = (np.cumsum(np.asarray(counts)[::-1])[::-1] for counts in (firms, defaults))
+    bounds = special.betaincinv(defaults + 1, firms - defaults, confidence)
     return np.where(defaults < firms, bounds, 1.0)
 
 
-def rate_interval(firms: np.ndarray, defaults: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return Jeffreys' 95% interval for each grade's default rate."""
-    low, high = stats.beta.interval(0.95, defaults + 0.5, firms - defaults + 0.5)
-    return np.where(defaults > 0, low, 0.0), np.where(defaults < firms, high, 1.0)
+def rate_interval(firms: int, defaults: int) -> tuple[float, float]:
+    """Return Jeffreys' 95% interval for a default rate."""
+    low, high = special.betaincinv(defaults + 0.5, firms - defaults + 0.5, [0.025, 0.975])
+    return low if defaults else 0.0, high if defaults < firms else 1.0

@@ -1,130 +1,136 @@
-"""Putting each model of a portfolio through the tests, over all rows and year by year."""
+"""Putting every question to each model of a portfolio, and gathering the replies as tables."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
 
-from creditrs.judge.metrics import Metrics, Resamples
 from creditrs.judge.tables import by_split, metric_tables
-from creditrs.studies.validation import stability, verdicts
-from creditrs.studies.validation.candidates import Candidate
+from creditrs.report import wording as w
+from creditrs.studies.validation import (
+    against_defaults,
+    against_ratings,
+    saved,
+    stability,
+    verdicts,
+)
 from creditrs.studies.validation.portfolio import Portfolio
-from creditrs.studies.validation.verdicts import ALL, Test
-from creditrs.threads import map_threads
+from creditrs.studies.validation.trial import Trial
+from creditrs.studies.validation.verdicts import Reply, together
 
-Tables = dict[str, pd.DataFrame]
+# The metric that each paired test compares.
+_PAIRED = {"delong": "auc", "paired_error": "mean_notch_error", "paired_tau": "kendall_tau"}
 
 
-def examine(portfolio: Portfolio, seed: int) -> Tables:
+def examine(portfolio: Portfolio) -> dict[str, pd.DataFrame]:
     """Return ``metrics``, ``comparisons``, and the tables that `validation_study` lists."""
-    resamples = Resamples.draw(portfolio.outcomes.firms, seed)
-    periods = {ALL: np.arange(len(portfolio.rows))} | _years(portfolio)
+    trials = portfolio.trials
+    asked = {name: list(_replies(portfolio, name)) for name in trials}
+    parts = defaultdict(list)
+    for name, replies in asked.items():
+        checks = [check for reply in replies for check in reply.checks]
+        for tables in [{"tests": verdicts.as_table(checks)}, *(each.tables for each in replies)]:
+            for title, table in tables.items():
+                if len(table):
+                    parts[title].append(table if len(trials) == 1 else table.assign(model=name))
+    pairs = [_compare(trials, *pair) for pair in combinations(trials, 2)]
+    for pair in pairs:
+        parts["paired"].append(pair.tables["paired"])
+    found = {title: pd.concat(tables, ignore_index=True) for title, tables in parts.items()}
+    if "years" in found:
+        found["years"] = _with_years(found["years"], next(iter(trials.values())))
 
-    def one_period(period: str) -> tuple[dict[str, Metrics], dict[str, list[Test]]]:
-        rows = periods[period]
-        outcomes = portfolio.outcomes
-        if period != ALL:
-            outcomes = outcomes.year(rows, len(periods) - 1)
-        drawn, candidates = resamples.take(rows), [c.take(rows) for c in portfolio.candidates]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            metrics = {each.name: outcomes.measure(each, drawn) for each in candidates}
-            tests = {c.name: list(outcomes.overall_tests(c, metrics[c.name])) for c in candidates}
-        return metrics, tests
-
-    found = dict(zip(periods, map_threads(one_period, list(periods)), strict=True))
-    tables = by_split({period: metric_tables(metrics) for period, (metrics, _) in found.items()})
-
-    metrics, tests = found[ALL]
-    by_model: dict[str, Tables] = {}
-    for candidate in portfolio.candidates:
-        name = candidate.name
-        by_model[name] = _in_depth(portfolio, candidate, metrics[name], tests[name])
-        if len(periods) > 1:
-            yearly = {year: found[year][1][name] for year in periods if year != ALL}
-            by_model[name] |= _over_the_years(portfolio, candidate, periods, yearly)
-    return tables | _stacked(by_model) | _paired(portfolio, metrics)
-
-
-def _years(portfolio: Portfolio) -> dict[str, np.ndarray]:
-    """Return the rows of each year, if there are several."""
-    if portfolio.years is None or len(years := np.unique(portfolio.years)) < 2:
-        return {}
-    return {str(year): np.flatnonzero(portfolio.years == year) for year in years}
+    periods: dict[str, dict] = defaultdict(dict)
+    for name, trial in trials.items():
+        for period in (trial, *trial.by_year):
+            periods[period.group][name] = period.metrics
+    found |= by_split({period: metric_tables(metrics) for period, metrics in periods.items()})
+    listed = [("", each) for each in pairs]
+    listed += [(name, each) for name, replies in asked.items() for each in replies]
+    rows = [(n, r.topic, f"{r.lead} {r.facts}".strip(), r.ruling or "") for n, r in listed]
+    return found | {"verdicts": pd.DataFrame(rows, columns=["model", "topic", "text", "ruling"])}
 
 
-def _in_depth(
-    portfolio: Portfolio, candidate: Candidate, metrics: Metrics, overall: list[Test]
-) -> Tables:
-    """Run the tests that look at all rows at once: by grade, and against development."""
-    outcomes = portfolio.outcomes
-    grades = outcomes.by_grade(candidate)
-    tables = {"grades": grades} | outcomes.tables(candidate)
-    tests = [*overall, *outcomes.further_tests(candidate, grades)]
-    if candidate.grades is not None:
-        counts = grades["rows"].to_numpy()
-        index = stability.concentration(counts).herfindahl
-        tests.append(Test("concentration", ALL, index, np.nan, stability.spread_verdict(counts)))
-    if saved := portfolio.saved.get(candidate.name):
-        n_firms, ranking = outcomes.firms.max() + 1, overall[0].verdict
-        undecided = ranking if ranking in verdicts.TOO_FEW else None
-        tables["drift"] = saved.drift(portfolio.rows, n_firms)
-        tables["development"] = past = saved.development(metrics)
-        tests += saved.development_tests(past, undecided, portfolio.rows, n_firms)
-    return tables | {"tests": pd.DataFrame(tests).astype({"statistic": float})}
+def _tests_of(trial: Trial) -> ModuleType:
+    """Return the module with the `summary`, the checks and the `replies` for such outcomes."""
+    return against_defaults if trial.event else against_ratings
 
 
-def _over_the_years(
-    portfolio: Portfolio,
-    candidate: Candidate,
-    periods: dict[str, np.ndarray],
-    tests: dict[str, list[Test]],
-) -> Tables:
-    """List each year's tests, and follow each firm's grade from one year to the next."""
-    assert portfolio.years is not None
-    bands, n_bands = candidate.bands, len(candidate.bands.categories)
-    rows = pd.DataFrame({"firm": portfolio.outcomes.firms, "year": portfolio.years})
-    # A firm with several rows in a year counts once, in its middle grade.
-    grade = rows.assign(grade=bands.codes).groupby(["year", "firm"])["grade"].median().astype(int)
-    all_moves, records = np.zeros((n_bands, n_bands), dtype=int), []
-    for year, yearly in tests.items():
-        yearly = list(yearly)
-        if str(int(year) - 1) in tests:
-            before, now = grade[int(year) - 1], grade[int(year)]
-            old, new = (np.bincount(each, minlength=n_bands) for each in (before, now))
-            yearly.append(Test("psi", ALL, *stability.shift(old, new, n_firms=len(now))))
-            np.add.at(all_moves, tuple(before.align(now, join="inner")), 1)
-        records += [(int(year), len(periods[year]), *test) for test in yearly]
-    years = pd.DataFrame(records, columns=["year", "rows", *Test._fields]).drop(columns="group")
-    starts, ends = np.nonzero(all_moves)
-    grades = bands.categories.astype(str)
-    moves = {"from": grades[starts], "to": grades[ends], "firms": all_moves[starts, ends]}
-    tables = {"years": years, "moves": pd.DataFrame(moves)}
-    if all_moves.any():
-        down, up = stability.bandwidths(all_moves)
-        kept = np.trace(all_moves) / all_moves.sum()
-        summary = {"firms": all_moves.sum(), "same_grade": kept, "down": down, "up": up}
-        tables["bandwidths"] = pd.DataFrame([summary])
-    return tables
+def _replies(portfolio: Portfolio, name: str) -> Iterator[Reply]:
+    """Put each question that applies to one model, the most important first."""
+    trial, scored = portfolio.trials[name], portfolio.scored.get(name)
+    yield from _tests_of(trial).replies(trial)
+    if trial.sectors is not None and not trial.event:
+        yield from _each_sector(trial)
+    yield from portfolio.remarks[name]
+    shifts = []
+    if scored:
+        yield from saved.as_good_as_built(scored, trial, _tests_of(trial).ranking_check(trial))
+        shifts = saved.shift_since_built(scored, portfolio.rows, trial.n_firms)
+    if trial.by_year:
+        yield _each_year(trial)
+    yield from stability.stable(trial, shifts)
+    if trial.answers.grades is not None:
+        yield stability.spread(trial)
+    if scored:
+        yield saved.drift(scored, portfolio.rows, trial.n_firms)
 
 
-def _stacked(by_model: dict[str, Tables]) -> Tables:
-    """Stack the models' tables of one name, under a last column ``model``."""
-    parts: dict[str, list[pd.DataFrame]] = {}
-    for model, tables in by_model.items():
-        for name, table in tables.items():
-            if len(table):
-                parts.setdefault(name, []).append(table.assign(model=model))
-    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
+def _each_sector(trial: Trial) -> Iterator[Reply]:
+    tests, sectors = _tests_of(trial), trial.split(trial.sectors)
+    if checks := together(list(filter(None, map(tests.level_check, sectors)))):
+        table = pd.DataFrame({"sector": each.group} | tests.summary(each) for each in sectors)
+        reply = verdicts.each_holds("sector", checks, trial.event or "firm")
+        yield reply._replace(tables={"sectors": verdicts.with_verdicts(table, checks)})
 
 
-def _paired(portfolio: Portfolio, metrics: dict[str, Metrics]) -> Tables:
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for first, second in combinations(portfolio.candidates, 2):
-            test = portfolio.outcomes.paired_test(first, second, metrics)
-            yield first.name, second.name, test.test, test.statistic, test.p_value, test.verdict
+def _each_year(trial: Trial) -> Reply:
+    tests, years = _tests_of(trial), trial.by_year
+    levels = filter(None, map(tests.level_check, years))
+    checks = together([*levels, *map(tests.ranking_check, years)])
+    levels_checked, rankings = checks[: -len(years)], checks[-len(years) :]
+    table = pd.DataFrame({"year": int(each.group)} | tests.summary(each) for each in years)
+    if levels_checked:
+        table = verdicts.with_verdicts(table, levels_checked)
+    ranking = [each.estimate(rankings[0].test)[:3] for each in years]
+    table[["ranking", "ranking_low", "ranking_high"]] = np.array(ranking)
+    table["ranking_verdict"] = [each.verdict for each in rankings]
+    reply = verdicts.each_holds("year", checks, trial.event or "firm")
+    if any(each.verdict == verdicts.TOO_LOW for each in checks) and not trial.correlation:
+        reply = reply._replace(
+            facts="Defaults cluster in bad years; `correlation` allows for that."
+        )
+    return reply._replace(tables={"years": verdicts.as_table(checks), "by_year": table})
 
-    columns = ["model", "against", "test", "statistic", "p_value", "verdict"]
-    return {"paired": pd.DataFrame(rows(), columns=columns)} if portfolio.candidates[1:] else {}
+
+def _with_years(tests: pd.DataFrame, trial: Trial) -> pd.DataFrame:
+    """Put each test's year and that year's rows in the place of its group."""
+    years = tests.pop("group").astype(int)
+    tests.insert(0, "rows", years.map(trial.years.value_counts()))
+    tests.insert(0, "year", years)
+    return tests.sort_values("year", kind="stable", ignore_index=True)
+
+
+def _compare(trials: dict[str, Trial], first: str, second: str) -> Reply:
+    check = _tests_of(trials[first]).paired_check(trials[first], trials[second])
+    table = verdicts.as_table([check]).drop(columns="group")
+    tables = {"paired": pd.DataFrame({"model": [first], "against": [second]}).join(table)}
+    if check.verdict in verdicts.TOO_FEW:
+        lead = f"There are {check.verdict} to tell {first} from {second}."
+        return Reply("Which is better?", lead, "", "cannot tell", tables=tables)
+    beats = "is nearer to the ratings" if check.test == "paired_error" else "ranks firms better"
+    lead = {
+        verdicts.BETTER: f"{first} {beats} than {second}.",
+        verdicts.WORSE: f"{second} {beats} than {first}.",
+        verdicts.NO_CLEAR_GAP: f"{first} and {second} do not differ beyond chance.",
+    }[check.verdict]
+    metric = _PAIRED[check.test]
+    ours, theirs = (w.fine(trials[name].metrics[metric][0]) for name in (first, second))
+    facts = (
+        f"On the same rows, the {verdicts.METRIC_NAMES[metric]} of {first} is {ours} and that of "
+        f"{second} {theirs}; {w.p_is(check.p_value)}."
+    )
+    return Reply("Which is better?", lead, facts, tables=tables)

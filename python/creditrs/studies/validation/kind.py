@@ -3,10 +3,18 @@
 from collections.abc import Iterator
 
 from creditrs.report import wording as w
-from creditrs.report.study import EXCLUDED, SETTINGS, Headline, Kind, Section
-from creditrs.studies.result import StudyResult
-from creditrs.studies.validation import findings
-from creditrs.studies.validation.view import views
+from creditrs.report.scores import Estimate
+from creditrs.report.study import (
+    EXCLUDED,
+    SETTINGS,
+    Finding,
+    Headline,
+    Kind,
+    Section,
+    Study,
+    Verdict,
+)
+from creditrs.studies.validation.verdicts import ALL, DEFAULT
 
 _HEADLINES = (
     ("mean_pd", w.chance, "mean {chance}"),
@@ -19,7 +27,7 @@ _HEADLINES = (
 )
 
 
-def _scope(result: StudyResult) -> Iterator[str]:
+def _scope(result: Study) -> Iterator[str]:
     settings = result.settings
     yield f"{w.listed(settings['models'])} against {settings['target']}"
     firms = "" if settings["firm"] is None else f" of {w.counted(settings['firms'], 'firm')}"
@@ -29,30 +37,40 @@ def _scope(result: StudyResult) -> Iterator[str]:
         yield f"{years.min()} to {years.max()}"
 
 
-def _headlines(result: StudyResult) -> Iterator[Headline]:
-    view = views(result)[0]
+def _headlines(result: Study) -> Iterator[Headline]:
+    event, (first, *others) = result.settings["event"], result.settings["models"]
+    metrics = result.metrics.set_index(["split", "model", "metric"])
     for metric, write, caption in _HEADLINES:
-        if (found := view.metric(metric)).known:
-            whose = "" if view.is_alone or metric == "default_rate" else f" of {view.name}"
-            caption = caption.format(event=view.event, chance=view.chance_name) + whose
+        key = ALL, first, metric
+        if key in metrics.index and (found := Estimate(*metrics.loc[key])).known:
+            whose = f" of {first}" if others and metric != "default_rate" else ""
+            caption = caption.format(
+                event=event, chance="PD" if event == DEFAULT else "probability"
+            )
             # Resampling shows no doubt about a rate of 0, which is far from certain.
             span = f"95% interval {found.span(write)}" if found.low < found.high else ""
-            yield Headline(write(found.value), caption, span)
+            yield Headline(write(found.value), caption + whose, span)
 
 
-def _against_defaults(result: StudyResult) -> bool:
+def _findings(result: Study) -> Iterator[Finding]:
+    for model, topic, text, ruling in result.details["verdicts"].itertuples(index=False):
+        whose = f"{model}: " if model and len(result.settings["models"]) > 1 else ""
+        yield Verdict(whose + topic, text, ruling) if ruling else Finding(whose + topic, text)
+
+
+def _against_defaults(result: Study) -> bool:
     return result.settings["event"] is not None
 
 
-def _against_ratings(result: StudyResult) -> bool:
+def _against_ratings(result: Study) -> bool:
     return result.settings["event"] is None
 
 
-def _has_years(result: StudyResult) -> bool:
+def _has_years(result: Study) -> bool:
     return "years" in result.details
 
 
-def _has_drift(result: StudyResult) -> bool:
+def _has_drift(result: Study) -> bool:
     return "drift" in result.details
 
 
@@ -61,7 +79,7 @@ VALIDATION = Kind(
     title="Validation",
     package="creditrs.studies.validation",
     scope=_scope,
-    findings=findings.find,
+    findings=_findings,
     sections=(
         Section("findings", "Verdicts"),
         Section("defaults", "Ranking and calibration", _against_defaults),

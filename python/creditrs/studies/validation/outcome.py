@@ -15,7 +15,7 @@ from creditrs.data.statuses import as_values
 from creditrs.errors import InputError, setting
 from creditrs.reading.codes import code
 from creditrs.reading.headers import first_of
-from creditrs.studies.validation.candidates import MAX_GRADES, holds_agency_ratings, natural_order
+from creditrs.studies.validation.columns import MAX_GRADES, holds_agency_ratings, natural_order
 from creditrs.studies.validation.request import Request
 from creditrs.studies.validation.saved import change_horizon
 from creditrs.studies.validation.verdicts import DOWNGRADE

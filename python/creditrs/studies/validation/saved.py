@@ -1,7 +1,6 @@
-"""A saved creditrs model as a candidate: its answers, and what it remembers of its development."""
+"""A saved creditrs model under test: its answers, and what it remembers of its development."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,19 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError
-from creditrs.judge.metrics import Metrics
-from creditrs.judge.tables import summarise
+from creditrs.judge.answers import Answers
 from creditrs.models.base import CreditModel
 from creditrs.models.development import fingerprints, rough_fingerprints
 from creditrs.models.file.container import load
 from creditrs.models.scoring.assessment import Assessment
+from creditrs.report import wording as w
 from creditrs.studies.validation import verdicts
-from creditrs.studies.validation.candidates import Candidate
-from creditrs.studies.validation.discrimination import NORMAL_95, z_test
 from creditrs.studies.validation.stability import shift
-from creditrs.studies.validation.verdicts import ALL, LEVEL, Test
+from creditrs.studies.validation.trial import Trial
+from creditrs.studies.validation.verdicts import ALL, NORMAL_95, Check, Reply
 
+# The report lists the rest.
+_INPUTS_NAMED = 5
 # The metrics that are compared with development, the preferred first: the study's name for each,
 # ours, and +1 if more is better.
 _COMPARED = (
@@ -43,11 +44,6 @@ def open_model(model: Any) -> tuple[str, CreditModel]:
     return "model", model
 
 
-def changed_since_training(name: str) -> str:
-    """Give the reason for leaving out a training row whose figures have changed."""
-    return f"{name} was trained on it, with slightly other figures"
-
-
 def own_grades(model: CreditModel) -> list[Any] | None:
     """Return the grades of the internal scale that a model was trained on, if it was."""
     classes = getattr(model, "rating_classes_", None)
@@ -59,89 +55,108 @@ def change_horizon(model: CreditModel) -> int | None:
     return getattr(model, "horizon", None)
 
 
-@dataclass(frozen=True, eq=False)
-class SavedModel:
-    """A model that has scored the table.
+def answers_of(scored: Assessment, event: str | None) -> Answers:
+    """Read a model's answers. A probability of another `event` than the tested one only ranks."""
+    model, results = scored.model, scored.results
+    is_its_event = event == (verdicts.DOWNGRADE if change_horizon(model) else verdicts.DEFAULT)
+    if model.risk_outcome is not None:
+        chance = scored.probabilities[:, model.risk_outcome]
+        return Answers(risk=chance, chance=chance if is_its_event else None)
+    return Answers(
+        risk=results["expected_notch" if model.gives_notches else "expected_class"].to_numpy(),
+        chance=results["pd"].to_numpy() if is_its_event and "pd" in results else None,
+        grades=results[scored.grade_column].array,
+    )
 
-    Attributes
-    ----------
-    assessment : Assessment
-        Its results for every row, which includes those that serve only as history.
+
+def leave_out_training(name: str, scored: Assessment, left_out: Exclusions) -> tuple[Any, Reply]:
+    """Leave out the rows that a model learned from. Return their number, None if it is unknown."""
+    model, topic = scored.model, "Are the rows new to it?"
+    if model.fingerprints_ is None or model.rough_fingerprints_ is None:
+        lead = (
+            "The model cannot recognise its training rows: creditrs 0.1.0 saved it, or its inputs "
+            "have too few values."
+        )
+        facts = "If any of them are in this file, every result here is too good."
+        return None, Reply(topic, lead, facts, "cannot tell")
+    numbers, used = scored.rows.values[:, model.schema_.numeric], left_out.used
+    same = np.isin(fingerprints(numbers), model.fingerprints_) & used
+    rough = rough_fingerprints(numbers, scored.by_firm.dates)
+    changed = np.isin(rough, model.rough_fingerprints_).any(axis=1) & ~same & used
+    seen = int((same | changed).sum())
+    if seen and seen == used.sum():
+        raise InputError(
+            f"{name} was trained on all {seen:,} rows, so they cannot test it. Pass rows of other "
+            "firms or of later dates. Its study's report has the held-out figures."
+        )
+    left_out.add(same, f"{name} was trained on it")
+    left_out.add(changed, f"{name} was trained on it, with slightly other figures")
+    rows = w.counted(seen, "row")
+    if changed.sum() > left_out.used.sum() / 2:
+        lead = f"It recognised {rows} as its own, many of them rounded or restated since."
+        facts = (
+            "It misses some such rows, so those that remain may not be new. Pass only rows of "
+            "other firms or of later dates."
+        )
+        return seen, Reply(topic, lead, facts, "cannot tell")
+    if seen:
+        lead = f"Yes, after leaving out {rows} that it was trained on."
+        return seen, Reply(topic, lead, "", "passed")
+    return 0, Reply(topic, "Yes: it recognises none as a row that it was trained on.", "", "passed")
+
+
+def as_good_as_built(scored: Assessment, trial: Trial, ranking: Check) -> Iterator[Reply]:
+    """Set the first metric that both have beside its value in the model's study.
+
+    Rows that are too few for the test of the `ranking` are too few to pass this one.
     """
+    past = scored.model.development_
+    shared = [m for m in _COMPARED if past and m[0] in past.metrics and m[1] in trial.metrics]
+    if past is None or not shared:
+        return
+    theirs, ours, better = shared[0]
+    (before, low, high), now = past.metrics[theirs], trial.estimate(ours)
+    # Both figures are estimates, so both intervals count.
+    error = np.hypot((high - low) / (2 * NORMAL_95), trial.standard_error(ours))
+    z, both_sides = verdicts.two_sided(better * (before - now.value), error)
+    p_value = both_sides / 2 if z > 0 else 1 - both_sides / 2
+    otherwise = ranking.verdict if ranking.verdict in verdicts.TOO_FEW else verdicts.PASS
+    check = Check("development", ALL, z, p_value, otherwise, verdicts.WORSE, p_value)
+    lead = {
+        verdicts.PASS: "Yes, within chance.",
+        verdicts.WORSE: "No: it does worse than in its study.",
+    }.get(check.verdict, f"There are {check.verdict} to tell.")
+    facts = (
+        f"Its {verdicts.METRIC_NAMES[ours]} is {w.fine(now.value)} here, and was {w.fine(before)} "
+        f"on {w.SPLITS[past.split]} in its study; {w.p_is(p_value)}."
+    )
+    columns = ["metric", "split", "before", "now", "low", "high", "z", "p_value"]
+    table = pd.DataFrame([(ours, past.split, before, *now[:3], z, p_value)], columns=columns)
+    yield Reply(
+        "As good as when built?", lead, facts, check.ruling, [check], {"development": table}
+    )
 
-    name: str
-    assessment: Assessment
 
-    def candidate(self, scale: list[Any], event: str | None) -> Candidate:
-        """Read the model's answers. `scale` lists the grades that the actual ratings can have.
+def shift_since_built(scored: Assessment, rows: np.ndarray, n_firms: int) -> list[Check]:
+    """Compare the classes that it gives these rows with those that it gave in its study."""
+    past = scored.model.development_
+    if past is None:
+        return []
+    classes = scored.results["predicted"].cat.codes.to_numpy()[rows]
+    now = np.bincount(classes, minlength=len(past.predicted))
+    return [shift("psi_development", ALL, past.predicted, now, n_firms)]
 
-        A probability of another `event` than the one tested serves only to rank.
-        """
-        of_changes = change_horizon(self.assessment.model)
-        own_event = verdicts.DOWNGRADE if of_changes else verdicts.DEFAULT
-        answers = self._answers(scale)
-        return answers if event == own_event else replace(answers, chances=None)
 
-    def _answers(self, scale: list[Any]) -> Candidate:
-        model, results = self.assessment.model, self.assessment.results
-        if model.risk_outcome is not None:
-            of_event = self.assessment.probabilities[:, model.risk_outcome]
-            return Candidate(self.name, of_event, chances=of_event)
-        grades = results[self.assessment.grade_column].array
-        risk = results["expected_notch" if model.gives_notches else "expected_class"]
-        chances = results["pd"].to_numpy() if "pd" in results else None
-        on_scale = list(map(str, grades.categories)) == list(map(str, scale))
-        notes = []
-        if (master := self.assessment.master_scale) is not None and not scale:
-            notes.append(f"The PD of {self.name} comes from {master.name} (`master_scale`).")
-        notches = grades.codes.astype(np.intp) if on_scale else None
-        return Candidate(self.name, risk.to_numpy(), True, chances, grades, notches, notes)
-
-    def trained_on(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """Mark the rows that the model learned from: unchanged, and changed since.
-
-        The result is None if the model cannot tell.
-        """
-        model = self.assessment.model
-        if model.fingerprints_ is None or model.rough_fingerprints_ is None:
-            return None
-        numbers = self.assessment.rows.values[:, model.schema_.numeric]
-        same = np.isin(fingerprints(numbers), model.fingerprints_)
-        rough = rough_fingerprints(numbers, self.assessment.by_firm.dates)
-        return same, np.isin(rough, model.rough_fingerprints_).any(axis=1) & ~same
-
-    def drift(self, rows: np.ndarray, n_firms: int) -> pd.DataFrame:
-        """Compare the inputs of these rows with those of training."""
-        return self.assessment.model.profile_.drift(self.assessment.inputs.iloc[rows], n_firms)
-
-    def development(self, metrics: Metrics) -> pd.DataFrame:
-        """Set the first metric that both have beside its value in development, in one row."""
-        columns = ["metric", "split", "before", "now", "low", "high", "z", "p_value"]
-        past = self.assessment.model.development_
-        for theirs, ours, better in _COMPARED:
-            if past is not None and theirs in past.metrics and ours in metrics:
-                before, low_before, high_before = past.metrics[theirs]
-                now, low, high, _ = summarise([metrics[ours]])[0]
-                # Both figures are estimates, so both intervals count.
-                error = np.hypot(high_before - low_before, high - low) / (2 * NORMAL_95)
-                z, both_sides = z_test(better * (before - now), error)
-                p_value = both_sides / 2 if z > 0 else 1 - both_sides / 2
-                row = ours, past.split, before, now, low, high, z, p_value
-                return pd.DataFrame([row], columns=columns)
-        return pd.DataFrame(columns=columns)
-
-    def development_tests(
-        self, development: pd.DataFrame, undecided: str | None, rows: np.ndarray, n_firms: int
-    ) -> Iterator[Test]:
-        """Test whether the model does worse than it did, and whether its classes have shifted.
-
-        `undecided` is the verdict to give in place of a pass, if the sample is too small for one.
-        """
-        for row in development.itertuples():
-            verdict = verdicts.WORSE if row.p_value < LEVEL else undecided or verdicts.PASS
-            yield Test("development", ALL, row.z, row.p_value, verdict)
-        past = self.assessment.model.development_
-        if past is not None:
-            classes = self.assessment.results["predicted"].cat.codes.to_numpy()[rows]
-            now = np.bincount(classes, minlength=len(past.predicted))
-            yield Test("psi_development", ALL, *shift(past.predicted, now, n_firms))
+def drift(scored: Assessment, rows: np.ndarray, n_firms: int) -> Reply:
+    """Compare the inputs of these rows with those of training."""
+    table = scored.model.profile_.drift(scored.inputs.iloc[rows], n_firms)
+    moved = table[table["drift"] != "none"]
+    lead = f"Yes: none of {len(table)} has drifted beyond chance."
+    reply = Reply("Are its inputs as they were?", lead, "", "passed", tables={"drift": table})
+    if not len(moved):
+        return reply
+    named = (f"{r.feature} ({w.fixed(r.psi)})" for r in moved.head(_INPUTS_NAMED).itertuples())
+    facts, count = f"By stability index: {w.listed(named)}.", f"{len(moved)} of {len(table)}"
+    if (moved["drift"] == "large").any():
+        return reply._replace(lead=f"No: {count} drifted.", facts=facts, ruling="failed")
+    return reply._replace(lead=f"Mostly: {count} drifted, but none far.", facts=facts)

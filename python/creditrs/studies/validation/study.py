@@ -124,25 +124,15 @@ def validation_study(
     options = checked_panel(panel) | {"ratings": ratings, "day_first": day_first}
     seed = draw_seed(random_state)
     with thread_limit(thread_count(n_jobs)), one_blas_thread():
-        portfolio = load_portfolio(frame, request, options)
+        portfolio = load_portfolio(frame, request, options, seed)
         if progress:
             progress("Testing", 0, 1)
-        tables = examine(portfolio, seed)
+        tables = examine(portfolio)
 
-    judged = [each.name for each in portfolio.candidates]
     metrics, comparisons = tables.pop("metrics"), tables.pop("comparisons")
-    if len(judged) == 1:
-        tables = {name: table.drop(columns="model") for name, table in tables.items()}
-    settings = portfolio.found | {
-        "models": judged,
-        "event": portfolio.event,
-        "rows": len(portfolio.rows),
-        "firms": portfolio.outcomes.firms.max() + 1,
-        "without_answer": portfolio.unanswered,
-        "training_rows_left_out": portfolio.trained_on,
+    settings = portfolio.settings | {
         "ratings": described(ratings),
         "panel": described_panel(panel),
-        "horizon": portfolio.horizon,
         "scale": scale,
         "master_scale": described(master_scale),
         "correlation": correlation,
