@@ -12,6 +12,7 @@ pub mod isomap;
 pub mod logistic;
 pub mod models;
 pub mod panel;
+pub mod prices;
 pub mod rvm;
 pub mod sec;
 pub mod simd;

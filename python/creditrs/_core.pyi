@@ -150,6 +150,14 @@ def evaluate_formulas(
     out: np.ndarray,
     job: Job,
 ) -> None: ...
+def price_signals(
+    quoted_firms: np.ndarray,
+    moments: np.ndarray,
+    numbers: Sequence[np.ndarray],
+    firms: np.ndarray,
+    days: np.ndarray,
+    job: Job,
+) -> tuple[np.ndarray, list[tuple[int, float, str]], list[int]]: ...
 def read_company_facts(
     locations: Sequence[tuple[str, int | None]],
     lines: Sequence[tuple[bool, Sequence[str]]],

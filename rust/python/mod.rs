@@ -7,6 +7,7 @@ mod job;
 mod logistic;
 mod models;
 mod panel;
+mod prices;
 mod rvm;
 mod statements;
 mod svm;
@@ -38,6 +39,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     panel::register(module)?;
     module.add_function(wrap_pyfunction!(statements::evaluate_formulas, module)?)?;
     module.add_function(wrap_pyfunction!(statements::read_company_facts, module)?)?;
+    module.add_function(wrap_pyfunction!(prices::price_signals, module)?)?;
     text::register(module)?;
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
