@@ -72,15 +72,17 @@ def test_charts_leave_matplotlib_as_it_was_and_ignore_its_settings():
         figure = charts.confusion(studies.rating())
         assert mpl.rcParams["font.size"] == 30
     figure.savefig(io.BytesIO(), format="png", dpi=30)
-    assert figure.axes[0].xaxis.label.get_fontsize() == 9
-    code = "import sys, creditrs.report; sys.exit('matplotlib.pyplot' in sys.modules)"
+    assert {text.get_fontsize() < 10 for text in figure.axes[0].texts} == {True}
+    code = "import sys, creditrs.report.page; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_importance_chart_draws_the_line_that_selection_used():
     result = studies.rating()
-    (line,) = charts.importance(result).axes[0].lines
-    beyond = result.selection["score"] > line.get_xdata()[0]
+    strokes = charts.papers.importance(result).strokes
+    line = [each for each in strokes if each.style == "dashed"][-1]
+    scores = [each.points[0] for each in strokes if each.style == "dots" and len(each.points) == 1]
+    beyond = [x > line.points[0, 0] for x, _ in sorted(scores, key=lambda point: point[1])]
     np.testing.assert_array_equal(beyond, result.selection["permutation"])
 
 

@@ -14,7 +14,6 @@ from markupsafe import Markup
 
 from creditrs.errors import SETTING_MARK, Spelling, as_written
 from creditrs.report import charts, diagnostics, wording
-from creditrs.report.charts.canvas import WIDTH, to_svg
 from creditrs.report.findings import summarize
 from creditrs.report.scores import Scores
 from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Section, Study
@@ -78,8 +77,6 @@ def environment(*packages: str) -> Environment:
         w=wording,
         Scores=Scores,
         summarize=summarize,
-        to_svg=to_svg,
-        WIDTH=WIDTH,
     )
     return templates
 

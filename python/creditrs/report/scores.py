@@ -35,7 +35,7 @@ class Scores:
     """
 
     def __init__(self, result: Study) -> None:
-        diagnostics.require_single(result)
+        result.require_single()
         self.result = result
         self.contest = result.contest
         self.splits = diagnostics.splits(result)

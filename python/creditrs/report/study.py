@@ -165,6 +165,19 @@ class Study:
         """Return the table called `name`, from `details` or else from the fields."""
         return self.details.get(name, getattr(self, name, None))
 
+    def needed(self, name: str) -> pd.DataFrame:
+        """Return a table of one study without groups, or say why there is none."""
+        self.require_single()
+        if (table := self.table(name)) is None:
+            raise InputError(f"This {self.kind} study has no {name.replace('_', ' ')}.")
+        return table
+
+    def require_single(self) -> None:
+        """Refuse a study with ``by``, whose groups have their own classes and models."""
+        if self.groups:
+            first = next(iter(self.groups))
+            raise InputError(f"This study has groups. Pass one, such as result.groups[{first!r}].")
+
     def __repr__(self) -> str:
         return f"<{self.kind} study: {', '.join(self.record.scope(self))}>"
 

@@ -1,151 +1,156 @@
-"""Charts of held-out predictions."""
+"""Charts of outcomes and of held-out predictions."""
 
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 
 from creditrs.errors import InputError
 from creditrs.report import diagnostics, wording
 from creditrs.report.charts import canvas
-from creditrs.report.charts.canvas import BLUE, GREY, INK, ORANGE, RULE, SKY, chart
-from creditrs.report.contest import Metric
+from creditrs.report.charts.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    RULE,
+    SERIES,
+    SKY,
+    Axis,
+    Drawing,
+    as_percent,
+    bars,
+    dots,
+    guide,
+    line,
+)
 from creditrs.report.scores import Estimate, Scores
 from creditrs.report.study import Study
 
 _MAX_LEVELS = 20
+_CURVE_POINTS = 200
+_DIRECTIONS = {1: " (higher is better)", -1: " (lower is better)"}
 
 
-@chart
-def models(result: Study, split: str = "", metric: str = "") -> Figure:
+def models(result: Study, split: str = "", metric: str = "") -> Drawing:
     """Draw each model's score on a split, with its 95% interval."""
     scores = Scores(result)
-    diagnostics.held_out(result, split, next(iter(scores.models(split)), None))
     names = scores.models(split)
+    diagnostics.held_out(result, split, next(iter(names), None))
     colors = [
         BLUE if name == scores.model else GREY if name in scores.contest.baselines else SKY
         for name in names
     ]
-    estimates = [scores.get(metric, split, name) for name in names]
-    return _intervals(names, estimates, colors, _shown(result, metric))
+    estimates = {name: scores.get(metric, split, name) for name in names}
+    return _intervals(result, metric, estimates, colors)
 
 
-@chart
-def groups(result: Study, split: str = "", metric: str = "") -> Figure:
+def groups(result: Study, split: str = "", metric: str = "") -> Drawing:
     """Draw the saved model's score in each group of a study with ``by``."""
     if not result.groups:
         raise InputError("This study has no groups. Run it with `by`.")
     split = split or diagnostics.splits(result)[0]
-    estimates = [Scores(group).get(metric, split) for group in result.groups.values()]
-    return _intervals(
-        list(result.groups), estimates, [BLUE] * len(estimates), _shown(result, metric)
-    )
+    estimates = {name: Scores(group).get(metric, split) for name, group in result.groups.items()}
+    return _intervals(result, metric, estimates, BLUE)
 
 
-def _shown(result: Study, metric: str) -> Metric:
-    metric = metric or result.contest.metric
-    return result.contest.metrics.get(metric) or Metric(metric, wording.fine, 0, "")
+def _intervals(result: Study, metric: str, estimates: dict[str, Estimate], color: Any) -> Drawing:
+    shown = result.contest.metrics.get(metric or result.contest.metric)
+    write = shown.write if shown else wording.fine
+    axis = Axis(shown.name + _DIRECTIONS[shown.sign] if shown else metric)
+    if write is wording.fine_percent:
+        axis = axis._replace(write=as_percent)
+    value, low, high, _ = np.transpose(list(estimates.values()))
+    marks = [bars(low, high, color, 2.2), dots(value, color=color, width=6)]
+    return canvas.listing(estimates, marks, axis, list(map(write, value)))
 
 
-def _intervals(
-    names: list[str], estimates: list[Estimate], colors: list[str], shown: Metric
-) -> Figure:
-    direction = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[shown.sign]
-    figure, axes = canvas.listing(names, shown.name + direction)
-    value, low, high, _ = np.array(estimates).T
-    axes.hlines(range(len(names)), low, high, colors, linewidth=2.2)
-    axes.scatter(value, range(len(names)), 34, colors, edgecolors="white", zorder=3)
-    if shown.write is wording.fine_percent:
-        canvas.in_percent(axes.xaxis)
-    canvas.margin_notes(axes, [shown.write(each) for each in value])
-    return figure
-
-
-@chart
-def confusion(result: Study, split: str = "", model: str = "") -> Figure:
+def confusion(result: Study, split: str = "", model: str = "") -> Drawing:
     """Draw the confusion matrix in the classes' order, shaded by the share of each actual class."""
     table = diagnostics.confusion(result, split, model)
     occurs = np.flatnonzero(table.sum(axis=0).to_numpy() + table.sum(axis=1).to_numpy())
     shown = slice(occurs[0], occurs[-1] + 1)
-    counts = table.iloc[shown, shown]
-    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
-    return canvas.matrix(shares, counts.to_numpy().astype(str), "Predicted", "Actual")
+    return counts_matrix(table.iloc[shown, shown], "Predicted", "Actual")
 
 
-@chart
-def calibration(result: Study, split: str = "", model: str = "") -> Figure:
+def counts_matrix(counts: pd.DataFrame, across: str, down: str) -> Drawing:
+    """Draw a table of counts, shaded by their share of each row."""
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    return canvas.matrix(shares, counts.to_numpy(int).astype(str), across, down)
+
+
+def migration(result: Study, name: str = "migration") -> Drawing:
+    """Draw the migration matrix: the percentage of each grade that ended in each grade."""
+    shares = result.needed(name).set_index("from")
+    size = shares.pop(shares.columns[0])
+    notes = [
+        wording.counted(round(each), "row" if size.name == "rows" else "year") for each in size
+    ]
+    percents = 100 * shares.to_numpy(float)
+    cells = np.where(percents < 0.5, "<1", np.char.mod("%.0f", percents))
+    return canvas.matrix(shares, cells, "Rating afterwards", "Rating before", notes)
+
+
+def calibration(result: Study, split: str = "", model: str = "") -> Drawing:
     """Draw how often outcomes happened against the probability that was given to them."""
     first = diagnostics.held_out(result, split, model).iloc[0]
     table = result.calibration
     bins = table[(table["split"] == first["split"]) & (table["model"] == first["model"])]
-    event = result.contest.subject.noun
-    figure, axes = canvas.plot(f"Probability given to {event}", "How often it happened")
-    top = min(1.0, 1.1 * bins[["predicted", "observed"]].to_numpy().max() + 0.01)
-    axes.plot([0, top], [0, top], color=GREY, linestyle="--", linewidth=1)
-    axes.plot(bins["predicted"], bins["observed"], color=BLUE)
-    areas = 8 + 55 * np.sqrt(bins["count"] / bins["count"].max())
-    axes.scatter(bins["predicted"], bins["observed"], areas, BLUE, edgecolors="white", zorder=3)
-    canvas.in_percent(axes.xaxis, axes.yaxis)
-    return figure
+    points = bins["predicted"], bins["observed"]
+    ends = (0, min(1.0, 1.1 * np.max(points) + 0.01))
+    sizes = 3 + 5 * (bins["count"] / bins["count"].max()) ** 0.25
+    return canvas.plot(
+        [guide(ends, ends), line(*points), dots(*points, width=sizes)],
+        Axis(f"Probability given to {result.contest.subject.noun}", as_percent),
+        Axis("How often it happened", as_percent),
+    )
 
 
-@chart
-def roc(result: Study, split: str = "") -> Figure:
+def roc(result: Study, split: str = "") -> Drawing:
     """Draw each model's ROC curve for distress or downgrades."""
-    event = result.contest.subject
-    if event.position is None:
+    event, scores = result.contest.subject, Scores(result)
+    if not event.is_share:
         raise InputError("ROC curves are drawn for change and distress studies.")
-    scores = Scores(result)
-    figure, axes = canvas.plot("False alarms among the others", f"{event.cases} caught")
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
+    marks = [guide((0, 1), (0, 1))]
     for place, name in enumerate(scores.models(split)):
         if scores.get(split=split, model=name).known:
             rows = diagnostics.held_out(result, split, name)
-            alarms, hits = _roc_points(*diagnostics.expectations(result, rows))
-            points = np.unique(np.linspace(0, len(hits) - 1, 200).astype(int))
-            color = canvas.SERIES[place % len(canvas.SERIES)]
-            style: dict[str, Any] = {"linewidth": 1.1} if place else {"linewidth": 2.2, "zorder": 3}
-            axes.plot(alarms[points], hits[points], color=color, label=name, **style)
-    if len(axes.lines) > 1:
-        axes.legend(loc="lower right")
-    canvas.in_percent(axes.xaxis, axes.yaxis)
-    return figure
+            points = _roc_points(*diagnostics.expectations(result, rows))
+            color = SERIES[place % len(SERIES)]
+            marks.append(line(*points, color, width=1 if place else 2.4, name=name))
+    across = Axis("False alarms among the others", as_percent)
+    return canvas.plot(marks, across, Axis(f"{event.cases} caught", as_percent))
 
 
-def _roc_points(events: np.ndarray, chances: np.ndarray) -> list[np.ndarray]:
+def _roc_points(events: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the shares of others and of events that each cut-off catches, the highest first."""
     ranks = np.unique(-chances, return_inverse=True)[1] + 1
-    caught = (np.bincount(ranks, events == side).cumsum() for side in (0, 1))
-    return [counts / counts[-1] for counts in caught]
+    others, caught = (np.bincount(ranks, events == side).cumsum() for side in (0, 1))
+    shown = np.unique(np.linspace(0, len(caught) - 1, _CURVE_POINTS).astype(int))
+    return others[shown] / others[-1], caught[shown] / caught[-1]
 
 
-@chart
-def errors(result: Study, column: Any = None, split: str = "", model: str = "") -> Figure:
+def errors(result: Study, column: Any = None, split: str = "", model: str = "") -> Drawing:
     """Draw the errors by the levels of `column`, or by year: the twenty with the most rows."""
     table = diagnostics.errors_by(result, column, split, model)
     table = table.nlargest(_MAX_LEVELS, "rows").sort_index()
     subject = result.contest.subject
     if column is not None:
-        table = table.sort_values(
-            "actual" if subject.seldom_likeliest else "error", ascending=False
-        )
-    lines = np.arange(len(table))
+        shown = "actual" if subject.seldom_likeliest else "error"
+        table = table.sort_values(shown, ascending=False)
     if subject.seldom_likeliest:
-        figure, axes = canvas.listing(
-            table["level"], f"Share of rows with {subject.noun}", legend=True
-        )
-        axes.barh(lines, table["actual"], 0.62, color=SKY, label="observed")
-        axes.scatter(table["predicted"], lines, 26, ORANGE, marker="D", label="predicted", zorder=3)
-        canvas.add_legend(figure)
+        axis = Axis(f"Share of rows with {subject.noun}", start=0)
+        marks = [
+            bars(0, table["actual"], SKY, name="observed"),
+            dots(table["predicted"], color=ORANGE, name="predicted"),
+        ]
     else:
-        figure, axes = canvas.listing(table["level"], subject.error_name)
-        axes.barh(lines, table["error"], 0.62, color=np.where(table["margin"].isna(), RULE, SKY))
-        low, high = table["error"] - table["margin"], table["error"] + table["margin"]
-        top = 1 if subject.is_share else None
-        axes.hlines(lines, low.clip(lower=0), high.clip(upper=top), BLUE, linewidth=1.2)
-        axes.axvline(np.average(table["error"], weights=table["rows"]), color=INK, ls="--", lw=0.8)
-    axes.set_xlim(left=0)
-    if subject.is_share:
-        canvas.in_percent(axes.xaxis)
-    canvas.margin_notes(axes, [wording.counted(count, "firm") for count in table["firms"]])
-    return figure
+        axis, error, margin = Axis(subject.error_name, start=0), table["error"], table["margin"]
+        marks = [
+            bars(0, error, np.where(margin.isna(), RULE, SKY)),
+            bars(error - margin, (error + margin).clip(upper=subject.is_share or None), BLUE, 1.2),
+            guide(np.average(error, weights=table["rows"]), color=INK),
+        ]
+    notes = [wording.counted(count, "firm") for count in table["firms"]]
+    axis = axis._replace(write=as_percent) if subject.is_share else axis
+    return canvas.listing(table["level"], marks, axis, notes)

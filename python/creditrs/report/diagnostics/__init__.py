@@ -22,7 +22,6 @@ from creditrs.report.diagnostics.predictions import (
     largest_misses,
     main_model,
     margin,
-    require_single,
     segments,
     splits,
 )
@@ -45,7 +44,6 @@ __all__ = [
     "main_model",
     "main_ratios",
     "margin",
-    "require_single",
     "response",
     "segments",
     "splits",

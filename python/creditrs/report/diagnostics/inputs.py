@@ -12,7 +12,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from creditrs.credit.ratios import OTHER, RISK, categorize, find_ratio
 from creditrs.errors import InputError
 from creditrs.models.profile import Profile
-from creditrs.report.diagnostics.predictions import cut, require_folds, require_single
+from creditrs.report.diagnostics.predictions import cut, require_folds
 from creditrs.report.study import Study, remembered
 
 _PERCENTILES = (5, 15, 30, 50, 70, 85, 95)
@@ -25,7 +25,7 @@ _ROWS_A_FIRM, _POOL_ROWS = 4, 200 * _SAMPLE_ROWS
 @remembered
 def drift(result: Study) -> pd.DataFrame:
     """Compare each input in the test period with the period before, as `Profile.drift` does."""
-    require_single(result)
+    result.require_single()
     if (first := cut(result)) is None:
         raise InputError("This study has no test on later dates, so no periods to compare.")
     frame = result.data.frame
@@ -44,7 +44,7 @@ def drivers(result: Study) -> pd.DataFrame:
         contributions in ``model.explain``. All shares are 0 for a model that uses no input.
     """
     require_folds(result)
-    require_single(result)
+    result.require_single()
     sizes = result.model.explain(_sample(result)).iloc[:, 1:].abs().mean()
     known = categorize(sizes.index, result.settings.get("categories"), result.data.long_names)
     table = pd.DataFrame({"feature": sizes.index, "category": list(known.values())})
@@ -62,7 +62,7 @@ def category_weights(result: Study, level: str = "category") -> pd.DataFrame:
         `level`, ``risk, features, weight``. In a rating study the weight is the rise in out-of-bag
         error when the group's columns are shuffled together; otherwise it is their `drivers` share.
     """
-    require_single(result)
+    result.require_single()
     shuffled = result.category_importance if level == "category" else result.risk_importance
     keys = list(dict.fromkeys([level, "risk"]))
     if shuffled is None:

@@ -33,7 +33,7 @@ def main_model(result: Study) -> str:
 
 def held_out(result: Study, split: str | None = None, model: str | None = None) -> pd.DataFrame:
     """Select one model's predictions on one split."""
-    require_single(result)
+    result.require_single()
     split, model = split or splits(result)[0], model or main_model(result)
     table = result.predictions
     rows = table[(table["split"] == split) & (table["model"] == model)]
@@ -48,13 +48,6 @@ def require_folds(result: Study) -> None:
     """Refuse a kind of study that tests no models on held-out rows."""
     if result.record.contest is None:
         raise InputError(f"A {result.kind} study holds no rows out, so it has no splits.")
-
-
-def require_single(result: Study) -> None:
-    """Refuse a study with ``by``, whose groups have their own classes and models."""
-    if result.groups:
-        first = next(iter(result.groups))
-        raise InputError(f"This study has groups. Pass one, such as result.groups[{first!r}].")
 
 
 def confusion(result: Study, split: str | None = None, model: str | None = None) -> pd.DataFrame:
