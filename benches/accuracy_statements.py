@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold
 
 from accuracy_data import Table, public_tables
 from creditrs import RatingModel, parse_ratings
-from creditrs.data.preparation import load_table
+from creditrs.data.spec.steps import load_table
 from harness import public_file
 
 # A statement counts as public this long after its year's end, and as current for this long after.
@@ -25,8 +25,8 @@ def matched_rows() -> tuple[Table, list[str], list[str]]:
     ratings = dict(public_tables())["delwadia"]
     own = [name for name in ratings if name not in (*SHARED, "rating")]
     path = public_file("nyse_statements.csv")
-    table, steps, _ = load_table(path, firm="Ticker Symbol", date="Period Ending")
-    derived = [name for name in steps.derivation.ratios if name not in steps.derivation.left_out]
+    table, spec, _, left_out = load_table(path, firm="Ticker Symbol", date="Period Ending")
+    derived = [name for name in spec.statements.ratios if name not in left_out]
     statements = table.frame[derived].assign(
         firm=table.frame["Ticker Symbol"], date=table.frame["Period Ending"] + LAG
     )

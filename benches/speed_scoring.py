@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import creditrs
-from creditrs.data.preparation import load_table
+from creditrs.data.spec.steps import load_table
 from harness import Row, public_file, seconds
 from released import race_call
 
@@ -37,10 +37,10 @@ def beside_released() -> Iterator[Row]:
 def statement_model() -> creditrs.RatingModel:
     """Fit the model that a study of simulated statements would save."""
     roles = {"firm": "firm", "date": "period_end"}
-    table, steps, _ = load_table(creditrs.datasets.make_statements(), **roles)
-    inputs = table.frame[[*roles.values(), *steps.derivation.ratios]]
+    table, spec, *_ = load_table(creditrs.datasets.make_statements(), **roles)
+    inputs = table.frame[[*roles.values(), *spec.statements.ratios]]
     model = creditrs.RatingModel(**roles, random_state=0).fit(inputs, table.frame["rating"])
-    model.preparation_ = steps
+    model.spec_ = spec
     return model
 
 

@@ -3,7 +3,8 @@
 from functools import cache
 
 from creditrs import DistressModel, RatingModel, datasets
-from creditrs.data.preparation import load_table
+from creditrs.data.dataset import for_inputs
+from creditrs.data.spec.steps import load_table
 
 ROLES = {"firm": "firm", "date": "period_end"}
 
@@ -19,8 +20,8 @@ def statements():
 @cache
 def statement_model(kind="signed"):
     """Fit as a study does, so that the model derives its own ratios."""
-    table, steps, _ = load_table(statements()[0], **ROLES)
-    frame, inputs = table.frame, ["sector", *steps.derivation.ratios]
+    table, spec, *_ = load_table(statements()[0], **ROLES)
+    frame, inputs = table.frame, ["sector", *spec.statements.ratios]
     features = frame[[*ROLES.values(), *inputs]]
     if kind == "distress":
         model = DistressModel(**ROLES, random_state=0, quick=True)
@@ -29,5 +30,5 @@ def statement_model(kind="signed"):
         signs = "auto" if kind == "signed" else None
         model = RatingModel(**ROLES, monotonic=signs, random_state=0, n_estimators=12)
         model.fit(features, frame["rating"])
-    model.preparation_ = steps.for_inputs(inputs)
+    model.spec_ = for_inputs(spec, inputs)
     return model

@@ -2,6 +2,8 @@ from . import datasets as datasets
 from ._core import __version__ as __version__
 from .credit.scales import parse_ratings as parse_ratings
 from .data.build_panel import build_panel as build_panel
+from .data.spec.inspection import infer_spec as infer_spec
+from .data.spec.record import Spec as Spec
 from .data.statements.derive import derive_ratios as derive_ratios
 from .errors import InputError as InputError
 from .estimators.forest import CurvatureForestClassifier as CurvatureForestClassifier

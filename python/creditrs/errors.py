@@ -1,8 +1,9 @@
 """The error for input that a user can correct, and how its message names a setting."""
 
+import ast
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 _NO_VALUE: Any = object()
 _QUOTED = "|".join(rf"{quote}(?:[^{quote}\\]|\\.)*{quote}" for quote in "'\"")
@@ -15,6 +16,22 @@ Spelling = Callable[[re.Match[str]], str]
 
 class InputError(ValueError):
     """A file, table or option cannot be used. The message names the cause and the remedy."""
+
+    def within(self, place: str) -> Self:
+        """Begin the message with the place of the fault, such as the file."""
+        self.args = (f"{place}{self}",)
+        return self
+
+
+class OpenQuestion(InputError):
+    """A file can be read in more than one way, and the setting `key` would say in which.
+
+    `trial` is one possible answer. With it the reading goes on, to find any further questions.
+    """
+
+    def __init__(self, message: str, key: str = "", trial: Any = None) -> None:
+        super().__init__(message)
+        self.key, self.trial = key, trial
 
 
 def setting(name: str, value: Any = _NO_VALUE) -> str:
@@ -41,3 +58,11 @@ def setting(name: str, value: Any = _NO_VALUE) -> str:
 def as_written(mark: re.Match[str]) -> str:
     """Leave a setting's mark as it is, which suits a Python caller."""
     return mark[0]
+
+
+def setting_value(mark: re.Match[str]) -> Any:
+    """Return the value that a setting's mark advises, or None if it gives none."""
+    try:
+        return ast.literal_eval(mark["value"] or "None")
+    except (SyntaxError, ValueError):
+        return None

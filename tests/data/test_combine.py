@@ -7,7 +7,7 @@ import pytest
 from creditrs import InputError
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
-from creditrs.data.preparation import load_table
+from creditrs.data.spec.steps import load_table
 from creditrs.datasets import make_rating_panel
 
 PANEL = make_rating_panel(12, 4)[["firm", "date", "sector", "rating", "roa", "npm", "de_ratio"]]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from as_scored import as_scored
 from creditrs import InputError, build_panel, rating_changes
 from creditrs.credit.scales import NOTCHES
 from creditrs.data.dataset import load_dataset
@@ -245,7 +246,7 @@ def test_figures_that_go_on_past_their_column_of_ratings_keep_the_last():
     assert data.target.tolist() == ["BB", "BB", "B", "B", "B", "B"]
     assert data.changes["change"].dropna().tolist() == ["none", "downgrade", "none"]
     assert data.changes["still_rated"].all()
-    assert data.preparation.apply(data.table).frame["rating"].tolist() == data.target.tolist()
+    assert as_scored(data, data.table, "rating")["rating"].tolist() == data.target.tolist()
 
 
 def draw_history(rng, n, firms, agency="S&P", kind="Local Currency LT", symbols=None):

@@ -10,7 +10,7 @@ from creditrs.cli import main
 from creditrs.credit.ratios import RATIOS
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
-from creditrs.data.preparation import load_table
+from creditrs.data.spec.steps import load_table
 from creditrs.datasets import make_rating_panel, make_vendor_tables
 from creditrs.reading.dates import add_months
 from reference.panel import label
@@ -72,10 +72,10 @@ def test_wrds_long_labels_and_other_fisd_names():
     issues = issues.rename(columns={"security_level": "rank"})
     with pytest.raises(InputError, match=r"rename={'NAME': 'security_level'}"):
         build_panel(wrds, ratings, issues)
-    table, steps, _ = load_table(
+    table, spec, *_ = load_table(
         wrds, ratings=ratings, issues=issues, rename={"rank": "security_level"}
     )
-    assert (steps.firm, steps.date) == ("Global Company Key", "Date")
+    assert (spec.roles.firm, spec.roles.date) == ("Global Company Key", "Date")
     assert table.frame["rating"].tolist() == [text for text in expected() if text.isupper()]
 
 
@@ -215,4 +215,4 @@ def test_files_that_do_not_meet():
     with pytest.raises(InputError, match=r"no rating in force \(1\)"):
         build_panel(ratios("2000-06-30"), history("2010-01-15 A"))
     with pytest.raises(InputError, match="`ratings`"):
-        load_table(ratios("2000-06-30"), lag=3)
+        load_dataset(ratios("2000-06-30"), RatingTarget("rating"), lag=3)

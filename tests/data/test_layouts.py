@@ -7,8 +7,8 @@ from creditrs import build_panel
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.data.links import plain_name
-from creditrs.data.preparation import load_table
 from creditrs.data.ratings.spells import read_history
+from creditrs.data.spec.steps import load_table
 
 
 def table(text):

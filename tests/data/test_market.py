@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError
-from creditrs.data.preparation import load_table
+from creditrs.data.spec.steps import load_table
 from creditrs.datasets import make_rating_panel
 
 TABLE = pd.DataFrame(

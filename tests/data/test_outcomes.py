@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from as_scored import as_scored
 from creditrs import InputError
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
@@ -162,9 +163,9 @@ def test_one_column_a_year():
     assert data.target.loc[["4 (2022)", "4 (2023)"]].tolist() == ["BB", "B"]
 
     new = pd.DataFrame({"Company name": ["z"], "Margin 2024": [1.5], "Leverage 2024": [40.0]})
-    prepared = data.preparation.apply(new).frame
+    prepared = as_scored(data, new)
     assert prepared[["Margin", data.date]].iloc[0].tolist() == [1.5, pd.Timestamp("2024-12-31")]
-    assert data.preparation.apply(prepared).frame.equals(prepared)
+    assert as_scored(data, prepared).equals(prepared)
 
 
 def test_one_column_a_year_beside_the_date_of_distress():

@@ -3,7 +3,6 @@
 The files stand for what users have saved, so once a release is out, add to them and replace none.
 """
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from creditrs import ChangeModel, DistressModel, RatingModel, __version__, datasets
-from creditrs.data.preparation import Preparation
-from creditrs.data.statements import Derivation
+from creditrs.data.spec.record import Spec
 from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
@@ -65,13 +63,12 @@ def fit(kind, frame=None):
         return model.fit(frame, low if kind == "distress" else band)
     model.fit(frame, None if "rating" in model.get_params() else frame["rating"])
     if kind == "majority":
-        model.preparation_ = Preparation("firm", "date", rename={"industry": "sector"})
+        model.spec_ = Spec.stated(firm="firm", date="date", rename={"industry": "sector"})
         metrics = {"accuracy": [0.3, 0.2, 0.4]}
         model.development_ = Development("new_firms", metrics, np.array([9, 0, 0]), 0, "rating")
     if kind == "no-change":
-        derivation = Derivation({"revenue": "Takings"}, {"net": "(debt - cash) / ebitda"}, 1e3)
-        derivation = replace(derivation, sources={"revenue": "'Takings'"}, currencies=("EUR",))
-        model.preparation_ = Preparation("firm", "date", derivation=derivation)
+        items, define = {"revenue": "Takings"}, {"net": "(debt - cash) / ebitda"}
+        model.spec_ = Spec.stated(firm="firm", date="date", items=items, define=define, unit=1e3)
     return model
 
 

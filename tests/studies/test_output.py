@@ -16,6 +16,7 @@ FILES = {
     "model.creditrs",
     "report.html",
     "study.json",
+    "spec.toml",
 }
 
 

@@ -9,6 +9,7 @@ import click
 from creditrs._core import __version__
 from creditrs.cli.commands.demo import demo
 from creditrs.cli.commands.distress import distress
+from creditrs.cli.commands.inspect import inspect
 from creditrs.cli.commands.migration import migration
 from creditrs.cli.commands.panel import panel
 from creditrs.cli.commands.predict import predict
@@ -22,7 +23,7 @@ from creditrs.cli.startup import start_quickly
 from creditrs.errors import InputError
 
 # In the order that the help lists them.
-COMMANDS = [demo, rate, watch, distress, predict, validate, migration, ratios, panel]
+COMMANDS = [demo, inspect, rate, watch, distress, predict, validate, migration, ratios, panel]
 _INTERRUPTED = 130
 
 

@@ -95,6 +95,7 @@ files = click.argument(
     metavar="FILE...",
 )
 rating = column("--rating", "The ratings: a column of --ratings if that is given, else of FILE.")
+target = column("--target", "Marks distress: statuses, a number, ST names, or event dates.")
 firm = column("--firm", "Identifies the firm, so that firms can be held out whole.")
 date = column("--date", "The date of each row.")
 jobs = click.option(
@@ -123,6 +124,11 @@ as_published = click.option(
 )
 
 parsing = together(
+    click.option(
+        "--spec",
+        type=INPUT,
+        help="Read the files as this spec says, which inspect or a study wrote. Flags overrule it.",
+    ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option(
         "--encoding", metavar="NAME", help="The encoding of a text file, such as gb18030."
@@ -216,12 +222,15 @@ def joining(required: bool = False) -> Decorator:
     )
 
 
-study = together(
-    folder,
+choosing = together(
     column("--drop", "Leave a column out. Repeatable.", multiple=True),
     column(
         "--keep", "Use a column that looks like an identifier or a leak. Repeatable.", multiple=True
     ),
+)
+study = together(
+    folder,
+    choosing,
     column("--by", "Run one study for each value of this column."),
     click.option(
         "--model", metavar="NAME", help="Save this model of the study.  [default: recommended]"
@@ -232,14 +241,17 @@ study = together(
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
 )
 
+monotonic = mapping(
+    "--monotonic",
+    "monotonic",
+    "COL=SIGN",
+    "More of the column is never worse (+1), never better (-1), or free (0). Known ratios "
+    "have their usual signs, and COL=Debt/EBITDA says which one a column holds.",
+    _signs,
+)
 signs = together(
-    mapping(
-        "--monotonic",
-        "monotonic",
-        "COL=SIGN",
-        "More of the column is never worse (+1), never better (-1), or free (0). Known ratios "
-        "have their usual signs, and COL=Debt/EBITDA says which one a column holds.",
-        _signs,
-    ),
-    click.option("--no-signs", "no_monotonic", is_flag=True, help="Free every column."),
+    monotonic, click.option("--no-signs", "no_monotonic", is_flag=True, help="Free every column.")
+)
+categories = mapping(
+    "--category", "categories", "COL=NAME", "The category of a ratio, such as leverage."
 )

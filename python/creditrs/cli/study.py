@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def require_columns(given: dict[str, Any], *names: str) -> None:
     """Ask for columns that only a ratings file's layout could otherwise give."""
     missing = [f"--{name}" for name in names if given[name] is None]
-    if missing and not given["ratings"]:
+    if missing and not (given["ratings"] or given["spec"]):
         raise click.UsageError(f"Missing option {', '.join(missing)}. Name the column of FILE.")
 
 

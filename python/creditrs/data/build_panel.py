@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from creditrs.data.join import HORIZON
 from creditrs.data.join_record import JoinRecord
-from creditrs.data.preparation import Preparation
-from creditrs.data.sources import Sources
+from creditrs.data.spec.record import SpecOrFile
+from creditrs.data.spec.steps import load_table
 from creditrs.errors import InputError
-from creditrs.reading.table import ReadOptions
 
 
 class JoinedRows(NamedTuple):
@@ -31,13 +29,15 @@ def build_panel(
     firm: str | None = None,
     date: str | None = None,
     agency: str | None = None,
-    horizon: int = HORIZON,
+    horizon: int | None = None,
     lag: int | None = None,
     market: Any = (),
     market_value: str | None = None,
     sector: str | None = None,
     scale: Sequence[Any] | None = None,
     day_first: bool | None = None,
+    spec: SpecOrFile | None = None,
+    **options: Any,
 ) -> JoinedRows:
     """Give each row of ratios the rating in force some months after the row became public.
 
@@ -60,8 +60,8 @@ def build_panel(
         Columns of `ratios`.
     agency : str, optional
         Whose ratings to take from a file with several agencies: S&P by default.
-    horizon : int
-        Months from publication to the rating.
+    horizon : int, optional
+        Months from publication to the rating: 3 by default.
     lag : int, optional
         Months from `date` to publication: three if `date` is the end of a period, otherwise none.
     market : DataFrame, path or a list of them
@@ -74,6 +74,8 @@ def build_panel(
         The grades of an internal scale, best first.
     day_first : bool, optional
         The order of day and month, where the dates do not show it.
+    spec, **options
+        How to read the files, as in `infer_spec`.
 
     Returns
     -------
@@ -82,15 +84,15 @@ def build_panel(
         their firm and date, and trains on no label from after its cut, also after a merge. It
         reports the join too, and its model remembers it, unless a merge has dropped ``attrs``.
     """
-    options = ReadOptions(day_first=day_first)
-    sources = Sources.open(ratios, options, ratings=ratings, issues=issues, market=market)
-    steps = Preparation(firm, date, rating, market_value=market_value, sector=sector)
-    steps = steps.amended(agency=agency, lag=lag, scale=scale)
-    table, steps, joined = steps.join(sources, horizon)
+    _, spec, joined, _ = load_table(
+        ratios, spec, ratings=ratings, issues=issues, market=market,
+        rating=rating, firm=firm, date=date, agency=agency, horizon=horizon, lag=lag,
+        market_value=market_value, sector=sector, scale=scale, day_first=day_first,
+        **options,
+    )  # fmt: skip
     if joined is None:
         raise InputError("There are no ratings to join. Pass a DataFrame or a file as `ratings`.")
     rows, left_out = joined.split()
-    JoinRecord(steps, joined.horizon, table.notes, table.skipped, left_out["reason"]).attach_to(
-        rows
-    )
+    notes, skipped = joined.table.notes, joined.table.skipped
+    JoinRecord(spec, joined.horizon, notes, skipped, left_out["reason"]).attach_to(rows)
     return JoinedRows(rows, left_out)

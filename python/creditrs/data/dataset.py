@@ -9,19 +9,22 @@ import pandas as pd
 
 from creditrs.data.excluded import combine, listing, skipped_rows
 from creditrs.data.hindsight import set_afterwards
-from creditrs.data.inputs import columns_left_out
+from creditrs.data.inputs import infer_columns
 from creditrs.data.join_record import JoinRecord
 from creditrs.data.label_dates import LABEL_DATE, label_dates
 from creditrs.data.labelling import label_rows
-from creditrs.data.labels import Labels, Target
-from creditrs.data.preparation import Preparation, load_table
+from creditrs.data.labels import Labels, RatingTarget, Target
 from creditrs.data.roles import as_input
+from creditrs.data.sources import as_list, side_files
+from creditrs.data.spec.record import Spec, SpecOrFile
+from creditrs.data.spec.sections import INPUT, LEFT_OUT
+from creditrs.data.spec.steps import Prepared, Purpose, own_ratings, prepare
+from creditrs.data.statements import Derivation
 from creditrs.errors import InputError
 from creditrs.reading.dates import (
     add_months,
     check_months,
 )
-from creditrs.reading.table import Table
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ class Dataset:
         The name of the file.
     table : pandas.DataFrame
         Every row and column before any were chosen, for options that name another column.
-    preparation : Preparation
-        The steps from the files to `table`, which the study's model keeps.
+    spec : Spec
+        How the files became these rows, which the study's model keeps.
     """
 
     frame: pd.DataFrame
@@ -87,13 +90,14 @@ class Dataset:
     long_names: dict[str, str] = field(default_factory=dict)
     name: str | None = None
     table: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
-    preparation: Preparation = field(default_factory=Preparation)
+    spec: Spec = field(default_factory=Spec)
 
 
 def load_dataset(
     files: Any,
     target: Target,
     *,
+    spec: SpecOrFile | None = None,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     **options: Any,
@@ -107,23 +111,29 @@ def load_dataset(
     files : DataFrame, path or a list of them
         The table. It is not changed.
     target : Target
-        What the study predicts.
+        What the study predicts. What it leaves unsaid is taken from `spec`.
+    spec : Spec or path, optional
+        How to read the files.
     drop, keep : sequence of str
         Columns that are no inputs, and columns that are, whatever they look like.
     **options
-        Those of `load_table`, such as `firm`, `date`, `ratings` and `encoding`.
+        Side files such as `ratings`, and keys of the spec such as `firm`, which overrule it.
     """
+    sides, facts = side_files(options)
+    stated = Spec.stated(spec, **facts).overruled(**target.stated())
+    target = target.filled(stated)
     check_months(horizon=target.horizon)
-    loaded = load_table(files, **options | target.join_options())
-    record = JoinRecord.of(files) if loaded.joined is None else None
-    table, preparation, join = loaded if record is None else record.restored_to(loaded)
-    target = target if join is None else target.after(join)
-    data = _choose(table, preparation, target, drop, keep, options.get("day_first"))
-    if join is not None:
-        return replace(data, matches=join.matches(), join_horizon=join.horizon)
+    if not as_list(sides.get("ratings")):
+        _refuse_unused(facts, target)
+    horizon = 0 if target.is_input else target.horizon
+    purpose = Purpose(target, horizon=horizon, current=target.is_input)
+    prepared = prepare(files, stated, purpose, **sides).answered()
+    record = JoinRecord.of(files) if prepared.joined is None else None
     if record is not None:
+        data = choose_rows(record.restored_to(prepared), target, drop, keep)
         return replace(data, join_horizon=record.horizon + data.horizon)
-    if LABEL_DATE in data.table and data.date is not None:
+    data = choose_rows(prepared, target, drop, keep)
+    if prepared.joined is None and LABEL_DATE in data.table and data.date is not None:
         note = (
             f"The rows were joined to their ratings beforehand. {data.date!r} dates their figures, "
             f"and {LABEL_DATE!r} their labels."
@@ -132,19 +142,18 @@ def load_dataset(
     return data
 
 
-def _choose(
-    table: Table,
-    preparation: Preparation,
-    target: Target,
-    drop: Sequence[str],
-    keep: Sequence[str],
-    day_first: bool | None,
+def choose_rows(
+    prepared: Prepared, target: Target, drop: Sequence[str] = (), keep: Sequence[str] = ()
 ) -> Dataset:
     """Choose the usable rows of a prepared table, and its inputs."""
-    frame, column, firm, date, timeline, reasons, labels, notes = label_rows(
-        table, preparation, target, day_first, keep
+    table, spec, join, of_statements = prepared
+    if join is not None:
+        target = target.after(join)
+    elif isinstance(target, RatingTarget) and target.column is not None:
+        table = own_ratings(table, target.column, spec, remembered=LABEL_DATE in table.frame)
+    frame, _, firm, date, timeline, reasons, labels, notes, spec = label_rows(
+        table, spec, target, keep
     )
-    roles = [name for name in (firm, date) if name is not None]
     used = reasons.used
     if not used.any():
         raise InputError(f"No row can be used: {reasons.tally()}. Check the columns named.")
@@ -152,30 +161,30 @@ def _choose(
     rows = frame if used.all() else frame[used]
     firms = None if timeline.firms is None else pd.factorize(timeline.firms[used])[0]
     labels = labels.of_rows(used)
-    known = None if date is None else label_dates(rows, rows[date], day_first)
-    left_out = columns_left_out(
-        rows, labels, target=column, roles=roles, firms=firms, known=known,
-        long_names=table.long_names, drop=drop, keep=keep,
-        of_statements=preparation.derivation.left_out if preparation.derivation else {},
+    known = None if date is None else label_dates(rows, rows[date], None)
+    columns = infer_columns(
+        replace(table, frame=rows, firm=firm, date=date), spec.columns,
+        firms=firms, left_out=of_statements, labels=labels, known=known, drop=drop, keep=keep,
     )  # fmt: skip
-    inputs = [name for name in rows if name not in (column, *roles) and name not in left_out]
+    inputs = [name for name in rows if columns.use.get(str(name)) == INPUT]
+    left_out = [name for name in rows if columns.use.get(str(name)) == LEFT_OUT]
     if not inputs:
         raise InputError(
             f"No column is left as an input: {len(left_out)} are identifiers, dates, constant or "
             "dropped. Add columns of ratios, or insist on one with `keep`."
         )
-    columns = {name: rows[name] for name in roles} | {name: as_input(rows[name]) for name in inputs}
+    kept = {name: rows[name] for name in (firm, date) if name is not None}
+    kept |= {name: as_input(rows[name]) for name in inputs}
     if known is not None:
         known = _when_known(rows, labels, firms, known, notes)
     earlier = skipped_rows(table)
-    rating_input = column if target.is_input else None
-    preparation = replace(preparation, firm=firm, date=date, rating_input=rating_input)
+    why = {name: columns.evidence[f"use.{name}"] for name in left_out}
     return Dataset(
-        frame=pd.DataFrame(columns, copy=False),
+        frame=pd.DataFrame(kept, copy=False),
         target=labels.values,
         inputs=inputs,
         excluded=combine(
-            [earlier, listing("row", reasons.series(frame.index)), listing("column", left_out)]
+            [earlier, listing("row", reasons.series(frame.index)), listing("column", why)]
         ),
         n_rows=len(frame) + len(earlier),
         firm=firm,
@@ -183,14 +192,32 @@ def _choose(
         distressed=labels.distressed,
         label_dates=known,
         horizon=labels.months,
+        join_horizon=None if join is None else join.horizon,
         months_to_event=labels.months_to_event,
         changes=labels.changes,
+        matches=None if join is None else join.matches(),
         notes=notes,
         long_names=table.long_names,
         name=table.name,
         table=frame,
-        preparation=preparation.for_inputs(inputs),
+        spec=for_inputs(replace(spec, columns=columns), inputs),
     )
+
+
+def for_inputs(spec: Spec, inputs: list[str]) -> Spec:
+    """Forget the series and ratios that are no inputs, so that scoring does not need them."""
+    series = tuple(name for name in spec.market.series if name in inputs)
+    own = spec.statements
+    derivation = Derivation(ratios=own.ratios, currencies=own.currencies)
+    own = replace(own, ratios=derivation.for_model(inputs, None, None).ratios)
+    return replace(spec, market=replace(spec.market, series=series), statements=own)
+
+
+def _refuse_unused(options: dict[str, Any], target: Target) -> None:
+    """Refuse the options of a join where there is none."""
+    for name in ("lag",) if isinstance(target, RatingTarget) else ("lag", "agency"):
+        if options.get(name) is not None:
+            raise InputError(f"`{name}` applies to a ratings file. Pass one with `ratings`.")
 
 
 def _when_known(

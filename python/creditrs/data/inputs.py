@@ -1,6 +1,7 @@
 """Choosing a study's inputs among the columns of its table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,72 +11,103 @@ from creditrs.data.hindsight import is_status_today, later_columns
 from creditrs.data.labels import Labels
 from creditrs.data.leaks import Outcome, is_same_number, why_leak
 from creditrs.data.roles import SOURCE, why_not_input
+from creditrs.data.spec.sections import INPUT, LEFT_OUT, Columns
 from creditrs.errors import InputError
 from creditrs.reading.headers import named_column
+from creditrs.reading.table import Table
+
+_SIGNS = {1: "more is never worse", -1: "more is never better", 0: "no sign"}
 
 
-def columns_left_out(
-    rows: pd.DataFrame,
-    labels: Labels,
+def infer_columns(
+    table: Table,
+    stated: Columns,
     *,
-    target: str,
-    roles: list[str],
     firms: np.ndarray | None,
-    known: pd.Series | None,
-    long_names: dict[str, str],
-    drop: Sequence[str],
-    keep: Sequence[str],
-    of_statements: dict[str, str],
-) -> dict[str, str]:
-    """Return the columns that are no inputs, with the reason for each.
+    left_out: Mapping[str, str],
+    labels: Labels | None = None,
+    known: pd.Series | None = None,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+) -> Columns:
+    """Say of each column but the firm, the date and the target whether it is an input, and why.
 
     Parameters
     ----------
-    rows : DataFrame
+    table : Table
         The usable rows.
-    labels : Labels
-        Their labels.
-    target, roles : str and list of str
-        The column of the target, and those of the firm and the date. They get no reason.
+    stated : Columns
+        What a spec says. Its inputs are checked for leaks only if it was made for another target.
     firms : ndarray or None
         A number for each row's firm.
-    known : Series or None
+    left_out : mapping
+        The columns that deriving ratios leaves out, with reasons.
+    labels : Labels, optional
+        The rows' labels. Without them no column is checked for giving the answer away.
+    known : Series, optional
         The date on which each row's inputs must have been known.
-    long_names : dict
-        Second names for columns.
     drop, keep : sequence of str
         Columns that the user leaves out, and insists on.
-    of_statements : dict
-        The columns that deriving ratios leaves out, with reasons.
     """
+    rows = table.frame
+    target = None if labels is None else labels.values.name
+    roles = {table.firm, table.date, target}
     dropped, kept = _named(rows, drop, "to drop"), _named(rows, keep, "to keep")
-    if clash := sorted(kept & {*dropped, target, *roles}):
+    if clash := sorted(kept & {*dropped, *roles}):
         raise InputError(
             f"Column {clash[0]!r} cannot be kept as an input: it is dropped, or it is the target, "
             "the firm or the date. Remove it from `keep`."
         )
-    candidates = [name for name in rows.columns if name not in {target, *roles, *kept}]
-    by_header = later_columns(candidates, target, known)
-    by_header |= {SOURCE: "the file that a row came from"}
-    by_header |= of_statements
-    by_header |= dict.fromkeys(dropped, "dropped on request")
-    outcomes = _outcomes(labels, firms)
+    candidates = [name for name in rows.columns if name not in roles]
+    asked = {name: stated.use.get(str(name)) for name in candidates}
+    asked |= dict.fromkeys(dropped, LEFT_OUT) | dict.fromkeys(kept, INPUT)
+    if stated.checked_against == str(target):
+        kept |= {name for name in candidates if asked[name] == INPUT}
+    by_header = {SOURCE: "the file that a row came from", **left_out}
+    later = {} if target is None else later_columns(candidates, target, known)
+    outcomes = [] if labels is None else _outcomes(labels, firms)
 
-    def reason(values: pd.Series) -> str | None:
-        is_ratio = find_ratio(values.name, long_names.get(values.name, "")) is not None
-        if found := why_not_input(values, firms, is_ratio):
-            return found
+    def why_leaks(values: pd.Series, is_ratio: bool) -> str | None:
         for outcome in outcomes:
             if found := why_leak(values, outcome, is_ratio):
                 return found
-        if labels.months == 0 and labels.fate is not None and is_same_number(values, rows[target]):
+        is_threshold = labels is not None and labels.months == 0 and labels.fate is not None
+        if is_threshold and is_same_number(values, rows[target]):
             return "restates the target"
         if not is_ratio and is_status_today(values, firms):
             return "from after the label: it says what became of the firm"
         return None
 
-    reasons = {name: by_header.get(name) or reason(rows[name]) for name in candidates}
-    return {name: why for name, why in reasons.items() if why}
+    def why_left_out(name: str) -> str | None:
+        is_ratio = find_ratio(name, table.long_names.get(name, "")) is not None
+        if asked[name] == INPUT:
+            return later.get(name) or why_leaks(rows[name], is_ratio)
+        reason = by_header.get(name) or later.get(name)
+        reason = reason or why_not_input(rows[name], firms, is_ratio)
+        reason = reason or why_leaks(rows[name], is_ratio)
+        return reason or ("dropped on request" if asked[name] == LEFT_OUT else None)
+
+    use, evidence = {}, dict(stated.evidence, checked_against="the study's outcome")
+    for name in candidates:
+        reason = None if name in kept else why_left_out(name)
+        use[str(name)] = LEFT_OUT if reason else INPUT
+        evidence[f"use.{name}"] = reason or _described(rows[name], table, stated)
+    checked = None if target is None else str(target)
+    return replace(stated, checked_against=checked, use=use, evidence=evidence)
+
+
+def _described(values: pd.Series, table: Table, stated: Columns) -> str:
+    """Say what an input is taken to hold."""
+    declared = stated.monotonic.get(values.name)
+    if isinstance(declared, str):
+        ratio, source = find_ratio(declared), "as stated"
+    else:
+        ratio = find_ratio(values.name, table.long_names.get(values.name, ""))
+        source = "by its header"
+    if ratio is None:
+        return "numbers of no known ratio" if values.dtype.kind in "fiub" else "a few shared values"
+    sign = declared if isinstance(declared, int) else ratio.sign
+    return f"{ratio.label}, {source}; {_SIGNS.get(sign, 'no sign')}"
 
 
 def _named(rows: pd.DataFrame, names: Sequence[str], role: str) -> set[str]:

@@ -11,7 +11,8 @@ import pandas as pd
 
 from creditrs.data.label_dates import LABEL_DATE
 from creditrs.data.market import SECTOR_TOTAL
-from creditrs.data.preparation import Loaded, Preparation
+from creditrs.data.spec.record import Spec
+from creditrs.data.spec.steps import Prepared
 
 _ATTRIBUTE = "join"
 
@@ -24,7 +25,7 @@ class JoinRecord:
     reason for each row that got no rating.
     """
 
-    steps: Preparation
+    spec: Spec
     horizon: int
     notes: list[str]
     skipped: dict[str, list[Any]]
@@ -32,7 +33,8 @@ class JoinRecord:
 
     def attach_to(self, rows: pd.DataFrame) -> None:
         """Put the record, and the notes for users to read, in the ``attrs`` of `rows`."""
-        holder = _Holder(horizon=self.horizon, lag=self.steps.lag, agency=self.steps.agency)
+        ratings = self.spec.ratings
+        holder = _Holder(horizon=self.horizon, lag=ratings.lag, agency=ratings.agency)
         holder.record = self
         rows.attrs.update({"notes": self.notes, _ATTRIBUTE: holder})
 
@@ -43,19 +45,20 @@ class JoinRecord:
             return None
         return getattr(rows.attrs.get(_ATTRIBUTE), "record", None)
 
-    def restored_to(self, loaded: Loaded) -> Loaded:
+    def restored_to(self, loaded: Prepared) -> Prepared:
         """Add the join's notes, exclusions and settings to those of a table of its rows."""
-        table, steps, past = loaded.table, loaded.preparation, self.steps
+        table, spec, past = loaded.table, loaded.spec, self.spec
         skipped = dict(self.skipped)
         unrated = self.unrated.groupby(self.unrated, sort=False).groups
         for reason, rows in (*unrated.items(), *table.skipped.items()):
             skipped[reason] = [*skipped.get(reason, []), *rows]
         table = replace(table, notes=[*self.notes, *table.notes], skipped=skipped)
-        series = (*past.series, *steps.series)
-        steps = replace(steps, agency=steps.agency or past.agency, lag=past.lag, series=series)
-        if steps.market_value is None and SECTOR_TOTAL in table.frame:
-            steps = replace(steps, market_value=past.market_value, sector=past.sector)
-        return Loaded(table, steps)
+        series = (*past.market.series, *spec.market.series)
+        agency = spec.ratings.agency or past.ratings.agency
+        spec = spec.overruled(agency=agency, lag=past.ratings.lag, series=series)
+        if spec.market.market_value is None and SECTOR_TOTAL in table.frame:
+            spec = spec.overruled(market_value=past.market.market_value, sector=past.market.sector)
+        return loaded._replace(table=table, spec=spec)
 
 
 class _Holder(dict[str, Any]):

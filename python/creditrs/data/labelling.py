@@ -1,6 +1,7 @@
 """Giving each row of a prepared table its firm, its date and its label."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,14 @@ from creditrs.data.excluded import Exclusions
 from creditrs.data.label_dates import panel_roles
 from creditrs.data.labels import FirmDates, Labels, Target
 from creditrs.data.links import number_codes
-from creditrs.data.preparation import Preparation
 from creditrs.data.roles import repeated_firm
 from creditrs.data.sources import as_list
+from creditrs.data.spec.record import Spec
+from creditrs.data.spec.sections import INPUT
+from creditrs.data.spec.steps import with_roles_of
 from creditrs.errors import InputError
 from creditrs.reading.codes import as_codes
-from creditrs.reading.dates import (
-    are_numbered,
-    parse_row_dates,
-    period_months,
-)
+from creditrs.reading.dates import are_numbered, parse_row_dates, period_months
 from creditrs.reading.headers import match_columns, named_column
 from creditrs.reading.table import Table
 
@@ -29,7 +28,7 @@ class LabelledRows(NamedTuple):
     """Every row of a table, with its label or the reason why it has none.
 
     `frame` has its dates parsed. `column`, `firm` and `date` name the outcome's column and the
-    other two, and `notes` says what was decided on the way.
+    other two, which `spec` records too. `notes` says what was decided on the way.
     """
 
     frame: pd.DataFrame
@@ -40,53 +39,43 @@ class LabelledRows(NamedTuple):
     reasons: Exclusions
     labels: Labels
     notes: list[str]
+    spec: Spec
 
 
-def label_rows(
-    table: Table,
-    preparation: Preparation,
-    target: Target,
-    day_first: bool | None,
-    keep: Sequence[str] = (),
-) -> LabelledRows:
-    """Find the firm and the date, and read the labels. No column in `keep` is the firm."""
+def label_rows(table: Table, spec: Spec, target: Target, keep: Sequence[str] = ()) -> LabelledRows:
+    """Settle the firm and the date, and read the labels. No column in `keep` is the firm."""
     frame = table.frame.copy(deep=False)
     if frame.empty:
         raise InputError("The table has no rows. Check the file, or the filter that made it.")
     column = named_column(frame.columns, target.column or target.default_column(frame), target.role)
-    firm, date = _roles(frame, column, preparation, target)
-    notes = list(table.notes)
-    if firm is None:
-        firm = _unnamed_firm(frame, column, date, keep, notes)
-    if date is not None and are_numbered(frame[date]):
-        notes.append(_numbered_periods(frame, firm, date))
-
-    reasons = Exclusions(len(frame))
-    timeline = _timeline(frame, firm, date, day_first, reasons)
-    vendors.mark_duplicate_statements(frame, reasons)
-    labels = target.labels(frame, column, timeline, reasons, day_first)
-    return LabelledRows(frame, column, firm, date, timeline, reasons, labels, notes + labels.notes)
-
-
-def _roles(
-    frame: pd.DataFrame, column: str, preparation: Preparation, target: Target
-) -> tuple[str | None, str | None]:
-    """Return the firm and the date: as named, as a joined panel shows, or as the target needs."""
-    firm, date = preparation.firm, preparation.date
+    firm, date = table.firm, table.date
     if firm is None or date is None:
         for usual_firm, usual_date in (panel_roles(frame), target.usual_roles(frame, column)):
             firm, date = firm or usual_firm, date or usual_date
     if column in (firm, date) or (firm is not None and firm == date):
         raise InputError("The target, the firm and the date must be three different columns.")
-    return firm, date
+    spec = with_roles_of(replace(table, firm=firm, date=date), spec)
+    notes = list(table.notes)
+    if firm is None:
+        spec = _with_repeated_firm(frame.drop(columns=column), spec, as_list(keep))
+        if (firm := spec.roles.firm) is not None:
+            notes.append(f"Values of {firm!r} repeat, so it is taken to name the firm (`firm`).")
+    if firm is not None and spec.roles.keep_unnamed:
+        own = pd.Series("row " + frame.index.astype(str), frame.index)
+        frame[firm] = as_codes(frame[firm]).fillna(own)
+    if date is not None and are_numbered(frame[date]):
+        notes.append(_numbered_periods(frame, firm, date))
+
+    reasons = Exclusions(len(frame))
+    timeline = _timeline(frame, firm, date, reasons)
+    vendors.mark_duplicate_statements(frame, reasons)
+    labels = target.labels(frame, column, timeline, reasons)
+    notes += labels.notes
+    return LabelledRows(frame, column, firm, date, timeline, reasons, labels, notes, spec)
 
 
 def _timeline(
-    table: pd.DataFrame,
-    firm: str | None,
-    date: str | None,
-    day_first: bool | None,
-    reasons: Exclusions,
+    table: pd.DataFrame, firm: str | None, date: str | None, reasons: Exclusions
 ) -> FirmDates:
     """Parse the dates in place, and give each firm the first of its spellings."""
     firms = dates = None
@@ -96,26 +85,20 @@ def _timeline(
         _, first, inverse = np.unique(firms, return_index=True, return_inverse=True)
         table[firm] = table[firm].array.take(first[inverse])
     if date is not None:
-        table[date] = dates = parse_row_dates(table[date], day_first)
+        table[date] = dates = parse_row_dates(table[date])
         reasons.add(dates.isna(), "no valid date")
     return FirmDates(firms, dates)
 
 
-def _unnamed_firm(
-    frame: pd.DataFrame, column: str, date: str | None, keep: Sequence[str], notes: list[str]
-) -> str | None:
-    """Find a firm that the user did not name: else it would be on both sides of a test.
-
-    A row that lacks the code gets one of its own, in place.
-    """
-    likely = repeated_firm(frame.drop(columns=column), date)
-    if likely is None or match_columns([likely], as_list(keep)):
-        return None
-    if frame[likely].hasnans:
-        own = pd.Series("row " + frame.index.astype(str), frame.index)
-        frame[likely] = as_codes(frame[likely]).fillna(own)
-    notes.append(f"Values of {likely!r} repeat, so it is taken to name the firm (`firm`).")
-    return likely
+def _with_repeated_firm(frame: pd.DataFrame, spec: Spec, keep: list[str]) -> Spec:
+    """Find a firm that the user did not name: else it would be on both sides of a test."""
+    roles = replace(spec.roles, firm=None)
+    likely = repeated_firm(frame, roles.date if roles.date in frame else None)
+    if likely and not match_columns([likely], keep) and spec.columns.use.get(likely) != INPUT:
+        roles = roles.found("firm", likely, "its values repeat as a firm's code does")
+        if frame[likely].hasnans:
+            roles = roles.found("keep_unnamed", True, "the firm's column was not stated")
+    return replace(spec, roles=roles)
 
 
 def _numbered_periods(frame: pd.DataFrame, firm: str | None, date: str) -> str:

@@ -19,11 +19,14 @@ from creditrs.data.ratings.later import (
     with_last_ratings,
 )
 from creditrs.data.ratings.raters import Raters
+from creditrs.data.spec.record import Spec
+from creditrs.data.spec.sections import Roles
 from creditrs.errors import InputError
 from creditrs.reading.dates import add_months
 
 # So many unreadable symbols are quoted, each as a reason of its own. The rest share one.
 _MAX_QUOTED = 20
+CHANGE_HORIZON = 12
 
 
 @dataclass(frozen=True)
@@ -90,14 +93,26 @@ class Target:
     column: str | None = None
     horizon: int | None = None
 
+    key: ClassVar[str] = "target"
+    """The key of a spec that names the column."""
     role: ClassVar[str] = "the target"
     """What messages call the column."""
     is_input: ClassVar[bool] = False
     """Whether the model reads the column's present value, so that scoring needs it too."""
 
-    def join_options(self) -> dict[str, Any]:
-        """Return the target's part in the options of `load_table`."""
-        return {}
+    def stated(self) -> dict[str, Any]:
+        """Return the target as keys of a spec."""
+        return {self.key if name == "column" else name: each for name, each in vars(self).items()}
+
+    def filled(self, spec: Spec) -> Self:
+        """Take from a spec what the target leaves unsaid."""
+        facts, keys = spec.facts(), dict(zip(vars(self), self.stated(), strict=True))
+        unsaid = [name for name, value in vars(self).items() if value is None]
+        return replace(self, **{name: facts.get(keys[name]) for name in unsaid})
+
+    def infer(self, frame: pd.DataFrame, roles: Roles) -> Roles:
+        """Add what the outcome's values mean to `roles`, or ask."""
+        return roles
 
     def after(self, join: Joined) -> "Target":
         """Return the target of a table to which a join has added the ratings."""
@@ -112,12 +127,7 @@ class Target:
         return None, None
 
     def labels(
-        self,
-        frame: pd.DataFrame,
-        column: str,
-        timeline: FirmDates,
-        reasons: Exclusions,
-        day_first: bool | None,
+        self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions
     ) -> Labels:
         """Label every row, and add those that have no label to `reasons`."""
         raise NotImplementedError
@@ -129,20 +139,10 @@ class RatingTarget(Target):
 
     scale: Sequence[Any] | None = None
 
-    role = "the rating"
-
-    def join_options(self) -> dict[str, Any]:
-        """Name the column of the ratings file, and how far ahead its rating is taken."""
-        options = {"rating": self.column, "horizon": self.horizon, "scale": self.scale}
-        return options | {"outcome": self.column}
+    key, role = "rating", "the rating"
 
     def labels(
-        self,
-        frame: pd.DataFrame,
-        column: str,
-        timeline: FirmDates,
-        reasons: Exclusions,
-        day_first: bool | None,
+        self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions
     ) -> Labels:
         """Take each row's own rating, or the same agency's at the horizon."""
         if not self.horizon:
@@ -162,28 +162,24 @@ class ChangeTarget(RatingTarget):
 
     is_input = True
 
-    def join_options(self) -> dict[str, Any]:
-        """Ask for the rating in force on the day a row became public."""
-        return super().join_options() | {"horizon": 0, "rating_input": RATING}
+    def filled(self, spec: Spec) -> Self:
+        """Take from a spec what the target leaves unsaid, and look a year ahead by default."""
+        target = super().filled(spec)
+        return target if target.horizon is not None else replace(target, horizon=CHANGE_HORIZON)
 
     def after(self, join: Joined) -> Target:
         """Read the changes off the whole history, which says more than the rows do."""
         return _JoinedChanges(RATING, self.horizon, self.scale, join.changes(self.horizon or 0))
 
     def labels(
-        self,
-        frame: pd.DataFrame,
-        column: str,
-        timeline: FirmDates,
-        reasons: Exclusions,
-        day_first: bool | None,
+        self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions
     ) -> Labels:
         """Take each row's own rating, and its change by the table's later rows."""
         firms, dates = timeline.required("A rating change")
         months = self.horizon or 0
         changes = changes_in_table(frame, column, firms, dates, months, "auto", self.scale)
         # Ratings that were joined ahead of their rows change that much later too.
-        latest = add_months(label_dates(frame, dates, day_first), months)
+        latest = add_months(label_dates(frame, dates, None), months)
         changes["known_on"] = changes["known_on"].mask(latest > changes["known_on"], latest)
         current = with_last_ratings(frame, column, firms, dates, self.scale)
         return replace(_own_ratings(current, reasons, self.scale), changes=changes)
@@ -196,12 +192,7 @@ class _JoinedChanges(ChangeTarget):
     changes: pd.DataFrame | None = None
 
     def labels(
-        self,
-        frame: pd.DataFrame,
-        column: str,
-        timeline: FirmDates,
-        reasons: Exclusions,
-        day_first: bool | None,
+        self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions
     ) -> Labels:
         return replace(_own_ratings(frame[column], reasons, self.scale), changes=self.changes)
 

@@ -1,7 +1,6 @@
 """Inputs from the market: series such as the oil price, market value, and the sector's total."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ from creditrs.data import vendors
 from creditrs.data.layouts.layout import needed
 from creditrs.data.links import number_codes, number_firms, shared_codes
 from creditrs.data.panel import Panel, as_days, take
-from creditrs.data.sources import Sources
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.codes import as_codes
@@ -18,54 +16,54 @@ from creditrs.reading.dates import add_months, parse_dates
 from creditrs.reading.headers import first_of, kept_apart, named_column
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
+from creditrs.section import Section, fact
 
 MARKET_VALUE, SECTOR_TOTAL = "market_value", "sector_market_value"
 
 
-def with_market(
-    table: Table,
-    sources: Sources,
-    firm: str | None,
-    date: str | None,
-    market_value: str | None,
-    sector: str | None,
-) -> tuple[Table, tuple[str, ...]]:
-    """Add the market files' series and the sector's total. Also name the series."""
-    if sector is not None and market_value is None:
+@dataclass(frozen=True)
+class Market(Section):
+    """Inputs from the market."""
+
+    series: tuple[str, ...] = fact("The inputs that come from market files.", (), lasting=True)
+    market_value: str | None = fact(
+        'The column of market values, or "PRICE*SHARES". It adds their total in each sector.',
+        lasting=True,
+    )
+    sector: str | None = fact("The column over whose values that total is taken.", lasting=True)
+
+
+def with_market(table: Table, files: list[Table], section: Market) -> tuple[Table, Market]:
+    """Add the market files' series and the sector's total, and record the series.
+
+    A file's series replaces the table's own copy, if it is one of those that `section` names.
+    """
+    if section.sector is not None and section.market_value is None:
         raise InputError("`sector` sums market values. Name their column with `market_value`.")
-    if not sources.market and market_value is None:
-        return table, ()
-    day_first = sources.options.day_first
-    frame = table.frame.copy(deep=False)
-    firm = firm or vendors.firm_column(frame.columns)
-    date = vendors.date_column(frame, date)
-    frame[date] = parse_dates(frame[date], day_first)
-    for market in sources.market:
-        frame = add_series(frame, market.frame, firm, date, day_first)
-    series = tuple(frame.columns[table.frame.shape[1] :])
-    if market_value is not None:
-        frame = add_market_value(frame, market_value, sector, firm, date)
-    return replace(table, frame=frame), series
-
-
-def without_old_series(table: Table, series: Sequence[str], sources: Sources) -> Table:
-    """Drop the table's own copy of each of `series` that a market file now gives anew."""
-    given = {name for market in sources.market for name in market.frame.columns}
-    old = [name for name in series if name in given and name in table.frame]
-    return replace(table, frame=table.frame.drop(columns=old)) if old else table
-
-
-def require_series(frame: pd.DataFrame, series: Sequence[str]) -> None:
-    """Ask for the market file if the table lacks a series that a model reads."""
-    if lacking := [name for name in series if first_of(frame.columns, [name]) is None]:
+    lacks_total = section.market_value is not None and SECTOR_TOTAL not in table.frame
+    if files or lacks_total:
+        given = [name for name in section.series if any(name in file.frame for file in files)]
+        frame = table.frame.drop(columns=given, errors="ignore")
+        firm = table.firm or vendors.firm_column(frame.columns)
+        date, width = vendors.date_column(frame, table.date), frame.shape[1]
+        frame[date] = parse_dates(frame[date])
+        for file in files:
+            frame = add_series(frame, file.frame, firm, date)
+        if added := tuple(frame.columns[width:]):
+            section = section.found("series", added, "the numbers of the market files")
+        if lacks_total:
+            frame = add_market_value(frame, str(section.market_value), section.sector, firm, date)
+        table = replace(table, frame=frame)
+    if lacking := [name for name in section.series if first_of(table.frame, [name]) is None]:
         raise InputError(
             f"The model reads {', '.join(map(repr, lacking))}, which its study took from a "
             "market file. Pass that file, brought up to date, with `market`."
         )
+    return table, section
 
 
 def add_series(
-    table: pd.DataFrame, series: pd.DataFrame, firm: str | None, date: str, day_first: bool | None
+    table: pd.DataFrame, series: pd.DataFrame, firm: str | None, date: str
 ) -> pd.DataFrame:
     """Add each numeric column of `series` at its last value on or before the row's date.
 
@@ -73,7 +71,7 @@ def add_series(
     """
     dated = dated_columns(series)
     when = needed(series, ["date", "observation_date", date, *dated], "date", "a market file")
-    dates = parse_dates(series[when], day_first)
+    dates = parse_dates(series[when])
     pair = next(iter(shared_codes(table, series, firm)), None)
     if pair is None:
         ours, theirs = np.zeros(len(table), np.int64), np.zeros(len(series), np.int64)

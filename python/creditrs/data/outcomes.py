@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from creditrs.data.panel import Panel, take
 from creditrs.data.ratings.coverage import mistyped_dates
 from creditrs.data.ratings.later import month_end
 from creditrs.data.roles import SOURCE
+from creditrs.data.spec.sections import Roles
 from creditrs.data.statuses import Statuses, as_values, read_statuses
 from creditrs.errors import InputError, setting
 from creditrs.reading.cells import holds_dates
@@ -57,9 +57,17 @@ class DistressTarget(Target):
             )
         return SOURCE
 
-    def join_options(self) -> dict[str, Any]:
-        """Name the column, which may have one part for each year."""
-        return {"outcome": self.column}
+    def infer(self, frame: pd.DataFrame, roles: Roles) -> Roles:
+        """Tell which of a column's statuses means distress, or ask."""
+        column = first_of(frame.columns, [self.column or SOURCE])
+        if column is None or self.kind(frame[column]) != "statuses":
+            return roles
+        try:
+            statuses = read_statuses(frame[column], self.distressed, self.healthy)
+        except InputError as error:
+            return roles.asking("distressed", str(error))
+        why = statuses.evidence
+        return roles if why is None else roles.found("distressed", (statuses.value,), why)
 
     def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
         """Find the firm and the date by their names, for a target of names or dates."""
@@ -70,19 +78,14 @@ class DistressTarget(Target):
         return vendors.firm_column(others), date
 
     def labels(
-        self,
-        frame: pd.DataFrame,
-        column: str,
-        timeline: FirmDates,
-        reasons: Exclusions,
-        day_first: bool | None,
+        self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions
     ) -> Labels:
         """Tell for each row whether the firm is distressed, or becomes so within the horizon."""
         check_months(min_horizon=self.min_horizon)
         values, horizon = frame[column], self.horizon
         kind = self.kind(values)
         if kind == "dates":
-            events = parse_dates(_without_never(values), day_first)
+            events = parse_dates(_without_never(values))
             labels = _from_dates(events, timeline, reasons, horizon or DISTRESS_HORIZON)
         else:
             if kind == "names":

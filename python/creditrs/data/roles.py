@@ -1,6 +1,8 @@
 """Which columns are inputs: not identifiers, names, indexes, dates or constants."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import as_codes
 from creditrs.reading.headers import first_of, key, plain, words
 from creditrs.reading.numbers import as_cells, as_numbers, read_numbers
+from creditrs.reading.table import Table
 
 SOURCE = "source_file"
 """The column that names each row's file, where several were stacked."""
@@ -25,6 +28,9 @@ _SKEWED = 4
 # Chance would put a firm's code twice in one period at least this many times as often as it is.
 _CLASHES_BY_CHANCE = 15
 _SAMPLE = 1000
+# A column with more blanks than this share is not taken for the firm or the date unasked: it may
+# be the date of default, and would cost the sample its survivors.
+_MOST_BLANK = 0.05
 # Firms have several rows if there are fewer of them than this share of the rows.
 _MOST_FIRMS_A_ROW = 0.9
 # Text holds numbers if they outnumber its other values this many times.
@@ -124,6 +130,17 @@ def firm_headers(columns: list[str]) -> list[str]:
     while name := firm_column(each for each in columns if each not in found):
         found.append(name)
     return found + [name for name in columns if name not in found and _FIRM.fullmatch(plain(name))]
+
+
+def usual_roles(table: Table, taken: Iterable[str | None] = ()) -> Table:
+    """Find by their headers the firm and the date that a table lacks, in columns not `taken`."""
+    if table.firm is not None and table.date is not None:
+        return table
+    frame = table.frame
+    used = [first_of(frame.columns, [name]) for name in (*taken, table.firm, table.date) if name]
+    free = frame.loc[:, ~frame.columns.isin(used) & (frame.isna().mean() <= _MOST_BLANK)]
+    firm = table.firm or next(iter(firm_headers(list(free.columns))), None)
+    return replace(table, firm=firm, date=table.date or usual_date(free))
 
 
 def repeated_firm(frame: pd.DataFrame, date: str | None = None) -> str | None:

@@ -31,13 +31,14 @@ class Statuses(NamedTuple):
     """Each row's state, and how it was read.
 
     `distressed` and `known` are masks of the rows. `value` spells what means distress, and `note`
-    says so to the user.
+    says so to the user. `evidence` is None if the user said it.
     """
 
     distressed: pd.Series
     known: pd.Series
     value: str
     note: str
+    evidence: str | None = None
 
 
 def read_statuses(column: pd.Series, distressed: object, healthy: object) -> Statuses:
@@ -54,7 +55,7 @@ def read_statuses(column: pd.Series, distressed: object, healthy: object) -> Sta
     bad_keys, good_keys = values.find(bad, "distressed"), values.find(good, "healthy")
     if both := [key for key in bad_keys if key in good_keys]:
         raise InputError(f"{values.listed(both)} cannot be both `distressed` and `healthy`.")
-    why = "as given"
+    why = None
     if not bad and not good:
         bad_keys, good_keys, why = values.guess()
     elif not good and len(bad_keys) == len(values.shown):
@@ -67,10 +68,10 @@ def read_statuses(column: pd.Series, distressed: object, healthy: object) -> Sta
         bad_keys = values.the_rest(good_keys, are_distress=True)
 
     value = values.spelled(bad_keys)
-    note = f"{column.name} = {value} means distress ({why}; see `distressed`)."
+    note = f"{column.name} = {value} means distress ({why or 'as given'}; see `distressed`)."
     if unknown := [key for key in values.shown if key not in bad_keys + good_keys]:
         note += f" Rows with {values.listed(unknown)} are left out, as their outcome is unknown."
-    return Statuses(keys.isin(bad_keys), keys.isin(bad_keys + good_keys), value, note)
+    return Statuses(keys.isin(bad_keys), keys.isin(bad_keys + good_keys), value, note, why)
 
 
 def as_values(given: Any) -> list[Any]:

@@ -18,7 +18,7 @@ from creditrs.reading.headers import first_of, key
 from creditrs.reading.table import Table
 
 PERIOD_END = "period_end"
-_FIRM = "firm"
+FIRM = "firm"
 _YEAR = r"(?:19[5-9]|20[0-4])\d"
 _PERIOD = re.compile(
     rf"(?<!\d)(?:{_YEAR}[-/]\d\d(?:[-/]\d\d)?|(?:\d\d?[./]){{1,2}}{_YEAR}"
@@ -89,7 +89,7 @@ def to_long(table: Table, firm: str | None) -> tuple[Table, str]:
             f"The table has one column a period, and also a column {clash[0]!r} without one. "
             "Put its period in its header, or give it another name with `rename`."
         )
-    firm = firm or vendors.firm_column(fixed.columns) or _FIRM
+    firm = firm or vendors.firm_column(fixed.columns) or FIRM
     if firm not in fixed:
         fixed = fixed.assign(**{firm: frame.index})
 

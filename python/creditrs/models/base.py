@@ -52,7 +52,7 @@ class CreditModel(BaseEstimator):
         The input columns, and the levels of those that hold text.
     profile_ : Profile
         The distribution of the training inputs.
-    preparation_ : Preparation or None
+    spec_ : Spec or None
         How a study made the inputs from its files, which scoring repeats. It is None after `fit`.
     development_ : Development or None
         The held-out figures of the study that made the model. It is None after `fit`.
@@ -65,7 +65,7 @@ class CreditModel(BaseEstimator):
 
     firm: Any
     date: Any
-    preparation_: Any = None
+    spec_: Any = None
     development_: Development | None = None
     # The position in `outcomes` of the event whose chance the model gives, if it is of one.
     risk_outcome: int | None = None
@@ -203,7 +203,7 @@ class CreditModel(BaseEstimator):
                 raise InputError("The table has no inputs. Add columns of ratios.")
         self.schema_ = Schema.fit(frame[list(columns)], firms)
         rows = Rows(self.schema_.values(frame), firms, dates, frame.index)
-        self.preparation_ = self.development_ = None
+        self.spec_ = self.development_ = None
         if not self._on_trial:
             self._describe_training(frame, rows, target)
         return rows

@@ -156,7 +156,7 @@ def _numbers(
     try:
         numbers, unread = read_numbers(cells, decimal)
     except InputError as error:
-        raise InputError(f"In column {name!r}, {error}") from None
+        raise error.within(f"In column {name!r}, ") from None
     # A period, such as 2023E, heads a statement's lines, which mix amounts and percentages.
     if not is_date(name.rstrip("AEFP")):
         refuse_mixed_percent(name, cells, numbers, rows)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.errors import InputError, setting
+from creditrs.errors import InputError, OpenQuestion, setting
 from creditrs.reading.codes import as_series
 from creditrs.reading.date_forms import (
     EITHER_ORDER,
@@ -247,8 +247,10 @@ def _day_comes_first(texts: list[str], column: str) -> bool:
             f"({by_month[0]}). Write them in one format, such as 2006-01-31."
         )
     if unclear and not many:
-        raise InputError(
+        raise OpenQuestion(
             f"Day and month cannot be told apart in {column}, as in {unclear[0]}. Say which comes "
-            f"first with {setting('day_first', True)} or {setting('day_first', False)}."
+            f"first with {setting('day_first', True)} or {setting('day_first', False)}.",
+            "day_first",
+            trial=True,
         )
     return many is by_day

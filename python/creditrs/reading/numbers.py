@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from creditrs import _core
-from creditrs.errors import InputError
+from creditrs.errors import InputError, OpenQuestion, setting
 from creditrs.reading.grid import Cells
 
 # Compared without regard to case. Bloomberg follows "#N/A" with its reason, Excel translates its
@@ -206,9 +206,12 @@ def _matches(cells: Cells, pattern: str) -> np.ndarray:
 def _refuse_either_mark(cells: Cells) -> None:
     unclear = cells.filter(_matches(cells, "[.,]"))
     if len(unclear):
-        raise InputError(
+        raise OpenQuestion(
             f"{unclear[0].as_py()!r} may have a decimal mark or a thousands separator, and no "
-            "other number shows which. Pass the decimal mark as `decimal`."
+            f"other number shows which. Pass {setting('decimal', '.')} or "
+            f"{setting('decimal', ',')}.",
+            "decimal",
+            trial=".",
         )
 
 

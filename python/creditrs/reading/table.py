@@ -216,7 +216,7 @@ def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise error.within(f"{path}: ") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the path.") from error
     except (UnicodeError, pa.ArrowInvalid) as error:

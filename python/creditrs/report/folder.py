@@ -15,7 +15,7 @@ from creditrs.report.page import REPORT, group_folders, render
 from creditrs.report.spreadsheets import write_csv
 from creditrs.report.study import Study
 
-MODEL, MANIFEST = "model.creditrs", "study.json"
+MODEL, MANIFEST, SPEC = "model.creditrs", "study.json", "spec.toml"
 # The tables that each kind of study writes as CSV, if it has them.
 _OF_MODELS = ("metrics", "predictions", "comparisons", "excluded")
 TABLES = {
@@ -31,7 +31,7 @@ TABLES = {
     ),
 }
 TABLE_FILES = {f"{table}.csv" for tables in TABLES.values() for table in tables}
-_NAMES = {REPORT, MODEL, MANIFEST} | TABLE_FILES
+_NAMES = {REPORT, MODEL, MANIFEST, SPEC} | TABLE_FILES
 
 
 def check_folder(folder: Path, kind: str) -> None:
@@ -41,7 +41,7 @@ def check_folder(folder: Path, kind: str) -> None:
         raise InputError(
             f"{existing} is not a folder that you can write to. Choose another `folder`."
         )
-    names = [MANIFEST, REPORT, MODEL, *(f"{table}.csv" for table in TABLES[kind])]
+    names = [MANIFEST, REPORT, MODEL, SPEC, *(f"{table}.csv" for table in TABLES[kind])]
     _refuse_foreign(folder, names, _earlier_files(folder))
 
 
@@ -74,6 +74,9 @@ def _write_files(result: Study, folder: Path, spell: Spelling) -> list[str]:
         if table is not None:
             names.append(f"{name}.csv")
             write_csv(table, folder / names[-1])
+    if result.spec is not None:
+        names.append(SPEC)
+        result.spec.write(folder / SPEC)
     if result.model is not None:
         names.append(MODEL)
         result.model.save(folder / MODEL)

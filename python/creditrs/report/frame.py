@@ -18,7 +18,7 @@ CONSOLE_TOPICS = frozenset(
 
 
 def _from_statements(result: Study) -> bool:
-    return result.data.preparation.derivation is not None
+    return bool(result.data.spec.statements.sources)
 
 
 def _has_main_numbers(result: Study) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from creditrs.data.dataset import Dataset
 from creditrs.data.excluded import combine
+from creditrs.data.spec.record import Spec
 from creditrs.errors import InputError
 from creditrs.report.contest import Contest
 
@@ -133,6 +134,7 @@ class Study:
     folds: pd.DataFrame = _ABSENT
     class_counts: pd.DataFrame = _ABSENT
     model: Any = None
+    spec: Spec | None = None
     selection: pd.DataFrame | None = None
     null_scores: pd.DataFrame | None = None
     stability: pd.DataFrame | None = None

@@ -65,6 +65,8 @@ class StudyResult(Study):
         ``"notch"`` or ``"class"``. Values are plain numbers, text, lists and dicts.
     data : Dataset
         The rows used, sorted by firm and date. ``data.target`` holds their `classes`.
+    spec : Spec
+        How the files were read, which `write` saves as spec.toml.
     model : model or None
         ``settings["model"]``, fitted on all rows.
     selection : DataFrame or None

@@ -36,7 +36,7 @@ def dataset(frame, **options):
 def model(tmp_path_factory):
     data = dataset(export().drop(columns="FFO / Debt"), define={"net": "(debt - cash) / revenue"})
     fitted = creditrs.RatingModel(**ROLES, n_estimators=20, random_state=0)
-    fitted.fit(data.frame, data.target).preparation_ = data.preparation
+    fitted.fit(data.frame, data.target).spec_ = data.spec
     path = tmp_path_factory.mktemp("model") / "model.creditrs"
     fitted.save(path)
     return creditrs.load(path)
@@ -107,7 +107,7 @@ def test_tripled_debt_worsens_the_grade(model):
 
 def test_a_saved_formula_is_never_run(model, tmp_path):
     tampered = copy.deepcopy(model)
-    tampered.preparation_.derivation.define["net"] = "print('run')"
+    tampered.spec_.statements.define["net"] = "print('run')"
     tampered.save(tmp_path / "model.creditrs")
     with pytest.raises(InputError, match="not arithmetic"):
         creditrs.load(tmp_path / "model.creditrs")

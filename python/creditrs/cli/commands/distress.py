@@ -10,9 +10,7 @@ from creditrs.cli.study import study_files
 
 @click.command()
 @options.files
-@options.column("--target", "Marks distress: statuses, a number, ST names, or event dates.")
-@options.statuses
-@options.together(options.firm, options.date)
+@options.together(options.target, options.statuses, options.firm, options.date)
 @options.months(
     "--horizon", "Predict distress this far ahead.  [default: 24 for names and dates, else 0]"
 )

@@ -25,13 +25,13 @@ def panel(files: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     that get none are listed, with reasons, in a second file, and a third says which firms matched.
     """
     from creditrs.data.excluded import skipped_rows
-    from creditrs.data.preparation import load_table
+    from creditrs.data.spec.steps import load_table
     from creditrs.report.spreadsheets import write_table
 
     inputs = [*files, *input_files(given)]
     paths = table_paths(out or Path(f"{files[0].stem}-panel.csv"), ["excluded", "matches"], inputs)
     with progress_bar("Joining"), blaming(*inputs):
-        table, _, join = load_table(files, **options.given(given))
+        table, _, join, _ = load_table(files, **options.given(given))
     assert join is not None
     excluded = skipped_rows(table)
     companions = {"excluded": excluded, "matches": join.matches()}

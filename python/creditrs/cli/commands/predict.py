@@ -46,6 +46,8 @@ _NAMED = 5
 @options.together(
     options.jobs, options.statements, options.reading, options.rating, options.joining()
 )
+@options.column("--firm", "Identifies the firm.  [default: the model's, or found by name]")
+@options.column("--date", "The date of each row.  [default: the model's, or found by name]")
 def predict(
     model: Path,
     files: tuple[Path, ...],

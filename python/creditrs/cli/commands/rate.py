@@ -26,9 +26,7 @@ def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> An
     help="A number of balanced groups, 'bands', 'notches', or each class's worst grade, as in "
     "A-,BBB-,BB-.  [default: 5]",
 )
-@options.mapping(
-    "--category", "categories", "COL=NAME", "The category of a ratio, such as leverage."
-)
+@options.categories
 @click.option(
     "--permutations",
     "n_permutations",

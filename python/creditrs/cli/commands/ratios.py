@@ -27,9 +27,7 @@ def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **give
 
     from creditrs.credit.items import MAIN_ITEMS
     from creditrs.data.excluded import skipped_rows
-    from creditrs.data.preparation import Preparation
-    from creditrs.data.sources import Sources, split_options
-    from creditrs.data.statements.derive import for_users
+    from creditrs.data.statements.derive import derive_all, for_users
     from creditrs.report.spreadsheets import write_table
     from creditrs.runtime import report_progress, thread_count, thread_limit
 
@@ -37,13 +35,8 @@ def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **give
     paths = table_paths(out or default, ["items", "excluded"], list(files))
     with progress_bar("Reading") as show, thread_limit(thread_count(n_jobs)):
         with blaming(*files):
-            reading, _, settings = split_options(**options.given(given))
-            steps = Preparation().amended(**settings)
-            derivation = steps.asked_derivation()
             with report_progress(partial(show, "Reading")):
-                sources = Sources.open(files, reading).renamed(steps.rename, strict=True)
-            statements = sources.combined(steps.firm, steps.date)
-            derived = derivation.derive(statements, steps.firm, steps.date, reading.day_first, True)
+                derived = derive_all(files, **options.given(given))
             table = for_users(derived)
         show("Writing")
         item_sources, excluded = derived.amounts.sources, skipped_rows(table)

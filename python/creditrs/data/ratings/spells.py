@@ -1,12 +1,13 @@
 """A history of ratings that is read alone, with no figures: each firm's spells in each grade."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from creditrs.data.combine import combine_tables
 from creditrs.data.excluded import Exclusions, skipped_rows
 from creditrs.data.links import Codes
 from creditrs.data.matching import issuer_codes, number_issuers
@@ -14,7 +15,8 @@ from creditrs.data.moments import SPAN, days_of
 from creditrs.data.ratings import columns
 from creditrs.data.ratings.actions import AgencyRatings, RatingsFile
 from creditrs.data.ratings.history import NONE, UNREADABLE
-from creditrs.data.sources import Sources, split_options
+from creditrs.data.sources import Sources, side_files
+from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.errors import InputError
 from creditrs.reading.headers import named_column
 from creditrs.reading.table import Table
@@ -47,6 +49,8 @@ class RatingSpells:
         What was decided on the user's behalf.
     name : str or None
         The name of the file.
+    spec : Spec
+        How it was read.
     """
 
     spells: pd.DataFrame
@@ -59,41 +63,21 @@ class RatingSpells:
     n_rows: int
     notes: list[str]
     name: str | None
+    spec: Spec
 
 
-def read_history(
-    files: Any,
-    *,
-    rating: str | None = None,
-    firm: str | None = None,
-    date: str | None = None,
-    agency: str | None = None,
-    scale: Sequence[Any] | None = None,
-    rename: dict[str, str] | None = None,
-    **options: Any,
-) -> RatingSpells:
+def read_history(files: Any, spec: SpecOrFile | None = None, **options: Any) -> RatingSpells:
     """Read a history of ratings in any layout, and follow each agency's ratings apart.
 
-    Parameters
-    ----------
-    files : DataFrame, path or a list of them
-        The history.
-    rating, firm, date : str, optional
-        Its columns. By default they are found by their names or values.
-    agency : str, optional
-        The one agency to follow. By default all are.
-    scale : sequence, optional
-        The grades of an internal scale, best first.
-    rename : dict, optional
-        New names for columns.
-    **options
-        `issues`, for FISD's bonds, and the fields of `ReadOptions`.
+    Each of `options` is ``issues``, for FISD's bonds, or a key of the `spec`. Without an
+    ``agency``, all are followed.
     """
-    reading, side_files, unknown = split_options(**options)
-    if unknown:
-        raise InputError(f"`{min(unknown)}` does not apply to a history of ratings.")
-    sources = Sources.open(files, reading, **side_files).renamed(rename or {}, strict=True)
-    table = columns.with_row_a_date(sources.combined(firm, date))
+    sides, facts = side_files(options)
+    stated = Spec.stated(spec, **facts)
+    firm, date, section = stated.roles.firm, stated.roles.date, stated.ratings
+    rating, agency, scale = section.rating, section.agency, section.scale or None
+    sources = Sources.open(files, stated.reading, **sides)
+    table = columns.with_row_a_date(combine_tables(sources.files, firm, date))
     frame = table.frame
     issues = None if sources.issues is None else sources.issues.frame
     date = None if date is None else named_column(frame.columns, date, "the date")
@@ -104,7 +88,7 @@ def read_history(
     for column in rating_columns:
         file = RatingsFile.open(
             frame, issues, rating=column, date=date,
-            agency=agency, scale=scale, day_first=reading.day_first,
+            agency=agency, scale=scale, day_first=None,
         )  # fmt: skip
         issuers = file.issuers
         firm = columns.firm_column(issuers.frame, firm, [*wide.values(), file.column])
@@ -126,6 +110,7 @@ def read_history(
         n_rows=len(frame) + len(skipped_rows(table)),
         notes=[*table.notes, *_notes(found)],
         name=table.name,
+        spec=replace(stated, reading=sources.reading),
     )
 
 

@@ -10,8 +10,7 @@
 """
 
 from creditrs.data.statements.derivation import Derivation
-from creditrs.data.statements.derive import derive_ratios
 from creditrs.data.statements.files import open_files
 from creditrs.data.statements.mapping import holds_statements
 
-__all__ = ["Derivation", "derive_ratios", "holds_statements", "open_files"]
+__all__ = ["Derivation", "holds_statements", "open_files"]

@@ -9,14 +9,15 @@ import pandas as pd
 
 from creditrs.credit.items import ITEMS, MAIN_ITEMS
 from creditrs.data.combine import combine_tables
+from creditrs.data.sources import Sources, as_list
+from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.derivation import Derivation
 from creditrs.data.statements.derived import Derived
-from creditrs.data.statements.files import open_files
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.errors import InputError
-from creditrs.reading.table import ReadOptions, Table
+from creditrs.reading.table import Table
 
 
 def derive_ratios(
@@ -26,6 +27,8 @@ def derive_ratios(
     items: Mapping[str, str] | None = None,
     define: Mapping[str, str] | None = None,
     unit: float | None = None,
+    spec: SpecOrFile | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Turn financial statements into standard items, and the ratios that those allow.
 
@@ -47,6 +50,8 @@ def derive_ratios(
         on items, ratios and columns, and is never run as code.
     unit : float, optional
         What one unit of the amounts is worth, such as 1e6. The items are multiplied by it.
+    spec, **options
+        How to read the files, as in `infer_spec`.
 
     Returns
     -------
@@ -60,15 +65,21 @@ def derive_ratios(
     InputError
         If an item matches two columns, currencies are mixed, or a period appears twice.
     """
-    derivation = Derivation(dict(items or {}), dict(define or {}), unit)
-    files = [file for given in tables for file in (given if isinstance(given, list) else [given])]
-    if not files:
-        raise InputError("There is no table to work on. Pass a DataFrame or a file.")
-    table = combine_tables(open_files(files, ReadOptions()), firm, date)
-    derived = derivation.derive(table, firm, date, once=True)
+    files = [file for given in tables for file in as_list(given)]
+    named = {"firm": firm, "date": date, "items": items, "define": define, "unit": unit}
+    derived = derive_all(files, spec, **named, **options)
     frame = for_users(derived).to_frame()
     frame.attrs["items"] = derived.amounts.sources
     return frame
+
+
+def derive_all(files: Any, spec: SpecOrFile | None = None, **options: Any) -> Derived:
+    """Derive every item and ratio that files allow. Each of `options` is a key of the `spec`."""
+    stated = Spec.stated(spec, **options)
+    firm, date, section = stated.roles.firm, stated.roles.date, stated.statements
+    table = combine_tables(Sources.open(files, stated.reading).files, firm, date)
+    derivation = Derivation(section.items, section.define, section.unit)
+    return derivation.derive(table, firm, date, once=True)
 
 
 def for_users(derived: Derived) -> Table:

@@ -51,7 +51,8 @@ def _models(
     """Describe a class under `creditrs.models`. The defaults that models share are added."""
     shared = {name: value for name, value in _SHARED_DEFAULTS.items() if name in attributes.split()}
     defaults = {**shared, **(defaults or {})}
-    return Stored(f"creditrs.models.{home}", arguments, attributes, defaults, renamed or {})
+    renamed = {**({"preparation_": "spec_"} if "spec_" in shared else {}), **(renamed or {})}
+    return Stored(f"creditrs.models.{home}", arguments, attributes, defaults, renamed)
 
 
 # scikit-learn sets this only after a fit on named columns.
@@ -61,7 +62,7 @@ NEVER_SAVED = {"n_jobs", "check_units", "oob_decision_function_", "embedding_"}
 
 # Format 1 has none of these attributes, which several kinds of model have gained.
 _SHARED_DEFAULTS: dict[str, object] = {
-    "preparation_": None,
+    "spec_": None,
     "development_": None,
     "fingerprints_": None,
     "rough_fingerprints_": None,
@@ -71,7 +72,7 @@ _SHARED_DEFAULTS: dict[str, object] = {
 }
 
 _COLUMNS = "n_features_in_ feature_names_in_"
-_FITTED = "schema_ profile_ day_first_ preparation_ development_ fingerprints_ rough_fingerprints_"
+_FITTED = "schema_ profile_ day_first_ spec_ development_ fingerprints_ rough_fingerprints_"
 _RATING = "firm date classes scale random_state"
 _RATED = f"{_FITTED} rating_classes_ notches_ gap_doubt_ grade_medians_"
 _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
@@ -162,15 +163,6 @@ TYPES = {
     "gap-encoder": _models("distress.embedding:InputScaler", "ranks gappy"),
     "range-scaler": _models("distress.embedding:RangeScaler", "low high median"),
     # Shared parts
-    "preparation": Stored(
-        "creditrs.data.preparation:Preparation",
-        "firm date rating rating_input rename agency lag scale series market_value sector "
-        "items define unit derive derivation",
-    ),
-    "derivation": Stored(
-        "creditrs.data.statements.derivation:Derivation",
-        "items define unit ratios left_out sources firm date sizes_in currencies",
-    ),
     "signs": _models(
         "features.signs:Signs",
         "directions neutral negative_worst ambiguous on_equity gearing ignored",
@@ -210,6 +202,16 @@ TYPES = {
 # Types that are read but no longer written. The `home` of each is the class that took its place,
 # or a function that takes the old fields as arguments and returns an object of today.
 ALIASES: dict[str, Stored] = {
+    "preparation": Stored(
+        "creditrs.data.spec.upgrades:spec_of_preparation",
+        "firm date rating rename agency lag scale series market_value sector derive derivation",
+        renamed=dict.fromkeys(["rating_input", "items", "define", "unit"]),
+    ),
+    "derivation": Stored(
+        "creditrs.data.spec.upgrades:statements_of_derivation",
+        "items define unit ratios sources sizes_in currencies",
+        renamed=dict.fromkeys(["left_out", "firm", "date"]),
+    ),
     "change-trees": _models("file.upgrades:change_forest", "trees classes"),
     "forest-part": _models("file.upgrades:distress_forest", "inputs trees"),
 }

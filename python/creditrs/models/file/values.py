@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs import _core
+from creditrs.data.spec.record import Spec
 from creditrs.errors import InputError
 from creditrs.models.file.types import ALIASES, NEVER_SAVED, OPTIONAL, TYPES
 
@@ -52,6 +53,8 @@ class ValueWriter:
                 return {"dict": [self.encode([key, item]) for key, item in value.items()]}
             case np.random.RandomState() | np.random.Generator():
                 return None
+            case Spec():
+                return {"spec": self.encode(value.as_saved())}
             case _core.Trees():
                 return {"trees": self.encode(value.to_arrays())}
         return self._record(value)
@@ -100,6 +103,11 @@ class ValueReader:
                 return tuple(self.decode(content))
             case "dict":
                 return dict(self.decode(content))
+            case "spec":
+                try:
+                    return Spec.from_saved(self.decode(content))
+                except KeyError:
+                    raise NewerContentError(kind) from None
             case "trees":
                 return _core.Trees.from_arrays(self.decode(content))
         return self._record(kind, content)

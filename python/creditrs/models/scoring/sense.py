@@ -128,7 +128,7 @@ class InputSense:
         """
         known = np.array([ratio is not None for ratio in self.ratios], bool)
         barred = np.array([bool(r and _is_no_lever(r)) for r in self.ratios], bool)
-        series = (*getattr(self.model.preparation_, "series", ()), SECTOR_TOTAL)
+        series = (*(self.model.spec_.market.series if self.model.spec_ else ()), SECTOR_TOTAL)
         barred |= np.array([name in series for name in self.model.inputs_], bool)
         for j in np.flatnonzero(~known):
             barred[j] |= _is_given(self.model.inputs_[j], self.quantiles[j])

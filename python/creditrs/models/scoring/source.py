@@ -12,11 +12,24 @@ from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import find_ratio
 from creditrs.data import vendors
-from creditrs.data.preparation import Loaded, Preparation
-from creditrs.data.sources import Sources, as_list, split_options
-from creditrs.data.statements import Derivation, holds_statements, open_files
+from creditrs.data.join import RATING
+from creditrs.data.ratings.own import current_column, current_ratings
+from creditrs.data.roles import usual_roles
+from creditrs.data.sources import Sources, as_list, side_files
+from creditrs.data.spec.record import Spec, SpecOrFile
+from creditrs.data.spec.sections import Roles
+from creditrs.data.spec.steps import (
+    Prepared,
+    Purpose,
+    is_remembered,
+    own_ratings,
+    prepare,
+    take_steps,
+)
+from creditrs.data.statements import Derivation, holds_statements
 from creditrs.data.statements.headers import plain_match
 from creditrs.data.statements.mapping import map_items
+from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
 from creditrs.models.base import CreditModel
@@ -33,13 +46,14 @@ _NAME_HEADERS = (
 
 @dataclass(frozen=True)
 class Source:
-    """Files, and the steps that make a model's table of them.
+    """Files, and the specs by which a model's table is made of them.
 
     Attributes
     ----------
-    steps : Preparation
-    arguments : dict
-        The reading options and further files that `Preparation.apply` takes.
+    stated : Spec
+        What the user says of these files. It overrules the model's own spec.
+    sides : dict
+        The side files, such as ``ratings``.
     is_ready : bool
         The one file is a frame for a model that no study made, so it is taken as it is.
     only : list
@@ -48,44 +62,47 @@ class Source:
 
     model: CreditModel
     files: list[Any]
-    steps: Preparation
-    arguments: dict[str, Any]
+    stated: Spec
+    sides: dict[str, Any]
     is_ready: bool
     only: list[Any]
 
     @classmethod
-    def open(cls, model: CreditModel, files: Any, only: Any = (), **options: Any) -> Self:
-        """Settle the steps. Each of `options` is one of reading, a side file, or a setting."""
+    def open(
+        cls,
+        model: CreditModel,
+        files: Any,
+        only: Any = (),
+        spec: SpecOrFile | None = None,
+        **options: Any,
+    ) -> Self:
+        """Gather what is stated. Each of `options` is a side file, or a key of the `spec`."""
         files = [as_frame(file) if hasattr(file, "shape") else file for file in as_list(files)]
-        reading, side_files, settings = split_options(**options)
-        steps = model.preparation_ or Preparation(
-            model.firm, model.date, rating_input=getattr(model, "rating", None)
-        )
+        sides, facts = side_files(options)
         is_one_frame = len(files) == 1 and isinstance(files[0], pd.DataFrame)
-        is_ready = is_one_frame and model.preparation_ is None and not options
-        arguments: dict[str, Any] = {"options": reading, **side_files}
-        # To a model of several agencies' scales, `agency` says on which to grade.
-        if "agency" in settings and (model.agency_input is None or "ratings" in side_files):
-            asked, remembered = map(agency_name, (settings["agency"], steps.agency))
-            arguments["agency_asked"] = asked != remembered
-        return cls(model, files, steps.amended(**settings), arguments, is_ready, as_list(only))
+        is_ready = is_one_frame and model.spec_ is None and spec is None and not options
+        return cls(model, files, Spec.stated(spec, **facts), sides, is_ready, as_list(only))
 
     @cached_property
     def table(self) -> Table:
         """The prepared table."""
-        return self._finished(self._prepared)
+        return self._finished(self._prepared.table)
 
-    def joined(self, horizon: int) -> Loaded:
+    @property
+    def spec(self) -> Spec:
+        """How the files were read."""
+        return self._prepared.spec
+
+    def joined(self, horizon: int) -> Prepared:
         """Prepare the files for a backtest, with the rating that each row had `horizon` later."""
-        arguments = dict(self.arguments)
-        asked = arguments.pop("agency_asked", False)
-        loaded = self.steps.repeat(Sources.open(self.files, **arguments), None, horizon, asked)
-        return loaded._replace(table=self._finished(loaded.table))
+        purpose = self._purpose._replace(horizon=horizon, current=self._rating_input is not None)
+        prepared = prepare(self.files, self.stated, purpose, **self.sides).answered()
+        return prepared._replace(table=self._finished(self._as_the_model_reads(prepared)))
 
     @property
     def supplied(self) -> list[Any]:
         """The inputs that the files lack, and that scoring has filled in."""
-        return [name for name in self.table.frame if name not in self._prepared.frame]
+        return [name for name in self.table.frame if name not in self._prepared.table.frame]
 
     @property
     def derived(self) -> tuple[str, ...]:
@@ -97,7 +114,7 @@ class Source:
         """The unit that the statements' amounts were taken to be in, or None if there are none."""
         if (derivation := self._derivation) is None:
             return None
-        return self.steps.unit or derivation.unit or derivation.sizes_in or 1.0
+        return derivation.unit or derivation.sizes_in or 1.0
 
     def item_named(self, name: Any) -> str | None:
         """Return the item that a user means by ``EBITDA`` or ``Sales``, if the table has items."""
@@ -111,18 +128,18 @@ class Source:
         """Tell whether `name` is a statement item that the table's ratios were derived from."""
         if name not in ITEMS:
             return False
-        if self.steps.derivation is not None:
-            return name in self._prepared.frame or name not in self.model.inputs_
-        return map_items(self._prepared, {}).is_derived
+        if self._derives:
+            return name in self._prepared.table.frame or name not in self.model.inputs_
+        return map_items(self._prepared.table, {}).is_derived
 
     def shocked(self, shocks: Mapping[str, float]) -> pd.DataFrame:
         """Return the table's frame with its ratios derived from shocked statement items."""
-        if self.steps.derivation is not None:
-            table = self.steps.apply(*self._opened, **self.arguments, shocks=shocks)
+        if self._derives:
+            table = self._under(shocks).table
         else:
             # The user derived the ratios, and the items are still beside them.
             roles = Derivation(firm=self.model.firm, date=self.model.date)
-            table = roles.apply(self._prepared, shocks)
+            table = roles.apply(self._prepared.table, shocks)
         return self._finished(table).frame
 
     @cached_property
@@ -132,7 +149,7 @@ class Source:
         if agency is not None:
             named = with_needed_columns(frame, [agency.column])[agency.column]
             return map_distinct(named, _short_name).to_numpy(object)
-        own = getattr(self.model.preparation_, "agency", None)
+        own = self.model.spec_ and self.model.spec_.ratings.agency
         return None if own is None else np.full(len(frame), _short_name(own), dtype=object)
 
     @property
@@ -147,21 +164,71 @@ class Source:
         return first_of(dated, vendors.PERIOD_ENDS)
 
     @cached_property
-    def _opened(self) -> list[Table]:
+    def _purpose(self) -> Purpose:
+        """To score by the model's spec. A row past the end of the ratings keeps the last one."""
+        model = self.model
+        own = model.spec_ or Spec(Roles(model.firm, model.date))
+        if own.reading.day_first is None:
+            own = own.overruled(day_first=model.day_first_)
+        return Purpose(model=own, horizon=0, current=True)
+
+    @cached_property
+    def _sources(self) -> Sources:
         """The files, read once for any number of shocks."""
-        return open_files(self.files, self.arguments["options"])
+        assert self._purpose.model is not None
+        own = self._purpose.model.reading
+        return Sources.open(self.files, self.stated.reading, own, **self.sides)
 
     @cached_property
-    def _prepared(self) -> Table:
+    def _prepared(self) -> Prepared:
         if self.is_ready:
-            return Table(self.files[0])
-        return self.steps.apply(*self._opened, **self.arguments)
+            return Prepared(Table(self.files[0]), self.stated)
+        return self._under(None)
+
+    def _under(self, shocks: Mapping[str, float] | None) -> Prepared:
+        purpose = self._purpose._replace(shocks=shocks)
+        prepared = take_steps(self._sources, self.stated, purpose).answered()
+        return prepared._replace(table=self._as_the_model_reads(prepared))
+
+    def _as_the_model_reads(self, prepared: Prepared) -> Table:
+        """Put the firm, the date and any current rating under the names that the model has."""
+        table, spec, joined, _ = prepared
+        model, reads = self.model, self._rating_input
+        table = usual_roles(table, [*model.inputs_, reads])
+        for own, column in ((model.firm, table.firm), (model.date, table.date)):
+            if own is not None and column is not None and not match_columns(table.frame, [own]):
+                table = table.with_column(own, table.frame[column])
+        if reads is None:
+            return table
+        if joined is not None:
+            return table.with_column(reads, table.frame[RATING])
+        column = current_column(table.frame, spec.ratings.rating, reads)
+        # To a model of several agencies' scales, `agency` says on which to grade.
+        remembered = self._agency is not None or is_remembered(spec.ratings.agency, model.spec_)
+        table = own_ratings(table, column, spec, remembered)
+        scale = spec.ratings.scale or None
+        current = current_ratings(table.frame, column, table.firm, table.date, scale)
+        return table.with_column(reads, current)
+
+    @property
+    def _rating_input(self) -> str | None:
+        """The name under which the model reads the current rating, if it does."""
+        return getattr(self.model, "rating", None)
 
     @cached_property
-    def _derivation(self) -> Derivation | None:
+    def _derivation(self) -> Statements | None:
         """How the model derives its ratios, if it does and the files hold statements."""
-        derivation = self.steps.derivation
-        return derivation if derivation is not None and holds_statements(self._prepared) else None
+        return (
+            self.spec.statements
+            if self._derives and holds_statements(self._prepared.table)
+            else None
+        )
+
+    @property
+    def _derives(self) -> bool:
+        return self.model.spec_ is not None and bool(
+            self.model.spec_.statements.sources or self.model.spec_.statements.ratios
+        )
 
     @cached_property
     def _agency(self) -> AgencyInput | None:
@@ -171,7 +238,7 @@ class Source:
         """Keep the chosen firms, and fill in the inputs that the files need not have."""
         frame = table.frame[self._chosen(table.frame)] if self.only else table.frame
         if self._agency is not None:
-            frame = self._agency.filled(frame, self.steps.agency)
+            frame = self._agency.filled(frame, self.spec.ratings.agency)
         table = replace(table, frame=frame)
         return table if self._derivation is None else self._with_every_input(table)
 

@@ -39,7 +39,7 @@ def score_table(
         False scores a column that seems to be in another unit than in training.
     **options
         The files that the study joined, as ``market``, ``ratings`` and ``issues``; the ``agency``
-        whose scale to give; the ``only`` firms to score; and the options of `read_table`.
+        whose scale to give; the ``only`` firms to score; a ``spec``, and any of its keys.
 
     Returns
     -------

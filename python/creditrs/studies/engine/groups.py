@@ -92,6 +92,7 @@ def stack_groups(
         notes=data.notes,
         settings=settings | {"data_hash": data_hash(data)},
         data=data,
+        spec=data.spec,
         groups=results,
         **stacked,
     )

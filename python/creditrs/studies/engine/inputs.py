@@ -10,8 +10,8 @@ import pandas as pd
 
 from creditrs.data.dataset import Dataset, load_dataset
 from creditrs.data.labels import Target
-from creditrs.data.sources import PANEL_OPTIONS, SIDE_FILES
-from creditrs.parameters import check_choice
+from creditrs.data.sources import SIDE_FILES
+from creditrs.data.spec.record import SpecOrFile
 from creditrs.reading.headers import named_column
 
 _File: TypeAlias = pd.DataFrame | str | PathLike[str]
@@ -31,21 +31,23 @@ def study_data(
     table: TableOrFiles,
     target: Target,
     *,
-    by: str | None,
+    spec: SpecOrFile | None = None,
     ratings: TableOrFiles | None = None,
     panel: Mapping[str, Any] | None = None,
+    monotonic: Any = "auto",
     **options: Any,
 ) -> StudyData:
     """Load a study's data, and describe it for the study's settings.
 
-    `ratings`, the contents of `panel` and `options` all go to `load_dataset`.
+    `ratings`, the contents of `panel` and `options` all go to `load_dataset`. The settings give
+    `monotonic`, `categories`, `match` and the target's fields as they stand beside the `spec`.
     """
-    panel = checked_panel(panel)
-    data = load_dataset(table, target, ratings=ratings, **panel, **options)
-    groups = (
-        None if by is None else data.table[named_column(data.table.columns, by, "named by `by`")]
-    )
-    asked = asdict(target)
+    given = {"spec": spec, "ratings": ratings} | options
+    given |= {"monotonic": monotonic} if isinstance(monotonic, Mapping) else {}
+    data = load_dataset(table, target, **with_panel(given, panel))
+    roles, columns = data.spec.roles, data.spec.columns
+    by = roles.by and named_column(data.table.columns, roles.by, "named by `by`")
+    asked = asdict(target.filled(data.spec))
     column = asked.pop("column")
     found = {
         "file": data.name,
@@ -54,20 +56,23 @@ def study_data(
         "date": data.date,
         "ratings": described(ratings),
         "panel": described_panel(panel),
+        "match": roles.match,
+        "categories": columns.categories or None,
+        "monotonic": monotonic and (columns.monotonic or monotonic),
     }
-    return StudyData(data, groups, asked | options | found, data.table)
+    settings = asked | described_panel(options) | found
+    return StudyData(data, None if by is None else data.table[by], settings, data.table)
 
 
-def checked_panel(panel: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Return a study's `panel` argument as a dict, or refuse an option that it cannot hold."""
-    for name in panel or {}:
-        check_choice("An option in panel", name, PANEL_OPTIONS)
-    return dict(panel or {})
+def with_panel(arguments: Mapping[str, Any], panel: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Put a study's `panel` among its other arguments, and drop those that were not given."""
+    return dict(panel or {}) | {name: each for name, each in arguments.items() if each is not None}
 
 
 def described_panel(panel: Mapping[str, Any] | None) -> dict[str, Any]:
     """Return `panel` for the settings, with its tables `described`."""
-    return {name: described(v) if name in SIDE_FILES else v for name, v in (panel or {}).items()}
+    options = {name: each for name, each in (panel or {}).items() if name != "spec"}
+    return {name: described(each) if name in SIDE_FILES else each for name, each in options.items()}
 
 
 def described(table: Any) -> Any:

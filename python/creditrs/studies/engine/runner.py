@@ -130,7 +130,7 @@ def _assemble(
     sample = plan.sample
     tables = by_split(scores)
     details = found.pop("details", {}) | {"not_rated": tables.pop("not_rated")}
-    found["model"].preparation_ = sample.data.preparation
+    found["model"].spec_ = sample.data.spec
     found["model"].development_ = _development(sample, settings["model"], outcomes, scores)
     counts = _class_counts(sample)
     cautions = [*_rare_classes(counts), *_undefined(tables["metrics"])]
@@ -144,6 +144,7 @@ def _assemble(
         notes=[*sample.data.notes, *plan.notes, *cautions, *found.pop("notes", [])],
         settings=settings | {"data_hash": data_hash(sample.data)} | found.pop("settings", {}),
         data=sample.data,
+        spec=sample.data.spec,
         details=details,
         **tables,
         **found,

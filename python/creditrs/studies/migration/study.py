@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from creditrs.data.ratings.spells import read_history
+from creditrs.data.spec.record import SpecOrFile
 from creditrs.errors import InputError, setting
 from creditrs.parameters import check_count, draw_seed
 from creditrs.reading.dates import check_months
-from creditrs.studies.engine.inputs import TableOrFiles, checked_panel, described_panel
+from creditrs.studies.engine.inputs import TableOrFiles, described_panel, with_panel
 from creditrs.studies.engine.parallel import StudyProgress
 from creditrs.studies.engine.runner import recorded
 from creditrs.studies.migration.cohorts import Cohorts
@@ -19,6 +20,7 @@ from creditrs.threads import one_blas_thread
 
 # The resamples of a matrix grow with the square of this.
 MAX_GRADES = 50
+_HORIZON = 12
 _DAYS_A_MONTH = 30.44
 
 
@@ -28,12 +30,14 @@ def migration_study(
     *,
     firm: str | None = None,
     date: str | None = None,
-    horizon: int = 12,
+    horizon: int | None = None,
     panel: Mapping[str, Any] | None = None,
     scale: Sequence[Any] | None = None,
     day_first: bool | None = None,
     random_state: int | None = 0,
     progress: StudyProgress | None = None,
+    spec: SpecOrFile | None = None,
+    **options: Any,
 ) -> StudyResult:
     """Measure how ratings moved, from a history of them. No ratios are needed.
 
@@ -46,13 +50,13 @@ def migration_study(
         The history, in any layout that `build_panel` reads.
     rating, firm, date : str, optional
         Its columns, found by their names or values if not given.
-    horizon : int
-        The months that the matrices span.
+    horizon : int, optional
+        The months that the matrices span: 12 by default.
     panel : mapping, optional
         The one `agency` to follow, FISD's `issues`, and the options of reading files.
     scale : sequence, optional
         The grades of an internal scale, best first. A last grade named ``D`` is default.
-    day_first, random_state, progress
+    day_first, random_state, progress, spec, **options
         As in `rating_study`.
 
     Returns
@@ -63,12 +67,12 @@ def migration_study(
         ``intervals`` for the cells of both; ``default_rates`` (``grade, years, rate, low, high``);
         ``cohorts``, one row a year; and, if any firm defaulted, a ``master_scale`` for scoring.
     """
-    check_months(horizon=check_count("horizon", horizon))
     seed = draw_seed(random_state)
-    columns: dict[str, Any] = {"rating": rating, "firm": firm, "date": date}
-    history = read_history(
-        frame, **columns, scale=scale, day_first=day_first, **checked_panel(panel)
-    )
+    named = {"rating": rating, "firm": firm, "date": date, "horizon": horizon, "scale": scale}
+    options = with_panel(named | {"day_first": day_first, "spec": spec} | options, panel)
+    history = read_history(frame, **options)
+    horizon = history.spec.facts().get("horizon", _HORIZON)
+    check_months(horizon=check_count("horizon", horizon))
     if not history.spells["status"].eq("rated").any():
         raise InputError(f"No firm in {history.rating!r} has a rating short of default.")
     if (step := history.snapshot_months) and horizon % step:
@@ -114,6 +118,7 @@ def migration_study(
     return StudyResult(
         record=MIGRATION,
         settings=recorded(settings),
+        spec=history.spec,
         notes=history.notes,
         excluded=history.excluded,
         classes=paths.grades,

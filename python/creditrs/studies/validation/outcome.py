@@ -29,12 +29,7 @@ class NoDefaults(Target):
     """An outcome that says of every firm that it survived. That still bounds the PD."""
 
     def labels(
-        self,
-        frame: pd.DataFrame,
-        column: str,
-        timeline: FirmDates,
-        reasons: Exclusions,
-        day_first: bool | None,
+        self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions
     ) -> Labels:
         """Label every row that has an outcome as a survivor."""
         reasons.add(frame[column].isna(), "no label")

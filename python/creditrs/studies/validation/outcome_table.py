@@ -5,23 +5,20 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from creditrs.data import vendors
 from creditrs.data.labelling import LabelledRows, label_rows
 from creditrs.data.labels import Target
-from creditrs.data.preparation import Loaded, Preparation, load_table
 from creditrs.data.ratings.later import PAST_THE_END
+from creditrs.data.roles import usual_roles
+from creditrs.data.sources import as_list
+from creditrs.data.spec.steps import Prepared, load_table, own_ratings
 from creditrs.errors import InputError
 from creditrs.models.scoring.source import Source
-from creditrs.reading.headers import first_of, named_column
+from creditrs.reading.headers import named_column
 from creditrs.reading.table import Table
 from creditrs.studies.validation import outcome
 from creditrs.studies.validation.request import Request
 from creditrs.studies.validation.saved import change_horizon
 from creditrs.studies.validation.verdicts import DEFAULT
-
-# A column with more blanks than this share is not taken for the firm or the date unasked: it may
-# be the date of default, and would cost the sample its survivors.
-_MOST_BLANK = 0.05
 
 
 class Outcomes(NamedTuple):
@@ -34,13 +31,12 @@ class Outcomes(NamedTuple):
 
 
 def read_outcomes(files: Any, request: Request, options: dict[str, Any]) -> Outcomes:
-    """Prepare and label the files. `options` are those of reading."""
-    read = _beside_the_rows if options.get("ratings") is None else _from_ratings_file
-    (table, steps, joined), target, event = read(files, request, options)
+    """Prepare and label the files. `options` holds the stated ``spec``, and the side files."""
+    read = _from_ratings_file if as_list(options.get("ratings")) else _beside_the_rows
+    (table, spec, joined, _), target, event = read(files, request, options)
     horizon = target.horizon or 0
     target = target if joined is None else target.after(joined)
-    steps = _with_roles(steps, table.frame, str(target.column), request)
-    labelled = label_rows(table, steps, target, options.get("day_first"))
+    labelled = label_rows(_with_roles(table, target.column, request), spec, target)
     if labelled.labels.changes is not None:
         # Past the end only the defaults are known, which would inflate the rate of downgrades.
         end = labelled.frame[labelled.date].max() if joined is None else joined.source.end
@@ -51,39 +47,38 @@ def read_outcomes(files: Any, request: Request, options: dict[str, Any]) -> Outc
 
 def _from_ratings_file(
     files: Any, request: Request, options: dict[str, Any]
-) -> tuple[Loaded, Target, str | None]:
+) -> tuple[Prepared, Target, str | None]:
     """Give each row the rating that followed it. Rows past the end of the ratings have none."""
     target, event = outcome.rating_target(request, None, request.scale)
     ahead = 0 if event else target.horizon or 0
     options = options | {"rating": request.outcome, "scale": request.scale}
     if request.models:
         return _source(files, request, options).joined(ahead), target, event
-    return _as_they_are(files, request, options | {"horizon": ahead}), target, event
+    return _as_they_are(files, options | {"horizon": ahead}), target, event
 
 
 def _beside_the_rows(
     files: Any, request: Request, options: dict[str, Any]
-) -> tuple[Loaded, Target, str | None]:
+) -> tuple[Prepared, Target, str | None]:
     """Read the outcome from a column. Of ratings, only the right agency's and kind count."""
     if request.outcome is None:
         raise InputError("Name the column of defaults or of actual ratings with `outcome`.")
-    agency = options.get("agency")
+    agency = options["spec"].ratings.agency
     if request.models:
         source = _source(files, request, options)
-        table, steps = source.table, source.steps
+        table, spec = source.table, source.spec
     else:
-        table, steps, _ = _as_they_are(files, request, options | {"agency": None})
+        table, spec, _, _ = _as_they_are(files, options)
     column = named_column(table.frame.columns, request.outcome, "the outcome")
     values = table.frame[column]
     if not outcome.holds_ratings(values, request):
         if agency is not None and not request.models:
             raise InputError(f"Column {column!r} holds no ratings. Leave out `agency`.")
-        return Loaded(table, steps), outcome.default_target(values, request), DEFAULT
+        return Prepared(table, spec), outcome.default_target(values, request), DEFAULT
     scale = request.scale if outcome.is_on_scale(values, request) else None
-    steps = replace(steps, agency=agency or steps.agency, scale=None if scale is None else [*scale])
-    own = _with_roles(steps, table.frame, column, request)
-    table = own.own_ratings(table, column, agency_remembered=agency is None or bool(request.models))
-    return Loaded(table, steps), *outcome.rating_target(request, column, scale)
+    table, own = _with_roles(table, column, request), spec.overruled(scale=scale or ())
+    table = own_ratings(table, column, own, remembered=agency is None or bool(request.models))
+    return Prepared(table, spec), *outcome.rating_target(request, column, scale)
 
 
 def _source(files: Any, request: Request, options: dict[str, Any]) -> Source:
@@ -92,26 +87,14 @@ def _source(files: Any, request: Request, options: dict[str, Any]) -> Source:
     return Source.open(model, files, **options)
 
 
-def _as_they_are(files: Any, request: Request, options: dict[str, Any]) -> Loaded:
-    named: dict[str, Any] = {"firm": request.firm, "date": request.date, "derive": False}
-    return load_table(files, **named | options)
+def _as_they_are(files: Any, options: dict[str, Any]) -> Prepared:
+    """Open files that no saved model is to score. They need ratios only if the user asks."""
+    is_asked = options["spec"].statements.facts()
+    return load_table(files, **options, derive=None if is_asked else False)
 
 
-def _with_roles(
-    steps: Preparation, frame: pd.DataFrame, outcome_column: str, request: Request
-) -> Preparation:
-    """Settle the firm and the date: as named, as the model has them, or by their usual names."""
-    answers = [outcome_column, *request.pds, *request.grades, *request.scores]
-    others = frame.drop(columns=[first_of(frame.columns, [c]) for c in answers], errors="ignore")
-    filled = others.loc[:, others.isna().mean() <= _MOST_BLANK]
-
-    def column(named: str | None, known: str | None, usual: str | None, role: str) -> str | None:
-        if named is not None:
-            return named_column(frame.columns, named, role)
-        return first_of(others.columns, [] if known is None else [known]) or usual
-
-    return replace(
-        steps,
-        firm=column(request.firm, steps.firm, vendors.firm_column(filled.columns), "the firm"),
-        date=column(request.date, steps.date, vendors.usual_date(filled), "the date"),
-    )
+def _with_roles(table: Table, outcome_column: str | None, request: Request) -> Table:
+    """Settle the firm and the date, which are none of the columns that are judged."""
+    judged = [outcome_column, *request.pds, *request.grades, *request.scores]
+    own = {role: None for role in ("firm", "date") if getattr(table, role) == outcome_column}
+    return usual_roles(replace(table, **own), judged)

@@ -12,6 +12,7 @@ from creditrs.credit.scales import NOTCHES
 from creditrs.data import vendors
 from creditrs.data.excluded import combine, listing, skipped_rows
 from creditrs.data.labelling import LabelledRows
+from creditrs.data.spec.record import Spec
 from creditrs.errors import InputError, setting
 from creditrs.judge.answers import Answers, Outcomes, Subject
 from creditrs.judge.resamples import Resamples
@@ -56,6 +57,7 @@ class Portfolio:
     excluded: pd.DataFrame
     notes: list[str]
     settings: dict[str, Any]
+    spec: Spec
 
 
 def load_portfolio(files: Any, request: Request, options: dict[str, Any], seed: int) -> Portfolio:
@@ -130,7 +132,7 @@ def load_portfolio(files: Any, request: Request, options: dict[str, Any], seed: 
     }
     unused = listing("row", left_out.series(labelled.frame.index))
     excluded = combine([skipped_rows(table), unused])
-    return Portfolio(trials, scored, rows, remarks, excluded, notes, settings)
+    return Portfolio(trials, scored, rows, remarks, excluded, notes, settings, labelled.spec)
 
 
 def _actual(labelled: LabelledRows, event: str | None) -> tuple[np.ndarray, pd.Index | None]:

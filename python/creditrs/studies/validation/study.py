@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from creditrs.data.sources import as_list
+from creditrs.data.sources import as_list, side_files
+from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.errors import InputError
 from creditrs.parameters import draw_seed
 from creditrs.reading.dates import check_months
 from creditrs.reading.headers import kept_apart
 from creditrs.runtime import thread_count, thread_limit
-from creditrs.studies.engine.inputs import TableOrFiles, checked_panel, described, described_panel
+from creditrs.studies.engine.inputs import TableOrFiles, described, described_panel, with_panel
 from creditrs.studies.engine.parallel import StudyProgress
 from creditrs.studies.engine.runner import recorded
 from creditrs.studies.result import StudyResult
@@ -47,6 +48,8 @@ def validation_study(
     n_jobs: int | None = None,
     random_state: int | None = 0,
     progress: StudyProgress | None = None,
+    spec: SpecOrFile | None = None,
+    **options: Any,
 ) -> StudyResult:
     """Test a model against the defaults that followed, or against an agency's ratings.
 
@@ -84,7 +87,7 @@ def validation_study(
         The asset correlation that the binomial test allows for, such as 0.1.
     check_units : bool, optional
         False lets a saved model score a column that seems to be in another unit than in training.
-    day_first, n_jobs, random_state, progress
+    day_first, n_jobs, random_state, progress, spec, **options
         As in `rating_study`.
 
     Returns
@@ -95,7 +98,15 @@ def validation_study(
         ``years``, ``moves``, ``sectors``, ``paired``, ``development`` and ``drift``. With several
         models, each has a column ``model``.
     """
-    check_months(horizon=horizon)
+    named = {
+        "outcome": outcome, "pd": pd, "grade": grade, "score": score, "firm": firm, "date": date,
+        "sectors": sector, "horizon": horizon, "distressed": distressed, "healthy": healthy,
+        "scale": scale, "day_first": day_first, "ratings": ratings, "spec": spec,
+    }  # fmt: skip
+    sides, facts = side_files(with_panel(named | options, panel))
+    stated = Spec.stated(**facts)
+    roles, scale = stated.roles, stated.ratings.scale or None
+    check_months(horizon=roles.horizon)
     if not 0 <= correlation < 1:
         raise InputError(f"`correlation` must be at least 0 and below 1, not {correlation!r}.")
     opened = [open_model(each) for each in as_list(model)]
@@ -103,17 +114,17 @@ def validation_study(
     models = {name: fitted for name, (_, fitted) in zip(names, opened, strict=True)}
     own_scales = map(own_grades, models.values())
     request = Request(
-        outcome=outcome,
+        outcome=roles.outcome or roles.target or stated.ratings.rating,
         models=models,
-        pds=as_list(pd),
-        grades=as_list(grade),
-        scores=as_list(score),
-        firm=firm,
-        date=date,
-        sector=sector,
-        horizon=horizon,
-        distressed=distressed,
-        healthy=healthy,
+        pds=roles.pd,
+        grades=roles.grade,
+        scores=roles.score,
+        firm=roles.firm,
+        date=roles.date,
+        sector=roles.sectors,
+        horizon=roles.horizon,
+        distressed=roles.distressed,
+        healthy=roles.healthy,
         scale=next(filter(None, [scale, *own_scales]), None),
         master_scale=master_scale,
         correlation=correlation,
@@ -121,10 +132,9 @@ def validation_study(
     )
     if not (request.models or request.pds or request.grades or request.scores):
         raise InputError("There is nothing to judge. Pass `model`, `pd`, `grade` or `score`.")
-    options = checked_panel(panel) | {"ratings": ratings, "day_first": day_first}
     seed = draw_seed(random_state)
     with thread_limit(thread_count(n_jobs)), one_blas_thread():
-        portfolio = load_portfolio(frame, request, options, seed)
+        portfolio = load_portfolio(frame, request, sides | {"spec": stated}, seed)
         if progress:
             progress("Testing", 0, 1)
         tables = examine(portfolio)
@@ -141,6 +151,7 @@ def validation_study(
     return StudyResult(
         record=VALIDATION,
         settings=recorded(settings),
+        spec=portfolio.spec,
         notes=portfolio.notes,
         excluded=portfolio.excluded,
         metrics=metrics,

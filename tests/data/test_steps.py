@@ -5,11 +5,12 @@ import pytest
 from click.testing import CliRunner
 
 import creditrs
+from as_scored import as_scored
 from creditrs import InputError, build_panel, change_study
 from creditrs.cli import main
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import ChangeTarget, RatingTarget
-from creditrs.data.preparation import Preparation
+from creditrs.data.spec.record import Spec
 from creditrs.datasets import make_rating_panel
 from creditrs.models.scoring.source import Source
 from creditrs.reading.dates import add_months
@@ -53,33 +54,33 @@ OPTIONS = {"agency": "Moody's", "lag": 6, "rename": {"Rendite": "roa"}, "market"
 def test_the_steps_are_repeated_on_new_files(files):
     ratios, history = files
     data = load_dataset(ratios, ChangeTarget(horizon=12), ratings=history, **OPTIONS)
-    again = data.preparation.apply(ratios, ratings=history, market=OIL).frame
+    again = as_scored(data, ratios, "rating", ratings=history, market=OIL)
     assert again[data.inputs].loc[data.frame.index].equals(data.frame[data.inputs])
     assert again["rating"].loc[data.frame.index].equals(data.target)
-    assert data.preparation.apply(again).frame.equals(again)
+    assert as_scored(data, again, "rating").equals(again)
 
     with pytest.raises(InputError, match=r"'oil'.*`market`"):
-        data.preparation.apply(ratios, ratings=history)
+        as_scored(data, ratios, "rating", ratings=history)
     with pytest.raises(InputError, match=r"current rating.*`ratings`"):
-        data.preparation.apply(ratios, market=OIL)
+        as_scored(data, ratios, "rating", market=OIL)
 
 
 def test_a_model_of_ratings_beside_the_figures_takes_them_from_a_file_too():
     table = RATIOS.assign(Grade=PANEL["rating"])
-    steps = load_dataset(table, ChangeTarget("Grade", 12), firm="firm", date="date").preparation
-    again = steps.amended(lag=0).apply(RATIOS, ratings=HISTORY).frame
+    data = load_dataset(table, ChangeTarget("Grade", 12), firm="firm", date="date")
+    again = as_scored(data, RATIOS, "Grade", ratings=HISTORY, lag=0)
     assert again["Grade"].tolist() == PANEL["rating"].tolist()
 
 
 def test_a_new_market_file_replaces_the_series_in_the_rows():
     data = load_dataset(PANEL, RatingTarget("rating"), market=OIL)
-    again = data.preparation.apply(data.table, market=OIL.assign(oil=7.5))
-    assert set(again.frame["oil"]) == {7.5}
+    again = as_scored(data, data.table, market=OIL.assign(oil=7.5))
+    assert set(again["oil"]) == {7.5}
 
 
 def test_a_series_that_is_no_input_is_not_asked_for():
     data = load_dataset(PANEL, RatingTarget("rating"), market=OIL, drop=["oil"])
-    assert "oil" not in data.preparation.apply(PANEL).frame
+    assert "oil" not in as_scored(data, PANEL)
 
 
 def test_predict_remembers_the_agency_the_names_and_the_lag(files, tmp_path, monkeypatch):
@@ -111,15 +112,15 @@ def test_a_study_of_joined_rows_reports_and_remembers_the_join(tmp_path):
     assert "2 months after 'date'" in data.notes[0]
     assert "6 months after that" in data.notes[0]
     assert set(left_out["reason"]) <= set(data.excluded["reason"])
-    steps = data.preparation
-    assert (steps.agency, steps.lag, steps.series, data.join_horizon) == ("Fitch", 2, ("oil",), 6)
+    assert data.spec.facts().items() >= {"agency": "Fitch", "lag": 2, "series": ("oil",)}.items()
+    assert data.join_horizon == 6
 
 
 def test_an_agency_that_is_asked_for_anew_must_be_named_in_the_file():
     history = PANEL[["firm", "date", "rating"]]
     model = creditrs.ChangeModel("firm", "date", "rating", n_estimators=5, random_state=0)
     model.fit(PANEL)
-    model.preparation_ = Preparation("firm", "date", rating_input="rating", agency="Fitch")
+    model.spec_ = Spec.stated(firm="firm", date="date", agency="Fitch")
     assert len(Source.open(model, PANEL, agency="fitch").table.frame) == len(PANEL)
     for files in ({}, {"ratings": history}):
         with pytest.raises(InputError, match="says whose its ratings are"):

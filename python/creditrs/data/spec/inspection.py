@@ -1,0 +1,89 @@
+"""`infer_spec`: what creditrs makes of some files, before any study is run."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from creditrs.credit.scales import parse_ratings
+from creditrs.data import vendors
+from creditrs.data.dataset import choose_rows
+from creditrs.data.inputs import infer_columns
+from creditrs.data.labels import RatingTarget, Target
+from creditrs.data.links import number_codes
+from creditrs.data.outcome_words import asks_for_distress
+from creditrs.data.outcomes import DistressTarget
+from creditrs.data.roles import usual_roles
+from creditrs.data.sources import Sources, as_list, side_files
+from creditrs.data.spec.record import Spec, SpecOrFile
+from creditrs.data.spec.steps import Purpose, prepare, with_roles_of
+from creditrs.errors import OpenQuestion
+from creditrs.reading.headers import first_of
+
+
+def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> Spec:
+    """Work out how files become rows, and on what evidence.
+
+    The firm, the date and the outcome are found by their headers where they are not stated.
+
+    Parameters
+    ----------
+    *tables : DataFrame or path
+        Ratios or statements, as a study takes them.
+    spec : Spec or path, optional
+        What is known already.
+    **options
+        The side files `ratings`, `issues` and `market`; `drop` and `keep`; and any key of a spec,
+        such as `rating`, `target`, `firm`, `missing` or `items`. They overrule `spec`.
+
+    Returns
+    -------
+    Spec
+        ``print(spec)`` shows it as TOML, and ``spec.write(path)`` saves that. What the files leave
+        open is in ``spec.questions``, and is no error here.
+    """
+    files = [file for given in tables for file in as_list(given)]
+    choices = {name: options.pop(name, ()) for name in ("drop", "keep")}
+    sides, facts = side_files(options)
+    stated = Spec.stated(spec, **facts)
+    has_history = bool(as_list(sides.get("ratings")))
+    if not (has_history or stated.ratings.rating or stated.roles.target):
+        with suppress(OpenQuestion):
+            stated = _with_usual_outcome(Sources.open(files, stated.reading, **sides), stated)
+    target: Target | None = None
+    if stated.roles.target is not None:
+        target = DistressTarget().filled(stated)
+    elif has_history or stated.ratings.rating is not None:
+        target = RatingTarget().filled(stated)
+
+    prepared = prepare(files, stated, Purpose(target, horizon=stated.roles.horizon), **sides)
+    if prepared.spec.questions:
+        return prepared.spec
+    table = usual_roles(prepared.table, [stated.roles.target, stated.ratings.rating])
+    prepared = prepared._replace(table=table, spec=with_roles_of(table, prepared.spec))
+    if target is not None:
+        return choose_rows(prepared, target, **choices).spec
+    firms = None if table.firm is None else number_codes(table.frame[table.firm])[0].clip(0)
+    left_out = prepared.left_out
+    columns = infer_columns(table, stated.columns, firms=firms, left_out=left_out, **choices)
+    return replace(prepared.spec, columns=columns)
+
+
+def _with_usual_outcome(sources: Sources, spec: Spec) -> Spec:
+    """Find a column whose header and values both say that it holds ratings, or distress."""
+    columns = {name: values for table in sources.files for name, values in table.frame.items()}
+    rating = first_of(columns, ["rating", *vendors.RATINGS])
+    if rating is not None and _holds_ratings(columns[rating], spec):
+        why = "by its header, and it holds ratings"
+        return replace(spec, ratings=spec.ratings.found("rating", rating, why))
+    marks = [name for name in columns if asks_for_distress(name) and columns[name].nunique() == 2]
+    if len(marks) != 1:
+        return spec
+    why = "its header speaks of distress, and it has two values"
+    return replace(spec, roles=spec.roles.found("target", marks[0], why))
+
+
+def _holds_ratings(values: pd.Series, spec: Spec) -> bool:
+    parsed = parse_ratings(values.dropna(), spec.ratings.scale or None)
+    return bool(parsed["rating"].notna().mean() > 0.5)
