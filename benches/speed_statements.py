@@ -18,10 +18,11 @@ import pandas as pd
 
 from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios.table import RATIOS, SUBTOTALS
+from creditrs.data.layouts.compustat import LAYOUT
 from harness import Row, public_file, race, seconds
 
 TARGET = 1.0
-MNEMONICS = {name: next(iter(item.compustat)) for name, item in ITEMS.items() if item.compustat}
+MNEMONICS = {name: headers.split("|")[0] for name, headers in LAYOUT.lines.items() if name in ITEMS}
 
 
 def compustat_export(n_rows: int) -> pd.DataFrame:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import ITEMS
+from creditrs.data.statements.headers import VENDORS
 from creditrs.datasets import make_statements
 
-COMPUSTAT = {name: next(iter(item.compustat)) for name, item in ITEMS.items() if item.compustat}
+COMPUSTAT = {name: text.split("|")[0] for name, text in VENDORS["Compustat"].lines.items()}
 TYPED = {
     "cash": "Cash & cash equivalents",
     "receivables": "Trade receivables, net",

@@ -10,8 +10,8 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes, number_firms, shared_codes
-from creditrs.data.moments import DAYS_A_MONTH, moments, usual_gap
 from creditrs.data.outcome_words import means_distress
+from creditrs.data.panel import DAYS_A_MONTH, Panel, take
 from creditrs.data.stacking import stack_tables
 from creditrs.errors import InputError
 from creditrs.reading.dates import parse_dates
@@ -29,7 +29,6 @@ def combine_tables(
     tables: Sequence[Table],
     firm: str | None = None,
     date: str | None = None,
-    day_first: bool | None = None,
 ) -> Table:
     """Stack the tables that have the same columns, and join the others on firm and period.
 
@@ -58,7 +57,7 @@ def combine_tables(
                 "match two headers with `rename`, or add a table that has both codes. A file of "
                 "dated series with no firm goes to `market`."
             )
-        result = _join(result, _main_statements(pending.pop(linked[0])), firm, date, day_first)
+        result = _join(result, _main_statements(pending.pop(linked[0])), firm, date)
     return result
 
 
@@ -134,9 +133,7 @@ def _link_dates(frame: pd.DataFrame) -> tuple[str | None, str | None]:
     return (start, end) if start and end else (None, None)
 
 
-def _join(
-    left: Table, right: Table, firm: str | None, date: str | None, day_first: bool | None
-) -> Table:
+def _join(left: Table, right: Table, firm: str | None, date: str | None) -> Table:
     """Add the columns of `right` to the rows of `left`."""
     ours, theirs = shared_codes(left.frame, right.frame, firm)[0]
     keys = number_firms(left.frame[ours], right.frame[theirs])
@@ -144,12 +141,12 @@ def _join(
     used, on = [theirs], repr(ours)
     if periods[0] is not None and periods[1] is not None:
         pair = _comparable(left.frame, right.frame, (periods[0], periods[1]))
-        wanted, held = _firm_periods(keys, left.frame, right.frame, pair, day_first)
+        wanted, held = _firm_periods(keys, left.frame, right.frame, pair)
         rows = _sole_rows(wanted, held, right, [theirs, pair[1]])
         used, on = [theirs, pair[1]], f"{ours!r} and {pair[0]!r}"
     elif periods[0] is not None and _link_dates(right.frame)[0] is not None:
-        dates = parse_dates(left.frame[periods[0]], day_first)
-        rows = _valid_links(*keys, dates, right.frame, day_first)
+        dates = parse_dates(left.frame[periods[0]])
+        rows = _valid_links(*keys, dates, right.frame)
         used += [str(name) for name in _link_dates(right.frame)]
     else:
         rows = _sole_rows(*keys, right, [theirs])
@@ -194,31 +191,21 @@ def _firm_periods(
     left: pd.DataFrame,
     right: pd.DataFrame,
     pair: tuple[str, str],
-    day_first: bool | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Number the firm and period that each left row wants, and that each right row holds.
 
     Periods match by month. Where the right table's are longer, a row wants the latest that had
     ended by its own date, so that a quarter never gets the figures of its unfinished year.
     """
-    ours, theirs = (
-        _month_ends(parse_dates(values, day_first)) for values in (left[pair[0]], right[pair[1]])
-    )
-    short, long = (usual_gap(*side) for side in zip(firms, (ours, theirs), strict=True))
-    if _is_year(pair[1]):
-        long = 12
-        if short is None or short >= long:
-            year = first_of(left.columns, vendors.YEARS)
-            ours = parse_dates(left[year or pair[0]], day_first) + pd.offsets.YearEnd(0)
-    wanted, held = (
-        np.where((numbers >= 0) & dates.notna(), moments(numbers, dates), -1)
-        for numbers, dates in zip(firms, (ours, theirs), strict=True)
-    )
-    if short and long and short < long:
-        ended = np.unique(np.r_[-1, held])
-        latest = ended[np.searchsorted(ended, wanted, "right") - 1]
-        wanted = np.where(wanted - latest < (long - 0.5) * DAYS_A_MONTH, latest, -1)
-    return wanted, held
+    ours = Panel(firms[0], _month_ends(parse_dates(left[pair[0]])))
+    theirs = Panel(firms[1], _month_ends(parse_dates(right[pair[1]])))
+    short, long, dates = ours.usual_gap, 12 if _is_year(pair[1]) else theirs.usual_gap, ours.dates
+    is_finer = bool(short and long and short < long)
+    if _is_year(pair[1]) and not is_finer:
+        year = first_of(left.columns, vendors.YEARS)
+        dates = parse_dates(left[year or pair[0]]) + pd.offsets.YearEnd(0)
+    within = (long - 0.5) * DAYS_A_MONTH if long and is_finer else 0
+    return take(theirs.keys, theirs.as_of(firms[0], dates, within=within)), theirs.keys
 
 
 def _month_ends(dates: pd.Series) -> pd.Series:
@@ -250,21 +237,13 @@ def _valid_links(
     owners: np.ndarray,
     dates: pd.Series,
     links: pd.DataFrame,
-    day_first: bool | None,
 ) -> np.ndarray:
     """Find the row of a table of codes that holds on each date: the latest to start, or -1."""
     # A link with no start has always held, and one with no end holds still. SAS writes B and E.
     starts, ends = (
-        parse_dates(links[name].mask(links[name].isin(["B", "E"])), day_first)
-        for name in _link_dates(links)
+        parse_dates(links[name].mask(links[name].isin(["B", "E"]))) for name in _link_dates(links)
     )
-    first = moments(owners, starts.fillna(pd.Timestamp(1800, 1, 1)))
-    last = moments(owners, ends)
-    order = np.lexsort((last, first))
-    asked = moments(firms, dates)
-    rows = np.r_[-1, order][np.searchsorted(first[order], asked, "right")]
-    holds = (rows >= 0) & (firms >= 0) & (owners[rows] == firms) & (asked <= last[rows])
-    return np.where(holds, rows, -1)
+    return Panel(owners, starts.fillna(pd.Timestamp(1800, 1, 1))).as_of(firms, dates, until=ends)
 
 
 def _with_matches(left: pd.DataFrame, right: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:

@@ -19,7 +19,6 @@ from creditrs.data.sources import as_list, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.spec.sections import INPUT, LEFT_OUT
 from creditrs.data.spec.steps import Prepared, Purpose, own_ratings, prepare
-from creditrs.data.statements import Derivation
 from creditrs.errors import InputError
 from creditrs.reading.dates import (
     add_months,
@@ -207,9 +206,7 @@ def choose_rows(
 def for_inputs(spec: Spec, inputs: list[str]) -> Spec:
     """Forget the series and ratios that are no inputs, so that scoring does not need them."""
     series = tuple(name for name in spec.market.series if name in inputs)
-    own = spec.statements
-    derivation = Derivation(ratios=own.ratios, currencies=own.currencies)
-    own = replace(own, ratios=derivation.for_model(inputs, None, None).ratios)
+    own = spec.statements.for_inputs(inputs)
     return replace(spec, market=replace(spec.market, series=series), statements=own)
 
 

@@ -18,7 +18,7 @@ CONSOLE_TOPICS = frozenset(
 
 
 def _from_statements(result: Study) -> bool:
-    return bool(result.data.spec.statements.sources)
+    return bool(result.data.spec.statements.items)
 
 
 def _has_main_numbers(result: Study) -> bool:

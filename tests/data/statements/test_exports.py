@@ -58,7 +58,8 @@ SPREADS = {
         Marketable securities=.3*che|Cash and cash equivalents=.7*che|Total current assets=ca|
         Marketable securities=2*che|Total assets=ta|Commercial paper=.4*sd|
         Current portion of long-term debt=.6*sd|Total current liabilities=cl|Term debt=ld|
-        INCOME STATEMENT|Total revenues=rev|Provision for income taxes=-tax|Net income=ni|
+        INCOME STATEMENT|Total revenues=rev|Cost of revenues=-cogs|
+        Provision for income taxes=-tax|Net income=ni|
         CASH FLOW|Net income=1.1*ni|Inventories=.1*inv|Accounts receivable=.1*ar|
         Net cash provided by operating activities=cfo""",
     "British": """Turnover=rev|Interest payable and similar charges=-i|Tangible assets=ppe|
@@ -200,7 +201,9 @@ def test_each_firm_may_report_as_often_as_it_likes():
 def test_unmarked_trailing_years_are_not_added_up():
     frame = quarterly().drop(columns="fqtr")
     frame[["revenue", "interest"]] *= 4
-    assert derive_ratios(frame)["revenue"].equals(frame["revenue"])
+    with pytest.raises(InputError, match=r"may cover whole years.*'flow_months'"):
+        derive_ratios(frame)
+    assert derive_ratios(frame.assign(flow_months=12))["revenue"].equals(frame["revenue"])
     stated = derive_ratios(frame.assign(flow_months=3))
     assert stated["revenue"][3] == pytest.approx(frame["revenue"][:4].sum())
 

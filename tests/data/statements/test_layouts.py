@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError, derive_ratios
-from creditrs.credit.items import ITEMS
 from creditrs.data.statements import holds_statements
+from creditrs.data.statements.headers import VENDORS
 from creditrs.datasets import make_rating_panel, make_statements
 from statement_layouts import (
     COMPUSTAT,
@@ -40,7 +40,8 @@ def test_simulated_statements_balance_and_weak_firms_default():
 
 
 def test_compustat_by_mnemonic_or_label_and_plain_names():
-    labels = {name: next(iter(ITEMS[name].compustat.values())) for name in TYPED}
+    headers = {name: VENDORS["Compustat"].lines[name].split("|") for name in TYPED}
+    labels = {name: next(h for h in headers[name] if not h.islower()) for name in TYPED}
     for names in (COMPUSTAT, labels, TYPED, {k: v.upper() for k, v in COMPUSTAT.items()}):
         assert_figures(derive_ratios(annual().rename(columns=names)))
     shuffled = compustat().sample(frac=1, random_state=0)
@@ -115,7 +116,7 @@ def test_csmar_statements_are_joined(tmp_path):
     keys = pd.DataFrame(
         {"Stkcd": "00" + frame["firm"].str[1:], "Accper": frame["period_end"], "Typrep": "A"}
     )
-    codes = {name: ITEMS[name].csmar.split()[0] for name in TYPED if ITEMS[name].csmar}
+    codes = {n: text.split("|")[0] for n, text in VENDORS["CSMAR"].lines.items() if n in TYPED}
     lines = frame[list(codes)].rename(columns=codes).assign(
         A002101000=frame["short_term_debt"], A002125000=np.nan,
         A002201000=0.75 * frame["long_term_debt"], A002203000=0.25 * frame["long_term_debt"],

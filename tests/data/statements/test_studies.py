@@ -15,7 +15,14 @@ from creditrs.credit.scales import NOTCHES
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.datasets import make_statements
-from statement_layouts import TYPED, annual, compustat, spread_rows, write_workbook
+from statement_layouts import (
+    FLOWS,
+    TYPED,
+    annual,
+    compustat,
+    spread_rows,
+    write_workbook,
+)
 
 ROLES = {"firm": "gvkey", "date": "datadate"}
 
@@ -94,6 +101,24 @@ def test_a_model_of_compustat_scores_any_layout_alike(model, tmp_path):
         notches(model, annual().assign(currency="EUR"))
     with pytest.raises(InputError, match=r"in CNY.*trained on USD"):
         notches(model, annual().rename(columns={"total_assets": "A001000000"}))
+
+
+def test_a_model_of_quarters_scores_a_lone_quarter_as_one():
+    years = make_statements(40, 3, 1).drop(columns=["defaulted", "sector"])
+    years[FLOWS] /= 4
+    shifts = (years["period_end"] - pd.offsets.QuarterEnd(n) for n in range(4))
+    quarters = pd.concat([years.assign(period_end=ends) for ends in shifts], ignore_index=True)
+    quarters[FLOWS] *= np.random.default_rng(0).uniform(0.9, 1.1, (len(quarters), 1))
+    data = load_dataset(quarters, RatingTarget("rating"), firm="firm", date="period_end")
+    fitted = creditrs.RatingModel("firm", "period_end", n_estimators=8, random_state=0)
+    fitted.fit(data.frame, data.target).spec_ = data.spec
+    history = quarters[quarters["firm"] == "F0001"].sort_values("period_end")
+    lone = notches(fitted, history[:1])
+    assert lone == notches(fitted, history[:1].assign(flow_months=3))
+    assert lone == pytest.approx(notches(fitted, history)[0])
+    assert lone != notches(fitted, history[:1].assign(flow_months=12))
+    # Rows that are a year apart are years, whatever the model was trained on.
+    np.testing.assert_allclose(notches(fitted, annual()), notches(fitted, derive_ratios(annual())))
 
 
 def test_tripled_debt_worsens_the_grade(model):

@@ -1,17 +1,13 @@
 """Each ratio of one firm's second year, worked by hand from its published definition."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from creditrs import derive_ratios
-from creditrs.credit.items import ITEMS, MAIN_ITEMS
 from creditrs.credit.ratios import RATIOS
-from creditrs.credit.ratios.table import SUBTOTALS
-from creditrs.data.statements.ratios import COMPUTED
 
 TWO_YEARS = {
     "gvkey": ["1", "1"], "datadate": ["2020-12-31", "2021-12-31"],
@@ -79,19 +75,3 @@ def test_a_loss_on_negative_equity_is_no_return():
     last = derive_ratios(both).iloc[-1]
     assert last[["roe", "aftret_eq", "aftret_equity", "sale_equity"]].isna().all()
     assert last["de_ratio"] == 610 / -200
-
-
-def test_the_manuals_tables_are_the_codes():
-    page = (Path(__file__).parents[3] / "docs" / "statements.md").read_text("utf-8")
-    rows = {}
-    for section in ("Items", "Ratios"):
-        text = page.split(f"\n## {section}\n")[1].split("\n## ")[0].replace("`", "")
-        cells = ([cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines())
-        rows[section] = {row[0]: row[1:] for row in cells if row and row[0].islower()}
-    signs = {1: "+", -1: "-", 0: ""}
-    ratios = {name: [r.label, signs[r.sign], r.formula] for name, r in COMPUTED.items()}
-    assert rows["Ratios"] == ratios | {name: [formula] for name, formula in SUBTOTALS.items()}
-    assert rows["Items"].keys() == set(MAIN_ITEMS)
-    for name, (compustat, csmar, _) in rows["Items"].items():
-        assert compustat == ", ".join(ITEMS[name].compustat)
-        assert all(code in csmar for code in ITEMS[name].csmar.split())

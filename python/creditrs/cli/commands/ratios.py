@@ -37,9 +37,9 @@ def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **give
         with blaming(*files):
             with report_progress(partial(show, "Reading")):
                 derived = derive_all(files, **options.given(given))
-            table = for_users(derived)
+            table, item_sources = for_users(derived)
         show("Writing")
-        item_sources, excluded = derived.amounts.sources, skipped_rows(table)
+        excluded = skipped_rows(table)
         items = pd.DataFrame({"item": list(item_sources), "source": list(item_sources.values())})
         companions = {"items": items, "excluded": excluded}
         write_table(table.frame, paths[0], companions, sheet="ratios")

@@ -3,6 +3,7 @@
 from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
+    name="Bloomberg",
     signature=("BS_TOT_ASSET", "Accounts & Notes Receiv", "Property, Plant & Equip, Net"),
     lines={
         "total_assets": "BS_TOT_ASSET",

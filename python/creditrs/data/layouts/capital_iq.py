@@ -50,6 +50,7 @@ def _sortable_time(value: object) -> str:
 
 
 LAYOUT = Layout(
+    name="Capital IQ",
     ratings=("ratingsymbol", "currentratingsymbol"),
     action_dates=("ratingdate", "rdate"),
     period_ends=("iq_period_end", "iq_perioddate_bs"),

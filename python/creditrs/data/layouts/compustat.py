@@ -1,12 +1,14 @@
 """Compustat: statements in several versions, and S&P's ratings month by month until 2017."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.items import LINES
 from creditrs.data.excluded import Exclusions
-from creditrs.data.layouts.layout import ActionFacts, Layout
+from creditrs.data.layouts.layout import CASH_FLOW, QUARTER, TO_DATE, YEAR, ActionFacts, Layout
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import first_of
 
@@ -19,6 +21,60 @@ _MAIN_VERSIONS = {
     ("datafmt", "data format"): "STD",
     ("consol", "level of consolidation - company annual descriptor"): "C",
 }
+
+# Each line's annual mnemonics, in lower case, and the labels that follow each.
+_LINES = {
+    "total_assets": "at|Assets - Total",
+    "current_assets": "act|Current Assets - Total",
+    "cash": "che|Cash and Short-Term Investments",
+    "receivables": "rect|Receivables - Total",
+    "inventory": "invt|Inventories - Total",
+    "plant": "ppent|Property, Plant and Equipment - Total (Net)",
+    "total_liabilities": "lt|Liabilities - Total",
+    "current_liabilities": "lct|Current Liabilities - Total",
+    "payables": "ap|Accounts Payable - Trade|Account Payable/Creditors - Trade",
+    "short_term_debt": "dlc|Debt in Current Liabilities - Total|Debt in Current Liabilities",
+    "long_term_debt": "dltt|Long-Term Debt - Total",
+    "equity": "seq|Stockholders Equity - Parent|Stockholders Equity > Parent > Index Fundamental > "
+    "Quarterly|ceq|Common/Ordinary Equity - Total",
+    "total_equity": "teq|Stockholders Equity - Total",
+    "liabilities_and_equity": "lse|Liabilities and Stockholders Equity - Total",
+    "retained_earnings": "re|Retained Earnings",
+    "preferred_stock": "pstk|Preferred/Preference Stock (Capital) - Total",
+    "minority_interest": "mibt|Noncontrolling Interests - Total - Balance Sheet|"
+    "mib|Noncontrolling Interest (Balance Sheet)",
+    "deferred_taxes": "txditc|Deferred Taxes and Investment Tax Credit",
+    "market_value": "mkvalt|Market Value - Total - Fiscal|Market Value - Total",
+    "share_price": "prcc_f|Price Close - Annual - Fiscal|Price Close - Quarter",
+    "shares": "csho|Common Shares Outstanding",
+    "revenue": "sale|Sales/Turnover (Net)|revt|Revenue - Total",
+    "cost_of_sales": "cogs|Cost of Goods Sold",
+    "gross_profit": "gp|Gross Profit (Loss)",
+    "overheads": "xsga|Selling, General and Administrative Expense",
+    "costs_before_depreciation": "xopr|Operating Expenses - Total",
+    "ebitda": "ebitda|Earnings Before Interest|oibdp|Operating Income Before Depreciation|"
+    "Operating Income Before Depreciation - Quarterly",
+    "depreciation": "dp|Depreciation and Amortization|Depreciation and Amortization - Total",
+    "ebit": "ebit|Earnings Before Interest and Taxes|oiadp|Operating Income After Depreciation|"
+    "Operating Income After Depreciation - Quarterly",
+    "interest": "xint|Interest and Related Expense - Total",
+    "pretax_income": "pi|Pretax Income",
+    "tax": "txt|Income Taxes - Total",
+    "net_income": "ib|Income Before Extraordinary Items|ni|Net Income (Loss)",
+    "dividends": "dvc|Dividends Common/Ordinary",
+    "operating_cash_flow": "oancf|Operating Activities - Net Cash Flow",
+    "capex": "capx|Capital Expenditures",
+}
+
+
+def _forms(line: str) -> dict[str, str | None]:
+    """List a line's headers, with the quarterly mnemonics, and say what each one's flows cover."""
+    forms: dict[str, str | None] = {}
+    for header in _LINES[line].split("|"):
+        stem, is_mnemonic = header.removesuffix("_f"), header.islower()
+        forms |= {header: YEAR, stem + "q": QUARTER} if is_mnemonic else {header: None}
+        forms |= {stem + "y": TO_DATE} if is_mnemonic and LINES[line].is_flow else {}
+    return forms
 
 
 def _read_actions(
@@ -67,10 +123,17 @@ def _mark_other_calendar(frame: pd.DataFrame, statement: list[Any], reasons: Exc
 
 
 LAYOUT = Layout(
+    name="Compustat",
     firm_codes=(_FIRM,),
     period_ends=_PERIOD_END,
     ratings=_RATING,
     sectors=("gsector", "gic sectors"),
+    signature=("Assets - Total", "Sales/Turnover (Net)"),
+    lines={line: "|".join(_forms(line)) for line in _LINES},
+    code=re.compile(r"(?<=^\()\w+(?=\) )|(?<= \()\w+(?=\)$)|^\w+(?= -- )"),
+    unit=1e6,
+    flows={CASH_FLOW: TO_DATE}
+    | {header: span for line in _LINES for header, span in _forms(line).items() if span},
     read_actions=_read_actions,
     mark_repeats=_mark_repeats,
 )

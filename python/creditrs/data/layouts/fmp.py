@@ -3,6 +3,7 @@
 from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
+    name="FMP",
     signature=("fillingDate", "acceptedDate", "othertotalStockholdersEquity"),
     lines={"payables": "accountPayables", "capex": "capitalExpenditure"},
     unit=1,

@@ -1,5 +1,6 @@
 """What a vendor's layout may say about its files."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -9,6 +10,10 @@ import pandas as pd
 from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError, setting
 from creditrs.reading.headers import first_of
+
+# What flows may cover: the time since the firm's last statement, or a fixed span.
+PERIOD, YEAR, QUARTER, TO_DATE = "period", "year", "quarter", "year to date"
+INCOME, CASH_FLOW = "income", "cash_flow"
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,8 @@ class Layout:
 
     Attributes
     ----------
+    name : str
+        The vendor, as a spec names it. Only a layout of statements needs one.
     firm_codes : tuple of tuple of str
         For each kind of firm code, its headers. The more reliable kinds come first.
     public_dates, period_ends : tuple of str
@@ -89,8 +96,17 @@ class Layout:
     signature : tuple of str
         Headers that show a table of statements to be this vendor's. Its `lines` then overrule
         plain names. In other tables they count only where a header has no plain meaning.
-    unit : float, optional
-        What one unit of the vendor's amounts is worth, if that is always the same.
+    code : re.Pattern, optional
+        Finds a line's code within a longer header. In a layout of codes, nearly every number is an
+        amount and some have a plain name by chance, so plain names only supply missing items.
+    unit, currency : optional
+        What one unit of the vendor's amounts is worth, and in what, if that is always the same.
+    flows : dict
+        What flows cover, by statement or by header, where the vendor has a rule.
+    year_ends : int, optional
+        The month in which every fiscal year ends.
+    blank_is_nil : tuple of str
+        The lines that a firm leaves blank when it has none.
     read_actions : callable, optional
         Given the ratings, the issues file if there is one, and `day_first`, it returns
         `ActionFacts`, or None if the ratings are not in this layout.
@@ -99,6 +115,7 @@ class Layout:
         `Exclusions`.
     """
 
+    name: str = ""
     firm_codes: tuple[tuple[str, ...], ...] = ()
     public_dates: tuple[str, ...] = ()
     period_ends: tuple[str, ...] = ()
@@ -107,7 +124,12 @@ class Layout:
     sectors: tuple[str, ...] = ()
     lines: Mapping[str, str] = field(default_factory=dict)
     signature: tuple[str, ...] = ()
+    code: re.Pattern[str] | None = None
     unit: float | None = None
+    currency: str | None = None
+    flows: Mapping[str, str] = field(default_factory=dict)
+    year_ends: int | None = None
+    blank_is_nil: tuple[str, ...] = ()
     read_actions: ActionReader | None = None
     mark_repeats: Callable[[pd.DataFrame, Exclusions], None] | None = None
 

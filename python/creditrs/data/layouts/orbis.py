@@ -3,6 +3,7 @@
 from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
+    name="Orbis",
     signature=("P/L before tax", "Operating P/L [EBIT]", "P/L for period [Net income]"),
     lines={
         "inventory": "Stock",

@@ -3,6 +3,7 @@
 from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
+    name="Refinitiv",
     signature=("Property/Plant/Equipment, Total - Net", "Notes Payable/Short Term Debt"),
     lines={
         "plant": "Property/Plant/Equipment, Total - Net",

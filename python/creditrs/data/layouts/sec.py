@@ -130,6 +130,7 @@ SUMS = (
 
 # Tables that others made of the SEC's files are headed by the same tags.
 LAYOUT = Layout(
+    name="SEC",
     signature=("AssetsCurrent", "LiabilitiesCurrent"),
     lines={
         line: "|".join(tags.split()) for line, tags in (BALANCES | FLOWS).items() if line in LINES

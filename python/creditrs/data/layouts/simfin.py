@@ -3,6 +3,7 @@
 from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
+    name="SimFin",
     period_ends=("report date",),
     signature=("SimFinId",),
     lines={

@@ -3,6 +3,7 @@
 from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
+    name="Yahoo",
     signature=("Total Liabilities Net Minority Interest", "Reconciled Depreciation", "totalLiab"),
     lines={
         "total_liabilities": "Total Liabilities Net Minority Interest",

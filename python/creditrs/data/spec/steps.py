@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from creditrs.credit.agencies import agency_name
-from creditrs.data import market, vendors
+from creditrs.data import market, statements, vendors
 from creditrs.data.combine import combine_tables
 from creditrs.data.join import Joined, JoinOptions, join_ratings
 from creditrs.data.labels import Target
 from creditrs.data.ratings.own import keep_own_ratings
 from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
-from creditrs.data.statements import Derivation, holds_statements
-from creditrs.data.statements.derived import PUBLIC_DATE
+from creditrs.data.statements import PUBLIC_DATE
 from creditrs.data.wide import FIRM, PERIOD_END, is_labelled_by_period, split_period, to_long
 from creditrs.errors import InputError, OpenQuestion
 from creditrs.reading.dates import are_numbered, parse_dates
@@ -26,7 +25,7 @@ from creditrs.reading.headers import first_of, hint, named_column
 from creditrs.reading.table import Table
 
 # The steps make these columns, so a spec may name them though the files have none.
-_MADE = (FIRM, PERIOD_END, PUBLIC_DATE)
+MADE = (FIRM, PERIOD_END, PUBLIC_DATE)
 
 
 class Purpose(NamedTuple):
@@ -115,6 +114,8 @@ def take_steps(sources: Sources, stated: Spec, purpose: Purpose) -> Prepared:
     if purpose.target is not None:
         spec = replace(spec, roles=purpose.target.infer(table.frame, spec.roles))
     table, spec, left_out = _with_ratios(table, spec, stated, sources, purpose)
+    if spec.questions:
+        return Prepared(table, spec)
     table = _with_roles(table, spec, purpose, made=())
     table, series = market.with_market(table, sources.market, spec.market)
     table, spec, joined = _with_ratings(table, replace(spec, market=series), sources, purpose)
@@ -138,7 +139,7 @@ def _one_table(sources: Sources, spec: Spec, purpose: Purpose) -> Table:
     firm, date = spec.roles.firm, spec.roles.date
     table = combine_tables(sources.files, firm, date)
     frame, outcome = table.frame, purpose.target and purpose.target.column
-    table = _with_roles(table, spec, purpose, _MADE)
+    table = _with_roles(table, spec, purpose, MADE)
     if date is not None:
         is_wide = date == PERIOD_END and table.date is None and any(map(split_period, frame))
     else:
@@ -165,30 +166,23 @@ def _with_ratios(
     table: Table, spec: Spec, stated: Spec, sources: Sources, purpose: Purpose
 ) -> tuple[Table, Spec, dict[str, str]]:
     """Derive ratios if the table holds statements, or if the user asks for some."""
-    wanted = stated.statements
-    asked = Derivation(dict(wanted.items), dict(wanted.define), wanted.unit)
-    if purpose.model is not None:
-        own, roles = purpose.model.statements, purpose.model.roles
-        if own.ratios or own.sources:
-            facts = {key: fact for key, fact in own.facts().items() if key != "derive"}
-            derivation = Derivation(**facts, firm=roles.firm, date=roles.date)
-            table = derivation.apply(table, purpose.shocks, asked=asked)
-        elif asked != Derivation():
-            table = asked.derive(table).table()
+    section, model = spec.statements, purpose.model
+    if model is not None:
+        section = section.refitted(table).overruled(stated.statements.facts())
+        section = section.found("derive", False, "the model was trained on no statements")
+    section = statements.infer(table, section)
+    spec = replace(spec, statements=section)
+    if section.questions or not section.derive:
         return table, spec, {}
-    if asked != Derivation() and wanted.derive is False:
-        raise InputError("`items`, `define` and `unit` derive ratios. Leave out `derive`.")
-    if asked == Derivation() and (wanted.derive is False or not holds_statements(table)):
-        return table, spec, {}
-    firm, date = table.firm, table.date
-    table, done = asked.fit(table, firm, date, None)
+    derived = statements.apply(table, section, purpose.shocks)
+    if model is not None:
+        return derived.for_scoring(model.roles.firm, model.roles.date), spec, {}
+    table, date = derived.for_training(), table.date
     # A figure counts from its filing date, also where the user named the period's end.
     guesses_lag = sources.ratings is not None and spec.ratings.lag is None and date is not None
     if guesses_lag and PUBLIC_DATE in table.frame and first_of([str(date)], vendors.PERIOD_ENDS):
         spec = spec.overruled(date=PUBLIC_DATE)
-    names = ("ratios", "sources", "sizes_in", "currencies")
-    section = replace(wanted, **{name: getattr(done, name) for name in names})
-    return table, replace(spec, statements=section), done.left_out
+    return table, replace(spec, statements=derived.for_model()), derived.no_inputs()
 
 
 def _with_ratings(

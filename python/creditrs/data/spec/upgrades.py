@@ -13,6 +13,6 @@ def spec_of_preparation(derivation: Statements | None, derive: bool, **facts: An
     return spec if derivation is None else replace(spec, statements=derivation)
 
 
-def statements_of_derivation(**facts: Any) -> Statements:
-    """Take over how a study derived its ratios."""
-    return Statements(**facts)
+def statements_of_derivation(items: dict[str, str], unit: float | None, **facts: Any) -> Statements:
+    """Take over how a study derived its ratios. It left a firm's first quarters without flows."""
+    return Statements(derive=True, scale_part_years=False, known_as=items, usual_unit=unit, **facts)

@@ -1,16 +1,26 @@
 """From financial statements to ratios.
 
 1. `files` opens what is no plain table, with `sec` for company facts and `spreads` for spreads.
-2. `mapping` finds each line's columns: `headers` reads one header, and `recognition` a table's.
-3. `rows` finds each row's firm and period, and `periods` puts them in order.
-4. `amounts` gives the standard items, with `flows` for trailing years. `checks` questions them.
-5. `ratios` computes the ratios, and `derived` holds the result.
-
-`derivation` runs these steps, and is what a model keeps. `derive` lays the result out for users.
+2. `inference` writes down what a table means, as a `section` of the spec. `headers` and
+   `recognition` offer columns for each line, `choice` picks among them by arithmetic, and `spans`
+   finds what the flows cover. Nothing after this step guesses.
+3. `derived` applies the section. `rows` places each row in its firm's history, `flows` makes
+   trailing years, `amounts` the standard items and `ratios` the ratios. `checks` questions them.
+4. `derive` lays the result out for users.
 """
 
-from creditrs.data.statements.derivation import Derivation
+from creditrs.data.statements.derived import PUBLIC_DATE, Derived, apply
 from creditrs.data.statements.files import open_files
-from creditrs.data.statements.mapping import holds_statements
+from creditrs.data.statements.inference import infer
+from creditrs.data.statements.recognition import holds_statements
+from creditrs.data.statements.section import Statements
 
-__all__ = ["Derivation", "holds_statements", "open_files"]
+__all__ = [
+    "PUBLIC_DATE",
+    "Derived",
+    "Statements",
+    "apply",
+    "holds_statements",
+    "infer",
+    "open_files",
+]

@@ -6,12 +6,16 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.items import BALANCE, TOLERANCE
 from creditrs.credit.ratios import find_ratio
+from creditrs.data.panel import take
 from creditrs.data.roles import is_group, why_not_input
-from creditrs.data.statements.amounts import BALANCE_TOLERANCE, Amounts
-from creditrs.data.statements.headers import PLAIN, is_csmar_code
-from creditrs.data.statements.mapping import ItemMap
+from creditrs.data.statements.amounts import Lines
+from creditrs.data.statements.columns import evaluate
+from creditrs.data.statements.flows import FLOW_MONTHS, Flows
+from creditrs.data.statements.headers import VENDORS
 from creditrs.data.statements.rows import StatementRows
+from creditrs.data.statements.section import Statements
 from creditrs.reading.headers import first_of, words
 from creditrs.reading.numbers import as_numbers
 
@@ -31,11 +35,9 @@ _LARGEST_RATIO, _FOLLOWS_SIZE = 10_000, 0.5
 _SAMPLE = 5000
 
 
-def currencies(frame: pd.DataFrame) -> list[str]:
-    """List the currencies that a table states, the commonest first. CSMAR's is the yuan."""
-    if column := first_of(frame.columns, _CURRENCIES):
-        return distinct_currencies(frame[column].value_counts().index)
-    return ["CNY"] if any(is_csmar_code(str(name)) for name in frame.columns) else []
+def currency_column(frame: pd.DataFrame) -> str | None:
+    """Find the column that states each row's currency."""
+    return first_of(frame.columns, _CURRENCIES)
 
 
 def distinct_currencies(stated: Iterable[object]) -> list[str]:
@@ -46,33 +48,66 @@ def distinct_currencies(stated: Iterable[object]) -> list[str]:
     return [code for code in codes if not (code == SOME_DOLLAR and has_dollar)]
 
 
-def balance_note(amounts: Amounts, rows: StatementRows) -> str:
+def review(
+    rows: StatementRows, flows: Flows, lines: Lines, items: pd.DataFrame
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Return the rows to leave out, by reason, and notes on how flows were read and on doubts."""
+    notes = []
+    if (flows.is_part_year & ~flows.is_scaled).any():
+        notes.append(
+            "Flows of less than a year were turned into trailing years. If they cover a year "
+            f"already, add a column {FLOW_MONTHS!r} of 12."
+        )
+    if flows.is_scaled.any():
+        notes.append(f"Flows were scaled to twelve months in {_some(rows, flows.is_scaled)}.")
+    if flows.is_interim.any():
+        notes.append(
+            f"Statements between a firm's yearly ones are left out: {_some(rows, flows.is_interim)}"
+            f". To use them, add a column {FLOW_MONTHS!r} with the months that each row covers."
+        )
+    notes += _unit_notes(items, rows)
+    if (_imbalance(lines, rows) > 0).any():
+        notes.append(balance_note(lines, rows))
+    return {"falls between two yearly statements": flows.is_interim}, notes
+
+
+def balance_note(lines: Lines, rows: StatementRows) -> str:
     """Say whether the balance sheets balance."""
-    n_checked, unbalanced = amounts.n_checked, amounts.unbalanced
+    excess = _imbalance(lines, rows)
+    n_checked, is_off = np.isfinite(excess).sum(), excess > 0
     if not n_checked:
         return "The balance cannot be checked: no row states assets, liabilities and equity."
-    if unbalanced.empty:
+    if not is_off.any():
         return f"The balance sheet balances in all {n_checked:,} rows that state both sides."
     return (
-        f"The balance sheet does not balance in {len(unbalanced):,} of {n_checked:,} rows, such as "
-        f"{rows.name_of(unbalanced[0])}: assets differ from liabilities and equity by more than "
-        f"{BALANCE_TOLERANCE:.0%}. Look for a mistyped figure, or a line such as minority "
-        "interests that neither includes."
+        f"The balance sheet does not balance in {is_off.sum():,} of {n_checked:,} rows, such as "
+        f"{rows.name_of(int(is_off.argmax()))}: assets differ from liabilities and equity by more "
+        f"than {TOLERANCE:.0%}. Look for a mistyped figure, or a line such as minority interests "
+        "that neither includes."
     )
 
 
-def unit_notes(amounts: Amounts, rows: StatementRows) -> list[str]:
+def _imbalance(lines: Lines, rows: StatementRows) -> np.ndarray:
+    return evaluate([BALANCE], lines, len(rows.panel))[0]
+
+
+def _some(rows: StatementRows, marked: np.ndarray) -> str:
+    first = rows.name_of(int(marked.argmax()))
+    return f"{marked.sum():,} rows, such as {first}" if marked.sum() > 1 else first
+
+
+def _unit_notes(items: pd.DataFrame, rows: StatementRows) -> list[str]:
     """Warn of total assets that cannot all be in one unit."""
-    if "total_assets" not in amounts.items:
+    if "total_assets" not in items:
         return []
-    assets = amounts.items["total_assets"].to_numpy()
-    growth = assets / rows.periods.earlier(assets, rows.periods.months_apart)
-    jumps = np.flatnonzero((growth > _LARGEST_JUMP) | (growth < 1 / _LARGEST_JUMP))
+    assets = items["total_assets"].to_numpy()
+    growth = assets / take(assets, rows.panel.previous)
+    jumps = (growth > _LARGEST_JUMP) | (growth < 1 / _LARGEST_JUMP)
     advice = "Sizes are wrong unless every amount is in one unit and currency."
-    if len(jumps):
+    if jumps.any():
         return [
             f"Total assets change more than {_LARGEST_JUMP}-fold within one period in "
-            f"{len(jumps):,} rows, such as {rows.name_of(amounts.items.index[jumps[0]])}. {advice}"
+            f"{_some(rows, jumps)}. {advice}"
         ]
     sample = assets[:: len(assets) // _SAMPLE + 1]
     sample = sample[sample > 0]
@@ -80,17 +115,19 @@ def unit_notes(amounts: Amounts, rows: StatementRows) -> list[str]:
     return [f"Total assets span {span:.0f} powers of ten. {advice}"] if span > _WIDEST_SPAN else []
 
 
-def other_amounts(rows: StatementRows, found: ItemMap, items: pd.DataFrame) -> list[str]:
+def other_amounts(rows: StatementRows, section: Statements, items: pd.DataFrame) -> list[str]:
     """List the columns that are amounts or share counts, and so are no inputs."""
     frame, long_names = rows.table.frame, rows.table.long_names
     sample = slice(None, None, len(frame) // _SAMPLE + 1)
     size = first_of(items.columns, ["total_assets", "revenue"])
     sizes = None if size is None else items[size].iloc[sample]
+    named = {*section.columns(frame.columns), *section.passed_over}
+    is_coded = section.vendor is not None and VENDORS[section.vendor].code is not None
 
     def is_amount(name: str) -> bool:
-        if name in found.matches:
+        if name in named:
             return True
-        if frame[name].dtype.kind not in "fiu" or name in (rows.firm, rows.period):
+        if frame[name].dtype.kind not in "fiu" or name in (section.firm_code, section.period_end):
             return False
         long_name = long_names.get(name, "")
         if _PER_SHARE.search(words(f"{name} {long_name}")):
@@ -100,7 +137,7 @@ def other_amounts(rows: StatementRows, found: ItemMap, items: pd.DataFrame) -> l
         values = frame[name].iloc[sample]
         if why_not_input(values, None, False) or (is_group(name) and not (values <= 0).any()):
             return False
-        if found.layout != PLAIN and not _ADDED_BY_USER.search(str(name)):
+        if is_coded and not _ADDED_BY_USER.search(str(name)):
             return True
         return _is_large_or_follows(as_numbers(values), sizes)
 

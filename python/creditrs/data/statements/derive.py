@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import ITEMS, MAIN_ITEMS
 from creditrs.data.combine import combine_tables
 from creditrs.data.sources import Sources, as_list
 from creditrs.data.spec.record import Spec, SpecOrFile
-from creditrs.data.statements import checks
-from creditrs.data.statements.amounts import AMOUNTS_IN
-from creditrs.data.statements.derivation import Derivation
-from creditrs.data.statements.derived import Derived
+from creditrs.data.spec.steps import MADE
+from creditrs.data.statements import Derived, apply, checks, infer
+from creditrs.data.statements.amounts import AMOUNTS_IN, origins
 from creditrs.data.statements.flows import FLOW_MONTHS
+from creditrs.data.statements.rows import refuse_repeats
 from creditrs.errors import InputError
+from creditrs.reading.headers import named_column
 from creditrs.reading.table import Table
 
 
@@ -67,43 +67,45 @@ def derive_ratios(
     """
     files = [file for given in tables for file in as_list(given)]
     named = {"firm": firm, "date": date, "items": items, "define": define, "unit": unit}
-    derived = derive_all(files, spec, **named, **options)
-    frame = for_users(derived).to_frame()
-    frame.attrs["items"] = derived.amounts.sources
+    table, sources = for_users(derive_all(files, spec, **named, **options))
+    frame = table.to_frame()
+    frame.attrs["items"] = sources
     return frame
 
 
 def derive_all(files: Any, spec: SpecOrFile | None = None, **options: Any) -> Derived:
     """Derive every item and ratio that files allow. Each of `options` is a key of the `spec`."""
     stated = Spec.stated(spec, **options)
-    firm, date, section = stated.roles.firm, stated.roles.date, stated.statements
+    firm, date = stated.roles.firm, stated.roles.date
     table = combine_tables(Sources.open(files, stated.reading).files, firm, date)
-    derivation = Derivation(section.items, section.define, section.unit)
-    return derivation.derive(table, firm, date, once=True)
+    for role, name in (("firm", firm), ("date", date)):
+        if name and name not in MADE:
+            named_column(table.frame.columns, name, f"the {role}")
+    table = replace(table, firm=firm, date=date)
+    # Only a model must answer for every row. Here a figure is that of a whole year, or is empty.
+    section = replace(stated.statements, derive=True).found("scale_part_years", False, "")
+    section = infer(table, section)
+    Spec(statements=section).require_answers()
+    return apply(table, section)
 
 
-def for_users(derived: Derived) -> Table:
-    """Lay a result out to be read: the firm and period first, every main item, no other amounts."""
-    rows, amounts = derived.rows, derived.amounts
-    currencies = checks.currencies(rows.table.frame)
-    if len(currencies) > 1:
+def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:
+    """Lay a result out to be read, and say where each item came from.
+
+    The firm and the period come first, every main item has a column, and no other amount has.
+    """
+    rows, section, items = derived.rows, derived.section, derived.items
+    refuse_repeats(rows, *rows.panel.repeats())
+    if len(currencies := derived.currencies) > 1:
         raise InputError(
             f"The amounts are in several currencies ({', '.join(currencies[:5])}), so the firms' "
             "sizes cannot be compared. Convert them, or derive each currency's rows apart."
         )
-    left_out = checks.other_amounts(rows, derived.found, derived.items)
+    left_out = [AMOUNTS_IN, FLOW_MONTHS, *checks.other_amounts(rows, section, items)]
     left_out += [name for name in rows.table.frame if str(name).startswith("Unnamed: ")]
-    roles = [name for name in (rows.firm, rows.period) if name is not None]
-    frame = rows.table.frame
-    ordered = frame[[*roles, *(name for name in frame if name not in {*roles, *left_out})]]
-    items = derived.items
     names = [name for name in ITEMS if name in items or name in MAIN_ITEMS]
-    blank = np.full(len(items), np.nan)
-    columns = {name: items[name] if name in items else blank.copy() for name in names}
-    table = replace(
-        derived,
-        rows=replace(rows, table=replace(rows.table, frame=ordered)),
-        items=pd.DataFrame(columns, items.index, copy=False),
-    ).table(without=[AMOUNTS_IN, FLOW_MONTHS])
-    notes = [*table.notes, *derived.notes(), checks.balance_note(amounts, rows)]
-    return replace(table, notes=list(dict.fromkeys(notes)))
+    table = replace(derived, items=items.reindex(columns=names)).table(left_out)
+    roles = [name for name in (section.firm_code, section.period_end) if name is not None]
+    frame = table.frame[list(dict.fromkeys([*roles, *table.frame]))]
+    notes = list(dict.fromkeys([*table.notes, checks.balance_note(derived.lines, rows)]))
+    return replace(table, frame=frame, notes=notes), origins(derived.lines, section, items)

@@ -1,103 +1,211 @@
-"""A table of statements with its items and ratios, before it is laid out for a user or a model."""
+"""Applying a spec's section to a table of statements. Nothing here guesses."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import ITEMS
+from creditrs.credit.ratios import find_ratio, why_no_input
 from creditrs.credit.shocks import shock_items
+from creditrs.data.excluded import Exclusions
 from creditrs.data.join import LAG
 from creditrs.data.statements import checks
-from creditrs.data.statements.amounts import Amounts
-from creditrs.data.statements.mapping import ItemMap
-from creditrs.data.statements.ratios import defined_ratios, standard_ratios
-from creditrs.data.statements.rows import StatementRows
+from creditrs.data.statements.amounts import AMOUNTS_IN, Lines, completed, read_lines
+from creditrs.data.statements.files import with_row_a_period
+from creditrs.data.statements.flows import FLOW_MONTHS, Flows
+from creditrs.data.statements.headers import any_match
+from creditrs.data.statements.ratios import SIZES, compute_ratios
+from creditrs.data.statements.rows import StatementRows, find_rows
+from creditrs.data.statements.section import Statements
+from creditrs.errors import InputError, setting
 from creditrs.reading.dates import DTYPE, add_months
-from creditrs.reading.headers import kept_apart
+from creditrs.reading.headers import first_of, kept_apart
 from creditrs.reading.table import Table
 
-PUBLIC_DATE = "public_date"
+PUBLIC_DATE, CURRENCY = "public_date", "currency"
+_LISTED = 8
+# A sample whose median firm has this much in assets cannot be in thousands.
+_SURELY_IN_ONES = 2e9
+
+
+def apply(
+    table: Table, section: Statements, shocks: Mapping[str, float] | None = None
+) -> "Derived":
+    """Derive the items and ratios of a table. `shocks` change items by a share beforehand."""
+    if not section.items and (shocks or section.unit is not None):
+        option = "shocks" if shocks else "unit"
+        raise InputError(f"`{option}` needs statements, and this table holds only ratios.")
+    rows = find_rows(with_row_a_period(table), section)
+    if taken := {section.firm_code, section.period_end, PUBLIC_DATE} & section.define.keys():
+        raise InputError(f"{taken.pop()!r} names the rows. Give the formula another name.")
+    frame = rows.table.frame
+    flows = Flows(frame, rows.panel, section)
+    lines = read_lines(frame, section, flows)
+    items = completed(lines, section, frame.index)
+    is_ready = not section.items and all(name in frame for name in section.define)
+    define = {} if is_ready and section.ratios else section.define
+
+    def ratios_of(items: pd.DataFrame) -> pd.DataFrame:
+        return compute_ratios(items, frame, rows.panel.lag(12), define, section.factor)
+
+    changes = {name: share for name, share in (shocks or {}).items() if name in ITEMS}
+    shocked = shock_items(items, changes) if changes else items
+    ratios = ratios_of(shocked)
+    if section.is_derived:
+        # Its ratios may have used rows that are gone, so they only move by what a shock adds.
+        before = ratios_of(items) if changes else ratios
+        given = [name for name in ratios if name in frame and name in before]
+        moved = frame[given] + (ratios[given] - before[given]) if changes else frame[given]
+        ratios = ratios.assign(**{name: moved[name] for name in given})
+    for name in define if not section.ratios else ():
+        if ratios[name].isna().all():
+            raise InputError(
+                f"The formula of {name!r} has no value in any row. The statements give "
+                f"{', '.join(items) or 'no item'}. Name others with `items`."
+            )
+    return Derived(section, rows, lines, shocked, ratios, *checks.review(rows, flows, lines, items))
 
 
 @dataclass(frozen=True)
 class Derived:
-    """The rows of a table, what was read from them, and their items and ratios, row for row."""
+    """A table's rows with their lines, items and ratios, and what is in doubt about them.
 
+    Attributes
+    ----------
+    unfit : dict
+        For each reason to leave rows out, a mask of them.
+    """
+
+    section: Statements
     rows: StatementRows
-    found: ItemMap
-    amounts: Amounts
+    lines: Lines
     items: pd.DataFrame
     ratios: pd.DataFrame
+    unfit: dict[str, np.ndarray]
+    notes: list[str]
 
-    @classmethod
-    def compute(
-        cls,
-        rows: StatementRows,
-        found: ItemMap,
-        amounts: Amounts,
-        define: Mapping[str, str],
-        factor: float,
-        shocks: Mapping[str, float] | None = None,
-    ) -> Self:
-        """Multiply the items by `factor`, shock them, and compute the ratios."""
-        frame, year_before = rows.table.frame, rows.periods.before(12)
-
-        def ratios_of(items: pd.DataFrame) -> pd.DataFrame:
-            ratios = standard_ratios(items, year_before)
-            if not define:
-                return ratios
-            own = defined_ratios(define, items, frame, year_before, factor)
-            return pd.concat([ratios.drop(columns=list(own), errors="ignore"), own], axis=1)
-
-        items = amounts.items if factor == 1 else amounts.items * factor
-        changes = {name: share for name, share in (shocks or {}).items() if name in ITEMS}
-        shocked = shock_items(items, changes) if changes else items
-        ratios = ratios_of(shocked)
-        if found.is_derived:
-            # Its ratios may have used rows that are gone, so they only move by what a shock adds.
-            before = ratios_of(items) if changes else ratios
-            given = [name for name in ratios if name in frame and name in before]
-            moved = frame[given] + (ratios[given] - before[given]) if changes else frame[given]
-            ratios = ratios.assign(**{name: moved[name] for name in given})
-        return cls(rows, found, amounts, shocked, ratios)
-
-    def table(self, without: Iterable[str] = ()) -> Table:
+    def table(self, without: Sequence[str] = (), **unfit: np.ndarray) -> Table:
         """Return the file's columns, followed by the filing date, the items and the ratios.
 
         An item takes the place of a column of its name. A ratio that the file has under one of our
         names may be defined otherwise, so it stays, numbered.
         """
-        frame, filed = self.rows.table.frame, self.rows.filed
+        table, section = self.rows.table, self.section
+        frame, read = table.frame, section.columns(table.frame.columns)
         replaced = {*without, *self.items}
-        replaced.update(
-            name for name in self.ratios if self.found.is_derived or name in self.found.matches
-        )
+        replaced.update(name for name in self.ratios if section.is_derived or name in read)
         own = frame[[name for name in frame.columns if name not in replaced]]
         own.columns = pd.Index(kept_apart([*self.ratios, *own])[self.ratios.shape[1] :])
-        dated = [] if filed is None or PUBLIC_DATE in frame else [filed.to_frame(PUBLIC_DATE)]
-        whole = pd.concat([own, *dated, self.items, self.ratios], axis=1)
-        return replace(self.rows.table, frame=whole)
+        added: dict[str, Any] = {}
+        if column := checks.currency_column(frame):
+            added[CURRENCY] = frame[column]
+        elif section.currency:
+            added[CURRENCY] = section.currency
+        if section.filed:
+            added[PUBLIC_DATE] = frame[section.filed]
+        facts = pd.DataFrame({k: v for k, v in added.items() if k not in own}, frame.index)
+        whole = pd.concat([own, facts, self.items, self.ratios], axis=1)
+        reasons = Exclusions(len(frame))
+        for reason, rows in (self.unfit | unfit).items():
+            reasons.add(rows, reason)
+        return reasons.taken_from(replace(table, frame=whole, notes=[*table.notes, *self.notes]))
 
-    def notes(self) -> list[str]:
-        """Say how the flows were read, and what looks wrong."""
-        notes = [*self.amounts.notes, *checks.unit_notes(self.amounts, self.rows)]
-        if not self.amounts.unbalanced.empty:
-            notes.append(checks.balance_note(self.amounts, self.rows))
-        return notes
+    def for_training(self) -> Table:
+        """Return the rows that a study may learn from."""
+        superseded = {"a later period was public by its filing date": self.rows.is_superseded()}
+        table = self._with_every_public_date(self.table((), **superseded))
+        summary = (
+            f"The file holds statements: {len(self._derived)} ratios and sizes were derived from "
+            f"{self.items.shape[1]} items, and its other amounts are left out. To use its columns "
+            f"as they are, pass {setting('derive', False)}."
+        )
+        return replace(table, notes=[*table.notes, summary]) if self.lines else table
 
+    def no_inputs(self) -> dict[str, str]:
+        """Give the columns that a model should not read, each with the reason."""
+        if not self.lines:
+            return {}
+        frame = self.rows.table.frame
+        amounts = [*checks.other_amounts(self.rows, self.section, self.items), *self.items]
+        amounts += frame.columns.intersection([AMOUNTS_IN, FLOW_MONTHS]).tolist()
+        reasons = dict.fromkeys(amounts, "an amount or a share count, not a ratio")
+        reasons = {name: why for name, why in reasons.items() if name not in self._derived}
+        standard = self.ratios.columns.difference(list(self.section.define))
+        return reasons | {name: why for name in standard if (why := why_no_input(name))}
 
-def with_every_public_date(table: Table, rows: StatementRows, add_column: bool = False) -> Table:
-    """Take a statement without a filing date to be public after the usual lag.
+    def for_model(self) -> Statements:
+        """Add to the section what a model of these rows must remember."""
+        section = self.section
+        named = {
+            line: text
+            for line, text in section.items.items()
+            if isinstance(text, str) and getattr(any_match(text), "line", None) != line
+        }
+        known_as = {} if section.is_derived else named
+        section = replace(section, ratios=tuple(self._derived), currencies=tuple(self.currencies))
+        section = replace(section, known_as=known_as)
+        if section.unit is not None and section.sizes_in is None:
+            # From now on a file that states its unit is believed, unless that was just overruled.
+            unit = None if section.amounts_in in (None, section.unit) else section.unit
+            return replace(section, unit=unit, usual_unit=section.unit, sizes_in=1.0)
+        is_huge = self.items.get("total_assets", pd.Series([0])).median() > _SURELY_IN_ONES
+        sizes_in = section.sizes_in or section.amounts_in or (1.0 if is_huge else None)
+        return replace(section, sizes_in=sizes_in)
 
-    A table that has no filing dates at all gets them only with `add_column`.
-    """
-    frame = table.frame
-    is_complete = frame[PUBLIC_DATE].notna().all() if PUBLIC_DATE in frame else not add_column
-    if is_complete or rows.period in (None, PUBLIC_DATE):
-        return table
-    usual = add_months(pd.Series(rows.periods.ends.astype(DTYPE), frame.index), LAG)
-    frame = frame.copy(deep=False)
-    frame[PUBLIC_DATE] = usual if rows.filed is None else rows.filed.fillna(usual)
-    return replace(table, frame=frame)
+    def for_scoring(self, firm: str | None, date: str | None) -> Table:
+        """Return the table with a model's names for firm and date, and all its ratios."""
+        section, theirs = self.section, self.currencies
+        if not section.items:
+            return self.table()
+        every = checks.distinct_currencies([*section.currencies, *theirs])
+        if len(every) > 1 and theirs and any(name in SIZES for name in section.ratios):
+            trained = f", and it was trained on {every[0]}" if section.currencies else ""
+            raise InputError(
+                f"The amounts are in {' and '.join(theirs[:5])}. The model reads the firms' "
+                f"sizes{trained}. Convert the amounts to the model's currency, and name it "
+                "in a column 'currency'."
+            )
+        # The model must not take an amount for the ratio of that name which it was trained on.
+        misnamed = [name for name in section.sources("gross_profit") if find_ratio(name)]
+        table = self._with_every_public_date(self.table([AMOUNTS_IN, *misnamed]), date)
+        frame = table.frame
+        added: dict[str, Any] = {}
+        for name, column in ((firm, section.firm_code), (date, section.period_end)):
+            if name and column and first_of(frame.columns, [name]) is None:
+                added[name] = frame[column]
+        if firm and section.firm_code is None:
+            added[firm] = pd.Series(self.rows.panel.firms + 1, self.items.index)
+        lacking = [name for name in section.ratios if name not in frame]
+        added |= dict.fromkeys(lacking, np.nan)
+        table = replace(table, frame=pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1))
+        more = f" and {len(lacking) - _LISTED} more" if len(lacking) > _LISTED else ""
+        names = ", ".join(lacking[:_LISTED]) + more
+        note = f"The statements do not give {names}, so those count as missing."
+        return replace(table, notes=[*table.notes, note]) if lacking else table
+
+    @property
+    def currencies(self) -> list[str]:
+        """The currencies of the rows, the commonest first."""
+        column = checks.currency_column(self.rows.table.frame)
+        stated = self.rows.table.frame[column].value_counts().index if column else []
+        return checks.distinct_currencies([*stated, self.section.currency or ""])
+
+    @property
+    def _derived(self) -> list[str]:
+        return [*(name for name in SIZES if name in self.items), *self.ratios]
+
+    def _with_every_public_date(self, table: Table, date: str | None = None) -> Table:
+        """Take a statement without a filing date to be public after the usual lag.
+
+        A table that has no filing dates at all gets them only for a model that goes by them.
+        """
+        frame = table.frame
+        filed = frame.get(PUBLIC_DATE)
+        is_complete = date != PUBLIC_DATE if filed is None else filed.notna().all()
+        if is_complete or self.section.period_end in (None, PUBLIC_DATE):
+            return table
+        usual = add_months(pd.Series(self.rows.panel.dates.astype(DTYPE), self.items.index), LAG)
+        return table.with_column(PUBLIC_DATE, usual if filed is None else filed.fillna(usual))

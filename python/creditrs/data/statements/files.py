@@ -10,8 +10,11 @@ import pandas as pd
 
 from creditrs.data import vendors, wide
 from creditrs.data.statements import sec, spreads
-from creditrs.data.statements.mapping import holds_statements, map_items
+from creditrs.data.statements.recognition import holds_statements, lines_in
+from creditrs.data.statements.rows import PERIOD_ENDS
 from creditrs.errors import InputError
+from creditrs.reading.codes import code, map_distinct
+from creditrs.reading.dates import parse_dates
 from creditrs.reading.files import WORKBOOKS
 from creditrs.reading.headers import first_of
 from creditrs.reading.table import ReadOptions, Table, open_sheets, open_table
@@ -47,12 +50,26 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
     return facts + ([spreads.stack(sheets, options)] if sheets else []) + tables
 
 
-def with_row_a_period(table: Table, firm: str | None) -> Table:
-    """Reshape statements whose headers are like ``Revenue 2022`` and ``Revenue 2023``."""
+def with_row_a_period(table: Table) -> Table:
+    """Date rows by their numbered quarters, or by headers like ``Revenue 2023``."""
+    if (ends := _ends_of_numbered_quarters(table.frame)) is not None:
+        return table.with_column(wide.PERIOD_END, ends)
     stems = pd.DataFrame(columns=wide.yearly_stems(table.frame.columns), dtype=float)
-    if len(map_items(Table(stems), {}).lines) < _FEWEST_LINES or holds_statements(table):
+    if len(lines_in(Table(stems))) < _FEWEST_LINES or holds_statements(table):
         return table
-    return wide.to_long(table, firm and first_of(table.frame.columns, [firm]))[0]
+    return wide.to_long(table, table.firm and first_of(table.frame.columns, [table.firm]))[0]
+
+
+def _ends_of_numbered_quarters(frame: pd.DataFrame) -> pd.Series | None:
+    """Date the rows of a table that has no dates, but a year and a quarter of 1 to 4."""
+    year = first_of(frame.columns, [*vendors.YEARS, "fyearq"])
+    quarter = first_of(frame.columns, ["quarter", "qtr", "fqtr", "fiscal quarter"])
+    if not (year and quarter) or first_of(frame.columns, [*PERIOD_ENDS, "date"]):
+        return None
+    numbers = map_distinct(frame[quarter], lambda value: code(value).upper().removeprefix("Q"))
+    if not numbers.dropna().isin(list("1234")).all():
+        return None
+    return parse_dates(map_distinct(frame[year], code) + "Q" + numbers)
 
 
 def _with_folders_listed(files: Sequence[Any]) -> list[Any]:
@@ -101,12 +118,12 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
     is_path = isinstance(file, str | os.PathLike)
     if not is_path or Path(file).suffix.lower() not in WORKBOOKS or options.sheet is not None:
         return [table]
-    lines, has_firm = map_items(table, {}).lines, vendors.firm_column(table.frame.columns)
+    lines, has_firm = lines_in(table), vendors.firm_column(table.frame.columns)
     if len(lines) < _FEWEST_LINES or (has_firm and {"total_assets", "revenue"} <= lines):
         return [table]
     if not any(note.startswith("Sheet ") for note in table.notes):  # It has no other sheets.
         return [table]
-    sheets = [s for s in open_sheets(file, options) if len(map_items(s, {}).lines) >= _FEWEST_LINES]
+    sheets = [s for s in open_sheets(file, options) if len(lines_in(s)) >= _FEWEST_LINES]
     if len(sheets) < 2:
         return [table]
     return sheets if has_firm else [_named_after_sheet(sheet, Path(file)) for sheet in sheets]

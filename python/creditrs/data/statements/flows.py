@@ -1,22 +1,16 @@
-"""What period a column of flows covers, and its flows as those of trailing years."""
+"""Turning flows into those of trailing years, given what the spec says that they cover."""
 
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from creditrs.data.statements.headers import (
-    COMPUSTAT,
-    CSMAR,
-    PLAIN,
-    QUARTER,
-    TO_DATE,
-    YEAR,
-    LineMatch,
-)
-from creditrs.data.statements.mapping import ItemMap, column_values
-from creditrs.data.statements.periods import Periods
-from creditrs.data.statements.rows import StatementRows
+from creditrs.credit.items import LINES
+from creditrs.data.layouts.layout import CASH_FLOW, INCOME, PERIOD, QUARTER, TO_DATE
+from creditrs.data.panel import DAYS_A_MONTH, SLACK_DAYS, Panel, take
+from creditrs.data.statements.columns import column_values
+from creditrs.data.statements.headers import span_of
+from creditrs.data.statements.section import Statements
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import as_numbers
@@ -26,136 +20,156 @@ FLOW_MONTHS = "flow_months"
 LENGTHS = (FLOW_MONTHS, "pddur", "period duration", "period length", "number of months",
            "no. of months", "months covered", "months")  # fmt: skip
 _LONGEST_PERIOD = 23
-_PERIOD_TYPES, _YEARLY = ("period type", "fiscal period", "period"), {"FY", "TTM", "LTM", "12M"}
-# Quarterly statements give these only as running totals.
+_PERIOD_TYPES = ("period type", "fiscal period", "period")
+_MONTHS_OF_TYPES = {"FY": 12, "TTM": 12, "LTM": 12, "12M": 12, "6M": 6, "3M": 3}
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
-# Flows cover a year already if their sum would give the median firm this much revenue for its
-# assets, and also this much interest on its debt.
-_MOST_TURNOVER, _MOST_INTEREST = 2.0, 0.14
+# A fiscal period of whole weeks may end this far from the end of a month.
+_DRIFT = np.timedelta64(7, "D")
+
+
+def statement_of(line: str) -> str | None:
+    """Name the statement that a flow is of. A balance has none."""
+    return None if not LINES[line].is_flow else CASH_FLOW if line in _CASH_FLOWS else INCOME
+
+
+def stated_months(frame: pd.DataFrame) -> np.ndarray:
+    """Give the months that each row says its flows cover, or NaN."""
+    if column := first_of(frame.columns, LENGTHS):
+        months = pd.to_numeric(frame[column], errors="coerce").astype(float)
+        # "Months" may also count the time to a default, or since a firm was founded.
+        if column == FLOW_MONTHS or months.isin([3, 6, 9, 12]).sum() >= months.count() / 2:
+            return months.where(months.between(1, _LONGEST_PERIOD)).to_numpy()
+    if column := first_of(frame.columns, _PERIOD_TYPES):
+        return map_distinct(frame[column], _MONTHS_OF_TYPES.get).to_numpy(float, na_value=np.nan)
+    return np.full(len(frame), np.nan)
+
+
+def steps(panel: Panel) -> np.ndarray:
+    """Give the months since each row's previous one, if they are 1 or a multiple of 3, or NaN."""
+    months = panel.gaps / DAYS_A_MONTH
+    nearest = np.where(np.round(months) == 1, 1, 3 * np.round(months / 3))
+    is_near = np.abs(months - nearest) * DAYS_A_MONTH <= SLACK_DAYS
+    return np.where(is_near & (nearest > 0), nearest, np.nan)
 
 
 class Flows:
-    """Turns the flows of one table into trailing years."""
+    """The flows of one table.
 
-    def __init__(self, rows: StatementRows, found: ItemMap) -> None:
-        self._frame, self._periods, self._found = rows.table.frame, rows.periods, found
-        self._kinds_read: dict[str, None] = {}
-        self._n_scaled = 0
+    Attributes
+    ----------
+    is_interim : ndarray
+        Marks the rows, among those converted, that fall between two of a firm's yearly ones.
+    is_part_year : ndarray
+        Marks those whose flows covered less than a year.
+    is_scaled : ndarray
+        Marks those that were scaled to twelve months, for want of other rows.
+    """
 
-    def of_trailing_years(self, values: np.ndarray, match: LineMatch) -> np.ndarray:
-        """Convert one column. A row that lacks some of its year's other rows has no value."""
-        lengths, years = self._lengths, values
-        is_as_given = np.ones(len(values), bool)
-        if lengths is not None and (lengths == 12).all():
+    def __init__(self, frame: pd.DataFrame, panel: Panel, section: Statements) -> None:
+        self._frame, self._panel, self._section = frame, panel, section
+        self._stated = stated_months(frame)
+        self._months: dict[tuple[str, str], np.ndarray] = {}
+        self.is_interim, self.is_part_year, self.is_scaled = np.zeros((3, len(frame)), bool)
+
+    def of_years(self, values: np.ndarray, line: str, source: str) -> np.ndarray:
+        """Convert the values that a line has from one source. A balance stays as it is."""
+        statement, section = statement_of(line), self._section
+        if statement is None or section.is_derived:
             return values
-        # Under a plain header, one firm's rows may be quarters and another's years.
-        is_unmarked = self._found.layout == PLAIN and match.period is None
-        for periods in self._periods.by_frequency if is_unmarked else [self._periods]:
-            period = match.period or self._period(values, match.line, periods)
-            if (converted := self._converted(values, period, periods)) is not None:
-                is_own = periods is self._periods or periods.firms >= 0
-                years = np.where(is_own, converted, years)
-                is_as_given &= np.logical_not(is_own)
-        if lengths is None:
-            return years
-        # A change of fiscal year leaves one long or short period among the years.
-        months = np.where(is_as_given & (lengths > 0), lengths, 12)
-        self._n_scaled = max(self._n_scaled, int((months != 12).sum()))
-        return np.where(lengths == 12, values, years * (12 / months))
+        span = span_of(source, section.vendor) or section.flows.get(statement, PERIOD)
+        if (statement, span) not in self._months:
+            self._months[statement, span] = self._months_covered(statement, span)
+        months = self._months[statement, span]
+        if (months == 12).all():
+            return values
+        panel, years = self._panel, np.where(months == 12, values, np.nan)
+        for length in np.unique(months[months < 12]).astype(int).tolist():
+            own = np.where(months == length, values, np.nan)
+            # The last full year, plus this part of a year, less the same part of the year before.
+            year = own + panel.earlier(years, length) - panel.earlier(own, 12)
+            if 12 % length == 0 and span != TO_DATE:
+                year = np.where(np.isnan(year), panel.trailing_sum(own, 12, length), year)
+            years = np.where(np.isnan(years), year, years)
+        self.is_part_year |= (months < 12) & ~np.isnan(values)
+        lacks_year = np.isnan(years) & ~np.isnan(values * months)
+        if not section.scale_part_years:
+            # With no other part of a year near it, as on a change of fiscal year, it stands alone.
+            near = (panel.earlier(months, back) < 12 for back in (-6, -3, 3, 6))
+            lacks_year &= ~np.any(list(near), axis=0)
+        self.is_scaled |= lacks_year
+        return np.where(lacks_year, values * 12 / months, years)
 
-    def notes(self) -> list[str]:
-        """Say how flows of less than a year were read."""
-        notes = []
-        if kinds := " and ".join(kind for kind in self._kinds_read if kind != YEAR):
-            notes.append(
-                f"The {kinds} flows were turned into trailing years, so a row has flows only if "
-                "its firm has the year's other rows. If they cover a year already, add a column "
-                f"{FLOW_MONTHS!r} of 12."
-            )
-        if YEAR in self._kinds_read:
-            notes.append(
-                "The rows are less than a year apart, but their flows seem to cover a year. If "
-                f"they are of quarters, add a column {FLOW_MONTHS!r} of 3."
-            )
-        if self._n_scaled:
-            notes.append(f"Rows whose flows were scaled to twelve months: {self._n_scaled:,}.")
-        return notes
+    def dated(self, statement: str) -> Panel:
+        """Index the rows that have flows of a statement, one a firm and date."""
+        section, has = self._section, np.zeros(len(self._frame), bool)
+        for line in (line for line in section.items if statement_of(line) == statement):
+            for source in section.sources(line):
+                has |= ~np.isnan(column_values(self._frame, source))
+        has[self._panel.repeats()[0]] = False
+        return self._panel if has.all() else self._panel.where(has)
 
-    def _converted(self, values: np.ndarray, period: str, periods: Periods) -> np.ndarray | None:
-        """Return the trailing years, or None if the values are those already."""
-        if period == QUARTER:
-            self._kinds_read["half-yearly" if periods.months_apart == 6 else "quarterly"] = None
-            return periods.year_from_parts(values)
-        if period == TO_DATE and len(periods.order):
-            months_run = self._months_run(values, periods)
-            if (months_run != 12).any():
-                self._kinds_read["year-to-date"] = None
-                return periods.year_from_running_totals(values, months_run)
-        return None
+    def _months_covered(self, statement: str, span: str) -> np.ndarray:
+        stated = self._stated
+        if span == TO_DATE:
+            return np.where(stated == 12, 12, self._months_run)
+        if span != PERIOD or not np.isnan(stated).any():
+            return np.where(np.isnan(stated), 3 if span == QUARTER else 12, stated)
+        panel, usual = self.dated(statement), self._section.period_months or 12
+        rows = panel.as_of(self._panel.firms, self._panel.dates, within=0)
+        months, is_interim = _months_by_dates(panel, usual)
+        self.is_interim |= take(is_interim, rows) & np.isnan(stated)
+        return np.where(np.isnan(stated), np.where(rows < 0, usual, months[rows]), stated)
 
     @cached_property
-    def _lengths(self) -> np.ndarray | None:
-        """The months that each row's flows cover, where the table says."""
-        if column := first_of(self._frame.columns, LENGTHS):
-            months = pd.to_numeric(self._frame[column], errors="coerce").astype(float)
-            # "Months" may also count the time to a default, or since a firm was founded.
-            if months.isin([3, 6, 9, 12]).sum() >= months.count() / 2:
-                return months.where(months <= _LONGEST_PERIOD).to_numpy()
-        column = first_of(self._frame.columns, _PERIOD_TYPES)
-        if column is None or self._frame[column].dtype.kind != "O":
-            return None
-        return np.where(self._frame[column].isin(_YEARLY), 12.0, np.nan)
+    def _months_run(self) -> np.ndarray:
+        """The months of its fiscal year that have run by each row."""
+        frame, panel, section = self._frame, self._panel, self._section
+        if quarter := first_of(frame.columns, ["fqtr", "fiscal quarter"]):
+            return 3 * map_distinct(frame[quarter], _quarter_number).to_numpy(float)
+        month = first_of(frame.columns, ["fyr", "fiscal year-end month"])
+        if month or section.year_ends:
+            year_ends = as_numbers(frame[month]) if month else section.year_ends
+            ends = (panel.dates - _DRIFT).astype("datetime64[M]").view(np.int64)
+            return np.where(panel.placed, (ends - year_ends) % 12 + 1, 12)
+        step = section.period_months or 12
+        totals = section.sources("revenue") or section.sources("capex")
+        if step == 12 or not totals:
+            return np.full(len(frame), 12.0 if step == 12 else np.nan)
+        return _months_since_fall(np.abs(column_values(frame, totals[0])), panel, step)
 
-    def _period(self, values: np.ndarray, line: str, periods: Periods) -> str:
-        """Tell what a column of flows covers, where its header does not say."""
-        if self._found.layout == CSMAR:
-            return TO_DATE
-        if periods.months_apart == 12:
-            return YEAR
-        if self._found.layout == COMPUSTAT:
-            return TO_DATE if line in _CASH_FLOWS else QUARTER
-        # Revenue shows the pattern best, but cash flow statements may run while it does not.
-        revenue = self._raw("revenue")
-        shown = periods.period_shown_by(np.abs(values) if revenue is None else revenue)
-        if shown == YEAR or (shown == QUARTER and self._is_too_much_to_add(periods)):
-            self._kinds_read[YEAR] = None
-            return YEAR
-        is_apart = shown == QUARTER and line in _CASH_FLOWS
-        return periods.period_shown_by(np.abs(values)) if is_apart else shown
 
-    def _is_too_much_to_add(self, periods: Periods) -> bool:
-        if self._lengths is not None and (self._lengths < 12).any():
-            return False
+def _months_by_dates(panel: Panel, usual: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give each row the months by which its firm reports, and mark rows between yearly ones."""
+    gaps, firms, n_firms = steps(panel), np.maximum(panel.firms, 0), panel.firms.max(initial=0) + 1
+    n_gaps = np.bincount(firms, panel.gaps > 0, n_firms)
+    of_firms = np.full(n_firms, usual)
+    for length in (3, 6, 12):
+        # One short gap may be a last quarter or a change of fiscal year, so it takes two.
+        n_near = np.bincount(firms, gaps == length, n_firms)
+        of_firms[(2 * n_near > n_gaps) & (n_near >= (1 if length == 12 else 2))] = length
+    months = of_firms[firms].astype(float)
+    is_closing = (panel.dates - _DRIFT).astype("M8[M]") != (panel.dates + _DRIFT).astype("M8[M]")
+    is_interim = (months == 12) & np.isin(gaps, (3, 6, 9)) & is_closing
+    is_interim &= take(is_closing, panel.previous) & ~take(~is_interim, panel.lag(12))
+    # Among quarters, a row that is a year from its neighbour may cover either.
+    is_unclear = (months < 12) & (np.where(panel.gaps > 0, gaps, take(gaps, panel.following)) == 12)
+    return np.where(is_interim | is_unclear, np.nan, months), is_interim
 
-        def yearly(flow: str, *balances: str) -> float:
-            top, parts = self._raw(flow), [p for p in map(self._raw, balances) if p is not None]
-            if top is None or not parts:
-                return 0.0
-            top, bottom = np.abs(top[periods.order]), np.abs(sum(parts))[periods.order]
-            shares = (top / np.where(bottom > 0, bottom, np.nan))[(top > 0) & (bottom > 0)]
-            return np.median(shares) * 12 / periods.months_apart if len(shares) else 0.0
 
-        parts = ("long_term_debt", "short_term_debt", "short_term_loans", "current_portion")
-        interest = yearly("interest", "debt") or yearly("interest", *parts)
-        return interest > _MOST_INTEREST and yearly("revenue", "total_assets") > _MOST_TURNOVER
-
-    def _raw(self, line: str) -> np.ndarray | None:
-        columns = self._found.columns_of(line)
-        return column_values(self._frame, columns[0]) if columns else None
-
-    def _months_run(self, totals: np.ndarray, periods: Periods) -> np.ndarray:
-        """Count the months of its fiscal year that each row covers."""
-        columns = self._frame.columns
-        if quarter := first_of(columns, ["fqtr", "fiscal quarter"]):
-            return 3 * map_distinct(self._frame[quarter], _quarter_number).to_numpy(float)
-        if month := first_of(columns, ["fyr", "fiscal year-end month"]):
-            return periods.months_since(as_numbers(self._frame[month]))
-        if self._found.layout == CSMAR:
-            return periods.months_since(12)
-        revenue = self._raw("revenue")
-        if revenue is not None and periods.period_shown_by(revenue) == TO_DATE:
-            totals = revenue
-        return periods.months_since(periods.year_ends_shown_by(totals))
+def _months_since_fall(totals: np.ndarray, panel: Panel, step: int) -> np.ndarray:
+    """Count the months of a running total, which falls only when a new fiscal year begins."""
+    before = panel.earlier(totals, step)
+    months, n_rises = np.where(totals < before, step, np.nan), np.zeros(len(totals))
+    for _ in range(12 // step - 1):
+        months = np.where(totals >= before, panel.earlier(months, step) + step, months)
+        n_rises = np.where(totals >= before, panel.earlier(n_rises, step) + 1, 0)
+    # A firm's first rows follow no fall, but a total that has risen all year is the year's.
+    months = np.where(np.isnan(months) & (n_rises == 12 // step - 1), 12, months)
+    for back in range(step, 12, step):
+        months = np.where(
+            np.isnan(months) & (panel.earlier(months, -back) == 12), 12 - back, months
+        )
+    return np.where(months <= 12, months, np.nan)
 
 
 def _quarter_number(value: object) -> float:

@@ -2,20 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from creditrs.credit.items import LINES
 from creditrs.credit.spelling import spelling
 from creditrs.data.layouts import LAYOUTS
-from creditrs.reading.headers import first_of, key, words
+from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
+from creditrs.reading.headers import key, words
 
-PLAIN, COMPUSTAT, CSMAR = "plain", "Compustat", "CSMAR"
-# The period that a column of flows covers. None means that its header does not say.
-YEAR, QUARTER, TO_DATE = "year", "quarter", "year to date"
+VENDORS = {layout.name: layout for layout in LAYOUTS if layout.name}
 
-_CSMAR_CODE = re.compile(r"(?<![A-Z\d])[A-D][\dA-Z]{2}\d{7}(?![A-Z\d])", re.IGNORECASE)
 # How pandas tells a repeated header from the first.
 _REPEAT = re.compile(r"(?<=\D)\.\d+$|(?<=[^\W_])_[xy]$")
 _NO_AMOUNT = re.compile(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly)\b")
@@ -51,7 +49,8 @@ _UNITS = (
 )
 # Ranks: a vendor's code beats any plain name, and "Total revenue" beats "Revenue". Last come
 # adjusted figures, and a vendor's headers in a table that does not seem to be that vendor's.
-_FIRST_PLAIN_RANK, _RANKS_A_TIER, LAST_RESORT = 20, 3, 100
+FIRST_PLAIN_RANK, _RANKS_A_TIER, LAST_RESORT = 20, 3, 100
+_FEWEST_CODES = 3
 
 
 class LineMatch(NamedTuple):
@@ -59,21 +58,6 @@ class LineMatch(NamedTuple):
 
     line: str
     rank: int
-    layout: str
-    period: str | None = None
-
-
-@lru_cache(maxsize=2**14)
-def vendor_match(header: str) -> LineMatch | None:
-    """Match a CSMAR code, or a Compustat mnemonic or label, alone or together."""
-    header = unrepeated(header)
-    if code := _CSMAR_CODE.search(header):
-        return _csmar().get(code[0].upper())
-    bracketed = re.findall(r"^\((\w+)\) | \((\w+)\)$|^(\w+) -- ", header)
-    for name in (header, *("".join(groups) for groups in bracketed)):
-        if match := _mnemonics().get(name.lower()):
-            return match
-    return _labels().get(key(header))
 
 
 @lru_cache(maxsize=2**14)
@@ -92,32 +76,59 @@ def plain_match(header: str) -> LineMatch | None:
     line, tier = found
     if spelled == "equity":
         line = "total_equity" if "tot" in spoken else "equity"
-    rank = _FIRST_PLAIN_RANK + _RANKS_A_TIER * tier + LAST_RESORT * bool(_ADJUSTED.search(spoken))
+    rank = FIRST_PLAIN_RANK + _RANKS_A_TIER * tier + LAST_RESORT * bool(_ADJUSTED.search(spoken))
     if spelled.endswith("net"):  # An asset is wanted after allowances, but interest before income.
         rank += 2 * (line == "interest")
     elif not (spoken.startswith("tot") or " tot" in spoken):
         rank += 1
-    return LineMatch(line, rank, PLAIN, _stated_period(header))
+    return LineMatch(line, rank)
 
 
 @lru_cache(maxsize=2**14)
-def layout_matches(header: str) -> dict[int, LineMatch]:
-    """Match a header in each of `LAYOUTS` that lists it, by the layout's position."""
-    listed = _layouts_names().get(key(_bare(header)), {})
-    period = _stated_period(header)
-    return {position: LineMatch(*entry, PLAIN, period) for position, entry in listed.items()}
+def vendor_matches(header: str) -> dict[str, LineMatch]:
+    """Match a header in the layout of each vendor that lists it."""
+    found = ((name, _listed(name).get(_key(header, name))) for name in VENDORS)
+    return {name: match for name, match in found if match}
 
 
 def any_match(header: str) -> LineMatch | None:
     """Match a header on its own, whatever its layout."""
-    listed = next(iter(layout_matches(header).values()), None)
-    return plain_match(header) or listed or vendor_match(header)
+    return plain_match(header) or next(iter(vendor_matches(header).values()), None)
 
 
-def vendor_of(headers: Iterable[str]) -> int | None:
-    """Return the position in `LAYOUTS` of the first whose signature is among the headers."""
-    names = [_bare(header) for header in headers]
-    return next((n for n, layout in enumerate(LAYOUTS) if first_of(names, layout.signature)), None)
+def vendor_of(headers: Sequence[str]) -> str | None:
+    """Name the vendor whose table has these headers, if they show one."""
+    counts = {}
+    for name, layout in VENDORS.items():
+        keys = {_key(header, name) for header in headers}
+        listed = [header for header in headers if name in vendor_matches(header)]
+        if keys & {*map(key, layout.signature)} or _has_codes(layout, listed, keys):
+            counts[name] = len(listed)
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def _has_codes(layout: Layout, listed: list[str], keys: set[str]) -> bool:
+    """Tell a vendor's codes from chance, since "at" or "re" alone may mean anything."""
+    n_telling = sum(plain_match(header) is None for header in listed) if layout.code else 0
+    if keys & {key(name) for names in (*layout.firm_codes, layout.period_ends) for name in names}:
+        return n_telling > 0
+    return n_telling >= _FEWEST_CODES - 1 and len(listed) >= _FEWEST_CODES
+
+
+def span_of(header: str, vendor: str | None) -> str | None:
+    """Say what a column of flows covers, if its header does."""
+    spoken = words(header)
+    if vendor and (span := VENDORS[vendor].flows.get(_key(header, vendor))):
+        return span
+    return YEAR if _TRAILING.search(spoken) else TO_DATE if _CUMULATIVE.search(spoken) else None
+
+
+@lru_cache(maxsize=2**16)
+def _key(header: str, vendor: str) -> str:
+    """Spell a header for a vendor's list: as the code within it, if that is listed."""
+    pattern = VENDORS[vendor].code
+    code = pattern and pattern.search(unrepeated(header))
+    return key(code[0]) if code and key(code[0]) in _listed(vendor) else key(_bare(header))
 
 
 def unrepeated(header: str) -> str:
@@ -130,65 +141,10 @@ def _bare(header: str) -> str:
     return _APPENDED.sub(" ", unrepeated(unicodedata.normalize("NFKC", header)))
 
 
-def _stated_period(header: str) -> str | None:
-    spoken = words(header)
-    return YEAR if _TRAILING.search(spoken) else TO_DATE if _CUMULATIVE.search(spoken) else None
-
-
-def is_csmar_code(header: str) -> bool:
-    """Tell the code of any line of CSMAR's statements, whether or not it is one of the items."""
-    return bool(_CSMAR_CODE.search(header))
-
-
 def stated_unit(text: str) -> float | None:
     """Read the unit that a header or a caption states, as in ``Revenue ($m)`` or ``EUR '000``."""
     spoken = re.sub(r"\b(t|trail(ing)?) 12 m\b", "", words(text.replace("mm,", " mm ")))
     return next((unit for unit, pattern in _UNITS if pattern.search(spoken)), None)
-
-
-@cache
-def _csmar() -> dict[str, LineMatch]:
-    return {
-        code: LineMatch(item.name, rank, CSMAR, TO_DATE)
-        for item in LINES.values()
-        for rank, code in enumerate(item.csmar.split())
-    }
-
-
-@cache
-def _mnemonics() -> dict[str, LineMatch]:
-    index = {}
-    for item in LINES.values():
-        for position, mnemonic in enumerate(item.compustat):
-            stem = mnemonic.removesuffix("_f")
-            forms = {mnemonic: YEAR, stem + "q": QUARTER}
-            forms |= {stem + "y": TO_DATE} if item.is_flow else {}
-            for offset, (name, period) in enumerate(forms.items()):
-                index[name] = LineMatch(item.name, 3 * position + offset, COMPUSTAT, period)
-    return index
-
-
-@cache
-def _labels() -> dict[str, LineMatch]:
-    """Index Compustat's labels, which its annual and quarterly files mostly share."""
-    labels = {
-        label: LineMatch(item.name, 3 * position, COMPUSTAT)
-        for item in LINES.values()
-        for position, label in enumerate(item.compustat.values())
-    }
-    for label, mnemonic in {
-        "Stockholders' Equity - Total": "seq",
-        "Stockholders Equity > Parent > Index Fundamental > Quarterly": "seq",
-        "Debt in Current Liabilities": "dlc",
-        "Account Payable/Creditors - Trade": "ap",
-        "Depreciation and Amortization - Total": "dp",
-        "Operating Income Before Depreciation - Quarterly": "oibdp",
-        "Operating Income After Depreciation - Quarterly": "oiadp",
-        "Market Value - Total": "mkvalt",
-        "Price Close - Quarter": "prcc_f",
-    }.items():
-        labels[label] = _mnemonics()[mnemonic]._replace(period=None)
-    return {key(label): match for label, match in labels.items()}
 
 
 @cache
@@ -208,11 +164,9 @@ def _plain_names() -> dict[str, tuple[str, int]]:
 
 
 @cache
-def _layouts_names() -> dict[str, dict[int, tuple[str, int]]]:
-    """Give each header of the layouts its line and rank in each layout that lists it."""
-    index: dict[str, dict[int, tuple[str, int]]] = {}
-    for position, layout in enumerate(LAYOUTS):
-        for line, headers in layout.lines.items():
-            for rank, header in enumerate(headers.split("|")):
-                index.setdefault(key(header), {})[position] = (line, rank)
-    return index
+def _listed(vendor: str) -> dict[str, LineMatch]:
+    return {
+        key(header): LineMatch(line, rank)
+        for line, headers in VENDORS[vendor].lines.items()
+        for rank, header in enumerate(headers.split("|"))
+    }

@@ -1,11 +1,13 @@
 """Computing the table's ratios, and the user's own, from the standard items."""
 
+import ast
 from collections.abc import Mapping
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.formulas import Program, names_in
+from creditrs.credit.formulas import Program, names_in, parse
 from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import RATIOS
 from creditrs.credit.ratios.table import SUBTOTALS
@@ -16,53 +18,84 @@ from creditrs.reading.numbers import as_numbers
 COMPUTED = {name: ratio for name, ratio in RATIOS.items() if ratio.formula and not ratio.is_size}
 SIZES = tuple(name for name, ratio in RATIOS.items() if ratio.formula and ratio.is_size)
 MAX_DEFINED = 200
+_STANDARD = (*ITEMS, *SUBTOTALS, *COMPUTED)
 
 
-def standard_ratios(items: pd.DataFrame, year_before: np.ndarray) -> pd.DataFrame:
-    """Compute each ratio that the items allow in at least one row."""
-    program = _program(items, year_before)
-    names = [name for name in COMPUTED if name in program]
-    ratios = pd.DataFrame(program.run(names).T, items.index, names, copy=False)
-    empty = [name for name in names if is_empty(ratios[name].to_numpy())]
-    for name in empty:
-        del ratios[name]  # Unlike `drop`, this copies no other column.
-    return ratios
-
-
-def defined_ratios(
-    define: Mapping[str, str],
+def compute_ratios(
     items: pd.DataFrame,
     frame: pd.DataFrame,
     year_before: np.ndarray,
+    define: Mapping[str, str],
     factor: float,
 ) -> pd.DataFrame:
-    """Compute the user's formulas, each of which may read the ones before it.
-
-    The items have been multiplied by `factor`. Other columns have not, so a formula that reads one
-    takes the items in the file's own unit too.
-    """
-    programs = {False: _program(items, year_before), True: _program(items / factor, year_before)}
-    ratios: dict[str, np.ndarray] = {}
+    """Compute each ratio that the items allow in at least one row, and then the user's own."""
+    program = Program(year_before)
+    for name, values in items.items():
+        program.add_column(str(name), values.to_numpy())
     for name, formula in define.items():
-        # "EBITDA" is the item, of the trailing year, even where a column has that header.
-        standard = [*ratios, *ITEMS, *SUBTOTALS, *COMPUTED]
-        meant = {read: match_columns(standard, [read]).get(read) for read in names_in(formula)}
-        program = programs[None in meant.values()]
-        for read, known in meant.items():
-            if known is not None and known in program:
-                program.define(read, repr(known))
-            elif first_of(frame.columns, [read]):
-                program.add_column(read, as_numbers(frame[named_column(frame.columns, read, name)]))
-            elif known is None:
+        for read in names_in(formula):
+            is_standard = match_columns([*define, *_STANDARD], [read])
+            if not is_standard and not first_of(frame.columns, [read]):
                 raise InputError(
                     f"The formula of {name!r} reads {read!r}, which is no item, ratio or column. "
                     + hint([*ITEMS, *frame.columns], read)
                 )
-        is_allowed = program.define(name, formula)
-        ratios[name] = program.run([name])[0] if is_allowed else np.full(len(items), np.nan)
-        for either in programs.values():
-            either.add_column(name, ratios[name])
-    return pd.DataFrame(ratios, items.index)
+            if first_of(frame.columns, [read]):
+                column = named_column(frame.columns, read, name)
+                program.add_column(f"@{read}", as_numbers(frame[column]))
+    define_ratios(program, define, factor)
+    names = [*(name for name in COMPUTED if name in program and name not in define), *define]
+    wanted = [f"={name}" if name in define else name for name in names]
+    ratios = pd.DataFrame(program.run(wanted).T, items.index, names, copy=False)
+    for name in [name for name in names if name not in define]:
+        if is_empty(ratios[name].to_numpy()):
+            del ratios[name]  # Unlike `drop`, this copies no other column.
+    return ratios
+
+
+def define_ratios(program: Program, define: Mapping[str, str], factor: float) -> None:
+    """Define the ratios on a program's items, and the user's own under ``=`` and their names.
+
+    A column of the file is read under ``@`` and its name. The items have been multiplied by
+    `factor` and such columns have not, so a formula that reads one takes the items as they were.
+    """
+    # As at WRDS. A loss on negative revenue would otherwise be a positive margin.
+    program.define("#revenue", "revenue")
+    program.define("revenue", "positive(revenue)")
+    for name, formula in SUBTOTALS.items():
+        program.define(name, formula)
+    for name, ratio in COMPUTED.items():
+        program.define(name, ratio.formula)
+    program.define("revenue", "'#revenue'")
+    for position, (name, formula) in enumerate(define.items()):
+        earlier, meanings = list(define)[:position], {}
+        # "EBITDA" is the item, of the trailing year, even where a column has that header.
+        meant = {r: match_columns([*earlier, *_STANDARD], [r]).get(r) for r in names_in(formula)}
+        for read, known in meant.items():
+            if known in earlier:
+                meanings[read] = repr(f"={known}")
+            elif known is None or known not in program:
+                meanings[read] = repr(f"@{read}")
+            else:
+                is_rescaled = None in meant.values() and known not in COMPUTED and factor != 1
+                meanings[read] = f"{known} / {factor!r}" if is_rescaled else known
+        if not program.define(f"={name}", respelled(formula, meanings)):
+            program.define(f"={name}", "0 / 0")
+
+
+def respelled(formula: str, meanings: Mapping[str, str]) -> str:
+    """Put a formula in the place of each name that a formula reads."""
+
+    class Respeller(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            match node:
+                case ast.Name(name) | ast.Constant(str(name)):
+                    return parse(meanings[name])
+                case ast.Call(function, arguments):
+                    return ast.Call(function, [*map(self.visit, arguments)], [])  # type: ignore[list-item]
+            return self.generic_visit(node)
+
+    return ast.unparse(Respeller().visit(deepcopy(parse(formula))))
 
 
 def check_formulas(define: Mapping[str, str]) -> None:
@@ -80,18 +113,3 @@ def check_formulas(define: Mapping[str, str]) -> None:
 def is_empty(values: np.ndarray) -> bool:
     """Tell a column without any value. Most have one among their last rows."""
     return bool(np.isnan(values[-100:]).all() and np.isnan(values).all())
-
-
-def _program(items: pd.DataFrame, year_before: np.ndarray) -> Program:
-    program = Program(year_before)
-    for name, values in items.items():
-        program.add_column(str(name), values.to_numpy())
-    # As at WRDS. A loss on negative revenue would otherwise be a positive margin.
-    program.define("revenue", "positive(revenue)")
-    for name, formula in SUBTOTALS.items():
-        program.define(name, formula)
-    for name, ratio in COMPUTED.items():
-        program.define(name, ratio.formula)
-    if "revenue" in items:
-        program.add_column("revenue", items["revenue"].to_numpy())
-    return program

@@ -2,31 +2,30 @@
 
 import pandas as pd
 
+from creditrs.credit.formulas import names_in
 from creditrs.credit.items import ITEMS, LINES
 from creditrs.credit.ratios import RATIOS
-from creditrs.data.layouts import LAYOUTS
 from creditrs.data.statements.headers import (
-    COMPUSTAT,
-    CSMAR,
+    FIRST_PLAIN_RANK,
     LAST_RESORT,
-    PLAIN,
+    VENDORS,
     LineMatch,
-    is_csmar_code,
-    layout_matches,
     plain_match,
     unrepeated,
-    vendor_match,
+    vendor_matches,
     vendor_of,
 )
 from creditrs.reading.headers import first_of, key, words
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
 
-# "at", "re" or "ap" may mean anything. This many together are Compustat's.
-_FEWEST_MNEMONICS = 3
-_COMPUSTAT_KEYS = ("gvkey", "global company key", "datadate", "fyear", "tic", "conm")
+# A table of ratios often has a size or two. With this many lines it holds statements: the first
+# count is for a table with total assets, the second for one without.
+_FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
+# Total assets that are negative in this share of the rows, and in several, were transformed.
+_MANY_NEGATIVE, _SLIPS = 0.1, 2
+_PRICES = {"market_value", "share_price", "shares"}
 _LARGEST_PERCENTAGE = 100
-_UNITS = {COMPUSTAT: 1e6, CSMAR: 1.0}
 # What a cash flow statement repeats of the other two, as it is or as its change.
 _IN_CASH_FLOWS = {
     "receivables", "inventory", "payables", "cash_at_bank", "short_term_investments",
@@ -39,29 +38,55 @@ _TOTALS = {"total_assets", "current_assets", "total_liabilities", "current_liabi
 _NEGATIVE_SHARE, _SAMPLE = 0.15, 2000
 
 
-def recognise(table: Table) -> tuple[dict[str, LineMatch], str, float | None]:
-    """Return the line of each column that holds one, the layout, and the vendor's unit."""
+def holds_statements(table: Table | pd.DataFrame) -> bool:
+    """Tell a table of financial statements from a table of ratios."""
+    table = table if isinstance(table, Table) else Table(table)
+    columns = {match.line: column for column, match in candidates(table).items()}
+    n_lines = len(columns.keys() - _PRICES)
+    if "total_assets" not in columns:
+        return n_lines >= _FEWEST_LINES
+    # Standardised or logarithmic "amounts" give no ratios.
+    is_negative = pd.to_numeric(table.frame[columns["total_assets"]], errors="coerce") < 0
+    is_transformed = is_negative.sum() > _SLIPS and is_negative.mean() >= _MANY_NEGATIVE
+    return n_lines >= _FEWEST_WITH_ASSETS and not is_transformed
+
+
+def is_derived(frame: pd.DataFrame) -> bool:
+    """Tell our own result: items under their standard names, with most ratios that they allow."""
+    known = {name for name in ITEMS if name in frame and frame[name].notna().any()}
+    allowed = [
+        name
+        for name, ratio in RATIOS.items()
+        if ratio.formula and name not in ITEMS and known.issuperset(names_in(ratio.formula))
+    ]
+    n_given = sum(name in frame for name in allowed)
+    return len(known) >= _FEWEST_WITH_ASSETS and n_given > len(allowed) / 2
+
+
+def lines_in(table: Table) -> set[str]:
+    """Name the lines that a table's columns may hold."""
+    return {match.line for match in candidates(table).values()}
+
+
+def candidates(table: Table, vendor: str | None = None) -> dict[str, LineMatch]:
+    """Return the line of each column that may hold one. The vendor is found if it is not given."""
     headers = [column for column in table.frame.columns if isinstance(column, str)]
-    coded = {column: match for column in headers if (match := vendor_match(column))}
-    vendor = vendor_of(headers)
-    plain = {
+    vendor = vendor or vendor_of(headers)
+    found = {
         column: match
         for column in headers
-        if not is_csmar_code(column)
-        and (match := _named(column, vendor) or _named(table.long_names.get(column, ""), vendor))
-        and _holds_amounts(table.frame[column], match.line)
+        if (match := _named(column, vendor) or _named(table.long_names.get(column, ""), vendor))
     }
-    plain = _without_cash_flow_twins(plain) | _gross_profits(table.frame, plain)
-    layout = _layout(table, coded)
-    coded = {column: match for column, match in coded.items() if match.layout == layout}
-    if coded:
-        # A vendor's file has hundreds of lines, of which some have a plain name by chance.
-        wanted = ITEMS.keys() - {match.line for match in coded.values()}
-        if layout == CSMAR:
-            wanted = LINES.keys() - {match.line for match in coded.values()}
-        plain = {column: match for column, match in plain.items() if match.line in wanted}
-    unit = _UNITS.get(layout) or (None if vendor is None else LAYOUTS[vendor].unit)
-    return plain | coded, layout, unit
+    coded = {}
+    if vendor and VENDORS[vendor].code:
+        coded = {column: match for column, match in found.items() if match.rank < FIRST_PLAIN_RANK}
+    wanted = (ITEMS if coded else LINES).keys() - {match.line for match in coded.values()}
+    named = {
+        column: match
+        for column, match in found.items()
+        if match.line in wanted and _holds_amounts(table.frame[column], match.line)
+    }
+    return coded | _without_cash_flow_twins(named) | _gross_profits(table.frame, named)
 
 
 def _gross_profits(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
@@ -71,12 +96,12 @@ def _gross_profits(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[s
     if not has_revenue or margin is None or frame[margin].dtype.kind not in "fiu":
         return {}
     is_amount = frame[margin].abs().median() > _LARGEST_PERCENTAGE
-    return {margin: LineMatch("gross_profit", LAST_RESORT, PLAIN)} if is_amount else {}
+    return {margin: LineMatch("gross_profit", LAST_RESORT)} if is_amount else {}
 
 
-def _named(header: str, vendor: int | None) -> LineMatch | None:
+def _named(header: str, vendor: str | None) -> LineMatch | None:
     """Match a header as the table's vendor means it, or plainly, or as another vendor means it."""
-    listed = layout_matches(header)
+    listed = vendor_matches(header)
     if vendor in listed:
         return listed[vendor]
     # In a table of a bank or a shop, one word such as "Loans" or "Stock" means something else.
@@ -108,19 +133,6 @@ def _without_cash_flow_twins(matches: dict[str, LineMatch]) -> dict[str, LineMat
             passed_over += others if lines[nearest] in _WHOLE_IN_CASH_FLOWS else [nearest]
     last = {columns[at]: matches[columns[at]]._replace(rank=2 * LAST_RESORT) for at in passed_over}
     return matches | last
-
-
-def _layout(table: Table, coded: dict[str, LineMatch]) -> str:
-    if any(match.layout == CSMAR for match in coded.values()):
-        return CSMAR
-    if first_of(table.frame.columns, ["stkcd", "accper", "统计截止日期", "会计期间"]):
-        return CSMAR
-    telling = [
-        column for column in coded if plain_match(column) is None or column.endswith("- Total")
-    ]
-    has_key = first_of(table.frame.columns, _COMPUSTAT_KEYS) is not None
-    is_compustat = len(telling) >= 2 and len(coded) >= _FEWEST_MNEMONICS
-    return COMPUSTAT if is_compustat or (has_key and telling) else PLAIN
 
 
 def _holds_amounts(values: pd.Series, line: str) -> bool:

@@ -209,8 +209,8 @@ ALIASES: dict[str, Stored] = {
     ),
     "derivation": Stored(
         "creditrs.data.spec.upgrades:statements_of_derivation",
-        "items define unit ratios sources sizes_in currencies",
-        renamed=dict.fromkeys(["left_out", "firm", "date"]),
+        "items define unit ratios sizes_in currencies",
+        renamed=dict.fromkeys(["left_out", "sources", "firm", "date"]),
     ),
     "change-trees": _models("file.upgrades:change_forest", "trees classes"),
     "forest-part": _models("file.upgrades:distress_forest", "inputs trees"),

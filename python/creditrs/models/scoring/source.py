@@ -26,9 +26,9 @@ from creditrs.data.spec.steps import (
     prepare,
     take_steps,
 )
-from creditrs.data.statements import Derivation, holds_statements
+from creditrs.data.statements import apply, infer
 from creditrs.data.statements.headers import plain_match
-from creditrs.data.statements.mapping import map_items
+from creditrs.data.statements.recognition import is_derived
 from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
@@ -114,7 +114,7 @@ class Source:
         """The unit that the statements' amounts were taken to be in, or None if there are none."""
         if (derivation := self._derivation) is None:
             return None
-        return derivation.unit or derivation.sizes_in or 1.0
+        return derivation.factor * (derivation.sizes_in or 1.0)
 
     def item_named(self, name: Any) -> str | None:
         """Return the item that a user means by ``EBITDA`` or ``Sales``, if the table has items."""
@@ -130,7 +130,7 @@ class Source:
             return False
         if self._derives:
             return name in self._prepared.table.frame or name not in self.model.inputs_
-        return map_items(self._prepared.table, {}).is_derived
+        return is_derived(self._prepared.table.frame)
 
     def shocked(self, shocks: Mapping[str, float]) -> pd.DataFrame:
         """Return the table's frame with its ratios derived from shocked statement items."""
@@ -138,8 +138,8 @@ class Source:
             table = self._under(shocks).table
         else:
             # The user derived the ratios, and the items are still beside them.
-            roles = Derivation(firm=self.model.firm, date=self.model.date)
-            table = roles.apply(self._prepared.table, shocks)
+            table = replace(self._prepared.table, firm=self.model.firm, date=self.model.date)
+            table = apply(table, infer(table, Statements(derive=True)), shocks).table()
         return self._finished(table).frame
 
     @cached_property
@@ -218,17 +218,12 @@ class Source:
     @cached_property
     def _derivation(self) -> Statements | None:
         """How the model derives its ratios, if it does and the files hold statements."""
-        return (
-            self.spec.statements
-            if self._derives and holds_statements(self._prepared.table)
-            else None
-        )
+        section = self._prepared.spec.statements
+        return section if self._derives and section.items else None
 
     @property
     def _derives(self) -> bool:
-        return self.model.spec_ is not None and bool(
-            self.model.spec_.statements.sources or self.model.spec_.statements.ratios
-        )
+        return self.model.spec_ is not None and bool(self.model.spec_.statements.derive)
 
     @cached_property
     def _agency(self) -> AgencyInput | None:

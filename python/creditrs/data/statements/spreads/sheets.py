@@ -12,7 +12,7 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.statements.flows import FLOW_MONTHS, LENGTHS
-from creditrs.data.statements.mapping import holds_statements
+from creditrs.data.statements.recognition import holds_statements
 from creditrs.data.statements.spreads.headings import (
     TextRows,
     period_of,

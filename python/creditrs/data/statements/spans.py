@@ -1,0 +1,121 @@
+"""Finding what each statement's flows cover, from what a table states and what reconciles."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.layouts.layout import CASH_FLOW, INCOME, PERIOD, TO_DATE, YEAR
+from creditrs.data.panel import Panel
+from creditrs.data.statements.columns import column_values
+from creditrs.data.statements.flows import FLOW_MONTHS, Flows, stated_months, statement_of, steps
+from creditrs.data.statements.headers import VENDORS, span_of
+from creditrs.data.statements.section import Statements
+
+# The line of each statement that is never negative, so that its running total cannot fall.
+_NEVER_NEGATIVE = {INCOME: "revenue", CASH_FLOW: "capex"}
+# Retained earnings reconcile if they grow by the year's profit less dividends, within this share.
+_RECONCILED = 0.02
+# A running total grows by a third or more three times, and then falls to a quarter. By halves it
+# doubles and halves. Growth above and below these factors counts as such a rise and such a fall.
+_RUNNING_STEPS = {1: (1.05, 0.2), 3: (1.2, 0.45), 6: (1.7, 0.62)}
+# Seasons may do that for a year or two, which is cause to ask. They do not in this many steps.
+_RUNNING_SHARE, _FEWEST_STEPS, _MANY_STEPS = 0.8, 3, 24
+# Few firms sell this many times their assets and also pay this much interest on their debt.
+_MOST_TURNOVER, _MOST_INTEREST = 2.0, 0.14
+
+
+def infer_spans(frame: pd.DataFrame, panel: Panel, section: Statements) -> Statements:
+    """Settle how long a period is, and whether flows are of periods, of years or to date."""
+    flows = Flows(frame, panel, section)
+    dated = flows.dated(INCOME)
+    section = section.found("period_months", *_usual_step(dated if dated.placed.any() else panel))
+    layout = VENDORS.get(section.vendor or "")
+    for statement in (INCOME, CASH_FLOW):
+        lines = [line for line in section.items if statement_of(line) == statement]
+        sources = [source for line in lines for source in section.sources(line)]
+        if statement in section.flows or all(span_of(each, section.vendor) for each in sources):
+            continue
+        if layout and statement in layout.flows:
+            why = f"{layout.name} gives them so"
+            section = section.found(f"flows.{statement}", layout.flows[statement], why)
+        elif np.isnan(stated_months(frame)).any():
+            section = _with_span(statement, frame, flows.dated(statement), panel, section)
+    return section
+
+
+def _usual_step(panel: Panel) -> tuple[int, str]:
+    gaps = steps(panel)[panel.gaps > 0]
+    for months in (1, 3, 6):
+        if (gaps == months).sum() > max(len(gaps) / 2, 1):
+            return months, f"most of a firm's statements are {months} months apart"
+    return 12, "the statements do not follow each other at shorter steps"
+
+
+def _with_span(
+    statement: str, frame: pd.DataFrame, dated: Panel, panel: Panel, section: Statements
+) -> Statements:
+    """Decide for rows that may be less than a year apart, or ask."""
+    name, step = f"flows.{statement}", _usual_step(dated)[0]
+    if step == 12:
+        return section
+    if statement == INCOME and (span := _reconciled(frame, panel, section)):
+        return section.found(name, span, "retained earnings then grow by each year's profit")
+    flow = np.abs(_values(frame, section, _NEVER_NEGATIVE[statement]))
+    before = dated.earlier(flow, step)
+    is_pair = (flow > 0) & (before > 0)
+    is_repeat = (flow == before) & (flow == dated.earlier(flow, 2 * step))
+    if is_pair.sum() / 4 < is_repeat[is_pair].sum() < 0.75 * is_pair.sum():
+        return section.found(name, YEAR, "rows repeat the figures until the next year's come")
+    growth, (rise, fall) = flow[is_pair] / before[is_pair], _RUNNING_STEPS[step]
+    runs = len(growth) >= _FEWEST_STEPS and (growth < fall).mean() <= 1.2 * step / 12 + 0.1
+    runs = runs and ((growth > rise) | (growth < fall)).mean() >= _RUNNING_SHARE
+    if runs and len(growth) >= _MANY_STEPS:
+        return section.found(name, TO_DATE, "the totals build up and start afresh, year after year")
+    if not runs and statement == CASH_FLOW:
+        span = section.flows.get(INCOME, PERIOD)
+        return section.found(name, span, "as in the income statement")
+    if not (runs or step == 1 or _is_too_much(frame, section, step)):
+        return section.found(name, PERIOD, f"the rows are {step} months apart")
+    return section.asking(
+        name,
+        f"The rows are {step} months apart, but the {statement.replace('_', ' ')} statement's "
+        f"figures may cover {'the year to date' if runs else 'whole years'}. Add a column "
+        f'{FLOW_MONTHS!r} with the months that each row covers, or set {name} to "{PERIOD}", '
+        f'"{YEAR}" or "{TO_DATE}" in the spec.',
+    )
+
+
+def _reconciled(frame: pd.DataFrame, panel: Panel, section: Statements) -> str | None:
+    """Return the one reading under which profits add up to the growth of retained earnings."""
+    retained = _values(frame, section, "retained_earnings")
+    grown = retained - panel.earlier(retained, 12)
+    kept = _values(frame, section, "net_income")
+    kept = kept - np.nan_to_num(np.abs(_values(frame, section, "dividends")))
+    n_rows = {}
+    for span in (PERIOD, TO_DATE, YEAR):
+        trial = replace(section, flows={INCOME: span}, scale_part_years=False)
+        year = Flows(frame, panel, trial).of_years(kept, "net_income", "")
+        n_rows[span] = int((np.abs(year - grown) < _RECONCILED * np.abs(year)).sum())
+    *_, second, first = sorted(n_rows, key=n_rows.__getitem__)
+    # A few rows agree by chance, so a tenth of those that can be tested must.
+    enough = max(2 * n_rows[second] + 1, _FEWEST_STEPS, np.isfinite(grown * kept).sum() / 10)
+    return first if n_rows[first] >= enough else None
+
+
+def _is_too_much(frame: pd.DataFrame, section: Statements, step: int) -> bool:
+    """Tell flows whose sum over a year would be beyond belief for the median firm."""
+
+    def yearly(flow: str, *balances: str) -> float:
+        held = np.nansum([np.abs(_values(frame, section, line)) for line in balances], axis=0)
+        shares = pd.Series(np.abs(_values(frame, section, flow))) / np.where(held, held, np.nan)
+        return float(shares[shares > 0].median()) * 12 / step
+
+    debts = ("debt",) if "debt" in section.items else ("long_term_debt", "short_term_debt")
+    is_dear = yearly("interest", *debts) > _MOST_INTEREST
+    return is_dear and yearly("revenue", "total_assets") > _MOST_TURNOVER
+
+
+def _values(frame: pd.DataFrame, section: Statements, line: str) -> np.ndarray:
+    sources = section.sources(line)
+    return column_values(frame, sources[0]) if sources else np.full(len(frame), np.nan)
