@@ -1,0 +1,103 @@
+"""The spec as a file, and what a model takes from it for new files."""
+
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from as_scored import as_scored
+from creditrs import InputError, Spec, infer_spec
+from creditrs.data.dataset import load_dataset
+from creditrs.data.labels import RatingTarget
+from creditrs.datasets import make_rating_panel
+
+PANEL = make_rating_panel(30, 4)[["firm", "date", "rating", "de_ratio", "roa", "gpm"]]
+FLAG = PANEL["rating"].astype(str).str.match("A|BBB")
+
+
+def written(tmp_path, text):
+    (tmp_path / "spec.toml").write_text(text, encoding="utf-8")
+    return tmp_path / "spec.toml"
+
+
+@pytest.mark.parametrize("header", ['a "b"\\', "x\n[roles]\nfirm = 'y'", "a.b # c", "比率\x7f", 7])
+def test_any_header_survives_the_file(header, tmp_path):
+    table = PANEL.rename(columns={"gpm": header})
+    spec = infer_spec(table, drop=[header], missing=[-1, "n/k"])
+    spec.write(tmp_path / "spec.toml")
+    assert Spec.stated(tmp_path / "spec.toml") == spec
+    assert tomllib.loads(str(spec))["columns"]["use"][str(header)] == "left out"
+    assert load_dataset(table, RatingTarget(), spec=spec).inputs == ["de_ratio", "roa"]
+
+
+def test_every_column_is_accounted_for_with_evidence():
+    spec = infer_spec(PANEL.assign(flag=FLAG, one=1))
+    assert (spec.roles.firm, spec.roles.date, spec.ratings.rating) == ("firm", "date", "rating")
+    assert list(spec.columns.use) == ["de_ratio", "roa", "gpm", "flag", "one"]
+    evidence = spec.columns.evidence
+    assert (evidence["use.flag"], evidence["use.one"]) == ("restates the target", "constant")
+    assert "never worse" in evidence["use.roa"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[role]", "no section 'role'.*'roles'"),
+        ("firm = 'a'", r"under \[roles\]"),
+        ("[roles]\nfrim = 'a'", "no key 'frim'.*'firm'"),
+        ("[roles]\nunit = 3", r"under \[statements\]"),
+        ("[roles]\nfirm = 3", "firm under .roles. cannot be 3"),
+        ("[reading]\nday_first = 'yes'", "cannot be"),
+        ("[roles]\nfirm = 'frim'", "no column 'frim'"),
+        ("[columns.use]\nroe = 'input'", "no column 'roe'.*'roa'"),
+        ("[columns.use]\nroa = 'yes'", '"input" or "left out"'),
+        ("[roles\n", "is not TOML"),
+    ],
+)
+def test_a_faulty_spec_is_refused(text, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        load_dataset(PANEL, RatingTarget("rating"), spec=written(tmp_path, text))
+
+
+def test_inputs_are_checked_anew_for_another_target():
+    table = PANEL.rename(columns={"rating": "Urteil"}).assign(flag=FLAG)
+    blind = infer_spec(table)
+    assert blind.columns.use["flag"] == "input"
+    checked = load_dataset(table, RatingTarget("Urteil"), spec=blind)
+    assert "flag" not in checked.inputs
+    insisted = checked.spec.overruled(use={"flag": "input"})
+    assert "flag" in load_dataset(table, RatingTarget(), spec=insisted).inputs
+
+
+def test_a_code_for_gaps_holds_for_the_same_layout_alone():
+    data = load_dataset(PANEL, RatingTarget("rating"), missing=-1)
+    row = PANEL[:1].assign(de_ratio=-1.0)
+    assert as_scored(data, row)["de_ratio"].isna().all()
+    names = {"de_ratio": "Debt/Equity", "roa": "Return on assets", "gpm": "Gross margin"}
+    other = row.drop(columns="rating").rename(columns=names)
+    assert as_scored(data, other)["Debt/Equity"].item() == -1
+
+
+def test_a_lone_row_is_read_as_the_training_file_was(tmp_path):
+    table = PANEL.assign(roa=PANEL["roa"].mask(PANEL.index % 20 == 0, -99))
+    options = {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y", "index": False}
+    table.to_csv(tmp_path / "train.csv", **options)
+    data = load_dataset(tmp_path / "train.csv", RatingTarget("rating"), firm="firm", date="date")
+
+    def read(line):
+        (tmp_path / "new.csv").write_text(f"firm;date;de_ratio;roa;gpm\n{line}\n")
+        return as_scored(data, tmp_path / "new.csv").iloc[0]
+
+    row = read("F1;03/04/2020;1,250;-99;1")
+    assert (row["date"], row["de_ratio"]) == (pd.Timestamp(2020, 4, 3), 1.25)
+    assert np.isnan(row["roa"])
+    # What a file shows of itself comes first.
+    row = read("F1;04/30/2020;1.250;0.5;1")
+    assert (row["date"], row["de_ratio"]) == (pd.Timestamp(2020, 4, 30), 1.25)
+
+
+def test_another_layout_gives_the_firm_and_the_date_under_the_models_names():
+    data = load_dataset(PANEL, RatingTarget("rating"), firm="firm", date="date")
+    rows = as_scored(data, PANEL.rename(columns={"firm": "Ticker", "date": "datadate"}))
+    assert rows[["firm", "date"]].equals(PANEL[["firm", "date"]])
