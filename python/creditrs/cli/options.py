@@ -62,196 +62,128 @@ def _jobs(ctx: click.Context, param: click.Parameter, jobs: int | None) -> int |
     return jobs
 
 
-def column(flag: str, text: str, **settings: Any) -> Decorator:
-    """Make an option that names a column."""
-    return click.option(flag, metavar="COL", help=text, **settings)
+def option(usage: str, text: str, name: str | None = None, **settings: Any) -> Decorator:
+    """Make an option from its `usage`, such as ``--firm COL``. One without a value is a switch.
 
-
-def months(flag: str, text: str) -> Decorator:
-    """Make an option that counts months."""
-    return click.option(flag, type=click.IntRange(0, 1200), metavar="MONTHS", help=text)
-
-
-def mapping(flag: str, name: str, form: str, text: str, parse: Any = _pairs) -> Decorator:
-    """Make a repeatable NAME=VALUE option."""
-    return click.option(
-        flag, name, metavar=form, multiple=True, callback=parse, help=f"{text} Repeatable."
-    )
+    A usage that ends in ``...`` may be repeated. `name` is that of the argument, if the flag
+    does not spell it.
+    """
+    flag, _, value = usage.removesuffix("...").partition(" ")
+    if usage.endswith("..."):
+        text, settings["multiple"] = f"{text} Repeatable.", True
+    if not value:
+        settings = {"is_flag": True} | settings
+    settings = _VALUES.get(value, {}) | settings
+    return click.option(flag, *filter(None, [name]), metavar=value or None, help=text, **settings)
 
 
 def table_out(suffix: str) -> Decorator:
     """Make the option that says where a command writes its one table."""
     text = f"A .csv, .xlsx or .parquet file.  [default: FILE's name + -{suffix}.csv, here]"
-    return click.option("--out", type=OUTPUT, metavar="FILE", help=text)
+    return option("--out FILE", text, type=OUTPUT)
 
 
-file = click.argument("file", type=INPUT)
-# A folder holds SEC company facts.
-files = click.argument(
-    "files",
-    type=click.Path(exists=True, path_type=Path),
-    nargs=-1,
-    required=True,
-    metavar="FILE...",
+# How a value is read, by what the usage calls it.
+_VALUES: dict[str, dict[str, Any]] = {
+    "FILE": {"type": INPUT},
+    "MONTHS": {"type": click.IntRange(0, 1200)},
+    "N": {"type": int},
+    "X": {"type": float},
+    "A,B,C": {"callback": comma_list},
+    "COL=SIGN": {"callback": _signs},
+    **{
+        pair: {"callback": _pairs}
+        for pair in ("OLD=NEW", "NAME=COL", "COL=NAME", "NAME=FORMULA", "ITEM=CHANGE")
+    },
+}
+
+# A folder stands for its files.
+_FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+files = click.argument("files", type=_FILE_OR_FOLDER, nargs=-1, required=True, metavar="FILE...")
+rating = option("--rating COL", "The ratings: a column of --ratings if given, else of FILE.")
+target = option("--target COL", "Marks distress: statuses, a number, ST names, or event dates.")
+firm = option("--firm COL", "Identifies the firm.  [default: found by its header]")
+date = option("--date COL", "The date of each row.")
+jobs = option("--jobs N", "Cores to use.  [default: all]", "n_jobs", callback=_jobs)
+_SEEDS = click.IntRange(0, 2**32 - 1)
+seed = option("--seed N", "The random seed.  [default: 0]", "random_state", type=_SEEDS)
+folder = option(
+    "--out DIR", "For the results.  [default: out]", "folder", type=OUTPUT, default="out"
 )
-rating = column("--rating", "The ratings: a column of --ratings if that is given, else of FILE.")
-target = column("--target", "Marks distress: statuses, a number, ST names, or event dates.")
-firm = column("--firm", "Identifies the firm, so that firms can be held out whole.")
-date = column("--date", "The date of each row.")
-jobs = click.option(
-    "--jobs", "n_jobs", type=int, metavar="N", callback=_jobs, help="Cores to use.  [default: all]"
-)
-seed = click.option(
-    "--seed",
-    "random_state",
-    type=click.IntRange(0, 2**32 - 1),
-    metavar="N",
-    help="The random seed.  [default: 0]",
-)
-folder = click.option(
-    "--out",
-    "folder",
-    type=OUTPUT,
-    metavar="DIR",
-    default="out",
-    show_default=True,
-    help="The folder for the report, tables and model.",
-)
-as_published = click.option(
-    "--as-published",
-    is_flag=True,
-    help="Follow the paper's procedure where our default departs from it.",
-)
+as_published = option("--as-published", "Follow the paper where our default departs from it.")
 
 parsing = together(
-    click.option(
-        "--spec",
-        type=INPUT,
-        help="Read the files as this spec says, which inspect or a study wrote. Flags overrule it.",
-    ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option(
-        "--encoding", metavar="NAME", help="The encoding of a text file, such as gb18030."
-    ),
-    click.option(
-        "--delimiter", metavar="CHAR", help="What separates cells: one character, tab or space."
-    ),
-    click.option(
-        "--missing",
-        metavar="VALUE",
-        multiple=True,
-        help="A further code for a missing value, such as -1. Repeatable.",
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option(
-        "--day-first/--month-first", default=None, help="How to read a date such as 03/04/2020."
-    ),
-    mapping("--rename", "rename", "OLD=NEW", "Rename a column in every file."),
+    option("--spec FILE", "Read the files as this spec says. Other flags overrule it."),
+    option("--sheet NAME", "The sheet of a workbook, by name or number."),
+    option("--encoding NAME", "The encoding of a text file, such as gb18030."),
+    option("--delimiter CHAR", "What separates cells: one character, tab or space."),
+    option("--missing VALUE...", "A further code for a missing value, such as -1."),
+    option("--decimal MARK", "The decimal mark: . or ,", type=click.Choice([".", ","])),
+    option("--day-first/--month-first", "How to read a date such as 03/04/2020.", default=None),
+    option("--rename OLD=NEW...", "Rename a column in every file."),
 )
-
-market = click.option(
-    "--market",
-    type=INPUT,
-    multiple=True,
-    help="Dated series, such as the oil price, to join as of each row's date. Repeatable.",
-)
+market = option("--market FILE...", "Dated series, such as the oil price, to join as of each row.")
 reading = together(
     parsing,
     market,
-    column("--market-value", "The firm's market value: adds its sector's total as an input."),
-    column("--sector", "The sector, for --market-value."),
+    option("--market-value COL", "The firm's market value: adds its sector's total as an input."),
+    option("--sector COL", "The sector, for --market-value."),
 )
-
 statements = together(
-    mapping("--item", "items", "NAME=COL", "The column of a statement item, such as revenue."),
-    click.option("--unit", type=float, metavar="N", help="Amounts are in units of N, such as 1e6."),
-    mapping("--define", "define", "NAME=FORMULA", "A further ratio, from items and columns."),
+    option("--item NAME=COL...", "The column of a statement item, such as revenue.", "items"),
+    option("--unit X", "Amounts are in units of X, such as 1e6."),
+    option("--define NAME=FORMULA...", "A further ratio, from items and columns."),
 )
-no_derive = click.option(
-    "--no-derive",
-    "derive",
-    flag_value=False,
-    default=None,
-    help="Use statement items as they are, and derive no ratios.",
+no_derive = option(
+    "--no-derive", "Use statement items as they are.", "derive", flag_value=False, default=None
 )
-
-issues = click.option("--issues", type=INPUT, help="FISD's issues file, for bond-level ratings.")
-scale = click.option(
-    "--scale",
-    metavar="A,B,...",
-    callback=comma_list,
-    help="The grades of an internal scale, best first.",
+issues = option("--issues FILE", "FISD's issues file, for bond-level ratings.")
+scale = option("--scale A,B,C", "The grades of an internal scale, best first.")
+master_scale = option(
+    "--master-scale FILE", "Your default rates, under grade and pd.  [default: an indicative scale]"
 )
-master_scale = click.option(
-    "--master-scale",
-    type=INPUT,
-    help="Your default rates, under grade and pd.  [default: an indicative scale]",
-)
-check_units = click.option(
+check_units = option(
     "--check-units/--any-units",
+    "Refuse a column that lies a power of ten from its training values, or score it.",
     default=True,
-    help="Refuse a column that lies a power of ten from its training values, or score it.",
 )
 statuses = together(
-    click.option(
-        "--distressed",
-        metavar="VALUE",
-        multiple=True,
-        help="A value that means distress, or a threshold such as '<=0'. Repeatable.",
-    ),
-    click.option("--healthy", metavar="VALUE", multiple=True, help="The same for health."),
+    option("--distressed VALUE...", "A value that means distress, or a threshold such as '<=0'."),
+    option("--healthy VALUE...", "The same for health."),
 )
 
 
 def joining(required: bool = False) -> Decorator:
     """Make the options that join a history of ratings."""
     return together(
-        click.option(
-            "--ratings",
-            type=INPUT,
-            required=required,
-            help="A history of ratings: plain, Compustat or FISD.",
-        ),
+        option("--ratings FILE", "A history of ratings, in any layout.", required=required),
         issues,
-        click.option("--agency", metavar="NAME", help="Whose ratings to take.  [default: S&P]"),
-        months(
-            "--lag",
-            "From a period's end to its publication, where only the end is known.  [default: 3]",
-        ),
+        option("--agency NAME", "Whose ratings to take.  [default: S&P]"),
+        option("--lag MONTHS", "From a period's end to its publication, if unknown.  [default: 3]"),
         scale,
     )
 
 
 choosing = together(
-    column("--drop", "Leave a column out. Repeatable.", multiple=True),
-    column(
-        "--keep", "Use a column that looks like an identifier or a leak. Repeatable.", multiple=True
-    ),
+    option("--drop COL...", "Leave a column out."),
+    option("--keep COL...", "Use a column that looks like an identifier or a leak."),
 )
 study = together(
     folder,
     choosing,
-    column("--by", "Run one study for each value of this column."),
-    click.option(
-        "--model", metavar="NAME", help="Save this model of the study.  [default: recommended]"
-    ),
-    click.option("--quick", is_flag=True, help="Use fewer trees, shuffles and generations."),
+    option("--by COL", "Run one study for each value of this column."),
+    option("--model NAME", "Save this model of the study.  [default: recommended]"),
+    option("--quick", "Use fewer trees, shuffles and generations."),
     seed,
     jobs,
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
+    option("--scheduler ADDRESS", "Run on this Dask scheduler."),
 )
-
-monotonic = mapping(
-    "--monotonic",
-    "monotonic",
-    "COL=SIGN",
+monotonic = option(
+    "--monotonic COL=SIGN...",
     "More of the column is never worse (+1), never better (-1), or free (0). Known ratios "
     "have their usual signs, and COL=Debt/EBITDA says which one a column holds.",
-    _signs,
 )
-signs = together(
-    monotonic, click.option("--no-signs", "no_monotonic", is_flag=True, help="Free every column.")
-)
-categories = mapping(
-    "--category", "categories", "COL=NAME", "The category of a ratio, such as leverage."
-)
+signs = together(monotonic, option("--no-signs", "Free every column.", "no_monotonic"))
+categories = option("--category COL=NAME...", "A ratio's category, such as leverage.", "categories")
+# All that says how a table of figures is read.
+figures = together(statements, no_derive, reading)

@@ -46,32 +46,28 @@ def read_statuses(column: pd.Series, distressed: object, healthy: object) -> Sta
 
     `distressed` and `healthy` are what the user named: None, a value or several.
     """
-    bad, good = as_values(distressed), as_values(healthy)
-    keys = map_distinct(column, _key)
-    values = _Values(column, keys)
-    if any(_THRESHOLD.fullmatch(str(value)) and _key(value) not in values.shown for value in bad):
+    bad, good, why = as_values(distressed), as_values(healthy), None
+    values = _Values(column)
+    cells = values.cells
+    if any(_THRESHOLD.fullmatch(str(each)) and _key(each) not in values.spellings for each in bad):
         return _by_threshold(column, bad, good)
 
-    bad_keys, good_keys = values.find(bad, "distressed"), values.find(good, "healthy")
-    if both := [key for key in bad_keys if key in good_keys]:
-        raise InputError(f"{values.listed(both)} cannot be both `distressed` and `healthy`.")
-    why = None
+    bad, good = values.find(bad, "distressed"), values.find(good, "healthy")
+    if both := [value for value in bad if value in good]:
+        raise InputError(f"{_listed(both)} cannot be both `distressed` and `healthy`.")
     if not bad and not good:
-        bad_keys, good_keys, why = values.guess()
-    elif not good and len(bad_keys) == len(values.shown):
-        # Only the distressed are marked.
-        note = f"{column.name} = {values.spelled(bad_keys)} means distress, and a blank health."
-        return Statuses(keys.notna(), pd.Series(True, keys.index), values.spelled(bad_keys), note)
-    elif not good:
-        good_keys = values.the_rest(bad_keys, are_distress=False)
-    elif not bad:
-        bad_keys = values.the_rest(good_keys, are_distress=True)
+        bad, good, why = values.infer()
+    elif not good and len(bad) == len(values.counts):
+        note = f"{column.name} = {' or '.join(bad)} means distress, and a blank health."
+        return Statuses(cells.notna(), pd.Series(True, cells.index), " or ".join(bad), note)
+    good = good or values.the_rest(bad, are_distress=False)
+    bad = bad or values.the_rest(good, are_distress=True)
 
-    value = values.spelled(bad_keys)
-    note = f"{column.name} = {value} means distress ({why or 'as given'}; see `distressed`)."
-    if unknown := [key for key in values.shown if key not in bad_keys + good_keys]:
-        note += f" Rows with {values.listed(unknown)} are left out, as their outcome is unknown."
-    return Statuses(keys.isin(bad_keys), keys.isin(bad_keys + good_keys), value, note, why)
+    meant = " or ".join(bad)
+    note = f"{column.name} = {meant} means distress ({why or 'as given'}; see `distressed`)."
+    if unknown := [value for value in values.counts.index if value not in bad + good]:
+        note += f" Rows with {_listed(unknown)} are left out, as their outcome is unknown."
+    return Statuses(cells.isin(bad), cells.isin(bad + good), meant, note, why)
 
 
 def as_values(given: Any) -> list[Any]:
@@ -82,46 +78,35 @@ def as_values(given: Any) -> list[Any]:
 
 
 class _Values:
-    """The distinct values of a target, from the commonest, under keys that ignore spelling."""
+    """A target with one spelling for each value. `outcomes` lists those that tell, by frequency."""
 
-    def __init__(self, column: pd.Series, keys: pd.Series) -> None:
+    def __init__(self, column: pd.Series) -> None:
         self.name = column.name
-        self.counts = keys.value_counts()
-        spellings = {_key(value): code(value) for value in column.dropna().unique()[::-1]}
-        self.shown = {key: spellings[key] for key in self.counts.index}
-        self.outcomes = [key for key, text in self.shown.items() if not means_unknown(text)]
-
-    def spelled(self, keys: list[str]) -> str:
-        return " or ".join(self.shown[key] for key in keys)
-
-    def listed(self, keys: Iterable[str]) -> str:
-        texts = [repr(self.shown[key]) for key in keys]
-        return ", ".join(texts[:_LISTED]) + (", ..." if texts[_LISTED:] else "")
+        self.spellings = {_key(value): code(value) for value in column.dropna().unique()[::-1]}
+        self.cells = map_distinct(column, lambda value: self.spellings[_key(value)])
+        self.counts = self.cells.value_counts()
+        self.outcomes = [value for value in self.counts.index if not means_unknown(value)]
 
     def find(self, named: list[Any], option: str) -> list[str]:
-        """Return the keys of the values that the user named. A file may be named by its path."""
+        """Spell the values that the user named as the column does. A path may name a file."""
         found = []
         for value in named:
-            keys = [
-                key for key in map(_key, (value, PurePath(str(value)).name)) if key in self.shown
-            ]
-            if not keys:
+            key = _key(value) if _key(value) in self.spellings else _key(PurePath(str(value)).name)
+            if key not in self.spellings:
                 raise InputError(
                     f"Column {self.name!r} has no value {value!r}. "
-                    f"Give `{option}` one of {self.listed(self.shown)}."
+                    f"Give `{option}` one of {_listed(self.counts.index)}."
                 )
-            found.append(keys[0])
+            found.append(self.spellings[key])
         return list(dict.fromkeys(found))
 
-    def guess(self) -> tuple[list[str], list[str], str]:
+    def infer(self) -> tuple[list[str], list[str], str]:
         """Tell which of two values means distress and which health, and say how that is known."""
-        if len(self.outcomes) < 2:
-            self._refuse_one_class()
-        if len(self.outcomes) > 2:
-            self._refuse_many()
+        if len(self.outcomes) != 2:
+            raise self._too_many() if len(self.outcomes) > 2 else self._one_class()
         common, rare = self.outcomes
-        answers = [means_yes(self.shown[key]) for key in (common, rare)]
-        meanings = [means_distress(self.shown[key]) for key in (common, rare)]
+        answers = [means_yes(common), means_yes(rare)]
+        meanings = [means_distress(common), means_distress(rare)]
         asked = asks_for_distress(self.name)
         if None not in answers and answers[0] != answers[1] and asked is not None:
             rare_is_distress, why = answers[1] == asked, "by the column's name"
@@ -130,62 +115,66 @@ class _Values:
         elif self.counts[rare] <= _CLEAR_MINORITY * (self.counts[rare] + self.counts[common]):
             rare_is_distress, why = True, "the rarer value"
         else:
-            choices = " or ".join(setting("distressed", self.shown[key]) for key in self.outcomes)
+            choices = " or ".join(setting("distressed", value) for value in self.outcomes)
             raise InputError(
-                f"The values {self.listed(self.outcomes)} are about equally common in column "
+                f"The values {_listed(self.outcomes)} are about equally common in column "
                 f"{self.name!r}, and no word tells which means distress. Pass {choices}."
             )
         return ([rare], [common], why) if rare_is_distress else ([common], [rare], why)
 
     def the_rest(self, named: list[str], are_distress: bool) -> list[str]:
         """Return the values on the other side from those `named`, if each is plainly so."""
-        rest = [key for key in self.outcomes if key not in named]
+        rest = [value for value in self.outcomes if value not in named]
         if not rest:
-            self._refuse_one_class()
-        unplaced = [key for key in rest if means_distress(self.shown[key]) is not are_distress]
+            raise self._one_class()
+        unplaced = [value for value in rest if means_distress(value) is not are_distress]
         if len(rest) == 1 or not unplaced:
             return rest
-        placed = dict.fromkeys(named, not are_distress)
         raise InputError(
-            f"Column {self.name!r} also has {self.listed(unplaced)}, which may mean distress or "
-            f"health. {self._advice(placed)}"
+            f"Column {self.name!r} also has {_listed(unplaced)}, which may mean distress or "
+            f"health. {self._advice(dict.fromkeys(named, not are_distress))}"
         )
 
     def _advice(self, placed: dict[str, bool]) -> str:
         """Advise settings that place every value, going by its words where the user has not."""
-        sides = {key: placed.get(key, means_distress(self.shown[key])) for key in self.outcomes}
+        sides = {value: placed.get(value, means_distress(value)) for value in self.outcomes}
         # With no word to go by, offer the commonest value as health and the rarest as distress.
-        for side, keys in ((False, self.outcomes), (True, self.outcomes[::-1])):
+        for side, values in ((False, self.outcomes), (True, self.outcomes[::-1])):
             if side not in sides.values():
-                free = [key for key in keys if sides[key] is None]
-                sides[(free or keys)[0]] = side
-        bad, good = ([self.shown[k] for k in sides if sides[k] is side] for side in (True, False))
+                free = [value for value in values if sides[value] is None]
+                sides[(free or values)[0]] = side
+        bad, good = ([value for value in sides if sides[value] is side] for side in (True, False))
         return (
             f"Name both sides, such as {setting('distressed', bad[:_LISTED])} "
             f"{setting('healthy', good[:_LISTED])}. Rows with any other value are left out."
         )
 
-    def _refuse_one_class(self) -> None:
+    def _one_class(self) -> InputError:
         blanks = ""
-        if len(self.shown) == 1:
-            only = setting("distressed", *self.shown.values())
+        if len(self.counts) == 1:
+            only = setting("distressed", self.counts.index[0])
             blanks = f" If it marks distress and a blank means health, pass {only}."
-        raise InputError(
-            f"Column {self.name!r} holds only one class ({self.listed(self.outcomes) or 'none'}). "
+        return InputError(
+            f"Column {self.name!r} holds only one class ({_listed(self.outcomes) or 'none'}). "
             f"A model needs both healthy and distressed firms: check the target column.{blanks}"
         )
 
-    def _refuse_many(self) -> None:
+    def _too_many(self) -> InputError:
         advice = self._advice({})
         if len(self.outcomes) > _MAX_STATUSES and all(map(is_number, self.outcomes)):
             # An example that divides the rows, so that it works when pasted.
             numbers = as_numbers(pd.Series(self.outcomes))
             cut = 0 if numbers.min() <= 0 < numbers.max() else np.quantile(numbers, 0.2)
             advice = f"Give a threshold, such as {setting('distressed', f'<={cut:.6g}')}."
-        raise InputError(
+        return InputError(
             f"Column {self.name!r} has {len(self.outcomes):,} values, such as "
-            f"{self.listed(self.outcomes[:6])}, where two are expected. {advice}"
+            f"{_listed(self.outcomes[:6])}, where two are expected. {advice}"
         )
+
+
+def _listed(values: Iterable[str]) -> str:
+    texts = list(map(repr, values))
+    return ", ".join(texts[:_LISTED]) + (", ..." if texts[_LISTED:] else "")
 
 
 def _by_threshold(column: pd.Series, bad: list[Any], good: list[Any]) -> Statuses:

@@ -7,16 +7,17 @@ import click
 
 from creditrs.cli import options
 from creditrs.cli.console import blaming, progress_bar, say
+from creditrs.cli.options import option
 from creditrs.cli.outputs import input_files, writable
 
 
 @click.command()
 @options.files
-@click.option("--out", type=options.OUTPUT, metavar="FILE", help="Save the spec, as spec.toml.")
+@option("--out FILE", "Save the spec, such as spec.toml.  [default: print it]", type=options.OUTPUT)
 @options.together(options.rating, options.target, options.statuses, options.firm, options.date)
-@options.months("--horizon", "The outcome lies this far ahead.")
-@options.together(options.choosing, options.monotonic, options.categories, options.joining())
-@options.together(options.statements, options.no_derive, options.reading)
+@option("--horizon MONTHS", "The outcome lies this far ahead.")
+@options.together(options.choosing, options.monotonic, options.categories)
+@options.together(options.joining(), options.figures)
 def inspect(files: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     """Show what each column is taken for, and why.
 

@@ -5,16 +5,17 @@ from typing import Any
 import click
 
 from creditrs.cli import options
+from creditrs.cli.options import option
 from creditrs.cli.study import study_files
 
 
 @click.command()
 @options.files
-@options.column("--rating", "The ratings.  [default: found by name]")
-@options.column("--firm", "Identifies the firm.  [default: found by name]")
-@options.column("--date", "The date of each rating.  [default: found by name]")
-@options.months("--horizon", "The span of the matrices.  [default: 12]")
-@click.option("--agency", metavar="NAME", help="Follow this agency alone.  [default: each, apart]")
+@option("--rating COL", "The ratings.  [default: found by its header]")
+@options.firm
+@option("--date COL", "The date of each rating.  [default: found by its header]")
+@option("--horizon MONTHS", "The span of the matrices.  [default: 12]")
+@option("--agency NAME", "Follow this agency alone.  [default: each, apart]")
 @options.together(options.issues, options.scale, options.folder, options.seed, options.parsing)
 def migration(**given: Any) -> None:
     """Measure how ratings moved, and how often each grade defaulted.

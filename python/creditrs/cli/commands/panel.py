@@ -7,17 +7,15 @@ import click
 
 from creditrs.cli import options
 from creditrs.cli.console import blaming, progress_bar, say, say_rows
+from creditrs.cli.options import option
 from creditrs.cli.outputs import input_files, table_paths
 
 
 @click.command()
-@options.together(
-    options.files, options.rating, options.firm, options.date, options.table_out("panel")
-)
-@options.months("--horizon", "Take the rating in force this long after publication.  [default: 3]")
-@options.together(
-    options.joining(required=True), options.statements, options.no_derive, options.reading
-)
+@options.together(options.files, options.rating, options.firm, options.date)
+@options.table_out("panel")
+@option("--horizon MONTHS", "Take the rating in force this long after publication.  [default: 3]")
+@options.together(options.joining(required=True), options.figures)
 def panel(files: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     """Join ratios to a history of ratings, for inspection.
 

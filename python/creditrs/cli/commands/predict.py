@@ -9,6 +9,7 @@ import click
 from creditrs.cli import options
 from creditrs.cli.console import blaming, progress_bar, say, say_rows
 from creditrs.cli.flags import spelling
+from creditrs.cli.options import option
 from creditrs.cli.outputs import PAGES, input_files, table_paths, writable
 
 if TYPE_CHECKING:
@@ -22,32 +23,18 @@ _NAMED = 5
 @click.command()
 @click.argument("model", type=options.INPUT)
 @options.files
-@click.option(
-    "--out",
-    type=options.OUTPUT,
-    metavar="FILE",
-    help="A .csv, .xlsx or .parquet file for the scores, or a .html file for memos.  "
+@option(
+    "--out FILE",
+    "A .csv, .xlsx or .parquet file for the scores, or a .html file for memos.  "
     "[default: FILE's name + -scored.csv, here]",
+    type=options.OUTPUT,
 )
-@options.mapping(
-    "--shock", "shocks", "ITEM=CHANGE", "Stress an item or a ratio, as in ebitda=-20%."
-)
-@options.master_scale
-@click.option("--only", metavar="FIRM", multiple=True, help="Score this firm alone. Repeatable.")
-@click.option(
-    "--reasons",
-    type=click.IntRange(0),
-    metavar="N",
-    default=3,
-    show_default=True,
-    help="Reasons for each row.",
-)
-@options.check_units
-@options.together(
-    options.jobs, options.statements, options.reading, options.rating, options.joining()
-)
-@options.column("--firm", "Identifies the firm.  [default: the model's, or found by name]")
-@options.column("--date", "The date of each row.  [default: the model's, or found by name]")
+@option("--shock ITEM=CHANGE...", "Stress an item or a ratio, as in ebitda=-20%.", "shocks")
+@option("--only FIRM...", "Score this firm alone.")
+@option("--reasons N", "Reasons for each row.  [default: 3]", type=click.IntRange(0), default=3)
+@options.together(options.master_scale, options.check_units, options.jobs)
+@options.together(options.firm, options.date, options.rating, options.joining())
+@options.together(options.statements, options.reading)
 def predict(
     model: Path,
     files: tuple[Path, ...],

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from creditrs.cli import options
+from creditrs.cli.options import option
 from creditrs.cli.study import require_columns, study_files
 
 
@@ -16,26 +17,16 @@ def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> An
 
 @click.command()
 @options.together(options.files, options.rating, options.firm, options.date)
-@options.months(
-    "--horizon", "Predict the rating this far ahead.  [default: 3 with --ratings, else 0]"
-)
-@click.option(
-    "--classes",
-    metavar="CHOICE",
-    callback=_classes,
-    help="A number of balanced groups, 'bands', 'notches', or each class's worst grade, as in "
+@option("--horizon MONTHS", "Predict this far ahead.  [default: 3 with --ratings, else 0]")
+@option(
+    "--classes CHOICE",
+    "A number of balanced groups, 'bands', 'notches', or each class's worst grade, as in "
     "A-,BBB-,BB-.  [default: 5]",
+    callback=_classes,
 )
-@options.categories
-@click.option(
-    "--permutations",
-    "n_permutations",
-    type=int,
-    metavar="N",
-    help="Shuffles of the null test.  [default: 200]",
-)
-@options.together(options.signs, options.as_published, options.study)
-@options.together(options.joining(), options.statements, options.no_derive, options.reading)
+@option("--permutations N", "Shuffles of the null test.  [default: 200]", "n_permutations")
+@options.together(options.categories, options.signs, options.as_published, options.study)
+@options.together(options.joining(), options.figures)
 def rate(**given: Any) -> None:
     """Select ratios, test on unseen firms, and fit a rating model.
 

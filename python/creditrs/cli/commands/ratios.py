@@ -8,13 +8,14 @@ import click
 
 from creditrs.cli import options
 from creditrs.cli.console import blaming, progress_bar, say, say_rows
+from creditrs.cli.options import option
 from creditrs.cli.outputs import table_paths
 
 
 @click.command()
 @options.together(options.files, options.table_out("ratios"))
-@options.column("--firm", "Identifies the firm.  [default: found by its name]")
-@options.column("--date", "The end of each period.  [default: found by its name]")
+@options.firm
+@option("--date COL", "The end of each period.  [default: found by its header]")
 @options.together(options.statements, options.jobs, options.parsing)
 def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **given: Any) -> None:
     """Turn financial statements into ratios.

@@ -5,20 +5,14 @@ from typing import Any
 import click
 
 from creditrs.cli import options
+from creditrs.cli.options import option
 from creditrs.cli.study import require_columns, study_files
 
 
 @click.command()
 @options.together(options.files, options.rating, options.firm, options.date)
-@options.months("--horizon", "Predict a change within this time.  [default: 12]")
-@options.together(
-    options.signs,
-    options.study,
-    options.joining(),
-    options.statements,
-    options.no_derive,
-    options.reading,
-)
+@option("--horizon MONTHS", "Predict a change within this time.  [default: 12]")
+@options.together(options.signs, options.study, options.joining(), options.figures)
 def watch(**given: Any) -> None:
     """Predict rating changes, and list the firms most at risk.
 
