@@ -203,11 +203,11 @@ def test_a_withdrawal_that_repeats_the_rating():
 
 def test_a_history_alone():
     history = read_history(SAMPLES / "history_only.csv")
-    assert (history.firm, history.date, history.rating) == ("Id", "Date", "Rating")
+    read = history.spec.ratings
+    assert (read.rating_firm, read.rating_date, read.rating) == ("Id", "Date", "Rating")
     first = history.spells.query("firm == 1")
     assert first["rating"].tolist() == ["B", "BB", "B"]
-    assert first["until"].tolist() == [*first["date"][1:], history.end]
-    assert history.end == pd.Timestamp("2017-10-05")
+    assert first["until"].tolist() == [*first["date"][1:], pd.Timestamp("2017-10-05")]
 
 
 def test_spells_of_snapshots_end_and_defaults_stay_events():
@@ -276,11 +276,12 @@ def test_labels_depend_on_nothing_but_the_firms_own_ratings(seed):
     assert len(set(expected)) > 15
     assert expected[-1] is None
 
+    short_of_default = [*NOTCHES[:-1], "NR", "WR"]
     added = [
         draw_history(rng, 300, own, agency="Fitch"),
-        draw_history(rng, 200, own, kind="Local Currency ST", symbols=["A-1", "B", "C", "NR", "D"]),
-        draw_history(rng, 200, own, kind="Foreign Currency LT"),
-        draw_history(rng, 200, own, kind="Senior Subordinated"),
+        draw_history(rng, 200, own, kind="Local Currency ST", symbols=["A-1", "B", "C", "NR"]),
+        draw_history(rng, 200, own, kind="Foreign Currency LT", symbols=short_of_default),
+        draw_history(rng, 200, own, kind="Senior Subordinated", symbols=short_of_default),
         draw_history(rng, 300, others),
         draw_history(rng, 1, own).assign(date=pd.Timestamp(int(rng.integers(2018, 2099)), 6, 14)),
     ]

@@ -193,6 +193,8 @@ def test_every_row_is_accounted_for_in_the_study(vendor):
         "qdate",
         "rating.1",
         "label_date",
+        "label_lag",
+        "label_horizon",
     }
 
 

@@ -125,3 +125,14 @@ def test_an_agency_that_is_asked_for_anew_must_be_named_in_the_file():
     for files in ({}, {"ratings": history}):
         with pytest.raises(InputError, match="says whose its ratings are"):
             _ = Source.open(model, PANEL, agency="Moody's", **files).table
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_the_agency_the_lag_and_the_horizon_survive_a_merge(saved, tmp_path):
+    rows = build_panel(RATIOS, HISTORY.assign(agency="Fitch"), lag=2, horizon=6).rows
+    rows = PANEL[["firm", "sector"]].drop_duplicates().merge(rows)
+    assert not rows.attrs
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    data = load_dataset(tmp_path / "rows.csv" if saved else rows, RatingTarget("rating"))
+    assert (data.spec.ratings.agency, data.spec.ratings.lag, data.join_horizon) == ("Fitch", 2, 6)
+    assert sorted(data.inputs) == ["de_ratio", "roa", "sector"]

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from creditrs.credit.scales import parse_ratings
-from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import key, plain, words
 
 DEFAULT_AGENCY = "S&P"
@@ -84,11 +83,6 @@ def agency_column(frame: pd.DataFrame, taken: Collection[Any] = ()) -> Any:
         if _are_agencies(counts, name) or (name in headed and _may_be_names(counts)):
             return name
     return None
-
-
-def row_agencies(frame: pd.DataFrame, column: Any) -> pd.Series:
-    """Name the agency of each row, in one spelling."""
-    return map_distinct(frame[column], agency_name)
 
 
 def _few_values(values: pd.Series) -> pd.Series:

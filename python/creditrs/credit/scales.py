@@ -159,16 +159,19 @@ def own_scale(values: pd.Series, scale: Sequence[Any] | None) -> list[Any] | Non
     return grades
 
 
-def read_ratings(values: pd.Series, scale: Sequence[Any] | None = None) -> pd.DataFrame:
-    """Parse a column of ratings, refusing it if more than a twentieth is unreadable."""
+def read_ratings(
+    values: pd.Series, scale: Sequence[Any] | None = None, among: int | None = None
+) -> pd.DataFrame:
+    """Parse a column, refusing it if over a twentieth of its rows, or of `among`, is unreadable."""
+    among = len(values) if among is None else among
     parsed = parse_ratings(values, scale)
     unreadable = (parsed["status"] == "unreadable").to_numpy()
-    if unreadable.sum() > MAX_UNREADABLE * len(values):
+    if unreadable.sum() > MAX_UNREADABLE * among:
         examples = ", ".join(repr(str(value)) for value in values[unreadable].unique()[:4])
         column = "the ratings" if values.name is None else f"column {values.name!r}"
         expected = "long-term agency ratings" if scale is None else "on the given scale"
         raise InputError(
-            f"{unreadable.sum()} of {len(values)} values in {column} are not {expected}, such as "
+            f"{unreadable.sum()} of {among} values in {column} are not {expected}, such as "
             f"{examples}. Name the column that holds the long-term rating, or list every grade of "
             "your own scale, best first, with `scale`."
         )
@@ -249,6 +252,11 @@ def _scale_reader(grades: list[Any]) -> Callable[[object], Reading]:
         return Reading(position, "default" if defaulted else "rated")
 
     return read
+
+
+def is_default(value: object) -> bool:
+    """Tell the symbols of a default, on any agency's scale."""
+    return _read_agency(value).status == "default"
 
 
 def is_short_term(value: object) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from creditrs.data.join_record import JoinRecord
+from creditrs.data.join_record import Remembered
 from creditrs.data.spec.record import SpecOrFile
 from creditrs.data.spec.steps import load_table
 from creditrs.errors import InputError
@@ -80,11 +80,11 @@ def build_panel(
     Returns
     -------
     JoinedRows
-        ``rows`` and ``left_out``, with the index of `ratios`. A study that is given ``rows`` finds
-        their firm and date, and trains on no label from after its cut, also after a merge. It
-        reports the join too, and its model remembers it, unless a merge has dropped ``attrs``.
+        ``rows`` and ``left_out``, with the index of `ratios`. The columns of ``rows`` that begin
+        with ``label_`` record the join. So even after a merge, a study trains on no label from
+        after its cut, and its model remembers the agency, the lag and the horizon.
     """
-    _, spec, joined, _ = load_table(
+    table, spec, joined, _ = load_table(
         ratios, spec, ratings=ratings, issues=issues, market=market,
         rating=rating, firm=firm, date=date, agency=agency, horizon=horizon, lag=lag,
         market_value=market_value, sector=sector, scale=scale, day_first=day_first,
@@ -92,7 +92,9 @@ def build_panel(
     )  # fmt: skip
     if joined is None:
         raise InputError("There are no ratings to join. Pass a DataFrame or a file as `ratings`.")
-    rows, left_out = joined.split()
-    notes, skipped = joined.table.notes, joined.table.skipped
-    JoinRecord(spec, joined.horizon, notes, skipped, left_out["reason"]).attach_to(rows)
+    rows, left_out = table.frame, joined.left_out()
+    join = Remembered(horizon=joined.horizon, lag=spec.ratings.lag, agency=spec.ratings.agency)
+    join |= {name: getattr(spec.market, name) for name in ("series", "market_value", "sector")}
+    join.notes, join.skipped, join.unrated = table.notes, joined.table.skipped, left_out["reason"]
+    rows.attrs.update(notes=table.notes, join=join)
     return JoinedRows(rows, left_out)

@@ -10,15 +10,23 @@ import pandas as pd
 from creditrs.data.excluded import combine, listing, skipped_rows
 from creditrs.data.hindsight import set_afterwards
 from creditrs.data.inputs import infer_columns
-from creditrs.data.join_record import JoinRecord
-from creditrs.data.label_dates import LABEL_DATE, label_dates
+from creditrs.data.join_record import (
+    LABEL_AGENCY,
+    LABEL_DATE,
+    Remembered,
+    label_dates,
+    recorded,
+    timing,
+)
 from creditrs.data.labelling import label_rows
 from creditrs.data.labels import Labels, RatingTarget, Target
+from creditrs.data.market import SECTOR_TOTAL
+from creditrs.data.ratings import own
 from creditrs.data.roles import as_input
 from creditrs.data.sources import as_list, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.spec.sections import INPUT, LEFT_OUT
-from creditrs.data.spec.steps import Prepared, Purpose, own_ratings, prepare
+from creditrs.data.spec.steps import Prepared, Purpose, prepare
 from creditrs.errors import InputError
 from creditrs.reading.dates import (
     add_months,
@@ -127,18 +135,34 @@ def load_dataset(
     horizon = 0 if target.is_input else target.horizon
     purpose = Purpose(target, horizon=horizon, current=target.is_input)
     prepared = prepare(files, stated, purpose, **sides).answered()
-    record = JoinRecord.of(files) if prepared.joined is None else None
-    if record is not None:
-        data = choose_rows(record.restored_to(prepared), target, drop, keep)
-        return replace(data, join_horizon=record.horizon + data.horizon)
-    data = choose_rows(prepared, target, drop, keep)
-    if prepared.joined is None and LABEL_DATE in data.table and data.date is not None:
-        note = (
-            f"The rows were joined to their ratings beforehand. {data.date!r} dates their figures, "
-            f"and {LABEL_DATE!r} their labels."
-        )
-        return replace(data, notes=[*data.notes, note])
-    return data
+    if prepared.joined is not None or LABEL_DATE not in prepared.table.frame:
+        return choose_rows(prepared, target, drop, keep)
+    facts = recorded(prepared.table.frame)
+    remembered = getattr(files, "attrs", {}).get("join")
+    data = choose_rows(_joined_beforehand(prepared, facts, remembered), target, drop, keep)
+    if "horizon" not in facts or "lag" not in facts:
+        return data
+    note = timing(str(data.date), facts["lag"], facts["horizon"])
+    notes = data.notes if note in data.notes else [*data.notes, note]
+    return replace(data, notes=notes, join_horizon=facts["horizon"] + data.horizon)
+
+
+def _joined_beforehand(prepared: Prepared, facts: dict[str, Any], remembered: Any) -> Prepared:
+    """Restore what the rows of `build_panel` say of their join, in columns and in ``attrs``."""
+    table, spec = prepared.table, prepared.spec
+    section, why = spec.ratings, "the rows were joined to their ratings beforehand"
+    for name in facts.keys() - {"horizon"}:
+        section = section.found(name, facts[name], why)
+    if LABEL_AGENCY in table.frame:
+        section = section.found("agency_column", LABEL_AGENCY, why)
+    if isinstance(remembered, Remembered):
+        table = remembered.added_to(table)
+        spec = spec.overruled(series=(*remembered["series"], *spec.market.series))
+        if spec.market.market_value is None and SECTOR_TOTAL in table.frame:
+            spec = spec.overruled(
+                market_value=remembered["market_value"], sector=remembered["sector"]
+            )
+    return prepared._replace(table=table, spec=replace(spec, ratings=section))
 
 
 def choose_rows(
@@ -149,7 +173,8 @@ def choose_rows(
     if join is not None:
         target = target.after(join)
     elif isinstance(target, RatingTarget) and target.column is not None:
-        table = own_ratings(table, target.column, spec, remembered=LABEL_DATE in table.frame)
+        section = own.infer(table, replace(spec.ratings, rating=target.column)).answered()
+        table, spec = own.apply(table, section), replace(spec, ratings=section)
     frame, _, firm, date, timeline, reasons, labels, notes, spec = label_rows(
         table, spec, target, keep
     )
@@ -160,7 +185,7 @@ def choose_rows(
     rows = frame if used.all() else frame[used]
     firms = None if timeline.firms is None else pd.factorize(timeline.firms[used])[0]
     labels = labels.of_rows(used)
-    known = None if date is None else label_dates(rows, rows[date], None)
+    known = None if date is None else label_dates(rows, rows[date])
     columns = infer_columns(
         replace(table, frame=rows, firm=firm, date=date), spec.columns,
         firms=firms, left_out=of_statements, labels=labels, known=known, drop=drop, keep=keep,
@@ -206,8 +231,8 @@ def choose_rows(
 def for_inputs(spec: Spec, inputs: list[str]) -> Spec:
     """Forget the series and ratios that are no inputs, so that scoring does not need them."""
     series = tuple(name for name in spec.market.series if name in inputs)
-    own = spec.statements.for_inputs(inputs)
-    return replace(spec, market=replace(spec.market, series=series), statements=own)
+    kept = spec.statements.for_inputs(inputs)
+    return replace(spec, market=replace(spec.market, series=series), statements=kept)
 
 
 def _refuse_unused(options: dict[str, Any], target: Target) -> None:

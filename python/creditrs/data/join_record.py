@@ -1,71 +1,107 @@
-"""What the rows of `build_panel` remember of their join, for a study's report and its model.
+"""What joined rows remember of their join, for a study's tests, its report and its model.
 
-All that keeps a study honest is in the rows' columns. This record lives in ``attrs``, which pandas
-keeps through a filter and may drop in a merge; without it, a study only has less to tell.
+Users may merge, filter or save the rows before a study sees them. Only columns survive all of that,
+so the label's date and agency, the lag and the horizon are written in columns. The notes and the
+rows left out are kept in ``attrs``; where pandas drops those, a report only has less to tell.
 """
 
-from dataclasses import dataclass, field, replace
+import re
+from dataclasses import replace
 from typing import Any, Self
 
 import pandas as pd
 
-from creditrs.data.label_dates import LABEL_DATE
-from creditrs.data.market import SECTOR_TOTAL
-from creditrs.data.spec.record import Spec
-from creditrs.data.spec.steps import Prepared
+from creditrs.data import vendors
+from creditrs.data.ratings.section import Ratings
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.table import Table
 
-_ATTRIBUTE = "join"
+LABEL_DATE, LABEL_AGENCY = "label_date", "label_agency"
+_COLUMNS = {"agency": LABEL_AGENCY, "lag": "label_lag", "horizon": "label_horizon"}
+# Copies of the firm and the date, added only where a study would not find the originals by name.
+_PANEL_FIRM, _PANEL_DATE = "panel_firm", "panel_date"
+# A merge or a second join numbers or marks a name that is taken.
+_LABEL_DATES = re.compile(rf"{LABEL_DATE}(_[xy]|\.\d+)?")
 
 
-@dataclass(frozen=True)
-class JoinRecord:
-    """The steps of a join, its horizon, and its notes.
+class Remembered(dict[str, Any]):
+    """A join in ``attrs``: plain facts, which Parquet can store, with notes and exclusions."""
 
-    `skipped` has the rows that were left out before the join, as in a `Table`, and `unrated` the
-    reason for each row that got no rating.
-    """
-
-    spec: Spec
-    horizon: int
     notes: list[str]
     skipped: dict[str, list[Any]]
-    unrated: pd.Series = field(compare=False)
+    unrated: pd.Series
 
-    def attach_to(self, rows: pd.DataFrame) -> None:
-        """Put the record, and the notes for users to read, in the ``attrs`` of `rows`."""
-        ratings = self.spec.ratings
-        holder = _Holder(horizon=self.horizon, lag=ratings.lag, agency=ratings.agency)
-        holder.record = self
-        rows.attrs.update({"notes": self.notes, _ATTRIBUTE: holder})
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # pandas copies ``attrs`` at nearly every step, and these never change.
+        return self
 
-    @staticmethod
-    def of(rows: Any) -> "JoinRecord | None":
-        """Return the record of a frame that came from `build_panel`, or None."""
-        if not isinstance(rows, pd.DataFrame) or LABEL_DATE not in rows:
-            return None
-        return getattr(rows.attrs.get(_ATTRIBUTE), "record", None)
-
-    def restored_to(self, loaded: Prepared) -> Prepared:
-        """Add the join's notes, exclusions and settings to those of a table of its rows."""
-        table, spec, past = loaded.table, loaded.spec, self.spec
+    def added_to(self, table: Table) -> Table:
+        """Put the join's notes and exclusions before those of a table of its rows."""
         skipped = dict(self.skipped)
         unrated = self.unrated.groupby(self.unrated, sort=False).groups
         for reason, rows in (*unrated.items(), *table.skipped.items()):
             skipped[reason] = [*skipped.get(reason, []), *rows]
-        table = replace(table, notes=[*self.notes, *table.notes], skipped=skipped)
-        series = (*past.market.series, *spec.market.series)
-        agency = spec.ratings.agency or past.ratings.agency
-        spec = spec.overruled(agency=agency, lag=past.ratings.lag, series=series)
-        if spec.market.market_value is None and SECTOR_TOTAL in table.frame:
-            spec = spec.overruled(market_value=past.market.market_value, sector=past.market.sector)
-        return loaded._replace(table=table, spec=spec)
+        return replace(table, notes=[*self.notes, *table.notes], skipped=skipped)
 
 
-class _Holder(dict[str, Any]):
-    """The join's plain settings, which Parquet can store, with the record beside them."""
+def record_columns(rows: Table, dates: pd.Series, section: Ratings, horizon: int) -> dict[str, Any]:
+    """Return the columns by which `recorded` and `panel_roles` will know the join of these rows."""
+    frame, facts = rows.frame, section.facts() | {"horizon": horizon}
+    columns = {LABEL_DATE: dates.to_numpy()} | {
+        c: facts[k] for k, c in _COLUMNS.items() if k in facts
+    }
+    usual = vendors.firm_column(frame.columns), vendors.usual_date(frame)
+    roles = zip((_PANEL_FIRM, _PANEL_DATE), (rows.firm, rows.date), usual, strict=True)
+    return columns | {copy: frame[name] for copy, name, found in roles if name != found}
 
-    record: JoinRecord
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        # pandas copies ``attrs`` at nearly every step, and the record never changes.
-        return self
+def recorded(frame: pd.DataFrame) -> dict[str, Any]:
+    """Return the agency, the lag and the horizon of joined rows, where all rows agree."""
+    held = {
+        key: frame[name].dropna().unique().tolist()
+        for key, name in _COLUMNS.items()
+        if name in frame
+    }
+    return {
+        key: str(one[0]) if key == "agency" else int(one[0])
+        for key, one in held.items()
+        if len(one) == 1
+    }
+
+
+def timing(date: str, lag: int, horizon: int) -> str:
+    """Say when a join takes the figures to be public, and when it takes their rating."""
+    known = f"{lag} months after {date!r}" if lag else f"on {date!r}"
+    later = f"{horizon} months after that" if horizon else "on that day"
+    return (
+        f"Ratios count as public {known} (`lag`), and each row has the rating in force "
+        f"{later} (`horizon`)."
+    )
+
+
+def panel_roles(frame: pd.DataFrame) -> tuple[str | None, str | None]:
+    """Find the firm and the date of rows that carry a label date. Other tables give None."""
+    marks = _label_columns(frame)
+    if not marks:
+        return None, None
+    firm = _original(frame, _PANEL_FIRM) or vendors.firm_column(frame.columns)
+    return firm, _original(frame, _PANEL_DATE) or vendors.usual_date(frame.drop(columns=marks))
+
+
+def label_dates(frame: pd.DataFrame, dates: pd.Series) -> pd.Series:
+    """Return when each row's labels were known: on its own date, or on a later label date."""
+    for name in _label_columns(frame):
+        known = parse_dates(frame[name])
+        dates = dates.mask(known > dates, known)
+    return dates
+
+
+def _label_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame.columns if _LABEL_DATES.fullmatch(str(name))]
+
+
+def _original(frame: pd.DataFrame, copy: str) -> str | None:
+    """Return the first column that equals `copy`, which is the copy if the original is gone."""
+    if copy not in frame:
+        return None
+    return next(name for name, values in frame.items() if values.equals(frame[copy]))

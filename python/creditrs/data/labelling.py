@@ -9,7 +9,7 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
-from creditrs.data.label_dates import panel_roles
+from creditrs.data.join_record import panel_roles
 from creditrs.data.labels import FirmDates, Labels, Target
 from creditrs.data.links import number_codes
 from creditrs.data.roles import repeated_firm

@@ -10,15 +10,15 @@ import pandas as pd
 from creditrs.credit.scales import read_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.join import RATING, Joined
-from creditrs.data.label_dates import label_dates
+from creditrs.data.join_record import label_dates
 from creditrs.data.ratings.later import (
     CHANGES,
     NO_CHANGE,
+    agencies_of,
     changes_in_table,
     later_in_table,
     with_last_ratings,
 )
-from creditrs.data.ratings.raters import Raters
 from creditrs.data.spec.record import Spec
 from creditrs.data.spec.sections import Roles
 from creditrs.errors import InputError
@@ -149,7 +149,7 @@ class RatingTarget(Target):
             return _own_ratings(frame[column], reasons, self.scale)
         firms, dates = timeline.required("A horizon")
         parsed = read_ratings(frame[column], self.scale)
-        agencies = Raters.of(frame, column, firms, self.scale).names
+        agencies = agencies_of(frame, column, firms, self.scale)
         later = later_in_table(parsed, firms, agencies, dates, self.horizon, reasons)
         ahead = pd.Series(later.ratings, frame.index, name=column)
         note = f"Each row has the same firm's rating {self.horizon} months later (`horizon`)."
@@ -179,7 +179,7 @@ class ChangeTarget(RatingTarget):
         months = self.horizon or 0
         changes = changes_in_table(frame, column, firms, dates, months, "auto", self.scale)
         # Ratings that were joined ahead of their rows change that much later too.
-        latest = add_months(label_dates(frame, dates, None), months)
+        latest = add_months(label_dates(frame, dates), months)
         changes["known_on"] = changes["known_on"].mask(latest > changes["known_on"], latest)
         current = with_last_ratings(frame, column, firms, dates, self.scale)
         return replace(_own_ratings(current, reasons, self.scale), changes=changes)

@@ -1,17 +1,18 @@
 """Finding the firms of a table of ratios in a ratings file, and saying which were found."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from creditrs.data.layouts.plain import NAMES
 from creditrs.data.links import Codes, no_match, shared_codes
+from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.data.roles import firm_headers, repeated_firm
 from creditrs.data.vendors import FIRM_CODES
-from creditrs.errors import InputError
-from creditrs.reading.headers import first_of, key
+from creditrs.reading.headers import first_of, key, named_column
+from creditrs.reading.table import Table
 
 # A column of any name is the firm's if it has at least this share of the ratios' codes or its own.
 _MIN_OVERLAP = 0.2
@@ -23,11 +24,13 @@ _BETTER_THAN_NAMES = [name for kind in FIRM_CODES[: FIRM_CODES.index(NAMES)] for
 class FirmMatch:
     """For each row of the ratios, its firm in the ratings or -1, and the column that found it."""
 
+    codes: Codes
     firms: np.ndarray
     by: pd.Categorical
 
-    def note(self, firms: np.ndarray, codes: pd.Index) -> str:
-        """Say how many firms were found, and by what. `firms` are the ratios' own, in `codes`."""
+    def note(self, firm: str) -> str:
+        """Say how many of the firms in that column were found, and by what."""
+        firms, codes = self.codes.numbers(firm)
         by = np.full(len(codes) + 1, -1, self.by.codes.dtype)
         np.maximum.at(by, firms, self.by.codes)
         by, columns = by[:-1], self.by.categories
@@ -38,9 +41,9 @@ class FirmMatch:
             note += f" It lacks {len(lacking):,}, such as {', '.join(lacking[:3]).upper()}."
         return note
 
-    def table(self, codes: Codes, firm: str, rated: np.ndarray) -> pd.DataFrame:
+    def table(self, firm: str, rated: np.ndarray) -> pd.DataFrame:
         """List each firm of the ratios: by which column it was found, and how many rows it gave."""
-        frame, firms = codes.frame, codes.numbers(firm)[0]
+        frame, firms = self.codes.frame, self.codes.numbers(firm)[0]
         columns = {"firm": frame[firm]}
         if (name := first_of(frame.columns.drop(firm), NAMES)) is not None:
             columns["name"] = frame[name]
@@ -50,67 +53,61 @@ class FirmMatch:
         return rows.groupby(firms).agg(**summary, **counts).loc[0:].reset_index(drop=True)
 
 
-@dataclass(frozen=True)
-class Link:
-    """How the ratios, on the left, lead to the firms of a ratings file, on the right.
+def infer_codes(ratios: Table, issuers: Codes, section: Ratings) -> Ratings:
+    """Find the codes that the ratios share with a ratings file, and the best one for its firms."""
+    left, right = ratios.frame, issuers.frame
+    for ours, theirs in section.matched_on.items():
+        named_column(left.columns, ours, "to match on", "the ratios")
+        named_column(right.columns, theirs, "to match on", RATINGS_FILE)
+    if not section.matched_on:
+        pairs, why = shared_codes(left, right, ratios.firm), "their headers name one kind of code"
+        if not pairs:
+            pairs, why = (
+                _overlapping_code(Codes(left), issuers, section, ratios.firm),
+                "they share values",
+            )
+        if not pairs:
+            return section.asking(
+                "matched_on",
+                "The ratios and the ratings share no firm code, such as gvkey, cusip or ticker. "
+                "Export both with one, name the ratios' column with `firm`, or match two names "
+                "with `rename`.",
+            )
+        section = section.found("matched_on", dict(pairs), why)
+    best = next(iter(section.matched_on.values()))
+    if first_of([best], NAMES):
+        best = first_of(right.columns, _BETTER_THAN_NAMES) or best
+    return section.found("rating_firm", best, "the best code")
 
-    Attributes
-    ----------
-    pairs : list of tuple
-        The left and right columns that hold the same kind of code, the best first.
-    owners : ndarray
-        A number for the firm of each right row, or -1.
+
+def match_firms(
+    left: Codes, right: Codes, pairs: Mapping[str, str], owners: np.ndarray
+) -> FirmMatch:
+    """Find each left row's firm among the `owners` of the right rows, by `pairs` of columns.
+
+    The first pair decides. Where either side lacks that code, the others are tried. A code or name
+    that stands for two firms matches neither.
     """
 
-    left: Codes
-    right: Codes
-    pairs: list[tuple[str, str]]
-    owners: np.ndarray
+    def owners_by(ours: str, theirs: str) -> np.ndarray:
+        numbers, keys = right.for_matching(theirs)
+        own, own_keys = left.for_matching(ours, like=theirs)
+        return _sole_values(numbers, owners)[np.append(keys.get_indexer(own_keys), -1)][own]
 
-    @classmethod
-    def between(
-        cls, left: Codes, right: Codes, firm: str | None, of: str, same_firm: str | None
-    ) -> Self:
-        """Find the codes that both tables have. `of` names the right one in a refusal."""
-        pairs = shared_codes(left.frame, right.frame, firm) or _overlapping_code(left, right, firm)
-        if not pairs:
-            raise InputError(
-                f"The ratios and {of} share no firm code, such as gvkey, cusip or ticker. Export "
-                "both with one, name the ratios' column with `firm`, or match two names with "
-                "`rename`."
-            )
-        identity = pairs[0][1]
-        if first_of([identity], NAMES):
-            identity = first_of(right.frame.columns, _BETTER_THAN_NAMES) or identity
-        return cls(left, right, pairs, number_issuers(right, identity, same_firm))
-
-    def match(self) -> FirmMatch:
-        """Find each left row's firm.
-
-        The best code decides. Where either side lacks it, the other shared codes are tried, and
-        last the name. A code or name that stands for two firms matches neither.
-        """
-        ours, theirs = self.pairs[0]
-        firms = self._owners_by(ours, theirs)
-        by = (firms >= 0).astype(np.int8) - 1
-        for position, pair in enumerate(self.pairs[1:], 1):
-            if (firms >= 0).all():
-                break
-            further = self._owners_by(*pair)
-            # Two firms whose main codes differ are two firms, whatever else they share.
-            coded = np.isin(further, self.owners[self.right.frame[theirs].notna()])
-            differ = coded & self.left.frame[ours].notna().to_numpy()
-            takes = (firms < 0) & (further >= 0) & ~differ
-            firms[takes], by[takes] = further[takes], position
-        if (firms < 0).all():
-            raise no_match(self.left.frame[ours], self.right.frame[theirs])
-        return FirmMatch(firms, pd.Categorical.from_codes(by, [pair[0] for pair in self.pairs]))
-
-    def _owners_by(self, ours: str, theirs: str) -> np.ndarray:
-        """Give each left row the owner of the right rows with its code, if they have just one."""
-        right, keys = self.right.for_matching(theirs)
-        left, own_keys = self.left.for_matching(ours, like=theirs)
-        return _sole_values(right, self.owners)[np.append(keys.get_indexer(own_keys), -1)][left]
+    (ours, theirs), *others = pairs.items()
+    firms = owners_by(ours, theirs)
+    by = (firms >= 0).astype(np.int8) - 1
+    for position, pair in enumerate(others, 1):
+        if (firms >= 0).all():
+            break
+        further = owners_by(*pair)
+        # Two firms whose main codes differ are two firms, whatever else they share.
+        coded = np.isin(further, owners[right.frame[theirs].notna()])
+        takes = (firms < 0) & (further >= 0) & ~(coded & left.frame[ours].notna().to_numpy())
+        firms[takes], by[takes] = further[takes], position
+    if (firms < 0).all():
+        raise no_match(left.frame[ours], right.frame[theirs])
+    return FirmMatch(left, firms, pd.Categorical.from_codes(by, list(pairs)))
 
 
 def number_issuers(codes: Codes, column: str, same_firm: str | None) -> np.ndarray:
@@ -161,7 +158,9 @@ def _merged(numbers: np.ndarray, ids: np.ndarray) -> np.ndarray:
     return _filled(merged[numbers], ids)
 
 
-def _overlapping_code(left: Codes, right: Codes, firm: str | None) -> list[tuple[str, str]]:
+def _overlapping_code(
+    left: Codes, right: Codes, section: Ratings, firm: str | None
+) -> list[tuple[str, str]]:
     """Find the right column that holds the left table's codes, whatever its name."""
     titled = firm_headers(list(left.frame.columns))
     ours = firm or (titled[0] if titled else repeated_firm(left.frame))
@@ -170,7 +169,8 @@ def _overlapping_code(left: Codes, right: Codes, firm: str | None) -> list[tuple
     codes = set(left.numbers(ours)[1])
     likeness = {}
     for name, values in right.frame.items():
-        if values.dtype.kind != "M" and not key(name).startswith("unnamed"):
+        is_taken = name in (section.rating, section.rating_date) or values.dtype.kind == "M"
+        if not is_taken and not key(name).startswith("unnamed"):
             theirs = right.numbers(name)[1]
             count = len(codes.intersection(theirs))
             if count and count >= _MIN_OVERLAP * min(len(codes), len(theirs)):

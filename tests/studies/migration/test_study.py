@@ -7,6 +7,7 @@ from scipy.linalg import expm
 from creditrs import InputError, migration_study
 from creditrs.cli import main
 from creditrs.credit.default_rates import read_master_scale
+from creditrs.data.panel import Panel
 from creditrs.judge.resamples import Resamples
 from creditrs.report import summarize
 from creditrs.studies.migration import durations
@@ -46,12 +47,15 @@ def history(*rows):
     return pd.DataFrame(rows, columns=["firm", "date", "rating"])
 
 
-def test_lando_and_skodebergs_example():
+def test_lando_and_skodebergs_example(monkeypatch):
+    # They count in months, which are whole days in a year of 360.
+    monkeypatch.setattr(durations, "DAYS_A_YEAR", 360)
     first = [(firm, 0, firm // 10) for firm in range(20)]
     moves = sorted([*first, (0, 1, 1), (10, 2, 0), (11, 6, 2)])
     firms, months, states = map(np.array, zip(*moves, strict=True))
-    grades, ends = ["A", "B"], np.full(20, DAYS_A_YEAR)
-    paths = Paths(grades, grades, firms, firms, months * DAYS_A_YEAR / 12, states, ends)
+    grades, ends = ["A", "B"], np.full(20, 360).astype("datetime64[D]")
+    changes = Panel(firms, (30 * months).astype("datetime64[D]"))
+    paths = Paths(grades, grades, changes, firms, states, ends)
     generators, _ = durations.intensities(paths, Resamples.draw(np.arange(20), 0))
     found = generators[0][[0, 1, 1], [1, 0, 2]]
     assert found == pytest.approx([0.100840, 0.104348, 0.104348], abs=1e-6)

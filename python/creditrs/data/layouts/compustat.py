@@ -8,7 +8,7 @@ import pandas as pd
 
 from creditrs.credit.items import LINES
 from creditrs.data.excluded import Exclusions
-from creditrs.data.layouts.layout import CASH_FLOW, QUARTER, TO_DATE, YEAR, ActionFacts, Layout
+from creditrs.data.layouts.layout import CASH_FLOW, QUARTER, TO_DATE, YEAR, Layout
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import first_of
 
@@ -77,12 +77,6 @@ def _forms(line: str) -> dict[str, str | None]:
     return forms
 
 
-def _read_actions(
-    ratings: pd.DataFrame, issues: pd.DataFrame | None, day_first: bool | None
-) -> ActionFacts | None:
-    return ActionFacts(ratings, agency="S&P") if first_of(ratings.columns, _RATING) else None
-
-
 def _mark_repeats(frame: pd.DataFrame, reasons: Exclusions) -> None:
     """Leave out a statement's other versions, wherever the main one is there too."""
     firms = (*_FIRM, "tic", "ticker symbol", "cusip", "cik", "conm")
@@ -134,6 +128,5 @@ LAYOUT = Layout(
     unit=1e6,
     flows={CASH_FLOW: TO_DATE}
     | {header: span for line in _LINES for header, span in _forms(line).items() if span},
-    read_actions=_read_actions,
     mark_repeats=_mark_repeats,
 )

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
 from creditrs.data.excluded import Exclusions
@@ -14,64 +13,6 @@ from creditrs.reading.headers import first_of
 # What flows may cover: the time since the firm's last statement, or a fixed span.
 PERIOD, YEAR, QUARTER, TO_DATE = "period", "year", "quarter", "year to date"
 INCOME, CASH_FLOW = "income", "cash_flow"
-
-
-@dataclass(frozen=True)
-class Issuers:
-    """A table of firm codes that lies apart from the ratings, as a list of bonds does.
-
-    Attributes
-    ----------
-    frame : pandas.DataFrame
-        The codes.
-    rows : ndarray
-        For each rating action, the position of its row in `frame`.
-    same_firm : str or None
-        A column whose equal values join several codes into one firm.
-    """
-
-    frame: pd.DataFrame
-    rows: np.ndarray
-    same_firm: str | None = None
-
-
-@dataclass(frozen=True)
-class ActionFacts:
-    """What a layout knows of each row of a ratings file, beyond its firm, date and symbol.
-
-    Attributes
-    ----------
-    frame : pandas.DataFrame
-        The rows, perhaps with columns tidied or added.
-    agency : str or None
-        Whose ratings they are, if the vendor carries only one agency's.
-    passed_over : dict
-        For each reason not to use a row, a mask of the rows.
-    units : ndarray or None
-        A number for what each row rates, where a firm has several such things at once. An action
-        replaces only the earlier one on its own unit.
-    expiry : pandas.Series or None
-        When each rating lapses by itself, as on a bond's maturity.
-    withdrawn, defaulted : ndarray or None
-        Masks of the actions that end the rating or mark a default, whatever their symbol.
-    times : pandas.Series or None
-        Values that order the actions of one day.
-    issuers : Issuers or None
-        Where the firms' codes are, if not in `frame`.
-    """
-
-    frame: pd.DataFrame
-    agency: str | None = None
-    passed_over: dict[str, np.ndarray] = field(default_factory=dict)
-    units: np.ndarray | None = None
-    expiry: pd.Series | None = None
-    withdrawn: np.ndarray | None = None
-    defaulted: np.ndarray | None = None
-    times: pd.Series | None = None
-    issuers: Issuers | None = None
-
-
-ActionReader = Callable[[pd.DataFrame, pd.DataFrame | None, bool | None], ActionFacts | None]
 
 
 @dataclass(frozen=True)
@@ -107,9 +48,6 @@ class Layout:
         The month in which every fiscal year ends.
     blank_is_nil : tuple of str
         The lines that a firm leaves blank when it has none.
-    read_actions : callable, optional
-        Given the ratings, the issues file if there is one, and `day_first`, it returns
-        `ActionFacts`, or None if the ratings are not in this layout.
     mark_repeats : callable, optional
         Given a table of figures, it adds the rows that are no observations of their own to the
         `Exclusions`.
@@ -130,7 +68,6 @@ class Layout:
     flows: Mapping[str, str] = field(default_factory=dict)
     year_ends: int | None = None
     blank_is_nil: tuple[str, ...] = ()
-    read_actions: ActionReader | None = None
     mark_repeats: Callable[[pd.DataFrame, Exclusions], None] | None = None
 
 

@@ -1,35 +1,25 @@
-"""The histories that agencies publish under the SEC's Rule 17g-7, in their common CSV form."""
+"""The histories that agencies publish under the SEC's Rule 17g-7, converted from XBRL to CSV."""
 
 import pandas as pd
 
-from creditrs.data.layouts.layout import ActionFacts, Layout
-from creditrs.reading.codes import fold, map_distinct
+from creditrs.data.layouts.layout import Layout
 from creditrs.reading.headers import first_of
 
-# The classes of action that end a rating: on default, on repayment, and for other reasons.
-_ON_DEFAULT, _WITHDRAWALS = "wd", ("wd", "we", "wo")
-_INSTRUMENT = ("instrument_identifier", "cusip_number", "instrument_name")
+# Converters head their columns either with the SEC's element names or with these.
+_ELEMENTS = {
+    "RAN": "rating_agency_name", "OBNAME": "obligor_name", "ISSNAME": "issuer_name",
+    "OI": "obligor_identifier", "ISI": "issuer_identifier", "INI": "instrument_identifier",
+    "CUSIP": "cusip_number", "INSTNAME": "instrument_name", "OBT": "object_type_rated",
+    "MD": "maturity_date", "R": "rating", "RAD": "rating_action_date", "RAC": "rating_action_class",
+    "RT": "rating_type", "RST": "rating_sub_type", "RTT": "rating_type_term",
+    "ROL": "rating_outlook", "WST": "watch_status", "OAN": "other_announcement_type",
+}  # fmt: skip
 
 
-def _read_actions(
-    ratings: pd.DataFrame, issues: pd.DataFrame | None, day_first: bool | None
-) -> ActionFacts | None:
-    action = first_of(ratings.columns, ["rating_action_class", "rating_action_classification"])
-    if action is None:
-        return None
-    classes = map_distinct(ratings[action], fold)
-    instrument = first_of(ratings.columns, _INSTRUMENT)
-    units = None if instrument is None else pd.factorize(ratings[instrument])[0] + 1
-    return ActionFacts(
-        _with_one_name(ratings),
-        units=units,
-        withdrawn=classes.isin(_WITHDRAWALS).to_numpy(),
-        defaulted=classes.isin([_ON_DEFAULT]).to_numpy(),
-    )
-
-
-def _with_one_name(ratings: pd.DataFrame) -> pd.DataFrame:
-    """Put the firm's name in one column: a row has either an obligor's or an issuer's."""
+def with_plain_headers(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Spell out the element names. A row names an obligor or an issuer, and both are the firm."""
+    if {"RAN", "RAD"} <= set(ratings.columns):
+        ratings = ratings.rename(columns=_ELEMENTS)
     obligor, issuer = (first_of(ratings.columns, [f"{who}_name"]) for who in ("obligor", "issuer"))
     if obligor is None or issuer is None:
         return ratings
@@ -37,4 +27,4 @@ def _with_one_name(ratings: pd.DataFrame) -> pd.DataFrame:
     return ratings.drop(columns=issuer).assign(**{obligor: names})
 
 
-LAYOUT = Layout(action_dates=("rating_action_date",), read_actions=_read_actions)
+LAYOUT = Layout(action_dates=("rating_action_date",))

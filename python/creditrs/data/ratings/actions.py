@@ -1,192 +1,125 @@
-"""A ratings file, in any layout, to the history of each agency's ratings."""
+"""The rows of a ratings file to one agency's history: inferring the facts, and applying them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.scales import parse_ratings, read_ratings
+from creditrs.credit.scales import is_default, parse_ratings, read_ratings
 from creditrs.data.excluded import Exclusions
-from creditrs.data.layouts import LAYOUTS
-from creditrs.data.layouts.layout import ActionFacts, Issuers
-from creditrs.data.moments import pair_numbers
-from creditrs.data.ratings import columns
-from creditrs.data.ratings.columns import RATINGS_FILE
-from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, mistyped_dates
-from creditrs.data.ratings.history import History
-from creditrs.data.ratings.kinds import Trait, has, pass_over_other_kinds
-from creditrs.data.ratings.raters import Raters
-from creditrs.data.ratings.withdrawals import outlooks_alone, withdrawals
+from creditrs.data.panel import Panel, as_days, pair_numbers
+from creditrs.data.ratings.columns import MATURITY, agency_columns
+from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, lapses, mistyped_dates
+from creditrs.data.ratings.file import RatingsFile
+from creditrs.data.ratings.history import ASIDE, DAY, History
+from creditrs.data.ratings.kinds import agency_notches, pass_over_other_kinds, ranks
+from creditrs.data.ratings.meanings import EVENTS, Trait, has, infer_meanings, row_traits
+from creditrs.data.ratings.raters import raters, rows_of
+from creditrs.data.ratings.section import RATINGS_FILE, Ratings
+from creditrs.data.ratings.series import ask_about_series
 from creditrs.errors import InputError, setting
+from creditrs.reading.codes import map_distinct
 from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import first_of
 
-_FREQUENCY_NAMES = {1: "monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"}
+OTHER_AGENCY = "another agency"
 
 
 @dataclass(frozen=True)
 class AgencyRatings:
     """One agency's ratings, the last day that they speak for, and how they were read.
 
-    `snapshot_months` is the step between snapshots, and 0 for a history of actions. `summary`
-    counts the rows that were used and not, and holds only if no other agency is followed.
+    `summary` counts the rows that were used and not, and holds only if no other agency is followed.
     """
 
-    agency: str | None
     history: History
     end: pd.Timestamp
     reasons: Exclusions
     summary: str
     notes: list[str]
-    snapshot_months: int
 
 
-@dataclass(frozen=True)
-class RatingsFile:
-    """A ratings file whose layout, rating and date are known.
+def infer_kinds(file: RatingsFile, section: Ratings) -> Ratings:
+    """Find what the other columns say of each rating, once the rating and the firm are known."""
+    notches = agency_notches(file.frame[section.rating], section)
+    return infer_meanings(file.frame, section, file.firms(section), notches, figures=False)
 
-    Its firms are numbered apart, from `issuers`, since that depends on what it is joined to.
-    """
 
-    facts: ActionFacts
-    column: str
-    dates: pd.Series
-    scale: Sequence[Any] | None
+def infer_rhythm(file: RatingsFile, section: Ratings, own: np.ndarray) -> Ratings:
+    """Tell whether the rows of one agency, which `own` marks, are one series, and snapshots."""
+    frame, firms = file.frame, file.firms(section)
+    series = _series(frame, section, firms, row_traits(frame, section) & ~int(EVENTS))
+    rows = Panel(np.where(own & (firms >= 0), series, -1), parse_dates(frame[section.rating_date]))
+    if (notches := agency_notches(frame[section.rating], section)) is not None:
+        section = ask_about_series(
+            frame.select_dtypes(exclude=["float", "datetime"]), section, rows, notches
+        )
+    rhythm = Rhythm.of(rows, pd.factorize(frame[section.rating])[0])
+    if section.rating_until is None and rhythm.is_snapshots:
+        why = f"{rhythm.regular:.0%} of a firm's rows follow at that step, on dates of the calendar"
+        return section.found("snapshot_months", rhythm.months, why)
+    return section.found("snapshot_months", 0, "the rows do not follow the calendar")
 
-    @classmethod
-    def open(
-        cls,
-        frame: pd.DataFrame,
-        issues: pd.DataFrame | None,
-        *,
-        rating: str | None,
-        date: str | None = None,
-        date_like: str | None = None,
-        agency: str | None,
-        scale: Sequence[Any] | None,
-        day_first: bool | None,
-    ) -> Self:
-        """Recognise the layout and the columns.
 
-        `rating` and `date` name columns that the user chose. `date_like` is what the table that
-        the ratings are joined to calls its date.
-        """
-        if frame.empty:
-            raise InputError("The ratings have no rows. Check the filter that made the table.")
-        readers = (layout.read_actions for layout in LAYOUTS if layout.read_actions)
-        facts = next(filter(None, (read(frame, issues, day_first) for read in readers)))
-        column = columns.rating_column(facts.frame, rating, agency, scale)
-        date = date or columns.date_column(facts.frame, column, date_like, day_first)
-        return cls(facts, column, parse_dates(facts.frame[date], day_first), scale)
+def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
+    """Follow the firms through the ratings of the section's agency."""
+    frame, firms = file.frame, file.firms(section)
+    if file.bonds is None:
+        _refuse_codes_written_once(firms)
+    symbols, dates = frame[section.rating], parse_dates(frame[section.rating_date])
+    traits, mistyped = row_traits(frame, section), mistyped_dates(dates)
+    reasons = Exclusions(len(frame))
+    reasons.add(~rows_of(raters(frame, section, firms), section.agency, firms), OTHER_AGENCY)
+    reasons.add(dates.isna(), "no valid date")
+    reasons.add(mistyped, "a date far from all the others")
+    reasons.add(firms < 0, "no firm" if file.bonds is None else "bond not in the issues file")
+    # A blank ends a rating, unless the row is about another agency's column, or only the outlook.
+    if (silent := symbols.isna() & ~has(traits, Trait.WITHDRAWN)).any():
+        by_agency = list(agency_columns(frame, section).values())
+        if section.rating in by_agency:
+            reasons.add(silent & frame[by_agency].notna().any(axis=1), OTHER_AGENCY)
+        reasons.add(silent & has(traits, Trait.OUTLOOK), "only an outlook")
+    # On the scales of other types, such as a bank's strength from A to E, D is no default.
+    may_default = (
+        reasons.used & ~has(traits, Trait.OTHER) & (traits & ~int(EVENTS) != Trait.UNKNOWN)
+    )
+    pass_over_other_kinds(symbols, section, traits, Panel(firms, dates), reasons, figures=False)
+    used = reasons.used
+    if not used.any():
+        raise InputError(f"No row of {RATINGS_FILE} can be used: {reasons.tally()}.")
 
-    @property
-    def issuers(self) -> Issuers:
-        """The table that holds the firms' codes, and each action's row in it."""
-        if self.facts.issuers is not None:
-            return self.facts.issuers
-        codes = self.facts.frame.drop(columns=[self.column, self.dates.name])
-        return Issuers(codes, np.arange(len(codes)))
-
-    def raters(self, firms: np.ndarray) -> Raters:
-        """Find whose each rating is. `firms` numbers each action's firm."""
-        return Raters.of(
-            self.facts.frame, self.column, firms, self.scale, implied=self.facts.agency
+    actions = _parsed(symbols, section, traits, used)
+    marks = may_default & ~used & (actions["status"] == "default").to_numpy()
+    aside = may_default & ~used & np.isin(firms, firms[marks])
+    rank = np.where(used, ranks(traits), ASIDE)
+    # One issuer's rating may be described in several ways, but each kind of debt is a series.
+    kinds = np.where(
+        used & ~has(traits, Trait.DEBT | Trait.SENIOR), -1 - rank, traits & ~int(EVENTS)
+    )
+    series = _series(frame, section, firms, kinds)
+    actions = actions.assign(firm=firms, date=dates, rank=rank, series=series)
+    if section.rating_time is not None:
+        times = map_distinct(frame[section.rating_time], _sortable_time)
+        actions["time"] = pd.factorize(times, sort=True)[0]
+    if section.rating_until is not None:
+        # A rating holds on its last day, but a bond is gone on the day when it matures.
+        last_day_counts = first_of([section.rating_until], MATURITY) is None
+        actions["lapses"] = (
+            as_days(parse_dates(frame[section.rating_until])) + last_day_counts * DAY
+        )
+    elif section.snapshot_months:
+        actions["lapses"] = lapses(
+            Panel(series, dates).where(used | aside), section.snapshot_months
         )
 
-    def ratings_of(self, agency: str | None, own: np.ndarray, firms: np.ndarray) -> AgencyRatings:
-        """Follow the firms through the rows of one agency, which `own` marks."""
-        facts, dates = self.facts, self.dates
-        if facts.issuers is None:
-            _refuse_codes_written_once(firms)
-        mistyped = mistyped_dates(dates)
-        reasons = Exclusions(len(dates))
-        reasons.add(~own, "another agency")
-        reasons.add(dates.isna(), "no valid date")
-        reasons.add(mistyped, "a date far from all the others")
-        for reason, rows in facts.passed_over.items():
-            reasons.add(rows, reason)
-        reasons.add(firms < 0, "no firm")
-        reasons.add(self._others_actions(), "another agency")
-        withdrawn = withdrawals(facts.frame.drop(columns=self.column), firms, figures=False)
-        withdrawn |= facts.withdrawn is not None and facts.withdrawn
-        reasons.add(outlooks_alone(facts.frame, self.column) & ~withdrawn, "only an outlook")
-        traits = pass_over_other_kinds(
-            facts.frame, self.column, firms, dates, reasons, self.scale, figures=False
-        )
-        used = reasons.used
-        if not used.any():
-            raise InputError(f"No row of {RATINGS_FILE} can be used: {reasons.tally()}.")
-
-        parsed = self._parsed(used, withdrawn)
-        units, family = facts.units, has(traits, Trait.FAMILY)
-        if family.any():
-            units = family if units is None else pair_numbers(units, family)
-        rhythm = Rhythm.of(firms[used], dates[used], parsed["rating"].cat.codes.to_numpy())
-        snapshots = facts.expiry is None and rhythm.is_snapshots
-        history = History.of(
-            firms[used],
-            dates[used],
-            parsed,
-            units=None if units is None else units[used],
-            expiry=rhythm.expiry(firms[used], dates[used]) if snapshots else self._expiry(used),
-            times=None if facts.times is None else facts.times[used],
-        )
-        end = end_of_ratings(dates[used], dates[~mistyped].max())
-        summary, notes = self._summary(agency, reasons, end), self._unreadable(parsed)
-        if snapshots:
-            notes.insert(
-                0,
-                f"The ratings are {_FREQUENCY_NAMES[rhythm.months]} snapshots: each holds until "
-                "the next is due, and a firm that drops out is unrated.",
-            )
-        return AgencyRatings(
-            agency, history, end, reasons, summary, notes, rhythm.months if snapshots else 0
-        )
-
-    def _others_actions(self) -> np.ndarray:
-        """Mark the rows of a table with a column an agency on which only the others acted."""
-        frame = self.facts.frame
-        names = list(columns.agency_columns(frame, self.scale).values())
-        if self.column not in names:
-            return np.zeros(len(frame), dtype=bool)
-        return (frame[self.column].isna() & frame[names].notna().any(axis=1)).to_numpy()
-
-    def _parsed(self, used: np.ndarray, withdrawn: np.ndarray) -> pd.DataFrame:
-        """Read the symbols, and overrule those of actions that are withdrawals or defaults."""
-        facts = self.facts
-        symbols = facts.frame[self.column][used]
-        if self.scale is not None:
-            _require_default_on_scale(symbols, self.scale)
-        parsed = read_ratings(symbols, self.scale)
-        defaulted = (parsed["status"] == "default").to_numpy()
-        if facts.defaulted is not None:
-            defaulted = defaulted | facts.defaulted[used]
-        # A default that is withdrawn at once remains an event, with no rating after it.
-        status = parsed["status"].mask(withdrawn[used], "withdrawn").mask(defaulted, "default")
-        return pd.DataFrame({"rating": parsed["rating"].mask(withdrawn[used]), "status": status})
-
-    def _expiry(self, used: np.ndarray) -> pd.Series | None:
-        return None if self.facts.expiry is None else self.facts.expiry[used]
-
-    def _summary(self, agency: str | None, reasons: Exclusions, end: pd.Timestamp) -> str:
-        what = "firms" if self.facts.issuers is None else "senior unsecured bonds"
-        whose = f" by {agency}" if agency else ""
-        unused = "" if reasons.used.all() else f" Not used: {reasons.tally()}."
-        return (
-            f"Ratings come from {reasons.used.sum():,} rows of {RATINGS_FILE}, those of "
-            f"{what}{whose}, and end on {end:%Y-%m-%d}.{unused}"
-        )
-
-    def _unreadable(self, parsed: pd.DataFrame) -> list[str]:
-        rows = parsed.index[parsed["status"] == "unreadable"]
-        if rows.empty:
-            return []
-        example = self.facts.frame[self.column][rows[0]]
-        return [
-            f"Unreadable in {RATINGS_FILE}: {len(rows):,}, such as {example!r} in row {rows[0]}. "
-            "No label is given while one of them is in force."
-        ]
+    end = end_of_ratings(dates[used], dates[~mistyped].max())
+    whose = f" by {section.agency}" if section.agency else ""
+    summary = (
+        f"Ratings come from {used.sum():,} rows of {RATINGS_FILE}{whose}, and end on "
+        f"{end:%Y-%m-%d}.{'' if used.all() else f' Not used: {reasons.tally()}.'}"
+    )
+    notes = _notes(section, symbols[used & (actions["status"] == "unreadable")])
+    return AgencyRatings(History.of(actions[used | aside]), end, reasons, summary, notes)
 
 
 def _refuse_codes_written_once(firms: np.ndarray) -> None:
@@ -199,7 +132,55 @@ def _refuse_codes_written_once(firms: np.ndarray) -> None:
         )
 
 
-def _require_default_on_scale(symbols: pd.Series, scale: Sequence[Any]) -> None:
+def _series(
+    frame: pd.DataFrame, section: Ratings, firms: np.ndarray, kinds: np.ndarray
+) -> np.ndarray:
+    """Number what each row rates. An action replaces only the one before it in its own series."""
+    series, unnamed = pair_numbers(firms, kinds), np.ones(len(frame), dtype=bool)
+    for name in section.instrument:
+        bonds = pd.factorize(frame[name])[0]
+        series, unnamed = pair_numbers(series, np.where(unnamed, bonds, -1)), unnamed & (bonds < 0)
+    return series
+
+
+def _parsed(
+    symbols: pd.Series, section: Ratings, traits: np.ndarray, used: np.ndarray
+) -> pd.DataFrame:
+    """Read the symbols, and overrule those of actions that are withdrawals or defaults."""
+    if section.scale:
+        _require_default_on_scale(symbols[used], section.scale)
+    parsed = read_ratings(symbols.where(used), section.grades, among=used.sum())
+    # Of the other rows only the defaults matter, which any scale writes alike.
+    aside = ~used & map_distinct(symbols, is_default).isin([True]) & (not section.scale)
+    parsed.loc[aside, ["rating", "status"]] = parsed["rating"].cat.categories[-1], "default"
+    withdrawn = has(traits, Trait.WITHDRAWN)
+    # A default that is withdrawn at once remains an event, with no rating after it.
+    defaulted = (parsed["status"] == "default") | has(traits, Trait.DEFAULTED)
+    status = parsed["status"].mask(withdrawn, "withdrawn").mask(defaulted, "default")
+    return pd.DataFrame({"rating": parsed["rating"].mask(withdrawn), "status": status})
+
+
+def _notes(section: Ratings, unreadable: pd.Series) -> list[str]:
+    notes = []
+    if section.snapshot_months:
+        notes.append(
+            f"The ratings are snapshots, one every {section.snapshot_months} months: each holds "
+            "until the next is due, and a firm that drops out is unrated."
+        )
+    if len(unreadable):
+        notes.append(
+            f"Unreadable in {RATINGS_FILE}: {len(unreadable):,}, such as {unreadable.iloc[0]!r} in "
+            f"row {unreadable.index[0]}. No label is given while one of them is in force."
+        )
+    return notes
+
+
+def _sortable_time(value: object) -> str:
+    """Pad a time, or a count of seconds, so that 9:05:00 sorts before 10:00:00."""
+    return str(value).strip().removesuffix(".0").zfill(20)
+
+
+def _require_default_on_scale(symbols: pd.Series, scale: tuple[object, ...]) -> None:
     """Refuse an internal scale that lacks the file's defaults, which would pass for withdrawals."""
     distinct = symbols.drop_duplicates()
     off_scale = distinct[parse_ratings(distinct, scale)["status"] == "unreadable"]

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from creditrs.data.moments import DAYS_A_MONTH, SPAN, days_of, moments
+from creditrs.data.panel import DAYS_A_MONTH, Panel, as_days, day_numbers, take
 from creditrs.reading.dates import add_months
 
 _YEAR = 365
 # A few dates at a file's end are mistyped if a gap parts them from the rest. The gap must be
-# longer than that between yearly snapshots, and is then too long if it passes a generation, ends
-# in the future, or would have held many rows at the pace of the years before it.
+# longer than that between yearly snapshots, and is then too long if it passes a generation, or
+# would have held many rows at the pace of the years before it.
 _FEW_ROWS = 0.01
 _MIN_GAP, _GENERATION, _PACE_WINDOW = 400, 25 * _YEAR, 3 * _YEAR
 _MISSED_ROWS = 50
@@ -33,12 +33,11 @@ _MANY_GAPS, _OFTEN_UNCHANGED = 20, 0.3
 
 def mistyped_dates(dates: pd.Series) -> np.ndarray:
     """Mark the few dates that lie far before or after all the others, such as 2091 for 2019."""
-    days = dates.to_numpy("datetime64[D]").view(np.int64)
+    days = day_numbers(dates)
     known = dates.notna().to_numpy()
     ordered = np.sort(days[known])
     few = min(max(2, int(_FEW_ROWS * len(ordered))), (len(ordered) - 1) // 2)
     gaps = np.diff(ordered)
-    today = np.datetime64("today").astype(np.int64)
     mistyped = np.zeros(len(days), dtype=bool)
     for last in np.flatnonzero(gaps > _MIN_GAP):
         gap, before, after = gaps[last], ordered[last], ordered[last + 1]
@@ -46,7 +45,7 @@ def mistyped_dates(dates: pd.Series) -> np.ndarray:
             mistyped |= days <= before
         elif last >= len(gaps) - few:
             silent = _missed_rows(ordered[: last + 1], gap) >= _MISSED_ROWS
-            mistyped |= (days >= after) & (gap > _GENERATION or after > today or silent)
+            mistyped |= (days >= after) & (gap > _GENERATION or silent)
     return mistyped & known
 
 
@@ -56,7 +55,7 @@ def end_of_ratings(dates: pd.Series, file_end: pd.Timestamp) -> pd.Timestamp:
     That is the end of the file, unless the agency's rows stop so long before it that they were
     plainly exported at another time.
     """
-    days = np.sort(dates.to_numpy("datetime64[D]").view(np.int64))
+    days = np.sort(day_numbers(dates))
     gap = (file_end - dates.max()).days
     stopped = gap > _MIN_GAP and _missed_rows(days, gap) >= _MISSED_ROWS
     return dates.max() if stopped else file_end
@@ -97,26 +96,23 @@ class Rhythm:
     shared_dates: bool
 
     @classmethod
-    def of(cls, firms: np.ndarray, dates: pd.Series, notches: np.ndarray) -> Self:
-        """Measure rows that all have a firm and a date."""
-        at = moments(firms, dates)
-        order = np.lexsort((notches, at))
-        at, notches = at[order], notches[order]
-        follows = (np.diff(at // SPAN) == 0) & (np.diff(at) > 0)
-        gaps, n_gaps = np.diff(at)[follows], max(int(follows.sum()), 1)
+    def of(cls, rows: Panel, ratings: np.ndarray) -> Self:
+        """Measure the placed rows, given a number for each one's rating."""
+        follows = rows.gaps > 0
+        gaps, n_gaps = rows.gaps[follows], max(int(follows.sum()), 1)
         fits = [(abs(gaps - n * DAYS_A_MONTH) <= _DRIFT_DAYS).sum() for n in _FREQUENCIES]
         # Ties go to the longest frequency, which lets the fewest rows expire.
         best, months = max(zip(fits, _FREQUENCIES, strict=True))
-        days, counts = np.unique(at % SPAN, return_counts=True)
-        day_of_month = pd.DatetimeIndex(days_of(days)).day
+        days = pd.Series(rows.dates[rows.placed]).value_counts(sort=False)
+        counts, day_of_month = days.to_numpy(), days.index.day
         at_turn = counts[(day_of_month >= _TURN_STARTS) | (day_of_month <= _TURN_ENDS)].sum()
         return cls(
             months=months,
             n_gaps=len(gaps),
             regular=best / n_gaps,
-            unchanged=(np.diff(notches) == 0)[follows].sum() / n_gaps,
-            at_month_turn=bool(at_turn >= _NEARLY_ALL * len(at)),
-            shared_dates=len(at) >= _ROWS_A_SHARED_DATE * len(days),
+            unchanged=(ratings == ratings[rows.previous])[follows].sum() / n_gaps,
+            at_month_turn=bool(at_turn >= _NEARLY_ALL * counts.sum()),
+            shared_dates=bool(counts.sum() >= _ROWS_A_SHARED_DATE * len(days)),
         )
 
     @property
@@ -137,14 +133,13 @@ class Rhythm:
         least = _REGULAR_AT_TURN if self.at_month_turn else _REGULAR_PANEL
         return self.regular >= least or not self.n_gaps
 
-    def expiry(self, firms: np.ndarray, dates: pd.Series, bridge: int = 0) -> pd.Series:
-        """Return when each snapshot lapses: when the next is due, or comes a few days late.
 
-        With `bridge`, it also lasts until a next one that comes within that many months.
-        """
-        at = moments(firms, dates)
-        distinct = np.unique(at)
-        following = np.r_[distinct, np.iinfo(np.int64).max][np.searchsorted(distinct, at, "right")]
-        latest = moments(firms, add_months(dates, max(self.months, bridge))) + _DRIFT_DAYS
-        due = moments(firms, add_months(dates, self.months))
-        return pd.Series(days_of(np.where(following <= latest, following, due)), dates.index)
+def lapses(snapshots: Panel, months: int, bridge: int = 0) -> np.ndarray:
+    """Return when each snapshot lapses: when the next is due, or comes a few days late.
+
+    With `bridge`, it also lasts until a next one that comes within that many months.
+    """
+    dates = pd.Series(snapshots.dates)
+    following = take(snapshots.dates, snapshots.after(snapshots.firms, snapshots.dates))
+    latest = as_days(add_months(dates, max(months, bridge))) + np.timedelta64(_DRIFT_DAYS, "D")
+    return np.where(following <= latest, following, as_days(add_months(dates, months)))

@@ -1,114 +1,137 @@
 """Which rating was in force for a firm on a day."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from creditrs.credit.scales import NOTCHES
-from creditrs.data.moments import SPAN, moments, next_in_unit, occurs, pair_numbers
+from creditrs.data.panel import Panel, as_days, take
 
 NONE, UNREADABLE = -1, -2
-# A bond that is not repaid is marked as defaulted only after its grace period.
-_GRACE_DAYS = 31
+# The rank of a rating that counts only while it marks a default. It then comes before all others.
+ASIDE = -1
 # The symbols that the short-term scales share with the long-term one.
 SHARED_SYMBOLS = (NOTCHES.index("C"), NOTCHES.index("B"))
+DAY = np.timedelta64(1, "D")
+# A bond that is not repaid is marked as defaulted only after its grace period.
+_GRACE = 31 * DAY
 
 
 @dataclass(frozen=True)
 class History:
-    """Spells of ratings, sorted by their start. A firm's spells overlap if it has several bonds.
+    """Spells of ratings. A firm's spells overlap if it has several bonds, or kinds of rating.
 
-    `starts`, `ends` and `defaults` are `moments`, and `notches` are positions on `grades`.
+    Attributes
+    ----------
+    ranked : list of Panel
+        The starts of the spells of each rank. The first rank that has an open spell decides.
+    ends, notches : ndarray
+        The day on which each spell ends, or NaT, and its position on `grades`.
+    defaults : Panel
+        The days on which firms defaulted.
     """
 
-    starts: np.ndarray
+    ranked: list[Panel]
     ends: np.ndarray
     notches: np.ndarray
-    defaults: np.ndarray
+    defaults: Panel
     grades: pd.CategoricalDtype
 
     @classmethod
-    def of(
-        cls,
-        firms: np.ndarray,
-        dates: pd.Series,
-        parsed: pd.DataFrame,
-        *,
-        units: np.ndarray | None = None,
-        expiry: pd.Series | None = None,
-        times: pd.Series | None = None,
-    ) -> Self:
-        """Build from actions, in any order. Each lasts until its unit's next one or its `expiry`.
+    def of(cls, actions: pd.DataFrame) -> Self:
+        """Follow actions, given in any order. Each lasts until its series' next, or it lapses.
 
-        `parsed` comes from `parse_ratings`. A unit is a bond, or by default the firm. Actions of
-        one day are ordered by `times`, and then by `_precedence`.
+        The columns are ``firm`` and ``date``, and ``rating`` and ``status`` as `parse_ratings`
+        gives them. Optional ones are ``series``, a number for each of a firm's bonds and kinds of
+        rating; its ``rank``; the ``time`` of day; and the day on which the rating ``lapses``.
         """
-        order = np.argsort(_precedence(parsed), kind="stable")
-        if times is not None:
-            order = order[np.argsort(pd.factorize(times, sort=True)[0][order], kind="stable")]
-        at = moments(firms, dates)
-        order = order[np.argsort(at[order], kind="stable")]
-        starts = at[order]
-        last = (starts // SPAN + 1) * SPAN - 1 if expiry is None else moments(firms, expiry)[order]
-        units = firms if units is None else pair_numbers(firms, units)
-        ends = next_in_unit(units[order], starts, last)
-        unreadable = (parsed["status"] == "unreadable").to_numpy()
-        notches = np.where(unreadable, UNREADABLE, parsed["rating"].cat.codes)[order]
-        is_default = (parsed["status"] == "default").to_numpy()[order]
-        defaults = np.sort(starts[is_default & (starts <= last + _GRACE_DAYS)])
-        spells = np.flatnonzero((notches != NONE) & (starts < ends))
+        usual = {
+            "series": actions["firm"],
+            "rank": 0,
+            "time": 0,
+            "lapses": np.datetime64("NaT", "s"),
+        }
+        actions = actions.assign(**{name: usual[name] for name in usual if name not in actions})
+        actions = actions.iloc[np.lexsort((_precedence(actions), actions["time"]))]
+        series = Panel(actions["series"].to_numpy(), actions["date"])
+        ends = np.fmin(take(series.dates, series.following), as_days(actions["lapses"]))
+
         # Among bonds rated on one day, the worst rating comes last and so counts.
-        spells = spells[np.lexsort((notches[spells], starts[spells]))]
-        return cls(starts[spells], ends[spells], notches[spells], defaults, parsed["rating"].dtype)
+        notches = actions["rating"].cat.codes.mask(actions["status"] == "unreadable", UNREADABLE)
+        order = np.argsort(notches.to_numpy(), kind="stable")
+        actions, notches, ends = actions.iloc[order], notches.to_numpy()[order], ends[order]
+        starts, ranks = (
+            Panel(actions["firm"].to_numpy(), actions["date"]),
+            actions["rank"].to_numpy(),
+        )
+        in_time = ~(starts.dates > as_days(actions["lapses"]) + _GRACE)
+        defaulted, aside = (actions["status"] == "default").to_numpy() & in_time, ranks == ASIDE
+        is_spell = (notches != NONE) & ~aside
+        ranked = [starts.where(is_spell & (ranks == rank)) for rank in np.unique(ranks[is_spell])]
+        if (marks := defaulted & aside).any():
+            # A firm with no rating that counts is in no sample, and so its default must not be.
+            was_rated = cls(ranked, ends, notches, starts, actions["rating"].dtype).in_force
+            defaulted &= ~aside | (was_rated(starts.firms, starts.dates - DAY) != NONE)
+            # Such a default holds until the next word on the rating that counts.
+            next_word = take(starts.dates, starts.where(~aside).after(starts.firms, starts.dates))
+            ends = np.where(marks, np.fmin(ends, next_word), ends)
+            ranked = [starts.where(defaulted & aside & (notches != NONE)), *ranked]
+        return cls(ranked, ends, notches, starts.where(defaulted), actions["rating"].dtype)
 
     @property
     def default_notch(self) -> int:
         """The position of default, which is the last on the scale."""
         return len(self.grades.categories) - 1
 
-    def in_force(self, at: np.ndarray) -> np.ndarray:
-        """Return the notch of the latest spell that is open at each moment, or `NONE`."""
-        # A spell that never ends and holds no rating stops every search.
-        ends, notches = np.r_[np.iinfo(np.int64).max, self.ends], np.r_[NONE, self.notches]
-        latest = np.searchsorted(self.starts, at, "right")
-        longest = int(np.bincount(self.starts // SPAN, minlength=1).max())
-        # reach[k][i] is the last end among the 2**k spells up to i: ended runs are skipped whole.
-        reach = [ends]
-        overlapping = (self.ends[:-1] > self.starts[1:]).any()
-        while overlapping and (run := 2 ** (len(reach) - 1)) < longest:
-            reach.append(np.r_[reach[-1][:run], np.maximum(reach[-1][run:], reach[-1][:-run])])
-        for level in reversed(range(len(reach))):
-            latest -= (reach[level][latest] <= at) * 2**level
-        return np.where(ends[latest] > at, notches[latest], NONE)
+    def in_force(self, firms: np.ndarray, dates: Any) -> np.ndarray:
+        """Return the notch of the best rank's latest spell that is open on each date, or `NONE`."""
+        spells, dates = np.full(len(firms), -1), as_days(dates)
+        for starts in self.ranked:
+            spells = np.where(spells < 0, starts.as_of(firms, dates, until=self.ends), spells)
+        return take(self.notches, spells)
 
-    def outcome(self, now: np.ndarray, then: np.ndarray) -> np.ndarray:
+    def outcome(self, firms: np.ndarray, now: Any, then: Any) -> np.ndarray:
         """Return the notch in force `then`. A default since `now` stands, whatever follows it."""
-        return np.where(occurs(self.defaults, now, then), self.default_notch, self.in_force(then))
+        defaulted = self.defaults.any_between(firms, now, then)
+        return np.where(defaulted, self.default_notch, self.in_force(firms, then))
 
-    def steps(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return each moment at which a firm's rating starts, moves or ends, and the new notch."""
-        at = np.unique(np.r_[self.starts, self.ends, self.defaults, self.defaults + 1])
-        notches = np.where(np.isin(at, self.defaults), self.default_notch, self.in_force(at))
-        # Each firm's last spell ends by its last moment, so no run reaches into the next firm.
-        moves = (notches != np.r_[NONE, notches[:-1]]) & (at % SPAN < SPAN - 1)
-        return at[moves], notches[moves]
+    def is_default(self, notches: np.ndarray) -> np.ndarray:
+        """Mark the notches that are defaults. The last grade of an internal scale need not be."""
+        return (notches == self.default_notch) & self.defaults.placed.any()
+
+    def is_rated(self, firms: np.ndarray, dates: Any) -> np.ndarray:
+        """Tell on each date whether a rating other than default is in force."""
+        notches = self.in_force(firms, dates)
+        return (notches >= 0) & ~self.is_default(notches)
+
+    def steps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """List the firm, the day and the new notch each time a rating starts, moves or ends."""
+        # A default that is withdrawn at once still lasts a day.
+        edges = [(each, days) for each in self.ranked for days in (each.dates, self.ends)]
+        edges += [(self.defaults, self.defaults.dates + days) for days in (0 * DAY, DAY)]
+        firms = np.concatenate([each.firms[each.placed] for each, _ in edges])
+        moments = Panel(firms, np.concatenate([days[each.placed] for each, days in edges]))
+        notches = self.outcome(firms, moments.dates - DAY, moments.dates)
+        moves = moments.placed & (notches != take(notches, moments.previous))
+        rows = moments.order[moves[moments.order]]
+        return firms[rows], moments.dates[rows], notches[rows]
 
     def ratings(self, notches: np.ndarray) -> pd.Categorical:
         """Spell notches as ratings."""
         return pd.Categorical.from_codes(notches.clip(NONE), dtype=self.grades)
 
 
-def _precedence(parsed: pd.DataFrame) -> np.ndarray:
-    """Rank the actions of one unit and day. The highest stands, so row order does not matter.
+def _precedence(actions: pd.DataFrame) -> np.ndarray:
+    """Rank the actions of one series and day. The highest stands, so row order does not matter.
 
     A withdrawal stands, since agencies affirm a rating as they withdraw it. Of several ratings
     the worst stands, except that B or C beside another is taken for the short-term rating. A
     blank or an unreadable symbol gives way to any rating.
     """
-    notches = parsed["rating"].cat.codes.to_numpy().astype(np.int64)
-    grades, status = parsed["rating"].cat.categories, parsed["status"]
+    notches = actions["rating"].cat.codes.to_numpy().astype(np.int64)
+    grades, status = actions["rating"].cat.categories, actions["status"]
     shared = SHARED_SYMBOLS if tuple(grades) == NOTCHES else ()
     weakest_first = [
         (status == "not rated").to_numpy(),
@@ -116,4 +139,5 @@ def _precedence(parsed: pd.DataFrame) -> np.ndarray:
         *(notches == notch for notch in shared),
     ]
     ranks = np.select(weakest_first, range(-len(weakest_first), 0), notches)
-    return np.where(status == "withdrawn", len(grades), ranks).astype(np.int16)
+    ended = (status == "withdrawn") | ((status == "default") & (notches == NONE))
+    return np.where(ended, len(grades), ranks).astype(np.int16)

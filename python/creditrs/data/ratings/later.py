@@ -1,7 +1,7 @@
 """Each row's rating some months later, and whether that is a change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,15 @@ import pandas as pd
 
 from creditrs.credit.scales import read_ratings
 from creditrs.data.excluded import Exclusions
-from creditrs.data.moments import moments, occurs, pair_numbers
-from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, mistyped_dates
-from creditrs.data.ratings.history import NONE, UNREADABLE, History
-from creditrs.data.ratings.kinds import pass_over_other_kinds
-from creditrs.data.ratings.raters import Raters
-from creditrs.data.ratings.withdrawals import as_withdrawn
+from creditrs.data.links import number_codes
+from creditrs.data.panel import Panel, as_days, pair_numbers
+from creditrs.data.ratings import own
+from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, lapses, mistyped_dates
+from creditrs.data.ratings.history import DAY, NONE, UNREADABLE, History
+from creditrs.data.ratings.raters import infer_raters, raters
+from creditrs.data.ratings.section import Ratings
 from creditrs.reading.dates import add_months
+from creditrs.reading.table import Table
 
 CHANGES = pd.CategoricalDtype(["downgrade", "none", "upgrade"], ordered=True)
 DOWNGRADE, NO_CHANGE, UPGRADE = range(3)
@@ -66,17 +68,17 @@ def look_up(
     reasons: Exclusions,
 ) -> pd.Categorical:
     """Return the ratings in force `then`, and leave out the rows that get none."""
-    notches = history.outcome(moments(firms, now), moments(firms, then))
+    notches = history.outcome(firms, now, then)
     reasons.add(notches == NONE, "no rating in force")
     reasons.add(notches == UNREADABLE, "the rating in force is unreadable")
     return history.ratings(notches)
 
 
-def is_rated(history: History, at: np.ndarray) -> np.ndarray:
-    """Tell at each moment whether a rating other than default is in force."""
-    notches = history.in_force(at)
-    in_default = (notches == history.default_notch) & (len(history.defaults) > 0)
-    return (notches >= 0) & ~in_default
+def agencies_of(
+    frame: pd.DataFrame, column: Any, firms: np.ndarray, scale: Sequence[Any] | None
+) -> pd.Series:
+    """Name the agency of each rating beside a table's figures."""
+    return raters(frame, infer_raters(frame, Ratings(column, tuple(scale or ()))), firms)
 
 
 def later_in_table(
@@ -97,25 +99,25 @@ def later_in_table(
     then = month_end(add_months(dates, months))
     if not used.any():
         return Later(parsed["rating"].array, then, used, reasons)
-    rhythm = Rhythm.of(streams[used], dates[used], parsed["rating"].cat.codes.to_numpy()[used])
-    file_end, expiry = dates[used].max(), None
+    rows = Panel(np.where(used, streams, -1), dates)
+    is_panel = (rhythm := Rhythm.of(rows, parsed["rating"].cat.codes.to_numpy())).is_panel
+    file_end, actions = dates[used].max(), parsed.assign(firm=streams, date=rows.dates)
     by_agency = dates.where(used).groupby(pd.factorize(agencies)[0])
     last = by_agency.transform(lambda own: _end(own.dropna(), file_end))
     # A default is known before the horizon ends, but the survivors of its dates are not.
     unfinished = (then > month_end(last)).to_numpy()
-    if rhythm.is_panel:
+    if is_panel:
         # Whole months are compared, since fiscal periods of 13 weeks end on drifting days.
-        last = dates.where(used).groupby(streams).transform("max")
-        lapses = rhythm.expiry(streams[used], dates[used], _BRIDGE_MONTHS)
-        expiry = np.maximum(lapses, month_end(dates[used]) + pd.Timedelta(days=1))
-    history = History.of(streams[used], dates[used], parsed[used], expiry=expiry)
-    if rhythm.is_panel:
-        defaults = occurs(history.defaults, moments(streams, dates), moments(streams, then))
-        gone = (then > month_end(last)) & ~defaults
+        last = pd.Series(rows.last_dates(streams), dates.index)
+        next_month = as_days(month_end(dates)) + DAY
+        actions["lapses"] = np.maximum(lapses(rows, rhythm.months, _BRIDGE_MONTHS), next_month)
+    history = History.of(actions[used])
+    if is_panel:
+        gone = (then > month_end(last)) & ~history.defaults.any_between(streams, dates, then)
         reasons.add(gone, f"no row of the firm {months} months later")
     reasons.add(unfinished, f"the file ends within {months} months")
     ratings = look_up(history, streams, dates, then, reasons)
-    return Later(ratings, then, is_rated(history, moments(streams, last)), reasons)
+    return Later(ratings, then, history.is_rated(streams, last), reasons)
 
 
 def changes_in_table(
@@ -128,21 +130,36 @@ def changes_in_table(
     scale: Sequence[Any] | None,
 ) -> pd.DataFrame:
     """Read each row's change of rating off the table's later rows, as `rating_changes` does."""
-    agencies = Raters.of(frame, column, firms, scale, source=agency).names
-    streams = pair_numbers(firms, agencies)
+    section, rows = Ratings(column, tuple(scale or ())), Panel(firms, dates)
+    section = (
+        infer_raters(frame, section) if agency == "auto" else replace(section, agency_column=agency)
+    )
+    section = own.infer_kinds(frame, section, rows).answered()
+    agencies = raters(frame, section, firms)
     reasons = Exclusions(len(frame))
     reasons.add(firms < 0, "no firm")
     reasons.add(dates.isna(), "no date")
     reasons.add(_past_the_ratings(frame[column], dates), PAST_THE_END)
-    pass_over_other_kinds(frame, column, streams, dates, reasons, scale, figures=True)
-    parsed = read_ratings(as_withdrawn(frame, column, firms).where(reasons.used), scale)
+    symbols = own.counting_ratings(frame, section, rows, reasons)
+    parsed = read_ratings(symbols.where(reasons.used), scale)
     now = parsed["rating"].cat.codes.to_numpy()
 
     # Two ratings on one day are two agencies' or a mistake: neither says what is in force.
-    same_day = pd.Series(now).where(now >= 0).groupby(moments(streams, dates))
+    same_day = (
+        pd.Series(now).where(now >= 0).groupby(Panel(pair_numbers(firms, agencies), dates).keys)
+    )
     torn = (same_day.transform("min") < same_day.transform("max")).to_numpy()
     reasons.add(torn, "the firm has another rating on that day, and no other agency is named")
     return later_in_table(parsed, firms, agencies, dates, months, reasons).changes(now)
+
+
+def current_ratings(table: Table, column: str, scale: Sequence[Any] | None) -> pd.Series:
+    """Return the ratings of rows to score, filled in as in a study if the rows say enough."""
+    frame = table.frame
+    if table.firm is None or table.date is None or frame[table.date].dtype.kind != "M":
+        return frame[column]
+    firms = number_codes(frame[table.firm])[0]
+    return with_last_ratings(frame, column, firms, frame[table.date], scale)
 
 
 def with_last_ratings(
@@ -159,7 +176,7 @@ def with_last_ratings(
     symbols, late = frame[column], _past_the_ratings(frame[column], dates)
     if not late.any():
         return symbols
-    streams = pair_numbers(firms, Raters.of(frame, column, firms, scale).names)
+    streams = pair_numbers(firms, agencies_of(frame, column, firms, scale))
     recent = ~late & (add_months(dates, _BRIDGE_MONTHS) > dates[~late].max()).to_numpy()
     rows = pd.DataFrame({"stream": streams, "date": dates.to_numpy(), "symbol": symbols.to_numpy()})
     last = rows[recent].sort_values(["date", "symbol"]).drop_duplicates("stream", keep="last")

@@ -1,23 +1,15 @@
 """Whose rating each row holds: told from a column, the symbols, the header or the vendor."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.agencies import (
-    AGENCIES,
-    DEFAULT_AGENCY,
-    agency_column,
-    agency_name,
-    row_agencies,
-)
+from creditrs.credit.agencies import AGENCIES, DEFAULT_AGENCY, agency_column, agency_name
 from creditrs.credit.marks import split_marks
 from creditrs.credit.scales import own_scale
-from creditrs.errors import InputError, setting
+from creditrs.data.ratings.section import Ratings
+from creditrs.errors import setting
 from creditrs.reading.codes import map_distinct
 
 MOODYS, LETTERS = "Moody's", "S&P or Fitch"
@@ -28,94 +20,89 @@ _PLAIN_SYMBOL = re.compile(r"(AA|A|B|D|SD|RD)(?![A-Z\d])")
 _MOODYS_CASE = re.compile(r"\bAaa?\b")
 
 
-@dataclass(frozen=True)
-class Raters:
-    """The agency of each row of a table.
+def infer_raters(frame: pd.DataFrame, section: Ratings) -> Ratings:
+    """Find what tells whose the ratings are: a column, or their own header."""
+    titled = agency_name(section.rating)
+    source = section.agency_column or agency_column(frame, [section.rating])
+    # A header such as "Rating on S&P's scale" gives way to a column of several agencies.
+    if source and (
+        titled not in AGENCIES or map_distinct(frame[source], agency_name).nunique() > 1
+    ):
+        return section.found("agency_column", source, "it names agencies")
+    return (
+        section.found("rated_by", titled, "the ratings' header") if titled in AGENCIES else section
+    )
 
-    Attributes
-    ----------
-    names : pandas.Series
-        Each row's agency, missing where nothing tells.
-    guessed : bool
-        Whether only the spelling of the symbols tells, so that `names` has `MOODYS` and `LETTERS`.
+
+def raters(frame: pd.DataFrame, section: Ratings, firms: np.ndarray) -> pd.Series:
+    """Name each row's agency, where anything tells. Spelling tells only `MOODYS` from `LETTERS`."""
+    if section.agency_column is not None:
+        return map_distinct(frame[section.agency_column], agency_name)
+    symbols = frame[section.rating]
+    if section.rated_by is None and own_scale(symbols, section.grades) is None:
+        for by_symbols in (_by_prefix, _by_spelling):
+            if (names := by_symbols(symbols, firms)) is not None:
+                return names
+    return _everywhere(section.rated_by and agency_name(section.rated_by), frame.index)
+
+
+def agencies_in(names: pd.Series) -> list[str]:
+    """List the agencies that occur, in alphabetical order."""
+    return sorted(names.dropna().unique())
+
+
+def check_agency(names: pd.Series, section: Ratings, of: str, remembered: str | None) -> Ratings:
+    """Ask about an agency that has no rows in the table.
+
+    A table that names none is taken to hold the ratings of the agency `remembered` by a model.
     """
+    agency, present = section.agency, agencies_in(names)
+    if agency is None or _spelled(agency, present) in present:
+        return section
+    if present:
+        return section.asking(
+            "agency", f"There are no ratings by {agency} in {of}. {_advice(present)}"
+        )
+    if agency_name(agency) == agency_name(remembered):
+        return section
+    return section.asking(
+        "agency",
+        f"Nothing in {of} says whose its ratings are, so those of {agency} cannot be chosen. "
+        "Leave out `agency`, or add a column that names each row's agency.",
+    )
 
-    names: pd.Series
-    guessed: bool = False
 
-    @classmethod
-    def of(
-        cls,
-        frame: pd.DataFrame,
-        column: Any,
-        firms: np.ndarray,
-        scale: Sequence[Any] | None,
-        *,
-        source: Any = "auto",
-        implied: str | None = None,
-    ) -> Self:
-        """Find the agencies of the ratings in `column`.
+def infer_agency(names: pd.Series, section: Ratings, of: str) -> Ratings:
+    """Choose the one agency to follow, where the user chose none."""
+    present = agencies_in(names)
+    if section.agency is not None or not present or LETTERS in present:
+        return section
+    if len(present) == 1:
+        return section.found("agency", present[0], f"{of} has no other")
+    if DEFAULT_AGENCY in present:
+        return section.found("agency", DEFAULT_AGENCY, f"the default among {', '.join(present)}")
+    return section.asking("agency", f"There are several agencies in {of}. {_advice(present)}")
 
-        `source` is the column that names them, if it is known. `implied` is the vendor's agency.
-        """
-        titled = agency_name(column)
-        implied = titled if titled in AGENCIES else implied
-        source = agency_column(frame, [column]) if source == "auto" else source
-        names = None if source is None else row_agencies(frame, source)
-        # A header such as "Rating on S&P's scale" gives way to a column of several agencies.
-        if names is not None and (titled not in AGENCIES or names.nunique() > 1):
-            return cls(names)
-        symbols = frame[column]
-        if titled not in AGENCIES and own_scale(symbols, scale) is None:
-            if (prefixes := _by_prefix(symbols, firms)) is not None:
-                return cls(prefixes)
-            if (spelled := _by_spelling(symbols, firms)) is not None:
-                return cls(spelled, guessed=True)
-        return cls(_everywhere(implied, frame.index))
 
-    @property
-    def present(self) -> list[str]:
-        """The agencies that occur, in alphabetical order."""
-        return sorted(self.names.dropna().unique())
+def rows_of(names: pd.Series, agency: str | None, firms: np.ndarray) -> np.ndarray:
+    """Mark an agency's rows. Where the table has no second one, that is all of them."""
+    present = agencies_in(names)
+    if len(present) <= 1:
+        return np.ones(len(names), dtype=bool)
+    own = names.isin([_spelled(agency or LETTERS, present)]).to_numpy()
+    # With no agency chosen, the file may hold one rating a firm, from whichever covers it.
+    return own if agency else own | ~np.isin(firms, firms[own])
 
-    def rows_of(self, agency: str, of: str, insist: bool = True) -> tuple[np.ndarray, str | None]:
-        """Mark the rows of the agency that the user asked for, and spell its name.
 
-        If the table does not say whose its ratings are, all rows count, unless we `insist`.
-        """
-        wanted, present = agency_name(agency), self.present
-        if not present and not insist:
-            return np.ones(len(self.names), dtype=bool), None
-        if not present:
-            raise InputError(
-                f"Nothing in {of} says whose its ratings are, so those of {agency} cannot be "
-                "chosen. Leave out `agency`, or add a column that names each row's agency."
-            )
-        name = LETTERS if self.guessed and wanted in ("S&P", "Fitch") else wanted
-        if name not in present:
-            raise InputError(f"There are no ratings by {agency} in {of}. {self._advice()}")
-        return self._rows(name), wanted
+def _spelled(agency: str, present: list[str]) -> str:
+    """Spell an agency as `raters` does."""
+    name = agency if agency in present else agency_name(agency)
+    return LETTERS if LETTERS in present and name in ("S&P", "Fitch") else name
 
-    def usual_rows(self, firms: np.ndarray, of: str) -> tuple[np.ndarray, str | None]:
-        """Mark the rows of the one agency to follow where the user chose none, and name it."""
-        present = self.present
-        if len(present) <= 1:
-            return np.ones(len(self.names), dtype=bool), next(iter(present), None)
-        if self.guessed:
-            # The file may hold one rating a firm, from whichever agency covers it.
-            letters = self._rows(LETTERS)
-            return letters | ~np.isin(firms, firms[letters]), None
-        if DEFAULT_AGENCY not in present:
-            raise InputError(f"There are several agencies in {of}. {self._advice()}")
-        return self._rows(DEFAULT_AGENCY), DEFAULT_AGENCY
 
-    def _rows(self, name: str) -> np.ndarray:
-        """Mark an agency's rows. Where it is the only one, those that name none are its too."""
-        return (self.names.isin([name]) | (self.present == [name])).to_numpy()
-
-    def _advice(self) -> str:
-        present = [DEFAULT_AGENCY if name == LETTERS else name for name in self.present]
-        return f"Choose among {', '.join(present)}, as in {setting('agency', present[0])}."
+def _advice(present: list[str]) -> str:
+    present = [DEFAULT_AGENCY if name == LETTERS else name for name in present]
+    return f"Choose among {', '.join(present)}, as in {setting('agency', present[0])}."
 
 
 def _everywhere(name: str | None, index: pd.Index) -> pd.Series:

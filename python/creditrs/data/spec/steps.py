@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from creditrs.credit.agencies import agency_name
-from creditrs.data import market, statements, vendors
+from creditrs.data import join, market, statements, vendors
 from creditrs.data.combine import combine_tables
-from creditrs.data.join import Joined, JoinOptions, join_ratings
+from creditrs.data.join import Joined
 from creditrs.data.labels import Target
-from creditrs.data.ratings.own import keep_own_ratings
+from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.statements import PUBLIC_DATE
@@ -118,7 +117,9 @@ def take_steps(sources: Sources, stated: Spec, purpose: Purpose) -> Prepared:
         return Prepared(table, spec)
     table = _with_roles(table, spec, purpose, made=())
     table, series = market.with_market(table, sources.market, spec.market)
-    table, spec, joined = _with_ratings(table, replace(spec, market=series), sources, purpose)
+    table, spec, joined = _with_ratings(
+        table, replace(spec, market=series), stated, sources, purpose
+    )
     _refuse_unknown_columns(stated, table, purpose)
     if purpose.target is not None and table.date and not are_numbered(table.frame[table.date]):
         table = table.with_column(table.date, parse_dates(table.frame[table.date]))
@@ -186,38 +187,22 @@ def _with_ratios(
 
 
 def _with_ratings(
-    table: Table, spec: Spec, sources: Sources, purpose: Purpose
+    table: Table, spec: Spec, stated: Spec, sources: Sources, purpose: Purpose
 ) -> tuple[Table, Spec, Joined | None]:
     """Give each row its rating from the ratings file, if there is one."""
-    section, model = spec.ratings, purpose.model
     if sources.ratings is None:
         if sources.issues is not None:
             raise InputError("`issues` applies to a ratings file. Pass one with `ratings`.")
         return table, spec, None
-    rating = section.rating
-    if model is not None and rating == model.ratings.rating:
-        rating = rating and first_of(sources.ratings.frame, [rating])
-    how = JoinOptions(
-        rating, table.firm, table.date, section.agency, purpose.horizon, section.lag,
-        [*section.scale] or None, None, purpose.current, is_remembered(section.agency, model),
-    )  # fmt: skip
-    joined = join_ratings(table, sources.ratings, sources.issues, how)
-    joined = replace(joined, table=replace(joined.table, firm=joined.firm, date=joined.date))
-    section = replace(section, agency=joined.source.agency, lag=joined.lag)
+    file, section = RatingsFile.open(sources.ratings, sources.issues), spec.ratings
+    saved = purpose.model and purpose.model.ratings
+    if saved is not None:
+        section = saved.under(stated.ratings, [*table.frame, *file.frame, *file.issuers.frame])
+    section = join.infer(table, file, section, remembered=saved.agency if saved else None)
+    if section.questions:
+        return table, replace(spec, ratings=section), None
+    joined = join.apply(table, file, section, purpose.horizon, purpose.current)
     return joined.labelled(), replace(spec, ratings=section), joined
-
-
-def own_ratings(table: Table, column: str, spec: Spec, remembered: bool = False) -> Table:
-    """Keep the rows whose own rating, in `column`, is of the right agency and kind."""
-    return keep_own_ratings(
-        table, column, firm=table.firm, date=table.date, agency=spec.ratings.agency,
-        scale=spec.ratings.scale or None, agency_remembered=remembered,
-    )  # fmt: skip
-
-
-def is_remembered(agency: str | None, model: Spec | None) -> bool:
-    """Tell whether the agency is a model's own, so that a file which names none may be its."""
-    return model is not None and agency_name(agency) == agency_name(model.ratings.agency)
 
 
 def _refuse_unknown_columns(stated: Spec, table: Table, purpose: Purpose) -> None:

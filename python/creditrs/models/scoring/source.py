@@ -13,7 +13,9 @@ from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import find_ratio
 from creditrs.data import vendors
 from creditrs.data.join import RATING
-from creditrs.data.ratings.own import current_column, current_ratings
+from creditrs.data.ratings import own as own_ratings
+from creditrs.data.ratings.later import current_ratings
+from creditrs.data.ratings.section import Ratings
 from creditrs.data.roles import usual_roles
 from creditrs.data.sources import Sources, as_list, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
@@ -21,8 +23,6 @@ from creditrs.data.spec.sections import Roles
 from creditrs.data.spec.steps import (
     Prepared,
     Purpose,
-    is_remembered,
-    own_ratings,
     prepare,
     take_steps,
 )
@@ -202,13 +202,18 @@ class Source:
             return table
         if joined is not None:
             return table.with_column(reads, table.frame[RATING])
-        column = current_column(table.frame, spec.ratings.rating, reads)
+        column = first_of(table.frame, filter(None, [spec.ratings.rating, reads]))
+        if column is None:
+            raise InputError(
+                f"The model reads each firm's current rating, and there is no column {reads!r}. "
+                "Pass the history of ratings with `ratings`, or name the column with `rating`."
+            )
+        saved = model.spec_.ratings if model.spec_ else Ratings()
+        section = saved.under(replace(self.stated.ratings, rating=column), table.frame)
         # To a model of several agencies' scales, `agency` says on which to grade.
-        remembered = self._agency is not None or is_remembered(spec.ratings.agency, model.spec_)
-        table = own_ratings(table, column, spec, remembered)
-        scale = spec.ratings.scale or None
-        current = current_ratings(table.frame, column, table.firm, table.date, scale)
-        return table.with_column(reads, current)
+        remembered = saved.agency if self._agency is None else section.agency
+        table = own_ratings.apply(table, own_ratings.infer(table, section, remembered).answered())
+        return table.with_column(reads, current_ratings(table, column, section.grades))
 
     @property
     def _rating_input(self) -> str | None:

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from creditrs.data.panel import as_days
 from creditrs.judge.resamples import Resamples
-from creditrs.studies.migration.paths import Paths, day_numbers
+from creditrs.studies.migration.paths import Paths
 
 # Cumulative default rates stop here. Few histories hold enough firms for longer.
 MAX_YEARS = 10
@@ -71,7 +72,7 @@ class Cohorts:
 
 def _start_dates(paths: Paths, horizon: int) -> pd.DatetimeIndex:
     """List each 1 January. A history too short to follow one of them starts at its first date."""
-    first, last = pd.to_datetime([paths.days.min(), paths.ends.max()], unit="D")
+    first, last = pd.to_datetime([paths.changes.dates.min(), paths.ends.max()])
     starts = pd.date_range(first, last, freq="YS")
     if len(starts) and starts[0] + pd.DateOffset(months=horizon) <= last:
         return starts
@@ -81,15 +82,17 @@ def _start_dates(paths: Paths, horizon: int) -> pd.DatetimeIndex:
 def _follow(paths: Paths, start: pd.Timestamp, horizon: int) -> tuple[np.ndarray, ...]:
     """Return the fields of `Cohorts` for the one that forms on `start`."""
     anniversaries = [start + pd.DateOffset(years=n + 1) for n in range(MAX_YEARS)]
-    today, later, *yearly = day_numbers(
-        [start, start + pd.DateOffset(months=horizon), *anniversaries]
+    later, yearly = as_days([start + pd.DateOffset(months=horizon)]), as_days(anniversaries)
+    today = as_days([start]).repeat(len(paths.ends))
+    members = paths.changes.as_of(np.arange(len(today)), today)
+    members = members[(members >= 0) & (paths.states[members] < paths.default)]
+    own, today = paths.changes.firms[members], today[: len(members)]
+    default, withdrawal = (
+        paths.next_day_in(s, own, today) for s in (paths.default, paths.withdrawn)
     )
-    members = paths.in_force(today)
-    members = members[paths.states[members] < paths.default]
-    default, withdrawal = paths.next_default[members], paths.next_withdrawal[members]
 
-    ends = np.where(default <= later, paths.default, paths.state_on(later)[paths.paths[members]])
-    last_days = paths.ends[paths.paths[members]]
+    then = paths.states[paths.changes.as_of(own, later.repeat(len(own)))]
+    ends, last_days = np.where(default <= later, paths.default, then), paths.ends[own]
     ends[later > last_days] = -1
 
     # Only whole years count: one that the history cuts short would hide some of its defaults.

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import expm
 
+from creditrs.data.panel import take
 from creditrs.judge.resamples import Resamples
 from creditrs.studies.migration.paths import DAYS_A_YEAR, Paths
 
@@ -16,15 +17,17 @@ def intensities(paths: Paths, resamples: Resamples) -> tuple[np.ndarray, np.ndar
     """
     n_states = paths.default + 1
     rated = np.flatnonzero(paths.states < paths.default)
-    spent = (np.minimum(paths.until, paths.ends[paths.paths]) - paths.days)[rated] / DAYS_A_YEAR
+    changes, following = paths.changes, paths.changes.following[rated]
+    until = np.fmin(take(changes.dates, following), paths.ends[changes.firms[rated]])
+    spent = (until - changes.dates[rated]) / np.timedelta64(1, "D") / DAYS_A_YEAR
     # A firm that is missing from a snapshot left, on average, half a step before it.
-    withdraws = paths.goes_on & (np.roll(paths.states, -1) == paths.withdrawn)
-    spent = (spent - withdraws[rated] * paths.step / 2).clip(0)
+    arrivals = take(paths.states, following)
+    spent = (spent - (arrivals == paths.withdrawn) * paths.step / 2).clip(0)
     years = resamples.take(paths.firms[rated]).totals(paths.states[rated], n_states, spent)
 
-    left = rated[paths.goes_on[rated]]
-    moved = left[paths.states[left + 1] != paths.withdrawn]
-    cells = paths.states[moved] * n_states + paths.states[moved + 1]
+    is_move = (arrivals >= 0) & (arrivals != paths.withdrawn)
+    moved = rated[is_move]
+    cells = paths.states[moved] * n_states + arrivals[is_move]
     moves = resamples.take(paths.firms[moved]).totals(cells, n_states**2)
     moves = moves.reshape(-1, n_states, n_states)
 

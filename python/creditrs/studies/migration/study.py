@@ -3,6 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
+from creditrs.data.excluded import skipped_rows
+from creditrs.data.panel import DAYS_A_MONTH
 from creditrs.data.ratings.spells import read_history
 from creditrs.data.spec.record import SpecOrFile
 from creditrs.errors import InputError, setting
@@ -21,7 +25,6 @@ from creditrs.threads import one_blas_thread
 # The resamples of a matrix grow with the square of this.
 MAX_GRADES = 50
 _HORIZON = 12
-_DAYS_A_MONTH = 30.44
 
 
 def migration_study(
@@ -73,14 +76,16 @@ def migration_study(
     history = read_history(frame, **options)
     horizon = history.spec.facts().get("horizon", _HORIZON)
     check_months(horizon=check_count("horizon", horizon))
-    if not history.spells["status"].eq("rated").any():
-        raise InputError(f"No firm in {history.rating!r} has a rating short of default.")
+    spells, table = history.spells, history.table
+    column = history.spec.ratings.rating or "the agencies' columns"
+    if not spells["status"].eq("rated").any():
+        raise InputError(f"No firm in {column!r} has a rating short of default.")
     if (step := history.snapshot_months) and horizon % step:
         raise InputError(
             f"The ratings are snapshots {step} months apart, and do not show where a firm stood "
             f"after {horizon}. Pass {setting('horizon', horizon + -horizon % step)}."
         )
-    paths = Paths.of(history)
+    paths = Paths.of(spells, step)
     if len(paths.grades) > MAX_GRADES:
         raise InputError(
             f"The history has {len(paths.grades)} grades; the limit is {MAX_GRADES}. Group them."
@@ -89,7 +94,7 @@ def migration_study(
         progress("Counting", 0, 1)
     cohorts = Cohorts.of(paths, horizon)
     if not (cohorts.ends >= 0).any():
-        months = int((paths.ends.max() - paths.days.min()) / _DAYS_A_MONTH)
+        months = int(pd.Timedelta(paths.ends.max() - paths.changes.dates.min()).days / DAYS_A_MONTH)
         shorter = f", or pass {setting('horizon', months)}" if 0 < months < horizon else ""
         raise InputError(
             f"No firm can be followed for {horizon} months: the history spans {months}. "
@@ -98,18 +103,19 @@ def migration_study(
     with one_blas_thread():
         tables = migration_tables(paths, cohorts, horizon, seed)
 
+    excluded = skipped_rows(table)
     settings = {
-        "file": history.name,
-        "target": history.rating,
-        "firm": history.firm,
-        "date": history.date,
-        "agencies": sorted(history.spells["agency"].dropna().unique()),
-        "rows": history.n_rows,
-        "defaults": int(history.spells["status"].eq("default").sum()),
-        "unreadable": int(history.spells["status"].eq("unreadable").sum()),
+        "file": table.name,
+        "target": column,
+        "firm": table.firm,
+        "date": table.date,
+        "agencies": sorted(spells["agency"].dropna().unique()),
+        "rows": len(table.frame) + len(excluded),
+        "defaults": int(spells["status"].eq("default").sum()),
+        "unreadable": int(spells["status"].eq("unreadable").sum()),
         "firms": paths.firms.max() + 1,
-        "first_date": history.spells["date"].min().date(),
-        "last_date": history.end.date(),
+        "first_date": spells["date"].min().date(),
+        "last_date": spells["until"].max().date(),
         "horizon": horizon,
         "panel": described_panel(panel),
         "scale": scale,
@@ -119,8 +125,8 @@ def migration_study(
         record=MIGRATION,
         settings=recorded(settings),
         spec=history.spec,
-        notes=history.notes,
-        excluded=history.excluded,
+        notes=table.notes,
+        excluded=excluded,
         classes=paths.grades,
         migration=tables.pop("migration"),
         details=tables,

@@ -7,10 +7,11 @@ import pandas as pd
 
 from creditrs.data.labelling import LabelledRows, label_rows
 from creditrs.data.labels import Target
+from creditrs.data.ratings import own
 from creditrs.data.ratings.later import PAST_THE_END
 from creditrs.data.roles import usual_roles
 from creditrs.data.sources import as_list
-from creditrs.data.spec.steps import Prepared, load_table, own_ratings
+from creditrs.data.spec.steps import Prepared, load_table
 from creditrs.errors import InputError
 from creditrs.models.scoring.source import Source
 from creditrs.reading.headers import named_column
@@ -76,8 +77,10 @@ def _beside_the_rows(
             raise InputError(f"Column {column!r} holds no ratings. Leave out `agency`.")
         return Prepared(table, spec), outcome.default_target(values, request), DEFAULT
     scale = request.scale if outcome.is_on_scale(values, request) else None
-    table, own = _with_roles(table, column, request), spec.overruled(scale=scale or ())
-    table = own_ratings(table, column, own, remembered=agency is None or bool(request.models))
+    table, stated = _with_roles(table, column, request), options["spec"].ratings
+    section = replace(stated, rating=column, agency=spec.ratings.agency, scale=tuple(scale or ()))
+    remembered = section.agency if agency is None or request.models else None
+    table = own.apply(table, own.infer(table, section, remembered).answered())
     return Prepared(table, spec), *outcome.rating_target(request, column, scale)
 
 
@@ -96,5 +99,5 @@ def _as_they_are(files: Any, options: dict[str, Any]) -> Prepared:
 def _with_roles(table: Table, outcome_column: str | None, request: Request) -> Table:
     """Settle the firm and the date, which are none of the columns that are judged."""
     judged = [outcome_column, *request.pds, *request.grades, *request.scores]
-    own = {role: None for role in ("firm", "date") if getattr(table, role) == outcome_column}
-    return usual_roles(replace(table, **own), judged)
+    cleared = {role: None for role in ("firm", "date") if getattr(table, role) == outcome_column}
+    return usual_roles(replace(table, **cleared), judged)
