@@ -63,11 +63,13 @@ def test_equal_and_empty_selections_are_told():
     result = studies.rating()
     two = np.arange(len(result.selection)) < 2
     sets = {"permutation": two, "union": two, "null": False, "intersection": False}
-    result = replace(result, selection=result.selection.assign(**sets))
+    result = replace(
+        result, details=result.details | {"selection": result.selection.assign(**sets)}
+    )
     text = finding(result, "Selection").text
     assert "permutation and union keep the same 2 inputs" in text
     assert "null and intersection keep no input" in text
-    assert "none proved more important than" in finding(result, "What matters").text
+    assert "none proved more important than" in finding(result, "Important inputs").text
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,11 @@ from creditrs import InputError, Isomap, distress_study
 from creditrs.data.dataset import load_dataset
 from creditrs.data.outcomes import DistressTarget
 from creditrs.datasets import make_distress_sample
-from creditrs.studies.distress.design import matched
-from creditrs.studies.distress.study import MODELS
+from creditrs.studies.distress.design import CONTENDERS
+from creditrs.studies.distress.matching import matched
+from creditrs.studies.engine.design import savable
 
+MODELS = savable(CONTENDERS)
 SAMPLE = make_distress_sample(200)
 
 

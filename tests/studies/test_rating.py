@@ -5,9 +5,11 @@ from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 
 from creditrs import ImportanceSelector, InputError, parse_ratings, rating_study
-from creditrs.studies.rating import contenders
-from creditrs.studies.rating.contenders import MODELS
+from creditrs.studies.engine.design import savable
+from creditrs.studies.rating import selection
+from creditrs.studies.rating.design import CONTENDERS
 
+MODELS = savable(CONTENDERS)
 ANSWERS = "^(split|model|row|predicted|p_.*|range_.*)$"
 
 
@@ -53,9 +55,9 @@ def test_the_study_finds_what_the_simulation_holds(study):
     assert len(study.classes) == 5
     assert value(study, "new_firms", "recommended") < 0.7 * value(study, "new_firms", "majority")
     assert value(study, "random_rows", "forest") < value(study, "new_firms", "forest")
-    selection = study.selection.set_index("feature")
-    assert selection.loc["de_ratio", "category"] == "leverage"
-    assert selection.loc[["de_ratio", "debt_at"], "union"].all()
+    table = study.selection.set_index("feature")
+    assert table.loc["de_ratio", "category"] == "leverage"
+    assert table.loc[["de_ratio", "debt_at"], "union"].all()
     assert study.category_importance["category"][0] == "leverage"
     assert study.risk_importance["risk"][0] == "financial"
     shares = study.stability.set_index("feature")["union"]
@@ -160,7 +162,7 @@ def test_by_runs_one_study_a_sector_and_accounts_for_every_row(sectors, panel, r
         (lambda frame: frame[:30], {}, "at least 10"),
         (lambda frame: frame[:0], {}, "no rows"),
         (pd.DataFrame.to_numpy, {}, "DataFrame"),
-        (None, {"panel": {"lags": 3}}, "one of issues"),
+        (None, {"panel": {"lags": 3}}, "Did you mean 'lag'"),
         (None, {"firm": "frim"}, "firm"),
         (None, {"by": "sektor"}, "sector"),
         (None, {"by": "firm"}, "No group"),
@@ -186,7 +188,7 @@ def test_real_ratings_are_predicted_without_a_leak(public_data):
 
 
 def test_a_large_table_selects_on_a_sample_of_whole_firms(panel, rate, monkeypatch):
-    monkeypatch.setattr(contenders, "MAX_SELECTION_ROWS", 100)
+    monkeypatch.setattr(selection, "MAX_SELECTION_ROWS", 100)
     seen = []
     fit = ImportanceSelector.fit
     monkeypatch.setattr(

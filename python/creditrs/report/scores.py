@@ -1,11 +1,11 @@
 """A study's metrics and paired comparisons, for looking up by name."""
 
 import math
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Collection
+from typing import Literal, NamedTuple, get_args
 
 from creditrs.report import diagnostics
-from creditrs.report.study import Study
+from creditrs.report.study import Role, Study
 
 Standing = Literal["better", "level", "worse"]
 
@@ -40,7 +40,7 @@ class Scores:
         self.contest = result.contest
         self.splits = diagnostics.splits(result)
         self.split = self.splits[0]
-        self.model = diagnostics.main_model(result)
+        self.model = result.settings["model"]
         self.metric = self.contest.metric
         metrics = result.metrics[["split", "model", "metric", "value", "low", "high"]]
         self._values = {tuple(row[:3]): Estimate(*row[3:]) for row in metrics.to_numpy().tolist()}
@@ -48,15 +48,16 @@ class Scores:
         gaps = result.comparisons[pairs].to_numpy().tolist()
         self._gaps = {tuple(row[:4]): Estimate(*row[4:]) for row in gaps}
 
-    def models(self, split: str = "") -> list[str]:
-        """List the models tested on a split, the saved one first."""
-        names = dict.fromkeys(key[1] for key in self._values if key[0] == (split or self.split))
-        listed = [name for name in {**self.contest.models, **names} if name in names]
-        return sorted(listed, key=lambda name: name != self.model)
+    def models(self, split: str = "", roles: Collection[Role] = get_args(Role)) -> list[str]:
+        """List the models of these `roles` that were tested on a split, after the saved one."""
+        tested = {model for each, model, _ in self._values if each == (split or self.split)}
+        entrants = self.result.entrants
+        names = [name for role in roles for name in entrants if entrants[name].role == role]
+        return [name for name in dict.fromkeys([self.model, *names]) if name in tested]
 
     def named(self, model: str) -> str:
         """Name a model in words."""
-        return self.contest.models.get(model, model)
+        return self.result.entrants[model].title
 
     def label(self, feature: object) -> str:
         """Name an input for readers."""

@@ -1,6 +1,6 @@
 """All that the report knows of a study: its tables, and the record of its kind."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Literal, NamedTuple, Self, TypeVar
@@ -11,13 +11,14 @@ from creditrs.data.dataset import Dataset
 from creditrs.data.excluded import combine
 from creditrs.data.spec.record import Spec
 from creditrs.errors import InputError
-from creditrs.report.contest import Contest
+from creditrs.judge.answers import Subject
 
 # The recommended model, fitted without signs.
 UNSIGNED = "no-signs"
 _ABSENT: Any = None
 
 T = TypeVar("T")
+Role = Literal["own", "rival", "baseline", "paper"]
 Ruling = Literal["passed", "failed", "cannot tell"]
 
 
@@ -66,17 +67,72 @@ class Section(NamedTuple):
     """A part of the report, shown unless `when` says that the result has nothing for it.
 
     Its template is ``<name>.html`` in the kind's own ``templates`` folder or, failing that, among
-    the report's shared sections.
+    the report's shared sections. The findings with its `topics` stand there, not at the top.
     """
 
     name: str
     title: str
     when: "Callable[[Study], object] | None" = None
+    topics: Collection[str] = ()
 
 
 FINDINGS = Section("findings", "Findings")
 EXCLUDED = Section("excluded", "Data and what was left out")
 SETTINGS = Section("settings", "Settings")
+
+
+class Metric(NamedTuple):
+    """How a metric is shown. `sign` is +1 where more is better, and -1 where less is."""
+
+    name: str
+    write: Callable[[float], str]
+    sign: int
+    meaning: str
+
+
+class Entrant(NamedTuple):
+    """How a sentence calls one of a study's models, and in what role it took part."""
+
+    title: str
+    role: Role
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contest:
+    """How a kind of study that fits models scores them on held-out rows.
+
+    Attributes
+    ----------
+    subject : Subject
+        What the models predict.
+    metrics : mapping
+        The metrics that the report's tables show. Models are compared on the first.
+    measure_name : str
+        How a sentence calls that first metric.
+    further : sequence of str
+        The judge's other metrics that are worked out.
+    headlines : sequence of (metric, write, caption)
+        The figures that open the report. A caption may name the study's ``{step}``.
+    skill : (metric, float, float)
+        The metric that shows skill, its value by chance, and one that is more often a leak.
+    """
+
+    subject: Subject
+    metrics: Mapping[str, Metric]
+    measure_name: str
+    further: Sequence[str]
+    headlines: Sequence[tuple[str, Callable[[float], str], str]]
+    skill: tuple[str, float, float]
+
+    @property
+    def metric(self) -> str:
+        """The metric on which models are compared."""
+        return next(iter(self.metrics))
+
+    @property
+    def measured(self) -> list[str]:
+        """All the metrics that are worked out."""
+        return [*self.metrics, *self.further, "calibration_error"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +157,7 @@ class Kind:
     console_topics : collection of str, optional
         The findings that the console prints beside every caution. By default it prints all.
     contest : Contest, optional
-        The models and metrics of a kind that fits models and tests them on held-out rows.
+        The metrics of a kind that fits models and tests them on held-out rows.
     """
 
     name: str
@@ -135,13 +191,7 @@ class Study:
     class_counts: pd.DataFrame = _ABSENT
     model: Any = None
     spec: Spec | None = None
-    selection: pd.DataFrame | None = None
-    null_scores: pd.DataFrame | None = None
-    stability: pd.DataFrame | None = None
-    category_importance: pd.DataFrame | None = None
-    risk_importance: pd.DataFrame | None = None
-    watchlist: pd.DataFrame | None = None
-    migration: pd.DataFrame | None = None
+    entrants: dict[str, Entrant] = field(default_factory=dict)
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
     groups: dict[str, "Study"] = field(default_factory=dict)
     _remembered: dict[str, Any] = field(default_factory=dict, init=False)

@@ -9,6 +9,10 @@ from creditrs.report.page import render
 from creditrs.report.study import Study
 
 
+def _detail(name: str) -> property:
+    return property(lambda result: result.details.get(name), doc=f"``details[{name!r}]``, or None.")
+
+
 class StudyResult(Study):
     """The tables of a study, and its final model.
 
@@ -17,8 +21,8 @@ class StudyResult(Study):
     interval from resampling firms. What belongs to another kind of study is None.
 
     With ``by``, `groups` holds one whole result a group. Each table here but `excluded` then
-    stacks the groups' tables under a first column ``group``; `model` is None, `classes` and
-    `details` are empty, and `data` holds all groups' rows with the target as it was read.
+    stacks the groups' tables under a first column ``group``; `model` is None, `classes` is
+    empty, and `data` holds all groups' rows with the target as it was read.
 
     Attributes
     ----------
@@ -90,10 +94,19 @@ class StudyResult(Study):
     migration : DataFrame or None
         Change: ``from, rows``, and one column a grade with the share of rows that ended in it.
     details : dict of str to DataFrame
-        Further tables of one kind of study, which its function lists.
+        The tables of one kind of study: those from `selection` to `migration` above, and the
+        others that its function lists.
     groups : dict of str to StudyResult
         Empty without ``by``.
     """
+
+    selection = _detail("selection")
+    null_scores = _detail("null_scores")
+    stability = _detail("stability")
+    category_importance = _detail("category_importance")
+    risk_importance = _detail("risk_importance")
+    watchlist = _detail("watchlist")
+    migration = _detail("migration")
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """Return the report as one self-contained page, and write it to `path` if given."""

@@ -1,5 +1,6 @@
 """Charts of outcomes and of held-out predictions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,13 +33,13 @@ _CURVE_POINTS = 200
 _DIRECTIONS = {1: " (higher is better)", -1: " (lower is better)"}
 
 
-def models(result: Study, split: str = "", metric: str = "") -> Drawing:
-    """Draw each model's score on a split, with its 95% interval."""
+def models(result: Study, split: str = "", metric: str = "", names: Sequence[str] = ()) -> Drawing:
+    """Draw the score on a split of each model, or of those in `names`, with its 95% interval."""
     scores = Scores(result)
-    names = scores.models(split)
+    names = names or scores.models(split)
     diagnostics.held_out(result, split, next(iter(names), None))
     colors = [
-        BLUE if name == scores.model else GREY if name in scores.contest.baselines else SKY
+        BLUE if name == scores.model else GREY if result.entrants[name].role == "baseline" else SKY
         for name in names
     ]
     estimates = {name: scores.get(metric, split, name) for name in names}
@@ -106,13 +107,13 @@ def calibration(result: Study, split: str = "", model: str = "") -> Drawing:
     )
 
 
-def roc(result: Study, split: str = "") -> Drawing:
-    """Draw each model's ROC curve for distress or downgrades."""
+def roc(result: Study, split: str = "", names: Sequence[str] = ()) -> Drawing:
+    """Draw the ROC curve of each model, or of those in `names`, for distress or downgrades."""
     event, scores = result.contest.subject, Scores(result)
     if not event.is_share:
         raise InputError("ROC curves are drawn for change and distress studies.")
     marks = [guide((0, 1), (0, 1))]
-    for place, name in enumerate(scores.models(split)):
+    for place, name in enumerate(names or scores.models(split)):
         if scores.get(split=split, model=name).known:
             rows = diagnostics.held_out(result, split, name)
             points = _roc_points(*diagnostics.expectations(result, rows))

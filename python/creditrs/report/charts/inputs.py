@@ -48,16 +48,12 @@ def drivers(result: Study, count: int = 15) -> Drawing:
 
 def categories(result: Study) -> Drawing:
     """Draw how much each category of ratios moves the saved model's results."""
-    return sets(diagnostics.category_weights(result, "category"), "weight", _weight_name(result))
+    return sets(diagnostics.category_weights(result, "category"), "weight", _SHARE)
 
 
 def risks(result: Study) -> Drawing:
     """Draw how much business risk and financial risk move the saved model's results."""
-    return sets(diagnostics.category_weights(result, "risk"), "weight", _weight_name(result))
-
-
-def _weight_name(result: Study) -> str:
-    return _SHARE if result.category_importance is None else "Rise in error when shuffled"
+    return sets(diagnostics.category_weights(result, "risk"), "weight", _SHARE)
 
 
 def sets(table: pd.DataFrame, column: str, title: str) -> Drawing:

@@ -12,7 +12,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from creditrs.credit.ratios import OTHER, RISK, categorize, find_ratio
 from creditrs.errors import InputError
 from creditrs.models.profile import Profile
-from creditrs.report.diagnostics.predictions import cut, require_folds
+from creditrs.report.diagnostics.predictions import cut
 from creditrs.report.study import Study, remembered
 
 _PERCENTILES = (5, 15, 30, 50, 70, 85, 95)
@@ -43,8 +43,7 @@ def drivers(result: Study) -> pd.DataFrame:
         ``feature, category, risk``, and `share`: the input's part of the mean absolute
         contributions in ``model.explain``. All shares are 0 for a model that uses no input.
     """
-    require_folds(result)
-    result.require_single()
+    result.needed("folds")
     sizes = result.model.explain(_sample(result)).iloc[:, 1:].abs().mean()
     known = categorize(sizes.index, result.settings.get("categories"), result.data.long_names)
     table = pd.DataFrame({"feature": sizes.index, "category": list(known.values())})
@@ -59,17 +58,10 @@ def category_weights(result: Study, level: str = "category") -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        `level`, ``risk, features, weight``. In a rating study the weight is the rise in out-of-bag
-        error when the group's columns are shuffled together; otherwise it is their `drivers` share.
+        `level`, ``risk, features``, and `weight`: the share of the group's inputs in `drivers`.
     """
-    result.require_single()
-    shuffled = result.category_importance if level == "category" else result.risk_importance
-    keys = list(dict.fromkeys([level, "risk"]))
-    if shuffled is None:
-        sums = drivers(result).groupby(keys, as_index=False)["share"]
-        table = sums.agg(features="size", weight="sum")
-    else:
-        table = shuffled[[*keys, "features"]].assign(weight=shuffled["mean"])
+    shares = drivers(result).groupby(list(dict.fromkeys([level, "risk"])), as_index=False)["share"]
+    table = shares.agg(features="size", weight="sum")
     return table.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -21,20 +21,14 @@ _MIN_FIRMS = 5
 
 def splits(result: Study) -> list[str]:
     """List the splits that the study has. The first is the one that it is judged on."""
-    require_folds(result)
-    present = set(result.folds["split"].unique())
+    present = set(_folds(result)["split"])
     return [split for split in SPLITS if split in present]
-
-
-def main_model(result: Study) -> str:
-    """Name the model that the study saves."""
-    return result.settings["model"]
 
 
 def held_out(result: Study, split: str | None = None, model: str | None = None) -> pd.DataFrame:
     """Select one model's predictions on one split."""
     result.require_single()
-    split, model = split or splits(result)[0], model or main_model(result)
+    split, model = split or splits(result)[0], model or result.settings["model"]
     table = result.predictions
     rows = table[(table["split"] == split) & (table["model"] == model)]
     if rows.empty:
@@ -42,12 +36,6 @@ def held_out(result: Study, split: str | None = None, model: str | None = None) 
             f"This study did not test {model!r} on {split!r}. Its `metrics` list what it tested."
         )
     return rows.reset_index(drop=True)
-
-
-def require_folds(result: Study) -> None:
-    """Refuse a kind of study that tests no models on held-out rows."""
-    if result.record.contest is None:
-        raise InputError(f"A {result.kind} study holds no rows out, so it has no splits.")
 
 
 def confusion(result: Study, split: str | None = None, model: str | None = None) -> pd.DataFrame:
@@ -165,9 +153,14 @@ def largest_misses(
 
 def cut(result: Study) -> pd.Timestamp | None:
     """Return the first date of the test period, if the study tested on later dates."""
-    require_folds(result)
-    cuts = result.folds["cut"].dropna()
+    cuts = _folds(result)["cut"].dropna()
     return pd.Timestamp(cuts.iloc[0]) if len(cuts) else None
+
+
+def _folds(result: Study) -> pd.DataFrame:
+    if result.folds is None:
+        raise InputError(f"A {result.kind} study holds no rows out, so it has no splits.")
+    return result.folds
 
 
 def _probabilities(result: Study, rows: pd.DataFrame) -> np.ndarray:

@@ -1,26 +1,44 @@
 """Findings that all studies of models share. Each says only what the study's intervals support."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 
 from creditrs.credit.agencies import agency_column
 from creditrs.report import diagnostics
-from creditrs.report.scores import Scores
-from creditrs.report.study import UNSIGNED, Finding
+from creditrs.report.findings.sense import credit_sense, too_good
+from creditrs.report.scores import Estimate, Scores
+from creditrs.report.study import UNSIGNED, Finding, Study
 from creditrs.report.wording import (
     SPLITS,
     counted,
     day,
     fine,
     listed,
+    percent,
     sentence_case,
 )
 
 # Describes the saved model's scores on a split, as sentences that follow a lead-in.
 Describe = Callable[[Scores, str], str]
+Find = Callable[[Scores], Iterable[Finding]]
 
 # The weights of categories have no interval, so only a gap this wide is called one.
 _CLEARLY_HEAVIER = 1.25
+# With fewer firms than this, or fewer that have the event, figures are too rough to rely on.
+_FEW_FIRMS = 30
+_IF_BEATEN = {
+    "last-rating": " The model is not shown earlier ratings: for a firm that has one, that rating "
+    "is the better guide."
+}
+
+
+def find(describe: Describe, own: Find, result: Study) -> Iterator[Finding]:
+    """Yield the findings, the most important first, with a kind's `own` in their place."""
+    scores = Scores(result)
+    yield from _performance(scores, describe)
+    for more in (_weak_evidence, too_good, _baselines, own, _flattery, _what_matters, credit_sense):
+        yield from more(scores)
+    yield from drift(scores)
 
 
 def firms_repeat(scores: Scores) -> bool:
@@ -29,7 +47,7 @@ def firms_repeat(scores: Scores) -> bool:
     return data.firm is not None and not data.frame[data.firm].is_unique
 
 
-def performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
+def _performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
     """Say how the saved model did on each split that tests it fairly, and which are missing."""
     data = scores.result.data
     tested = [split for split in scores.splits if scores.model in scores.models(split)]
@@ -68,6 +86,27 @@ def performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
         yield Finding("Not tested", f"{text}. Nothing here shows how it would do there.", True)
 
 
+def _weak_evidence(scores: Scores) -> Iterator[Finding]:
+    result, subject, split = scores.result, scores.contest.subject, SPLITS[scores.split]
+    metric, by_chance, _ = scores.contest.skill
+    if (skill := scores.get(metric)).low <= by_chance:
+        text = (
+            f"On {split}, the model is not clearly better than chance "
+            f"({scores.contest.metrics[metric].name} {fine(skill.value)}, {skill.span(fine)}), "
+            "whichever baselines it beats. Do not rely on its results."
+        )
+        yield Finding("No clear skill", text, True)
+    rows = diagnostics.held_out(result)
+    if subject.is_share:
+        rows = rows[diagnostics.expectations(result, rows)[0]]
+    # One event labels all of a firm's rows within the horizon, so firms are what counts.
+    count, firms = rows["row"].nunique(), len(set(diagnostics.firms_of(result, rows)))
+    if firms < _FEW_FIRMS:
+        held = counted(count, subject.case) + f" of only {counted(firms, 'firm')}" * (firms < count)
+        text = f"The test on {split} held {held}, so its figures and intervals are rough."
+        yield Finding("Few events" if subject.is_share else "Few firms", text, True)
+
+
 def _standing(scores: Scores, rivals: list[str], split: str) -> str:
     """Say which of `rivals` the saved model beat, matched and lost to, with their scores."""
     phrases = {
@@ -89,74 +128,58 @@ def _standing(scores: Scores, rivals: list[str], split: str) -> str:
     return f"On {SPLITS[split]}, the model ({own}) {' It '.join(sentences)}"
 
 
-def baselines(scores: Scores, if_beaten: Mapping[str, str] | None = None) -> Iterator[Finding]:
-    """Compare the saved model with the baselines, and with the best other model if that beat it.
-
-    `if_beaten` has a sentence to add for a rival that beats the model.
-    """
-    lines, caution, simple = [], False, scores.contest.baselines
+def _baselines(scores: Scores) -> Iterator[Finding]:
+    """Compare the saved model with the baselines, and with the best other model if that beat it."""
+    lines, caution = [], False
     fair = [split for split in scores.splits if split in ("new_firms", "later_dates")]
     for split in fair or scores.splits[:1]:
-        verdicts = {
-            name: scores.verdict(name, split)
-            for name in scores.models(split)
-            if scores.gap(name, split).known and name != UNSIGNED
-        }
-        ahead = [name for name in verdicts if name not in simple and verdicts[name] == "worse"]
+        ours = (name for name in scores.models(split, ["own", "paper"]) if name != UNSIGNED)
+        ahead = [name for name in ours if scores.verdict(name, split) == "worse"]
         ahead.sort(key=lambda name: -abs(scores.gap(name, split).value))
-        rivals = [name for name in verdicts if name in simple] + ahead[:1]
-        if not rivals:
-            continue
-        lines.append(_standing(scores, rivals, split))
-        caution |= any(verdicts[name] != "better" for name in rivals)
-        for rival, sentence in (if_beaten or {}).items():
-            if verdicts.get(rival) == "worse":
-                lines[-1] += f" {sentence}"
+        simple = [
+            name for name in scores.models(split, ["baseline"]) if scores.gap(name, split).known
+        ]
+        if verdicts := {name: scores.verdict(name, split) for name in simple + ahead[:1]}:
+            advice = (_IF_BEATEN.get(name, "") for name in simple if verdicts[name] == "worse")
+            lines.append(_standing(scores, list(verdicts), split) + "".join(advice))
+            caution |= set(verdicts.values()) != {"better"}
     if lines:
         yield Finding("Against baselines", "\n".join(lines), caution)
 
 
-def flattery(
-    scores: Scores,
-    metric: str,
-    measure: str,
-    write: Callable[[float], str],
-    write_gain: Callable[[float, float], str],
-) -> Iterator[Finding]:
-    """Say how much higher a random split would have put `metric`, which is called `measure`."""
-    if scores.result.data.firm is None:
-        return
-    sentences: list[str] = []
-    for model in dict.fromkeys([scores.model, "forest"]):
-        random, unseen = (
-            scores.get(metric, split, model) for split in ("random_rows", "new_firms")
+def _flattery(scores: Scores) -> Iterator[Finding]:
+    """Say how much higher a random split would have put the first headline."""
+    metric, write, _ = scores.contest.headlines[0]
+    random, unseen = (scores.get(metric, split) for split in ("random_rows", "new_firms"))
+    if scores.result.data.firm is not None and random.known and unseen.known:
+        name = "accuracy" if metric == "accuracy" else scores.contest.measure_name
+        text = f"A random split of the rows would have put the {name} of the model at "
+        yield Finding("Random split", text + flattered(random, unseen, write))
+
+
+def flattered(random: Estimate, unseen: Estimate, write: Callable[[float], str]) -> str:
+    """End a sentence on a figure of the random split by setting it against that of unseen firms."""
+    # The two splits test different rows, so their margins add as for independent samples.
+    margin = math.hypot(random.high - random.low, unseen.high - unseen.low) / 2
+    gain, points = (
+        random.value - unseen.value,
+        round(100 * random.value) - round(100 * unseen.value),
+    )
+    verdict = "gap may be chance" if gain > 0 else "does not flatter"
+    if gain > margin:
+        verdict = (
+            f"flatters by {points} points" if write is percent else f"flatters by {fine(gain)}"
         )
-        if not (random.known and unseen.known):
-            continue
-        # The two splits test different rows, so their margins add as for independent samples.
-        margin = math.hypot(random.high - random.low, unseen.high - unseen.low) / 2
-        gain = random.value - unseen.value
-        size = write_gain(random.value, unseen.value)
-        unclear = "gap may be chance" if gain > 0 else "does not flatter"
-        verdict = f"flatters by {size}" if gain > margin else unclear
-        figures = f"{write(random.value)}, against {write(unseen.value)} on unseen firms"
-        if not sentences:
-            whose = "the model" if model == scores.model else scores.named(model)
-            sentences.append(
-                f"A random split of the rows would have put the {measure} of {whose} at {figures}: "
-                f"that {verdict}."
-            )
-        elif gain > margin:
-            sentences.append(f"For {scores.named(model)} it gives {figures}, which {verdict}.")
-    if sentences:
-        yield Finding("Random split", " ".join(sentences))
+    return f"{write(random.value)}, against {write(unseen.value)} on unseen firms: that {verdict}."
 
 
-def what_matters(scores: Scores, text: str, any_input: bool) -> Finding:
-    """Follow `text`, on the inputs that weigh most, with the categories and kinds of risk."""
-    if any_input:
-        text = f"{text}\n{' '.join(_categories(scores))}".strip()
-    return Finding("What matters", text, not any_input)
+def _what_matters(scores: Scores) -> Iterator[Finding]:
+    ranked = diagnostics.drivers(scores.result).query("share > 0")["feature"]
+    if ranked.empty:
+        yield Finding("What matters", "No input moves the model's results.", True)
+        return
+    text = f"The model's results move most with {listed(map(scores.label, ranked.head(5)))}."
+    yield Finding("What matters", f"{text}\n{' '.join(_categories(scores))}".strip())
 
 
 def _categories(scores: Scores) -> Iterator[str]:

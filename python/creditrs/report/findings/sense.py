@@ -109,8 +109,11 @@ def _some(scores: Scores, names: Iterable[object]) -> str:
     return listed(labels)
 
 
-def too_good(scores: Scores, metric: str, limit: float, splits: Iterable[str]) -> Iterator[Finding]:
-    """Warn if `metric` reaches `limit` on one of `splits`, and name the input behind it."""
+def too_good(scores: Scores) -> Iterator[Finding]:
+    """Warn of a skill that honest figures hardly ever reach, and name the input behind it."""
+    metric, _, limit = scores.contest.skill
+    # Ratings seldom move, so they are easy to predict for known firms at later dates.
+    splits = [scores.split, "later_dates"] if scores.contest.subject.is_share else [scores.split]
     split = next((each for each in splits if scores.get(metric, each).value >= limit), None)
     if split is None:
         return

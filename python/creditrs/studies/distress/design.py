@@ -1,81 +1,199 @@
-"""The design of Tong and Li (2015): a matched sample, and one stratified split."""
+"""The models of a distress study, and the tables that only it has."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from creditrs.data.dataset import Dataset
-from creditrs.data.excluded import combine, listing
-from creditrs.errors import InputError
-from creditrs.reading.codes import as_codes
-from creditrs.studies.engine.sample import Sample, take
-from creditrs.studies.engine.splits import MIN_FIRMS, Fold
+from creditrs.estimators.isomap import Isomap
+from creditrs.judge.answers import Answers
+from creditrs.judge.metrics import auc
+from creditrs.judge.resamples import Resamples
+from creditrs.judge.tables import summarise
+from creditrs.models.distress.base import fit_together
+from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
+from creditrs.models.distress.embedding import Embedding
+from creditrs.models.distress.kernel import KernelDistressModel
+from creditrs.models.distress.model import DistressModel
+from creditrs.models.features.schema import Schema
+from creditrs.studies.distress.kind import DISTRESS
+from creditrs.studies.distress.matching import matched, published_split
+from creditrs.studies.engine.design import (
+    ALL_ROWS,
+    Contender,
+    Design,
+    Details,
+    Trial,
+    classic_scores,
+    recommended,
+)
+from creditrs.studies.engine.parallel import Task
+from creditrs.studies.engine.results import pool
+from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.splits import SPLITS, Fold
 
-TEST_SHARE = 0.31
+_TUNED = ["dimensions", "vectors", "width", "gamma", "C", "cutoff"]
 
 
-def matched(data: Dataset, industry: pd.Series, ratio: int, seed: int) -> Dataset:
-    """Keep each distressed firm once, and `ratio` healthy firms of its industry and year for each.
+def _kernel(title: str, reduction: str | None, machine: str) -> Contender:
+    def build(design: "DistressDesign", trial: Trial) -> KernelDistressModel:
+        options = {"reduction": reduction, "machine": machine, "as_published": design.as_published}
+        return KernelDistressModel(**design.shared, **options)
 
-    A firm is drawn once at most, and one that is ever distressed is nobody's healthy match.
-    """
-    frame = data.frame
-    rows = pd.DataFrame(
-        {
-            "firm": range(len(frame)) if data.firm is None else as_codes(frame[data.firm]).array,
-            "industry": as_codes(industry.loc[frame.index]).array,
-            "date": 0 if data.date is None else frame[data.date].array,
-            "year": 0 if data.date is None else frame[data.date].dt.year.array,
-            "distressed": data.target.to_numpy(bool),
+    return Contender(title, "paper", build)
+
+
+def _plain(model: type, design: "DistressDesign", trial: Trial) -> Any:
+    return model(**design.shared)
+
+
+CONTENDERS = {
+    "isomap-rvm": _kernel("Isomap-RVM", "isomap", "rvm"),
+    "isomap-svm": _kernel("Isomap-SVM", "isomap", "svm"),
+    "pca-rvm": _kernel("PCA-RVM", "pca", "rvm"),
+    "rvm": _kernel("an RVM without reduction", None, "rvm"),
+    "logistic": Contender(
+        "logistic regression", "baseline", partial(_plain, LogisticDistressModel)
+    ),
+    "forest": Contender("the forest on all inputs", "own", partial(_plain, ForestDistressModel)),
+    **recommended(lambda design, signs: DistressModel(**design.shared, monotonic=signs)),
+    **classic_scores(lambda _: {"build": partial(_plain, LogisticDistressModel)}),
+}
+
+
+class DistressDesign(Design):
+    """A distress study. `shared` holds the arguments that all its models take."""
+
+    kind, contenders = DISTRESS, CONTENDERS
+
+    def __init__(self, settings: dict[str, Any], data: Dataset) -> None:
+        self.as_published, seed = settings["as_published"], settings["seed"]
+        shared = {
+            name: settings[name] for name in ("firm", "date", "base_rate", "cost_ratio", "quick")
         }
-    ).sort_values(["date", "firm"])
-    ever = rows.groupby("firm")["distressed"].transform("any")
-    cases = rows[rows["distressed"]].drop_duplicates("firm")
-    controls = dict(list(rows[~ever].groupby(["industry", "year"])))
-
-    reasons = pd.Series("not drawn as a match", rows.index, dtype=object).sort_index()
-    reasons[ever] = "its firm is distressed, and counts once"
-    reasons[cases.index] = "no healthy firm of its industry and year is left to match it"
-    rng, drawn, short = np.random.default_rng(seed), set[object](), 0
-    for stratum, wanting in cases.groupby(["industry", "year"]):
-        free = controls.get(stratum, rows[:0]).drop_duplicates("firm")
-        free = free.index[[firm not in drawn for firm in free["firm"]]]
-        chosen = rng.permutation(free)[: ratio * len(wanting)]
-        if len(chosen):
-            drawn.update(rows.loc[chosen, "firm"])
-            reasons[np.r_[wanting.index, chosen]] = None
-            short += ratio * len(wanting) - len(chosen)
-    reasons[rows["industry"].isna()] = f"no value in {industry.name}"
-
-    kept = take(data, np.flatnonzero(reasons.isna()))
-    if not len(kept.frame):
-        raise InputError(
-            f"No distressed firm has a healthy one with the same {industry.name!r} and year. "
-            "Give `match` a coarser column, such as the industry."
+        if settings["match"] is not None:
+            shared["base_rate"] = shared["base_rate"] or float(data.target.mean()) or None
+            data = matched(data, data.table[settings["match"]], settings["match_ratio"], seed)
+        classes = pd.Categorical.from_codes(
+            data.target.astype(int), ["healthy", "distressed"], True
         )
-    note = (
-        f"{int(kept.target.sum()):,} distressed firms were matched with {len(drawn):,} healthy "
-        f"ones by {industry.name}{'' if data.date is None else ' and year'}"
-        f"{f', {short:,} short of {ratio} each' if short else ''}."
-    )
-    left_out = listing("row", reasons.set_axis(frame.index).dropna())
-    return replace(kept, excluded=combine([data.excluded, left_out]), notes=[*data.notes, note])
+        sample = Sample.of(data, pd.Series(classes, data.target.index, name=data.target.name))
+        if self.as_published:
+            folds, notes = published_split(sample, seed)
+        else:
+            # With one row a firm, a random split would only repeat the folds of firms.
+            repeated = sample.firms.max() + 1 < len(sample.firms)
+            folds, notes = sample.folds(seed, SPLITS if repeated else SPLITS[:-1])
+        self.shared = shared | {"random_state": seed}
+        super().__init__(settings, sample, folds, [*notes, self._cutoff_note()])
 
+    def fit(self, models: list[Any], frame: pd.DataFrame, fold: Fold) -> None:
+        """Fit the models. As published, the kernel models also embed the test rows."""
+        if fold.split != ALL_ROWS:
+            # The held-out rows have the sample's base rate, whatever the population's is.
+            models = [model.set_params(base_rate=None) for model in models]
+        unlabelled = frame.iloc[fold.test] if self.as_published and len(fold.test) else None
+        fit_together(models, frame.iloc[fold.train], self.sample.codes[fold.train], unlabelled)
 
-def published_split(sample: Sample, seed: int) -> tuple[list[Fold], list[str]]:
-    """Hold out 31% of each class's rows, and say what that costs."""
-    classes = [np.flatnonzero(sample.codes == code) for code in (0, 1)]
-    if min(map(len, classes)) < 2 or sample.firms.max() + 1 < MIN_FIRMS:
-        raise InputError(
-            f"A study needs {MIN_FIRMS} firms, and two rows of each class at least. Add firms."
+    def answer(self, models: Mapping[str, Any], trial: Trial) -> dict[str, Answers]:
+        """Also record what each model chose."""
+        for name, model in models.items():
+            tuned = {"cutoff": self._cutoff(trial.fold), **getattr(model, "tuned_", {})}
+            trial.found[name] = tuned | {"converged": getattr(model, "converged_", True)}
+        return super().answer(models, trial)
+
+    def call(self, probabilities: np.ndarray, fold: Fold) -> Answers:
+        """Call distress where the probability, corrected to the base rate, is above the cut-off."""
+        seen = self.sample.codes[fold.train].mean()
+        rate, cutoff = self.shared["base_rate"] or seen, self._cutoff(fold)
+        healthy, distressed = (probabilities * [(1 - rate) / (1 - seen), rate / seen]).T
+        return Answers(
+            (distressed * (1 - cutoff) > healthy * cutoff).astype(np.intp), probabilities
         )
-    rng = np.random.default_rng(seed)
-    drawn = [rng.permutation(rows)[: round(TEST_SHARE * len(rows))] for rows in classes]
-    test = np.sort(np.concatenate(drawn))
-    train = np.setdiff1d(np.arange(len(sample.firms)), test)
-    note = (
-        "As published, there is one random split, and the kernel models scale and embed the test "
-        "rows along with the training rows. Run the default study for figures on unseen firms."
-    )
-    return [Fold("random_rows", 0, train, test)], [note]
+
+    def extras(self) -> dict[str, Task]:
+        """Embed all rows, for the charts alone."""
+        return {"picture of the embedding": Task(self._embedding, len(self.sample.firms) / 10)}
+
+    def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
+        """Gather the folds' choices, the AUC by time to the event, and the saved model's parts."""
+        records = [
+            {"split": trial.fold.split, "fold": trial.fold.number, "model": name} | chosen
+            for trial in trials
+            for name, chosen in trial.found.items()
+            if not self.contenders[name].column
+        ]
+        tuning = pd.DataFrame(records, columns=["split", "fold", "model", *_TUNED, "converged"])
+        unsettled = tuning["model"][~tuning.pop("converged")].value_counts()
+        first = tuning[tuning["split"] == tuning["split"].iloc[0]]
+        medians = first.groupby("model", sort=False)[_TUNED].median().reset_index()
+        details = {"models": medians, "tuning": tuning} | self._auc_by_year(trials)
+        if shares := getattr(model, "shares_", None):
+            details["blend"] = pd.DataFrame(shares.items(), columns=["part", "share"])
+        notes = [
+            f"The RVM of {n} did not converge in {c} of its folds." for n, c in unsettled.items()
+        ]
+        return details, notes
+
+    def _cutoff(self, fold: Fold) -> float:
+        if self.shared["cost_ratio"] == "balanced":
+            return self.shared["base_rate"] or self.sample.codes[fold.train].mean()
+        return 1 / (1 + self.shared["cost_ratio"])
+
+    def _cutoff_note(self) -> str:
+        """Say what the type I and type II errors were counted at."""
+        cost_ratio, base_rate = self.shared["cost_ratio"], self.shared["base_rate"]
+        if cost_ratio == "balanced":
+            rule = "the base rate, which weighs type I and type II error alike (see `cost_ratio`)"
+        else:
+            rule = f"{1 / (1 + cost_ratio):.3g}, for a cost ratio of {cost_ratio:g}"
+        note = f"A firm is called distressed when its probability is above {rule}."
+        if base_rate is not None:
+            note += (
+                f" The saved model's probabilities are corrected to a base rate of {base_rate:.2%}."
+            )
+        return note
+
+    def _embedding(self) -> Details:
+        inputs = self.data.frame[self.data.inputs]
+        schema, scaling = (
+            Schema.fit(inputs, self.sample.firms),
+            "range" if self.as_published else "rank",
+        )
+        isomap = Embedding.fit(schema, schema.values(inputs), "isomap", scaling).reducer
+        assert isinstance(isomap, Isomap)
+        curve = pd.DataFrame({"residual_variance": isomap.residual_variance_})
+        curve.insert(0, "dimensions", curve.index + 1)
+        curve["chosen"] = curve["dimensions"] == isomap.n_components_
+        x, y = np.pad(isomap.embedding_, ((0, 0), (0, 1))).T[:2]
+        points = pd.DataFrame(
+            {"row": inputs.index, "x": x, "y": y, "actual": self.data.target.array}
+        )
+        parts = isomap.n_connected_components_
+        note = f"Isomap's graph fell into {parts} parts, joined by their closest rows."
+        return {"residual_variance": curve, "embedding": points}, [note] if parts > 1 else []
+
+    def _auc_by_year(self, trials: list[Trial]) -> dict[str, pd.DataFrame]:
+        """Rank each year's events against all healthy rows: near distress is far easier to see."""
+        if (months := self.data.months_to_event) is None:
+            return {}
+        years = np.ceil(months.loc[self.data.frame.index].to_numpy(float) / 12)
+        if len(ahead := np.unique(years[years > 0]).astype(int)) < 2:
+            return {}
+        records = []
+        for split, (_, rows, answers) in pool(trials, self.settings["model"]).items():
+            for year in ahead:
+                events, healthy = years[rows] == year, self.sample.codes[rows] == 0
+                if events.any() and healthy.any():
+                    kept = events | healthy
+                    resamples = Resamples.draw(self.sample.groups[rows[kept]], self.seed)
+                    chances = (each.probabilities[kept, 1] for each in answers.values())
+                    with np.errstate(invalid="ignore", divide="ignore"):
+                        aucs = summarise([auc(each, events[kept], resamples) for each in chances])
+                    found = zip(answers, aucs[:, :3], strict=True)
+                    records += [(split, name, year, events.sum(), *each) for name, each in found]
+        columns = ["split", "model", "year", "events", "auc", "low", "high"]
+        return {"time_to_event": pd.DataFrame(records, columns=columns)}

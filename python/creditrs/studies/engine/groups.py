@@ -1,6 +1,5 @@
 """One study a sector: dividing the rows, and stacking the results."""
 
-from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,88 +10,78 @@ from creditrs.data.dataset import Dataset
 from creditrs.data.excluded import combine, listing
 from creditrs.errors import InputError
 from creditrs.reading.codes import as_codes
-from creditrs.studies.engine.evaluation import Plan
 from creditrs.studies.engine.sample import data_hash, take
 from creditrs.studies.result import StudyResult
 
 MAX_GROUPS = 500
 
 
-def plan_groups(
-    data: Dataset, by: pd.Series, plan: Callable[[Dataset], Plan]
-) -> tuple[dict[str, Plan], Dataset]:
-    """Plan each group that can be studied, and return also the rows that those groups hold.
-
-    `by` is a column of the table that `data` was prepared from.
-    """
+def divide(data: Dataset, by: pd.Series) -> dict[str, Dataset]:
+    """Give each group its rows. `by` is a column of the table that `data` was prepared from."""
     names = as_codes(by.loc[data.frame.index])
     if names.nunique() > MAX_GROUPS:
         raise InputError(
             f"Column {by.name!r} has {names.nunique():,} values, and the limit is {MAX_GROUPS} "
             "studies. Give `by` a coarser column, such as the sector."
         )
-    reasons = np.full(len(names), f"no value in {by.name}", dtype=object)
-    plans, notes = {}, []
-    for name, rows in sorted(names.groupby(names.to_numpy()).indices.items()):
-        try:
-            plans[name] = plan(_group(data, rows))
-            reasons[rows] = None
-        except InputError as error:
-            notes.append(f"{by.name} {name} was not studied. {error}")
-            reasons[rows] = f"its {by.name} could not be studied"
-    if not plans:
+    groups = sorted(names.groupby(names.to_numpy()).indices.items())
+    return {name: _without_constants(take(data, rows)) for name, rows in groups}
+
+
+def _without_constants(part: Dataset) -> Dataset:
+    constant = [name for name in part.inputs if part.frame[name].nunique(dropna=False) < 2]
+    left_out = listing("column", dict.fromkeys(constant, "constant within the group"))
+    return replace(
+        part,
+        frame=part.frame.drop(columns=constant),
+        inputs=[name for name in part.inputs if name not in constant],
+        excluded=combine([part.excluded[part.excluded["kind"] == "column"], left_out]),
+        n_rows=len(part.frame),
+    )
+
+
+def stack_groups(
+    results: dict[str, StudyResult],
+    lost: dict[str, str],
+    data: Dataset,
+    by: pd.Series,
+    settings: dict[str, Any],
+) -> StudyResult:
+    """Put the groups' tables one under another, and account for the groups that were `lost`."""
+    notes = [f"{by.name} {name} was not studied. {cause}" for name, cause in sorted(lost.items())]
+    if not results:
         raise InputError(
             f"No group of column {by.name!r} can be studied: leave out `by`, or give it a coarser "
             f"column. {' '.join(notes[:1])}"
         )
-    left_out = listing("row", pd.Series(reasons, names.index).dropna())
-    whole = take(data, np.flatnonzero(pd.isna(reasons)))
-    excluded = combine([data.excluded, left_out])
-    return plans, replace(whole, excluded=excluded, notes=[*data.notes, *notes])
-
-
-def _group(data: Dataset, rows: np.ndarray) -> Dataset:
-    part = take(data, rows)
-    constant = [name for name in data.inputs if part.frame[name].nunique(dropna=False) < 2]
-    if len(constant) == len(data.inputs):
-        raise InputError("None of its inputs varies.")
-    columns = data.excluded[data.excluded["kind"] == "column"]
-    return replace(
-        part,
-        frame=part.frame.drop(columns=constant),
-        inputs=[name for name in data.inputs if name not in constant],
-        excluded=combine([columns, listing("column", dict.fromkeys(constant, _CONSTANT))]),
-        n_rows=len(rows),
+    names = as_codes(by.loc[data.frame.index])
+    studied = names.isin(results).to_numpy()
+    reasons = np.where(
+        names.isna(), f"no value in {by.name}", f"its {by.name} could not be studied"
     )
+    excluded = combine([data.excluded, listing("row", pd.Series(reasons, names.index)[~studied])])
+    data = replace(take(data, np.flatnonzero(studied)), excluded=excluded)
 
-
-_CONSTANT = "constant within the group"
-
-
-def stack_groups(
-    results: dict[str, StudyResult], data: Dataset, settings: dict[str, Any]
-) -> StudyResult:
-    """Put the groups' tables one under another, with a first column ``group``."""
-
-    def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
-        table = pd.concat(tables, ignore_index=True)
-        groups = pd.Index(list(results)).repeat([len(each) for each in tables])
+    def stack(name: str) -> pd.DataFrame:
+        found = {group: result.table(name) for group, result in results.items()}
+        tables = {group: table for group, table in found.items() if table is not None}
+        table = pd.concat(tables.values(), ignore_index=True)
+        groups = pd.Index(list(tables)).repeat([len(each) for each in tables.values()])
         table.insert(0, "group", groups, allow_duplicates=True)
         return table
 
     first = next(iter(results.values()))
-    stacked: dict[str, Any] = {
-        field.name: stack([getattr(result, field.name) for result in results.values()])
-        for field in fields(first)
-        if isinstance(getattr(first, field.name), pd.DataFrame) and field.name != "excluded"
-    }
+    shared = [each.name for each in fields(first) if each.type is pd.DataFrame]
+    details = dict.fromkeys(name for result in results.values() for name in result.details)
     return StudyResult(
         record=first.record,
-        excluded=data.excluded,
-        notes=data.notes,
         settings=settings | {"data_hash": data_hash(data)},
         data=data,
         spec=data.spec,
+        notes=[*data.notes, *notes],
+        entrants=first.entrants,
+        details={name: stack(name) for name in details},
         groups=results,
-        **stacked,
+        excluded=excluded,
+        **{name: stack(name) for name in shared if name != "excluded"},
     )

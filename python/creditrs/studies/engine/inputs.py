@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -18,15 +18,6 @@ _File: TypeAlias = pd.DataFrame | str | PathLike[str]
 TableOrFiles: TypeAlias = _File | Sequence[_File]
 
 
-class StudyData(NamedTuple):
-    """The usable rows, the column `by`, the settings so far, and the whole table as it was read."""
-
-    data: Dataset
-    groups: pd.Series | None
-    settings: dict[str, Any]
-    table: pd.DataFrame
-
-
 def study_data(
     table: TableOrFiles,
     target: Target,
@@ -36,7 +27,7 @@ def study_data(
     panel: Mapping[str, Any] | None = None,
     monotonic: Any = "auto",
     **options: Any,
-) -> StudyData:
+) -> tuple[Dataset, dict[str, Any]]:
     """Load a study's data, and describe it for the study's settings.
 
     `ratings`, the contents of `panel` and `options` all go to `load_dataset`. The settings give
@@ -46,7 +37,7 @@ def study_data(
     given |= {"monotonic": monotonic} if isinstance(monotonic, Mapping) else {}
     data = load_dataset(table, target, **with_panel(given, panel))
     roles, columns = data.spec.roles, data.spec.columns
-    by = roles.by and named_column(data.table.columns, roles.by, "named by `by`")
+    headers, signs = data.table.columns, columns.monotonic
     asked = asdict(target.filled(data.spec))
     column = asked.pop("column")
     found = {
@@ -56,12 +47,20 @@ def study_data(
         "date": data.date,
         "ratings": described(ratings),
         "panel": described_panel(panel),
-        "match": roles.match,
-        "categories": columns.categories or None,
-        "monotonic": monotonic and (columns.monotonic or monotonic),
+        "by": roles.by and named_column(headers, roles.by, "named by `by`"),
+        "match": roles.match and named_column(headers, roles.match, "named by `match`"),
+        "categories": _respelt(columns.categories, headers, "categories", "the table") or None,
+        "monotonic": monotonic
+        and (_respelt(signs, data.inputs, "monotonic", "the inputs") or monotonic),
     }
-    settings = asked | described_panel(options) | found
-    return StudyData(data, None if by is None else data.table[by], settings, data.table)
+    return data, asked | described_panel(options) | found
+
+
+def _respelt(given: Mapping[str, Any], names: Any, setting: str, among: str) -> dict[str, Any]:
+    """Spell the columns that a setting names as the table does, or refuse one that it lacks."""
+    return {
+        named_column(names, name, f"in `{setting}`", among): each for name, each in given.items()
+    }
 
 
 def with_panel(arguments: Mapping[str, Any], panel: Mapping[str, Any] | None) -> dict[str, Any]:

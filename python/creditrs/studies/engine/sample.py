@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data.dataset import Dataset
+from creditrs.errors import InputError
 from creditrs.reading.codes import as_codes
 from creditrs.studies.engine.splits import SPLITS, Fold, link_repeats, make_folds
 
@@ -33,6 +34,8 @@ class Sample:
     @classmethod
     def of(cls, data: Dataset, target: pd.Series) -> Self:
         """Sort `data`, with `target` in the place of its own."""
+        if not data.inputs:
+            raise InputError("None of its inputs varies.")
         frame = data.frame
         firms = np.arange(len(frame))
         if data.firm is not None:
@@ -48,7 +51,7 @@ class Sample:
         """The target's classes, in order."""
         return list(self.data.target.cat.categories)
 
-    @property
+    @cached_property
     def codes(self) -> np.ndarray:
         """Each row's position in `classes`; -1 for a row that serves as history only."""
         return self.data.target.cat.codes.to_numpy(np.intp)
@@ -80,18 +83,6 @@ class Sample:
             unit = "rows" if data.firm is None else "firms"
             notes.append(f"{linked:,} {unit} repeat another's figures, and share its fold.")
         return [replace(f, train=rows[f.train], test=rows[f.test]) for f in folds], notes
-
-    def training(self, rows: np.ndarray) -> tuple[pd.DataFrame, pd.Series]:
-        """Return the frame and the target at these positions."""
-        return self.data.frame.iloc[rows], self.data.target.iloc[rows]
-
-    def with_history(self, rows: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-        """Return every row of these rows' firms, without labels, and where in it they are.
-
-        A model reads only a firm's earlier rows, so the later ones that come along do no harm.
-        """
-        context = np.flatnonzero(np.isin(self.firms, self.firms[rows]))
-        return self.fold_frame.iloc[context], np.searchsorted(context, rows)
 
 
 def take(data: Dataset, rows: np.ndarray) -> Dataset:

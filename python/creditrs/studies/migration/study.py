@@ -128,6 +128,5 @@ def migration_study(
         notes=table.notes,
         excluded=excluded,
         classes=paths.grades,
-        migration=tables.pop("migration"),
         details=tables,
     )

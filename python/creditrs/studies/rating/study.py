@@ -4,36 +4,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from creditrs.credit.classes import RatingClasses
-from creditrs.credit.ratios import OTHER, RISK, categorize
-from creditrs.data.dataset import Dataset
 from creditrs.data.labels import RatingTarget
+from creditrs.data.spec.record import SpecOrFile
 from creditrs.models.features.signs import Monotonic
 from creditrs.parameters import check_choice, check_count, draw_seed
-from creditrs.reading.headers import named_column
-from creditrs.studies.engine.evaluation import Contender, Plan
+from creditrs.studies.engine.design import savable
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
-from creditrs.studies.engine.parallel import StudyProgress, Task
+from creditrs.studies.engine.parallel import StudyProgress
 from creditrs.studies.engine.runner import run_study
-from creditrs.studies.engine.sample import Sample
-from creditrs.studies.engine.signs import chosen_signs, for_inputs, unsigned_splits
-from creditrs.studies.rating import tables, trials
-from creditrs.studies.rating.contenders import MODELS, Effort, Recipe
-from creditrs.studies.rating.kind import RATING
+from creditrs.studies.rating.design import CONTENDERS, RatingDesign
+from creditrs.studies.rating.selection import Effort
 from creditrs.studies.result import StudyResult
 
 _FULL = Effort(trees=500, recommended_trees=100, selection_trees=200, shuffles=200)
 _QUICK = Effort(trees=100, recommended_trees=40, selection_trees=100, shuffles=19)
 # With fewer, no p-value can reach 5%.
 _MIN_SHUFFLES = 19
-# The random split only shows how much it flatters, which takes no selection.
-_SELECTING_SPLITS = ("new_firms", "later_dates", "new_firms_later_dates")
-# Rough costs, in trees of a forest: a tree on a shuffled target, and the recommended model.
-_NULL_TREE_COST, _RECOMMENDED_COST = 0.6, 1500
-# The most shuffles that a null test takes when it stops early.
-_VERDICT_SHUFFLES = 59
 
 
 def rating_study(
@@ -62,6 +48,8 @@ def rating_study(
     scheduler: str | None = None,
     random_state: int | None = 0,
     progress: StudyProgress | None = None,
+    spec: SpecOrFile | None = None,
+    **options: Any,
 ) -> StudyResult:
     """Find which ratios matter to a rating, and how well it is predicted for unseen firms.
 
@@ -121,100 +109,37 @@ def rating_study(
         The seed. None draws one, which the result's settings keep.
     progress : callable, optional
         Called as ``progress(description, done, total)``.
+    spec : Spec or path, optional
+        How to read the files, as `infer_spec` gives it. The other arguments overrule it.
+    **options
+        Further keys of a spec, such as `items` or `missing`.
 
     Returns
     -------
     StudyResult
     """
-    check_choice("model", model, MODELS)
+    check_choice("model", model, savable(CONTENDERS))
     effort = _QUICK if quick else _FULL
     if n_permutations is not None:
         shuffles = check_count("n_permutations", n_permutations, _MIN_SHUFFLES)
         effort = effort._replace(shuffles=shuffles)
     repeats, seed = check_count("repeats", repeats), draw_seed(random_state)
-    data, groups, settings, table = study_data(
+    data, settings = study_data(
         frame,
         RatingTarget(rating, horizon, scale),
         firm=firm,
         date=date,
         by=by,
-        ratings=ratings,
         panel=panel,
         drop=drop,
         keep=keep,
         day_first=day_first,
+        monotonic=monotonic,
+        spec=spec,
+        ratings=ratings,
+        categories=categories,
+        **options,
     )
-    if categories is not None:
-        categories = {
-            named_column(table.columns, name, "in `categories`", "the table"): category
-            for name, category in categories.items()
-        }
-    settings |= {
-        "classes": classes,
-        "categories": categories,
-        "monotonic": chosen_signs(monotonic, data.inputs),
-        "model": model,
-        "as_published": as_published,
-        "quick": quick,
-        "n_permutations": effort.shuffles,
-        "repeats": repeats,
-        "seed": seed,
-    }
-    return run_study(
-        RATING,
-        data,
-        partial(_plan, settings, effort),
-        settings,
-        by=groups,
-        n_jobs=n_jobs,
-        scheduler=scheduler,
-        progress=progress,
-    )
-
-
-def _plan(settings: dict[str, Any], effort: Effort, data: Dataset) -> Plan:
-    classes = RatingClasses.fit(data.target, settings["classes"], settings["scale"])
-    sample = Sample.of(data, classes.transform(data.target))
-    folds, notes = sample.folds(settings["seed"], repeats=settings["repeats"])
-    recipe = Recipe(
-        ratings=data.target.loc[sample.data.frame.index],
-        classes=classes,
-        as_published=settings["as_published"],
-        monotonic=for_inputs(settings["monotonic"], data),
-        seed=settings["seed"],
-        effort=effort,
-    )
-    categories = categorize(data.inputs, settings["categories"], data.long_names)
-    risks = {name: RISK.get(category, OTHER) for name, category in categories.items()}
-
-    rows = np.arange(len(data.frame))
-    used = len(recipe.selection_rows(sample, rows))
-    if used < len(rows):
-        notes.append(
-            f"To save time, features were selected on firms drawn at random: {used:,} of "
-            f"{len(rows):,} rows. Models were fitted on all."
-        )
-
-    # Costs are counted in trees times rows, and only order the tasks and share out the cores.
-    forest, refit = effort.trees * len(rows), _NULL_TREE_COST * effort.selection_trees * used
-    recommended = _RECOMMENDED_COST * len(rows)
-    selection, verdicts = refit * effort.shuffles, refit * min(effort.shuffles, _VERDICT_SHUFFLES)
-    unsigned = unsigned_splits(recipe.monotonic, sample, folds)
-    contenders = [
-        Contender(partial(trials.on_all_inputs, recipe), forest + recommended),
-        Contender(partial(trials.without_signs, recipe), recommended, unsigned),
-        Contender(partial(trials.scenarios, recipe), verdicts + 2 * forest, _SELECTING_SPLITS),
-    ]
-    name = settings["model"]
-    final = {
-        "model": Task(
-            partial(recipe.final, name, sample), selection if "+" in name else recommended
-        ),
-        "selection": Task(partial(recipe.select, sample, rows), selection),
-        "category": Task(partial(recipe.joint_importance, sample, categories), forest),
-        "risk": Task(partial(recipe.joint_importance, sample, risks), forest),
-    }
-    finish = partial(tables.finish, sample, categories, risks, classes.step)
-    return Plan(
-        sample, folds, contenders, final, finish, notes, recipe.ratings.cat.codes.to_numpy()
-    )
+    settings |= {"classes": classes, "model": model, "as_published": as_published, "quick": quick}
+    settings |= {"n_permutations": effort.shuffles, "repeats": repeats, "seed": seed}
+    return run_study(partial(RatingDesign, effort), data, settings, n_jobs, scheduler, progress)
