@@ -11,7 +11,6 @@ from creditrs.data.excluded import combine, listing, skipped_rows
 from creditrs.data.hindsight import set_afterwards
 from creditrs.data.inputs import infer_columns
 from creditrs.data.join_record import (
-    LABEL_AGENCY,
     LABEL_DATE,
     Remembered,
     label_dates,
@@ -21,7 +20,6 @@ from creditrs.data.join_record import (
 from creditrs.data.labelling import label_rows
 from creditrs.data.labels import Labels, RatingTarget, Target
 from creditrs.data.market import SECTOR_TOTAL
-from creditrs.data.ratings import own
 from creditrs.data.roles import as_input
 from creditrs.data.sources import as_list, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
@@ -135,34 +133,29 @@ def load_dataset(
     horizon = 0 if target.is_input else target.horizon
     purpose = Purpose(target, horizon=horizon, current=target.is_input)
     prepared = prepare(files, stated, purpose, **sides).answered()
-    if prepared.joined is not None or LABEL_DATE not in prepared.table.frame:
-        return choose_rows(prepared, target, drop, keep)
-    facts = recorded(prepared.table.frame)
-    remembered = getattr(files, "attrs", {}).get("join")
-    data = choose_rows(_joined_beforehand(prepared, facts, remembered), target, drop, keep)
-    if "horizon" not in facts or "lag" not in facts:
+    was_joined = prepared.joined is None and LABEL_DATE in prepared.table.frame
+    if was_joined and isinstance(past := getattr(files, "attrs", {}).get("join"), Remembered):
+        prepared = _with_remembered(prepared, past)
+    data = choose_rows(prepared, target, drop, keep)
+    if not data.inputs:
+        raise InputError(
+            f"No column is left as an input: {len(data.spec.columns.use)} are identifiers, dates, "
+            "constant or dropped. Add columns of ratios, or insist on one with `keep`."
+        )
+    join = recorded(data.table) if was_joined else {}
+    if "horizon" not in join or "lag" not in join:
         return data
-    note = timing(str(data.date), facts["lag"], facts["horizon"])
+    note = timing(str(data.date), join["lag"], join["horizon"])
     notes = data.notes if note in data.notes else [*data.notes, note]
-    return replace(data, notes=notes, join_horizon=facts["horizon"] + data.horizon)
+    return replace(data, notes=notes, join_horizon=join["horizon"] + data.horizon)
 
 
-def _joined_beforehand(prepared: Prepared, facts: dict[str, Any], remembered: Any) -> Prepared:
-    """Restore what the rows of `build_panel` say of their join, in columns and in ``attrs``."""
-    table, spec = prepared.table, prepared.spec
-    section, why = spec.ratings, "the rows were joined to their ratings beforehand"
-    for name in facts.keys() - {"horizon"}:
-        section = section.found(name, facts[name], why)
-    if LABEL_AGENCY in table.frame:
-        section = section.found("agency_column", LABEL_AGENCY, why)
-    if isinstance(remembered, Remembered):
-        table = remembered.added_to(table)
-        spec = spec.overruled(series=(*remembered["series"], *spec.market.series))
-        if spec.market.market_value is None and SECTOR_TOTAL in table.frame:
-            spec = spec.overruled(
-                market_value=remembered["market_value"], sector=remembered["sector"]
-            )
-    return prepared._replace(table=table, spec=replace(spec, ratings=section))
+def _with_remembered(prepared: Prepared, past: Remembered) -> Prepared:
+    """Restore what the rows of `build_panel` say of their join in ``attrs``."""
+    spec = prepared.spec.overruled(series=(*past["series"], *prepared.spec.market.series))
+    if spec.market.market_value is None and SECTOR_TOTAL in prepared.table.frame:
+        spec = spec.overruled(market_value=past["market_value"], sector=past["sector"])
+    return prepared._replace(table=past.added_to(prepared.table), spec=spec)
 
 
 def choose_rows(
@@ -170,11 +163,7 @@ def choose_rows(
 ) -> Dataset:
     """Choose the usable rows of a prepared table, and its inputs."""
     table, spec, join, of_statements = prepared
-    if join is not None:
-        target = target.after(join)
-    elif isinstance(target, RatingTarget) and target.column is not None:
-        section = own.infer(table, replace(spec.ratings, rating=target.column)).answered()
-        table, spec = own.apply(table, section), replace(spec, ratings=section)
+    target = target if join is None else target.after(join)
     frame, _, firm, date, timeline, reasons, labels, notes, spec = label_rows(
         table, spec, target, keep
     )
@@ -191,17 +180,12 @@ def choose_rows(
         firms=firms, left_out=of_statements, labels=labels, known=known, drop=drop, keep=keep,
     )  # fmt: skip
     inputs = [name for name in rows if columns.use.get(str(name)) == INPUT]
-    left_out = [name for name in rows if columns.use.get(str(name)) == LEFT_OUT]
-    if not inputs:
-        raise InputError(
-            f"No column is left as an input: {len(left_out)} are identifiers, dates, constant or "
-            "dropped. Add columns of ratios, or insist on one with `keep`."
-        )
     kept = {name: rows[name] for name in (firm, date) if name is not None}
     kept |= {name: as_input(rows[name]) for name in inputs}
     if known is not None:
         known = _when_known(rows, labels, firms, known, notes)
     earlier = skipped_rows(table)
+    left_out = (name for name in rows if columns.use.get(str(name)) == LEFT_OUT)
     why = {name: columns.evidence[f"use.{name}"] for name in left_out}
     return Dataset(
         frame=pd.DataFrame(kept, copy=False),

@@ -69,6 +69,14 @@ def recorded(frame: pd.DataFrame) -> dict[str, Any]:
     }
 
 
+def with_recorded_join(frame: pd.DataFrame, section: Ratings) -> Ratings:
+    """Add to a section what joined rows say of their agency and their lag."""
+    why = "the rows were joined to their ratings beforehand"
+    for name, fact in recorded(frame).items():
+        section = section if name == "horizon" else section.found(name, fact, why)
+    return section.found("agency_column", LABEL_AGENCY, why) if LABEL_AGENCY in frame else section
+
+
 def timing(date: str, lag: int, horizon: int) -> str:
     """Say when a join takes the figures to be public, and when it takes their rating."""
     known = f"{lag} months after {date!r}" if lag else f"on {date!r}"

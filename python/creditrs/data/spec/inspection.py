@@ -14,12 +14,11 @@ from creditrs.data.labels import RatingTarget, Target
 from creditrs.data.links import number_codes
 from creditrs.data.outcome_words import asks_for_distress
 from creditrs.data.outcomes import DistressTarget
-from creditrs.data.roles import usual_roles
 from creditrs.data.sources import Sources, as_list, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
-from creditrs.data.spec.steps import Purpose, prepare, with_roles_of
+from creditrs.data.spec.steps import Purpose, prepare
 from creditrs.errors import OpenQuestion
-from creditrs.reading.headers import first_of
+from creditrs.reading.headers import first_of, match_columns
 
 
 def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> Spec:
@@ -57,17 +56,17 @@ def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> 
     elif has_history or stated.ratings.rating is not None:
         target = RatingTarget().filled(stated)
 
-    prepared = prepare(files, stated, Purpose(target, horizon=stated.roles.horizon), **sides)
-    if prepared.spec.questions:
-        return prepared.spec
-    table = usual_roles(prepared.table, [stated.roles.target, stated.ratings.rating])
-    prepared = prepared._replace(table=table, spec=with_roles_of(table, prepared.spec))
-    if target is not None:
+    purpose = Purpose(target, horizon=stated.roles.horizon, inspects=True)
+    table, spec, _, left_out = prepared = prepare(files, stated, purpose, **sides)
+    if target is not None and not spec.questions:
         return choose_rows(prepared, target, **choices).spec
+    if table.frame.empty or spec.statements.questions or spec.ratings.questions:
+        return spec
     firms = None if table.firm is None else number_codes(table.frame[table.firm])[0].clip(0)
-    left_out = prepared.left_out
-    columns = infer_columns(table, stated.columns, firms=firms, left_out=left_out, **choices)
-    return replace(prepared.spec, columns=columns)
+    outcome = match_columns(table.frame, [target.column] if target else []).values()
+    table = replace(table, frame=table.frame.drop(columns=[*outcome]))
+    columns = infer_columns(table, spec.columns, firms=firms, left_out=left_out, **choices)
+    return replace(spec, columns=columns)
 
 
 def _with_usual_outcome(sources: Sources, spec: Spec) -> Spec:

@@ -9,11 +9,15 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from creditrs.data import join, market, statements, vendors
+from creditrs.data import join, statements, vendors
 from creditrs.data.combine import combine_tables
 from creditrs.data.join import Joined
-from creditrs.data.labels import Target
+from creditrs.data.join_record import with_recorded_join
+from creditrs.data.labels import RatingTarget, Target
+from creditrs.data.market import with_market
+from creditrs.data.ratings import own
 from creditrs.data.ratings.file import RatingsFile
+from creditrs.data.roles import usual_roles
 from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.statements import PUBLIC_DATE
@@ -42,6 +46,8 @@ class Purpose(NamedTuple):
         Whether that rating is an input, so that a row past the file's end keeps the last one.
     shocks : mapping or None
         Changes to statement items, made before the ratios are derived.
+    inspects : bool
+        Whether a firm and a date that no step needs are looked for all the same.
     """
 
     target: Target | None = None
@@ -49,6 +55,7 @@ class Purpose(NamedTuple):
     horizon: int | None = None
     current: bool = False
     shocks: Mapping[str, float] | None = None
+    inspects: bool = False
 
 
 class Prepared(NamedTuple):
@@ -77,18 +84,16 @@ def load_table(files: Any, spec: SpecOrFile | None = None, **options: Any) -> Pr
 
 
 def prepare(files: Any, stated: Spec, purpose: Purpose, **sides: Any) -> Prepared:
-    """Open the files, and take them through every step.
+    """Open the files, and take them through every step. What is `stated` overrules a model's spec.
 
     Where a file can be read in two ways, one of them is tried, so that all questions are found.
     """
     questions: dict[str, str] = {}
-    trial = stated
+    trial, model = stated, purpose.model and purpose.model.reading
     while True:
         try:
-            model = purpose.model and purpose.model.reading
-            prepared = take_steps(
-                Sources.open(files, trial.reading, model, **sides), trial, purpose
-            )
+            sources = Sources.open(files, trial.reading, model, **sides)
+            prepared = take_steps(sources, trial, purpose)
         except InputError as error:
             if isinstance(error, OpenQuestion) and error.key not in questions:
                 questions[error.key] = str(error)
@@ -103,27 +108,20 @@ def prepare(files: Any, stated: Spec, purpose: Purpose, **sides: Any) -> Prepare
 
 
 def take_steps(sources: Sources, stated: Spec, purpose: Purpose) -> Prepared:
-    """Take open files to rows. What is `stated` overrules a model's spec."""
-    spec = stated
-    if (model := purpose.model) is not None:
-        model = model if sources.is_model_layout else model.for_another_layout()
-        spec = model.overruled(**stated.facts())
-    spec = replace(spec, reading=sources.reading)
-    table = _one_table(sources, spec, purpose)
-    if purpose.target is not None:
-        spec = replace(spec, roles=purpose.target.infer(table.frame, spec.roles))
-    table, spec, left_out = _with_ratios(table, spec, stated, sources, purpose)
-    if spec.questions:
-        return Prepared(table, spec)
-    table = _with_roles(table, spec, purpose, made=())
-    table, series = market.with_market(table, sources.market, spec.market)
-    table, spec, joined = _with_ratings(
-        table, replace(spec, market=series), stated, sources, purpose
-    )
-    _refuse_unknown_columns(stated, table, purpose)
-    if purpose.target is not None and table.date and not are_numbered(table.frame[table.date]):
-        table = table.with_column(table.date, parse_dates(table.frame[table.date]))
-    return Prepared(table, with_roles_of(table, spec), joined, left_out)
+    """Take open files to rows. A step with open questions is passed over, and the next one asks."""
+    steps = _Steps(sources, stated, purpose)
+    try:
+        steps.one_table()
+        steps.ratios()
+        steps.market()
+        steps.ratings()
+        steps.check()
+    except InputError as error:
+        # An unfinished table may well fail a later step.
+        if isinstance(error, OpenQuestion) or not steps.spec.questions:
+            raise
+    spec = with_roles_of(steps.table, steps.spec)
+    return Prepared(steps.table, spec, steps.joined, steps.left_out)
 
 
 def with_roles_of(table: Table, spec: Spec) -> Spec:
@@ -135,81 +133,109 @@ def with_roles_of(table: Table, spec: Spec) -> Spec:
     return replace(spec, roles=roles)
 
 
-def _one_table(sources: Sources, spec: Spec, purpose: Purpose) -> Table:
-    """Stack and join the main files, and give them one row a period if they have a column each."""
-    firm, date = spec.roles.firm, spec.roles.date
-    table = combine_tables(sources.files, firm, date)
-    frame, outcome = table.frame, purpose.target and purpose.target.column
-    table = _with_roles(table, spec, purpose, MADE)
-    if date is not None:
-        is_wide = date == PERIOD_END and table.date is None and any(map(split_period, frame))
-    else:
-        joins = sources.ratings is not None
-        is_wide = purpose.model is None and is_labelled_by_period(frame, outcome, joins)
-    if not is_wide:
-        return table
-    table, firm = to_long(table, table.firm)
-    return replace(table, firm=firm, date=PERIOD_END)
+class _Steps:
+    """The table and the spec, as each step leaves them."""
 
+    def __init__(self, sources: Sources, stated: Spec, purpose: Purpose) -> None:
+        self.sources, self.stated, self.purpose = sources, stated, purpose
+        spec = stated
+        if (model := purpose.model) is not None:
+            model = model if sources.is_model_layout else model.for_another_layout()
+            spec = model.overruled(**stated.facts())
+        self.spec = replace(spec, reading=sources.reading)
+        self.table = combine_tables(sources.files, spec.roles.firm, spec.roles.date)
+        self.joined: Joined | None = None
+        self.left_out: Mapping[str, str] = {}
 
-def _with_roles(table: Table, spec: Spec, purpose: Purpose, made: tuple[str, ...]) -> Table:
-    """Find the firm and the date that the spec names. New files need not have a model's own."""
-    found = {}
-    for role in ("firm", "date"):
-        name = getattr(spec.roles, role)
-        own = purpose.model and getattr(purpose.model.roles, role)
-        if name is not None and (first_of(table.frame, [name]) or name not in (*made, own)):
-            found[role] = named_column(table.frame.columns, name, f"the {role}")
-    return replace(table, **found)
+    def one_table(self) -> None:
+        """Give the table one row a period if it has a column each, and read its outcome."""
+        self._find_roles(MADE)
+        frame, target, date = self.table.frame, self.purpose.target, self.spec.roles.date
+        if date is not None:
+            is_wide = date == PERIOD_END and date not in frame and any(map(split_period, frame))
+        else:
+            outcome, joins = target and target.column, self.sources.ratings is not None
+            is_wide = self.purpose.model is None and is_labelled_by_period(frame, outcome, joins)
+        if is_wide:
+            table, firm = to_long(self.table, self.table.firm)
+            self.table = replace(table, firm=firm, date=PERIOD_END)
+        if target is not None:
+            self._record(roles=target.infer(self.table.frame, self.spec.roles))
 
+    def ratios(self) -> None:
+        """Derive ratios if the table holds statements, or if the user asks for some."""
+        section, model, date = self.spec.statements, self.purpose.model, self.table.date
+        if model is not None:
+            section = section.refitted(self.table).overruled(self.stated.statements.facts())
+            section = section.found("derive", False, "the model was trained on no statements")
+        section = statements.infer(self.table, section)
+        self._record(statements=section)
+        if section.derive and not section.questions:
+            derived = statements.apply(self.table, section, self.purpose.shocks)
+            if model is not None:
+                self.table = derived.for_scoring(model.roles.firm, model.roles.date)
+            else:
+                self.table, self.left_out = derived.for_training(), derived.no_inputs()
+                self._record(statements=derived.for_model())
+                # A figure counts from its filing date, also where the user named the period's end.
+                needs_lag = self.sources.ratings is not None and self.spec.ratings.lag is None
+                is_end = first_of([str(date)], vendors.PERIOD_ENDS)
+                if needs_lag and is_end and PUBLIC_DATE in self.table.frame:
+                    self.spec = self.spec.overruled(date=PUBLIC_DATE)
+        self._find_roles(MADE if section.questions else ())
 
-def _with_ratios(
-    table: Table, spec: Spec, stated: Spec, sources: Sources, purpose: Purpose
-) -> tuple[Table, Spec, dict[str, str]]:
-    """Derive ratios if the table holds statements, or if the user asks for some."""
-    section, model = spec.statements, purpose.model
-    if model is not None:
-        section = section.refitted(table).overruled(stated.statements.facts())
-        section = section.found("derive", False, "the model was trained on no statements")
-    section = statements.infer(table, section)
-    spec = replace(spec, statements=section)
-    if section.questions or not section.derive:
-        return table, spec, {}
-    derived = statements.apply(table, section, purpose.shocks)
-    if model is not None:
-        return derived.for_scoring(model.roles.firm, model.roles.date), spec, {}
-    table, date = derived.for_training(), table.date
-    # A figure counts from its filing date, also where the user named the period's end.
-    guesses_lag = sources.ratings is not None and spec.ratings.lag is None and date is not None
-    if guesses_lag and PUBLIC_DATE in table.frame and first_of([str(date)], vendors.PERIOD_ENDS):
-        spec = spec.overruled(date=PUBLIC_DATE)
-    return table, replace(spec, statements=derived.for_model()), derived.no_inputs()
+    def market(self) -> None:
+        """Add the series of the market files, and the sector's total."""
+        self.table, section = with_market(self.table, self.sources.market, self.spec.market)
+        self._record(market=section)
 
-
-def _with_ratings(
-    table: Table, spec: Spec, stated: Spec, sources: Sources, purpose: Purpose
-) -> tuple[Table, Spec, Joined | None]:
-    """Give each row its rating from the ratings file, if there is one."""
-    if sources.ratings is None:
-        if sources.issues is not None:
+    def ratings(self) -> None:
+        """Give each row its rating from the ratings file, or keep the rows whose own one counts."""
+        sources, target = self.sources, self.purpose.target
+        if sources.ratings is not None:
+            self._join(RatingsFile.open(sources.ratings, sources.issues))
+        elif sources.issues is not None:
             raise InputError("`issues` applies to a ratings file. Pass one with `ratings`.")
-        return table, spec, None
-    file, section = RatingsFile.open(sources.ratings, sources.issues), spec.ratings
-    saved = purpose.model and purpose.model.ratings
-    if saved is not None:
-        section = saved.under(stated.ratings, [*table.frame, *file.frame, *file.issuers.frame])
-    section = join.infer(table, file, section, remembered=saved.agency if saved else None)
-    if section.questions:
-        return table, replace(spec, ratings=section), None
-    joined = join.apply(table, file, section, purpose.horizon, purpose.current)
-    return joined.labelled(), replace(spec, ratings=section), joined
+        elif isinstance(target, RatingTarget) and target.column is not None:
+            section = own.infer(self.table, with_recorded_join(self.table.frame, self.spec.ratings))
+            self._record(ratings=section)
+            self.table = self.table if section.questions else own.apply(self.table, section)
 
+    def check(self) -> None:
+        """Refuse a spec that speaks of an unknown column, and read the dates that a study needs."""
+        model, target = self.purpose.model, self.purpose.target
+        known = {*map(str, self.table.frame), *self.stated.reading.headers}
+        for name in self.stated.columns.use:
+            if name not in known and not (model and name in model.columns.use):
+                hinted = hint(self.table.frame, name)
+                raise InputError(f"There is no column {name!r} (in the spec). {hinted}")
+        if self.purpose.inspects:
+            self.table = usual_roles(self.table, [target and target.column])
+        frame, date = self.table.frame, self.table.date
+        if date and (target or self.purpose.inspects) and not are_numbered(frame[date]):
+            self.table = self.table.with_column(date, parse_dates(frame[date]))
 
-def _refuse_unknown_columns(stated: Spec, table: Table, purpose: Purpose) -> None:
-    """Refuse a spec that speaks of a column which neither these files nor its own had."""
-    known = {*map(str, table.frame), *stated.reading.headers}
-    known |= set() if purpose.model is None else purpose.model.columns.use.keys()
-    for name in stated.columns.use:
-        if name not in known:
-            hinted = hint(table.frame, name)
-            raise InputError(f"There is no column {name!r} (in the spec) in the table. {hinted}")
+    def _join(self, file: RatingsFile) -> None:
+        table, section, purpose = self.table, self.spec.ratings, self.purpose
+        saved = purpose.model and purpose.model.ratings
+        if saved is not None:
+            headers = [*table.frame, *file.frame, *file.issuers.frame]
+            section = saved.under(self.stated.ratings, headers)
+        section = join.infer(table, file, section, remembered=saved.agency if saved else None)
+        self._record(ratings=section)
+        if not section.questions:
+            self.joined = join.apply(table, file, section, purpose.horizon, purpose.current)
+            self.table = self.joined.labelled()
+
+    def _find_roles(self, made_later: tuple[str, ...]) -> None:
+        """Find the firm and the date that the spec names. New files need not have a model's own."""
+        model, columns = self.purpose.model, self.table.frame.columns
+        for role in ("firm", "date"):
+            name = getattr(self.spec.roles, role)
+            may_lack = (*made_later, model and getattr(model.roles, role))
+            if name is not None and (first_of(columns, [name]) or name not in may_lack):
+                column: Any = named_column(columns, name, f"the {role}")
+                self.table = replace(self.table, **{role: column})
+
+    def _record(self, **sections: Any) -> None:
+        self.spec = replace(self.spec, **sections)

@@ -30,7 +30,7 @@ from creditrs.data.statements import apply, infer
 from creditrs.data.statements.headers import plain_match
 from creditrs.data.statements.recognition import is_derived
 from creditrs.data.statements.section import Statements
-from creditrs.errors import InputError
+from creditrs.errors import InputError, OpenQuestion
 from creditrs.models.agency import AgencyInput
 from creditrs.models.base import CreditModel
 from creditrs.models.features.schema import as_frame, with_needed_columns
@@ -183,7 +183,11 @@ class Source:
     def _prepared(self) -> Prepared:
         if self.is_ready:
             return Prepared(Table(self.files[0]), self.stated)
-        return self._under(None)
+        try:
+            return self._under(None)
+        except OpenQuestion:
+            # This asks it again, along with any others.
+            return prepare(self.files, self.stated, self._purpose, **self.sides).answered()
 
     def _under(self, shocks: Mapping[str, float] | None) -> Prepared:
         purpose = self._purpose._replace(shocks=shocks)
