@@ -12,14 +12,11 @@ pub const NO_ROW: i64 = -1;
 
 /// Rows sorted by firm and then day. Those that lack either come last.
 ///
-/// Firm `f` has the positions `starts[f]..starts[f + 1]`. The other arrays go by position: the
-/// row, its day, and the positions at which its firm and its day begin.
+/// Firm `f` has the positions `starts[f]..starts[f + 1]`, and each position has a row and its day.
 pub struct Sorted {
     pub starts: Vec<i64>,
     pub order: Vec<i64>,
     pub days: Vec<i64>,
-    pub first: Vec<i64>,
-    pub today: Vec<i64>,
 }
 
 /// Sorts rows by firm and day. Rows of one firm and day keep their order.
@@ -43,20 +40,12 @@ pub fn sort(firms: &[i64], days: &[i64]) -> Result<Sorted> {
     starts.pop();
 
     let mut sorted_days = vec![0; firms.len()];
-    let mut first = Vec::from_iter(0..firms.len() as i64);
-    let mut today = first.clone();
     for firm in starts.windows(2) {
         let positions = firm[0] as usize..firm[1] as usize;
         order[positions.clone()].sort_by_key(|&row| days[row as usize]);
-        for position in positions.clone() {
-            sorted_days[position] = days[order[position] as usize];
-            first[position] = firm[0];
-            if position > positions.start && sorted_days[position] == sorted_days[position - 1] {
-                today[position] = today[position - 1];
-            }
-        }
+        positions.for_each(|position| sorted_days[position] = days[order[position] as usize]);
     }
-    Ok(Sorted { starts, order, days: sorted_days, first, today })
+    Ok(Sorted { starts, order, days: sorted_days })
 }
 
 /// The arrays of `Sorted` that a search needs.
@@ -67,6 +56,21 @@ pub struct Index<'a> {
 }
 
 impl Index<'_> {
+    /// Gives each position the one at which its firm begins, and the one at which its day does.
+    pub fn pasts(&self) -> [Vec<i64>; 2] {
+        let mut first = Vec::from_iter(0..self.order.len() as i64);
+        let mut today = first.clone();
+        for firm in self.starts.windows(2) {
+            for position in firm[0] as usize + 1..firm[1] as usize {
+                first[position] = firm[0];
+                if self.days[position] == self.days[position - 1] {
+                    today[position] = today[position - 1];
+                }
+            }
+        }
+        [first, today]
+    }
+
     /// Finds each firm's latest row on or before each day.
     ///
     /// With `ends`, which go by row, only a row that ends after the day counts.

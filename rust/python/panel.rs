@@ -14,8 +14,6 @@ struct GivenPanel<'py> {
     starts: Given<'py>,
     order: Given<'py>,
     days: Given<'py>,
-    first: Given<'py>,
-    today: Given<'py>,
 }
 
 impl GivenPanel<'_> {
@@ -25,13 +23,19 @@ impl GivenPanel<'_> {
     }
 }
 
-/// The arrays `starts`, `order`, `days`, `first` and `today`.
+/// The arrays `starts`, `order` and `days`.
 #[pyfunction]
-fn panel_sort<'py>(firms: Given<'py>, days: Given<'py>) -> PyResult<[Found<'py>; 5]> {
+fn panel_sort<'py>(firms: Given<'py>, days: Given<'py>) -> PyResult<[Found<'py>; 3]> {
     let (py, firms, days) = (firms.py(), firms.as_slice()?, days.as_slice()?);
     let sorted = py.detach(|| panel::sort(firms, days))?;
-    let arrays = [sorted.starts, sorted.order, sorted.days, sorted.first, sorted.today];
+    let arrays = [sorted.starts, sorted.order, sorted.days];
     Ok(arrays.map(|array| PyArray1::from_vec(py, array)))
+}
+
+/// The arrays `first` and `today`.
+#[pyfunction]
+fn panel_pasts<'py>(py: Python<'py>, panel: GivenPanel<'py>) -> PyResult<[Found<'py>; 2]> {
+    Ok(panel.index()?.pasts().map(|array| PyArray1::from_vec(py, array)))
 }
 
 #[pyfunction]
@@ -61,15 +65,18 @@ fn panel_after<'py>(
 #[pyfunction]
 fn panel_past_sums<'py>(
     panel: GivenPanel<'py>,
+    first: Given<'py>,
+    today: Given<'py>,
     values: PyReadonlyArray2<'py, f64>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let (first, today) = (panel.first.as_slice()?, panel.today.as_slice()?);
+    let (first, today) = (first.as_slice()?, today.as_slice()?);
     let (py, order, values) = (values.py(), panel.order.as_slice()?, values.as_array());
     Ok(PyArray1::from_vec(py, py.detach(|| panel::past_sums(order, first, today, values))?))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(panel_sort, module)?)?;
+    module.add_function(wrap_pyfunction!(panel_pasts, module)?)?;
     module.add_function(wrap_pyfunction!(panel_as_of, module)?)?;
     module.add_function(wrap_pyfunction!(panel_after, module)?)?;
     module.add_function(wrap_pyfunction!(panel_past_sums, module)?)

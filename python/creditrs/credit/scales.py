@@ -34,6 +34,7 @@ class Reading(NamedTuple):
     country: str | None = None
 
 
+_STATUSES = pd.CategoricalDtype(["rated", "default", "withdrawn", "not rated", "unreadable"])
 _UNREADABLE, _NOT_RATED = Reading(-1, "unreadable"), Reading(-1, "not rated")
 _IN_DEFAULT = ("DEFAULT", "DEFAULTED", "AUSFALL", "DÉFAUT", "DEFAUT", "IMPAGO", "违约")
 
@@ -121,19 +122,26 @@ def parse_ratings(values: Iterable[Any], scale: Sequence[Any] | None = None) -> 
     ['BBB+', 'BBB-', 'A-', 'D']
     """
     series = as_series(values)
-    grades = own_scale(series, scale)
-    positions, readings = _read_distinct(series, grades)
+    table, positions = _parse_distinct(series, scale)
+    return table.take(positions).set_axis(series.index)
+
+
+def notches_of(values: pd.Series) -> np.ndarray:
+    """Give agency ratings their positions among `NOTCHES`, and other values -1."""
+    table, positions = _parse_distinct(values, None)
+    return table["rating"].cat.codes.to_numpy()[positions]
+
+
+def _parse_distinct(
+    values: pd.Series, scale: Sequence[Any] | None
+) -> tuple[pd.DataFrame, np.ndarray]:
+    grades = own_scale(values, scale)
+    positions, readings = _read_distinct(values, grades)
     other = _on_other_scale(readings, positions)
     readings = [_UNREADABLE if stray else each for each, stray in zip(readings, other, strict=True)]
     notch, status, watch, _ = zip(*readings, strict=True)
-    table = pd.DataFrame(
-        {
-            "rating": pd.Categorical.from_codes(notch, grades or NOTCHES, ordered=True),
-            "status": status,
-            "watch": watch,
-        }
-    )
-    return table.take(positions).set_axis(series.index)
+    rating = pd.Categorical.from_codes(notch, grades or NOTCHES, ordered=True)
+    return pd.DataFrame({"rating": rating, "status": status, "watch": watch}), positions
 
 
 def on_other_scale(values: pd.Series) -> np.ndarray:
@@ -164,7 +172,13 @@ def read_ratings(
 ) -> pd.DataFrame:
     """Parse a column, refusing it if over a twentieth of its rows, or of `among`, is unreadable."""
     among = len(values) if among is None else among
-    parsed = parse_ratings(values, scale)
+    table, positions = _parse_distinct(values, scale)
+    parsed = (
+        table[["rating", "status"]]
+        .astype({"status": _STATUSES})
+        .take(positions)
+        .set_axis(values.index)
+    )
     unreadable = (parsed["status"] == "unreadable").to_numpy()
     if unreadable.sum() > MAX_UNREADABLE * among:
         examples = ", ".join(repr(str(value)) for value in values[unreadable].unique()[:4])

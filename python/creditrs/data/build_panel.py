@@ -95,6 +95,6 @@ def build_panel(
     rows, left_out = table.frame, joined.left_out()
     join = Remembered(horizon=joined.horizon, lag=spec.ratings.lag, agency=spec.ratings.agency)
     join |= {name: getattr(spec.market, name) for name in ("series", "market_value", "sector")}
-    join.notes, join.skipped, join.unrated = table.notes, joined.table.skipped, left_out["reason"]
+    join.notes, join.skipped = table.notes, table.skipped
     rows.attrs.update(notes=table.notes, join=join)
     return JoinedRows(rows, left_out)

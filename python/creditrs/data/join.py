@@ -59,17 +59,13 @@ class Joined:
     horizon: int
 
     def labelled(self) -> Table:
-        """Return the rows that have a rating, with it, as a table that records the others."""
-        return replace(self.table, frame=self.rows(), skipped=self.reasons.added_to(self.table))
-
-    def rows(self) -> pd.DataFrame:
         """Return the rows that have a rating, with it and the record of the join."""
-        rated = replace(self.table, frame=self.table.frame[self.reasons.used])
+        rated = self.reasons.taken_from(self.table)
         record = record_columns(rated, self.label_dates, self.section, self.horizon)
-        return _with_columns(rated.frame, {RATING: self.ratings} | record)
+        return replace(rated, frame=_with_columns(rated.frame, {RATING: self.ratings} | record))
 
     def left_out(self) -> pd.DataFrame:
-        """Return the other rows, with the reason."""
+        """Return the rows that have no rating, with the reason."""
         return _with_columns(
             self.table.frame[~self.reasons.used], {"reason": self.reasons.reasons()}
         )
@@ -79,7 +75,7 @@ class Joined:
         return self.match.table(str(self.table.firm), self.reasons.used)
 
     def changes(self, months: int) -> pd.DataFrame:
-        """Tell how the rating of each of `rows` changed within `months`, by the whole history."""
+        """Tell how each labelled row's rating changed within `months`, by the whole history."""
         history, end = self.source.history, pd.Series(self.source.end, self.label_dates.index)
         firms, now = self.match.firms[self.reasons.used], self.label_dates
         then, reasons = add_months(now, months), Exclusions(len(firms))

@@ -29,7 +29,6 @@ class Remembered(dict[str, Any]):
 
     notes: list[str]
     skipped: dict[str, list[Any]]
-    unrated: pd.Series
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # pandas copies ``attrs`` at nearly every step, and these never change.
@@ -38,8 +37,7 @@ class Remembered(dict[str, Any]):
     def added_to(self, table: Table) -> Table:
         """Put the join's notes and exclusions before those of a table of its rows."""
         skipped = dict(self.skipped)
-        unrated = self.unrated.groupby(self.unrated, sort=False).groups
-        for reason, rows in (*unrated.items(), *table.skipped.items()):
+        for reason, rows in table.skipped.items():
             skipped[reason] = [*skipped.get(reason, []), *rows]
         return replace(table, notes=[*self.notes, *table.notes], skipped=skipped)
 

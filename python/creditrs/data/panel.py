@@ -31,18 +31,15 @@ class Panel:
     ----------
     order : ndarray
         The rows by firm, then date, then their place in the table. Unplaced rows come last.
-    days, first, today : ndarray
-        For each position in `order`: its day counted from 1970, and the positions at which its
-        firm and its date begin. The past of position ``i`` is ``order[first[i]:today[i]]``.
+    days : ndarray
+        The day of each position in `order`, counted from 1970.
     starts : ndarray
         The position at which each firm begins, and lastly the number of placed rows.
     """
 
     def __init__(self, firms: np.ndarray, dates: Any) -> None:
         self.firms, self.dates = _integers(firms), as_days(dates)
-        self.starts, self.order, self.days, self.first, self.today = _core.panel_sort(
-            self.firms, day_numbers(self.dates)
-        )
+        self.starts, self.order, self.days = _core.panel_sort(self.firms, day_numbers(self.dates))
         self._lags: dict[int, np.ndarray] = {}
 
     def __len__(self) -> int:
@@ -53,9 +50,23 @@ class Panel:
         """A mask of the rows that have both a firm and a date."""
         return (self.firms >= 0) & ~np.isnat(self.dates)
 
+    @cached_property
+    def first(self) -> np.ndarray:
+        """The position at which each position's firm begins. See `today`."""
+        return self._pasts[0]
+
+    @property
+    def today(self) -> np.ndarray:
+        """The one at which its date begins. Position ``i`` has the past ``first[i]:today[i]``."""
+        return self._pasts[1]
+
+    @cached_property
+    def _pasts(self) -> list[np.ndarray]:
+        return _core.panel_pasts(self)
+
     def where(self, kept: np.ndarray) -> "Panel":
         """Index only the rows of a mask. All rows keep their numbers."""
-        return Panel(np.where(kept, self.firms, -1), self.dates)
+        return self if np.all(kept) else Panel(np.where(kept, self.firms, -1), self.dates)
 
     def unsort(self, values: np.ndarray) -> np.ndarray:
         """Put values that go by position back in the table's order."""
@@ -150,7 +161,7 @@ class Panel:
     def past_sum(self, values: np.ndarray) -> np.ndarray:
         """Add up each column over each row's past. NaN counts as 0; whole numbers add exactly."""
         columns = np.asarray(values if values.ndim == 2 else values[:, None], np.float64)
-        return _core.panel_past_sums(self, columns).reshape(values.shape)
+        return _core.panel_past_sums(self, self.first, self.today, columns).reshape(values.shape)
 
     def within(self, days: int) -> Self:
         """Keep only the last `days` of each row's past."""

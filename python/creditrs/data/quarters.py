@@ -32,10 +32,16 @@ def _later_rows(table: pd.DataFrame, quarters: np.ndarray, dates: pd.Series) -> 
 
     Of several on that date the fullest is taken, and then one by its content, never by its place.
     """
-    rows = Panel(quarters, dates)
-    later, tied = rows.depth > 0, np.union1d(*rows.repeats())
+    days, earliest = (
+        dates.to_numpy().view(np.int64),
+        np.full(len(dates) + 1, np.iinfo(np.int64).max),
+    )
+    np.minimum.at(earliest, quarters, days)
+    later = (quarters >= 0) & (days > earliest[quarters])
+    firsts = np.flatnonzero((quarters >= 0) & ~later)
+    tied = firsts[np.bincount(quarters[firsts])[quarters[firsts]] > 1]
     rivals = table.iloc[tied]
     content = pd.util.hash_pandas_object(rivals, index=False)
     ranked = tied[np.lexsort((content, rivals.isna().sum(axis=1)))]
-    later[ranked[pd.Series(rows.keys[ranked]).duplicated().to_numpy()]] = True
+    later[ranked[pd.Series(quarters[ranked]).duplicated().to_numpy()]] = True
     return later

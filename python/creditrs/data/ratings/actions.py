@@ -9,11 +9,11 @@ from creditrs.credit.scales import is_default, parse_ratings, read_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.panel import Panel, as_days, pair_numbers
 from creditrs.data.ratings.columns import MATURITY, agency_columns
-from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, lapses, mistyped_dates
+from creditrs.data.ratings.coverage import end_of_ratings, lapses, mistyped_dates, snapshot_months
 from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.ratings.history import ASIDE, DAY, History
 from creditrs.data.ratings.kinds import agency_notches, pass_over_other_kinds, ranks
-from creditrs.data.ratings.meanings import EVENTS, Trait, has, infer_meanings, row_traits
+from creditrs.data.ratings.meanings import EVENTS, Trait, has, infer_meanings, marks, row_traits
 from creditrs.data.ratings.raters import raters, rows_of
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.data.ratings.series import ask_about_series
@@ -41,7 +41,7 @@ class AgencyRatings:
 
 def infer_kinds(file: RatingsFile, section: Ratings) -> Ratings:
     """Find what the other columns say of each rating, once the rating and the firm are known."""
-    notches = agency_notches(file.frame[section.rating], section)
+    notches = agency_notches(file.symbols(section), section)
     return infer_meanings(file.frame, section, file.firms(section), notches, figures=False)
 
 
@@ -50,14 +50,15 @@ def infer_rhythm(file: RatingsFile, section: Ratings, own: np.ndarray) -> Rating
     frame, firms = file.frame, file.firms(section)
     series = _series(frame, section, firms, row_traits(frame, section) & ~int(EVENTS))
     rows = Panel(np.where(own & (firms >= 0), series, -1), parse_dates(frame[section.rating_date]))
-    if (notches := agency_notches(frame[section.rating], section)) is not None:
+    if (notches := agency_notches(file.symbols(section), section)) is not None:
         section = ask_about_series(
             frame.select_dtypes(exclude=["float", "datetime"]), section, rows, notches
         )
-    rhythm = Rhythm.of(rows, pd.factorize(frame[section.rating])[0])
-    if section.rating_until is None and rhythm.is_snapshots:
-        why = f"{rhythm.regular:.0%} of a firm's rows follow at that step, on dates of the calendar"
-        return section.found("snapshot_months", rhythm.months, why)
+    months = snapshot_months(rows, pd.factorize(file.symbols(section))[0], likely=False)
+    if months and section.rating_until is None:
+        return section.found(
+            "snapshot_months", months, "most rows follow the calendar at that step"
+        )
     return section.found("snapshot_months", 0, "the rows do not follow the calendar")
 
 
@@ -66,7 +67,7 @@ def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
     frame, firms = file.frame, file.firms(section)
     if file.bonds is None:
         _refuse_codes_written_once(firms)
-    symbols, dates = frame[section.rating], parse_dates(frame[section.rating_date])
+    symbols, dates = file.symbols(section), parse_dates(frame[section.rating_date])
     traits, mistyped = row_traits(frame, section), mistyped_dates(dates)
     reasons = Exclusions(len(frame))
     reasons.add(~rows_of(raters(frame, section, firms), section.agency, firms), OTHER_AGENCY)
@@ -83,14 +84,14 @@ def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
     may_default = (
         reasons.used & ~has(traits, Trait.OTHER) & (traits & ~int(EVENTS) != Trait.UNKNOWN)
     )
-    pass_over_other_kinds(symbols, section, traits, Panel(firms, dates), reasons, figures=False)
+    pass_over_other_kinds(symbols, section, traits, firms, dates, reasons, figures=False)
     used = reasons.used
     if not used.any():
         raise InputError(f"No row of {RATINGS_FILE} can be used: {reasons.tally()}.")
 
     actions = _parsed(symbols, section, traits, used)
-    marks = may_default & ~used & (actions["status"] == "default").to_numpy()
-    aside = may_default & ~used & np.isin(firms, firms[marks])
+    defaults = may_default & ~used & (actions["status"] == "default").to_numpy()
+    aside = may_default & ~used & np.isin(firms, firms[defaults])
     rank = np.where(used, ranks(traits), ASIDE)
     # One issuer's rating may be described in several ways, but each kind of debt is a series.
     kinds = np.where(
@@ -109,7 +110,7 @@ def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
         )
     elif section.snapshot_months:
         actions["lapses"] = lapses(
-            Panel(series, dates).where(used | aside), section.snapshot_months
+            Panel(np.where(used | aside, series, -1), dates), section.snapshot_months
         )
 
     end = end_of_ratings(dates[used], dates[~mistyped].max())
@@ -136,7 +137,10 @@ def _series(
     frame: pd.DataFrame, section: Ratings, firms: np.ndarray, kinds: np.ndarray
 ) -> np.ndarray:
     """Number what each row rates. An action replaces only the one before it in its own series."""
-    series, unnamed = pair_numbers(firms, kinds), np.ones(len(frame), dtype=bool)
+    series, unnamed = (
+        (pair_numbers(firms, kinds) if np.ptp(kinds) else firms),
+        np.ones(len(frame), dtype=bool),
+    )
     for name in section.instrument:
         bonds = pd.factorize(frame[name])[0]
         series, unnamed = pair_numbers(series, np.where(unnamed, bonds, -1)), unnamed & (bonds < 0)
@@ -150,14 +154,16 @@ def _parsed(
     if section.scale:
         _require_default_on_scale(symbols[used], section.scale)
     parsed = read_ratings(symbols.where(used), section.grades, among=used.sum())
-    # Of the other rows only the defaults matter, which any scale writes alike.
-    aside = ~used & map_distinct(symbols, is_default).isin([True]) & (not section.scale)
-    parsed.loc[aside, ["rating", "status"]] = parsed["rating"].cat.categories[-1], "default"
-    withdrawn = has(traits, Trait.WITHDRAWN)
+    if used.all() and not traits.any():
+        return parsed
+    # Of the other rows only the defaults matter, which every agency's scale writes alike.
+    aside = ~used & marks(symbols, is_default) & (not section.scale)
+    ratings = parsed["rating"].mask(aside, parsed["rating"].cat.categories[-1])
     # A default that is withdrawn at once remains an event, with no rating after it.
-    defaulted = (parsed["status"] == "default") | has(traits, Trait.DEFAULTED)
+    withdrawn = has(traits, Trait.WITHDRAWN)
+    defaulted = (parsed["status"] == "default") | aside | has(traits, Trait.DEFAULTED)
     status = parsed["status"].mask(withdrawn, "withdrawn").mask(defaulted, "default")
-    return pd.DataFrame({"rating": parsed["rating"].mask(withdrawn), "status": status})
+    return pd.DataFrame({"rating": ratings.mask(withdrawn), "status": status})
 
 
 def _notes(section: Ratings, unreadable: pd.Series) -> list[str]:

@@ -1,8 +1,5 @@
 """How far a file's ratings reach: where the file ends, and how long one row speaks for."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 import pandas as pd
 
@@ -67,71 +64,34 @@ def _missed_rows(days: np.ndarray, gap: int) -> float:
     return float(recent * gap / _PACE_WINDOW)
 
 
-@dataclass(frozen=True)
-class Rhythm:
-    """How a firm's rows follow each other, which tells snapshots from rating actions.
+def snapshot_months(rows: Panel, ratings: np.ndarray, *, likely: bool) -> int:
+    """Return the months between snapshots, or 0 if the placed rows are rating actions.
 
     A snapshot says what the rating was on a regular date, and speaks only until the next is due.
-    An action changes or affirms the rating, which then stays until the next action.
-
-    Attributes
-    ----------
-    months : int
-        The frequency that fits most of the gaps between a firm's rows.
-    n_gaps : int
-        How many such gaps there are.
-    regular, unchanged : float
-        The shares of them that have that frequency, and across which the rating is the same.
-    at_month_turn : bool
-        Whether nearly all dates lie at the turn of a month.
-    shared_dates : bool
-        Whether a date has several firms on average.
+    An action changes or affirms the rating, which then stays until the next action. Snapshots are
+    `likely` in a table of figures, and need more evidence in a ratings file. `ratings` has a number
+    for each row's.
     """
-
-    months: int
-    n_gaps: int
-    regular: float
-    unchanged: float
-    at_month_turn: bool
-    shared_dates: bool
-
-    @classmethod
-    def of(cls, rows: Panel, ratings: np.ndarray) -> Self:
-        """Measure the placed rows, given a number for each one's rating."""
-        follows = rows.gaps > 0
-        gaps, n_gaps = rows.gaps[follows], max(int(follows.sum()), 1)
-        fits = [(abs(gaps - n * DAYS_A_MONTH) <= _DRIFT_DAYS).sum() for n in _FREQUENCIES]
-        # Ties go to the longest frequency, which lets the fewest rows expire.
-        best, months = max(zip(fits, _FREQUENCIES, strict=True))
-        days = pd.Series(rows.dates[rows.placed]).value_counts(sort=False)
-        counts, day_of_month = days.to_numpy(), days.index.day
-        at_turn = counts[(day_of_month >= _TURN_STARTS) | (day_of_month <= _TURN_ENDS)].sum()
-        return cls(
-            months=months,
-            n_gaps=len(gaps),
-            regular=best / n_gaps,
-            unchanged=(ratings == ratings[rows.previous])[follows].sum() / n_gaps,
-            at_month_turn=bool(at_turn >= _NEARLY_ALL * counts.sum()),
-            shared_dates=bool(counts.sum() >= _ROWS_A_SHARED_DATE * len(days)),
-        )
-
-    @property
-    def is_snapshots(self) -> bool:
-        """Whether a ratings file holds snapshots. In doubt it holds actions, as most do.
-
-        Snapshots are dated by the calendar and mostly one period apart. Since a few actions may
-        be too, they must also repeat ratings, be monthly, or keep their step over many rows.
-        """
-        by_calendar = self.at_month_turn or self.shared_dates
-        steady = self.regular >= _NEARLY_ALL and self.n_gaps >= _MANY_GAPS
-        unlike_actions = self.unchanged >= _OFTEN_UNCHANGED or self.months == 1 or steady
-        return by_calendar and self.regular >= _REGULAR_SNAPSHOTS and unlike_actions
-
-    @property
-    def is_panel(self) -> bool:
-        """Whether a table of figures has a row a period. In doubt it has, as most do."""
-        least = _REGULAR_AT_TURN if self.at_month_turn else _REGULAR_PANEL
-        return self.regular >= least or not self.n_gaps
+    follows = rows.gaps > 0
+    gaps = rows.gaps[follows]
+    if not len(gaps):
+        return _FREQUENCIES[-1] * likely
+    fits = [(abs(gaps - n * DAYS_A_MONTH) <= _DRIFT_DAYS).mean() for n in _FREQUENCIES]
+    # Ties go to the longest frequency, which lets the fewest rows expire.
+    regular, months = max(zip(fits, _FREQUENCIES, strict=True))
+    shares = pd.Series(rows.dates[rows.placed]).value_counts(normalize=True)
+    at_turn = (
+        shares[(shares.index.day >= _TURN_STARTS) | (shares.index.day <= _TURN_ENDS)].sum()
+        >= _NEARLY_ALL
+    )
+    if likely:
+        return months if regular >= (_REGULAR_AT_TURN if at_turn else _REGULAR_PANEL) else 0
+    # A few actions may be dated by the calendar and a period apart too. So snapshots must also
+    # repeat ratings, be monthly, or keep their step over many rows.
+    by_calendar = at_turn or rows.placed.sum() >= _ROWS_A_SHARED_DATE * len(shares)
+    repeats = (ratings == ratings[rows.previous])[follows].mean() >= _OFTEN_UNCHANGED
+    unlike_actions = repeats or months == 1 or (regular >= _NEARLY_ALL and len(gaps) >= _MANY_GAPS)
+    return months if by_calendar and regular >= _REGULAR_SNAPSHOTS and unlike_actions else 0
 
 
 def lapses(snapshots: Panel, months: int, bridge: int = 0) -> np.ndarray:

@@ -50,7 +50,7 @@ class RatingsFile:
         if ratings.frame.empty:
             raise InputError("The ratings have no rows. Check the filter that made the table.")
         table = _with_row_a_date(ratings)
-        frame = with_plain_headers(table.frame)
+        frame = with_plain_headers(table.frame).copy(deep=False)
         if issues is None and first_of(frame.columns, ["issue_id"]) is None:
             return cls(replace(table, frame=frame), Codes(frame))
         if issues is None and first_of(frame.columns, _LEVEL) is None:
@@ -75,6 +75,15 @@ class RatingsFile:
     def frame(self) -> pd.DataFrame:
         """The actions."""
         return self.table.frame
+
+    def symbols(self, section: Ratings) -> pd.Series:
+        """Return the ratings as written. They are kept as a categorical, which is quick to read."""
+        if (
+            self.frame[section.rating].dtype.kind == "O"
+            and self.frame[section.rating].dtype != "category"
+        ):
+            self.frame[section.rating] = self.frame[section.rating].astype("category")
+        return self.frame[section.rating]
 
     def owners(self, section: Ratings) -> np.ndarray:
         """Number the firms of `issuers`. Bonds of one ``issuer_id`` are one firm's."""

@@ -1,9 +1,11 @@
 """Which of a firm's ratings count as its own long-term rating, and in what order."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.scales import on_other_scale, own_scale, parse_ratings
+from creditrs.credit.scales import notches_of, on_other_scale, own_scale
 from creditrs.data.excluded import Exclusions
 from creditrs.data.panel import Panel, pair_numbers
 from creditrs.data.ratings.history import SHARED_SYMBOLS
@@ -17,9 +19,7 @@ _OF_DEBT, _NOT_SENIOR = "a rating of debt, not of the firm", "not senior unsecur
 
 def agency_notches(symbols: pd.Series, section: Ratings) -> np.ndarray | None:
     """Give the symbols' places on the agencies' scale, or None if they are on an internal one."""
-    if own_scale(symbols, section.grades) is not None:
-        return None
-    return parse_ratings(symbols)["rating"].cat.codes.to_numpy()
+    return notches_of(symbols) if own_scale(symbols, section.grades) is None else None
 
 
 def ranks(traits: np.ndarray) -> np.ndarray:
@@ -35,17 +35,18 @@ def pass_over_other_kinds(
     symbols: pd.Series,
     section: Ratings,
     traits: np.ndarray,
-    streams: Panel,
+    firms: np.ndarray,
+    dates: Any,
     reasons: Exclusions,
     *,
     figures: bool,
 ) -> None:
     """Leave out the rows that never hold a firm's long-term rating.
 
-    `streams` has a number for each pair of firm and agency. A table of `figures` shows one rating
+    `firms` has a number for each pair of firm and agency. A table of `figures` shows one rating
     a row and not when it ends, so there a firm's debt counts only if the firm has no other rating.
     """
-    notches, firms = agency_notches(symbols, section), streams.firms
+    notches = agency_notches(symbols, section)
     short = short_symbols(symbols, notches)
     if notches is not None:
         reasons.add(on_other_scale(symbols), _OTHER_SCALE)
@@ -55,8 +56,8 @@ def pass_over_other_kinds(
     if short.any() and notches is not None:
         # The table mixes terms, so B or C on the day of another rating is the short-term one.
         shared = np.isin(notches, SHARED_SYMBOLS)
-        long_term = streams.where(reasons.used & (notches >= 0) & ~shared)
-        beside = long_term.as_of(firms, streams.dates, within=0) >= 0
+        long_term = Panel(np.where(reasons.used & (notches >= 0) & ~shared, firms, -1), dates)
+        beside = long_term.as_of(firms, dates, within=0) >= 0
         reasons.add(shared & beside & ~has(traits, Trait.LONG), _SHORT)
 
 

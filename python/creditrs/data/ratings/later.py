@@ -12,7 +12,7 @@ from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes
 from creditrs.data.panel import Panel, as_days, pair_numbers
 from creditrs.data.ratings import own
-from creditrs.data.ratings.coverage import Rhythm, end_of_ratings, lapses, mistyped_dates
+from creditrs.data.ratings.coverage import end_of_ratings, lapses, mistyped_dates, snapshot_months
 from creditrs.data.ratings.history import DAY, NONE, UNREADABLE, History
 from creditrs.data.ratings.raters import infer_raters, raters
 from creditrs.data.ratings.section import Ratings
@@ -100,19 +100,19 @@ def later_in_table(
     if not used.any():
         return Later(parsed["rating"].array, then, used, reasons)
     rows = Panel(np.where(used, streams, -1), dates)
-    is_panel = (rhythm := Rhythm.of(rows, parsed["rating"].cat.codes.to_numpy())).is_panel
+    step = snapshot_months(rows, parsed["rating"].cat.codes.to_numpy(), likely=True)
     file_end, actions = dates[used].max(), parsed.assign(firm=streams, date=rows.dates)
     by_agency = dates.where(used).groupby(pd.factorize(agencies)[0])
     last = by_agency.transform(lambda own: _end(own.dropna(), file_end))
     # A default is known before the horizon ends, but the survivors of its dates are not.
     unfinished = (then > month_end(last)).to_numpy()
-    if is_panel:
+    if step:
         # Whole months are compared, since fiscal periods of 13 weeks end on drifting days.
         last = pd.Series(rows.last_dates(streams), dates.index)
         next_month = as_days(month_end(dates)) + DAY
-        actions["lapses"] = np.maximum(lapses(rows, rhythm.months, _BRIDGE_MONTHS), next_month)
+        actions["lapses"] = np.maximum(lapses(rows, step, _BRIDGE_MONTHS), next_month)
     history = History.of(actions[used])
-    if is_panel:
+    if step:
         gone = (then > month_end(last)) & ~history.defaults.any_between(streams, dates, then)
         reasons.add(gone, f"no row of the firm {months} months later")
     reasons.add(unfinished, f"the file ends within {months} months")

@@ -5,8 +5,10 @@ Vendors describe a rating in columns of any name: "Local Currency ST", "Senior U
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from enum import IntFlag, auto
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,7 @@ from creditrs.data.panel import take
 from creditrs.data.ratings.history import SHARED_SYMBOLS
 from creditrs.data.ratings.section import Ratings
 from creditrs.errors import InputError
-from creditrs.reading.codes import code, map_distinct
+from creditrs.reading.codes import code
 from creditrs.reading.headers import key, plain
 
 
@@ -170,6 +172,12 @@ def has(traits: np.ndarray, trait: Trait) -> np.ndarray:
     return traits & int(trait) != 0
 
 
+def marks(values: pd.Series, test: Callable[[Any], bool]) -> np.ndarray:
+    """Mark the rows whose value passes a test."""
+    rows, distinct = pd.factorize(values)
+    return np.array([*map(test, distinct.tolist()), False])[rows]
+
+
 def has_few_values(values: pd.Series, most: int = _MAX_TYPES) -> bool:
     """Tell from a sample whether a column may hold types."""
     few_in_sample = values.iloc[:: len(values) // _SAMPLE_ROWS + 1].nunique() <= most
@@ -180,7 +188,7 @@ def short_symbols(symbols: pd.Series, notches: np.ndarray | None) -> np.ndarray:
     """Mark the short-term symbols. A column of little else keeps them, and is then refused."""
     if notches is None:
         return np.zeros(len(symbols), dtype=bool)
-    short = map_distinct(symbols, is_short_term).isin([True]).to_numpy()
+    short = marks(symbols, is_short_term)
     return short & ((~np.isin(notches, _ALSO_SHORT)).sum() >= _MIN_LONG_TERM * short.sum())
 
 

@@ -11,12 +11,11 @@ from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes
 from creditrs.data.panel import Panel, pair_numbers
 from creditrs.data.ratings.kinds import agency_notches, pass_over_other_kinds
-from creditrs.data.ratings.meanings import Trait, has, infer_meanings, row_traits
+from creditrs.data.ratings.meanings import Trait, has, infer_meanings, marks, row_traits
 from creditrs.data.ratings.raters import agencies_in, check_agency, infer_raters, raters, rows_of
 from creditrs.data.ratings.section import Ratings
 from creditrs.data.ratings.series import ask_about_series
 from creditrs.errors import InputError
-from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import named_column
 from creditrs.reading.table import Table
 
@@ -73,11 +72,11 @@ def counting_ratings(
     A default stays, since agencies withdraw a rating as they mark one.
     """
     symbols, traits = frame[section.rating], row_traits(frame, section)
-    streams = Panel(pair_numbers(rows.firms, raters(frame, section, rows.firms)), rows.dates)
-    pass_over_other_kinds(symbols, section, traits, streams, reasons, figures=True)
+    streams = pair_numbers(rows.firms, raters(frame, section, rows.firms))
+    pass_over_other_kinds(symbols, section, traits, streams, rows.dates, reasons, figures=True)
     if not (withdrawn := has(traits, Trait.WITHDRAWN)).any():
         return symbols
-    withdrawn &= ~map_distinct(symbols, is_default).isin([True]).to_numpy()
+    withdrawn &= ~marks(symbols, is_default)
     # A categorical's categories may be the scale, and a blank ends a rating too.
     is_categorical = isinstance(symbols.dtype, pd.CategoricalDtype)
     return (
