@@ -101,3 +101,9 @@ def test_another_layout_gives_the_firm_and_the_date_under_the_models_names():
     data = load_dataset(PANEL, RatingTarget("rating"), firm="firm", date="date")
     rows = as_scored(data, PANEL.rename(columns={"firm": "Ticker", "date": "datadate"}))
     assert rows[["firm", "date"]].equals(PANEL[["firm", "date"]])
+
+
+def test_a_day_or_year_of_founding_dates_no_row():
+    table = PANEL.drop(columns="date").assign(Listed=PANEL["date"], since=PANEL["date"].dt.year)
+    assert infer_spec(table).roles.date is None
+    assert infer_spec(table.assign(year=table["since"])).roles.date == "year"

@@ -168,3 +168,17 @@ def test_a_table_of_words_without_a_header(tmp_path):
     (tmp_path / "a.csv").write_text("P,A,N,NB\nN,A,N,B\nP,P,A,NB\n")
     with pytest.raises(InputError, match="no header"):
         read_table(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("firm", ["3M", "NA", "1T"])
+@pytest.mark.parametrize("header", ["firm", "Company Name", "Ticker"])
+def test_a_lone_firms_name_stays_text(tmp_path, header, firm):
+    (tmp_path / "t.csv").write_text(f"{header},debt,cash\n{firm},3M,NA\n{firm},4M,NA\n")
+    table = read_table(tmp_path / "t.csv")
+    assert table[header].tolist() == [firm, firm]
+    assert table["debt"].tolist() == [3e6, 4e6]
+    assert table["cash"].isna().all()
+
+
+def test_a_narrow_open_document_sheet_is_read():
+    assert read_table(Path(__file__).parent / "samples" / "three_columns.ods").shape[1] == 3

@@ -12,7 +12,7 @@ from creditrs.data.excluded import Exclusions
 from creditrs.data.join_record import panel_roles
 from creditrs.data.labels import FirmDates, Labels, Target
 from creditrs.data.links import number_codes
-from creditrs.data.roles import repeated_firm
+from creditrs.data.roles import repeated_firm, usual_roles
 from creditrs.data.sources import as_list
 from creditrs.data.spec.record import Spec
 from creditrs.data.spec.sections import INPUT
@@ -48,13 +48,14 @@ def label_rows(table: Table, spec: Spec, target: Target, keep: Sequence[str] = (
     if frame.empty:
         raise InputError("The table has no rows. Check the file, or the filter that made it.")
     column = named_column(frame.columns, target.column or target.default_column(frame), target.role)
+    if table.firm is None or table.date is None:
+        firm, date = panel_roles(frame)
+        table = replace(table, firm=table.firm or firm, date=table.date or date)
+        table = usual_roles(table, [column]) if target.needs_roles(frame[column]) else table
     firm, date = table.firm, table.date
-    if firm is None or date is None:
-        for usual_firm, usual_date in (panel_roles(frame), target.usual_roles(frame, column)):
-            firm, date = firm or usual_firm, date or usual_date
     if column in (firm, date) or (firm is not None and firm == date):
         raise InputError("The target, the firm and the date must be three different columns.")
-    spec = with_roles_of(replace(table, firm=firm, date=date), spec)
+    spec = with_roles_of(table, spec)
     notes = list(table.notes)
     if firm is None:
         spec = _with_repeated_firm(frame.drop(columns=column), spec, as_list(keep))

@@ -122,9 +122,9 @@ class Target:
         """Find the outcome of a target that names no column, or refuse."""
         raise InputError("Name the column to predict, or pass a history of ratings.")
 
-    def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
-        """Find the firm and the date, if the labels cannot be read without them."""
-        return None, None
+    def needs_roles(self, values: pd.Series) -> bool:
+        """Tell whether these labels cannot be read without each row's firm and date."""
+        return False
 
     def labels(
         self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions

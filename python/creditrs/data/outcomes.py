@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.labels import FirmDates, Labels, Target
 from creditrs.data.panel import Panel, take
@@ -69,13 +68,9 @@ class DistressTarget(Target):
         why = statuses.evidence
         return roles if why is None else roles.found("distressed", (statuses.value,), why)
 
-    def usual_roles(self, frame: pd.DataFrame, column: str) -> tuple[str | None, str | None]:
-        """Find the firm and the date by their names, for a target of names or dates."""
-        if self.kind(frame[column]) == "statuses":
-            return None, None
-        others = frame.columns.drop(column)
-        date = first_of(others, ["date", *vendors.PERIOD_ENDS, *vendors.YEARS])
-        return vendors.firm_column(others), date
+    def needs_roles(self, values: pd.Series) -> bool:
+        """Tell a target of names or dates, which must be followed through each firm's rows."""
+        return self.kind(values) != "statuses"
 
     def labels(
         self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from creditrs.data.panel import pair_numbers
-from creditrs.data.vendors import YEARS, are_years, firm_column, usual_date, year_column
+from creditrs.data.vendors import FOUNDED, YEARS, firm_column, usual_date
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import as_codes
 from creditrs.reading.headers import first_of, key, plain, words
@@ -78,10 +78,8 @@ _INDEX = re.compile(
     r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?"
     r"|obs|n[or]|序号"
 )
-# The year of a firm's founding or listing gives its age, which is a fair input.
-_FOUNDED = re.compile(
-    r"found|incorp|establ|grundung|creation|constituc|fundac|\b(ipo|list(ed|ing)|birth|start)\b|成立|上市|설립"
-)
+# A column holds years if this share of its numbers lie between these two.
+_FIRST_YEAR, _LAST_YEAR, _MOSTLY_YEARS = 1950, 2060, 0.95
 _CALENDAR = re.compile(
     r"(f|for|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"
     r"|fyrc?|period|time|date|quartal|monat|trimestre|mois|mes|季度|月份"
@@ -154,8 +152,10 @@ def repeated_firm(frame: pd.DataFrame, date: str | None = None) -> str | None:
         recurs = _ENOUGH_FIRMS <= frame[name].nunique() < _MOST_FIRMS_A_ROW * frame[name].count()
         if recurs and _may_be_codes(frame[name]):
             return name
-    counted = (name for name in columns if _CALENDAR.fullmatch(key(name)))
-    period = date or usual_date(frame) or year_column(frame) or next(counted, None)
+    counted = (
+        name for name in columns if _CALENDAR.fullmatch(key(name)) or _are_years(frame[name])
+    )
+    period = date or usual_date(frame) or next(counted, None)
     if period is None:
         return None
     periods = pd.factorize(frame[period], use_na_sentinel=False)[0]
@@ -174,6 +174,12 @@ def is_whole(values: pd.Series) -> bool:
         return True
     parts = (as_numbers(part) for part in (values.iloc[:100], values))
     return not any((np.abs(np.modf(part)[0]) > 0).any() for part in parts)
+
+
+def _are_years(values: pd.Series) -> bool:
+    """Tell recent years, but for a few slips. No amount keeps all firms in so narrow a range."""
+    is_numeric = values.dtype.kind in "fiu"
+    return is_numeric and values.dropna().between(_FIRST_YEAR, _LAST_YEAR).mean() >= _MOSTLY_YEARS
 
 
 def _may_be_codes(values: pd.Series) -> bool:
@@ -224,7 +230,8 @@ def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
         return "a date"
     numbers = as_numbers(values)
     known = ~np.isnan(numbers)
-    if are_years(values) and not _FOUNDED.search(plain(name)):
+    # A year of founding gives an age, a fair input.
+    if _are_years(values) and not re.search(rf"{FOUNDED.pattern}|\bstart\b", plain(name)):
         return "a date"
     distinct = pd.unique(numbers[known])
     if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / _ROWS_PER_INDEX:

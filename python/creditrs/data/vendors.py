@@ -11,10 +11,12 @@ from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.wrds import FISCAL_QUARTER
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
-from creditrs.reading.headers import first_of, key, named_column, words
+from creditrs.reading.headers import first_of, key, named_column, plain, words
 
-# A column holds years if this share of its numbers lie between these two.
-_FIRST_YEAR, _LAST_YEAR, _MOSTLY_YEARS = 1950, 2060, 0.95
+# The headers of a firm's founding or listing, which dates no row.
+FOUNDED = re.compile(
+    r"found|incorp|establ|grundung|creation|constituc|fundac|\b(ipo|list(ed|ing)|birth)\b|成立|上市|설립"
+)
 
 
 def _of_all_layouts(field: str) -> tuple[Any, ...]:
@@ -54,26 +56,8 @@ def usual_date(table: pd.DataFrame) -> str | None:
     """Find the date of a table of figures: the day it became public, if that is given."""
     if named := first_of(table.columns, [*PUBLIC_DATES, "date", *PERIOD_ENDS]):
         return named
-    dated = dated_columns(table)
+    dated = [name for name in dated_columns(table) if not FOUNDED.search(plain(name))]
     return dated[0] if len(dated) == 1 else first_of(table.columns, _PERIODS)
-
-
-def year_column(table: pd.DataFrame) -> str | None:
-    """Find the column of years: by its header, or as the only one whose values are such."""
-    # Years recur, as firms' codes of four digits need not.
-    years = [
-        name
-        for name, values in table.items()
-        if values.dtype.kind in "iu"
-        and are_years(values)
-        and 1 < values.nunique() <= len(table) / 2
-    ]
-    return first_of(table.columns, YEARS) or (years[0] if len(years) == 1 else None)
-
-
-def are_years(numbers: pd.Series) -> bool:
-    """Tell recent years, but for a few slips. No amount keeps all firms in so narrow a range."""
-    return bool(numbers.dropna().between(_FIRST_YEAR, _LAST_YEAR).mean() >= _MOSTLY_YEARS)
 
 
 def is_period_end(table: pd.DataFrame, date: str) -> bool:

@@ -30,6 +30,11 @@ from creditrs.threads import map_threads
 _SAMPLE = 40
 # These mix digits and letters, so that 12345E10 would pass for a number.
 _SECURITY_CODE = re.compile(r"cusip|\bsedol\b|\bisin\b|\blei\b")
+# Under these, 3M and NA are firms, and no number or gap.
+_NAME_HEADER = re.compile(
+    r"((firm|company|entity|issuer|borrower|obligor|customer|counterparty|short) ?)?(name|id|code)?"
+    r"|ticker( symbol)?|symbol|tic|conm|corporation|firma|unternehmen|kunde|entreprise|empresa"
+)
 _DATE_HEADER = re.compile(
     r"(date|datum|stichtag)\b|\b(dt|accper|maturity|fecha)\b|日期|日付|일자|дата"
 )
@@ -39,6 +44,7 @@ _LARGEST_EXACT = 2**53
 _PLAIN = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
 # Spreadsheets are given codes as ="001001", so that they keep the zeros.
 _QUOTED = r'^=?"([^"]*)"$'
+_TICKERS = ["NA", "NM", "NS", "NAN", "NAT", "NMF"]
 _SHORT_CODE = r"^[A-Z][A-Z.]{0,4}$"
 
 
@@ -46,7 +52,13 @@ def may_be_numbers(name: str, sample: list[str]) -> bool:
     """Tell from a few cells whether a column is worth reading as plain numbers."""
     filled = [text for text in sample if not is_missing(text)]
     plain = all(_PLAIN.fullmatch(text) and not _CODE.match(text) for text in filled)
-    return plain and not _SECURITY_CODE.search(words(name))
+    return plain and not _SECURITY_CODE.search(words(name)) and not _are_names(name, filled)
+
+
+def _are_names(header: str, filled: list[str]) -> bool:
+    """Tell a column of firms whose `filled` cells are not all numbered codes."""
+    is_titled = words(header) and _NAME_HEADER.fullmatch(words(header))
+    return bool(is_titled) and not (filled and all(map(_PLAIN.fullmatch, filled)))
 
 
 def as_integers(numbers: np.ndarray) -> np.ndarray:
@@ -66,12 +78,13 @@ def type_column(
     sample = _sample(cells)
     worded = sample and not any(map(is_number, sample))
     padded = all(map(str.isdigit, sample)) and any(map(_CODE.match, sample))
-    is_text = worded or padded or _SECURITY_CODE.search(words(name))
+    are_names = _are_names(name, sample)
+    is_text = worded or padded or _SECURITY_CODE.search(words(name)) or are_names
     notes: list[str] = []
     if sample and {text.lower() for text in sample} <= {"true", "false"}:
         values = _flags(cells)
     elif is_text or (read := _numbers(name, cells, decimal, rows)) is None:
-        values = _text(cells)
+        values = _text(cells, are_names)
     else:
         numbers, notes = read
         values = _as_written(numbers, cells, has_mark=(decimal or ".") in "".join(sample))
@@ -195,7 +208,7 @@ def _flags(cells: Cells) -> pd.Series:
     return flags.astype(float if flags.hasnans else bool)
 
 
-def _text(cells: Cells) -> pd.Series:
+def _text(cells: Cells, are_names: bool = False) -> pd.Series:
     encoded = cells.dictionary_encode().combine_chunks()
     levels = pc.utf8_trim_whitespace(pc.utf8_rtrim(encoded.dictionary, "\0"))
     if not pc.all(pc.string_is_ascii(levels), min_count=0).as_py():
@@ -203,18 +216,18 @@ def _text(cells: Cells) -> pd.Series:
         levels = pa.array([normalize("NFC", text) for text in levels.to_pylist()], levels.type)
     levels = pc.replace_substring_regex(levels, _QUOTED, r"\1")
     # Trimming may have made two levels one.
-    levels = pc.if_else(_missing_levels(levels), None, levels).dictionary_encode()
+    levels = pc.if_else(_missing_levels(levels, are_names), None, levels).dictionary_encode()
     codes = levels.indices.take(encoded.indices).fill_null(-1).to_numpy()
     categories = pd.Index(levels.dictionary.to_pandas())
     return pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), copy=False)
 
 
-def _missing_levels(levels: pa.Array) -> pa.Array:
+def _missing_levels(levels: pa.Array, are_names: bool) -> pa.Array:
     """Mark the texts that mean a missing value. Some of those that do among numbers are levels."""
     gaps = missing(levels)
     others = levels.filter(pc.invert(gaps))
     if not len(others):
-        return gaps
+        return pc.and_not(gaps, pc.is_in(levels, pa.array(_TICKERS * are_names, levels.type)))
     # Among words, "none" answers a question such as which collateral there is. Python writes
     # "None" for a gap, so that spelling is a level only among other capitalised words.
     kept = ["none", "nil", "NONE", "NIL"]
@@ -224,7 +237,7 @@ def _missing_levels(levels: pa.Array) -> pa.Array:
         kept = []
     # Among tickers and codes of states or regions, NA and NM are values like the others.
     if _share_matching(others, _SHORT_CODE) >= 0.5:
-        kept += ["NA", "NM", "NS", "NAN", "NAT", "NMF"]
+        kept += _TICKERS
     return pc.and_not(gaps, pc.is_in(levels, pa.array(kept, levels.type)))
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from creditrs import _core
-from creditrs.errors import InputError, OpenQuestion, setting
+from creditrs.errors import InputError, OpenQuestion
 from creditrs.reading.grid import Cells
 
 # Compared without regard to case. Bloomberg follows "#N/A" with its reason, Excel translates its
@@ -208,8 +208,7 @@ def _refuse_either_mark(cells: Cells) -> None:
     if len(unclear):
         raise OpenQuestion(
             f"{unclear[0].as_py()!r} may have a decimal mark or a thousands separator, and no "
-            f"other number shows which. Pass {setting('decimal', '.')} or "
-            f"{setting('decimal', ',')}.",
+            "other number shows which. Pass the decimal mark as `decimal`.",
             "decimal",
             trial=".",
         )

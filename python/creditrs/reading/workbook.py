@@ -8,6 +8,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotLoaded,
     MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -87,7 +88,7 @@ def _grid(sheet: CalamineSheet) -> Grid:
 def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
     try:
         return sheet.merged_cell_ranges
-    except MergedCellsNotSupported:  # In .ods files.
+    except (MergedCellsNotLoaded, MergedCellsNotSupported):  # In .ods files.
         return []
 
 

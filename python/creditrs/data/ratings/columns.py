@@ -128,8 +128,8 @@ def _with_dates(frame: pd.DataFrame, section: Ratings, like: str | None) -> Rati
         section = section.found("rating_date", date, BY_HEADER)
     elif len(starts) == 1:
         section = section.found("rating_date", starts[0], "it alone holds dates")
-    elif year := vendors.year_column(frame.drop(columns=[section.rating], errors="ignore")):
-        section = section.found("rating_date", year, "it holds years")
+    elif year := first_of(frame.columns, vendors.YEARS):
+        section = section.found("rating_date", year, BY_HEADER)
     else:
         return section.asking(
             "rating_date",

@@ -124,7 +124,7 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     if date := first_of(frame.columns, [date]) if date else None:
         return usual if usual and not first_of([date], PERIOD_ENDS) else date
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
-    found = usual or vendors.usual_date(unfiled) or vendors.year_column(frame)
+    found = usual or vendors.usual_date(unfiled)
     return found or first_of(frame.columns, ["dates", *_FILING_DATES])
 
 
