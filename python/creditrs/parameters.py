@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from creditrs.errors import InputError
 
@@ -31,7 +30,7 @@ def draw_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))
     if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**31))
+        return int((random_state or np.random).randint(2**31))
     if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**32:
         raise InputError(
             f"The seed (random_state) must be a whole number from 0 to {2**32 - 1}, "

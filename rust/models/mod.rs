@@ -17,7 +17,7 @@ mod terms;
 pub use gram::{Landmarks, cross_products};
 pub use history::Timeline;
 pub use pairs::{Operation, Pair, derive, match_pairs};
-pub use scores::{Ranking, normal_scores};
+pub use scores::{Ranking, rank_scores};
 pub use solve::{Quadratic, ridge_path};
 pub use terms::{Term, term_parts, term_sums};
 

@@ -5,9 +5,6 @@ use ndarray::ArrayView2;
 use super::in_row_blocks;
 use crate::{Control, Result, ensure};
 
-/// Ranks stay this far from 0 and 1, so that no outlier counts for more than two deviations.
-const TAIL: f64 = 0.025;
-
 /// A column's increasing training quantiles, and their ranks.
 pub struct Ranking<'a> {
     pub knots: &'a [f64],
@@ -29,9 +26,12 @@ impl Ranking<'_> {
 }
 
 /// Scores each column of `ratios` by its ranking. A missing value stays missing.
-pub fn normal_scores(
+///
+/// With a `tail`, ranks stay that far from 0 and 1 and become normal quantiles.
+pub fn rank_scores(
     ratios: ArrayView2<f64>,
     rankings: &[Ranking],
+    tail: Option<f64>,
     control: &Control,
 ) -> Result<Vec<f64>> {
     let width = ratios.ncols();
@@ -40,6 +40,7 @@ pub fn normal_scores(
             && rankings.iter().all(|r| !r.knots.is_empty() && r.knots.len() == r.ranks.len()),
         "expected one ranking a column, with one rank a knot"
     );
+    ensure!(tail.is_none_or(|tail| 0.0 < tail && tail < 0.5), "a tail lies between 0 and 0.5");
     in_row_blocks(ratios.dim(), control, |first, block| {
         // A column at a time keeps its knots in the cache.
         for (j, ranking) in rankings.iter().enumerate() {
@@ -49,8 +50,10 @@ pub fn normal_scores(
                 *score = if value.is_nan() { value } else { ranking.rank(value) };
             }
         }
-        for score in block {
-            *score = normal_quantile(score.clamp(TAIL, 1.0 - TAIL));
+        if let Some(tail) = tail {
+            for score in block {
+                *score = normal_quantile(score.clamp(tail, 1.0 - tail));
+            }
         }
     })
 }

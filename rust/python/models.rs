@@ -61,7 +61,7 @@ impl GivenPairs<'_> {
     }
 }
 
-/// The fields of Python's `Timeline`.
+/// The fields of Python's `Panel`.
 #[derive(FromPyObject)]
 struct GivenTimeline<'py> {
     order: Positions<'py>,
@@ -144,11 +144,12 @@ fn match_pairs<'py>(
 
 /// Column `j` has the `knots` and `ranks` from `starts[j]` to `starts[j + 1]`.
 #[pyfunction]
-fn normal_scores<'py>(
+fn rank_scores<'py>(
     ratios: Matrix<'py>,
     knots: Numbers,
     ranks: Numbers,
     starts: Positions,
+    tail: Option<f64>,
     job: &Job,
 ) -> Table<'py> {
     let ((py, ratios), starts) = (view(&ratios), positions(&starts)?);
@@ -161,7 +162,9 @@ fn normal_scores<'py>(
     let rankings: Vec<_> =
         spans.map(|span| Ranking { knots: &knots[span.clone()], ranks: &ranks[span] }).collect();
     let shape = ratios.dim().into();
-    table(py, job, ratios.len(), shape, |control| models::normal_scores(ratios, &rankings, control))
+    table(py, job, ratios.len(), shape, |control| {
+        models::rank_scores(ratios, &rankings, tail, control)
+    })
 }
 
 #[pyfunction]
@@ -249,7 +252,7 @@ fn ridge_path<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(derive_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(match_pairs, module)?)?;
-    module.add_function(wrap_pyfunction!(normal_scores, module)?)?;
+    module.add_function(wrap_pyfunction!(rank_scores, module)?)?;
     module.add_function(wrap_pyfunction!(carry_forward, module)?)?;
     module.add_function(wrap_pyfunction!(past_ranks, module)?)?;
     module.add_function(wrap_pyfunction!(past_summaries, module)?)?;

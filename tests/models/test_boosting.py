@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import log_loss
 
-from creditrs.models.components.boosting import BoosterSettings, boost_by_fold, boost_mean
-from creditrs.runtime import job, thread_limit
+from creditrs.models.components.trees import BoosterSettings, Forest
+from creditrs.runtime import thread_limit
 from reference.boosting import training_scores
 
 SETTINGS = BoosterSettings(40, 0.2, 8, 10, 1.0, 63, 4, 4, seed=0)
@@ -23,8 +23,7 @@ def sample(size, seed=0):
 
 
 def fit(X, y, signs=FREE, **changes):
-    trees, _ = boost_by_fold(X, y, np.zeros(len(X)), signs, replace(SETTINGS, **changes))
-    return lambda rows: trees.predict(rows, job(None))[:, 0]
+    return Forest.boost(X, y, signs, replace(SETTINGS, **changes))
 
 
 def test_matches_the_plain_reference():
@@ -55,17 +54,12 @@ def test_signs_hold_whatever_the_data_says(column):
     assert moves.max() > 0
 
 
-def test_folds_are_held_out_and_threads_change_nothing():
+def test_threads_change_nothing():
     X, y = sample(4000)
-    folds, settings = np.arange(len(X)) % 3, replace(SETTINGS, rounds=5, tree_columns=3)
     with thread_limit(1):
-        trees, held_out = boost_by_fold(X, y, folds, FREE, settings)
+        alone = fit(X, y, rounds=5, tree_columns=3)
     with thread_limit(3):
-        again, _ = boost_by_fold(X, y, folds, FREE, settings)
-    assert_array_equal(trees.predict(X, job(1)), again.predict(X, job(1)))
-    _, flipped = boost_by_fold(X, y ^ (folds == 0), folds, FREE, settings)
-    assert_array_equal(flipped[folds == 0], held_out[folds == 0])
-    assert (flipped != held_out)[folds == 1].all()
+        assert_array_equal(fit(X, y, rounds=5, tree_columns=3)(X), alone(X))
 
 
 def test_one_class_is_refused():
@@ -81,9 +75,9 @@ def test_squared_error_matches_scikit_learn_and_keeps_a_sign():
     peer = HistGradientBoostingRegressor(
         learning_rate=0.2, max_iter=10, max_leaf_nodes=6, min_samples_leaf=10, l2_regularization=2
     )
-    free, signed = (boost_mean(X, y, weights, np.array([s, 0, 0]), settings) for s in (0, 1))
+    free, signed = (Forest.boost(X, (y, weights), np.array([s, 0, 0]), settings) for s in (0, 1))
     expected = peer.fit(X, y, weights).predict(X)
-    np.testing.assert_allclose(free.predict(X, job(None))[:, 0], expected, atol=1e-4)
+    np.testing.assert_allclose(free(X), expected, atol=1e-4)
     raised = X + np.array([1, 0, 0])
-    rises = [t.predict(raised, job(None)) - t.predict(X, job(None)) for t in (free, signed)]
+    rises = [t(raised) - t(X) for t in (free, signed)]
     assert rises[0].min() < 0 <= rises[1].min()

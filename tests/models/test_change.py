@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from creditrs import ChangeModel, InputError, rating_changes
 from creditrs.datasets import make_rating_panel
-from creditrs.models.change.base import fit_together
+from creditrs.models.base import fit_together
 from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
@@ -87,8 +87,8 @@ def test_rating_signals_follow_one_agency(panel):
         }
     ).assign(**panel.iloc[0].drop(["date", "rating", "agency"]))
     model = ChangeModel(*ROLES, n_estimators=2).fit(panel)
-    signals = model.signals_
-    raw = (signals(model.read_rows(rows)) * signals.sizes + signals.means)[:, GAPS:]
+    signals = model.scorer_.features
+    raw = (signals(model.read_rows(rows), np.arange(4)) * signals.sizes + signals.means)[:, GAPS:]
     assert_allclose(raw[:, 1], [0, 0, 1, np.exp(-1)], atol=1e-12)
     assert_allclose(raw[:, 2], 0, atol=1e-12)
     assert_allclose(np.sinh(raw[:, 6]), [0, -6, 5, 5], atol=1e-12)

@@ -3,13 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
 from creditrs import RVMClassifier
-from creditrs.models.components.expansions import Linear
-from creditrs.models.components.machines import expansion_of, fit_rvm, fit_svm
-from creditrs.models.features.gaps import GapFiller
+from creditrs.models.components.kernels import KernelExpansion, fit_rvm, fit_svm
+from creditrs.models.features.ranking import GapFiller
 
 X = np.random.default_rng(0).random((200, 4))
 Y = X[:, 0] + X[:, 1] * X[:, 2] > 0.7
@@ -23,19 +21,20 @@ def test_the_svm_scores_like_scikit_learn(gamma, C, balanced):
     # Copies of a row, some with the other label, have no curvature between them.
     points, labels = np.vstack([X, X[:20]]), np.r_[Y, Y[:10], ~Y[10:20]]
     peer = SVC(gamma=gamma, C=C, class_weight="balanced" if balanced else None, tol=1e-6)
-    ours = expansion_of(points, *fit_svm(points, labels, gamma, C, balanced), gamma)
+    ours = KernelExpansion.of(points, *fit_svm(points, labels, gamma, C, balanced), gamma)
     assert_allclose(ours(X), peer.fit(points, labels).decision_function(X), atol=5e-3)
 
 
 def test_parts_score_like_the_models_they_copy():
-    rvm, pca = RVMClassifier(gamma=2.0, tol=0.1).fit(X, Y), PCA(2).fit(X)
+    rvm = RVMClassifier(gamma=2.0, tol=0.1).fit(X, Y)
     weights, bias, _ = fit_rvm(X, Y, 2.0, row_weight=1.0)
-    assert_allclose(expansion_of(X, weights, bias, 2.0)(X), rvm.decision_function(X), atol=1e-9)
-    assert_allclose(Linear.from_pca(pca)(X), pca.transform(X), atol=1e-12)
+    assert_allclose(
+        KernelExpansion.of(X, weights, bias, 2.0)(X), rvm.decision_function(X), atol=1e-9
+    )
 
 
 def test_kernel_attributions_match_small_steps_along_the_path():
-    part = expansion_of(X, *fit_svm(X, Y, 2.0), 2.0)
+    part = KernelExpansion.of(X, *fit_svm(X, Y, 2.0), 2.0)
     point, expected = np.tile(CENTRE, (5, 1)), np.zeros((5, 4))
     for j in np.tile(range(4), 200):
         before = part(point)

@@ -7,15 +7,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logit
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import cross_val_score
 
 from creditrs import DistressModel, InputError, load
 from creditrs.datasets import make_distress_sample
-from creditrs.models.distress.base import fit_together
+from creditrs.models.base import fit_together
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
-from creditrs.models.distress.kernel import KernelDistressModel, auc
-from creditrs.models.distress.rows import DistressRows
+from creditrs.models.distress.kernel import KernelDistressModel
+from creditrs.models.rows import Rows
+from creditrs.models.training import Training
 from creditrs.runtime import thread_limit
 
 SAMPLE = make_distress_sample(2300)
@@ -83,14 +84,20 @@ def test_fitting_together_changes_no_model(model):
     assert_array_equal(team[1].decision_function(TEST[:99]), model.decision_function(TEST[:99]))
 
 
-def test_shuffled_labels_score_at_chance_and_claim_little():
+def test_shuffled_labels_are_not_learned_from_copies_of_a_firm():
     rng = np.random.default_rng(0)
     # Near copies of a firm would let a model that validates by rows trust its memory.
     panel = pd.concat([TRAIN.assign(distressed=rng.permutation(TRAIN["distressed"]))] * 3)
     panel = panel.assign(roa=panel["roa"] + rng.normal(scale=1e-4, size=len(panel)))
-    chance = fitted(panel).predict_proba(TEST)[:, 1]
-    assert abs(roc_auc_score(rng.permutation(TEST["distressed"]), chance) - 0.5) < 0.05
-    assert chance.std() < 0.07
+    by_firm, by_row = (
+        fitted(table).predict_proba(TEST)[:, 1]
+        for table in (panel, panel.assign(firm=range(len(panel))))
+    )
+    assert by_firm.std() < 0.07 < by_row.std()
+    # On the real outcomes of new firms, it has learned no more than the base rate tells.
+    flat = np.full(len(TEST), TRAIN["distressed"].mean())
+    losses = [brier_score_loss(TEST["distressed"], chance) for chance in (by_firm, flat)]
+    assert losses[0] == pytest.approx(losses[1], abs=0.03)
 
 
 def test_finds_a_signal_that_lies_in_the_gap_between_two_ratios():
@@ -158,7 +165,7 @@ def test_a_negative_denominator_is_the_worst_case(contrary):
 
 def test_a_gap_is_never_better_than_a_middling_value(contrary):
     frame, model = contrary
-    for name, middling in zip(model.inputs_, model.blend_.inputs.signs.neutral, strict=True):
+    for name, middling in zip(model.inputs_, model.scorer_.features.signs.neutral, strict=True):
         blank, given = (frame.assign(**{name: value}) for value in (np.nan, middling))
         gain = model.decision_function(blank) - model.decision_function(given)
         assert gain.min() >= (0.1 if name == "quick_ratio" else -1e-12)
@@ -166,13 +173,15 @@ def test_a_gap_is_never_better_than_a_middling_value(contrary):
 
 
 @pytest.mark.parametrize("telling", [True, False])
-def test_gaps_are_a_part_of_the_blend_only_where_they_tell(telling, tmp_path):
+def test_gaps_count_only_where_they_tell(telling, tmp_path):
     rng = np.random.default_rng(0)
     frame, failed = pd.DataFrame(rng.normal(size=(200, 30))).add_prefix("x"), np.arange(200) < 50
     gappy = failed if telling else rng.permutation(failed)
     frame = frame.mask(gappy[:, None] & (rng.random(frame.shape) < 0.04))
     model = DistressModel(quick=True, random_state=0).fit(frame, failed)
-    assert ("gaps" in model.shares_) == telling
+    blank = frame.fillna(0).mask(np.tile(np.arange(30) < 2, (200, 1)))
+    rise = model.decision_function(blank) - model.decision_function(frame.fillna(0))
+    assert rise.mean() > 2 if telling else rise.mean() < 0.5
     model.save(tmp_path / "model.creditrs")
     explained = load(tmp_path / "model.creditrs").explain(frame)
     assert_allclose(explained.sum(axis=1), model.decision_function(frame), atol=1e-8)
@@ -241,15 +250,14 @@ def test_cross_validates():
 
 def test_inner_folds_keep_firms_whole_and_hold_both_classes():
     firms, labels = np.arange(60) // 3, np.isin(np.arange(60), [0, 4, 5, 59])
-    training = DistressRows(None, np.zeros((60, 1)), labels, firms, np.zeros(1), seed=0)
-    folds = training.folds(5)
+    training = Training(None, Rows(np.zeros((60, 1)), firms, None, None), labels, labels, seed=0)
+    folds = training.even_folds(5)
     assert set(folds) == {0, 1, 2}
     for train, test in ((folds != fold, folds == fold) for fold in range(3)):
         assert not set(firms[train]) & set(firms[test])
         assert set(labels[train]) == set(labels[test]) == {False, True}
     rows, offset = training.sample(20)
     assert logit(labels[rows].mean()) + offset == pytest.approx(logit(4 / 60))
-    assert auc(firms, labels) == pytest.approx(roc_auc_score(labels, firms))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

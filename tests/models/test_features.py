@@ -8,14 +8,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import lsq_linear
 
 from creditrs import _core
-from creditrs.estimators.ranks import PercentileRanker
-from creditrs.models.components.blend import weigh
-from creditrs.models.components.folds import deal_firms, held_out
-from creditrs.models.components.landmarks import Landmarks
+from creditrs.data.panel import Panel
+from creditrs.models.blending.search import weigh
+from creditrs.models.components.curves import Curves, Terms
+from creditrs.models.components.kernels import Landmarks
 from creditrs.models.components.ridge import Ridge
-from creditrs.models.components.terms import Terms
 from creditrs.models.features.pairs import DIFFERENCE, Pairs, typical_sizes
-from creditrs.models.features.timeline import Timeline
+from creditrs.models.features.ranking import Ranking
+from creditrs.models.training import held_out
 from creditrs.runtime import job, thread_limit
 from reference import features as plain
 
@@ -52,13 +52,10 @@ def test_the_search_finds_a_pair_unless_it_goes_against_a_sign(sign, is_found):
 
 
 def test_normal_scores_match_interpolated_ranks():
-    ranker = PercentileRanker(16).fit(X[:200, 4:])
+    ranking = Ranking.fit(X[:200, 4:], tail=0.025)
     values = np.r_[X[:, 4:], [[np.nan, np.inf], [-np.inf, 0.5]]]
-    starts = np.cumsum([0, *map(len, ranker.knots_)])
-    knots, ranks = np.concatenate(ranker.knots_), np.concatenate(ranker.ranks_)
-    expected = map(plain.normal_scores, values.T, ranker.knots_, ranker.ranks_)
-    found = _core.normal_scores(values, knots, ranks, starts, job(None))
-    assert_allclose(found.T, list(expected), atol=1e-13)
+    expected = map(plain.normal_scores, values.T, ranking.knots, ranking.ranks)
+    assert_allclose(ranking(values).T, list(expected), atol=1e-13)
 
 
 def test_summaries_and_filled_gaps_match_a_walk_through_each_firms_past():
@@ -66,7 +63,7 @@ def test_summaries_and_filled_gaps_match_a_walk_through_each_firms_past():
     dates = np.datetime64("2020-01-01") + np.timedelta64(275, "D") * RNG.integers(12, size=150)
     dates[::20] = np.datetime64("NaT", "D")
     scores = np.where(RNG.random((150, 2)) < 0.4, np.nan, X[:150, :2])
-    timeline, wanted = Timeline.of(firms, dates), RNG.integers(150, size=200)
+    timeline, wanted = Panel(firms, dates), RNG.integers(150, size=200)
     found = _core.past_summaries(scores, timeline, wanted, 550, 0, job(None))
     filled = _core.carry_forward(scores, timeline, job(None))
     for j, column in enumerate(scores.T):
@@ -86,7 +83,7 @@ def test_terms_are_summed_and_split_by_shapley_values():
             before = TERMS.sums(point, weights)
             point[:, j] = X[:, j]
             expected[:, j] += (TERMS.sums(point, weights) - before) / 6
-    assert_allclose(TERMS.attribute(X, weights, reference), expected, atol=1e-12)
+    assert_allclose(Curves(TERMS, weights, 0.0, reference).attribute(X)[1], expected, atol=1e-12)
 
 
 def test_cross_products_match_the_whole_design_on_any_number_of_threads():
@@ -133,9 +130,9 @@ def test_a_path_of_large_ridges_gives_the_best_scores(penalties):
 
 def test_each_row_is_predicted_without_its_firm():
     firms = RNG.integers(10, size=60)
-    seen = held_out(deal_firms(firms, 3), lambda train, test: np.isin(firms[test], firms[train]))
+    seen = held_out(firms % 3, lambda train, test: np.isin(firms[test], firms[train]))
     assert_array_equal(seen, 0)
-    assert np.isnan(held_out(deal_firms(firms, 1), lambda train, test: firms[test])).all()
+    assert np.isnan(held_out(firms % 1, lambda train, test: firms[test])).all()
 
 
 def test_options_are_weighed_by_prior_and_evidence():

@@ -67,14 +67,18 @@ for path in folder.glob("*.creditrs"):
 
 
 @pytest.mark.parametrize("saved", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_files_of_every_release_still_predict_the_same(saved):
-    found = load(saved).predict_proba(pd.read_csv(saved.with_name("rows.csv")))
-    assert_allclose(found, np.loadtxt(saved.with_suffix(".csv"), delimiter=","), atol=1e-8)
+def test_files_of_every_release_still_predict_the_same(saved, tmp_path):
+    rows, again = pd.read_csv(saved.with_name("rows.csv")), tmp_path / "again.creditrs"
+    load(saved).save(again)
+    expected = np.loadtxt(saved.with_suffix(".csv"), delimiter=",")
+    for file in (saved, again):
+        assert_allclose(load(file).predict_proba(rows), expected, atol=1e-8)
 
 
 def test_every_stored_type_is_in_some_saved_file():
     documents = [container.read_parts(saved)[0] for saved in SAVED]
-    text = json.dumps([documents, [ValueWriter().encode(fitted(kind)) for kind in KINDS]])
+    models = [*map(fitted, KINDS), *map(load, SAVED)]
+    text = json.dumps([documents, [ValueWriter().encode(model) for model in models]])
     assert [name for name in TYPES | ALIASES if f'{{"{name}": {{' not in text] == []
 
 

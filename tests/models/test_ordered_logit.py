@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from creditrs.models.components.ordered_logit import OrderedLink, SlopePrior, fit_logistic
+from creditrs.models.components.ordered_logit import OrderedLink, SlopePrior, fit_logistic, rescaled
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 3))
@@ -32,7 +32,7 @@ def test_unseen_classes_have_no_chance():
 def test_rescaled_parts_add_up_even_where_they_cancel():
     link = OrderedLink(np.array([-1.0, 0.0, 2.0]))
     parts = np.array([[1, 2.0], [1, -1], [0, 0], [1, -1 + 1e-9], [-50, 3]])
-    base, scaled = link.rescale(0.3, parts)
+    base, scaled = rescaled(link.expected, 0.3, parts)
     assert_allclose(base + scaled.sum(axis=1), link.expected(0.3 + parts.sum(axis=1)), atol=1e-12)
     assert (np.sign(scaled) == np.sign(parts)).all()
 

@@ -11,8 +11,8 @@ from scipy.special import ndtri
 from creditrs import RatingModel
 from creditrs.credit.scales import NOTCHES
 from creditrs.datasets import make_rating_panel
-from creditrs.models.components import sampling
-from creditrs.models.features.ranked import LASTING, SPREAD, TYPICAL
+from creditrs.models import training
+from creditrs.models.features.encoder import LASTING, SPREAD, TYPICAL
 from creditrs.models.rating.baselines import ForestRatingModel
 from creditrs.runtime import thread_limit
 
@@ -86,8 +86,8 @@ def test_history_features_match_plain_means(small):
     _, frame, ratings = small
     model = fit(frame, ratings, monotonic=None)
     features = model.scorer_.features
-    X, j = features(model.read_rows(frame)), features.numbers.tolist().index(len(RATIOS))
-    knots, ranks = features.ranker.knots_[j], features.ranker.ranks_[j]
+    X, j = features.of_rows(model.read_rows(frame)), features.numbers.tolist().index(len(RATIOS))
+    knots, ranks = features.ranking.knots[j], features.ranking.ranks[j]
     scores = pd.Series(ndtri(np.interp(frame.divyield, knots, ranks).clip(0.025, 0.975)))
     for at, row in frame.head(40).iterrows():
         seen = (frame.firm == row.firm) & (frame.date <= row.date) & scores.notna()
@@ -150,9 +150,9 @@ def test_a_gap_between_two_columns_is_found():
 
 
 def test_a_large_table_is_thinned_by_firm(monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_TRAINING_ROWS", 50)
+    monkeypatch.setattr(training, "MAX_TRAINING_ROWS", 50)
     firms = np.repeat(range(10), [1, 2, *[40] * 8])
-    kept = sampling.thinned(firms, np.arange(len(firms)) != 1)
+    kept = training.thinned(firms, np.arange(len(firms)) != 1)
     assert np.bincount(firms[kept]).tolist() == [1, 1, *[5] * 8]
     assert set(np.diff(kept[firms[kept] == 4])) == {8}
 
@@ -177,7 +177,7 @@ def test_tiny_and_degenerate_tables(columns, ratings):
 
 def test_a_class_that_thinning_leaves_out_keeps_a_chance(small, monkeypatch):
     _, frame, ratings = small
-    monkeypatch.setattr(sampling, "MAX_TRAINING_ROWS", 40)
+    monkeypatch.setattr(training, "MAX_TRAINING_ROWS", 40)
     rare = ratings.replace(dict.fromkeys(NOTCHES[:4], "A")).mask(frame.index == 2, "AAA")
     assert 0 < fit(frame, rare).predict_proba(frame)[:, 0].mean() < 0.01
 

@@ -134,8 +134,9 @@ def contrary(request):
     risk -= 2 * ranks.npm * ranks.at_turn + frame.npm.isna() + frame.bm.isna()
     ratings = np.take(NOTCHES, (16 * risk.rank(pct=True)).astype(int))
     with pytest.MonkeyPatch.context() as patch:
-        evenly = np.full(len(rating_model.NAMES), 1 / len(rating_model.NAMES))
-        patch.setattr(rating_model, "_blend", lambda *_: evenly)
+        count = len(rating_model.SMOOTH_NAMES) + 1
+        patch.setattr(rating_model, "blend_shares", lambda *_: np.full(count, 1 / count))
+        patch.setattr(rating_model.BlendSearch, "mostly_free", True)
         model = RatingModel("firm", "date", "bands", random_state=0, n_estimators=24)
         model.fit(frame, ratings)
     model.check_units = False
@@ -151,8 +152,9 @@ def test_worsening_a_signed_input_improves_no_row(contrary, name):
     model, frame, _ = contrary
     scorer = model.scorer_
     assert model.signs_ == SIGNED
-    assert scorer.kernel and scorer.forest and scorer.gated.size
-    assert scorer.features.pairs.directions(scorer.features.harms).any()
+    curves, _kernel, _forest = scorer.parts
+    assert (curves.terms.gates >= 0).any()
+    assert scorer.features.pairs.directions(scorer.features.input_signs).any()
 
     grid = [0, *frame[name].abs().quantile(np.linspace(0, 1, 9)), 1e200, INF]
     if SIGNED[name] > 0:

@@ -1,6 +1,5 @@
 """Percentile ranks learned on training rows."""
 
-from functools import lru_cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,8 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-# Half of the largest float, so that the distance between two knots is finite.
-_LARGEST = np.finfo(np.float64).max / 2
+from creditrs.estimators.quantiles import quantile_ranks
 
 
 class PercentileRanker(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -42,19 +40,13 @@ class PercentileRanker(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if not isinstance(self.n_quantiles, Integral) or self.n_quantiles < 2:
             raise ValueError(f"n_quantiles must be 2 or more, not {self.n_quantiles!r}.")
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
-        fitted = [_quantiles(column, self.n_quantiles) for column in values.T]
-        self.knots_: list[np.ndarray] = [knots for knots, _ in fitted]
-        self.ranks_: list[np.ndarray] = [ranks for _, ranks in fitted]
+        self.knots_, self.ranks_ = quantile_ranks(values, self.n_quantiles)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return the ranks, as float64."""
         check_is_fitted(self)
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite=False, reset=False)
-        return self.rank(values)
-
-    def rank(self, values: np.ndarray) -> np.ndarray:
-        """Do the same for a float array, unchecked and whatever the ``set_output`` setting."""
         ranks = np.empty(values.shape, order="F")
         for j, column in enumerate(values.T):
             ranks[:, j] = np.interp(column, self.knots_[j], self.ranks_[j])
@@ -65,18 +57,3 @@ class PercentileRanker(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _quantiles(column: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    known = np.sort(column[~np.isnan(column)]).clip(-_LARGEST, _LARGEST)
-    if not known.size:
-        return np.zeros(1), np.full(1, 0.5)
-    knots = known[_evenly_spaced(known.size, most)]
-    knots = knots[np.append(True, knots[1:] != knots[:-1])]
-    below, through = known.searchsorted(knots, "left"), known.searchsorted(knots, "right")
-    return knots, (below + through) / (2 * known.size)
-
-
-@lru_cache(maxsize=64)  # A table's columns mostly have the same number of values.
-def _evenly_spaced(size: int, count: int) -> np.ndarray:
-    return np.linspace(0, size - 1, count).round().astype(np.intp)

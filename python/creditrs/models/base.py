@@ -1,15 +1,14 @@
 """What every credit model shares: reading a frame by column name, explaining, and saving."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import eq
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
@@ -18,14 +17,19 @@ from creditrs.models.development import (
     training_fingerprints,
     training_rough_fingerprints,
 )
+from creditrs.models.estimator import Classifier
 from creditrs.models.features.schema import Schema, as_frame, with_needed_columns
-from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.models.profile import Profile
-from creditrs.models.rows import Rows
-from creditrs.models.target_copies import copies_of
+from creditrs.models.rows import Rows, firm_codes, row_dates
+from creditrs.models.scorer import Scorer
+from creditrs.models.training import Training
 from creditrs.models.units import LEAST_FIRMS, refuse_wrong_units
-from creditrs.reading.codes import as_series
+from creditrs.reading.codes import as_series, code, map_distinct
 from creditrs.reading.dates import day_order
+from creditrs.threads import one_blas_thread
+
+# A column is compared with the target on so many rows first, which rules out nearly all.
+_FIRST_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,12 @@ class EffectWording:
     harm: float = 1.0
 
 
-class CreditModel(BaseEstimator):
+class CreditModel(Classifier):
     """The base of the models that take a frame.
 
-    A subclass has `firm` and `date` parameters, and gives `outcomes`, `wording`, `_probabilities`,
-    `_split` and `_choose`. Scoring and studies then use it through the public methods alone:
+    A model is a `Scorer`, and a link from its score to the chances of the `outcomes`. A family
+    gives `outcomes`, `wording`, `_read_training`, `probabilities`, `_split` and `choose`, and each
+    of its models gives `_fit`. Scoring and studies use a model through the public methods alone:
     `read_rows` reads a table once, and `probabilities`, `effects` and `summarise` take those rows.
 
     Attributes
@@ -66,6 +71,7 @@ class CreditModel(BaseEstimator):
     firm: Any
     date: Any
     spec_: Any = None
+    scorer_: Scorer
     development_: Development | None = None
     # The position in `outcomes` of the event whose chance the model gives, if it is of one.
     risk_outcome: int | None = None
@@ -93,7 +99,8 @@ class CreditModel(BaseEstimator):
     @property
     def uses_history(self) -> bool:
         """Whether predictions look at earlier rows, and so need the firm and date columns."""
-        return False
+        self.check_fitted()
+        return hasattr(self, "scorer_") and self.scorer_.history
 
     @property
     def outcomes(self) -> np.ndarray:
@@ -104,11 +111,6 @@ class CreditModel(BaseEstimator):
     def wording(self) -> EffectWording:
         """How reasons speak of this model's effects."""
         raise NotImplementedError
-
-    @property
-    def tipping_point(self) -> float:
-        """The chance of an outcome or an earlier one below which a later outcome is predicted."""
-        return 0.5
 
     @property
     def gives_notches(self) -> bool:
@@ -130,7 +132,7 @@ class CreditModel(BaseEstimator):
 
         `check_units` takes the place of the model's own attribute.
         """
-        check_is_fitted(self)
+        self.check_fitted()
         frame = as_frame(table)
         if not set(frame.columns.tolist()).issuperset(self.inputs_) and self.agency_input:
             frame = self.agency_input.filled(frame)
@@ -146,21 +148,24 @@ class CreditModel(BaseEstimator):
 
     def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
         """Return rows x `outcomes`, or the `wanted` positions, for which the rest are history."""
-        return self._probabilities(rows) if wanted is None else self._of_wanted(rows, wanted)
+        raise NotImplementedError
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """Return the position in `outcomes` that each row of `probabilities` predicts."""
-        return self._choose(probabilities)
+        raise NotImplementedError
 
     def effects(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
         """Return each input's part in `explain`, for all rows or for the `wanted` positions."""
-        effects = self._split(rows)[1]
-        return effects if wanted is None else effects[wanted]
+        return self._split(rows, wanted)[1]
 
     def summarise(self, rows: Rows, probabilities: np.ndarray) -> pd.DataFrame:
         """Lay out the `probabilities` of `rows`: ``predicted``, and last a ``p_<outcome>`` each."""
-        predicted = {"predicted": self._labelled(self._choose(probabilities))}
+        predicted = {"predicted": self._labelled(self.choose(probabilities))}
         return pd.DataFrame(predicted | self._chances(probabilities), rows.index)
+
+    def predict_proba(self, frame: Any) -> np.ndarray:
+        """Return the probability of each class: rows x `classes_`."""
+        return self.probabilities(self.read_rows(frame))
 
     def explain(self, frame: Any) -> pd.DataFrame:
         """Split each row's result into a ``base`` and one part an input, which add up to it.
@@ -169,7 +174,7 @@ class CreditModel(BaseEstimator):
         What is derived from an input, such as its history, counts toward that input.
         """
         rows = self.read_rows(frame)
-        base, parts = self._split(rows)
+        base, parts = self._split(rows, None)
         cells = np.column_stack([np.broadcast_to(base, len(rows)), parts])
         return pd.DataFrame(cells, rows.index, ["base", *self.inputs_], copy=False)
 
@@ -177,7 +182,7 @@ class CreditModel(BaseEstimator):
         """Write the fitted model to a file that `creditrs.load` opens."""
         from creditrs.models.file.container import save
 
-        check_is_fitted(self)
+        self.check_fitted()
         save(self, path)
 
     def _fit_rows(self, table: Any, target: Any, columns: Sequence[Any] | None = None) -> Rows:
@@ -197,7 +202,7 @@ class CreditModel(BaseEstimator):
         self.day_first_ = None if dates is None else day_order(frame[self.date])
         if columns is None:
             roles = {self.firm, self.date, getattr(target, "name", None)}
-            roles.update(copies_of(target, frame))
+            roles.update(_copies_of(target, frame))
             columns = [name for name in frame.columns if name not in roles]
             if not columns:
                 raise InputError("The table has no inputs. Add columns of ratios.")
@@ -221,24 +226,15 @@ class CreditModel(BaseEstimator):
         days = None if dates is None else dates[labelled]
         self.rough_fingerprints_ = training_rough_fingerprints(numbers, days)
 
-    def _copy_fitted(self, other: "CreditModel") -> None:
-        """Take over what a new model has learned so far, such as the inputs of the same table."""
-        for name, learned in vars(other).items():
-            if name.endswith("_"):
-                setattr(self, name, learned)
-
-    def _probabilities(self, rows: Rows) -> np.ndarray:
+    def _read_training(self, frame: Any, target: Any) -> Training:
+        """Learn the inputs and the classes, which the models that are fitted together share."""
         raise NotImplementedError
 
-    def _of_wanted(self, rows: Rows, wanted: np.ndarray) -> np.ndarray:
-        """Give the probabilities of some rows. A model that reads history can skip the others."""
-        return self._probabilities(rows)[wanted]
+    def _fit(self, training: Training) -> None:
+        raise NotImplementedError
 
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
+    def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
         """Return the base, and rows x inputs, which add up to the result that `explain` splits."""
-        raise NotImplementedError
-
-    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def _labelled(self, positions: np.ndarray) -> pd.Categorical:
@@ -246,6 +242,43 @@ class CreditModel(BaseEstimator):
 
     def _chances(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
         return {f"p_{label}": p for label, p in zip(self.outcomes, probabilities.T, strict=True)}
+
+
+def fit_together(
+    models: Sequence[CreditModel], frame: Any, target: Any = None, unlabelled: Any = None
+) -> None:
+    """Fit new models of one family that have the same columns, classes and seed.
+
+    The table is read once, and what several of them need, such as its ranks, is worked out once.
+    The models that are `as_published` scale and embed a frame of `unlabelled` rows with the others.
+    """
+    first = models[0]
+    training = first._read_training(frame, target)
+    if unlabelled is not None:
+        training = replace(training, unlabelled=first.schema_.values(as_frame(unlabelled)))
+    learned = {name: value for name, value in vars(first).items() if name.endswith("_")}
+    with one_blas_thread():
+        for model in models:
+            vars(model).update(learned)
+            model._fit(training)
+
+
+def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:
+    """Find the columns that hold the target itself, which an array or a list does not name."""
+    target = as_series(target)
+    rows = np.flatnonzero(target.notna())
+    if not len(rows):
+        return []
+    first = [_spelled(cell) for cell in target.iloc[rows[:_FIRST_ROWS]]]
+    cells = frame.iloc[rows[:_FIRST_ROWS]].to_numpy(object)
+    alike = [j for j, column in enumerate(cells.T) if all(map(eq, map(_spelled, column), first))]
+    whole = map_distinct(target.iloc[rows], _spelled).tolist() if alike else []
+    copies = (j for j in alike if map_distinct(frame.iloc[rows, j], _spelled).tolist() == whole)
+    return [frame.columns[j] for j in copies]
+
+
+def _spelled(cell: Any) -> str:
+    return code(int(cell) if isinstance(cell, bool | np.bool_) else cell)
 
 
 @lru_cache(maxsize=64, typed=True)  # Checking the labels takes longer than scoring one row.

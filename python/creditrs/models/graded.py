@@ -7,37 +7,26 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from creditrs.credit.classes import RatingClasses
 from creditrs.credit.scales import NOTCHES, read_ratings
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
-from creditrs.models.base import EffectWording
+from creditrs.models.base import EffectWording, fit_together
+from creditrs.models.components.ordered_logit import OrderedLink, rescaled
 from creditrs.models.medians import grade_medians
 from creditrs.models.notches import Notches, risk_scores
 from creditrs.models.ordered import OrderedModel, expected, median
 from creditrs.models.ranges import GAP_MARGIN, GapDoubt, central_range, widened
 from creditrs.models.rows import Rows
+from creditrs.models.training import Training
+from creditrs.parameters import draw_seed
 from creditrs.reading.codes import as_series
 
 Classes = int | str | Sequence[Any] | RatingClasses
 
 # The notches and the doubt about gaps have few parameters, which so many rows settle.
 _CALIBRATION_ROWS = 4000
-
-
-@dataclass(frozen=True)
-class Grades:
-    """The target: each row's notch on the scale and its class, both -1 where it has no rating.
-
-    If the ratings were given as classes, `in_notches` is false and `notches` repeats those.
-    """
-
-    notches: np.ndarray
-    classes: np.ndarray
-    n_classes: int
-    in_notches: bool = True
 
 
 @dataclass(frozen=True)
@@ -50,10 +39,12 @@ class HeldOut:
 
 
 class GradeModel(OrderedModel):
-    """A model of ratings. Subclasses give `_fit`, and have `classes` and `scale` parameters.
+    """A model of ratings. Subclasses give `_fit_classes`, and have `classes` and `scale`.
 
     Attributes
     ----------
+    scorer_, link_ : Scorer, OrderedLink
+        The score, and the ordered logit that turns it into probabilities.
     rating_classes_ : RatingClasses
         The division of the scale into classes.
     notches_ : Notches or None
@@ -64,6 +55,8 @@ class GradeModel(OrderedModel):
 
     classes: Classes
     scale: Sequence[Any] | None
+    random_state: Any
+    link_: OrderedLink
     needs_lasting_moves = True
     # Below this, the model's probabilities are rounding or noise, and say nothing of its score.
     _least_chance = 1e-9
@@ -85,7 +78,7 @@ class GradeModel(OrderedModel):
     @property
     def gives_notches(self) -> bool:
         """Whether the model learned notches, or has one class for each."""
-        check_is_fitted(self)
+        self.check_fitted()
         return self.notches_ is not None or self.rating_classes_.step == "notch"
 
     @property
@@ -119,19 +112,9 @@ class GradeModel(OrderedModel):
         fit_together([self], frame, ratings)
         return self
 
-    def _read_training(self, frame: Any, ratings: pd.Series) -> tuple[Rows, Grades]:
-        rows = self._fit_rows(frame, ratings, self._columns())
-        if isinstance(self.classes, RatingClasses):
-            self.rating_classes_ = self.classes
-        else:
-            self.rating_classes_ = RatingClasses.fit(ratings, self.classes, self.scale)
-        grades = self._grades(ratings)
-        if len(np.unique(grades.classes[grades.classes >= 0])) < 2:
-            raise InputError(
-                "The ratings fall in only one class, or none. Add firms with other ratings, or "
-                "choose finer classes."
-            )
-        return rows, grades
+    def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return rows x classes, or the `wanted` positions, for which the rest are history."""
+        return self.link_.probabilities(self.scorer_(rows, wanted))
 
     def predict_range(self, frame: Any, coverage: float = 0.9) -> pd.DataFrame:
         """Return the ``best`` and ``worst`` class of a range that holds `coverage` of new firms."""
@@ -144,7 +127,7 @@ class GradeModel(OrderedModel):
         them spread wider, and leaning to the worse. A notch that training never saw has none.
         """
         rows = self.read_rows(frame)
-        chances = self.notch_chances(rows, self._probabilities(rows))
+        chances = self.notch_chances(rows, self.probabilities(rows))
         return pd.DataFrame(chances, rows.index, self.notch_labels)
 
     def notch_chances(self, rows: Rows, probabilities: np.ndarray) -> np.ndarray:
@@ -173,13 +156,13 @@ class GradeModel(OrderedModel):
         if not 0 < coverage < 1:
             raise InputError(f"coverage is a share between 0 and 1, such as 0.9, not {coverage}.")
         rows = self.read_rows(frame)
-        return self.summarise(rows, self._probabilities(rows), coverage)
+        return self.summarise(rows, self.probabilities(rows), coverage)
 
     def summarise(
         self, rows: Rows, probabilities: np.ndarray, coverage: float = 0.9
     ) -> pd.DataFrame:
         """Lay out the `probabilities` of `rows` as `grade` does."""
-        chosen, doubt = self._choose(probabilities), self._doubt(rows)
+        chosen, doubt = self.choose(probabilities), self._doubt(rows)
         ends = central_range(probabilities, chosen, doubt, coverage, self.centralities_)
         grades = map(self._labelled, (chosen, *ends))
         columns: dict[str, Any] = dict(zip(("predicted", "best", "worst"), grades, strict=True))
@@ -190,18 +173,44 @@ class GradeModel(OrderedModel):
 
     def score(self, frame: Any, ratings: Any, sample_weight: Any = None) -> float:
         """Return the share of rated rows that are predicted in their own class."""
-        return self._accuracy(frame, self._grades(as_series(ratings)).classes, sample_weight)
+        return self._accuracy(frame, self._grades(as_series(ratings))[0], sample_weight)
 
-    def _fit(self, rows: Rows, grades: Grades) -> HeldOut | None:
-        """Learn the classes. A model too simple to overfit need not hold out any rows."""
+    def _read_training(self, frame: Any, target: Any) -> Training:
+        ratings = as_series(target)
+        rows = self._fit_rows(frame, ratings, self._columns())
+        if isinstance(self.classes, RatingClasses):
+            self.rating_classes_ = self.classes
+        else:
+            self.rating_classes_ = RatingClasses.fit(ratings, self.classes, self.scale)
+        classes, notches = self._grades(ratings)
+        if len(np.unique(classes[classes >= 0])) < 2:
+            raise InputError(
+                "The ratings fall in only one class, or none. Add firms with other ratings, or "
+                "choose finer classes."
+            )
+        in_notches = notches is not None
+        notches = classes if notches is None else notches
+        return Training(
+            self.schema_, rows, classes, notches, draw_seed(self.random_state), in_notches
+        )
+
+    def _fit(self, training: Training) -> None:
+        held = self._fit_classes(training)
+        if held is None:
+            rated = _few(np.flatnonzero(training.classes >= 0))
+            held = HeldOut(rated, self.probabilities(training.rows, rated), np.ones(len(rated)))
+        self._fit_beyond_classes(training, held)
+
+    def _fit_classes(self, training: Training) -> HeldOut | None:
+        """Set `scorer_` and `link_`. A model too simple to overfit need not hold out any rows."""
         raise NotImplementedError
 
-    def _in_sample(self, rows: Rows, grades: Grades) -> HeldOut:
-        rated = _few(np.flatnonzero(grades.classes >= 0))
-        return HeldOut(rated, self._probabilities(rows.take(rated)), np.ones(len(rated)))
+    def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
+        return rescaled(self.link_.expected, *self.scorer_.attribute(rows, wanted))
 
-    def _fit_beyond_classes(self, rows: Rows, grades: Grades, held: HeldOut) -> None:
+    def _fit_beyond_classes(self, training: Training, held: HeldOut) -> None:
         """Learn the notches, the doubt that gaps cause, and what each grade looks like."""
+        rows = training.rows
         few, division = _few(np.arange(len(held.rows))), self.rating_classes_
         values = rows.values[held.rows[few]]
         self.gap_doubt_: GapDoubt | None = None
@@ -209,9 +218,9 @@ class GradeModel(OrderedModel):
             self.gap_doubt_ = GapDoubt.fit(values, self._risk_alone)
         self.notches_: Notches | None = None
         self.grade_medians_: dict[str, np.ndarray] = {}
-        if grades.in_notches:
-            seen = np.isin(np.arange(len(self.notch_labels)), grades.notches)
-            notches, firms = grades.notches[held.rows], rows.firms[held.rows]
+        if training.in_notches:
+            seen = np.isin(np.arange(len(self.notch_labels)), training.notches)
+            notches, firms = training.notches[held.rows], rows.firms[held.rows]
             self.notches_ = Notches.fit(
                 division.starts,
                 seen,
@@ -228,8 +237,7 @@ class GradeModel(OrderedModel):
 
     def _risk_alone(self, values: np.ndarray) -> np.ndarray:
         """Score each row of `values` as a firm without a past."""
-        rows = Rows(values, np.arange(len(values)), None, pd.RangeIndex(len(values)))
-        return risk_scores(self._probabilities(rows), self._least_chance)
+        return risk_scores(self.probabilities(Rows.alone(values)), self._least_chance)
 
     def _notch_columns(
         self, chances: np.ndarray, doubt: np.ndarray, coverage: float
@@ -248,11 +256,12 @@ class GradeModel(OrderedModel):
         """Name the inputs; None takes every column."""
         return None
 
-    def _grades(self, ratings: pd.Series) -> Grades:
+    def _grades(self, ratings: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:
+        """Give each row its class and, unless the ratings are classes, its notch; -1 for none."""
         division = self.rating_classes_
         if _is_graded_as(ratings, division.labels):
-            notches = ratings.cat.codes.to_numpy(np.intp)
-            return Grades(notches, notches, len(division.labels), division.step == "notch")
+            classes = ratings.cat.codes.to_numpy(np.intp)
+            return classes, classes if division.step == "notch" else None
         # A study has read the ratings already, and passes them to some fifty fits.
         if not _is_graded_as(ratings, division.scale or NOTCHES):
             parsed = read_ratings(ratings, division.scale)
@@ -261,24 +270,13 @@ class GradeModel(OrderedModel):
                 warnings.warn(f"{some}, are unreadable and left out.", stacklevel=5)
             ratings = parsed["rating"]
         notches = ratings.cat.codes.to_numpy(np.intp)
-        classes = np.searchsorted(division.starts, notches, side="right") - 1
-        return Grades(notches, classes, len(division.labels))
+        return np.searchsorted(division.starts, notches, side="right") - 1, notches
 
 
 def _is_graded_as(ratings: pd.Series, grades: Sequence[Any]) -> bool:
     """Tell an ordered categorical of exactly these `grades`."""
     ordered = getattr(ratings.dtype, "ordered", False)
     return bool(ordered) and ratings.cat.categories.tolist() == list(grades)
-
-
-def fit_together(models: Sequence[GradeModel], frame: Any, ratings: Any) -> None:
-    """Fit new models that have the same columns and classes, reading the table only once."""
-    rows, grades = models[0]._read_training(frame, as_series(ratings))
-    for model in models[1:]:
-        model._copy_fitted(models[0])
-    for model in models:
-        held = model._fit(rows, grades) or model._in_sample(rows, grades)
-        model._fit_beyond_classes(rows, grades, held)
 
 
 def _few(rows: np.ndarray) -> np.ndarray:

@@ -6,10 +6,9 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import logit
 
 from creditrs.credit.scales import NOTCHES
-from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.components.ordered_logit import OrderedLink, logit
 from creditrs.models.medians import MIN_FIRMS
 from creditrs.models.ranges import held_out_centralities
 

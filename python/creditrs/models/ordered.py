@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 
 from creditrs.models.base import CreditModel
 
 
-class OrderedModel(ClassifierMixin, CreditModel):
-    """A credit model whose classes are ordered. Subclasses give `_probabilities` and `_split`."""
+class OrderedModel(CreditModel):
+    """A credit model whose classes are ordered."""
 
     @property
     def classes_(self) -> np.ndarray:
@@ -22,22 +21,19 @@ class OrderedModel(ClassifierMixin, CreditModel):
         """The labels of the classes."""
         return self.classes_
 
-    def predict_proba(self, frame: Any) -> np.ndarray:
-        """Return the probability of each class: rows x `classes_`."""
-        return self._probabilities(self.read_rows(frame))
-
     def predict(self, frame: Any) -> pd.Series:
         """Return each row's class, as an ordered categorical with the index of `frame`."""
         rows = self.read_rows(frame)
-        chosen = self._labelled(self._choose(self._probabilities(rows)))
+        chosen = self._labelled(self.choose(self.probabilities(rows)))
         return pd.Series(chosen, rows.index, name="predicted")
 
     def expected_class(self, frame: Any) -> pd.Series:
         """Return the probability-weighted position in `classes_`, the first being 0."""
         rows = self.read_rows(frame)
-        return pd.Series(expected(self._probabilities(rows)), rows.index, name="expected_class")
+        return pd.Series(expected(self.probabilities(rows)), rows.index, name="expected_class")
 
-    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return each row's median class."""
         return median(probabilities)
 
     def _accuracy(self, frame: Any, actual: np.ndarray, sample_weight: Any) -> float:

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, softmax
 
+from creditrs.models.components.ordered_logit import expit, logit, softmax
 from creditrs.models.rows import Rows
 
 _TAILS = np.linspace(0, 1, 201)

@@ -1,15 +1,30 @@
 """A table as the arrays that models read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from creditrs.models.features.timeline import Timeline
+from creditrs.data.links import number_codes
+from creditrs.data.panel import Panel
+from creditrs.models.features.schema import with_needed_columns
+from creditrs.reading.dates import day_order, parse_row_dates
+from creditrs.threads import map_threads
 
 # Larger batches would spill out of the cache, and smaller ones spend their time in Python.
-_BATCH_ROWS = 1024
+_BATCH_ROWS = 2048
+
+
+class Batch(NamedTuple):
+    """Some wanted rows: their positions `at` in a table of `rows`, and `places` among all."""
+
+    rows: "Rows"
+    at: np.ndarray
+    places: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -25,25 +40,19 @@ class Rows:
     dates: np.ndarray | None
     index: pd.Index
 
+    @classmethod
+    def alone(cls, values: np.ndarray) -> Self:
+        """Take each row of `values` for a firm without a past."""
+        return cls(values, np.arange(len(values)), None, pd.RangeIndex(len(values)))
+
     def __len__(self) -> int:
         return len(self.values)
 
     @cached_property
-    def timeline(self) -> Timeline:
-        """Each row's past; without dates, nobody has one."""
-        return self.timeline_of(self.firms)
-
-    def timeline_of(self, groups: np.ndarray) -> Timeline:
-        """Each row's past within its group."""
+    def timeline(self) -> Panel:
+        """Each row's place in its firm's history. Without dates, no row has a past."""
         undated = np.full(len(self), np.datetime64("NaT", "D"))
-        return Timeline.of(groups, undated if self.dates is None else self.dates)
-
-    def batches(self, mask: np.ndarray | None = None) -> list[np.ndarray]:
-        """Split the rows, or those in `mask`, into runs of whole firms that fit in the cache."""
-        rows = np.arange(len(self)) if mask is None else np.flatnonzero(mask)
-        rows = rows[np.argsort(self.firms[rows], kind="stable")]
-        firms = self.firms[rows]
-        return np.split(rows, np.unique(firms.searchsorted(firms[::_BATCH_ROWS])))[1:]
+        return Panel(self.firms, undated if self.dates is None else self.dates)
 
     def take(self, rows: np.ndarray) -> "Rows":
         """Select or reorder rows."""
@@ -60,3 +69,56 @@ class Rows:
         taken = timeline.order[(today - own)[firms] + np.arange(len(firms))]
         taken[own] = rows
         return replace(self.take(taken), firms=firms), own
+
+    def batches(self, wanted: np.ndarray, history: bool) -> list[Batch]:
+        """Split the `wanted` rows into batches. With `history`, each holds its firms whole."""
+        places = np.arange(len(wanted))
+        if len(self) <= _BATCH_ROWS or not len(wanted):
+            return [Batch(self, wanted, places)]
+        if not history:
+            runs = np.array_split(places, ceil(len(wanted) / _BATCH_ROWS))
+            return [Batch(self, wanted[run], run) for run in runs]
+        needed = np.flatnonzero(np.isin(self.firms, self.firms[wanted]))
+        needed = needed[np.argsort(self.firms[needed], kind="stable")]
+        firms, positions = self.firms[needed], np.empty(len(self), np.intp)
+        positions[needed] = np.arange(len(needed))
+        starts = np.unique(firms.searchsorted(firms[::_BATCH_ROWS]))
+        places = np.argsort(positions[wanted], kind="stable")
+        runs = np.split(places, positions[wanted[places]].searchsorted(starts[1:]))
+        return [
+            Batch(self.take(members), positions[wanted[run]] - start, run)
+            for start, members, run in zip(starts, np.split(needed, starts[1:]), runs, strict=True)
+        ]
+
+    def map(
+        self,
+        function: Callable[["Rows", np.ndarray], np.ndarray],
+        wanted: np.ndarray | None,
+        history: bool,
+    ) -> np.ndarray:
+        """Return ``function(rows, at)`` for all or the `wanted` rows, in batches on threads."""
+        wanted = np.arange(len(self)) if wanted is None else wanted
+        batches = self.batches(wanted, history)
+        results = map_threads(lambda batch: function(batch.rows, batch.at), batches)
+        joined = np.empty((len(wanted), *results[0].shape[1:]))
+        for batch, result in zip(batches, results, strict=True):
+            joined[batch.places] = result
+        return joined
+
+
+def firm_codes(frame: pd.DataFrame, firm: Any) -> np.ndarray:
+    """Number the firms; a row without one is its own firm."""
+    if firm is None:
+        return np.arange(len(frame))
+    codes, names = number_codes(with_needed_columns(frame, [firm])[firm])
+    unnamed = codes < 0
+    codes[unnamed] = len(names) + np.arange(unnamed.sum())
+    return codes
+
+
+def row_dates(frame: pd.DataFrame, date: Any, day_first: bool | None = None) -> np.ndarray:
+    """Read the date column as days, or NaT. `day_first` counts only if the column cannot tell."""
+    column = with_needed_columns(frame, [date])[date]
+    if day_first is not None and day_order(column) is not None:
+        day_first = None
+    return parse_row_dates(column, day_first).to_numpy("datetime64[D]")

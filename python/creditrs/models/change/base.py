@@ -1,7 +1,6 @@
 """What the models of rating changes share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,27 +10,14 @@ from creditrs.credit.agencies import agency_column
 from creditrs.credit.scales import own_scale, read_ratings
 from creditrs.data.ratings.later import CHANGES, DOWNGRADE, NO_CHANGE, UPGRADE
 from creditrs.errors import InputError
-from creditrs.models.base import EffectWording
+from creditrs.models.base import EffectWording, fit_together
 from creditrs.models.change.labels import rating_changes
 from creditrs.models.features.schema import MAX_LEVELS, as_frame, with_needed_columns
 from creditrs.models.ordered import OrderedModel
 from creditrs.models.rows import Rows
+from creditrs.models.training import Training
 from creditrs.parameters import draw_seed
 from creditrs.reading.codes import as_series
-from creditrs.threads import one_blas_thread
-
-
-@dataclass
-class ChangeRows:
-    """The training rows, and each one's change: a position in `CHANGES`, or -1 if unknown.
-
-    The first model that works out their `unsigned` signals leaves them here for the others.
-    """
-
-    rows: Rows
-    changes: np.ndarray
-    seed: int
-    unsigned: Any = None
 
 
 class ChangeClassifier(OrderedModel):
@@ -98,14 +84,14 @@ class ChangeClassifier(OrderedModel):
         actual = self._changes(frame, changes).cat.codes.to_numpy()
         return self._accuracy(frame, actual, sample_weight)
 
-    def _read_training(self, frame: Any, changes: Any) -> ChangeRows:
+    def _read_training(self, frame: Any, target: Any) -> Training:
         roles = [self.firm, self.date, self.rating]
         frame = with_needed_columns(as_frame(frame), roles)
         self.agency_ = agency_column(frame, roles) if self.agency == "auto" else self.agency
         self.scale_ = own_scale(frame[self.rating], self.scale)
         if len(self.scale_ or ()) > MAX_LEVELS:
             raise InputError(f"The scale has over {MAX_LEVELS} grades. Group them into fewer.")
-        changes = self._changes(frame, changes)
+        changes = self._changes(frame, target)
         rows = self._fit_rows(self._with_notches(frame), changes)
         codes = changes.cat.codes.to_numpy(np.intp)
         codes = np.where(np.isnan(self._notches(rows)), -1, codes)
@@ -114,10 +100,7 @@ class ChangeClassifier(OrderedModel):
                 f"No rating is followed by one from the same agency {self.horizon} months later. "
                 "Use a longer history, or a shorter horizon."
             )
-        return ChangeRows(rows, codes, draw_seed(self.random_state))
-
-    def _fit(self, training: ChangeRows) -> None:
-        raise NotImplementedError
+        return Training(self.schema_, rows, codes, codes, draw_seed(self.random_state))
 
     def _changes(self, frame: Any, changes: Any) -> pd.Series:
         if changes is None:
@@ -136,23 +119,17 @@ class ChangeClassifier(OrderedModel):
         frame[self.rating] = read_ratings(frame[self.rating], self.scale_)["rating"].array
         return frame
 
-    def _notches(self, rows: Rows) -> np.ndarray:
-        return rows.values[:, self.inputs_.index(self.rating)]
+    def _notches(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        notches = rows.values[:, self.inputs_.index(self.rating)]
+        return notches if wanted is None else notches[wanted]
 
-    def _possible(self, notches: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    def _possible(
+        self, rows: Rows, wanted: np.ndarray | None, probabilities: np.ndarray
+    ) -> np.ndarray:
         """Move what cannot happen at the two ends of the scale to no change."""
+        notches = self._notches(rows, wanted)
         worst = len(self.schema_.levels[self.inputs_.index(self.rating)] or ()) - 1
         for change, stuck in ((UPGRADE, notches == 0), (DOWNGRADE, notches == worst)):
             probabilities[stuck, NO_CHANGE] += probabilities[stuck, change]
             probabilities[stuck, change] = 0
         return probabilities
-
-
-def fit_together(models: Sequence[ChangeClassifier], frame: Any, changes: Any = None) -> None:
-    """Fit models that have the same columns, horizon and seed, reading the panel only once."""
-    training = models[0]._read_training(frame, changes)
-    for model in models[1:]:
-        model._copy_fitted(models[0])
-    with one_blas_thread():
-        for model in models:
-            model._fit(training)

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from creditrs.data.ratings.later import DOWNGRADE, NO_CHANGE, UPGRADE
-from creditrs.models.change.base import ChangeClassifier, ChangeRows
+from creditrs.models.change.base import ChangeClassifier
 from creditrs.models.change.odds import Odds, log_odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
-from creditrs.models.components.expansions import KernelExpansion, Linear
-from creditrs.models.components.folds import deal_firms
-from creditrs.models.components.machines import expansion_of, fit_svm
+from creditrs.models.components.curves import Linear
+from creditrs.models.components.kernels import KernelExpansion, fit_svm
 from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.models.ordered import expected
 from creditrs.models.rows import Rows
+from creditrs.models.training import Training
 from creditrs.threads import map_threads
 
 # A grade's rates start from this many rows at the overall rates, so a rare grade's stay sensible.
@@ -32,8 +32,8 @@ _PLATT_DEVIATION = 3.0
 class MigrationModel(ChangeClassifier):
     """Predict each grade's rates of change in training: the migration matrix alone."""
 
-    def _fit(self, training: ChangeRows) -> None:
-        rows, changes = training.rows, training.changes
+    def _fit(self, training: Training) -> None:
+        rows, changes = training.rows, training.classes
         known = changes >= 0
         grades = self.schema_.levels[self.inputs_.index(self.rating)] or ()
         # The last row stays empty, for a missing rating.
@@ -42,21 +42,23 @@ class MigrationModel(ChangeClassifier):
         counts += _PRIOR_ROWS * counts.sum(axis=0) / counts.sum()
         self.rates_ = counts / counts.sum(axis=1, keepdims=True)
 
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        notches = np.nan_to_num(self._notches(rows), nan=-1).astype(int)
-        return self._possible(notches, self.rates_[notches])
+    def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return the rates of each row's grade."""
+        notches = np.nan_to_num(self._notches(rows, wanted), nan=-1).astype(int)
+        return self._possible(rows, wanted, self.rates_[notches])
 
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        base, parts = expected(self.rates_[-1:]), np.zeros(rows.values.shape)
-        parts[:, self.inputs_.index(self.rating)] = expected(self._probabilities(rows)) - base
+    def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
+        base, ends = expected(self.rates_[-1:]), expected(self.probabilities(rows, wanted))
+        parts = np.zeros((len(ends), len(self.inputs_)))
+        parts[:, self.inputs_.index(self.rating)] = ends - base
         return base, parts
 
 
 class NoChangeModel(MigrationModel):
     """Predict with certainty that every rating stays."""
 
-    def _fit(self, training: ChangeRows) -> None:
-        super()._fit(replace(training, changes=np.where(training.changes < 0, -1, NO_CHANGE)))
+    def _fit(self, training: Training) -> None:
+        super()._fit(replace(training, classes=np.where(training.classes < 0, -1, NO_CHANGE)))
 
 
 class ForestChangeModel(SignalClassifier):
@@ -78,7 +80,7 @@ class SVMChangeModel(SignalClassifier):
 
 def _svm_log_odds(rows: SignalRows, change: int) -> Linear | KernelExpansion:
     """Fit the log-odds of `change` against none: constant, if too few firms have either."""
-    X, changes, folds = rows.X, rows.changes, deal_firms(rows.firms, _SVM_FOLDS)
+    X, changes, folds = rows.X, rows.changes, rows.firms % _SVM_FOLDS
     rng = np.random.default_rng(rows.seed)
     sides = [rng.permutation(np.flatnonzero(changes == c))[:_SVM_ROWS] for c in (NO_CHANGE, change)]
     if min(len(np.unique(folds[side])) for side in sides) < 2:
@@ -90,9 +92,9 @@ def _svm_log_odds(rows: SignalRows, change: int) -> Linear | KernelExpansion:
         train = drawn[folds[drawn] != fold]
         test = (folds == fold) & np.isin(changes, [NO_CHANGE, change])
         fold_weights, fold_bias = fit_svm(X[train], changes[train] == change, gamma)
-        scores[test] = expansion_of(X[train], fold_weights, fold_bias, gamma)(X[test])
+        scores[test] = KernelExpansion.of(X[train], fold_weights, fold_bias, gamma)(X[test])
         weights[train] += fold_weights / _SVM_FOLDS
         bias += fold_bias / _SVM_FOLDS
     platt = log_odds(scores[:, None], changes, change, SlopePrior(_PLATT_DEVIATION))
     slope = float(platt.weights[0])
-    return expansion_of(X, slope * weights, slope * bias + float(platt.bias), gamma)
+    return KernelExpansion.of(X, slope * weights, slope * bias + float(platt.bias), gamma)

@@ -8,7 +8,7 @@ import pandas as pd
 from creditrs.data.ratings.later import changes_in_table
 from creditrs.errors import InputError
 from creditrs.models.features.schema import as_frame, with_needed_columns
-from creditrs.models.features.timeline import firm_codes, row_dates
+from creditrs.models.rows import firm_codes, row_dates
 from creditrs.reading.dates import check_months
 
 

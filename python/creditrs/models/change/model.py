@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from creditrs.models.blending.search import weigh
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
-from creditrs.models.components.blend import weigh
-from creditrs.models.components.folds import deal_firms, held_out
-from creditrs.models.components.forest import Forest
 from creditrs.models.components.ordered_logit import SlopePrior
+from creditrs.models.components.trees import Forest
 from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.rows import Rows
+from creditrs.models.training import held_out
 
 # The blend is chosen on folds of this many rows, which settle its few numbers.
 _FOLDS, _VALIDATION_ROWS = 4, 20_000
@@ -155,7 +155,7 @@ def _choose_blend(
 ) -> tuple[np.ndarray, float, float]:
     """Weigh the options on held-out firms: return each part's share, and the two deviations."""
     few = slice(_VALIDATION_ROWS)
-    X, changes, folds = rows.X[few], rows.changes[few], deal_firms(rows.firms[few], _FOLDS)
+    X, changes, folds = rows.X[few], rows.changes[few], rows.firms[few] % _FOLDS
 
     def of_actual(probabilities: np.ndarray) -> np.ndarray:
         """Give the chance of what happened. With one firm, nothing is held out to tell."""

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from creditrs.data.ratings.later import DOWNGRADE, NO_CHANGE, UPGRADE
-from creditrs.models.components.expansions import KernelExpansion, Linear, add_up_to
-from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic
+from creditrs.models.components.curves import Linear
+from creditrs.models.components.kernels import KernelExpansion, add_up_to
+from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic, softmax
 from creditrs.models.ordered import expected
 
 # The points and weights with which a slope is averaged along a path, by Gauss-Legendre quadrature.
@@ -32,7 +32,7 @@ class Odds:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Return rows x changes."""
-        return softmax(self._log_odds(X), axis=1)
+        return softmax(self._log_odds(X))
 
     def attribute(self, X: np.ndarray) -> tuple[float, np.ndarray]:
         """Split the expected class by integrated gradients from the average row, which is 0."""
@@ -40,12 +40,12 @@ class Odds:
         start, end = self._log_odds(centre), self._log_odds(X)
         slopes = np.zeros(end.shape)
         for node, span in zip(*_PATH, strict=True):
-            chances = softmax(start + (node + 1) / 2 * (end - start), axis=1)
+            chances = softmax(start + (node + 1) / 2 * (end - start))
             slopes += span / 2 * chances * (np.arange(3) - expected(chances)[:, None])
         parts = slopes[:, [DOWNGRADE]] * self.down.attribute(X, centre[0])
         parts += slopes[:, [UPGRADE]] * self.up.attribute(X, centre[0])
-        base = float(expected(softmax(start, axis=1))[0])
-        return base, add_up_to(parts, expected(softmax(end, axis=1)) - base)
+        base = float(expected(softmax(start))[0])
+        return base, add_up_to(parts, expected(softmax(end)) - base)
 
     def _log_odds(self, X: np.ndarray) -> np.ndarray:
         return np.column_stack([self.down(X), np.zeros(len(X)), self.up(X)])

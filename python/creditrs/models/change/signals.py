@@ -6,16 +6,16 @@ from typing import Self
 import numpy as np
 
 from creditrs.models.change.rating_past import RATING_SIGNALS
-from creditrs.models.change.tracks import Tracks, ratio_harms
-from creditrs.models.components.expansions import Linear
+from creditrs.models.change.tracks import Tracks, ratio_signs
+from creditrs.models.components.curves import Linear
 from creditrs.models.components.ridge import Ridge
-from creditrs.models.components.sampling import firm_weights
+from creditrs.models.features.encoder import Features, rewritten
 from creditrs.models.features.levels import by_input
-from creditrs.models.features.ranked import Features, rewritten
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.screening import MAX_RATIOS, narrowed
 from creditrs.models.features.signs import Signs
 from creditrs.models.rows import Rows
+from creditrs.models.training import firm_weights
 
 # The signals that come from the deserved grade: its gap to the rating, and its three moves.
 GAPS = 4
@@ -61,6 +61,7 @@ class Signals:
     means: np.ndarray
     sizes: np.ndarray
     rating_signals: int
+    history = True
 
     @classmethod
     def fit(
@@ -74,10 +75,10 @@ class Signals:
         # The rows are sorted by firm, so their batches follow each other.
         tracks = [
             Tracks.of(features, rating, agency, batch, at)
-            for batch, at, _ in batches_of(rows, None)
+            for batch, at, _ in rows.batches(np.arange(len(rows)), history=True)
         ]
         levels = np.vstack([batch.levels for batch in tracks])[rated]
-        slopes, usual = _deserved_grade(levels, notches, weights, ratio_harms(features))
+        slopes, usual = _deserved_grade(levels, notches, weights, ratio_signs(features))
 
         unscaled = cls(
             features, rating, agency, slopes, usual, np.zeros(1), np.ones(1), RATING_SIGNALS
@@ -88,12 +89,9 @@ class Signals:
         sizes[len(sizes) - features.texts.shape[1] :] = 1
         return replace(unscaled, means=means, sizes=sizes), (X - means) / sizes
 
-    def __call__(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
-        """Return rows x signals, or the `wanted` rows alone, for which the others are history."""
-        X = np.empty((len(rows) if wanted is None else len(wanted), len(self.sources) + GAPS))
-        for batch, at, places in batches_of(rows, wanted):
-            X[places] = self.with_terms(batch, at)[0]
-        return X
+    def __call__(self, rows: Rows, at: np.ndarray) -> np.ndarray:
+        """Return the signals of the rows `at`, for which the others are history."""
+        return self.with_terms(rows, at)[0]
 
     @property
     def leading(self) -> int:
@@ -113,17 +111,20 @@ class Signals:
             # A wider gap is a worse deserved grade.
             directions[:2] = -1
             scores = self.leading + len(self._free_ratios) + np.arange(self.features.n_ratios)
-            directions[scores] = -ratio_harms(self.features)
+            directions[scores] = -ratio_signs(self.features)
         return directions
 
     def with_terms(self, rows: Rows, at: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """Return the signals of the rows `at`, and for each gap the terms that add up to it."""
         return self._weigh(Tracks.of(self.features, self.rating, self.agency, rows, at))
 
-    def to_inputs(self, parts: np.ndarray, terms: list[np.ndarray], n_inputs: int) -> np.ndarray:
-        """Credit the signals' `parts` to the inputs. A gap's goes to the terms that widen it."""
-        result = by_input(parts[:, GAPS:], self.sources, n_inputs)
-        for part, term in zip(parts[:, :GAPS].T, terms, strict=True):
+    def to_inputs(
+        self, effects: np.ndarray, X: np.ndarray, rows: Rows, at: np.ndarray
+    ) -> np.ndarray:
+        """Credit the signals' `effects` to the inputs. A gap's goes to the terms that widen it."""
+        terms, n_inputs = self.with_terms(rows, at)[1], rows.values.shape[1]
+        result = by_input(effects[:, GAPS:], self.sources, n_inputs)
+        for part, term in zip(effects[:, :GAPS].T, terms, strict=True):
             widening = (term * np.sign(term.sum(axis=1, keepdims=True))).clip(0)
             shares = by_input(widening, self._level_sources[: term.shape[1]], n_inputs)
             shares[~shares.any(axis=1), self.rating] = 1
@@ -132,7 +133,7 @@ class Signals:
 
     def _weigh(self, tracks: Tracks) -> tuple[np.ndarray, list[np.ndarray]]:
         levels, usual = tracks.levels, self.usual(tracks.notches[:, None])
-        free = ratio_harms(self.features) == 0
+        free = ratio_signs(self.features) == 0
         if self.features.signs:
             second = _known(np.hstack([tracks.typical, tracks.flags]) - usual)
         else:
@@ -148,26 +149,11 @@ class Signals:
 
     @property
     def _free_ratios(self) -> np.ndarray:
-        return self.features.numbers[ratio_harms(self.features) == 0]
+        return self.features.numbers[ratio_signs(self.features) == 0]
 
     @property
     def _level_sources(self) -> np.ndarray:
         return np.r_[self.features.numbers, self.features.texts[0]]
-
-
-def batches_of(rows: Rows, wanted: np.ndarray | None) -> list[tuple[Rows, np.ndarray, np.ndarray]]:
-    """Split the firms of the `wanted` rows, or all, into batches that fit in the cache.
-
-    Each batch comes with the positions of its wanted rows: in the batch, and in `wanted`.
-    """
-    wanted = np.arange(len(rows)) if wanted is None else wanted
-    places = np.full(len(rows), -1)
-    places[wanted] = np.arange(len(wanted))
-    batches = []
-    for batch in rows.batches(np.isin(rows.firms, rows.firms[wanted])):
-        at = np.flatnonzero(places[batch] >= 0)
-        batches.append((rows.take(batch), at, places[batch[at]]))
-    return batches
 
 
 def _choose_features(
@@ -183,18 +169,19 @@ def _choose_features(
 
 
 def _deserved_grade(
-    levels: np.ndarray, notches: np.ndarray, weights: np.ndarray, harms: np.ndarray
+    levels: np.ndarray, notches: np.ndarray, weights: np.ndarray, signs: np.ndarray
 ) -> tuple[np.ndarray, Linear]:
     """Regress the notch on the ratios' scores and the flags, and each of those on the notch."""
-    middle, n_ratios = np.average(notches, weights=weights), len(harms)
+    middle, n_ratios = np.average(notches, weights=weights), len(signs)
     ridge = Ridge.of(levels, notches - middle, weights)
     deviations = np.full(levels.shape[1], _LEVEL_DEVIATION)
     deviations[:n_ratios] = _RATIOS_DEVIATION / max(1, n_ratios) ** 0.5
     per_notch = ridge.moments / max(weights @ (notches - middle) ** 2, 1e-9)
     usual = Linear(per_notch[None], ridge.means - middle * per_notch)
     # A higher notch is a worse grade.
-    signs = np.r_[harms, np.zeros(levels.shape[1] - n_ratios)]
-    return ridge.solve(deviations, _PENALTY, signs), usual
+    return ridge.solve(
+        deviations, _PENALTY, np.r_[signs, np.zeros(levels.shape[1] - n_ratios)]
+    ), usual
 
 
 def _known(values: np.ndarray) -> np.ndarray:

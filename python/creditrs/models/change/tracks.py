@@ -5,14 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from creditrs import _core
 from creditrs.models.change.rating_past import RatingPast
-from creditrs.models.features.history import past_ranks
-from creditrs.models.features.ranked import CURRENT, LASTING, TEXT, TYPICAL, Features
-from creditrs.models.features.timeline import Timeline
+from creditrs.models.features.encoder import CURRENT, LASTING, TEXT, TYPICAL, Features
 from creditrs.models.rows import Rows
-
-# Scores are summed as whole multiples of this, so that other firms' rows leave no rounding.
-_STEP = 2.0**-16
+from creditrs.runtime import job
 
 
 @dataclass(frozen=True)
@@ -47,22 +44,22 @@ class Tracks:
     @classmethod
     def of(cls, features: Features, rating: int, agency: int, rows: Rows, at: np.ndarray) -> Self:
         """Follow the rows `at`. `rating` and `agency` are positions among the inputs."""
-        X, kinds = features(rows), features.kinds
+        X, kinds = features(rows, np.arange(len(rows))), features.kinds
         current = X.compress(kinds == CURRENT, axis=1)
         typical, lasting, flags = (
             X[np.ix_(at, kinds == kind)] for kind in (TYPICAL, LASTING, TEXT)
         )
         past = RatingPast.of(rows, rating, agency)
-        free = features.numbers[ratio_harms(features) == 0]
+        free = features.numbers[ratio_signs(features) == 0]
         return cls(
             notches=rows.values[at, rating],
             current=current[at],
             typical=typical,
             lasting=lasting,
-            in_spell=_mean_so_far(current, past.spell)[at],
+            in_spell=past.mean_in_spell(current)[at],
             flags=flags,
             rating_past=past.signals[at],
-            ranks=past_ranks(rows.values[:, free], rows.timeline)[at],
+            ranks=_core.past_ranks(rows.values[:, free], rows.timeline, job(None))[at],
         )
 
     @property
@@ -71,11 +68,6 @@ class Tracks:
         return np.hstack([self.current, self.flags])
 
 
-def ratio_harms(features: Features) -> np.ndarray:
+def ratio_signs(features: Features) -> np.ndarray:
     """For each ratio, +1 if more is never better, -1 if it is never worse, and 0 if it is free."""
-    return features.harms[features.numbers]
-
-
-def _mean_so_far(scores: np.ndarray, timeline: Timeline) -> np.ndarray:
-    steps = np.round(scores / _STEP).astype(np.int64)
-    return (timeline.past_sum(steps) + steps) / (timeline.depth[:, None] + 1) * _STEP
+    return features.input_signs[features.numbers]

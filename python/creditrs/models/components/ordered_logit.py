@@ -1,17 +1,20 @@
 """Logistic regression for ordered classes, of which two are the usual case."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+from numpy.typing import ArrayLike
 
 from creditrs import _core
-from creditrs.models.components.expansions import Linear
+from creditrs.models.components.curves import Linear
 from creditrs.runtime import job
 
 # With this many columns a row, rewriting a regression on fewer columns saves time.
 _WIDE = 1.5
+# A mean slope is measured over a step of at least this.
+_LEAST_STEP = 1e-7
 
 
 @dataclass(frozen=True)
@@ -69,16 +72,37 @@ class OrderedLink:
         """Return the probability-weighted class position."""
         return expit(scores[:, None] - self.cuts).sum(axis=1)
 
-    def rescale(self, base: float, parts: np.ndarray) -> tuple[float, np.ndarray]:
-        """Turn a split of the score into a split of the expected class.
 
-        All of a row's parts are multiplied by one positive number, the link's mean slope between
-        the base and the row's score, so they keep their signs and proportions.
-        """
-        start = float(self.expected(np.array([base]))[0])
-        step = parts.sum(axis=1)
-        step[np.abs(step) < 1e-7] = 1e-7
-        return start, parts * ((self.expected(base + step) - start) / step)[:, None]
+def rescaled(
+    link: Callable[[np.ndarray], np.ndarray], base: float, effects: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Turn a split of each row's score into a split of a rising function of it.
+
+    All of a row's `effects` are multiplied by one positive number, the mean slope of `link` between
+    the base and the row's score, so they keep their signs and proportions.
+    """
+    start = float(link(np.array([base]))[0])
+    step = effects.sum(axis=1)
+    step[np.abs(step) < _LEAST_STEP] = _LEAST_STEP
+    return start, effects * ((link(base + step) - start) / step)[:, None]
+
+
+def expit(log_odds: ArrayLike) -> np.ndarray:
+    """Turn log-odds into probabilities. SciPy does the same, but is slow to import."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(np.negative(log_odds)))
+
+
+def logit(probabilities: ArrayLike) -> np.ndarray:
+    """Turn probabilities into log-odds, which are infinite at 0 and 1."""
+    with np.errstate(divide="ignore"):
+        return np.log(np.divide(probabilities, np.subtract(1, probabilities)))
+
+
+def softmax(logs: ArrayLike) -> np.ndarray:
+    """Turn the logarithms of some odds into shares that add up to 1, along the last axis."""
+    odds = np.exp(np.subtract(logs, np.max(logs, axis=-1, keepdims=True)))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def _fit(

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from creditrs import _core
-from creditrs.models.components.landmarks import Landmarks
-from creditrs.models.components.terms import Terms
+from creditrs.models.components.curves import Terms
+from creditrs.models.components.kernels import Landmarks
 from creditrs.runtime import job
 
 # The core sums in single precision. This much more on the diagonal outweighs its rounding.

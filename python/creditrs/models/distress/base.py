@@ -1,33 +1,38 @@
 """What the distress models share: the target, calibration, the base rate and the cut-off."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
-from sklearn.base import ClassifierMixin
 
 from creditrs.errors import InputError
-from creditrs.models.base import CreditModel, EffectWording
-from creditrs.models.distress.blend import Blend
-from creditrs.models.distress.rows import DistressRows
-from creditrs.models.features.schema import as_frame
+from creditrs.models.base import CreditModel, EffectWording, fit_together
+from creditrs.models.components.ordered_logit import SlopePrior, expit, fit_logistic, logit
 from creditrs.models.rows import Rows
+from creditrs.models.scorer import Scorer
+from creditrs.models.training import Training, row_hashes
 from creditrs.parameters import draw_seed
-from creditrs.threads import one_blas_thread
+
+# Where a distinct row has more copies than this on average, the inputs are few and coarse, and
+# equal rows are different firms.
+_MOST_COPIES = 5
+# A score's slope is expected near 1, give or take this, so that a few events cannot make it wild.
+_SLOPE_DEVIATION = 0.5**0.5
+# It stays positive, so that no ranking is turned over.
+_LEAST_SLOPE = 0.05
 
 
-class DistressClassifier(ClassifierMixin, CreditModel):
-    """The base of the distress models, which differ in the `Blend` that they fit.
+class DistressClassifier(CreditModel):
+    """The base of the distress models, which differ in the `Scorer` that they fit.
 
     Attributes
     ----------
     classes_ : ndarray
         ``[False, True]``.
-    blend_ : Blend
+    scorer_ : Scorer
+        The log-odds of distress at the training rows' base rate.
     shift_ : float
         What `base_rate` adds to the log-odds.
     cutoff_ : float
@@ -69,79 +74,67 @@ class DistressClassifier(ClassifierMixin, CreditModel):
         odds = "the log-odds of distress by {:.2f}"
         return EffectWording(f"lowers {odds}", f"raises {odds}", "log-odds")
 
-    @property
-    def tipping_point(self) -> float:
-        """The chance of staying healthy below which a firm is called distressed."""
-        return 1 - self.cutoff_
-
     def decision_function(self, frame: Any) -> np.ndarray:
         """Return each row's score: the log-odds of distress."""
-        return self._scores(self.read_rows(frame))
-
-    def predict_proba(self, frame: Any) -> np.ndarray:
-        """Return rows x 2 probabilities: healthy, then distressed."""
-        return self._probabilities(self.read_rows(frame))
+        return self.scorer_(self.read_rows(frame)) + self.shift_
 
     def predict(self, frame: Any) -> pd.Series:
         """Return true where the probability of distress is above `cutoff_`."""
         rows = self.read_rows(frame)
-        distressed = self._choose(self._probabilities(rows)) == 1
+        distressed = self.choose(self.probabilities(rows)) == 1
         return pd.Series(distressed, rows.index, name="distressed")
 
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        scores = self._scores(rows)
+    def score(self, frame: Any, distressed: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows that `predict` gets right."""
+        right = self.predict(frame).to_numpy() == np.asarray(distressed)
+        return float(np.average(right, weights=sample_weight))
+
+    def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return rows x 2 probabilities: healthy, then distressed."""
+        scores = self.scorer_(rows, wanted) + self.shift_
         return expit(np.column_stack([-scores, scores]))
 
-    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return 1 where the probability of distress is above `cutoff_`, and else 0."""
         return (probabilities[:, 1] > self.cutoff_).astype(np.intp)
 
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        base, shares = self.blend_.attribute(rows.values)
-        return base + self.shift_, shares
+    def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
+        base, effects = self.scorer_.attribute(rows, wanted)
+        return base + self.shift_, effects
 
-    def _scores(self, rows: Rows) -> np.ndarray:
-        return self.blend_(rows.values) + self.shift_
-
-    def _fit_blend(self, rows: DistressRows) -> Blend:
+    def _fit_scorer(self, training: Training) -> Scorer:
+        """Learn the log-odds of the `events` of rows whose firms are in a random order."""
         raise NotImplementedError
 
-    def _read_training(self, frame: Any, distressed: Any) -> DistressRows:
-        labels = _labels(distressed)
-        rows = self._fit_rows(frame, labels)
-        firms = None if self.firm is None else rows.firms
-        seed = draw_seed(self.random_state)
-        return DistressRows.of(self.schema_, rows.values, labels.to_numpy(), firms, seed)
+    def _read_training(self, frame: Any, target: Any) -> Training:
+        labels = _labels(target)
+        rows, classes = self._fit_rows(frame, labels), labels.to_numpy(np.intp)
+        if self.firm is None:
+            rows = replace(rows, firms=_copies_as_firms(rows.values))
+        training = Training(self.schema_, rows, classes, classes, draw_seed(self.random_state))
+        return training.shuffled(most=len(rows))[0]
 
-    def _learn(self, rows: DistressRows) -> None:
-        seen = float(rows.distressed.mean())
+    def _fit(self, training: Training) -> None:
+        check_decision(self.base_rate, self.cost_ratio)
+        seen = float(training.events.mean())
         rate = seen if self.base_rate is None else float(self.base_rate)
         self.classes_ = np.array([False, True])
-        self.blend_ = self._fit_blend(rows)
+        self.scorer_ = self._fit_scorer(training)
         self.shift_ = float(logit(rate) - logit(seen))
         self.cutoff_ = rate if self.cost_ratio == "balanced" else 1 / (1 + float(self.cost_ratio))
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "blend_")
 
+def calibrate(scores: np.ndarray, distressed: np.ndarray) -> tuple[float, float]:
+    """Return the slope and the bias that turn held-out scores into log-odds.
 
-def fit_together(
-    models: Sequence[DistressClassifier], frame: Any, distressed: Any, unlabelled: Any = None
-) -> None:
-    """Fit models that have one `firm`, `date` and seed, reading and embedding the rows only once.
-
-    The models that are `as_published` scale and embed a frame of `unlabelled` rows with the others.
+    Rows without a score are passed over. If those leave one class, the scores stay as they are.
     """
-    for model in models:
-        check_decision(model.base_rate, model.cost_ratio)
-    first = models[0]
-    rows = first._read_training(frame, distressed)
-    if unlabelled is not None:
-        rows = replace(rows, unlabelled=first.schema_.values(as_frame(unlabelled)))
-    for model in models[1:]:
-        model._copy_fitted(first)
-    with one_blas_thread():
-        for model in models:
-            model._learn(rows)
+    known = ~np.isnan(scores)
+    if distressed[known].all() or not distressed[known].any():
+        return 1.0, 0.0
+    prior = SlopePrior(_SLOPE_DEVIATION, signs=1, mean=1.0, least=_LEAST_SLOPE)
+    fitted = fit_logistic(scores[known, None], distressed[known], prior)
+    return float(fitted.weights[0]), float(fitted.bias)
 
 
 def check_decision(base_rate: Any, cost_ratio: Any) -> None:
@@ -160,16 +153,23 @@ def check_decision(base_rate: Any, cost_ratio: Any) -> None:
 
 
 def _labels(distressed: Any) -> pd.Series:
-    cells = np.asarray(distressed, dtype=object)
+    cells = np.asarray(distressed)
+    cells = cells if cells.dtype.kind in "biu" else np.asarray(distressed, dtype=object)
     if cells.ndim != 1:
         raise InputError("The target must be one column, true for distress.")
     labels = pd.Series(cells, name=getattr(distressed, "name", None))
     odd = labels[~labels.isin([False, True])]
     if len(odd):
         raise InputError(
-            f"The target holds {odd.iloc[0]!r}. Pass true or 1 for distress and false or 0 "
+            f"The target holds {odd.tolist()[0]!r}. Pass true or 1 for distress and false or 0 "
             "otherwise, such as frame['status'] == 'ST', and drop rows without a label."
         )
     if labels.nunique() == 1:
         raise InputError("The target has one class. Pass both healthy and distressed firms.")
     return labels.astype(bool)
+
+
+def _copies_as_firms(values: np.ndarray) -> np.ndarray:
+    """Take equal rows for one firm, so that no row is held out from its own copy."""
+    firms, distinct = pd.factorize(row_hashes(values.T))
+    return firms if len(distinct) > len(values) / _MOST_COPIES else np.arange(len(values))

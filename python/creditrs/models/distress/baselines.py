@@ -1,27 +1,40 @@
 """The plain challengers of the distress study. Neither has signs."""
 
-from creditrs.models.distress.base import DistressClassifier
-from creditrs.models.distress.blend import Blend, calibrate
-from creditrs.models.distress.linear import LinearPart
-from creditrs.models.distress.rows import DistressRows
-from creditrs.models.distress.trees import ForestPart, TreeInputs
+import numpy as np
+
+from creditrs.models.components.curves import Curves
+from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic
+from creditrs.models.components.trees import Forest, ForestOdds, forest_log_odds
+from creditrs.models.distress.base import DistressClassifier, calibrate
+from creditrs.models.distress.embedding import embed
+from creditrs.models.features.encoder import Features
+from creditrs.models.scorer import Scorer
+from creditrs.models.training import Training
 
 _TREES, _QUICK_TREES = 500, 100
 
 
 class LogisticDistressModel(DistressClassifier):
-    """Logistic regression on percentile ranks."""
+    """Logistic regression on percentile ranks, levels and gaps."""
 
-    def _fit_blend(self, rows: DistressRows) -> Blend:
-        return Blend({"logistic": LinearPart.fit(rows, row_weight=1.0)}, {"logistic": 1.0}, 0.0)
+    def _fit_scorer(self, training: Training) -> Scorer:
+        features, space, X, _ = embed(training)
+        line = fit_logistic(X, training.events, SlopePrior(space.stretch))
+        return Scorer.of(features, Curves.straight(line, space.centre))
 
 
 class ForestDistressModel(DistressClassifier):
     """The curvature forest, calibrated out of bag."""
 
-    def _fit_blend(self, rows: DistressRows) -> Blend:
-        inputs = TreeInputs.fit(rows, pairing=None)
-        trees = _QUICK_TREES if self.quick else _TREES
-        part, scores = ForestPart.fit(rows, inputs, inputs(rows.values), trees)
-        slope, bias = calibrate(scores, rows.distressed)
-        return Blend({"forest": part}, {"forest": slope}, bias)
+    def _fit_scorer(self, training: Training) -> Scorer:
+        features = Features.plain(self.schema_, ranking=None, gap_score=np.nan)
+        forest, out_of_bag = Forest.grow(
+            features.of_rows(training.rows),
+            training.events,
+            training.rows.firms,
+            np.array([0.0, 1.0]),
+            n_estimators=_QUICK_TREES if self.quick else _TREES,
+            random_state=training.seed,
+        )
+        slope, bias = calibrate(forest_log_odds(out_of_bag), training.events)
+        return Scorer.of(features, ForestOdds(forest), slope, bias)

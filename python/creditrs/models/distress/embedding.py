@@ -1,16 +1,18 @@
 """The space in which a kernel machine works: scaled inputs, perhaps in fewer dimensions."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from creditrs.estimators.isomap import Isomap
-from creditrs.models.components.expansions import Linear
-from creditrs.models.distress.rows import DistressRows
-from creditrs.models.features.levels import by_input
-from creditrs.models.features.schema import RankEncoder, Schema
+from creditrs.models.components.curves import Linear
+from creditrs.models.components.kernels import Space
+from creditrs.models.features.encoder import GAP, TEXT, Features
+from creditrs.models.features.ranking import Ranking
+from creditrs.models.features.schema import Schema
+from creditrs.models.rows import Rows
+from creditrs.models.training import Training
 
 # The share of the variance that the principal components keep, as published.
 PCA_VARIANCE = 0.85
@@ -20,133 +22,85 @@ _LEVEL_SCALE = 0.3
 _GAP_SCALE = 0.5
 
 
-@dataclass(frozen=True)
-class RangeScaler:
-    """The published scaling, from the least value to the greatest. A gap takes the median."""
+class Embedding(NamedTuple):
+    """The `features` of some rows, `X`, and their `points` in a kernel's `space`."""
 
-    low: np.ndarray
-    high: np.ndarray
-    median: np.ndarray
-
-    @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
-        """Learn each column's finite range."""
-        finite = pd.DataFrame(np.where(np.abs(values) < 1e300, values, np.nan))
-        return cls(*finite.quantile([0, 1, 0.5]).fillna(0).to_numpy())
-
-    def rank(self, values: np.ndarray) -> np.ndarray:
-        """Return values between 0 and 1."""
-        filled = np.where(np.isnan(values), self.median, values).clip(self.low, self.high)
-        return (filled - self.low) / np.where(self.high > self.low, self.high - self.low, 1)
-
-
-@dataclass(frozen=True)
-class InputScaler:
-    """Scaled numbers, a column for each level of a text, and a flag for the inputs in `gappy`."""
-
-    ranks: RankEncoder
-    gappy: np.ndarray
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Encode what `Schema.values` gave."""
-        scales = np.where(self.ranks.schema.numeric[self.ranks.sources], 1.0, _LEVEL_SCALE)
-        flags = _GAP_SCALE * np.isnan(values[:, self.gappy])
-        return np.ascontiguousarray(np.hstack([self.ranks.transform(values) * scales, flags]))
-
-    @property
-    def sources(self) -> np.ndarray:
-        """For each encoded column, the position of the input that it comes from."""
-        return np.r_[self.ranks.sources, self.gappy].astype(np.intp)
-
-    def by_input(self, shares: np.ndarray) -> np.ndarray:
-        """Add up the shares of the columns that come from one input."""
-        return by_input(shares, self.sources, len(self.ranks.schema.names))
-
-
-@dataclass(frozen=True)
-class Embedding:
-    """Inputs to coordinates.
-
-    Attributes
-    ----------
-    reference : ndarray
-        The mean encoded row, against which a row is explained.
-    slopes : ndarray
-        Encoded columns x coordinates: the map itself or, for Isomap, a linear fit to it.
-    spread : float
-        The training rows' mean squared distance from their centre.
-    """
-
-    encode: InputScaler
-    reducer: Isomap | Linear | None
-    reference: np.ndarray
-    slopes: np.ndarray | None
-    spread: float
-
-    @classmethod
-    def fit(
-        cls,
-        schema: Schema,
-        values: np.ndarray,
-        reduction: str | None = None,
-        scaling: str = "rank",
-        n_neighbors: int = 7,
-    ) -> Self:
-        """Learn the scaling ("rank" or "range") and the reduction ("isomap", "pca" or None)."""
-        if scaling == "rank":
-            ranks = RankEncoder.fit(schema, values)
-        else:
-            scaler: Any = RangeScaler.fit(values[:, schema.numeric])
-            ranks = RankEncoder(schema, scaler)
-        # That a figure is missing is often telling, but flags would tear a manifold apart.
-        gappy = np.flatnonzero(np.isnan(values).any(axis=0) & (reduction is None))
-        encode = InputScaler(ranks, gappy)
-        points = encoded = encode(values)
-        reference = encoded.mean(axis=0)
-        reducer: Isomap | Linear | None = None
-        slopes = None
-        if reduction == "isomap":
-            reducer = Isomap(n_neighbors).fit_silently(encoded)
-            points = reducer.embedding_
-            slopes = _linear_fit(encoded - reference, points)
-        elif reduction == "pca" and np.ptp(encoded, axis=0).any():
-            reducer = _principal_components(encoded)
-            points, slopes = reducer(encoded), reducer.weights
-        spread = float(points.var(axis=0).sum()) or 1.0
-        return cls(encode, reducer, reference, slopes, spread)
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Return the coordinates of what `Schema.values` gave."""
-        return self.reduce(self.encode(values))
-
-    def reduce(self, encoded: np.ndarray) -> np.ndarray:
-        """Return the coordinates of encoded rows."""
-        if isinstance(self.reducer, Isomap):
-            return np.asarray(self.reducer.transform(encoded))
-        return encoded if self.reducer is None else self.reducer(encoded)
+    features: Features
+    space: Space
+    X: np.ndarray
+    points: np.ndarray
 
 
 def embed(
-    rows: DistressRows, reduction: str | None = None, scaling: str = "rank", n_neighbors: int = 7
-) -> tuple[Embedding, np.ndarray]:
-    """Return an embedding of the rows and their coordinates in it, which are worked out once.
+    training: Training, reduction: str | None = None, scaling: str = "rank", n_neighbors: int = 7
+) -> Embedding:
+    """Embed the training rows, once for all the models that ask for the same.
 
-    Only the published range scaling also learns from the rows' `unlabelled` ones.
+    Only the published range scaling also learns from the `unlabelled` rows.
     """
-    settings = (reduction, scaling, n_neighbors)
-    if settings not in rows.embeddings:
-        values = rows.values
-        if scaling == "range" and rows.unlabelled is not None:
-            values = np.vstack([values, rows.unlabelled])
-        embedding = Embedding.fit(rows.schema, values, *settings)
-        rows.embeddings[settings] = embedding, embedding(rows.values)
-    return rows.embeddings[settings]
+    values = training.rows.values
+    if scaling == "range" and training.unlabelled is not None:
+        values = np.vstack([values, training.unlabelled])
+
+    def work() -> Embedding:
+        features = training.once(scaling, lambda: scaled_inputs(training.schema, values, scaling))
+        if reduction is None:
+            # That a figure is missing is often telling, but flags would tear a manifold apart.
+            features = replace(features, gaps=np.flatnonzero(np.isnan(values).any(axis=0)))
+        X = features.of_rows(Rows.alone(values))
+        space = fit_space(features, X, reduction, n_neighbors)
+        return Embedding(features, space, X[: len(training)], space(X[: len(training)]))
+
+    return training.once((reduction, scaling, n_neighbors), work)
 
 
-def _principal_components(encoded: np.ndarray) -> Linear:
-    from sklearn.decomposition import PCA  # Slow to import, and not needed to predict.
+def isomap_of(schema: Schema, values: np.ndarray, scaling: str) -> Any:
+    """Return the Isomap that a model would fit to these `values`."""
+    features = scaled_inputs(schema, values, scaling)
+    return fit_space(features, features.of_rows(Rows.alone(values)), "isomap").reducer
 
-    return Linear.from_pca(PCA(PCA_VARIANCE, svd_solver="covariance_eigh").fit(encoded))
+
+def scaled_inputs(schema: Schema, values: np.ndarray, scaling: str) -> Features:
+    """Learn to scale each number from 0 to 1: by its "rank", or by its "range" as published."""
+    if scaling == "rank":
+        return Features.percentiles(schema, values)
+    numbers = values[:, schema.numeric]
+    finite = pd.DataFrame(np.where(np.abs(numbers) < 1e300, numbers, np.nan))
+    return Features.plain(schema, *by_range(*finite.quantile([0, 1, 0.5]).fillna(0).to_numpy()))
+
+
+def by_range(low: np.ndarray, high: np.ndarray, median: np.ndarray) -> tuple[Ranking, np.ndarray]:
+    """Scale from each column's least value to its greatest. A gap scores as the median."""
+    knots = [np.unique(ends) for ends in zip(low, high, strict=True)]
+    ranking = Ranking(knots, [np.arange(len(ends), dtype=float) for ends in knots], tail=None)
+    return ranking, ranking(median[None])[0]
+
+
+def stretch_of(features: Features) -> np.ndarray:
+    """Return how far apart each of some scaled inputs may set two rows."""
+    return np.select([features.kinds == TEXT, features.kinds == GAP], [_LEVEL_SCALE, _GAP_SCALE], 1)
+
+
+def fit_space(
+    features: Features, X: np.ndarray, reduction: str | None, n_neighbors: int = 7
+) -> Space:
+    """Learn the reduction ("isomap", "pca" or None) of the scaled inputs `X`."""
+    # Both are slow to import, and a model without them does not need them to predict.
+    from sklearn.decomposition import PCA
+
+    from creditrs.estimators.isomap import Isomap
+
+    space = Space(stretch_of(features), X.mean(axis=0))
+    stretched = space(X)
+    if reduction == "isomap":
+        isomap = Isomap(n_neighbors).fit_silently(stretched)
+        slopes = _linear_fit(stretched - stretched.mean(axis=0), isomap.embedding_)
+        return replace(space, reducer=isomap, slopes=slopes)
+    if reduction == "pca" and np.ptp(stretched, axis=0).any():
+        pca = PCA(PCA_VARIANCE, svd_solver="covariance_eigh").fit(stretched)
+        slopes = np.array(pca.components_.T, float)
+        return replace(space, reducer=Linear(slopes, -pca.mean_ @ slopes), slopes=slopes)
+    return space
 
 
 def _linear_fit(centred: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -1,20 +1,22 @@
 """The models of Tong and Li (2015): Isomap or PCA, then an RVM or SVM tuned by a genetic search."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from creditrs.errors import InputError
 from creditrs.estimators.genetic import Candidate, evolve
-from creditrs.models.distress.base import DistressClassifier
-from creditrs.models.distress.blend import Blend, calibrate
-from creditrs.models.distress.embedding import Embedding, embed
-from creditrs.models.distress.machines import KernelPart, Machines
-from creditrs.models.distress.rows import DistressRows
+from creditrs.models.components.kernels import Kernel, KernelExpansion, fit_rvm, fit_svm
+from creditrs.models.distress.base import DistressClassifier, calibrate
+from creditrs.models.distress.embedding import embed
+from creditrs.models.scorer import Scorer
+from creditrs.models.training import Training, held_out
+from creditrs.ranking import auc
 from creditrs.threads import map_threads
 
-# gamma is in units of one over the embedding's spread, so the same range suits any data.
+# gamma is in units of one over the points' mean squared distance from their centre,
+# so the same range suits any data.
 BOUNDS = {"rvm": {"gamma": (0.02, 5.0)}, "svm": {"gamma": (0.02, 5.0), "C": (0.1, 100.0)}}
 _FOLDS = 3
 # Each range is searched in this many steps: a finer choice would only follow the folds' noise.
@@ -38,6 +40,43 @@ class _Effort:
 _FULL, _QUICK = _Effort(3000, 1000, 6, 6), _Effort(1500, 500, 4, 2)
 
 
+@dataclass(frozen=True)
+class _Machines:
+    """Fits RVMs or, given `C`, SVMs to the `points` of the `training` rows.
+
+    A machine's time grows with the square of its rows, so it gets a sample of at most `size`.
+    With `balanced`, an SVM weighs the two classes alike.
+    """
+
+    training: Training
+    points: np.ndarray
+    size: int
+    balanced: bool
+
+    def fit(
+        self, among: np.ndarray | None, gamma: float, C: float | None = None
+    ) -> tuple[KernelExpansion, bool]:
+        """Fit to a mask of the rows, or to all. Also return whether the machine converged."""
+        drawn, offset = self.training.sample(self.size, among)
+        points, labels = self.points[drawn], self.training.events[drawn]
+        if C is not None:
+            weights, bias = fit_svm(points, labels, gamma, C, self.balanced)
+            return KernelExpansion.of(points, weights, bias, gamma), True
+        weights, bias, converged = fit_rvm(points, labels, gamma, self.training.row_weight)
+        return KernelExpansion.of(points, weights, bias + offset, gamma), converged
+
+    def held_out(self, folds: np.ndarray, **settings: float) -> np.ndarray:
+        """Score each row by a machine that has not seen its fold."""
+        return held_out(
+            folds, lambda train, test: self.fit(train, **settings)[0](self.points[test])
+        )
+
+    def on_sample(self, size: int) -> Self:
+        """Keep at most `size` of the rows, sparing the rarer class."""
+        drawn, _ = self.training.sample(size)
+        return replace(self, training=self.training.take(drawn), points=self.points[drawn])
+
+
 class KernelDistressModel(DistressClassifier):
     """Isomap-RVM, Isomap-SVM, PCA-RVM, or either machine with no reduction.
 
@@ -59,7 +98,6 @@ class KernelDistressModel(DistressClassifier):
 
     Attributes
     ----------
-    embedding_ : Embedding
     tuned_ : dict
         ``dimensions``, ``vectors``, ``gamma``, ``width`` (its inverse root), and an SVM's ``C``.
     converged_ : bool
@@ -85,43 +123,36 @@ class KernelDistressModel(DistressClassifier):
         self.n_neighbors = n_neighbors
         self.as_published = as_published
 
-    @property
-    def embedding_(self) -> Embedding:
-        """The fitted scaling and reduction."""
-        part = self.blend_.parts[self.machine]
-        assert isinstance(part, KernelPart)
-        return part.embedding
-
-    def _fit_blend(self, rows: DistressRows) -> Blend:
+    def _fit_scorer(self, training: Training) -> Scorer:
         if self.machine not in BOUNDS or self.reduction not in ("isomap", "pca", None):
             raise InputError(
                 "`machine` must be 'rvm' or 'svm', and `reduction` 'isomap', 'pca' or None."
             )
         effort = _QUICK if self.quick else _FULL
         scaling = "range" if self.as_published else "rank"
-        embedding, points = embed(rows, self.reduction, scaling, self.n_neighbors)
-        machines = Machines(rows, points, effort.fit_rows, balanced=not self.as_published)
-        settings, scores = self._tune(machines, embedding.spread, effort)
+        features, space, _, points = embed(training, self.reduction, scaling, self.n_neighbors)
+        machines = _Machines(training, points, effort.fit_rows, balanced=not self.as_published)
+        settings, scores = self._tune(machines, float(points.var(axis=0).sum()) or 1.0, effort)
         expansion, self.converged_ = machines.fit(None, **settings)
         slope, bias = 1.0, 0.0
         if not self.as_published:
             # A search on all the rows has scored them already.
-            if len(scores) != len(rows):
-                scores = machines.held_out(rows.folds(_FOLDS), **settings)
-            slope, bias = calibrate(scores, rows.distressed)
+            if len(scores) != len(training):
+                scores = machines.held_out(training.even_folds(_FOLDS), **settings)
+            slope, bias = calibrate(scores, training.events)
         self.tuned_ = settings | {
             "width": settings["gamma"] ** -0.5,
             "dimensions": points.shape[1],
             "vectors": len(expansion.vectors),
         }
-        return Blend({self.machine: KernelPart(embedding, expansion)}, {self.machine: slope}, bias)
+        return Scorer.of(features, Kernel(space, expansion), slope, bias)
 
     def _tune(
-        self, machines: Machines, spread: float, effort: _Effort
+        self, machines: _Machines, spread: float, effort: _Effort
     ) -> tuple[Candidate, np.ndarray]:
         """Return the best settings, and the held-out scores that they gave the search's rows."""
         trials = machines.on_sample(effort.tuning_rows)
-        folds, labels = trials.rows.folds(_FOLDS), trials.rows.distressed
+        folds, labels = trials.training.even_folds(_FOLDS), trials.training.events
         bounds = dict(BOUNDS[self.machine])
         bounds["gamma"] = tuple(np.divide(bounds["gamma"], spread))
         if not folds.any():
@@ -141,13 +172,6 @@ class KernelDistressModel(DistressClassifier):
             generations=effort.generations,
             patience=_PATIENCE,
             steps=_STEPS,
-            seed=trials.rows.seed,
+            seed=trials.training.seed,
         )
         return best, tried[*best.values()]
-
-
-def auc(scores: np.ndarray, distressed: np.ndarray) -> float:
-    """Return the chance that a distressed row outscores a healthy one, without any checks."""
-    healthy, others = np.sort(scores[~distressed]), scores[distressed]
-    wins = healthy.searchsorted(others, "left") + healthy.searchsorted(others, "right")
-    return float(wins.mean() / (2 * len(healthy)))

@@ -1,57 +1,56 @@
 """The recommended distress model: a blend whose weights are learned on held-out training firms."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import log_expit, logit
 
-from creditrs.models.components.blend import weigh
-from creditrs.models.components.ordered_logit import SlopePrior
-from creditrs.models.distress.base import DistressClassifier
-from creditrs.models.distress.blend import Blend, Part, calibrate, fit_weights
-from creditrs.models.distress.curves import CurvePart
-from creditrs.models.distress.embedding import Embedding, embed
-from creditrs.models.distress.linear import LinearPart
-from creditrs.models.distress.machines import KernelPart, Machines
-from creditrs.models.distress.rows import DistressRows
-from creditrs.models.distress.signed import GapPart, SignedInputs
-from creditrs.models.distress.trees import CLOSE, WIDE, BoostedPart, ForestPart, TreeInputs
+from creditrs.models.blending.candidates import SMOOTH, SMOOTH_NAMES, TREND, Candidates, Design
+from creditrs.models.blending.search import BlendSearch, blend_shares
+from creditrs.models.components.ordered_logit import SlopePrior, expit, fit_logistic
+from creditrs.models.components.trees import BoosterSettings, Forest, ForestOdds
+from creditrs.models.distress.base import DistressClassifier, calibrate
+from creditrs.models.features.encoder import GAP, GAP_COUNT, Features
+from creditrs.models.features.screening import Screener
 from creditrs.models.features.signs import Monotonic, Signs
+from creditrs.models.scorer import Part, Scorer
+from creditrs.models.training import MAX_TRAINING_ROWS, Training
 
-# Guesses at the parts' weights: a mix, the smooth parts, and the trees. Each has a prior chance,
-# and is made once for mostly free inputs and once for mostly signed ones.
-_GUESSES = [
-    {"boosting": 0.3, "forest": 0.4, "logistic": 0.1, "svm": 0.3, "rvm": 0.1, "gaps": 0.5},
-    {"logistic": 1.0, "svm": 0.3, "gaps": 0.5},
-    {"boosting": 0.6, "forest": 0.5, "gaps": 0.5},
-]
-_SIGNED_GUESSES = [
-    {"boosting": 0.4, "logistic": 0.2, "curves": 0.4, "gaps": 0.5},
-    {"logistic": 0.7, "curves": 0.4, "gaps": 0.5},
-    {"boosting": 0.9, "gaps": 0.5},
-]
-_CHANCES = [0.7, 0.15, 0.15]
-# Gaps that fall at random would only add noise. So their part is tried only if its held-out
-# log-likelihood beats the base rate's by this much.
-_GAP_EVIDENCE = 2.0
-# The prior precision of a weight around a guess. A few dozen events cannot move it far.
-_STIFFNESS = 60.0
-# A part with a smaller share of the blend is not worth its time and its place in the file.
-_LEAST_SHARE = 0.05
-# The kernels are wide and untuned, since the trees supply the detail. Each gamma is in units of
-# one over the embedding's spread. Being smooth, they gain little from more rows than these.
-_SVM_GAMMA, _RVM_GAMMA = 0.3, 0.15
-_KERNEL_ROWS, _ISOMAP_ROWS = 2000, 1000
-# A kernel cannot keep a sign, so it sees only the free inputs, and a forest's deep trees lose much
-# by keeping many. With a smaller share of free inputs than this, curves take the place of both.
-_LEAST_FREE_SHARE = 0.5
-# With more rows than this, a quick fit's few folds weigh the parts well enough.
-_MANY_ROWS = 20_000
-# Even useless scores keep this trace of weight, so that a blend is never empty.
-_LEAST_WEIGHT = 1e-6
+# Beyond this many rows for each of the rarer class, more of the commoner teach next to nothing.
+# They are still kept up to the second number, since so few cost no time.
+_ROWS_PER_EVENT, _ENOUGH_ROWS = 20, 6000
+# Further folds are skipped once this many rows of the rarer class have been held out.
+_ENOUGH_EVENTS = 250
+# Failures lie far out, so ranks reach further into the tails than those of a rating model.
+_TAIL = 0.005
+# An input gets a flag for its gaps if it has this many, and this share. Fewer tell nothing.
+_LEAST_GAPS, _LEAST_GAP_SHARE = 3, 0.005
+# A gap in an input that is missing less often than this is unusual. Such gaps are also counted
+# together, since a small sample shows too few of each.
+_USUAL_GAP_SHARE = 0.25
+
+# The priors of `SMOOTH` are in units of the target's deviation, which in log-odds is about this.
+_LOG_ODDS_SCALE = 3.0
+# The prior deviation of what one gap adds to the log-odds.
+_GAP_DEVIATION = 1.0
+# No row counts as surer than this in a step of Newton's method, which keeps the step short.
+_LEAST_VARIANCE = 0.002
+# The odds, before the data, that trees have none of the score, a fifth of it, and so on.
+_TREE_ODDS = np.array([1, 2, 3, 4, 3, 1])
+# The ways in which boosting and the forest may divide that share.
+_TREE_SPLITS = np.array([[1, 0], [0.6, 0.4], [0.3, 0.7]])
+
+# A booster takes this many whole Newton steps in all, in shares no larger than the second number.
+_TOTAL_STEPS, _LARGEST_RATE = 10, 0.2
+# The range of a tree's leaves, which otherwise number the root of the rarer class's rows.
+_LEAVES = (4, 31)
+# A leaf has at least this share of the rows, within this range of counts.
+_LEAF_SHARE, _LEAF_ROWS = 0.05, (2, 20)
+# A node looks at this share of the columns, which makes the trees differ. Its tree draws no more
+# than that, to save summing the rest, unless that would leave too few to find an interaction.
+_COLUMN_SHARE, _LEAST_TREE_COLUMNS = 0.3, 24
+# Coarse bins are faster and smoother.
+_BINS = 63
 
 
 @dataclass(frozen=True)
@@ -63,26 +62,18 @@ class _Effort:
     trees: int
 
 
-_FULL, _QUICK = _Effort(5, 100, 300), _Effort(3, 40, 100)
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """A candidate part: its held-out scores, and how to get it fitted on all rows."""
-
-    name: str
-    scores: np.ndarray
-    finish: Callable[[], Part]
+_FULL, _QUICK = _Effort(4, 150, 300), _Effort(3, 50, 100)
+# A fold's trees only have to be weighed, for which this share of them does as well.
+_FOLD_SHARE = 1 / 3
 
 
 class DistressModel(DistressClassifier):
     """Calibrated probabilities of distress, from a blend that is chosen inside the training rows.
 
-    The candidates are histogram boosting, logistic regression, the curvature forest, an SVM, and
-    the RVM with and without Isomap. Where most inputs have signs, a sum of curves takes the place
-    of the forest and the kernels. With signs, one more reads which inputs are missing. Each scores
-    training firms that it has not seen, and a logistic regression on those scores weighs and
-    calibrates them. A row's prediction depends on that row alone.
+    The candidates are those of `RatingModel`, fitted to log-odds: curves of the ranked ratios and
+    of ratios derived from them, and boosted trees. Where few ratios have signs, the curvature
+    forest joins them. Each scores training firms that it has not seen, which weighs and calibrates
+    them. A row's prediction depends on that row alone.
 
     Parameters
     ----------
@@ -109,7 +100,7 @@ class DistressModel(DistressClassifier):
     signs_ : dict
         The sign of each input that has one.
     shares_ : dict of str to float
-        How much of the score's spread each kept part gives.
+        The share of the score that validation gave to each kept candidate.
     cutoff_ : float
         The probability above which `predict` says distressed.
 
@@ -136,108 +127,128 @@ class DistressModel(DistressClassifier):
         super().__init__(firm, date, base_rate, random_state, cost_ratio=cost_ratio, quick=quick)
         self.monotonic = monotonic
 
-    def _fit_blend(self, rows: DistressRows) -> Blend:
-        signs, inputs = Signs.fit(self.monotonic, rows.schema, rows.values), None
-        self.signs_ = signs.by_name(rows.schema)
+    def _fit_scorer(self, training: Training) -> Scorer:
+        schema, values, signs = self.schema_, training.rows.values, None
         if self.monotonic is not None:
-            inputs, rows = SignedInputs.fit(signs, rows)
+            signs = Signs.fit(self.monotonic, schema, values)
+        rare = _rarer_count(training.events)
+        size = min(max(_ROWS_PER_EVENT * rare, _ENOUGH_ROWS), MAX_TRAINING_ROWS)
+        drawn, offset = training.sample(size)
+        training, usable = training.take(drawn), np.arange(len(drawn))
+        plain = Features.fit(schema, training.rows, schema.numeric, False, signs, _TAIL)
+        screener = Screener.of(_with_rare_gaps(plain, training), training.rows, usable, True)
         effort = _QUICK if self.quick else _FULL
-        folds = rows.folds(_QUICK.folds if len(rows) > _MANY_ROWS else effort.folds)
-        mostly_free = np.mean(signs.directions == 0) >= _LEAST_FREE_SHARE
-        guesses = _GUESSES if mostly_free else _SIGNED_GUESSES
-        trials = [
-            *_trials(rows, folds, effort, mostly_free),
-            *_gap_trials(rows, len(rows.signs) - len(signs.directions), folds),
-        ]
-        if mostly_free:
-            kernels = _kernel_trials(rows, folds)
-            trials.append(next(kernels))
-            # The RVMs take the longest, and add nothing where the SVM before them has no share.
-            if _shares(trials, rows, guesses)[1][-1] >= _LEAST_SHARE:
-                trials += kernels
+        search = _DistressSearch(training, usable, screener, effort)
+        blend = search.run(_test_folds(training, effort.folds))
 
-        weights, shares = _shares(trials, rows, guesses)
-        kept = np.flatnonzero(shares >= _LEAST_SHARE)
-        # The mix is held near the guesses, but its overall confidence follows the data.
-        mixed = sum(weights[j] * trials[j].scores for j in kept)
-        slope, bias = calibrate(np.asarray(mixed), rows.distressed)
-        self.shares_ = {trials[j].name: float(shares[j] / shares[kept].sum()) for j in kept}
-        parts = {trials[j].name: trials[j].finish() for j in kept}
-        final_weights = {trials[j].name: float(slope * weights[j]) for j in kept}
-        return Blend(parts, final_weights, bias, inputs)
+        slope, bias = calibrate(blend.scores, training.events[blend.held])
+        self.signs_ = signs.by_name(schema) if signs else {}
+        self.shares_ = {
+            name: share for name, share in search.by_name(blend.shares).items() if share
+        }
+        return blend.candidates.blend(slope * blend.shares, bias + offset)
 
 
-def _trials(
-    rows: DistressRows, folds: np.ndarray, effort: _Effort, mostly_free: bool
-) -> Iterator[_Trial]:
-    inputs = TreeInputs.fit(rows, CLOSE if mostly_free else WIDE)
-    columns = inputs(rows.values)
-    boosted, scores = BoostedPart.fit(rows, inputs, columns, folds, effort.rounds)
-    yield _Trial("boosting", scores, lambda: boosted)
-    scores = LinearPart.held_out(rows, rows.worth, folds)
-    yield _Trial("logistic", scores, partial(LinearPart.fit, rows, rows.worth))
-    if mostly_free:
-        forest, scores = ForestPart.fit(rows, inputs, columns, effort.trees)
-        yield _Trial("forest", scores, lambda: forest)
-    else:
-        curves, scores = CurvePart.fit(rows, folds)
-        yield _Trial("curves", scores, lambda: curves)
+@dataclass(frozen=True)
+class _DistressSearch(BlendSearch):
+    """Fits the log-odds of distress."""
 
+    effort: _Effort
+    tree_names = ("boosting", "forest")
 
-def _gap_trials(rows: DistressRows, gap_columns: int, folds: np.ndarray) -> Iterator[_Trial]:
-    if gap_columns:
-        gaps, scores = GapPart.fit(rows, gap_columns, folds)
-        by_chance = _likelihood(logit(rows.distressed.mean()), rows.distressed)
-        if rows.worth * (_likelihood(scores, rows.distressed) - by_chance) > _GAP_EVIDENCE:
-            yield _Trial("gaps", scores, lambda: gaps)
+    def linear_target(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # The two classes weigh alike, and together as much as they tell of their difference.
+        events = self.training.events[rows]
+        share = events.mean()
+        weights = 2 * self.training.row_weight * np.where(events, 1 - share, share)
+        return np.where(events, 1.0, -1.0), weights
 
+    def fit(self, design: Design, rows: np.ndarray, is_final: bool) -> Candidates:
+        X, events, signs = design.X, self.training.events[rows], design.features.risk_signs
+        share = 1 if is_final else _FOLD_SHARE
+        candidates = self._fit_smooth(design, events)
+        if not X.shape[1]:
+            return candidates
+        settings = self._booster(events, X.shape[1], round(share * self.effort.rounds))
+        trees: list[Part] = [Forest.boost(X, events, signs, settings)]
+        if self.mostly_free:
+            forest, _ = Forest.grow(
+                X,
+                events,
+                design.firms,
+                np.array([0.0, 1.0]),
+                n_estimators=round(share * self.effort.trees),
+                monotonic_cst=signs if signs.any() else None,
+                random_state=self.training.seed,
+            )
+            trees.append(ForestOdds(forest))
+        return replace(candidates, trees=dict(enumerate(trees, len(SMOOTH_NAMES))))
 
-def _kernel_trials(all_inputs: DistressRows, folds: np.ndarray) -> Iterator[_Trial]:
-    free = np.flatnonzero(all_inputs.signs == 0)
-    rows = all_inputs.with_inputs(free)
+    def choose(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        splits = _TREE_SPLITS if self.mostly_free else _TREE_SPLITS[:1]
+        events = self.training.events[rows]
+        rough = (scores[:, : len(SMOOTH_NAMES)].mean(axis=1) + scores[:, len(SMOOTH_NAMES)]) / 2
+        slope, bias = calibrate(rough, events)
+        y, weights = self._newton_target(slope * rough + bias, events)
+        observations = len(rows) * self.training.row_weight
+        return blend_shares(scores, y, weights, observations, _TREE_ODDS, splits)
 
-    def trial(
-        name: str, space: Embedding, points: np.ndarray, gamma: float, **svm: float
-    ) -> _Trial:
-        machines = Machines(rows, points, _KERNEL_ROWS)
-        settings = {"gamma": gamma / space.spread, **svm}
-        scores = machines.held_out(folds, **settings)
-        return _Trial(
-            name, scores, lambda: KernelPart(space, machines.fit(None, **settings)[0], free)
+    def _fit_smooth(self, design: Design, events: np.ndarray) -> Candidates:
+        """Fit straight lines exactly, and from there take one Newton step for each candidate."""
+        features = design.features
+        is_gap = np.isin(features.kinds, [GAP, GAP_COUNT])
+        design = replace(design, least_slopes=is_gap * _GAP_DEVIATION / _LOG_ODDS_SCALE)
+        deviations = _LOG_ODDS_SCALE * design.deviations(TREND)[: design.X.shape[1]]
+        prior = SlopePrior(deviations, features.risk_signs)
+        line = fit_logistic(design.X, events, prior, self.training.row_weight)
+        y, weights = self._newton_target(line(design.X), events)
+        # The candidates with trees have no curves.
+        priors = [*SMOOTH.values(), *[TREND] * len(self.tree_names)]
+        smooth = design.regress(y, weights * _LOG_ODDS_SCALE**2, priors)
+        return smooth.scaled(np.r_[np.ones(len(SMOOTH_NAMES)), np.zeros(len(self.tree_names))])
+
+    def _newton_target(
+        self, log_odds: np.ndarray, events: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give the target and weights whose squared error is the logistic loss near `log_odds`."""
+        chances = expit(log_odds)
+        variances = (chances * (1 - chances)).clip(_LEAST_VARIANCE)
+        return log_odds + (events - chances) / variances, variances * self.training.row_weight
+
+    def _booster(self, events: np.ndarray, width: int, rounds: int) -> BoosterSettings:
+        """Size the trees by the rarer class, whose rows are what limits the detail to be learned.
+
+        On a panel, the rows count for less: a small leaf would only hold one firm's.
+        """
+        weight, node_columns = self.training.row_weight, int(np.ceil(_COLUMN_SHARE * width))
+        return BoosterSettings(
+            rounds=rounds,
+            learning_rate=min(_LARGEST_RATE, _TOTAL_STEPS / rounds),
+            max_leaves=int(np.clip(np.sqrt(_rarer_count(events)) * weight, *_LEAVES)),
+            min_leaf=int(np.clip(_LEAF_SHARE * len(events) * weight, *_LEAF_ROWS) / weight),
+            l2=1 / weight**2,
+            bins=_BINS,
+            tree_columns=max(node_columns, min(width, _LEAST_TREE_COLUMNS)),
+            node_columns=node_columns,
+            seed=self.training.seed,
         )
 
-    yield trial("svm", *embed(rows), _SVM_GAMMA, C=rows.worth)
-    yield trial("rvm", *embed(rows), _RVM_GAMMA)
-    # Rows of the graph are placed unlike new ones, so the target must not choose them.
-    spaced = rows.take(np.arange(0, len(rows), 1 + len(rows) // _ISOMAP_ROWS))
-    isomap, points = embed(spaced, "isomap")
-    yield trial("isomap-rvm", isomap, points if spaced is rows else isomap(rows.values), _RVM_GAMMA)
+
+def _rarer_count(events: np.ndarray) -> int:
+    return int(min(events.sum(), (~events).sum()))
 
 
-def _shares(
-    trials: list[_Trial], rows: DistressRows, guesses: list[dict[str, float]]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each part's weight, and the share of the blend's spread that it then gives."""
-    scores = np.column_stack([trial.scores for trial in trials])
-    known = ~np.isnan(scores).any(axis=1)
-    expected = np.array([[guess.get(trial.name, 0.0) for trial in trials] for guess in guesses])
-    weights = _mix(expected, scores[known], rows.distressed[known], rows.worth)
-    sizes = weights * (scores[known].std(axis=0) + 1e-9 if known.any() else 1)
-    return weights, sizes / sizes.sum()
+def _test_folds(training: Training, most: int) -> list[np.ndarray]:
+    """Return a mask of the rows to hold out, for as many folds as validation needs."""
+    folds = training.even_folds(most)
+    count, events = folds.max() + 1, _rarer_count(training.events) * training.row_weight
+    needed = min(count, int(np.ceil(count * _ENOUGH_EVENTS / events)))
+    return [folds == fold for fold in range(needed)] if count > 1 else []
 
 
-def _mix(guesses: np.ndarray, scores: np.ndarray, labels: np.ndarray, worth: float) -> np.ndarray:
-    """Fit weights near each guess, and average them by how well each then explains the labels."""
-    options, evidence = [], []
-    for expected in guesses:
-        prior = SlopePrior((worth / _STIFFNESS) ** 0.5, signs=1, mean=expected)
-        fitted = fit_weights(scores, labels, prior)
-        strain = _STIFFNESS * ((fitted.weights - expected) ** 2).sum() / 2
-        options.append(fitted.weights)
-        evidence.append(worth * _likelihood(fitted(scores), labels) - strain)
-    return weigh(options, evidence, _CHANCES) + _LEAST_WEIGHT
-
-
-def _likelihood(log_odds: np.ndarray | float, labels: np.ndarray) -> float:
-    """Return the logarithm of the chance that these log-odds give the labels."""
-    return float(log_expit(np.where(labels, 1, -1) * log_odds).sum())
+def _with_rare_gaps(plain: Features, training: Training) -> Features:
+    """Flag even rare gaps, and count the unusual ones: failing firms leave figures out."""
+    rows, gaps = len(training), np.isnan(training.rows.values).sum(axis=0) * training.schema.numeric
+    flagged = np.flatnonzero((gaps >= max(_LEAST_GAPS, _LEAST_GAP_SHARE * rows)) & (gaps < rows))
+    unusual = np.flatnonzero((gaps > 0) & (gaps < _USUAL_GAP_SHARE * rows))
+    return replace(plain, gaps=flagged, counted=unusual if len(unusual) > 1 else unusual[:0])

@@ -8,9 +8,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from creditrs import _core
+from creditrs.data.panel import Panel
 from creditrs.errors import InputError
 from creditrs.models.features.schema import Schema, as_frame, with_needed_columns
-from creditrs.models.features.timeline import Timeline, firm_codes, row_dates
+from creditrs.models.rows import firm_codes, row_dates
 from creditrs.reading.dates import day_order
 from creditrs.runtime import job
 
@@ -52,15 +53,10 @@ class HistoryRanker(TransformerMixin, BaseEstimator):
         frame = as_frame(X)
         values = Schema(self.columns_, [None] * len(self.columns_)).values(frame)
         dates = row_dates(frame, self.date, self.day_first_)
-        ranks = past_ranks(values, Timeline.of(firm_codes(frame, self.firm), dates))
+        ranks = _core.past_ranks(values, Panel(firm_codes(frame, self.firm), dates), job(None))
         return pd.DataFrame(ranks, frame.index, self.columns_, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the ranked columns."""
         check_is_fitted(self)
         return np.array(self.columns_, dtype=object)
-
-
-def past_ranks(values: np.ndarray, timeline: Timeline) -> np.ndarray:
-    """Rank every cell of rows x columns among the firm's earlier values of its column."""
-    return _core.past_ranks(values, timeline, job(None))

@@ -18,6 +18,9 @@ QUOTIENT, DIFFERENCE, PRODUCT, SCALED = range(4)
 _LEAST_NOVELTY = 0.06
 # Added to the known features' variances, so that they may be copies of each other.
 _JITTER = 1e-4
+# Ratios whose scores are more related than this, or which are equal in this share of a class's
+# rows, are one figure twice.
+_MOST_CORRELATION, _MOST_TIES = 0.95, 0.05
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,28 @@ class Pairs:
         signs = self.directions(directions)
         fit = np.where(signs, signs * with_residual, np.abs(with_residual))
         kept = np.sort(np.argsort(-fit / (novelty + _LEAST_NOVELTY), kind="stable")[:count])
+        return self._take(kept)
+
+    def without_copies(
+        self, values: np.ndarray, inputs: np.ndarray, scores: np.ndarray, events: np.ndarray
+    ) -> Self:
+        """Drop the pairs of `inputs` that are one figure twice, in all rows or in one class.
+
+        `scores` are the inputs' normal scores, and `events` marks the rows of the second class.
+        """
+        centred = scores - scores.mean(axis=0)
+        centred /= np.linalg.norm(centred, axis=0).clip(1e-9)
+        copies = np.abs(centred.T @ centred) > _MOST_CORRELATION
+        for of_class in (events, ~events):
+            columns = values[np.ix_(of_class, inputs)].T.copy()
+            # Two zeros are no copy: they only share a numerator that the firm lacks.
+            columns[columns == 0] = np.nan
+            copies |= (columns[:, None] == columns).sum(axis=2) > _MOST_TIES * of_class.sum()
+        places = np.zeros(len(self.units), np.intp)
+        places[inputs] = np.arange(len(inputs))
+        return self._take(~copies[places[self.left], places[self.right]])
+
+    def _take(self, kept: np.ndarray) -> Self:
         return replace(self, kinds=self.kinds[kept], left=self.left[kept], right=self.right[kept])
 
 

@@ -11,8 +11,6 @@ from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
 from creditrs.credit.ratios import same_ratio
 from creditrs.credit.scales import parse_ratings
 from creditrs.errors import InputError
-from creditrs.estimators.ranks import PercentileRanker
-from creditrs.models.features.levels import every_level, one_hot
 from creditrs.reading.codes import as_codes, code, level_positions
 from creditrs.reading.headers import hint, match_columns
 from creditrs.reading.numbers import as_numbers
@@ -157,31 +155,6 @@ class Schema:
                 codes = np.nan_to_num(values[:, j], nan=-1).astype(np.int16)
                 frame[j] = pd.Categorical.from_codes(codes, levels)
         return frame
-
-
-@dataclass(frozen=True)
-class RankEncoder:
-    """Inputs for a smooth model: numbers as ranks (0.5 if missing), then a 0/1 column a level."""
-
-    schema: Schema
-    ranker: PercentileRanker | None
-
-    @classmethod
-    def fit(cls, schema: Schema, values: np.ndarray) -> Self:
-        """Learn the ranks of training `values`, which `Schema.values` gave."""
-        numeric = schema.numeric
-        ranker = PercentileRanker(fill=0.5).fit(values[:, numeric]) if numeric.any() else None
-        return cls(schema, ranker)
-
-    @property
-    def sources(self) -> np.ndarray:
-        """For each encoded column, the position of the input that it comes from."""
-        return np.r_[np.flatnonzero(self.schema.numeric), every_level(self.schema.levels)[0]]
-
-    def transform(self, values: np.ndarray) -> np.ndarray:
-        """Return the encoded columns, all between 0 and 1."""
-        blocks = [self.ranker.rank(values[:, self.schema.numeric])] if self.ranker else []
-        return np.hstack([*blocks, one_hot(values, every_level(self.schema.levels))], dtype=float)
 
 
 def _ordered_levels(column: pd.Series) -> list[str] | None:

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from creditrs.models.components.ridge import Ridge
-from creditrs.models.features.gaps import GapFiller
+from creditrs.models.features.encoder import TEXT, TYPICAL, Features, rewritten
 from creditrs.models.features.pairs import Pairs, typical_sizes
-from creditrs.models.features.ranked import TEXT, TYPICAL, Features, rewritten
+from creditrs.models.features.ranking import GapFiller
 from creditrs.models.rows import Rows
 
 # The most inputs and derived ratios that go on to the full fit, whose cost grows with their cube.
@@ -60,20 +60,30 @@ class Screener:
         The training rows' inputs, as the signs rewrite them.
     scores, flags : ndarray
         The first training rows' typical score of each input, and their flags of levels.
+    shuns_copies : bool
+        Whether two inputs that are one figure twice derive no ratio. What little they differ by
+        tells how the table was put together, and where the healthy and the distressed firms come
+        from different sources, it gives the class away.
     """
 
     plain: Features
     values: np.ndarray
     scores: np.ndarray
     flags: np.ndarray
+    shuns_copies: bool
 
     @classmethod
-    def of(cls, plain: Features, rows: Rows, training: np.ndarray) -> Self:
+    def of(
+        cls, plain: Features, rows: Rows, training: np.ndarray, shuns_copies: bool = False
+    ) -> Self:
         """Prepare to screen on the `training` positions of `rows`, or on a part of them."""
         used = np.flatnonzero(np.isin(plain.kinds, [TYPICAL, TEXT]))
-        X = plain.apply(lambda X: X.take(used, axis=1), rows, training[:_SCREEN_ROWS])
+        first = training[:_SCREEN_ROWS]
+        X = rows.map(lambda *batch: plain(*batch).take(used, axis=1), first, plain.history)
         scores, flags = np.split(X, [len(plain.numbers)], axis=1)
-        return cls(plain, rewritten(rows.values[training], plain.signs), scores, flags)
+        return cls(
+            plain, rewritten(rows.values[training], plain.signs), scores, flags, shuns_copies
+        )
 
     def __call__(self, part: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Screening:
         """Screen on a mask of the training rows, whose target `y` rises with risk."""
@@ -85,9 +95,9 @@ class Screener:
         y = y - np.average(y, weights=weights)
         # Positions in `plain.numbers`. The opinions below go by position in these.
         tried = _strongest(scores, y, weights, 2 * MAX_RATIOS)
-        harms = plain.harms[plain.numbers[tried]]
+        signs = plain.input_signs[plain.numbers[tried]]
 
-        first = _FirstFit.of(scores[:, tried], self.flags[seen], harms, y, weights)
+        first = _FirstFit.of(scores[:, tried], self.flags[seen], signs, y, weights)
         broad = first.correlations()
         sparse = first.group_lasso(broad)
         mixed = (1 - _SPARSE_SHARE) * broad + _SPARSE_SHARE * sparse
@@ -95,7 +105,14 @@ class Screener:
 
         by_relevance = np.argsort(-mixed, kind="stable")
         kept, paired = np.sort(by_relevance[:MAX_RATIOS]), np.sort(by_relevance[:_PAIRED])
-        pairs = first.derive(values, plain.numbers[tried[paired]], plain.harms, paired, mixed)
+        inputs = plain.numbers[tried[paired]]
+        pairs = Pairs.every(inputs, typical_sizes(values[first.few], inputs), plain.input_signs)
+        if self.shuns_copies:
+            few = first.few
+            pairs = pairs.without_copies(
+                values[few], inputs, scores[few][:, tried[paired]], y[few] > 0
+            )
+        pairs = first.best_pairs(pairs, values, plain.input_signs, paired, mixed)
         features = plain.with_ratios(tried[kept], pairs, values)
         if not features.signs:
             features = replace(features, filler=GapFiller.fit(features.scores(values[: len(y)])))
@@ -107,73 +124,76 @@ class Screener:
 class _FirstFit:
     """A regression on each input's score (its slope), on its size (its bend), and on the levels.
 
-    `harms` has each input's sign. A signed input has no bend, which could undo it.
+    `signs` is +1 for an input that may only raise the risk, and -1 if only lower it.
+    A signed input has no bend, which could undo it.
     """
 
     design: np.ndarray
     y: np.ndarray
     weights: np.ndarray
     ridge: Ridge
-    harms: np.ndarray
+    signs: np.ndarray
 
     @classmethod
     def of(
         cls,
         scores: np.ndarray,
         flags: np.ndarray,
-        harms: np.ndarray,
+        signs: np.ndarray,
         y: np.ndarray,
         weights: np.ndarray,
     ) -> Self:
-        design = np.hstack([scores, np.abs(scores) * (harms == 0), flags])
-        return cls(design, y, weights, Ridge.of(design, y, weights), harms)
+        design = np.hstack([scores, np.abs(scores) * (signs == 0), flags])
+        return cls(design, y, weights, Ridge.of(design, y, weights), signs)
 
     def correlations(self) -> np.ndarray:
         """Rate each input by how much of the target its slope and its bend explain alone."""
-        count, firms = len(self.harms), self.weights.sum()
+        count, firms = len(self.signs), self.weights.sum()
         explained = self.ridge.moments**2 / (self.ridge.gram.diagonal() + 1e-9) / firms
-        slope = explained[:count] * (self.harms * self.ridge.moments[:count] >= 0)
+        slope = explained[:count] * (self.signs * self.ridge.moments[:count] >= 0)
         # A bend must explain more than chance would.
         bend = (explained[count : 2 * count] - 1 / firms).clip(0)
         return _mean_one(np.sqrt(slope + bend) + _LEAST_BROAD)
 
     def group_lasso(self, relevance: np.ndarray) -> np.ndarray:
         """Rate each input by the size of its slope and bend, refitting with that as the prior."""
-        count = len(self.harms)
+        count = len(self.signs)
         for _ in range(_REWEIGHTINGS):
             slopes, bends = self._solve(relevance, _LASSO_PENALTY)[: 2 * count].reshape(2, count)
             relevance = _mean_one(np.hypot(slopes, bends) + 1e-6)
         return relevance
 
-    def derive(
+    @property
+    def few(self) -> np.ndarray:
+        """The positions of the rows on which derived ratios are sought."""
+        return np.arange(0, len(self.y), 1 + len(self.y) // _PAIR_ROWS)
+
+    def best_pairs(
         self,
+        pairs: Pairs,
         values: np.ndarray,
-        inputs: np.ndarray,
-        harms: np.ndarray,
-        slopes: np.ndarray,
+        input_signs: np.ndarray,
+        paired: np.ndarray,
         relevance: np.ndarray,
     ) -> Pairs:
-        """Find the ratios of two `inputs` that best explain what this fit leaves.
+        """Keep those `pairs` of the `values` that best explain what this fit leaves.
 
-        `inputs` and `harms` go by the columns of `values`. `slopes` are those inputs' positions in
-        this fit.
+        `paired` has the positions of their inputs in this fit.
         """
-        few = np.arange(0, len(self.y), 1 + len(self.y) // _PAIR_ROWS)
-        design, values = self.design[few], values[few]
+        few, design = self.few, self.design[self.few]
         fitted = (design - self.ridge.means) @ self._solve(relevance, _RESIDUAL_PENALTY)
-        bends = len(self.harms) + slopes[self.harms[slopes] == 0]
-        pairs = Pairs.every(inputs, typical_sizes(values, inputs), harms)
+        bends = len(self.signs) + paired[self.signs[paired] == 0]
         # Where signs rule out many pairs, fewer of the rest are worth having.
-        allowed = len(pairs) / max(1, 3 * comb(len(inputs), 2))
-        count = ceil(allowed * min(MAX_DERIVED, len(inputs)))
-        known, residual = design[:, np.r_[slopes, bends]], self.y[few] - fitted
-        return pairs.best(values, known, residual, self.weights[few], harms, count)
+        allowed = len(pairs) / max(1, 3 * comb(len(paired), 2))
+        count = ceil(allowed * min(MAX_DERIVED, len(paired)))
+        known, residual = design[:, np.r_[paired, bends]], self.y[few] - fitted
+        return pairs.best(values[few], known, residual, self.weights[few], input_signs, count)
 
     def _solve(self, relevance: np.ndarray, penalty: float) -> np.ndarray:
-        count = len(self.harms)
+        count = len(self.signs)
         scales, signs = np.full(self.design.shape[1], _LEVEL), np.zeros(self.design.shape[1])
         scales[: 2 * count] = np.outer([_SLOPES, _BENDS], np.sqrt(relevance / count)).ravel()
-        signs[:count] = self.harms
+        signs[:count] = self.signs
         return self.ridge.solve(scales, penalty, signs)
 
 

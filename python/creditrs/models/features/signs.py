@@ -33,8 +33,8 @@ _EQUITY_SHARES: dict[str, tuple[Callable[[np.ndarray], np.ndarray], float]] = {
     "capital_ratio": (lambda share: 1 - share, 1.5),
 }
 # Inputs that are negative when earnings or equity are, with the most telling first.
-_TELL_EARNINGS = ("ebitda", "opmbd", "debt_ebitda", "ebit", "opmad", "ebit_at", "roa", "npm")
-_TELL_EQUITY = ("equity", "equity_at", "de_ratio", "debt_equity", "equity_multiplier", "dltt_be")
+_EARNINGS_CLUES = ("ebitda", "opmbd", "debt_ebitda", "ebit", "opmad", "ebit_at", "roa", "npm")
+_EQUITY_CLUES = ("equity", "equity_at", "de_ratio", "debt_equity", "equity_multiplier", "dltt_be")
 # Beside one of these, a plain "leverage ratio" may be a bank's capital over its assets.
 _BANK_CAPITAL = ("tier1", "cet1", "capital_adequacy")
 # A column with this share of negative values was centred, and 0 means nothing in it.
@@ -94,7 +94,7 @@ class Signs:
         plain = {j: ratio for j, ratio in known.items() if not _is_centred(ratio, negative[j])}
         negative_worst = _positions(plain, lambda ratio: ratio.negative_is_worst)
         ambiguous = _positions(plain, lambda ratio: ratio.negative_is_ambiguous)
-        tellers = [_denominator_clue(known[j], plain) for j in ambiguous]
+        clues = [_denominator_clue(known[j], plain) for j in ambiguous]
         neutral = _medians(_past_the_highest(values, negative_worst), directions)
         neutral[~schema.numeric] = np.nan
 
@@ -113,7 +113,7 @@ class Signs:
             directions,
             neutral,
             negative_worst,
-            np.array([ambiguous, tellers], np.intp),
+            np.array([ambiguous, clues], np.intp),
             two_faced[kept],
             gearing,
             two_faced[~kept],
@@ -126,8 +126,8 @@ class Signs:
     def __call__(self, values: np.ndarray, fill: bool = False) -> np.ndarray:
         """Rewrite rows x inputs. The worst case is infinite, and gaps stay unless `fill` is set."""
         result = _past_the_highest(values, self.negative_worst)
-        for j, teller in self.ambiguous.T:
-            denominator = values[:, teller] if teller >= 0 else np.full(len(values), np.nan)
+        for j, clue in self.ambiguous.T:
+            denominator = values[:, clue] if clue >= 0 else np.full(len(values), np.nan)
             # Debt/EBITDA is 0 for a firm without debt, whose net cash is no bad sign.
             net_cash = np.where(denominator >= 0, values[:, j], np.nan)
             negative = np.where(denominator < 0, np.inf, net_cash)
@@ -213,7 +213,7 @@ def _positions(ratios: dict[int, Ratio], holds: Callable[[Ratio], bool]) -> np.n
 
 def _denominator_clue(ratio: Ratio, inputs: dict[int, Ratio]) -> int:
     """Find the input that best shows whether a net debt ratio's denominator is negative."""
-    names = _TELL_EQUITY if ratio.name.endswith(("equity", "gearing")) else _TELL_EARNINGS
+    names = _EQUITY_CLUES if ratio.name.endswith(("equity", "gearing")) else _EARNINGS_CLUES
     return next((j for name in names for j, other in inputs.items() if other.name == name), -1)
 
 

@@ -5,12 +5,15 @@ Files that are already saved must keep opening, so a change to a saved class is 
 - A class moves or is renamed: change its `home`, and keep its key.
 - It gains a field: list the field, and give the value for earlier files in `defaults`.
 - A field is renamed or dropped: map the old name to the new one, or to None, in `renamed`.
+- Several fields become one: name the function that joins them in `merged`.
 - It is merged into another class, or changes its meaning: move its entry to `ALIASES`.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Stored:
         For each field that earlier files lack, the value with which they predict as they did.
     renamed : dict
         For each field that only earlier files have, its present name, or None to ignore it.
+    merged : dict
+        For each field that earlier files hold in pieces, the function that joins those.
     """
 
     home: str
@@ -34,6 +39,13 @@ class Stored:
     attributes: str = ""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     renamed: Mapping[str, str | None] = field(default_factory=dict)
+    merged: Mapping[str, "Stored"] = field(default_factory=dict)
+
+    @property
+    def readable(self) -> set[str]:
+        """The names of all that any release saved."""
+        pieces = (former.fields for former in self.merged.values())
+        return self.fields.union(self.renamed, *pieces)
 
     @property
     def fields(self) -> set[str]:
@@ -41,18 +53,19 @@ class Stored:
         return {*self.arguments.split(), *self.attributes.split()}
 
 
-def _models(
-    home: str,
-    arguments: str,
-    attributes: str = "",
-    defaults: Mapping[str, Any] | None = None,
-    renamed: Mapping[str, str | None] | None = None,
-) -> Stored:
+def _models(home: str, arguments: str, attributes: str = "", **changes: Any) -> Stored:
     """Describe a class under `creditrs.models`. The defaults that models share are added."""
     shared = {name: value for name, value in _SHARED_DEFAULTS.items() if name in attributes.split()}
-    defaults = {**shared, **(defaults or {})}
-    renamed = {**({"preparation_": "spec_"} if "spec_" in shared else {}), **(renamed or {})}
-    return Stored(f"creditrs.models.{home}", arguments, attributes, defaults, renamed)
+    if "spec_" in shared:
+        changes["renamed"] = {"preparation_": "spec_"} | changes.get("renamed", {})
+    changes["defaults"] = shared | changes.get("defaults", {})
+    return Stored(f"creditrs.models.{home}", arguments, attributes, **changes)
+
+
+def _upgraded(function: str, arguments: str, dropped: str = "", **changes: Any) -> Stored:
+    """Describe an earlier type by its function in `upgrades`, which ignores `dropped` fields."""
+    changes.setdefault("renamed", dict.fromkeys(dropped.split()))
+    return _models(f"file.upgrades:{function}", arguments, **changes)
 
 
 # scikit-learn sets this only after a fit on named columns.
@@ -71,17 +84,22 @@ _SHARED_DEFAULTS: dict[str, object] = {
     "grade_medians_": {},
 }
 
+_NO_INPUTS = np.empty(0, np.intp)
 _COLUMNS = "n_features_in_ feature_names_in_"
 _FITTED = "schema_ profile_ day_first_ spec_ development_ fingerprints_ rough_fingerprints_"
 _RATING = "firm date classes scale random_state"
 _RATED = f"{_FITTED} rating_classes_ notches_ gap_doubt_ grade_medians_"
 _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
 _MIGRATED = f"{_FITTED} agency_ scale_ rates_"
-_SIGNALLED = f"{_FITTED} agency_ scale_ signals_ parts_ shares_"
+_SIGNALLED = f"{_FITTED} agency_ scale_ scorer_"
 _DISTRESS = "firm date base_rate random_state cost_ratio quick"
-_BLENDED = f"{_FITTED} classes_ blend_ shift_ cutoff_"
+_BLENDED = f"{_FITTED} classes_ scorer_ shift_ cutoff_"
 # What a model had before it could have signs.
 _UNSIGNED: dict[str, Any] = {"monotonic": None, "signs_": {}}
+# What format 2 had in the place of a model's `scorer_`.
+_FROM_BLEND = {"blend_": "scorer_"}
+_FROM_SIGNALS = {"scorer_": _upgraded("change_scorer", "signals_ parts_ shares_")}
+_FROM_LINE = {"scorer_": _upgraded("logit_scorer", "encoder_ centre_ linear_")}
 
 TYPES = {
     # Rating models
@@ -92,7 +110,7 @@ TYPES = {
     ),
     "majority": _models("rating.baselines:MajorityModel", _RATING, f"{_RATED} shares_"),
     "ordered-logit": _models(
-        "rating.baselines:OrderedLogitModel", _RATING, f"{_RATED} encoder_ centre_ link_ linear_"
+        "rating.baselines:OrderedLogitModel", _RATING, f"{_RATED} link_ scorer_", merged=_FROM_LINE
     ),
     "forest-rating": _models(
         "rating.baselines:ForestRatingModel",
@@ -103,25 +121,20 @@ TYPES = {
     "notches": _models("notches:Notches", "classes seen span least_chance link slope centralities"),
     "gap-doubt": _models("ranges:GapDoubt", "columns moments"),
     "ordered-link": _models("components.ordered_logit:OrderedLink", "cuts"),
-    "scorer": _models(
-        "rating.scorer:Scorer",
-        "features curves stretch kernel forest centre gated",
-        defaults={"gated": None},
-    ),
-    "features": _models(
-        "features.ranked:Features",
-        "numbers pairs ranker gaps texts varying history filler signs level_shares",
-        defaults={"signs": None, "level_shares": None},
-    ),
-    "gap-filler": _models("features.gaps:GapFiller", "columns precision"),
-    "derived-ratios": _models("features.pairs:Pairs", "kinds left right units"),
-    "forest-score": _models("components.forest:Forest", "trees columns values"),
     # Change models
     "change": _models(
-        "change.model:ChangeModel", f"{_CHANGE} monotonic", f"{_SIGNALLED} signs_", _UNSIGNED
+        "change.model:ChangeModel",
+        f"{_CHANGE} monotonic",
+        f"{_SIGNALLED} signs_",
+        defaults=_UNSIGNED,
+        merged=_FROM_SIGNALS,
     ),
-    "forest-change": _models("change.baselines:ForestChangeModel", _CHANGE, _SIGNALLED),
-    "svm-change": _models("change.baselines:SVMChangeModel", _CHANGE, _SIGNALLED),
+    "forest-change": _models(
+        "change.baselines:ForestChangeModel", _CHANGE, _SIGNALLED, merged=_FROM_SIGNALS
+    ),
+    "svm-change": _models(
+        "change.baselines:SVMChangeModel", _CHANGE, _SIGNALLED, merged=_FROM_SIGNALS
+    ),
     "migration": _models("change.baselines:MigrationModel", _CHANGE, _MIGRATED),
     "no-change": _models("change.baselines:NoChangeModel", _CHANGE, _MIGRATED),
     "signals": _models(
@@ -135,33 +148,40 @@ TYPES = {
         "distress.model:DistressModel",
         f"{_DISTRESS} monotonic",
         f"{_BLENDED} shares_ signs_",
-        _UNSIGNED,
+        defaults=_UNSIGNED,
+        renamed=_FROM_BLEND,
     ),
     "kernel-distress": _models(
         "distress.kernel:KernelDistressModel",
         f"{_DISTRESS} reduction machine n_neighbors as_published",
         f"{_BLENDED} tuned_ converged_",
+        renamed=_FROM_BLEND,
     ),
-    "logistic-distress": _models("distress.baselines:LogisticDistressModel", _DISTRESS, _BLENDED),
-    "forest-distress": _models("distress.baselines:ForestDistressModel", _DISTRESS, _BLENDED),
-    "blend": _models(
-        "distress.blend:Blend", "parts weights bias inputs", defaults={"inputs": None}
+    "logistic-distress": _models(
+        "distress.baselines:LogisticDistressModel", _DISTRESS, _BLENDED, renamed=_FROM_BLEND
     ),
-    "gap-part": _models("distress.signed:GapPart", "linear"),
-    "signed-inputs": _models("distress.signed:SignedInputs", "signs flagged counted"),
-    "linear-part": _models("distress.linear:LinearPart", "embedding linear"),
-    "curve-part": _models("distress.curves:CurvePart", "encode linear centre"),
-    "kernel-part": _models(
-        "distress.machines:KernelPart", "embedding expansion inputs", defaults={"inputs": None}
+    "forest-distress": _models(
+        "distress.baselines:ForestDistressModel", _DISTRESS, _BLENDED, renamed=_FROM_BLEND
     ),
-    "boosted-part": _models("distress.trees:BoostedPart", "inputs boosters"),
-    "distress-forest": _models("distress.trees:ForestPart", "inputs forest"),
-    "tree-inputs": _models(
-        "distress.trees:TreeInputs", "schema pairs gapless", defaults={"gapless": False}
+    # Scores, with their features and parts
+    "weighted-parts": _models("scorer:Scorer", "features parts weights bias"),
+    "features": _models(
+        "features.encoder:Features",
+        "numbers pairs ranking texts gaps counted varying history signs filler gap_score "
+        "level_shares",
+        defaults={"signs": None, "level_shares": None, "counted": _NO_INPUTS, "gap_score": 0.0},
+        renamed={"ranker": "ranking"},
     ),
-    "embedding": _models("distress.embedding:Embedding", "encode reducer reference slopes spread"),
-    "gap-encoder": _models("distress.embedding:InputScaler", "ranks gappy"),
-    "range-scaler": _models("distress.embedding:RangeScaler", "low high median"),
+    "ranking": _models("features.ranking:Ranking", "knots ranks tail"),
+    "gap-filler": _models("features.ranking:GapFiller", "columns precision"),
+    "derived-ratios": _models("features.pairs:Pairs", "kinds left right units"),
+    "curves": _models("components.curves:Curves", "terms weights bias centre"),
+    "terms": _models("components.curves:Terms", "features lows highs gates"),
+    "kernel": _models("components.kernels:Kernel", "space expansion"),
+    "kernel-space": _models("components.kernels:Space", "stretch centre reducer slopes"),
+    "forest-score": _models("components.trees:Forest", "trees columns values"),
+    "forest-odds": _models("components.trees:ForestOdds", "forest"),
+    "inner-scorer": _models("file.upgrades:InnerScorer", "scorer"),
     # Shared parts
     "signs": _models(
         "features.signs:Signs",
@@ -169,22 +189,14 @@ TYPES = {
     ),
     "development": _models("development:Development", "split metrics predicted horizon outcome"),
     "schema": _models("features.schema:Schema", "names levels"),
-    "rank-encoder": _models("features.schema:RankEncoder", "schema ranker"),
     "profile": _models(
         "profile:Profile",
         "numeric quantiles shares levels level_shares most_extreme most_missing n_rows "
         "n_firms years",
         defaults={"n_firms": None, "years": None},
     ),
-    "linear": _models("components.expansions:Linear", "weights bias"),
-    "kernel-expansion": _models(
-        "components.expansions:KernelExpansion", "vectors weights bias gamma"
-    ),
-    "ranker": Stored(
-        "creditrs.estimators.ranks:PercentileRanker",
-        "n_quantiles fill",
-        f"{_COLUMNS} knots_ ranks_",
-    ),
+    "linear": _models("components.curves:Linear", "weights bias"),
+    "kernel-expansion": _models("components.kernels:KernelExpansion", "vectors weights bias gamma"),
     "forest": Stored(
         "creditrs.estimators.forest:CurvatureForestClassifier",
         "n_estimators split alpha max_features max_depth min_samples_leaf bootstrap class_weight "
@@ -212,6 +224,27 @@ ALIASES: dict[str, Stored] = {
         "items define unit ratios sizes_in currencies",
         renamed=dict.fromkeys(["left_out", "sources", "firm", "date"]),
     ),
-    "change-trees": _models("file.upgrades:change_forest", "trees classes"),
-    "forest-part": _models("file.upgrades:distress_forest", "inputs trees"),
+    "ranker": _upgraded("ranking", "knots_ ranks_", f"n_quantiles fill {_COLUMNS}"),
+    "range-scaler": _models("distress.embedding:by_range", "low high median"),
+    "rank-encoder": _upgraded("rank_features", "schema ranker"),
+    "gap-encoder": _upgraded("gap_features", "ranks gappy"),
+    "tree-inputs": _upgraded("tree_features", "schema pairs gapless", defaults={"gapless": False}),
+    "signed-inputs": _upgraded("signed_features", "signs flagged counted"),
+    "scorer": _upgraded(
+        "rating_scorer",
+        "features curves stretch kernel forest centre gated",
+        defaults={"gated": None},
+    ),
+    "change-trees": _upgraded("change_forest", "trees classes"),
+    "blend": _upgraded("distress_scorer", "parts weights bias inputs", defaults={"inputs": None}),
+    "embedding": _upgraded("embedding", "encode reducer reference slopes", "spread"),
+    "gap-part": _upgraded("gap_part", "linear"),
+    "linear-part": _upgraded("linear_part", "embedding linear"),
+    "curve-part": _upgraded("curve_part", "encode linear", "centre"),
+    "kernel-part": _upgraded(
+        "kernel_part", "embedding expansion inputs", defaults={"inputs": None}
+    ),
+    "boosted-part": _upgraded("boosted_part", "inputs boosters"),
+    "distress-forest": _upgraded("forest_part", "inputs forest"),
+    "forest-part": _upgraded("forest_part", "inputs forest", renamed={"trees": "forest"}),
 }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any
 
@@ -70,13 +71,19 @@ class ValueWriter:
         held = {**TYPES[name].defaults, **vars(value)}
         fields = TYPES[name].fields
         unlisted = held.keys() - fields - NEVER_SAVED
-        if forgotten := sorted(field for field in unlisted if not field.startswith("_")):
+        # Private fields and cached properties are worked out again.
+        unlisted -= {name for name in unlisted if name.startswith("_") or _is_cached(kind, name)}
+        if forgotten := sorted(unlisted):
             raise InputError(
                 f"A model file has no place for {', '.join(forgotten)} of {kind.__name__} (see "
                 "models/file/types.py). Remove what was added to the model, and save again."
             )
         saved = [field for field in sorted(fields) if field in held or field not in OPTIONAL]
         return {name: {field: self.encode(held[field]) for field in saved}}
+
+
+def _is_cached(kind: type, name: str) -> bool:
+    return isinstance(getattr(kind, name, None), cached_property)
 
 
 class ValueReader:
@@ -121,7 +128,7 @@ class ValueReader:
 
     def _record(self, name: str, content: dict[str, Any]) -> Any:
         stored = TYPES.get(name) or ALIASES.get(name)
-        if stored is None or content.keys() - stored.fields - stored.renamed.keys():
+        if stored is None or content.keys() - stored.readable:
             raise NewerContentError(name)
         fields = deepcopy(dict(stored.defaults))
         for saved_as, value in content.items():
@@ -129,9 +136,14 @@ class ValueReader:
             decoded = self.decode(value)
             if field := stored.renamed.get(saved_as, saved_as):
                 fields[field] = decoded
+        for field, former in stored.merged.items():
+            if field not in fields:
+                pieces = {piece: fields.pop(piece) for piece in former.fields}
+                fields[field] = resolve_name(former.home)(**pieces)
         if missing := stored.fields - fields.keys() - OPTIONAL:
             raise ValueError(f"{name} lacks {', '.join(sorted(missing))}")
         arguments = {field: fields.pop(field) for field in stored.arguments.split()}
         record = resolve_name(stored.home)(**arguments)
-        vars(record).update(fields)
+        for field, value in fields.items():
+            setattr(record, field, value)
         return record

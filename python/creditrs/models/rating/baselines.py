@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from creditrs.estimators.forest import CurvatureForestClassifier
-from creditrs.models.components.expansions import Linear
+from creditrs.models.components.curves import Curves, Linear
 from creditrs.models.components.ordered_logit import OrderedLink
-from creditrs.models.features.levels import by_input
-from creditrs.models.features.schema import RankEncoder
-from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
+from creditrs.models.features.encoder import Features
+from creditrs.models.graded import Classes, GradeModel, HeldOut
 from creditrs.models.ordered import expected
 from creditrs.models.rows import Rows
+from creditrs.models.scorer import Scorer
+from creditrs.models.training import Training
 
 
-class MajorityModel(GradeModel):
-    """Predict the commonest class, with the training shares as probabilities.
+class Baseline(GradeModel):
+    """A plain model of ratings, without signs, which predicts the likeliest class.
 
     Parameters
     ----------
@@ -40,22 +40,34 @@ class MajorityModel(GradeModel):
         self.scale = scale
         self.random_state = random_state
 
-    def _fit(self, rows: Rows, grades: Grades) -> HeldOut | None:
-        counts = np.bincount(grades.classes[grades.classes >= 0], minlength=grades.n_classes)
-        self.shares_ = counts / counts.sum()
-        return None
-
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        return np.tile(self.shares_, (len(rows), 1))
-
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        return expected(self.shares_[None]), np.zeros(rows.values.shape)
-
-    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return each row's likeliest class."""
         return probabilities.argmax(axis=1)
 
 
-class OrderedLogitModel(MajorityModel):
+class MajorityModel(Baseline):
+    """Predict the commonest class, with the training shares as probabilities.
+
+    Parameters
+    ----------
+    firm, date, classes, scale, random_state
+        As in `RatingModel`.
+    """
+
+    def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return the training shares, once for each row."""
+        return np.tile(self.shares_, (len(rows if wanted is None else wanted), 1))
+
+    def _fit_classes(self, training: Training) -> HeldOut | None:
+        counts = np.bincount(training.classes[training.classes >= 0], minlength=len(self.classes_))
+        self.shares_ = counts / counts.sum()
+        return None
+
+    def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
+        return expected(self.shares_[None]), np.zeros(_values(rows, wanted).shape)
+
+
+class OrderedLogitModel(Baseline):
     """An ordered logit on percentile ranks and levels, which predicts the likeliest class.
 
     A slight ridge penalty keeps it finite on separable rows. `explain` gives the score's exact
@@ -64,27 +76,17 @@ class OrderedLogitModel(MajorityModel):
     Parameters
     ----------
     firm, date, classes, scale, random_state
-        As in `MajorityModel`.
+        As in `RatingModel`.
     """
 
-    def _fit(self, rows: Rows, grades: Grades) -> None:
-        rated = grades.classes >= 0
-        values = rows.values if rated.all() else rows.values[rated]
-        self.encoder_ = RankEncoder.fit(self.schema_, values)
-        X = self.encoder_.transform(values)
-        self.centre_ = X.mean(axis=0)
+    def _fit_classes(self, training: Training) -> None:
+        rated = np.flatnonzero(training.classes >= 0)
+        features = Features.percentiles(self.schema_, training.rows.values[rated])
+        X = features.of_rows(training.rows, rated)
         self.link_, slopes = OrderedLink.fit(
-            X, grades.classes[rated], grades.n_classes, np.ones(len(X)), penalty=1.0
+            X, training.classes[rated], len(self.classes_), np.ones(len(X)), penalty=1.0
         )
-        self.linear_ = Linear(slopes, 0.0)
-
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        return self.link_.probabilities(self.linear_(self.encoder_.transform(rows.values)))
-
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        parts = self.linear_.attribute(self.encoder_.transform(rows.values), self.centre_)
-        parts = by_input(parts, self.encoder_.sources, len(self.inputs_))
-        return self.link_.rescale(self.linear_(self.centre_[None])[0], parts)
+        self.scorer_ = Scorer.of(features, Curves.straight(Linear(slopes, 0.0), X.mean(axis=0)))
 
 
 class ForestRatingModel(MajorityModel):
@@ -128,12 +130,15 @@ class ForestRatingModel(MajorityModel):
     def _columns(self) -> Sequence[Any] | None:
         return self.columns
 
-    def _fit(self, rows: Rows, grades: Grades) -> HeldOut | None:
-        super()._fit(rows, grades)
+    def _fit_classes(self, training: Training) -> HeldOut | None:
+        from creditrs.estimators.forest import CurvatureForestClassifier  # Slow to import.
+
+        super()._fit_classes(training)
+        rows = training.rows
         self.forest_ = None
         if not self.inputs_:
             return None
-        rated = np.flatnonzero(grades.classes >= 0)
+        rated = np.flatnonzero(training.classes >= 0)
         rows = rows if len(rated) == len(rows) else rows.take(rated)
         self.forest_ = forest = CurvatureForestClassifier(
             self.n_estimators,
@@ -143,10 +148,10 @@ class ForestRatingModel(MajorityModel):
             random_state=self.random_state,
         ).fit(
             self.schema_.frame(rows.values),
-            grades.classes[rated],
+            training.classes[rated],
             groups=None if self.firm is None else rows.firms,
         )
-        out_of_bag = np.zeros((len(rated), grades.n_classes))
+        out_of_bag = np.zeros((len(rated), len(self.classes_)))
         out_of_bag[:, forest.classes_] = forest.oob_decision_function_
         # A row that every tree drew has no such probabilities.
         judged = out_of_bag.sum(axis=1) > 0
@@ -154,15 +159,21 @@ class ForestRatingModel(MajorityModel):
             return None
         return HeldOut(rated[judged], out_of_bag[judged], np.ones(judged.sum()))
 
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        probabilities = super()._probabilities(rows)
-        if self.forest_ is not None and len(rows):
-            inputs = self.schema_.frame(rows.values)
+    def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Return rows x classes, for all rows or the `wanted` ones."""
+        probabilities = super().probabilities(rows, wanted)
+        if self.forest_ is not None and len(probabilities):
+            inputs = self.schema_.frame(_values(rows, wanted))
             probabilities[:, self.forest_.classes_] = self.forest_.predict_proba(inputs)
         return probabilities
 
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        if self.forest_ is None or not len(rows):
-            return super()._split(rows)
+    def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
+        values = _values(rows, wanted)
+        if self.forest_ is None or not len(values):
+            return super()._split(rows, wanted)
         positions = self.forest_.classes_.astype(float)
-        return self.forest_.shap_values(self.schema_.frame(rows.values), positions)
+        return self.forest_.shap_values(self.schema_.frame(values), positions)
+
+
+def _values(rows: Rows, wanted: np.ndarray | None) -> np.ndarray:
+    return rows.values if wanted is None else rows.values[wanted]

@@ -1,25 +1,24 @@
 """The recommended rating model."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from creditrs.errors import InputError
-from creditrs.models.components.blend import weigh
-from creditrs.models.components.folds import deal_firms
-from creditrs.models.components.sampling import firm_weights, normal_scores, shuffled_firms, thinned
-from creditrs.models.features.signs import Monotonic, read_choices
-from creditrs.models.graded import Classes, GradeModel, Grades, HeldOut
+from creditrs.models.blending.candidates import SMOOTH, SMOOTH_NAMES, TREND, Candidates, Design
+from creditrs.models.blending.search import BlendSearch, blend_shares
+from creditrs.models.components.trees import BoosterSettings, Forest
+from creditrs.models.features.encoder import CURRENT, LASTING, Features
+from creditrs.models.features.screening import Screener
+from creditrs.models.features.signs import Monotonic, Signs, read_choices
+from creditrs.models.graded import Classes, GradeModel, HeldOut
 from creditrs.models.notches import fit_link
 from creditrs.models.ranges import held_out_centralities
-from creditrs.models.rating.candidates import NAMES, Candidates, TrainingFirms
-from creditrs.models.rows import Rows
-from creditrs.parameters import check_count, draw_seed
-from creditrs.threads import map_threads, one_blas_thread
+from creditrs.models.training import Training, firm_weights, normal_scores, thinned
+from creditrs.parameters import check_count
 
 MIN_FIRMS = 4
 # More folds would learn from a little more of the firms each, and take longer in proportion.
@@ -28,18 +27,27 @@ FOLDS = 4
 _ENOUGH_FIRMS = 1500
 # A fold's trees only have to be weighed, for which this many, with larger steps, do as well.
 _FOLD_TREES = 60
-# The forest's possible shares of the score, and how likely each is before the data.
-_FOREST_SHARES = np.linspace(0, 1, 6)
-_FOREST_PRIOR = np.array([1, 2, 4, 3, 1, 0.5])
-# A candidate with less of the blend is dropped, so that predictions need not compute it.
-_LEAST_SHARE = 0.01
+# The odds, before the data, that the trees have none of the score, a fifth of it, and so on.
+_TREE_ODDS = np.array([1, 2, 4, 3, 1, 0.5])
+
+# The trees learn what is left after this share of a straight trend, which they draw badly.
+_TREND_SHARE = 0.35
+# The trees' steps add up to this, and none is larger than the second. More would fit chance.
+_TOTAL_STEPS, _LARGEST_STEP = 7, 0.3
+# A tree's leaves, the rows in each unless the table is tiny, and the cuts that a feature offers.
+_LEAVES, _LEAF_ROWS, _BINS = 12, 20, 31
+# A leaf's step is shrunk as if it held this many more firms with nothing to learn.
+_LEAF_PENALTY = 5.0
+# A tree sees this share of the features, which makes the trees differ.
+_TREE_SHARE = 0.18
 
 
 class RatingModel(GradeModel):
     """Predict a firm's rating class from its ratios, its sector and agency, and its earlier rows.
 
-    One score blends curves of the ranked ratios, a radial kernel and boosted trees, and an
-    ordered logit turns it into probabilities. The blend, the penalties, whether inputs are
+    One score blends curves of the ranked ratios, boosted trees and, where few ratios have signs, a
+    radial kernel. An ordered logit turns it into probabilities.
+    The blend, the penalties, whether inputs are
     selected, the probabilities and the range all come from firms held out inside the training
     rows. `predict` gives the median class.
 
@@ -80,8 +88,8 @@ class RatingModel(GradeModel):
     -----
     `explain` splits the score by exact tree Shapley values for the forest, exact Shapley values
     for the curves, and integrated gradients for the kernel, the last two against the average
-    training row. Two columns share the part of a ratio derived from them, by how unusual and how
-    relevant each is. A row's parts are then multiplied by one positive number, so that they add up
+    training row. Two columns share the part of a ratio derived from them, by how unusual
+    each is. A row's parts are then multiplied by one positive number, so that they add up
     to `expected_class`.
 
     Examples
@@ -115,61 +123,85 @@ class RatingModel(GradeModel):
         self.n_estimators = n_estimators
 
     @property
-    def uses_history(self) -> bool:
-        """Whether some firm had earlier rows in training, so that predictions look for them."""
-        check_is_fitted(self)
-        return self.scorer_.features.history
-
-    @property
     def signs_(self) -> dict[Any, int]:
         """Each input that has a sign: +1 if more is never worse, -1 if more is never better."""
-        check_is_fitted(self)
-        if signs := self.scorer_.features.signs:
+        self.check_fitted()
+        if signs := getattr(self.scorer_.features, "signs", None):
             return signs.by_name(self.schema_)
         # A model of release 0.1.0 keeps its signs in its parameter alone.
         choices = read_choices(self.monotonic, self.schema_).items()
         return {self.inputs_[j]: sign for j, sign in choices if isinstance(sign, int) and sign}
 
-    def _fit(self, rows: Rows, grades: Grades) -> HeldOut:
-        seed = draw_seed(self.random_state)
+    def _fit_classes(self, training: Training) -> HeldOut:
         check_count("n_estimators", self.n_estimators)
-        rows, places = shuffled_firms(rows, grades.notches, seed)
-        notches, classes = grades.notches[places], grades.classes[places]
-        usable = thinned(rows.firms, notches >= 0)
-        tests = _test_folds(rows.firms[usable])
+        seen = np.isin(np.arange(len(self.classes_)), training.classes)
+        training, places = training.once("shuffled", training.shuffled)
+        rows, schema = training.rows, self.schema_
+        usable = thinned(rows.firms, training.notches >= 0)
+        tests, rated = _test_folds(rows.firms[usable]), rows.take(usable)
+        signs = None if self.monotonic is None else Signs.fit(self.monotonic, schema, rated.values)
+        history = bool(rows.timeline.depth[usable].any())
+        plain = Features.fit(schema, rated, schema.numeric | schema.graded, history, signs)
+        search = _RatingSearch(
+            training, usable, Screener.of(plain, rows, usable), self.n_estimators
+        )
+        blend = search.run(tests)
 
-        def fit_all() -> Candidates:
-            return Candidates.fit(training, np.ones(len(usable), bool), self.n_estimators, seed)
-
-        def score_unseen(test: np.ndarray) -> np.ndarray:
-            trees = min(_FOLD_TREES, self.n_estimators)
-            return Candidates.fit(training, ~test, trees, seed).scores(rows, usable[test])
-
-        with one_blas_thread():
-            training = TrainingFirms.of(self.schema_, self.monotonic, rows, usable, notches)
-            fits = [fit_all, *(partial(score_unseen, test) for test in tests)]
-            final, *tested = map_threads(lambda fit: fit(), fits)
-            held = np.concatenate([usable[test] for test in tests])
-            scores, weights = np.vstack(tested), firm_weights(rows.firms[held])
-            shares = _blend(scores, normal_scores(notches[held], weights), weights)
-            seen = np.isin(np.arange(grades.n_classes), grades.classes)
-            self.link_, slope = fit_link(scores @ shares, classes[held], weights, seen)
-            chances = self.link_.probabilities(slope * (scores @ shares))
-            self.centralities_ = held_out_centralities(chances, classes[held], weights)
-            self.scorer_ = final.blend(slope * shares)
-        self.blend_ = {name: float(shares @ np.equal(NAMES, name)) for name in dict.fromkeys(NAMES)}
-        chosen = self.scorer_.features.numbers[final.screening.sparse > 0]
+        classes, weights = training.classes[blend.held], firm_weights(rows.firms[blend.held])
+        self.link_, slope = fit_link(blend.scores, classes, weights, seen)
+        self.scorer_ = blend.candidates.blend(slope * blend.shares, 0.0)
+        chances = self.link_.probabilities(slope * blend.scores)
+        self.centralities_ = held_out_centralities(chances, classes, weights)
+        self.blend_ = search.by_name(blend.shares)
+        chosen = blend.screening.features.numbers[blend.screening.sparse > 0]
         self.selected_ = [self.inputs_[j] for j in chosen]
-        return HeldOut(places[held], chances, weights)
+        return HeldOut(places[blend.held], chances, weights)
 
-    def _of_wanted(self, rows: Rows, wanted: np.ndarray) -> np.ndarray:
-        return self.link_.probabilities(self.scorer_(rows, wanted))
 
-    def _probabilities(self, rows: Rows) -> np.ndarray:
-        return self.link_.probabilities(self.scorer_(rows))
+@dataclass(frozen=True)
+class _RatingSearch(BlendSearch):
+    """Fits the notches' normal scores by squared error, with so many `trees`."""
 
-    def _split(self, rows: Rows) -> tuple[Any, np.ndarray]:
-        return self.link_.rescale(*self.scorer_.attribute(rows))
+    trees: int
+    tree_names = ("forest",)
+
+    def linear_target(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weights = firm_weights(self.training.rows.firms[rows])
+        return normal_scores(self.training.notches[rows], weights), weights
+
+    def fit(self, design: Design, rows: np.ndarray, is_final: bool) -> Candidates:
+        y, weights = self.linear_target(rows)
+        smooth = design.regress(y, weights, [*SMOOTH.values(), TREND], self.mostly_free)
+        candidates = smooth.scaled(np.r_[np.ones(len(SMOOTH_NAMES)), _TREND_SHARE])
+        features, curves = design.features, candidates.curves
+        # The typical level says nearly all that the current one and the mean so far do.
+        columns = np.flatnonzero(features.allowed & ~np.isin(features.kinds, [CURRENT, LASTING]))
+        if not len(columns):
+            return candidates
+        residual = y - curves.terms.sums(design.X, curves.weights[:, -1]) - curves.bias[-1]
+        settings = self._booster(len(rows), len(columns), is_final)
+        forest = Forest.boost(design.X, (residual, weights), features.risk_signs, settings, columns)
+        return replace(candidates, trees={len(SMOOTH_NAMES): forest})
+
+    def choose(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        # Every firm counts as one observation.
+        y, weights = self.linear_target(rows)
+        return blend_shares(scores, y, weights, weights.sum(), _TREE_ODDS, np.ones((1, 1)))
+
+    def _booster(self, n_rows: int, n_columns: int, is_final: bool) -> BoosterSettings:
+        rounds = self.trees if is_final else min(_FOLD_TREES, self.trees)
+        seen = ceil(_TREE_SHARE * n_columns)
+        return BoosterSettings(
+            rounds=rounds,
+            learning_rate=min(_LARGEST_STEP, _TOTAL_STEPS / rounds),
+            max_leaves=_LEAVES,
+            min_leaf=min(_LEAF_ROWS, 1 + n_rows // _LEAVES),
+            l2=_LEAF_PENALTY,
+            bins=_BINS,
+            tree_columns=seen,
+            node_columns=seen,
+            seed=self.training.seed,
+        )
 
 
 def _test_folds(firms: np.ndarray) -> list[np.ndarray]:
@@ -180,23 +212,5 @@ def _test_folds(firms: np.ndarray) -> list[np.ndarray]:
             f"Only {n_firms} firms have a rating, and the model needs {MIN_FIRMS} to validate "
             "on. Add firms, or check the firm column."
         )
-    folds = deal_firms(firms, FOLDS)
     needed = min(FOLDS, n_firms, ceil(FOLDS * _ENOUGH_FIRMS / n_firms))
-    return [folds == fold for fold in range(needed)]
-
-
-def _blend(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weigh the candidates by their held-out `scores`.
-
-    Each mix of one smooth candidate with some of the forest counts by its likelihood, as if every
-    firm were one observation. Unlike taking the best, this does not chase chance differences.
-    """
-    smooth, forest = np.eye(len(NAMES))[:-1], np.eye(len(NAMES))[-1]
-    mixes = np.vstack([(1 - share) * smooth + share * forest for share in _FOREST_SHARES])
-    covariance = np.cov(scores.T, y, aweights=weights, ddof=0)
-    variance = ((mixes @ covariance[:-1, :-1]) * mixes).sum(axis=1)
-    explained = (mixes @ covariance[:-1, -1]).clip(0) ** 2 / (variance + 1e-12)
-    evidence = -weights.sum() / 2 * np.log((1 - explained).clip(1e-9))
-    shares = weigh(mixes, evidence, np.repeat(_FOREST_PRIOR, len(smooth)))
-    shares[shares < _LEAST_SHARE] = 0
-    return shares / shares.sum()
+    return [firms % FOLDS == fold for fold in range(needed)]

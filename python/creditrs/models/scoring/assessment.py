@@ -8,15 +8,13 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from creditrs.credit.default_rates import MasterScale, read_master_scale
 from creditrs.credit.shocks import item_label, lacks_item, read_change
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel
-from creditrs.models.features.timeline import firm_codes, row_dates
 from creditrs.models.graded import GradeModel
-from creditrs.models.rows import Rows
+from creditrs.models.rows import Rows, firm_codes, row_dates
 from creditrs.models.scoring import stress
 from creditrs.models.scoring.moves import moves_in_words
 from creditrs.models.scoring.reasons import Reasons
@@ -251,7 +249,7 @@ def assess(
     **options: Any,
 ) -> Assessment:
     """Prepare and read a table. The arguments are those of `score_table`."""
-    check_is_fitted(model)
+    model.check_fitted()
     if not isinstance(shocks, Mapping | None):
         raise InputError("`shocks` must map names to changes, such as {'ebitda': -0.2}.")
     scale = _master_scale(model, master_scale)

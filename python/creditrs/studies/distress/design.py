@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data.dataset import Dataset
-from creditrs.estimators.isomap import Isomap
 from creditrs.judge.answers import Answers
 from creditrs.judge.metrics import auc
 from creditrs.judge.resamples import Resamples
 from creditrs.judge.tables import summarise
-from creditrs.models.distress.base import fit_together
+from creditrs.models.base import fit_together
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
-from creditrs.models.distress.embedding import Embedding
+from creditrs.models.distress.embedding import isomap_of
 from creditrs.models.distress.kernel import KernelDistressModel
 from creditrs.models.distress.model import DistressModel
 from creditrs.models.features.schema import Schema
@@ -163,8 +162,7 @@ class DistressDesign(Design):
             Schema.fit(inputs, self.sample.firms),
             "range" if self.as_published else "rank",
         )
-        isomap = Embedding.fit(schema, schema.values(inputs), "isomap", scaling).reducer
-        assert isinstance(isomap, Isomap)
+        isomap = isomap_of(schema, schema.values(inputs), scaling)
         curve = pd.DataFrame({"residual_variance": isomap.residual_variance_})
         curve.insert(0, "dimensions", curve.index + 1)
         curve["chosen"] = curve["dimensions"] == isomap.n_components_

@@ -1,4 +1,7 @@
-"""The terms of a score that is a weighted sum: features, pieces of them, and their products."""
+"""Scores that are weighted sums: of features, of pieces of them, and of their products.
+
+Weights are ``(terms,)`` for one score a row, or ``(terms, scores)`` for several.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +15,23 @@ from creditrs.runtime import job
 # A curve is straight between the quartiles of a normal score. More knots would follow chance.
 _KNOTS = [-np.inf, -0.67, 0, 0.67, np.inf]
 PIECES = len(_KNOTS) - 1
+
+
+@dataclass(frozen=True)
+class Linear:
+    """``X @ weights + bias``."""
+
+    weights: np.ndarray
+    bias: np.ndarray | float
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """Score each row."""
+        # Unlike a BLAS product, this rounds a row the same way whatever rows come with it.
+        return np.einsum("ij,j...->i...", np.ascontiguousarray(X), self.weights) + self.bias
+
+    def attribute(self, X: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        """Split ``self(X) - self(reference)`` among the columns: its exact Shapley values."""
+        return (X - reference) * self.weights
 
 
 @dataclass(frozen=True)
@@ -45,6 +65,29 @@ class Terms:
         columns = weights if weights.ndim == 2 else weights[:, None]
         return _core.term_sums(X, self, columns, job(None)).reshape(len(X), *weights.shape[1:])
 
-    def attribute(self, X: np.ndarray, weights: np.ndarray, reference: np.ndarray) -> np.ndarray:
-        """Split each row's sum, less that of `reference`, by the features' exact Shapley values."""
-        return _core.term_parts(X, self, weights, reference, job(None))
+
+@dataclass(frozen=True)
+class Curves:
+    """A broken line for each feature: the weighted sum of some `terms`, plus a `bias`.
+
+    A row is explained against `centre`, the features of the average training row.
+    """
+
+    terms: Terms
+    weights: np.ndarray
+    bias: np.ndarray | float
+    centre: np.ndarray
+
+    @classmethod
+    def straight(cls, line: Linear, centre: np.ndarray) -> Self:
+        """Give each feature one slope."""
+        return cls(Terms.of(len(centre)), line.weights, line.bias, centre)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """Score each row."""
+        return self.terms.sums(X, self.weights) + self.bias
+
+    def attribute(self, X: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the centre's score, and the features' exact Shapley values against it."""
+        effects = _core.term_parts(X, self.terms, self.weights, self.centre, job(None))
+        return float(self(self.centre[None])[0]), effects

@@ -6,9 +6,27 @@ from typing import Any, Self
 import numpy as np
 
 from creditrs import _core
-from creditrs.estimators.forest import CurvatureForestClassifier
-from creditrs.models.components.expansions import Linear
+from creditrs.models.components.curves import Linear
+from creditrs.models.components.ordered_logit import logit, rescaled
 from creditrs.runtime import job
+
+# A forest's probability stays this far from 0 and 1, so that its log-odds are finite.
+_MARGIN = 0.004
+
+
+@dataclass(frozen=True)
+class BoosterSettings:
+    """How a booster grows. rust/boosting/fit.rs describes each setting."""
+
+    rounds: int
+    learning_rate: float
+    max_leaves: int
+    min_leaf: int
+    l2: float
+    bins: int
+    tree_columns: int
+    node_columns: int
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -26,7 +44,7 @@ class Forest:
     columns: np.ndarray | None = None
 
     @classmethod
-    def fit(
+    def grow(
         cls,
         X: np.ndarray,
         labels: np.ndarray,
@@ -38,10 +56,31 @@ class Forest:
 
         `labels` are positions in `values`, and `settings` go to `CurvatureForestClassifier`.
         """
+        from creditrs.estimators.forest import CurvatureForestClassifier  # Not needed to predict.
+
         grown = CurvatureForestClassifier(importance=False, **settings)
         grown.fit(X, labels.astype(np.intp), groups=firms)
         forest = cls(grown.trees_, np.asarray(values, float)[grown.classes_])
         return forest, Linear(forest.values, 0.0)(grown.oob_decision_function_)
+
+    @classmethod
+    def boost(
+        cls,
+        X: np.ndarray,
+        target: np.ndarray | tuple[np.ndarray, np.ndarray],
+        signs: np.ndarray,
+        settings: BoosterSettings,
+        columns: np.ndarray | None = None,
+    ) -> Self:
+        """Boost the log-odds of true and false labels, or the mean of numbers with their weights.
+
+        The result never falls as a column with a sign of +1 rises, and never rises with one of -1.
+        """
+        if columns is not None:
+            X, signs = X.take(columns, axis=1), signs[columns]
+        rows, directions = np.arange(len(X), dtype=np.uint32), signs.astype(int).tolist()
+        trees = _core.fit_boosters(X, target, [rows], directions, settings, job(None))[0]
+        return cls(trees, np.ones(1), columns)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Return each row's result."""
@@ -63,3 +102,23 @@ class Forest:
 
     def _seen(self, X: np.ndarray) -> np.ndarray:
         return X if self.columns is None else X.take(self.columns, axis=1)
+
+
+@dataclass(frozen=True)
+class ForestOdds:
+    """The log-odds of the probability that a `forest` gives."""
+
+    forest: Forest
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """Score each row."""
+        return forest_log_odds(self.forest(X))
+
+    def attribute(self, X: np.ndarray) -> tuple[float, np.ndarray]:
+        """Stretch the probability's exact tree Shapley values to the scale of log-odds."""
+        return rescaled(forest_log_odds, *self.forest.attribute(X))
+
+
+def forest_log_odds(probabilities: np.ndarray) -> np.ndarray:
+    """Return finite log-odds, even where every tree agrees."""
+    return logit(_MARGIN + (1 - 2 * _MARGIN) * probabilities)

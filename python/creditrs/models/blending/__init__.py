@@ -1,0 +1,1 @@
+"""The search for a blend of parts on held-out firms, which ratings and distress share."""
