@@ -31,6 +31,9 @@ class PercentileRanker(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         For each column, the increasing values that were kept, and their ranks.
     """
 
+    knots_: list[np.ndarray]
+    ranks_: list[np.ndarray]
+
     def __init__(self, n_quantiles: int = 256, fill: float | None = None) -> None:
         self.n_quantiles = n_quantiles
         self.fill = fill

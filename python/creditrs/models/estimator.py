@@ -10,7 +10,8 @@ from typing import Any, Self
 class Classifier:
     """A model that scikit-learn can clone, search over and cross-validate.
 
-    Its parameters are the arguments of its constructor, which keeps each under its own name.
+    Its parameters are the arguments of its constructor, which keeps each under its own name, as
+    that of a dataclass does.
     """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -163,7 +163,8 @@ class Design:
             np.split(solutions, [len(of_terms)]),
         )
         curves = Curves(self.terms, slopes, mean - ridge.means @ solutions, centre)
-        return Candidates(self.features, curves, landmarks and landmarks.kernel(rest, centre), {})
+        kernel = landmarks.kernel(rest, centre) if landmarks else None
+        return Candidates(self.features, curves, kernel, {})
 
     @cached_property
     def _gated(self) -> np.ndarray:

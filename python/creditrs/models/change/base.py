@@ -1,6 +1,7 @@
 """What the models of rating changes share."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,31 +21,21 @@ from creditrs.parameters import draw_seed
 from creditrs.reading.codes import as_series
 
 
+@dataclass(eq=False, repr=False)
 class ChangeClassifier(OrderedModel):
     """A model of downgrade, none or upgrade. Subclasses give `_fit`."""
 
     risk_outcome = 0
 
-    def __init__(
-        self,
-        firm: Any,
-        date: Any,
-        rating: Any,
-        random_state: int | None = None,
-        *,
-        horizon: int = 12,
-        agency: Any = "auto",
-        scale: Sequence[Any] | None = None,
-        n_estimators: int = 200,
-    ) -> None:
-        self.firm = firm
-        self.date = date
-        self.rating = rating
-        self.random_state = random_state
-        self.horizon = horizon
-        self.agency = agency
-        self.scale = scale
-        self.n_estimators = n_estimators
+    firm: Any
+    date: Any
+    rating: Any
+    random_state: int | None = None
+    _: KW_ONLY
+    horizon: int = 12
+    agency: Any = "auto"
+    scale: Sequence[Any] | None = None
+    n_estimators: int = 200
 
     @property
     def classes_(self) -> np.ndarray:

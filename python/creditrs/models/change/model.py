@@ -1,6 +1,7 @@
 """The recommended model of rating changes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from math import ceil
@@ -35,6 +36,7 @@ _ROWS_PER_OBSERVATION = 6
 _SIGNAL_SHARE, _LEAF_ROWS, _LEAF_SHARE = 0.3, 8, 0.001
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ChangeModel(SignalClassifier):
     """Predict whether a rating goes down, stays or goes up within a horizon.
 
@@ -85,30 +87,7 @@ class ChangeModel(SignalClassifier):
     3
     """
 
-    def __init__(
-        self,
-        firm: Any,
-        date: Any,
-        rating: Any,
-        random_state: int | None = None,
-        *,
-        horizon: int = 12,
-        agency: Any = "auto",
-        scale: Sequence[Any] | None = None,
-        n_estimators: int = 200,
-        monotonic: Monotonic = "auto",
-    ) -> None:
-        super().__init__(
-            firm,
-            date,
-            rating,
-            random_state,
-            horizon=horizon,
-            agency=agency,
-            scale=scale,
-            n_estimators=n_estimators,
-        )
-        self.monotonic = monotonic
+    monotonic: Monotonic = "auto"
 
     def _fit_signs(self, rows: Rows) -> Signs | None:
         signs = Signs.fit(self.monotonic, self.schema_, rows.values)

@@ -5,7 +5,7 @@ Weights are ``(terms,)`` for one score a row, or ``(terms, scores)`` for several
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class Curves:
 
     terms: Terms
     weights: np.ndarray
-    bias: np.ndarray | float
+    bias: Any
     centre: np.ndarray
 
     @classmethod

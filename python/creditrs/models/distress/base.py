@@ -1,6 +1,6 @@
 """What the distress models share: the target, calibration, the base rate and the cut-off."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -24,6 +24,7 @@ _SLOPE_DEVIATION = 0.5**0.5
 _LEAST_SLOPE = 0.05
 
 
+@dataclass(eq=False, repr=False)
 class DistressClassifier(CreditModel):
     """The base of the distress models, which differ in the `Scorer` that they fit.
 
@@ -41,22 +42,13 @@ class DistressClassifier(CreditModel):
 
     risk_outcome = 1
 
-    def __init__(
-        self,
-        firm: Any = None,
-        date: Any = None,
-        base_rate: float | None = None,
-        random_state: Any = None,
-        *,
-        cost_ratio: float | str = 1.0,
-        quick: bool = False,
-    ) -> None:
-        self.firm = firm
-        self.date = date
-        self.base_rate = base_rate
-        self.random_state = random_state
-        self.cost_ratio = cost_ratio
-        self.quick = quick
+    firm: Any = None
+    date: Any = None
+    base_rate: float | None = None
+    random_state: Any = None
+    _: KW_ONLY
+    cost_ratio: float | str = 1.0
+    quick: bool = False
 
     def fit(self, frame: Any, distressed: Any) -> Self:
         """Learn from a frame, and a value for each of its rows that is true for distress."""

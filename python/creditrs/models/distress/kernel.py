@@ -1,7 +1,7 @@
 """The models of Tong and Li (2015): Isomap or PCA, then an RVM or SVM tuned by a genetic search."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -77,6 +77,7 @@ class _Machines:
         return replace(self, training=self.training.take(drawn), points=self.points[drawn])
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class KernelDistressModel(DistressClassifier):
     """Isomap-RVM, Isomap-SVM, PCA-RVM, or either machine with no reduction.
 
@@ -103,25 +104,10 @@ class KernelDistressModel(DistressClassifier):
     converged_ : bool
     """
 
-    def __init__(
-        self,
-        firm: Any = None,
-        date: Any = None,
-        base_rate: float | None = None,
-        random_state: Any = None,
-        *,
-        cost_ratio: float | str = 1.0,
-        quick: bool = False,
-        reduction: str | None = "isomap",
-        machine: str = "rvm",
-        n_neighbors: int = 7,
-        as_published: bool = False,
-    ) -> None:
-        super().__init__(firm, date, base_rate, random_state, cost_ratio=cost_ratio, quick=quick)
-        self.reduction = reduction
-        self.machine = machine
-        self.n_neighbors = n_neighbors
-        self.as_published = as_published
+    reduction: str | None = "isomap"
+    machine: str = "rvm"
+    n_neighbors: int = 7
+    as_published: bool = False
 
     def _fit_scorer(self, training: Training) -> Scorer:
         if self.machine not in BOUNDS or self.reduction not in ("isomap", "pca", None):

@@ -1,7 +1,6 @@
 """The recommended distress model: a blend whose weights are learned on held-out training firms."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -67,6 +66,7 @@ _FULL, _QUICK = _Effort(4, 150, 300), _Effort(3, 50, 100)
 _FOLD_SHARE = 1 / 3
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DistressModel(DistressClassifier):
     """Calibrated probabilities of distress, from a blend that is chosen inside the training rows.
 
@@ -113,19 +113,7 @@ class DistressModel(DistressClassifier):
     (200, 2)
     """
 
-    def __init__(
-        self,
-        firm: Any = None,
-        date: Any = None,
-        base_rate: float | None = None,
-        random_state: Any = None,
-        *,
-        cost_ratio: float | str = 1.0,
-        quick: bool = False,
-        monotonic: Monotonic = "auto",
-    ) -> None:
-        super().__init__(firm, date, base_rate, random_state, cost_ratio=cost_ratio, quick=quick)
-        self.monotonic = monotonic
+    monotonic: Monotonic = "auto"
 
     def _fit_scorer(self, training: Training) -> Scorer:
         schema, values, signs = self.schema_, training.rows.values, None

@@ -216,13 +216,14 @@ class Features:
         numbers, pairs = self.numbers, self.pairs
         ratios = np.c_[np.r_[numbers, pairs.left], np.r_[numbers, pairs.right]]
         summaries = [TYPICAL, CURRENT, LASTING, SPREAD] if self.history else [TYPICAL]
+        layout: dict[int, np.ndarray] = dict.fromkeys(summaries, ratios)
         flags = {
             GAP: self.gaps,
             GAP_COUNT: self.counted[:1],
             TEXT: self.texts[0],
             PAST_TEXT: self.texts[0, : self.varying],
         }
-        return dict.fromkeys(summaries, ratios) | {kind: np.c_[j, j] for kind, j in flags.items()}
+        return layout | {kind: np.c_[j, j] for kind, j in flags.items()}
 
     def _derived(self, values: np.ndarray) -> np.ndarray:
         if not len(self.pairs):
@@ -240,7 +241,7 @@ class Features:
         if self.signs and np.isnan(values).any():
             values = _core.carry_forward(values, timeline, job(None))
         scores = self.scores(rewritten(values, self.signs, fill=True))
-        n_flags = np.count_nonzero(kinds >= GAP)
+        n_flags = int(np.sum(kinds >= GAP))
         X = _core.past_summaries(scores, timeline, at, RECENT_DAYS, n_flags, job(None))
         # Until a firm has a value of a ratio, one estimate stands for all three of its means.
         if (unknown := np.isnan(X[:, : self.n_ratios])).any():

@@ -1,6 +1,7 @@
 """The rating models that `RatingModel` is compared with."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from creditrs.models.scorer import Scorer
 from creditrs.models.training import Training
 
 
+@dataclass(eq=False, repr=False)
 class Baseline(GradeModel):
     """A plain model of ratings, without signs, which predicts the likeliest class.
 
@@ -26,19 +28,11 @@ class Baseline(GradeModel):
         Not used: accepted so that all rating models are built alike.
     """
 
-    def __init__(
-        self,
-        firm: Any = None,
-        date: Any = None,
-        classes: Classes = 5,
-        scale: Sequence[Any] | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.firm = firm
-        self.date = date
-        self.classes = classes
-        self.scale = scale
-        self.random_state = random_state
+    firm: Any = None
+    date: Any = None
+    classes: Classes = 5
+    scale: Sequence[Any] | None = None
+    random_state: int | None = None
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """Return each row's likeliest class."""

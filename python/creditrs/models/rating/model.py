@@ -1,7 +1,7 @@
 """The recommended rating model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from math import ceil
 from typing import Any
 
@@ -42,6 +42,7 @@ _LEAF_PENALTY = 5.0
 _TREE_SHARE = 0.18
 
 
+@dataclass(eq=False, repr=False)
 class RatingModel(GradeModel):
     """Predict a firm's rating class from its ratios, its sector and agency, and its earlier rows.
 
@@ -103,24 +104,14 @@ class RatingModel(GradeModel):
     -1
     """
 
-    def __init__(
-        self,
-        firm: Any = None,
-        date: Any = None,
-        classes: Classes = 5,
-        monotonic: Monotonic = "auto",
-        random_state: int | None = None,
-        *,
-        scale: Sequence[Any] | None = None,
-        n_estimators: int = 100,
-    ) -> None:
-        self.firm = firm
-        self.date = date
-        self.classes = classes
-        self.monotonic = monotonic
-        self.random_state = random_state
-        self.scale = scale
-        self.n_estimators = n_estimators
+    firm: Any = None
+    date: Any = None
+    classes: Classes = 5
+    monotonic: Monotonic = "auto"
+    random_state: int | None = None
+    _: KW_ONLY
+    scale: Sequence[Any] | None = None
+    n_estimators: int = 100
 
     @property
     def signs_(self) -> dict[Any, int]:
