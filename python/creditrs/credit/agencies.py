@@ -52,7 +52,6 @@ AGENCIES = {
 _MAX_AGENCIES = 50
 # A cell this short, such as FR, may as well be a country's code.
 _SHORT_CODE = 2
-# A look at this many rows spares counting the values of most columns.
 _SAMPLE = 1000
 # Under an agency's header, a column holds ratings if more than this share of its values are such.
 _MOSTLY_RATINGS = 0.8
@@ -77,40 +76,27 @@ def agency_column(frame: pd.DataFrame, taken: Collection[Any] = ()) -> Any:
     headed = [name for name in others if _AGENCY_HEADER.search(plain(name))]
     texts = [name for name in others if frame[name].dtype.kind == "O" and name not in headed]
     for name in [*headed, *texts]:
-        counts = _few_values(frame[name])
-        if counts.empty:
+        # A look at a sample spares counting the values of most columns.
+        if frame[name].iloc[:: len(frame) // _SAMPLE + 1].nunique() > _MAX_AGENCIES:
             continue
-        if _are_agencies(counts, name) or (name in headed and _may_be_names(counts)):
+        counts = frame[name].value_counts().loc[lambda counts: counts > 0]
+        if 0 < len(counts) <= _MAX_AGENCIES and _are_agencies(counts, name, name in headed):
             return name
     return None
 
 
-def _few_values(values: pd.Series) -> pd.Series:
-    """Count the values of a column, or return nothing if there are too many to be agencies."""
-    if values.iloc[:: len(values) // _SAMPLE + 1].nunique() > _MAX_AGENCIES:
-        return pd.Series(dtype=int)
-    counts = values.value_counts()
-    counts = counts[counts > 0]
-    return counts if len(counts) <= _MAX_AGENCIES else counts[:0]
-
-
-def _are_agencies(counts: pd.Series, header: Any) -> bool:
-    """Tell whether a column names agencies that we know."""
-    names = pd.Series([agency_name(value) for value in counts.index], dtype=object)
+def _are_agencies(counts: pd.Series, header: Any, is_headed: bool) -> bool:
+    """Tell whether a column names agencies: those that we know, or any if its header says so."""
+    values = pd.Series(counts.index.astype(object))
+    # A header such as "Agency rating" or "Agency debt" stands over ratings or amounts.
+    share_of_ratings = parse_ratings(values)["rating"].notna().mean()
+    if is_headed and share_of_ratings <= _MOSTLY_RATINGS:
+        return not any(isinstance(value, float) and not value.is_integer() for value in values)
+    names = values.map(agency_name)
     known = names.isin(list(AGENCIES)).to_numpy()
     # Two agencies among a handful of values show the column, however many rows they have.
-    among_few = names[known].nunique() > 1 and len(names) <= 3 * known.sum()
-    if counts[known].sum() <= counts.sum() / 2 and not among_few:
-        return False
-    if parse_ratings(counts.index.astype(object))["rating"].notna().mean() > 0.5:
-        return False
-    spelled_out = any(len(key(value)) > _SHORT_CODE for value in counts.index[known])
-    several = names[known].nunique() > 1 and known.all()
-    return spelled_out or several or "rating" in words(header)
-
-
-def _may_be_names(counts: pd.Series) -> bool:
-    """Tell names or codes from the ratings or amounts under a header such as "Agency rating"."""
-    values = pd.Series(counts.index.astype(object))
-    fractions = any(isinstance(value, float) and not value.is_integer() for value in values)
-    return not fractions and not parse_ratings(values)["rating"].notna().mean() > _MOSTLY_RATINGS
+    several = names[known].nunique() > 1
+    is_common = counts[known].sum() > counts.sum() / 2 or (several and known.mean() >= 1 / 3)
+    spelled_out = any(len(key(value)) > _SHORT_CODE for value in values[known])
+    is_clear = spelled_out or (several and known.all()) or "rating" in words(header)
+    return bool(is_common and is_clear and share_of_ratings <= 0.5)

@@ -13,12 +13,12 @@ from creditrs.data.join_record import record_columns, timing
 from creditrs.data.links import Codes
 from creditrs.data.matching import FirmMatch, infer_codes, match_firms
 from creditrs.data.quarters import mark_repeated_quarters
-from creditrs.data.ratings.actions import AgencyRatings, follow, infer_kinds, infer_rhythm
+from creditrs.data.ratings.actions import AgencyRatings, follow, infer_rhythm, infer_rows
 from creditrs.data.ratings.columns import infer_columns
 from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.ratings.later import PAST_THE_END, Later, look_up
-from creditrs.data.ratings.raters import check_agency, infer_agency, infer_raters, raters, rows_of
-from creditrs.data.ratings.section import RATINGS_FILE, Ratings
+from creditrs.data.ratings.raters import infer_agency
+from creditrs.data.ratings.section import Ratings
 from creditrs.errors import InputError
 from creditrs.reading.dates import add_months, check_months, parse_dates
 from creditrs.reading.headers import kept_apart
@@ -103,14 +103,9 @@ def infer(
     section = infer_codes(table, file.issuers, section)
     if section.questions:
         return section
-    section, firms = infer_kinds(file, infer_raters(file.frame, section)), file.firms(section)
-    names = raters(file.frame, section, firms)
-    section = infer_agency(
-        names, check_agency(names, section, RATINGS_FILE, remembered), RATINGS_FILE
-    )
-    if section.questions:
-        return section
-    return infer_rhythm(file, section, rows_of(names, section.agency, firms))
+    section, names = infer_rows(file, section, remembered)
+    section = infer_agency(names, section)
+    return section if section.questions else infer_rhythm(file, section, names)
 
 
 def apply(

@@ -60,12 +60,9 @@ def infer_codes(ratios: Table, issuers: Codes, section: Ratings) -> Ratings:
         named_column(left.columns, ours, "to match on", "the ratios")
         named_column(right.columns, theirs, "to match on", RATINGS_FILE)
     if not section.matched_on:
-        pairs, why = shared_codes(left, right, ratios.firm), "their headers name one kind of code"
-        if not pairs:
-            pairs, why = (
-                _overlapping_code(Codes(left), issuers, section, ratios.firm),
-                "they share values",
-            )
+        pairs = shared_codes(left, right, ratios.firm)
+        why = "their headers name one kind of code" if pairs else "they share values"
+        pairs = pairs or _overlapping_code(Codes(left), issuers, section, ratios.firm)
         if not pairs:
             return section.asking(
                 "matched_on",
@@ -125,11 +122,9 @@ def number_issuers(codes: Codes, column: str, same_firm: str | None) -> np.ndarr
 
 def issuer_codes(frame: pd.DataFrame, column: str, numbers: np.ndarray) -> np.ndarray:
     """Return a code for each number of `number_issuers`: the firm's own, or else its name."""
-    codes = np.empty(numbers.max(initial=-1) + 1, dtype=object)
-    for name in filter(None, (first_of(frame.columns, NAMES), column)):
-        filled = (numbers >= 0) & frame[name].notna().to_numpy()
-        codes[numbers[filled]] = frame[name].to_numpy(object)[filled]
-    return codes
+    name = first_of(frame.columns, NAMES) or column
+    codes = frame[column].astype(object).where(frame[column].notna(), frame[name])
+    return codes.groupby(numbers).last().reindex(range(numbers.max() + 1)).to_numpy()
 
 
 def _sole_values(groups: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.ratings.history import ASIDE, DAY, History
 from creditrs.data.ratings.kinds import agency_notches, pass_over_other_kinds, ranks
 from creditrs.data.ratings.meanings import EVENTS, Trait, has, infer_meanings, marks, row_traits
-from creditrs.data.ratings.raters import raters, rows_of
+from creditrs.data.ratings.raters import check_agency, infer_raters, raters, rows_of
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.data.ratings.series import ask_about_series
 from creditrs.errors import InputError, setting
@@ -39,27 +39,32 @@ class AgencyRatings:
     notes: list[str]
 
 
-def infer_kinds(file: RatingsFile, section: Ratings) -> Ratings:
-    """Find what the other columns say of each rating, once the rating and the firm are known."""
+def infer_rows(
+    file: RatingsFile, section: Ratings, remembered: str | None = None
+) -> tuple[Ratings, pd.Series]:
+    """Find whose each rating is and of what kind, and name the rows' agencies.
+
+    A file that names no agency is taken to hold the ratings of the one `remembered` by a model.
+    """
+    frame, firms = file.frame, file.firms(section)
     notches = agency_notches(file.symbols(section), section)
-    return infer_meanings(file.frame, section, file.firms(section), notches, figures=False)
+    section = infer_meanings(frame, infer_raters(frame, section), firms, notches, figures=False)
+    names = raters(frame, section, firms)
+    return check_agency(names, section, RATINGS_FILE, remembered), names
 
 
-def infer_rhythm(file: RatingsFile, section: Ratings, own: np.ndarray) -> Ratings:
-    """Tell whether the rows of one agency, which `own` marks, are one series, and snapshots."""
+def infer_rhythm(file: RatingsFile, section: Ratings, names: pd.Series) -> Ratings:
+    """Tell whether the rows of the section's agency are one series, and snapshots."""
     frame, firms = file.frame, file.firms(section)
     series = _series(frame, section, firms, row_traits(frame, section) & ~int(EVENTS))
-    rows = Panel(np.where(own & (firms >= 0), series, -1), parse_dates(frame[section.rating_date]))
+    own = rows_of(names, section.agency, firms) & (firms >= 0)
+    rows = Panel(np.where(own, series, -1), parse_dates(frame[section.rating_date]))
     if (notches := agency_notches(file.symbols(section), section)) is not None:
-        section = ask_about_series(
-            frame.select_dtypes(exclude=["float", "datetime"]), section, rows, notches
-        )
+        section = ask_about_series(frame, section, rows, notches)
     months = snapshot_months(rows, pd.factorize(file.symbols(section))[0], likely=False)
-    if months and section.rating_until is None:
-        return section.found(
-            "snapshot_months", months, "most rows follow the calendar at that step"
-        )
-    return section.found("snapshot_months", 0, "the rows do not follow the calendar")
+    months = months if section.rating_until is None else 0
+    why = "most rows follow the calendar at that step" if months else "no calendar shows"
+    return section.found("snapshot_months", months, why)
 
 
 def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
@@ -81,9 +86,8 @@ def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
             reasons.add(silent & frame[by_agency].notna().any(axis=1), OTHER_AGENCY)
         reasons.add(silent & has(traits, Trait.OUTLOOK), "only an outlook")
     # On the scales of other types, such as a bank's strength from A to E, D is no default.
-    may_default = (
-        reasons.used & ~has(traits, Trait.OTHER) & (traits & ~int(EVENTS) != Trait.UNKNOWN)
-    )
+    kinds = traits & ~int(EVENTS)
+    may_default = reasons.used & ~has(kinds, Trait.OTHER) & (kinds != Trait.UNKNOWN)
     pass_over_other_kinds(symbols, section, traits, firms, dates, reasons, figures=False)
     used = reasons.used
     if not used.any():
@@ -94,9 +98,7 @@ def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
     aside = may_default & ~used & np.isin(firms, firms[defaults])
     rank = np.where(used, ranks(traits), ASIDE)
     # One issuer's rating may be described in several ways, but each kind of debt is a series.
-    kinds = np.where(
-        used & ~has(traits, Trait.DEBT | Trait.SENIOR), -1 - rank, traits & ~int(EVENTS)
-    )
+    kinds = np.where(used & ~has(kinds, Trait.DEBT | Trait.SENIOR), -1 - rank, kinds)
     series = _series(frame, section, firms, kinds)
     actions = actions.assign(firm=firms, date=dates, rank=rank, series=series)
     if section.rating_time is not None:
@@ -104,14 +106,10 @@ def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:
         actions["time"] = pd.factorize(times, sort=True)[0]
     if section.rating_until is not None:
         # A rating holds on its last day, but a bond is gone on the day when it matures.
-        last_day_counts = first_of([section.rating_until], MATURITY) is None
-        actions["lapses"] = (
-            as_days(parse_dates(frame[section.rating_until])) + last_day_counts * DAY
-        )
-    elif section.snapshot_months:
-        actions["lapses"] = lapses(
-            Panel(np.where(used | aside, series, -1), dates), section.snapshot_months
-        )
+        grace = DAY * (first_of([section.rating_until], MATURITY) is None)
+        actions["lapses"] = as_days(parse_dates(frame[section.rating_until])) + grace
+    elif months := section.snapshot_months:
+        actions["lapses"] = lapses(Panel(np.where(used | aside, series, -1), dates), months)
 
     end = end_of_ratings(dates[used], dates[~mistyped].max())
     whose = f" by {section.agency}" if section.agency else ""
@@ -137,13 +135,9 @@ def _series(
     frame: pd.DataFrame, section: Ratings, firms: np.ndarray, kinds: np.ndarray
 ) -> np.ndarray:
     """Number what each row rates. An action replaces only the one before it in its own series."""
-    series, unnamed = (
-        (pair_numbers(firms, kinds) if np.ptp(kinds) else firms),
-        np.ones(len(frame), dtype=bool),
-    )
+    series = pair_numbers(firms, kinds) if np.ptp(kinds) else firms
     for name in section.instrument:
-        bonds = pd.factorize(frame[name])[0]
-        series, unnamed = pair_numbers(series, np.where(unnamed, bonds, -1)), unnamed & (bonds < 0)
+        series = pair_numbers(series, frame[name])
     return series
 
 

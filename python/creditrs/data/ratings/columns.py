@@ -38,16 +38,16 @@ _FIRM_HEADER = re.compile(r"\b(id|code|key|no|nr|name|firm|company|customer|borr
 
 def infer_columns(frame: pd.DataFrame, stated: Ratings, date_like: str | None = None) -> Ratings:
     """Find the columns of the actions. `date_like` is what the figures call their date."""
-    section = stated
-    for fact, role in (("rating", "the rating"), ("rating_date", "the date")):
-        if (name := getattr(section, fact)) is not None:
-            section = replace(
-                section, **{fact: named_column(frame.columns, name, role, RATINGS_FILE)}
-            )
-    if unknown := [name for name in section.columns if name not in frame]:
-        hinted = hint(frame.columns, unknown[0])
+    named = {"rating": stated.rating, "rating_date": stated.rating_date}
+    spelled = {
+        fact: named_column(frame.columns, name, f"the {fact.removeprefix('rating_')}", RATINGS_FILE)
+        for fact, name in named.items()
+        if name is not None
+    }
+    section = replace(stated, **spelled)
+    for name in (name for name in section.columns if name not in frame):
         raise InputError(
-            f"There is no column {unknown[0]!r} (in the spec) in {RATINGS_FILE}. {hinted}"
+            f"The spec names {name!r}, which {RATINGS_FILE} lacks. {hint(frame, name)}"
         )
     if section.rating is None:
         section = _with_rating(frame, section)
@@ -88,12 +88,8 @@ def agency_columns(frame: pd.DataFrame, section: Ratings) -> dict[str, str]:
 def _with_rating(frame: pd.DataFrame, section: Ratings) -> Ratings:
     """Take the agency's own column, one of a usual name, or the only one that holds ratings."""
     by_agency = agency_columns(frame, section)
-    asked_for = by_agency.get(agency_name(section.agency))
-    if (
-        name := asked_for
-        or first_of(frame.columns, vendors.RATINGS)
-        or by_agency.get(DEFAULT_AGENCY)
-    ):
+    usual = first_of(frame.columns, vendors.RATINGS) or by_agency.get(DEFAULT_AGENCY)
+    if name := by_agency.get(agency_name(section.agency)) or usual:
         return section.found("rating", name, BY_HEADER)
     candidates = [name for name in frame.columns if _holds_ratings(frame[name], section)]
     best = min(map(_header_rank, candidates), default=None)

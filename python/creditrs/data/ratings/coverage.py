@@ -52,8 +52,8 @@ def end_of_ratings(dates: pd.Series, file_end: pd.Timestamp) -> pd.Timestamp:
     That is the end of the file, unless the agency's rows stop so long before it that they were
     plainly exported at another time.
     """
-    days = np.sort(day_numbers(dates))
-    gap = (file_end - dates.max()).days
+    days = np.sort(day_numbers(dates.dropna()))
+    gap = (file_end - dates.max()).days if len(days) else 0
     stopped = gap > _MIN_GAP and _missed_rows(days, gap) >= _MISSED_ROWS
     return dates.max() if stopped else file_end
 

@@ -78,10 +78,7 @@ class RatingsFile:
 
     def symbols(self, section: Ratings) -> pd.Series:
         """Return the ratings as written. They are kept as a categorical, which is quick to read."""
-        if (
-            self.frame[section.rating].dtype.kind == "O"
-            and self.frame[section.rating].dtype != "category"
-        ):
+        if pd.api.types.is_string_dtype(self.frame[section.rating].dtype):
             self.frame[section.rating] = self.frame[section.rating].astype("category")
         return self.frame[section.rating]
 
@@ -94,9 +91,8 @@ class RatingsFile:
 
     def firms(self, section: Ratings) -> np.ndarray:
         """Give each action the number of its firm, or -1."""
-        return (
-            self.owners(section) if self.bonds is None else take(self.owners(section), self.bonds)
-        )
+        owners = self.owners(section)
+        return owners if self.bonds is None else take(owners, self.bonds)
 
 
 def _with_row_a_date(table: Table) -> Table:

@@ -103,7 +103,7 @@ def later_in_table(
     step = snapshot_months(rows, parsed["rating"].cat.codes.to_numpy(), likely=True)
     file_end, actions = dates[used].max(), parsed.assign(firm=streams, date=rows.dates)
     by_agency = dates.where(used).groupby(pd.factorize(agencies)[0])
-    last = by_agency.transform(lambda own: _end(own.dropna(), file_end))
+    last = by_agency.transform(end_of_ratings, file_end)
     # A default is known before the horizon ends, but the survivors of its dates are not.
     unfinished = (then > month_end(last)).to_numpy()
     if step:
@@ -145,9 +145,8 @@ def changes_in_table(
     now = parsed["rating"].cat.codes.to_numpy()
 
     # Two ratings on one day are two agencies' or a mistake: neither says what is in force.
-    same_day = (
-        pd.Series(now).where(now >= 0).groupby(Panel(pair_numbers(firms, agencies), dates).keys)
-    )
+    days = Panel(pair_numbers(firms, agencies), dates).keys
+    same_day = pd.Series(now).where(now >= 0).groupby(days)
     torn = (same_day.transform("min") < same_day.transform("max")).to_numpy()
     reasons.add(torn, "the firm has another rating on that day, and no other agency is named")
     return later_in_table(parsed, firms, agencies, dates, months, reasons).changes(now)
@@ -193,7 +192,3 @@ def _past_the_ratings(symbols: pd.Series, dates: pd.Series) -> np.ndarray:
 def month_end(dates: pd.Series) -> pd.Series:
     """Move each date to the last day of its month."""
     return dates + pd.offsets.MonthEnd(0)
-
-
-def _end(dates: pd.Series, file_end: pd.Timestamp) -> pd.Timestamp:
-    return end_of_ratings(dates, file_end) if len(dates) else file_end

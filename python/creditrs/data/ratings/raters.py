@@ -8,7 +8,7 @@ import pandas as pd
 from creditrs.credit.agencies import AGENCIES, DEFAULT_AGENCY, agency_column, agency_name
 from creditrs.credit.marks import split_marks
 from creditrs.credit.scales import own_scale
-from creditrs.data.ratings.section import Ratings
+from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.errors import setting
 from creditrs.reading.codes import map_distinct
 
@@ -72,16 +72,18 @@ def check_agency(names: pd.Series, section: Ratings, of: str, remembered: str | 
     )
 
 
-def infer_agency(names: pd.Series, section: Ratings, of: str) -> Ratings:
+def infer_agency(names: pd.Series, section: Ratings) -> Ratings:
     """Choose the one agency to follow, where the user chose none."""
     present = agencies_in(names)
     if section.agency is not None or not present or LETTERS in present:
         return section
     if len(present) == 1:
-        return section.found("agency", present[0], f"{of} has no other")
+        return section.found("agency", present[0], "the file has no other")
     if DEFAULT_AGENCY in present:
         return section.found("agency", DEFAULT_AGENCY, f"the default among {', '.join(present)}")
-    return section.asking("agency", f"There are several agencies in {of}. {_advice(present)}")
+    return section.asking(
+        "agency", f"There are several agencies in {RATINGS_FILE}. {_advice(present)}"
+    )
 
 
 def rows_of(names: pd.Series, agency: str | None, firms: np.ndarray) -> np.ndarray:

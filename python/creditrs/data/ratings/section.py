@@ -25,9 +25,7 @@ class Ratings(Section):
     rating_date: str | None = fact("The column of the days on which the ratings were given.")
     rating_time: str | None = fact("The column that orders the actions of one day.")
     rating_until: str | None = fact("The column of each rating's last day, or its bond's maturity.")
-    instrument: tuple[str, ...] = fact(
-        "The columns that tell a firm's bonds apart. The first that is filled counts.", ()
-    )
+    instrument: tuple[str, ...] = fact("The columns that together tell a firm's bonds apart.", ())
     agency_column: str | None = fact("The column that names each row's agency.")
     rated_by: str | None = fact("The agency of all the ratings, where no row names its own.")
     snapshot_months: int | None = fact(

@@ -28,7 +28,11 @@ def ask_about_series(
     streams = streams.where(notches >= 0)
     rated = streams.placed
     for name, values in others.items():
-        if name in section.columns or not has_few_values(values, _MAX_SERIES):
+        if (
+            name in section.columns
+            or values.dtype.kind not in "Oiu"
+            or not has_few_values(values, _MAX_SERIES)
+        ):
             continue
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
         moves, switches = _steps(streams, notches), np.count_nonzero(_steps(streams, codes))

@@ -14,14 +14,14 @@ from creditrs.data.ratings.actions import (
     OTHER_AGENCY,
     AgencyRatings,
     follow,
-    infer_kinds,
     infer_rhythm,
+    infer_rows,
 )
 from creditrs.data.ratings.columns import agency_columns, infer_columns, infer_firm
 from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.ratings.history import NONE, UNREADABLE
-from creditrs.data.ratings.raters import agencies_in, check_agency, infer_raters, raters, rows_of
-from creditrs.data.ratings.section import RATINGS_FILE, Ratings
+from creditrs.data.ratings.raters import agencies_in
+from creditrs.data.ratings.section import Ratings
 from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.errors import InputError
@@ -46,14 +46,11 @@ class RatingSpells:
         The file's rows that were used, with the record of the others and the notes.
     spec : Spec
         How the file was read.
-    snapshot_months : int
-        The months between snapshots, where every agency's ratings are such; otherwise 0.
     """
 
     spells: pd.DataFrame
     table: Table
     spec: Spec
-    snapshot_months: int
 
 
 def read_history(files: Any, spec: SpecOrFile | None = None, **options: Any) -> RatingSpells:
@@ -85,27 +82,17 @@ def read_history(files: Any, spec: SpecOrFile | None = None, **options: Any) -> 
             reasons.add(rows & unused & (reason != OTHER_AGENCY), reason)
     reasons.add(unused, OTHER_AGENCY)
 
-    shared = found[0][0]
-    if len(sections) > 1:
-        shared = replace(shared, agency=None, snapshot_months=spec.ratings.snapshot_months)
-        if len({section.rating for section in sections}) > 1:
-            shared = spec.ratings
-    codes = issuer_codes(file.issuers.frame, str(sections[0].rating_firm), file.owners(sections[0]))
-    return RatingSpells(
-        pd.concat(
-            [_spells(each, section.agency, codes) for section, each in found], ignore_index=True
-        ),
-        reasons.taken_from(
-            replace(
-                file.table,
-                notes=list(dict.fromkeys(notes)),
-                firm=sections[0].rating_firm,
-                date=sections[0].rating_date,
-            )
-        ),
-        replace(spec, ratings=shared),
-        min(section.snapshot_months or 0 for section, _ in found),
-    )
+    first = sections[0]
+    codes = issuer_codes(file.issuers.frame, str(first.rating_firm), file.owners(first))
+    spells = pd.concat([_spells(each, s.agency, codes) for s, each in found], ignore_index=True)
+    notes = list(dict.fromkeys(notes))
+    table = replace(file.table, notes=notes, firm=first.rating_firm, date=first.rating_date)
+    # The spec holds what is true of every agency.
+    shared = {
+        k: fact for k, fact in first.facts().items() if all(vars(s)[k] == fact for s in sections)
+    }
+    spec = replace(spec, ratings=Ratings(**shared, evidence=first.evidence))
+    return RatingSpells(spells, reasons.taken_from(table), spec)
 
 
 def _by_agency(file: RatingsFile, stated: Ratings) -> Iterator[Ratings]:
@@ -113,13 +100,9 @@ def _by_agency(file: RatingsFile, stated: Ratings) -> Iterator[Ratings]:
     wide = {} if stated.rating or stated.agency else agency_columns(file.frame, stated)
     for column in sorted(wide.values()) or [stated.rating]:
         section = infer_columns(file.frame, replace(stated, rating=column))
-        section = infer_firm(file.issuers.frame, section).answered()
-        section, firms = infer_kinds(file, infer_raters(file.frame, section)), file.firms(section)
-        names = raters(file.frame, section, firms)
-        section = check_agency(names, section, RATINGS_FILE, None).answered()
+        section, names = infer_rows(file, infer_firm(file.issuers.frame, section).answered())
         for agency in [section.agency] if section.agency else agencies_in(names) or [None]:
-            own = rows_of(names, agency, firms)
-            yield infer_rhythm(file, replace(section, agency=agency), own).answered()
+            yield infer_rhythm(file, replace(section, agency=agency), names).answered()
 
 
 def _spells(ratings: AgencyRatings, agency: str | None, codes: np.ndarray) -> pd.DataFrame:

@@ -80,7 +80,7 @@ def migration_study(
     column = history.spec.ratings.rating or "the agencies' columns"
     if not spells["status"].eq("rated").any():
         raise InputError(f"No firm in {column!r} has a rating short of default.")
-    if (step := history.snapshot_months) and horizon % step:
+    if (step := history.spec.ratings.snapshot_months or 0) and horizon % step:
         raise InputError(
             f"The ratings are snapshots {step} months apart, and do not show where a firm stood "
             f"after {horizon}. Pass {setting('horizon', horizon + -horizon % step)}."

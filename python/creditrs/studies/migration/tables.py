@@ -1,5 +1,7 @@
 """The matrices and default rates of a history, with intervals, as tables."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
@@ -68,9 +70,7 @@ def _estimates(
     Resampling cannot show what never happened. So with the number of `firms` behind each share,
     an interval reaches at least as far as the exact binomial one of a share of 0 or 1.
     """
-    cells = pd.MultiIndex.from_product([grades, columns], names=["from", "to"]).to_frame(
-        index=False
-    )
+    cells = pd.DataFrame(itertools.product(grades, columns), columns=["from", "to"])
     share, low, high, _ = summarise(list(values.reshape(len(values), -1).T)).T
     if firms is not None:
         unseen = 1 - _TAIL ** (1 / np.maximum(firms, 1).repeat(len(columns)))
