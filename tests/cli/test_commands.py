@@ -242,14 +242,14 @@ def test_files_signs_and_reading_options_reach_each_study(monkeypatch, command, 
 
     @wraps(getattr(creditrs, f"{kind}_study"))
     def study(files, **given):
-        calls.append((files, given["monotonic"], given.get("panel")))
+        calls.append((files, given["monotonic"], given.get("sheet")))
         raise KeyboardInterrupt
 
     monkeypatch.setattr(creditrs, f"{kind}_study", study)
     run(f"{command} firms.csv firms.csv --no-signs")
     run(f"{command} firms.csv --monotonic a=0 --sheet 2020")
     file = Path("firms.csv")
-    assert calls == [([file, file], None, None), (file, {"a": 0}, {"sheet": "2020"})]
+    assert calls == [([file, file], None, None), (file, {"a": 0}, "2020")]
 
 
 @pytest.mark.filterwarnings("default")

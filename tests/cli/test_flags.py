@@ -34,7 +34,12 @@ def test_advice_works_when_pasted(name, value, parsed):
 
 
 def test_a_setting_without_a_value_is_its_flag_and_others_stay():
-    text = "Pass `n_jobs`, `day_first`, `panel={'lag': 0}`, `monotonic=None` or `firm=x y`."
+    text = "Pass `n_jobs`, `day_first`, `lag=0`, `monotonic=None` or `firm=x y`."
     assert with_flags(text, RATE) == (
         "Pass --jobs, --day-first or --month-first, --lag 0, --no-signs or `firm=x y`."
     )
+
+
+def test_a_key_that_has_no_flag_is_spelt_for_a_spec():
+    advice = with_flags(setting("rating_date", "Tag"), RATE)
+    assert advice == 'rating_date = "Tag" under [ratings] of a --spec file'

@@ -1,6 +1,5 @@
 """Spelling the settings that a message names as flags that can be pasted into the shell."""
 
-import ast
 import os
 import re
 import shlex
@@ -10,7 +9,7 @@ from typing import Any
 
 import click
 
-from creditrs.errors import SETTING_MARK, Spelling
+from creditrs.errors import SETTING_MARK, Spelling, setting_value
 
 _as_typed = subprocess.list2cmdline if os.name == "nt" else shlex.join
 
@@ -28,24 +27,21 @@ def spelling(command: click.Command | None = None) -> Spelling:
 
 
 def _spell(options: dict[Any, click.Option], mark: re.Match[str]) -> str:
-    """Spell one mark. It stays as it is if the command has no flag for it."""
-    if mark["value"] is None:
-        option = options.get(mark["name"])
-        return " or ".join(option.opts + option.secondary_opts) if option else mark[0]
-    try:
-        return _as_typed(_words(options, mark["name"], ast.literal_eval(mark["value"])))
-    except (KeyError, SyntaxError, ValueError):
-        return mark[0]
+    """Spell one mark as flags. What has no flag is spelled for a spec, or else stays as it is."""
+    name, value = mark["name"], setting_value(mark)
+    # A setting is turned off by a flag of its own, declared as no_<name>.
+    option = options.get(f"no_{name}" if mark["value"] == "None" else name)
+    if option is None:
+        from creditrs.data.spec.record import advice_for_spec
+
+        return advice_for_spec(mark) if "spec" in options else mark[0]
+    if mark["value"] in (None, "None"):
+        return " or ".join(option.opts + option.secondary_opts)
+    return mark[0] if value is None else _as_typed(_words(option, value))
 
 
-def _words(options: dict[Any, click.Option], name: str, value: Any) -> list[str]:
-    """List the shell words that give a setting this value."""
-    if name == "panel":
-        return [word for pair in dict(value).items() for word in _words(options, *pair)]
-    if value is None:
-        # A setting is turned off by a flag of its own, declared as no_<name>.
-        return options[f"no_{name}"].opts
-    option = options[name]
+def _words(option: click.Option, value: Any) -> list[str]:
+    """List the shell words that give an option this value."""
     if option.is_flag:
         return option.opts if value else option.secondary_opts or option.opts
     if isinstance(value, dict):

@@ -1,6 +1,5 @@
 """What every command that runs a study does, whatever its kind."""
 
-import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,25 +39,17 @@ def study_table(
     """
     from creditrs.report.folder import write_study
 
+    signs = {"monotonic": None} if given.pop("no_monotonic", False) else {}
+    if signs and given["monotonic"]:
+        raise click.UsageError("Give --monotonic or --no-signs, not both.")
     study = getattr(creditrs, f"{kind}_study")
     with progress_bar("Reading") as show:
-        result = study(table, progress=show, **_arguments(study, options.given(given)))
+        result = study(table, progress=show, **options.given(given) | signs)
         show("Writing the report")
         report = write_study(result, folder, spelling(spelt_as))
     _say_summary(result)
     say(f"Report: {report}")
     return result
-
-
-def _arguments(study: Any, given: dict[str, Any]) -> dict[str, Any]:
-    """Pass options on by name. Those that the study does not name are about its files."""
-    if given.pop("no_monotonic", False):
-        if "monotonic" in given:
-            raise click.UsageError("Give --monotonic or --no-signs, not both.")
-        given["monotonic"] = None
-    named = inspect.signature(study).parameters
-    panel = {name: value for name, value in given.items() if name not in named}
-    return {name: given[name] for name in given if name in named} | options.given({"panel": panel})
 
 
 def _say_summary(result: "StudyResult") -> None:

@@ -51,28 +51,22 @@ class Exclusions:
 
     def tally(self) -> str:
         """Count the rows left out by reason, for a message."""
-        counts = np.bincount(self._codes[~self.used], minlength=len(self._texts))
-        return ", ".join(
-            f"{text} ({n:,})" for text, n in zip(self._texts, counts, strict=True) if n
-        )
+        counts = {reason: rows.sum() for reason, rows in self.masks().items()}
+        return ", ".join(f"{reason} ({n:,})" for reason, n in counts.items() if n)
 
     def masks(self) -> dict[str, np.ndarray]:
         """Return a mask of the rows left out for each reason."""
         return {reason: self._codes == code for code, reason in enumerate(self._texts)}
 
-    def added_to(self, table: Table) -> dict[str, list[Any]]:
-        """Return a table's record of skipped rows, with these rows of it added."""
-        skipped = dict(table.skipped)
-        for reason, rows in self.masks().items():
-            if rows.any():
-                skipped[reason] = skipped.get(reason, []) + table.frame.index[rows].tolist()
-        return skipped
-
     def taken_from(self, table: Table) -> Table:
         """Return the table without these rows, and with them on its record."""
         if self.used.all():
             return table
-        return replace(table, frame=table.frame[self.used], skipped=self.added_to(table))
+        skipped = dict(table.skipped)
+        for reason, rows in self.masks().items():
+            if rows.any():
+                skipped[reason] = skipped.get(reason, []) + table.frame.index[rows].tolist()
+        return replace(table, frame=table.frame[self.used], skipped=skipped)
 
 
 def listing(kind: str, reasons: Mapping[Any, str] | pd.Series) -> pd.DataFrame:

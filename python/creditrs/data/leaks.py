@@ -103,7 +103,7 @@ def why_leak(values: pd.Series, outcome: Outcome, is_ratio: bool) -> str | None:
         return _RATING if values.nunique() > 2 else _RESTATES
     if is_group(values.name):
         return None
-    if _filled_for_some_grades(values, outcome):
+    if _one_to_one(values.notna(), outcome):
         return _FILLED
     if _one_to_one(values, outcome) or _is_band(values, outcome):
         return _RESTATES
@@ -112,13 +112,10 @@ def why_leak(values: pd.Series, outcome: Outcome, is_ratio: bool) -> str | None:
 
 def is_same_number(values: pd.Series, measure: pd.Series) -> bool:
     """Tell a column that orders the rows just as the number does which a threshold divides."""
-    if values.dtype.kind not in "fiu" or measure.dtype.kind not in "fiu":
+    if not {values.dtype.kind, measure.dtype.kind} <= set("fiu"):
         return False
-    step = len(values) // _SAMPLE + 1
-    numbers = as_numbers(measure.iloc[::step])
-    if len(pd.unique(numbers)) <= _FEW_FIRMS:
-        return False
-    return _association(as_numbers(values.iloc[::step]), numbers) >= _SAME_NUMBER
+    ours, theirs = (as_numbers(each)[:: len(each) // _SAMPLE + 1] for each in (values, measure))
+    return len(pd.unique(theirs)) > _FEW_FIRMS and _association(ours, theirs) >= _SAME_NUMBER
 
 
 def _filled_for_one_class(values: pd.Series, outcome: Outcome, is_ratio: bool) -> bool:
@@ -158,13 +155,6 @@ def _only_in_one_class(
     return False
 
 
-def _filled_for_some_grades(values: pd.Series, outcome: Outcome) -> bool:
-    filled = values.notna().to_numpy()
-    if filled.all() or min(map(outcome.count_firms, (filled, ~filled))) < _FIRMS_PER_VALUE:
-        return False
-    return _explained(outcome.classes, filled.astype(np.int64), outcome.n_firms) >= _NEARLY_EXACT
-
-
 def _one_to_one(values: pd.Series, outcome: Outcome) -> bool:
     """Tell a column of few values that follows from the target, or that fixes it."""
     levels, distinct = pd.factorize(values)
@@ -186,41 +176,33 @@ def _one_to_one(values: pd.Series, outcome: Outcome) -> bool:
 
 def _is_fate(values: pd.Series, outcome: Outcome) -> bool:
     """Tell a mark that never changes within a firm, borne by every failed firm and few others."""
-    levels, distinct = pd.factorize(values, use_na_sentinel=False)
-    if len(distinct) > _MAX_LEVELS or 2 * outcome.n_firms > len(levels):
+    by_firm = pd.Series(pd.factorize(values)[0]).groupby(outcome.firms)
+    if 2 * outcome.n_firms > len(values) or (by_firm.min() != by_firm.max()).any():
         return False
-    rows = pd.DataFrame({"level": levels, "failed": outcome.classes == 1})
-    firms = rows.groupby(outcome.firms).agg({"level": ["min", "max"], "failed": "any"})
-    low, high, failed = (firms.iloc[:, j] for j in range(3))
-    marks = low[failed].unique()
-    if (low != high).any() or failed.sum() < _FEW_FIRMS * len(marks):
-        return False
-    return bool(low[~failed].isin(marks).mean() <= _OTHER_FATES)
+    marks, failed = by_firm.first(), pd.Series(outcome.classes == 1).groupby(outcome.firms).any()
+    is_shared = failed.sum() >= _FEW_FIRMS * marks[failed].nunique()
+    return bool(is_shared and marks[~failed].isin(marks[failed]).mean() <= _OTHER_FATES)
 
 
 def _is_definition(values: pd.Series, outcome: Outcome) -> bool:
     """Tell a count, such as days past due, at which a cut parts the classes without a fault."""
-    if values.dtype.kind not in "fiu" or not is_whole(values):
-        return False
-    numbers = as_numbers(values)
-    sides = [~np.isnan(numbers) & (outcome.classes == side) for side in (0, 1)]
-    if min(map(outcome.count_firms, sides)) < _FEW_FIRMS:
-        return False
-    healthy, distressed = (numbers[side] for side in sides)
-    return bool(healthy.max() < distressed.min() or distressed.max() < healthy.min())
+    known = values.notna().to_numpy()
+    fewest = min(outcome.count_firms(known & (outcome.classes == side)) for side in (0, 1))
+    is_count = values.dtype.kind in "fiu" and is_whole(values)
+    return is_count and fewest >= _FEW_FIRMS and _are_apart(as_numbers(values), outcome.classes)
 
 
 def _is_band(values: pd.Series, outcome: Outcome) -> bool:
     """Tell bands of the scale, such as investment grade, which show even among few firms."""
-    levels, distinct = pd.factorize(values)
-    known = levels >= 0
-    if not 2 <= len(distinct) <= _MAX_LEVELS:
-        return False
-    by_level = pd.Series(outcome.classes[known]).groupby(levels[known])
-    spans = by_level.agg(["min", "max"]).sort_values("min")
-    apart = spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]
-    enough = min(outcome.n_firms, known.sum()) >= max(_FEW_FIRMS, _FIRMS_PER_VALUE * len(spans))
-    return bool(apart.all() and enough)
+    most = min(outcome.n_firms, values.count())
+    enough = most >= _FEW_FIRMS and 2 <= values.nunique() <= most / _FIRMS_PER_VALUE
+    return enough and _are_apart(outcome.classes, values.to_numpy())
+
+
+def _are_apart(numbers: np.ndarray, groups: np.ndarray) -> bool:
+    """Tell whether no two groups' ranges of numbers overlap."""
+    spans = pd.Series(numbers).groupby(groups, sort=False).agg(["min", "max"]).sort_values("min")
+    return bool((spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]).all())
 
 
 def _is_near_copy(values: pd.Series, outcome: Outcome) -> bool:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
-from creditrs.data.panel import pair_numbers
 from creditrs.data.vendors import FOUNDED, YEARS, firm_column, usual_date
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import as_codes
@@ -37,9 +36,8 @@ _MOST_FIRMS_A_ROW = 0.9
 _NUMBERS_PER_TEXT = 4
 # A column that is headed like an index is one if a value has fewer rows than this on average.
 _ROWS_PER_INDEX = 10
-# Under any header, it takes this many distinct numbers, whose range is at most this many times
-# their count. The slack allows for rows that were deleted.
-_FEWEST_ROW_NUMBERS, _INDEX_SLACK = 20, 1.2
+# Under any header, row numbers span at most this many times their count, as rows get deleted.
+_INDEX_SLACK = 1.2
 # Ascending numbers that start lower than this may be counts by which the file was sorted.
 _LEAST_CODE = 1000
 # Despite slips, a code has at most this many values a firm, and at least this many distinct ones.
@@ -91,24 +89,26 @@ def why_not_input(values: pd.Series, firms: np.ndarray | None, is_ratio: bool) -
 
     `firms` numbers each row's firm, and `is_ratio` tells a recognised ratio or amount.
     """
-    name = values.name
-    head = values.iloc[:_SAMPLE]
-    if head.nunique() < 2 and (distinct := values.nunique()) < 2:
+    name, is_number = values.name, values.dtype.kind in "fiub"
+    if values.iloc[:_SAMPLE].nunique() < 2 and (distinct := values.nunique()) < 2:
         return "constant" if distinct else "empty"
     if holds_dates(values) or values.dtype.kind == "m":
         return "a date"
-    if values.dtype.kind in "fiub":
-        return _why_not_number(values, firms) if not is_ratio and is_whole(values) else None
+    if is_number and (is_ratio or not is_whole(values)):
+        return None
     if _CALENDAR.fullmatch(key(name)) or first_of([name], YEARS):
         return "a date"
-    if is_group(name):
+    if _GROUP_CODE.fullmatch(key(name)) if is_number else is_group(name):
         return None
-    if _NAME.search(words(name)):
+    if not is_number and _NAME.search(words(name)):
         return "a name or address"
-    if _CODE.search(plain(name)) or firm_column([name]):
+    # An LEI has letters, so numbers under that word are Romanian lei.
+    if _CODE.search(plain(name).removesuffix(" lei" * is_number)) or firm_column([name]):
         return "an identifier"
-    if _INDEX.fullmatch(key(name)) and values.is_unique:
+    if _INDEX.fullmatch(key(name)) and values.nunique() > values.count() / _ROWS_PER_INDEX:
         return "a row index"
+    if is_number:
+        return _why_not_number(values, firms)
     return None if _mostly_numbers(values) else _why_not_text(values, firms)
 
 
@@ -190,20 +190,13 @@ def _may_be_codes(values: pd.Series) -> bool:
 
 def _once_a_period(values: pd.Series, periods: np.ndarray) -> bool:
     """Tell values that share a period far more rarely than chance would have them."""
-    codes, distinct = pd.factorize(values)
-    codes, periods = codes[codes >= 0], periods[codes >= 0]
-    if len(distinct) < _ENOUGH_FIRMS or 2 * len(codes) < len(values):
+    rows = pd.DataFrame({"code": values.array, "period": periods}).dropna()
+    if rows["code"].nunique() < _ENOUGH_FIRMS or 2 * len(rows) < len(values):
         return False
-    same_code, same_period, same_both = map(
-        _equal_pairs, (codes, periods, pair_numbers(codes, periods))
-    )
-    by_chance = same_code * same_period / (len(codes) * (len(codes) - 1) / 2)
+    counts = (rows.value_counts(keys) for keys in (["code"], ["period"], ["code", "period"]))
+    same_code, same_period, same_both = (float((n * (n - 1)).sum() / 2) for n in counts)
+    by_chance = same_code * same_period / (len(rows) * (len(rows) - 1) / 2)
     return by_chance >= _CLASHES_BY_CHANCE * max(same_both, 1)
-
-
-def _equal_pairs(numbers: np.ndarray) -> float:
-    counts = np.bincount(numbers).astype(float)
-    return float((counts * (counts - 1)).sum() / 2)
 
 
 def _mostly_numbers(values: pd.Series) -> bool:
@@ -219,50 +212,30 @@ def _mostly_numbers(values: pd.Series) -> bool:
 
 
 def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
-    """Tell codes, years and row numbers from whole amounts."""
-    name = values.name
-    if _GROUP_CODE.fullmatch(key(name)):
-        return None
-    # An LEI has letters, so numbers under that word are Romanian lei.
-    if _CODE.search(plain(name).removesuffix(" lei")) or firm_column([name]):
-        return "an identifier"
-    if _CALENDAR.fullmatch(key(name)):
+    """Tell codes, years and row numbers from whole amounts, under a header that does not say."""
+    # A year of founding gives an age, which is a fair input.
+    if _are_years(values) and not re.search(rf"{FOUNDED.pattern}|\bstart\b", plain(values.name)):
         return "a date"
-    numbers = as_numbers(values)
-    known = ~np.isnan(numbers)
-    # A year of founding gives an age, a fair input.
-    if _are_years(values) and not re.search(rf"{FOUNDED.pattern}|\bstart\b", plain(name)):
-        return "a date"
-    distinct = pd.unique(numbers[known])
-    if _INDEX.fullmatch(key(name)) and len(distinct) > known.sum() / _ROWS_PER_INDEX:
-        return "a row index"
-    one_a_row = len(distinct) == len(values)
-    many = len(distinct) >= _FEWEST_ROW_NUMBERS
-    if one_a_row and many and np.ptp(distinct) < _INDEX_SLACK * len(distinct):
+    distinct = as_numbers(values.dropna().drop_duplicates())
+    one_a_row = len(distinct) == len(values) >= _ENOUGH_FIRMS
+    if one_a_row and np.ptp(distinct) < _INDEX_SLACK * len(distinct):
         return "a row index"
     if distinct.min() < 0 or distinct.max() > _SKEWED * np.median(distinct):
         return None
     if firms is None or firms.max() + 1 > len(firms) / 2:
         # Without a history to go by, only a file's order tells codes from amounts.
-        ascending = one_a_row and len(distinct) >= _ENOUGH_FIRMS and values.is_monotonic_increasing
-        return "an identifier" if ascending and distinct.min() >= _LEAST_CODE else None
-    return "an identifier" if _one_a_firm(numbers[known], firms[known]) else None
-
-
-def _one_a_firm(numbers: np.ndarray, firms: np.ndarray) -> bool:
-    """Tell numbers that go one to one with firms, but for a few slips. Amounts change with time."""
-    pairs = pd.DataFrame({"firm": firms, "value": numbers}).drop_duplicates()
-    n_firms, n_values = pairs["firm"].nunique(), pairs["value"].nunique()
-    steady = len(pairs) <= _MOST_CODES_A_FIRM * n_firms
-    return steady and n_values >= max(_FEWEST_CODES_A_FIRM * n_firms, _ENOUGH_FIRMS)
+        is_code = one_a_row and values.is_monotonic_increasing and distinct.min() >= _LEAST_CODE
+    else:
+        # Codes go one to one with firms, but for a few slips. Amounts change with time.
+        of_firm = values.groupby(firms).nunique()
+        fewest = max(_FEWEST_CODES_A_FIRM * np.count_nonzero(of_firm), _ENOUGH_FIRMS)
+        is_code = of_firm[of_firm > 0].mean() <= _MOST_CODES_A_FIRM and len(distinct) >= fewest
+    return "an identifier" if is_code else None
 
 
 def _why_not_text(values: pd.Series, firms: np.ndarray | None) -> str | None:
-    levels, distinct = pd.factorize(values)
-    known = levels >= 0
-    owners = np.arange(len(levels)) if firms is None else firms
-    pairs = pd.unique(owners[known].astype(np.int64) * len(distinct) + levels[known])
-    sharing = np.bincount(pairs % len(distinct))
-    if (sharing[levels[known]] < _FEW_FIRMS).mean() > 0.5:
+    owners = pd.Series(np.arange(len(values)) if firms is None else firms)
+    sharing = owners.groupby(values.array, observed=True).agg(["nunique", "size"])
+    if sharing["size"][sharing["nunique"] < _FEW_FIRMS].sum() > values.count() / 2:
         return "text that identifies a firm"
-    return f"text with more than {MAX_LEVELS} values" if len(distinct) > MAX_LEVELS else None
+    return f"text with more than {MAX_LEVELS} values" if len(sharing) > MAX_LEVELS else None

@@ -30,12 +30,14 @@ _TICKS_A_DAY = 86_400 * 10**6
 MAX_IMPOSSIBLE = 0.2
 # Up to this share of dates in the other order of day and month are slips, and count as impossible.
 _MAX_OTHER_ORDER = 0.05
-_LONGEST_MONTHS = 600
+# The longest horizon or lag, in months.
+_LONGEST = 600
 # Numbered periods count from the end of this year, and reach this many years on either side.
 _PERIOD_ZERO, _MOST_YEARS = 2000, 99
 # Years after this one are more likely the last days of a month, 28 to 31, in the wrong place.
 _LIKE_A_DAY = 2027
 
+_EITHER = f"{setting('day_first', True)} or {setting('day_first', False)}"
 _ISO = re.compile(r"(?:19(?!00)|2\d)\d\d-\d\d-\d\d", re.ASCII)
 
 
@@ -73,7 +75,8 @@ def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Seri
             stamps = stamps.astype("datetime64[D]").astype(DTYPE)
         return pd.Series(stamps, series.index, name=series.name, copy=False)
 
-    positions, distinct = _factorized(series)
+    positions, unique = pd.factorize(series)
+    distinct = unique.tolist()
     days = _iso_days(distinct)
     if days is None:
         column = "the dates" if series.name is None else f"column {series.name!r}"
@@ -115,12 +118,9 @@ def period_months(header: Hashable) -> int:
 def check_months(**options: int | None) -> None:
     """Refuse a horizon or lag that is no whole number of months, or looks backward."""
     for name, months in options.items():
-        if months is not None and not (
-            isinstance(months, Integral) and 0 <= months <= _LONGEST_MONTHS
-        ):
+        if not (months is None or (isinstance(months, Integral) and 0 <= months <= _LONGEST)):
             raise InputError(
-                f"The {name} must be a whole number of months from 0 to {_LONGEST_MONTHS}, "
-                f"not {months!r}."
+                f"The {name} must be a whole number of months from 0 to {_LONGEST}, not {months!r}."
             )
 
 
@@ -136,24 +136,11 @@ def add_months(dates: pd.Series, months: int) -> pd.Series:
 
 def day_order(values: pd.Series) -> bool | None:
     """Tell whether the day comes first, if the values show it."""
-    if values.dtype.kind != "O":
-        return None
-    distinct = _factorized(values)[1]
-    if _iso_days(distinct) is not None:
-        return None
-    texts = list(map(spell, distinct))
-    if _year_comes_first(texts) is not False:
-        return None
-    by_day, by_month, _ = _evidence(texts)
+    distinct = values.dropna().unique() if values.dtype.kind == "O" else []
+    # Only two-digit parts can be in doubt, so dates that start with their year are passed over.
+    texts = [spell(value) for value in distinct if not str(value)[:4].isdigit()]
+    by_day, by_month, _ = _evidence(texts if _year_comes_first(texts) is False else [])
     return None if len(by_day) == len(by_month) else len(by_day) > len(by_month)
-
-
-def _factorized(series: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Return each row's position among the distinct values, or -1, and those values."""
-    if not isinstance(series.dtype, pd.CategoricalDtype):
-        positions, distinct = pd.factorize(series)
-        return positions, distinct.tolist()
-    return series.cat.codes.to_numpy(), series.cat.categories.tolist()
 
 
 def _iso_days(distinct: list[Any]) -> np.ndarray | None:
@@ -170,7 +157,13 @@ def _read_days(
     """Read distinct values in any form, or refuse if too many rows hold no date."""
     texts = with_fiscal_years(list(map(spell, distinct)))
     if day_first is None:
-        texts = _with_year_first(texts, column)
+        if (year_first := _year_comes_first(texts)) is None:
+            raise InputError(
+                f"Day and year cannot be told apart in {column}, as in {texts[0]}. Write years "
+                f"with four digits or, if the year comes last, pass {_EITHER}."
+            )
+        if year_first:
+            texts = [f"{full_year(t[:2])}{t[2:]}" if SHORT_PARTS.fullmatch(t) else t for t in texts]
         day_first = _day_comes_first(texts, column)
     days = [read_date(text, day_first) for text in texts]
     if impossible := [at for at, day in enumerate(days) if not (day or is_missing(texts[at]))]:
@@ -185,21 +178,6 @@ def _read_days(
                 "dates as 2006-01-31."
             )
     return np.array(days, "datetime64[D]")
-
-
-def _with_year_first(texts: list[str], column: str) -> list[str]:
-    """Spell out the years of dates such as ``19-03-31``, if the column shows them to come first."""
-    year_first = _year_comes_first(texts)
-    if year_first is None:
-        example = next(text for text in texts if SHORT_PARTS.fullmatch(text))
-        raise InputError(
-            f"Day and year cannot be told apart in {column}, as in {example}. Write years with "
-            f"four digits or, if the year comes last, pass {setting('day_first', True)} or "
-            f"{setting('day_first', False)}."
-        )
-    if not year_first:
-        return texts
-    return [f"{full_year(t[:2])}{t[2:]}" if SHORT_PARTS.fullmatch(t) else t for t in texts]
 
 
 def _year_comes_first(texts: list[str]) -> bool | None:
@@ -247,10 +225,6 @@ def _day_comes_first(texts: list[str], column: str) -> bool:
             f"({by_month[0]}). Write them in one format, such as 2006-01-31."
         )
     if unclear and not many:
-        raise OpenQuestion(
-            f"Day and month cannot be told apart in {column}, as in {unclear[0]}. Say which comes "
-            f"first with {setting('day_first', True)} or {setting('day_first', False)}.",
-            "day_first",
-            trial=True,
-        )
+        doubt = f"Day and month cannot be told apart in {column}, as in {unclear[0]}."
+        raise OpenQuestion(f"{doubt} Say which comes first with {_EITHER}.", "day_first", True)
     return many is by_day

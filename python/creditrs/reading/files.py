@@ -36,12 +36,6 @@ def unpack(path: Path) -> tuple[memoryview, str]:
         return content[:filled].toreadonly(), suffix
 
 
-def is_workbook(path: Path) -> bool:
-    """Tell a workbook, packed or not, by its extension."""
-    with _opened(path) as (_, suffix):
-        return suffix in WORKBOOKS
-
-
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, str]]:
     suffix = path.suffix.lower()

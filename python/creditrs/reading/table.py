@@ -17,7 +17,7 @@ from creditrs.reading import limits
 from creditrs.reading.cells import type_dates
 from creditrs.reading.columns import grid_columns, typed_frame
 from creditrs.reading.delimited import read_delimited
-from creditrs.reading.files import WORKBOOKS, is_workbook, unpack
+from creditrs.reading.files import WORKBOOKS, unpack
 from creditrs.reading.grid import Grid, Row, fitted
 from creditrs.reading.header_row import HEAD_ROWS, NoTableError
 from creditrs.reading.headers import kept_apart
@@ -154,19 +154,17 @@ def open_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
 
 
 def open_sheets(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> list[Table]:
-    """Return the table on each visible sheet of a workbook, or the one table of another file.
+    """Return the table on each visible sheet of a workbook, named ``file [sheet]``.
 
-    A sheet's table is named ``file [sheet]``. Sheets without one, such as a cover, are passed over.
+    Sheets without one, such as a cover, are passed over.
     """
-    tables, file = [], Path(path).expanduser()
+    tables = []
     with _explained(path):
-        sheets = _grids(file, options) if is_workbook(file) else {}
-        for sheet, grid in sheets.items():
+        for sheet, grid in _grids(Path(path).expanduser(), options).items():
             with suppress(NoTableError):
                 table = _from_grid(grid, options, ".")
-                tables.append(replace(table, name=f"{file.name} [{sheet}]"))
-    # Where no sheet has a table, this says what is wrong with the main one.
-    return tables or [_open_file(path, options)]
+                tables.append(replace(table, name=f"{Path(path).name} [{sheet}]"))
+    return tables
 
 
 def read_grids(
@@ -178,7 +176,7 @@ def read_grids(
     """
     with _explained(path):
         grids = _grids(Path(path).expanduser(), options)
-    return {name: _all_rows(grid) for name, grid in grids.items()}
+        return {name: _all_rows(grid) for name, grid in grids.items()}
 
 
 def _all_rows(grid: Grid) -> list[Row]:

@@ -1,5 +1,6 @@
 """The spec: everything that is known of how a job's files become rows."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
@@ -12,7 +13,7 @@ from creditrs.atomic import replacing
 from creditrs.data.market import Market
 from creditrs.data.ratings.section import Ratings
 from creditrs.data.spec.sections import Columns, Roles
-from creditrs.data.spec.toml import read_sections, write_sections
+from creditrs.data.spec.toml import as_key, read_sections, write_sections
 from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError
 from creditrs.reading.headers import hint
@@ -70,9 +71,8 @@ class Spec:
             if key not in _HOMES:
                 raise InputError(f"There is no option {key!r}. {hint(_HOMES, key, 'options')}")
             if value is not None:
-                is_list = "tuple" in str(SECTIONS[_HOMES[key]].declared()[key].type)[:5]
-                value = _plain(value)
-                is_lone = is_list and not isinstance(value, tuple)
+                value, blank = _plain(value), SECTIONS[_HOMES[key]].declared()[key].default
+                is_lone = blank == () and not isinstance(value, tuple)
                 stated[_HOMES[key]][key] = (value,) if is_lone else value
         return replace(self, **{name: vars(self)[name].overruled(stated[name]) for name in stated})
 
@@ -113,6 +113,12 @@ class Spec:
 SpecOrFile: TypeAlias = Spec | str | PathLike[str]
 SECTIONS: dict[str, Any] = {each.name: each.type for each in fields(Spec)}
 _HOMES = {key: name for name, kind in SECTIONS.items() for key in kind.declared()}
+
+
+def advice_for_spec(mark: re.Match[str]) -> str:
+    """Say where in a spec's file a setting goes. Anything that is no key of one stays as it is."""
+    home = _HOMES.get(mark["name"])
+    return mark[0] if home is None else f"{as_key(mark)} under [{home}] of a --spec file"
 
 
 def _plain(value: Any) -> Any:

@@ -75,7 +75,7 @@ def _fits(value: Any, kind: Any) -> bool:
 def _section_lines(name: str, section: Section) -> Iterator[str]:
     known, tables = section.facts(), []
     for key, question in section.questions.items():
-        yield from _comment(f"OPEN QUESTION on {key}: {SETTING_MARK.sub(_as_key, question)}")
+        yield from _comment(f"OPEN QUESTION on {key}: {SETTING_MARK.sub(as_key, question)}")
     for key, declared in section.declared().items():
         meaning = declared.metadata["meaning"]
         if key not in known:
@@ -101,7 +101,7 @@ def _entry(key: Any, value: Any, evidence: str | None) -> str:
             rows += [""] if len(rows[-1]) + len(item) > _WIDTH - 4 else []
             rows[-1] += f" {item},"
         written = "[\n " + "\n ".join(filter(None, rows)) + "\n]"
-    why = _printable(SETTING_MARK.sub(_as_key, evidence or "stated"))
+    why = _printable(SETTING_MARK.sub(as_key, evidence or "stated"))
     return f"{f'{_key(key)} = {written}':<40}  # {why}"
 
 
@@ -123,7 +123,7 @@ def _value(value: Any) -> str:
     return json.dumps(str(value), ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _as_key(mark: re.Match[str]) -> str:
+def as_key(mark: re.Match[str]) -> str:
     """Spell a setting that a message names as the spec does."""
     value = setting_value(mark)
     return mark["name"] if value is None else f"{mark['name']} = {_value(value)}"
