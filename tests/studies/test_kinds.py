@@ -10,9 +10,9 @@ from creditrs import InputError, StudyResult
 from creditrs.cli import main
 from creditrs.cli.flags import spelling
 from creditrs.report import charts, render, summarize
+from creditrs.report.findings import summary
 from creditrs.report.folder import TABLES
 from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Kind, Section, Verdict
-from creditrs.report.summary import summary
 
 
 def scope(result):
@@ -54,8 +54,8 @@ def test_a_kind_without_folds_or_a_model_is_written_and_summed_up(census, tmp_pa
     files = json.loads((tmp_path / "out" / "study.json").read_text())["files"]
     assert files == ["study.json", "report.html", "tally.csv"]
     assert list(summary(census))[:2] == [
-        ("Census: 2 grades.", [], False),
-        ("Is it spread? [passed]", ["Yes."], False),
+        ("Census: 2 grades.", "", False),
+        ("Is it spread?", "Yes.", False),
     ]
     assert [caution for _, _, caution in summarize(census)] == [False, True]
     assert summarize(pickle.loads(pickle.dumps(census)))[1].ruling == "cannot tell"

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from creditrs import distress_study
 from creditrs.report import summarize
-from creditrs.report.summary import summary
+from creditrs.report.findings import summary
 from creditrs.studies import diagnostics
 
 
@@ -48,7 +48,7 @@ def test_a_contradicted_sign_is_found_with_its_cost(signed):
 
 
 def test_the_console_prints_every_caution(signed):
-    printed = "\n".join(line for passage in summary(signed) for line in passage.paragraphs)
+    printed = "\n".join(passage.text for passage in summary(signed))
     cautions = [each.text for each in summarize(signed) if each.caution]
     assert len(cautions) >= 3
     assert all(text in printed for text in cautions)

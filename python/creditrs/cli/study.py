@@ -53,10 +53,11 @@ def study_table(
 
 
 def _say_summary(result: "StudyResult") -> None:
-    from creditrs.report.summary import summary
+    from creditrs.report.findings import summary
 
-    for heading, paragraphs, caution in summary(result):
-        say(heading, bold=True, fg="yellow" if caution else None)
-        for paragraph in paragraphs:
+    for finding in summary(result):
+        heading = f"{finding.topic} [{finding.mark}]" if finding.mark else finding.topic
+        say(heading, bold=True, fg="yellow" if finding.caution else None)
+        for paragraph in finding.text.splitlines():
             say(paragraph, "  ")
         say("")

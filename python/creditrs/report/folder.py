@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from creditrs.atomic import replacing
+from creditrs.atomic import write_text
 from creditrs.errors import SETTING_MARK, InputError, Spelling, as_written
 from creditrs.report.page import REPORT, group_folders, render
 from creditrs.report.spreadsheets import write_csv
@@ -68,7 +68,7 @@ def write_study(result: Study, folder: Path, spell: Spelling = as_written) -> Pa
 def _write_files(result: Study, folder: Path, spell: Spelling) -> list[str]:
     folder.mkdir()
     names = [MANIFEST, REPORT]
-    _write_text(render(result, spell=spell), folder / REPORT)
+    write_text(folder / REPORT, render(result, spell=spell))
     for name in TABLES[result.kind]:
         table = _respelt(result.excluded, spell) if name == "excluded" else result.table(name)
         if table is not None:
@@ -84,13 +84,8 @@ def _write_files(result: Study, folder: Path, spell: Spelling) -> list[str]:
         written = _write_files(result.groups[group], folder / inner, spell)
         names += [f"{inner}/{name}" for name in written]
     manifest = {"creditrs": result.kind, "settings": result.settings, "files": names}
-    _write_text(json.dumps(manifest, indent=1, default=str), folder / MANIFEST)
+    write_text(folder / MANIFEST, json.dumps(manifest, indent=1, default=str))
     return names
-
-
-def _write_text(text: str, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
 
 
 def _respelt(excluded: pd.DataFrame, spell: Spelling) -> pd.DataFrame:

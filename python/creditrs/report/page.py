@@ -5,16 +5,14 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
 
-import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
 from creditrs.errors import SETTING_MARK, Spelling, as_written
 from creditrs.report import charts, diagnostics, wording
-from creditrs.report.findings import summarize
+from creditrs.report.findings import left_out, summarize
 from creditrs.report.scores import Scores
 from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Section, Study
 
@@ -22,7 +20,6 @@ REPORT = "report.html"
 
 # A study with `by` compares its groups, and leaves the rest to each group's own report.
 _ACROSS_GROUPS = (FINDINGS, Section("groups", "Groups"), EXCLUDED, SETTINGS)
-_EXAMPLES = 5
 
 
 def render(result: Study, embedded: bool = False, spell: Spelling = as_written) -> str:
@@ -55,8 +52,7 @@ def render(result: Study, embedded: bool = False, spell: Spelling = as_written) 
         embedded=embedded,
         spell=spell,
         links=links,
-        left_out=_left_out(result.excluded),
-        rows_left_out=int((result.excluded["kind"] == "row").sum()),
+        left_out=left_out(result),
     )
 
 
@@ -96,13 +92,7 @@ def _prose(context: Context, text: str) -> Markup:
 def group_folders(groups: Iterable[str]) -> dict[str, str]:
     """Give each group a folder name that is legal, and distinct, on every file system."""
     folders: dict[str, str] = {}
-    taken = {
-        "con",
-        "prn",
-        "aux",
-        "nul",
-        *(f"{port}{n}" for port in ("com", "lpt") for n in range(10)),
-    }
+    taken = {"con", "prn", "aux", "nul"} | {f"{p}{n}" for p in ("com", "lpt") for n in range(10)}
     for group in groups:
         name = stem = re.sub(r"[^\w-]+", "_", group)[:60].strip("_") or "group"
         number = 1
@@ -112,19 +102,3 @@ def group_folders(groups: Iterable[str]) -> dict[str, str]:
         taken.add(name.casefold())
         folders[group] = name
     return folders
-
-
-def _left_out(excluded: pd.DataFrame) -> list[dict[str, Any]]:
-    """Gather what was left out by reason, the commonest first. A few rows stand for the rest."""
-    groups = excluded.groupby(["kind", "reason"], sort=False, observed=True)["name"]
-    sizes = groups.size().sort_values(ascending=False, kind="stable")
-    records = []
-    for kind, limit, examples in (("column", 100, 100), ("row", 30, _EXAMPLES)):
-        of_kind = sizes[sizes.index.get_level_values("kind") == kind]
-        for key, count in of_kind.head(limit).items():
-            names = ", ".join(map(str, groups.get_group(key).head(examples)))
-            more = f" and {count - examples:,} more" if count > examples else ""
-            records.append({"kind": kind, "reason": key[1], "count": count, "names": names + more})
-        if rest := of_kind.iloc[limit:].sum():
-            records.append({"kind": kind, "reason": "other reasons", "count": rest, "names": ""})
-    return records

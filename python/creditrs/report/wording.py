@@ -124,9 +124,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
-def listed(items: Iterable[object], link: str = "and") -> str:
-    """Write "a, b and c"."""
+def listed(items: Iterable[object], link: str = "and", most: int | None = None) -> str:
+    """Write "a, b and c" or, with more than `most` items, "a, b and 7 more"."""
     words = [str(item) for item in items]
+    if most is not None and len(words) > most + 1:
+        words[most:] = [f"{len(words) - most:,} more"]
     return f" {link} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from creditrs.atomic import replacing
+from creditrs.atomic import write_text
 from creditrs.report.folder import write_study
 from creditrs.report.page import render
 from creditrs.report.study import Study
@@ -112,8 +112,7 @@ class StudyResult(Study):
         """Return the report as one self-contained page, and write it to `path` if given."""
         page = render(self)
         if path is not None:
-            with replacing(path) as draft:
-                draft.write_text(page, encoding="utf-8")
+            write_text(path, page)
         return page
 
     def write(self, folder: str | PathLike[str]) -> Path:

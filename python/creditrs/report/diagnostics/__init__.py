@@ -3,6 +3,7 @@
 `split` and `model` default to the strictest test of unseen firms and to the model that was saved.
 """
 
+# ruff: noqa: F401
 from creditrs.report.diagnostics.inputs import (
     category_weights,
     drift,
@@ -25,25 +26,3 @@ from creditrs.report.diagnostics.predictions import (
     splits,
 )
 from creditrs.report.diagnostics.sense import credit_sense, strength_alone
-
-__all__ = [
-    "category_weights",
-    "chance_of",
-    "confusion",
-    "credit_sense",
-    "cut",
-    "drift",
-    "drivers",
-    "errors_by",
-    "expectations",
-    "firms_of",
-    "held_out",
-    "labels",
-    "largest_misses",
-    "main_ratios",
-    "margin",
-    "response",
-    "segments",
-    "splits",
-    "strength_alone",
-]

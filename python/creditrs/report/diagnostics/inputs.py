@@ -109,16 +109,9 @@ def response(result: Study, features: list[Any] | None = None) -> pd.DataFrame:
         ratings, else the probability of a downgrade or of distress.
     """
     features = main_ratios(result) if features is None else features
-    table = pd.DataFrame(
-        [
-            (name, *point)
-            for name in features
-            for point in zip(
-                _PERCENTILES, percentiles(result.data.frame[name], _PERCENTILES), strict=True
-            )
-        ],
-        columns=["feature", "percentile", "value"],
-    )
+    values = [percentiles(result.data.frame[name], _PERCENTILES) for name in features]
+    table = pd.MultiIndex.from_product([features, _PERCENTILES], names=["feature", "percentile"])
+    table = table.to_frame(index=False).assign(value=np.ravel(values))
     settings = list(zip(table["feature"], table["value"], strict=True))
     return table.assign(result=mean_results(result, settings))
 
@@ -127,14 +120,12 @@ def mean_results(result: Study, settings: list[tuple[Any, float]]) -> np.ndarray
     """Score a sample of rows once for each (input, value), and return the mean results."""
     if not settings:
         return np.empty(0)
-    frame = result.data.frame
-    sample = frame.sample(min(len(frame), _SAMPLE_ROWS), random_state=0)
+    sample = result.data.frame.sample(min(len(result.data.frame), _SAMPLE_ROWS), random_state=0)
     copies = sample.iloc[np.tile(np.arange(len(sample)), len(settings))].reset_index(drop=True)
     varied = {name: copies[name].to_numpy(float, True, np.nan) for name, _ in settings}
     for trial, (name, value) in enumerate(settings):
         varied[name][trial * len(sample) : (trial + 1) * len(sample)] = value
-    for name, values in varied.items():
-        copies[name] = values
+    copies[list(varied)] = np.transpose(list(varied.values()))
     if result.data.firm is not None:
         copies[result.data.firm] = np.arange(len(copies))
     chances = np.asarray(result.model.predict_proba(copies))

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Signs
+from creditrs.ranking import auc
 from creditrs.report.diagnostics.inputs import drivers, mean_results, percentiles, varying_numbers
 from creditrs.report.diagnostics.predictions import expectations, firms_of, held_out
 from creditrs.report.study import Study, remembered
@@ -50,7 +51,7 @@ def credit_sense(result: Study) -> pd.DataFrame:
     steps = _steps(result, names)
     table = pd.DataFrame({"feature": pd.Series(names, dtype=object)})
     table["share"] = shares[names].to_numpy()
-    table["expected"] = [imposed.get(name) or _usual_sign(result, name) for name in names]
+    table["expected"] = [imposed.get(name) or _expected(result, name)[1] for name in names]
     table["imposed"] = np.array([name in imposed for name in names], bool)
     table["fitted"] = [_direction(each, np.abs(steps).max()) for each in steps]
     # Errors also pull against a sign that is right but overdone. So the pull must outweigh the fit.
@@ -60,29 +61,21 @@ def credit_sense(result: Study) -> pd.DataFrame:
     return table[table["feature"].isin(main) | table["contradicted"]].reset_index(drop=True)
 
 
-def _usual_sign(result: Study, name: Any) -> int:
-    """Return the sign that the user gave an input, or else the one of its ratio."""
-    given = result.settings.get("monotonic")
-    if isinstance(given, dict) and isinstance(given.get(name), int):
-        return given[name]
-    ratio = _ratio(result, name)
-    return ratio.sign if ratio else 0
-
-
-def _ratio(result: Study, name: Any) -> Ratio | None:
-    """Recognise an input by its header, its long name, or the ratio that the user called it."""
+def _expected(result: Study, name: Any) -> tuple[Ratio | None, int]:
+    """Return an input's ratio and sign: as the user gave them, or as its names tell."""
     given = result.settings.get("monotonic")
     called = given.get(name) if isinstance(given, dict) else None
-    if isinstance(called, str):
-        return find_ratio(called)
-    return find_ratio(name, result.data.long_names.get(name, ""))
+    ratio = find_ratio(
+        called if isinstance(called, str) else name, result.data.long_names.get(name, "")
+    )
+    return ratio, called if isinstance(called, int) else ratio.sign if ratio else 0
 
 
 def _steps(result: Study, names: list[Any]) -> np.ndarray:
     """Return inputs x 2: the rise in risk from each percentile of `_SPAN` to the next."""
     settings = []
     for name in names:
-        values, ratio = result.data.frame[name], _ratio(result, name)
+        values, ratio = result.data.frame[name], _expected(result, name)[0]
         if ratio and (ratio.negative_is_worst or ratio.negative_is_ambiguous):
             # A negative denominator does not make a low value.
             values = values[values >= 0]
@@ -164,11 +157,8 @@ def _bins(column: pd.Series) -> np.ndarray:
 
 def _concordance(bins: np.ndarray, observed: np.ndarray) -> float:
     """Order the bins by their mean outcome, and count the pairs of rows that this orders well."""
-    counts = np.zeros((bins.max() + 1, observed.max() + 1))
-    np.add.at(counts, (bins, observed), 1)
-    counts = counts[counts.any(axis=1)]
-    counts = counts[np.argsort(counts @ np.arange(counts.shape[1]) / counts.sum(axis=1))]
-    milder = counts.cumsum(axis=1) - counts
-    # A pair within one bin counts half.
-    ordered = (counts * (milder.cumsum(axis=0) - milder / 2)).sum()
-    return float(ordered / max(counts.sum(axis=0) @ milder.sum(axis=0), 1))
+    risk = pd.Series(observed).groupby(bins).transform("mean").to_numpy()
+    sizes = np.bincount(observed)
+    pairs = sizes * (sizes.cumsum() - sizes)
+    aucs = [auc(risk[observed <= c], observed[observed <= c] == c) for c in np.flatnonzero(pairs)]
+    return float(aucs @ pairs[pairs > 0] / max(pairs.sum(), 1))

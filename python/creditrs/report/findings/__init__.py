@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from creditrs.report import diagnostics
 from creditrs.report.scores import Scores
 from creditrs.report.study import Finding, Study, remembered
 from creditrs.report.wording import SPLITS, counted, listed
+
+# Of what was left out for one reason, so many are named.
+_EXAMPLES = 5
 
 
 @remembered
@@ -24,6 +29,30 @@ def summarize(result: Study) -> list[Finding]:
     if result.groups:
         return list(_across_groups(result))
     return list(result.record.findings(result))
+
+
+def summary(result: Study) -> Iterator[Finding]:
+    """Yield what the console says: the scope, the main findings, every caution, and the notes."""
+    kind, omitted = result.record, left_out(result, _EXAMPLES)
+    columns, rows = (omitted[omitted["kind"] == each] for each in ("column", "row"))
+    lines = [f"Rows left out: {rows['count'].sum():,}."] if len(rows) else []
+    if reasons := [f"{each.names} ({each.reason})" for each in columns.itertuples()]:
+        lines.append(f"Columns left out: {'; '.join(reasons)}.")
+    yield Finding(f"{kind.title}: {', '.join(kind.scope(result))}.", "\n".join(lines))
+    for finding in summarize(result):
+        if finding.caution or kind.console_topics is None or finding.topic in kind.console_topics:
+            yield finding
+    if result.notes:
+        yield Finding("Keep in mind", "\n".join(f"- {note}" for note in result.notes))
+
+
+def left_out(result: Study, most_columns: int = 100) -> pd.DataFrame:
+    """Count what was left out by kind and reason, the commonest first, with some of its names."""
+    groups = result.excluded.groupby(["kind", "reason"], sort=False, observed=True)["name"]
+    most = {"column": most_columns, "row": _EXAMPLES}
+    records = [(*key, len(names), listed(names, most=most[key[0]])) for key, names in groups]
+    table = pd.DataFrame(records, columns=["kind", "reason", "count", "names"])
+    return table.sort_values(["kind", "count"], ascending=[True, False])
 
 
 def _across_groups(result: Study) -> Iterator[Finding]:

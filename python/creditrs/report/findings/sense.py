@@ -103,10 +103,7 @@ def _without_sign(scores: Scores, table: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _some(scores: Scores, names: Iterable[object]) -> str:
-    labels = [scores.label(name) for name in names]
-    if len(labels) > _NAMED + 1:
-        labels[_NAMED:] = [f"{len(labels) - _NAMED} more"]
-    return listed(labels)
+    return listed(map(scores.label, names), most=_NAMED)
 
 
 def too_good(scores: Scores) -> Iterator[Finding]:

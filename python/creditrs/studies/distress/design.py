@@ -113,9 +113,9 @@ class DistressDesign(Design):
             (distressed * (1 - cutoff) > healthy * cutoff).astype(np.intp), probabilities
         )
 
-    def extras(self) -> dict[str, Task]:
+    def extras(self) -> list[Task]:
         """Embed all rows, for the charts alone."""
-        return {"picture of the embedding": Task(self._embedding, len(self.sample.firms) / 10)}
+        return [Task(self._embedding, len(self.sample.firms) / 10)]
 
     def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
         """Gather the folds' choices, the AUC by time to the event, and the saved model's parts."""

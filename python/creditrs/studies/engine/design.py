@@ -10,14 +10,13 @@ import pandas as pd
 
 from creditrs.credit.ratios import find_ratio
 from creditrs.data.dataset import Dataset
-from creditrs.errors import InputError
 from creditrs.judge.answers import Answers
 from creditrs.models.base import CreditModel
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.ordered import median
 from creditrs.report.study import UNSIGNED, Kind, Role
-from creditrs.studies.engine.parallel import Task
+from creditrs.studies.engine.parallel import Task, attempt
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import Fold
 
@@ -143,9 +142,9 @@ class Design:
         """Guess the work of a batch. That only orders the tasks and shares out the cores."""
         return len(fold.train)
 
-    def extras(self) -> dict[str, Task]:
-        """Name further work on all rows, each piece of which gives `Details`."""
-        return {}
+    def extras(self) -> list[Task]:
+        """List further work on all rows, each piece of which gives `Details`."""
+        return []
 
     def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
         """Gather what only this kind of study has, given the saved model and the extras' tables."""
@@ -169,8 +168,8 @@ class Design:
         schema = Schema.fit(inputs, self.sample.firms)
         return bool(Signs.fit(self.monotonic, schema, schema.values(inputs)).directions.any())
 
-    def trials(self) -> list[Task]:
-        """Make a task of each batch of contenders on each fold."""
+    def tasks(self) -> list[Task]:
+        """List the saved model's fit, each batch of contenders on each fold, and the extras."""
         numbers = self.data.frame[self.data.inputs].select_dtypes("float")
         known = {None, *numbers.columns[numbers.notna().mean() >= _LEAST_KNOWN]}
         batches: dict[tuple[Fold, str], list[str]] = {}
@@ -178,10 +177,11 @@ class Design:
             for name, each in self.contenders.items():
                 if each.column in known and (each.when is None or each.when(self, fold)):
                     batches.setdefault((fold, each.batch), []).append(name)
-        return [
-            Task(partial(self._trial, names, fold), self.cost(batch, fold))
-            for (fold, batch), names in batches.items()
+        cost = self.cost(self.contenders[self.settings["model"]].batch, self.all_rows) / 2
+        trials = [
+            Task(partial(self._trial, n, f), self.cost(b, f)) for (f, b), n in batches.items()
         ]
+        return [Task(self.final_model, cost), *trials, *(task.guarded() for task in self.extras())]
 
     def final_model(self) -> CreditModel:
         """Fit the model to be saved, on all rows."""
@@ -194,12 +194,10 @@ class Design:
     def _trial(self, names: list[str], fold: Fold) -> Trial:
         """Try models together or, if that fails, one by one, so that a failure costs no other."""
         trial = Trial(fold)
-        for batch in [names, *([name] for name in names if names[1:])]:
-            try:
-                self._try([name for name in batch if name not in trial.answers], trial)
-            except Exception as error:
-                if len(batch) == 1:
-                    trial.failures[batch[0]] = describe(error)
+        if attempt(self._try, names, trial):
+            for name in (name for name in names if name not in trial.answers):
+                if failure := attempt(self._try, [name], trial):
+                    trial.failures[name] = failure
         return trial
 
     def _try(self, names: list[str], trial: Trial) -> None:
@@ -221,12 +219,6 @@ class Design:
         for name, entry in entries.items():
             if entry.answer:
                 trial.answers[name] = entry.answer(self, trial)
-
-
-def describe(error: BaseException) -> str:
-    """Put an error in one sentence. Ours need no name."""
-    text = str(error).strip().partition("\n")[0].rstrip(".")
-    return f"{text}." if isinstance(error, InputError) else f"{type(error).__name__}: {text}."
 
 
 def _for_inputs(monotonic: Monotonic, data: Dataset) -> Monotonic:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import joblib
@@ -30,6 +31,25 @@ class Task:
 
     work: Callable[[], Any]
     cost: float = 1.0
+
+    def guarded(self) -> "Task":
+        """Return the same work, which gives a `Failure` in the place of an error."""
+        return Task(partial(attempt, self.work), self.cost)
+
+
+class Failure(str):
+    """What went wrong, in one sentence."""
+
+
+def attempt(work: Callable[..., Any], *arguments: Any) -> Any:
+    """Return the result of a call, or its `Failure`."""
+    try:
+        return work(*arguments)
+    except Exception as error:
+        text = str(error).strip().partition("\n")[0].rstrip(".")
+        return Failure(
+            f"{text}." if isinstance(error, InputError) else f"{type(error).__name__}: {text}."
+        )
 
 
 class _Abandoned(BaseException):

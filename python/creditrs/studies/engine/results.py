@@ -12,6 +12,7 @@ from creditrs.judge.tables import by_split, judge
 from creditrs.models.development import Development
 from creditrs.report.study import Entrant
 from creditrs.studies.engine.design import Design, Details, Trial
+from creditrs.studies.engine.parallel import Failure
 from creditrs.studies.engine.sample import Sample, data_hash
 from creditrs.studies.engine.splits import N_FOLDS, Fold
 from creditrs.studies.result import StudyResult
@@ -47,8 +48,10 @@ def pool(trials: list[Trial], saved: str) -> dict[str, Pooled]:
     return pooled
 
 
-def assemble(design: Design, trials: list[Trial], model: Any, extras: list[Details]) -> StudyResult:
-    """Judge the held-out answers, and gather every table of the study."""
+def assemble(design: Design, model: Any, *done: Trial | Details | Failure) -> StudyResult:
+    """Judge the held-out answers, and gather every table, from what a design's tasks gave."""
+    trials = [each for each in done if isinstance(each, Trial)]
+    extras = [each for each in done if isinstance(each, tuple)]
     sample, saved, contest = design.sample, design.settings["model"], design.kind.contest
     assert contest is not None
     splits = pool(trials, saved)
@@ -88,6 +91,7 @@ def assemble(design: Design, trials: list[Trial], model: Any, extras: list[Detai
             *_rough_figures(counts, tables["metrics"]),
             *notes,
             *(note for _, notes in extras for note in notes),
+            *(f"A table of the paper is missing. {f}" for f in done if isinstance(f, Failure)),
         ],
         **tables,
     )

@@ -163,14 +163,11 @@ class RatingDesign(Design):
         nulls = _NULL_TREE_COST * effort.selection_trees * shuffles
         return len(fold.train) * (nulls + effort.trees if batch == _SELECTING else _BATCH_COST)
 
-    def extras(self) -> dict[str, Task]:
+    def extras(self) -> list[Task]:
         """Select inputs from all rows, and weigh their categories and kinds of risk."""
         joint, forest = self.selection.joint_importance, self.effort.trees * len(self.ratings)
-        return {
-            "selection": Task(self.selection.on_all_rows, self.cost(_SELECTING, self.all_rows)),
-            "importance of categories": Task(partial(joint, "category"), forest),
-            "importance of risks": Task(partial(joint, "risk"), forest),
-        }
+        selecting = Task(self.selection.on_all_rows, self.cost(_SELECTING, self.all_rows))
+        return [selecting, *(Task(partial(joint, level), forest) for level in ("category", "risk"))]
 
     def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
         """Tell how steady the folds' selections were, and where a baseline had to make do."""
