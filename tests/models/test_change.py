@@ -14,7 +14,6 @@ from creditrs.models.change.baselines import (
     NoChangeModel,
     SVMChangeModel,
 )
-from creditrs.models.change.signal_model import probabilities_together
 from creditrs.models.change.signals import GAPS
 
 ROLES = ("firm", "date", "rating")
@@ -128,7 +127,7 @@ def test_sharing_work_changes_no_answer(model, panel):
     fit_together(team, panel)
     rows, wanted = model.read_rows(panel), np.array([400, 7, 3])
     expected = model.predict_proba(panel)[wanted]
-    assert_array_equal(probabilities_together(team, rows, wanted)[1], expected)
+    assert_array_equal(team[1].probabilities(rows, wanted), expected)
     assert_array_equal(model.probabilities(rows, wanted), expected)
 
 

@@ -11,7 +11,6 @@ from creditrs.data.links import number_codes, number_firms, shared_codes
 from creditrs.data.panel import Panel, as_days, take
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
-from creditrs.reading.codes import as_codes
 from creditrs.reading.dates import add_months, parse_dates
 from creditrs.reading.headers import first_of, kept_apart, named_column
 from creditrs.reading.numbers import as_numbers
@@ -87,9 +86,8 @@ def add_series(
             "A market file has no column of numbers. Give it a date and a value a row."
         )
     added = {}
-    for name, header in zip(
-        names, kept_apart([*table.columns, *names])[-len(names) :], strict=True
-    ):
+    headers = kept_apart([*table.columns, *names])[-len(names) :]
+    for name, header in zip(names, headers, strict=True):
         values = as_numbers(series[name])
         quoted = Panel(theirs, dates.where(~np.isnan(values)))
         again, before = quoted.repeats()
@@ -121,9 +119,7 @@ def add_market_value(
     sector = first_of(table.columns, vendors.SECTORS) if sector is None else sector
     sectors = np.zeros(len(table), np.int64)
     if sector is not None:
-        sectors = pd.factorize(as_codes(table[named_column(table.columns, sector, "the sector")]))[
-            0
-        ]
+        sectors = number_codes(table[named_column(table.columns, sector, "the sector")])[0]
 
     firms = np.arange(len(table)) if firm is None else number_codes(table[firm])[0]
     dates = table[date]
@@ -132,10 +128,8 @@ def add_market_value(
     ends = np.fmin(take(counted.dates, counted.following), due)
     # Each value enters its sector's total on its date and leaves at its end. A row then reads the
     # total of all that came before its next day.
-    entering, next_days = (
-        np.where(counted.placed, values, 0),
-        counted.dates + np.timedelta64(1, "D"),
-    )
+    entering = np.where(counted.placed, values, 0)
+    next_days = counted.dates + np.timedelta64(1, "D")
     moves = Panel(np.tile(sectors, 3), np.r_[counted.dates, ends, next_days])
     totals = moves.past_sum(np.r_[entering, -entering, np.zeros(len(table))])[2 * len(table) :]
     # Ten digits drop what rounding leaves of the firms that came and went.

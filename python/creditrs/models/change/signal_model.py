@@ -1,6 +1,5 @@
 """The change models that blend parts on `Signals`, and how several of them share that work."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -91,21 +90,3 @@ class SignalClassifier(ChangeClassifier):
         ruled_out = expected(self.probabilities(rows, wanted)) - base - effects.sum(axis=1)
         effects[:, self.inputs_.index(self.rating)] += ruled_out
         return base, effects
-
-
-def probabilities_together(
-    models: Sequence[ChangeClassifier], rows: Rows, wanted: np.ndarray
-) -> list[np.ndarray]:
-    """Give each model's probabilities of the `wanted` rows, working out shared signals once."""
-    signals: dict[int, np.ndarray] = {}
-
-    def answer(model: ChangeClassifier) -> np.ndarray:
-        if not isinstance(model, SignalClassifier):
-            return model.probabilities(rows, wanted)
-        features = model.scorer_.features
-        assert features
-        if id(features) not in signals:
-            signals[id(features)] = rows.map(features, wanted, history=True)
-        return model._possible(rows, wanted, model.scorer_.combine(signals[id(features)]))
-
-    return [answer(model) for model in models]

@@ -5,17 +5,18 @@ from typing import Self
 
 import numpy as np
 
-from creditrs.models.change.rating_past import RATING_SIGNALS
-from creditrs.models.change.tracks import Tracks, ratio_signs
+from creditrs import _core
+from creditrs.models.change.rating_past import RATING_SIGNALS, RatingPast
 from creditrs.models.components.curves import Linear
 from creditrs.models.components.ridge import Ridge
-from creditrs.models.features.encoder import Features, rewritten
+from creditrs.models.features.encoder import CURRENT, LASTING, TEXT, TYPICAL, Features, rewritten
 from creditrs.models.features.levels import by_input
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.screening import MAX_RATIOS, narrowed
 from creditrs.models.features.signs import Signs
 from creditrs.models.rows import Rows
 from creditrs.models.training import firm_weights
+from creditrs.runtime import job
 
 # The signals that come from the deserved grade: its gap to the rating, and its three moves.
 GAPS = 4
@@ -72,18 +73,13 @@ class Signals:
         training = rows.take(rated)
         weights, notches = firm_weights(training.firms), training.values[:, rating]
         features = _choose_features(schema, training, rating, weights, signs)
-        # The rows are sorted by firm, so their batches follow each other.
-        tracks = [
-            Tracks.of(features, rating, agency, batch, at)
-            for batch, at, _ in rows.batches(np.arange(len(rows)), history=True)
-        ]
-        levels = np.vstack([batch.levels for batch in tracks])[rated]
-        slopes, usual = _deserved_grade(levels, notches, weights, ratio_signs(features))
+        levels = features.of_rows(rows, rated)[:, np.isin(features.kinds, [CURRENT, TEXT])]
+        slopes, usual = _deserved_grade(levels, notches, weights, _ratio_signs(features))
 
         unscaled = cls(
             features, rating, agency, slopes, usual, np.zeros(1), np.ones(1), RATING_SIGNALS
         )
-        X = np.vstack([unscaled._weigh(batch)[0] for batch in tracks])
+        X = rows.map(unscaled, None, history=True)
         means, sizes = X[rated].mean(axis=0), X[rated].std(axis=0).clip(_LEAST_SIZE)
         # A rare level's flag would be blown up by its small deviation.
         sizes[len(sizes) - features.texts.shape[1] :] = 1
@@ -91,7 +87,7 @@ class Signals:
 
     def __call__(self, rows: Rows, at: np.ndarray) -> np.ndarray:
         """Return the signals of the rows `at`, for which the others are history."""
-        return self.with_terms(rows, at)[0]
+        return self._with_terms(rows, at)[0]
 
     @property
     def leading(self) -> int:
@@ -111,18 +107,14 @@ class Signals:
             # A wider gap is a worse deserved grade.
             directions[:2] = -1
             scores = self.leading + len(self._free_ratios) + np.arange(self.features.n_ratios)
-            directions[scores] = -ratio_signs(self.features)
+            directions[scores] = -_ratio_signs(self.features)
         return directions
-
-    def with_terms(self, rows: Rows, at: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Return the signals of the rows `at`, and for each gap the terms that add up to it."""
-        return self._weigh(Tracks.of(self.features, self.rating, self.agency, rows, at))
 
     def to_inputs(
         self, effects: np.ndarray, X: np.ndarray, rows: Rows, at: np.ndarray
     ) -> np.ndarray:
         """Credit the signals' `effects` to the inputs. A gap's goes to the terms that widen it."""
-        terms, n_inputs = self.with_terms(rows, at)[1], rows.values.shape[1]
+        terms, n_inputs = self._with_terms(rows, at)[1], rows.values.shape[1]
         result = by_input(effects[:, GAPS:], self.sources, n_inputs)
         for part, term in zip(effects[:, :GAPS].T, terms, strict=True):
             widening = (term * np.sign(term.sum(axis=1, keepdims=True))).clip(0)
@@ -131,25 +123,33 @@ class Signals:
             result += shares * (part / shares.sum(axis=1))[:, None]
         return result
 
-    def _weigh(self, tracks: Tracks) -> tuple[np.ndarray, list[np.ndarray]]:
-        levels, usual = tracks.levels, self.usual(tracks.notches[:, None])
-        free = ratio_signs(self.features) == 0
+    def _with_terms(self, rows: Rows, at: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Return the signals of the rows `at`, and for each gap the terms that add up to it."""
+        X, kinds = self.features(rows, np.arange(len(rows))), self.features.kinds
+        current, typical, lasting, flags = (
+            X[np.ix_(at, kinds == kind)] for kind in (CURRENT, TYPICAL, LASTING, TEXT)
+        )
+        past = RatingPast.of(rows, self.rating, self.agency)
+        in_spell = past.mean_in_spell(X[:, kinds == CURRENT])[at]
+        levels, usual = np.hstack([current, flags]), self.usual(rows.values[at][:, [self.rating]])
         if self.features.signs:
-            second = _known(np.hstack([tracks.typical, tracks.flags]) - usual)
+            second = _known(np.hstack([typical, flags]) - usual)
         else:
-            recent = 2 * tracks.typical - tracks.lasting
-            second = tracks.current - recent
-        moves = [(tracks.current - before) * free for before in (tracks.lasting, tracks.in_spell)]
+            recent = 2 * typical - lasting
+            second = current - recent
+        free = _ratio_signs(self.features) == 0
+        moves = [(current - before) * free for before in (lasting, in_spell)]
         surpluses = _known(levels - usual), second, *moves
         terms = [surplus * self.slopes[: surplus.shape[1]] for surplus in surpluses]
         gaps = [np.ascontiguousarray(term).sum(axis=1) for term in terms]
-        rating_past = tracks.rating_past[:, : self.rating_signals]
-        signals = np.column_stack([*gaps, rating_past, _known(tracks.ranks - 0.5), levels])
+        ranks = _core.past_ranks(rows.values[:, self._free_ratios], rows.timeline, job(None))[at]
+        rating_past = past.signals[at, : self.rating_signals]
+        signals = np.column_stack([*gaps, rating_past, _known(ranks - 0.5), levels])
         return _known((signals - self.means) / self.sizes), terms
 
     @property
     def _free_ratios(self) -> np.ndarray:
-        return self.features.numbers[ratio_signs(self.features) == 0]
+        return self.features.numbers[_ratio_signs(self.features) == 0]
 
     @property
     def _level_sources(self) -> np.ndarray:
@@ -182,6 +182,11 @@ def _deserved_grade(
     return ridge.solve(
         deviations, _PENALTY, np.r_[signs, np.zeros(levels.shape[1] - n_ratios)]
     ), usual
+
+
+def _ratio_signs(features: Features) -> np.ndarray:
+    """For each ratio, +1 if more is never better, -1 if it is never worse, and 0 if it is free."""
+    return features.input_signs[features.numbers]
 
 
 def _known(values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The models of a change study, and how each is fitted and answers."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.ratios import RATIOS
 from creditrs.data.dataset import Dataset
 from creditrs.errors import InputError
+from creditrs.estimators.ranks import PercentileRanker
 from creditrs.judge.answers import Answers
 from creditrs.models.change.base import fit_together
 from creditrs.models.change.baselines import (
@@ -19,7 +20,8 @@ from creditrs.models.change.baselines import (
     SVMChangeModel,
 )
 from creditrs.models.change.model import ChangeModel
-from creditrs.models.change.signal_model import probabilities_together
+from creditrs.models.change.odds import Odds
+from creditrs.models.components.ordered_logit import SlopePrior
 from creditrs.studies.change.kind import CHANGE
 from creditrs.studies.change.watchlist import Watch, unwatched_note
 from creditrs.studies.engine.design import (
@@ -35,8 +37,8 @@ from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import Fold
 
 _TREES, _QUICK_TREES = 200, 60
-# In ranks. Rating changes are rare, so a narrower window would follow noise.
-_BANDWIDTH = 0.2
+# A single score's slope is nearly free, but stays above 0, so that its ranking is the score's own.
+_SLOPE_DEVIATION, _LEAST_SLOPE = 3.0, 0.05
 
 
 def _plain(model: type, design: "ChangeDesign", trial: Trial) -> Any:
@@ -44,19 +46,13 @@ def _plain(model: type, design: "ChangeDesign", trial: Trial) -> Any:
 
 
 def by_score(column: str, design: "ChangeDesign", trial: Trial) -> Answers:
-    """Give the test rows each change's share among training rows of about the same score."""
-    scores, (train, test) = (
-        design.data.frame[column].to_numpy(),
-        (trial.fold.train, trial.fold.test),
-    )
-    known = np.sort(scores[train][~np.isnan(scores[train])])
-    ranks = np.where(np.isnan(scores), 0.5, known.searchsorted(scores) / max(len(known), 1))
-    grid = np.linspace(0, 1, 101)
-    counts = np.zeros((len(grid), len(design.sample.classes)))
-    np.add.at(counts, (grid.searchsorted(ranks[train]), design.sample.codes[train]), 1)
-    counts = np.exp(-0.5 * ((grid[:, None] - grid) / _BANDWIDTH) ** 2) @ counts
-    shares = (counts / counts.sum(axis=1, keepdims=True)).T
-    return design.call(np.transpose([np.interp(ranks[test], grid, s) for s in shares]), trial.fold)
+    """Fit the odds of each change to one score's rank, in the direction of its sign."""
+    scores, fold = design.data.frame[column].to_numpy(), trial.fold
+    ranker = PercentileRanker(fill=0.5).fit(scores[fold.train, None])
+    ranks = ranker.transform(scores[:, None]) - 0.5
+    prior = SlopePrior(_SLOPE_DEVIATION, RATIOS[column].sign, least=_LEAST_SLOPE)
+    odds = Odds.fit(ranks[fold.train], design.sample.codes[fold.train], prior)
+    return design.call(odds(ranks[fold.test]), fold)
 
 
 CONTENDERS = {
@@ -116,12 +112,6 @@ class ChangeDesign(Design):
         if fold.cut is not None:
             seen &= (frame[self.data.date] < fold.cut).to_numpy()
         fit_together(models, frame[seen], self.data.target.where(labelled)[seen])
-
-    def answer(self, models: Mapping[str, Any], trial: Trial) -> dict[str, Answers]:
-        """Answer from signals that are worked out once for all the models."""
-        fitted = list(models.values())
-        chances = probabilities_together(fitted, *self.test_rows(fitted, trial.fold))
-        return {name: self.call(p, trial.fold) for name, p in zip(models, chances, strict=True)}
 
     def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
         """Rank the watchlist, and count the moves between grades."""

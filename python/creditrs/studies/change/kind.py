@@ -27,10 +27,8 @@ def _find(scores: Scores) -> Iterator[Finding]:
 
 
 def _watchlist(scores: Scores) -> Iterator[Finding]:
-    watchlist, counts = (
-        scores.result.details["watchlist"],
-        scores.result.class_counts.set_index("class"),
-    )
+    watchlist = scores.result.details["watchlist"]
+    counts = scores.result.class_counts.set_index("class")
     if watchlist["p_downgrade"].nunique() < 2:
         return
     top = watchlist.head(3)
