@@ -13,6 +13,8 @@ class Job:
     @property
     def threads(self) -> int: ...
 
+def usable_cores() -> int: ...
+
 @final
 class Trees:
     @classmethod

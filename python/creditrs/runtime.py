@@ -8,9 +8,6 @@ from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 
-import joblib
-from joblib.parallel import get_active_backend
-
 from creditrs import _core
 
 Progress = Callable[[int, int], object]
@@ -19,7 +16,7 @@ _progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 # Reads cgroup files, which takes longer than a small fit.
-_cpu_count = cache(joblib.cpu_count)
+_cpu_count = cache(_core.usable_cores)
 
 
 @contextmanager
@@ -61,7 +58,9 @@ def thread_count(n_jobs: int | None) -> int:
 def _default_threads() -> int:
     if _on_dask_worker():
         return 1
-    if not get_active_backend()[0].nesting_level:
+    # Where joblib is not loaded, this is no worker of its.
+    joblib = sys.modules.get("joblib.parallel")
+    if joblib is None or not joblib.get_active_backend()[0].nesting_level:
         return _cpu_count()
     # joblib tells a worker process its share of the cores here; a worker thread gets one.
     share = os.environ.get("OMP_NUM_THREADS", "")

@@ -18,6 +18,12 @@ const MAX_IDLE_POOLS: usize = 64;
 /// Python never copies a held lock.
 static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
 
+/// The cores that this process may use, within its affinity mask and its container's quota.
+#[pyfunction]
+pub fn usable_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// How one call runs: its thread count, and a `progress(done, total)` callback.
 #[pyclass(frozen, module = "creditrs._core")]
 pub struct Job {

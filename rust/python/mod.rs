@@ -33,6 +33,7 @@ impl From<Error> for PyErr {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
+    module.add_function(wrap_pyfunction!(job::usable_cores, module)?)?;
     isomap::register(module)?;
     forest::register(module)?;
     models::register(module)?;

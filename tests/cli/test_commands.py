@@ -53,18 +53,15 @@ def test_help_imports_no_numerics():
     assert not imported & {"numpy", "pandas", "sklearn", "matplotlib", "rich", "joblib"}
 
 
-def test_scipys_statistics_load_only_when_they_are_used():
-    script = """
-import sys
-from creditrs.cli.startup import start_quickly
-start_quickly()
-import creditrs.models.scoring.assessment, creditrs.report.folder
-assert "scipy.stats.distributions" not in sys.modules
-from scipy import stats
-from scipy.stats import rankdata
-assert stats.norm.cdf(0) == 0.5 and rankdata([5, 3]).tolist() == [2, 1]
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
+@pytest.mark.parametrize("kind", ["rating", "change", "distress"])
+def test_scoring_imports_no_library_of_fitting(kind):
+    saved = Path(__file__).parents[1] / "saved_models" / "0.2.0"
+    command = ["-m", "creditrs", "predict", saved / f"{kind}.creditrs", saved / "rows.csv"]
+    done = subprocess.run([sys.executable, "-X", "importtime", *command], capture_output=True)
+    assert done.returncode == 0
+    imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
+    assert "pandas" in imported
+    assert not imported & {"scipy", "sklearn", "joblib", "matplotlib", "jinja2"}
 
 
 def test_paragraphs_wrap_and_advice_stays_on_one_line(monkeypatch, capsys):

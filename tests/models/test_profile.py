@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import chdtrc
 
-from creditrs.models.profile import Profile
+from creditrs.models.profile import Profile, chi_square_tail
 
 
 def table(rows, seed):
@@ -54,3 +55,10 @@ def test_gaps_that_close_are_no_drift_and_gaps_that_open_are():
     gappy = table(1000, 1).assign(r0=lambda frame: frame["r0"].mask(frame.index < 300))
     assert (Profile.fit(gappy).drift(whole)["drift"] == "none").all()
     assert Profile.fit(whole).drift(gappy).query("drift != 'none'")["feature"].tolist() == ["r0"]
+
+
+@pytest.mark.parametrize("degrees", [1, 2, 3, 10, 61])
+def test_the_chi_square_tail_is_scipys(degrees):
+    statistics = [0, 1e-9, 0.5, 7, 90, 3000]
+    tails = [chi_square_tail(statistic, degrees) for statistic in statistics]
+    assert tails == pytest.approx(chdtrc(degrees, statistics), rel=1e-10)

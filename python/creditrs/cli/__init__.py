@@ -1,5 +1,7 @@
 """The `creditrs` command. Numerics are imported inside each command, so that help is instant."""
 
+import atexit
+import gc
 import warnings
 from functools import partial
 from typing import Any
@@ -19,12 +21,12 @@ from creditrs.cli.commands.validate import validate
 from creditrs.cli.commands.watch import watch
 from creditrs.cli.console import BadInput
 from creditrs.cli.flags import with_flags
-from creditrs.cli.startup import start_quickly
 from creditrs.errors import InputError
 
 # In the order that the help lists them.
 COMMANDS = [demo, inspect, rate, watch, distress, predict, validate, migration, ratios, panel]
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Commands(click.Group):
@@ -83,4 +85,7 @@ def main(traceback: bool) -> None:
 
     Start with `creditrs demo`, which needs no file.
     """
-    start_quickly()
+    # Imports make most of a short run's objects, and all of them live to its end. Searching them
+    # for cycles, on the way and again at exit, took a sixth of the time to score one row.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

@@ -1,5 +1,6 @@
 """What the training inputs looked like, to tell when new rows are unlike them."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Self
@@ -191,15 +192,24 @@ def stability_index(
 
     A firm's rows are near copies, so chance is judged by the number of firms.
     """
-    from scipy.special import chdtrc
-
     used = (before > 0) | (now > 0)
     # Half a row of the smaller sample in each bin keeps the logarithm finite.
     floor = 0.5 / min(rows_before, rows_now)
     old, new = ((share[used] + floor) / (1 + floor * used.sum()) for share in (before, now))
     psi = float((new - old) @ np.log(new / old))
     # Without drift, the index is a chi-square variable times 1/n + 1/m.
-    return psi, float(chdtrc(max(used.sum() - 1, 1), psi / (1 / rows_before + 1 / firms_now)))
+    return psi, chi_square_tail(psi / (1 / rows_before + 1 / firms_now), max(used.sum() - 1, 1))
+
+
+def chi_square_tail(statistic: float, degrees: int) -> float:
+    """Return the chance of a larger statistic. SciPy's takes longer to import than scoring does."""
+    half = statistic / 2
+    if half <= 0:
+        return 1.0
+    # The tail is a finite sum of Poisson terms, and for odd degrees also that of one degree.
+    powers = (degrees / 2 - step for step in range(1, degrees // 2 + 1))
+    terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+    return sum(terms) + degrees % 2 * math.erfc(math.sqrt(half))
 
 
 def number(value: float) -> str:

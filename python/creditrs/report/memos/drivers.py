@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
+from creditrs.models.components.ordered_logit import expit, logit
 from creditrs.models.graded import GradeModel
 from creditrs.models.ordered import expected
 from creditrs.models.profile import percentile
