@@ -15,6 +15,8 @@ use crate::{Control, Error, Result, ensure};
 const BLOCK: usize = 256;
 /// Rows of one task: enough to pay for its scratch space.
 const TASK: usize = 64 * BLOCK;
+/// What a bounded quotient gives for a division by zero. Spreadsheets and SQL have no infinity.
+const BOUND: f64 = 9999.0;
 
 /// What a step does with two values.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +36,10 @@ pub enum Operation {
     Above,
     /// The natural logarithm of the left value.
     Log,
+    /// The quotient, held within `BOUND` of zero. Zero over zero is zero.
+    Bounded,
+    /// The whole number nearest to the left value. A half goes away from zero, as in spreadsheets.
+    Round,
 }
 
 impl FromStr for Operation {
@@ -52,6 +58,8 @@ impl FromStr for Operation {
             "total" => Self::Total,
             "above" => Self::Above,
             "log" => Self::Log,
+            "bounded" => Self::Bounded,
+            "round" => Self::Round,
             _ => return Err(Error::Invalid(format!("there is no operation {name:?}"))),
         })
     }
@@ -79,6 +87,8 @@ impl Operation {
             Self::Total => each(left, right, out, |a, b| if a.is_nan() { b } else { a + known(b) }),
             Self::Above => each(left, right, out, |a, b| if a > b { a } else { f64::NAN }),
             Self::Log => each(left, right, out, |a, _| finite(a.ln())),
+            Self::Bounded => each(left, right, out, bounded),
+            Self::Round => each(left, right, out, |a, _| a.round()),
         }
     }
 }
@@ -86,6 +96,13 @@ impl Operation {
 #[inline(always)]
 fn finite(value: f64) -> f64 {
     if value.abs() < f64::INFINITY { value } else { f64::NAN }
+}
+
+#[inline(always)]
+fn bounded(above: f64, below: f64) -> f64 {
+    // Adding zero turns a negative zero positive, which would otherwise turn the quotient's sign.
+    let quotient = if above == 0.0 && below == 0.0 { 0.0 } else { above / (below + 0.0) };
+    quotient.clamp(-BOUND, BOUND) + 0.0
 }
 
 fn power(base: f64, exponent: f64) -> f64 {

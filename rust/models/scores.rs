@@ -27,7 +27,8 @@ impl Ranking<'_> {
 
 /// Scores each column of `ratios` by its ranking. A missing value stays missing.
 ///
-/// With a `tail`, ranks stay that far from 0 and 1 and become normal quantiles.
+/// With a `tail`, ranks stay that far from 0 and 1 and become normal quantiles. What a rank
+/// lies below 0 or above 1 is added, so that a score can go on past the training values.
 pub fn rank_scores(
     ratios: ArrayView2<f64>,
     rankings: &[Ranking],
@@ -52,7 +53,8 @@ pub fn rank_scores(
         }
         if let Some(tail) = tail {
             for score in block {
-                *score = normal_quantile(score.clamp(tail, 1.0 - tail));
+                let beyond = *score - score.clamp(0.0, 1.0);
+                *score = normal_quantile(score.clamp(tail, 1.0 - tail)) + beyond;
             }
         }
     })
