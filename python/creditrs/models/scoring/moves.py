@@ -4,13 +4,11 @@ The ratios move by equal numbers of training percentiles, called steps. All rows
 once, so that each round of the search is one call of the model.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from creditrs.models.base import CreditModel
 from creditrs.models.profile import number, percentile
 from creditrs.models.rows import Rows
 from creditrs.models.scoring.reasons import Reasons, largest
@@ -21,22 +19,6 @@ WIDE = 12
 # Rows that are searched together, their pasts included. More need more memory, and gain no speed.
 BATCH_ROWS = 16_384
 NO_MOVE = "no move of the main ratios within the training range changes it"
-
-
-@dataclass(frozen=True)
-class Ladder:
-    """The ordered results that a search tries to change: a model's classes, or its notches.
-
-    `choose` turns the probabilities of the model's classes into positions among the `labels`.
-    """
-
-    labels: np.ndarray
-    choose: Callable[[np.ndarray], np.ndarray]
-
-    @classmethod
-    def of_classes(cls, model: CreditModel) -> Self:
-        """Take the classes that the model predicts."""
-        return cls(model.outcomes, model.choose)
 
 
 class Move(NamedTuple):
@@ -52,39 +34,33 @@ class Move(NamedTuple):
     outcome: object
     ratios: list[tuple[int, float, float]]
 
-    def phrases(
-        self,
-        sense: InputSense,
-        name_of: Callable[[int], object],
-        spell: Callable[[int, float], str] = lambda _, value: number(value),
-    ) -> list[str]:
-        """Say how each ratio moves. `name_of` and `spell` take the input's position."""
+    def phrases(self, sense: InputSense) -> list[str]:
+        """Say how each ratio moves."""
         phrases = []
         for j, value, needed in self.ratios:
             way = "up" if needed > value else "down"
             if value < 0 and sense.negative_is_worst[j]:
                 way = "turning positive,"
-            phrases.append(f"{name_of(j)} {way} from {spell(j, value)} to {spell(j, needed)}")
+            phrases.append(
+                f"{sense.model.inputs_[j]} {way} from {number(value)} to {number(needed)}"
+            )
         return phrases
 
 
-def find_moves(
-    reasons: Reasons, table: Rows, searched: np.ndarray, count: int, ladder: Ladder | None = None
-) -> list[Move]:
+def find_moves(reasons: Reasons, table: Rows, searched: np.ndarray, count: int) -> list[Move]:
     """Find the nearest move for the worse and for the better of each `searched` row of `table`.
 
     The row's `count` main ratios move, with all else fixed, and failing that its twelve main ratios
     do. If the model looks through one good period, a move lasts: the firm's earlier values that
     fall short of it move too. The moves come by row, the nearer first.
     """
-    ladder = ladder or Ladder.of_classes(reasons.sense.model)
     batch_of = (table.timeline.depth[searched] + 1).cumsum() // BATCH_ROWS
     moves: list[Move] = []
     for batch in np.split(searched, np.flatnonzero(np.diff(batch_of)) + 1):
         for worse in (True, False):
             rows = batch
             for width in sorted({count, max(count, WIDE)}):
-                found = _Paths.of(reasons, table, rows, width, worse).search(ladder)
+                found = _Paths.of(reasons, table, rows, width, worse).search()
                 rows = np.setdiff1d(rows, [move.row for move in found])
                 moves += found
     return sorted(moves, key=lambda move: (move.row, len(move.ratios) > count, move.steps))
@@ -96,7 +72,7 @@ def moves_in_words(reasons: Reasons, table: Rows, searched: np.ndarray, count: i
     lasts = model.needs_lasting_moves & (table.timeline.depth > 0)
     told: dict[int, list[str]] = {}
     for move in find_moves(reasons, table, searched, count):
-        phrases = move.phrases(reasons.sense, model.inputs_.__getitem__)
+        phrases = move.phrases(reasons.sense)
         if more := len(phrases[count:]):
             if move.row in told:
                 continue
@@ -147,24 +123,24 @@ class _Paths:
         harmful = np.where(sense.signs[inputs], -sense.signs[inputs], guessed) * (weights > 0)
         return cls(sense, table, worse, rows, inputs, ranks, harmful if worse else -harmful)
 
-    def search(self, ladder: Ladder) -> list[Move]:
+    def search(self) -> list[Move]:
         """Try each path at its far end, and bisect those on which the result changes."""
         paths = np.flatnonzero(self.ways.any(axis=1))
         if not len(paths):
             return []
         model = self.sense.model
         toward = 1 if self.worse == (model.wording.harm > 0) else -1
-        now = ladder.choose(model.probabilities(self.table, self.rows[paths]))
+        now = model.choose(model.probabilities(self.table, self.rows[paths]))
         too_few, enough = np.zeros(len(paths), int), np.full(len(paths), HIGHEST)
-        results = ladder.choose(self._try(paths, enough))
+        results = model.choose(self._try(paths, enough))
         changes = (results - now) * toward > 0
         while len(open_ := np.flatnonzero(changes & (enough - too_few > 1))):
             steps = (too_few[open_] + enough[open_]) // 2
-            found = ladder.choose(self._try(paths[open_], steps))
+            found = model.choose(self._try(paths[open_], steps))
             hit = (found - now[open_]) * toward > 0
             too_few[open_[~hit]] = steps[~hit]
             enough[open_[hit]], results[open_[hit]] = steps[hit], found[hit]
-        return self._moves(paths[changes], enough[changes], ladder.labels[results[changes]])
+        return self._moves(paths[changes], enough[changes], model.outcomes[results[changes]])
 
     def _moves(self, paths: np.ndarray, steps: np.ndarray, outcomes: np.ndarray) -> list[Move]:
         rows, inputs = self.rows[paths], self.inputs[paths]

@@ -16,8 +16,6 @@ class Request:
     pds: Sequence[str]
     grades: Sequence[str]
     scores: Sequence[str]
-    firm: str | None
-    date: str | None
     sector: str | None
     horizon: int | None
     distressed: object

@@ -119,8 +119,6 @@ def validation_study(
         pds=roles.pd,
         grades=roles.grade,
         scores=roles.score,
-        firm=roles.firm,
-        date=roles.date,
         sector=roles.sectors,
         horizon=roles.horizon,
         distressed=roles.distressed,
