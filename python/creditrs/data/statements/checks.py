@@ -26,8 +26,6 @@ _PER_SHARE = re.compile(r"\b(per share|shares|eps|dps)\b|每股")
 # Nearly every number in a vendor's file of statements is an amount. Its mnemonics and codes have
 # no underscore, but for the prices and factors that end in _c and _f.
 _ADDED_BY_USER = re.compile(r"^[a-z\d]+_[a-z\d_]{2,}$", re.IGNORECASE)
-# The largest listed firms have about a million times the assets of the smallest.
-_WIDEST_SPAN = 7
 # No firm grows or shrinks like this in one period, but a change from thousands to millions does.
 _LARGEST_JUMP = 300
 # A column is an amount if it is too large for a ratio, or if it follows the firm's size.
@@ -103,16 +101,11 @@ def _unit_notes(items: pd.DataFrame, rows: StatementRows) -> list[str]:
     assets = items["total_assets"].to_numpy()
     growth = assets / take(assets, rows.panel.previous)
     jumps = (growth > _LARGEST_JUMP) | (growth < 1 / _LARGEST_JUMP)
-    advice = "Sizes are wrong unless every amount is in one unit and currency."
-    if jumps.any():
-        return [
-            f"Total assets change more than {_LARGEST_JUMP}-fold within one period in "
-            f"{_some(rows, jumps)}. {advice}"
-        ]
-    sample = assets[:: len(assets) // _SAMPLE + 1]
-    sample = sample[sample > 0]
-    span = np.ptp(np.log10(np.quantile(sample, [0.02, 0.98]))) if len(sample) else 0
-    return [f"Total assets span {span:.0f} powers of ten. {advice}"] if span > _WIDEST_SPAN else []
+    note = (
+        f"Total assets change more than {_LARGEST_JUMP}-fold within one period in "
+        f"{_some(rows, jumps)}. Sizes are wrong unless every amount is in one unit and currency."
+    )
+    return [note] if jumps.any() else []
 
 
 def other_amounts(rows: StatementRows, section: Statements, items: pd.DataFrame) -> list[str]:

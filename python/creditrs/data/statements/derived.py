@@ -22,7 +22,7 @@ from creditrs.data.statements.rows import StatementRows, find_rows
 from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError, setting
 from creditrs.reading.dates import DTYPE, add_months
-from creditrs.reading.headers import first_of, kept_apart
+from creditrs.reading.headers import kept_apart
 from creditrs.reading.table import Table
 
 PUBLIC_DATE, CURRENCY = "public_date", "currency"
@@ -156,7 +156,7 @@ class Derived:
         return replace(section, sizes_in=sizes_in)
 
     def for_scoring(self, firm: str | None, date: str | None) -> Table:
-        """Return the table with a model's names for firm and date, and all its ratios."""
+        """Return the table with all the ratios of a model that has this firm and date."""
         section, theirs = self.section, self.currencies
         if not section.items:
             return self.table()
@@ -172,15 +172,11 @@ class Derived:
         misnamed = [name for name in section.sources("gross_profit") if find_ratio(name)]
         table = self._with_every_public_date(self.table([AMOUNTS_IN, *misnamed]), date)
         frame = table.frame
-        added: dict[str, Any] = {}
-        for name, column in ((firm, section.firm_code), (date, section.period_end)):
-            if name and column and first_of(frame.columns, [name]) is None:
-                added[name] = frame[column]
-        if firm and section.firm_code is None:
-            added[firm] = pd.Series(self.rows.panel.firms + 1, self.items.index)
         lacking = [name for name in section.ratios if name not in frame]
-        added |= dict.fromkeys(lacking, np.nan)
-        table = replace(table, frame=pd.concat([frame, pd.DataFrame(added, frame.index)], axis=1))
+        table = replace(table, frame=frame.reindex(columns=[*frame, *lacking]))
+        if firm and section.firm_code is None:
+            table = table.with_column(firm, pd.Series(self.rows.panel.firms + 1, self.items.index))
+        table = replace(table, firm=section.firm_code, date=table.date or section.period_end)
         more = f" and {len(lacking) - _LISTED} more" if len(lacking) > _LISTED else ""
         names = ", ".join(lacking[:_LISTED]) + more
         note = f"The statements do not give {names}, so those count as missing."
