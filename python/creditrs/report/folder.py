@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
-from creditrs.atomic import write_text
+from creditrs.atomic import scratch_folder, write_text
 from creditrs.errors import SETTING_MARK, InputError, Spelling, as_written
 from creditrs.report.page import REPORT, group_folders, render
 from creditrs.report.spreadsheets import write_csv
@@ -49,7 +48,7 @@ def write_study(result: Study, folder: Path, spell: Spelling = as_written) -> Pa
     """Write every file aside, then swap them all in. Return the report's path."""
     check_folder(folder, result.kind)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".creditrs-", dir=folder) as scratch:
+    with scratch_folder(folder) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         names = _write_files(result, new, spell)
         earlier = _earlier_files(folder)
