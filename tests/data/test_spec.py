@@ -1,16 +1,32 @@
 """The spec as a file, and what a model takes from it for new files."""
 
+import inspect
+import re
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import creditrs
 from as_scored import as_scored
-from creditrs import InputError, Spec, infer_spec
+from creditrs import (
+    InputError,
+    RatingModel,
+    Spec,
+    build_panel,
+    change_study,
+    infer_spec,
+    rating_study,
+    score_table,
+    validation_study,
+)
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
-from creditrs.datasets import make_rating_panel
+from creditrs.datasets import make_rating_panel, make_statements
+from creditrs.errors import SETTING_MARK, setting_value
+from creditrs.models.scoring.assessment import assess
 
 PANEL = make_rating_panel(30, 4)[["firm", "date", "rating", "de_ratio", "roa", "gpm"]]
 FLAG = PANEL["rating"].astype(str).str.match("A|BBB")
@@ -107,3 +123,47 @@ def test_a_day_or_year_of_founding_dates_no_row():
     table = PANEL.drop(columns="date").assign(Listed=PANEL["date"], since=PANEL["date"].dt.year)
     assert infer_spec(table).roles.date is None
     assert infer_spec(table.assign(year=table["since"])).roles.date == "year"
+
+
+def test_firms_keep_their_names_under_a_model_of_one_row_a_firm():
+    table = PANEL.drop_duplicates("firm").drop(columns=["firm", "date"])
+    model = RatingModel(n_estimators=5, random_state=0).fit(table, table["rating"])
+    new = PANEL[PANEL.index < 7].drop(columns="rating").rename(columns={"firm": "Borrower"})
+    assert score_table(model, new, 0)[["Borrower", "date"]].equals(new[["Borrower", "date"]])
+    assert assess(model, new).latest.tolist() == [3, 6]
+    assert len(score_table(model, new, 0, only=new["Borrower"][0])) == 4
+
+
+@pytest.mark.parametrize("function", [rating_study, change_study, validation_study, build_panel])
+def test_advice_works_in_the_function_that_gave_it(function, monkeypatch):
+    """Two columns that may be the same item are a question, which `items` answers."""
+    books = make_statements(12, 2)
+    history = books[["firm", "period_end", "rating"]]
+    books = books.drop(columns=["rating", "defaulted"]).assign(Sales=2 * books["revenue"])
+    books = books.rename(columns={"revenue": "Net sales", "Sales": "Net revenue"})
+    books = books.drop(columns=["cost_of_sales"])
+    given = {"ratings": history}
+    if function is validation_study:
+        given |= {"score": "roa", "derive": True}
+    with pytest.raises(InputError, match="items=") as refusal:
+        function(books, **given)
+    mark = next(SETTING_MARK.finditer(str(refusal.value)))
+    for module in ("rating", "change"):
+        monkeypatch.setattr(f"creditrs.studies.{module}.study.run_study", lambda *_, **__: True)
+    assert function(books, **given, **{mark["name"]: setting_value(mark)})
+
+
+def test_every_setting_that_a_message_advises_can_be_given():
+    functions = [getattr(creditrs, name) for name in creditrs.__all__]
+    known = {name for each in functions if callable(each) and each is not InputError
+             for name in inspect.signature(each).parameters}  # fmt: skip
+    known |= {"only"} | {key for section in Spec().sections.values() for key in section.declared()}
+    sources = (path.read_text("utf-8") for path in Path(creditrs.__file__).parent.rglob("*.py"))
+    advised = {name for text in sources for name in re.findall(r"setting\(['\"](\w+)", text)}
+    assert {"items", "day_first"} <= advised <= known
+
+
+def test_no_result_depends_on_todays_date():
+    clocks = re.compile(r"\.(today|now|utcnow)\(|(datetime64|Timestamp)\(['\"](today|now)")
+    sources = Path(creditrs.__file__).parent.rglob("*.py")
+    assert not [path.name for path in sources if clocks.search(path.read_text("utf-8"))]

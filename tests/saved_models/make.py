@@ -68,7 +68,8 @@ def fit(kind, frame=None):
         model.development_ = Development("new_firms", metrics, np.array([9, 0, 0]), 0, "rating")
     if kind == "no-change":
         items, define = {"revenue": "Takings"}, {"net": "(debt - cash) / ebitda"}
-        model.spec_ = Spec.stated(firm="firm", date="date", items=items, define=define, unit=1e3)
+        facts = {"derive": True, "known_as": items, "define": define, "usual_unit": 1e3}
+        model.spec_ = Spec.stated(firm="firm", date="date", **facts)
     return model
 
 

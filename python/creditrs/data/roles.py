@@ -135,8 +135,9 @@ def usual_roles(table: Table, taken: Iterable[str | None] = ()) -> Table:
     if table.firm is not None and table.date is not None:
         return table
     frame = table.frame
-    used = [first_of(frame.columns, [name]) for name in (*taken, table.firm, table.date) if name]
-    free = frame.loc[:, ~frame.columns.isin(used) & (frame.isna().mean() <= _MOST_BLANK)]
+    used = {key(name) for name in (*taken, table.firm, table.date) if name is not None}
+    free = frame[[name for name in frame.columns if key(name) not in used]]
+    free = free.loc[:, free.isna().mean() <= _MOST_BLANK]
     firm = table.firm or next(iter(firm_headers(list(free.columns))), None)
     return replace(table, firm=firm, date=table.date or usual_date(free))
 

@@ -48,7 +48,12 @@ class Spec:
             spec = cls().overruled(**read_sections(Path(spec).expanduser(), SECTIONS))
         if not isinstance(spec, Spec | None):
             raise InputError(f"`spec` must be a spec or its path, not a {type(spec).__name__}.")
-        return (spec or cls()).overruled(**options)
+        spec = spec or cls()
+        if spec.statements.items and False in (options.get("derive"), spec.statements.derive):
+            # Without ratios, all that the spec says of items and of their columns is void.
+            columns = replace(spec.columns, use={})
+            spec = replace(spec, statements=Statements(derive=False), columns=columns)
+        return spec.overruled(**options)
 
     @property
     def sections(self) -> dict[str, Section]:

@@ -21,7 +21,6 @@ from creditrs.models.scoring.reasons import Reasons
 from creditrs.models.scoring.sense import InputSense
 from creditrs.models.scoring.source import Source
 from creditrs.models.units import refuse_wrong_units
-from creditrs.reading.headers import match_columns
 from creditrs.reading.table import Table
 
 MAX_REASONS = 20
@@ -70,12 +69,10 @@ class Assessment:
         """Each input's effect on each row."""
         return Reasons.of(self.sense, self.rows, self.inputs)
 
-    @cached_property
+    @property
     def roles(self) -> dict[str, Any]:
         """The table's columns for the ``firm`` and the ``date``, where it has them."""
-        named = {"firm": self.model.firm, "date": self.model.date}
-        found = match_columns(self.table.frame, [n for n in named.values() if n is not None])
-        return {role: found[name] for role, name in named.items() if name in found}
+        return self.source.roles
 
     @cached_property
     def n_firms(self) -> int:

@@ -152,6 +152,16 @@ class Source:
         own = self.model.spec_ and self.model.spec_.ratings.agency
         return None if own is None else np.full(len(frame), _short_name(own), dtype=object)
 
+    @cached_property
+    def roles(self) -> dict[str, Any]:
+        """The columns of the ``firm`` and the ``date``, even if the model was trained without."""
+        table, own = self._prepared.table, {"firm": self.model.firm, "date": self.model.date}
+        spelled = match_columns(table.frame, [name for name in own.values() if name is not None])
+        is_dated = table.date is not None and table.frame[table.date].dtype.kind == "M"
+        found = {"firm": table.firm, "date": table.date if is_dated else None}
+        roles = {role: spelled.get(own[role], found[role]) for role in own}
+        return {role: name for role, name in roles.items() if name is not None}
+
     @property
     def name_column(self) -> Any:
         """The column that gives each firm's name beside its code, or None."""
@@ -182,7 +192,7 @@ class Source:
     @cached_property
     def _prepared(self) -> Prepared:
         if self.is_ready:
-            return Prepared(Table(self.files[0]), self.stated)
+            return Prepared(self._with_roles(Table(self.files[0])), self.stated)
         try:
             return self._under(None)
         except OpenQuestion:
@@ -198,7 +208,7 @@ class Source:
         """Put the firm, the date and any current rating under the names that the model has."""
         table, spec, joined, _ = prepared
         model, reads = self.model, self._rating_input
-        table = usual_roles(table, [*model.inputs_, reads])
+        table = self._with_roles(table)
         for own, column in ((model.firm, table.firm), (model.date, table.date)):
             if own is not None and column is not None and not match_columns(table.frame, [own]):
                 table = table.with_column(own, table.frame[column])
@@ -218,6 +228,14 @@ class Source:
         remembered = saved.agency if self._agency is None else section.agency
         table = own_ratings.apply(table, own_ratings.infer(table, section, remembered).answered())
         return table.with_column(reads, current_ratings(table, column, section.grades))
+
+    def _with_roles(self, table: Table) -> Table:
+        """Find the firm and the date: as stated, as the model names them, or by their headers."""
+        model = self.model
+        own = match_columns(table.frame, filter(None, [model.firm, model.date]))
+        firm, date = table.firm or own.get(model.firm), table.date or own.get(model.date)
+        taken = [*model.inputs_, self._rating_input]
+        return usual_roles(replace(table, firm=firm, date=date), taken)
 
     @property
     def _rating_input(self) -> str | None:
@@ -257,17 +275,17 @@ class Source:
         return replace(table, frame=frame, notes=[*table.notes, note])
 
     def _chosen(self, frame: pd.DataFrame) -> np.ndarray:
-        firm = match_columns(frame.columns, [self.model.firm]).get(self.model.firm)
+        firm = self.roles.get("firm")
         naming = [name for name in (firm, self._name_column(frame)) if name is not None]
         spelled = pd.DataFrame({name: map_distinct(frame[name], fold) for name in naming})
         for wanted in self.only:
             if not spelled.isin([fold(wanted)]).any(axis=None):
-                columns = " or ".join(map(repr, naming)) or "no column, since the model has no firm"
+                columns = " or ".join(map(repr, naming)) or "no column, since none names a firm"
                 raise InputError(f"There is no firm {wanted!r}. `only` goes by {columns}.")
         return spelled.isin([*map(fold, self.only)]).any(axis=1).to_numpy()
 
     def _name_column(self, frame: pd.DataFrame) -> Any:
-        return name_column(frame, [self.model.firm, *self.model.inputs_])
+        return name_column(frame, [self.roles.get("firm"), *self.model.inputs_])
 
 
 def name_column(frame: pd.DataFrame, taken: list[Any]) -> Any:
