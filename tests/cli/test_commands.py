@@ -283,3 +283,22 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_cleanly(monkeypatch):
     assert process.returncode == 130
     assert b"Traceback" not in shown
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    "more", ["--firm sector", "--day-first --month-first", "--rename a=b --rename a=c"]
+)
+def test_no_option_drops_a_repeated_value(study_raises, more):
+    study_raises(AssertionError("the study ran"))
+    done = run(f"{RATE} {more}")
+    assert done.exit_code == 2
+    assert re.search("only once|two values", done.stderr)
+
+
+def test_several_files_of_ratings_are_stacked():
+    frame = studies.panel()
+    frame.drop(columns="rating").to_csv("ratios.csv", index=False)
+    for name, part in frame[["firm", "date", "rating"]].groupby(frame.index % 2 == 0):
+        part.to_csv(f"{name}.csv", index=False)
+    assert run("panel ratios.csv --ratings True.csv --ratings False.csv --lag 0").exit_code == 0
+    assert set(pd.read_csv("ratios-panel.csv")["firm"]) == set(frame["firm"])

@@ -35,6 +35,12 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            _refuse_repeats(command, rest, ctx)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
@@ -56,6 +62,17 @@ class _Commands(click.Group):
 
     def _running(self, ctx: click.Context) -> click.Command:
         return self.commands.get(ctx.invoked_subcommand or "", self)
+
+
+def _refuse_repeats(command: click.Command, args: list[str], parent: click.Context) -> None:
+    """Refuse a second value for an option that takes one. click would keep the last in silence."""
+    ctx = click.Context(command, parent, command.name)
+    given = command.make_parser(ctx).parse_args(list(args))[2]
+    for option in given:
+        is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+        if given.count(option) > 1 and not (option.multiple or is_switch):
+            flags = " or ".join(option.opts + option.secondary_opts)
+            raise click.UsageError(f"Give {flags} only once.", ctx)
 
 
 def _explained(error: Exception, command: click.Command) -> click.ClickException:

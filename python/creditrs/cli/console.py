@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from creditrs.reading.table import Table
 
 # Longer lines of prose are hard to read.
-_WIDTH = 100
+WIDTH = 100
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
@@ -83,10 +83,10 @@ def _unbroken(advice: str) -> str:
 
 def _wrapped(paragraph: str, indent: str) -> list[str]:
     """Fit a paragraph to the terminal. For a file or a pipe, COLUMNS sets the width."""
-    width = shutil.get_terminal_size((_WIDTH, 0)).columns
+    width = shutil.get_terminal_size((WIDTH, 0)).columns
     return textwrap.wrap(
         paragraph,
-        min(width, _WIDTH) if sys.stdout.isatty() else width,
+        min(width, WIDTH) if sys.stdout.isatty() else width,
         initial_indent=indent,
         subsequent_indent=indent + "  " * paragraph.startswith("- "),
         break_long_words=False,

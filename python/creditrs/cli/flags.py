@@ -11,7 +11,7 @@ import click
 
 from creditrs.errors import SETTING_MARK, Spelling, setting_value
 
-_as_typed = subprocess.list2cmdline if os.name == "nt" else shlex.join
+as_typed = subprocess.list2cmdline if os.name == "nt" else shlex.join
 
 
 def with_flags(text: str, command: click.Command | None = None) -> str:
@@ -37,7 +37,7 @@ def _spell(options: dict[Any, click.Option], mark: re.Match[str]) -> str:
         return advice_for_spec(mark) if "spec" in options else mark[0]
     if mark["value"] in (None, "None"):
         return " or ".join(option.opts + option.secondary_opts)
-    return mark[0] if value is None else _as_typed(_words(option, value))
+    return mark[0] if value is None else as_typed(_words(option, value))
 
 
 def _words(option: click.Option, value: Any) -> list[str]:

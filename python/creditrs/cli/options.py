@@ -42,6 +42,8 @@ def _pairs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
     for text, (name, _, value) in zip(texts, pairs, strict=True):
         if not (name and value):
             raise click.BadParameter(f"{text!r} should have the form {param.metavar}.")
+        if any(name == other and value != its for other, _, its in pairs):
+            raise click.BadParameter(f"{name!r} is given two values.")
     return {name: value for name, _, value in pairs}
 
 
@@ -137,7 +139,7 @@ statements = together(
 no_derive = option(
     "--no-derive", "Use statement items as they are.", "derive", flag_value=False, default=None
 )
-issues = option("--issues FILE", "FISD's issues file, for bond-level ratings.")
+issues = option("--issues FILE...", "FISD's issues file, for bond-level ratings.")
 scale = option("--scale A,B,C", "The grades of an internal scale, best first.")
 master_scale = option(
     "--master-scale FILE", "Your default rates, under grade and pd.  [default: an indicative scale]"
@@ -156,7 +158,7 @@ statuses = together(
 def joining(required: bool = False) -> Decorator:
     """Make the options that join a history of ratings."""
     return together(
-        option("--ratings FILE", "A history of ratings, in any layout.", required=required),
+        option("--ratings FILE...", "A history of ratings, in any layout.", required=required),
         issues,
         option("--agency NAME", "Whose ratings to take.  [default: S&P]"),
         option("--lag MONTHS", "From a period's end to its publication, if unknown.  [default: 3]"),

@@ -7,12 +7,15 @@ import click
 
 import creditrs
 from creditrs.cli import options
-from creditrs.cli.console import blaming, progress_bar, say
-from creditrs.cli.flags import spelling
+from creditrs.cli.console import WIDTH, blaming, progress_bar, say
+from creditrs.cli.flags import as_typed, spelling
 from creditrs.cli.outputs import check_study_folder, input_files
 
 if TYPE_CHECKING:
     from creditrs.studies.result import StudyResult
+
+# The lines that a summary should keep within, and the notes that it gives all the same.
+_SCREEN, _FEWEST_NOTES = 30, 3
 
 
 def require_columns(given: dict[str, Any], *names: str) -> None:
@@ -37,7 +40,7 @@ def study_table(
 
     The report names the flags of the command `spelt_as`, by default the one that is running.
     """
-    from creditrs.report.folder import write_study
+    from creditrs.report.folder import MODEL, SPEC, write_study
 
     signs = {"monotonic": None} if given.pop("no_monotonic", False) else {}
     if signs and given["monotonic"]:
@@ -48,16 +51,46 @@ def study_table(
         show("Writing the report")
         report = write_study(result, folder, spelling(spelt_as))
     _say_summary(result)
+    say(f"How the files were read: {folder / SPEC}")
+    if result.model is not None:
+        say(f"To score new firms: creditrs predict {as_typed([str(folder / MODEL)])} FILE")
     say(f"Report: {report}")
     return result
 
 
 def _say_summary(result: "StudyResult") -> None:
+    """Print the scope, the main finding and every caution, and then what else fits the screen."""
     from creditrs.report.findings import summary
 
-    for finding in summary(result):
+    scope, *findings = summary(result)
+    needed = [scope, *findings[:1], *(each for each in findings[1:] if each.caution)]
+    room = _SCREEN - sum(_height(each.text) for each in needed)
+    notes = [f"- {note}" for note in result.notes]
+    # What was decided on the user's behalf comes before the lesser findings.
+    while len(notes) > _FEWEST_NOTES and _height("\n".join(notes)) > room:
+        notes.pop()
+    room -= _height("\n".join(notes))
+    unsaid = len(result.notes) - len(notes)
+    for finding in (scope, *findings):
+        if finding not in needed and _height(finding.text) > room:
+            unsaid += 1
+            continue
+        room -= 0 if finding in needed else _height(finding.text)
         heading = f"{finding.topic} [{finding.mark}]" if finding.mark else finding.topic
-        say(heading, bold=True, fg="yellow" if finding.caution else None)
-        for paragraph in finding.text.splitlines():
-            say(paragraph, "  ")
-        say("")
+        _say_passage(heading, finding.text.splitlines(), finding.caution)
+    if notes:
+        _say_passage("Keep in mind", notes, caution=False)
+    if unsaid:
+        say(f"Further findings and notes, in the report: {unsaid}.")
+
+
+def _say_passage(heading: str, paragraphs: list[str], caution: bool) -> None:
+    say(heading, bold=True, fg="yellow" if caution else None)
+    for paragraph in paragraphs:
+        say(paragraph, "  ")
+    say("")
+
+
+def _height(text: str) -> int:
+    """Count the lines that some paragraphs take, with their heading and the gap after them."""
+    return 2 + sum(len(paragraph) // WIDTH + 1 for paragraph in text.splitlines())

@@ -2,9 +2,9 @@
 
 import codecs
 import io
+import re
 from itertools import islice
 
-import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -12,6 +12,7 @@ from creditrs.errors import InputError, setting
 
 # More lines make the detector surer and slower.
 _DETECTED_LINES = 1000
+_PLAIN_TEXT = re.compile(rb"[ -~\t\r\n]*")
 # DOS programs end a file with this.
 _END_OF_FILE = b"\x1a"
 
@@ -36,6 +37,10 @@ def as_utf8(raw: memoryview, encoding: str | None) -> tuple[memoryview, list[str
 def detect_encoding(raw: memoryview) -> str:
     """Ask the detector about a file's letters."""
     sample = _lettered_lines(raw)
+    if _PLAIN_TEXT.fullmatch(sample):
+        return "ascii"
+    import chardet  # Loading it takes a tenth of the time to score one row.
+
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(sample, encoding_era=era, prefer_superset=not sample.isascii())
     if found["encoding"] is None:

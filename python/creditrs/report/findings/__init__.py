@@ -10,7 +10,7 @@ from creditrs.report.study import Finding, Study, remembered
 from creditrs.report.wording import SPLITS, counted, listed
 
 # Of what was left out for one reason, so many are named.
-_EXAMPLES = 5
+_EXAMPLES, _EXAMPLES_ON_SCREEN = 5, 3
 
 
 @remembered
@@ -32,8 +32,8 @@ def summarize(result: Study) -> list[Finding]:
 
 
 def summary(result: Study) -> Iterator[Finding]:
-    """Yield what the console says: the scope, the main findings, every caution, and the notes."""
-    kind, omitted = result.record, left_out(result, _EXAMPLES)
+    """Yield what the console may say: the scope, the main findings, and every caution."""
+    kind, omitted = result.record, left_out(result, _EXAMPLES_ON_SCREEN)
     columns, rows = (omitted[omitted["kind"] == each] for each in ("column", "row"))
     lines = [f"Rows left out: {rows['count'].sum():,}."] if len(rows) else []
     if reasons := [f"{each.names} ({each.reason})" for each in columns.itertuples()]:
@@ -42,8 +42,6 @@ def summary(result: Study) -> Iterator[Finding]:
     for finding in summarize(result):
         if finding.caution or kind.console_topics is None or finding.topic in kind.console_topics:
             yield finding
-    if result.notes:
-        yield Finding("Keep in mind", "\n".join(f"- {note}" for note in result.notes))
 
 
 def left_out(result: Study, most_columns: int = 100) -> pd.DataFrame:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from creditrs.data.dataset import Dataset, load_dataset
 from creditrs.data.labels import Target
-from creditrs.data.sources import SIDE_FILES
+from creditrs.data.sources import SIDE_FILES, as_list
 from creditrs.data.spec.record import SpecOrFile
+from creditrs.errors import InputError
 from creditrs.reading.headers import named_column
 
 _File: TypeAlias = pd.DataFrame | str | PathLike[str]
@@ -65,7 +66,10 @@ def _respelt(given: Mapping[str, Any], names: Any, setting: str, among: str) -> 
 
 def with_panel(arguments: Mapping[str, Any], panel: Mapping[str, Any] | None) -> dict[str, Any]:
     """Put a study's `panel` among its other arguments, and drop those that were not given."""
-    return dict(panel or {}) | {name: each for name, each in arguments.items() if each is not None}
+    given = {name: each for name, each in arguments.items() if as_list(each)}
+    if twice := sorted(given.keys() & dict(panel or {}).keys()):
+        raise InputError(f"`{twice[0]}` is given twice: by itself, and in `panel`. Keep one.")
+    return given | dict(panel or {})
 
 
 def described_panel(panel: Mapping[str, Any] | None) -> dict[str, Any]:
