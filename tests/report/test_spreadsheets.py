@@ -88,6 +88,15 @@ def test_a_workbook_has_typed_cells_under_a_frozen_header(tmp_path):
     assert list(tmp_path.iterdir()) == [tmp_path / "t.xlsx"]
 
 
+def test_a_workbook_keeps_any_text_and_every_digit(tmp_path):
+    texts = ["a<b & c>", " spaced ", "two\nlines", "bell\x07", "_x0041_", "资产", "</t>"]
+    rows = 8400
+    table = pd.DataFrame({"text": texts * (rows // 7), "x": np.geomspace(1e-200, 1e200, rows) / 3})
+    write_table(table, tmp_path / "t.xlsx")
+    back = pd.read_excel(tmp_path / "t.xlsx", engine="calamine")
+    assert back.to_numpy().tolist() == table.to_numpy().tolist()
+
+
 def test_a_table_too_long_for_a_sheet_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"Write a \.csv"):
         write_table(pd.DataFrame({"x": np.zeros(2**20)}), tmp_path / "t.xlsx")
