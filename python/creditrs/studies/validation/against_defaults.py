@@ -12,7 +12,15 @@ from creditrs.studies.validation import calibration, verdicts
 from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS
 from creditrs.studies.validation.discrimination import cap_curve, delong
 from creditrs.studies.validation.trial import Trial
-from creditrs.studies.validation.verdicts import ALL, LEVEL, MOST_NAMED, Check, Reply, together
+from creditrs.studies.validation.verdicts import (
+    ALL,
+    LEVEL,
+    MOST_NAMED,
+    Check,
+    Reply,
+    Role,
+    together,
+)
 
 # With fewer defaults than this, or fewer survivors, the interval of an AUC is not to be trusted.
 _ENOUGH_TO_RANK = 10
@@ -106,6 +114,8 @@ def replies(trial: Trial) -> Iterator[Reply]:
     if trial.outcomes.observed.any():
         tables["cap"] = cap_curve(trial.answers.risk, trial.outcomes.observed)
     yield _ranking(trial)._replace(tables=tables)
+    if trial.answers.grades is not None and len(grades) > 1:
+        yield _in_order(trial, table)
     if trial.answers.chance is None:
         lead = f"It gives no probability of {trial.event}, so only its ranking is tested."
         advice = "Name a column of PDs with `pd`, or give each grade's PD with `master_scale`."
@@ -139,7 +149,7 @@ def _high_enough(trial: Trial, grades: list[Trial]) -> Reply:
         if sparse := sum(each.verdict == verdicts.TOO_FEW_DEFAULTS for each in by_grade):
             facts += f" Of {len(grades)} grades, {sparse} expect too few to pass alone."
     topic = f"Is the {trial.chance_name} high enough?"
-    return Reply(topic, lead, facts, ruling, [overall, *by_grade])
+    return Reply(topic, lead, facts, ruling, [overall, *by_grade], role=Role.NEEDED)
 
 
 def _right(trial: Trial, grades: list[Trial], is_too_low: bool) -> Reply:
@@ -177,9 +187,9 @@ def _right(trial: Trial, grades: list[Trial], is_too_low: bool) -> Reply:
         {
             verdicts.PASS: "Yes, within chance.",
             verdicts.TOO_FEW_DEFAULTS: f"There are too few {trial.event}s to tell.",
-            verdicts.TOO_LOW: "No: it is too low.",
-            verdicts.TOO_HIGH: "No: it is too high, which is prudent but overstates the risk.",
-            verdicts.MISFIT: "No: it is about right on average, but not grade by grade.",
+            verdicts.TOO_LOW: f"No: the {trial.chance_name} is too low.",
+            verdicts.TOO_HIGH: f"No: the {trial.chance_name} is too high, and overstates the risk.",
+            verdicts.MISFIT: f"No: the {trial.chance_name} fits on average, but not by grade.",
         }[worst.verdict],
         worst.ruling,
     )
@@ -188,7 +198,9 @@ def _right(trial: Trial, grades: list[Trial], is_too_low: bool) -> Reply:
         ruling = "cannot tell"
     if worst.failed and firms * chance > _LIKE_PERCENT * (defaults + 1):
         facts += " It is so far too high that it may be in percent: if so, divide it by 100."
-    return Reply(f"Is the {trial.chance_name} right?", lead, facts, ruling, checks)
+    return Reply(
+        f"Is the {trial.chance_name} right?", lead, facts, ruling, checks, role=Role.DECIDES
+    )
 
 
 def _either_way(trial: Trial) -> float:
@@ -206,7 +218,7 @@ def _ranking(trial: Trial) -> Reply:
     if not _can_rank(trial):
         facts = f"The test needs {_ENOUGH_TO_RANK} rows of each outcome, and the {event}s number "
         facts += f"{trial.outcomes.observed.sum():,}."
-        return Reply(verdicts.RANKING_TOPIC, lead, facts, ruling, [check])
+        return Reply(verdicts.RANKING_TOPIC, lead, facts, ruling, [check], role=Role.NEEDED)
     auc = trial.estimate("auc")
     facts = (
         f"A firm that saw a {event} ranks as riskier than one that did not in "
@@ -217,7 +229,28 @@ def _ranking(trial: Trial) -> Reply:
     if auc.value > _TOO_GOOD:
         lead = f"Too well to be trusted: check that it was set before the {event}s."
         check, ruling = check._replace(otherwise=verdicts.TOO_GOOD), "cannot tell"
-    return Reply(verdicts.RANKING_TOPIC, lead, facts, ruling, [check])
+    return Reply(verdicts.RANKING_TOPIC, lead, facts, ruling, [check], role=Role.NEEDED)
+
+
+def _in_order(trial: Trial, grades: pd.DataFrame) -> Reply:
+    """Test whether a worse grade defaults less often than a better one."""
+    tested, pool = calibration.order_of_grades(
+        grades["rows"].to_numpy(), grades["defaults"].to_numpy()
+    )
+    otherwise = verdicts.PASS if _can_rank(trial) else verdicts.TOO_FEW_DEFAULTS
+    check = Check("grade_order", ALL, *tested, otherwise, verdicts.INVERTED, tested.p_value)
+    lead = {
+        verdicts.PASS: "Yes, within chance.",
+        verdicts.INVERTED: f"No: a better grade sees more {trial.event}s than a worse one.",
+    }.get(check.verdict, f"There are too few {trial.event}s to tell.")
+    facts = "No grade has a lower rate than a better one."
+    if tested.p_value < 1:
+        better, worse = (
+            f"{w.chance(each.default_rate)} in {each.grade} ({each.defaults:,} of {each.rows:,})"
+            for each in grades.iloc[pool].iloc[[0, -1]].itertuples()
+        )
+        facts = f"The rate falls from {better} to {worse}; {w.p_is(tested.p_value)}."
+    return Reply("Are the grades in order?", lead, facts, check.ruling, [check], role=Role.DECIDES)
 
 
 def _bounds(trial: Trial, grades: pd.DataFrame) -> Iterator[Reply]:

@@ -11,7 +11,7 @@ from creditrs.judge.tables import summarise
 from creditrs.report import wording as w
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.trial import Trial
-from creditrs.studies.validation.verdicts import ALL, LEVEL, Check, Reply
+from creditrs.studies.validation.verdicts import ALL, LEVEL, Check, Reply, Role
 
 # With fewer firms than this, resampling them gives too narrow an interval.
 ENOUGH_FIRMS = 10
@@ -112,7 +112,7 @@ def _unbiased(trial: Trial, check: Check) -> Reply:
     }.get(check.verdict, f"No: it is about {check.described}.")
     facts = f"The mean gap is {w.fixed(bias.value)} notches ({bias.span(w.fixed)}), "
     facts += "where less than 0 is too kind."
-    return Reply("Is it unbiased?", lead, facts, check.ruling, [check])
+    return Reply("Is it unbiased?", lead, facts, check.ruling, [check], role=Role.NEEDED)
 
 
 def _ranking(trial: Trial) -> Reply:
@@ -122,7 +122,7 @@ def _ranking(trial: Trial) -> Reply:
         f"chance, 1 is the same order and {verdicts.ADEQUATE_RANKING} is adequate."
     )
     lead = verdicts.RANKINGS[check.verdict]
-    return Reply(verdicts.RANKING_TOPIC, lead, facts, check.ruling, [check])
+    return Reply(verdicts.RANKING_TOPIC, lead, facts, check.ruling, [check], role=Role.NEEDED)
 
 
 def _closeness(trial: Trial) -> Reply:

@@ -5,11 +5,12 @@ validation results (2019). The functions that take `firms`, `defaults` and `pd` 
 grade: its number of firms, its number of defaults and its mean probability of default.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import optimize, special
 
 # Values of the economy's one factor, in standard deviations, over which correlated defaults are
 # averaged. A finer grid costs time and changes no published critical value.
@@ -84,6 +85,32 @@ def spiegelhalter(defaulted: np.ndarray, pd: np.ndarray) -> Tested:
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (defaulted - pd) @ lean / np.sqrt(lean**2 @ (pd * (1 - pd)))
     return Tested(float(z), float(2 * special.ndtr(-abs(z))))
+
+
+def order_of_grades(firms: np.ndarray, defaults: np.ndarray) -> tuple[Tested, slice]:
+    """Test whether the default rate rises from grade to grade, and find the most disordered run.
+
+    The nearest rates that never fall pool some neighbours. The statistic is the likelihood ratio
+    of the observed rates to those, and each grade that a pool absorbs is a degree of freedom.
+    """
+    edges = optimize.isotonic_regression(defaults / firms, weights=firms).blocks
+    # Grades with one rate, such as those without a default, are tied and not out of order.
+    pools = [slice(*ends) for ends in pairwise(edges)]
+    pools = [pool for pool in pools if np.ptp(defaults[pool] / firms[pool])]
+    if not pools:
+        return Tested(0.0, 1.0), slice(0)
+    ratios = [_likelihood_ratio(firms[pool], defaults[pool]) for pool in pools]
+    p_value = special.chdtrc(sum(len(firms[pool]) - 1 for pool in pools), sum(ratios))
+    return Tested(sum(ratios), float(p_value)), pools[np.argmax(ratios)]
+
+
+def _likelihood_ratio(firms: np.ndarray, defaults: np.ndarray) -> float:
+    """Return G for one rate in all these grades, with Williams' correction for small counts."""
+    observed, total = np.array([defaults, firms - defaults]), firms.sum()
+    by_outcome = observed.sum(axis=1)
+    ratio = 2 * special.rel_entr(observed, np.outer(by_outcome, firms) / total).sum()
+    excess = ((total / firms).sum() - 1) * ((total / by_outcome).sum() - 1)
+    return float(ratio / (1 + excess / (6 * total * (len(firms) - 1))))
 
 
 def prudent_bounds(firms: ArrayLike, defaults: ArrayLike, confidence: float) -> np.ndarray:

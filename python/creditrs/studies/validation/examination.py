@@ -17,9 +17,10 @@ from creditrs.studies.validation import (
     stability,
     verdicts,
 )
+from creditrs.studies.validation.opinion import opinion
 from creditrs.studies.validation.portfolio import Portfolio
 from creditrs.studies.validation.trial import Trial
-from creditrs.studies.validation.verdicts import Reply, together
+from creditrs.studies.validation.verdicts import Reply, Role, together
 
 # The metric that each paired test compares.
 _PAIRED = {"delong": "auc", "paired_error": "mean_notch_error", "paired_tau": "kendall_tau"}
@@ -48,7 +49,8 @@ def examine(portfolio: Portfolio) -> dict[str, pd.DataFrame]:
         for period in (trial, *trial.by_year):
             periods[period.group][name] = period.metrics
     found |= by_split({period: metric_tables(metrics) for period, metrics in periods.items()})
-    listed = [("", each) for each in pairs]
+    listed = [(name, opinion(replies)) for name, replies in asked.items()]
+    listed += [("", each) for each in pairs]
     listed += [(name, each) for name, replies in asked.items() for each in replies]
     rows = [(n, r.topic, f"{r.lead} {r.facts}".strip(), r.ruling or "") for n, r in listed]
     return found | {"verdicts": pd.DataFrame(rows, columns=["model", "topic", "text", "ruling"])}
@@ -63,7 +65,7 @@ def _replies(portfolio: Portfolio, name: str) -> Iterator[Reply]:
     """Put each question that applies to one model, the most important first."""
     trial, scored = portfolio.trials[name], portfolio.scored.get(name)
     yield from _tests_of(trial).replies(trial)
-    if trial.sectors is not None and not trial.event:
+    if trial.sectors is not None:
         yield from _each_sector(trial)
     yield from portfolio.remarks[name]
     shifts = []
@@ -103,7 +105,9 @@ def _each_year(trial: Trial) -> Reply:
         reply = reply._replace(
             facts="Defaults cluster in bad years; `correlation` allows for that."
         )
-    return reply._replace(tables={"years": verdicts.as_table(checks), "by_year": table})
+    # One recession fails any long-run PD, so a year alone does not condemn a model.
+    tables = {"years": verdicts.as_table(checks), "by_year": table}
+    return reply._replace(tables=tables, role=Role.QUALIFIES)
 
 
 def _with_years(tests: pd.DataFrame, trial: Trial) -> pd.DataFrame:

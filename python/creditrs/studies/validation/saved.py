@@ -19,7 +19,7 @@ from creditrs.report import wording as w
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.stability import shift
 from creditrs.studies.validation.trial import Trial
-from creditrs.studies.validation.verdicts import ALL, NORMAL_95, Check, Reply
+from creditrs.studies.validation.verdicts import ALL, NORMAL_95, Check, Reply, Role
 
 # The report lists the rest.
 _INPUTS_NAMED = 5
@@ -133,7 +133,13 @@ def as_good_as_built(scored: Assessment, trial: Trial, ranking: Check) -> Iterat
     columns = ["metric", "split", "before", "now", "low", "high", "z", "p_value"]
     table = pd.DataFrame([(ours, past.split, before, *now[:3], z, p_value)], columns=columns)
     yield Reply(
-        "As good as when built?", lead, facts, check.ruling, [check], {"development": table}
+        "As good as when built?",
+        lead,
+        facts,
+        check.ruling,
+        [check],
+        {"development": table},
+        Role.DECIDES,
     )
 
 
@@ -158,5 +164,5 @@ def drift(scored: Assessment, rows: np.ndarray, n_firms: int) -> Reply:
     named = (f"{r.feature} ({w.fixed(r.psi)})" for r in moved.head(_INPUTS_NAMED).itertuples())
     facts, count = f"By stability index: {w.listed(named)}.", f"{len(moved)} of {len(table)}"
     if (moved["drift"] == "large").any():
-        return reply._replace(lead=f"No: {count} drifted.", facts=facts, ruling="failed")
+        return reply._replace(lead=f"No: {count} inputs drifted.", facts=facts, ruling="failed")
     return reply._replace(lead=f"Mostly: {count} drifted, but none far.", facts=facts)

@@ -28,7 +28,10 @@ def spread(trial: Trial) -> Reply:
         check = check._replace(otherwise=verdicts.TOO_FEW_FIRMS)
         lead = "There are too few firms to tell."
     elif share > np.clip(2 / len(rows), _LARGEST_SHARE, _MOST_OF_FEW):
-        check, lead = check._replace(fault=verdicts.CONCENTRATED, doubt=0.0), "No."
+        check, lead = (
+            check._replace(fault=verdicts.CONCENTRATED, doubt=0.0),
+            "No: one grade is crowded.",
+        )
     facts = (
         f"The fullest of {w.counted(len(rows), 'grade')}, {rows.idxmax()}, holds "
         f"{w.percent(share)} of the rows. The Herfindahl index is {w.fixed(index)}, where 0 is an "

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ TOO_FEW_DEFAULTS, TOO_FEW_FIRMS = "too few defaults", "too few firms"
 TOO_LOW, TOO_HIGH, MISFIT = "too low", "too high", "misfit"
 TOO_KIND, TOO_HARSH = "too kind", "too harsh"
 WEAK, CHANCE, REVERSED = "weak", "no better than chance", "reversed"
-CONCENTRATED, SHIFTED = "concentrated", "shifted"
+CONCENTRATED, SHIFTED, INVERTED = "concentrated", "shifted", "inverted"
 BETTER, NO_CLEAR_GAP, WORSE = "better", "no clear gap", "worse"
 BORDERLINE, TOO_GOOD = "borderline", "too good"
 TOO_FEW = (TOO_FEW_DEFAULTS, TOO_FEW_FIRMS)
@@ -102,11 +103,23 @@ class Check(NamedTuple):
         return "cannot tell" if self.otherwise in UNDECIDED else "passed"
 
 
+class Role(Enum):
+    """A question's part in the overall opinion."""
+
+    # It must pass, if the model is to be found fit.
+    NEEDED = auto()
+    # It must not fail.
+    DECIDES = auto()
+    # If it fails, the opinion has a reservation.
+    QUALIFIES = auto()
+
+
 class Reply(NamedTuple):
     """The answer to one question of a validation, with the tests and tables that it rests on.
 
     `lead` answers in a sentence, and `facts` gives the figures. A reply with no `ruling` only
     informs. `checks` go into tests.csv, so that no verdict can differ from its table.
+    `other_checks` are those of sectors and years, which have tables of their own.
     """
 
     topic: str
@@ -115,6 +128,13 @@ class Reply(NamedTuple):
     ruling: Ruling | None = None
     checks: Sequence[Check] = ()
     tables: Mapping[str, pd.DataFrame] = {}
+    role: Role = Role.QUALIFIES
+    other_checks: Sequence[Check] = ()
+
+    @property
+    def doubt(self) -> float:
+        """The chance that a sound model does this badly. It is 0 if no test is involved."""
+        return min((each.doubt for each in (*self.checks, *self.other_checks)), default=0.0)
 
 
 def together(checks: Sequence[Check], share: float = 1.0) -> list[Check]:
@@ -134,15 +154,19 @@ def each_holds(noun: str, checks: Sequence[Check], evidence: str) -> Reply:
     for each in sorted(checks, key=lambda each: each.doubt):
         if each.failed:
             faults[each.described].append(each.group)
-    if faults:
-        places = [f"{fault} in {_some(groups, noun)}" for fault, groups in faults.items()]
-        return Reply(topic, f"No: it is {'; '.join(places[:MOST_NAMED])}.", "", "failed")
     main = [each for each in checks if each.test == checks[0].test]
     tested = sum(each.verdict not in TOO_FEW for each in main)
     text = f"{tested} of {w.counted(len(main), noun)} have enough {evidence}s to tell"
-    if 2 * tested < len(main):
-        return Reply(topic, f"{'Only ' * bool(tested)}{text}.", "", "cannot tell")
-    return Reply(topic, f"Yes: {text}, and none fails beyond chance.", "", "passed")
+    ruling: Ruling
+    if faults:
+        places = [f"{fault} in {_some(groups, noun)}" for fault, groups in faults.items()]
+        subject = "the PD" if main[0].test == "binomial" and evidence == DEFAULT else "it"
+        lead, ruling = f"No: {subject} is {'; '.join(places[:MOST_NAMED])}.", "failed"
+    elif 2 * tested < len(main):
+        lead, ruling = f"{'Only ' * bool(tested)}{text}.", "cannot tell"
+    else:
+        lead, ruling = f"Yes: {text}, and none fails beyond chance.", "passed"
+    return Reply(topic, lead, "", ruling, role=Role.DECIDES, other_checks=checks)
 
 
 def _some(groups: list[str], noun: str) -> str:
