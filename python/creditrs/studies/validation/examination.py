@@ -64,21 +64,26 @@ def _tests_of(trial: Trial) -> ModuleType:
 def _replies(portfolio: Portfolio, name: str) -> Iterator[Reply]:
     """Put each question that applies to one model, the most important first."""
     trial, scored = portfolio.trials[name], portfolio.scored.get(name)
-    yield from _tests_of(trial).replies(trial)
-    if trial.sectors is not None:
-        yield from _each_sector(trial)
+    yield from questions(trial)
     yield from portfolio.remarks[name]
     shifts = []
     if scored:
         yield from saved.as_good_as_built(scored, trial, _tests_of(trial).ranking_check(trial))
         shifts = saved.shift_since_built(scored, portfolio.rows, trial.n_firms)
-    if trial.by_year:
-        yield _each_year(trial)
     yield from stability.stable(trial, shifts)
     if trial.answers.grades is not None:
         yield stability.spread(trial)
     if scored:
         yield saved.drift(scored, portfolio.rows, trial.n_firms)
+
+
+def questions(trial: Trial) -> Iterator[Reply]:
+    """Set a model's answers against the outcomes: over all rows, by sector and by year."""
+    yield from _tests_of(trial).replies(trial)
+    if trial.sectors is not None:
+        yield from _each_sector(trial)
+    if trial.by_year:
+        yield _each_year(trial)
 
 
 def _each_sector(trial: Trial) -> Iterator[Reply]:
