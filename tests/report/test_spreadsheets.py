@@ -88,6 +88,7 @@ def test_a_workbook_has_typed_cells_under_a_frozen_header(tmp_path):
     assert list(tmp_path.iterdir()) == [tmp_path / "t.xlsx"]
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_a_workbook_keeps_any_text_and_every_digit(tmp_path):
     texts = ["a<b & c>", " spaced ", "two\nlines", "bell\x07", "_x0041_", "资产", "</t>"]
     rows = 8400

@@ -1,9 +1,12 @@
 """What a model keeps of its development, so that a later validation can look back at it."""
 
 from dataclasses import dataclass
+from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
+
+from creditrs.reading.codes import as_codes, fold
 
 # Rows are recognised only if their numbers leave this many bits beyond those that tell the
 # training rows apart: a new row then passes for one of them about once in a thousand times.
@@ -36,6 +39,10 @@ class Development:
         The months by which the labels lay ahead of their rows.
     outcome : str or None
         The column that the labels were read from; None if they came from a ratings file.
+    firms : ndarray or None
+        The `firm_fingerprints` of the training firms, if the study had a column of firms.
+    last_day : str or None
+        The date of the latest training row, if the rows had dates.
     """
 
     split: str
@@ -43,6 +50,15 @@ class Development:
     predicted: np.ndarray
     horizon: int
     outcome: str | None
+    firms: np.ndarray | None = None
+    last_day: str | None = None
+
+
+def firm_fingerprints(firms: pd.Series) -> np.ndarray:
+    """Hash each firm's code, in any case and spacing, so that a model file lists no borrowers."""
+    rows, codes = pd.factorize(as_codes(firms), use_na_sentinel=False)
+    digests = b"".join(blake2b(fold(code).encode(), digest_size=8).digest() for code in codes)
+    return np.frombuffer(digests, "<u8")[rows]
 
 
 def fingerprints(numbers: np.ndarray) -> np.ndarray:

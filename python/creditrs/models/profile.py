@@ -150,11 +150,14 @@ class Profile:
                 blame(row, f"{counts[row]} values are {kind}, more than in any training row")
         return causes
 
-    def drift(self, frame: pd.DataFrame, n_firms: int | None = None) -> pd.DataFrame:
+    def drift(
+        self, frame: pd.DataFrame, n_firms: int | None = None, level: float = _DRIFT_LEVEL
+    ) -> pd.DataFrame:
         """Compare each input's distribution in `frame` with that in training.
 
         A firm's rows are near copies, so chance is judged by `n_firms` if that is given. Gaps that
-        close are no drift: a growth rate is missing in each firm's first year alone.
+        close are no drift: a growth rate is missing in each firm's first year alone. An index
+        is beyond chance if its p-value is at most `level`.
 
         Returns
         -------
@@ -178,7 +181,7 @@ class Profile:
             expected = _with_gaps_closed(before, gap, now[gap])
             psi, p_value = stability_index(expected, now, self.n_rows, n_rows, n_firms or n_rows)
             size = "large" if psi >= LARGE_PSI else "moderate"
-            drift = size if psi >= MODERATE_PSI and p_value <= _DRIFT_LEVEL else "none"
+            drift = size if psi >= MODERATE_PSI and p_value <= level else "none"
             records.append((name, psi, drift, before[gap], now[gap]))
         columns = ["feature", "psi", "drift", "missing_before", "missing_now"]
         table = pd.DataFrame(records, columns=columns)

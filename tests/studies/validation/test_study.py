@@ -199,7 +199,7 @@ def test_grades_are_ordered_or_the_order_is_asked_for():
 def test_the_better_of_two_models_is_named():
     table = portfolio().rename(columns={"score": "<b>old</b>"})
     result = validation_study(table, "default", pd="pd", score="<b>old</b>")
-    assert summarize(result)[0].text.startswith("pd ranks firms better than <b>old</b>.")
+    assert summarize(result)[2].text.startswith("pd ranks firms better than <b>old</b>.")
     assert result.comparisons.query("metric == 'auc'")["low"].iloc[0] > 0
     assert "<b>old" not in result.to_html()
 
@@ -423,6 +423,24 @@ def test_what_remains_of_a_rounded_training_file_does_not_pass(developed):
     table = table.assign(**table.select_dtypes("float").round(2))
     found = rulings(validation_study(table, "rating", model=path))
     assert found["Are the rows new to it?"] == "cannot tell"
+
+
+def test_rows_pass_as_new_only_on_evidence(developed):
+    path, panel, known = developed
+    ratios = panel.select_dtypes("float")
+    noise = np.random.default_rng(0).normal(1, 0.05, ratios.shape)
+    other_vendor = panel.assign(**ratios * noise)
+    for table, expected in (
+        (panel, "passed"),
+        (other_vendor, "failed"),
+        (other_vendor.assign(firm="ISIN" + panel["firm"]), "cannot tell"),
+        (other_vendor.assign(date=panel["date"] + pd.DateOffset(years=2)), "passed"),
+    ):
+        found = rulings(
+            validation_study(table[known | (table.index % 2 == 0)], "rating", model=path)
+        )
+        assert found["Are the rows new to it?"] == expected
+        assert expected == "passed" or found["Overall opinion"] != "passed"
 
 
 def test_a_default_past_the_horizon_of_the_others_is_no_extra_downgrade():

@@ -139,8 +139,10 @@ def test_grades_out_of_order_are_named_and_the_table_agrees():
 
 
 def test_a_pd_that_does_not_rank_is_unfit_however_well_it_is_calibrated():
-    rng = np.random.default_rng(1)
-    table = pd.DataFrame({"pd": rng.uniform(0.045, 0.055, 4000), "default": rng.random(4000) < 0.05})
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame(
+        {"pd": rng.uniform(0.045, 0.055, 4000), "default": rng.random(4000) < 0.05}
+    )
     first = summarize(validation_study(table, "default", pd="pd"))[0]
     assert (first.topic, first.ruling) == ("Overall opinion", "failed")
     assert first.text == "Not fit for use as it stands. It ranks firms no better than chance."
@@ -197,4 +199,6 @@ def test_grades_in_words_get_advice_that_works():
     with pytest.raises(InputError) as refusal:
         validation_study(file, "external", grade="internal")
     assert f"scale={scale}" in str(refusal.value)
-    assert "bias" in set(validation_study(file, "external", grade="internal", scale=scale).metrics["metric"])
+    assert "bias" in set(
+        validation_study(file, "external", grade="internal", scale=scale).metrics["metric"]
+    )

@@ -18,7 +18,8 @@ from creditrs.cli.study import require_columns, study_files
 @option("--score COL...", "A model's score, running either way.")
 @options.firm
 @option("--date COL", "The date of each row, to test each year.  [default: found by its header]")
-@option("--sector COL", "The sector, for the bias in each.  [default: found by its header]")
+@option("--sector COL", "The sector, to test each one.  [default: found by its header]")
+@option("--count COL", "The borrowers in each row. --outcome then counts their defaults.")
 @option("--horizon MONTHS", "Take the outcome this far ahead.  [default: the model's]")
 @options.together(options.statuses, options.master_scale, options.check_units)
 @option("--correlation X", "The asset correlation that the binomial test allows for.  [default: 0]")

@@ -187,7 +187,11 @@ TYPES = {
         "features.signs:Signs",
         "directions neutral negative_worst ambiguous on_equity gearing ignored",
     ),
-    "development": _models("development:Development", "split metrics predicted horizon outcome"),
+    "development": _models(
+        "development:Development",
+        "split metrics predicted horizon outcome firms last_day",
+        defaults={"firms": None, "last_day": None},
+    ),
     "schema": _models("features.schema:Schema", "names levels"),
     "profile": _models(
         "profile:Profile",

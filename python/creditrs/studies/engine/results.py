@@ -9,7 +9,7 @@ import pandas as pd
 from creditrs.errors import InputError
 from creditrs.judge.answers import Answers, Outcomes
 from creditrs.judge.tables import by_split, judge
-from creditrs.models.development import Development
+from creditrs.models.development import Development, firm_fingerprints
 from creditrs.report.study import Entrant
 from creditrs.studies.engine.design import Design, Details, Trial
 from creditrs.studies.engine.parallel import Failure
@@ -137,9 +137,11 @@ def _development(
     own = metrics[(metrics["split"] == split) & (metrics["model"] == model)].set_index("metric")
     figures = own[["value", "low", "high"]].dropna().T.to_dict("list")
     counts = np.bincount(splits[split].answers[model].predicted, minlength=len(sample.classes))
-    if data.join_horizon is not None:
-        return Development(split, figures, counts, data.join_horizon, None)
-    return Development(split, figures, counts, data.horizon, str(data.target.name))
+    labels = data.horizon, str(data.target.name)
+    horizon, outcome = labels if data.join_horizon is None else (data.join_horizon, None)
+    firms = None if data.firm is None else np.unique(firm_fingerprints(data.frame[data.firm]))
+    last_day = None if data.date is None else str(data.frame[data.date].max().date())
+    return Development(split, figures, counts, horizon, outcome, firms, last_day)
 
 
 def _failures(trials: list[Trial], saved: str) -> Iterator[str]:

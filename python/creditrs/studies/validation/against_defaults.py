@@ -131,7 +131,7 @@ def _high_enough(trial: Trial, grades: list[Trial]) -> Reply:
     facts = (
         f"It expected {w.fixed(firms * chance, 1)} {trial.event}s ({w.chance(chance)}), and there "
         f"{'was' if defaults == 1 else 'were'} {defaults:,} ({w.chance(defaults / firms)}); "
-        f"{w.p_is(overall.p_value)}, which fails below {LEVEL / 2}."
+        f"{w.p_is(overall.p_value)}, and the limit is {LEVEL / 2}."
     )
     too_low = _some_grades([each.group for each in by_grade if each.failed], len(grades))
     ruling = "failed" if too_low else overall.ruling
@@ -147,7 +147,7 @@ def _high_enough(trial: Trial, grades: list[Trial]) -> Reply:
     else:
         lead = "Yes."
         if sparse := sum(each.verdict == verdicts.TOO_FEW_DEFAULTS for each in by_grade):
-            facts += f" Of {len(grades)} grades, {sparse} expect too few to pass alone."
+            facts += f" In {sparse} of {len(grades)} grades, too few are expected to tell."
     topic = f"Is the {trial.chance_name} high enough?"
     return Reply(topic, lead, facts, ruling, [overall, *by_grade], role=Role.NEEDED)
 
@@ -177,11 +177,9 @@ def _right(trial: Trial, grades: list[Trial], is_too_low: bool) -> Reply:
     ]
     facts = (
         f"Hosmer and Lemeshow's test of all grades gives {w.p_is(checks[0].p_value)}, and "
-        f"Spiegelhalter's of all firms {w.p_is(checks[1].p_value)}. Each fails below {LEVEL / 2}"
+        f"Spiegelhalter's of all firms {w.p_is(checks[1].p_value)}. The limit is {LEVEL / 2} each"
     )
-    facts += (
-        ", if the binomial tests that allow for correlation agree." if trial.correlation else "."
-    )
+    facts += ", and tests with correlation must agree." if trial.correlation else "."
     worst = min(checks, key=lambda each: each.doubt)
     lead, ruling = (
         {

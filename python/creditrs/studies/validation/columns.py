@@ -191,8 +191,11 @@ def _labels(column: pd.Series) -> pd.Series:
 
 
 def natural_order(names: list[str]) -> list[str] | None:
-    """Order numbers, single letters, or one stem with numbers, such as R1 to R10; else None."""
-    numbered = [re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?)", name) for name in names]
+    """Order numbers, single letters, or one stem with numbers, such as R1 to R10; else None.
+
+    A word may follow the number, as in "2 fair".
+    """
+    numbered = [re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?)(?:\W+[^\W\d]\D*)?", name) for name in names]
     parts = [(match[1], float(match[2])) for match in numbered if match]
     if len(parts) == len(names) and len({stem for stem, _ in parts}) <= 1:
         return [name for _, name in sorted(zip(parts, names, strict=True))]

@@ -91,6 +91,13 @@ def _each_sector(trial: Trial) -> Iterator[Reply]:
     if checks := together(list(filter(None, map(tests.level_check, sectors)))):
         table = pd.DataFrame({"sector": each.group} | tests.summary(each) for each in sectors)
         reply = verdicts.each_holds("sector", checks, trial.event or "firm")
+        worst = table.iloc[np.argmin([each.doubt for each in checks])]
+        if trial.event and reply.ruling == "failed":
+            expected = w.fixed(worst["rows"] * worst["mean_pd"], 1)
+            facts = (
+                f"{worst['sector']} saw {worst['defaults']:,} {trial.event}s against {expected}."
+            )
+            reply = reply._replace(facts=facts)
         yield reply._replace(tables={"sectors": verdicts.with_verdicts(table, checks)})
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from creditrs.data import vendors
 from creditrs.data.labelling import LabelledRows, label_rows
 from creditrs.data.labels import Target
 from creditrs.data.ratings import own
@@ -14,9 +15,10 @@ from creditrs.data.sources import as_list
 from creditrs.data.spec.steps import Prepared, load_table
 from creditrs.errors import InputError
 from creditrs.models.scoring.source import Source
-from creditrs.reading.headers import named_column
+from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import Table
 from creditrs.studies.validation import outcome
+from creditrs.studies.validation.counts import one_row_a_borrower
 from creditrs.studies.validation.request import Request
 from creditrs.studies.validation.saved import change_horizon
 from creditrs.studies.validation.verdicts import DEFAULT
@@ -71,11 +73,18 @@ def _beside_the_rows(
     else:
         table, spec, _, _ = _as_they_are(files, options)
     column = named_column(table.frame.columns, request.outcome, "the outcome")
+    if request.count is not None:
+        table = _with_roles(table, column, request)
+        named = [*request.pds, *request.grades, *request.scores, request.sector or ""]
+        kept = [first_of(table.frame.columns, names) for names in (*zip(named), vendors.SECTORS)]
+        table = one_row_a_borrower(table, request.count, column, [*kept, table.date])
+        return Prepared(table, spec), outcome.Flags(column), DEFAULT
     values = table.frame[column]
     if not outcome.holds_ratings(values, request):
         if agency is not None and not request.models:
             raise InputError(f"Column {column!r} holds no ratings. Leave out `agency`.")
-        return Prepared(table, spec), outcome.default_target(values, request), DEFAULT
+        target = outcome.default_target(_with_roles(table, column, request), column, request)
+        return Prepared(table, spec), target, DEFAULT
     scale = request.scale if outcome.is_on_scale(values, request) else None
     table, stated = _with_roles(table, column, request), options["spec"].ratings
     section = replace(stated, rating=column, agency=spec.ratings.agency, scale=tuple(scale or ()))
@@ -98,6 +107,8 @@ def _as_they_are(files: Any, options: dict[str, Any]) -> Prepared:
 
 def _with_roles(table: Table, outcome_column: str | None, request: Request) -> Table:
     """Settle the firm and the date, which are none of the columns that are judged."""
-    judged = [outcome_column, *request.pds, *request.grades, *request.scores]
-    cleared = {role: None for role in ("firm", "date") if getattr(table, role) == outcome_column}
+    judged = [outcome_column, request.count, *request.pds, *request.grades, *request.scores]
+    cleared: dict[str, Any] = {
+        role: None for role in ("firm", "date") if getattr(table, role) == outcome_column
+    }
     return usual_roles(replace(table, **cleared), judged)

@@ -23,10 +23,11 @@ from creditrs.report import wording as w
 from creditrs.studies.validation import saved
 from creditrs.studies.validation.against_ratings import ENOUGH_FIRMS
 from creditrs.studies.validation.columns import AnswerReader, mark_unknown_grades
+from creditrs.studies.validation.new_rows import leave_out_training
 from creditrs.studies.validation.outcome_table import read_outcomes
 from creditrs.studies.validation.request import Request
 from creditrs.studies.validation.trial import Trial
-from creditrs.studies.validation.verdicts import DEFAULT, Reply
+from creditrs.studies.validation.verdicts import DEFAULT, Reply, Role
 from creditrs.studies.validation.yearly_rows import keep_one_row_a_year
 
 # The position of each notch's plain letter.
@@ -88,7 +89,7 @@ def load_portfolio(files: Any, request: Request, options: dict[str, Any], seed: 
         if event == DEFAULT:
             left_out.add(_in_default(each) & (actual > 0), "in default already")
     for name, assessment in scored.items():
-        trained_on[name], reply = saved.leave_out_training(name, assessment, left_out)
+        trained_on[name], reply = leave_out_training(name, assessment, left_out)
         remarks[name].append(reply)
     if event:
         keep_one_row_a_year(labelled, actual > 0, given[0][1].risk, horizon)
@@ -131,6 +132,8 @@ def load_portfolio(files: Any, request: Request, options: dict[str, Any], seed: 
         "horizon": horizon,
     }
     unused = listing("row", left_out.series(labelled.frame.index))
+    if request.count is not None:
+        unused = unused.drop_duplicates()
     excluded = combine([skipped_rows(table), unused])
     return Portfolio(trials, scored, rows, remarks, excluded, notes, settings, labelled.spec)
 
@@ -185,7 +188,7 @@ def _coverage(blank: np.ndarray, happened: np.ndarray, event: str | None) -> Ite
         lead += f", of which {missed.sum():,} saw a {event}"
     if any(each.sum() > _MOST_UNANSWERED * len(each) for each in (blank, missed)):
         facts = "They are left out, so every result here is about the others alone."
-        yield Reply("Does it cover the firms?", f"{lead}.", facts, "failed")
+        yield Reply("Does it cover the firms?", f"{lead}.", facts, "failed", role=Role.DECIDES)
 
 
 def _in_default(answers: Answers) -> np.ndarray:

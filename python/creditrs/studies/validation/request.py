@@ -17,6 +17,7 @@ class Request:
     grades: Sequence[str]
     scores: Sequence[str]
     sector: str | None
+    count: str | None
     horizon: int | None
     distressed: object
     healthy: object
@@ -24,3 +25,4 @@ class Request:
     master_scale: Any
     correlation: float
     check_units: bool | None
+    limits: bool

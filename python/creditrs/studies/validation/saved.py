@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError
 from creditrs.judge.answers import Answers
 from creditrs.models.base import CreditModel
-from creditrs.models.development import fingerprints, rough_fingerprints
 from creditrs.models.file.container import load
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.report import wording as w
@@ -69,42 +67,6 @@ def answers_of(scored: Assessment, event: str | None) -> Answers:
     )
 
 
-def leave_out_training(name: str, scored: Assessment, left_out: Exclusions) -> tuple[Any, Reply]:
-    """Leave out the rows that a model learned from. Return their number, None if it is unknown."""
-    model, topic = scored.model, "Are the rows new to it?"
-    if model.fingerprints_ is None or model.rough_fingerprints_ is None:
-        lead = (
-            "The model cannot recognise its training rows: creditrs 0.1.0 saved it, or its inputs "
-            "have too few values."
-        )
-        facts = "If any of them are in this file, every result here is too good."
-        return None, Reply(topic, lead, facts, "cannot tell")
-    numbers, used = scored.rows.values[:, model.schema_.numeric], left_out.used
-    same = np.isin(fingerprints(numbers), model.fingerprints_) & used
-    rough = rough_fingerprints(numbers, scored.by_firm.dates)
-    changed = np.isin(rough, model.rough_fingerprints_).any(axis=1) & ~same & used
-    seen = int((same | changed).sum())
-    if seen and seen == used.sum():
-        raise InputError(
-            f"{name} was trained on all {seen:,} rows, so they cannot test it. Pass rows of other "
-            "firms or of later dates. Its study's report has the held-out figures."
-        )
-    left_out.add(same, f"{name} was trained on it")
-    left_out.add(changed, f"{name} was trained on it, with slightly other figures")
-    rows = w.counted(seen, "row")
-    if changed.sum() > left_out.used.sum() / 2:
-        lead = f"It recognised {rows} as its own, many of them rounded or restated since."
-        facts = (
-            "It misses some such rows, so those that remain may not be new. Pass only rows of "
-            "other firms or of later dates."
-        )
-        return seen, Reply(topic, lead, facts, "cannot tell")
-    if seen:
-        lead = f"Yes, after leaving out {rows} that it was trained on."
-        return seen, Reply(topic, lead, "", "passed")
-    return 0, Reply(topic, "Yes: it recognises none as a row that it was trained on.", "", "passed")
-
-
 def as_good_as_built(scored: Assessment, trial: Trial, ranking: Check) -> Iterator[Reply]:
     """Set the first metric that both have beside its value in the model's study.
 
@@ -154,8 +116,9 @@ def shift_since_built(scored: Assessment, rows: np.ndarray, n_firms: int) -> lis
 
 
 def drift(scored: Assessment, rows: np.ndarray, n_firms: int) -> Reply:
-    """Compare the inputs of these rows with those of training."""
-    table = scored.model.profile_.drift(scored.inputs.iloc[rows], n_firms)
+    """Compare the inputs of these rows with those of training. The inputs share the level."""
+    level = verdicts.LEVEL / scored.inputs.shape[1]
+    table = scored.model.profile_.drift(scored.inputs.iloc[rows], n_firms, level)
     moved = table[table["drift"] != "none"]
     lead = f"Yes: none of {len(table)} has drifted beyond chance."
     reply = Reply("Are its inputs as they were?", lead, "", "passed", tables={"drift": table})

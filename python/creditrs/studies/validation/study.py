@@ -35,6 +35,7 @@ def validation_study(
     firm: str | None = None,
     date: str | None = None,
     sector: str | None = None,
+    count: str | None = None,
     ratings: TableOrFiles | None = None,
     panel: Mapping[str, Any] | None = None,
     horizon: int | None = None,
@@ -44,6 +45,7 @@ def validation_study(
     master_scale: Any = None,
     correlation: float = 0.0,
     check_units: bool | None = None,
+    limits: bool = True,
     day_first: bool | None = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
@@ -68,8 +70,10 @@ def validation_study(
         Columns with another model's answers. The first `grade` groups the first `pd`, and so on;
         any further one is judged by itself. A score may run either way.
     firm, date, sector : str, optional
-        Their columns, found by their usual names if not given. With dates, each year is also tested
-        apart.
+        Their columns, found by their usual names if not given. Each sector and each year is also
+        tested apart.
+    count : str, optional
+        The column of borrowers that each row stands for. `outcome` then counts their defaults.
     ratings : DataFrame or path, optional
         A history of ratings. Each row's outcome is the rating in force when it became public.
     panel : mapping, optional
@@ -87,6 +91,8 @@ def validation_study(
         The asset correlation that the binomial test allows for, such as 0.1.
     check_units : bool, optional
         False lets a saved model score a column that seems to be in another unit than in training.
+    limits : bool, default=True
+        False judges a saved rating model by its own grades, with no floor and no "not rated".
     day_first, n_jobs, random_state, progress, spec, **options
         As in `rating_study`.
 
@@ -101,7 +107,7 @@ def validation_study(
     named = {
         "outcome": outcome, "pd": pd, "grade": grade, "score": score, "firm": firm, "date": date,
         "sectors": sector, "horizon": horizon, "distressed": distressed, "healthy": healthy,
-        "scale": scale, "day_first": day_first, "ratings": ratings, "spec": spec,
+        "scale": scale, "day_first": day_first, "ratings": ratings, "count": count, "spec": spec,
     }  # fmt: skip
     sides, facts = side_files(with_panel(named | options, panel))
     stated = Spec.stated(**facts)
@@ -120,6 +126,7 @@ def validation_study(
         grades=roles.grade,
         scores=roles.score,
         sector=roles.sectors,
+        count=roles.count,
         horizon=roles.horizon,
         distressed=roles.distressed,
         healthy=roles.healthy,
@@ -127,9 +134,14 @@ def validation_study(
         master_scale=master_scale,
         correlation=correlation,
         check_units=check_units,
+        limits=limits,
     )
     if not (request.models or request.pds or request.grades or request.scores):
         raise InputError("There is nothing to judge. Pass `model`, `pd`, `grade` or `score`.")
+    if request.count is not None and (request.models or as_list(sides.get("ratings"))):
+        raise InputError(
+            "`count` is for columns of PDs, grades or scores. Leave out `model` and `ratings`."
+        )
     seed = draw_seed(random_state)
     with thread_limit(thread_count(n_jobs)), one_blas_thread():
         portfolio = load_portfolio(frame, request, sides | {"spec": stated}, seed)
@@ -144,6 +156,8 @@ def validation_study(
         "scale": scale,
         "master_scale": described(master_scale),
         "correlation": correlation,
+        "count": request.count,
+        "limits": limits,
         "seed": seed,
     }
     return StudyResult(
