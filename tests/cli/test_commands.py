@@ -301,4 +301,5 @@ def test_several_files_of_ratings_are_stacked():
     for name, part in frame[["firm", "date", "rating"]].groupby(frame.index % 2 == 0):
         part.to_csv(f"{name}.csv", index=False)
     assert run("panel ratios.csv --ratings True.csv --ratings False.csv --lag 0").exit_code == 0
-    assert set(pd.read_csv("ratios-panel.csv")["firm"]) == set(frame["firm"])
+    # Each firm's last row has no rating three months on.
+    assert len(pd.read_csv("ratios-panel.csv")) == len(frame) - frame["firm"].nunique()

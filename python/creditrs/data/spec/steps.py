@@ -89,7 +89,7 @@ def prepare(files: Any, stated: Spec, purpose: Purpose, **sides: Any) -> Prepare
     Where a file can be read in two ways, one of them is tried, so that all questions are found.
     """
     questions: dict[str, str] = {}
-    trial, model = stated, purpose.model and purpose.model.reading
+    trial, model = stated, purpose.model.reading if purpose.model else None
     while True:
         try:
             sources = Sources.open(files, trial.reading, model, **sides)
@@ -166,6 +166,8 @@ class _Steps:
         """Derive ratios if the table holds statements, or if the user asks for some."""
         section, model, date = self.spec.statements, self.purpose.model, self.table.date
         if model is not None:
+            # A model that reads no derived ratio has no use for its study's formulas.
+            section = section if section.ratios else replace(section, define={})
             section = section.refitted(self.table).overruled(self.stated.statements.facts())
             section = section.found("derive", False, "the model was trained on no statements")
         section = statements.infer(self.table, section)

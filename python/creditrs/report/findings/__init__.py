@@ -35,7 +35,8 @@ def summary(result: Study) -> Iterator[Finding]:
     """Yield what the console may say: the scope, the main findings, and every caution."""
     kind, omitted = result.record, left_out(result, _EXAMPLES_ON_SCREEN)
     columns, rows = (omitted[omitted["kind"] == each] for each in ("column", "row"))
-    lines = [f"Rows left out: {rows['count'].sum():,}."] if len(rows) else []
+    total = rows["count"].sum()
+    lines = [f"Rows left out: {total:,}. Most often: {why}." for why in rows["reason"][:1]]
     if reasons := [f"{each.names} ({each.reason})" for each in columns.itertuples()]:
         lines.append(f"Columns left out: {'; '.join(reasons)}.")
     yield Finding(f"{kind.title}: {', '.join(kind.scope(result))}.", "\n".join(lines))
