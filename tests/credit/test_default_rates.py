@@ -66,3 +66,13 @@ def test_an_internal_scale_has_only_its_users_rates():
 def test_a_faulty_scale_is_refused(source, cause):
     with pytest.raises(InputError, match=cause):
         read_master_scale(source)
+
+
+def test_cumulative_rates_are_optional_and_read_like_the_one_year_ones():
+    table = pd.DataFrame({"grade": ["A", "BB"], "pd": [0.001, 0.01], "PD 5 years (%)": [0.5, 6]})
+    longer = read_master_scale(table).longer
+    assert list(longer) == ["pd_5y"]
+    assert longer["pd_5y"].rates[["A-", "BB+", "D"]].tolist() == pytest.approx([0.005, 0.06, 1])
+    assert read_master_scale().longer == read_master_scale(table[["grade", "pd"]]).longer == {}
+    with pytest.raises(InputError, match=r"'pd_3y'.*BB\+ has a lower rate than over fewer years"):
+        read_master_scale(table.assign(pd_3y=[0.002, 0.009]))

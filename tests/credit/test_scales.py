@@ -55,7 +55,7 @@ def test_sample_strings():
         (None, ("", "not rated", "")),
         *[
             (text, ("", "unreadable", ""))
-            for text in ("CC+", "AAA+", "F2", "A-2", "R-1 (low)", "twAA", "AA(mex)", "BBB/BB+", 7)
+            for text in ("CC+", "AAAA", "F2", "A-2", "R-1 (low)", "twAA", "AA(mex)", "BBB/BB+", 7)
         ],
     ],
 )

@@ -10,14 +10,22 @@ from creditrs.credit.scales import parse_ratings
 from creditrs.reading.headers import key, plain, words
 
 DEFAULT_AGENCY = "S&P"
-# Each agency's name, and how its spellings look once `words` has taken out their punctuation.
+# Each agency's name, and how its spellings look once `words` has taken out their punctuation. The
+# first that fits counts. Sister agencies rate the same firms on scales of their own, so each comes
+# before the one whose name it bears, and the three largest come last.
 AGENCIES = {
-    "S&P": r"\b(spr?|spgi|s p|s ?and ?p|snp|standard ?(and )?poors?|splticrm)\b(?! \d{3})"
-    r"|标普|标准普尔",
-    "Moody's": r"\b(mr|mis|mdys?|moodys?)\b|穆迪|ムーディーズ",
-    "Fitch": r"\b(fr|ftch?|fitch(ratings)?)\b|惠誉|フィッチ",
+    "Chengxin Securities": r"\b(ccxr|chengxin securities)\b|中诚信证",
+    "Chengxin Asia Pacific": r"\b(ccxap|chengxin asia pacific)\b|中诚信亚太",
+    "Lianhe Credit": r"\b(united (credit )?ratings|lianhe credit$)|联合信用|联合评级$",
+    "Lianhe Global": r"\blianhe (ratings )?global\b|联合(评级)?国际",
+    "China Bond Rating": r"\bchina ?bond rating\b|中债资信",
+    "S&P China": r"\bs p (global )?(ratings )?china\b|标普信[评用]",
+    "S&P Maalot": r"\bmaalot\b",
+    "Fitch Bohua": r"\bbohua\b|惠誉博华",
+    "Moody's Local": r"\bmoody ?s local\b(?! (currency|lt|st|long|short|issuer))",
+    "Morningstar": r"^morningstar( credit ratings( llc)?)?$",
     "Duff & Phelps": r"\b(dpr|duff)\b",
-    "DBRS": r"\b(dbrs|morningstar)\b",
+    "DBRS": r"\bdbrs\b",
     "Egan-Jones": r"\b(ejr|egan)\b",
     "KBRA": r"\b(kbra|kroll)\b",
     "AM Best": r"\b(a ?m ?best)\b",
@@ -27,13 +35,13 @@ AGENCIES = {
     "Euler Hermes": r"\beuler hermes\b",
     "Cerved": r"\bcerved\b",
     "EthiFinance": r"\b(ethi ?finance|axesor)\b",
-    "Scope": r"\bscope ratings\b",
+    "Scope": r"^scope$|\bscope ratings\b",
     "R&I": r"^r (and )?i$|rating and investment information|格付投資",
     "KIS": r"^kis( ratings?)?$|korea investors service|한국신용평가|한신평",
     "Korea Ratings": r"\bkorea ratings\b|한국기업평가|한기평",
     "NICE": r"^nice( investors.*| ratings?)?$|nice ?신용평가|나이스",
     "Chengxin": r"\b(ccxi?|chengxin)\b|中诚信",
-    "Lianhe": r"\blianhe\b|联合资信|联合信用",
+    "Lianhe": r"\blianhe\b|联合资信",
     "Dagong": r"\bdagong\b|大公国际",
     "Pengyuan": r"\bpengyuan\b|鹏元",
     "Golden Credit": r"\bgolden credit\b|东方金诚",
@@ -47,6 +55,10 @@ AGENCIES = {
     "Brickwork": r"\b(brickwork|bwr)\b",
     "Acuité": r"\b(acuite?|smera)\b",
     "Infomerics": r"\binfomerics\b",
+    "S&P": r"\b(spr?|spgi|s p|s ?and ?p|snp|standard ?(and )?poors?|splticrm)\b(?! \d{3})"
+    r"|标普|标准普尔",
+    "Moody's": r"\b(mr|mis|mdys?|moodys?)\b|穆迪|ムーディーズ",
+    "Fitch": r"\b(fr|ftch?|fitch(ratings)?)\b|惠誉|フィッチ",
 }
 # A column with more values than this holds something else, such as firms.
 _MAX_AGENCIES = 50

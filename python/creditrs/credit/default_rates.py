@@ -1,8 +1,8 @@
-"""Master scales: the one-year default probability that goes with each grade."""
+"""Master scales: the default probabilities that go with each grade."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,9 @@ _INDICATIVE_PERCENTS = {
     "D": 100,
 }  # fmt: skip
 _GRADE_HEADERS = ("grade", "rating", "notch")
-_RATE_HEADERS = ("pd", "default rate", "default probability", "probability of default")
+_RATE_HEADERS = ("pd", "pd_1y", "default rate", "default probability", "probability of default")
+# The optional columns of cumulative rates, and their years.
+LONGER = {"pd_3y": 3, "pd_5y": 5}
 _BASIS_POINTS = re.compile(r"\b(bps?|basis points?)\b")
 # No scale has a median rate this high, so such figures under a percent sign may be bare percents.
 _IMPLAUSIBLE_MEDIAN = 0.05
@@ -42,10 +44,13 @@ class MasterScale:
         By grade, best first, and never falling. It is missing for a grade that was not given.
     name : str
         How results refer to the scale.
+    longer : dict
+        The scales of cumulative rates over more years, under those names of `LONGER` that it has.
     """
 
     rates: pd.Series
     name: str
+    longer: dict[str, "MasterScale"] = field(default_factory=dict)
 
     def average(self, probabilities: np.ndarray) -> np.ndarray:
         """Average the rates over each row of `probabilities`, which has a column for each grade."""
@@ -67,7 +72,7 @@ def read_master_scale(source: Any = None, scale: Sequence[Any] | None = None) ->
     source : path, DataFrame, Series, dict or None
         A table with the columns ``grade`` and ``pd``, or any two in that order, or a map from grade
         to probability. Agency grades may be in any spelling. A notch that is not listed takes the
-        rate of its letter.
+        rate of its letter. The table may add cumulative rates as ``pd_3y`` and ``pd_5y``.
     scale : sequence, optional
         The grades of an internal scale, best first.
 
@@ -80,7 +85,32 @@ def read_master_scale(source: Any = None, scale: Sequence[Any] | None = None) ->
         return INDICATIVE if scale is None else None
     if isinstance(source, MasterScale):
         return source
-    grades, given, name = _listed(source)
+    if isinstance(source, Mapping | pd.Series):
+        source = pd.DataFrame(list(source.items()), columns=["grade", "pd"])
+    table = open_table(source)
+    name = f"the master scale {table.name}" if table.name else "the given master scale"
+    grade, rate = _columns(table.frame, name)
+    shorter = one_year = _rates(table.frame[grade], table.frame[rate], scale, name)
+    longer = {}
+    for key, years in LONGER.items():
+        titled = re.compile(rf"\b{years} ?(y|yrs?|years?)\b")
+        for column in [c for c in table.frame if c != rate and titled.search(words(c))][:1]:
+            own_name = f"column {column!r} of {name}"
+            rates = _rates(table.frame[grade], table.frame[column], scale, own_name)
+            if len(falls := rates.index[rates < shorter]):
+                raise InputError(
+                    f"In {own_name}, {falls[0]} has a lower rate than over fewer years. Give the "
+                    "cumulative rate, of default at any time within those years."
+                )
+            shorter, longer[key] = rates, MasterScale(rates, own_name)
+    return MasterScale(one_year, name, longer)
+
+
+def _rates(
+    grades: pd.Series, column: pd.Series, scale: Sequence[Any] | None, name: str
+) -> pd.Series:
+    """Give each grade of the scale its rate from one column of a user's table."""
+    given = _as_shares(as_numbers(column), column.name, name)
     rates = pd.Series(np.nan, list(scale or NOTCHES))
     for grade, rate in zip(grades, given, strict=True):
         # Published tables end with a row for unrated firms.
@@ -99,26 +129,21 @@ def read_master_scale(source: Any = None, scale: Sequence[Any] | None = None) ->
     if scale is None:
         rates = _with_unlisted_notches(rates)
     _check_rising(rates.dropna(), name)
-    return MasterScale(rates, name)
+    return rates
 
 
-def _listed(source: Any) -> tuple[list[Any], np.ndarray, str]:
-    """Return the grades and rates as the user listed them, and the scale's name."""
-    if isinstance(source, Mapping | pd.Series):
-        source = pd.DataFrame(list(source.items()), columns=["grade", "pd"])
-    table = open_table(source)
-    name = f"the master scale {table.name}" if table.name else "the given master scale"
-    grade, rate = (first_of(table.frame, names) for names in (_GRADE_HEADERS, _RATE_HEADERS))
-    if table.frame.shape[1] == 2:
+def _columns(frame: pd.DataFrame, name: str) -> tuple[str, str]:
+    """Find the columns of the grades and of their one-year rates."""
+    grade, rate = (first_of(frame, names) for names in (_GRADE_HEADERS, _RATE_HEADERS))
+    if frame.shape[1] == 2:
         # Two columns are a grade and its rate, under whatever names and in whatever language.
-        grade, rate = sorted(table.frame, key=lambda column: (column == rate) - (column == grade))
-    if grade is None or rate is None or table.frame.empty:
+        grade, rate = sorted(frame, key=lambda column: (column == rate) - (column == grade))
+    if grade is None or rate is None or frame.empty:
         raise InputError(
             f"Give {name} the columns grade and pd, and one row a grade, as in the "
             "master_scale.csv that a study of migration writes."
         )
-    rates = as_numbers(table.frame[rate])
-    return table.frame[grade].tolist(), _as_shares(rates, rate, name), name
+    return grade, rate
 
 
 def _as_shares(rates: np.ndarray, header: Any, name: str) -> np.ndarray:

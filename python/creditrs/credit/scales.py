@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.marks import INDIA, split_marks
-from creditrs.errors import InputError
+from creditrs.errors import InputError, setting
 from creditrs.reading.codes import as_series, code, fold
 
 NOTCHES = (
@@ -23,6 +23,8 @@ MAX_UNREADABLE = 0.05
 _MIN_GLOBAL = 0.1
 # Ordered categories are a user's own scale if more than this share are no agency's symbols.
 _OWN_SYMBOLS = 0.2
+# Advice spells out a scale of up to this many grades.
+_MOST_ADVISED = 30
 
 
 class Reading(NamedTuple):
@@ -42,6 +44,8 @@ _IN_DEFAULT = ("DEFAULT", "DEFAULTED", "AUSFALL", "DÉFAUT", "DEFAUT", "IMPAGO",
 def _spellings() -> dict[str, Reading]:
     """List every bare symbol, in capitals and without spaces."""
     same = {notch: notch for notch in NOTCHES} | {"CA": "CC"}
+    # Chinese agencies divide AAA, which the common scale does not.
+    same |= {"AAA+": "AAA", "AAA-": "AAA"}
     moodys = {"AA": "AA", "A": "A", "BBB": "BAA", "BB": "BA", "B": "B", "CCC": "CAA"}
     for letters, stem in moodys.items():
         # Korean agencies write the middle notch with a zero.
@@ -72,7 +76,7 @@ _WATCHES = {
 }
 _SHORT_TERM = (
     r"A-[123]\+?|B-[123]|(?:P|PRIME)-?[123]|NP|NOTPRIME|F-?[123]\+?|SP-[123]\+?|V?MIG-?[123]"
-    r"|R-[1-5](?:\(?(?:HIGH|MIDDLE|LOW|H|M|L)\)?)?|SGL-[1-4]"
+    r"|R-[1-5](?:\(?(?:HIGH|MIDDLE|LOW|H|M|L)\)?)?|SGL-[1-4]|(?:MX|BR|AR)-[1-4]"
 )
 # In India these are short-term grades, although Moody's long-term ones look the same.
 _INDIAN_SHORT_TERM = r"A[1-4]\+?"
@@ -187,9 +191,19 @@ def read_ratings(
         raise InputError(
             f"{unreadable.sum()} of {among} values in {column} are not {expected}, such as "
             f"{examples}. Name the column that holds the long-term rating, or list every grade of "
-            "your own scale, best first, with `scale`."
+            f"your own scale, best first, with {scale_advice(values)}."
         )
     return parsed
+
+
+def scale_advice(values: pd.Series) -> str:
+    """Name the option of an internal scale, with its grades if they are a few whole numbers."""
+    known = {code(value) for value in values.dropna().unique()}
+    numbers = sorted(int(text) for text in known if text.isdecimal())
+    others = [text for text in known if not text.isdecimal() and _read_agency(text) != _NOT_RATED]
+    if not 1 < len(numbers) <= _MOST_ADVISED or len(others) > 1 or not all(map(is_default, others)):
+        return setting("scale")
+    return f"{setting('scale', [*numbers, *others])} if {numbers[0]} is the best"
 
 
 def _read_distinct(values: pd.Series, grades: list[Any] | None) -> tuple[np.ndarray, list[Reading]]:

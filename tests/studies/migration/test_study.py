@@ -75,6 +75,18 @@ def test_a_simulated_history_gives_back_the_matrix_that_made_it():
     assert list(rates) == ["grade", "years", "rate", "low", "high"]
     after_five = rates.query("years == 5")["rate"].to_numpy()
     assert after_five == pytest.approx(expm(5 * STILL_RATED)[:3, 3], abs=0.015)
+    longer = read_master_scale(result.details["master_scale"]).longer
+    assert longer["pd_5y"].rates[STATES[:3]].to_numpy() == pytest.approx(after_five)
+    after_three = longer["pd_3y"].rates
+    assert after_three[STATES[:3]].to_numpy() == pytest.approx(
+        expm(3 * STILL_RATED)[:3, 3], abs=0.01
+    )
+    assert 0.28 < after_three["CCC"] < longer["pd_5y"].rates["CCC"] < 1
+
+
+def test_a_master_scale_reaches_no_further_than_the_cohorts_were_followed():
+    table = migration_study(simulate(200, years=4)).details["master_scale"]
+    assert list(table) == ["grade", "pd", "pd_3y"]
 
 
 def test_the_intervals_hold_the_truth_about_95_times_in_100():

@@ -8,7 +8,7 @@ import pandas as pd
 from creditrs.credit.scales import is_default, parse_ratings, read_ratings
 from creditrs.data.excluded import Exclusions
 from creditrs.data.panel import Panel, as_days, pair_numbers
-from creditrs.data.ratings.columns import MATURITY, agency_columns
+from creditrs.data.ratings.columns import MATURITY, agency_columns, ask_about_files
 from creditrs.data.ratings.coverage import end_of_ratings, lapses, mistyped_dates, snapshot_months
 from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.ratings.history import ASIDE, DAY, History
@@ -17,12 +17,15 @@ from creditrs.data.ratings.meanings import EVENTS, Trait, has, infer_meanings, m
 from creditrs.data.ratings.raters import check_agency, infer_raters, raters, rows_of
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.data.ratings.series import ask_about_series
+from creditrs.data.roles import SOURCE
 from creditrs.errors import InputError, setting
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of
 
 OTHER_AGENCY = "another agency"
+# One of several files shows a rhythm of its own from this many steps between a firm's rows.
+_TELLING_GAPS = 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def infer_rows(
     notches = agency_notches(file.symbols(section), section)
     section = infer_meanings(frame, infer_raters(frame, section), firms, notches, figures=False)
     names = raters(frame, section, firms)
-    return check_agency(names, section, RATINGS_FILE, remembered), names
+    return check_agency(names, ask_about_files(frame, section), RATINGS_FILE, remembered), names
 
 
 def infer_rhythm(file: RatingsFile, section: Ratings, names: pd.Series) -> Ratings:
@@ -61,10 +64,33 @@ def infer_rhythm(file: RatingsFile, section: Ratings, names: pd.Series) -> Ratin
     rows = Panel(np.where(own, series, -1), parse_dates(frame[section.rating_date]))
     if (notches := agency_notches(file.symbols(section), section)) is not None:
         section = ask_about_series(frame, section, rows, notches)
-    months = snapshot_months(rows, pd.factorize(file.symbols(section))[0], likely=False)
-    months = months if section.rating_until is None else 0
+    if section.rating_until is not None:
+        return section.found("snapshot_months", 0, "each rating has its own last day")
+    ratings = pd.factorize(file.symbols(section))[0]
+    months = snapshot_months(rows, ratings, likely=False)
+    if SOURCE in frame and section.snapshot_months is None:
+        section = _ask_about_rhythms(section, rows, ratings, frame[SOURCE])
     why = "most rows follow the calendar at that step" if months else "no calendar shows"
     return section.found("snapshot_months", months, why)
+
+
+def _ask_about_rhythms(
+    section: Ratings, rows: Panel, ratings: np.ndarray, files: pd.Series
+) -> Ratings:
+    """Ask if snapshots are stacked on actions, since no one rule says how long their rows last."""
+    by_kind = {}
+    for name in files.unique():
+        own = rows.where(files == name)
+        if (own.gaps > 0).sum() >= _TELLING_GAPS:
+            by_kind[snapshot_months(own, ratings, likely=False) > 0] = name
+    if len(by_kind) < 2:
+        return section
+    return section.asking(
+        "snapshot_months",
+        f"{by_kind[True]} holds snapshots, which lapse, and {by_kind[False]} holds actions, which "
+        "do not. Pass one of them. Or keep only the snapshots that change a rating, and add a row "
+        "of NR where a firm drops out.",
+    )
 
 
 def follow(file: RatingsFile, section: Ratings) -> AgencyRatings:

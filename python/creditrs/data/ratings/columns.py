@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -39,7 +40,7 @@ _FIRM_HEADER = re.compile(r"\b(id|code|key|no|nr|name|firm|company|customer|borr
 def infer_columns(frame: pd.DataFrame, stated: Ratings, date_like: str | None = None) -> Ratings:
     """Find the columns of the actions. `date_like` is what the figures call their date."""
     named = {"rating": stated.rating, "rating_date": stated.rating_date}
-    spelled = {
+    spelled: dict[str, Any] = {
         fact: named_column(frame.columns, name, f"the {fact.removeprefix('rating_')}", RATINGS_FILE)
         for fact, name in named.items()
         if name is not None
@@ -75,6 +76,22 @@ def infer_firm(codes: pd.DataFrame, section: Ratings) -> Ratings:
     return section.asking(
         "rating_firm", f"No column of {RATINGS_FILE} is recognised as the firm. Name it: {advice}."
     )
+
+
+def ask_about_files(frame: pd.DataFrame, section: Ratings) -> Ratings:
+    """Ask about a stacked file that lacks a column of the others, and so would be misread."""
+    needed = {"rating": section.rating, "rating_date": section.rating_date}
+    if section.rated_by is None:
+        needed["agency_column"] = section.agency_column
+    for fact, name in needed.items() if SOURCE in frame else ():
+        counts = frame[name].groupby(frame[SOURCE], observed=True).count() if name else pd.Series()
+        if len(lacking := counts.index[counts == 0]):
+            return section.asking(
+                fact,
+                f"{lacking[0]} has no column {name!r}, which the other ratings have. Add one, or "
+                f"give its own column that name, as in {setting('rename', {'NAME': name})}.",
+            )
+    return section
 
 
 def agency_columns(frame: pd.DataFrame, section: Ratings) -> dict[str, str]:

@@ -72,8 +72,11 @@ class History:
         ranked = [starts.where(is_spell & (ranks == rank)) for rank in np.unique(ranks[is_spell])]
         if (marks := defaulted & aside).any():
             # A firm with no rating that counts is in no sample, and so its default must not be.
-            was_rated = cls(ranked, ends, notches, starts, actions["rating"].dtype).in_force
-            defaulted &= ~aside | (was_rated(starts.firms, starts.dates - DAY) != NONE)
+            counting = cls(ranked, ends, notches, starts, actions["rating"].dtype)
+            rated = [
+                counting.in_force(starts.firms, starts.dates - n * DAY) != NONE for n in (0, 1)
+            ]
+            defaulted &= ~aside | rated[0] | rated[1]
             # Such a default holds until the next word on the rating that counts.
             next_word = take(starts.dates, starts.where(~aside).after(starts.firms, starts.dates))
             ends = np.where(marks, np.fmin(ends, next_word), ends)

@@ -50,8 +50,9 @@ _NOTHING = Trait(0)
 _WORDS = {
     Trait.LONG: r"\b(lt|l t|(std|fc|lc)?long(term)?|langfrist\w*|lange?|largo|longo|lungo|uzun"
     r"|dlugoterm\w*|panjang)\b|长期|長期|장기|долгосроч",
-    Trait.SHORT: r"\b(st|s t|(std|fc|lc)?short(term)?|kurzfrist\w*|kurz|corto|curto|court|breve"
-    r"|korte?|kisa|krotkoterm\w*|pendek|cp|commercial paper)\b|短期|단기|기업어음|краткосроч",
+    Trait.SHORT: r"\b((?<!\d )st|s t|(std|fc|lc)?short(term)?|kurzfrist\w*|kurz|corto|curto"
+    r"|court|breve|korte?|kisa|krotkoterm\w*|pendek|cp|commercial paper)\b"
+    r"|短期|단기|기업어음|краткосроч",
     Trait.ISSUER: r"\b(issuer|entity|obligor|organi[sz]ation|icr|idr|corporate credit|emittent\w*"
     r"|emiss?or|emetteur|unternehmens?(rating)?|corporativ[ao])\b|^(company|firm)$|主体|発行体|기업신용|эмитент",
     Trait.FAMILY: r"\b(corp(orate)? family|cfr)\b",
@@ -119,6 +120,7 @@ _ALSO_SHORT = [-1, *SHARED_SYMBOLS, NOTCHES.index("D")]
 _LIKE_SHORT = [*_ALSO_SHORT, *map(NOTCHES.index, ("A+", "A", "A-"))]
 # With fewer long-term ratings than this for each short-term one, a column is the short-term one.
 _MIN_LONG_TERM = 0.1
+_NEARLY_ALL = 0.9
 
 
 def infer_meanings(
@@ -135,8 +137,13 @@ def infer_meanings(
     """
     meanings, evidence = dict(section.meanings), dict(section.evidence)
     short = short_symbols(frame[section.rating], notches)
+    # Moody's marks its ratings of the chance of default in their symbols too, as in Ba3-PD.
+    if of_default := [code(s) for s in frame[section.rating].unique() if "-PD" in str(s).upper()]:
+        said = dict.fromkeys(sorted(of_default), _in_words(Trait.DEFAULT_RISK))
+        meanings[str(section.rating)] = said | meanings.get(str(section.rating), {})
+        evidence[f"meanings.{section.rating}"] = "the mark PD"
     for name, values in frame.items():
-        if name == section.rating or values.dtype.kind not in "Oiub":
+        if name in (section.rating, *section.instrument) or values.dtype.kind not in "Oiub":
             continue
         header = plain(name)
         if not ACTION_HEADER.search(header) and not has_few_values(values):
@@ -146,14 +153,16 @@ def infer_meanings(
         found = _kinds(header, texts, rows, notches) | _coded(header, texts)
         if not figures or ABOUT_RATINGS.search(header) or header == "action":
             found |= _events(header, texts, rows, firms)
+        if has(found, Trait.WITHDRAWN).any():
+            found[_withdrawn_by_symbol(frame[section.rating], rows)] &= ~int(Trait.WITHDRAWN)
         why = "the words in its header and values"
-        if not found.any() and short.any():
+        if notches is not None and short.any() and not found.any():
             found, why = _short_term_codes(rows, short, notches, firms), "its short-term symbols"
         read = zip(distinct.tolist(), found.tolist(), strict=False)
-        if said := {code(value): _in_words(Trait(traits)) for value, traits in read if traits}:
+        if listed := {code(value): _in_words(Trait(traits)) for value, traits in read if traits}:
             if name not in meanings:
                 evidence[f"meanings.{name}"] = why
-            meanings[str(name)] = dict(sorted(said.items())) | meanings.get(str(name), {})
+            meanings[str(name)] = dict(sorted(listed.items())) | meanings.get(str(name), {})
     return replace(section, meanings=meanings, evidence=evidence)
 
 
@@ -249,8 +258,17 @@ def _events(header: str, texts: list[str], rows: np.ndarray, firms: np.ndarray) 
     return says * int(Trait.WITHDRAWN)
 
 
+def _withdrawn_by_symbol(symbols: pd.Series, rows: np.ndarray) -> np.ndarray:
+    """Mark the distinct values nearly all of whose rows have Moody's WR.
+
+    The symbol then tells the withdrawals, for Moody's gives their class to reinstated ratings too.
+    """
+    shares = pd.Series(marks(symbols, lambda symbol: symbol == "WR")).groupby(rows).mean()
+    return shares.loc[0:].to_numpy() >= _NEARLY_ALL
+
+
 def _short_term_codes(
-    rows: np.ndarray, short: np.ndarray, notches: np.ndarray | None, firms: np.ndarray
+    rows: np.ndarray, short: np.ndarray, notches: np.ndarray, firms: np.ndarray
 ) -> np.ndarray:
     """Mark each unknown code that has `short` symbols and no plainly long-term one.
 

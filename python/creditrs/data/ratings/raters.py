@@ -37,7 +37,8 @@ def infer_raters(frame: pd.DataFrame, section: Ratings) -> Ratings:
 def raters(frame: pd.DataFrame, section: Ratings, firms: np.ndarray) -> pd.Series:
     """Name each row's agency, where anything tells. Spelling tells only `MOODYS` from `LETTERS`."""
     if section.agency_column is not None:
-        return map_distinct(frame[section.agency_column], agency_name)
+        names = map_distinct(frame[section.agency_column], agency_name)
+        return names if section.rated_by is None else names.fillna(agency_name(section.rated_by))
     symbols = frame[section.rating]
     if section.rated_by is None and own_scale(symbols, section.grades) is None:
         for by_symbols in (_by_prefix, _by_spelling):

@@ -8,6 +8,7 @@ import pandas as pd
 from creditrs.data.panel import Panel, pair_numbers
 from creditrs.data.ratings.meanings import ACTION_HEADER, has_few_values
 from creditrs.data.ratings.section import Ratings
+from creditrs.data.roles import SOURCE
 from creditrs.errors import setting
 from creditrs.reading.headers import plain
 
@@ -45,11 +46,16 @@ def ask_about_series(
         apart = _steps(series, notches)
         if len(apart) >= _LEAST_STEPS and apart.mean() < _MOVES_LEFT * moves.mean():
             counts = values[rated].astype(str).value_counts().sort_index()
+            choice = f"{setting('rename', {name: 'agency'})} {setting('agency', counts.idxmax())}"
+            advice = (
+                "add a column that names the agency"
+                if name == SOURCE
+                else f"choose it with {choice}"
+            )
             return section.asking(
                 "agency_column",
                 f"Column {name!r} divides each firm's ratings into series that disagree: "
-                f"{', '.join(map(repr, counts.index))}. Keep the rows of one, or choose it with "
-                f"{setting('rename', {name: 'agency'})} {setting('agency', counts.idxmax())}.",
+                f"{', '.join(map(repr, counts.index))}. Keep the rows of one, or {advice}.",
             )
     return section
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditrs.data.combine import combine_tables
 from creditrs.data.excluded import Exclusions
 from creditrs.data.matching import issuer_codes
 from creditrs.data.ratings.actions import (
@@ -22,8 +21,11 @@ from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.ratings.history import NONE, UNREADABLE
 from creditrs.data.ratings.raters import agencies_in
 from creditrs.data.ratings.section import Ratings
+from creditrs.data.ratings.undated import with_made_dates
 from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
+from creditrs.data.stacking import stack_tables
+from creditrs.data.wide import PERIOD_END
 from creditrs.errors import InputError
 from creditrs.reading.dates import DTYPE
 from creditrs.reading.table import Table
@@ -46,11 +48,14 @@ class RatingSpells:
         The file's rows that were used, with the record of the others and the notes.
     spec : Spec
         How the file was read.
+    is_dated : bool
+        Whether the dates are the file's own, and not made up for its numbered periods.
     """
 
     spells: pd.DataFrame
     table: Table
     spec: Spec
+    is_dated: bool
 
 
 def read_history(files: Any, spec: SpecOrFile | None = None, **options: Any) -> RatingSpells:
@@ -63,7 +68,11 @@ def read_history(files: Any, spec: SpecOrFile | None = None, **options: Any) -> 
     sources = Sources.open(files, spec.reading, None, **sides)
     firm, date = spec.roles.firm, spec.roles.date
     spec = replace(spec, reading=sources.reading).overruled(rating_firm=firm, rating_date=date)
-    file = RatingsFile.open(combine_tables(sources.files, firm, date), sources.issues)
+    table = as_read = stack_tables(sources.files)
+    if spec.ratings.rating_date in (None, PERIOD_END):
+        table, section = with_made_dates(as_read, spec.ratings, spec.roles.horizon or 12)
+        spec = replace(spec, ratings=section)
+    file, is_dated = RatingsFile.open(table, sources.issues), table is as_read
     sections = list(_by_agency(file, spec.ratings))
 
     found, notes, reasons = [], list(file.table.notes), Exclusions(len(file.frame))
@@ -92,16 +101,18 @@ def read_history(files: Any, spec: SpecOrFile | None = None, **options: Any) -> 
         k: fact for k, fact in first.facts().items() if all(vars(s)[k] == fact for s in sections)
     }
     spec = replace(spec, ratings=Ratings(**shared, evidence=first.evidence))
-    return RatingSpells(spells, reasons.taken_from(table), spec)
+    return RatingSpells(spells, reasons.taken_from(table), spec, is_dated)
 
 
 def _by_agency(file: RatingsFile, stated: Ratings) -> Iterator[Ratings]:
     """Infer a section for each agency to follow, be it named in the rows or in a header."""
     wide = {} if stated.rating or stated.agency else agency_columns(file.frame, stated)
-    for column in sorted(wide.values()) or [stated.rating]:
+    columns: list[str | None] = [*sorted(wide.values())]
+    for column in columns or [stated.rating]:
         section = infer_columns(file.frame, replace(stated, rating=column))
         section, names = infer_rows(file, infer_firm(file.issuers.frame, section).answered())
-        for agency in [section.agency] if section.agency else agencies_in(names) or [None]:
+        present: list[str | None] = [] if section.agency else [*agencies_in(names)]
+        for agency in present or [section.agency]:
             yield infer_rhythm(file, replace(section, agency=agency), names).answered()
 
 

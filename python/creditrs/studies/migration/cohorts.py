@@ -42,9 +42,9 @@ class Cohorts:
     endings: np.ndarray
 
     @classmethod
-    def of(cls, paths: Paths, horizon: int) -> Self:
-        """Form a cohort on each 1 January, and follow it for `horizon` months and for years."""
-        cohorts = [_follow(paths, start, horizon) for start in _start_dates(paths, horizon)]
+    def of(cls, paths: Paths, horizon: int, every: int = 12) -> Self:
+        """Form a cohort `every` so many months, and follow it for the horizon and for years."""
+        cohorts = [_follow(paths, start, horizon) for start in _start_dates(paths, horizon, every)]
         return cls(*map(np.concatenate, zip(*cohorts, strict=True)))
 
     def counts(self, n_grades: int, resamples: Resamples) -> np.ndarray:
@@ -70,10 +70,10 @@ class Cohorts:
             return 1 - (1 - defaults / at_risk).cumprod(axis=2)
 
 
-def _start_dates(paths: Paths, horizon: int) -> pd.DatetimeIndex:
-    """List each 1 January. A history too short to follow one of them starts at its first date."""
+def _start_dates(paths: Paths, horizon: int, every: int) -> pd.DatetimeIndex:
+    """Step on from the first 1 January. A history too short for that starts at its first date."""
     first, last = pd.to_datetime([paths.changes.dates.min(), paths.ends.max()])
-    starts = pd.date_range(first, last, freq="YS")
+    starts = pd.date_range(first + pd.offsets.YearBegin(0), last, freq=f"{every}MS")
     if len(starts) and starts[0] + pd.DateOffset(months=horizon) <= last:
         return starts
     return pd.DatetimeIndex([first])

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.report import wording as w
-from creditrs.report.study import Finding
-from creditrs.studies.result import StudyResult
+from creditrs.report.study import Finding, Study
 
 # With fewer rows, one firm moves a grade's shares by more than three points.
 _FEW_ROWS = 30
@@ -19,20 +18,20 @@ _NAMED = 4
 _FEW_DEFAULTS = 20
 
 
-def fates(result: StudyResult) -> pd.Series:
+def fates(result: Study) -> pd.Series:
     """Return the share of all cohorts' rows that was upgraded, downgraded, and so on."""
     cohorts = result.details["cohorts"].set_index("year")
     rows = cohorts.pop("rows")
     return cohorts.mul(rows, axis=0).sum() / rows.sum()
 
 
-def find(result: StudyResult) -> Iterator[Finding]:
+def find(result: Study) -> Iterator[Finding]:
     """Yield the findings, the most important first."""
     for question in (_moves, _defaults, _order, _withdrawals, _unreadable, _thin_grades, _agencies):
         yield from question(result)
 
 
-def _moves(result: StudyResult) -> Iterator[Finding]:
+def _moves(result: Study) -> Iterator[Finding]:
     shares, cohorts = fates(result).map(w.percent), result.details["cohorts"]
     text = (
         f"Within {w.counted(result.settings['horizon'], 'month')}, {shares['unchanged']} of "
@@ -49,7 +48,7 @@ def _moves(result: StudyResult) -> Iterator[Finding]:
     yield Finding("Moves", text)
 
 
-def _defaults(result: StudyResult) -> Iterator[Finding]:
+def _defaults(result: Study) -> Iterator[Finding]:
     if "master_scale" not in result.details:
         text = (
             "No firm defaulted, so the default rates are only upper bounds and there is no master "
@@ -80,7 +79,7 @@ def _defaults(result: StudyResult) -> Iterator[Finding]:
         yield Finding("Few defaults", text, caution=True)
 
 
-def _order(result: StudyResult) -> Iterator[Finding]:
+def _order(result: Study) -> Iterator[Finding]:
     """Name the grades that defaulted clearly less often than the one before them."""
     rates = result.details["default_rates"].query("years == 1")
     grades, low, high = (rates[name].to_numpy() for name in ("grade", "low", "high"))
@@ -90,7 +89,7 @@ def _order(result: StudyResult) -> Iterator[Finding]:
         yield Finding("Grades out of order", text, caution=True)
 
 
-def _withdrawals(result: StudyResult) -> Iterator[Finding]:
+def _withdrawals(result: Study) -> Iterator[Finding]:
     share = fates(result)["withdrawn"]
     is_many = share * 12 / result.settings["horizon"] >= _MANY_WITHDRAWALS
     if is_many and result.settings["defaults"]:
@@ -102,7 +101,7 @@ def _withdrawals(result: StudyResult) -> Iterator[Finding]:
         yield Finding("Withdrawals", text)
 
 
-def _unreadable(result: StudyResult) -> Iterator[Finding]:
+def _unreadable(result: Study) -> Iterator[Finding]:
     if count := result.settings["unreadable"]:
         text = (
             f"{w.counted(count, 'rating')} could not be read. Each counts as a withdrawal, so "
@@ -111,7 +110,7 @@ def _unreadable(result: StudyResult) -> Iterator[Finding]:
         yield Finding("Unreadable ratings", text, caution=True)
 
 
-def _thin_grades(result: StudyResult) -> Iterator[Finding]:
+def _thin_grades(result: Study) -> Iterator[Finding]:
     assert result.migration is not None
     thin = result.migration["from"][result.migration["rows"] < _FEW_ROWS]
     if len(thin):
@@ -119,7 +118,7 @@ def _thin_grades(result: StudyResult) -> Iterator[Finding]:
         yield Finding("Few firms", text, caution=True)
 
 
-def _agencies(result: StudyResult) -> Iterator[Finding]:
+def _agencies(result: Study) -> Iterator[Finding]:
     if len(agencies := result.settings["agencies"]) > 1:
         text = (
             f"The ratings of {w.listed(agencies)} are followed apart and counted together, so a "

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 import pandas as pd
 
 from creditrs.report import wording as w
-from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section
+from creditrs.report.study import EXCLUDED, FINDINGS, SETTINGS, Headline, Kind, Section, Study
 from creditrs.studies.migration import findings
-from creditrs.studies.result import StudyResult
 
 
-def _scope(result: StudyResult) -> Iterator[str]:
+def _scope(result: Study) -> Iterator[str]:
     settings = result.settings
     yield f"{w.counted(settings['rows'], 'row')} of {w.counted(settings['firms'], 'firm')}"
     yield " to ".join(w.day(pd.Timestamp(settings[end])) for end in ("first_date", "last_date"))
 
 
-def _headlines(result: StudyResult) -> Iterator[Headline]:
+def _headlines(result: Study) -> Iterator[Headline]:
     within = f"within {w.counted(result.settings['horizon'], 'month')}"
     for fate, share in findings.fates(result).items():
         yield Headline(w.percent(share), str(fate), within)

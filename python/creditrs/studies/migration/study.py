@@ -68,7 +68,8 @@ def migration_study(
         `migration` is the cohort matrix: ``from, rows``, a share for each grade, ``D`` and
         ``withdrawn``. `details` holds ``duration``, the matrix of the duration method;
         ``intervals`` for the cells of both; ``default_rates`` (``grade, years, rate, low, high``);
-        ``cohorts``, one row a year; and, if any firm defaulted, a ``master_scale`` for scoring.
+        ``cohorts``, one row a year; and, if any firm defaulted, a ``master_scale`` for scoring,
+        with ``pd_3y`` and ``pd_5y`` if the history is long enough.
     """
     seed = draw_seed(random_state)
     named = {"rating": rating, "firm": firm, "date": date, "horizon": horizon, "scale": scale}
@@ -92,7 +93,7 @@ def migration_study(
         )
     if progress:
         progress("Counting", 0, 1)
-    cohorts = Cohorts.of(paths, horizon)
+    cohorts = Cohorts.of(paths, horizon, every=12 if history.is_dated else step)
     if not (cohorts.ends >= 0).any():
         months = int(pd.Timedelta(paths.ends.max() - paths.changes.dates.min()).days / DAYS_A_MONTH)
         shorter = f", or pass {setting('horizon', months)}" if 0 < months < horizon else ""

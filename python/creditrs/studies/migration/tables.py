@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from creditrs.credit.default_rates import INDICATIVE
+from creditrs.credit.default_rates import INDICATIVE, LONGER
 from creditrs.credit.scales import NOTCHES
 from creditrs.judge.resamples import Resamples
 from creditrs.judge.tables import summarise
@@ -51,8 +51,9 @@ def migration_tables(
         "cohorts": _by_cohort(cohorts, paths),
     }
     if (paths.states == paths.default).any():
-        one_year = durations.transitions(generators[:1], 1, paths.step)[0, :, -1]
-        tables["master_scale"] = _master_scale(paths, one_year, years[0])
+        tables["master_scale"] = _master_scale(
+            paths, generators[:1], years[0], tables["default_rates"]
+        )
     return {name: table.reset_index(drop=True) for name, table in tables.items()}
 
 
@@ -100,19 +101,42 @@ def _by_cohort(cohorts: Cohorts, paths: Paths) -> pd.DataFrame:
     return years.size().to_frame("rows").join(years.mean()).reset_index()
 
 
-def _master_scale(paths: Paths, rates: np.ndarray, years: np.ndarray) -> pd.DataFrame:
-    """Make the duration method's one-year default rates rise from grade to grade.
+def _master_scale(
+    paths: Paths, generator: np.ndarray, years: np.ndarray, measured: pd.DataFrame
+) -> pd.DataFrame:
+    """Give every grade a one-year default rate, and longer ones as far as cohorts were followed.
+
+    The one-year rates are the duration method's. An agency's grade below all that were held gets at
+    least the indicative rate, since the history says nothing of it. Longer rates are the cohorts'
+    own, which show that firms keep falling, or the duration method's where no member defaulted.
+    """
+    worst = paths.scale.index(paths.grades[np.flatnonzero(years)[-1]])
+    below = slice(worst + 1, None)
+    one_year = _rising(paths, durations.transitions(generator, 1, paths.step)[0, :, -1], years)
+    if tuple(paths.scale) == NOTCHES[:-1]:
+        one_year[below] = one_year[below].clip(INDICATIVE.rates.to_numpy()[:-1][below])
+    table = pd.DataFrame({"grade": paths.scale, "pd": one_year})
+    for name, span in LONGER.items():
+        seen = measured[measured["years"] == span].set_index("grade")["rate"].reindex(paths.grades)
+        if seen.notna().any():
+            compounded = durations.transitions(generator, span, paths.step)[0, :, -1]
+            rates = _rising(paths, np.where(seen > 0, seen, compounded), years)
+            # A grade below all that were held takes its shape over time from the worst of those.
+            survival = 1 - np.array([rates[worst], one_year[worst]]).clip(max=1 - _LEAST_PD)
+            rates[below] = 1 - (1 - one_year[below]) ** np.divide(*np.log(survival))
+            table[name] = np.maximum.accumulate(rates.clip(table.iloc[:, -1].to_numpy()))
+    return table
+
+
+def _rising(paths: Paths, rates: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """Spread the rates of the grades that occur over the whole scale, so that they never fall.
 
     Where a worse grade did better, the two are pooled by the years spent in them. A grade that
-    nobody held lies between its neighbours, on a log scale. An agency's grade below all that were
-    held gets at least the indicative rate, since the history says nothing of it.
+    nobody held lies between its neighbours, on a log scale.
     """
     held = years > 0
     rising = isotonic_regression(rates[held], weights=years[held]).x.clip(_LEAST_PD)
     places = [paths.scale.index(grade) for grade in np.array(paths.grades)[held]]
     logs = np.interp(np.arange(len(paths.scale)), places, np.log(rising))
-    chances, below = np.exp(logs), slice(places[-1] + 1, None)
-    if tuple(paths.scale) == NOTCHES[:-1]:
-        chances[below] = chances[below].clip(INDICATIVE.rates.to_numpy()[:-1][below])
     # Rounding must not make a level stretch fall.
-    return pd.DataFrame({"grade": paths.scale, "pd": np.maximum.accumulate(chances)})
+    return np.maximum.accumulate(np.exp(logs))
