@@ -20,7 +20,7 @@ from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.roles import usual_roles
 from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
-from creditrs.data.statements import PUBLIC_DATE
+from creditrs.data.statements import PUBLIC_DATE, Statements
 from creditrs.data.wide import FIRM, PERIOD_END, is_labelled_by_period, split_period, to_long
 from creditrs.errors import InputError, OpenQuestion
 from creditrs.reading.dates import are_numbered, parse_dates
@@ -166,8 +166,8 @@ class _Steps:
         """Derive ratios if the table holds statements, or if the user asks for some."""
         section, model, date = self.spec.statements, self.purpose.model, self.table.date
         if model is not None:
-            # A model that reads no derived ratio has no use for its study's formulas.
-            section = section if section.ratios else replace(section, define={})
+            # A model that reads no derived ratio has no use for its study's statements.
+            section = section if section.ratios else Statements()
             section = section.refitted(self.table).overruled(self.stated.statements.facts())
             section = section.found("derive", False, "the model was trained on no statements")
         section = statements.infer(self.table, section)

@@ -250,7 +250,7 @@ class Source:
 
     @property
     def _derives(self) -> bool:
-        return self.model.spec_ is not None and bool(self.model.spec_.statements.derive)
+        return self.model.spec_ is not None and bool(self.model.spec_.statements.ratios)
 
     @cached_property
     def _agency(self) -> AgencyInput | None:
