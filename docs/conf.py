@@ -1,6 +1,8 @@
 """Settings of the manual's site, which `make docs` builds with Sphinx."""
 
 from importlib.metadata import version as installed_version
+from pathlib import Path
+from runpy import run_path
 
 from sphinx.application import Sphinx
 
@@ -39,6 +41,14 @@ def _is_from_scikit_learn(
     return True if str(getattr(defined, "__module__", "")).startswith("sklearn") else None
 
 
+_with_tables = run_path(str(Path(__file__).with_name("generated.py")))["with_tables"]
+
+
+def _fill_tables(app: Sphinx, page: str, source: list[str]) -> None:
+    source[0] = _with_tables(source[0])
+
+
 def setup(app: Sphinx) -> None:
-    """Register the hook above."""
+    """Register the hooks above."""
+    app.connect("source-read", _fill_tables)
     app.connect("autodoc-skip-member", _is_from_scikit_learn)

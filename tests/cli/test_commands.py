@@ -1,6 +1,7 @@
 import errno
 import json
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -76,8 +77,10 @@ def test_paragraphs_wrap_and_advice_stays_on_one_line(monkeypatch, capsys):
 
 
 def test_every_option_is_documented():
-    pages = (Path(__file__).parents[2] / "docs").glob("*.md")
-    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
+    docs = Path(__file__).parents[2] / "docs"
+    with_tables = runpy.run_path(docs / "generated.py")["with_tables"]
+    manual = with_tables((docs / "commands.md").read_text(encoding="utf-8"))
+    assert not [name for name in main.commands if f"`{name}" not in manual]
     flags = {
         flag for each in main.commands.values() for param in each.params for flag in param.opts
     }

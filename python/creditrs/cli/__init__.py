@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import warnings
 from functools import partial
 from typing import Any
@@ -78,9 +79,10 @@ def _refuse_repeats(command: click.Command, args: list[str], parent: click.Conte
 def _explained(error: Exception, command: click.Command) -> click.ClickException:
     if isinstance(error, InputError):
         return BadInput(with_flags(str(error), command))
-    if isinstance(error, OSError) and error.strerror:
+    if isinstance(error, OSError) and error.errno:
         where = f"{error.filename}: " if error.filename else ""
-        return BadInput(f"{where}{error.strerror}. Check the path, its permissions and free space.")
+        cause = os.strerror(error.errno)
+        return BadInput(f"{where}{cause}. Check the path, its permissions and free space.")
     if isinstance(error, MemoryError):
         return click.ClickException("Out of memory. Use fewer rows, or fewer --jobs.")
     return click.ClickException(

@@ -105,7 +105,7 @@ files = click.argument("files", type=_FILE_OR_FOLDER, nargs=-1, required=True, m
 rating = option("--rating COL", "The ratings: a column of --ratings if given, else of FILE.")
 target = option("--target COL", "Marks distress: statuses, a number, ST names, or event dates.")
 firm = option("--firm COL", "Identifies the firm.  [default: found by its header]")
-date = option("--date COL", "The date of each row.")
+date = option("--date COL", "The date of each row, for histories and the test on later dates.")
 jobs = option("--jobs N", "Cores to use.  [default: all]", "n_jobs", callback=_jobs)
 _SEEDS = click.IntRange(0, 2**32 - 1)
 seed = option("--seed N", "The random seed.  [default: 0]", "random_state", type=_SEEDS)
@@ -120,7 +120,7 @@ parsing = together(
     option("--encoding NAME", "The encoding of a text file, such as gb18030."),
     option("--delimiter CHAR", "What separates cells: one character, tab or space."),
     option("--missing VALUE...", "A further code for a missing value, such as -1."),
-    option("--decimal MARK", "The decimal mark: . or ,", type=click.Choice([".", ","])),
+    option("--decimal MARK", "The decimal mark: a point or a comma.", type=click.Choice([".", ","])),
     option("--day-first/--month-first", "How to read a date such as 03/04/2020.", default=None),
     option("--rename OLD=NEW...", "Rename a column in every file."),
 )
