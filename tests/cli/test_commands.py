@@ -5,6 +5,7 @@ import runpy
 import signal
 import subprocess
 import sys
+import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
@@ -18,7 +19,7 @@ from click.testing import CliRunner
 import creditrs
 import small_studies as studies
 from creditrs import datasets
-from creditrs.cli import main
+from creditrs.cli import console, main
 from creditrs.cli.console import say
 
 RATE = "rate firms.csv --rating rating --firm firm --date date"
@@ -306,3 +307,20 @@ def test_several_files_of_ratings_are_stacked():
     assert run("panel ratios.csv --ratings True.csv --ratings False.csv --lag 0").exit_code == 0
     # Each firm's last row has no rating three months on.
     assert len(pd.read_csv("ratios-panel.csv")) == len(frame) - frame["firm"].nunique()
+
+
+def test_a_log_shows_that_a_long_task_is_alive(monkeypatch):
+    lines, written = [], threading.Event()
+    monkeypatch.setattr(console, "_LOG_SECONDS", 0.01)
+
+    def echo(line, err):
+        lines.append((line, err))
+        if line.startswith("Fitting"):
+            written.set()
+
+    monkeypatch.setattr(console.click, "echo", echo)
+    with console.progress_bar("Reading") as show:
+        show("Fitting", 3, 40)
+        assert written.wait(30)
+    assert lines[-1][0].startswith("Fitting: 3 of 40 tasks, after ")
+    assert lines[-1][1]

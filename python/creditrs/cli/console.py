@@ -3,6 +3,8 @@
 import shutil
 import sys
 import textwrap
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 # Longer lines of prose are hard to read.
 WIDTH = 100
+_LOG_SECONDS = 20
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
@@ -43,9 +46,10 @@ def blaming(file: Path, *others: Path) -> Iterator[None]:
 
 @contextmanager
 def progress_bar(first: str) -> Iterator[Callable[..., None]]:
-    """Yield ``show(description, done, total)``, which draws only on a terminal."""
+    """Yield ``show(description, done, total)``, which draws a bar or, in a log, writes lines."""
     if not sys.stderr.isatty():
-        yield lambda *_: None
+        with _logged_progress(first) as log:
+            yield log
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
@@ -61,6 +65,27 @@ def progress_bar(first: str) -> Iterator[Callable[..., None]]:
             bar.update(stages[description], completed=done, total=total)
 
         yield show
+
+
+@contextmanager
+def _logged_progress(first: str) -> Iterator[Callable[..., None]]:
+    """Write where the work stands at fixed times, even while one task runs for long."""
+    stage, start, ended = [first], time.monotonic(), threading.Event()
+
+    def show(description: str, done: int = 0, total: int | None = None) -> None:
+        stage[0] = f"{description}: {done} of {total} tasks" if total else description
+
+    def write() -> None:
+        while not ended.wait(_LOG_SECONDS):
+            click.echo(f"{stage[0]}, after {time.monotonic() - start:.0f} s", err=True)
+
+    writer = threading.Thread(target=write, daemon=True)
+    writer.start()
+    try:
+        yield show
+    finally:
+        ended.set()
+        writer.join()
 
 
 def say(text: str, indent: str = "", **style: Any) -> None:
