@@ -99,12 +99,12 @@ class Training:
         firms = self.rows.firms[self.events == (self.events.mean() < 0.5)]
         return 2 / (1 + len(firms) / len(np.unique(firms)))
 
-    def sample(self, size: int, among: np.ndarray | None = None) -> tuple[np.ndarray, float]:
-        """Draw at most `size` rows of two classes, perhaps from a mask, sparing the rarer class.
+    def sample(self, size: int) -> tuple[np.ndarray, float]:
+        """Draw at most `size` rows of two classes, sparing the rarer class.
 
         Also return what to add to log-odds that were learned from them.
         """
-        rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
+        rows = np.arange(len(self))
         if len(rows) <= size:
             return rows, 0.0
         rare, common = sorted((rows[self.classes[rows] == c] for c in (0, 1)), key=len)
@@ -113,6 +113,13 @@ class Training:
         drawn = np.sort(np.r_[rare, rng.permutation(common)[: size - len(rare)]])
         before, after = logit([self.events[rows].mean(), self.events[drawn].mean()])
         return drawn, float(before - after)
+
+    def at_most(self, size: int) -> tuple[Self, float]:
+        """Keep a `sample` of the rows, the same for all models, with what to add to log-odds."""
+        if len(self) <= size:
+            return self, 0.0
+        drawn, offset = self.sample(size)
+        return self.once(("sample", size), lambda: self.take(drawn)), offset
 
     def even_folds(self, most: int) -> np.ndarray:
         """Deal `shuffled` firms into folds that each have both classes, so perhaps into one."""

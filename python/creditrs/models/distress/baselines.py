@@ -11,7 +11,9 @@ from creditrs.models.features.encoder import Features
 from creditrs.models.scorer import Scorer
 from creditrs.models.training import Training
 
-_TREES, _QUICK_TREES = 500, 100
+_TREES, _QUICK_TREES = 200, 100
+# Beyond so many rows, further healthy ones only deepen the trees.
+_ROWS, _QUICK_ROWS = 20_000, 6000
 
 
 class LogisticDistressModel(DistressClassifier):
@@ -27,6 +29,7 @@ class ForestDistressModel(DistressClassifier):
     """The curvature forest, calibrated out of bag."""
 
     def _fit_scorer(self, training: Training) -> Scorer:
+        training, offset = training.at_most(_QUICK_ROWS if self.quick else _ROWS)
         features = Features.plain(self.schema_, ranking=None, gap_score=np.nan)
         forest, out_of_bag = Forest.grow(
             features.of_rows(training.rows),
@@ -37,4 +40,4 @@ class ForestDistressModel(DistressClassifier):
             random_state=training.seed,
         )
         slope, bias = calibrate(forest_log_odds(out_of_bag), training.events)
-        return Scorer.of(features, ForestOdds(forest), slope, bias)
+        return Scorer.of(features, ForestOdds(forest), slope, bias + offset)

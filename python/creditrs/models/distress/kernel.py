@@ -37,33 +37,31 @@ class _Effort:
     generations: int
 
 
-_FULL, _QUICK = _Effort(3000, 1000, 6, 6), _Effort(1500, 500, 4, 2)
+_FULL, _QUICK = _Effort(2000, 1000, 6, 6), _Effort(1500, 500, 4, 2)
 
 
 @dataclass(frozen=True)
 class _Machines:
     """Fits RVMs or, given `C`, SVMs to the `points` of the `training` rows.
 
-    A machine's time grows with the square of its rows, so it gets a sample of at most `size`.
     With `balanced`, an SVM weighs the two classes alike.
     """
 
     training: Training
     points: np.ndarray
-    size: int
     balanced: bool
 
     def fit(
         self, among: np.ndarray | None, gamma: float, C: float | None = None
     ) -> tuple[KernelExpansion, bool]:
         """Fit to a mask of the rows, or to all. Also return whether the machine converged."""
-        drawn, offset = self.training.sample(self.size, among)
+        drawn = slice(None) if among is None else among
         points, labels = self.points[drawn], self.training.events[drawn]
         if C is not None:
             weights, bias = fit_svm(points, labels, gamma, C, self.balanced)
             return KernelExpansion.of(points, weights, bias, gamma), True
         weights, bias, converged = fit_rvm(points, labels, gamma, self.training.row_weight)
-        return KernelExpansion.of(points, weights, bias + offset, gamma), converged
+        return KernelExpansion.of(points, weights, bias, gamma), converged
 
     def held_out(self, folds: np.ndarray, **settings: float) -> np.ndarray:
         """Score each row by a machine that has not seen its fold."""
@@ -82,7 +80,8 @@ class KernelDistressModel(DistressClassifier):
     """Isomap-RVM, Isomap-SVM, PCA-RVM, or either machine with no reduction.
 
     The genetic search tunes the kernel's width, and an SVM's C, by AUC on folds of the training
-    firms. It works on at most 1,000 rows and the machine on 3,000, drawn to spare the rarer class.
+    firms. It works on at most 1,000 rows, and the embedding and the machine on 2,000, drawn to
+    spare the rarer class.
 
     Parameters
     ----------
@@ -116,11 +115,15 @@ class KernelDistressModel(DistressClassifier):
             )
         effort = _QUICK if self.quick else _FULL
         scaling = "range" if self.as_published else "rank"
+        # A machine takes only so many rows, so it would be idle to embed the others.
+        training, offset = training.at_most(effort.fit_rows)
         features, space, _, points = embed(training, self.reduction, scaling, self.n_neighbors)
-        machines = _Machines(training, points, effort.fit_rows, balanced=not self.as_published)
+        machines = _Machines(training, points, balanced=not self.as_published)
         settings, scores = self._tune(machines, float(points.var(axis=0).sum()) or 1.0, effort)
         expansion, self.converged_ = machines.fit(None, **settings)
         slope, bias = 1.0, 0.0
+        if self.as_published and self.machine == "svm":
+            offset = 0.0  # Its scores are no log-odds.
         if not self.as_published:
             # A search on all the rows has scored them already.
             if len(scores) != len(training):
@@ -131,7 +134,7 @@ class KernelDistressModel(DistressClassifier):
             "dimensions": points.shape[1],
             "vectors": len(expansion.vectors),
         }
-        return Scorer.of(features, Kernel(space, expansion), slope, bias)
+        return Scorer.of(features, Kernel(space, expansion), slope, bias + offset)
 
     def _tune(
         self, machines: _Machines, spread: float, effort: _Effort

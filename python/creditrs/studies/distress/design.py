@@ -34,6 +34,7 @@ from creditrs.studies.engine.results import pool
 from creditrs.studies.engine.sample import Sample
 from creditrs.studies.engine.splits import SPLITS, Fold
 
+_EMBEDDED_ROWS = 2000
 _TUNED = ["dimensions", "vectors", "width", "gamma", "C", "cutoff"]
 
 
@@ -114,7 +115,7 @@ class DistressDesign(Design):
         )
 
     def extras(self) -> list[Task]:
-        """Embed all rows, for the charts alone."""
+        """Embed the rows, for the charts alone."""
         return [Task(self._embedding, len(self.sample.firms) / 10)]
 
     def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
@@ -157,9 +158,13 @@ class DistressDesign(Design):
         return note
 
     def _embedding(self) -> Details:
-        inputs = self.data.frame[self.data.inputs]
+        # As for the models, the rarer class is spared.
+        shuffled = self.data.target.sample(frac=1, random_state=0)
+        place = shuffled.groupby(shuffled, observed=True).cumcount().loc[self.data.frame.index]
+        drawn = place.rank(method="first").to_numpy() <= _EMBEDDED_ROWS
+        inputs = self.data.frame[self.data.inputs][drawn]
         schema, scaling = (
-            Schema.fit(inputs, self.sample.firms),
+            Schema.fit(inputs, self.sample.firms[drawn]),
             "range" if self.as_published else "rank",
         )
         isomap = isomap_of(schema, schema.values(inputs), scaling)
@@ -168,7 +173,7 @@ class DistressDesign(Design):
         curve["chosen"] = curve["dimensions"] == isomap.n_components_
         x, y = np.pad(isomap.embedding_, ((0, 0), (0, 1))).T[:2]
         points = pd.DataFrame(
-            {"row": inputs.index, "x": x, "y": y, "actual": self.data.target.array}
+            {"row": inputs.index, "x": x, "y": y, "actual": self.data.target.array[drawn]}
         )
         parts = isomap.n_connected_components_
         note = f"Isomap's graph fell into {parts} parts, joined by their closest rows."
