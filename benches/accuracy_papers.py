@@ -13,9 +13,9 @@ RIVALS = ["isomap-svm", "pca-rvm"]
 
 def forest_claims(name: str, roles: dict[str, str]) -> None:
     study = creditrs.rating_study(public_file(name), "Rating", **roles)
-    accuracy = study.metrics.query("model == 'forest' and metric == 'accuracy'")
+    accuracy = study.metrics.query("model == 'forest' and metric == 'likeliest_accuracy'")
     gains = study.comparisons.query(
-        "split == 'new_firms' and against == 'forest' and metric == 'accuracy'"
+        "split == 'new_firms' and against == 'forest' and metric == 'likeliest_accuracy'"
     )
     gains = gains[gains["model"].isin([f"forest+{scenario}" for scenario in SCENARIOS])]
     tables = {

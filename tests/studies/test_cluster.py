@@ -1,3 +1,4 @@
+import importlib
 import runpy
 import socket
 from pathlib import Path
@@ -5,6 +6,8 @@ from pathlib import Path
 import psutil
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
 
 from creditrs import InputError
 from creditrs.runtime import thread_count
@@ -21,6 +24,13 @@ def client():
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+class OnlyHere(DummyClassifier):
+    """A rival whose library cannot be imported where it is unpacked."""
+
+    def __reduce__(self):
+        return importlib.import_module, ("a_library_that_the_workers_lack",)
 
 
 def assert_same(first, second):
@@ -44,7 +54,8 @@ def test_the_example_grid_runs_on_the_cluster(client, panel):
 
 def test_a_cluster_gives_the_same_study_though_a_worker_is_killed(client, panel, rate):
     panel = panel[panel["date"] == panel["date"].max()]
-    study = rate(panel)
+    rivals = {"logit": LogisticRegression(), "not installed there": OnlyHere()}
+    study = rate(panel, rivals={"logit": rivals["logit"]})
     workers = client.run(lambda: psutil.Process().pid)
     victim = psutil.Process(min(workers.values()))
 
@@ -52,9 +63,11 @@ def test_a_cluster_gives_the_same_study_though_a_worker_is_killed(client, panel,
         if description == "Fitting" and done == 4:
             victim.kill()
 
-    there = rate(panel, scheduler=client.scheduler.address, progress=kill)
+    there = rate(panel, scheduler=client.scheduler.address, progress=kill, rivals=rivals)
     assert not victim.is_running()
     assert_same(there, study)
+    assert "logit" in set(there.metrics["model"])
+    assert "No module named" in " ".join(there.notes)
     assert there.model.predict(panel).equals(study.model.predict(panel))
 
 

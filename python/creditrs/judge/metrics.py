@@ -94,6 +94,7 @@ def _of_probabilities(outcomes: Outcomes, answers: Answers, resamples: Resamples
     offered = {
         "ranked_probability_score": ranked_probability_score,
         "calibration_error": calibration_error,
+        "likeliest_accuracy": lambda: resamples.mean(chances.argmax(axis=1) == actual),
         "downgrade_auc": lambda: auc(chances[:, 0], actual == 0, resamples),
         "upgrade_auc": lambda: auc(chances[:, 2], actual == 2, resamples),
     }

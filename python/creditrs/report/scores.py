@@ -57,7 +57,8 @@ class Scores:
 
     def named(self, model: str) -> str:
         """Name a model in words."""
-        return self.result.entrants[model].title
+        title, role = self.result.entrants[model]
+        return model if role == "rival" else title
 
     def label(self, feature: object) -> str:
         """Name an input for readers."""

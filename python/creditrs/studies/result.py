@@ -36,7 +36,8 @@ class StudyResult(Study):
         ``split, model, metric, value, low, high``, over all held-out rows of the split.
 
         - Rating: ``accuracy, within_one, mean_class_error, kappa`` (quadratic weights),
-          ``mean_notch_error, ranked_probability_score, calibration_error`` and, for the
+          ``mean_notch_error, likeliest_accuracy, ranked_probability_score, calibration_error``
+          and, for the
           recommended model, ``range_coverage, range_width, notch_coverage, notch_range_width``.
         - Change: the first four of those, and ``downgrade_auc, upgrade_auc, top_tenth_capture,
           brier, calibration_error``.

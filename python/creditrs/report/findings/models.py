@@ -36,9 +36,10 @@ def find(describe: Describe, own: Find, result: Study) -> Iterator[Finding]:
     """Yield the findings, the most important first, with a kind's `own` in their place."""
     scores = Scores(result)
     yield from _performance(scores, describe)
-    for more in (_weak_evidence, too_good, _baselines, own, _flattery, _what_matters, credit_sense):
+    for more in (_weak_evidence, too_good, _baselines, _rivals, own):
         yield from more(scores)
-    yield from drift(scores)
+    for more in (_flattery, _what_matters, credit_sense, drift):
+        yield from more(scores)
 
 
 def firms_repeat(scores: Scores) -> bool:
@@ -128,11 +129,16 @@ def _standing(scores: Scores, rivals: list[str], split: str) -> str:
     return f"On {SPLITS[split]}, the model ({own}) {' It '.join(sentences)}"
 
 
+def _fair_splits(scores: Scores) -> list[str]:
+    return [split for split in scores.splits if split in ("new_firms", "later_dates")] or [
+        scores.split
+    ]
+
+
 def _baselines(scores: Scores) -> Iterator[Finding]:
     """Compare the saved model with the baselines, and with the best other model if that beat it."""
     lines, caution = [], False
-    fair = [split for split in scores.splits if split in ("new_firms", "later_dates")]
-    for split in fair or scores.splits[:1]:
+    for split in _fair_splits(scores):
         ours = (name for name in scores.models(split, ["own", "paper"]) if name != UNSIGNED)
         ahead = [name for name in ours if scores.verdict(name, split) == "worse"]
         ahead.sort(key=lambda name: -abs(scores.gap(name, split).value))
@@ -145,6 +151,15 @@ def _baselines(scores: Scores) -> Iterator[Finding]:
             caution |= set(verdicts.values()) != {"better"}
     if lines:
         yield Finding("Against baselines", "\n".join(lines), caution)
+
+
+def _rivals(scores: Scores) -> Iterator[Finding]:
+    rivals = {
+        split: [name for name in scores.models(split, ["rival"]) if scores.gap(name, split).known]
+        for split in _fair_splits(scores)
+    }
+    if lines := [_standing(scores, names, split) for split, names in rivals.items() if names]:
+        yield Finding("Rivals", "\n".join(lines))
 
 
 def _flattery(scores: Scores) -> Iterator[Finding]:

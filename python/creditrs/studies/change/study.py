@@ -14,6 +14,7 @@ from creditrs.studies.change.watchlist import Watch
 from creditrs.studies.engine.design import savable
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.parallel import StudyProgress
+from creditrs.studies.engine.rivals import Rivals, rival_contenders
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.result import StudyResult
 
@@ -33,6 +34,7 @@ def change_study(
     day_first: bool | None = None,
     by: str | None = None,
     model: str = "recommended",
+    rivals: Rivals = None,
     monotonic: Monotonic = "auto",
     quick: bool = False,
     n_jobs: int | None = None,
@@ -60,7 +62,7 @@ def change_study(
         The model to fit on all rows, which ranks the watchlist.
     monotonic : "auto", dict or None, default="auto"
         The signs of the recommended model, as in `ChangeModel`. The other models have none.
-    ratings, panel, scale, drop, keep, day_first, by, quick
+    ratings, panel, scale, drop, keep, day_first, by, quick, rivals
         As in `rating_study`.
     n_jobs, scheduler, random_state, progress, spec, **options
         Likewise.
@@ -72,6 +74,7 @@ def change_study(
         rating`` of each firm that is not on the watchlist, and the ``reason``.
     """
     check_choice("model", model, savable(CONTENDERS))
+    entered = rival_contenders(rivals, CONTENDERS)
     horizon = horizon if horizon is None else check_count("horizon", horizon)
     data, settings = study_data(
         frame,
@@ -93,4 +96,6 @@ def change_study(
     assert data.changes is not None
     watch = Watch.of(data, data.changes, agency, settings["horizon"])
     settings |= {"agency": agency, "model": model, "quick": quick, "seed": draw_seed(random_state)}
-    return run_study(partial(ChangeDesign, watch), data, settings, n_jobs, scheduler, progress)
+    return run_study(
+        partial(ChangeDesign, watch), data, settings, entered, n_jobs, scheduler, progress
+    )

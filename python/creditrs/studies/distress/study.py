@@ -12,6 +12,7 @@ from creditrs.studies.distress.design import CONTENDERS, DistressDesign
 from creditrs.studies.engine.design import savable
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.parallel import StudyProgress
+from creditrs.studies.engine.rivals import Rivals, rival_contenders
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.result import StudyResult
 
@@ -35,6 +36,7 @@ def distress_study(
     keep: Sequence[str] = (),
     by: str | None = None,
     model: str = "recommended",
+    rivals: Rivals = None,
     monotonic: Monotonic = "auto",
     quick: bool = False,
     day_first: bool | None = None,
@@ -86,7 +88,7 @@ def distress_study(
         The signs of the recommended model, as in `DistressModel`. The other models have none.
     quick : bool, default=False
         Fewer generations, trees and rows for the kernel models.
-    drop, keep, by, day_first, panel
+    drop, keep, by, day_first, panel, rivals
         As in `rating_study`.
     n_jobs, scheduler, random_state, progress, spec, **options
         Likewise.
@@ -98,13 +100,15 @@ def distress_study(
 
         - ``tuning``: ``split, fold, model, dimensions, vectors, width, gamma, C, cutoff``.
         - ``models``: the same for each model, as medians over the first split's folds.
-        - ``residual_variance``: Isomap's ``dimensions, residual_variance, chosen``, on all rows.
+        - ``residual_variance``: Isomap's ``dimensions, residual_variance, chosen``, on up to
+          2,000 rows.
         - ``embedding``: ``row, x, y, actual``, its first two dimensions.
         - ``time_to_event``: ``split, model, year, events, auc, low, high``, the AUC of the events
           of each year ahead against all healthy rows, if they fall in several years.
         - ``blend``: ``part, share``, if the fitted model is the recommended one.
     """
     check_choice("model", model, savable(CONTENDERS))
+    entered = rival_contenders(rivals, CONTENDERS)
     if cost_ratio is None:
         cost_ratio = 1.0 if as_published else "balanced"
     check_decision(base_rate, cost_ratio)
@@ -127,4 +131,4 @@ def distress_study(
     settings |= {"distressed": data.distressed, "match_ratio": match_ratio, "base_rate": base_rate}
     settings |= {"cost_ratio": cost_ratio, "as_published": as_published}
     settings |= {"model": model, "quick": quick, "seed": seed}
-    return run_study(DistressDesign, data, settings, n_jobs, scheduler, progress)
+    return run_study(DistressDesign, data, settings, entered, n_jobs, scheduler, progress)

@@ -7,7 +7,7 @@ from typing import Any
 
 from creditrs import _core
 from creditrs.data.dataset import Dataset
-from creditrs.studies.engine.design import Design
+from creditrs.studies.engine.design import Contender, Design
 from creditrs.studies.engine.groups import divide, stack_groups
 from creditrs.studies.engine.parallel import Failure, StudyProgress, Task, cluster, run_tasks
 from creditrs.studies.engine.results import assemble
@@ -18,15 +18,17 @@ def run_study(
     design_of: Callable[[dict[str, Any], Dataset], Design],
     data: Dataset,
     settings: dict[str, Any],
+    rivals: dict[str, Contender],
     n_jobs: int | None,
     scheduler: str | None,
     progress: StudyProgress | None,
 ) -> StudyResult:
     """Run ``design_of(settings, data)``, or the design of each group that ``by`` gives the rows.
 
-    `settings` holds the study's arguments, and its `seed`.
+    `settings` holds the study's arguments, and its `seed`. The `rivals` join every design.
     """
     by = None if settings["by"] is None else data.table[settings["by"]]
+    settings = settings | {"rivals": {name: each.title for name, each in rivals.items()}}
     lost: dict[str, str] = {}
 
     def run(stage: str, tasks: dict[str, list[Task]]) -> dict[str, list[Any]]:
@@ -40,6 +42,8 @@ def run_study(
     parts = {"": data} if by is None else divide(data, by)
     planning = {group: [Task(partial(design_of, settings, part))] for group, part in parts.items()}
     designs = {group: design for group, (design,) in run("Splitting", planning).items()}
+    for design in designs.values():
+        design.contenders = {**design.contenders, **rivals}
     with cluster(scheduler):
         fitted = run("Fitting", {group: design.tasks() for group, design in designs.items()})
         judging = {g: [Task(partial(assemble, designs[g], *own))] for g, own in fitted.items()}

@@ -49,10 +49,9 @@ def _recommended(design: "RatingDesign", monotonic: Monotonic) -> RatingModel:
 
 def _forest(design: "RatingDesign", trial: Trial, scenario: str = "") -> ForestRatingModel:
     """Make the paper's forest, on the inputs that a scenario selects from the training rows."""
-    selection, columns = design.selection, None
+    selection, columns, in_a_fold = design.selection, None, trial.fold.split != ALL_ROWS
     if scenario:
         if _SELECTING not in trial.found:
-            in_a_fold = trial.fold.split != ALL_ROWS
             trial.found[_SELECTING] = selection.select(trial.fold.train, in_a_fold)[0]
         table = trial.found[_SELECTING]
         columns = list(table.index[table[scenario]])
@@ -60,7 +59,8 @@ def _forest(design: "RatingDesign", trial: Trial, scenario: str = "") -> ForestR
     if selection.as_published:
         # The published forest knows no firms.
         options.update(firm=None, date=None, columns=columns if scenario else design.data.inputs)
-    return ForestRatingModel(**options, n_estimators=design.effort.trees)
+    trees = design.effort.fold_trees if in_a_fold else design.effort.trees
+    return ForestRatingModel(**options, n_estimators=trees)
 
 
 def _scenario(name: str, passing: str) -> Contender:
@@ -155,6 +155,13 @@ class RatingDesign(Design):
                     answers[name], class_range=ends[:, :2], notch_range=ends[:, 2:]
                 )
         return answers
+
+    def call(self, probabilities: np.ndarray, fold: Fold) -> Answers:
+        """Give a rival's median class and notch. Notches share a class as in the training rows."""
+        counts = np.zeros((len(self.sample.classes), self.notches.max() + 1))
+        np.add.at(counts, (self.sample.codes[fold.train], self.notches[fold.train]), 1)
+        notches = probabilities @ (counts / counts.sum(axis=1, keepdims=True).clip(1))
+        return Answers(median(probabilities), probabilities, notches=median(notches))
 
     def cost(self, batch: str, fold: Fold) -> float:
         """Count trees times rows."""

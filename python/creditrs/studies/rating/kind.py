@@ -46,9 +46,11 @@ def _find(scores: Scores) -> Iterator[Finding]:
     if _has_selection(scores.result):
         yield _important_inputs(scores)
         yield from _selection(scores)
-    random, unseen = (scores.get("accuracy", s, "forest") for s in ("random_rows", "new_firms"))
+    random, unseen = (
+        scores.get("likeliest_accuracy", s, "forest") for s in ("random_rows", "new_firms")
+    )
     if firms_repeat(scores) and random.known and unseen.known:
-        text = "A random split of the rows, as in the paper, puts the forest's accuracy at "
+        text = "The paper's random split of the rows puts the accuracy of the forest's vote at "
         yield Finding("The paper's split", text + flattered(random, unseen, percent))
 
 
@@ -161,7 +163,7 @@ CONTEST = Contest(
     measure_name="mean error",
     further=(
         *("ranked_probability_score", "range_coverage", "range_width"),
-        *("notch_coverage", "notch_range_width"),
+        *("notch_coverage", "notch_range_width", "likeliest_accuracy"),
     ),
     headlines=(
         ("accuracy", percent, "right {step}"),

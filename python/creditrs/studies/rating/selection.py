@@ -24,6 +24,7 @@ class Effort(NamedTuple):
     """The sizes of the forests, and the null test's number of shuffles."""
 
     trees: int
+    fold_trees: int
     recommended_trees: int
     selection_trees: int
     shuffles: int

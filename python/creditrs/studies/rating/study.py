@@ -11,13 +11,14 @@ from creditrs.parameters import check_choice, check_count, draw_seed
 from creditrs.studies.engine.design import savable
 from creditrs.studies.engine.inputs import TableOrFiles, study_data
 from creditrs.studies.engine.parallel import StudyProgress
+from creditrs.studies.engine.rivals import Rivals, rival_contenders
 from creditrs.studies.engine.runner import run_study
 from creditrs.studies.rating.design import CONTENDERS, RatingDesign
 from creditrs.studies.rating.selection import Effort
 from creditrs.studies.result import StudyResult
 
-_FULL = Effort(trees=500, recommended_trees=100, selection_trees=200, shuffles=200)
-_QUICK = Effort(trees=100, recommended_trees=40, selection_trees=100, shuffles=19)
+_FULL = Effort(trees=500, fold_trees=200, recommended_trees=100, selection_trees=200, shuffles=200)
+_QUICK = Effort(trees=100, fold_trees=100, recommended_trees=40, selection_trees=100, shuffles=19)
 # With fewer, no p-value can reach 5%.
 _MIN_SHUFFLES = 19
 
@@ -40,6 +41,7 @@ def rating_study(
     day_first: bool | None = None,
     by: str | None = None,
     model: str = "recommended",
+    rivals: Rivals = None,
     as_published: bool = False,
     quick: bool = False,
     n_permutations: int | None = None,
@@ -91,6 +93,9 @@ def rating_study(
     model : str
         The model to fit on all rows: any that the study compares but ``last-rating`` and
         ``no-signs``.
+    rivals : mapping, optional
+        Scikit-learn classifiers or pipelines by name, to be tried in the same folds. Each gets
+        the inputs as a frame or, if it refuses that, as numbers with any gaps filled.
     as_published : bool
         Select and grow forests as the paper does: bootstrap and shuffle rows, not firms, and drop
         only the features below the null's 95th percentile.
@@ -119,6 +124,7 @@ def rating_study(
     StudyResult
     """
     check_choice("model", model, savable(CONTENDERS))
+    entered = rival_contenders(rivals, CONTENDERS)
     effort = _QUICK if quick else _FULL
     if n_permutations is not None:
         shuffles = check_count("n_permutations", n_permutations, _MIN_SHUFFLES)
@@ -142,4 +148,6 @@ def rating_study(
     )
     settings |= {"classes": classes, "model": model, "as_published": as_published, "quick": quick}
     settings |= {"n_permutations": effort.shuffles, "repeats": repeats, "seed": seed}
-    return run_study(partial(RatingDesign, effort), data, settings, n_jobs, scheduler, progress)
+    return run_study(
+        partial(RatingDesign, effort), data, settings, entered, n_jobs, scheduler, progress
+    )
