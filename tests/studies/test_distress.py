@@ -62,8 +62,8 @@ def test_as_published_embeds_all_rows_once_and_takes_the_rarer_value(monkeypatch
     rows = result.predictions.query("model == 'isomap-rvm'")
     assert (rows["actual"] == "distressed").sum() == 36
     assert ((rows["predicted"] == "distressed") == (rows["p_distressed"] > 0.5)).all()
-    # Once for the two Isomap models, once for the charts, and the recommended model's own.
-    assert sorted(embedded) == [320, 464, 464]
+    # Once for the two Isomap models, and once for the charts.
+    assert sorted(embedded) == [464, 464]
     assert result.model.reduction == "pca"
 
 
