@@ -95,14 +95,13 @@ def isomap_project(
 def svm_fit(
     x: np.ndarray, labels: np.ndarray, costs: Sequence[float], gamma: float, job: Job
 ) -> tuple[np.ndarray, float]: ...
-def fit_boosters(
+def fit_booster(
     x: np.ndarray,
     target: np.ndarray | tuple[np.ndarray, np.ndarray],
-    row_sets: Sequence[np.ndarray],
     directions: Sequence[int],
     settings: object,
     job: Job,
-) -> list[Trees]: ...
+) -> Trees: ...
 def fit_ordered_logit(
     x: np.ndarray,
     offsets: np.ndarray,

@@ -1,11 +1,15 @@
 //! The input as one small number a cell, stored column after column.
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::{ArrayView2, Axis, Slice};
 use rayon::prelude::*;
 
 use crate::error::try_zeroed;
 use crate::forest::Edges;
 use crate::{Control, Result};
+
+/// Edges come from evenly spaced rows, at least this many for each bin. Sorting more takes as
+/// long as the boosting itself.
+const ROWS_PER_BIN: usize = 24;
 
 /// A value's bin is the number of its column's edges below it. A missing value has the bin
 /// `observed`, after all others.
@@ -19,7 +23,8 @@ pub struct Bins {
 
 impl Bins {
     pub fn new(x: ArrayView2<f64>, observed: usize, control: &Control) -> Result<Self> {
-        let fine = Edges::fit(x, control)?;
+        let step = (x.nrows() / (ROWS_PER_BIN * observed)).max(1) as isize;
+        let fine = Edges::fit(x.slice_axis(Axis(0), Slice::new(0, None, step)), control)?;
         let edges: Vec<_> = fine.0.iter().map(|edges| thinned(edges, observed)).collect();
         let mut bytes: Vec<u8> = try_zeroed(x.len())?;
         bytes.par_chunks_mut(x.nrows()).enumerate().try_for_each(|(column, bytes)| {

@@ -1,9 +1,8 @@
-//! Boosting, on several sets of rows at once.
+//! The rounds of boosting.
 
 use ndarray::ArrayView2;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use super::bins::Bins;
 use super::grow::Grower;
@@ -34,17 +33,16 @@ pub struct Settings {
     pub seed: u64,
 }
 
-/// Fits one booster to each of `row_sets`.
+/// Fits a booster.
 ///
 /// With a direction of 1, the output never falls as that column rises; with -1 it never rises.
 pub fn fit(
     x: ArrayView2<f64>,
     target: Target,
-    row_sets: &[&[u32]],
     directions: &[i8],
     settings: &Settings,
     control: &Control,
-) -> Result<Vec<Trees>> {
+) -> Result<Trees> {
     let (rows, width) = x.dim();
     ensure!((1..=MAX_ROWS).contains(&rows), "boosting takes 1 to {MAX_ROWS} rows, not {rows}");
     ensure!((1..=u16::MAX.into()).contains(&width), "boosting cannot take {width} columns");
@@ -61,44 +59,22 @@ pub fn fit(
             && l2 > 0.0,
         "the booster's settings must be positive, with at least two bins and two leaves"
     );
-    ensure!(
-        row_sets.iter().all(|set| set.iter().all(|&row| (row as usize) < rows)),
-        "a row is out of range"
-    );
     let bins = Bins::new(x, bins.into(), control)?;
-    control.expect(row_sets.len() * rounds);
-    let boosters = row_sets.par_iter().enumerate().map(|(index, rows)| {
-        let rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed ^ index as u64);
-        let grower = Grower::new(&bins, directions, settings, rng);
-        let mut trees = boost(grower, target, x.nrows(), rows, rounds, control)?;
-        trees.edge_counts = bins.edges.iter().map(|edges| edges.len() as u8).collect();
-        trees.edges = bins.edges.concat();
-        Trees::from_arrays(&trees)
-    });
-    boosters.collect()
-}
-
-fn boost(
-    mut grower: Grower,
-    target: Target,
-    table_rows: usize,
-    rows: &[u32],
-    rounds: usize,
-    control: &Control,
-) -> Result<Arrays> {
-    let baseline = target.baseline(rows)?;
-    let mut scores = vec![baseline; table_rows];
-    let mut derivatives = vec![Sums::default(); table_rows];
+    let rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
+    let mut grower = Grower::new(&bins, directions, settings, rng);
+    let baseline = target.baseline()?;
+    let (mut scores, mut derivatives) = (vec![baseline; rows], vec![Sums::default(); rows]);
     let mut trees = Arrays::default();
+    control.expect(rounds);
     for _ in 0..rounds {
         control.check()?;
-        for row in rows.iter().map(|&row| row as usize) {
-            derivatives[row] = target.derivatives(row, scores[row]);
-        }
-        grower.grow(rows, &derivatives, &mut scores, &mut trees);
+        target.derivatives(&scores, &mut derivatives);
+        grower.grow(&derivatives, &mut scores, &mut trees);
         control.advance(1);
     }
     // `Trees` averages its trees, where a booster adds them to a baseline.
     trees.values.iter_mut().for_each(|value| *value = *value * rounds as f32 + baseline);
-    Ok(trees)
+    trees.edge_counts = bins.edges.iter().map(|edges| edges.len() as u8).collect();
+    trees.edges = bins.edges.concat();
+    Trees::from_arrays(&trees)
 }

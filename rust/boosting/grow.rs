@@ -63,15 +63,9 @@ impl<'a> Grower<'a> {
         Self { bins, directions, settings, rng, scanner: Scanner::new(), columns, rows, spare_rows }
     }
 
-    /// Appends a tree on `rows` to `trees`, and adds its leaves' values to the rows' `scores`.
-    pub fn grow(
-        &mut self,
-        rows: &[u32],
-        derivatives: &[Sums],
-        scores: &mut [f32],
-        trees: &mut Arrays,
-    ) {
-        let mut leaves = vec![self.root(rows, derivatives)];
+    /// Appends a tree to `trees`, and adds its leaves' values to the rows' `scores`.
+    pub fn grow(&mut self, derivatives: &[Sums], scores: &mut [f32], trees: &mut Arrays) {
+        let mut leaves = vec![self.root(derivatives)];
         let mut splits = 0;
         while let Some((place, plan)) = take_best_plan(&mut leaves) {
             let parent = leaves.remove(place);
@@ -100,16 +94,16 @@ impl<'a> Grower<'a> {
     }
 
     /// Draws the tree's columns, and plans its first split.
-    fn root(&mut self, rows: &[u32], derivatives: &[Sums]) -> Leaf {
+    fn root(&mut self, derivatives: &[Sums]) -> Leaf {
         let Settings { min_leaf, l2, tree_columns, .. } = *self.settings;
         let mut all: Vec<usize> = (0..self.directions.len()).collect();
         self.columns = all.partial_shuffle(&mut self.rng, tree_columns).0.to_vec();
         self.rows.clear();
-        self.rows.extend(rows);
-        let histogram = Histogram::new(self.bins, &self.columns, rows, derivatives);
+        self.rows.extend(0..derivatives.len() as u32);
+        let histogram = Histogram::new(self.bins, &self.columns, &self.rows, derivatives);
         let total = histogram.column(0).iter().fold(Sums::default(), |sum, &bin| sum + bin);
         let rules = Rules { min_leaf: min_leaf as f32, l2, low: f32::MIN, high: f32::MAX };
-        let mut root = Leaf { rows: 0..rows.len(), total, rules, slot: None, plan: None };
+        let mut root = Leaf { rows: 0..self.rows.len(), total, rules, slot: None, plan: None };
         root.plan = self.plan(&root, histogram);
         root
     }

@@ -17,6 +17,7 @@ const PARALLEL_ROWS: usize = 2048;
 pub struct Sums([f32; 4]);
 
 impl Sums {
+    #[inline(always)]
     pub fn of_row(gradient: f32, curvature: f32) -> Self {
         Self([gradient, curvature, 1.0, 0.0])
     }
@@ -71,10 +72,15 @@ impl Histogram {
             // A short last group repeats its last column, into space that nobody reads.
             let bytes: [_; ABREAST] =
                 std::array::from_fn(|at| bins.column(columns[at.min(columns.len() - 1)]));
+            // Equal lengths let one check of the row's number serve every column.
+            let bytes = bytes.map(|bytes| &bytes[..derivatives.len()]);
+            let mut chunks = sums.chunks_mut(width);
+            let mut sums: [_; ABREAST] =
+                std::array::from_fn(|_| &mut chunks.next().expect("the group is whole")[..width]);
             for &row in rows {
                 let derivative = derivatives[row as usize];
-                for (at, bytes) in bytes.iter().enumerate() {
-                    let sum = &mut sums[at * width + usize::from(bytes[row as usize])];
+                for (sums, bytes) in sums.iter_mut().zip(bytes) {
+                    let sum = &mut sums[usize::from(bytes[row as usize])];
                     *sum = *sum + derivative;
                 }
             }

@@ -1,6 +1,6 @@
-//! Gradient boosting of two classes on histograms, with monotone constraints.
+//! Gradient boosting of two classes or of a number, on histograms, with monotone constraints.
 //!
-//! The input becomes `bins` once, for all folds. Each round of `fit` has `grow` build one tree,
+//! The input becomes `bins` once. Each round of `fit` has `grow` build one tree,
 //! which sums the loss's derivatives into a `histogram` and looks for the best `cut` of it.
 //! The result is the forest's `Trees`, which predicts, explains and saves itself.
 

@@ -211,6 +211,17 @@ fn add_tree<S: Simd>(
     }
     tally.uncounted += 1;
     let places = top.pass(simd, tree, block);
+    if trees.outputs == 1 && top.is_whole(tree) {
+        let mut at_places = [0.0; 256];
+        for (value, exit) in at_places.iter_mut().zip(&top.exits[..=tree.splits.len()]) {
+            *value = f64::from(tree.values[(exit & !LEAF) as usize]);
+        }
+        let sums = &mut tally.sums[0].0;
+        for row in tally.rows.iter().map(|&row| usize::from(row)) {
+            sums[row][0] += at_places[usize::from(places[row])];
+        }
+        return;
+    }
     let mut live = 0;
     for &row in &tally.rows {
         let node = top.exits[usize::from(places[usize::from(row)])];

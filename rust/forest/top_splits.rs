@@ -21,6 +21,8 @@ pub type BlockColumn = [u8; BLOCK_ROWS];
 
 /// Below this share of the rows, walking those rows one by one is cheaper than testing all.
 const BUSY_SHARE: f64 = 1.0 / 256.0;
+/// A tree of no more splits, such as a booster's, is passed whole, so that no row has to walk.
+const FEW_SPLITS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TopSplits {
@@ -36,7 +38,8 @@ impl TopSplits {
         let mut top = Self { splits: Vec::new(), exits: Box::new([tree.root(); 256]) };
         // The busiest split goes first, since places may run out. Covers order as their bits do.
         let cover = |node: u32| covers.get(node as usize).map_or(0, |cover| cover.to_bits());
-        let least = covers.first().map_or(0.0, |root| BUSY_SHARE * root).to_bits();
+        let share = if tree.splits.len() > FEW_SPLITS { BUSY_SHARE } else { 0.0 };
+        let least = covers.first().map_or(0.0, |root| share * root).to_bits();
         let mut places = BinaryHeap::from([(cover(tree.root()), 0u8)]);
         while let Some((busiest, place)) = places.pop()
             && busiest > least
@@ -52,6 +55,11 @@ impl TopSplits {
             }
         }
         top
+    }
+
+    /// Whether these are all the splits of `tree`, so that each exit is a leaf.
+    pub fn is_whole(&self, tree: &Tree) -> bool {
+        self.splits.len() == tree.splits.len()
     }
 
     /// The place at which each row of the block leaves these splits.

@@ -98,7 +98,7 @@ pub fn derive(
         let columns = Columns::new(rows, units, pairs);
         for (j, &pair) in pairs.iter().enumerate() {
             columns.derive(pair, &mut derived);
-            block[j..].iter_mut().step_by(pairs.len()).zip(&derived).for_each(|(c, &d)| *c = d);
+            block.chunks_exact_mut(pairs.len()).zip(&derived).for_each(|(row, &d)| row[j] = d);
         }
     })
 }

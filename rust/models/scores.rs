@@ -1,9 +1,19 @@
 //! Normal scores: each value's rank among the training values, as a standard normal quantile.
 
+use std::hint::select_unpredictable;
+
 use ndarray::ArrayView2;
 
 use super::in_row_blocks;
+use crate::simd::{self, vectorized};
 use crate::{Control, Result, ensure};
+
+/// Values whose searches run side by side, since each step of one waits for its last.
+const ABREAST: usize = 8;
+/// The most knots of a ranking.
+const MAX_KNOTS: usize = 512;
+/// The normal quantile has one formula within this distance of a half, and another beyond.
+const CENTRAL: f64 = 0.425;
 
 /// A column's increasing training quantiles, and their ranks.
 pub struct Ranking<'a> {
@@ -11,17 +21,41 @@ pub struct Ranking<'a> {
     pub ranks: &'a [f64],
 }
 
-impl Ranking<'_> {
-    /// Interpolates between the knots, and is level beyond them.
-    fn rank(&self, value: f64) -> f64 {
-        let above = self.knots.partition_point(|&knot| knot <= value);
-        let below = above.saturating_sub(1);
-        if above == 0 || above == self.knots.len() || value == self.knots[below] {
-            return self.ranks[below];
+/// A ranking laid out for searching.
+struct Table {
+    /// The knots, and then NaN, which no value passes.
+    knots: Box<[f64; MAX_KNOTS]>,
+    first_step: usize,
+    /// For each knot: its rank, and the run and the rise to the next. The last has no rise.
+    spans: Vec<[f64; 3]>,
+}
+
+impl Table {
+    fn of(&Ranking { knots, ranks }: &Ranking) -> Self {
+        let mut padded = Box::new([f64::NAN; MAX_KNOTS]);
+        padded[..knots.len()].copy_from_slice(knots);
+        let span = |i: usize| [ranks[i - 1], knots[i] - knots[i - 1], ranks[i] - ranks[i - 1]];
+        let spans = (1..knots.len()).map(span).chain([[ranks[knots.len() - 1], 1.0, 0.0]]);
+        let first_step = knots.len().next_power_of_two() / 2;
+        Self { knots: padded, first_step, spans: spans.collect() }
+    }
+
+    /// Replaces each value by its rank: interpolated between the knots, and level beyond them.
+    fn rank(&self, values: &mut [f64; ABREAST]) {
+        // The last knot that is no larger, or else the first. No step needs a branch.
+        let (mut below, mut step) = ([0; ABREAST], self.first_step);
+        while step > 0 {
+            for i in 0..ABREAST {
+                let next = (below[i] + step) % MAX_KNOTS;
+                below[i] = select_unpredictable(self.knots[next] <= values[i], next, below[i]);
+            }
+            step /= 2;
         }
-        let rise = self.ranks[above] - self.ranks[below];
-        let share = (value - self.knots[below]) / (self.knots[above] - self.knots[below]);
-        self.ranks[below] + rise * share
+        for i in 0..ABREAST {
+            let [rank, run, rise] = self.spans[below[i]];
+            let share = (values[i] - self.knots[below[i] % MAX_KNOTS]) / run;
+            values[i] = rank + rise * share.clamp(0.0, 1.0);
+        }
     }
 }
 
@@ -38,58 +72,89 @@ pub fn rank_scores(
     let width = ratios.ncols();
     ensure!(
         rankings.len() == width
-            && rankings.iter().all(|r| !r.knots.is_empty() && r.knots.len() == r.ranks.len()),
+            && rankings.iter().all(|r| (1..=MAX_KNOTS).contains(&r.knots.len()) && r.knots.len() == r.ranks.len()),
         "expected one ranking a column, with one rank a knot"
     );
-    ensure!(tail.is_none_or(|tail| 0.0 < tail && tail < 0.5), "a tail lies between 0 and 0.5");
+    ensure!(tail.is_none_or(|tail| 0.0 < tail && tail < 0.5 - CENTRAL), "a tail is too wide");
+    let tables: Vec<_> = rankings.iter().map(Table::of).collect();
     in_row_blocks(ratios.dim(), control, |first, block| {
+        let rows = block.len() / width;
+        let mut scores = vec![0.0; rows.next_multiple_of(ABREAST)];
+        let mut far_out = vec![(0, 0.0); scores.len()];
         // A column at a time keeps its knots in the cache.
-        for (j, ranking) in rankings.iter().enumerate() {
+        for (j, table) in tables.iter().enumerate() {
             let column = ratios.column(j);
-            for (i, score) in block[j..].iter_mut().step_by(width).enumerate() {
-                let value = column[first + i];
-                *score = if value.is_nan() { value } else { ranking.rank(value) };
+            scores[..rows].iter_mut().zip(first..).for_each(|(score, i)| *score = column[i]);
+            scores.as_chunks_mut().0.iter_mut().for_each(|values| table.rank(values));
+            if let Some(tail) = tail {
+                vectorized!(simd::arch(), |_simd| to_normal(
+                    &mut scores[..rows],
+                    tail,
+                    &mut far_out
+                ));
             }
-        }
-        if let Some(tail) = tail {
-            for score in block {
-                let beyond = *score - score.clamp(0.0, 1.0);
-                *score = normal_quantile(score.clamp(tail, 1.0 - tail)) + beyond;
-            }
+            block.chunks_exact_mut(width).zip(&scores).for_each(|(row, &score)| row[j] = score);
         }
     })
 }
 
-/// The standard normal quantile to 15 digits, by algorithm AS 241 (Wichura 1988), without its
-/// branch for chances below 1e-11.
-#[allow(clippy::excessive_precision, reason = "the coefficients are as published")]
-fn normal_quantile(chance: f64) -> f64 {
-    #[rustfmt::skip]
-    const CENTRE: [[f64; 8]; 2] = [
-        [2.5090809287301226727e3, 3.3430575583588128105e4, 6.7265770927008700853e4,
-         4.5921953931549871457e4, 1.3731693765509461125e4, 1.9715909503065514427e3,
-         1.3314166789178437745e2, 3.3871328727963666080],
-        [5.2264952788528545610e3, 2.8729085735721942674e4, 3.9307895800092710610e4,
-         2.1213794301586595867e4, 5.3941960214247511077e3, 6.8718700749205790830e2,
-         4.2313330701600911252e1, 1.0],
-    ];
-    #[rustfmt::skip]
-    const TAILS: [[f64; 8]; 2] = [
-        [7.74545014278341407640e-4, 2.27238449892691845833e-2, 2.41780725177450611770e-1,
-         1.27045825245236838258, 3.64784832476320460504, 5.76949722146069140550,
-         4.63033784615654529590, 1.42343711074968357734],
-        [1.05075007164441684324e-9, 5.47593808499534494600e-4, 1.51986665636164571966e-2,
-         1.48103976427480074590e-1, 6.89767334985100004550e-1, 1.67638483018380384940,
-         2.05319162663775882187, 1.0],
-    ];
-    let quotient = |[above, below]: &[[f64; 8]; 2], x: f64| {
-        let polynomial = |terms: &[f64; 8]| terms[1..].iter().fold(terms[0], |sum, t| sum * x + t);
-        polynomial(above) / polynomial(below)
-    };
-    let offset = chance - 0.5;
-    if offset.abs() > 0.425 {
-        let depth = (-libm::log(chance.min(1.0 - chance))).sqrt();
-        return quotient(&TAILS, depth - 1.6).copysign(offset);
+/// Turns ranks into normal quantiles. The few in the tails are set aside in `far_out`, so that the
+/// formula of the others runs in vector lanes.
+#[inline(always)]
+fn to_normal(ranks: &mut [f64], tail: f64, far_out: &mut [(usize, f64)]) {
+    let mut count = 0;
+    for (place, rank) in ranks.iter().enumerate() {
+        far_out[count] = (place, *rank);
+        count += usize::from((*rank - 0.5).abs() > CENTRAL);
     }
-    offset * quotient(&CENTRE, 0.180625 - offset * offset)
+    for rank in ranks.iter_mut() {
+        let offset = *rank - 0.5;
+        *rank = offset * quotient(&CENTRE, 0.180625 - offset * offset);
+    }
+    let farthest = tail_size(tail);
+    for &(place, rank) in &far_out[..count] {
+        let chance = rank.min(1.0 - rank);
+        let size = if chance <= tail { farthest } else { tail_size(chance) };
+        ranks[place] = size.copysign(rank - 0.5) + (rank - rank.clamp(0.0, 1.0));
+    }
 }
+
+/// How far from 0 the normal quantile of a small `chance` lies.
+#[inline(always)]
+fn tail_size(chance: f64) -> f64 {
+    quotient(&TAILS, (-libm::log(chance)).sqrt() - 1.6)
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "an iterator here is not unrolled")]
+fn quotient(polynomials: &[[f64; 8]; 2], x: f64) -> f64 {
+    let [mut above, mut below] = [polynomials[0][0], polynomials[1][0]];
+    for power in 1..8 {
+        above = above * x + polynomials[0][power];
+        below = below * x + polynomials[1][power];
+    }
+    above / below
+}
+
+// The standard normal quantile to 15 digits, by algorithm AS 241 (Wichura 1988), without its
+// branch for chances below 1e-11.
+#[rustfmt::skip]
+#[allow(clippy::excessive_precision, reason = "the coefficients are as published")]
+const CENTRE: [[f64; 8]; 2] = [
+    [2.5090809287301226727e3, 3.3430575583588128105e4, 6.7265770927008700853e4,
+     4.5921953931549871457e4, 1.3731693765509461125e4, 1.9715909503065514427e3,
+     1.3314166789178437745e2, 3.3871328727963666080],
+    [5.2264952788528545610e3, 2.8729085735721942674e4, 3.9307895800092710610e4,
+     2.1213794301586595867e4, 5.3941960214247511077e3, 6.8718700749205790830e2,
+     4.2313330701600911252e1, 1.0],
+];
+#[rustfmt::skip]
+#[allow(clippy::excessive_precision, reason = "the coefficients are as published")]
+const TAILS: [[f64; 8]; 2] = [
+    [7.74545014278341407640e-4, 2.27238449892691845833e-2, 2.41780725177450611770e-1,
+     1.27045825245236838258, 3.64784832476320460504, 5.76949722146069140550,
+     4.63033784615654529590, 1.42343711074968357734],
+    [1.05075007164441684324e-9, 5.47593808499534494600e-4, 1.51986665636164571966e-2,
+     1.48103976427480074590e-1, 6.89767334985100004550e-1, 1.67638483018380384940,
+     2.05319162663775882187, 1.0],
+];

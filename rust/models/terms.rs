@@ -3,6 +3,7 @@
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::in_row_blocks;
+use crate::simd::{self, vectorized};
 use crate::{Control, Result, ensure};
 
 /// A feature held between two limits, and perhaps multiplied by a second one, its gate.
@@ -47,12 +48,30 @@ pub fn term_sums(
     let weighted = terms.iter().zip(weights.rows());
     let used: Vec<_> = weighted.filter(|(_, weights)| weights.iter().any(|&w| w != 0.0)).collect();
     in_row_blocks((x.nrows(), outputs), control, |first, block| {
-        for (i, sums) in block.chunks_mut(outputs).enumerate() {
-            let row = x.row(first + i);
+        // With each feature's rows side by side, a term is added to all of them in vector lanes.
+        let rows = block.len() / outputs;
+        let mut features = vec![0.0; rows * x.ncols()];
+        for (feature, cells) in features.chunks_exact_mut(rows).enumerate() {
+            let column = x.column(feature);
+            cells.iter_mut().zip(first..).for_each(|(cell, i)| *cell = column[i]);
+        }
+        let column = |feature: usize| &features[feature * rows..][..rows];
+        let (mut pieces, mut sums) = (vec![0.0; rows], vec![0.0; block.len()]);
+        vectorized!(simd::arch(), |_simd| {
             for (term, weights) in &used {
-                let value = term.piece(row) * term.opening(row);
-                sums.iter_mut().enumerate().for_each(|(k, sum)| *sum += value * weights[k]);
+                for (piece, value) in pieces.iter_mut().zip(column(term.feature)) {
+                    *piece = value.max(term.low).min(term.high);
+                }
+                if let Some(gate) = term.gate {
+                    pieces.iter_mut().zip(column(gate)).for_each(|(piece, gate)| *piece *= gate);
+                }
+                for (sums, &weight) in sums.chunks_mut(rows).zip(weights).filter(|x| *x.1 != 0.0) {
+                    sums.iter_mut().zip(&pieces).for_each(|(sum, piece)| *sum += piece * weight);
+                }
             }
+        });
+        for (k, sums) in sums.chunks(rows).enumerate() {
+            block.chunks_exact_mut(outputs).zip(sums).for_each(|(row, &sum)| row[k] = sum);
         }
     })
 }

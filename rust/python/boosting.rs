@@ -29,16 +29,14 @@ pub enum GivenTarget<'py> {
     Numbers(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>),
 }
 
-/// One booster for each set of rows.
 #[pyfunction]
-pub fn fit_boosters(
+pub fn fit_booster(
     x: PyReadonlyArray2<f64>,
     target: GivenTarget,
-    row_sets: Vec<PyReadonlyArray1<u32>>,
     directions: Vec<i8>,
     settings: &Bound<'_, PyAny>,
     job: &Job,
-) -> PyResult<Vec<Trees>> {
+) -> PyResult<Trees> {
     let (values, settings) = (x.as_array(), read_settings(settings)?);
     let target = match &target {
         GivenTarget::Labels(labels) => Target::Labels(labels.as_slice()?),
@@ -46,9 +44,6 @@ pub fn fit_boosters(
             Target::Numbers { values: values.as_slice()?, weights: weights.as_slice()? }
         }
     };
-    let row_sets = row_sets.iter().map(|rows| rows.as_slice()).collect::<Result<Vec<_>, _>>()?;
-    let boosters = job.run(x.py(), |control| {
-        boosting::fit(values, target, &row_sets, &directions, &settings, control)
-    })?;
-    Ok(boosters.into_iter().map(Trees).collect())
+    let fit = |control: &_| boosting::fit(values, target, &directions, &settings, control);
+    job.run(x.py(), fit).map(Trees)
 }

@@ -45,7 +45,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(rvm::rvm_fit, module)?)?;
     module.add_function(wrap_pyfunction!(rvm::kernel_sums, module)?)?;
     module.add_function(wrap_pyfunction!(svm::svm_fit, module)?)?;
-    module.add_function(wrap_pyfunction!(boosting::fit_boosters, module)?)?;
+    module.add_function(wrap_pyfunction!(boosting::fit_booster, module)?)?;
     module.add_function(wrap_pyfunction!(logistic::fit_ordered_logit, module)?)?;
     Ok(())
 }

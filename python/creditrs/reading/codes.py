@@ -32,8 +32,8 @@ def code(value: object) -> str:
 def fold(value: object) -> str:
     """Spell one value for comparing: by `code`, and without case, width or extra spaces."""
     text = str(value)
-    if text.isascii() and text.isdecimal():
-        return text.lstrip("0") or "0"
+    if text.isascii() and text.isalnum():
+        return text.lstrip("0") or "0" if text.isdecimal() else text.lower()
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return code(text.removesuffix(".") if len(text) > _LONGEST_TICKER else text)
 

@@ -78,8 +78,7 @@ class Forest:
         """
         if columns is not None:
             X, signs = X.take(columns, axis=1), signs[columns]
-        rows, directions = np.arange(len(X), dtype=np.uint32), signs.astype(int).tolist()
-        trees = _core.fit_boosters(X, target, [rows], directions, settings, job(None))[0]
+        trees = _core.fit_booster(X, target, signs.astype(int).tolist(), settings, job(None))
         return cls(trees, np.ones(1), columns)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
