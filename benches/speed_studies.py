@@ -28,7 +28,7 @@ def serial_share(work: str, study: Study) -> tuple[StudyResult, Row]:
     marks = []
 
     def mark(description: str, done: int, total: int) -> None:
-        if done in (0, total):
+        if description == "Fitting" and done in (0, total):
             marks.append(time.process_time())
 
     start = time.process_time()
