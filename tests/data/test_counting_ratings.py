@@ -209,3 +209,11 @@ def test_a_meaning_that_is_corrected_in_the_spec_is_followed(tmp_path):
     wrong = Spec.stated(meanings={"rating_type": {"Issuer X": "isuer"}})
     with pytest.raises(InputError, match=r"'isuer'.*issuer"):
         build_panel(ratios, history, spec=wrong)
+
+
+def test_no_agency_or_type_is_advised_or_taken_as_the_firm():
+    history = actions(("2014-01-10", "BB", "Long Term")).assign(Agency="Fitch")
+    with pytest.raises(InputError, match=r"as the firm\. Add one"):
+        read_history(history.drop(columns="firm"))
+    with pytest.raises(InputError, match="firm='pais'"):
+        read_history(history.rename(columns={"firm": "pais"}).assign(zona="Sur"))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from creditrs import InputError, build_panel, read_table
+from creditrs import InputError, RatingModel, build_panel, read_table
 from creditrs.cli import main
 from creditrs.credit.ratios import RATIOS
 from creditrs.data.dataset import load_dataset
@@ -218,3 +218,11 @@ def test_files_that_do_not_meet():
         build_panel(ratios("2000-06-30"), history("2010-01-15 A"))
     with pytest.raises(InputError, match="`ratings`"):
         load_dataset(ratios("2000-06-30"), RatingTarget("rating"), lag=3)
+
+
+def test_a_model_fitted_on_joined_rows_scores_plain_ratios():
+    panel = make_rating_panel(20, 8)
+    figures = panel[["firm", "date", "roa", "de_ratio"]]
+    rows = build_panel(figures, panel[["firm", "date", "rating"]].assign(agency="Fitch")).rows
+    model = RatingModel(firm="firm", date="date").fit(rows.drop(columns="rating"), rows["rating"])
+    assert model.inputs_ == ["roa", "de_ratio"]

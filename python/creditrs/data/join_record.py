@@ -17,7 +17,7 @@ from creditrs.reading.dates import parse_dates
 from creditrs.reading.table import Table
 
 LABEL_DATE, LABEL_AGENCY = "label_date", "label_agency"
-_COLUMNS = {"agency": LABEL_AGENCY, "lag": "label_lag", "horizon": "label_horizon"}
+RECORD_COLUMNS = {"agency": LABEL_AGENCY, "lag": "label_lag", "horizon": "label_horizon"}
 # Copies of the firm and the date, added only where a study would not find the originals by name.
 _PANEL_FIRM, _PANEL_DATE = "panel_firm", "panel_date"
 # A merge or a second join numbers or marks a name that is taken.
@@ -46,7 +46,7 @@ def record_columns(rows: Table, dates: pd.Series, section: Ratings, horizon: int
     """Return the columns by which `recorded` and `panel_roles` will know the join of these rows."""
     frame, facts = rows.frame, section.facts() | {"horizon": horizon}
     columns = {LABEL_DATE: dates.to_numpy()} | {
-        c: facts[k] for k, c in _COLUMNS.items() if k in facts
+        c: facts[k] for k, c in RECORD_COLUMNS.items() if k in facts
     }
     usual = vendors.firm_column(frame.columns), vendors.usual_date(frame)
     roles = zip((_PANEL_FIRM, _PANEL_DATE), (rows.firm, rows.date), usual, strict=True)
@@ -57,7 +57,7 @@ def recorded(frame: pd.DataFrame) -> dict[str, Any]:
     """Return the agency, the lag and the horizon of joined rows, where all rows agree."""
     held = {
         key: frame[name].dropna().unique().tolist()
-        for key, name in _COLUMNS.items()
+        for key, name in RECORD_COLUMNS.items()
         if name in frame
     }
     return {

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from creditrs.credit.agencies import AGENCIES, DEFAULT_AGENCY, agency_name
+from creditrs.credit.agencies import AGENCIES, DEFAULT_AGENCY, agency_column, agency_name
 from creditrs.credit.scales import parse_ratings
 from creditrs.data import vendors
-from creditrs.data.ratings.meanings import ABOUT_RATINGS, Trait, traits_in
+from creditrs.data.ratings.meanings import ABOUT_RATINGS, ACTION_HEADER, Trait, traits_in
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.data.roles import SOURCE
 from creditrs.errors import InputError, setting
@@ -34,6 +34,7 @@ _VALID_UNTIL = re.compile(
     r"( date| dt| on)?|(gultig )?bis|enddatum|(date de |fecha (de )?)fin|(valido )?hasta"
     r"|(失效|终止|结束)日期"
 )
+_ABOUT_ACTIONS = re.compile(f"{ABOUT_RATINGS.pattern}|{ACTION_HEADER.pattern}")
 _FIRM_HEADER = re.compile(r"\b(id|code|key|no|nr|name|firm|company|customer|borrower|issuer)\b")
 
 
@@ -67,15 +68,16 @@ def infer_firm(codes: pd.DataFrame, section: Ratings) -> Ratings:
         firm = named_column(codes.columns, section.rating_firm, "the firm", RATINGS_FILE)
         return replace(section, rating_firm=firm)
     taken = [SOURCE, section.rating, section.rating_date, *agency_columns(codes, section).values()]
+    taken.append(agency_column(codes))
     filled = [name for name, values in codes.items() if name not in taken and values.count()]
     titled = [name for name in filled if _FIRM_HEADER.search(words(name))]
     candidates = [usual] if (usual := vendors.firm_column(filled)) else titled or filled
-    if len(candidates) == 1:
+    if len(candidates) == 1 and (usual or titled or not _ABOUT_ACTIONS.search(plain(filled[0]))):
         return section.found("rating_firm", candidates[0], "its header, or no other column is left")
-    advice = setting("firm", candidates[0]) if candidates else "`firm`"
-    return section.asking(
-        "rating_firm", f"No column of {RATINGS_FILE} is recognised as the firm. Name it: {advice}."
-    )
+    counts = codes[[n for n in candidates if not _ABOUT_ACTIONS.search(plain(n))]].nunique()
+    advice = f"Name it, as in {setting('firm', counts.idxmax())}" if len(counts) else "Add one"
+    question = f"No column of {RATINGS_FILE} is recognised as the firm. {advice}."
+    return section.asking("rating_firm", question)
 
 
 def ask_about_files(frame: pd.DataFrame, section: Ratings) -> Ratings:

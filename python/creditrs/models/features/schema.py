@@ -10,6 +10,7 @@ from pandas.api.types import infer_dtype, is_numeric_dtype, is_object_dtype
 
 from creditrs.credit.ratios import same_ratio
 from creditrs.credit.scales import parse_ratings
+from creditrs.data.join_record import RECORD_COLUMNS
 from creditrs.errors import InputError
 from creditrs.reading.codes import as_codes, code, level_positions
 from creditrs.reading.headers import hint, match_columns
@@ -68,10 +69,12 @@ class Schema:
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, firms: np.ndarray) -> Self:
-        """Take every column but dates, and text that merely tells firms apart."""
+        """Take every column but dates, the record of a join, and text that tells firms apart."""
         names: list[Any] = []
         levels: list[list[str] | None] = []
         for name, column in frame.items():
+            if name in RECORD_COLUMNS.values() and column.nunique() <= 1:
+                continue
             kind = infer_dtype(column, skipna=True)
             if is_numeric_dtype(column) or (is_object_dtype(column) and kind in _NUMBERS):
                 levels.append(None)

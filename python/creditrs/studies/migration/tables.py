@@ -17,6 +17,7 @@ from creditrs.studies.migration.paths import Paths
 
 # No grade is free of risk. This is the lowest rate of the indicative master scale.
 _LEAST_PD = 0.00005
+_DIGITS = 8
 _TAIL = 0.025
 
 
@@ -120,12 +121,13 @@ def _master_scale(
         seen = measured[measured["years"] == span].set_index("grade")["rate"].reindex(paths.grades)
         if seen.notna().any():
             compounded = durations.transitions(generator, span, paths.step)[0, :, -1]
-            rates = _rising(paths, np.where(seen > 0, seen, compounded), years)
+            rates = np.where(seen > 0, seen, compounded).clip(span * _LEAST_PD)
+            rates = _rising(paths, rates, years)
             # A grade below all that were held takes its shape over time from the worst of those.
             survival = 1 - np.array([rates[worst], one_year[worst]]).clip(max=1 - _LEAST_PD)
             rates[below] = 1 - (1 - one_year[below]) ** np.divide(*np.log(survival))
             table[name] = np.maximum.accumulate(rates.clip(table.iloc[:, -1].to_numpy()))
-    return table
+    return table.round(_DIGITS)
 
 
 def _rising(paths: Paths, rates: np.ndarray, years: np.ndarray) -> np.ndarray:
