@@ -3,6 +3,7 @@ from ._core import __version__ as __version__
 from .credit.scales import parse_ratings as parse_ratings
 from .data.build_panel import build_panel as build_panel
 from .data.spec.inspection import infer_spec as infer_spec
+from .data.spec.inspection import read_table as read_table
 from .data.spec.record import Spec as Spec
 from .data.statements.derive import derive_ratios as derive_ratios
 from .errors import InputError as InputError
@@ -20,7 +21,6 @@ from .models.file.container import load as load
 from .models.rating.model import RatingModel as RatingModel
 from .models.scoring.table import drift_table as drift_table
 from .models.scoring.table import score_table as score_table
-from .reading.table import read_table as read_table
 from .report.memos.document import write_memos as write_memos
 from .runtime import report_progress as report_progress
 from .studies.change.study import change_study as change_study

@@ -1,5 +1,6 @@
 """Running NumPy and scikit-learn work on several cores, with the same result on any number."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ U = TypeVar("U")
 
 _lock = threading.Lock()
 _limits = ExitStack()
+_limited: set[ThreadpoolController] = set()
 _holders = 0
 
 
@@ -28,8 +30,11 @@ def one_blas_thread() -> Iterator[None]:
     """
     global _holders
     with _lock:
-        if not _holders:
-            _limits.enter_context(_blas_libraries().limit(limits=1))
+        # SciPy brings a BLAS of its own, and may have been imported since the last caller came.
+        libraries = _blas_libraries("scipy.linalg" in sys.modules)
+        if libraries not in _limited:
+            _limited.add(libraries)
+            _limits.enter_context(libraries.limit(limits=1))
         _holders += 1
     try:
         yield
@@ -38,10 +43,11 @@ def one_blas_thread() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limits.close()
+                _limited.clear()
 
 
 @cache
-def _blas_libraries() -> ThreadpoolController:
+def _blas_libraries(has_scipy: bool) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 

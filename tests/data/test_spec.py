@@ -167,3 +167,20 @@ def test_no_result_depends_on_todays_date():
     clocks = re.compile(r"\.(today|now|utcnow)\(|(datetime64|Timestamp)\(['\"](today|now)")
     sources = Path(creditrs.__file__).parent.rglob("*.py")
     assert not [path.name for path in sources if clocks.search(path.read_text("utf-8"))]
+
+
+def test_a_zero_that_means_a_gap_does_so_in_a_lone_row_but_not_in_a_flag():
+    table = PANEL.assign(listed=PANEL.index % 2)
+    data = load_dataset(table, RatingTarget("rating"), missing=0)
+    row = as_scored(data, table[:1].assign(de_ratio=0.0, roa=-1.0, default=0), missing=-1).iloc[0]
+    assert row[["de_ratio", "roa"]].isna().all()
+    assert row[["listed", "default"]].tolist() == [0, 0]
+
+
+def test_a_file_is_read_by_a_spec(tmp_path):
+    (tmp_path / "t.csv").write_text("firm,x\na,-1\nb,2.5\n")
+    spec = written(tmp_path, "[reading]\nmissing = -1\nrename = {x = 'roa'}")
+    assert creditrs.read_table(tmp_path / "t.csv", spec=spec)["roa"].isna().tolist() == [
+        True,
+        False,
+    ]

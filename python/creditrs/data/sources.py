@@ -13,6 +13,7 @@ from creditrs.data.statements.files import open_files
 from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, kept_apart, key, named_column
 from creditrs.reading.options import ReadOptions
+from creditrs.reading.placeholders import is_flag
 from creditrs.reading.table import Table, open_table
 
 SIDE_FILES = ("ratings", "issues", "market")
@@ -81,7 +82,7 @@ class Sources:
             if first_of(headers, [old]) is None:
                 named_column(headers, old, "to rename")
         main, histories, bonds, series = (
-            [_renamed(table, options.rename, strict) for table in group] for group in groups
+            [renamed(table, options.rename, strict) for table in group] for group in groups
         )
         return cls(
             main,
@@ -115,8 +116,11 @@ def _as_shown(options: ReadOptions, tables: list[Table], main: list[Table]) -> R
         for column, codes in reading.placeholders.items():
             entry = f"placeholders.{column}"
             options = options.found(entry, codes, reading.evidence.get(entry, ""))
-    headers = tuple(dict.fromkeys(str(name) for table in main for name in table.frame.columns))
-    return replace(options, headers=()).found("headers", headers, "as read")
+    columns = {str(name): values for table in main for name, values in table.frame.items()}
+    flags = [name for name, values in columns.items() if is_flag(values) and values.count()]
+    flags = list(dict.fromkeys([*options.flags, *flags]))
+    options = replace(options, headers=(), flags=()).found("flags", tuple(flags), "their values")
+    return options.found("headers", tuple(columns), "as read")
 
 
 def _same_layout(headers: tuple[str, ...], trained_on: tuple[str, ...]) -> bool:
@@ -128,7 +132,7 @@ def _same_layout(headers: tuple[str, ...], trained_on: tuple[str, ...]) -> bool:
     return not theirs or 2 * len(ours & theirs) > min(len(ours), len(theirs))
 
 
-def _renamed(table: Table, names: Mapping[str, str], strict: bool) -> Table:
+def renamed(table: Table, names: Mapping[str, str], strict: bool) -> Table:
     """Rename columns. Unless `strict`, a table that has the new name counts as renamed already."""
     columns = table.frame.columns
     new_names = {

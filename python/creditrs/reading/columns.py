@@ -70,7 +70,7 @@ def typed_frame(
         if not isinstance(values, pd.Series):
             cells = _without_words(values, options.codes)
             values, notes = type_column(name, cells, options.decimal, rows, categorical=True)
-        return without_codes(values, options.codes), notes
+        return without_codes(values, options), notes
 
     converted = map_threads(convert, list(columns))
     typed = {values.name: values for values, _ in converted}

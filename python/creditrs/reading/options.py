@@ -1,6 +1,8 @@
 """The section of a spec that says how files are read."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from creditrs.errors import InputError
 from creditrs.section import Section, fact
@@ -25,6 +27,7 @@ class ReadOptions(Section):
     day_first: bool | None = fact("Whether 03/04/2020 is in April.")
     delimiter: str | None = fact('What separates cells: one character, "tab" or "space".')
     missing: tuple[str | float, ...] = fact("Codes that mean a missing value in any column.", ())
+    flags: tuple[str, ...] = fact("Columns of zeros and ones, in which those are no such code.", ())
     placeholders: dict[str, tuple[float, ...]] = fact(
         "Numbers that mean a missing value in one column. With [] all its numbers are real.", {}
     )
@@ -49,6 +52,11 @@ class ReadOptions(Section):
         given = self.missing if self.missing is not None else ()
         codes = [given] if isinstance(given, str | int | float) else given
         object.__setattr__(self, "missing", tuple(str(code).strip() for code in codes))
+
+    def overruled(self, stated: Mapping[str, Any]) -> Self:
+        """Overrule as any section does, but add codes for a missing value to those held."""
+        read = Section.overruled(self, stated)
+        return replace(read, missing=tuple(dict.fromkeys(self.missing + read.missing)))
 
     @property
     def codes(self) -> list[str]:

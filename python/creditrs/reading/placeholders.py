@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.reading.numbers import as_cells, read_numbers
+from creditrs.reading.options import ReadOptions
 
 _NINES = [10.0**digits - 1 for digits in range(2, 13)]
 # The positive ones start higher, since 99 and 99.9 are ordinary percentages.
@@ -22,17 +23,27 @@ _NEAR = 3
 _SAMPLE = 1000
 
 
-def without_codes(values: pd.Series, codes: Sequence[str]) -> pd.Series:
-    """Set a user's `codes` to missing. A number matches however it is written."""
-    if not codes:
+def without_codes(values: pd.Series, options: ReadOptions) -> pd.Series:
+    """Set the user's codes for a gap to missing. A number matches however it is written."""
+    if not options.missing:
         return values
     if values.dtype.kind == "O":
-        return values.mask(values.isin(codes))
-    # Where 0 is the code for a missing amount, a flag still needs its zeros.
-    if values.dtype.kind not in "fi" or values.dropna().isin((0, 1)).all():
+        return values.mask(values.isin(options.codes))
+    # Where 0 is the code for a missing amount, a flag still needs its zeros. One row cannot show
+    # which it is, so a column that the spec knows is taken for what it was.
+    name = str(options.rename.get(values.name, values.name))
+    is_exempt = name in options.flags or (name not in options.headers and is_flag(values))
+    if values.dtype.kind not in "fi" or is_exempt:
         return values
-    numbers, _ = read_numbers(as_cells(pd.Series(codes)), ".")
+    numbers, _ = read_numbers(as_cells(pd.Series(options.codes)), ".")
     return values.mask(values.isin(numbers))
+
+
+def is_flag(values: pd.Series) -> bool:
+    """Tell a column of zeros and ones."""
+    # The first few values settle most columns.
+    parts = (part.to_numpy(float, na_value=np.nan) for part in (values.iloc[:_SAMPLE], values))
+    return values.dtype.kind in "fi" and all(((x == 0) | (x == 1) | (x != x)).all() for x in parts)
 
 
 def mask_placeholders(columns: Any, placeholders: Mapping[str, Sequence[float]]) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -87,55 +87,6 @@ class _SharedRows(dict[str, list[Any]]):
         return self
 
 
-def read_table(
-    path: str | os.PathLike[str],
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    day_first: bool | None = None,
-    delimiter: str | None = None,
-    missing: str | float | Sequence[str | float] = (),
-) -> pd.DataFrame:
-    """Read a table as a vendor or a spreadsheet saved it.
-
-    Titles, units, summaries and empty rows are skipped. Numbers, dates and missing values are
-    recognised in their usual spellings, and codes keep their leading zeros.
-
-    Parameters
-    ----------
-    path : path
-        A CSV, TSV, Excel, Parquet, Stata, SAS or ARFF file, perhaps packed as ``.zip`` or ``.gz``.
-    sheet : str or int, optional
-        A workbook's sheet, by name or counting from 1. By default the first that holds a table.
-    encoding : str, optional
-        The encoding of a text file, where it is not detected rightly.
-    decimal : {".", ","}, optional
-        The decimal mark, where no number shows how ``1,234`` is meant.
-    day_first : bool, optional
-        Whether ``01/02/2006`` is in February, where no date shows it. Without it such a column
-        stays text, and is refused if it is used as the date.
-    delimiter : str, optional
-        What separates the cells of a text file: one character, ``"tab"`` or ``"space"``.
-    missing : str or number, or a list of them, optional
-        Further codes for a missing value, such as ``-1`` or ``"withheld"``.
-
-    Returns
-    -------
-    pandas.DataFrame
-        The index is the row of the file, counting from 1 as a spreadsheet does.
-        ``attrs["excluded"]`` gives the skipped rows by reason, and
-        ``attrs["notes"]`` says what else the reader decided.
-
-    Raises
-    ------
-    InputError
-        If the file cannot be read, is ambiguous, or is past the limits on size.
-    """
-    options = ReadOptions(sheet, encoding, decimal, day_first, delimiter, missing)  # type: ignore[arg-type]
-    return _open_file(path, options).to_frame()
-
-
 def open_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
     """Return the table of a path, of a pandas or polars frame, or a `Table` as it is."""
     if isinstance(source, Table):
@@ -144,7 +95,7 @@ def open_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
         return _open_file(source, options)
     frame = _own_frame(source)
     if options.missing:
-        columns = {name: without_codes(values, options.codes) for name, values in frame.items()}
+        columns = {name: without_codes(values, options) for name, values in frame.items()}
         frame = pd.DataFrame(columns, copy=False)
     notes = mask_placeholders(frame, options.placeholders)
     if options.day_first is not None or options.usual_day_first is not None:

@@ -1,5 +1,7 @@
-"""`infer_spec`: what creditrs makes of some files, before any study is run."""
+"""What creditrs makes of some files, before any study is run: their spec, and their table."""
 
+import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,11 +16,12 @@ from creditrs.data.labels import RatingTarget, Target
 from creditrs.data.links import number_codes
 from creditrs.data.outcome_words import asks_for_distress
 from creditrs.data.outcomes import DistressTarget
-from creditrs.data.sources import Sources, as_list, side_files
+from creditrs.data.sources import Sources, as_list, renamed, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.spec.steps import Purpose, prepare
 from creditrs.errors import OpenQuestion
 from creditrs.reading.headers import first_of, match_columns
+from creditrs.reading.table import open_table
 
 
 def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> Spec:
@@ -67,6 +70,59 @@ def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> 
     table = replace(table, frame=table.frame.drop(columns=[*outcome]))
     columns = infer_columns(table, spec.columns, firms=firms, left_out=left_out, **choices)
     return replace(spec, columns=columns)
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    delimiter: str | None = None,
+    missing: str | float | Sequence[str | float] = (),
+    spec: SpecOrFile | None = None,
+) -> pd.DataFrame:
+    """Read a table as a vendor or a spreadsheet saved it.
+
+    Titles, units, summaries and empty rows are skipped. Numbers, dates and missing values are
+    recognised in their usual spellings, and codes keep their leading zeros.
+
+    Parameters
+    ----------
+    path : path
+        A CSV, TSV, Excel, Parquet, Stata, SAS or ARFF file, perhaps packed as ``.zip`` or ``.gz``.
+    sheet : str or int, optional
+        A workbook's sheet, by name or counting from 1. By default the first that holds a table.
+    encoding : str, optional
+        The encoding of a text file, where it is not detected rightly.
+    decimal : {".", ","}, optional
+        The decimal mark, where no number shows how ``1,234`` is meant.
+    day_first : bool, optional
+        Whether ``01/02/2006`` is in February, where no date shows it. Without it such a column
+        stays text, and is refused if it is used as the date.
+    delimiter : str, optional
+        What separates the cells of a text file: one character, ``"tab"`` or ``"space"``.
+    missing : str or number, or a list of them, optional
+        Further codes for a missing value, such as ``-1`` or ``"withheld"``.
+    spec : Spec or path, optional
+        A spec whose ``[reading]`` section is followed. The other arguments overrule it.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The index is the row of the file, counting from 1 as a spreadsheet does.
+        ``attrs["excluded"]`` gives the skipped rows by reason, and
+        ``attrs["notes"]`` says what else the reader decided.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is ambiguous, or is past the limits on size.
+    """
+    named = {"sheet": sheet, "encoding": encoding, "decimal": decimal, "delimiter": delimiter}
+    options = Spec.stated(spec, **named, day_first=day_first, missing=missing).reading
+    return renamed(open_table(os.fspath(path), options), options.rename, strict=False).to_frame()
 
 
 def _with_usual_outcome(sources: Sources, spec: Spec) -> Spec:

@@ -8,6 +8,7 @@ import numpy as np
 
 from creditrs import _core
 from creditrs.runtime import job
+from creditrs.threads import one_blas_thread
 
 # Cells of a kernel matrix that are held at once: small enough to stay in the cache.
 _CELLS = 1 << 18
@@ -150,7 +151,8 @@ class Landmarks:
         lengths = (points**2).sum(axis=1)
         distances = lengths[:, None] + lengths - 2 * points @ points.T
         kernel = np.exp(-gamma * distances) + _JITTER * np.eye(len(points))
-        return cls(stretch, points, gamma, dtrtri(np.linalg.cholesky(kernel).T)[0])
+        with one_blas_thread():  # SciPy's own BLAS may have come after the fit began.
+            return cls(stretch, points, gamma, dtrtri(np.linalg.cholesky(kernel).T)[0])
 
     def kernel(self, coefficients: np.ndarray, centre: np.ndarray) -> Kernel:
         """Turn the columns' `coefficients` into a function of the features."""
