@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from creditrs import InputError
-from creditrs.credit.formulas import Program, names_in, parse
+from creditrs.credit.formulas import BOUND, Program, names_in, parse, quoted
 from creditrs.runtime import thread_limit
 
 NAN = np.nan
@@ -25,6 +25,14 @@ def evaluate(formula):
         ("log(a) + sqrt(a)", [np.log(2) + 2**0.5, np.log(4) + 2, NAN, NAN]),
         ("a ^ 0", [1, 1, 1, NAN]),
         ("9 ^ 9 ^ 9 ^ 9", [NAN] * 4),
+        ("exp(a)", np.exp([2, 4, -8, NAN])),
+        ("round(a / 8)", [0, 1, -1, NAN]),
+        ("nil('b c')", [NAN, 0, NAN, NAN]),
+        ("missing(a, 'b c', absent) + missing(a)", [1, 1, 2, 3]),
+        ("bounded(a, 'b c')", [2, BOUND, NAN, NAN]),
+        ("bounded(-a, -1 * 'b c')", [2, -BOUND, NAN, NAN]),
+        ("bounded(a, 1e-9)", [BOUND, BOUND, -BOUND, NAN]),
+        ("bounded(0, 'b c')", [0, 0, NAN, 0]),
         ("positive(a)", [2, 4, NAN, NAN]),
         ("min(a, 3, 'b c')", [1, 0, NAN, NAN]),
         ("max('b c', a)", [2, 4, NAN, NAN]),
@@ -40,6 +48,11 @@ def test_worked_formulas(formula, expected):
     np.testing.assert_allclose(evaluate(formula), expected)
 
 
+@pytest.mark.parametrize("name", ["a b", "it's `x`", "[x] `y` ^2", 7])
+def test_any_name_can_be_quoted(name):
+    assert names_in(f"1 + {quoted(name)}") == [str(name)]
+
+
 def test_a_formula_on_an_absent_name_is_not_allowed():
     assert evaluate("a + absent") is None
     assert names_in("max(debt, 'Net cash') / debt") == ["debt", "Net cash"]
@@ -53,6 +66,8 @@ def test_a_formula_on_an_absent_name_is_not_allowed():
             "a < 1",
             "a % 2",
             "abs(a, a)",
+            "bounded(a)",
+            "missing()",
             "min(*a)",
             "abs(x=a)",
             "True",

@@ -5,6 +5,7 @@ be plain arithmetic, and turned into steps that the core evaluates.
 """
 
 import ast
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -27,19 +28,33 @@ _OPERATORS = {
     ast.Div: "divide",
     ast.Pow: "power",
 }
-_OF_ONE = ("abs", "log", "sqrt", "positive", "optional", "previous", "opening", "average")
+_OF_ONE = (
+    "abs", "log", "exp", "sqrt", "round", "positive", "nil", "optional", "previous", "opening",
+    "average",
+)  # fmt: skip
 _OF_SEVERAL = ("min", "max", "first", "total")
+# The fewest and the most arguments of each function.
+_FUNCTIONS: dict[str, tuple[int, float]] = {
+    **dict.fromkeys(_OF_ONE, (1, 1)),
+    **dict.fromkeys(_OF_SEVERAL, (2, math.inf)),
+    "bounded": (2, 2),
+    "missing": (1, math.inf),
+}
+# The core's `bounded` gives this for a division by zero, and never more.
+BOUND = 9999
+# What is left of amounts that cancel out counts as nothing below this.
+_NIL = 1e-9
 _QUOTED = re.compile(r"""`[^`]*`|\[[^\]]*\]|"[^"]*"|'[^']*'|\^""")
 
 
 @lru_cache(maxsize=1024)
-def parse(formula: str) -> ast.expr:
+def parse(formula: str, longest: float = MAX_LENGTH) -> ast.expr:
     """Parse a formula, and refuse anything but numbers, names, arithmetic and known functions.
 
     A name that is no single word stands in quotes, backticks or square brackets.
     """
-    if len(formula) > MAX_LENGTH:
-        raise InputError(f"A formula may have {MAX_LENGTH} characters. Split it into several.")
+    if len(formula) > longest:
+        raise InputError(f"A formula may have {longest} characters. Split it into several.")
     text = _QUOTED.sub(lambda m: "**" if m[0] == "^" else repr(m[0][1:-1]), formula.strip())
     try:
         tree = ast.parse(text, mode="eval").body
@@ -48,6 +63,13 @@ def parse(formula: str) -> ast.expr:
     if not _is_arithmetic(tree):
         raise _not_arithmetic(formula)
     return tree
+
+
+def quoted(name: object) -> str:
+    """Write a column's name as a formula reads it."""
+    text = str(name)
+    start, end = next((marks for marks in ("``", "[]", '""') if marks[1] not in text), "''")
+    return f"{start}{text}{end}"
 
 
 def names_in(formula: str) -> list[str]:
@@ -76,16 +98,16 @@ def _is_arithmetic(node: ast.expr) -> bool:
             return _is_arithmetic(operand)
         case ast.BinOp(left, operator, right):
             return type(operator) in _OPERATORS and _is_arithmetic(left) and _is_arithmetic(right)
-        case ast.Call(ast.Name(function), [_, *others] as arguments, []):
-            is_known = function in (_OF_SEVERAL if others else _OF_ONE)
-            return is_known and all(map(_is_arithmetic, arguments))
+        case ast.Call(ast.Name(function), arguments, []) if function in _FUNCTIONS:
+            fewest, most = _FUNCTIONS[function]
+            return fewest <= len(arguments) <= most and all(map(_is_arithmetic, arguments))
     return False
 
 
 def _not_arithmetic(formula: str) -> InputError:
     return InputError(
         f"The formula {formula!r} is not arithmetic. It may hold numbers, items, columns, "
-        f"+ - * / ^, brackets and the functions {', '.join(_OF_ONE + _OF_SEVERAL)}. "
+        f"+ - * / ^, brackets and the functions {', '.join(_FUNCTIONS)}. "
         "Put a column's name in quotes if it has spaces."
     )
 
@@ -120,12 +142,13 @@ class Program:
         self._columns.append(np.require(values, np.float64, ["C", "A"]))
         self._named[_normal(name)] = self._step("column", len(self._columns) - 1, 0)
 
-    def define(self, name: str, formula: str) -> bool:
+    def define(self, name: str, formula: str, longest: float = MAX_LENGTH) -> bool:
         """Give a name to a formula, and tell whether the names so far allow it.
 
         The formula may read the name's earlier meaning. If it is not allowed, that meaning stays.
+        A formula that creditrs has written itself may be given a higher limit on its length.
         """
-        value = self._compile(parse(formula))
+        value = self._compile(parse(formula, longest))
         if value is not None:
             self._named[_normal(name)] = value
         return value is not None
@@ -159,6 +182,8 @@ class Program:
             case ast.BinOp(left, operator, right):
                 operation = _OPERATORS[type(operator)]
                 return self._apply(operation, self._compile(left), self._compile(right))
+            case ast.Call(ast.Name("missing"), arguments):
+                return self._count_missing([*map(self._compile, arguments)])
             case ast.Call(ast.Name(function), [argument]):
                 return self._call(function, self._compile(argument))
             case ast.Call(ast.Name(function), arguments):
@@ -173,8 +198,13 @@ class Program:
         match function:
             case "abs":
                 return self._apply("max", value, self._apply("subtract", zero, value))
-            case "log":
-                return self._apply("log", value, value)
+            case "log" | "round":
+                return self._apply(function, value, value)
+            case "exp":
+                return self._apply("power", self._constant(math.e), value)
+            case "nil":
+                is_nothing = self._apply("above", self._constant(_NIL), self._call("abs", value))
+                return self._apply("multiply", is_nothing, zero)
             case "sqrt":
                 return self._apply("power", value, half)
             case "positive":
@@ -187,6 +217,12 @@ class Program:
                 return self._apply("first", self._previous(value), value)
         both = self._apply("add", value, self._call("opening", value))
         return self._apply("multiply", both, half)
+
+    def _count_missing(self, values: list[Value]) -> Value:
+        """Count the values that a row lacks. Zero times a value is 0 only if it is known."""
+        zero, one = self._constant(0), self._constant(1)
+        flags = [self._apply("first", self._apply("multiply", v, zero), one) for v in values]
+        return reduce(lambda left, right: self._apply("add", left, right), flags)
 
     def _previous(self, value: int) -> int:
         """Repeat a value's steps on the columns of a year earlier."""
