@@ -29,7 +29,8 @@ def rewrite(columns, monotonic="auto", fill=False):
     frame = pd.DataFrame(columns, dtype=float)
     schema = Schema.fit(frame, np.arange(len(frame)))
     signs = Signs.fit(monotonic, schema, schema.values(frame))
-    table = pd.DataFrame(signs(schema.values(frame), fill), columns=frame.columns)
+    values = schema.values(frame)
+    table = pd.DataFrame(signs(values, values if fill else None), columns=frame.columns)
     return signs.by_name(schema), table
 
 
@@ -114,9 +115,22 @@ def test_two_faced_ratios_that_cannot_be_cleared_of_leverage_earn_nothing():
     assert rewrite({"roe": [-1, 1, 9]}, {"roe": 0})[1]["roe"].tolist() == [-1, 1, 9]
 
 
-def test_a_gap_counts_as_the_worse_of_the_middle_values():
-    _, table = rewrite({"npm": [1, 2, 3, 4, NAN], "de_ratio": [1, 2, 3, -1, NAN]}, fill=True)
-    assert table.iloc[-1].tolist() == [2, 3]
+def test_a_gap_is_estimated_from_the_closest_input_and_leans_to_the_bad_side():
+    rng = np.random.default_rng(0)
+    margin, cash, price = rng.normal(5, 1, (3, 2000))
+    columns = {"npm": margin, "opmad": margin + rng.normal(0, 0.1, 2000), "cash_ratio": cash}
+    frame = pd.DataFrame(columns | {"market_value": price, "x": cash})
+    frame.iloc[:2] = [[NAN, 4, NAN, NAN, NAN], [NAN, 6, NAN, NAN, NAN]]
+    table = rewrite(frame, fill=True)[1][:2]
+    # Nothing goes with cash, and a market value is no secret.
+    assert table.to_numpy() == pytest.approx(
+        np.array([[3.8, 4, 3, 5, 5], [5.8, 6, 3, 5, 5]]), abs=0.15
+    )
+
+
+def test_a_cover_of_nothing_is_the_worst_however_negative():
+    table = rewrite({"intcov_ratio": [1, 2, 3, 4, 5, 0, -1, -9]})[1]
+    assert table["intcov_ratio"].tolist() == [1, 2, 3, 4, 5, *[-np.inf] * 3]
 
 
 @pytest.fixture(scope="module", params=[1, 6], ids=["one row a firm", "with history"])
@@ -178,14 +192,21 @@ def test_without_signs_the_same_ratings_reward_less_liquidity(contrary):
 
 
 @pytest.mark.parametrize("name", [*SIGNED, *FREE])
-def test_a_gap_is_never_better_than_the_last_known_value_or_the_median(contrary, name):
+def test_a_gap_is_never_better_than_the_last_known_value(contrary, name):
     model, frame, _ = contrary
+    # An input that is known also serves to estimate the others, so those have no gaps here.
+    frame = frame.fillna(frame[[*SIGNED, *FREE]].median())
     blank = frame[name].mask(np.random.default_rng(0).random(len(frame)) < 0.4)
     median = model.scorer_.features.signs.neutral[model.inputs_.index(name)]
     assert 0.4 < (frame[name].dropna() < median).mean() + 0.05 < 0.75
-    neutral = blank.groupby(frame.firm).ffill().fillna(median)
+    # Without one, a free input counts as its median, and a signed one is estimated.
+    neutral = blank.groupby(frame.firm).ffill()
+    neutral = neutral.fillna(median) if name in FREE else neutral
     with_gaps, filled = (or_better(model, frame.assign(**{name: x})) for x in (blank, neutral))
     assert (with_gaps - filled).max() < 1e-12
+    if model.inputs_.index(name) in model.scorer_.features.signs.weakness.columns:
+        gains = (with_gaps - or_better(model, frame)).max(axis=1)[blank.isna()] > 0.01
+        assert gains.mean() < 0.1
 
 
 def test_an_unknown_sector_lies_among_the_known_ones(contrary):

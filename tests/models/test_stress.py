@@ -21,7 +21,7 @@ def awkward_firms():
     new.loc[kind == 2, "total_liabilities"] = 1.1 * new["total_assets"]
     new.loc[kind == 2, "equity"] = -0.1 * new["total_assets"]
     new.loc[kind == 3, new.filter(regex="debt|interest").columns] = 0.0
-    new.loc[kind == 4, ["cost_of_sales", "interest"]] = np.nan
+    new.loc[kind == 4, ["cost_of_sales", "interest", "depreciation"]] = np.nan
     return new
 
 
@@ -44,10 +44,18 @@ def test_no_firm_gains_from_an_adverse_shock(kind, sizes):
 def test_a_shock_reaches_the_ratios_as_one_made_by_hand_does():
     model, new = statement_model(), statements()[1]
     by_hand, lost = new.copy(), 0.3 * new["ebitda"].abs()
-    for item in ("ebitda", "pretax_income", "net_income", "operating_cash_flow"):
-        by_hand[item] -= lost
+    paid = np.minimum(lost, new["cash"])
+    earnings = ["ebitda", "pretax_income", "net_income", "operating_cash_flow"]
+    for items, change in (
+        ([*earnings, "equity", "retained_earnings"], -lost),
+        (["cash", "current_assets", "total_assets"], -paid),
+        (["short_term_debt", "current_liabilities", "total_liabilities"], lost - paid),
+    ):
+        by_hand[items] = by_hand[items].add(change, axis=0)
     stressed = assess(model, new, {"ebitda": "-30%"})
-    assert_allclose(stressed.shocked_rows.values, assess(model, by_hand).rows.values, rtol=1e-9)
+    assert_allclose(
+        stressed.shocked_rows.values, assess(model, by_hand).rows.values, rtol=1e-9, atol=1e-9
+    )
     results = stressed.results
     assert (results["stressed_expected_notch"] - results["expected_notch"]).mean() > 0.3
     assert results["pd"].equals(score_table(model, new, 0)["pd"])
@@ -68,7 +76,8 @@ def test_items_are_shocked_beside_ratios_that_the_user_derived():
     inputs = rated[[*ROLES.values(), "debt_ebitda", "intcov_ratio"]]
     model = RatingModel(**ROLES, n_estimators=4).fit(inputs, statements()[0]["rating"].to_numpy())
     stressed = assess(model, new, {"ebitda": -0.5})
-    profitable = new["ebitda"].to_numpy() > 0
+    # These firms need not borrow what they lose.
+    profitable = new["ebitda"].between(0, 2 * new["cash"]).to_numpy()
     leverage = stressed.shocked_rows.values[profitable, 0]
     assert_allclose(leverage, 2 * new["debt_ebitda"][profitable])
 

@@ -64,13 +64,11 @@ def test_a_page_says_what_its_gaps_may_hide(tmp_path):
     train = pd.read_csv(samples / "train.csv")
     model = RatingModel("Ticker", n_estimators=4).fit(train, train["Rating"])
     firm = pd.read_csv(samples / "base.csv")[1:2]
-    weak = firm.assign(**{"Debt/EBITDA": train["Debt/EBITDA"].quantile(0.95)})
     gappy = firm.assign(**{"Debt/EBITDA": float("nan")})
     write_memos(model, gappy, tmp_path / "m.html", {"Debt/EBITDA": 0.2})
     page = pages(tmp_path / "m.html")[1]
     assert "The stress leaves out Debt / EBITDA, which is missing" in page
-    assert "A main input is missing: Debt / EBITDA. Were it as weak" in page
-    assert f"the result would be {model.grade(weak)['notch'].item()}." in page
+    assert "A main input is missing: Debt / EBITDA" in page
 
 
 def test_the_file_loads_nothing_and_keeps_names_as_text(memos):

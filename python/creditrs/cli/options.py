@@ -120,7 +120,9 @@ parsing = together(
     option("--encoding NAME", "The encoding of a text file, such as gb18030."),
     option("--delimiter CHAR", "What separates cells: one character, tab or space."),
     option("--missing VALUE...", "A further code for a missing value, such as -1."),
-    option("--decimal MARK", "The decimal mark: a point or a comma.", type=click.Choice([".", ","])),
+    option(
+        "--decimal MARK", "The decimal mark: a point or a comma.", type=click.Choice([".", ","])
+    ),
     option("--day-first/--month-first", "How to read a date such as 03/04/2020.", default=None),
     option("--rename OLD=NEW...", "Rename a column in every file."),
 )
@@ -143,6 +145,11 @@ issues = option("--issues FILE...", "FISD's issues file, for bond-level ratings.
 scale = option("--scale A,B,C", "The grades of an internal scale, best first.")
 master_scale = option(
     "--master-scale FILE", "Your default rates, under grade and pd.  [default: an indicative scale]"
+)
+limits = option(
+    "--limits/--no-limits",
+    "Hold weak firms to a floor and leave some unrated, or give the model's own grades.",
+    default=True,
 )
 check_units = option(
     "--check-units/--any-units",

@@ -256,6 +256,7 @@ IDENTITIES = (
     ("ebitda", "ebit + depreciation"),
 )
 
+_FINANCING, _LEAST = "ebit - pretax_income", "0.02 * optional(debt)"
 # All that takes a row's lines to its items. In this order, each formula gives a name a new meaning.
 # `x + 0 * positive(y)` is x where y is above 0, and is otherwise missing.
 COMPLETION = (
@@ -264,7 +265,15 @@ COMPLETION = (
     *((name, f"positive({name})") for name, line in LINES.items() if line.never_zero),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
     # Some sources write 0 for interest that is not disclosed, or that is netted with income.
-    ("interest", "first(positive(interest), interest + 0 * positive(1e-12 - optional(debt)))"),
+    (
+        "interest",
+        "first(positive(interest), interest + nil(optional(total(debt, long_term_debt))))",
+    ),
+    # What lies between EBIT and pretax income is interest, unless it is too little for the debt.
+    (
+        "interest",
+        f"first(interest, nil(debt), {_FINANCING} + 0 * positive({_FINANCING} - {_LEAST}))",
+    ),
 )
 
 # Two sides may differ by this share of the larger: rounding, and mezzanine capital.

@@ -26,6 +26,7 @@ ITEM_SIGNS = dict.fromkeys(_HELPFUL, 1) | dict.fromkeys(_HARMFUL, -1)
 
 _BELOW_INTEREST = ("pretax_income", "net_income", "operating_cash_flow")
 _EARNINGS = ("ebitda", "ebit", *_BELOW_INTEREST)
+_LIQUID, _OWNED = ("cash", "current_assets", "total_assets"), ("equity", "retained_earnings")
 _NEVER_NEGATIVE = {"revenue", "interest", "debt", "total_assets", "cash", "market_value"}
 # A bare number beyond this was more likely meant as a percent: -20 for -20%.
 _LARGEST_BARE_SHARE = 5
@@ -52,8 +53,9 @@ def read_change(name: Any, change: Any) -> float:
 def shock_items(items: pd.DataFrame, shocks: Mapping[str, float]) -> pd.DataFrame:
     """Return a table of standard items as it would be under `shocks`.
 
-    Shocks to debt, interest, revenue and EBITDA carry through to other items, and are made in that
-    order, each on the result of those before. A shock to any other item changes it alone.
+    Shocks to cash, debt, interest, revenue and EBITDA carry through to other items, and are made in
+    that order, each on the result of those before. A year of the profit that they cost then comes
+    out of equity and cash. A shock to any other item changes it alone.
     """
     shocked = _Amounts(items)
     for name in [*CARRIED, *sorted(shocks.keys() - CARRIED.keys())]:
@@ -68,6 +70,7 @@ def shock_items(items: pd.DataFrame, shocks: Mapping[str, float]) -> pd.DataFram
             CARRIED[name](shocked, shocks[name])
         else:
             shocked.add([name], shocked.share_of(name, shocks[name]))
+    _settle(shocked)
     return items.assign(**shocked.changed)
 
 
@@ -83,10 +86,11 @@ def item_label(name: str) -> str:
 
 @dataclass
 class _Amounts:
-    """A table of items, with the columns that the shocks have changed so far."""
+    """A table of items, with the columns that the shocks have changed so far and their `profit`."""
 
     given: pd.DataFrame
     changed: dict[str, np.ndarray] = field(default_factory=dict)
+    profit: np.ndarray | float = 0.0
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self.given:
@@ -104,6 +108,23 @@ class _Amounts:
     def add(self, names: Iterable[str], change: np.ndarray) -> None:
         self.changed |= {name: self[name] + change for name in names if name in self.given}
 
+    def earn(self, names: Iterable[str], change: np.ndarray) -> None:
+        self.add(names, change)
+        self.profit = self.profit + change
+
+
+def _gain_cash(items: _Amounts, share: float) -> None:
+    """Cash is won or lost outright, so the owners bear it."""
+    items.add([*_LIQUID, *_OWNED], items.share_of("cash", share))
+
+
+def _settle(items: _Amounts) -> None:
+    """A change in profit is paid in cash. What the firm has no cash for, it borrows short."""
+    borrowed = np.maximum(-items.profit - _or_else(items["cash"], 0).clip(0), 0)
+    items.add(_OWNED, np.asarray(items.profit))
+    items.add(_LIQUID, items.profit + borrowed)
+    items.add(["short_term_debt", "debt", "current_liabilities", "total_liabilities"], borrowed)
+
 
 def _borrow(items: _Amounts, share: float) -> None:
     """New debt is paid out to the owners, and costs what the old does."""
@@ -118,7 +139,7 @@ def _borrow(items: _Amounts, share: float) -> None:
 def _pay_interest(items: _Amounts, share: float) -> None:
     paid = items.share_of("interest", share)
     items.add(["interest"], paid)
-    items.add(_BELOW_INTEREST, -paid)
+    items.earn(_BELOW_INTEREST, -paid)
 
 
 def _sell(items: _Amounts, share: float) -> None:
@@ -129,15 +150,21 @@ def _sell(items: _Amounts, share: float) -> None:
     sold = items.share_of("revenue", share)
     items.add(["revenue"], sold)
     items.add(["cost_of_sales"], sold - earned)
-    items.add(_EARNINGS, earned)
+    items.earn(_EARNINGS, earned)
 
 
 def _earn(items: _Amounts, share: float) -> None:
-    items.add(_EARNINGS, items.share_of("ebitda", share))
+    items.earn(_EARNINGS, items.share_of("ebitda", share))
 
 
 # The items whose shocks carry through to others, in the order in which they are made.
-CARRIED = {"debt": _borrow, "interest": _pay_interest, "revenue": _sell, "ebitda": _earn}
+CARRIED = {
+    "cash": _gain_cash,
+    "debt": _borrow,
+    "interest": _pay_interest,
+    "revenue": _sell,
+    "ebitda": _earn,
+}
 
 
 def _or_else(values: np.ndarray, other: np.ndarray | float) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
 from creditrs.models.development import (
@@ -19,6 +20,7 @@ from creditrs.models.development import (
 )
 from creditrs.models.estimator import Classifier
 from creditrs.models.features.schema import Schema, as_frame, with_needed_columns
+from creditrs.models.features.signs import read_choices
 from creditrs.models.profile import Profile
 from creditrs.models.rows import Rows, firm_codes, row_dates
 from creditrs.models.scorer import Scorer
@@ -95,6 +97,16 @@ class CreditModel(Classifier):
     def inputs_(self) -> list[Any]:
         """The names of the input columns."""
         return self.schema_.names
+
+    @property
+    def input_ratios(self) -> list[Ratio | None]:
+        """The known ratio that each input holds, as the user declared it or as its header says."""
+        pairs = zip(self.inputs_, self.schema_.numeric, strict=True)
+        ratios = [find_ratio(name) if numeric else None for name, numeric in pairs]
+        for j, choice in read_choices(getattr(self, "monotonic", None), self.schema_).items():
+            if isinstance(choice, Ratio):
+                ratios[j] = choice
+        return ratios
 
     @property
     def uses_history(self) -> bool:

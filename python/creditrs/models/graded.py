@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
 from creditrs.models.base import EffectWording, fit_together
 from creditrs.models.components.ordered_logit import OrderedLink, rescaled
+from creditrs.models.limits import Limits
 from creditrs.models.medians import grade_medians
 from creditrs.models.notches import Notches, risk_scores
 from creditrs.models.ordered import OrderedModel, expected, median
@@ -49,6 +51,8 @@ class GradeModel(OrderedModel):
         The division of the scale into classes.
     notches_ : Notches or None
         The division of each class's probability among its notches.
+    limits_ : Limits or None
+        The rules by which scoring limits the grades. The methods here do not apply them.
     grade_medians_ : dict
         For each letter grade with enough training firms, the median of each input.
     """
@@ -90,6 +94,11 @@ class GradeModel(OrderedModel):
     def agency_input(self) -> AgencyInput | None:
         """The input that names the agency, if the training ratings came from several."""
         return AgencyInput.find(self.schema_, self.profile_)
+
+    @property
+    def used_inputs(self) -> list[Any]:
+        """The inputs whose lack counts towards not rating a firm."""
+        return self.inputs_
 
     @property
     def limits(self) -> list[str]:
@@ -200,6 +209,10 @@ class GradeModel(OrderedModel):
             rated = _few(np.flatnonzero(training.classes >= 0))
             held = HeldOut(rated, self.probabilities(training.rows, rated), np.ones(len(rated)))
         self._fit_beyond_classes(training, held)
+        rated = training.rows.values[_few(np.flatnonzero(training.classes >= 0))]
+        ratios = dict(zip(self.inputs_, self.input_ratios, strict=True))
+        used = set(self.used_inputs).intersection(compress(self.inputs_, self.schema_.numeric))
+        self.limits_: Limits | None = Limits.fit(ratios, rated, used)
 
     def _fit_classes(self, training: Training) -> HeldOut | None:
         """Set `scorer_` and `link_`. A model too simple to overfit need not hold out any rows."""
@@ -232,7 +245,7 @@ class GradeModel(OrderedModel):
             )
             if not self._on_trial:
                 self.grade_medians_ = grade_medians(
-                    self.inputs_, values, notches[few], firms[few], division
+                    self.input_ratios, values, notches[few], firms[few], division
                 )
 
     def _risk_alone(self, values: np.ndarray) -> np.ndarray:

@@ -1,18 +1,15 @@
 """What a typical firm of each grade looked like in training, for memos to compare with."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from creditrs.credit.classes import RatingClasses
-from creditrs.credit.ratios import find_ratio
+from creditrs.credit.ratios import Ratio
 from creditrs.credit.scales import NOTCHES
+from creditrs.models.features.signs import CENTRED
 
 # The median of fewer firms says little, and would give their own figures away.
 MIN_FIRMS = 5
-# A column that is negative in this share of the rows was centred, and its sign means nothing.
-_CENTRED_SHARE = 0.45
 # The rare letters at each end go with their neighbours.
 _LETTERS = {"AAA-AA": "AAA", "A": "A+", "BBB": "BBB+", "BB": "BB+", "B": "B+", "CCC-D": "CCC+"}
 
@@ -25,7 +22,7 @@ def letter_groups(division: RatingClasses) -> tuple[list[str], list[int]]:
 
 
 def grade_medians(
-    names: list[Any],
+    ratios: list[Ratio | None],
     values: np.ndarray,
     notches: np.ndarray,
     firms: np.ndarray,
@@ -35,8 +32,8 @@ def grade_medians(
 
     A ratio with a negative denominator counts as infinite, since it is worse than any other.
     """
-    turns = np.array([bool(r and r.negative_is_worst) for r in map(find_ratio, names)], bool)
-    mostly_positive = (values < 0).mean(axis=0) < _CENTRED_SHARE
+    turns = np.array([bool(r and r.negative_is_worst) for r in ratios], bool)
+    mostly_positive = (values < 0).mean(axis=0) < CENTRED
     values = np.where(turns & mostly_positive & (values < 0), np.inf, values)
     labels, starts = letter_groups(division)
     groups = np.searchsorted(starts, notches, side="right") - 1

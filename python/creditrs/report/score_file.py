@@ -20,7 +20,9 @@ _MEANINGS = {
     "best_notch": "With worst_notch, a range of notches that holds 90% of new firms.",
     "expected_notch": "The probability-weighted notch. The best of the scale is 0.",
     "pd": "The chance of default within a year: the master scale, averaged over the notches. "
-    "Missing inputs raise it by a margin.",
+    "Missing inputs raise it by a margin, and signs of failure put a floor under it.",
+    "model_notch": "The model's own notch, before any limit.",
+    "limit": "The rule that bound the grade, or why the firm is not rated.",
     "scale": "The agency whose scale the grade is on. The grade is not that agency's rating.",
     STRESSED: "The same figure under the shocks.",
     "p_": "The chance that the firm belongs in this class. For a rating, that means today.",

@@ -1,9 +1,9 @@
 """The known financial ratios: their names, categories, signs and formulas."""
 
 from creditrs.credit.ratios.categories import categorize
-from creditrs.credit.ratios.matching import find_ratio, in_percent, same_ratio
+from creditrs.credit.ratios.matching import find_ratio, in_percent, is_logarithm, same_ratio
 from creditrs.credit.ratios.ratio import OTHER, RISK, Ratio
-from creditrs.credit.ratios.table import RATIOS, why_no_input
+from creditrs.credit.ratios.table import RATIOS, items_behind, why_no_input
 
 __all__ = [
     "OTHER",
@@ -13,6 +13,8 @@ __all__ = [
     "categorize",
     "find_ratio",
     "in_percent",
+    "is_logarithm",
+    "items_behind",
     "same_ratio",
     "why_no_input",
 ]

@@ -86,6 +86,11 @@ def in_percent(header: Hashable) -> bool:
     return bool(_PERCENT.search(_plain(str(header))))
 
 
+def is_logarithm(header: Hashable) -> bool:
+    """Tell whether a header says that its values are logarithms."""
+    return bool(_LOGARITHM.search(_plain(str(header))))
+
+
 def same_ratio(a: Hashable, b: Hashable) -> bool:
     """Tell whether one column can stand in for another, as ``Net Profit Margin`` can for ``npm``.
 
@@ -112,7 +117,7 @@ def _marks(header: str) -> tuple[object, ...]:
     code = _CSMAR_CODE.search(header)
     # CSMAR's first variant is A in a name and 01 in a code.
     number = "ABCD".index(variant[0]) + 1 if variant else int(code[0][5:7]) if code else 1
-    return in_percent(header), bool(_LOGARITHM.search(header)), notes, max(number, 1)
+    return in_percent(header), is_logarithm(header), notes, max(number, 1)
 
 
 def _is_second_debt_to_assets(header: str) -> bool:

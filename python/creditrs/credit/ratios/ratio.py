@@ -64,3 +64,16 @@ class Ratio:
     negative_is_ambiguous: bool = False
     two_faced: bool = False
     is_size: bool = False
+
+    @property
+    def negative_is_nil(self) -> bool:
+        """Whether it is a cover, whose negative values all mean that nothing is covered.
+
+        They have no order, since more debt or interest brings a negative cover nearer to 0.
+        """
+        return self.category == "coverage" and self.sign == BETTER
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether it needs a share price, so that an unlisted firm hides nothing by lacking it."""
+        return self.category in ("valuation", "market") or "market" in self.name

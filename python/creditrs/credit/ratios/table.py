@@ -6,6 +6,7 @@ program for annual data; docs/statements.md lists where they depart from it.
 
 from functools import partial
 
+from creditrs.credit.formulas import names_in
 from creditrs.credit.ratios.ratio import BETTER, FREE, WORSE, Ratio
 
 # Amounts that several formulas share.
@@ -17,6 +18,7 @@ SUBTOTALS = {
     "book_equity": "positive(positive(equity) + optional(deferred_taxes)"
     " - optional(preferred_stock))",
     "invested_capital": "positive(long_term_debt + equity + optional(minority_interest))",
+    "noncash_assets": "positive(total_assets - optional(cash))",
 }
 
 _margin = partial(Ratio, category="margin", sign=BETTER)
@@ -86,6 +88,8 @@ _ENTRIES = (
     _return("ebit_at", "EBIT / assets", "ebit / total_assets",
             "ebitta|basic earning power|operating return on assets|资产报酬率|总资产报酬率|"
             "总资产报酬率ROA|rentabilidad económica", csmar="F0501 F0511"),
+    _return("ni_noncash", "Net income / non-cash assets", "net_income / noncash_assets"),
+    _return("ebit_noncash", "EBIT / non-cash assets", "ebit / noncash_assets"),
     _return("ni_act", "Net income / current assets", "", "流动资产净利润率", csmar="F0503"),
     _return("ni_ppent", "Net income / fixed assets", "", "固定资产净利润率", csmar="F0504"),
     _return("pretax_roa", "Pretax return on assets", "", "pretax roa"),
@@ -131,7 +135,7 @@ _ENTRIES = (
     _efficiency("dpo", "Days of payables outstanding", "",
                 "days payable out|payable days|creditor days"),
 
-    _gearing("de_ratio", "Liabilities / equity", "total_liabilities / equity",
+    _gearing("de_ratio", "Liabilities / equity", "bounded(total_liabilities, equity)",
              "产权比率|부채비율|負債比率", wrds="Total Debt/Equity", csmar="F0117"),
     _leverage("debt_assets", "Liabilities / assets", "total_liabilities / total_assets",
               "debt ratio|liability ratio|tlta|资产负债率|Fremdkapitalquote",
@@ -140,11 +144,12 @@ _ENTRIES = (
               "d/a|borrowing dependency|有息负债率|차입금의존도",
               wrds="Total Debt/Total Assets"),
     _gearing("debt_capital", "Debt and payables / capital",
-             "(payables + debt) / (payables + debt + equity)", wrds="Total Debt/Capital"),
-    _gearing("debt_ebitda", "Debt / EBITDA", "debt / ebitda", "gross leverage",
+             "bounded(payables + debt, payables + debt + equity)", wrds="Total Debt/Capital"),
+    _gearing("debt_ebitda", "Debt / EBITDA", "bounded(debt, ebitda)", "gross leverage",
              wrds="Total Debt/EBITDA"),
     _gearing("capital_ratio", "Long-term debt / capital",
-             "long_term_debt / (long_term_debt + equity)", "长期资本负债率|长期债务资本化比率",
+             "bounded(long_term_debt, long_term_debt + equity)",
+             "长期资本负债率|长期债务资本化比率",
              wrds="Capitalization Ratio", csmar="F0119"),
     _gearing("debt_invcap", "Long-term debt / invested capital",
              "long_term_debt / invested_capital", wrds="Long-term Debt/Invested Capital"),
@@ -154,7 +159,7 @@ _ENTRIES = (
              wrds="Common Equity/Invested Capital"),
     _gearing("dltt_be", "Long-term debt / equity", "long_term_debt / book_equity",
              "长期负债权益比率", wrds="Long-term Debt/Book Equity", csmar="F0120"),
-    _leverage("lt_ppent", "Liabilities / fixed assets", "total_liabilities / plant",
+    _leverage("lt_ppent", "Liabilities / fixed assets", "bounded(total_liabilities, plant)",
               wrds="Total Liabilities/Total Tangible Assets"),
     _cushion("re_at", "Retained earnings / assets", "retained_earnings / total_assets",
              "reta|留存收益资产比"),
@@ -193,9 +198,9 @@ _ENTRIES = (
     _cushion("tier1", "Tier 1 capital ratio", "", "tier 1 ratio|tier 1 cap ratio"),
     _cushion("cet1", "Common equity tier 1 ratio", "", "cet 1 ratio|cet 1 capital ratio"),
 
-    _coverage("intcov", "After-tax interest coverage", "(interest + net_income) / interest",
+    _coverage("intcov", "After-tax interest coverage", "bounded(interest + net_income, interest)",
               wrds="After-tax Interest Coverage"),
-    _coverage("intcov_ratio", "Interest coverage", "ebit / interest",
+    _coverage("intcov_ratio", "Interest coverage", "bounded(ebit, interest)",
               "ebit/interest|times interest earned|icr|利息保障倍数|已获利息倍数|이자보상배율|"
               "이자보상비율|Zinsdeckungsgrad|Zinsdeckung|cobertura de intereses|cobertura de juros|"
               "tie|intr cov|インタレスト・カバレッジ・レシオ",
@@ -212,11 +217,12 @@ _ENTRIES = (
     _coverage("fcf_ocf", "Free cash flow / operating cash flow",
               "free_cash_flow / positive(operating_cash_flow)",
               wrds="Free Cash Flow/Operating Cash Flow", sign=FREE),
-    _coverage("ebitda_int", "EBITDA / interest", "ebitda / interest", "EBITDA利息保障倍数"),
-    _coverage("ocf_debt", "Operating cash flow / debt", "operating_cash_flow / debt",
+    _coverage("ebitda_int", "EBITDA / interest", "bounded(ebitda, interest)",
+              "EBITDA利息保障倍数"),
+    _coverage("ocf_debt", "Operating cash flow / debt", "bounded(operating_cash_flow, debt)",
               "cash flow coverage|operating cash flow coverage",
               csmar="F0124"),
-    _coverage("fcf_debt", "Free cash flow / debt", "free_cash_flow / debt"),
+    _coverage("fcf_debt", "Free cash flow / debt", "bounded(free_cash_flow, debt)"),
     _coverage("int_sale", "Interest / revenue", "interest / revenue", sign=WORSE),
     _coverage("ocf_int", "Operating cash flow / interest", "", "现金流利息保障倍数", csmar="F0109"),
     _coverage("ocf_due", "Operating cash flow / debt due", "", "现金流到期债务保障倍数",
@@ -336,7 +342,27 @@ RATIOS = {ratio.name: ratio for ratio in _ENTRIES}
 
 
 def why_no_input(name: str) -> str | None:
-    """Say why a study leaves out a ratio that it derived from statements, if it does."""
+    """Say why a study leaves out a ratio that it derived from statements, if it does.
+
+    Bad news worsens all the others, so a model that keeps their signs never rewards it.
+    """
+    ratio = RATIOS[name]
     # Borrowing more lowers the cost of debt and the share that is due soon, until the next
     # statement shows its interest.
-    return "borrowing more can improve it" if RATIOS[name].category == "debt profile" else None
+    if ratio.category == "debt profile":
+        return "borrowing more can improve it"
+    if not ratio.sign:
+        return "it has no sign, so bad news can improve it"
+    read = names_in(ratio.formula)
+    if ratio.category == "return" and "noncash_assets" not in read:
+        return "losing cash improves it"
+    if "book_equity" in read or "invested_capital" in read:
+        return "it has no value where equity is most negative"
+    return None
+
+
+def items_behind(name: object) -> list[str]:
+    """List the statement items from which a ratio of the table is derived."""
+    formula = SUBTOTALS.get(str(name)) or (RATIOS[name].formula if name in RATIOS else "")
+    read = names_in(formula) if formula else []
+    return [item for part in read for item in (items_behind(part) if part in SUBTOTALS else [part])]

@@ -12,6 +12,7 @@ from creditrs.models.features.pairs import Pairs
 from creditrs.models.features.ranking import TAIL, GapFiller, Ranking
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Signs
+from creditrs.models.features.weakness import LARGEST
 from creditrs.models.rows import Rows
 from creditrs.runtime import job
 
@@ -25,8 +26,6 @@ TYPICAL, CURRENT, LASTING, SPREAD, GAP, GAP_COUNT, TEXT, PAST_TEXT = range(8)
 RECENT_DAYS = 550
 # An input gets a gap flag if at least this share of its rows is missing, and as much is not.
 _LEAST_GAPS = 0.03
-# Stands for the infinite worst case, so that a product of two such values is still a number.
-_LARGEST = 1e100
 # Trees take no infinities. Unranked ones are cut to this, which orders as they do.
 _FINITE = 1e300
 # Flags are cut to whole multiples of this, so that their running sums are exact.
@@ -54,8 +53,7 @@ class Features:
     history : bool
         Whether earlier rows are used.
     signs : Signs or None
-        Rewrites the inputs first. A gap then counts as the firm's last known value or else as the
-        training median, in derived ratios too, so that it can never be a merit.
+        Rewrites the inputs first and fills their gaps, so that derived ratios have none.
     filler : GapFiller or None
         Estimates a ratio of which the firm has had no value yet.
     gap_score : float or ndarray
@@ -96,10 +94,11 @@ class Features:
         missing = np.isnan(values).mean(axis=0)
         texts, varying = common_levels(values, ~schema.numeric, training.firms if history else None)
         shares = one_hot(values, texts).mean(axis=0) / (1 - missing[texts[0]])
+        ranking = Ranking.fit(values[:, numbers], tail)
         return cls(
             numbers,
             Pairs.none(values.shape[1]),
-            Ranking.fit(values[:, numbers], tail),
+            signs.weakness.with_tails(ranking, numbers) if signs and signs.weakness else ranking,
             texts,
             np.flatnonzero(schema.numeric & (np.minimum(missing, 1 - missing) > _LEAST_GAPS)),
             varying=varying,
@@ -166,7 +165,7 @@ class Features:
         """Return the features of the rows `at`, for which the others are history."""
         if not self.history:
             values = rows.values[at]
-            scores = self._filled(self.scores(rewritten(values, self.signs, fill=True)))
+            scores = self._filled(self.scores(rewritten(values, self.signs, earlier=values)))
             return np.hstack([scores, self._gap_flags(values), self._level_flags(values)])
 
         X = self._summaries(rows, at)
@@ -238,9 +237,10 @@ class Features:
     def _summaries(self, rows: Rows, at: np.ndarray) -> np.ndarray:
         """Return the four summaries of each ratio's past, and room for the flags."""
         values, timeline, kinds = rows.values, rows.timeline, self.kinds
+        earlier = values
         if self.signs and np.isnan(values).any():
-            values = _core.carry_forward(values, timeline, job(None))
-        scores = self.scores(rewritten(values, self.signs, fill=True))
+            earlier = _core.carry_forward(values, timeline, job(None))
+        scores = self.scores(rewritten(values, self.signs, earlier))
         n_flags = int(np.sum(kinds >= GAP))
         X = _core.past_summaries(scores, timeline, at, RECENT_DAYS, n_flags, job(None))
         # Until a firm has a value of a ratio, one estimate stands for all three of its means.
@@ -269,6 +269,8 @@ class Features:
         return np.where(np.isnan(values[:, self.texts[0]]), self.level_shares, flags)
 
 
-def rewritten(values: np.ndarray, signs: Signs | None, fill: bool = False) -> np.ndarray:
+def rewritten(
+    values: np.ndarray, signs: Signs | None, earlier: np.ndarray | None = None
+) -> np.ndarray:
     """Apply the `signs`, if there are any, with a large number in place of infinity."""
-    return signs(values, fill).clip(-_LARGEST, _LARGEST) if signs else values
+    return signs(values, earlier).clip(-LARGEST, LARGEST) if signs else values

@@ -5,7 +5,7 @@ debt, so such inputs are rewritten until more really is better, or worse, all al
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ import numpy as np
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.errors import InputError, setting
 from creditrs.models.features.schema import Schema
+from creditrs.models.features.weakness import Weakness
 from creditrs.reading.headers import named_column
 
 Monotonic = Mapping[Any, int | str] | str | None
@@ -38,7 +39,7 @@ _EQUITY_CLUES = ("equity", "equity_at", "de_ratio", "debt_equity", "equity_multi
 # Beside one of these, a plain "leverage ratio" may be a bank's capital over its assets.
 _BANK_CAPITAL = ("tier1", "cet1", "capital_adequacy")
 # A column with this share of negative values was centred, and 0 means nothing in it.
-_CENTRED = 0.45
+CENTRED = 0.45
 # A plain "leverage" may be any index, so it is left alone from this smaller share on.
 _VAGUELY_CENTRED = 0.25
 
@@ -52,7 +53,7 @@ class Signs:
     directions : ndarray
         For each input, +1 if more is never worse, -1 if more is never better, and 0 if it is free.
     neutral : ndarray
-        Each number's training median, at which a gap counts. It is NaN for text.
+        Each number's training median, at which a gap without an estimate counts. NaN for text.
     negative_worst : ndarray
         The inputs in which a negative value ranks past the highest one.
     ambiguous : ndarray of shape (2, n)
@@ -65,6 +66,10 @@ class Signs:
         The inputs that tell that share, each with its ratio's name and its unit.
     ignored : ndarray
         The inputs that rise with leverage and cannot be cleared of it. They become 0.
+    covers : ndarray
+        The inputs in which 0 and less rank below every other value, since nothing is covered.
+    weakness : Weakness or None
+        Estimates the gaps of signed inputs. A model of release 0.2.0 has none.
     """
 
     directions: np.ndarray
@@ -74,6 +79,8 @@ class Signs:
     on_equity: np.ndarray
     gearing: list[tuple[int, str, float]]
     ignored: np.ndarray
+    covers: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    weakness: Weakness | None = None
 
     @classmethod
     def fit(cls, monotonic: Monotonic, schema: Schema, values: np.ndarray) -> Self:
@@ -109,7 +116,7 @@ class Signs:
         two_faced = _positions(known, lambda ratio: ratio.two_faced)
         kept = np.array([directions[j] > 0 and (usable or j in chosen) for j in two_faced], bool)
         directions[two_faced[~kept]] = 0
-        return cls(
+        signs = cls(
             directions,
             neutral,
             negative_worst,
@@ -117,26 +124,48 @@ class Signs:
             two_faced[kept],
             gearing,
             two_faced[~kept],
+            _positions(plain, lambda ratio: ratio.negative_is_nil),
         )
+        # A return on equity keeps its sign only once its leverage is taken out, which comes later.
+        ordered = directions.copy()
+        ordered[two_faced] = 0
+        return replace(signs, weakness=Weakness.fit(signs._in_order(values), ordered, known))
 
     def by_name(self, schema: Schema) -> dict[Any, int]:
         """Map each input that has a sign to it, as a model's `signs_` does."""
         return {schema.names[j]: int(self.directions[j]) for j in np.flatnonzero(self.directions)}
 
-    def __call__(self, values: np.ndarray, fill: bool = False) -> np.ndarray:
-        """Rewrite rows x inputs. The worst case is infinite, and gaps stay unless `fill` is set."""
+    def __call__(self, values: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
+        """Rewrite rows x inputs. The worst case is infinite.
+
+        Gaps stay, unless `earlier` repeats `values` with the firm's last known value in each gap
+        that has one. Then they are all filled.
+        """
+        result = self._in_order(values)
+        if earlier is not None and np.isnan(result).any():
+            last = result if earlier is values else self._in_order(earlier)
+            if self.weakness:
+                # A value that cannot be told from net cash is no silence.
+                np.copyto(result, self.neutral, where=np.isnan(result) & ~np.isnan(values))
+                last = self.weakness.fill(result, last)
+            result = np.where(np.isnan(last), self.neutral, last)
+        if len(self.on_equity):
+            result[:, self.on_equity] = self._without_leverage(result)
+        result[:, self.ignored] = 0
+        return result
+
+    def _in_order(self, values: np.ndarray) -> np.ndarray:
+        """Copy `values`, with each negative one in the place that its cause gives it."""
         result = _past_the_highest(values, self.negative_worst)
+        result[:, self.covers] = np.where(
+            values[:, self.covers] <= 0, -np.inf, values[:, self.covers]
+        )
         for j, clue in self.ambiguous.T:
             denominator = values[:, clue] if clue >= 0 else np.full(len(values), np.nan)
             # Debt/EBITDA is 0 for a firm without debt, whose net cash is no bad sign.
             net_cash = np.where(denominator >= 0, values[:, j], np.nan)
             negative = np.where(denominator < 0, np.inf, net_cash)
             result[:, j] = np.where(values[:, j] < 0, negative, values[:, j])
-        if fill:
-            np.copyto(result, self.neutral, where=np.isnan(result))
-        if len(self.on_equity):
-            result[:, self.on_equity] = self._without_leverage(result)
-        result[:, self.ignored] = 0
         return result
 
     def _without_leverage(self, values: np.ndarray) -> np.ndarray:
@@ -202,7 +231,7 @@ def _known_ratios(schema: Schema, choices: dict[int, int | Ratio]) -> dict[int, 
 def _is_centred(ratio: Ratio, negative_share: float) -> bool:
     """Tell a column of standard scores from the ratio itself, by how much of it is negative."""
     if not ratio.negative_is_ambiguous:
-        return negative_share > _CENTRED
+        return negative_share > CENTRED
     # Most firms may well have net cash.
     return not ratio.name.startswith("net") and negative_share > _VAGUELY_CENTRED
 

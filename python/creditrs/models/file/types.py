@@ -80,6 +80,7 @@ _SHARED_DEFAULTS: dict[str, object] = {
     "fingerprints_": None,
     "rough_fingerprints_": None,
     "notches_": None,
+    "limits_": None,
     "gap_doubt_": None,
     "grade_medians_": {},
 }
@@ -88,7 +89,7 @@ _NO_INPUTS = np.empty(0, np.intp)
 _COLUMNS = "n_features_in_ feature_names_in_"
 _FITTED = "schema_ profile_ day_first_ spec_ development_ fingerprints_ rough_fingerprints_"
 _RATING = "firm date classes scale random_state"
-_RATED = f"{_FITTED} rating_classes_ notches_ gap_doubt_ grade_medians_"
+_RATED = f"{_FITTED} rating_classes_ notches_ limits_ gap_doubt_ grade_medians_"
 _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
 _MIGRATED = f"{_FITTED} agency_ scale_ rates_"
 _SIGNALLED = f"{_FITTED} agency_ scale_ scorer_"
@@ -185,13 +186,18 @@ TYPES = {
     # Shared parts
     "signs": _models(
         "features.signs:Signs",
-        "directions neutral negative_worst ambiguous on_equity gearing ignored",
+        "directions neutral negative_worst ambiguous on_equity gearing ignored covers weakness",
+        defaults={"covers": _NO_INPUTS, "weakness": None},
     ),
     "development": _models(
         "development:Development",
         "split metrics predicted horizon outcome firms last_day",
         defaults={"firms": None, "last_day": None},
     ),
+    "weakness": _models(
+        "features.weakness:Weakness", "columns harm levels correlations leans paces"
+    ),
+    "limits": _models("limits.rules:Limits", "formulas words usual"),
     "schema": _models("features.schema:Schema", "names levels"),
     "profile": _models(
         "profile:Profile",

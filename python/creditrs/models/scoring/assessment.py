@@ -14,6 +14,7 @@ from creditrs.credit.shocks import item_label, lacks_item, read_change
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel
 from creditrs.models.graded import GradeModel
+from creditrs.models.limits import Answers, answer
 from creditrs.models.rows import Rows, firm_codes, row_dates
 from creditrs.models.scoring import stress
 from creditrs.models.scoring.moves import moves_in_words
@@ -41,6 +42,8 @@ class Assessment:
         The share by which each item or input is shocked.
     master_scale : MasterScale or None
         None if the model gives no default probability.
+    limits : bool
+        Whether a rating model's grades are limited.
     """
 
     model: CreditModel
@@ -48,6 +51,7 @@ class Assessment:
     rows: Rows
     shocks: dict[Any, float]
     master_scale: MasterScale | None
+    limits: bool = True
 
     @property
     def table(self) -> Table:
@@ -104,8 +108,13 @@ class Assessment:
 
     @cached_property
     def probabilities(self) -> np.ndarray:
-        """Rows x outcomes."""
+        """Rows x outcomes, as the model itself gives them."""
         return self.model.probabilities(self.rows)
+
+    @cached_property
+    def answers(self) -> Answers | None:
+        """A rating model's answers, within its limits. None for any other model."""
+        return self._answer(self.table.frame, self.rows, self.probabilities)
 
     @cached_property
     def item_shocks(self) -> dict[str, float]:
@@ -121,7 +130,7 @@ class Assessment:
     @cached_property
     def shocked_rows(self) -> Rows:
         """The rows under the shocks."""
-        rows = self.rows_under(self.item_shocks) if self.item_shocks else self.rows
+        rows = self._reread(self._shocked_frame) if self.item_shocks else self.rows
         return stress.shock_inputs(self.sense, rows, self.input_shocks)
 
     @cached_property
@@ -131,10 +140,12 @@ class Assessment:
         lacking = {item_label(item): lacks_item(items, item) for item in self.item_shocks}
         return lacking | {self.sense.label(j): gaps[:, j] for j in self.input_shocks}
 
-    def rows_under(self, shocks: Mapping[str, float]) -> Rows:
-        """Return the rows with their ratios derived from shocked statement items."""
-        shocked = self.model.read_rows(self.source.shocked(shocks), check_units=False)
-        return replace(self.rows, values=shocked.values)
+    def results_under(self, shocks: Mapping[str, float]) -> pd.DataFrame:
+        """Return each row's grade and probabilities under other shocks to statement items."""
+        frame = self.source.shocked(shocks)
+        rows = self._reread(frame)
+        own = self.model.probabilities(rows)
+        return self._results(self._answer(frame, rows, own), own)
 
     @cached_property
     def is_adverse(self) -> bool:
@@ -143,23 +154,33 @@ class Assessment:
 
     @cached_property
     def stressed_probabilities(self) -> np.ndarray:
-        """Rows x outcomes, under the shocks."""
+        """Rows x outcomes under the shocks, as the model itself gives them."""
         if not self.is_adverse:
             return self.model.probabilities(self.shocked_rows)
         rows = self.rows, self.shocked_rows
         return stress.adverse_probabilities(self.sense, *rows, before=self.probabilities)
 
     @cached_property
+    def stressed_answers(self) -> Answers | None:
+        """The `answers` under the shocks, for the same firms that are rated without them."""
+        stressed = self._answer(self._shocked_frame, self.shocked_rows, self.stressed_probabilities)
+        if stressed is None or self.answers is None:
+            return None
+        floor, before = stressed.bounds.floor, self.answers.bounds
+        floor = np.fmax(floor, before.floor) if self.is_adverse else floor
+        return replace(stressed, rows=self.rows, bounds=before._replace(floor=floor))
+
+    @cached_property
     def results(self) -> pd.DataFrame:
         """Each row's grade and probabilities, with those under the shocks beside them."""
-        results = self._results(self.rows, self.probabilities)
+        results = self._results(self.answers, self.probabilities)
         if not self.shocks:
             return results
-        stressed = self._results(self.rows, self.stressed_probabilities)
+        stressed = self._results(self.stressed_answers, self.stressed_probabilities)
         if self.model.gives_notches:
             kept = stressed.filter(["notch", "expected_notch", "pd"])
         else:
-            kept = stressed.drop(columns=["best", "worst"], errors="ignore")
+            kept = stressed.drop(columns=["best", "worst", "limit"], errors="ignore")
         if self.is_adverse:
             # Rounding in the far tails must not show as a gain.
             figures = kept.columns.intersection(["expected_notch", "pd"])
@@ -203,8 +224,13 @@ class Assessment:
             raise InputError(f"The number of reasons must be 0 to {MAX_REASONS}, not {reasons!r}.")
         parts = [self.results]
         if reasons:
-            to_change = moves_in_words(self.reasons, self.rows, latest_rows(self.rows), reasons)
-            parts.append(self.reasons.in_words(reasons).assign(to_change=to_change))
+            searched, floor = latest_rows(self.rows), None
+            if self.answers is not None:
+                # Advice on the model's own grade would mislead where a limit has replaced it.
+                searched = searched[self.answers.limit[searched] == ""]
+                floor = self.answers.floor_in_classes * self.answers.rated
+            to_change = moves_in_words(self.reasons, self.rows, searched, reasons)
+            parts.append(self.reasons.in_words(reasons, floor).assign(to_change=to_change))
         scores = pd.concat([*parts, self.flags], axis=1)
         naming = [*self.roles.values(), self.source.name_column, self.source.period_column]
         frame = self.table.frame
@@ -224,16 +250,28 @@ class Assessment:
     def count_moved(self) -> int:
         """Count the firms whose latest grade the shocks change."""
         latest = self.results.iloc[self.latest]
+        latest = latest.dropna(subset=self.grade_column)
         return int((latest[self.grade_column] != latest[STRESSED + self.grade_column]).sum())
 
-    def _results(self, rows: Rows, probabilities: np.ndarray) -> pd.DataFrame:
-        results = self.model.summarise(rows, probabilities)
-        place = results.shape[1] - len(self.model.outcomes)
+    @cached_property
+    def _shocked_frame(self) -> pd.DataFrame:
+        return self.source.shocked(self.item_shocks) if self.item_shocks else self.table.frame
+
+    def _reread(self, frame: pd.DataFrame) -> Rows:
+        return replace(self.rows, values=self.model.read_rows(frame, check_units=False).values)
+
+    def _answer(self, frame: pd.DataFrame, rows: Rows, own: np.ndarray) -> Answers | None:
+        model, scale = self.model, self.master_scale
+        if not isinstance(model, GradeModel):
+            return None
+        return answer(model, frame, scale, self.limits, rows=rows, probabilities=own)
+
+    def _results(self, answers: Answers | None, probabilities: np.ndarray) -> pd.DataFrame:
+        results = (
+            answers.table.copy() if answers else self.model.summarise(self.rows, probabilities)
+        )
         if (scales := self.source.scales) is not None:
-            results.insert(place, "scale", scales)
-        if self.master_scale is not None:
-            chances = self.graded.notch_chances(rows, probabilities)
-            results.insert(place, "pd", self.master_scale.average(chances))
+            results.insert(results.shape[1] - len(self.model.outcomes), "scale", scales)
         return results
 
 
@@ -243,6 +281,7 @@ def assess(
     shocks: Mapping[Any, Any] | None = None,
     master_scale: Any = None,
     check_units: bool | None = None,
+    limits: bool = True,
     **options: Any,
 ) -> Assessment:
     """Prepare and read a table. The arguments are those of `score_table`."""
@@ -258,7 +297,7 @@ def assess(
         standard = source.item_named(name) or name
         shares[standard] = read_change(standard, change)
     rows = model.read_rows(source.table.frame, check_units=False)
-    assessment = Assessment(model, source, rows, shares, scale)
+    assessment = Assessment(model, source, rows, shares, scale, limits)
     if model.check_units if check_units is None else check_units:
         numeric, insist = model.schema_.numeric, "pass `check_units=False`"
         n_firms = assessment.n_firms

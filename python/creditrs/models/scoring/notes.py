@@ -15,10 +15,33 @@ def scoring_notes(assessment: Assessment) -> list[str]:
         own = " Pass your own with `master_scale`." if scale is INDICATIVE else ""
         notes.append(f"pd is the chance of default within a year, by {scale.name}.{own}")
     elif assessment.model.gives_notches:
-        notes.append("An internal scale has no default rates. For a pd, pass `master_scale`.")
+        notes.append(
+            "An internal scale has no default rates. For a pd and its floor, pass `master_scale`."
+        )
     if "p_D" in assessment.results:
         notes.append("p_D is the chance of being rated D today. It is no default probability.")
-    return notes + shock_notes(assessment)
+    return notes + limit_notes(assessment) + shock_notes(assessment)
+
+
+def limit_notes(assessment: Assessment) -> list[str]:
+    """Count the firms whose latest grade a limit bound, or say why none can be."""
+    answers, latest = assessment.answers, assessment.latest
+    if answers is None:
+        return []
+    if not assessment.limits:
+        return ["Limits are off: these are the model's own grades, however weak or small the firm."]
+    if answers.model.limits_ is None:
+        return ["An earlier release saved this model, so it has no limits. Fit it again for them."]
+    rated = answers.rated[latest]
+    counts = {
+        "Not rated": (~rated).sum(),
+        "Held to the floor for signs of failure": (answers.floored[latest] & rated).sum(),
+    }
+    return [
+        f"{rule}: {count:,} of {len(latest):,} firms. The column limit says why."
+        for rule, count in counts.items()
+        if count
+    ]
 
 
 def stand_in_notes(assessment: Assessment) -> list[str]:
@@ -56,7 +79,9 @@ def shock_notes(assessment: Assessment) -> list[str]:
 
 def stress_summary(assessment: Assessment) -> str:
     """Say in a line what the shocks do to the portfolio."""
-    latest = assessment.results.iloc[assessment.latest]
+    latest = assessment.results.iloc[assessment.latest].dropna(subset=assessment.grade_column)
+    if latest.empty:
+        return "No firm is rated, so none is stressed."
     summary = f"The shocks move {assessment.count_moved():,} of {len(latest):,} firms"
     if "expected_notch" in latest:
         notches = (latest["stressed_expected_notch"] - latest["expected_notch"]).mean()

@@ -14,6 +14,7 @@ from creditrs.models.scoring.sense import InputSense
 LEAST_EFFECT = 0.005
 # A word for each fifth of the percentiles, and for the hundredth.
 _LEVELS = ("low", "fairly low", "typical", "fairly high", "high", "high")
+FLOOR_REASON = "the floor for signs of failure"
 NEGATIVE_DENOMINATOR = "negative, which ranks worst"
 
 
@@ -51,14 +52,18 @@ class Reasons:
             told[:, model.inputs_.index(agency.column)] = 0
         return cls(sense, inputs, harms, told)
 
-    def in_words(self, count: int) -> pd.DataFrame:
-        """Return ``reason_1``, ``reason_2``..., largest effect first; empty where none is left."""
-        chosen = largest(np.abs(self.told), count)
+    def in_words(self, count: int, floor: np.ndarray | None = None) -> pd.DataFrame:
+        """Return ``reason_1``, ``reason_2``..., largest effect first; empty where none is left.
+
+        `floor` is the harm that the floor under the default probability adds to each row's.
+        """
+        told = self.told if floor is None else np.c_[self.told, floor]
+        chosen = largest(np.abs(told), count)
         words = np.full((len(chosen), count), "", dtype=object)
         wording = self.sense.model.wording
         for position in np.unique(chosen):
             rows, ranks = np.nonzero(chosen == position)
-            harms = self.told[rows, position].tolist()
+            harms = told[rows, position].tolist()
             words[rows, ranks] = [
                 f"{fact}: {(wording.worse if harm > 0 else wording.better).format(abs(harm))}"
                 if abs(harm) >= LEAST_EFFECT
@@ -70,6 +75,8 @@ class Reasons:
 
     def _facts(self, position: int, rows: np.ndarray) -> list[str]:
         """State one input's value in some rows, with its place among the training values."""
+        if position == self.inputs.shape[1]:
+            return [FLOOR_REASON] * len(rows)
         name, cells = self.inputs.columns[position], self.inputs.iloc[:, position].to_numpy()[rows]
         values = cells.tolist()
         if self.sense.model.schema_.levels[position] is None:

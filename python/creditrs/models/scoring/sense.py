@@ -10,7 +10,6 @@ import pandas as pd
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.data.market import SECTOR_TOTAL
 from creditrs.models.base import CreditModel
-from creditrs.models.features.signs import read_choices
 from creditrs.models.profile import PERCENTS
 from creditrs.models.rows import Rows
 from creditrs.reading.headers import words
@@ -47,14 +46,8 @@ class InputSense:
 
     @cached_property
     def ratios(self) -> list[Ratio | None]:
-        """The known ratio that each input holds, as the user declared it or as its header says."""
-        schema = self.model.schema_
-        pairs = zip(schema.names, schema.numeric, strict=True)
-        ratios = [find_ratio(name) if numeric else None for name, numeric in pairs]
-        for j, choice in read_choices(getattr(self.model, "monotonic", None), schema).items():
-            if isinstance(choice, Ratio):
-                ratios[j] = choice
-        return ratios
+        """The known ratio that each input holds."""
+        return self.model.input_ratios
 
     @cached_property
     def quantiles(self) -> np.ndarray:

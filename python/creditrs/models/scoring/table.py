@@ -17,6 +17,7 @@ def score_table(
     master_scale: Any = None,
     *,
     check_units: bool | None = None,
+    limits: bool = True,
     **options: Any,
 ) -> pd.DataFrame:
     """Score each row, and say why.
@@ -37,6 +38,8 @@ def score_table(
         an indicative scale for agency grades.
     check_units : bool, optional
         False scores a column that seems to be in another unit than in training.
+    limits : bool, default=True
+        False gives a rating model's own grade for every row, with no floor and no "not rated".
     **options
         The files that the study joined, as ``market``, ``ratings`` and ``issues``; the ``agency``
         whose scale to give; the ``only`` firms to score; a ``spec``, and any of its keys.
@@ -49,10 +52,12 @@ def score_table(
         have to move to change the class; and the flag ``outside`` the training data, with
         ``outside_why``. A rating model adds the 90% range from ``best`` to ``worst``,
         ``expected_class``, ``notch`` with its range from ``best_notch`` to ``worst_notch``,
-        ``expected_notch``, the default probability ``pd``, and whose ``scale`` it is. Shocks add
-        columns that start with ``stressed_``. ``attrs["notes"]`` says how to read the results.
+        ``expected_notch``, the default probability ``pd``, and whose ``scale`` it is. ``limit``
+        names the rule that bound the grade, and ``model_notch`` is the grade before it. A firm that
+        is not rated has no other grade or probability. Shocks add columns that start with
+        ``stressed_``. ``attrs["notes"]`` says how to read the results.
     """
-    assessment = assess(model, table, shocks, master_scale, check_units, **options)
+    assessment = assess(model, table, shocks, master_scale, check_units, limits, **options)
     scores = assessment.scores(reasons)
     scores.attrs["notes"] = [*assessment.table.notes, *scoring_notes(assessment)]
     return scores

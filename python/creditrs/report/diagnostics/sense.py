@@ -122,7 +122,7 @@ def _merits(result: Study, signs: dict[Any, int]) -> pd.DataFrame:
     values = schema.values(inputs)
     given = result.model.monotonic if isinstance(result.model.monotonic, dict) else {}
     as_given = {name: given.get(name, sign) for name, sign in signs.items()}
-    values = Signs.fit(as_given, schema, values)(values, fill=True)
+    values = Signs.fit(as_given, schema, values)(values, earlier=values)
     return pd.DataFrame(values * list(signs.values()), inputs.index).rank(pct=True).fillna(0.5)
 
 

@@ -31,8 +31,7 @@ def firm_advice(assessment: Assessment) -> dict[tuple[int, bool], list[tuple[str
             for share in _SHARES:
                 if not unmoved.any():
                     break
-                shocked = assessment.rows_under({item: way * share})
-                results = model.summarise(shocked, model.probabilities(shocked))
+                results = assessment.results_under({item: way * share})
                 found = results[assessment.grade_column].array[latest]
                 changed = unmoved & (
                     np.sign(found.codes - now.codes) == toward * np.sign(model.wording.harm)
