@@ -7,7 +7,11 @@ from collections.abc import Iterator
 import click
 
 from creditrs.cli import main
+from creditrs.credit.items import IDENTITIES, ITEMS
+from creditrs.credit.ratios.table import SUBTOTALS
 from creditrs.data.spec.record import SECTIONS
+from creditrs.data.statements.headers import VENDORS
+from creditrs.data.statements.ratios import COMPUTED
 
 Rows = Iterator[tuple[str, ...]]
 
@@ -36,7 +40,28 @@ def spec_keys() -> Rows:
             yield name, f"`{key}`", declared.metadata["meaning"]
 
 
-TABLES = {table.__name__: table for table in (options, spec_keys)}
+def items() -> Rows:
+    """List each standard item with its codes, and the identities that fill its gaps."""
+    yield "Item", "Compustat", "CSMAR", "If it is missing, the first of"
+    for name in ITEMS:
+        compustat, csmar = (VENDORS[each].lines.get(name, "") for each in ("Compustat", "CSMAR"))
+        spans = VENDORS["Compustat"].flows
+        annual = [code for code in compustat.split("|") if spans.get(code) == "year"]
+        formulas = dict.fromkeys(f"`{text}`" for item, text in IDENTITIES if item == name)
+        yield f"`{name}`", ", ".join(annual), csmar.replace("|", ", "), "; ".join(formulas)
+
+
+def ratios() -> Rows:
+    """List each derived ratio with its sign and formula, and then the names that those use."""
+    yield "Ratio", "Meaning", "Category", "Sign", "Formula"
+    for name, ratio in COMPUTED.items():
+        sign = {1: "+", -1: "\u2212", 0: ""}[ratio.sign]
+        yield f"`{name}`", ratio.label, ratio.category, sign, f"`{ratio.formula}`"
+    for name, formula in SUBTOTALS.items():
+        yield f"`{name}`", "Used in the formulas above", "", "", f"`{formula}`"
+
+
+TABLES = {table.__name__: table for table in (options, spec_keys, items, ratios)}
 
 
 def with_tables(page: str) -> str:

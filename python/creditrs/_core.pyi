@@ -166,7 +166,7 @@ def price_signals(
 ) -> tuple[np.ndarray, list[tuple[int, float, str]], list[int]]: ...
 def read_company_facts(
     locations: Sequence[tuple[str, int | None]],
-    lines: Sequence[tuple[bool, Sequence[str]]],
+    lines: Sequence[tuple[bool, float, Sequence[str]]],
     max_bytes: int,
     job: Job,
 ) -> tuple[

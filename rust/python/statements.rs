@@ -48,12 +48,12 @@ type CompanyFacts<'py> = (
     Vec<(usize, String)>,
 );
 
-/// Reads company facts. A line is whether it is a flow, and its tags from the most preferred.
+/// Reads company facts. `Lines::new` says what a line is.
 #[pyfunction]
 pub fn read_company_facts<'py>(
     py: Python<'py>,
     locations: Vec<Location>,
-    lines: Vec<(bool, Vec<String>)>,
+    lines: Vec<(bool, f64, Vec<String>)>,
     max_bytes: u64,
     job: &Job,
 ) -> PyResult<CompanyFacts<'py>> {

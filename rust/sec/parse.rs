@@ -20,17 +20,20 @@ pub struct Lines {
     /// Each tag's line, and its rank among that line's tags.
     tags: FxHashMap<String, (usize, usize)>,
     pub(super) is_flow: Vec<bool>,
+    /// A figure below this share of another tag's, in the same filing, is only a part of the line.
+    pub(super) part_below: Vec<f64>,
 }
 
 impl Lines {
-    /// Takes, for each line, whether it is a flow and its tags from the most preferred.
-    pub fn new(lines: Vec<(bool, Vec<String>)>) -> Self {
-        let is_flow = lines.iter().map(|(is_flow, _)| *is_flow).collect();
+    /// Takes, for each line, whether it is a flow, `part_below`, and its tags from the most preferred.
+    pub fn new(lines: Vec<(bool, f64, Vec<String>)>) -> Self {
+        let is_flow = lines.iter().map(|line| line.0).collect();
+        let part_below = lines.iter().map(|line| line.1).collect();
         let mut tags = FxHashMap::default();
-        for (line, (_, names)) in lines.into_iter().enumerate() {
+        for (line, (_, _, names)) in lines.into_iter().enumerate() {
             tags.extend(names.into_iter().enumerate().map(|(rank, tag)| (tag, (line, rank))));
         }
-        Self { tags, is_flow }
+        Self { tags, is_flow, part_below }
     }
 }
 

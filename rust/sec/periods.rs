@@ -25,8 +25,11 @@ pub struct Firm {
 }
 
 pub fn firm(facts: Facts, lines: &Lines) -> Option<Firm> {
-    let mut books: Vec<_> =
-        facts.by_currency.into_iter().map(|(currency, facts)| Book::new(currency, facts)).collect();
+    let mut books: Vec<_> = facts
+        .by_currency
+        .into_iter()
+        .map(|(currency, facts)| Book::new(currency, facts, lines))
+        .collect();
     // Foreign filers add a translation of their latest year. The fuller book is their own currency.
     books.sort_by_key(|book| std::cmp::Reverse(book.facts.len()));
     let mut periods = BTreeMap::<i32, (i32, &Book)>::new();
@@ -59,9 +62,16 @@ struct Book {
 }
 
 impl Book {
-    fn new(currency: String, mut facts: Vec<Fact>) -> Self {
+    fn new(currency: String, mut facts: Vec<Fact>, lines: &Lines) -> Self {
         facts.sort_by_key(|fact| (fact.line, fact.end, fact.start, fact.filed, fact.rank));
-        facts.dedup_by_key(|fact| (fact.line, fact.end, fact.start));
+        facts.dedup_by(|other, kept| {
+            let is_same = (other.line, other.end, other.start) == (kept.line, kept.end, kept.start);
+            let is_part = kept.value.abs() < lines.part_below[kept.line] * other.value.abs();
+            if is_same && is_part && other.filed == kept.filed {
+                kept.value = other.value;
+            }
+            is_same
+        });
         Self { currency, facts }
     }
 

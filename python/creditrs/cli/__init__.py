@@ -18,6 +18,7 @@ from creditrs.cli.commands.panel import panel
 from creditrs.cli.commands.predict import predict
 from creditrs.cli.commands.rate import rate
 from creditrs.cli.commands.ratios import ratios
+from creditrs.cli.commands.template import template
 from creditrs.cli.commands.validate import validate
 from creditrs.cli.commands.watch import watch
 from creditrs.cli.console import BadInput
@@ -25,7 +26,19 @@ from creditrs.cli.flags import with_flags
 from creditrs.errors import InputError
 
 # In the order that the help lists them.
-COMMANDS = [demo, inspect, rate, watch, distress, predict, validate, migration, ratios, panel]
+COMMANDS = [
+    demo,
+    inspect,
+    rate,
+    watch,
+    distress,
+    predict,
+    validate,
+    migration,
+    ratios,
+    template,
+    panel,
+]
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 

@@ -25,6 +25,8 @@ class Item:
     is_held, is_owed : bool
         It is an asset or a liability, so a column of both signs holds its changes. A liability is
         positive, whichever sign a file gives it.
+    adds_up : bool
+        Its columns are parts, of which it is the sum.
     never_zero : bool
         No firm that reports it has none, so 0 stands for a missing value.
     """
@@ -36,6 +38,7 @@ class Item:
     is_cost: bool = False
     is_held: bool = False
     is_owed: bool = False
+    adds_up: bool = False
     never_zero: bool = False
 
 
@@ -136,7 +139,8 @@ _MAIN = (
           "net operating cash flow|cash from operating activities|经营活动产生的现金流量净额|"
           "영업활동현금흐름|operativer Cashflow"),
     _cost("capex", "capex|capital expenditure|capital spending|"
-          "购建固定资产、无形资产和其他长期资产支付的现金 > purchase of ppe|"
+          "购建固定资产、无形资产和其他长期资产支付的现金|"
+          "购建固定资产、无形资产和其他长期资产所支付的现金 > purchase of ppe|"
           "purchase of property, plant and equipment|purchases of property and equipment|"
           "additions to property, plant and equipment|purchase of fixed assets|"
           "payments for acquisition of property, plant and equipment"),
@@ -156,10 +160,10 @@ _PARTS = (
           "cash at bank and in hand|cash and due from banks|货币资金|현금및현금성자산|"
           "Liquide Mittel|trésorerie|efectivo > cash > cash equivalents"),
     _held("short_term_investments", "short-term investments > marketable securities"),
-    _total("noncurrent_assets", "非流动资产合计|비유동자산"),
-    _owed("noncurrent_liabilities", "非流动负债合计|비유동부채"),
+    _total("noncurrent_assets", "total long-term assets|非流动资产合计|비유동자산"),
+    _owed("noncurrent_liabilities", "total long-term liabilities|非流动负债合计|비유동부채"),
     _total("liabilities_and_equity", "liabilities and shareholders' equity|equity and liabilities|"
-           "负债与所有者权益总计|负债和所有者权益总计"),
+           "负债与所有者权益总计|负债和所有者权益总计|负债和所有者权益(或股东权益)总计"),
     Item("total_equity", "total equity > net assets"),  # With any minority interests.
     Item("common_equity", "common shareholders' equity"),
     Item("working_capital", "net current assets > working capital|net working capital"),
@@ -167,6 +171,10 @@ _PARTS = (
           "current borrowings|短期借款|단기차입금 > short-term loans|bank loans and overdrafts > "
           "notes payable|bank overdrafts"),
     _owed("commercial_paper"),
+    # A spread's own lines of debt, by when they fall due.
+    *(_owed(f"{term}_borrowings", adds_up=True) for term in ("current", "noncurrent", "other")),
+    Item("share_capital", "equity share capital"),
+    Item("reserves_and_surplus"),
     _owed("current_portion", "current portion of long-term debt|current portion of debt|cpltd|"
           "current maturities of long-term debt|long-term debt due within one year|"
           "一年内到期的非流动负债"),
@@ -183,7 +191,8 @@ _PARTS = (
     _cost("costs_before_depreciation"),
     _cost("overheads"),
     _cost("plant_depreciation", "depreciation|depreciation expense|固定资产折旧|감가상각비|"
-          "固定资产折旧、油气资产折耗、生产性生物资产折旧|減価償却費"),
+          "固定资产折旧、油气资产折耗、生产性生物资产折旧|減価償却費|"
+          "固定资产折旧、油气资产折耗、生产性物资折旧"),
     _cost("amortization", "amortization of intangibles|amortization of intangible assets|"
           "无形资产摊销"),
     _flow("net_finance_costs", "财务费用"),
@@ -210,6 +219,9 @@ _TAX = (
 # In this order, each formula fills the rows in which its item is still missing.
 IDENTITIES = (
     ("cash", "cash_at_bank + optional(short_term_investments)"),
+    ("short_term_debt", "current_borrowings"),
+    ("long_term_debt", "noncurrent_borrowings"),
+    ("debt", "other_borrowings + optional(current_borrowings) + optional(noncurrent_borrowings)"),
     ("short_term_loans", "commercial_paper"),
     ("short_term_debt", "total(short_term_loans, current_portion)"),
     ("long_term_debt", "total(bank_loans, bonds)"),
@@ -225,6 +237,7 @@ IDENTITIES = (
     ("total_liabilities", "total_assets - total_equity"),
     ("equity", "total_equity"),
     ("equity", "common_equity + optional(preferred_stock)"),
+    ("equity", "share_capital + reserves_and_surplus"),
     ("total_assets", "total_liabilities + equity + optional(minority_interest)"),
     ("total_liabilities", "total_assets - equity - optional(minority_interest)"),
     ("equity", "total_assets - total_liabilities - optional(minority_interest)"),
@@ -263,6 +276,7 @@ COMPLETION = (
     ("tax", _TAX),
     *((name, f"abs({name})") for name, line in LINES.items() if line.is_cost or line.is_owed),
     *((name, f"positive({name})") for name, line in LINES.items() if line.never_zero),
+    ("gross_profit", "gross_profit + 0 * positive(abs(gross_profit))"),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
     # Some sources write 0 for interest that is not disclosed, or that is netted with income.
     (
@@ -306,6 +320,11 @@ BOUNDS = {
         "revenue": "gross_profit",
     }.items()
     for part in parts.split()
+}
+# No firm's statements give these, so such a row is left out. They are tried on lines and on items.
+IMPOSSIBLE = {
+    "total assets are negative": "-total_assets",
+    "equity is more than total assets": f"equity - {1 + TOLERANCE} * positive(total_assets)",
 }
 # Statements often have further lines in between, so these only tell equal candidates apart.
 SUMS = (

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.items import LINES
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes, number_firms, shared_codes
 from creditrs.data.outcome_words import means_distress
 from creditrs.data.panel import DAYS_A_MONTH, Panel, take
 from creditrs.data.stacking import stack_tables
+from creditrs.data.statements.recognition import lines_in
 from creditrs.errors import InputError
+from creditrs.reading.cells import holds_dates
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, kept_apart, key
 from creditrs.reading.table import Table
@@ -42,6 +45,7 @@ def combine_tables(
         replace(table, name=table.name or f"table {number}")
         for number, table in enumerate(tables, 1)
     ]
+    named = _with_firms(named, firm, date)
     pending = [stack_tables(group) for group in _alike(named, firm, date)]
     periods = [_period_column(table.frame, date) for table in pending]
     precision = [0 if name is None else 1 if _is_year(name) else 2 for name in periods]
@@ -59,6 +63,24 @@ def combine_tables(
             )
         result = _join(result, _main_statements(pending.pop(linked[0])), firm, date)
     return result
+
+
+def _with_firms(tables: list[Table], firm: str | None, date: str | None) -> list[Table]:
+    """Name the firm in statements that have no column of firms, if they show who it is."""
+    firsts = [table.frame.iloc[:, 0] for table in tables]
+    is_index = all(each.name == "Unnamed: 0" and each.dtype.kind == "O" for each in firsts)
+    if is_index and not any(map(holds_dates, firsts)) and all(map(lines_in, tables)):
+        # pandas saves an index of tickers without a header.
+        return [replace(t, frame=t.frame.rename(columns={"Unnamed: 0": "firm"})) for t in tables]
+    # Different statements that each have one row a period are one firm's.
+    seen: set[str] = set()
+    for table in tables:
+        frame, period = table.frame, _period_column(table.frame, date)
+        own = lines_in(table) if period and frame[period].is_unique else set()
+        if not own - seen or vendors.firm_column(frame.columns) or firm in frame:
+            return tables
+        seen |= own
+    return [table.with_column("firm", pd.Series("1", table.frame.index)) for table in tables]
 
 
 def _alike(tables: list[Table], firm: str | None, date: str | None) -> list[list[Table]]:
@@ -135,13 +157,28 @@ def _link_dates(frame: pd.DataFrame) -> tuple[str | None, str | None]:
 
 def _join(left: Table, right: Table, firm: str | None, date: str | None) -> Table:
     """Add the columns of `right` to the rows of `left`."""
-    ours, theirs = shared_codes(left.frame, right.frame, firm)[0]
-    keys = number_firms(left.frame[ours], right.frame[theirs])
     periods = _period_column(left.frame, date), _period_column(right.frame, date)
+    codes = shared_codes(left.frame, right.frame, firm)
+    # Two classes of shares have one firm's code, and tickers of their own.
+    ours, theirs = min(
+        codes if firm is None else codes[:1],
+        key=lambda pair: right.frame.duplicated([pair[1], *filter(None, periods[1:])]).any(),
+    )
+    keys = number_firms(left.frame[ours], right.frame[theirs])
+    flows = {line for line in lines_in(right) if LINES[line].is_flow}
+    are_statements = bool(flows) and "total_assets" in lines_in(left)
     used, on = [theirs], repr(ours)
     if periods[0] is not None and periods[1] is not None:
         pair = _comparable(left.frame, right.frame, (periods[0], periods[1]))
-        wanted, held = _firm_periods(keys, left.frame, right.frame, pair)
+        wanted, held = _firm_periods(keys, left.frame, right.frame, pair, are_statements)
+        if are_statements and len(added := _lone_parts(keys, wanted, held, right, pair[1])):
+            # These have no balance sheet, but later rows need them for their trailing years.
+            more = right.frame.iloc[added][[theirs, pair[1]]].set_axis([ours, pair[0]], axis=1)
+            more = more.set_axis([f"{right.name}:{row}" for row in more.index])
+            left, wanted = (
+                replace(left, frame=pd.concat([left.frame, more])),
+                np.r_[wanted, held[added]],
+            )
         rows = _sole_rows(wanted, held, right, [theirs, pair[1]])
         used, on = [theirs, pair[1]], f"{ours!r} and {pair[0]!r}"
     elif periods[0] is not None and _link_dates(right.frame)[0] is not None:
@@ -191,21 +228,37 @@ def _firm_periods(
     left: pd.DataFrame,
     right: pd.DataFrame,
     pair: tuple[str, str],
+    exactly: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Number the firm and period that each left row wants, and that each right row holds.
 
     Periods match by month. Where the right table's are longer, a row wants the latest that had
-    ended by its own date, so that a quarter never gets the figures of its unfinished year.
+    ended by its own date, so that a quarter never gets the figures of its unfinished year. Flows
+    match `exactly`, or a year's would be counted in each quarter.
     """
     ours = Panel(firms[0], _month_ends(parse_dates(left[pair[0]])))
     theirs = Panel(firms[1], _month_ends(parse_dates(right[pair[1]])))
-    short, long, dates = ours.usual_gap, 12 if _is_year(pair[1]) else theirs.usual_gap, ours.dates
+    is_year = _is_year(pair[1]) and pd.DatetimeIndex(theirs.dates).dropna().is_year_end.all()
+    short, long, dates = ours.usual_gap, 12 if is_year else theirs.usual_gap, ours.dates
     is_finer = bool(short and long and short < long)
-    if _is_year(pair[1]) and not is_finer:
+    if is_year and not is_finer:
         year = first_of(left.columns, vendors.YEARS)
         dates = parse_dates(left[year or pair[0]]) + pd.offsets.YearEnd(0)
-    within = (long - 0.5) * DAYS_A_MONTH if long and is_finer else 0
+    within = (long - 0.5) * DAYS_A_MONTH if long and is_finer and not exactly else 0
     return take(theirs.keys, theirs.as_of(firms[0], dates, within=within)), theirs.keys
+
+
+def _lone_parts(
+    firms: tuple[np.ndarray, np.ndarray],
+    wanted: np.ndarray,
+    held: np.ndarray,
+    right: Table,
+    period: str,
+) -> np.ndarray:
+    """Find the right table's quarters or halves that no left row wants, of the left's firms."""
+    panel = Panel(firms[1], parse_dates(right.frame[period]))
+    is_lone = (held >= 0) & ~np.isin(held, wanted) & np.isin(firms[1], firms[0])
+    return np.flatnonzero(is_lone & ((panel.usual_gap or 12) < 12))
 
 
 def _month_ends(dates: pd.Series) -> pd.Series:

@@ -1,8 +1,10 @@
 """Vendors' layouts. To add one, write a file with a `Layout` and list it in `LAYOUTS`."""
 
 from creditrs.data.layouts import (
+    alpha_vantage,
     bloomberg,
     capital_iq,
+    chinese,
     compustat,
     csmar,
     fisd,
@@ -11,6 +13,7 @@ from creditrs.data.layouts import (
     plain,
     refinitiv,
     rule_17g7,
+    screener,
     sec,
     simfin,
     wrds,
@@ -33,4 +36,7 @@ LAYOUTS = (
     refinitiv.LAYOUT,
     orbis.LAYOUT,
     sec.LAYOUT,
+    alpha_vantage.LAYOUT,
+    screener.LAYOUT,
+    chinese.LAYOUT,
 )

@@ -36,6 +36,8 @@ LAYOUT = Layout(
         "period_end",
         "period_end_date",
         "period_ending",
+        "fiscal_date",
+        "as_of_date",
         "closing date",
         "bilanzstichtag",
         "bilanzdatum",

@@ -82,7 +82,10 @@ FLOWS = {
     "amortization": "AmortizationOfIntangibleAssets AmortisationExpense",
     "ebit": "OperatingIncomeLoss ProfitLossFromOperatingActivities",
     "interest": """InterestExpense InterestExpenseNonoperating InterestAndDebtExpense
-        InterestExpenseDebt FinanceCosts InterestExpenseOperating InterestCostsIncurred""",
+        InterestExpenseDebt FinanceCosts InterestExpenseOperating InterestCostsIncurred
+        InterestExpenseLongTermDebt InterestExpenseBorrowings
+        InterestExpenseDebtExcludingAmortization InterestExpenseOnBorrowings""",
+    "net_interest_income": "InterestIncomeExpenseNonoperatingNet InterestIncomeExpenseNet",
     "interest_paid": "InterestPaidNet InterestPaid InterestPaidClassifiedAsOperatingActivities",
     "pretax_income": """
         IncomeLossFromContinuingOperationsBeforeIncomeTaxesExtraordinaryItemsNoncontrollingInterest
@@ -97,9 +100,31 @@ FLOWS = {
     "capex": """PaymentsToAcquirePropertyPlantAndEquipment PaymentsToAcquireProductiveAssets
         PurchaseOfPropertyPlantAndEquipmentClassifiedAsInvestingActivities
         PaymentsToAcquireOilAndGasPropertyAndEquipment PaymentsToDevelopRealEstateAssets
-        PaymentsForCapitalImprovements""",
+        PaymentsForCapitalImprovements PaymentsToAcquireOtherPropertyPlantAndEquipment
+        PaymentsToAcquireOtherProductiveAssets PaymentsToAcquireMachineryAndEquipment
+        PaymentsToAcquireOilAndGasProperty PaymentsToExploreAndDevelopOilAndGasProperties
+        PaymentsForConstructionInProcess PaymentsForProceedsFromProductiveAssets
+        PurchaseOfPropertyPlantAndEquipmentIntangibleAssetsOtherThanGoodwillInvestmentPropertyAndOtherNoncurrentAssets""",
     "dividends": "PaymentsOfDividendsCommonStock PaymentsOfDividends DividendsPaid",
 }
+
+# A firm may use a preferred tag for a part of a line, and another for the whole. A figure is such
+# a part if it is below this share of another that the same filing gives. Revenue may come with and
+# without excise taxes, and interest with and without what was capitalised.
+PART_BELOW = {
+    "revenue": 0.7,
+    "cost_of_sales": 0.7,
+    "depreciation": 1.0,
+    "capex": 1.0,
+    "interest": 0.3,
+}
+# A line is no less than the sum of its parts.
+WHOLES = (
+    ("revenue", "first(total(goods_sold, services_sold) + 0 * positive(0.7 * total(goods_sold,"
+                " services_sold) - revenue), revenue)"),
+    ("depreciation", "first(max(depreciation, plant_depreciation + optional(amortization)),"
+                     " depreciation)"),
+)  # fmt: skip
 
 # In this order, each formula fills the rows in which its line is still missing.
 SUMS = (
@@ -125,6 +150,7 @@ SUMS = (
     ("revenue", "first(ebit, pretax_income) + operating_costs"),
     ("cost_of_sales", "first(total(cost_of_goods, cost_of_services), revenue - gross_profit)"),
     ("depreciation", "plant_depreciation + optional(amortization)"),
+    ("interest", "positive(-net_interest_income)"),
     ("interest", "interest_paid"),
 )  # fmt: skip
 

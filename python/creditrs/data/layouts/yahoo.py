@@ -12,6 +12,7 @@ LAYOUT = Layout(
         "shortLongTermDebt",
         "long_term_debt": "Long Term Debt And Capital Lease Obligation",
         "total_equity": "Total Equity Gross Minority Interest",
+        "capex": "Capital Expenditure",
         "common_equity": "Common Stock Equity",
         "depreciation": "Depreciation Amortization Depletion|Reconciled Depreciation",
     },

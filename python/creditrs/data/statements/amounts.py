@@ -36,7 +36,10 @@ def read_lines(frame: pd.DataFrame, section: Statements, flows: Flows) -> Lines:
             elif of_rows is not None:
                 values = values * of_rows
             values = flows.of_years(values, line, source)
-            known = values if known is None else np.where(np.isnan(known), values, known)
+            if known is not None:
+                added = known + np.nan_to_num(values) if LINES[line].adds_up else known
+                values = np.where(np.isnan(known), values, added)
+            known = values
         if known is not None and (not is_empty(known) or line in _blank_is_nil(section)):
             lines[line] = known
     return lines
@@ -66,7 +69,10 @@ def define_items(program: Program, section: Statements, columns: Collection[str]
         for source in section.sources(line):
             if found := resolved(columns, source):
                 formula = respelled(found[0], {k: repr(f"@{v}") for k, v in found[1].items()})
-                program.fill(line, f"({formula}) * {_factor(line, source, section) or 1}")
+                value = f"({formula}) * {_factor(line, source, section) or 1}"
+                program.define(
+                    line, f"{'total' if LINES[line].adds_up else 'first'}({line}, {value})"
+                )
     _complete(program, section)
 
 
@@ -82,9 +88,9 @@ def _complete(program: Program, section: Statements) -> None:
 
 def _factor(line: str, source: str, section: Statements) -> float | None:
     """Return what brings a source to the file's unit, if that does not depend on the row."""
-    if line == "share_price" or section.amounts_in is None:
+    if line == "share_price":
         return 1.0
-    return unit / section.amounts_in if (unit := stated_unit(source)) else None
+    return unit / (section.amounts_in or 1) if (unit := stated_unit(source)) else None
 
 
 def _blank_is_nil(section: Statements) -> tuple[str, ...]:
@@ -93,14 +99,17 @@ def _blank_is_nil(section: Statements) -> tuple[str, ...]:
 
 def origins(lines: Lines, section: Statements, items: pd.DataFrame) -> dict[str, str]:
     """Say for each item which columns it came from, or by which identity."""
-    said = {line: " or ".join(map(repr, section.sources(line))) for line in lines}
+    said = {
+        line: (" + " if LINES[line].adds_up else " or ").join(map(repr, section.sources(line)))
+        for line in lines
+    }
     program = Program(np.full(0, -1))
     for line in lines:
         program.define(line, "1")
     for item, formula in IDENTITIES:
         if program.fill(item, formula):
             said.setdefault(item, _in_columns(formula, said))
-    return {item: said[item] for item in items if item in said}
+    return {item: said.get(item, "ebit - pretax_income") for item in items}
 
 
 def _in_columns(formula: str, sources: dict[str, str]) -> str:

@@ -6,22 +6,24 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.items import BALANCE, TOLERANCE
+from creditrs.credit.items import BALANCE, BOUNDS, IMPOSSIBLE, ITEMS, TOLERANCE
 from creditrs.credit.ratios import find_ratio
 from creditrs.data.panel import take
 from creditrs.data.roles import is_group, why_not_input
 from creditrs.data.statements.amounts import Lines
-from creditrs.data.statements.columns import evaluate
+from creditrs.data.statements.columns import columns_read, evaluate
 from creditrs.data.statements.flows import FLOW_MONTHS, Flows
-from creditrs.data.statements.headers import VENDORS
+from creditrs.data.statements.headers import SOME_DOLLAR, VENDORS
 from creditrs.data.statements.rows import StatementRows
 from creditrs.data.statements.section import Statements
+from creditrs.data.statements.spreads import Spread
+from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, words
 from creditrs.reading.numbers import as_numbers
 
 _CURRENCIES = ("currency", "curcd", "curcdq", "iso currency code", "reported currency", "crncy",
                "reporting currency", "currency code", "ccy", "币种")  # fmt: skip
-SOME_DOLLAR, _YUAN = "$", ("RMB", "人民币")
+UNUSED, _YUAN = "unused", ("RMB", "人民币")
 _PER_SHARE = re.compile(r"\b(per share|shares|eps|dps)\b|每股")
 # Nearly every number in a vendor's file of statements is an amount. Its mnemonics and codes have
 # no underscore, but for the prices and factors that end in _c and _f.
@@ -66,7 +68,26 @@ def review(
     notes += _unit_notes(items, rows)
     if (_imbalance(lines, rows) > 0).any():
         notes.append(balance_note(lines, rows))
-    return {"falls between two yearly statements": flows.is_interim}, notes
+    figures = {str(name): values.to_numpy() for name, values in items.items()}
+    unfit = {"falls between two yearly statements": flows.is_interim}
+    if "total_assets" in figures and flows.is_part_year.any():
+        balances = [values for name, values in figures.items() if not ITEMS[name].is_flow]
+        has_none = np.logical_and.reduce([np.isnan(values) for values in balances])
+        unfit["part of a year with no balance sheet"] = flows.is_part_year & has_none
+    stated = evaluate([*IMPOSSIBLE.values()], lines, len(items)) > 0
+    excess = evaluate([*IMPOSSIBLE.values(), *BOUNDS.values()], figures, len(items)) > 0
+    excess[: len(stated)] |= stated
+    for fault, marked in zip(IMPOSSIBLE | BOUNDS, excess, strict=True):
+        if marked.any():
+            fate = "Such a row is left out" if fault in IMPOSSIBLE else "Its ratios are in doubt"
+            notes.append(
+                f"In {_some(rows, marked)}, {fault.replace('_', ' ')}. {fate}: correct the figure, "
+                "or name the right column with `items`."
+            )
+            unfit |= {fault: marked} if fault in IMPOSSIBLE else {}
+    if len(items) and np.logical_or.reduce([*unfit.values()]).all():
+        raise InputError(" ".join(["No row can be used.", *notes]))
+    return unfit, notes
 
 
 def balance_note(lines: Lines, rows: StatementRows) -> str:
@@ -96,7 +117,16 @@ def _some(rows: StatementRows, marked: np.ndarray) -> str:
 
 def _unit_notes(items: pd.DataFrame, rows: StatementRows) -> list[str]:
     """Warn of total assets that cannot all be in one unit."""
-    if "total_assets" not in items:
+    size = first_of(items.columns, ["total_assets", "revenue"])
+    if size and "market_value" in items:
+        times = (items["market_value"] / items[size]).median()
+        if times > _LARGEST_JUMP or times < 1 / _LARGEST_JUMP:
+            return [
+                f"Market value is {times:.2g} times {size.replace('_', ' ')}, so they seem to be "
+                "in different units, and the ratios of valuation are in doubt. State the unit in "
+                "the headers, as in 'Revenue (millions)'."
+            ]
+    if size != "total_assets":
         return []
     assets = items["total_assets"].to_numpy()
     growth = assets / take(assets, rows.panel.previous)
@@ -108,6 +138,28 @@ def _unit_notes(items: pd.DataFrame, rows: StatementRows) -> list[str]:
     return [note] if jumps.any() else []
 
 
+def fates(rows: StatementRows, section: Statements) -> dict[str, str]:
+    """Say what became of each line of a spread: used, part of one that is, or unused."""
+    table = rows.table
+    used: dict[str, str] = {}
+    if not isinstance(table, Spread):
+        return {}
+    for line in section.items:
+        for source in section.sources(line):
+            used |= dict.fromkeys(columns_read(table.frame.columns, source), line)
+
+    def fate(label: str) -> str:
+        whole, seen = label, set()
+        while whole not in used and whole in table.wholes and whole not in seen:
+            seen.add(whole)
+            whole = table.wholes[whole]
+        if whole not in used:
+            return UNUSED
+        return f"gives {used[whole]}" if whole == label else f"part of {whole!r}"
+
+    return {label: fate(label) for label in table.lines if label in table.frame}
+
+
 def other_amounts(rows: StatementRows, section: Statements, items: pd.DataFrame) -> list[str]:
     """List the columns that are amounts or share counts, and so are no inputs."""
     frame, long_names = rows.table.frame, rows.table.long_names
@@ -115,6 +167,7 @@ def other_amounts(rows: StatementRows, section: Statements, items: pd.DataFrame)
     size = first_of(items.columns, ["total_assets", "revenue"])
     sizes = None if size is None else items[size].iloc[sample]
     named = {*section.columns(frame.columns), *section.passed_over}
+    named.update(getattr(rows.table, "wholes", ()))
     is_coded = section.vendor is not None and VENDORS[section.vendor].code is not None
 
     def is_amount(name: str) -> bool:

@@ -5,9 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from creditrs.credit.formulas import names_in
-from creditrs.credit.items import BALANCE, BOUNDS, IDENTITIES, ITEMS, MAIN_ITEMS, SUMS, TOLERANCE
+from creditrs.credit.items import (
+    BALANCE,
+    BOUNDS,
+    IDENTITIES,
+    ITEMS,
+    LINES,
+    MAIN_ITEMS,
+    SUMS,
+    TOLERANCE,
+)
 from creditrs.data.statements.columns import column_values, evaluate
-from creditrs.data.statements.headers import FIRST_PLAIN_RANK
+from creditrs.data.statements.headers import FIRST_PLAIN_RANK, LAST_RESORT
 from creditrs.data.statements.recognition import candidates
 from creditrs.data.statements.section import Statements
 from creditrs.errors import setting
@@ -39,6 +48,9 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     }
     for line, columns in rivals.items():
         ranks = {column: matches[column].rank for column in columns}
+        if LINES[line].adds_up:
+            section = section.found(f"items.{line}", tuple(columns), "their place in the spread")
+            continue
         order, tied, why = _ranked(line, columns, ranks, best)
         if tied and _is_needed(line, best):
             section = section.asking(
@@ -52,6 +64,9 @@ def infer_items(table: Table, stated: Statements) -> Statements:
             section = section.found(f"items.{line}", chosen if chosen[1:] else chosen[0], why)
     used = section.columns(frame.columns)
     others = () if section.questions else [column for column in matches if column not in used]
+    if not others:
+        return section
+    section = section.found("passed_over", (), "other columns are better for their lines")
     return replace(section, passed_over=tuple(dict.fromkeys([*stated.passed_over, *others])))
 
 
@@ -69,24 +84,25 @@ def _ranked(
     equals = [column for column in order if merits[column] == merits[order[0]]]
     is_named = all(ranks[order[0]] < ranks[other] for other in order[1:])
     why = "its header" if is_named else "its header, and the statement adds up best with it"
-    if all(_is_alike(columns[order[0]], columns[other]) for other in equals[1:]):
-        return order, None, why
-    for whole in equals if line in _OFTEN_IN_PARTS else ():
-        if not any((np.abs(columns[part]) > np.abs(columns[whole])).any() for part in equals):
+    if line == "depreciation":  # Whatever its name, a smaller one lacks what is in cost of sales.
+        equals = [column for column in order if ranks[column] < LAST_RESORT] or equals
+    for whole in equals if line in _OFTEN_IN_PARTS and equals[1:] else ():
+        size = (1 + TOLERANCE) * np.abs(columns[whole])
+        if np.isfinite(size).any() and not any((np.abs(columns[c]) > size).any() for c in equals):
             return sorted(order, key=whole.__ne__), None, "its header, and it holds the others"
-    tied = next(other for other in equals if not _is_alike(columns[order[0]], columns[other]))
-    return order, tied, why
+    ties = (other for other in equals if merits[other] == merits[order[0]])
+    return order, next((c for c in ties if not _is_alike(columns[order[0]], columns[c])), None), why
 
 
 def _trial(line: str, lines: Columns) -> tuple[bool, int]:
-    """Tell whether most rows break a check on a line, and count the checks that rows pass."""
+    """Tell whether many rows break a check on a line, and count the checks that rows pass."""
     musts = [formula for formula in (BALANCE, *BOUNDS.values()) if line in names_in(formula)]
     sums = [formula for formula in SUMS if line in names_in(formula)]
     if not musts + sums:
         return False, 0
     excess = evaluate(musts + sums, lines, len(lines[line]))
     n_failed, n_held = (excess > 0).sum(axis=1), (excess <= 0).sum(axis=1)
-    return bool((n_failed > n_held)[: len(musts)].any()), int(n_held.sum())
+    return bool((n_failed > n_held / 3)[: len(musts)].any()), int(n_held.sum())
 
 
 def _with_stand_ins(order: list[str], columns: Columns, ranks: dict[str, int]) -> tuple[str, ...]:

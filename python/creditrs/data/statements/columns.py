@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.formulas import Program, names_in
+from creditrs.data.statements.headers import unmarked
 from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.numbers import as_numbers
@@ -14,15 +15,16 @@ from creditrs.reading.numbers import as_numbers
 
 def resolved(headers: Any, text: str) -> tuple[str, dict[str, str]] | None:
     """Spell a source as a formula, with the column of each name in it. None if one is lacking."""
+    if text in headers:
+        return repr(text), {text: text}
+    labels = {unmarked(name): name for name in reversed(list(headers)) if isinstance(name, str)}
+    labels |= {name: name for name in headers}
     # The terms of a sum need no quotes.
     for formula in (repr(text), text, " + ".join(repr(term.strip()) for term in text.split("+"))):
         with suppress(InputError):
             names = [text] if formula == repr(text) else names_in(formula)
-            if names and all(name in headers or first_of(headers, [name]) for name in names):
-                return formula, {
-                    name: name if name in headers else named_column(headers, name, "an item")
-                    for name in names
-                }
+            if names and all(name in labels or first_of(labels, [name]) for name in names):
+                return formula, {n: labels[named_column(labels, n, "an item")] for n in names}
     return None
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,7 +15,8 @@ from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.spec.steps import MADE
 from creditrs.data.statements import Derived, apply, checks, infer
 from creditrs.data.statements.amounts import AMOUNTS_IN, origins
-from creditrs.data.statements.flows import FLOW_MONTHS
+from creditrs.data.statements.files import statements_only
+from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS
 from creditrs.data.statements.rows import refuse_repeats
 from creditrs.errors import InputError
 from creditrs.reading.headers import named_column
@@ -58,18 +61,22 @@ def derive_ratios(
     pandas.DataFrame
         One row a firm and period: the firm, the period's end, the columns that are no amounts,
         ``public_date`` where it is known, the items and the ratios. ``attrs["items"]`` says where
-        each item came from, and ``attrs["notes"]`` whether the balance sheets balance.
+        each item came from, ``attrs["lines"]`` what became of each line of a spread, and
+        ``attrs["notes"]`` whether the balance sheets balance.
 
     Raises
     ------
     InputError
-        If an item matches two columns, currencies are mixed, or a period appears twice.
+        If two columns are equally good for an item, currencies are mixed, or a period
+        appears twice.
     """
     files = [file for given in tables for file in as_list(given)]
     named = {"firm": firm, "date": date, "items": items, "define": define, "unit": unit}
-    table, sources = for_users(derive_all(files, spec, **named, **options))
+    derived = derive_all(files, spec, **named, **options)
+    table, sources = for_users(derived)
     frame = table.to_frame()
     frame.attrs["items"] = sources
+    frame.attrs["lines"] = checks.fates(derived.rows, derived.section)
     return frame
 
 
@@ -77,7 +84,10 @@ def derive_all(files: Any, spec: SpecOrFile | None = None, **options: Any) -> De
     """Derive every item and ratio that files allow. Each of `options` is a key of the `spec`."""
     stated = Spec.stated(spec, **options)
     firm, date = stated.roles.firm, stated.roles.date
-    table = combine_tables(Sources.open(files, stated.reading).files, firm, date)
+    tables = Sources.open(files, stated.reading).files
+    if any(isinstance(file, str | PathLike) and Path(file).is_dir() for file in as_list(files)):
+        tables = statements_only(tables)
+    table = combine_tables(tables, firm, date)
     for role, name in (("firm", firm), ("date", date)):
         if name and name not in MADE:
             named_column(table.frame.columns, name, f"the {role}")
@@ -101,11 +111,13 @@ def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:
             f"The amounts are in several currencies ({', '.join(currencies[:5])}), so the firms' "
             "sizes cannot be compared. Convert them, or derive each currency's rows apart."
         )
-    left_out = [AMOUNTS_IN, FLOW_MONTHS, *checks.other_amounts(rows, section, items)]
+    left_out = [AMOUNTS_IN, FLOW_MONTHS, CASH_FLOW_MONTHS]
+    left_out += checks.other_amounts(rows, section, items)
     left_out += [name for name in rows.table.frame if str(name).startswith("Unnamed: ")]
+    roles = [name for name in (section.firm_code, section.period_end) if name is not None]
+    left_out = [name for name in left_out if name not in roles]
     names = [name for name in ITEMS if name in items or name in MAIN_ITEMS]
     table = replace(derived, items=items.reindex(columns=names)).table(left_out)
-    roles = [name for name in (section.firm_code, section.period_end) if name is not None]
     frame = table.frame[list(dict.fromkeys([*roles, *table.frame]))]
     notes = list(dict.fromkeys([*table.notes, checks.balance_note(derived.lines, rows)]))
     return replace(table, frame=frame, notes=notes), origins(derived.lines, section, items)

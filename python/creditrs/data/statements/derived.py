@@ -15,8 +15,8 @@ from creditrs.data.join import LAG
 from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import AMOUNTS_IN, Lines, completed, read_lines
 from creditrs.data.statements.files import with_row_a_period
-from creditrs.data.statements.flows import FLOW_MONTHS, Flows
-from creditrs.data.statements.headers import any_match
+from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, Flows
+from creditrs.data.statements.headers import any_match, unrepeated
 from creditrs.data.statements.ratios import SIZES, compute_ratios
 from creditrs.data.statements.rows import StatementRows, find_rows
 from creditrs.data.statements.section import Statements
@@ -35,7 +35,7 @@ def apply(
     table: Table, section: Statements, shocks: Mapping[str, float] | None = None
 ) -> "Derived":
     """Derive the items and ratios of a table. `shocks` change items by a share beforehand."""
-    if not section.items and (shocks or section.unit is not None):
+    if not section.items and (shocks or section.unit not in (None, section.usual_unit)):
         option = "shocks" if shocks else "unit"
         raise InputError(f"`{option}` needs statements, and this table holds only ratios.")
     rows = find_rows(with_row_a_period(table), section)
@@ -60,7 +60,7 @@ def apply(
         given = [name for name in ratios if name in frame and name in before]
         moved = frame[given] + (ratios[given] - before[given]) if changes else frame[given]
         ratios = ratios.assign(**{name: moved[name] for name in given})
-    for name in define if not section.ratios else ():
+    for name in define if section.items and not section.ratios else ():
         if ratios[name].isna().all():
             raise InputError(
                 f"The formula of {name!r} has no value in any row. The statements give "
@@ -130,9 +130,18 @@ class Derived:
             return {}
         frame = self.rows.table.frame
         amounts = [*checks.other_amounts(self.rows, self.section, self.items), *self.items]
-        amounts += frame.columns.intersection([AMOUNTS_IN, FLOW_MONTHS]).tolist()
+        amounts += frame.columns.intersection([AMOUNTS_IN, FLOW_MONTHS, CASH_FLOW_MONTHS]).tolist()
         reasons = dict.fromkeys(amounts, "an amount or a share count, not a ratio")
+        for name, fate in checks.fates(self.rows, self.section).items():
+            reasons |= {name: f"a line of the spread: {fate}"} if name in reasons else {}
         reasons = {name: why for name, why in reasons.items() if name not in self._derived}
+        if self.lines.keys() >= {"total_assets", "revenue"}:
+            # Another layout would lack the file's own copy, and so be scored with a gap.
+            for name in self.table().frame.columns.difference(self._derived):
+                ratio = find_ratio(unrepeated(str(name)), self.rows.table.long_names.get(name, ""))
+                if ratio and ratio.name in self.ratios:
+                    reasons[name] = f"the file's own copy of {ratio.name}, which is derived"
+        reasons |= {CURRENCY: "the currency of the amounts"} if len(self.currencies) == 1 else {}
         standard = self.ratios.columns.difference(list(self.section.define))
         return reasons | {name: why for name in standard if (why := why_no_input(name))}
 
@@ -144,16 +153,26 @@ class Derived:
             for line, text in section.items.items()
             if isinstance(text, str) and getattr(any_match(text), "line", None) != line
         }
-        known_as = {} if section.is_derived else named
-        section = replace(section, ratios=tuple(self._derived), currencies=tuple(self.currencies))
-        section = replace(section, known_as=known_as)
+        remembered = {
+            "known_as": ({} if section.is_derived else named, "their headers do not tell"),
+            "ratios": (tuple(self._derived), "the statements give them"),
+            "currencies": (tuple(self.currencies), "the file says so"),
+        }
+        for name, (value, why) in remembered.items():
+            section = section.found(name, value, why) if value else section
         if section.unit is not None and section.sizes_in is None:
             # From now on a file that states its unit is believed, unless that was just overruled.
             unit = None if section.amounts_in in (None, section.unit) else section.unit
-            return replace(section, unit=unit, usual_unit=section.unit, sizes_in=1.0)
+            section = section.found("usual_unit", section.unit, "it was stated in training")
+            return replace(section.found("sizes_in", 1.0, "a unit was stated"), unit=unit)
         is_huge = self.items.get("total_assets", pd.Series([0])).median() > _SURELY_IN_ONES
-        sizes_in = section.sizes_in or section.amounts_in or (1.0 if is_huge else None)
-        return replace(section, sizes_in=sizes_in)
+        if section.amounts_in:
+            return section.found("sizes_in", section.amounts_in, "that of the training file")
+        return (
+            section.found("sizes_in", 1.0, "no firms are so large in thousands")
+            if is_huge
+            else section
+        )
 
     def for_scoring(self, firm: str | None, date: str | None) -> Table:
         """Return the table with all the ratios of a model that has this firm and date."""

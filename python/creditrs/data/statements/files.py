@@ -10,17 +10,22 @@ import pandas as pd
 
 from creditrs.data import vendors, wide
 from creditrs.data.statements import sec, spreads
-from creditrs.data.statements.recognition import holds_statements, lines_in
+from creditrs.data.statements.amounts import AMOUNTS_IN
+from creditrs.data.statements.headers import stated_currency, stated_unit
+from creditrs.data.statements.recognition import PRICES, holds_statements, lines_in
 from creditrs.data.statements.rows import PERIOD_ENDS
 from creditrs.errors import InputError
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.files import WORKBOOKS
-from creditrs.reading.headers import first_of
+from creditrs.reading.headers import first_of, words
 from creditrs.reading.table import ReadOptions, Table, open_sheets, open_table
 
 _IN_A_FOLDER = (".csv", ".tsv", ".parquet", *WORKBOOKS)
 _VALUES = ("value", "amount", "val", "figure")
+_LABELS = ("item", "line item", "metric", "label", "account")
+_TAGS = ("concept", "tag", "xbrl tag", "element")
+_BESIDE_FIGURES = (["currency"], ["quarter", "fiscal period", "period type"])
 _FEWEST_LINES = 2
 
 
@@ -37,12 +42,13 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
             documents += found
             continue
         try:
-            table = _with_column_a_line(open_table(file, options))
+            table = open_table(file, options)
         except InputError:
             # A spread has titles and sections where a table has a header, and may not read as one.
             if not (found_sheets := spreads.sheets_in(file, None, options)):
                 raise
         else:
+            table = _with_column_a_line(table)
             found_sheets = spreads.sheets_in(file, table, options)
             tables += [] if found_sheets else _with_other_sheets(file, table, options)
         sheets += found_sheets
@@ -81,6 +87,8 @@ def _with_folders_listed(files: Sequence[Any]) -> list[Any]:
             continue
         # Names that start with ~ are Excel's locks on open workbooks.
         paths = sorted(Path(file).expanduser().glob("[!.~]*"))
+        if sec.is_data_set(path.name for path in paths):
+            raise InputError(f"{file}: {sec.DATA_SET}")
         inside = [path for path in paths if path.suffix.lower() == ".json"]
         inside = inside or [path for path in paths if path.suffix.lower() in _IN_A_FOLDER]
         if not inside:
@@ -91,25 +99,61 @@ def _with_folders_listed(files: Sequence[Any]) -> list[Any]:
     return listed
 
 
+def statements_only(tables: list[Table]) -> list[Table]:
+    """Leave out the tables of a folder that hold neither statements nor the firms' sectors."""
+    kept, others = [], []
+    periods = [*PERIOD_ENDS, *vendors.YEARS, "date", "period"]
+    are_dated = any(first_of(each.frame.columns, periods) and lines_in(each) for each in tables)
+    for table in tables:
+        frame = table.frame
+        firm, sector = vendors.firm_column(frame.columns), first_of(frame.columns, vendors.SECTORS)
+        # Today's figures in a list of firms are of none of the statements' periods.
+        fits = first_of(frame.columns, periods) or not are_dated
+        if fits and any(line not in PRICES for line in lines_in(table)):
+            kept.append(table)
+        elif firm and sector and frame[firm].is_unique:
+            codes = [name for name in frame if vendors.firm_column([name])]
+            kept.append(replace(table, frame=frame[[*codes, sector]]))
+        else:
+            others.append(str(table.name))
+    if not others or not any(map(lines_in, kept)):
+        return tables
+    note = f"Files that hold no statements are left out: {', '.join(others)}."
+    return [replace(each, notes=[*each.notes, note]) for each in kept]
+
+
 def _with_column_a_line(table: Table) -> Table:
     """Reshape a table that has a row for each figure: its firm, period, item and value."""
     frame = table.frame
-    value = first_of(frame.columns, _VALUES)
-    label = value and spreads.label_column(frame, among=frame.shape[1])
-    if label is None:
+    value = next((name for name in frame if words(name).partition(" ")[0] in _VALUES), None)
+    if value and first_of(frame.columns, ["adsh"]):
+        raise InputError(f"{table.name or 'The table'}: {sec.DATA_SET}")
+    tag = first_of(frame.columns, _TAGS)
+    tags = sec.tags_in(frame[tag]) if value and tag else None
+    frame, tag = (frame, None) if tags is None else (frame.assign(**{str(tag): tags}), tag)
+    label = tag or (value and spreads.label_column(frame, among=frame.shape[1]))
+    if value and not label and (named := first_of(frame.columns, _LABELS)):
+        label = named if any(map(spreads.line_of, map(str, frame[named].head(300)))) else None
+    if value is None or label is None:
         return table
     keys = [vendors.firm_column(frame.columns.drop(label)), vendors.usual_date(frame)]
-    keys += [first_of(frame.columns, names) for names in (vendors.PERIOD_ENDS, ["currency"])]
+    keys += [first_of(frame.columns, names) for names in (PERIOD_ENDS, *_BESIDE_FIGURES)]
     keys = list(dict.fromkeys(filter(None, keys)))
-    figures = frame[[*keys, label, value]].dropna(subset=[label, value]).drop_duplicates()
-    if not keys or (is_repeat := figures.duplicated([*keys, label])).any():
-        again = f"Row {figures.index[is_repeat][0]} repeats an item. " if keys else ""
+    if not keys:
         raise InputError(
-            f"{table.name or 'The table'} has a row for each figure. {again}Give each item once a "
-            "firm and period, and head those columns 'firm' and 'period_end'."
+            f"{table.name or 'The table'} has a row for each figure, but no firm or period. Add "
+            "columns 'firm' and 'period_end'."
         )
-    turned = figures.pivot(index=keys, columns=label, values=value)[figures[label].unique()]
-    turned = turned.rename_axis(columns=None).reset_index()
+    figures = frame[[*keys, label, value]].dropna(subset=[label, value]).drop_duplicates()
+    # A label that comes twice, as a balance and as its change perhaps, gives two columns.
+    again = figures.groupby([*keys, label], dropna=False).cumcount()
+    names = figures[label].astype(str) + ("." + again.astype(str)).where(again > 0, "")
+    figures = figures.assign(**{label: names})
+    turned = figures.pivot(index=keys, columns=label, values=value)[names.unique()]
+    lines = sec.items_of_tags(turned) if tag else turned.rename_axis(columns=None)
+    stated = {AMOUNTS_IN: stated_unit(value), "currency": stated_currency(value)}
+    beside = turned.index.to_frame(index=False).assign(**{k: v for k, v in stated.items() if v})
+    turned = pd.concat([beside, lines.reset_index(drop=True)], axis=1)
     return replace(table, frame=turned.set_axis(turned.index + 1))
 
 
@@ -123,7 +167,8 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
         return [table]
     if not any(note.startswith("Sheet ") for note in table.notes):  # It has no other sheets.
         return [table]
-    sheets = [s for s in open_sheets(file, options) if len(lines_in(s)) >= _FEWEST_LINES]
+    sheets = [*map(_with_column_a_line, open_sheets(file, options))]
+    sheets = [sheet for sheet in sheets if len(lines_in(sheet)) >= _FEWEST_LINES]
     if len(sheets) < 2:
         return [table]
     return sheets if has_firm else [_named_after_sheet(sheet, Path(file)) for sheet in sheets]

@@ -9,14 +9,14 @@ from creditrs.credit.items import LINES
 from creditrs.data.layouts.layout import CASH_FLOW, INCOME, PERIOD, QUARTER, TO_DATE
 from creditrs.data.panel import DAYS_A_MONTH, SLACK_DAYS, Panel, take
 from creditrs.data.statements.columns import column_values
-from creditrs.data.statements.headers import span_of
+from creditrs.data.statements.headers import is_in_cash_flow, span_of
 from creditrs.data.statements.section import Statements
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import as_numbers
 
-# The column in which a table says how many months its flows cover.
-FLOW_MONTHS = "flow_months"
+# The columns in which a table says how many months its flows cover, and its cash flows do.
+FLOW_MONTHS, CASH_FLOW_MONTHS = "flow_months", "cash_flow_months"
 LENGTHS = (FLOW_MONTHS, "pddur", "period duration", "period length", "number of months",
            "no. of months", "months covered", "months")  # fmt: skip
 _LONGEST_PERIOD = 23
@@ -27,13 +27,24 @@ _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 _DRIFT = np.timedelta64(7, "D")
 
 
-def statement_of(line: str) -> str | None:
-    """Name the statement that a flow is of. A balance has none."""
-    return None if not LINES[line].is_flow else CASH_FLOW if line in _CASH_FLOWS else INCOME
+def statement_of(line: str, source: str) -> str | None:
+    """Name the statement in which a line's source is a flow. A balance has none."""
+    if not LINES[line].is_flow:
+        return None
+    return CASH_FLOW if line in _CASH_FLOWS or is_in_cash_flow(source) else INCOME
 
 
-def stated_months(frame: pd.DataFrame) -> np.ndarray:
-    """Give the months that each row says its flows cover, or NaN."""
+def sources_in(section: Statements, statement: str) -> list[str]:
+    """List the columns or formulas of a statement's flows."""
+    pairs = ((line, source) for line in section.items for source in section.sources(line))
+    return [source for line, source in pairs if statement_of(line, source) == statement]
+
+
+def stated_months(frame: pd.DataFrame, statement: str = INCOME) -> np.ndarray:
+    """Give the months that each row says a statement's flows cover, or NaN."""
+    if statement == CASH_FLOW and CASH_FLOW_MONTHS in frame:
+        own = as_numbers(frame[CASH_FLOW_MONTHS])
+        return np.where(np.isnan(own), stated_months(frame), own)
     if column := first_of(frame.columns, LENGTHS):
         months = pd.to_numeric(frame[column], errors="coerce").astype(float)
         # "Months" may also count the time to a default, or since a firm was founded.
@@ -67,13 +78,12 @@ class Flows:
 
     def __init__(self, frame: pd.DataFrame, panel: Panel, section: Statements) -> None:
         self._frame, self._panel, self._section = frame, panel, section
-        self._stated = stated_months(frame)
         self._months: dict[tuple[str, str], np.ndarray] = {}
         self.is_interim, self.is_part_year, self.is_scaled = np.zeros((3, len(frame)), bool)
 
     def of_years(self, values: np.ndarray, line: str, source: str) -> np.ndarray:
         """Convert the values that a line has from one source. A balance stays as it is."""
-        statement, section = statement_of(line), self._section
+        statement, section = statement_of(line, source), self._section
         if statement is None or section.is_derived:
             return values
         span = span_of(source, section.vendor) or section.flows.get(statement, PERIOD)
@@ -88,7 +98,11 @@ class Flows:
             # The last full year, plus this part of a year, less the same part of the year before.
             year = own + panel.earlier(years, length) - panel.earlier(own, 12)
             if 12 % length == 0 and span != TO_DATE:
-                year = np.where(np.isnan(year), panel.trailing_sum(own, 12, length), year)
+                # Filings give the last part of a year only within the whole.
+                last = years - panel.earlier(panel.trailing_sum(own, 12 - length, length), length)
+                parts = np.where(months == 12, last, own)
+                summed = panel.trailing_sum(parts, 12, length)
+                year = np.where(np.isnan(summed * own), year, summed)
             years = np.where(np.isnan(years), year, years)
         self.is_part_year |= (months < 12) & ~np.isnan(values)
         lacks_year = np.isnan(years) & ~np.isnan(values * months)
@@ -101,17 +115,17 @@ class Flows:
 
     def dated(self, statement: str) -> Panel:
         """Index the rows that have flows of a statement, one a firm and date."""
-        section, has = self._section, np.zeros(len(self._frame), bool)
-        for line in (line for line in section.items if statement_of(line) == statement):
-            for source in section.sources(line):
-                has |= ~np.isnan(column_values(self._frame, source))
+        has = np.zeros(len(self._frame), bool)
+        for source in sources_in(self._section, statement):
+            has |= ~np.isnan(column_values(self._frame, source))
         has[self._panel.repeats()[0]] = False
         return self._panel if has.all() else self._panel.where(has)
 
     def _months_covered(self, statement: str, span: str) -> np.ndarray:
-        stated = self._stated
+        stated = stated_months(self._frame, statement)
         if span == TO_DATE:
-            return np.where(stated == 12, 12, self._months_run)
+            # A heading such as Q4 may name the last quarter of figures that run all year.
+            return np.where(stated >= 6, stated, self._months_run)
         if span != PERIOD or not np.isnan(stated).any():
             return np.where(np.isnan(stated), 3 if span == QUARTER else 12, stated)
         panel, usual = self.dated(statement), self._section.period_months or 12

@@ -10,6 +10,7 @@ from creditrs.credit.items import LINES
 from creditrs.credit.spelling import spelling
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
+from creditrs.data.statements.phrases import phrase_line
 from creditrs.reading.headers import key, words
 
 VENDORS = {layout.name: layout for layout in LAYOUTS if layout.name}
@@ -20,7 +21,8 @@ _NO_AMOUNT = re.compile(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly)\b")
 # Words around a line's name that say how it enters the statement.
 _DECORATION = re.compile(
     r"^\W*(less|plus|add|减|加|其中)\s*:|^[一二三四五六]、|\(=\)"
-    r"|\((loss(es)?|deficit|benefit|credit|used in|accumulated deficit|净?亏损[^)]*)\)\s*/?"
+    r"|\((loss(es)?|deficit|deficiency|benefit|credit|used in|accumulated deficit"
+    r"|净?亏损[^)]*)\)\s*/?"
     r"|\(expense\)( benefit)?|/\s*\(?(loss|deficit)\)?|\((notes? ?)?\d{1,2}\)|\bgaap\b"
     r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b.*"
     r"|\((accumulated )?losses\)|\((in|ex)cl(\.|uding)? leases\)|(?<![a-z])[mk](usd|eur)\b",
@@ -29,11 +31,8 @@ _DECORATION = re.compile(
 # What data services append to a name, as in "[FY 2023] ($USDmm, Historical rate)" or "th USD".
 _APPENDED = re.compile(
     r"\[(latest|ltm|[fc][yq])[^\]]*\]|\([$€£]?[A-Z]{3}(mm|bn|k)?, [^)]*\)"
-    r"|\bth [A-Z]{3}\b|\blast avail\. yr|\b(US|[AC])\$",
+    r"|\(in b [A-Z]{3}\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\blast avail\. yr|\b(US|[AC])\$",
     re.IGNORECASE,
-)
-_FROM_OPERATIONS = re.compile(
-    r"(net)?cash(flow|inflow)?(provided|generated|used|by|from|/)*operatingactivity"
 )
 # These say less than the names that they are the `spelling` of, such as "Stocks".
 _TOO_LOOSE = {"stock", "equity", "shortlongtermdebt", "actif", "activo", "ativo", "pasivo"}
@@ -41,16 +40,39 @@ _ADJUSTED = re.compile(r"\badj(usted)?\b")
 _TRAILING = re.compile(r"\b(ttm|ltm|t 12 m|trail(ing)?|annual(i[sz]ed)?|fy)\b")
 _CUMULATIVE = re.compile(r"\bytd\b")
 _UNITS = (
-    (1e9, re.compile(r"\b(billions?|bn)\b|十亿")),
+    (1e9, re.compile(r"\b(billions?|bn|in b)\b|十亿")),
+    (1e7, re.compile(r"\b(crores?|(rs|inr|in) cr)\b")),
+    (1e5, re.compile(r"\b(lakhs?|lacs)\b")),
     (1e8, re.compile(r"亿元")),
-    (1e6, re.compile(r"\b(millions?|mm|mn|mil|mln|m|musd|meur)\b|百万")),
+    (1e6, re.compile(r"\b(millions?|mm|mn|mil|mln|m|musd|meur|mio)\b|百万")),
     (1e4, re.compile(r"万元")),
     (1e3, re.compile(r"\b(thousands?|th|000|k|[kt]eur|kusd)\b|千元")),
 )
 # Ranks: a vendor's code beats any plain name, and "Total revenue" beats "Revenue". Last come
 # adjusted figures, and a vendor's headers in a table that does not seem to be that vendor's.
 FIRST_PLAIN_RANK, _RANKS_A_TIER, LAST_RESORT = 20, 3, 100
-_FEWEST_CODES = 3
+_PHRASE_RANK, _FEWEST_CODES = 50, 3
+# These names may also head an asset or a cost.
+_OWN_NAME_ONLY = {"deferred_taxes"}
+
+SOME_DOLLAR, IN_CASH_FLOW = "$", "cash flow"
+# A cash flow statement has the whole of these, while an income statement has some within the cost
+# of sales. It repeats the others, perhaps with minority interests or as they were paid.
+WHOLE_IN_CASH_FLOWS = {"depreciation", "plant_depreciation", "amortization"}
+_REPEATED_IN_CASH_FLOWS = {
+    "net_income",
+    "net_loss",
+    "pretax_income",
+    "interest",
+    "net_finance_costs",
+}
+_MEANINGS = [IN_CASH_FLOW, "income statement", "non-current", "an asset"]
+_MEANINGS += [line.replace("_", " ") for line in LINES if "_" in line]
+_MARK = re.compile(rf"(.+) \[({'|'.join(_MEANINGS)})\]", re.DOTALL)
+_CURRENCY = re.compile(
+    r"(?<![A-Z])(USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|KRW|BRL|SEK|NOK|DKK|HKD|MXN|ZAR|SGD|NZD|PLN"
+    r"|IDR|TWD|SAR|AED)(?![A-Z])"
+)
 
 
 class LineMatch(NamedTuple):
@@ -63,16 +85,23 @@ class LineMatch(NamedTuple):
 @lru_cache(maxsize=2**14)
 def plain_match(header: str) -> LineMatch | None:
     """Match a name such as ``Total Assets``, ``Tot Debt LF`` or ``Inventories, net``."""
+    if mark := _MARK.fullmatch(unrepeated(header)):
+        return _marked_match(mark[1], mark[2])
     name = _DECORATION.sub(" ", _bare(header))
     spoken = words(name)
     if "%" in name or _NO_AMOUNT.search(spoken):
         return None
     names, spelled = _plain_names(), spelling(name).rstrip("/")
-    if _FROM_OPERATIONS.fullmatch(spelled):
-        spelled = spelling("operating cash flow")
-    found = names.get(key(name)) or names.get(spelled) or names.get(spelled.removesuffix("net"))
-    if found is None:
-        return None
+    found = (
+        names.get(key(name.replace(" & ", " and ")))
+        or names.get(key(name))
+        or names.get(spelled)
+        or names.get(spelled.removesuffix("net"))
+    )
+    if found is None or (found[0] in _OWN_NAME_ONLY and header != found[0]):
+        line = phrase_line(words(re.sub(r"\((used|in|notes?)\b[^)]*\)", " ", _bare(header))))
+        is_adjusted = bool(_ADJUSTED.search(spoken))
+        return LineMatch(line, _PHRASE_RANK + LAST_RESORT * is_adjusted) if line else None
     line, tier = found
     if spelled == "equity":
         line = "total_equity" if "tot" in spoken else "equity"
@@ -82,6 +111,32 @@ def plain_match(header: str) -> LineMatch | None:
     elif not (spoken.startswith("tot") or " tot" in spoken):
         rank += 1
     return LineMatch(line, rank)
+
+
+def marked(label: str, meaning: str) -> str:
+    """Add to a spread's label what its place shows it to mean."""
+    return f"{label} [{meaning}]"
+
+
+def unmarked(header: str) -> str:
+    """Spell a label as its spread did."""
+    mark = _MARK.fullmatch(unrepeated(header))
+    return mark[1] if mark else header
+
+
+def is_in_cash_flow(header: str) -> bool:
+    """Tell a line that stood in a spread's cash flow statement, and is usually of another."""
+    return unrepeated(header).endswith(f"[{IN_CASH_FLOW}]")
+
+
+def _marked_match(label: str, meaning: str) -> LineMatch | None:
+    if (line := meaning.replace(" ", "_")) in LINES:
+        return LineMatch(line, FIRST_PLAIN_RANK)
+    match = any_match(label) if meaning == IN_CASH_FLOW else None
+    if match is None or match.line not in WHOLE_IN_CASH_FLOWS | _REPEATED_IN_CASH_FLOWS:
+        return None
+    is_whole = match.line in WHOLE_IN_CASH_FLOWS
+    return LineMatch(match.line, FIRST_PLAIN_RANK if is_whole else 2 * LAST_RESORT + match.rank)
 
 
 @lru_cache(maxsize=2**14)
@@ -143,15 +198,23 @@ def _bare(header: str) -> str:
 
 def stated_unit(text: str) -> float | None:
     """Read the unit that a header or a caption states, as in ``Revenue ($m)`` or ``EUR '000``."""
+    # A filing's title may give shares in one unit and amounts in another.
+    text = re.sub(r"(?i)shares in \w+|except\b.*", " ", text)
     spoken = re.sub(r"\b(t|trail(ing)?) 12 m\b", "", words(text.replace("mm,", " mm ")))
     return next((unit for unit, pattern in _UNITS if pattern.search(spoken)), None)
+
+
+def stated_currency(text: str) -> str | None:
+    """Read the code of a currency in a header or a caption."""
+    found = _CURRENCY.search(text.replace("TEUR", "EUR"))
+    return found[0] if found else None
 
 
 @cache
 def _plain_names() -> dict[str, tuple[str, int]]:
     """Give each spelling its line and tier. An item's own name counts where no entry lists it."""
-    index = {spelling(name): (name, 0) for name in LINES}
-    index |= {key(name): (name, 0) for name in LINES}
+    named = [name for name, line in LINES.items() if not line.adds_up]
+    index = {spell(name): (name, 0) for spell in (spelling, key) for name in named}
     del index[key("net_interest_income")]  # To a bank, that is revenue.
     for item in LINES.values():
         for tier, names in enumerate(item.names.split(">")):

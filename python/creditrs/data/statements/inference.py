@@ -11,7 +11,7 @@ from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.choice import infer_items
 from creditrs.data.statements.columns import column_values, columns_read
 from creditrs.data.statements.files import with_row_a_period
-from creditrs.data.statements.headers import VENDORS, stated_unit, vendor_of
+from creditrs.data.statements.headers import VENDORS, stated_currency, stated_unit, vendor_of
 from creditrs.data.statements.recognition import holds_statements, is_derived
 from creditrs.data.statements.rows import firm_numbers, infer_roles, placed_rows
 from creditrs.data.statements.section import Statements
@@ -88,9 +88,11 @@ def _with_unit(frame: pd.DataFrame, section: Statements) -> Statements:
         units = as_numbers(frame[AMOUNTS_IN])
         for unit in units[units > 0][:1]:
             section = section.found("amounts_in", float(unit), "the file says so")
-    for column in columns:
+    for column in (column for column in columns if column not in section.sources("market_value")):
         if unit := stated_unit(column):
             section = section.found("amounts_in", unit, f"the header {column!r} says so")
+        if (currency := stated_currency(column)) and not checks.currency_column(frame):
+            section = section.found("currency", currency, f"the header {column!r} says so")
     if layout and layout.unit:
         amounts = (np.abs(column_values(frame, column)) for column in columns)
         if layout.unit > 1 or any((each > _LEAST_IN_ONES).any() for each in amounts):
@@ -102,9 +104,11 @@ def _no_items(table: Table) -> InputError:
     if label_column(table.frame) is not None:
         return InputError(
             f"{table.name or 'The table'} lists items in rows, but no row above them is "
-            "recognised as periods. Head each column of figures like 2023 or 2023-12-31."
+            "recognised as periods. Head each column of figures like 2023 or 2023-12-31, "
+            "or copy the figures into the spread that `creditrs template` writes."
         )
     return InputError(
         f"No column of {table.name or 'the table'} is recognised as an item of a financial "
-        f"statement. Name each with {setting('items', {'total_assets': 'COLUMN'})}."
+        f"statement. Name each with {setting('items', {'total_assets': 'COLUMN'})}, or copy the "
+        "figures into the spread that `creditrs template` writes."
     )

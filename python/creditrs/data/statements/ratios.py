@@ -18,6 +18,10 @@ from creditrs.reading.numbers import as_numbers
 COMPUTED = {name: ratio for name, ratio in RATIOS.items() if ratio.formula and not ratio.is_size}
 SIZES = tuple(name for name, ratio in RATIOS.items() if ratio.formula and ratio.is_size)
 MAX_DEFINED = 200
+# A market value of this many times a firm's size is in another unit than its statements.
+_MARKET_VALUE_IN_UNIT = (
+    "market_value + 0 * positive(1e4 * first(total_assets, revenue, market_value) - market_value)"
+)
 _STANDARD = (*ITEMS, *SUBTOTALS, *COMPUTED)
 
 
@@ -62,11 +66,14 @@ def define_ratios(program: Program, define: Mapping[str, str], factor: float) ->
     # As at WRDS. A loss on negative revenue would otherwise be a positive margin.
     program.define("#revenue", "revenue")
     program.define("revenue", "positive(revenue)")
+    program.define("#market_value", "market_value")
+    program.define("market_value", _MARKET_VALUE_IN_UNIT)
     for name, formula in SUBTOTALS.items():
         program.define(name, formula)
     for name, ratio in COMPUTED.items():
         program.define(name, ratio.formula)
-    program.define("revenue", "'#revenue'")
+    for name in ("revenue", "market_value"):
+        program.define(name, repr(f"#{name}"))
     for position, (name, formula) in enumerate(define.items()):
         earlier, meanings = list(define)[:position], {}
         # "EBITDA" is the item, of the trailing year, even where a column has that header.

@@ -1,5 +1,8 @@
 """Telling the lines of a table from its headers together, and from its values."""
 
+from itertools import product
+
+import numpy as np
 import pandas as pd
 
 from creditrs.credit.formulas import names_in
@@ -9,6 +12,7 @@ from creditrs.data.statements.headers import (
     FIRST_PLAIN_RANK,
     LAST_RESORT,
     VENDORS,
+    WHOLE_IN_CASH_FLOWS,
     LineMatch,
     plain_match,
     unrepeated,
@@ -24,15 +28,18 @@ from creditrs.reading.table import Table
 _FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
 # Total assets that are negative in this share of the rows, and in several, were transformed.
 _MANY_NEGATIVE, _SLIPS = 0.1, 2
-_PRICES = {"market_value", "share_price", "shares"}
+PRICES = {"market_value", "share_price", "shares"}
 _LARGEST_PERCENTAGE = 100
 # What a cash flow statement repeats of the other two, as it is or as its change.
 _IN_CASH_FLOWS = {
     "receivables", "inventory", "payables", "cash_at_bank", "short_term_investments",
-    "pretax_income", "net_income", "interest", "tax",
+    "pretax_income", "net_income", "interest", "tax", "net_finance_costs",
 }  # fmt: skip
-# Of these it has the whole, while an income statement has some within the cost of sales.
-_WHOLE_IN_CASH_FLOWS = {"depreciation", "plant_depreciation", "amortization"}
+# A line's name, the line that it really is, and those whose sum shows it.
+_NAMED_FOR_A_PART = {
+    ("total_liabilities", "liabilities_and_equity"): ["total_assets"],
+    ("equity", "total_equity"): ["equity", "minority_interest"],
+}
 _TOTALS = {"total_assets", "current_assets", "total_liabilities", "current_liabilities", "revenue"}
 # With this share of negative values, a column is not the balance of an asset or a liability.
 _NEGATIVE_SHARE, _SAMPLE = 0.15, 2000
@@ -42,7 +49,7 @@ def holds_statements(table: Table | pd.DataFrame) -> bool:
     """Tell a table of financial statements from a table of ratios."""
     table = table if isinstance(table, Table) else Table(table)
     columns = {match.line: column for column, match in candidates(table).items()}
-    n_lines = len(columns.keys() - _PRICES)
+    n_lines = len(columns.keys() - PRICES)
     if "total_assets" not in columns:
         return n_lines >= _FEWEST_LINES
     # Standardised or logarithmic "amounts" give no ratios.
@@ -86,7 +93,25 @@ def candidates(table: Table, vendor: str | None = None) -> dict[str, LineMatch]:
         for column, match in found.items()
         if match.line in wanted and _holds_amounts(table.frame[column], match.line)
     }
+    named = _with_wholes(table.frame, named)
     return coded | _without_cash_flow_twins(named) | _gross_profits(table.frame, named)
+
+
+def _with_wholes(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
+    """Tell totals that hold more than their names say, since they equal the sum of others."""
+    sample = frame[[name for name in matches if frame[name].dtype.kind in "fiu"]].head(_SAMPLE)
+
+    def columns(line: str) -> list[str]:
+        return [name for name in sample if matches[name].line == line]
+
+    for (named, meant), parts in _NAMED_FOR_A_PART.items():
+        for whole, *others in product(columns(named), *map(columns, parts)):
+            figures = sample[[whole, *others]].to_numpy(float, na_value=np.nan)
+            figures = figures[(np.abs(figures) > 0).all(axis=1)]
+            is_sum = np.isclose(figures[:, 0], figures[:, 1:].sum(axis=1), rtol=1e-4)
+            if whole not in others and len(is_sum) and is_sum.mean() > 0.9:
+                matches = matches | {whole: matches[whole]._replace(line=meant)}
+    return matches
 
 
 def _gross_profits(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
@@ -123,14 +148,14 @@ def _without_cash_flow_twins(matches: dict[str, LineMatch]) -> dict[str, LineMat
     end = min((at for at in totals if at > middle), default=len(lines))
     twins: dict[str, list[int]] = {}
     for at, column in enumerate(columns):
-        if lines[at] in _IN_CASH_FLOWS | _WHOLE_IN_CASH_FLOWS:
+        if lines[at] in _IN_CASH_FLOWS | WHOLE_IN_CASH_FLOWS:
             twins.setdefault(key(unrepeated(column)), []).append(at)
     passed_over = []
     for nearest, *others in (
         sorted(each, key=lambda at: abs(at - middle)) for each in twins.values()
     ):
         if others and start < nearest < end:
-            passed_over += others if lines[nearest] in _WHOLE_IN_CASH_FLOWS else [nearest]
+            passed_over += others if lines[nearest] in WHOLE_IN_CASH_FLOWS else [nearest]
     last = {columns[at]: matches[columns[at]]._replace(rank=2 * LAST_RESORT) for at in passed_over}
     return matches | last
 
@@ -139,7 +164,7 @@ def _holds_amounts(values: pd.Series, line: str) -> bool:
     """Tell a line's amounts from text, from its changes, and from a ratio such as lt_debt."""
     if values.dtype.kind not in "fiu":
         return values.dtype.kind == "O" and _has_digits(values)
-    if LINES[line].is_held or LINES[line].is_owed:
+    if (LINES[line].is_held or LINES[line].is_owed) and not LINES[line].adds_up:
         sample = as_numbers(values.iloc[:: len(values) // _SAMPLE + 1])
         n_negative, n_positive = (sample < 0).sum(), (sample > 0).sum()
         is_custom = LINES[line].is_owed and not n_positive  # British accounts subtract creditors.

@@ -10,18 +10,20 @@ from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
 from creditrs.data.links import number_codes
 from creditrs.data.panel import Panel, take
+from creditrs.data.roles import firm_headers
 from creditrs.data.statements.columns import column_values
+from creditrs.data.statements.flows import stated_months
 from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError
 from creditrs.reading.dates import DTYPE, are_numbered, parse_dates, parse_row_dates
 from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import Table
 
-PERIOD_ENDS = (*vendors.PERIOD_ENDS, "data date", "period ending", "period ended",
-                "fiscal date ending", "balance sheet date", "statement date", "datafqtr",
+PERIOD_ENDS = ("fiscal date", *vendors.PERIOD_ENDS, "data date", "period ending", "period ended",
+                "balance sheet date", "statement date", "datafqtr",
                 "datacqtr")  # fmt: skip
 _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
-                 "rdq", "report date of quarterly earnings")  # fmt: skip
+                 "rdq", "report date of quarterly earnings", "report date")  # fmt: skip
 _MOST_SUPERSEDED = 0.4
 _REPORTING_MONTHS = (3, 6, 12)
 
@@ -37,9 +39,9 @@ class StatementRows:
     def name_of(self, position: int) -> str:
         """Name a row for a message, by its firm and period where it has them."""
         frame, firm, end = self.table.frame, self.section.firm_code, self.panel.dates[position]
-        if firm is None or np.isnat(end):
+        if np.isnat(end):
             return f"row {frame.index[position]}"
-        return f"{frame[firm].iloc[position]} on {end}"
+        return f"{'the row' if firm is None else frame[firm].iloc[position]} on {end}"
 
     def is_superseded(self) -> np.ndarray:
         """Mark the periods that first appeared as comparatives, beside a later one."""
@@ -57,7 +59,8 @@ def infer_roles(table: Table, section: Statements) -> Statements:
     firm = first_of(frame.columns, [table.firm or ""]) if table.firm else None
     period = section.period_end or _period_column(frame, table.date)
     filed = first_of(frame.columns, _FILING_DATES)
-    firm = firm or vendors.firm_column(frame.columns)
+    filed = None if filed == period and first_of([str(filed)], PERIOD_ENDS) else filed
+    firm = firm or _firm_column(frame, period)
     if not (firm or section.firm_code) and period and not _is_one_history(_ends(frame, period)):
         firm = _unnamed_firm(frame, _ends(frame, period))
     for name, column in (("firm_code", firm), ("period_end", period), ("filed", filed)):
@@ -95,6 +98,10 @@ def find_rows(table: Table, section: Statements) -> StatementRows:
         reasons = Exclusions(len(rows.panel))
         reasons.add(_is_restated(rows), "restates a period that was filed earlier")
         rows = _placed(reasons.taken_from(rows.table), section)
+    if len(rows.panel.repeats()[0]):
+        reasons = Exclusions(len(rows.panel))
+        reasons.add(_is_shorter(rows), "another row of its date covers more months")
+        rows = _placed(reasons.taken_from(rows.table), section)
     again, before = rows.panel.repeats()
     differ = _differ(rows, again, before)
     refuse_repeats(rows, again[differ], before[differ])
@@ -126,6 +133,16 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
     found = usual or vendors.usual_date(unfiled)
     return found or first_of(frame.columns, ["dates", *_FILING_DATES])
+
+
+def _firm_column(frame: pd.DataFrame, period: str | None) -> str | None:
+    """Find the best code that tells the rows apart. Two classes of shares have one CIK."""
+    codes = [code for kind in vendors.FIRM_CODES if (code := first_of(frame.columns, kind))]
+    codes = codes or firm_headers(list(frame.columns))[:1]
+    ticker = first_of(frame.columns, ["ticker", "symbol"])
+    if ticker and period and frame.duplicated([codes[0], period]).any():
+        return codes[0] if frame.duplicated([ticker, period]).any() else ticker
+    return next(iter(codes), None)
 
 
 def _ends(frame: pd.DataFrame, period: str | None) -> np.ndarray:
@@ -174,6 +191,13 @@ def _is_restated(rows: StatementRows) -> np.ndarray:
     first = np.empty_like(by_filing)
     first[by_filing] = pd.Series(by_filing).groupby(periods[by_filing]).transform("first")
     return (periods >= 0) & (filed > filed[first]) & _differ(rows, np.arange(len(first)), first)
+
+
+def _is_shorter(rows: StatementRows) -> np.ndarray:
+    """Mark a last quarter that stands beside its whole year."""
+    months = pd.Series(stated_months(rows.table.frame))
+    longest = months.groupby(rows.panel.keys).transform("max")
+    return rows.panel.placed & (months.fillna(0) < longest).to_numpy()
 
 
 def refuse_repeats(rows: StatementRows, again: np.ndarray, before: np.ndarray) -> None:

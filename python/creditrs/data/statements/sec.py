@@ -3,6 +3,7 @@
 import os
 import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,13 @@ import pandas as pd
 from creditrs import _core
 from creditrs.credit.formulas import Program
 from creditrs.credit.items import ITEMS
-from creditrs.data.layouts.sec import BALANCES, FLOWS, SUMS
+from creditrs.data.layouts.sec import BALANCES, FLOWS, PART_BELOW, SUMS, WHOLES
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.errors import InputError
+from creditrs.reading.codes import map_distinct
 from creditrs.reading.dates import DTYPE
+from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
 from creditrs.runtime import job
 
@@ -28,6 +31,12 @@ MAX_BYTES_A_FIRM = 128 * 2**20
 
 _CIK = re.compile(r"CIK(\d{1,10})", re.IGNORECASE)
 _COLUMNS = (*ITEMS, "operating_costs")
+_PREFIX = re.compile(r"^(us-gaap|ifrs-full)[_:]")
+DATA_SET = (
+    "This is one of the SEC's quarterly Financial Statement Data Sets, which creditrs does not "
+    "read. The same figures are in the SEC's company facts, which it does: pass "
+    "https://www.sec.gov/Archives/edgar/daily-index/xbrl/companyfacts.zip once downloaded."
+)
 
 
 @dataclass(frozen=True)
@@ -54,12 +63,35 @@ def documents_in(file: Any) -> list[Document]:
             members = archive.infolist()
     except zipfile.BadZipFile:
         return []  # The reader of tables says what is wrong with it.
+    if is_data_set(member.filename for member in members):
+        raise InputError(f"{path}: {DATA_SET}")
     return [
         Document(path, number, name, member.file_size)
         for number, member in enumerate(members)
         if (name := member.filename.rpartition("/")[2]).lower().endswith(".json")
         and _CIK.match(name)
     ]
+
+
+def is_data_set(names: Iterable[str]) -> bool:
+    """Tell the files of one of the SEC's quarterly data sets."""
+    return {"num.txt", "sub.txt"} <= set(names)
+
+
+def tags_in(values: pd.Series) -> pd.Series | None:
+    """Return a column of the tags of US GAAP or IFRS without their prefixes, if it is one."""
+    tags = map_distinct(values, lambda value: _PREFIX.sub("", str(value)))
+    return tags if tags.isin(" ".join((BALANCES | FLOWS).values()).split()).any() else None
+
+
+def items_of_tags(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give the items of a table that has a column for each tag, as company facts would."""
+    values = np.full((len(BALANCES | FLOWS), len(frame)), np.nan)
+    for chosen, (name, listed) in zip(values, (BALANCES | FLOWS).items(), strict=True):
+        for other in (as_numbers(frame[tag]) for tag in listed.split() if tag in frame):
+            is_part = np.abs(chosen) < PART_BELOW.get(name, 0) * np.abs(other)
+            np.copyto(chosen, other, where=np.isnan(chosen) | is_part)
+    return _items(values).dropna(axis=1, how="all")
 
 
 def read_company_facts(documents: list[Document]) -> Table:
@@ -70,7 +102,10 @@ def read_company_facts(documents: list[Document]) -> Table:
             f"{source}: It has more than {MAX_FIRMS:,} firms or {MAX_BYTES >> 30} GB of facts, "
             "which is the limit. Pass the firms in several parts."
         )
-    lines = [(name in FLOWS, tags.split()) for name, tags in (BALANCES | FLOWS).items()]
+    lines = [
+        (name in FLOWS, PART_BELOW.get(name, 0.0), tags.split())
+        for name, tags in (BALANCES | FLOWS).items()
+    ]
     locations = [(str(document.path), document.member) for document in documents]
     firms, (ends, filed, currencies), values, failures = _core.read_company_facts(
         locations, lines, MAX_BYTES_A_FIRM, job(None)
@@ -98,6 +133,8 @@ def _items(values: np.ndarray) -> pd.DataFrame:
     program = Program(np.full(values.shape[1], -1))
     for name, column in zip(BALANCES | FLOWS, values, strict=True):
         program.add_column(name, column)
+    for name, formula in WHOLES:
+        program.define(name, formula)
     for name, formula in SUMS:
         program.fill(name, formula)
     names = [name for name in _COLUMNS if name in program]

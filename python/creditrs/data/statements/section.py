@@ -29,7 +29,7 @@ class Statements(Section):
     filed: str | None = fact("The column of the day on which a statement became public.")
     items: dict[str, Any] = fact(
         "Each line's column, or a formula on columns. Of a list, a row takes the first that has a "
-        "figure; an empty list means that the file lacks the line.",
+        "figure, or for borrowings their sum. An empty list means that the file lacks the line.",
         {},
     )
     passed_over: tuple[str, ...] = fact("Columns that are named like a line, and are not used.", ())

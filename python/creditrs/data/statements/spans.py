@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from creditrs.data.layouts.layout import CASH_FLOW, INCOME, PERIOD, TO_DATE, YEAR
+from creditrs.data.layouts.layout import CASH_FLOW, INCOME, PERIOD, TO_DATE, YEAR, Layout
 from creditrs.data.panel import Panel
 from creditrs.data.statements.columns import column_values
-from creditrs.data.statements.flows import FLOW_MONTHS, Flows, stated_months, statement_of, steps
+from creditrs.data.statements.flows import FLOW_MONTHS, Flows, sources_in, stated_months, steps
 from creditrs.data.statements.headers import VENDORS, span_of
 from creditrs.data.statements.section import Statements
 
@@ -32,16 +32,24 @@ def infer_spans(frame: pd.DataFrame, panel: Panel, section: Statements) -> State
     section = section.found("period_months", *_usual_step(dated if dated.placed.any() else panel))
     layout = VENDORS.get(section.vendor or "")
     for statement in (INCOME, CASH_FLOW):
-        lines = [line for line in section.items if statement_of(line) == statement]
-        sources = [source for line in lines for source in section.sources(line)]
+        sources = sources_in(section, statement)
         if statement in section.flows or all(span_of(each, section.vendor) for each in sources):
             continue
-        if layout and statement in layout.flows:
+        if layout and statement in layout.flows and not _falls(frame, dated, section, layout):
             why = f"{layout.name} gives them so"
             section = section.found(f"flows.{statement}", layout.flows[statement], why)
-        elif np.isnan(stated_months(frame)).any():
+        elif np.isnan(stated_months(frame, statement)).any():
             section = _with_span(statement, frame, flows.dated(statement), panel, section)
     return section
+
+
+def _falls(frame: pd.DataFrame, dated: Panel, section: Statements, layout: Layout) -> bool:
+    """Tell revenue that often falls within a fiscal year, and so is no total to date after all."""
+    revenue = _values(frame, section, "revenue")
+    before = dated.earlier(revenue, 3)
+    months = dated.dates.astype("datetime64[M]").view(np.int64)
+    is_step = np.isfinite(revenue * before) & ((months - (layout.year_ends or 0)) % 12 > 2)
+    return bool(layout.year_ends) and (revenue < before)[is_step].sum() > is_step.sum() / 5
 
 
 def _usual_step(panel: Panel) -> tuple[int, str]:

@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from creditrs.data.statements.amounts import AMOUNTS_IN
-from creditrs.data.statements.headers import unrepeated
+from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
+from creditrs.data.statements.spreads.sections import line_of
+from creditrs.data.statements.spreads.selection import statements_among
 from creditrs.data.statements.spreads.sheets import Sheet
 from creditrs.errors import InputError
 from creditrs.reading.cells import type_column
@@ -19,16 +22,33 @@ from creditrs.reading.table import ReadOptions, Table
 FIRM, PERIOD_END = "firm", "period_end"
 _STATEMENT_WORD = (
     r"(?:(?:sheet|tabelle|feuil|hoja|工作表)\d*|consolidated|standardi[sz]ed|adjusted|as reported"
-    r"|gaap|annual|quarterly|bal(?:ance)?|sheets|bs|is|cfs?|p ?[&n]? ?l|income|stmt|statements?"
+    r"|gaap|annual(?:ly)?|quarter(?:ly|s)|ttm|condensed|interim|bal(?:ance)?|sheets|bs|is|cfs?"
+    r"|p ?[&n]? ?l|income|stmt|statements?|profit|raw"
     r"|profit(?: and | ?& ?| or | )?loss|cash|flows?|of|operations|position|spreads?|financials?"
     r"|data|inputs?|key stats|summary|ratios|资产负债表|利润表|现金流量表)"
 )
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
 _STARTS_WITH_STATEMENT = re.compile(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
-_LONGEST_NAME = 100
+_LONGEST_NAME, _LISTED = 100, 4
 # The spreads of one file, by the name of their sheet.
 Book = dict[str | None, list[Sheet]]
+
+
+@dataclass(frozen=True)
+class Spread(Table):
+    """A table that was made of spreads.
+
+    Attributes
+    ----------
+    lines : list of str
+        The columns that were their rows.
+    wholes : dict
+        For each line that adds up to another, the other.
+    """
+
+    lines: list[str] = field(default_factory=list)
+    wholes: dict[str, str] = field(default_factory=dict)
 
 
 def is_statement_name(name: str) -> bool:
@@ -41,21 +61,61 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     by_firm: dict[str, list[Sheet]] = {}
     for firm, sheet in zip(_firms(sheets), sheets, strict=True):
         by_firm.setdefault(firm, []).append(sheet)
-    firms = {firm: _side_by_side(firm, own) for firm, own in by_firm.items()}
-    cells = pd.concat(firms, names=[FIRM, PERIOD_END])
-    taken = [name for name in cells if first_of([name], [FIRM, PERIOD_END])]
-    frame = cells.drop(columns=taken).reset_index()
-    frame.index += 1
-    figures = frame.iloc[:, 2:].drop(columns=AMOUNTS_IN, errors="ignore")
-    decimal = options.decimal or decimal_mark(figures.stack().dropna()) or "."
-    columns = dict(frame.items())
-    notes = [note for sheet in sheets for note in sheet.notes]
-    for name, values in figures.items():
-        columns[name], noted = type_column(str(name), as_cells(values), decimal, frame.index)
+    firms, notes, read = {}, [], []
+    for firm, own in _with_strays_joined(by_firm).items():
+        chosen, left_out = statements_among(own)
+        firms[firm] = _side_by_side(firm, chosen)
+        read += chosen
+        notes += [note for sheet in chosen for note in sheet.notes]
+        notes += _notes_on(firm, chosen, left_out)
+    cells = pd.concat(firms)
+    columns = {
+        name: pd.Series(cells.index.get_level_values(level), range(1, len(cells) + 1))
+        for level, name in enumerate([FIRM, PERIOD_END])
+    }
+    rows = columns[FIRM].index
+    cells = cells[[name for name in cells if not first_of([name], columns)]].set_axis(rows)
+    figures = cells.drop(columns=AMOUNTS_IN, errors="ignore").to_numpy().ravel()
+    decimal = options.decimal or decimal_mark(figures[pd.notna(figures)]) or "."
+    for name, values in cells.items():
+        columns[str(name)], noted = (
+            (values, [])
+            if name == AMOUNTS_IN
+            else type_column(str(name), as_cells(values), decimal, rows)
+        )
         notes += noted
     files = {sheet.file.name if sheet.file else None for sheet in sheets}
-    name = files.pop() if len(files) == 1 else "the spreads"
-    return Table(pd.DataFrame(columns), name, list(dict.fromkeys(notes)))
+    return Spread(
+        pd.DataFrame(columns),
+        files.pop() if len(files) == 1 else "the spreads",
+        list(dict.fromkeys(notes)),
+        lines=list(dict.fromkeys(line for sheet in read for line in sheet.lines)),
+        wholes={part: whole for sheet in read[::-1] for part, whole in sheet.wholes.items()},
+    )
+
+
+def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str]:
+    notes = []
+    if doubtful := [repr(label) for sheet in chosen for label in sheet.doubtful]:
+        notes.append(
+            f"Liabilities of {firm} that are not counted as debt: {', '.join(doubtful)}. If one is "
+            "a borrowing, put 'loan' in its label."
+        )
+    if names := list(dict.fromkeys(s.name or (s.file and s.file.name) for s in left_out)):
+        listed = ", ".join(map(repr, names[:_LISTED])) + ", ..." * (len(names) > _LISTED)
+        notes.append(f"Spreads that repeat the statements of {firm} are left out: in {listed}.")
+    return notes
+
+
+def _with_strays_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
+    """Take spreads for one firm's, whatever their names, if no statement is among them twice."""
+    holders = [
+        [firm for firm, own in by_firm.items() if _has(own, line)]
+        for line in ("total_assets", "revenue", "operating_cash_flow")
+    ]
+    if len(holders[0]) != 1 or any(len(firms) > 1 for firms in holders):
+        return by_firm
+    return {holders[0][0]: [sheet for own in by_firm.values() for sheet in own]}
 
 
 def _firms(sheets: list[Sheet]) -> list[str]:
@@ -89,6 +149,8 @@ def _firms_of_sheets(
     stem = _without_statement(file.stem) if is_one_statement else file.stem
     of_file = stem or file.resolve().parent.name
     is_one_firm = book.keys() <= forms if len(book) == 1 else len(with_assets) == 1 and not whole
+    # Beside a sheet that is called just "Balance sheet", others are views of the same firm.
+    is_one_firm |= any(is_statement_name(name or "") for name in with_assets - whole)
 
     def of_sheet(name: str | None) -> str:
         if name is None or is_one_firm or is_statement_name(name):
@@ -116,18 +178,24 @@ def _without_statement(name: str) -> str:
 
 
 def _side_by_side(firm: str, sheets: list[Sheet]) -> pd.DataFrame:
-    """Join one firm's statements by period. A label stays one column unless its figures clash."""
+    """Join one firm's statements by period. A label is one column unless its figures clash."""
     merged: list[tuple[str, dict[Any, Any]]] = []
+    given: set[tuple[str | None, Any]] = set()
     for sheet in sheets:
+        earlier = set(given)
         for label, column in sheet.cells.items():
-            name = unrepeated(str(label))
+            name, line = unrepeated(str(label)), line_of(str(label))
             texts = {end: text for end, text in column.items() if pd.notna(text)}
+            # What an earlier spread gives is not taken again, but the cash flow statement's own is.
+            if line and not is_in_cash_flow(name):
+                texts = {end: text for end, text in texts.items() if (line, end) not in earlier}
+                given.update((line, end) for end in texts)
             for other, known in merged:
                 if other == name and all(known.get(end, t) == t for end, t in texts.items()):
                     known.update(texts)
                     break
             else:
-                merged.append((name, texts))
+                merged += [(name, texts)] if texts else []
     names = [name for name, _ in merged]
     if any(names.count(caption) > 1 for caption in (AMOUNTS_IN, "currency")):
         raise InputError(

@@ -1,15 +1,13 @@
 """What stands above a spread's figures: each column's period, and captions such as the unit."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from creditrs.data.statements.amounts import AMOUNTS_IN
-from creditrs.data.statements.checks import SOME_DOLLAR
-from creditrs.data.statements.headers import stated_unit
+from creditrs.data.statements.headers import SOME_DOLLAR, any_match, stated_currency, stated_unit
 from creditrs.errors import InputError
 from creditrs.reading.date_forms import is_date
 from creditrs.reading.dates import parse_dates
@@ -40,10 +38,13 @@ _YEAR = re.compile(r"(fy|cy)? ?(\d\d)?\d\d")
 _LAST_DAY = re.compile(
     r"(\d\d? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?(1)| \d\d?)\b(?!,? \d)"
 )
-_CURRENCY = re.compile(r"\b(USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|KRW|BRL|SEK|NOK|DKK|HKD)")
 _SIGNS = {"€": "EUR", "£": "GBP", "$": SOME_DOLLAR}
-_STATES_UNIT = re.compile(r"[$€£¥元]|000|illion|housand|\bTEUR\b")
+_STATES_UNIT = re.compile(r"[$€£¥元]|000|illion|housand|\bTEUR\b|crore|lakh|\bcr\b", re.IGNORECASE)
 _READ_FROM_TITLES = {"currency", "unit", "units"}
+
+
+class RepeatedPeriodError(InputError):
+    """One heading of a spread seems mistyped."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,10 @@ def period_of(cell: str) -> str | None:
     text = " ".join(_AROUND_A_DATE.sub(" ", " ".join(cell.lower().split())).split()).strip(" ,:()")
     text = re.sub(r"^(?:fy|cy) ?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
     text = re.sub(r"^fy ?(\d\d/\d\d)$", r"20\1", text)
+    text = re.sub(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", text)
+    text = re.sub(r"^(?:current|previous|prior) \(?(?=\d)", "", text)
     span = re.fullmatch(r"(?:fy ?)?(\d{4})[/-](\d\d|\d{4})", text)
-    if span and str(int(span[1]) + 1).endswith(span[2]):
+    if span and str(int(span[1]) + 1).endswith(span[2]) and not cell.isdecimal():
         return str(int(span[1]) + 1)
     is_amount = is_number(text) and not re.fullmatch(r"(19[5-9]|20\d)\d(\d{4})?", text)
     return text if not is_amount and is_date(text) else None
@@ -83,7 +86,7 @@ def read_columns(
     header: list[str], beside: TextRows, first: int, name: str, day_first: bool | None
 ) -> FigureColumns:
     """Date the columns from `first` on. The rows `beside` the header may say more of each."""
-    header = _with_quarters(header, beside)
+    header, beside = _with_quarters(header, beside), [*map(_with_spans, beside)]
     # What stands above the labels, such as "Nine months ended June 30", holds for every column.
     corner = (cell.lower() for row in (header, *beside) for cell in row[:first])
     common = " ".join(
@@ -106,16 +109,21 @@ def read_columns(
     ends = parse_dates(
         pd.Series(texts, name=f"periods of {name}", dtype=object), day_first
     ).dropna()
-    if repeated := [end for end, count in Counter(ends).items() if count > 1]:
-        raise InputError(
-            f"The period ending {repeated[0]:%Y-%m-%d} appears twice in {name!r}. Keep one column "
-            "a period."
+    # A filing gives a quarter beside the year to its date, and the longer is the nearer to a year.
+    longest_first = sorted(ends.index, key=lambda j: -int(months[j] or 0))
+    again = ends.index[ends[longest_first].duplicated()[ends.index]]
+    if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
+        raise RepeatedPeriodError(
+            f"The period ending {ends[again[0]]:%Y-%m-%d} appears twice in {name!r}. Keep one "
+            "column a period."
         )
+    repeats, ends = set(again), ends.drop(again)
     undated = {j for j in headings.keys() - ends.index if re.search(r"\d\d|[lt]tm", headings[j][0])}
     left_out = {
         "Forecasts": forecasts,
         "Parts of a year": stubs,
-        "Columns whose period is not understood": undated - forecasts - stubs,
+        "Columns whose period is not understood": undated - forecasts - stubs - repeats,
+        "Second columns of a period": repeats,
     }
     notes = [
         f"{kind} are left out: {', '.join(header[j] for j in sorted(columns))}."
@@ -126,6 +134,15 @@ def read_columns(
     are_years = all(re.search("q4|4q", text) for text in texts.values())
     stated = {} if are_years else {end: months[j] for j, end in ends.items()}
     return FigureColumns(dict(ends.items()), {end: n for end, n in stated.items() if n}, notes)
+
+
+def _with_spans(row: list[str]) -> list[str]:
+    """Repeat a heading such as ``6 Months Ended`` over the columns that it is merged across."""
+    spread = list(row)
+    for j in range(2, len(row)):
+        if not row[j] and re.search(r"(months|weeks|years?) ended", spread[j - 1].lower()):
+            spread[j] = spread[j - 1]
+    return spread
 
 
 def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
@@ -158,13 +175,23 @@ def read_captions(above: TextRows, others: TextRows) -> dict[str, Any]:
         pair = [cell for cell in row if cell]
         if len(pair) == 2 and not any(map(period_of, pair)):
             captions[pair[0].rstrip(":")] = pair[1]
-    captions = {name: text for name, text in captions.items() if key(name) not in _READ_FROM_TITLES}
+    stated = {key(name): text for name, text in captions.items()}
+    # A figure above the periods, such as today's market value, is of none of them.
+    captions = {
+        name: text
+        for name, text in captions.items()
+        if key(name) not in _READ_FROM_TITLES and not (is_number(text) and any_match(name))
+    }
+    if stated.get("unit", "").lower() == "ones":
+        captions[AMOUNTS_IN] = 1.0
     titles = [cell for row in above + others for cell in row if cell and not is_number(cell)]
     # A lone "m" or "k" is a unit only beside a currency, not in "3M Company".
-    stating = [text for text in titles if _STATES_UNIT.search(text) or _CURRENCY.search(text)]
+    stating = [text for text in titles if _STATES_UNIT.search(text) or stated_currency(text)]
     if unit := next(filter(None, map(stated_unit, stating)), None):
         captions[AMOUNTS_IN] = unit
-    currency = next(filter(None, map(_CURRENCY.search, titles)), None)
+    currency = next(filter(None, map(stated_currency, titles)), None)
     signs = (code for sign, code in _SIGNS.items() if any(sign in text for text in titles))
-    code = currency[0] if currency else next(signs, None)
+    named = stated.get("currency", "")
+    currency = named.upper() if re.fullmatch("[A-Za-z]{3}", named) else currency
+    code = currency or next(signs, None)
     return captions | ({"currency": code} if code else {})

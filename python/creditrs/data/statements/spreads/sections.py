@@ -1,42 +1,56 @@
-"""Naming a spread's rows, whose meaning may depend on the section in which they stand."""
+"""Naming a spread's rows, whose meaning may depend on where they stand and what they add up to.
+
+A label that would mislead on its own gets its meaning in square brackets, as in
+``Revolver [current borrowings]``, ``Total [total assets]`` or ``Inventories [cash flow]``.
+"""
 
 import re
-from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
 
 from creditrs.credit.items import LINES
-from creditrs.data.statements.headers import any_match
+from creditrs.data.statements.headers import IN_CASH_FLOW, any_match, marked, vendor_of
+from creditrs.data.statements.phrases import is_borrowing, is_trading_liability
+from creditrs.data.statements.spreads.sums import wholes_of
 from creditrs.reading.headers import words
 
-_LONGEST_LABEL = 160
-_CASH_FLOW, _INCOME = "cash flow statement", "income statement"
+_LONGEST_LABEL = 200
+_BALANCE, _INCOME = "balance sheet", "income statement"
 # The words in a heading that open each statement. The first that matches counts.
 _OPENERS = (
-    ("balance sheet", re.compile(r"balance|financial position|资产负债")),
-    (_CASH_FLOW, re.compile(r"cash ?flow|\bcf\b|activities|changes? in\b|现金流量")),
-    ("other balances", re.compile(r"assets|liabilities|\b(key|ratios|memo|summary|structure)\b")),
-    (_INCOME, re.compile(r"income statement|profit (and |or )?loss|\bp l\b|attributable|利润表")),
+    (_BALANCE, re.compile(r"balance|financial position|资产负债")),
+    (IN_CASH_FLOW, re.compile(r"cash ?flow|\bcf\b|activities|changes? in\b|现金流量")),
+    (_BALANCE, re.compile(r"assets|liabilities|\b(key|ratios|memo|summary|structure)\b")),
+    (
+        _INCOME,
+        re.compile(
+            r"income statement|of (income|operations)|profit (and |or )?loss"
+            r"|\bp l\b|attributable|利润表"
+        ),
+    ),
 )
-_CURRENT, _NONCURRENT = "current", "non-current"
-# The totals that close a part of the balance sheet, with the term of the rows above them.
-_TERM_ABOVE = {
-    "current_assets": _CURRENT, "current_liabilities": _CURRENT, "total_assets": _NONCURRENT,
-    "noncurrent_assets": _NONCURRENT, "noncurrent_liabilities": _NONCURRENT,
-    "total_liabilities": _NONCURRENT,
+_CURRENT, _NONCURRENT = "current", "noncurrent"
+_ASSET_TOTALS = {"current_assets": _CURRENT, "noncurrent_assets": _NONCURRENT, "total_assets": ""}
+_OWED_TOTALS = {
+    "current_liabilities": _CURRENT, "noncurrent_liabilities": _NONCURRENT,
+    "total_liabilities": "", "liabilities_and_equity": "",
 }  # fmt: skip
-# What a line of either term is called in the other, or where its name does not tell its term.
-_RENAMED = {
-    (_CURRENT, "debt"): "Short-term debt",
-    (_CURRENT, "bank_loans"): "Short-term debt",
-    (_CURRENT, "bonds"): "Current portion of long-term debt",
-    (_NONCURRENT, "debt"): "Long-term debt",
-    (_NONCURRENT, "short_term_loans"): "Long-term loans",
-}
+_TOTALS = _ASSET_TOTALS | _OWED_TOTALS
+_LAST_OF_SHEET = {"total_liabilities", "liabilities_and_equity", "equity", "total_equity"}
 _CURRENT_LINES = {"receivables", "inventory", "payables", "short_term_investments"}
-# Under these lines' names, the other statements give a change or a share of profit.
-_NO_BALANCES_IN = {
-    _CASH_FLOW: {name for name, line in LINES.items() if not line.is_flow},
-    _INCOME: {"minority_interest"},
-}
+_CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
+_DEBTS = {
+    "short_term_debt", "short_term_loans", "commercial_paper", "current_portion", "long_term_debt",
+    "bank_loans", "bonds", "debt",
+}  # fmt: skip
+_SAYS_NONCURRENT = re.compile(
+    r"(less|net of|excluding) (the )?current|non ?current|after (more than )?one year|^(?!.*("
+    r"current|within|short)).*(long term|\blt\b)"
+)
+_SAYS_CURRENT = re.compile(r"current|within one year|short term|\bst\b|overdraft|commercial paper")
+# A liability of unknown kind is pointed out from this share of its total.
+_NOTABLE = 0.02
 
 
 def line_of(label: str) -> str | None:
@@ -45,47 +59,252 @@ def line_of(label: str) -> str | None:
     return match.line if match else None
 
 
-def row_names(labels: list[str], has_figures: list[bool], title: str) -> list[str]:
-    """Tell ``Inventory`` in a cash flow statement, or ``Borrowings`` that are current.
+@dataclass(frozen=True)
+class Outline:
+    """What the rows of a spread are.
 
-    A row without figures heads a section. The names of such rows are not used.
+    Attributes
+    ----------
+    names : list of str
+        Each row's name.
+    wholes : dict
+        For each row that is a part of another, the other's position.
+    nil : dict
+        The lines of borrowing that the spread shows to be nil, each with the position of its total.
+    doubtful : list of str
+        The liabilities that are not counted as debt, and that might be.
     """
-    lines = [line_of(label) if has_figures[at] else None for at, label in enumerate(labels)]
-    counts = Counter(words(label) for label, line in zip(labels, lines, strict=True) if line)
-    names, heading, statement = [], "", _statement(words(title), "")
-    for position, (label, line) in enumerate(zip(labels, lines, strict=True)):
-        name = label
-        if not has_figures[position]:
-            heading, statement = words(label) or heading, _statement(words(label), statement)
-        elif words(label) in ("total", "subtotal"):
-            name, heading = f"Total {heading}", ""
-        elif line in _TERM_ABOVE:
-            heading, statement = "", ""
-        elif line and not LINES[line].is_flow and "total" not in words(label):
-            below = _term_by_next_total(lines[position:])
-            term = _term_by_heading(heading) or (below if counts[words(label)] > 1 else "")
-            if not below and line in _NO_BALANCES_IN.get(statement, ()):
-                name = f"Change in {label}"
-            elif term == _NONCURRENT and line in _CURRENT_LINES:
-                name = f"Non-current part of {label}"
-            else:
-                name = _RENAMED.get((term, line), label)
-        names.append(name)
-    return names
+
+    names: list[str]
+    wholes: dict[int, int]
+    nil: dict[str, int]
+    doubtful: list[str]
+
+
+def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
+    """Read the rows of a spread together. A row without figures heads a section."""
+    rows = _Rows(labels, figures, title)
+    names = [rows.name(at) for at in range(len(labels))]
+    wholes = {at: int(whole) for at, whole in enumerate(rows.wholes) if whole >= 0}
+    # A vendor's list says which of its lines are debt.
+    if vendor_of(labels) or not _TOTALS.keys() & set(rows.lines):
+        return Outline(names, wholes, {}, [])
+    borrowings = rows.borrowings()
+    for at, term in borrowings.items():
+        names[at] = marked(labels[at], f"{term or 'other'} borrowings")
+    doubtful = rows.doubtful(borrowings)
+    nil = {
+        f"{term}_borrowings": total
+        for term, total in rows.closed_terms().items()
+        if term not in borrowings.values() and "" not in borrowings.values()
+        if not any(rows.term(at) in (term, "") for at in doubtful) and "debt" not in rows.lines
+    }
+    return Outline(names, wholes, nil, [labels[at] for at in doubtful])
+
+
+class _Rows:
+    """The rows of one spread: each one's line, heading and statement, and what it is a part of."""
+
+    def __init__(self, labels: list[str], figures: np.ndarray, title: str) -> None:
+        self.labels, self.spoken, self.figures = labels, [*map(words, labels)], figures
+        self.has_figures = ~np.isnan(figures).all(axis=1)
+        self.wholes = wholes_of(figures, ["total" in text for text in self.spoken])
+        self.lines = [line_of(label) if has else None
+                      for label, has in zip(labels, self.has_figures, strict=True)]  # fmt: skip
+        self.is_income = self._statement_of_all() == _INCOME == _statement(words(title), "")
+        self.headings, self.statements, self.totals = [], [], {}
+        heading, statement = "", self._statement_of_all() or _statement(words(title), "")
+        for at, text in enumerate(self.spoken):
+            if not self.has_figures[at]:
+                heading, statement = text or heading, _statement(text, statement)
+            elif text in ("total", "subtotal"):
+                self.lines[at] = self.totals[at] = self._bare_total(at, heading)
+            self.headings.append(heading)
+            self.statements.append(statement)
+            if self.lines[at] in _TOTALS or at in self.totals:
+                heading, statement = "", _BALANCE if self.lines[at] in _TOTALS else statement
+
+    def name(self, at: int) -> str:
+        """Name a row, whatever it is to debt."""
+        label, line, statement = self.labels[at], self.lines[at], self._statement_at(at)
+        if line is None or not self.has_figures[at]:
+            return label
+        if at in self.totals:
+            return marked(label, line.replace("_", " "))
+        if statement == IN_CASH_FLOW and line not in _CASH_FLOWS | {"market_value"}:
+            return marked(label, IN_CASH_FLOW)
+        # An income statement has a minority's share of profit, and a bank's the cost of its debts.
+        is_cost = line in _DEBTS and self.is_income and "total" not in self.spoken[at]
+        if is_cost or (statement == _INCOME and line == "minority_interest"):
+            return marked(label, _INCOME)
+        if line in _CURRENT_LINES and self._placed_term(at) == _NONCURRENT:
+            return marked(label, "non-current")
+        return marked(label, "an asset") if line in _DEBTS and self._is_asset(at) else label
+
+    def borrowings(self) -> dict[int, str]:
+        """Find the rows whose sum is the debt, each with its term or with none."""
+        found = [at for at in range(len(self.labels)) if self._is_borrowing(at)]
+        # "Debt", "Less: current portion" and "Long-term debt" count the same loans three times.
+        lessened = {at - back for at in found for back in (0, 1) if self.spoken[at][:4] == "less"}
+        tops = [at for at in found if not set(self._above(at)) & set(found)]
+        return {at: self.term(at) for at in tops if at not in lessened}
+
+    def doubtful(self, borrowings: dict[int, str]) -> list[int]:
+        """Find the sizeable liabilities that are known neither as debt nor as something else."""
+        found = []
+        for at, text in enumerate(self.spoken):
+            total = self._total_of(at)
+            is_owed = total is not None and self.lines[total] in _OWED_TOTALS
+            if total is None or not is_owed or not self.has_figures[at] or self._is_equity(at):
+                continue
+            is_known = self.lines[at] or is_trading_liability(text) or at in self.wholes
+            is_counted = {at, *self._above(at)} & borrowings.keys()
+            is_notable = (np.abs(self.figures[at]) > _NOTABLE * np.abs(self.figures[total])).any()
+            found += [at] if is_notable and not (is_known or is_counted) else []
+        return found
+
+    def closed_terms(self) -> dict[str, int]:
+        """Find the terms whose liabilities are all listed, each with the total that proves it."""
+        closed = {self.lines[at]: at for at in self.wholes[self.wholes >= 0].tolist()}
+        terms = {_CURRENT: closed.get("current_liabilities")}
+        proofs = ("noncurrent_liabilities", "total_liabilities", "liabilities_and_equity")
+        terms[_NONCURRENT] = next((closed[line] for line in proofs if line in closed), None)
+        # A total of subtotals lists nothing.
+        return {
+            term: total
+            for term, total in terms.items()
+            if total is not None
+            and all(
+                at in self.wholes or self.lines[at] not in _OWED_TOTALS
+                for at in np.flatnonzero(self.wholes == total)
+            )
+        }
+
+    def term(self, at: int) -> str:
+        """Tell when a liability falls due: by its total, its own words, or its place."""
+        total = next((up for up in self._above(at) if self.lines[up] in _OWED_TOTALS), None)
+        own = "" if total is None else _OWED_TOTALS[str(self.lines[total])]
+        return own or _term_said(self.spoken[at]) or self._placed_term(at)
+
+    def _placed_term(self, at: int) -> str:
+        total = self._total_of(at)
+        line = None if total is None else self.lines[total]
+        is_proven = total is not None and total in self._above(at)
+        if (is_proven and _TOTALS[str(line)]) or not (said := _term_said(self.headings[at])):
+            # A total may stand above its rows, so the next one tells only twins and debts apart.
+            is_told = is_proven or self.spoken.count(self.spoken[at]) > 1
+            said = (
+                _TOTALS.get(line or "", "")
+                if is_told or self.lines[at] not in _CURRENT_LINES
+                else ""
+            )
+        # What follows the current part of a side, and is not in it, is the other part.
+        is_asset = self.lines[at] in _CURRENT_LINES - {"payables"}
+        current = "current_assets" if is_asset else "current_liabilities"
+        if said or current not in self.lines[:at]:
+            return said
+        is_under = total is not None and total > at
+        is_repeat = self.spoken[at] in self.spoken[:at]
+        is_other = (is_proven and is_under) or is_repeat or self.lines[at] not in _CURRENT_LINES
+        return _NONCURRENT if is_other else ""
+
+    def _is_borrowing(self, at: int) -> bool:
+        line, text = self.lines[at], self.spoken[at]
+        is_named = line in _DEBTS or (line is None and is_borrowing(text))
+        if not (self.has_figures[at] and is_named) or re.search("[%/]", self.labels[at]):
+            return line in _DEBTS and "/" in self.labels[at]
+        if self._is_asset(at) or self._statement_at(at) == IN_CASH_FLOW:
+            return False
+        if any(self.lines[up] in _OWED_TOTALS for up in self._above(at)):
+            return True
+        # Below the balance sheet come memoranda, such as total debt and its tranches.
+        ends = [row for row, each in enumerate(self.lines) if each in _LAST_OF_SHEET]
+        total = self._total_of(at)
+        is_memo = (
+            ends and at > ends[-1] and total is None and "liabilities" not in self.headings[at]
+        )
+        is_placed = "liabilities" in self.headings[at] or (
+            self.lines[total] in _OWED_TOTALS if total is not None
+            else bool(_TOTALS.keys() & set(self.lines[:at]))
+        )  # fmt: skip
+        is_sum = line == "debt" and "total" in text
+        is_income = self._statement_at(at) == _INCOME
+        return not (is_memo or is_sum or is_income) and (is_placed or line is not None)
+
+    def _is_asset(self, at: int) -> bool:
+        totals = [self.lines[up] for up in self._above(at) if self.lines[up] in _TOTALS]
+        parts = {self.lines[row] for row in np.flatnonzero(self.wholes == self.wholes[at])}
+        if totals and not parts & (_LAST_OF_SHEET | {"retained_earnings", "share_capital"}):
+            return totals[0] in _ASSET_TOTALS
+        return "assets" in self.headings[at] and "liabilities" not in self.headings[at]
+
+    def _is_equity(self, at: int) -> bool:
+        total = self._total_of(at)
+        return total is not None and self.lines[total] == "liabilities_and_equity" and (
+            "total_liabilities" in self.lines
+            or any(self.lines[up] in _LAST_OF_SHEET for up in self._above(at)[:-1])
+            or bool(re.search("capital|stock|share|equity|earnings|income", self.spoken[at]))
+        )  # fmt: skip
+
+    def _above(self, at: int) -> list[int]:
+        """List the rows that a row is a part of, the smallest first."""
+        whole = int(self.wholes[at])
+        return [] if whole < 0 else [whole, *self._above(whole)]
+
+    def _total_of(self, at: int) -> int | None:
+        """Find the balance sheet's total that a row adds up to, or else the next one below it."""
+        for row in (*self._above(at), *range(at + 1, len(self.lines))):
+            if self.lines[row] in _TOTALS:
+                return row
+            if self.lines[row] in ("operating_cash_flow", "revenue", "net_income"):
+                break
+        return None
+
+    def _statement_at(self, at: int) -> str:
+        """Tell a row's statement. A total of the balance sheet below it overrules a heading."""
+        return _BALANCE if self._total_of(at) is not None else self.statements[at]
+
+    def _statement_of_all(self) -> str:
+        found = set(self.lines)
+        if found & _TOTALS.keys():
+            return ""
+        if "revenue" in found or "pretax_income" in found:
+            return "" if "revenue" in found and "operating_cash_flow" in found else (
+                IN_CASH_FLOW if "operating_cash_flow" in found else _INCOME
+            )  # fmt: skip
+        return IN_CASH_FLOW if "operating_cash_flow" in found else ""
+
+    def _bare_total(self, at: int, heading: str) -> str | None:
+        """Tell what a row that says only ``Total`` is of."""
+        twins = [
+            row
+            for row, text in enumerate(self.spoken)
+            if row != at and (text == "total" or self.lines[row] == "total_assets")
+            if np.allclose(self.figures[row], self.figures[at], rtol=1e-3, equal_nan=True)
+        ]
+        if twins:  # The two sides of the balance sheet. The one with the claims on it has debt.
+            if "total_assets" in self.lines:
+                return "liabilities_and_equity"
+            is_claims = "liabilities_and_equity" not in self.lines and any(
+                line in _DEBTS | _LAST_OF_SHEET | {"share_capital"} for line in self.lines[:at]
+            )
+            return "liabilities_and_equity" if is_claims else "total_assets"
+        line = line_of(f"Total {heading}")
+        return (
+            None if line in self.lines or (line and LINES[line].is_flow and not heading) else line
+        )
 
 
 def _statement(heading: str, so_far: str) -> str:
     """Tell which statement the rows under a heading are of. Many headings change nothing."""
+    if so_far == IN_CASH_FLOW and not re.search(
+        r"balance sheet|income statement|key|memo", heading
+    ):
+        return so_far if not re.fullmatch(r"(current )?assets|profit.*", heading) else _BALANCE
     return next((statement for statement, opener in _OPENERS if opener.search(heading)), so_far)
 
 
-def _term_by_heading(heading: str) -> str:
-    if re.search(r"non ?current|long term|after (more than )?one year", heading):
+def _term_said(text: str) -> str:
+    if _SAYS_NONCURRENT.search(text):
         return _NONCURRENT
-    return _CURRENT if re.search(r"current|within one year", heading) else ""
-
-
-def _term_by_next_total(lines_below: list[str | None]) -> str:
-    """Tell a row's term from the total that it is part of. One of cash flows gives none."""
-    totals = (line for line in lines_below if line in _TERM_ABOVE or line == "operating_cash_flow")
-    return _TERM_ABOVE.get(next(totals, None) or "", "")
+    return _CURRENT if _SAYS_CURRENT.search(text) else ""

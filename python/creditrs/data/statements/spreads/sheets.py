@@ -3,37 +3,43 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from creditrs.credit.items import LINES
 from creditrs.data import vendors
-from creditrs.data.statements.flows import FLOW_MONTHS, LENGTHS
+from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, LENGTHS
+from creditrs.data.statements.headers import marked, vendor_of
 from creditrs.data.statements.recognition import holds_statements
 from creditrs.data.statements.spreads.headings import (
+    RepeatedPeriodError,
     TextRows,
     period_of,
     read_captions,
     read_columns,
 )
-from creditrs.data.statements.spreads.sections import line_of, row_names
+from creditrs.data.statements.spreads.sections import line_of, outline
 from creditrs.errors import InputError
 from creditrs.reading.files import WORKBOOKS
 from creditrs.reading.headers import first_of, kept_apart
-from creditrs.reading.numbers import is_number
+from creditrs.reading.numbers import as_cells, decimal_mark, is_missing, is_number, read_numbers
 from creditrs.reading.table import ReadOptions, Table, read_grids
 
 _FEWEST_LINES, _LONGEST_TICKER = 2, 5
-# Labels stand in one of the first columns. A table with this many rows is not a cover sheet.
-_LABEL_COLUMNS, _LONGEST_COVER = 4, 60
+# Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
+_LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 4, 60, 500
 _FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared", re.IGNORECASE)
+# EDGAR's workbook of a filing has a sheet for each note, and marks their titles so.
+_NOTE_OF_FILING = re.compile(r"\((details?|tables?|policies|parentheticals?)\b", re.IGNORECASE)
 _DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """The lines under one row of periods.
 
@@ -51,6 +57,12 @@ class Sheet:
         The figures as text, with one row a period, and the captions.
     notes : list of str
         What was left out.
+    wholes : dict
+        For each line that is a part of another, the other.
+    lines : list of str
+        The columns of `cells` that are no captions.
+    doubtful : list of str
+        The liabilities that are not counted as debt, and that might be.
     """
 
     file: Path | None
@@ -59,6 +71,9 @@ class Sheet:
     firm: str | None
     cells: pd.DataFrame
     notes: list[str]
+    wholes: dict[str, str]
+    lines: list[str]
+    doubtful: list[str]
 
     def figures_of(self, line: str) -> dict[pd.Timestamp, str]:
         """Return a line's figures by period. There are none if no row is that line."""
@@ -72,18 +87,14 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
         path = Path(source)
         is_workbook = path.suffix.lower() in WORKBOOKS
         if table is not None and not (
-            label_column(table.frame) is not None or (is_workbook and _is_cover(table))
+            label_column(table.frame) is not None or (is_workbook and _may_have_others(table))
         ):
             return []
         try:
             grids = read_grids(path, options)
         except InputError:
             return []
-        return [
-            sheet
-            for name, grid in grids.items()
-            for sheet in _read_grid(grid, path, name if is_workbook else None, options)
-        ]
+        return _read_book(grids, path, is_workbook, options)
     if table is None or isinstance(source, Table):
         return []
     frame = table.frame
@@ -108,9 +119,31 @@ def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
     return None
 
 
-def _is_cover(table: Table) -> bool:
-    n_numeric = sum(dtype.kind in "fiu" for dtype in table.frame.dtypes)
-    return len(table.frame) <= _LONGEST_COVER and n_numeric < 2 and not holds_statements(table)
+def _may_have_others(table: Table) -> bool:
+    """Tell a sheet that is no table of firms, so that the workbook's others are worth a look."""
+    is_of_firms = vendors.firm_column(table.frame.columns) and len(table.frame) > _LONGEST_COVER
+    return len(table.frame) <= _LONGEST_SPREAD and not is_of_firms and not holds_statements(table)
+
+
+def _read_book(
+    grids: dict[str, TextRows], file: Path, is_workbook: bool, options: ReadOptions
+) -> list[Sheet]:
+    """Read each sheet of a file. A fault in a sheet matters only if it may be a statement."""
+    sheets: list[Sheet] = []
+    registrant = None
+    for name, grid in grids.items():
+        if grid and _NOTE_OF_FILING.search(grid[0][0]):
+            continue
+        named = (row[1] for row in grid if row[0] == "Entity Registrant Name" and row[1:])
+        registrant = registrant or next(named, None)
+        try:
+            sheets += _read_grid(grid, file, name if is_workbook else None, options)
+        except RepeatedPeriodError:
+            if not all(
+                any(s.figures_of(line) for s in sheets) for line in ("total_assets", "revenue")
+            ):
+                raise
+    return [replace(sheet, firm=sheet.firm or registrant) for sheet in sheets]
 
 
 def _read_grid(
@@ -122,6 +155,9 @@ def _read_grid(
     if max(counts, default=0) < _FEWEST_LINES:
         return
     labels = counts.index(max(counts))
+    # Bloomberg gives a field's code beside its label, and the label is the better guide.
+    if labels and counts[0] >= _FEWEST_LINES and sum("_" in row[labels] for row in grid) > 1:
+        labels = 0
     headers = _header_rows(grid, labels)
     starts = [_start_of_titles(grid, header, labels) for header in headers]
     captions: dict[str, Any] = {}
@@ -135,12 +171,18 @@ def _read_grid(
         titles = [cell for row in (*above, grid[header][: labels + 1]) for cell in row if cell]
         section = " ".join([name or (file.stem if file else ""), *titles])
         for firm, rows in _by_firm(grid[header], body, labels).items():
-            cells = _turned(rows, labels, columns.ends, section)
-            if columns.months and not first_of(cells, LENGTHS):
-                cells[FLOW_MONTHS] = pd.Series(columns.months, dtype=object)
-            cells = cells.assign(**{k: v for k, v in captions.items() if not first_of(cells, [k])})
+            cells, wholes, doubtful = _turned(rows, labels, columns.ends, section)
+            lines, found = list(cells), {line_of(label) for label in cells}
+            added = {k: v for k, v in captions.items() if not first_of(cells, [k])}
+            has_flows = any(LINES[line].is_flow for line in found if line)
+            if columns.months and has_flows and not first_of(cells, LENGTHS):
+                is_cash = "operating_cash_flow" in found and "revenue" not in found
+                months = pd.Series(columns.months, dtype=object)
+                added[CASH_FLOW_MONTHS if is_cash else FLOW_MONTHS] = months
+            cells = pd.concat([cells, pd.DataFrame(added, cells.index)], axis=1)
+            title, firm = next(iter(titles), ""), firm or captions.get("Firm")
             if len(cells):
-                yield Sheet(file, name, next(iter(titles), ""), firm, cells, columns.notes)
+                yield Sheet(file, name, title, firm, cells, columns.notes, wholes, lines, doubtful)
 
 
 def _has_amounts(row: list[str], labels: int) -> bool:
@@ -154,13 +196,13 @@ def _heads_columns(row: list[str], labels: int) -> bool:
 
 def _header_rows(grid: TextRows, labels: int) -> list[int]:
     """Find the rows of periods. Of two that adjoin, as years above last days, take the later."""
-    first = next(
-        (i for i, row in enumerate(grid) if line_of(row[labels]) and _has_amounts(row, labels)), 0
-    )
     periods = [
         set() if _has_amounts(row, labels) else {*map(period_of, row[labels + 1 :])} - {None}
         for row in grid
     ]
+    dated = next((i for i, found in enumerate(periods) if found), len(grid))
+    lines = (i for i in range(dated + 1, len(grid)) if line_of(grid[i][labels]))
+    first = next((i for i in lines if _has_amounts(grid[i], labels)), 0)
     # A line's amounts may look like years, so such a row is the header only if no other is.
     above = [i for i in range(first) if periods[i] and not _FILING.search(grid[i][labels])]
     if not above:
@@ -198,23 +240,47 @@ def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None,
     return groups
 
 
-def _turned(rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str) -> pd.DataFrame:
-    """Turn the rows that have figures into columns."""
-    figures = [[row[j] for j in ends] for row in rows]
-    has_figures = [any(texts) for texts in figures]
-    texts = [
-        row[labels].rstrip(":") if has else " ".join(row[: labels + 1])
-        for row, has in zip(rows, has_figures, strict=True)
-    ]
-    # A common-size statement repeats the labels, with shares in place of amounts.
-    are_shares = [
-        "%" in "".join(row) and "%" not in text for row, text in zip(figures, texts, strict=True)
-    ]
-    texts = [text + " %" * is_share for text, is_share in zip(texts, are_shares, strict=True)]
-    names = row_names(texts, has_figures, title)
-    kept = [i for i, has in enumerate(has_figures) if has and names[i]]
-    # An accountant's dash is nil.
-    values = [["0" if _DASH.fullmatch(text) else text or None for text in figures[i]] for i in kept]
-    index = kept_apart(names[i] for i in kept)
-    cells = pd.DataFrame(values, index, list(ends.values()), dtype=object).T
-    return cells[cells.notna().any(axis=1)]
+def _turned(
+    rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """Turn the rows that have figures into columns. Also return `Sheet.wholes` and `doubtful`."""
+    rows = [row for row in rows if not row[labels].startswith("Check")]
+    # An accountant's dash is nil. A vendor that writes 0 for nil means by it that it has no figure.
+    has_zeros = any(row[j] == "0" for row in rows for j in ends)
+    dash = (
+        "n/a"
+        if has_zeros
+        and any(vendor_of(column) for column in [*zip(*rows, strict=True)][: labels + 2])
+        else "0"
+    )
+    cells = [[dash if _DASH.fullmatch(row[j]) else row[j] or None for j in ends] for row in rows]
+    flat = pd.Series([text for row in cells for text in row], dtype=object)
+    numbers, _ = read_numbers(as_cells(flat), decimal_mark(flat.dropna()) or ".")
+    figures = numbers.reshape(len(rows), len(ends))
+    texts = []
+    for row, own in zip(rows, cells, strict=True):
+        text = row[labels].rstrip(":") if any(own) else " ".join(row[: labels + 1])
+        # A common-size statement repeats the labels, with shares in place of amounts.
+        is_share = "%" in "".join(filter(None, own)) and "%" not in text
+        texts.append(text + " %" * is_share)
+    # A line whose every cell says that it has no figure heads no section.
+    is_void = [any(own) and all(is_missing(text or "") for text in own) for own in cells]
+    shown = ["" if void else text for text, void in zip(texts, is_void, strict=True)]
+    found = outline(shown, figures, title)
+    names = [name or text for name, text in zip(found.names, texts, strict=True)]
+    kept = [at for at, own in enumerate(cells) if any(own) and names[at]]
+    spelled = dict(zip(kept, kept_apart(names[at] for at in kept), strict=True))
+    columns = {spelled[at]: cells[at] for at in kept}
+    for at, whole in found.wholes.items():
+        if names[at].endswith("borrowings]"):  # The total shows that a blank is none.
+            is_nil = np.isnan(figures[at]) & ~np.isnan(figures[whole])
+            columns[spelled[at]] = np.where(is_nil, "0", np.array(cells[at], object)).tolist()
+    for line, total in found.nil.items():
+        nil = [None if np.isnan(figure) else "0" for figure in figures[total]]
+        columns[marked(f"None in {texts[total]}", line.replace("_", " "))] = nil
+    pairs = found.wholes.items()
+    wholes = {spelled[a]: spelled[b] for a, b in pairs if a in spelled and b in spelled}
+    table = pd.DataFrame(columns, pd.DatetimeIndex(list(ends.values())), dtype=object)
+    # A blank form has its months filled in, and nothing else.
+    is_filled = table.drop(columns=first_of(table, LENGTHS) or []).notna().any(axis=1)
+    return table[is_filled], wholes, found.doubtful

@@ -1,0 +1,18 @@
+"""Alpha Vantage, whose current debt includes what it calls short-term debt."""
+
+from creditrs.data.layouts.layout import Layout
+
+LAYOUT = Layout(
+    name="Alpha Vantage",
+    period_ends=("fiscal date ending",),
+    signature=("currentNetReceivables", "currentLongTermDebt", "costofGoodsAndServicesSold"),
+    lines={
+        "cash_at_bank": "cashAndCashEquivalentsAtCarryingValue",
+        "short_term_debt": "currentDebt|shortTermDebt",
+        "long_term_debt": "longTermDebtNoncurrent|longTermDebt",
+        "cost_of_sales": "costOfRevenue",
+        "depreciation": "depreciationDepletionAndAmortization",
+        "dividends": "dividendPayoutCommonStock|dividendPayout",
+    },
+    unit=1,
+)

@@ -1,0 +1,78 @@
+"""Choosing among a firm's spreads, where summaries, notes and quarters repeat its statements."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from creditrs.data.statements.spreads.sheets import Sheet
+
+_INCOME = re.compile(r"income|operations|earnings|profit|p ?& ?l|\bis\b", re.IGNORECASE)
+# A line that each statement has, with the words by which its own sheet is named.
+_STATEMENTS = {
+    "total_assets": re.compile(r"bal|\bbs\b|position", re.IGNORECASE),
+    "revenue": _INCOME,
+    "pretax_income": _INCOME,
+    "operating_cash_flow": re.compile(r"cash|\bcfs?\b", re.IGNORECASE),
+}
+# The ends of one period may differ this much between statements.
+_DRIFT = pd.Timedelta(days=10)
+_LEAST_YEAR = pd.Timedelta(days=300)
+
+
+def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
+    """Part one firm's spreads into those to read, the statements first, and those to leave out.
+
+    Each statement is read from one spread a period: years before quarters, and a sheet that is
+    named for it before others. A spread with none of the statements may add further lines.
+    """
+    chosen: list[Sheet] = []
+    for line, name in _STATEMENTS.items():
+        holders = [sheet for sheet in sheets if sheet.figures_of(line)]
+        if any(sheet in chosen for sheet in holders):
+            holders = [
+                sheet for sheet in holders if sheet in chosen or sheet.file != chosen[0].file
+            ]
+        holders.sort(key=lambda sheet: (_is_interim(sheet), not name.search(sheet.name or "")))
+        covered: set[pd.Timestamp] = set()
+        for sheet in holders:
+            ends = sheet.figures_of(line).keys()
+            # Another file may go on where one ends. Another sheet of a file must not overlap it.
+            adds = ends - covered if sheet.file != holders[0].file else not ends & covered
+            if adds and _is_interim(sheet) == _is_interim(holders[0]):
+                covered |= ends
+                chosen += [] if sheet in chosen else [sheet]
+    n_statements = len(chosen)
+    places = {(sheet.file, sheet.name) for sheet in chosen}
+    are_interim = {_is_interim(sheet) for sheet in chosen or sheets}
+    for sheet in sheets:
+        is_further = not any(map(sheet.figures_of, _STATEMENTS))
+        if sheet not in chosen and _is_interim(sheet) in are_interim:
+            chosen += [sheet] if is_further or (sheet.file, sheet.name) in places else []
+    dated = [_dated_like(sheet, chosen[0]) for sheet in chosen]
+    # A further spread adds lines to the statements' periods, and no periods of its own.
+    known = {end for sheet in dated[: n_statements or None] for end in sheet.cells.index}
+    dated = [replace(sheet, cells=sheet.cells[sheet.cells.index.isin(known)]) for sheet in dated]
+    return dated, [sheet for sheet in sheets if sheet not in chosen]
+
+
+def _is_interim(sheet: Sheet) -> bool:
+    """Tell a run of quarters or halves. Two columns may be a quarter and the year before it."""
+    gaps = sheet.cells.index.sort_values().to_series().diff().dropna()
+    is_trailing = re.search(r"\b[tl]tm\b", sheet.name or "", re.IGNORECASE)
+    return len(gaps) > 1 and bool(is_trailing or gaps.median() < _LEAST_YEAR)
+
+
+def _dated_like(sheet: Sheet, first: Sheet) -> Sheet:
+    """Give a spread the first one's date for each period that it dates a little otherwise."""
+    known = first.cells.index
+    has_bare_years = sheet.cells.index.is_year_end.all() and not known.is_year_end.any()
+
+    def same(end: pd.Timestamp) -> pd.Timestamp:
+        near = (
+            known[known.year == end.year] if has_bare_years else known[abs(known - end) <= _DRIFT]
+        )
+        return near[0] if len(near) == 1 else end
+
+    cells = sheet.cells.rename(index=same)
+    return replace(sheet, cells=cells) if cells.index.is_unique else sheet
