@@ -181,3 +181,15 @@ def test_summing_odd_arrays_gives_the_right_shape_or_an_error(rows, vectors, wei
     with contextlib.suppress(ValueError):
         sums = _core.kernel_sums(rows[::-1], vectors, weights.T, (name, gamma, 3, 0), _core.Job(2))
         assert sums.shape == (len(rows), len(weights))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_linear_machine_has_the_slopes_of_its_score(classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 3)) + 1
+    y = np.digitize(2 * X[:, 0] - X[:, 1] + rng.normal(size=150), [0, 2][: classes - 1])
+    rvm = RVMClassifier("linear").fit(X, y)
+    scores = X @ rvm.coef_.T + rvm.intercept_
+    np.testing.assert_allclose(scores.squeeze(), rvm.decision_function(X), atol=1e-9)
+    assert rvm.coef_[-1, 0] > 0 > rvm.coef_[-1, 1]
+    assert not hasattr(RVMClassifier().fit(X, y), "coef_")

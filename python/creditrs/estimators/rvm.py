@@ -58,6 +58,8 @@ class RVMClassifier(ClassifierMixin, BaseEstimator):
     dual_coef_, alpha_ : ndarray of shape (n_machines, n_vectors)
         Weights and their prior precisions: 0 and infinity where a machine does not use a vector.
         Two classes have one machine, and more have one each.
+    coef_ : ndarray of shape (n_machines, n_features)
+        The slope of each feature. Only a linear kernel has it.
     intercept_, intercept_alpha_ : ndarray of shape (n_machines,)
         The same for the bias.
     log_evidence_ : float
@@ -130,6 +132,14 @@ class RVMClassifier(ClassifierMixin, BaseEstimator):
                 stacklevel=2,
             )
         return self
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The slopes of a linear machine, whose score is ``X @ coef_.T + intercept_``."""
+        if self.kernel != "linear":
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        check_is_fitted(self, "dual_coef_")
+        return self.dual_coef_[:, self.order_] @ self.relevance_vectors_[self.order_]
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Return log-odds: of the second class, or with more classes of each against the rest."""

@@ -98,12 +98,18 @@ class Rows:
     ) -> np.ndarray:
         """Return ``function(rows, at)`` for all or the `wanted` rows, in batches on threads."""
         wanted = np.arange(len(self)) if wanted is None else wanted
-        batches = self.batches(wanted, history)
-        results = map_threads(lambda batch: function(batch.rows, batch.at), batches)
-        joined = np.empty((len(wanted), *results[0].shape[1:]))
-        for batch, result in zip(batches, results, strict=True):
-            joined[batch.places] = result
-        return joined
+        return map_batches(function, self.batches(wanted, history))
+
+
+def map_batches(
+    function: Callable[[Rows, np.ndarray], np.ndarray], batches: list[Batch]
+) -> np.ndarray:
+    """Do the same for `batches` that are at hand, and that several functions may share."""
+    results = map_threads(lambda batch: function(batch.rows, batch.at), batches)
+    joined = np.empty((sum(map(len, results)), *results[0].shape[1:]))
+    for batch, result in zip(batches, results, strict=True):
+        joined[batch.places] = result
+    return joined
 
 
 def firm_codes(frame: pd.DataFrame, firm: Any) -> np.ndarray:

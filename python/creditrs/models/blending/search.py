@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from creditrs.models.blending.candidates import SMOOTH_NAMES, Candidates, Design
 from creditrs.models.components.ordered_logit import softmax
 from creditrs.models.features.screening import Screener, Screening
+from creditrs.models.rows import map_batches
 from creditrs.models.training import Training
 from creditrs.threads import map_threads
 
@@ -76,11 +77,12 @@ class BlendSearch:
     def run(self, tests: list[np.ndarray]) -> Blend:
         """Fit on all usable rows, and without each of the `tests`, which are masks of them."""
         rows, usable = self.training.rows, self.usable
+        batches = rows.batches(usable, self.screener.plain.history)
 
         def fit_without(test: np.ndarray) -> tuple[Screening, Candidates, np.ndarray]:
             seen = usable[~test]
             screening = self.screener(~test, *self.linear_target(seen))
-            X = screening.features.of_rows(rows, usable)
+            X = map_batches(screening.features, batches)
             design = Design(screening, X[~test] if test.any() else X, rows.firms[seen])
             candidates = self.fit(design, seen, is_final=not test.any())
             return screening, candidates, candidates(X[test])

@@ -1,6 +1,7 @@
 """The recommended distress model: a blend whose weights are learned on held-out training firms."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
@@ -15,9 +16,14 @@ from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.scorer import Part, Scorer
 from creditrs.models.training import MAX_TRAINING_ROWS, Training
 
-# Beyond this many rows for each of the rarer class, more of the commoner teach next to nothing.
-# They are still kept up to the second number, since so few cost no time.
-_ROWS_PER_EVENT, _ENOUGH_ROWS = 20, 6000
+# Beyond this many rows of the commoner class for each of the rarer, more teach next to nothing.
+# The pair bounds their number: so few cost no time, and so many are ample, unless the rarer class
+# has more.
+_ROWS_PER_EVENT, _COMMON_ROWS = 20, (6000, 15_000)
+# The curves have few weights, which this many rows settle.
+_SMOOTH_ROWS = 12_000
+# A forest is steadier than boosting with fewer events than this. With more it earns nothing.
+_FOREST_EVENTS = 150
 # Further folds are skipped once this many rows of the rarer class have been held out.
 _ENOUGH_EVENTS = 250
 # Failures lie far out, so ranks reach further into the tails than those of a rating model.
@@ -42,12 +48,12 @@ _TREE_SPLITS = np.array([[1, 0], [0.6, 0.4], [0.3, 0.7]])
 # A booster takes this many whole Newton steps in all, in shares no larger than the second number.
 _TOTAL_STEPS, _LARGEST_RATE = 10, 0.2
 # The range of a tree's leaves, which otherwise number the root of the rarer class's rows.
-_LEAVES = (4, 31)
+_LEAVES = (4, 16)
 # A leaf has at least this share of the rows, within this range of counts.
 _LEAF_SHARE, _LEAF_ROWS = 0.05, (2, 20)
 # A node looks at this share of the columns, which makes the trees differ. Its tree draws no more
 # than that, to save summing the rest, unless that would leave too few to find an interaction.
-_COLUMN_SHARE, _LEAST_TREE_COLUMNS = 0.3, 24
+_COLUMN_SHARE, _LEAST_TREE_COLUMNS = 0.5, 16
 # Coarse bins are faster and smoother.
 _BINS = 63
 
@@ -61,7 +67,7 @@ class _Effort:
     trees: int
 
 
-_FULL, _QUICK = _Effort(4, 150, 300), _Effort(3, 50, 100)
+_FULL, _QUICK = _Effort(4, 120, 300), _Effort(3, 50, 100)
 # A fold's trees only have to be weighed, for which this share of them does as well.
 _FOLD_SHARE = 1 / 3
 
@@ -71,9 +77,9 @@ class DistressModel(DistressClassifier):
     """Calibrated probabilities of distress, from a blend that is chosen inside the training rows.
 
     The candidates are those of `RatingModel`, fitted to log-odds: curves of the ranked ratios and
-    of ratios derived from them, and boosted trees. Where few ratios have signs, the curvature
-    forest joins them. Each scores training firms that it has not seen, which weighs and calibrates
-    them. A row's prediction depends on that row alone.
+    of ratios derived from them, and boosted trees. Where events and signs are both few, the
+    curvature forest joins them. Each scores training firms that it has not seen, which weighs and
+    calibrates them. A row's prediction depends on that row alone.
 
     Parameters
     ----------
@@ -120,8 +126,8 @@ class DistressModel(DistressClassifier):
         if self.monotonic is not None:
             signs = Signs.fit(self.monotonic, schema, values)
         rare = _rarer_count(training.events)
-        size = min(max(_ROWS_PER_EVENT * rare, _ENOUGH_ROWS), MAX_TRAINING_ROWS)
-        drawn, offset = training.sample(size)
+        common = max(rare, int(np.clip(_ROWS_PER_EVENT * rare, *_COMMON_ROWS)))
+        drawn, offset = training.sample(min(rare + common, MAX_TRAINING_ROWS))
         training, usable = training.take(drawn), np.arange(len(drawn))
         plain = Features.fit(schema, training.rows, schema.numeric, False, signs, _TAIL)
         screener = Screener.of(_with_rare_gaps(plain, training), training.rows, usable, True)
@@ -144,6 +150,11 @@ class _DistressSearch(BlendSearch):
     effort: _Effort
     tree_names = ("boosting", "forest")
 
+    @property
+    def _grows_forest(self) -> bool:
+        events = _rarer_count(self.training.events) * self.training.row_weight
+        return self.mostly_free and events < _FOREST_EVENTS
+
     def linear_target(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # The two classes weigh alike, and together as much as they tell of their difference.
         events = self.training.events[rows]
@@ -159,7 +170,7 @@ class _DistressSearch(BlendSearch):
             return candidates
         settings = self._booster(events, X.shape[1], round(share * self.effort.rounds))
         trees: list[Part] = [Forest.boost(X, events, signs, settings)]
-        if self.mostly_free:
+        if self._grows_forest:
             forest, _ = Forest.grow(
                 X,
                 events,
@@ -173,7 +184,7 @@ class _DistressSearch(BlendSearch):
         return replace(candidates, trees=dict(enumerate(trees, len(SMOOTH_NAMES))))
 
     def choose(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        splits = _TREE_SPLITS if self.mostly_free else _TREE_SPLITS[:1]
+        splits = _TREE_SPLITS if self._grows_forest else _TREE_SPLITS[:1]
         events = self.training.events[rows]
         rough = (scores[:, : len(SMOOTH_NAMES)].mean(axis=1) + scores[:, len(SMOOTH_NAMES)]) / 2
         slope, bias = calibrate(rough, events)
@@ -185,7 +196,9 @@ class _DistressSearch(BlendSearch):
         """Fit straight lines exactly, and from there take one Newton step for each candidate."""
         features = design.features
         is_gap = np.isin(features.kinds, [GAP, GAP_COUNT])
-        design = replace(design, least_slopes=is_gap * _GAP_DEVIATION / _LOG_ODDS_SCALE)
+        few = slice(None, None, ceil(len(events) / _SMOOTH_ROWS))
+        least_slopes, events = is_gap * _GAP_DEVIATION / _LOG_ODDS_SCALE, events[few]
+        design = Design(design.screening, design.X[few], design.firms[few], least_slopes)
         deviations = _LOG_ODDS_SCALE * design.deviations(TREND)[: design.X.shape[1]]
         prior = SlopePrior(deviations, features.risk_signs)
         line = fit_logistic(design.X, events, prior, self.training.row_weight)
@@ -208,7 +221,7 @@ class _DistressSearch(BlendSearch):
 
         On a panel, the rows count for less: a small leaf would only hold one firm's.
         """
-        weight, node_columns = self.training.row_weight, int(np.ceil(_COLUMN_SHARE * width))
+        weight, node_columns = self.training.row_weight, ceil(_COLUMN_SHARE * width)
         return BoosterSettings(
             rounds=rounds,
             learning_rate=min(_LARGEST_RATE, _TOTAL_STEPS / rounds),
@@ -230,7 +243,7 @@ def _test_folds(training: Training, most: int) -> list[np.ndarray]:
     """Return a mask of the rows to hold out, for as many folds as validation needs."""
     folds = training.even_folds(most)
     count, events = folds.max() + 1, _rarer_count(training.events) * training.row_weight
-    needed = min(count, int(np.ceil(count * _ENOUGH_EVENTS / events)))
+    needed = min(count, ceil(count * _ENOUGH_EVENTS / events))
     return [folds == fold for fold in range(needed)] if count > 1 else []
 
 
