@@ -5,15 +5,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
-from accuracy_data import Table, public_tables
+from accuracy_data import Table, public_tables, with_signals
 from creditrs import ChangeModel, HistoryRanker, parse_ratings, rating_changes
 from creditrs.credit.ratios import find_ratio
 from creditrs.datasets import make_rating_panel
 from creditrs.models.change.baselines import ForestChangeModel, MigrationModel, SVMChangeModel
-from harness import optional
+from harness import optional, public_file
 
 ROLES = ("firm", "date", "rating")
 MODELS = {
@@ -32,11 +31,13 @@ def peers(table: Table, known: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
     inputs = pd.get_dummies(table.drop(columns=list(ROLES))).assign(notch=notch)
     X, train = np.c_[inputs.to_numpy(float), ranks], known.notna().to_numpy()
     changes = known[train].cat.codes
-    model = HistGradientBoostingClassifier(random_state=0).fit(X[train], changes)
-    yield "Histogram boosting", model.predict_proba(X)
+    if "share_return" in table:
+        returns = table["share_return"].fillna(table["share_return"][train].median())
+        yield "The share's return alone", np.c_[-returns, returns, returns]
 
     if lightgbm := optional("lightgbm"):
-        # It keeps the signs in the row's own values, though not through the firm's past.
+        model = lightgbm.LGBMClassifier(verbose=-1, random_state=0).fit(X[train], changes)
+        yield "Default LightGBM", model.predict_proba(X)
         ratios = map(find_ratio, [*inputs, *ranks])
         signs = np.array([ratio.sign if ratio else 0 for ratio in ratios])
         chances = np.zeros((len(X), 3))
@@ -67,16 +68,25 @@ def evaluate(table: Table, quarter: int) -> Iterator[tuple[str, float, float]]:
         yield name, roc_auc_score(down, p[test, 0]), roc_auc_score(up, p[test, 2])
 
 
-if __name__ == "__main__":
-    tables = {name: [table] for name, table in public_tables()}
-    tables["simulated"] = [make_rating_panel(120, 40, seed) for seed in range(3)]
+def print_table(tables: dict[str, list[Table]]) -> None:
     columns = {}
     for case, group in tables.items():
-        # One period can mislead, and delwadia has enough changes for a second.
-        for quarter in (3, 4) if case == "delwadia" else (4,):
+        # One period can mislead, so the real files are tested on two.
+        for quarter in (4,) if case == "simulated" else (3, 4):
             results = pd.DataFrame([row for table in group for row in evaluate(table, quarter)])
-            aucs = results.groupby(0, sort=False).mean().map("{:.3f}".format)
-            columns[f"{case}, quarter {quarter}"] = aucs[1] + " / " + aucs[2]
-    print(f"| Model | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
-    for cells in pd.DataFrame(columns).itertuples():
-        print(f"| {' | '.join(cells)} |")
+            columns[f"{case}, quarter {quarter}"] = results.groupby(0, sort=False).mean()
+    real = [aucs for case, aucs in columns.items() if not case.startswith("simulated")]
+    columns |= {"Mean of the real": sum(real) / len(real)} if real else {}
+    cells = {
+        case: aucs.map("{:.3f}".format).agg(" / ".join, axis=1) for case, aucs in columns.items()
+    }
+    print(f"\n| Model | {' | '.join(cells)} |\n{'|---' * (len(cells) + 1)}|")
+    for row in pd.DataFrame(cells).itertuples():
+        print(f"| {' | '.join(row)} |")
+
+
+if __name__ == "__main__":
+    public, prices = dict(public_tables()), public_file("us_prices.parquet")
+    print_table({name: [with_signals(table, prices)] for name, table in public.items()})
+    simulated = [make_rating_panel(120, 40, seed) for seed in range(3)]
+    print_table({name: [table] for name, table in public.items()} | {"simulated": simulated})

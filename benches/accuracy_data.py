@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs import parse_ratings
+from creditrs.data.spec.steps import load_table
 from creditrs.datasets import make_rating_panel
 from harness import public_file
 
@@ -24,6 +25,11 @@ def public_tables() -> Iterator[tuple[str, Table]]:
             table = pd.read_csv(path, parse_dates=[date]).drop(columns=others)
             table = table.rename(columns={firm: "firm", date: "date", "Rating": "rating"})
             yield name, table[parse_ratings(table["rating"])["rating"].notna()]
+
+
+def with_signals(table: Table, prices: object) -> Table:
+    """Add the signals of share prices, as of each row's date."""
+    return load_table(table, prices=prices, firm="firm", date="date").table.frame
 
 
 def cases() -> Iterator[tuple[str, list[Table]]]:

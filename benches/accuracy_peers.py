@@ -62,7 +62,7 @@ def predict_bands(
     def regress(model: Any, X: np.ndarray) -> np.ndarray:
         return model.fit(X[train], notches[train]).predict(X[test])
 
-    regressions = {MONOTONE: _monotone_lightgbm} | ({EXPERT: _expert_blend} if expert else {})
+    regressions = {MONOTONE: monotone_lightgbm} | ({EXPERT: _expert_blend} if expert else {})
     for name, peer in regressions.items():
         if (notch := peer(table, train, regress)) is not None:
             predicted[name] = bands(np.take(NOTCHES, notch.round().astype(int), mode="clip"))
@@ -85,7 +85,7 @@ def _expert_blend(table: Table, train: np.ndarray, regress: Regress) -> np.ndarr
     return np.mean([regress(model, X) for model in models], axis=0)
 
 
-def _monotone_lightgbm(table: Table, train: np.ndarray, regress: Regress) -> np.ndarray | None:
+def monotone_lightgbm(table: Table, train: np.ndarray, regress: Regress) -> np.ndarray | None:
     """Slow boosting of small trees, with our signs and our rule for negative denominators."""
     if not (lightgbm := optional("lightgbm")):
         return None

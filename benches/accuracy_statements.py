@@ -25,7 +25,7 @@ def matched_rows() -> tuple[Table, list[str], list[str]]:
     ratings = dict(public_tables())["delwadia"]
     own = [name for name in ratings if name not in (*SHARED, "rating")]
     path = public_file("nyse_statements.csv")
-    table, spec, _, left_out = load_table(path, firm="Ticker Symbol", date="Period Ending")
+    table, spec, _, left_out, *_ = load_table(path, firm="Ticker Symbol", date="Period Ending")
     derived = [name for name in spec.statements.ratios if name not in left_out]
     statements = table.frame[derived].assign(
         firm=table.frame["Ticker Symbol"], date=table.frame["Period Ending"] + LAG

@@ -26,7 +26,7 @@ pub(super) struct Series {
     pub points: Vec<Point>,
     /// For each point, the log of what a holding of 1 on the first day had grown to.
     pub levels: Vec<f64>,
-    rows: Vec<usize>,
+    quotes: Vec<Quote>,
 }
 
 impl Series {
@@ -37,43 +37,52 @@ impl Series {
         rows: impl Iterator<Item = usize>,
         days: &[i64],
     ) -> Reading {
-        let mut sorted = std::mem::take(&mut self.rows);
-        sorted.clear();
-        sorted.extend(rows.filter(|&row| quotes.moments[row] != i64::MIN));
-        sorted.sort_by_key(|&row| quotes.moments[row]);
+        let mut reading = Reading::default();
+        let Some(&last_day) = days.last() else { return reading };
+        let mut own = std::mem::take(&mut self.quotes);
+        own.clear();
+        rows.filter(|&row| quotes.moments[row] != i64::MIN).for_each(|row| {
+            let quote = Quote::of(quotes, row);
+            if quote.day <= last_day && !quote.is_blank() {
+                own.push(quote);
+            }
+        });
+        if !own.is_sorted_by(|a, b| a.day < b.day) {
+            own.sort_by_key(|quote| quote.day);
+            own.dedup_by(|next, kept| {
+                let is_repeat = next.day == kept.day;
+                reading.conflicts.extend((is_repeat && next.contradicts(kept)).then_some(next.row));
+                is_repeat
+            });
+        }
         self.points.clear();
         self.levels.clear();
 
-        let mut reading = Reading::default();
-        let (mut earlier, mut before) = (Quote::NONE, Quote::NONE);
-        let usable = sorted.iter().map(|&row| Quote::of(quotes, row)).filter(|q| !q.is_blank());
-        let mut usable = usable.peekable();
-        let mut usual = Usual::at_first(usable.peek().unwrap_or(&Quote::NONE).traded);
+        let (mut earlier, mut before) = (&Quote::NONE, &Quote::NONE);
+        let mut usual = Usual::at_first(own.first().unwrap_or(before).traded);
+        let mut unread = own.iter().peekable();
         for &day in days {
-            while let Some(quote) = usable.next_if(|quote| quote.day <= day) {
-                while let Some(next) = usable.next_if(|next| next.day == quote.day) {
-                    reading.conflicts.extend(next.contradicts(&quote).then_some(next.row));
-                }
-                if before.is_misprint_between(&earlier, &quote) {
+            while let Some(quote) = unread.next_if(|quote| quote.day <= day) {
+                if before.is_misprint_between(earlier, quote) {
                     self.points.pop();
                     self.levels.pop();
                     reading.splits.pop_if(|split| split.row == before.row);
                     before = earlier;
                 }
-                let step = log_return(&before, &quote, &mut usual, &mut reading.splits);
-                self.push(&quote, step);
+                let step = log_return(before, quote, &mut usual, &mut reading.splits);
+                self.push(quote, step);
                 (earlier, before) = (before, quote);
             }
             reading.signals.extend(self.signals(day));
         }
-        self.rows = sorted;
+        self.quotes = own;
         reading
     }
 
     #[inline(always)]
     fn push(&mut self, quote: &Quote, step: f64) {
         let first = Point { moved: i64::MIN, ..Point::default() };
-        let last = *self.points.last().unwrap_or(&first);
+        let last = self.points.last().unwrap_or(&first);
         self.points.push(Point {
             day: quote.day,
             row: quote.row,

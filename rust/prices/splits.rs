@@ -16,11 +16,15 @@ const ORDINARY_LONG_MOVES: f64 = 4.0;
 const SLACK_MOVES: f64 = 3.0;
 const LEAST_SLACK: f64 = 0.04;
 /// News that moves a price as far as a split does multiplies the day's value traded by more than
-/// this. In a week or a month, such a burst is lost among the quiet days.
-const BURST: f64 = 2.5;
+/// `BURST` times the split's ratio, or than `LARGEST_BURST`. In a week or a month, that is lost
+/// among the quiet days.
+const BURST: f64 = 1.2;
+const LARGEST_BURST: f64 = 5.0;
+/// A firm does not split a share whose log price has just moved by less than this.
+const COLLAPSE: f64 = -0.25;
 /// The weight of the newest step in what is usual, and a new firm's variance a day.
 const NEWEST: f64 = 0.05;
-const FIRST_VARIANCE: f64 = 3e-4;
+const FIRST_VARIANCE: f64 = 8e-4;
 
 /// Why a move was taken for a split.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,26 +55,35 @@ pub(super) struct Step {
     pub new_shares: f64,
 }
 
+impl Step {
+    #[inline(always)]
+    fn trading_days(&self) -> f64 {
+        if self.days <= SHORT_DAYS { 1.0 } else { self.days * (5.0 / 7.0) }
+    }
+}
+
 /// Moving averages of a firm's steps so far.
 pub(super) struct Usual {
-    squares: f64,
-    days: f64,
+    /// The squared move for each trading day that a step takes.
+    variance: f64,
+    /// The sum of the recent moves.
+    trend: f64,
     traded: f64,
-    /// The length of the latest step alone.
-    last_days: f64,
+    /// The length of the shortest step.
+    least_days: f64,
 }
 
 impl Usual {
     /// What is taken to be usual after a firm's first quote, which has this value `traded`.
     pub fn at_first(traded: f64) -> Self {
-        Self { squares: FIRST_VARIANCE, days: 1.0, traded, last_days: f64::INFINITY }
+        Self { variance: FIRST_VARIANCE, trend: 0.0, traded, least_days: f64::INFINITY }
     }
 
     #[inline(always)]
     pub fn learn(&mut self, step: &Step) {
-        self.squares += NEWEST * (step.size * step.size - self.squares);
-        self.days += NEWEST * (step.days - self.days);
-        self.last_days = step.days;
+        self.variance += NEWEST * (step.size * step.size / step.trading_days() - self.variance);
+        self.trend += step.size - NEWEST * self.trend;
+        self.least_days = self.least_days.min(step.days);
         if self.traded.is_nan() {
             self.traded = step.traded;
         } else if !step.traded.is_nan() {
@@ -89,7 +102,7 @@ impl Usual {
             return Some((step.new_shares, Evidence::Shares));
         }
 
-        let usual_move = (self.squares / self.days * step.days.max(self.days)).sqrt();
+        let usual_move = (self.variance * step.trading_days()).sqrt();
         let is_short = step.days <= SHORT_DAYS;
         let ordinary = if is_short { ORDINARY_SHORT_MOVES } else { ORDINARY_LONG_MOVES };
         let ratios = RATIOS.into_iter().chain(RATIOS[1..].iter().map(|ratio| ratio.recip()));
@@ -98,10 +111,12 @@ impl Usual {
         if !fits || step.size.abs() <= ordinary * usual_move {
             return None;
         }
-        let is_daily = is_short || self.last_days <= SHORT_DAYS;
+        let is_daily = is_short || self.least_days <= SHORT_DAYS;
         if is_daily && !self.traded.is_nan() {
-            let is_calm = step.traded.max(0.0) < BURST * self.traded;
-            return is_calm.then_some((ratio, Evidence::CalmTrading));
+            let burst = (BURST * ratio.max(ratio.recip())).min(LARGEST_BURST);
+            let is_calm = step.traded.max(0.0) < burst * self.traded;
+            let is_collapsing = ratio > 1.0 && self.trend < COLLAPSE;
+            return (is_calm && !is_collapsing).then_some((ratio, Evidence::CalmTrading));
         }
         step.new_shares.is_nan().then_some((ratio, Evidence::SizeAlone))
     }

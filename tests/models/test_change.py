@@ -140,20 +140,51 @@ def contrary():
     return table, ChangeModel(*ROLES, random_state=0, n_estimators=20).fit(table)
 
 
-@pytest.mark.parametrize("share_of_rows", [0.2, 1.0])
-def test_a_worse_signed_input_never_helps_now_or_later(contrary, share_of_rows):
+@pytest.mark.parametrize("quarter", [0, 5, 11])
+def test_a_worse_signed_input_never_helps_its_own_row(contrary, quarter):
     (table, model), rng = contrary, np.random.default_rng(0)
     assert set(model.signs_) == {*RATIOS, "roe"} - {"bm"}
     before, rises = model.predict_proba(table), []
+    is_worsened = (table.groupby("firm").cumcount() == quarter).to_numpy()
     for name, sign in model.signs_.items():
         step = table[name].abs() * rng.exponential(size=len(table))
         # Negative leverage is the worst already, and rising past 0 would be a recovery.
-        step *= (rng.random(len(table)) < share_of_rows) & ((sign > 0) | (table[name] >= 0))
-        moves = model.predict_proba(table.assign(**{name: table[name] - sign * step})) - before
+        step *= is_worsened & ((sign > 0) | (table[name] >= 0))
+        after = model.predict_proba(table.assign(**{name: table[name] - sign * step}))
+        moves = (after - before)[is_worsened]
         assert moves[:, 0].min() >= -1e-12
         assert moves[:, 2].max() <= 1e-12
         rises.append(moves[:, 0].max())
     assert max(rises) > 0.01
+
+
+def test_a_fall_counts(contrary):
+    table, model = contrary
+    is_last = ~table["firm"].duplicated(keep="last")
+    fallen = table.assign(
+        intcov=table["intcov"].where(is_last, 50), roa=table["roa"].where(is_last, 0.3)
+    )
+    steady, after = (model.predict_proba(rows)[is_last, 0] for rows in (table, fallen))
+    assert after.mean() > steady.mean() + 0.01
+
+
+def test_a_strong_signal_is_not_drowned_by_weak_ones():
+    rng = np.random.default_rng(0)
+
+    def with_spread(table):
+        change = rating_changes(table, *ROLES)["change"]
+        noise = {f"x{j}": rng.normal(size=len(table)) for j in range(100)}
+        spread = (change == "downgrade") * 1.5 + rng.normal(size=len(table))
+        return pd.concat([table, pd.DataFrame(noise), spread.rename("spread")], axis=1), change
+
+    (train, _), (test, change) = with_spread(simulate(100, 24)), with_spread(simulate(60, 24, 1))
+    model = ChangeModel(*ROLES, random_state=0, n_estimators=20).fit(train)
+    known = change.notna().to_numpy()
+    alone, ours = (
+        roc_auc_score(change[known] == "downgrade", score[known])
+        for score in (test["spread"], model.predict_proba(test)[:, 0])
+    )
+    assert ours > alone - 0.01
 
 
 def test_a_negative_denominator_is_the_worst_case(contrary):

@@ -22,7 +22,7 @@ from creditrs.models.file import container
 from creditrs.models.file.types import ALIASES, TYPES, Stored
 from creditrs.models.file.values import ValueReader, ValueWriter
 from creditrs.models.scoring.table import score_table
-from saved_models.make import KINDS, fitted, panel
+from saved_models.make import KINDS, fit, fitted, panel
 
 SAVED = sorted(Path(__file__).parents[1].glob("saved_models/*/*.creditrs"))
 
@@ -77,7 +77,8 @@ def test_files_of_every_release_still_predict_the_same(saved, tmp_path):
 
 def test_every_stored_type_is_in_some_saved_file():
     documents = [container.read_parts(saved)[0] for saved in SAVED]
-    models = [*map(fitted, KINDS), *map(load, SAVED)]
+    priced = fit("change", panel().assign(share_return=panel().iloc[:, -1]))
+    models = [*map(fitted, KINDS), *map(load, SAVED), priced]
     text = json.dumps([documents, [ValueWriter().encode(model) for model in models]])
     assert [name for name in TYPES | ALIASES if f'{{"{name}": {{' not in text] == []
 

@@ -100,8 +100,8 @@ _VALUES: dict[str, dict[str, Any]] = {
 }
 
 # A folder stands for its files.
-_FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
-files = click.argument("files", type=_FILE_OR_FOLDER, nargs=-1, required=True, metavar="FILE...")
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+files = click.argument("files", type=FILE_OR_FOLDER, nargs=-1, required=True, metavar="FILE...")
 rating = option("--rating COL", "The ratings: a column of --ratings if given, else of FILE.")
 target = option("--target COL", "Marks distress: statuses, a number, ST names, or event dates.")
 firm = option("--firm COL", "Identifies the firm.  [default: found by its header]")
@@ -126,7 +126,11 @@ parsing = together(
     option("--day-first/--month-first", "How to read a date such as 03/04/2020.", default=None),
     option("--rename OLD=NEW...", "Rename a column in every file."),
 )
-market = option("--market FILE...", "Dated series, such as the oil price, to join as of each row.")
+prices = option("--prices FILE...", "Share prices: a file, or a folder.", type=FILE_OR_FOLDER)
+market = together(
+    prices,
+    option("--market FILE...", "Dated series, such as the oil price, to join as of each row."),
+)
 reading = together(
     parsing,
     market,

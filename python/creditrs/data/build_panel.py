@@ -84,7 +84,7 @@ def build_panel(
         with ``label_`` record the join. So even after a merge, a study trains on no label from
         after its cut, and its model remembers the agency, the lag and the horizon.
     """
-    table, spec, joined, _ = load_table(
+    table, spec, joined, *_ = load_table(
         ratios, spec, ratings=ratings, issues=issues, market=market,
         rating=rating, firm=firm, date=date, agency=agency, horizon=horizon, lag=lag,
         market_value=market_value, sector=sector, scale=scale, day_first=day_first,

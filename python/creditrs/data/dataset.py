@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.ratios import is_share_signal
 from creditrs.data.excluded import combine, listing, skipped_rows
 from creditrs.data.hindsight import set_afterwards
 from creditrs.data.inputs import infer_columns
@@ -75,6 +76,10 @@ class Dataset:
         Every row and column before any were chosen, for options that name another column.
     spec : Spec
         How the files became these rows, which the study's model keeps.
+    listed : pandas.DataFrame or None
+        With share prices, each firm of the table and the prices that it has.
+    latest_prices : pandas.DataFrame or None
+        For a study of rating changes, the signals of each row of `table` as of the last price.
     """
 
     frame: pd.DataFrame
@@ -96,6 +101,8 @@ class Dataset:
     name: str | None = None
     table: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     spec: Spec = field(default_factory=Spec)
+    listed: pd.DataFrame | None = None
+    latest_prices: pd.DataFrame | None = None
 
 
 def load_dataset(
@@ -128,7 +135,7 @@ def load_dataset(
     stated = Spec.stated(spec, **facts).overruled(**target.stated())
     target = target.filled(stated)
     check_months(horizon=target.horizon)
-    if not as_list(sides.get("ratings")):
+    if not (as_list(sides.get("ratings")) or as_list(sides.get("prices"))):
         _refuse_unused(facts, target)
     horizon = 0 if target.is_input else target.horizon
     purpose = Purpose(target, horizon=horizon, current=target.is_input)
@@ -162,7 +169,7 @@ def choose_rows(
     prepared: Prepared, target: Target, drop: Sequence[str] = (), keep: Sequence[str] = ()
 ) -> Dataset:
     """Choose the usable rows of a prepared table, and its inputs."""
-    table, spec, join, of_statements = prepared
+    table, spec, join, of_statements, shares = prepared
     target = target if join is None else target.after(join)
     frame, _, firm, date, timeline, reasons, labels, notes, spec = label_rows(
         table, spec, target, keep
@@ -209,6 +216,8 @@ def choose_rows(
         name=table.name,
         table=frame,
         spec=for_inputs(replace(spec, columns=columns), inputs),
+        listed=shares and shares.matches(),
+        latest_prices=shares.latest() if shares and target.is_input else None,
     )
 
 
@@ -216,6 +225,10 @@ def for_inputs(spec: Spec, inputs: list[str]) -> Spec:
     """Forget the series and ratios that are no inputs, so that scoring does not need them."""
     series = tuple(name for name in spec.market.series if name in inputs)
     kept = spec.statements.for_inputs(inputs)
+    prices = replace(spec.prices, signals=())
+    if signals := tuple(filter(is_share_signal, inputs)):
+        prices = prices.found("signals", signals, "by their headers")
+    spec = replace(spec, prices=prices)
     return replace(spec, market=replace(spec.market, series=series), statements=kept)
 
 

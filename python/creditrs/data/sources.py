@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from creditrs.data import vendors
+from creditrs.data.prices.files import open_prices
 from creditrs.data.stacking import stack_tables
 from creditrs.data.statements.files import open_files
 from creditrs.errors import InputError
@@ -16,7 +17,7 @@ from creditrs.reading.options import ReadOptions
 from creditrs.reading.placeholders import is_flag
 from creditrs.reading.table import Table, open_table
 
-SIDE_FILES = ("ratings", "issues", "market")
+SIDE_FILES = ("ratings", "issues", "market", "prices")
 # Nearly every layout has these, so they say nothing of which one a file is in.
 _COMMON_HEADERS = {key(name) for name in ("date", *vendors.PERIOD_ENDS, *vendors.YEARS)}
 
@@ -32,6 +33,7 @@ class Sources:
     ratings: Table | None
     issues: Table | None
     market: list[Table]
+    prices: list[Table]
     reading: ReadOptions
     is_model_layout: bool = False
 
@@ -70,18 +72,20 @@ class Sources:
         ratings: Any = None,
         issues: Any = None,
         market: Any = None,
+        prices: Any = None,
     ) -> Self:
         """Open and rename every table. If `strict`, a name to change must be in one of them."""
         any_sheet = replace(options, sheet=None)
         groups = [open_files(as_list(files), options)]
         for side in (ratings, issues, market):
             groups.append([open_table(each, any_sheet) for each in as_list(side)])
+        groups.append(open_prices(as_list(prices), options))
         tables = [table for group in groups for table in group]
         headers = [name for table in tables for name in table.frame.columns]
         for old in options.rename if strict else ():
             if first_of(headers, [old]) is None:
                 named_column(headers, old, "to rename")
-        main, histories, bonds, series = (
+        main, histories, bonds, series, quoted = (
             [renamed(table, options.rename, strict) for table in group] for group in groups
         )
         return cls(
@@ -89,7 +93,8 @@ class Sources:
             stack_tables(histories) if histories else None,
             stack_tables(bonds) if bonds else None,
             series,
-            _as_shown(options, tables, main),
+            quoted,
+            _as_shown(options, tables[: len(tables) - len(quoted)], main),
         )
 
 

@@ -119,19 +119,20 @@ def open_sheets(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) 
 
 
 def read_grids(
-    path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS
+    path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS, head: int | None = None
 ) -> dict[str, list[Row]]:
     """Return the rows of each visible sheet as trimmed text, with no search for a header.
 
-    A text file has one sheet, named as the file is. Formats that store types have none.
+    A text file has one sheet, named as the file is. Formats that store types have none. With
+    `head`, only that many rows are returned.
     """
     with _explained(path):
         grids = _grids(Path(path).expanduser(), options)
-        return {name: _all_rows(grid) for name, grid in grids.items()}
+        return {name: _first_rows(grid, head) for name, grid in grids.items()}
 
 
-def _all_rows(grid: Grid) -> list[Row]:
-    rows = grid.rows(range(len(grid)))
+def _first_rows(grid: Grid, count: int | None) -> list[Row]:
+    rows = grid.rows(range(len(grid))[:count])
     width = max(map(len, rows), default=0)
     limits.check_shape(len(rows), width)
     return [fitted(row, width) for row in rows]

@@ -16,7 +16,7 @@ from creditrs.report.study import Study
 
 MODEL, MANIFEST, SPEC = "model.creditrs", "study.json", "spec.toml"
 # The tables that each kind of study writes as CSV, if it has them.
-_OF_MODELS = ("metrics", "predictions", "comparisons", "excluded")
+_OF_MODELS = ("metrics", "predictions", "comparisons", "excluded", "listed")
 TABLES = {
     "rating": (*_OF_MODELS, "matches", "selection"),
     "change": (*_OF_MODELS, "matches", "watchlist", "unwatched", "migration"),

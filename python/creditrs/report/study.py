@@ -213,6 +213,11 @@ class Study:
         """With a file of ratings: each firm, how it was found there, and its rated rows."""
         return None if self.data is None or "group" in self.settings else self.data.matches
 
+    @property
+    def listed(self) -> pd.DataFrame | None:
+        """With share prices: each firm, its rows with signals, and its first and last price."""
+        return None if self.data is None or "group" in self.settings else self.data.listed
+
     def table(self, name: str) -> pd.DataFrame | None:
         """Return the table called `name`, from `details` or else from the fields."""
         return self.details.get(name, getattr(self, name, None))

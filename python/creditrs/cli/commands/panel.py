@@ -29,7 +29,7 @@ def panel(files: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     inputs = [*files, *input_files(given)]
     paths = table_paths(out or Path(f"{files[0].stem}-panel.csv"), ["excluded", "matches"], inputs)
     with progress_bar("Joining"), blaming(*inputs):
-        table, _, join, _ = load_table(files, **options.given(given))
+        table, _, join, *_ = load_table(files, **options.given(given))
     assert join is not None
     excluded = skipped_rows(table)
     companions = {"excluded": excluded, "matches": join.matches()}

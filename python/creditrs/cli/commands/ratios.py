@@ -18,7 +18,7 @@ _LISTED = 12
 @options.together(options.files, options.table_out("ratios"))
 @options.firm
 @option("--date COL", "The end of each period.  [default: found by its header]")
-@options.together(options.statements, options.jobs, options.parsing)
+@options.together(options.prices, options.statements, options.jobs, options.parsing)
 def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **given: Any) -> None:
     """Turn financial statements into ratios.
 
@@ -31,17 +31,15 @@ def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **give
     from creditrs.credit.items import MAIN_ITEMS
     from creditrs.data.excluded import skipped_rows
     from creditrs.data.statements import checks
-    from creditrs.data.statements.derive import derive_all, for_users
+    from creditrs.data.statements.derive import derive_all
     from creditrs.report.spreadsheets import write_table
     from creditrs.runtime import report_progress, thread_count, thread_limit
 
     default = Path(f"{files[0].resolve().stem}-ratios.csv")
     paths = table_paths(out or default, ["items", "excluded", "lines"], list(files))
     with progress_bar("Reading") as show, thread_limit(thread_count(n_jobs)):
-        with blaming(*files):
-            with report_progress(partial(show, "Reading")):
-                derived = derive_all(files, **options.given(given))
-            table, item_sources = for_users(derived)
+        with blaming(*files), report_progress(partial(show, "Reading")):
+            derived, table, item_sources = derive_all(files, **options.given(given))
         show("Writing")
         excluded = skipped_rows(table)
         items = pd.DataFrame({"item": list(item_sources), "source": list(item_sources.values())})

@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
 
+from creditrs.credit.ratios.market import MARKET
 from creditrs.credit.ratios.quotients import AMOUNTS, Amount, quotient
 from creditrs.credit.ratios.ratio import Ratio
 from creditrs.credit.ratios.table import RATIOS
@@ -79,6 +80,12 @@ def find_ratio(header: Hashable, long_name: str = "") -> Ratio | None:
         means that the header is not understood in full, as with ``ROA volatility``.
     """
     return _find(str(header)) or _find(long_name)
+
+
+def is_share_signal(header: Hashable) -> bool:
+    """Tell a column that comes from share prices, which an unlisted firm cannot have."""
+    ratio = find_ratio(header)
+    return ratio is not None and ratio.category == MARKET
 
 
 def in_percent(header: Hashable) -> bool:

@@ -1,4 +1,4 @@
-"""What is known of one ratio, and the eight categories that ratios fall in."""
+"""What is known of one ratio, and the categories that ratios fall in."""
 
 from dataclasses import KW_ONLY, dataclass
 
@@ -12,6 +12,7 @@ RISK = {
     "debt profile": "financial",
     "liquidity": "modifier",
     "valuation": "modifier",
+    "market": "modifier",
 }
 OTHER = "other"
 

@@ -7,6 +7,7 @@ program for annual data; docs/statements.md lists where they depart from it.
 from functools import partial
 
 from creditrs.credit.formulas import names_in
+from creditrs.credit.ratios.market import MARKET_RATIOS
 from creditrs.credit.ratios.ratio import BETTER, FREE, WORSE, Ratio
 
 # Amounts that several formulas share.
@@ -338,7 +339,7 @@ _ENTRIES = (
     _size("operating_cash_flow", "Operating cash flow"),
 )  # fmt: skip
 
-RATIOS = {ratio.name: ratio for ratio in _ENTRIES}
+RATIOS = {ratio.name: ratio for ratio in (*_ENTRIES, *MARKET_RATIOS)}
 
 
 def why_no_input(name: str) -> str | None:

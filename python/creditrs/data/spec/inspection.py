@@ -36,8 +36,8 @@ def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> 
     spec : Spec or path, optional
         What is known already.
     **options
-        The side files `ratings`, `issues` and `market`; `drop` and `keep`; and any key of a spec,
-        such as `rating`, `target`, `firm`, `missing` or `items`. They overrule `spec`.
+        The side files `ratings`, `issues`, `market` and `prices`; `drop` and `keep`; and any key
+        of a spec, such as `rating`, `target`, `firm` or `items`. They overrule `spec`.
 
     Returns
     -------
@@ -60,7 +60,7 @@ def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> 
         target = RatingTarget().filled(stated)
 
     purpose = Purpose(target, horizon=stated.roles.horizon, inspects=True)
-    table, spec, _, left_out = prepared = prepare(files, stated, purpose, **sides)
+    table, spec, _, left_out, *_ = prepared = prepare(files, stated, purpose, **sides)
     if target is not None and not spec.questions:
         return choose_rows(prepared, target, **choices).spec
     if table.frame.empty or spec.statements.questions or spec.ratings.questions:

@@ -11,6 +11,7 @@ import numpy as np
 
 from creditrs.atomic import replacing
 from creditrs.data.market import Market
+from creditrs.data.prices.section import Prices
 from creditrs.data.ratings.section import Ratings
 from creditrs.data.spec.sections import Columns, Roles
 from creditrs.data.spec.toml import as_key, read_sections, write_sections
@@ -30,7 +31,7 @@ class Spec:
 
     Attributes
     ----------
-    roles, reading, statements, ratings, market, columns
+    roles, reading, statements, ratings, market, prices, columns
         The sections. Each has its facts as attributes, with ``evidence`` and ``questions``.
     """
 
@@ -39,6 +40,7 @@ class Spec:
     statements: Statements = field(default_factory=Statements)
     ratings: Ratings = field(default_factory=Ratings)
     market: Market = field(default_factory=Market)
+    prices: Prices = field(default_factory=Prices)
     columns: Columns = field(default_factory=Columns)
 
     @classmethod

@@ -15,6 +15,9 @@ from creditrs.data.join import Joined
 from creditrs.data.join_record import with_recorded_join
 from creditrs.data.labels import RatingTarget, Target
 from creditrs.data.market import with_market
+from creditrs.data.prices import section as prices
+from creditrs.data.prices.history import has_figures, quarterly_rows
+from creditrs.data.prices.listing import Listing, as_unlisted
 from creditrs.data.ratings import own
 from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.roles import usual_roles
@@ -62,6 +65,7 @@ class Prepared(NamedTuple):
     """The rows, the whole spec that made them, and their join to a ratings file if they had one.
 
     `left_out` gives a reason for each column that deriving ratios has made useless as an input.
+    `listing` has the quotes of the rows' firms, if there were prices.
     While the spec has open questions, the table is unfinished.
     """
 
@@ -69,6 +73,7 @@ class Prepared(NamedTuple):
     spec: Spec
     joined: Joined | None = None
     left_out: Mapping[str, str] = {}
+    listing: Listing | None = None
 
     def answered(self) -> "Prepared":
         """Return this, or ask the open questions."""
@@ -111,17 +116,19 @@ def take_steps(sources: Sources, stated: Spec, purpose: Purpose) -> Prepared:
     """Take open files to rows. A step with open questions is passed over, and the next one asks."""
     steps = _Steps(sources, stated, purpose)
     try:
+        steps.history_alone()
         steps.one_table()
         steps.ratios()
         steps.market()
         steps.ratings()
+        steps.prices()
         steps.check()
     except InputError as error:
         # An unfinished table may well fail a later step.
         if isinstance(error, OpenQuestion) or not steps.spec.questions:
             raise
     spec = with_roles_of(steps.table, steps.spec)
-    return Prepared(steps.table, spec, steps.joined, steps.left_out)
+    return Prepared(steps.table, spec, steps.joined, steps.left_out, steps.listing)
 
 
 def with_roles_of(table: Table, spec: Spec) -> Spec:
@@ -146,6 +153,19 @@ class _Steps:
         self.table = combine_tables(sources.files, spec.roles.firm, spec.roles.date)
         self.joined: Joined | None = None
         self.left_out: Mapping[str, str] = {}
+        self.listing: Listing | None = None
+
+    def history_alone(self) -> None:
+        """Make the rows of a watch that has only ratings and prices, and join them to those."""
+        sources, target, roles = self.sources, self.purpose.target, self.spec.roles
+        is_watch = target is not None and target.is_input
+        if is_watch and sources.prices and not (sources.ratings or has_figures(self.table.frame)):
+            self.sources = replace(sources, ratings=self.table)
+            named = self.spec.overruled(rating_firm=roles.firm, rating_date=roles.date).ratings
+            self.table, section = quarterly_rows(
+                RatingsFile.open(self.table, sources.issues), named
+            )
+            self._record(ratings=section)
 
     def one_table(self) -> None:
         """Give the table one row a period if it has a column each, and read its outcome."""
@@ -203,6 +223,26 @@ class _Steps:
             self._record(ratings=section)
             self.table = self.table if section.questions else own.apply(self.table, section)
 
+    def prices(self) -> None:
+        """Add the signals of share prices. Without those, a model's firms count as unlisted."""
+        files, model, section = self.sources.prices, self.purpose.model, self.spec.prices
+        if files:
+            if model is not None:
+                own = model.prices.for_files(self.table, files)
+                section = own.overruled(self.stated.prices.facts())
+            frame = self.table.frame
+            firm = self.table.firm or vendors.firm_column(frame.columns)
+            table = replace(self.table, firm=firm, date=vendors.date_column(frame, self.table.date))
+            section = prices.infer(table, files, section)
+            if not section.questions:
+                lag = self._months_until_public(table)
+                self.listing = Listing.of(table, files, section, lag, self.spec.statements)
+                self.table = self.listing.added_to(self.table)
+        elif model is None and not set(section.signals) <= set(self.table.frame):
+            raise InputError("The spec takes inputs from share prices. Pass them with `prices`.")
+        self._record(prices=section)
+        self.table = self.table if model is None else as_unlisted(self.table, section)
+
     def check(self) -> None:
         """Refuse a spec that speaks of an unknown column, and read the dates that a study needs."""
         model, target = self.purpose.model, self.purpose.target
@@ -228,6 +268,14 @@ class _Steps:
         if not section.questions:
             self.joined = join.apply(table, file, section, purpose.horizon, purpose.current)
             self.table = self.joined.labelled()
+
+    def _months_until_public(self, table: Table) -> int:
+        """Return the lag of these rows. A model's own holds only for the ends of periods."""
+        lag, date = self.spec.ratings.lag or 0, str(table.date)
+        if not lag or self.stated.ratings.lag is not None or self.joined is not None:
+            return lag
+        dated = table.with_column(date, parse_dates(table.frame[date])).frame
+        return lag if vendors.is_period_end(dated, date) else 0
 
     def _find_roles(self, made_later: tuple[str, ...]) -> None:
         """Find the firm and the date that the spec names. New files need not have a model's own."""

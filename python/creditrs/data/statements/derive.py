@@ -10,10 +10,12 @@ import pandas as pd
 
 from creditrs.credit.items import ITEMS, MAIN_ITEMS
 from creditrs.data.combine import combine_tables
+from creditrs.data.prices.listing import Listing
+from creditrs.data.prices.section import infer as infer_prices
 from creditrs.data.sources import Sources, as_list
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.spec.steps import MADE
-from creditrs.data.statements import Derived, apply, checks, infer
+from creditrs.data.statements import PUBLIC_DATE, Derived, apply, checks, infer
 from creditrs.data.statements.amounts import AMOUNTS_IN, origins
 from creditrs.data.statements.files import statements_only
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS
@@ -30,6 +32,7 @@ def derive_ratios(
     items: Mapping[str, str] | None = None,
     define: Mapping[str, str] | None = None,
     unit: float | None = None,
+    prices: Any = None,
     spec: SpecOrFile | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -53,6 +56,8 @@ def derive_ratios(
         on items, ratios and columns, and is never run as code.
     unit : float, optional
         What one unit of the amounts is worth, such as 1e6. The items are multiplied by it.
+    prices : DataFrame, path or a list of them, optional
+        Share prices, whose signals are added as of the day on which each statement became public.
     spec, **options
         How to read the files, as in `infer_spec`.
 
@@ -72,19 +77,24 @@ def derive_ratios(
     """
     files = [file for given in tables for file in as_list(given)]
     named = {"firm": firm, "date": date, "items": items, "define": define, "unit": unit}
-    derived = derive_all(files, spec, **named, **options)
-    table, sources = for_users(derived)
+    derived, table, sources = derive_all(files, spec, prices, **named, **options)
     frame = table.to_frame()
     frame.attrs["items"] = sources
     frame.attrs["lines"] = checks.fates(derived.rows, derived.section)
     return frame
 
 
-def derive_all(files: Any, spec: SpecOrFile | None = None, **options: Any) -> Derived:
-    """Derive every item and ratio that files allow. Each of `options` is a key of the `spec`."""
+def derive_all(
+    files: Any, spec: SpecOrFile | None = None, prices: Any = None, **options: Any
+) -> tuple[Derived, Table, dict[str, str]]:
+    """Derive every item and ratio that files allow, and lay them out as `for_users` does.
+
+    Each of `options` is a key of the `spec`.
+    """
     stated = Spec.stated(spec, **options)
     firm, date = stated.roles.firm, stated.roles.date
-    tables = Sources.open(files, stated.reading).files
+    sources = Sources.open(files, stated.reading, prices=prices)
+    tables = sources.files
     if any(isinstance(file, str | PathLike) and Path(file).is_dir() for file in as_list(files)):
         tables = statements_only(tables)
     table = combine_tables(tables, firm, date)
@@ -96,7 +106,21 @@ def derive_all(files: Any, spec: SpecOrFile | None = None, **options: Any) -> De
     section = replace(stated.statements, derive=True).found("scale_part_years", False, "")
     section = infer(table, section)
     Spec(statements=section).require_answers()
-    return apply(table, section)
+    derived = apply(table, section)
+    table, items = for_users(derived)
+    return derived, _with_signals(table, derived, stated, sources.prices), items
+
+
+def _with_signals(table: Table, derived: Derived, stated: Spec, prices: list[Table]) -> Table:
+    """Add the signals of share prices, as of each filing date or else after the usual lag."""
+    if not prices:
+        return table
+    section = derived.for_model()
+    dated = derived.with_every_public_date(table, PUBLIC_DATE)
+    dated = replace(dated, firm=section.firm_code, date=PUBLIC_DATE)
+    reading = infer_prices(dated, prices, stated.prices)
+    Spec(prices=reading).require_answers()
+    return Listing.of(dated, prices, reading, 0, section).added_to(dated)
 
 
 def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:

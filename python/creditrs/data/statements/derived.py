@@ -116,7 +116,7 @@ class Derived:
     def for_training(self) -> Table:
         """Return the rows that a study may learn from."""
         superseded = {"a later period was public by its filing date": self.rows.is_superseded()}
-        table = self._with_every_public_date(self.table((), **superseded))
+        table = self.with_every_public_date(self.table((), **superseded))
         summary = (
             f"The file holds statements: {len(self._derived)} ratios and sizes were derived from "
             f"{self.items.shape[1]} items, and its other amounts are left out. To use its columns "
@@ -189,7 +189,7 @@ class Derived:
             )
         # The model must not take an amount for the ratio of that name which it was trained on.
         misnamed = [name for name in section.sources("gross_profit") if find_ratio(name)]
-        table = self._with_every_public_date(self.table([AMOUNTS_IN, *misnamed]), date)
+        table = self.with_every_public_date(self.table([AMOUNTS_IN, *misnamed]), date)
         frame = table.frame
         lacking = [name for name in section.ratios if name not in frame]
         table = replace(table, frame=frame.reindex(columns=[*frame, *lacking]))
@@ -212,7 +212,7 @@ class Derived:
     def _derived(self) -> list[str]:
         return [*(name for name in SIZES if name in self.items), *self.ratios]
 
-    def _with_every_public_date(self, table: Table, date: str | None = None) -> Table:
+    def with_every_public_date(self, table: Table, date: str | None = None) -> Table:
         """Take a statement without a filing date to be public after the usual lag.
 
         A table that has no filing dates at all gets them only for a model that goes by them.

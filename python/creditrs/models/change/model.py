@@ -1,10 +1,9 @@
 """The recommended model of rating changes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,23 +11,27 @@ import numpy as np
 from creditrs.models.blending.search import weigh
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signal_model import SignalClassifier, SignalRows
+from creditrs.models.change.signals import Signals
 from creditrs.models.components.ordered_logit import SlopePrior
-from creditrs.models.components.trees import Forest
 from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.rows import Rows
 from creditrs.models.training import held_out
+from creditrs.models.unlisted import ForListedAndUnlisted
 
 # The blend is chosen on folds of this many rows, which settle its few numbers.
 _FOLDS, _VALIDATION_ROWS = 4, 20_000
 # Options for the prior deviation of a leading signal's slope, and of all other slopes together.
 _DEVIATIONS = [(0.06, 0.15), (0.3, 0.1), (0.2, 0.5)]
-# A signed ratio's slope may be this much steeper, since it has no trend to share its effect with.
-_SIGNED_ROOM = 3
+# A signal stands out from the many weak ones if it alone foretells changes by this many standard
+# errors. Its slope then has room for what it shows.
+_STANDS_OUT = 3.0
+# That shares fall before a downgrade is known, and a few years of
+# changes measure it poorly. So these signals' slopes are expected near this size, give or take.
+_FALLS = ("share_return", "drawdown_1y", "drawdown_3y")
+_FALL_SLOPE, _FALL_DEVIATION = 0.15, 0.1
 # Options for the forest's share, with their prior odds. With few changes to go by, the regression
 # is the safer part.
 _FOREST_SHARES = {0.1: 8, 0.3: 4, 0.5: 2, 0.7: 1, 0.9: 0.5}
-# Options for how two forests divide that share.
-_FOREST_SPLITS = np.array([[1, 0], [0.5, 0.5], [0, 1]])
 # Neighbouring rows of a firm share most of their horizon, so several count as one observation.
 _ROWS_PER_OBSERVATION = 6
 # Changes are rare and noisy. So the forest tries many signals at a node, to find the few strong
@@ -37,12 +40,12 @@ _SIGNAL_SHARE, _LEAF_ROWS, _LEAF_SHARE = 0.3, 8, 0.001
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ChangeModel(SignalClassifier):
+class ChangeModel(ForListedAndUnlisted, SignalClassifier):
     """Predict whether a rating goes down, stays or goes up within a horizon.
 
-    It sees the ratios, the current rating and its past, the other agencies' recent ratings, and
-    the gap between the rating and the grade that the ratios deserve. Of a ratio without a sign, it
-    also sees the trend. It blends logistic regression with forests, weighed on held-out firms.
+    It sees the ratios and their trends, the current rating and its past, the other agencies' recent
+    ratings, and the gap between the rating and the grade that the ratios deserve. It blends
+    logistic regression with a forest, weighed on held-out firms.
 
     Parameters
     ----------
@@ -59,10 +62,10 @@ class ChangeModel(SignalClassifier):
     n_estimators : int, default=200
         The number of trees.
     monotonic : "auto", dict or None, default="auto"
-        The signs. With "auto", a worse value of a recognised ratio, in the row or in the firm's
-        earlier ones, never makes a downgrade less likely or an upgrade more likely. A dict adjusts
-        those signs: +1 if more is never worse, -1 if more is never better, and 0 to leave a column
-        free. None has no such limits.
+        The signs. With "auto", a worse value of a recognised ratio in a row never makes that row's
+        downgrade less likely, or its upgrade more likely. Earlier rows are free, so that a fall
+        counts. A dict adjusts the signs: +1 if more is never worse, -1 if more is never better, and
+        0 to leave a column free. None has no such limits.
 
     Attributes
     ----------
@@ -95,65 +98,70 @@ class ChangeModel(SignalClassifier):
         return signs if self.signs_ else None
 
     def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
-        forests, by_forests = zip(*_grow_forests(rows, self.n_estimators), strict=True)
-        shares, leading, others = _choose_blend(rows, by_forests)
-        regression = Odds.fit(rows.X, rows.changes, _prior(rows, leading, others))
-        return [regression, *forests], shares
+        directions = rows.signals.directions
+        forest, out_of_bag = rows.grow_forest(
+            n_estimators=self.n_estimators,
+            split="curvature",
+            alpha=1,
+            max_features=_SIGNAL_SHARE,
+            min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
+            **{"ordinal": True, "monotonic_cst": directions} if directions.any() else {},
+        )
+        regress = partial(_regression, rows, self._falls(rows.signals))
+        share, deviations = _choose_blend(rows, regress, out_of_bag)
+        return [regress(deviations, slice(None)), forest], np.array([1 - share, share])
+
+    def _falls(self, signals: Signals) -> list[int]:
+        """Find the signals that measure a fall of the share."""
+        ratios = {at: self.input_ratios[source] for source, at in signals.own_values.items()}
+        return [at for at, ratio in ratios.items() if ratio and ratio.name in _FALLS]
 
 
-def _grow_forests(rows: SignalRows, trees: int) -> list[tuple[Forest, np.ndarray]]:
-    """Grow one forest or, with signs, two of half the size. Each comes with its chances out of bag.
-
-    Deep trees that must keep signs lose much of what the rating's past tells. So the second forest
-    sees only the signals without a sign.
-    """
-    grow = partial(
-        rows.grow_forest,
-        split="curvature",
-        alpha=1,
-        max_features=_SIGNAL_SHARE,
-        min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
-    )
-    directions, half = rows.signals.directions, ceil(trees / 2)
-    if not directions.any():
-        return [grow(n_estimators=trees)]
-    return [
-        grow(n_estimators=half, ordinal=True, monotonic_cst=directions),
-        grow(np.flatnonzero(directions == 0), n_estimators=half),
-    ]
+def _regression(
+    rows: SignalRows, falls: list[int], deviations: Sequence[float], train: Any
+) -> Odds:
+    """Fit the odds on some rows. `deviations` are those of a leading signal, and of all others."""
+    X, changes, signals = rows.X[train], rows.changes[train], rows.signals
+    leading, others = deviations
+    deviation = np.full(X.shape[1], others / max(1, X.shape[1] - signals.leading) ** 0.5)
+    deviation[: signals.leading], deviation[falls] = leading, _FALL_DEVIATION
+    mean = np.zeros(X.shape[1])
+    mean[falls] = _FALL_SLOPE * signals.directions[falls]
+    deviation = np.hypot(deviation, _clear_slopes(X, changes))
+    return Odds.fit(X, changes, SlopePrior(deviation, signals.directions, mean))
 
 
-def _prior(rows: SignalRows, leading: float, others: float) -> SlopePrior:
-    directions, first = rows.signals.directions, rows.signals.leading
-    rest = np.where(directions[first:], _SIGNED_ROOM, 1) / max(1, len(directions) - first) ** 0.5
-    return SlopePrior(np.r_[np.full(first, leading), others * rest], directions)
+def _clear_slopes(X: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """Estimate the size of each signal's slope when it is alone, less what chance could give."""
+    moves = changes - changes.mean()
+    information = max(moves @ moves, 1e-9)
+    chance = _STANDS_OUT * (_ROWS_PER_OBSERVATION / information) ** 0.5
+    return np.sqrt(((moves @ X / information) ** 2 - chance**2).clip(0))
 
 
 def _choose_blend(
-    rows: SignalRows, by_forests: Sequence[np.ndarray]
-) -> tuple[np.ndarray, float, float]:
-    """Weigh the options on held-out firms: return each part's share, and the two deviations."""
-    few = slice(_VALIDATION_ROWS)
-    X, changes, folds = rows.X[few], rows.changes[few], rows.firms[few] % _FOLDS
+    rows: SignalRows, regress: Callable[[Sequence[float], Any], Odds], by_forest: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Weigh the options on held-out firms: return the forest's share, and the two deviations."""
+    few = np.arange(min(_VALIDATION_ROWS, len(rows.X)))
+    folds = rows.firms[few] % _FOLDS
 
     def of_actual(probabilities: np.ndarray) -> np.ndarray:
         """Give the chance of what happened. With one firm, nothing is held out to tell."""
-        return probabilities[np.arange(len(changes)), changes] if folds.any() else np.ones(1)
+        return probabilities[few, rows.changes[few]] if folds.any() else np.ones(1)
 
-    def by_regression(deviations: tuple[float, float]) -> np.ndarray:
-        prior = _prior(rows, *deviations)
+    def by_regression(deviations: Sequence[float]) -> np.ndarray:
         return held_out(
-            folds, lambda train, test: Odds.fit(X[train], changes[train], prior)(X[test])
+            folds, lambda train, test: regress(deviations, few[train])(rows.X[few[test]])
         )
 
-    forests = np.array([of_actual(by_forest[few]) for by_forest in by_forests])
-    splits = _FOREST_SPLITS if len(forests) > 1 else np.ones((1, 1))
+    forest = of_actual(by_forest)
     regressions = {option: of_actual(by_regression(option)) for option in _DEVIATIONS}
     options, evidence, odds = [], [], []
-    for share, split, deviations in product(_FOREST_SHARES, splits, _DEVIATIONS):
-        chances = (1 - share) * regressions[deviations] + share * split @ forests
-        options.append([1 - share, *share * split, *np.log(deviations)])
+    for share, deviations in product(_FOREST_SHARES, _DEVIATIONS):
+        chances = (1 - share) * regressions[deviations] + share * forest
+        options.append([share, *np.log(deviations)])
         evidence.append(np.nansum(np.log(chances)) / _ROWS_PER_OBSERVATION)
         odds.append(_FOREST_SHARES[share])
-    *shares, leading, others = weigh(options, evidence, odds)
-    return np.array(shares), np.exp(leading), np.exp(others)
+    chosen = weigh(options, evidence, odds)
+    return chosen[0], np.exp(chosen[1:])

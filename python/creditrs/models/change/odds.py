@@ -24,8 +24,8 @@ class Odds:
 
     @classmethod
     def fit(cls, X: np.ndarray, changes: np.ndarray, prior: SlopePrior) -> Self:
-        """Fit two logistic regressions. A sign of +1 in the prior favours an upgrade."""
-        of_downgrade = replace(prior, signs=-prior.signs)
+        """Fit two logistic regressions. A positive sign or mean in the prior favours an upgrade."""
+        of_downgrade = replace(prior, signs=-prior.signs, mean=-prior.mean)
         return cls(
             log_odds(X, changes, DOWNGRADE, of_downgrade), log_odds(X, changes, UPGRADE, prior)
         )

@@ -1,6 +1,6 @@
 """The change models that blend parts on `Signals`, and how several of them share that work."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -31,16 +31,12 @@ class SignalRows:
     firms: np.ndarray
     seed: int
 
-    def grow_forest(
-        self, columns: np.ndarray | None = None, **settings: Any
-    ) -> tuple[Forest, np.ndarray]:
-        """Grow a forest on all signals or on these `columns`, and give its chances out of bag."""
-        X = self.X if columns is None else self.X.take(columns, axis=1)
+    def grow_forest(self, **settings: Any) -> tuple[Forest, np.ndarray]:
+        """Grow a forest, and give its chances out of bag."""
         outcomes = np.eye(len(CHANGES.categories))
-        forest, out_of_bag = Forest.grow(
-            X, self.changes, self.firms, outcomes, random_state=self.seed, **settings
+        return Forest.grow(
+            self.X, self.changes, self.firms, outcomes, random_state=self.seed, **settings
         )
-        return replace(forest, columns=columns), out_of_bag
 
 
 class SignalClassifier(ChangeClassifier):
@@ -76,7 +72,7 @@ class SignalClassifier(ChangeClassifier):
         rows, changes = training.rows, training.classes
         agency = self.inputs_.index(self.agency_) if self.agency_ in self.inputs_ else -1
         rating = self.inputs_.index(self.rating)
-        signals, X = Signals.fit(self.schema_, rows, rating, agency, signs)
+        signals, X = Signals.fit(training, rating, agency, signs)
         known = changes >= 0
         return SignalRows(signals, X[known], changes[known], rows.firms[known], training.seed)
 

@@ -6,16 +6,16 @@ from typing import Self
 import numpy as np
 
 from creditrs import _core
+from creditrs.data.ratings.later import NO_CHANGE
 from creditrs.models.change.rating_past import RATING_SIGNALS, RatingPast
 from creditrs.models.components.curves import Linear
 from creditrs.models.components.ridge import Ridge
 from creditrs.models.features.encoder import CURRENT, LASTING, TEXT, TYPICAL, Features, rewritten
 from creditrs.models.features.levels import by_input
-from creditrs.models.features.schema import Schema
 from creditrs.models.features.screening import MAX_RATIOS, narrowed
 from creditrs.models.features.signs import Signs
 from creditrs.models.rows import Rows
-from creditrs.models.training import firm_weights
+from creditrs.models.training import Training, firm_weights
 from creditrs.runtime import job
 
 # The signals that come from the deserved grade: its gap to the rating, and its three moves.
@@ -36,9 +36,7 @@ class Signals:
     and the time since the rating last changed. Those of the rating's own past follow, then each
     ratio's rank within the firm's past, each ratio's normal score, and the flags of the levels.
 
-    A worse past makes the present look like an improvement, which a sign forbids. So a ratio with
-    a sign has no rank and no moves, and the second signal is then the gap of the firm's usual
-    ratios, in the place of the move against its recent ones.
+    A worse value of a ratio makes its rank and its moves worse too, so these keep its sign.
 
     Attributes
     ----------
@@ -52,6 +50,9 @@ class Signals:
         What is taken from each signal, and what it is then divided by.
     rating_signals : int
         How many signals of `RatingPast` it takes. A model of release 0.1.0 has the first eight.
+    every_trend : bool
+        False for a model with signs of release 0.2.0. There a ratio with a sign has no rank and no
+        moves, and the second signal is the gap of the firm's usual ratios.
     """
 
     features: Features
@@ -62,17 +63,19 @@ class Signals:
     means: np.ndarray
     sizes: np.ndarray
     rating_signals: int
+    every_trend: bool = True
     history = True
 
     @classmethod
     def fit(
-        cls, schema: Schema, rows: Rows, rating: int, agency: int, signs: Signs | None
+        cls, learned: Training, rating: int, agency: int, signs: Signs | None
     ) -> tuple[Self, np.ndarray]:
-        """Learn from the rated `rows`, which are sorted by firm. Also return all rows' signals."""
+        """Learn from the rated rows, which are sorted by firm. Also return all rows' signals."""
+        rows = learned.rows
         rated = np.flatnonzero(~np.isnan(rows.values[:, rating]))
         training = rows.take(rated)
         weights, notches = firm_weights(training.firms), training.values[:, rating]
-        features = _choose_features(schema, training, rating, weights, signs)
+        features = _choose_features(learned.take(rated), rating, weights, signs)
         levels = features.of_rows(rows, rated)[:, np.isin(features.kinds, [CURRENT, TEXT])]
         slopes, usual = _deserved_grade(levels, notches, weights, _ratio_signs(features))
 
@@ -97,7 +100,9 @@ class Signals:
     @property
     def sources(self) -> np.ndarray:
         """The input behind each signal after the gaps."""
-        return np.r_[[self.rating] * self.rating_signals, self._free_ratios, self._level_sources]
+        return np.r_[
+            [self.rating] * self.rating_signals, self._trending_inputs, self._level_sources
+        ]
 
     @property
     def directions(self) -> np.ndarray:
@@ -105,10 +110,15 @@ class Signals:
         directions = np.zeros(GAPS + len(self.sources), int)
         if self.features.signs:
             # A wider gap is a worse deserved grade.
-            directions[:2] = -1
-            scores = self.leading + len(self._free_ratios) + np.arange(self.features.n_ratios)
-            directions[scores] = -_ratio_signs(self.features)
+            directions[:GAPS] = -1
+            directions[self.leading :] = -self.features.input_signs[self.sources][RATING_SIGNALS:]
         return directions
+
+    @property
+    def own_values(self) -> dict[int, int]:
+        """For each input that is used as a number, the position of its normal score."""
+        first = self.leading + len(self._trending_inputs)
+        return {source: first + j for j, source in enumerate(self.features.numbers.tolist())}
 
     def to_inputs(
         self, effects: np.ndarray, X: np.ndarray, rows: Rows, at: np.ndarray
@@ -132,24 +142,28 @@ class Signals:
         past = RatingPast.of(rows, self.rating, self.agency)
         in_spell = past.mean_in_spell(X[:, kinds == CURRENT])[at]
         levels, usual = np.hstack([current, flags]), self.usual(rows.values[at][:, [self.rating]])
-        if self.features.signs:
+        if self.features.signs and not self.every_trend:
             second = _known(np.hstack([typical, flags]) - usual)
         else:
             recent = 2 * typical - lasting
             second = current - recent
-        free = _ratio_signs(self.features) == 0
-        moves = [(current - before) * free for before in (lasting, in_spell)]
+        moves = [(current - before) * self._has_trend for before in (lasting, in_spell)]
         surpluses = _known(levels - usual), second, *moves
         terms = [surplus * self.slopes[: surplus.shape[1]] for surplus in surpluses]
         gaps = [np.ascontiguousarray(term).sum(axis=1) for term in terms]
-        ranks = _core.past_ranks(rows.values[:, self._free_ratios], rows.timeline, job(None))[at]
+        values = rewritten(rows.values, self.features.signs) if self.every_trend else rows.values
+        ranks = _core.past_ranks(values[:, self._trending_inputs], rows.timeline, job(None))[at]
         rating_past = past.signals[at, : self.rating_signals]
         signals = np.column_stack([*gaps, rating_past, _known(ranks - 0.5), levels])
         return _known((signals - self.means) / self.sizes), terms
 
     @property
-    def _free_ratios(self) -> np.ndarray:
-        return self.features.numbers[_ratio_signs(self.features) == 0]
+    def _has_trend(self) -> np.ndarray:
+        return self.every_trend | (_ratio_signs(self.features) == 0)
+
+    @property
+    def _trending_inputs(self) -> np.ndarray:
+        return self.features.numbers[self._has_trend]
 
     @property
     def _level_sources(self) -> np.ndarray:
@@ -157,15 +171,21 @@ class Signals:
 
 
 def _choose_features(
-    schema: Schema, training: Rows, rating: int, weights: np.ndarray, signs: Signs | None
+    training: Training, rating: int, weights: np.ndarray, signs: Signs | None
 ) -> Features:
-    """Take the ratios that follow the rating best, and the levels of every other text."""
-    features = Features.fit(schema, training, schema.numeric, history=True, signs=signs)
+    """Take the ratios that follow the rating or its changes best, and every other text's levels."""
+    schema, rows = training.schema, training.rows
+    features = Features.fit(schema, rows, schema.numeric, history=True, signs=signs)
     others, shares = features.texts[0] != rating, features.level_shares
     shares = None if shares is None else shares[others]
     features = replace(features, texts=features.texts[:, others], varying=0, level_shares=shares)
-    values, notches = rewritten(training.values, signs), training.values[:, rating]
-    return narrowed(features, values, notches, weights, MAX_RATIOS)
+    if features.n_ratios <= MAX_RATIOS:
+        return features
+    values = rewritten(rows.values, signs)
+    targets = rows.values[:, rating], np.where(training.classes < 0, NO_CHANGE, training.classes)
+    best = [narrowed(features, values, y, weights, MAX_RATIOS // 2).numbers for y in targets]
+    kept = np.flatnonzero(np.isin(features.numbers, best))
+    return features.with_ratios(kept, features.pairs, values)
 
 
 def _deserved_grade(

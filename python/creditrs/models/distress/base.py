@@ -68,7 +68,7 @@ class DistressClassifier(CreditModel):
 
     def decision_function(self, frame: Any) -> np.ndarray:
         """Return each row's score: the log-odds of distress."""
-        return self.scorer_(self.read_rows(frame)) + self.shift_
+        return self._log_odds(self.read_rows(frame), None)
 
     def predict(self, frame: Any) -> pd.Series:
         """Return true where the probability of distress is above `cutoff_`."""
@@ -83,12 +83,15 @@ class DistressClassifier(CreditModel):
 
     def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
         """Return rows x 2 probabilities: healthy, then distressed."""
-        scores = self.scorer_(rows, wanted) + self.shift_
+        scores = self._log_odds(rows, wanted)
         return expit(np.column_stack([-scores, scores]))
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """Return 1 where the probability of distress is above `cutoff_`, and else 0."""
         return (probabilities[:, 1] > self.cutoff_).astype(np.intp)
+
+    def _log_odds(self, rows: Rows, wanted: np.ndarray | None) -> np.ndarray:
+        return self.scorer_(rows, wanted) + self.shift_
 
     def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
         base, effects = self.scorer_.attribute(rows, wanted)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from creditrs.models.features.screening import Screener
 from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.scorer import Part, Scorer
 from creditrs.models.training import MAX_TRAINING_ROWS, Training
+from creditrs.models.unlisted import ForListedAndUnlisted
 
 # Beyond this many rows of the commoner class for each of the rarer, more teach next to nothing.
 # The pair bounds their number: so few cost no time, and so many are ample, unless the rarer class
@@ -73,7 +75,7 @@ _FOLD_SHARE = 1 / 3
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DistressModel(DistressClassifier):
+class DistressModel(ForListedAndUnlisted, DistressClassifier):
     """Calibrated probabilities of distress, from a blend that is chosen inside the training rows.
 
     The candidates are those of `RatingModel`, fitted to log-odds: curves of the ranked ratios and
@@ -120,6 +122,10 @@ class DistressModel(DistressClassifier):
     """
 
     monotonic: Monotonic = "auto"
+
+    def decision_function(self, frame: Any) -> np.ndarray:
+        """Return each row's score: the log-odds of distress."""
+        return self._by_listing(self._log_odds, "_log_odds", self.read_rows(frame), None)
 
     def _fit_scorer(self, training: Training) -> Scorer:
         schema, values, signs = self.schema_, training.rows.values, None

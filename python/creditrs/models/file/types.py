@@ -82,6 +82,7 @@ _SHARED_DEFAULTS: dict[str, object] = {
     "notches_": None,
     "limits_": None,
     "gap_doubt_": None,
+    "unlisted_": None,
     "grade_medians_": {},
 }
 
@@ -107,7 +108,7 @@ TYPES = {
     "rating": _models(
         "rating.model:RatingModel",
         f"{_RATING} monotonic n_estimators",
-        f"{_RATED} link_ centralities_ scorer_ blend_ selected_",
+        f"{_RATED} link_ centralities_ scorer_ blend_ selected_ unlisted_",
     ),
     "majority": _models("rating.baselines:MajorityModel", _RATING, f"{_RATED} shares_"),
     "ordered-logit": _models(
@@ -126,7 +127,7 @@ TYPES = {
     "change": _models(
         "change.model:ChangeModel",
         f"{_CHANGE} monotonic",
-        f"{_SIGNALLED} signs_",
+        f"{_SIGNALLED} signs_ unlisted_",
         defaults=_UNSIGNED,
         merged=_FROM_SIGNALS,
     ),
@@ -140,15 +141,15 @@ TYPES = {
     "no-change": _models("change.baselines:NoChangeModel", _CHANGE, _MIGRATED),
     "signals": _models(
         "change.signals:Signals",
-        "features rating agency slopes usual means sizes rating_signals",
-        defaults={"rating_signals": 8},
+        "features rating agency slopes usual means sizes rating_signals every_trend",
+        defaults={"rating_signals": 8, "every_trend": False},
     ),
     "change-odds": _models("change.odds:Odds", "down up"),
     # Distress models
     "distress": _models(
         "distress.model:DistressModel",
         f"{_DISTRESS} monotonic",
-        f"{_BLENDED} shares_ signs_",
+        f"{_BLENDED} shares_ signs_ unlisted_",
         defaults=_UNSIGNED,
         renamed=_FROM_BLEND,
     ),
@@ -198,6 +199,7 @@ TYPES = {
         "features.weakness:Weakness", "columns harm levels correlations leans paces"
     ),
     "limits": _models("limits.rules:Limits", "formulas words usual"),
+    "unlisted": _models("unlisted:Unlisted", "signals model"),
     "schema": _models("features.schema:Schema", "names levels"),
     "profile": _models(
         "profile:Profile",

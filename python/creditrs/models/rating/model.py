@@ -17,7 +17,9 @@ from creditrs.models.features.signs import Monotonic, Signs, read_choices
 from creditrs.models.graded import Classes, GradeModel, HeldOut
 from creditrs.models.notches import fit_link
 from creditrs.models.ranges import held_out_centralities
+from creditrs.models.rows import Rows
 from creditrs.models.training import Training, firm_weights, normal_scores, thinned
+from creditrs.models.unlisted import ForListedAndUnlisted
 from creditrs.parameters import check_count
 
 MIN_FIRMS = 4
@@ -43,7 +45,7 @@ _TREE_SHARE = 0.18
 
 
 @dataclass(eq=False, repr=False)
-class RatingModel(GradeModel):
+class RatingModel(ForListedAndUnlisted, GradeModel):
     """Predict a firm's rating class from its ratios, its sector and agency, and its earlier rows.
 
     One score blends curves of the ranked ratios, boosted trees and, where few ratios have signs, a
@@ -122,6 +124,12 @@ class RatingModel(GradeModel):
         # A model of release 0.1.0 keeps its signs in its parameter alone.
         choices = read_choices(self.monotonic, self.schema_).items()
         return {self.inputs_[j]: sign for j, sign in choices if isinstance(sign, int) and sign}
+
+    def _doubt(self, rows: Rows) -> np.ndarray:
+        own, unlisted = super()._doubt(rows), self.unlisted_
+        if unlisted is None:
+            return own
+        return np.where(unlisted.among(rows), unlisted.model._doubt(rows), own)
 
     def _fit_classes(self, training: Training) -> HeldOut:
         check_count("n_estimators", self.n_estimators)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.ratios import Ratio, find_ratio
+from creditrs.credit.ratios.market import MARKET
 from creditrs.data.market import SECTOR_TOTAL
 from creditrs.models.base import CreditModel
 from creditrs.models.profile import PERCENTS
@@ -117,7 +118,8 @@ class InputSense:
     def levers(self) -> np.ndarray:
         """A mask of the inputs that advice may move.
 
-        These are the ratios with a sign, but for size, `_SUMS`, and returns that debt can raise.
+        These are the ratios with a sign, but for size, `_SUMS`, returns that debt can raise, and
+        the signals of share prices.
         """
         known = np.array([ratio is not None for ratio in self.ratios], bool)
         barred = np.array([bool(r and _is_no_lever(r)) for r in self.ratios], bool)
@@ -141,7 +143,7 @@ class InputSense:
 
 
 def _is_no_lever(ratio: Ratio) -> bool:
-    return ratio.is_size or ratio.two_faced or ratio.name in _SUMS
+    return ratio.is_size or ratio.two_faced or ratio.name in _SUMS or ratio.category == MARKET
 
 
 def _is_given(name: object, quantiles: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import find_ratio
 from creditrs.data import vendors
 from creditrs.data.join import RATING
+from creditrs.data.prices.listing import Listing
 from creditrs.data.ratings import own as own_ratings
 from creditrs.data.ratings.later import current_ratings
 from creditrs.data.ratings.section import Ratings
@@ -98,6 +99,11 @@ class Source:
         purpose = self._purpose._replace(horizon=horizon, current=self._rating_input is not None)
         prepared = prepare(self.files, self.stated, purpose, **self.sides).answered()
         return prepared._replace(table=self._finished(self._as_the_model_reads(prepared)))
+
+    @property
+    def listing(self) -> Listing | None:
+        """The quotes of the table's firms, if there are share prices."""
+        return self._prepared.listing
 
     @property
     def supplied(self) -> list[Any]:
@@ -206,7 +212,7 @@ class Source:
 
     def _as_the_model_reads(self, prepared: Prepared) -> Table:
         """Put the firm, the date and any current rating under the names that the model has."""
-        table, spec, joined, _ = prepared
+        table, spec, joined, *_ = prepared
         model, reads = self.model, self._rating_input
         table = self._with_roles(table)
         for own, column in ((model.firm, table.firm), (model.date, table.date)):

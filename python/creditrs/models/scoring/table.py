@@ -41,7 +41,7 @@ def score_table(
     limits : bool, default=True
         False gives a rating model's own grade for every row, with no floor and no "not rated".
     **options
-        The files that the study joined, as ``market``, ``ratings`` and ``issues``; the ``agency``
+        The files that the study joined, as ``prices``, ``market`` and ``ratings``; the ``agency``
         whose scale to give; the ``only`` firms to score; a ``spec``, and any of its keys.
 
     Returns

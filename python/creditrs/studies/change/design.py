@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.ratios import RATIOS
+from creditrs.credit.ratios.market import SHARE_RETURN
 from creditrs.data.dataset import Dataset
 from creditrs.errors import InputError
 from creditrs.estimators.ranks import PercentileRanker
@@ -66,6 +67,12 @@ CONTENDERS = {
     ),
     **recommended(lambda design, signs: ChangeModel(**design.shared, monotonic=signs)),
     **classic_scores(lambda column: {"answer": partial(by_score, column)}),
+    "share-return": Contender(
+        "the share's return alone",
+        "baseline",
+        answer=partial(by_score, SHARE_RETURN),
+        column=SHARE_RETURN,
+    ),
 }
 
 

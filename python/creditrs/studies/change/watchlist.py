@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.ratios.market import SHARE_RETURN
 from creditrs.data.dataset import Dataset
 from creditrs.data.panel import Panel
+from creditrs.data.prices.quotes import QUOTED
 from creditrs.data.ratings.coverage import mistyped_dates
 from creditrs.models.change.base import ChangeClassifier
 from creditrs.models.scoring.reasons import Reasons
@@ -36,12 +38,15 @@ class Watch:
         The date of the table's latest figures.
     months : int
         How much older a current firm's figures may be.
+    prices : DataFrame or None
+        Each row's signals as of the latest share price, and the date of that price.
     """
 
     facts: pd.DataFrame
     end: pd.Timestamp
     months: int
     horizon: int
+    prices: pd.DataFrame | None
 
     @classmethod
     def of(cls, data: Dataset, changes: pd.DataFrame, agency: str | None, horizon: int) -> Self:
@@ -53,7 +58,7 @@ class Watch:
                 facts = facts.assign(**{label: data.table[column]})
         dates, firms = data.frame[data.date], pd.factorize(data.frame[data.firm])[0]
         months = max(_CURRENT_MONTHS, Panel(firms, dates).usual_gap or 0)
-        return cls(facts, dates[~mistyped_dates(dates)].max(), months, horizon)
+        return cls(facts, dates[~mistyped_dates(dates)].max(), months, horizon, data.latest_prices)
 
     def lists(self, sample: Sample, model: ChangeClassifier) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the watchlist, and the other firms with the ``reason`` why each is not on it."""
@@ -90,6 +95,10 @@ class Watch:
     ) -> pd.DataFrame:
         """Score the `latest` rows, whose index is their position in `frame`."""
         frame, wanted = _with_last_ratings(frame, latest, model)
+        prices = pd.DataFrame() if self.prices is None else self.prices.loc[latest["row"]]
+        frame = frame.reset_index(drop=True).copy()
+        for name in prices.columns.intersection(model.inputs_):
+            frame.loc[wanted, name] = prices[name].to_numpy()
         rows = model.read_rows(frame, check_units=False)
         table = latest.filter(["firm", "name", "date"]).reset_index(drop=True)
         table["rating"] = frame[model.rating].array[wanted]
@@ -98,6 +107,7 @@ class Watch:
         reasons = Reasons.of(InputSense(model), rows, inputs, wanted).in_words(_REASONS)
         table[list(reasons)] = reasons.to_numpy()
         table["stale"] = add_months(table["date"], self.horizon) < self.end
+        table = table.join(prices.filter([QUOTED, SHARE_RETURN]).reset_index(drop=True))
         table = table.join(latest.filter(["row", "agency"]).reset_index(drop=True))
 
         table = table.sort_values("p_downgrade", ascending=False, kind="stable")

@@ -36,7 +36,7 @@ class Outcomes(NamedTuple):
 def read_outcomes(files: Any, request: Request, options: dict[str, Any]) -> Outcomes:
     """Prepare and label the files. `options` holds the stated ``spec``, and the side files."""
     read = _from_ratings_file if as_list(options.get("ratings")) else _beside_the_rows
-    (table, spec, joined, _), target, event = read(files, request, options)
+    (table, spec, joined, *_), target, event = read(files, request, options)
     horizon = target.horizon or 0
     target = target if joined is None else target.after(joined)
     labelled = label_rows(_with_roles(table, target.column, request), spec, target)
@@ -71,7 +71,7 @@ def _beside_the_rows(
         source = _source(files, request, options)
         table, spec = source.table, source.spec
     else:
-        table, spec, _, _ = _as_they_are(files, options)
+        table, spec, *_ = _as_they_are(files, options)
     column = named_column(table.frame.columns, request.outcome, "the outcome")
     if request.count is not None:
         table = _with_roles(table, column, request)
