@@ -136,7 +136,8 @@ def with_roles_of(table: Table, spec: Spec) -> Spec:
     roles = spec.roles
     for role, name in (("firm", table.firm), ("date", table.date)):
         if name is not None:
-            roles = replace(roles.found(role, name, "by its header"), **{role: name})
+            spelled: dict[str, Any] = {role: name}
+            roles = replace(roles.found(role, name, "by its header"), **spelled)
     return replace(spec, roles=roles)
 
 
@@ -174,7 +175,7 @@ class _Steps:
         if date is not None:
             is_wide = date == PERIOD_END and date not in frame and any(map(split_period, frame))
         else:
-            outcome, joins = target and target.column, self.sources.ratings is not None
+            outcome, joins = target.column if target else None, self.sources.ratings is not None
             is_wide = self.purpose.model is None and is_labelled_by_period(frame, outcome, joins)
         if is_wide:
             table, firm = to_long(self.table, self.table.firm)
@@ -252,14 +253,14 @@ class _Steps:
                 hinted = hint(self.table.frame, name)
                 raise InputError(f"There is no column {name!r} (in the spec). {hinted}")
         if self.purpose.inspects:
-            self.table = usual_roles(self.table, [target and target.column])
+            self.table = usual_roles(self.table, [target.column if target else None])
         frame, date = self.table.frame, self.table.date
         if date and (target or self.purpose.inspects) and not are_numbered(frame[date]):
             self.table = self.table.with_column(date, parse_dates(frame[date]))
 
     def _join(self, file: RatingsFile) -> None:
         table, section, purpose = self.table, self.spec.ratings, self.purpose
-        saved = purpose.model and purpose.model.ratings
+        saved = purpose.model.ratings if purpose.model else None
         if saved is not None:
             headers = [*table.frame, *file.frame, *file.issuers.frame]
             section = saved.under(self.stated.ratings, headers)

@@ -227,12 +227,12 @@ TYPES = {
 # or a function that takes the old fields as arguments and returns an object of today.
 ALIASES: dict[str, Stored] = {
     "preparation": Stored(
-        "creditrs.data.spec.upgrades:spec_of_preparation",
+        "creditrs.models.file.upgrades:spec_of_preparation",
         "firm date rating rename agency lag scale series market_value sector derive derivation",
         renamed=dict.fromkeys(["rating_input", "items", "define", "unit"]),
     ),
     "derivation": Stored(
-        "creditrs.data.spec.upgrades:statements_of_derivation",
+        "creditrs.models.file.upgrades:statements_of_derivation",
         "items define unit ratios sizes_in currencies",
         renamed=dict.fromkeys(["left_out", "sources", "firm", "date"]),
     ),

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from creditrs import _core
+from creditrs.data.spec.record import Spec
+from creditrs.data.statements.section import Statements
 from creditrs.models.components.curves import Curves, Linear, Terms
 from creditrs.models.components.kernels import Kernel, KernelExpansion, Space
 from creditrs.models.components.trees import Forest, ForestOdds
@@ -174,3 +176,14 @@ def forest_part(inputs: Features, forest: Forest | _core.Trees) -> Part:
 def _reordered(features: Features, columns: np.ndarray) -> np.ndarray:
     """Put `columns` that had the flags of gaps last in the order of today's `features`."""
     return columns[..., np.argsort(np.argsort(features.kinds == GAP, kind="stable"))]
+
+
+def spec_of_preparation(derivation: Statements | None, derive: bool, **facts: Any) -> Spec:
+    """Take over the steps of a study. They name no headers, and so hold for any layout."""
+    spec = Spec.stated(**facts, derive=None if derive else False)
+    return spec if derivation is None else replace(spec, statements=derivation)
+
+
+def statements_of_derivation(items: dict[str, str], unit: float | None, **facts: Any) -> Statements:
+    """Take over how a study derived its ratios. It left a firm's first quarters without flows."""
+    return Statements(derive=True, scale_part_years=False, known_as=items, usual_unit=unit, **facts)
