@@ -17,10 +17,12 @@ from creditrs.report.study import (
     Section,
     Study,
 )
-from creditrs.report.wording import SPLITS, counted, day, fine, fine_percent
+from creditrs.report.wording import SPLITS, counted, day, fine_percent, fixed
 
 ACCURACY = Metric("Accuracy", fine_percent, 1, "the share of rows given the right class")
-BRIER = Metric("Brier score", fine, -1, "the mean squared error of the probability")
+BRIER = Metric(
+    "Brier score", partial(fixed, digits=4), -1, "the mean squared error of the probability"
+)
 
 _CONSOLE_TOPICS = (
     *("Groups", "Unseen firms", "Later dates", "Random split", "Not rated", "Rivals"),

@@ -38,8 +38,6 @@ _SELECTING = "selection"
 _ENDS = ("best", "worst", "best_notch", "worst_notch")
 # Rough costs, in trees of a forest: a tree on a shuffled target, and a fold's other models.
 _NULL_TREE_COST, _BATCH_COST = 0.6, 2000
-# The most shuffles that a null test takes when it stops early.
-_VERDICT_SHUFFLES = 59
 
 
 def _recommended(design: "RatingDesign", monotonic: Monotonic) -> RatingModel:
@@ -96,7 +94,7 @@ CONTENDERS = {
     "forest+union": _scenario("union", "either test"),
     "forest+intersection": _scenario("intersection", "both tests"),
     "majority": Contender(
-        "one class for every firm", "baseline", lambda design, _: MajorityModel(**design.shared)
+        "a constant guess", "baseline", lambda design, _: MajorityModel(**design.shared)
     ),
     "ordered-logit": Contender("an ordered logit", "baseline", _ordered_logit),
     **recommended(_recommended),
@@ -166,8 +164,7 @@ class RatingDesign(Design):
     def cost(self, batch: str, fold: Fold) -> float:
         """Count trees times rows."""
         effort, is_final = self.effort, fold.split == ALL_ROWS
-        shuffles = effort.shuffles if is_final else min(effort.shuffles, _VERDICT_SHUFFLES)
-        nulls = _NULL_TREE_COST * effort.selection_trees * shuffles
+        nulls = _NULL_TREE_COST * effort.selection_trees * self.selection.shuffles(not is_final)
         return len(fold.train) * (nulls + effort.trees if batch == _SELECTING else _BATCH_COST)
 
     def extras(self) -> list[Task]:

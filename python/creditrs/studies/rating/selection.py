@@ -18,6 +18,8 @@ MAX_SELECTION_ROWS = 10_000
 # A selection tree takes so many rows of each firm, and twice that if firms are few. One row is
 # three times cheaper, but misses more of the weak drivers.
 _ROWS_PER_FIRM, _MANY_FIRMS = 2, 100
+# A test of so many shuffles has a level of exactly 5%, and nearly the power of a long one.
+_VERDICT_SHUFFLES = 39
 
 
 class Effort(NamedTuple):
@@ -48,7 +50,7 @@ class Selection:
         """
         selector = ImportanceSelector(
             forest=self._forest(self.effort.selection_trees),
-            n_permutations=self.effort.shuffles,
+            n_permutations=self.shuffles(verdicts_only),
             random_state=self.seed,
             early_stopping=verdicts_only and not self.as_published,
         ).fit(**self._arguments(self.rows_used(rows)))
@@ -60,6 +62,11 @@ class Selection:
             table["union"] = table["permutation"] | table["null"]
             table["intersection"] = table["permutation"] & table["null"]
         return table, null_scores
+
+    def shuffles(self, verdicts_only: bool) -> int:
+        """Count the null test's shuffles."""
+        is_short = verdicts_only and not self.as_published
+        return min(self.effort.shuffles, _VERDICT_SHUFFLES) if is_short else self.effort.shuffles
 
     def on_all_rows(self) -> Details:
         """Select from all rows, with the whole null test."""

@@ -102,8 +102,8 @@ def rating_study(
     quick : bool
         Use fewer trees and shuffles.
     n_permutations : int, optional
-        Shuffles of the null test on all rows: 200, or 19 with `quick`. In the folds it stops
-        as soon as each feature has its verdict.
+        Shuffles of the null test on all rows: 200, or 19 with `quick`. In the folds it takes
+        39 at most.
     repeats : int
         Deal the firms into five folds this many times, and pool the predictions.
     n_jobs : int, optional
