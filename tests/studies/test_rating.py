@@ -4,7 +4,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 
-from creditrs import ImportanceSelector, InputError, parse_ratings, rating_study
+from creditrs import ImportanceSelector, InputError, datasets, parse_ratings, rating_study
+from creditrs.models.limits import answer
+from creditrs.report import summarize
 from creditrs.studies.engine.design import savable
 from creditrs.studies.rating import selection
 from creditrs.studies.rating.design import CONTENDERS
@@ -28,7 +30,7 @@ def test_every_model_meets_the_others_on_the_same_rows(study):
 
 
 def test_metrics_follow_from_the_predictions(study, panel):
-    table = study.predictions
+    table = study.predictions.query("rated")
     assert table["firm"].tolist() == panel["firm"][table["row"]].tolist()
     assert table["actual"].tolist() == study.data.target[table["row"]].tolist()
     assert np.allclose(table[[f"p_{name}" for name in study.classes]].sum(axis=1), 1)
@@ -43,7 +45,8 @@ def test_the_error_in_notches_is_that_of_the_models_own_notch(study, panel):
     later, frame = study.data.frame["date"] >= fold["cut"], study.data.frame
     ratings = parse_ratings(panel["rating"])["rating"].loc[frame.index]
     model = clone(study.model).fit(frame[~later], ratings[~later])
-    errors = model.grade(frame)["notch"].cat.codes - ratings.cat.codes
+    scored = answer(model, frame)
+    errors, later = scored.notch - ratings.cat.codes, later & scored.rated
     found = value(study, "later_dates", "recommended", "mean_notch_error")
     assert found == pytest.approx(errors[later].abs().mean())
     last = ratings.cat.codes.groupby(frame["firm"]).diff()[later].abs().mean()
@@ -201,3 +204,36 @@ def test_a_large_table_selects_on_a_sample_of_whole_firms(panel, rate, monkeypat
         assert 25 <= len(firms) < 30
         assert firms.sum() == panel["firm"].isin(firms.index).sum()
     assert any("drawn at random" in note for note in study.notes)
+
+
+@pytest.fixture(scope="module")
+def borrowers():
+    """Simulated statements. In the last year, one firm shrinks away and some are failing."""
+    frame = datasets.make_statements(40, 4).drop(columns=["defaulted", "sector"])
+    last = frame.index[frame["period_end"] == frame["period_end"].max()]
+    frame.loc[last[0], frame.select_dtypes("number").columns] *= 1e-6
+    frame.loc[last[1:9], "net_income"] = -0.4 * frame["total_assets"]
+    return frame
+
+
+@pytest.mark.parametrize("limits", [True, False])
+def test_held_out_grades_are_those_that_scoring_gives(borrowers, rate, limits):
+    study = rate(borrowers, date="period_end", monotonic=None, limits=limits, classes=3)
+    frame, data = study.data.frame, study.data
+    early = frame["period_end"] < study.folds["cut"].max()
+    model = clone(study.model).fit(frame[early], borrowers["rating"].loc[frame.index][early])
+    scored = answer(model, data.table.loc[frame.index], limits=limits)
+    assert (scored.floored[~early].sum() > 3) == (not scored.rated.all()) == limits
+
+    rows = study.predictions.query("split == 'later_dates' and model == 'recommended'")
+    table = scored.table.loc[rows["row"]]
+    assert rows["rated"].tolist() == table["notch"].notna().tolist()
+    assert rows["predicted"][rows["rated"]].tolist() == table["predicted"].dropna().tolist()
+    actual = parse_ratings(borrowers["rating"])["rating"].cat.codes[table.index]
+    errors = (table["notch"].cat.codes - actual)[table["notch"].notna()].abs()
+    assert value(study, "later_dates", "recommended", "mean_notch_error") == pytest.approx(
+        errors.mean()
+    )
+    told = {each.topic: each.text for each in summarize(study)}.get("Not rated", "")
+    _, count, firms = study.details["not_rated"].query("model == 'recommended'").iloc[0, 1:]
+    assert (f"did not rate {count} rows of {firms} firms" in told) == limits

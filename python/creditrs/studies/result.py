@@ -44,7 +44,8 @@ class StudyResult(Study):
         - Distress: ``auc, type_1_error, type_2_error, total_error, brier, calibration_error``.
     predictions : DataFrame
         ``split, model, row, firm, date, actual, predicted``, ``p_<class>`` for each class,
-        ``range_best, range_worst`` if any model gives a range, and ``fold``. `row` is a label of
+        ``range_best, range_worst`` if any model gives a range, ``fold``, and ``rated``, which is
+        false where a row is left out of the figures as not rated. `row` is a label of
         ``data.frame.index``. `firm` and `date` are empty if the study had none.
     comparisons : DataFrame
         ``split, model, against, metric, difference, low, high, p_value``: `model` minus `against`

@@ -25,7 +25,9 @@ def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> An
     callback=_classes,
 )
 @option("--permutations N", "Shuffles of the null test.  [default: 200]", "n_permutations")
-@options.together(options.categories, options.signs, options.as_published, options.study)
+@options.together(
+    options.categories, options.signs, options.limits, options.as_published, options.study
+)
 @options.together(options.joining(), options.figures)
 def rate(**given: Any) -> None:
     """Select ratios, test on unseen firms, and fit a rating model.

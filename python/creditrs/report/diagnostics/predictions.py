@@ -26,11 +26,11 @@ def splits(result: Study) -> list[str]:
 
 
 def held_out(result: Study, split: str | None = None, model: str | None = None) -> pd.DataFrame:
-    """Select one model's predictions on one split."""
+    """Select one model's predictions on one split, for the rows that were rated."""
     result.require_single()
     split, model = split or splits(result)[0], model or result.settings["model"]
     table = result.predictions
-    rows = table[(table["split"] == split) & (table["model"] == model)]
+    rows = table[(table["split"] == split) & (table["model"] == model) & table["rated"]]
     if rows.empty:
         raise InputError(
             f"This study did not test {model!r} on {split!r}. Its `metrics` list what it tested."

@@ -26,6 +26,12 @@ class Pooled(NamedTuple):
     rows: np.ndarray
     answers: dict[str, Answers]
 
+    @property
+    def rated(self) -> np.ndarray:
+        """A mask of the rows that every model rated, which are the ones that are judged."""
+        masks = [each.rated for each in self.answers.values() if each.rated is not None]
+        return np.all([np.ones(len(self.rows), bool), *masks], axis=0)
+
 
 def pool(trials: list[Trial], saved: str) -> dict[str, Pooled]:
     """Pool each split, so that its models are compared on the same rows.
@@ -45,7 +51,7 @@ def pool(trials: list[Trial], saved: str) -> dict[str, Pooled]:
         answers = {name: Answers.join([each.answers[name] for each in parts]) for name in names}
         rows = np.concatenate([each.fold.test for each in parts])
         pooled[split] = Pooled([each.fold for each in parts], rows, answers)
-    return pooled
+    return {split: each for split, each in pooled.items() if each.rated.any()}
 
 
 def assemble(design: Design, model: Any, *done: Trial | Details | Failure) -> StudyResult:
@@ -56,8 +62,9 @@ def assemble(design: Design, model: Any, *done: Trial | Details | Failure) -> St
     assert contest is not None
     splits = pool(trials, saved)
     if not any(saved in each.answers for each in splits.values()):
-        cause = next(each.failures[saved] for each in trials if saved in each.failures)
-        raise InputError(f"The model could not be fitted in any fold. {cause}")
+        causes = (each.failures[saved] for each in trials if saved in each.failures)
+        cause = next(causes, "It rated none of them: to judge its own grades, pass `limits=False`.")
+        raise InputError(f"The model could not be tested on any held-out rows. {cause}")
     outcomes = Outcomes(sample.codes, sample.groups, contest.subject, design.notches)
     scores = map_threads(
         lambda each: judge(outcomes.take(each.rows), each.answers, contest.measured, design.seed),
@@ -126,6 +133,7 @@ def _predictions(sample: Sample, splits: dict[str, Pooled]) -> pd.DataFrame:
         columns["range_best"], columns["range_worst"] = map(graded, zip(*ranges, strict=True))
     folds = [fold for split, _ in keys for fold in splits[split].folds]
     columns["fold"] = np.repeat([f.number for f in folds], [len(f.test) for f in folds])
+    columns["rated"] = np.concatenate([splits[split].rated for split, _ in keys])
     return pd.DataFrame(columns)
 
 
@@ -136,7 +144,9 @@ def _development(
     split, data = next(name for name, each in splits.items() if model in each.answers), sample.data
     own = metrics[(metrics["split"] == split) & (metrics["model"] == model)].set_index("metric")
     figures = own[["value", "low", "high"]].dropna().T.to_dict("list")
-    counts = np.bincount(splits[split].answers[model].predicted, minlength=len(sample.classes))
+    counts = np.bincount(
+        splits[split].answers[model].predicted[splits[split].rated], minlength=len(sample.classes)
+    )
     labels = data.horizon, str(data.target.name)
     horizon, outcome = labels if data.join_horizon is None else (data.join_horizon, None)
     firms = None if data.firm is None else np.unique(firm_fingerprints(data.frame[data.firm]))

@@ -1,7 +1,6 @@
 """The models of a rating study, and how each is fitted and answers."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,6 +14,7 @@ from creditrs.data.panel import Panel
 from creditrs.judge.answers import Answers
 from creditrs.models.features.signs import Monotonic
 from creditrs.models.graded import fit_together
+from creditrs.models.limits import answer
 from creditrs.models.ordered import median
 from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 from creditrs.models.rating.model import RatingModel
@@ -135,23 +135,29 @@ class RatingDesign(Design):
         fit_together(models, frame.iloc[fold.train], self.ratings.iloc[fold.train])
 
     def answer(self, models: Mapping[str, Any], trial: Trial) -> dict[str, Answers]:
-        """Give each model's median class and notch, and the recommended one's ranges."""
+        """Give each model's median class and notch, and the recommended one's ranges.
+
+        Our own models and the saved one are held to their limits, as they are in scoring.
+        """
         rows, wanted = self.test_rows(list(models.values()), trial.fold)
+        tested = rows.take(wanted)
+        # The limits also read statement items, which are no inputs.
+        frame = self.data.table.loc[self.data.frame.index[trial.fold.test]]
         answers = {}
         for name, model in models.items():
-            chances = model.probabilities(rows, wanted)
+            role, own = self.contenders[name].role, model.probabilities(rows, wanted)
+            limits = self.settings["limits"] and (role == "own" or name == self.settings["model"])
+            graded = answer(model, frame, limits=limits, rows=tested, probabilities=own)
+            chances, ranges = graded.probabilities, {}
+            if name == "recommended":
+                ends = np.transpose([graded.table[end].cat.codes for end in _ENDS])
+                ranges = {"class_range": ends[:, :2], "notch_range": ends[:, 2:]}
             # As published, a forest answers by its trees' vote.
-            votes = self.selection.as_published and self.contenders[name].role == "paper"
+            votes = self.selection.as_published and role == "paper"
             predicted = chances.argmax(axis=1) if votes else median(chances)
             answers[name] = Answers(
-                predicted, chances, notches=median(model.split_classes(chances))
+                predicted, chances, notches=graded.notch, rated=graded.rated, **ranges
             )
-            if name == "recommended":
-                graded = model.summarise(rows.take(wanted), chances)
-                ends = np.transpose([graded[end].cat.codes for end in _ENDS])
-                answers[name] = replace(
-                    answers[name], class_range=ends[:, :2], notch_range=ends[:, 2:]
-                )
         return answers
 
     def call(self, probabilities: np.ndarray, fold: Fold) -> Answers:

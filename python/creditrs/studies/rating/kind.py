@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from creditrs.errors import setting
 from creditrs.judge.answers import Subject
 from creditrs.judge.tables import SIGNIFICANCE
 from creditrs.parameters import SCENARIOS
@@ -23,6 +24,7 @@ from creditrs.report.wording import (
 )
 
 _RANGE_AIM = 0.9
+_MANY_NOT_RATED = 0.1
 _STOPPING_RULE = (
     "The paper's stopping rule can make selection look helpful: it ends a branch whenever the "
     "inputs drawn there show nothing, which weakens a forest most when it has many useless inputs."
@@ -42,6 +44,7 @@ def _describe(scores: Scores, split: str) -> str:
 
 
 def _find(scores: Scores) -> Iterator[Finding]:
+    yield from _not_rated(scores)
     yield _certainty(scores)
     if _has_selection(scores.result):
         yield _important_inputs(scores)
@@ -52,6 +55,23 @@ def _find(scores: Scores) -> Iterator[Finding]:
     if firms_repeat(scores) and random.known and unseen.known:
         text = "The paper's random split of the rows puts the accuracy of the forest's vote at "
         yield Finding("The paper's split", text + flattered(random, unseen, percent))
+
+
+def _not_rated(scores: Scores) -> Iterator[Finding]:
+    table = scores.result.predictions
+    tested = table[(table["split"] == scores.split) & (table["model"] == scores.model)]
+    rows = tested[~tested["rated"]]
+    if rows.empty:
+        return
+    firms = len(set(diagnostics.firms_of(scores.result, rows)))
+    count, share = rows["row"].nunique(), len(rows) / len(tested)
+    text = (
+        f"On {SPLITS[scores.split]}, the model did not rate {counted(count, 'row')} "
+        f"of {counted(firms, 'firm')} ({percent(share)} of those tested), as too small or too "
+        "incomplete. No model's figures include them; predictions.csv marks them. To judge every "
+        f"row, pass {setting('limits', False)}."
+    )
+    yield Finding("Not rated", text, share > _MANY_NOT_RATED)
 
 
 def _certainty(scores: Scores) -> Finding:

@@ -42,6 +42,7 @@ def rating_study(
     by: str | None = None,
     model: str = "recommended",
     rivals: Rivals = None,
+    limits: bool = True,
     as_published: bool = False,
     quick: bool = False,
     n_permutations: int | None = None,
@@ -96,6 +97,9 @@ def rating_study(
     rivals : mapping, optional
         Scikit-learn classifiers or pipelines by name, to be tried in the same folds. Each gets
         the inputs as a frame or, if it refuses that, as numbers with any gaps filled.
+    limits : bool, default=True
+        Judge the grades that `score_table` would give, with a floor for weak firms and some firms
+        not rated. False judges the models' own. The saved model keeps its limits either way.
     as_published : bool
         Select and grow forests as the paper does: bootstrap and shuffle rows, not firms, and drop
         only the features below the null's 95th percentile.
@@ -147,7 +151,12 @@ def rating_study(
         **options,
     )
     settings |= {"classes": classes, "model": model, "as_published": as_published, "quick": quick}
-    settings |= {"n_permutations": effort.shuffles, "repeats": repeats, "seed": seed}
+    settings |= {
+        "n_permutations": effort.shuffles,
+        "repeats": repeats,
+        "limits": limits,
+        "seed": seed,
+    }
     return run_study(
         partial(RatingDesign, effort), data, settings, entered, n_jobs, scheduler, progress
     )
