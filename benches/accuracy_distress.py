@@ -18,8 +18,8 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
 
-from creditrs import DistressModel, datasets, read_table
-from creditrs.credit.ratios import find_ratio
+from creditrs import DistressModel, datasets, derive_ratios, read_table
+from creditrs.credit.ratios import RATIOS, find_ratio, why_no_input
 from creditrs.estimators.ranks import PercentileRanker
 from harness import optional, public_file
 
@@ -68,6 +68,35 @@ def public_cases(rng: np.random.Generator) -> Iterator[Case]:
         yield f"ratings_{name}, below BBB-", inputs, junk, table[firm]
     pima = pd.concat(pd.read_csv(public_file(f"pima_{part}.csv")) for part in ("train", "test"))
     yield "Pima", pima.iloc[:, 1:-1], pima["type"].to_numpy() == "Yes", None
+
+
+def us_book_ratios() -> pd.DataFrame:
+    """The ratios that a study takes from the US firms' statements, without market values."""
+    table = pd.read_parquet(public_file("us_bankruptcies.parquet")).drop(columns="Market Value")
+    failed, years = table.pop("bankrupt"), table.pop("year")
+    table["date"] = pd.to_datetime(years.astype(str) + "-12-31")
+    derived = derive_ratios(table, firm="firm", date="date", unit=1e6).dropna(axis=1, how="all")
+    inputs = [name for name in derived if name in RATIOS and not why_no_input(name)]
+    return derived[["firm", "date", *inputs]].assign(distressed=failed)
+
+
+def later_dates(seed: int) -> Iterator[str]:
+    """Train on the US firms up to a year, and give the AUC of all later statements."""
+    table = us_book_ratios()
+    distressed, years = table.pop("distressed").to_numpy(bool), table["date"].dt.year.to_numpy()
+    inputs = table.drop(columns=["firm", "date"])
+    models = {
+        label: DistressModel("firm", "date", None, seed, monotonic=m) for label, m in OURS.items()
+    }
+    models |= {name: peers(seed, inputs.columns)[name] for name in ("LightGBM", MONOTONE)}
+    yield f"| Trained to | Later failures | {' | '.join(models)} |\n{'|---' * (len(models) + 2)}|"
+    for year in (2008, 2011, 2014):
+        train, cells = years <= year, []
+        for label, model in models.items():
+            rows = table if label in OURS else inputs.clip(-1e30, 1e30)
+            chance = model.fit(rows[train], distressed[train]).predict_proba(rows[~train])[:, 1]
+            cells.append(f"{roc_auc_score(distressed[~train], chance):.3f}")
+        yield f"| {year} | {distressed[~train].sum()} | {' | '.join(cells)} |"
 
 
 def other_cases(seed: int) -> Iterator[Case]:
@@ -127,3 +156,5 @@ if __name__ == "__main__":
     public = public_cases(np.random.default_rng(seed)) if public_file("") else []
     for case in [*other_cases(seed), *public]:
         print(compare(case, seed), flush=True)
+    if public_file("us_bankruptcies.parquet") and optional("lightgbm"):
+        print("", *later_dates(seed), sep="\n")

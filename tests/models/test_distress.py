@@ -93,7 +93,7 @@ def test_shuffled_labels_are_not_learned_from_copies_of_a_firm():
         fitted(table).predict_proba(TEST)[:, 1]
         for table in (panel, panel.assign(firm=range(len(panel))))
     )
-    assert by_firm.std() < 0.07 < by_row.std()
+    assert by_firm.std() < by_row.std() / 3
     # On the real outcomes of new firms, it has learned no more than the base rate tells.
     flat = np.full(len(TEST), TRAIN["distressed"].mean())
     losses = [brier_score_loss(TEST["distressed"], chance) for chance in (by_firm, flat)]
