@@ -66,7 +66,7 @@ class Listing:
             # A statement's market value has moved with the share since the end of its period.
             then = self.quotes.read(rows["code"], np.minimum(rows["period_end"], days))[0]
             equity = rows["equity"] * (now["growth"] / then["growth"]).fillna(1)
-            if "market_value" in now and self.unit is not None:
+            if self.unit is not None:
                 equity = equity.fillna(now["market_value"] / self.unit)
             if equity.notna().any():
                 distance = distance_to_default(equity, rows["default_point"], signals)

@@ -230,7 +230,7 @@ class Quotes:
         """Give each firm's signals as of its date, and the splits that were taken out till then.
 
         Beside the signals are ``growth``, of a holding since the firm's first quote; `QUOTED`,
-        the date of its latest; and ``market_value``. A firm without recent prices has none.
+        the date of its latest; and that day's ``price`` and ``market_value``.
         """
         numbers = [self.numbers.get(role, np.empty(0)) for role in _NUMBERS]
         answers, splits, conflicts = _core.price_signals(
@@ -251,9 +251,13 @@ class Quotes:
         signals = pd.DataFrame(answers[:, :-2], codes.index, SHARE_SIGNALS)
         latest = np.nan_to_num(answers[:, -1], nan=-1).astype(np.intp)
         signals["growth"], signals[QUOTED] = np.exp(answers[:, -2]), take(self.dates, latest)
-        if headers.SHARES in self.numbers and CLOSE in self.numbers:
-            price, shares = (take(self.numbers[role], latest) for role in (CLOSE, headers.SHARES))
-            signals["market_value"] = price * shares
+        blank = np.full(len(latest), np.nan)
+        close, adjusted, shares = (
+            take(self.numbers[role], latest) if role in self.numbers else blank
+            for role in (CLOSE, ADJUSTED, headers.SHARES)
+        )
+        signals["price"] = np.where(np.isnan(close), adjusted, close)
+        signals["market_value"] = close * shares
         return signals, [Split(*self._firm_and_day(row), *rest) for row, *rest in splits]
 
     def positions(self, codes: pd.Series) -> np.ndarray:
