@@ -16,7 +16,7 @@ from creditrs.models.agency import AgencyInput
 from creditrs.models.base import EffectWording, fit_together
 from creditrs.models.components.ordered_logit import OrderedLink, rescaled
 from creditrs.models.limits import Limits
-from creditrs.models.medians import grade_medians
+from creditrs.models.medians import grade_medians, sector_medians
 from creditrs.models.notches import Notches, risk_scores
 from creditrs.models.ordered import OrderedModel, expected, median
 from creditrs.models.ranges import GAP_MARGIN, GapDoubt, central_range, widened
@@ -53,7 +53,7 @@ class GradeModel(OrderedModel):
         The division of each class's probability among its notches.
     limits_ : Limits or None
         The rules by which scoring limits the grades. The methods here do not apply them.
-    grade_medians_ : dict
+    grade_medians_, sector_medians_ : dict
         For each letter grade with enough training firms, the median of each input.
     """
 
@@ -231,6 +231,7 @@ class GradeModel(OrderedModel):
             self.gap_doubt_ = GapDoubt.fit(values, self._risk_alone)
         self.notches_: Notches | None = None
         self.grade_medians_: dict[str, np.ndarray] = {}
+        self.sector_medians_: dict[str, np.ndarray] = {}
         if training.in_notches:
             seen = np.isin(np.arange(len(self.notch_labels)), training.notches)
             notches, firms = training.notches[held.rows], rows.firms[held.rows]
@@ -246,6 +247,9 @@ class GradeModel(OrderedModel):
             if not self._on_trial:
                 self.grade_medians_ = grade_medians(
                     self.input_ratios, values, notches[few], firms[few], division
+                )
+                self.sector_medians_ = sector_medians(
+                    self.input_ratios, values, firms[few], self.schema_
                 )
 
     def _risk_alone(self, values: np.ndarray) -> np.ndarray:

@@ -1,4 +1,6 @@
-"""What a typical firm of each grade looked like in training, for memos to compare with."""
+"""The typical training firm of each grade and sector, for memos to compare with."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,10 @@ import pandas as pd
 from creditrs.credit.classes import RatingClasses
 from creditrs.credit.ratios import Ratio
 from creditrs.credit.scales import NOTCHES
+from creditrs.data.vendors import SECTORS
+from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import CENTRED
+from creditrs.reading.headers import first_of
 
 # The median of fewer firms says little, and would give their own figures away.
 MIN_FIRMS = 5
@@ -28,18 +33,40 @@ def grade_medians(
     firms: np.ndarray,
     division: RatingClasses,
 ) -> dict[str, np.ndarray]:
-    """Return the median of each input for each of the `letter_groups` that has enough firms.
+    """Return the median of each input for each of the `letter_groups` that has enough firms."""
+    labels, starts = letter_groups(division)
+    groups = pd.Categorical.from_codes(np.searchsorted(starts, notches, side="right") - 1, labels)
+    return medians_by_group(ratios, values, groups, firms)
+
+
+def sector_input(schema: Schema) -> int | None:
+    """Return the position of the input that gives each firm's sector, if there is one."""
+    texts = [name for name, levels in zip(schema.names, schema.levels, strict=True) if levels]
+    name = first_of(texts, SECTORS)
+    return None if name is None else schema.names.index(name)
+
+
+def sector_medians(
+    ratios: list[Ratio | None], values: np.ndarray, firms: np.ndarray, schema: Schema
+) -> dict[str, np.ndarray]:
+    """Return the median of each input for each sector that has enough firms."""
+    if (position := sector_input(schema)) is None:
+        return {}
+    codes = np.nan_to_num(values[:, position], nan=-1).astype(np.intp)
+    sectors = pd.Categorical.from_codes(codes, schema.levels[position])
+    return medians_by_group(ratios, values, sectors, firms)
+
+
+def medians_by_group(
+    ratios: list[Ratio | None], values: np.ndarray, groups: Any, firms: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Return the median of each input for each of the `groups` that has enough firms.
 
     A ratio with a negative denominator counts as infinite, since it is worse than any other.
     """
     turns = np.array([bool(r and r.negative_is_worst) for r in ratios], bool)
     mostly_positive = (values < 0).mean(axis=0) < CENTRED
     values = np.where(turns & mostly_positive & (values < 0), np.inf, values)
-    labels, starts = letter_groups(division)
-    groups = np.searchsorted(starts, notches, side="right") - 1
-    medians = pd.DataFrame(values).groupby(groups).median()
-    return {
-        labels[group]: row
-        for group, row in zip(medians.index, medians.to_numpy(float), strict=True)
-        if len(np.unique(firms[groups == group])) >= MIN_FIRMS
-    }
+    medians = pd.DataFrame(values).groupby(groups, observed=True).median()
+    sizes = pd.Series(firms).groupby(groups, observed=True).nunique()
+    return {label: row.to_numpy(float) for label, row in medians[sizes >= MIN_FIRMS].iterrows()}

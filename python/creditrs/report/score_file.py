@@ -13,6 +13,9 @@ CSV_DIGITS = 6
 
 _MEANINGS = {
     "row": "The row's place in the file, or among the periods of its statements.",
+    "final_notch": "The notch after an analyst's overrides.",
+    "final_pd": "The pd after those overrides, which is the one to book.",
+    "pd_": "The chance of default within three or five years, before any override.",
     "predicted": "The predicted class.",
     "best": "With worst, a range of classes that holds 90% of new firms.",
     "expected_class": "The probability-weighted class. The best is 0.",
@@ -43,7 +46,9 @@ def write_scores(
         companions["migration"] = assessment.migration()
     if path.suffix.lower() == ".xlsx":
         companions["notes"] = _legend(scores, scoring_notes(assessment))
-    formats = {name: form for name in (*assessment.results, *drift) if (form := _format(name))}
+    formats = {
+        name: form for name in (*assessment.results, "final_pd", *drift) if (form := _format(name))
+    }
     write_table(scores, path, companions, sheet="scores", digits=CSV_DIGITS, formats=formats)
 
 
@@ -63,7 +68,7 @@ def _legend(scores: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 def _format(column: str) -> str | None:
     name = column.removeprefix(STRESSED)
-    if name == "pd":
+    if name in ("pd", "final_pd") or name.startswith("pd_"):
         return "0.000%"
     if name.startswith(("p_", "missing_")):
         return "0.0%"

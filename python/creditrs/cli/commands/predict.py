@@ -32,6 +32,7 @@ _NAMED = 5
 @option("--shock ITEM=CHANGE...", "Stress an item or a ratio, as in ebitda=-20%.", "shocks")
 @option("--only FIRM...", "Score this firm alone.")
 @option("--reasons N", "Reasons for each row.  [default: 3]", type=click.IntRange(0), default=3)
+@option("--overrides FILE", "Changes to grades: firm; notches, grade or cap; reason; approver.")
 @options.together(options.master_scale, options.limits, options.check_units, options.jobs)
 @options.together(options.firm, options.date, options.rating, options.joining())
 @options.together(options.statements, options.reading)

@@ -21,7 +21,7 @@ from creditrs.cli.study import require_columns, study_files
 @option("--sector COL", "The sector, to test each one.  [default: found by its header]")
 @option("--count COL", "The borrowers in each row. --outcome then counts their defaults.")
 @option("--horizon MONTHS", "Take the outcome this far ahead.  [default: the model's]")
-@options.together(options.statuses, options.master_scale, options.check_units)
+@options.together(options.statuses, options.master_scale, options.limits, options.check_units)
 @option("--correlation X", "The asset correlation that the binomial test allows for.  [default: 0]")
 @options.together(options.folder, options.seed, options.jobs)
 @options.together(options.joining(), options.parsing, options.market, options.statements)

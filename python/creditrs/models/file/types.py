@@ -84,13 +84,14 @@ _SHARED_DEFAULTS: dict[str, object] = {
     "gap_doubt_": None,
     "unlisted_": None,
     "grade_medians_": {},
+    "sector_medians_": {},
 }
 
 _NO_INPUTS = np.empty(0, np.intp)
 _COLUMNS = "n_features_in_ feature_names_in_"
 _FITTED = "schema_ profile_ day_first_ spec_ development_ fingerprints_ rough_fingerprints_"
 _RATING = "firm date classes scale random_state"
-_RATED = f"{_FITTED} rating_classes_ notches_ limits_ gap_doubt_ grade_medians_"
+_RATED = f"{_FITTED} rating_classes_ notches_ limits_ gap_doubt_ grade_medians_ sector_medians_"
 _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
 _MIGRATED = f"{_FITTED} agency_ scale_ rates_"
 _SIGNALLED = f"{_FITTED} agency_ scale_ scorer_"

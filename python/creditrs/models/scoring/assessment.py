@@ -18,6 +18,7 @@ from creditrs.models.limits import Answers, answer
 from creditrs.models.rows import Rows, firm_codes, row_dates
 from creditrs.models.scoring import stress
 from creditrs.models.scoring.moves import moves_in_words
+from creditrs.models.scoring.overrides import Decision, Overrides, read_overrides
 from creditrs.models.scoring.reasons import Reasons
 from creditrs.models.scoring.sense import InputSense
 from creditrs.models.scoring.source import Source
@@ -44,6 +45,8 @@ class Assessment:
         None if the model gives no default probability.
     limits : bool
         Whether a rating model's grades are limited.
+    overrides : dict or None
+        An analyst's overrides of some rows.
     """
 
     model: CreditModel
@@ -52,6 +55,7 @@ class Assessment:
     shocks: dict[Any, float]
     master_scale: MasterScale | None
     limits: bool = True
+    overrides: Overrides | None = None
 
     @property
     def table(self) -> Table:
@@ -117,6 +121,13 @@ class Assessment:
         return self._answer(self.table.frame, self.rows, self.probabilities)
 
     @cached_property
+    def decision(self) -> Decision | None:
+        """The final grades, after any overrides. None for a model that gives no notches."""
+        if self.answers is None or not self.model.gives_notches:
+            return None
+        return Decision.of(self.answers, self.overrides or {})
+
+    @cached_property
     def item_shocks(self) -> dict[str, float]:
         """The shocks that run through the statements."""
         return {name: share for name, share in self.shocks.items() if self.source.has_item(name)}
@@ -130,7 +141,7 @@ class Assessment:
     @cached_property
     def shocked_rows(self) -> Rows:
         """The rows under the shocks."""
-        rows = self._reread(self._shocked_frame) if self.item_shocks else self.rows
+        rows = self._reread(self.shocked_frame) if self.item_shocks else self.rows
         return stress.shock_inputs(self.sense, rows, self.input_shocks)
 
     @cached_property
@@ -163,7 +174,7 @@ class Assessment:
     @cached_property
     def stressed_answers(self) -> Answers | None:
         """The `answers` under the shocks, for the same firms that are rated without them."""
-        stressed = self._answer(self._shocked_frame, self.shocked_rows, self.stressed_probabilities)
+        stressed = self._answer(self.shocked_frame, self.shocked_rows, self.stressed_probabilities)
         if stressed is None or self.answers is None:
             return None
         floor, before = stressed.bounds.floor, self.answers.bounds
@@ -231,6 +242,8 @@ class Assessment:
                 floor = self.answers.floor_in_classes * self.answers.rated
             to_change = moves_in_words(self.reasons, self.rows, searched, reasons)
             parts.append(self.reasons.in_words(reasons, floor).assign(to_change=to_change))
+        if self.overrides is not None and self.decision is not None:
+            parts.insert(0, pd.DataFrame(self.decision.columns(), self.results.index))
         scores = pd.concat([*parts, self.flags], axis=1)
         naming = [*self.roles.values(), self.source.name_column, self.source.period_column]
         frame = self.table.frame
@@ -254,7 +267,8 @@ class Assessment:
         return int((latest[self.grade_column] != latest[STRESSED + self.grade_column]).sum())
 
     @cached_property
-    def _shocked_frame(self) -> pd.DataFrame:
+    def shocked_frame(self) -> pd.DataFrame:
+        """The prepared table under the shocks to statement items."""
         return self.source.shocked(self.item_shocks) if self.item_shocks else self.table.frame
 
     def _reread(self, frame: pd.DataFrame) -> Rows:
@@ -282,6 +296,7 @@ def assess(
     master_scale: Any = None,
     check_units: bool | None = None,
     limits: bool = True,
+    overrides: Any = None,
     **options: Any,
 ) -> Assessment:
     """Prepare and read a table. The arguments are those of `score_table`."""
@@ -304,7 +319,14 @@ def assess(
         refuse_wrong_units(
             model.profile_, rows.values, numeric, n_firms, insist, source.derived, source.unit
         )
-    return assessment
+    if overrides is None:
+        return assessment
+    if not model.gives_notches:
+        raise InputError("`overrides` move a grade by notches, so they need a rating model.")
+    rows_of = source.finder(latest_rows(assessment.by_firm))
+    return replace(
+        assessment, overrides=read_overrides(overrides, model.rating_classes_.scale, rows_of)
+    )
 
 
 def latest_rows(table: Rows) -> np.ndarray:

@@ -1,11 +1,16 @@
 """What a reader must know to take scores rightly: whose scale they are on, and their limits."""
 
+import numpy as np
+
 from creditrs.credit.default_rates import INDICATIVE
 from creditrs.credit.shocks import CARRIED, item_label
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.reading.headers import key
 
 _LISTED = 3
+
+# Fewer firms than this are no sample, so their drift from training says nothing.
+FIRMS_FOR_DRIFT = 30
 
 
 def scoring_notes(assessment: Assessment) -> list[str]:
@@ -20,6 +25,11 @@ def scoring_notes(assessment: Assessment) -> list[str]:
         )
     if "p_D" in assessment.results:
         notes.append("p_D is the chance of being rated D today. It is no default probability.")
+    if assessment.overrides is not None:
+        count = np.isin(assessment.latest, list(assessment.overrides)).sum()
+        notes.append(
+            f"Overridden: {count:,} of {len(assessment.latest):,} firms. Book final_notch."
+        )
     return notes + limit_notes(assessment) + shock_notes(assessment)
 
 

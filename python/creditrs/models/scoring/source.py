@@ -1,6 +1,7 @@
 """The files to be scored, prepared as the model's study prepared its own."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -280,18 +281,43 @@ class Source:
         note = f"There is no column {', '.join(map(repr, lacking))}, so that counts as missing."
         return replace(table, frame=frame, notes=[*table.notes, note])
 
+    def finder(self, rows: np.ndarray) -> Callable[[Any], list[int]]:
+        """Return a function that finds a firm, by its code or name, among these `rows`."""
+        spelled = self._spelled(self._prepared.table.frame)
+        known, found = set(spelled.to_numpy().ravel()), defaultdict(list)
+        shown = self._spelled(self.table.frame).to_numpy()
+        for row in rows.tolist():
+            for name in set(shown[row]):
+                found[name].append(row)
+
+        def rows_of(firm: Any) -> list[int]:
+            if fold(firm) not in known:
+                raise _no_firm(firm, spelled)
+            if len(set(shown[found[fold(firm)], 0])) > 1:
+                raise InputError(f"Several firms are called {firm!r}. Give the code of the one.")
+            return found[fold(firm)]
+
+        return rows_of
+
     def _chosen(self, frame: pd.DataFrame) -> np.ndarray:
-        firm = self.roles.get("firm")
-        naming = [name for name in (firm, self._name_column(frame)) if name is not None]
-        spelled = pd.DataFrame({name: map_distinct(frame[name], fold) for name in naming})
+        spelled = self._spelled(frame)
         for wanted in self.only:
             if not spelled.isin([fold(wanted)]).any(axis=None):
-                columns = " or ".join(map(repr, naming)) or "no column, since none names a firm"
-                raise InputError(f"There is no firm {wanted!r}. `only` goes by {columns}.")
+                raise _no_firm(wanted, spelled)
         return spelled.isin([*map(fold, self.only)]).any(axis=1).to_numpy()
+
+    def _spelled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return each row's code and name, as far as it has them, in the spelling of `fold`."""
+        naming = [n for n in (self.roles.get("firm"), self._name_column(frame)) if n is not None]
+        return pd.DataFrame({name: map_distinct(frame[name], fold) for name in naming}, frame.index)
 
     def _name_column(self, frame: pd.DataFrame) -> Any:
         return name_column(frame, [self.roles.get("firm"), *self.model.inputs_])
+
+
+def _no_firm(firm: Any, spelled: pd.DataFrame) -> InputError:
+    columns = " or ".join(map(repr, spelled)) or "no column, since none names a firm"
+    return InputError(f"There is no firm {firm!r}. Firms go by {columns}.")
 
 
 def name_column(frame: pd.DataFrame, taken: list[Any]) -> Any:

@@ -18,6 +18,7 @@ def score_table(
     *,
     check_units: bool | None = None,
     limits: bool = True,
+    overrides: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Score each row, and say why.
@@ -40,6 +41,10 @@ def score_table(
         False scores a column that seems to be in another unit than in training.
     limits : bool, default=True
         False gives a rating model's own grade for every row, with no floor and no "not rated".
+    overrides : path or DataFrame, optional
+        An analyst's changes to the latest grade of some firms: the columns ``firm``; one of
+        ``notches`` (negative is down), ``grade`` and ``cap``; ``reason`` and ``approver``. They add
+        ``final_notch`` and ``final_pd``.
     **options
         The files that the study joined, as ``prices``, ``market`` and ``ratings``; the ``agency``
         whose scale to give; the ``only`` firms to score; a ``spec``, and any of its keys.
@@ -57,7 +62,9 @@ def score_table(
         is not rated has no other grade or probability. Shocks add columns that start with
         ``stressed_``. ``attrs["notes"]`` says how to read the results.
     """
-    assessment = assess(model, table, shocks, master_scale, check_units, limits, **options)
+    assessment = assess(
+        model, table, shocks, master_scale, check_units, limits, overrides, **options
+    )
     scores = assessment.scores(reasons)
     scores.attrs["notes"] = [*assessment.table.notes, *scoring_notes(assessment)]
     return scores

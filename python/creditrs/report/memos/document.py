@@ -10,7 +10,6 @@ from creditrs.atomic import replacing
 from creditrs.errors import InputError, Spelling, as_written, setting
 from creditrs.models.scoring.assessment import Assessment, assess
 from creditrs.report.memos import figures
-from creditrs.report.memos.firms import firm_memos
 from creditrs.report.memos.portfolio import PortfolioSummary
 from creditrs.report.page import environment
 
@@ -33,7 +32,7 @@ def write_memos(
     Parameters
     ----------
     model, table, shocks, master_scale, **options
-        As in `score_table`. Above 500 firms, choose some with ``only``.
+        As in `score_table`, ``overrides`` included. Above 500 firms, choose some with ``only``.
     path : str or path
         The file to write.
     """
@@ -56,7 +55,6 @@ def save_memos(
         .get_template("memos.html")
         .render(
             portfolio=PortfolioSummary(assessment, model_name),
-            memos=firm_memos(assessment),
             f=figures,
             spell=spell,
             version=_core.__version__,

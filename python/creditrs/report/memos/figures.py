@@ -1,17 +1,16 @@
 """How memos write figures, and which one stands for each kind of model."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from creditrs.models.scoring.assessment import STRESSED, Assessment
+from creditrs.models.scoring.assessment import Assessment
 from creditrs.models.scoring.sense import InputSense
 from creditrs.report import wording
 
 MISSING = "\N{EN DASH}"
+NOT_RATED = "Not rated"
 NOT_MEANINGFUL = "n.m."
 # Ratios of these kinds are read as percentages. One that is in percent already has larger values.
 _SHARES, _LARGEST_SHARE = ("margin", "return"), 1.0
@@ -21,34 +20,6 @@ _LEAST_CHANCE = 1e-4
 _LONG = 1e6
 
 
-@dataclass(frozen=True)
-class MainFigure:
-    """What a memo says first about a firm.
-
-    Attributes
-    ----------
-    grade : str
-        The notch, or else the predicted class.
-    span : str
-        The 90% range, if the model gives one.
-    chance : float
-        The probability that `chance_name` describes, or NaN.
-    """
-
-    grade: str
-    span: str
-    chance: float
-
-    @classmethod
-    def of_firms(cls, assessment: Assessment, stressed: bool = False) -> list[Self]:
-        """Read each firm's headline off the results, with or without the shocks."""
-        results, prefix = assessment.results.iloc[assessment.latest], STRESSED * stressed
-        column = chance_column(assessment)
-        chances = np.full(len(results), np.nan) if column is None else results[prefix + column]
-        spans = [""] * len(results) if stressed else _spans(results)
-        return [*map(cls, grades(assessment, assessment.results, prefix), spans, chances)]
-
-
 def grades(assessment: Assessment, results: pd.DataFrame, prefix: str = "") -> list[str]:
     """Write each firm's finest grade, given the `results` of all rows."""
     return [*map(outcome, results[prefix + assessment.grade_column].iloc[assessment.latest])]
@@ -56,6 +27,8 @@ def grades(assessment: Assessment, results: pd.DataFrame, prefix: str = "") -> l
 
 def outcome(label: object) -> str:
     """Write a grade or another result. To a reader, a change of "none" would mean no result."""
+    if pd.isna(label):
+        return NOT_RATED
     return "no change" if label == "none" else str(label)
 
 
@@ -78,6 +51,13 @@ def chance(value: float) -> str:
     return "<0.01%" if value < _LEAST_CHANCE else wording.chance(value)
 
 
+def amount(number: float, digits: int) -> str:
+    """Write an amount of money, in its unit."""
+    return (
+        MISSING if math.isnan(number) else f"{number:z,.{digits}f}".replace("-", "\N{MINUS SIGN}")
+    )
+
+
 def value(sense: InputSense, position: int, number: float) -> str:
     """Write the value of an input as an analyst reads it."""
     if math.isnan(number):
@@ -93,13 +73,3 @@ def value(sense: InputSense, position: int, number: float) -> str:
     if abs(number) >= _LONG:
         return wording.short(number)
     return wording.whole(number) if abs(number) >= 100 else wording.fixed(number, 3)
-
-
-def _spans(results: pd.DataFrame) -> list[str]:
-    """Write each row's range. Of a range of classes, such as "A to BBB", only the ends count."""
-    for best, worst in (("best_notch", "worst_notch"), ("best", "worst")):
-        if best in results:
-            pairs = zip(map(str, results[best]), map(str, results[worst]), strict=True)
-            ends = ([first.split(" to ")[0], last.split(" to ")[-1]] for first, last in pairs)
-            return [" to ".join(dict.fromkeys(pair)) for pair in ends]
-    return [""] * len(results)

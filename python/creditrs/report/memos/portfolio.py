@@ -9,11 +9,13 @@ import pandas as pd
 
 from creditrs.credit.shocks import item_label
 from creditrs.data.excluded import skipped_rows
-from creditrs.models.scoring.assessment import STRESSED, Assessment
-from creditrs.models.scoring.notes import shock_notes, stand_in_notes
+from creditrs.models.scoring import stress
+from creditrs.models.scoring.assessment import Assessment
+from creditrs.models.scoring.notes import FIRMS_FOR_DRIFT, shock_notes, stand_in_notes
 from creditrs.report import wording
 from creditrs.report.memos import figures
-from creditrs.report.memos.firms import benchmark_medians
+from creditrs.report.memos.decision import MainFigure
+from creditrs.report.memos.firms import Memo, firm_memos
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,14 @@ class PortfolioSummary:
     model_name: str
 
     @cached_property
-    def results(self) -> pd.DataFrame:
-        """Each firm's latest results."""
-        return self.assessment.results.iloc[self.assessment.latest]
+    def memos(self) -> list[Memo]:
+        """Each firm's page."""
+        return firm_memos(self.assessment)
 
     @property
     def is_graded(self) -> bool:
         """Whether the model gives ratings, and not a chance of distress or of a change."""
-        return "expected_class" in self.results
+        return "expected_class" in self.assessment.results
 
     @property
     def chance_name(self) -> str:
@@ -67,39 +69,42 @@ class PortfolioSummary:
             for name, share in named.items()
         )
 
-    @property
-    def median_labels(self) -> list[str]:
-        """The headings of the medians that ratios are compared with."""
-        return list(benchmark_medians(self.assessment))
-
     def median_grade(self, stressed: bool = False) -> str:
-        """Return the grade of the middle firm."""
-        grades = self.results[STRESSED * stressed + self.assessment.grade_column]
-        return str(grades.sort_values().iloc[len(grades) // 2])
+        """Return the final grade of the middle firm, among those that have one."""
+        grades = self._grades(stressed).dropna().sort_values()
+        return grades.iloc[len(grades) // 2] if len(grades) else figures.MISSING
 
     def mean_chance(self, stressed: bool = False) -> float:
-        """Average the headline probability over the firms."""
-        return self.results[f"{STRESSED * stressed}{figures.chance_column(self.assessment)}"].mean()
+        """Average the headline probability over the firms that have one."""
+        return pd.Series([each.chance for each in self._headlines(stressed)], dtype=float).mean()
 
-    def rate_of(self, grade: str) -> float:
-        """Return the master scale's rate for one grade."""
-        assert self.assessment.master_scale is not None
-        return self.assessment.master_scale.rates.rename(str)[grade]
+    def count_moved(self) -> int:
+        """Count the firms whose final grade the shocks change."""
+        return (self._grades(False).cat.codes != self._grades(True).cat.codes).sum()
 
     def counts(self) -> list[tuple[str, int, int]]:
         """Count the firms at each grade in their span, before the shocks and under them."""
-        column = self.assessment.grade_column
-        before = self.results[column].value_counts(sort=False)
-        after = self.results.get(STRESSED + column, self.results[column]).value_counts(sort=False)
+        before, after = (self._grades(each).value_counts(sort=False) for each in (False, True))
         used = np.flatnonzero(before + after)
-        rows = zip(map(figures.outcome, before.index), before, after, strict=True)
-        return list(rows)[used[0] : used[-1] + 1]
+        rows = list(zip(before.index, before, after, strict=True))
+        return rows[used[0] : used[-1] + 1] if len(used) else []
 
     def migration(self) -> tuple[list[str], list[Any]]:
         """Return the grades under the shocks, and the rows of the table of migration."""
-        table = self.assessment.migration()
-        table["from"] = table["from"].map(figures.outcome)
-        return [*map(figures.outcome, table.columns[2:])], table.to_numpy().tolist()
+        table = stress.migration(self._grades(False), self._grades(True))
+        return list(table.columns[2:]), table.to_numpy().tolist()
+
+    def _headlines(self, stressed: bool) -> list[MainFigure]:
+        return [
+            memo.stressed if stressed and memo.stressed else memo.headline for memo in self.memos
+        ]
+
+    def _grades(self, stressed: bool) -> pd.Series:
+        """Return each firm's final grade, which is missing if it is not rated."""
+        scale = self.assessment.results[self.assessment.grade_column].cat.categories
+        labels = pd.Index(map(figures.outcome, scale))
+        codes = labels.get_indexer([each.grade for each in self._headlines(stressed)])
+        return pd.Series(pd.Categorical.from_codes(codes, labels, ordered=True))
 
     def notes(self) -> list[str]:
         """List what bears on the portfolio as a whole."""
@@ -107,6 +112,8 @@ class PortfolioSummary:
         notes = [*assessment.table.notes, *stand_in_notes(assessment), *shock_notes(assessment)]
         for reason, count in skipped_rows(assessment.table)["reason"].value_counts().items():
             notes.append(f"Left out, {wording.counted(count, 'row')}: {reason}.")
+        if assessment.n_firms < FIRMS_FOR_DRIFT:
+            return notes
         drift = assessment.drift()
         moved = drift["feature"][drift["drift"] == "large"].head(5)
         if labels := [assessment.sense.label(assessment.model.inputs_.index(n)) for n in moved]:

@@ -27,7 +27,7 @@ from creditrs.studies.validation.new_rows import leave_out_training
 from creditrs.studies.validation.outcome_table import read_outcomes
 from creditrs.studies.validation.request import Request
 from creditrs.studies.validation.trial import Trial
-from creditrs.studies.validation.verdicts import DEFAULT, Reply, Role
+from creditrs.studies.validation.verdicts import DEFAULT, Reply
 from creditrs.studies.validation.yearly_rows import keep_one_row_a_year
 
 # The position of each notch's plain letter.
@@ -69,7 +69,7 @@ def load_portfolio(files: Any, request: Request, options: dict[str, Any], seed: 
     scored = {}
     for name, model in request.models.items():
         master_scale = request.master_scale if model.gives_notches else None
-        scored[name] = assess(model, table, None, master_scale, request.check_units)
+        scored[name] = assess(model, table, None, master_scale, request.check_units, request.limits)
         if event and (master := scored[name].master_scale) is not None:
             notes.append(f"The PD of {name} comes from {master.name} (`master_scale`).")
     with_outcome = left_out.used
@@ -78,14 +78,18 @@ def load_portfolio(files: Any, request: Request, options: dict[str, Any], seed: 
     answers = dict(zip(kept_apart(n for n, _ in given), (each for _, each in given), strict=True))
 
     remarks: dict[str, list[Reply]] = {}
-    unanswered, trained_on = {}, {}
+    unanswered, trained_on, numbers = {}, {}, labelled.timeline.firms
     for name, each in answers.items():
         blank = np.isnan(each.risk[with_outcome])
         happened = (actual[with_outcome] > 0) & bool(event)
-        left_out.add(np.isnan(each.risk), f"no answer from {name}")
+        left_out.add(
+            np.isnan(each.risk),
+            f"not rated by {name}" if name in scored else f"no answer from {name}",
+        )
         if blank.any():
             unanswered[name] = {"rows": blank.sum(), "events": (blank & happened).sum()}
-        remarks[name] = list(_coverage(blank, happened, event))
+        firms = np.flatnonzero(with_outcome) if numbers is None else numbers[with_outcome]
+        remarks[name] = [_coverage(blank, happened, firms, event)] if blank.any() else []
         if event == DEFAULT:
             left_out.add(_in_default(each) & (actual > 0), "in default already")
     for name, assessment in scored.items():
@@ -181,14 +185,19 @@ def _from_columns(
         yield str(score.name), read.score(score)
 
 
-def _coverage(blank: np.ndarray, happened: np.ndarray, event: str | None) -> Iterator[Reply]:
-    """Say if so many rows have no answer that the others may flatter the model."""
-    lead, missed = f"No: it has no answer for {w.counted(blank.sum(), 'row')}", blank[happened]
+def _coverage(
+    blank: np.ndarray, happened: np.ndarray, firms: np.ndarray, event: str | None
+) -> Reply:
+    """Count the rows without an answer, and say if they are so many as to flatter the model."""
+    count = f"{w.counted(blank.sum(), 'row')} of {w.counted(len(set(firms[blank])), 'firm')}"
+    lead, missed = f"it left {count} not rated", blank[happened]
     if missed.any():
         lead += f", of which {missed.sum():,} saw a {event}"
+    reply = Reply("Does it cover the firms?", f"Yes, though {lead}.", "", "passed")
     if any(each.sum() > _MOST_UNANSWERED * len(each) for each in (blank, missed)):
         facts = "They are left out, so every result here is about the others alone."
-        yield Reply("Does it cover the firms?", f"{lead}.", facts, "failed", role=Role.DECIDES)
+        return reply._replace(lead=f"No: {lead}.", facts=facts, ruling="failed")
+    return reply
 
 
 def _in_default(answers: Answers) -> np.ndarray:
