@@ -1,7 +1,6 @@
 """What should make a reader doubt each firm's result."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,8 +14,6 @@ Cautions = Iterator[tuple[int | np.integer, str]]
 
 # Figures are stale if they are this much older than the portfolio's latest.
 _STALE = np.timedelta64(548, "D")
-# A missing main input is tried at this percentile of training, counted from its bad end.
-_WEAK_PERCENT = 5
 
 
 def firm_cautions(assessment: Assessment) -> list[list[str]]:
@@ -33,7 +30,9 @@ def _too_weak(assessment: Assessment) -> Cautions:
     notches = assessment.graded.notches_ if assessment.model.gives_notches else None
     if notches is not None and notches.lacks_weak_firms(assessment.graded.rating_classes_.scale):
         worst = assessment.results["worst_notch"].cat.codes.to_numpy()[assessment.latest]
-        for firm in np.flatnonzero(worst >= notches.span[1]):
+        # The floor comes from real failures, and needs no weak firms in training.
+        floored = assessment.answers is not None and assessment.answers.floored[assessment.latest]
+        for firm in np.flatnonzero((worst >= notches.span[1]) & ~np.array(floored)):
             yield firm, "few training firms were this weak, so the grade may be too kind"
 
 
@@ -51,31 +50,12 @@ def _unshocked(assessment: Assessment) -> Cautions:
 
 
 def _gaps(assessment: Assessment) -> Cautions:
-    """Name the main inputs that a firm lacks, and say how bad a result they could be hiding."""
-    sense, latest = assessment.sense, assessment.latest
-    lacking = np.isnan(assessment.rows.values[np.ix_(latest, sense.main)])
-    if not lacking.any():
-        return
-    now = figures.grades(assessment, assessment.results)
-    for firm, weak in enumerate(_grades_with_weak_gaps(assessment)):
-        if labels := [sense.label(j) for j in sense.main[lacking[firm]]]:
-            kind, they = ("main inputs are", "they") if labels[1:] else ("a main input is", "it")
-            caution = f"{kind} missing: {wording.listed(labels)}"
-            if weak != now[firm]:
-                level = f"as weak as in the worst {_WEAK_PERCENT}% of training firms"
-                caution += f". Were {they} {level}, the result would be {weak}"
-            yield firm, caution
-
-
-def _grades_with_weak_gaps(assessment: Assessment) -> list[str]:
-    """Grade each firm with every gap in a signed main input set to a weak value."""
-    sense, model, rows = assessment.sense, assessment.model, assessment.rows
-    values = rows.values.copy()
-    for j in sense.main[sense.signs[sense.main] != 0]:
-        percent = _WEAK_PERCENT if sense.signs[j] > 0 else 100 - _WEAK_PERCENT
-        values[np.isnan(values[:, j]), j] = sense.quantiles[j, percent]
-    weak = replace(rows, values=values)
-    return figures.grades(assessment, model.summarise(weak, model.probabilities(weak)))
+    """Name the main inputs that a firm lacks."""
+    sense = assessment.sense
+    lacking = np.isnan(assessment.rows.values[np.ix_(assessment.latest, sense.main)])
+    for firm in np.flatnonzero(lacking.any(axis=1)):
+        labels = wording.listed(sense.label(j) for j in sense.main[lacking[firm]])
+        yield firm, f"ask for the figures behind {labels}, on which the result leans"
 
 
 def _unlike_training(assessment: Assessment) -> Cautions:

@@ -20,11 +20,6 @@ _LEAST_CHANCE = 1e-4
 _LONG = 1e6
 
 
-def grades(assessment: Assessment, results: pd.DataFrame, prefix: str = "") -> list[str]:
-    """Write each firm's finest grade, given the `results` of all rows."""
-    return [*map(outcome, results[prefix + assessment.grade_column].iloc[assessment.latest])]
-
-
 def outcome(label: object) -> str:
     """Write a grade or another result. To a reader, a change of "none" would mean no result."""
     if pd.isna(label):
