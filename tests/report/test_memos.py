@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from creditrs import InputError, RatingModel, load, score_table, write_memos
+from creditrs.credit.default_rates import INDICATIVE
 from creditrs.models.scoring.assessment import assess
 from creditrs.report.memos import document
 from creditrs.report.memos.advice import firm_advice
@@ -50,7 +51,7 @@ def test_each_page_agrees_with_the_scores(memos):
         assert row.firm in page
         assert f"Model grade {row.notch} " in page
         ends = " to ".join(dict.fromkeys([row.best_notch, row.worst_notch]))
-        assert f"90% range {ends} Such" in page
+        assert f"90% range {ends} " in page
         assert f"Default within a year {chance(row.pd)}" in page
         assert f"Under stress {row.stressed_notch} {chance(row.stressed_pd)} EBITDA" in page
         assert "Caution" in page or not row.outside
@@ -59,7 +60,7 @@ def test_each_page_agrees_with_the_scores(memos):
         assert not re.search(r"\b(nan|inf|None|[a-z]+_[a-z]+)\b", page)
 
 
-def test_a_page_says_what_its_gaps_may_hide(tmp_path):
+def test_a_page_names_its_gaps(tmp_path):
     samples = Path(__file__).parents[1] / "models/samples/sense"
     train = pd.read_csv(samples / "train.csv")
     model = RatingModel("Ticker", n_estimators=4).fit(train, train["Rating"])
@@ -68,7 +69,52 @@ def test_a_page_says_what_its_gaps_may_hide(tmp_path):
     write_memos(model, gappy, tmp_path / "m.html", {"Debt/EBITDA": 0.2})
     page = pages(tmp_path / "m.html")[1]
     assert "The stress leaves out Debt / EBITDA, which is missing" in page
-    assert "A main input is missing: Debt / EBITDA" in page
+    assert "Ask for the figures behind Debt / EBITDA" in page
+
+
+@pytest.fixture(scope="module")
+def decided(tmp_path_factory):
+    """Memos with a firm that is failing, one that is too small, and overrides."""
+    path, new = (
+        tmp_path_factory.mktemp("decided") / "memos.html",
+        few_firms().assign(currency="EUR"),
+    )
+    sound, failing, tiny, *_ = new["firm"].unique()
+    amounts, is_failing = new.select_dtypes("number").columns, new["firm"] == failing
+    new[amounts] = new[amounts].mul(1 - 0.99999 * (new["firm"] == tiny), axis=0)
+    new.loc[is_failing, "net_income"] = -0.6 * new["total_assets"]
+    lines = [{"cap": "CCC", "reason": HOSTILE}, {"notches": -1, "reason": "Weak governance. " * 6}]
+    overrides = pd.DataFrame(lines).assign(firm=sound, approver="A. Smith")
+    rates = INDICATIVE.rates.rename_axis("grade").reset_index(name="pd")
+    rates = rates.assign(pd_3y=1 - (1 - rates["pd"]) ** 3, pd_5y=1 - (1 - rates["pd"]) ** 5)
+    given = {"shocks": STRESS, "master_scale": rates, "overrides": overrides}
+    write_memos(statement_model(), new, path, **given)
+    return path, score_table(statement_model(), new, 0, **given).groupby("firm").tail(1), new
+
+
+def test_a_page_shows_the_way_to_the_final_grade(decided):
+    (summary, sound, failing, tiny, plain, *_), scores = pages(decided[0]), decided[1]
+    assert re.search("Overridden 1 .* Capped 1 .* Not rated 1 ", summary)
+    first, second, _, fourth, *_ = scores.itertuples()
+    path = f"Model grade {first.notch} Limit .* 1 notch down .* cap at CCC CCC .* Smith Final grade CCC "
+    assert re.search(path, sound) and HOSTILE in sound
+    assert f"{chance(first.final_pd)} The PD to book" in sound
+    assert float(re.search(r"Under stress \S+ ([\d.]+)%", sound)[1]) >= round(
+        100 * first.final_pd, 1
+    )
+    assert f"Model grade {second.model_notch} Limit {second.notch} {second.limit}" in failing
+    assert "Model grade Not rated Too small" in tiny
+    assert not re.search("PD to book|Why the model", tiny)
+    assert f"Within 5 years {chance(fourth.pd_5y)}" in plain
+    assert all("Analyst Date Approver" in page for page in (sound, failing, tiny))
+
+
+def test_a_page_has_amounts_in_their_currency_and_peers_of_the_sector(decided):
+    page, firm = pages(decided[0])[4], decided[2].groupby("firm").tail(1).iloc[3]
+    assert "EUR" in page
+    shown = re.search(r" Cash (?:[\d,.]+ )*?([\d,.]+) [\d,.]+ Equity", page)[1]
+    assert float(shown.replace(",", "")) == pytest.approx(firm["cash"], rel=0.02)
+    assert f"training firms, in {firm['sector']} and" in page
 
 
 def test_the_file_loads_nothing_and_keeps_names_as_text(memos):
@@ -77,11 +123,12 @@ def test_the_file_loads_nothing_and_keeps_names_as_text(memos):
     assert HOSTILE in pages(memos[0])[1]
 
 
-def test_each_firm_prints_on_one_page(memos, browser):
+def test_each_firm_prints_on_one_page(memos, decided, browser):
     page = browser.new_page()
-    page.goto(memos[0].as_uri())
-    for paper in ("A4", "Letter"):
-        assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1 + len(memos[1])
+    for path, scores, *_ in (memos, decided):
+        page.goto(path.as_uri())
+        for paper in ("A4", "Letter"):
+            assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1 + len(scores)
 
 
 def test_the_bars_add_up_to_the_notches_from_an_average_firm():

@@ -16,6 +16,7 @@ from creditrs.credit.scales import NOTCHES
 from creditrs.models.rating.baselines import OrderedLogitModel
 from creditrs.report import summarize
 from creditrs.studies.validation.verdicts import ranking_verdict
+from small_models import statement_model, statements
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -441,6 +442,20 @@ def test_rows_pass_as_new_only_on_evidence(developed):
         )
         assert found["Are the rows new to it?"] == expected
         assert expected == "passed" or found["Overall opinion"] != "passed"
+
+
+def test_a_saved_model_is_judged_by_the_grades_that_predict_gives():
+    model, new = statement_model(), statements()[1]
+    amounts, firms = new.select_dtypes("number").columns, new["firm"].unique()
+    new = new.assign(**new[amounts].mul(np.where(new["firm"].isin(firms[:4]), 1e-5, 1), axis=0))
+    new.loc[new["firm"].isin(firms[4:8]), "net_income"] = -0.6 * new["total_assets"]
+    actual = np.arange(len(new)) % 12 + 4
+    new["rating"] = np.array(NOTCHES)[actual]
+    for limits in (False, True):
+        notches = creditrs.score_table(model, new, 0, limits=limits)["notch"].cat.codes.to_numpy()
+        result = validation_study(new, "rating", model=model, limits=limits)
+        assert metric(result, "bias") == pytest.approx((notches - actual)[notches >= 0].mean())
+        assert ("of 4 firms not rated" in result.to_html()) == limits
 
 
 def test_a_default_past_the_horizon_of_the_others_is_no_extra_downgrade():

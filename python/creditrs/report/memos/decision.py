@@ -44,9 +44,12 @@ class MainFigure:
         )
         grades, longer = results[prefix + assessment.grade_column].array, {}
         if decision is not None:
+            final = before = decision.columns()
             if stressed and assessment.stressed_answers is not None:
-                decision = decision.under(assessment.stressed_answers)
-            final = decision.columns()
+                final = decision.under(assessment.stressed_answers).columns()
+            if assessment.is_adverse and "final_pd" in final:
+                # A cap takes fewer notches off a stressed firm, which must not show as a gain.
+                final["final_pd"] = np.maximum(final["final_pd"], before["final_pd"])
             grades, chances = final["final_notch"], final.get("final_pd", chances)
             longer = decision.longer_chances()
         return [
@@ -93,7 +96,7 @@ def steps(decision: Decision, row: int) -> list[Step]:
         return figures.NOT_RATED if notch == NOT_RATED else str(labels[notch])
 
     if answers.rated[row]:
-        limit = answers.limit[row] or "None binds."
+        limit = answers.limit[row] or "No limit binds."
         found = [Step("Model grade", grade(answers.model_notch[row]))]
         found.append(Step("Limit", grade(answers.notch[row]), limit))
     else:

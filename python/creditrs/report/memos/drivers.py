@@ -13,7 +13,7 @@ from creditrs.models.scoring.assessment import Assessment
 from creditrs.models.scoring.reasons import largest
 from creditrs.report.memos import figures
 
-_BARS = 6
+_BARS = 5
 # A bar shorter than this would be labelled 0.0.
 _LEAST_BAR = 0.05
 # The search for an average firm's probabilities spans this many log-odds, and halves it so often.

@@ -16,7 +16,7 @@ from creditrs.reading.headers import first_of
 from creditrs.report.memos import figures
 
 # These counts are what fits on one page.
-_RATIOS, _YEARS = 8, 4
+_RATIOS, _YEARS = 7, 4
 _AMOUNTS = {
     "revenue": "Revenue",
     "ebitda": "EBITDA",
@@ -79,6 +79,8 @@ class FigureTables:
         periods = ["Value" if pd.isna(day) else f"{day:%b %Y}" for day in days]
         peers, note = self._peers(row)
         is_known = assessment.model.schema_.numeric & ~np.isnan(values).all(axis=0)
+        # A size such as revenue is among the amounts already.
+        is_known &= [not (r and r.name in self._items) for r in assessment.sense.ratios]
         wanted = dict.fromkeys([*self._key_ratios, *drivers, *self._by_influence])
         ratios = []
         for j in [j for j in wanted if is_known[j]][:_RATIOS]:
