@@ -34,6 +34,16 @@ def beside_released() -> Iterator[Row]:
         yield race_call(f"{title}, {firms:,} simulated firms, about 2,000 rows", setup, SCORE, 4)
 
 
+def scores_to_excel(folder: Path) -> Iterator[Row]:
+    """Write the scores of 10,000 rows, reasons included: alone, and with the scoring."""
+    setup = SIMULATED.format(firms=3400, quarters=4) + "rows = rows[:10_000]\n"
+    setup += "from creditrs.report.spreadsheets import write_table\n"
+    write = f"write_table(scores, {str(folder / 'scores.xlsx')!r})"
+    yield race_call("Scores to Excel, 10,000 rows", f"{setup}scores = {SCORE}", write, 3)
+    both = write.replace("scores,", f"{SCORE},")
+    yield race_call("Scoring with reasons and writing to Excel, 10,000 rows", setup, both)
+
+
 def statement_model() -> creditrs.RatingModel:
     """Fit the model that a study of simulated statements would save."""
     roles = {"firm": "firm", "date": "period_end"}
@@ -66,4 +76,5 @@ def stress_and_memos(folder: Path) -> Iterator[Row]:
 def run() -> Iterator[Row]:
     yield from beside_released()
     with tempfile.TemporaryDirectory() as folder:
+        yield from scores_to_excel(Path(folder))
         yield from stress_and_memos(Path(folder))

@@ -88,11 +88,12 @@ def _fingerprinted(model: Path) -> str:
 
 
 def _say_findings(assessment: "Assessment", drift: "pd.DataFrame") -> None:
-    from creditrs.models.scoring.notes import scoring_notes, stress_summary
+    from creditrs.models.scoring.notes import FIRMS_FOR_DRIFT, scoring_notes, stress_summary
 
     say(f"Rows outside the training data: {assessment.flags['outside'].sum():,}.")
     moved = drift[drift["drift"] != "none"]
-    say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
+    if assessment.n_firms >= FIRMS_FOR_DRIFT or len(moved):
+        say(f"Inputs that drifted from the training data: {len(moved)} of {len(drift)}.")
     for row in moved.head(_NAMED).itertuples():
         say(f"{row.feature}: {row.drift} (stability index {row.psi:.2f})", "  ")
     for note in scoring_notes(assessment):

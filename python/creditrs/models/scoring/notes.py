@@ -27,9 +27,7 @@ def scoring_notes(assessment: Assessment) -> list[str]:
         notes.append("p_D is the chance of being rated D today. It is no default probability.")
     if assessment.overrides is not None:
         count = np.isin(assessment.latest, list(assessment.overrides)).sum()
-        notes.append(
-            f"Overridden: {count:,} of {len(assessment.latest):,} firms. Book final_notch."
-        )
+        notes.append(f"Overridden: {count:,} of {len(assessment.latest):,} firms.")
     return notes + limit_notes(assessment) + shock_notes(assessment)
 
 

@@ -148,7 +148,7 @@ class Decision:
         """Return the final probability of default on a scale, given that `before` the overrides."""
         final = np.where(self.notch == NOT_RATED, np.nan, before)
         shifts = self.notch - self.answers.notch
-        for row in np.flatnonzero((shifts != 0) & (self.notch != NOT_RATED)):
+        for row in np.flatnonzero((shifts != 0) & (self.notch != NOT_RATED)).tolist():
             chances = self.answers.notch_chances[row]
             shifted = np.bincount(self.moved(row, np.arange(len(chances))), chances, len(chances))
             # The floor and the ends of the scale must not turn a move the other way.
