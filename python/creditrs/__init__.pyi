@@ -19,6 +19,7 @@ from .models.distress.model import DistressModel as DistressModel
 from .models.features.history import HistoryRanker as HistoryRanker
 from .models.file.container import load as load
 from .models.rating.model import RatingModel as RatingModel
+from .models.scorecard.model import ScorecardModel as ScorecardModel
 from .models.scoring.table import drift_table as drift_table
 from .models.scoring.table import score_table as score_table
 from .report.memos.document import write_memos as write_memos

@@ -23,6 +23,7 @@ from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.distress.baselines import ForestDistressModel, LogisticDistressModel
 from creditrs.models.distress.kernel import KernelDistressModel
 from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
+from creditrs.models.scorecard.model import DistressScorecard, RatingScorecard
 
 ROLES = {"firm": "firm", "date": "date", "random_state": 0}
 WATCH = ROLES | {"rating": "rating", "horizon": 6, "n_estimators": 8}
@@ -31,6 +32,8 @@ KINDS = {
     "majority": MajorityModel(**ROLES),
     "ordered-logit": OrderedLogitModel(**ROLES),
     "forest-rating": ForestRatingModel(**ROLES, n_estimators=8),
+    "rating-scorecard": RatingScorecard(**ROLES),
+    "distress-scorecard": DistressScorecard(**ROLES),
     "change": ChangeModel(**WATCH),
     "forest-change": ForestChangeModel(**WATCH),
     "svm-change": SVMChangeModel(**WATCH),

@@ -96,6 +96,7 @@ _CHANGE = "firm date rating random_state horizon agency scale n_estimators"
 _MIGRATED = f"{_FITTED} agency_ scale_ rates_"
 _SIGNALLED = f"{_FITTED} agency_ scale_ scorer_"
 _DISTRESS = "firm date base_rate random_state cost_ratio quick"
+_SCORECARD = f"{_RATING} monotonic base_rate cost_ratio exclude"
 _BLENDED = f"{_FITTED} classes_ scorer_ shift_ cutoff_"
 # What a model had before it could have signs.
 _UNSIGNED: dict[str, Any] = {"monotonic": None, "signs_": {}}
@@ -124,6 +125,14 @@ TYPES = {
     "notches": _models("notches:Notches", "classes seen span least_chance link slope centralities"),
     "gap-doubt": _models("ranges:GapDoubt", "columns moments"),
     "ordered-link": _models("components.ordered_logit:OrderedLink", "cuts"),
+    # Scorecards
+    "rating-scorecard": _models(
+        "scorecard.model:RatingScorecard", _SCORECARD, f"{_RATED} link_ centralities_ scorer_"
+    ),
+    "distress-scorecard": _models("scorecard.model:DistressScorecard", _SCORECARD, _BLENDED),
+    "card": _models("scorecard.card:Card", "lines levels usual"),
+    "card-line": _models("scorecard.card:Line", "column knots points gap negative_is_worst"),
+    "card-levels": _models("scorecard.card:Levels", "column names points"),
     # Change models
     "change": _models(
         "change.model:ChangeModel",

@@ -1,0 +1,1 @@
+"""The scorecard: a page of points, for ratings and for distress."""
