@@ -18,9 +18,9 @@ MODEL, MANIFEST, SPEC = "model.creditrs", "study.json", "spec.toml"
 # The tables that each kind of study writes as CSV, if it has them.
 _OF_MODELS = ("metrics", "predictions", "comparisons", "excluded", "listed")
 TABLES = {
-    "rating": (*_OF_MODELS, "matches", "selection"),
+    "rating": (*_OF_MODELS, "matches", "selection", "scorecard"),
     "change": (*_OF_MODELS, "matches", "watchlist", "unwatched", "migration"),
-    "distress": (*_OF_MODELS, "time_to_event"),
+    "distress": (*_OF_MODELS, "time_to_event", "scorecard"),
     "validation": (
         *("tests", "metrics", "grades", "years", "sectors", "comparisons", "drift", "excluded"),
     ),

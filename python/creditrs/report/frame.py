@@ -50,6 +50,7 @@ def contest_kind(
         *(FINDINGS, *first, Section("models", "Accuracy"), Section("inputs", "What matters")),
         Section("sense", "Credit sense", _has_main_numbers),
         Section("errors", "Errors and calibration"),
+        Section("scorecard", "The scorecard", lambda result: "scorecard" in result.details),
         Section("drift", "Drift", diagnostics.cut),
         *(*last, Section("items", "Statement items", _from_statements), EXCLUDED, SETTINGS),
     )

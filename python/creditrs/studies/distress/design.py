@@ -18,6 +18,7 @@ from creditrs.models.distress.embedding import isomap_of
 from creditrs.models.distress.kernel import KernelDistressModel
 from creditrs.models.distress.model import DistressModel
 from creditrs.models.features.schema import Schema
+from creditrs.models.scorecard.model import DistressScorecard
 from creditrs.studies.distress.kind import DISTRESS
 from creditrs.studies.distress.matching import matched, published_split
 from creditrs.studies.engine.design import (
@@ -32,6 +33,7 @@ from creditrs.studies.engine.design import (
 from creditrs.studies.engine.parallel import Task
 from creditrs.studies.engine.results import pool
 from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.scorecard import page_of_points, scorecard
 from creditrs.studies.engine.splits import SPLITS, Fold
 
 _EMBEDDED_ROWS = 2000
@@ -60,6 +62,7 @@ CONTENDERS = {
     ),
     "forest": Contender("the forest on all inputs", "own", partial(_plain, ForestDistressModel)),
     **recommended(lambda design, signs: DistressModel(**design.shared, monotonic=signs)),
+    **scorecard(DistressScorecard),
     **classic_scores(lambda _: {"build": partial(_plain, LogisticDistressModel)}),
 }
 
@@ -115,8 +118,8 @@ class DistressDesign(Design):
         )
 
     def extras(self) -> list[Task]:
-        """Embed the rows, for the charts alone."""
-        return [Task(self._embedding, len(self.sample.firms) / 10)]
+        """Embed the rows and fit the scorecard, for the report alone."""
+        return [Task(self._embedding, len(self.sample.firms) / 10), page_of_points(self)]
 
     def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
         """Gather the folds' choices, the AUC by time to the event, and the saved model's parts."""

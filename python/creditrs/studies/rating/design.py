@@ -18,6 +18,7 @@ from creditrs.models.limits import answer
 from creditrs.models.ordered import median
 from creditrs.models.rating.baselines import ForestRatingModel, MajorityModel, OrderedLogitModel
 from creditrs.models.rating.model import RatingModel
+from creditrs.models.scorecard.model import RatingScorecard
 from creditrs.parameters import SCENARIOS
 from creditrs.studies.engine.design import (
     ALL_ROWS,
@@ -30,6 +31,7 @@ from creditrs.studies.engine.design import (
 )
 from creditrs.studies.engine.parallel import Task
 from creditrs.studies.engine.sample import Sample
+from creditrs.studies.engine.scorecard import page_of_points, scorecard
 from creditrs.studies.engine.splits import Fold
 from creditrs.studies.rating.kind import RATING
 from creditrs.studies.rating.selection import Effort, Selection
@@ -98,6 +100,7 @@ CONTENDERS = {
     ),
     "ordered-logit": Contender("an ordered logit", "baseline", _ordered_logit),
     **recommended(_recommended),
+    **scorecard(RatingScorecard),
     "last-rating": Contender(
         "the firm's last rating",
         "baseline",
@@ -174,10 +177,11 @@ class RatingDesign(Design):
         return len(fold.train) * (nulls + effort.trees if batch == _SELECTING else _BATCH_COST)
 
     def extras(self) -> list[Task]:
-        """Select inputs from all rows, and weigh their categories and kinds of risk."""
+        """On all rows: select inputs, weigh categories and kinds of risk, and fit the scorecard."""
         joint, forest = self.selection.joint_importance, self.effort.trees * len(self.ratings)
         selecting = Task(self.selection.on_all_rows, self.cost(_SELECTING, self.all_rows))
-        return [selecting, *(Task(partial(joint, level), forest) for level in ("category", "risk"))]
+        weighing = [Task(partial(joint, level), forest) for level in ("category", "risk")]
+        return [selecting, *weighing, page_of_points(self)]
 
     def finish(self, trials: list[Trial], model: Any, tables: dict[str, pd.DataFrame]) -> Details:
         """Tell how steady the folds' selections were, and where a baseline had to make do."""

@@ -1,0 +1,49 @@
+"""The scorecard's place in a study: it is tested in every fold, and its page is reported."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from creditrs.credit.ratios import find_ratio
+from creditrs.data.dataset import Dataset
+from creditrs.models.scorecard.model import ScorecardModel
+from creditrs.studies.engine.design import Contender, Design, Details, Trial
+from creditrs.studies.engine.parallel import Task
+
+_LOOKS_BACK = re.compile(r"\b(previous|opening|average)\s*\(")
+
+
+def scorecard(kind: Callable[..., ScorecardModel]) -> dict[str, Contender]:
+    """Enter a scorecard of ratings or of distress in a study's table of models."""
+
+    def build(design: Any, _: Trial) -> ScorecardModel:
+        shared = {name: value for name, value in design.shared.items() if name != "quick"}
+        return kind(**shared, monotonic=design.monotonic, exclude=_not_of_one_row(design.data))
+
+    return {"scorecard": Contender("the scorecard", "own", build)}
+
+
+def page_of_points(design: Design) -> Task:
+    """Fit the scorecard on all rows, for the report."""
+    return Task(partial(_page, design), len(design.sample.firms))
+
+
+def _page(design: Design) -> Details:
+    build = design.contenders["scorecard"].build
+    assert build is not None
+    model: Any = build(design, Trial(design.all_rows)).on_trial()
+    design.fit([model], design.data.frame, design.all_rows)
+    return {"scorecard": model.table_}, []
+
+
+def _not_of_one_row(data: Dataset) -> list[str]:
+    """List the inputs that cannot be worked out from one year's row of the user's file."""
+    statements = data.spec.statements
+    formulas = {name: ratio.formula for name in statements.ratios if (ratio := find_ratio(name))}
+    formulas |= statements.define
+    from_prices = [
+        n for n in data.inputs if (ratio := find_ratio(n)) and ratio.category == "market"
+    ]
+    of_two_years = [name for name in data.inputs if _LOOKS_BACK.search(formulas.get(name, ""))]
+    return [*of_two_years, *from_prices, *data.spec.market.series]
