@@ -12,6 +12,7 @@ import click
 from creditrs._core import __version__
 from creditrs.cli.commands.demo import demo
 from creditrs.cli.commands.distress import distress
+from creditrs.cli.commands.export import export
 from creditrs.cli.commands.inspect import inspect
 from creditrs.cli.commands.migration import migration
 from creditrs.cli.commands.panel import panel
@@ -33,6 +34,7 @@ COMMANDS = [
     watch,
     distress,
     predict,
+    export,
     validate,
     migration,
     ratios,

@@ -123,24 +123,36 @@ class Program:
     ----------
     year_before : ndarray of int
         For each row, the position of the same firm's row of a year earlier, or -1.
+
+    Attributes
+    ----------
+    steps : list of (str, int, int)
+        Each is an operation with the positions of two earlier steps; a ``constant`` with its place
+        in `constants`; or a ``column`` with its place among the columns and the years looked back.
+    named : dict
+        The position of each name's step.
     """
 
     def __init__(self, year_before: np.ndarray) -> None:
         self._year_before = np.ascontiguousarray(year_before, dtype=np.int64)
         self._columns: list[np.ndarray] = []
-        self._constants: list[float] = []
-        self._steps: list[tuple[str, int, int]] = []
+        self.constants: list[float] = []
+        self.steps: list[tuple[str, int, int]] = []
         self._positions: dict[tuple[str, int, int], int] = {}
         self._a_year_earlier: dict[int, int] = {}
-        self._named: dict[str, int] = {}
+        self.named: dict[str, int] = {}
 
     def __contains__(self, name: str) -> bool:
-        return _normal(name) in self._named
+        return _normal(name) in self.named
+
+    def step_of(self, name: str) -> int:
+        """Return the position of a name's step."""
+        return self.named[_normal(name)]
 
     def add_column(self, name: str, values: np.ndarray) -> None:
         """Give a name to a column of numbers."""
         self._columns.append(np.require(values, np.float64, ["C", "A"]))
-        self._named[_normal(name)] = self._step("column", len(self._columns) - 1, 0)
+        self.named[_normal(name)] = self._step("column", len(self._columns) - 1, 0)
 
     def define(self, name: str, formula: str, longest: float = MAX_LENGTH) -> bool:
         """Give a name to a formula, and tell whether the names so far allow it.
@@ -150,30 +162,30 @@ class Program:
         """
         value = self._compile(parse(formula, longest))
         if value is not None:
-            self._named[_normal(name)] = value
+            self.named[_normal(name)] = value
         return value is not None
 
     def fill(self, name: str, formula: str) -> bool:
         """As `define`, but only for the rows in which the name has no value yet."""
         value = self._compile(parse(formula))
-        either = self._apply("first", self._named.get(_normal(name)), value)
+        either = self._apply("first", self.named.get(_normal(name)), value)
         if either is not None:
-            self._named[_normal(name)] = either
+            self.named[_normal(name)] = either
         return value is not None
 
     def run(self, names: Sequence[str]) -> np.ndarray:
         """Evaluate these names. The result has one row a name."""
         out = np.empty((len(names), len(self._year_before)))
-        wanted = [self._named[_normal(name)] for name in names]
+        wanted = list(map(self.step_of, names))
         _core.evaluate_formulas(
-            self._steps, self._constants, self._columns, self._year_before, wanted, out, job(None)
+            self.steps, self.constants, self._columns, self._year_before, wanted, out, job(None)
         )
         return out
 
     def _compile(self, node: ast.expr) -> Value:
         match node:
             case ast.Name(name) | ast.Constant(str(name)):
-                return self._named.get(_normal(name))
+                return self.named.get(_normal(name))
             case ast.Constant(int(number) | float(number)):
                 return self._constant(number)
             case ast.UnaryOp(sign, operand):
@@ -227,7 +239,7 @@ class Program:
     def _previous(self, value: int) -> int:
         """Repeat a value's steps on the columns of a year earlier."""
         if value not in self._a_year_earlier:
-            kind, left, right = self._steps[value]
+            kind, left, right = self.steps[value]
             if kind == "column":
                 right += 1
                 if right > MAX_YEARS_BACK:
@@ -245,15 +257,15 @@ class Program:
         return None
 
     def _constant(self, number: float) -> int:
-        if number not in self._constants:
-            self._constants.append(float(number))
-        return self._step("constant", self._constants.index(number), 0)
+        if number not in self.constants:
+            self.constants.append(float(number))
+        return self._step("constant", self.constants.index(number), 0)
 
     def _step(self, kind: str, left: int, right: int) -> int:
         step = (kind, left, right)
         if step not in self._positions:
-            self._positions[step] = len(self._steps)
-            self._steps.append(step)
+            self._positions[step] = len(self.steps)
+            self.steps.append(step)
         return self._positions[step]
 
 
