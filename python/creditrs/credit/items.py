@@ -100,7 +100,7 @@ _MAIN = (
            "historical market cap|market value of equity|mktcap|总市值"),
 
     _flow("revenue", "sales|net sales|net revenue|revenue|sales revenue|net sales revenue|"
-          "营业收入|매출액|売上高|"
+          "营业收入|매출액|매출액(수익)|売上高|"
           "Umsatz|Umsatzerlöse|chiffre d'affaires|ingresos|ventas|receita líquida > "
           "operating revenue|net operating revenue|revenue from operations|营业总收入 > turnover"),
     _cost("cost_of_sales", "cost of sales|cost of revenue|cost of goods sold|cogs|营业成本|"
@@ -137,7 +137,7 @@ _MAIN = (
     _flow("operating_cash_flow", "cash from operations|cash flow from operations|cfo|ocf|"
           "cash from oper|cash from ops|cash flow from ops|operating cf|net cash flow-operating|"
           "net operating cash flow|cash from operating activities|经营活动产生的现金流量净额|"
-          "영업활동현금흐름|operativer Cashflow"),
+          "영업활동현금흐름|영업활동으로인한현금흐름|operativer Cashflow"),
     _cost("capex", "capex|capital expenditure|capital spending|"
           "购建固定资产、无形资产和其他长期资产支付的现金|"
           "购建固定资产、无形资产和其他长期资产所支付的现金 > purchase of ppe|"
@@ -157,8 +157,9 @@ _MINOR = (
 # Lines that only serve to complete the items.
 _PARTS = (
     _held("cash_at_bank", "cash and cash equivalents|cash and equivalents|cash and bank balances|"
-          "cash at bank and in hand|cash and due from banks|货币资金|현금및현금성자산|"
-          "Liquide Mittel|trésorerie|efectivo > cash > cash equivalents"),
+          "cash at bank and in hand|货币资金|현금및현금성자산|"
+          "Liquide Mittel|trésorerie|efectivo > cash|current cash|cash and due from banks > "
+          "cash equivalents"),
     _held("short_term_investments", "short-term investments > marketable securities"),
     _total("noncurrent_assets", "total long-term assets|非流动资产合计|비유동자산"),
     _owed("noncurrent_liabilities", "total long-term liabilities|非流动负债合计|비유동부채"),
@@ -177,7 +178,7 @@ _PARTS = (
     Item("reserves_and_surplus"),
     _owed("current_portion", "current portion of long-term debt|current portion of debt|cpltd|"
           "current maturities of long-term debt|long-term debt due within one year|"
-          "一年内到期的非流动负债"),
+          "current long-term debt|一年内到期的非流动负债|유동성장기부채"),
     _owed("bank_loans", "long-term loans|长期借款|장기차입금 > bank loans|term loans|term debt"),
     _owed("bonds", "bonds payable|应付债券 > bonds|senior notes"),
     Item("surplus_reserve", "盈余公积"),

@@ -5,7 +5,7 @@ from creditrs.data.layouts.layout import Layout
 LAYOUT = Layout(
     name="Alpha Vantage",
     period_ends=("fiscal date ending",),
-    signature=("currentNetReceivables", "currentLongTermDebt", "costofGoodsAndServicesSold"),
+    signature=("currentNetReceivables", "costofGoodsAndServicesSold"),
     lines={
         "cash_at_bank": "cashAndCashEquivalentsAtCarryingValue",
         "short_term_debt": "currentDebt|shortTermDebt",

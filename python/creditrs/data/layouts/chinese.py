@@ -10,5 +10,5 @@ LAYOUT = Layout(
     currency="CNY",
     flows=csmar.LAYOUT.flows,
     year_ends=12,
-    blank_is_nil=csmar.LAYOUT.blank_is_nil,
+    blank_is_nil=(*csmar.LAYOUT.blank_is_nil, "current_borrowings", "noncurrent_borrowings"),
 )

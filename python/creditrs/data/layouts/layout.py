@@ -44,6 +44,8 @@ class Layout:
         What one unit of the vendor's amounts is worth, and in what, if that is always the same.
     flows : dict
         What flows cover, by statement or by header, where the vendor has a rule.
+    sheet : str, optional
+        The sheet of the vendor's workbooks that holds the figures. The others are views of it.
     year_ends : int, optional
         The month in which every fiscal year ends.
     blank_is_nil : tuple of str
@@ -66,6 +68,7 @@ class Layout:
     unit: float | None = None
     currency: str | None = None
     flows: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
     year_ends: int | None = None
     blank_is_nil: tuple[str, ...] = ()
     mark_repeats: Callable[[pd.DataFrame, Exclusions], None] | None = None

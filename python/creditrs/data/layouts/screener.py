@@ -14,6 +14,7 @@ LAYOUT = Layout(
         "depreciation": "Depreciation",
         "dividends": "Dividend Amount",
     },
+    sheet="Data Sheet",
     currency="INR",
     unit=1e7,
 )

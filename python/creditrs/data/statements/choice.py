@@ -16,9 +16,10 @@ from creditrs.credit.items import (
     TOLERANCE,
 )
 from creditrs.data.statements.columns import column_values, evaluate
-from creditrs.data.statements.headers import FIRST_PLAIN_RANK, LAST_RESORT
+from creditrs.data.statements.headers import FIRST_PLAIN_RANK, LAST_RESORT, unrepeated
 from creditrs.data.statements.recognition import candidates
 from creditrs.data.statements.section import Statements
+from creditrs.data.statements.spreads import Spread
 from creditrs.errors import setting
 from creditrs.reading.table import Table
 
@@ -52,6 +53,8 @@ def infer_items(table: Table, stated: Statements) -> Statements:
             section = section.found(f"items.{line}", tuple(columns), "their place in the spread")
             continue
         order, tied, why = _ranked(line, columns, ranks, best)
+        if tied and isinstance(table, Spread) and unrepeated(tied) == order[0]:
+            tied, why = None, "its header, and a statement comes before what is made of it"
         if tied and _is_needed(line, best):
             section = section.asking(
                 f"items.{line}",

@@ -1,6 +1,7 @@
 """Opening a job's files, among which may be statements that are no plain table."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +23,7 @@ from creditrs.reading.headers import first_of, words
 from creditrs.reading.table import ReadOptions, Table, open_sheets, open_table
 
 _IN_A_FOLDER = (".csv", ".tsv", ".parquet", *WORKBOOKS)
-_VALUES = ("value", "amount", "val", "figure")
+_VALUE = re.compile(r"^((item|metric|indicator) )?(value|amount|val|figure)\b")
 _LABELS = ("item", "line item", "metric", "label", "account")
 _TAGS = ("concept", "tag", "xbrl tag", "element")
 _BESIDE_FIGURES = (["currency"], ["quarter", "fiscal period", "period type"])
@@ -125,7 +126,7 @@ def statements_only(tables: list[Table]) -> list[Table]:
 def _with_column_a_line(table: Table) -> Table:
     """Reshape a table that has a row for each figure: its firm, period, item and value."""
     frame = table.frame
-    value = next((name for name in frame if words(name).partition(" ")[0] in _VALUES), None)
+    value = next((name for name in frame if _VALUE.search(words(name))), None)
     if value and first_of(frame.columns, ["adsh"]):
         raise InputError(f"{table.name or 'The table'}: {sec.DATA_SET}")
     tag = first_of(frame.columns, _TAGS)

@@ -22,7 +22,7 @@ _NO_AMOUNT = re.compile(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly)\b")
 _DECORATION = re.compile(
     r"^\W*(less|plus|add|减|加|其中)\s*:|^[一二三四五六]、|\(=\)"
     r"|\((loss(es)?|deficit|deficiency|benefit|credit|used in|accumulated deficit"
-    r"|净?亏损[^)]*)\)\s*/?"
+    r"|净?亏损[^)]*|손실)\)\s*/?"
     r"|\(expense\)( benefit)?|/\s*\(?(loss|deficit)\)?|\((notes? ?)?\d{1,2}\)|\bgaap\b"
     r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b.*"
     r"|\((accumulated )?losses\)|\((in|ex)cl(\.|uding)? leases\)|(?<![a-z])[mk](usd|eur)\b",

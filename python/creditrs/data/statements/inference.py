@@ -66,7 +66,7 @@ def infer(table: Table, stated: Statements) -> Statements:
     if section.is_derived:
         return section
     rows = placed_rows(sample, section)
-    return infer_spans(rows.table.frame, rows.panel, section)
+    return infer_spans(rows.table, rows.panel, section)
 
 
 def _some_firms(table: Table, section: Statements) -> Table:

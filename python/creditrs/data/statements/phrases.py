@@ -36,8 +36,8 @@ _PHRASES = {
     r"(?!.*(deferred|debt|right of use|leas))( .*)?",
     "plant_depreciation": rf"depreciation (expense )?(of|on) {_PLANT}.*",
     "ebit": rf"(total )?operating {_INCOME}|{_INCOME} from operations",
-    "interest": r"(total )?interest (and (debt|other financing|financing) )?(expenses?|charges)"
-    r"( non ?operating| and (debt|other financ|amortiz).*)?",
+    "interest": r"(total |non ?operating )?interest (and (debt|other financing|financing) )?"
+    r"(expenses?|charges)( non ?operating| and (debt|other financ|amortiz).*)?",
     "pretax_loss": r"loss (from continuing operations )?before (?!.*interest).*tax.*",
     "pretax_income": rf"(total |net |operating |consolidated )*{_INCOME} "
     r"(from continuing operations |from operations )?before (?!.*(interest|except)).*tax.*",
@@ -48,7 +48,7 @@ _PHRASES = {
     "net_income": rf"(consolidated )?net {_INCOME}( after tax(es)?| for the (year|period))?"
     rf"|(net )?{_INCOME}( for the (year|period))? attributable to .+",
     "operating_cash_flow": r"(total |net )*cash( (in|out)?flows?)*( provided| generated| used| by"
-    r"| from| in| for| outflow| inflow)* (operating( activit(y|ies))?|operations)"
+    r"| from| in| for| outflow| inflow| continuing)* (operating( activit(y|ies))?|operations)"
     r"( (of |from )?continuing operations)?",
     "capex": r"(cash )?(purchases?|payments?|additions?|acquisitions?|expenditures?|investments?"
     rf"|capital expenditures?)( of| for| to| in| on| acquire| acquisition| purchases?)+ {_PLANT}.*"
@@ -59,15 +59,16 @@ _COMPILED = {line: re.compile(pattern) for line, pattern in _PHRASES.items()}
 _ABOUT = re.compile(
     r"\b(per|growth|margin|changes?|increase|decrease|discontinued|accrued but|unpaid|included in"
     r"|gross|beginning|rate|basic|diluted|turnover|days|yoy|comprehensive|pro forma)\b"
-    r"|attributable to (the )?(redeemable )?(non ?controlling|minority|prefer|participating)"
+    r"|attributable to (the )?(redeemable )?(non ?controlling|minority|prefer|particip|interests)"
 )
 
 _BORROWING = re.compile(
     r"\b(debts?|borrow\w*|loans?|notes?|bonds?|debentures?|revolv\w+|rcf|abl|overdrafts?|mortgages?"
     r"|facility|facilities|lines? of credit|credit (lines?|agreements?)|commercial paper|cpltd"
-    r"|(finance|financing|capital) leases?|hire purchase|convertibles?|mezzanine|factoring|sukuk"
+    r"|(financ(e|ing|ial)|cap(ital)?) leases?|hire purchase|convertibles?|mezzanine|factoring|sukuk"
     r"|(due|owed|payable|liabilities) to (banks?|credit institutions)|bank indebtedness"
     r"|interest bearing|financing obligations?|current (maturities|installments))\b"
+    r"|借款|债券|融资券|차입금|사채"
 )
 _NO_BORROWING = re.compile(
     r"\b(receivables?|assets?|securities|investments?|allowance|doubtful|bad|net debt|net cash"
@@ -79,6 +80,7 @@ _TRADING = re.compile(
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
     r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift"
+    r"|应付|应交|预收|预计|递延|合同|其他|채무|법인세|충당|기타"
 )
 
 
@@ -93,6 +95,11 @@ def is_borrowing(spoken: str) -> bool:
     """Tell the label of a liability that is debt, whatever follows its name."""
     name = re.sub(r" (net of|less|including|excluding|see) .*| note \d+$", "", spoken)
     return bool(_BORROWING.search(name)) and not _NO_BORROWING.search(name)
+
+
+def is_lease(spoken: str) -> bool:
+    """Tell the label of leases, which some count as debt."""
+    return bool(re.search("lease|租赁", spoken))
 
 
 def is_trading_liability(spoken: str) -> bool:

@@ -138,7 +138,8 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
 def _firm_column(frame: pd.DataFrame, period: str | None) -> str | None:
     """Find the best code that tells the rows apart. Two classes of shares have one CIK."""
     codes = [code for kind in vendors.FIRM_CODES if (code := first_of(frame.columns, kind))]
-    codes = codes or firm_headers(list(frame.columns))[:1]
+    codes = [code for code in codes if frame[code].count()]
+    codes = codes or [code for code in firm_headers(list(frame.columns)) if frame[code].count()][:1]
     ticker = first_of(frame.columns, ["ticker", "symbol"])
     if ticker and period and frame.duplicated([codes[0], period]).any():
         return codes[0] if frame.duplicated([ticker, period]).any() else ticker

@@ -1,5 +1,6 @@
 """Finding what each statement's flows cover, from what a table states and what reconciles."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,9 @@ from creditrs.data.statements.columns import column_values
 from creditrs.data.statements.flows import FLOW_MONTHS, Flows, sources_in, stated_months, steps
 from creditrs.data.statements.headers import VENDORS, span_of
 from creditrs.data.statements.section import Statements
+from creditrs.reading.codes import code
+from creditrs.reading.headers import first_of
+from creditrs.reading.table import Table
 
 # The line of each statement that is never negative, so that its running total cannot fall.
 _NEVER_NEGATIVE = {INCOME: "revenue", CASH_FLOW: "capex"}
@@ -25,11 +29,15 @@ _RUNNING_SHARE, _FEWEST_STEPS, _MANY_STEPS = 0.8, 3, 24
 _MOST_TURNOVER, _MOST_INTEREST = 2.0, 0.14
 
 
-def infer_spans(frame: pd.DataFrame, panel: Panel, section: Statements) -> Statements:
+def infer_spans(table: Table, panel: Panel, section: Statements) -> Statements:
     """Settle how long a period is, and whether flows are of periods, of years or to date."""
+    frame, name = table.frame, table.name or ""
     flows = Flows(frame, panel, section)
     dated = flows.dated(INCOME)
-    section = section.found("period_months", *_usual_step(dated if dated.placed.any() else panel))
+    dated = dated if dated.placed.any() else panel
+    if (dated.usual_gap or 3) == 3 and _says_quarters(frame, name):
+        section = section.found("period_months", 3, "the file speaks of quarters")
+    section = section.found("period_months", *_usual_step(dated))
     layout = VENDORS.get(section.vendor or "")
     for statement in (INCOME, CASH_FLOW):
         sources = sources_in(section, statement)
@@ -41,6 +49,17 @@ def infer_spans(frame: pd.DataFrame, panel: Panel, section: Statements) -> State
         elif np.isnan(stated_months(frame, statement)).any():
             section = _with_span(statement, frame, flows.dated(statement), panel, section)
     return section
+
+
+def _says_quarters(frame: pd.DataFrame, name: str) -> bool:
+    """Tell rows that are numbered as quarters before the last, or a file that is named for them."""
+    column = first_of(
+        frame.columns, ["fqtr", "fiscal quarter", "quarter", "fiscal period", "period"]
+    )
+    numbers = [] if column is None else map(code, frame[column].dropna().unique())
+    pattern = r"(\d{4}\W?)?Q[123]" + ("" if "period" in str(column).lower() else "|[123]")
+    is_numbered = any(re.fullmatch(pattern, number) for number in numbers)
+    return is_numbered or ("quarterly" in name.lower() and "annual" not in name.lower())
 
 
 def _falls(frame: pd.DataFrame, dated: Panel, section: Statements, layout: Layout) -> bool:

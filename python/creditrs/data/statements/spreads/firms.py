@@ -63,6 +63,7 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         by_firm.setdefault(firm, []).append(sheet)
     firms, notes, read = {}, [], []
     for firm, own in _with_strays_joined(by_firm).items():
+        own.sort(key=lambda sheet: not is_statement_name(sheet.name or ""))
         chosen, left_out = statements_among(own)
         firms[firm] = _side_by_side(firm, chosen)
         read += chosen
@@ -84,10 +85,10 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
             else type_column(str(name), as_cells(values), decimal, rows)
         )
         notes += noted
-    files = {sheet.file.name if sheet.file else None for sheet in sheets}
+    files = dict.fromkeys(sheet.file.name for sheet in read if sheet.file)
     return Spread(
         pd.DataFrame(columns),
-        files.pop() if len(files) == 1 else "the spreads",
+        ", ".join(files) if 0 < len(files) <= _LISTED else "the spreads" if files else None,
         list(dict.fromkeys(notes)),
         lines=list(dict.fromkeys(line for sheet in read for line in sheet.lines)),
         wholes={part: whole for sheet in read[::-1] for part, whole in sheet.wholes.items()},
@@ -127,10 +128,13 @@ def _firms(sheets: list[Sheet]) -> list[str]:
     only_sheets = Counter(next(iter(book)) for book in books.values() if len(book) == 1)
     forms = {name for name, n_files in only_sheets.items() if n_files > 1}
     names = {file: _firms_of_sheets(file, book, forms) for file, book in books.items()}
+    names_at_first = {file: dict(own) for file, own in names.items()}
     firms = []
     for sheet in sheets:
         own = names[sheet.file]
         is_titled = not is_statement_name(sheet.title)
+        # One firm's workbook may have a sheet with the assets of each of its segments.
+        is_titled &= len(own) == 1 or len(set(names_at_first[sheet.file].values())) > 1
         if is_titled and _holds_several_firms(books[sheet.file][sheet.name]):
             own[sheet.name] = sheet.title  # It holds until the next title.
         firms.append(sheet.firm or own[sheet.name])
@@ -149,8 +153,11 @@ def _firms_of_sheets(
     stem = _without_statement(file.stem) if is_one_statement else file.stem
     of_file = stem or file.resolve().parent.name
     is_one_firm = book.keys() <= forms if len(book) == 1 else len(with_assets) == 1 and not whole
-    # Beside a sheet that is called just "Balance sheet", others are views of the same firm.
-    is_one_firm |= any(is_statement_name(name or "") for name in with_assets - whole)
+    # Beside a sheet that is called just "Balance sheet", others are views of the same firm. So
+    # they are beside one such as "Data", if one of them repeats its total assets.
+    for name in (name for name in with_assets if is_statement_name(name or "")):
+        others = (_assets(book[other]) for other in with_assets - {name})
+        is_one_firm |= name not in whole or any(_assets(book[name]) & each for each in others)
 
     def of_sheet(name: str | None) -> str:
         if name is None or is_one_firm or is_statement_name(name):
@@ -160,13 +167,19 @@ def _firms_of_sheets(
     return {name: of_sheet(name) for name in book}
 
 
+def _assets(parts: list[Sheet]) -> set[tuple[pd.Timestamp, str]]:
+    """Give the total assets of each period, without their decimals."""
+    pairs = (pair for part in parts for pair in part.figures_of("total_assets").items())
+    return {(end, re.sub(r"\.\d{4,}$|\.\d\d?$", "", text)) for end, text in pairs}
+
+
 def _has(parts: list[Sheet], line: str) -> bool:
     return any(part.figures_of(line) for part in parts)
 
 
 def _holds_several_firms(parts: list[Sheet]) -> bool:
     """Tell a sheet that has different total assets for one period. A summary only repeats them."""
-    stated = {pair for part in parts for pair in part.figures_of("total_assets").items()}
+    stated = _assets(parts)
     return len(stated) > len(dict(stated))
 
 

@@ -20,7 +20,7 @@ _AROUND_A_DATE = re.compile(
     r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
     r"(months|weeks))( end(ed|ing)| to)?\b|\bas (of|at)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
     r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d) ?(\(?a\)?|\*+)$|年度$"
-    r"|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])"
+    r"|\bq[1-4](?= \w+[-/.]\w+[-/.])|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])"
     r"|(?<=\d )fy$|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
 )
 _FORECAST = re.compile(
@@ -70,7 +70,7 @@ def period_of(cell: str) -> str | None:
     """Spell a column's heading as a date: ``FY23``, ``2023A`` and ``2022/23`` are all 2023."""
     if not cell:
         return None
-    text = " ".join(_AROUND_A_DATE.sub(" ", " ".join(cell.lower().split())).split()).strip(" ,:()")
+    text = " ".join(_AROUND_A_DATE.sub(" ", _one_line(cell)).split()).strip(" ,:()")
     text = re.sub(r"^(?:fy|cy) ?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
     text = re.sub(r"^fy ?(\d\d/\d\d)$", r"20\1", text)
     text = re.sub(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", text)
@@ -80,6 +80,11 @@ def period_of(cell: str) -> str | None:
         return str(int(span[1]) + 1)
     is_amount = is_number(text) and not re.fullmatch(r"(19[5-9]|20\d)\d(\d{4})?", text)
     return text if not is_amount and is_date(text) else None
+
+
+def _one_line(heading: str) -> str:
+    """Spell a heading in lower case, without its line breaks and its marks of footnotes."""
+    return " ".join(re.sub("[¹²³⁴†‡]", "", heading.lower()).split())
 
 
 def read_columns(
@@ -93,7 +98,7 @@ def read_columns(
         text for text in corner if re.search(r"\bend(ed|ing)?\b|\bas (of|at)\b", text)
     )
     headings = {
-        j: [row[j].lower() for row in (header, *beside) if row[j]]
+        j: [_one_line(row[j]) for row in (header, *beside) if row[j]]
         for j in range(first, len(header))
         if header[j]
     }
@@ -126,7 +131,7 @@ def read_columns(
         "Second columns of a period": repeats,
     }
     notes = [
-        f"{kind} are left out: {', '.join(header[j] for j in sorted(columns))}."
+        f"{kind} are left out: {', '.join(' '.join(header[j].split()) for j in sorted(columns))}."
         for kind, columns in left_out.items()
         if columns
     ]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from creditrs.credit.items import LINES
-from creditrs.data.statements.headers import IN_CASH_FLOW, any_match, marked, vendor_of
-from creditrs.data.statements.phrases import is_borrowing, is_trading_liability
+from creditrs.data.statements.headers import IN_CASH_FLOW, VENDORS, any_match, marked, vendor_of
+from creditrs.data.statements.phrases import is_borrowing, is_lease, is_trading_liability
 from creditrs.data.statements.spreads.sums import wholes_of
 from creditrs.reading.headers import words
 
@@ -46,9 +46,11 @@ _DEBTS = {
 }  # fmt: skip
 _SAYS_NONCURRENT = re.compile(
     r"(less|net of|excluding) (the )?current|non ?current|after (more than )?one year|^(?!.*("
-    r"current|within|short)).*(long term|\blt\b)"
+    r"current|within|short)).*(long term|\bl ?t\b)"
 )
-_SAYS_CURRENT = re.compile(r"current|within one year|short term|\bst\b|overdraft|commercial paper")
+_SAYS_CURRENT = re.compile(
+    r"current|within one year|short term|\bs ?t\b|短期|一年内|overdraft|commercial paper"
+)
 # A liability of unknown kind is pointed out from this share of its total.
 _NOTABLE = 0.02
 
@@ -87,17 +89,19 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     names = [rows.name(at) for at in range(len(labels))]
     wholes = {at: int(whole) for at, whole in enumerate(rows.wholes) if whole >= 0}
     # A vendor's list says which of its lines are debt.
-    if vendor_of(labels) or not _TOTALS.keys() & set(rows.lines):
+    vendor = vendor_of(labels)
+    if (vendor and VENDORS[vendor].lines) or not _TOTALS.keys() & set(rows.lines):
         return Outline(names, wholes, {}, [])
     borrowings = rows.borrowings()
     for at, term in borrowings.items():
         names[at] = marked(labels[at], f"{term or 'other'} borrowings")
     doubtful = rows.doubtful(borrowings)
+    unclear = {rows.term(at) for at in doubtful if not is_lease(rows.spoken[at])}
+    taken = {*borrowings.values(), *unclear}
     nil = {
         f"{term}_borrowings": total
         for term, total in rows.closed_terms().items()
-        if term not in borrowings.values() and "" not in borrowings.values()
-        if not any(rows.term(at) in (term, "") for at in doubtful) and "debt" not in rows.lines
+        if not taken & {term, ""} and "debt" not in rows.lines
     }
     return Outline(names, wholes, nil, [labels[at] for at in doubtful])
 
@@ -211,8 +215,8 @@ class _Rows:
     def _is_borrowing(self, at: int) -> bool:
         line, text = self.lines[at], self.spoken[at]
         is_named = line in _DEBTS or (line is None and is_borrowing(text))
-        if not (self.has_figures[at] and is_named) or re.search("[%/]", self.labels[at]):
-            return line in _DEBTS and "/" in self.labels[at]
+        if not (self.has_figures[at] and is_named) or "%" in self.labels[at]:
+            return False
         if self._is_asset(at) or self._statement_at(at) == IN_CASH_FLOW:
             return False
         if any(self.lines[up] in _OWED_TOTALS for up in self._above(at)):
@@ -229,7 +233,8 @@ class _Rows:
         )  # fmt: skip
         is_sum = line == "debt" and "total" in text
         is_income = self._statement_at(at) == _INCOME
-        return not (is_memo or is_sum or is_income) and (is_placed or line is not None)
+        is_ratio = line is None and "/" in self.labels[at]
+        return not (is_memo or is_sum or is_income or is_ratio) and (is_placed or line is not None)
 
     def _is_asset(self, at: int) -> bool:
         totals = [self.lines[up] for up in self._above(at) if self.lines[up] in _TOTALS]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.sheets import Sheet
 
 _INCOME = re.compile(r"income|operations|earnings|profit|p ?& ?l|\bis\b", re.IGNORECASE)
@@ -44,11 +45,16 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
                 chosen += [] if sheet in chosen else [sheet]
     n_statements = len(chosen)
     places = {(sheet.file, sheet.name) for sheet in chosen}
+    others = [sheet for sheet in sheets if sheet not in chosen]
+    repeats = [sheet for sheet in others if any(map(sheet.figures_of, _STATEMENTS))]
+    # In a workbook of many views, a line elsewhere may be adjusted, or a rate of growth.
+    has_views = any((sheet.file, sheet.name) not in places for sheet in repeats)
     are_interim = {_is_interim(sheet) for sheet in chosen or sheets}
-    for sheet in sheets:
-        is_further = not any(map(sheet.figures_of, _STATEMENTS))
-        if sheet not in chosen and _is_interim(sheet) in are_interim:
-            chosen += [sheet] if is_further or (sheet.file, sheet.name) in places else []
+    for sheet in (sheet for sheet in others if _is_interim(sheet) in are_interim):
+        if (sheet.file, sheet.name) in places or not (has_views or sheet in repeats):
+            chosen.append(sheet)
+        elif valued := [label for label in sheet.lines if line_of(label) == "market_value"]:
+            chosen.append(replace(sheet, cells=sheet.cells[valued], lines=valued, doubtful=[]))
     dated = [_dated_like(sheet, chosen[0]) for sheet in chosen]
     # A further spread adds lines to the statements' periods, and no periods of its own.
     known = {end for sheet in dated[: n_statements or None] for end in sheet.cells.index}
@@ -69,8 +75,11 @@ def _dated_like(sheet: Sheet, first: Sheet) -> Sheet:
     has_bare_years = sheet.cells.index.is_year_end.all() and not known.is_year_end.any()
 
     def same(end: pd.Timestamp) -> pd.Timestamp:
+        last = end + pd.offsets.MonthEnd(0) if end.day == 1 else end  # Excel dates "Mar 2023" so.
         near = (
-            known[known.year == end.year] if has_bare_years else known[abs(known - end) <= _DRIFT]
+            known[known.year == end.year]
+            if has_bare_years
+            else known[(abs(known - end) <= _DRIFT) | (known == last)]
         )
         return near[0] if len(near) == 1 else end
 

@@ -14,7 +14,7 @@ import pandas as pd
 from creditrs.credit.items import LINES
 from creditrs.data import vendors
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, LENGTHS
-from creditrs.data.statements.headers import marked, vendor_of
+from creditrs.data.statements.headers import VENDORS, marked, vendor_of
 from creditrs.data.statements.recognition import holds_statements
 from creditrs.data.statements.spreads.headings import (
     RepeatedPeriodError,
@@ -36,6 +36,7 @@ _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 4, 60, 500
 _FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared", re.IGNORECASE)
 # EDGAR's workbook of a filing has a sheet for each note, and marks their titles so.
 _NOTE_OF_FILING = re.compile(r"\((details?|tables?|policies|parentheticals?)\b", re.IGNORECASE)
+_PLAN = re.compile(r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation)\b", re.IGNORECASE)
 _DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
 
 
@@ -130,20 +131,33 @@ def _read_book(
 ) -> list[Sheet]:
     """Read each sheet of a file. A fault in a sheet matters only if it may be a statement."""
     sheets: list[Sheet] = []
-    registrant = None
+    registrant, notes = None, []
+    for layout in VENDORS.values():
+        if (
+            layout.sheet in grids
+            and vendor_of([row[0] for row in grids[layout.sheet]]) == layout.name
+        ):
+            grids = {layout.sheet: grids[layout.sheet]}
     for name, grid in grids.items():
-        if grid and _NOTE_OF_FILING.search(grid[0][0]):
+        is_plan = len(grids) > 1 and _PLAN.search(name)
+        if is_plan or (grid and _NOTE_OF_FILING.search(grid[0][0])):
             continue
         named = (row[1] for row in grid if row[0] == "Entity Registrant Name" and row[1:])
         registrant = registrant or next(named, None)
         try:
-            sheets += _read_grid(grid, file, name if is_workbook else None, options)
+            found = list(_read_grid(grid, file, name if is_workbook else None, options))
         except RepeatedPeriodError:
             if not all(
                 any(s.figures_of(line) for s in sheets) for line in ("total_assets", "revenue")
             ):
                 raise
-    return [replace(sheet, firm=sheet.firm or registrant) for sheet in sheets]
+            continue
+        sheets += found
+        if not found and any(line_of(row[0]) == "total_assets" for row in grid):
+            notes.append(f"Sheet {name!r} is left out: no row of it is recognised as periods.")
+    return [
+        replace(each, firm=each.firm or registrant, notes=each.notes + notes) for each in sheets
+    ]
 
 
 def _read_grid(
@@ -240,20 +254,21 @@ def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None,
     return groups
 
 
+def _figure(text: str, writes_zeros: bool) -> str | None:
+    """Read a dash as nil, as accountants do. A vendor that writes 0 has a long dash for a gap."""
+    if writes_zeros and text == "\u2014":
+        return "n/a"
+    return "0" if _DASH.fullmatch(text) else text or None
+
+
 def _turned(
     rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str
 ) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
     """Turn the rows that have figures into columns. Also return `Sheet.wholes` and `doubtful`."""
     rows = [row for row in rows if not row[labels].startswith("Check")]
-    # An accountant's dash is nil. A vendor that writes 0 for nil means by it that it has no figure.
-    has_zeros = any(row[j] == "0" for row in rows for j in ends)
-    dash = (
-        "n/a"
-        if has_zeros
-        and any(vendor_of(column) for column in [*zip(*rows, strict=True)][: labels + 2])
-        else "0"
-    )
-    cells = [[dash if _DASH.fullmatch(row[j]) else row[j] or None for j in ends] for row in rows]
+    texts_of = [*zip(*rows, strict=True)][: labels + 2]
+    is_vendors = any(row[j] == "0" for row in rows for j in ends) and any(map(vendor_of, texts_of))
+    cells = [[_figure(row[j], is_vendors) for j in ends] for row in rows]
     flat = pd.Series([text for row in cells for text in row], dtype=object)
     numbers, _ = read_numbers(as_cells(flat), decimal_mark(flat.dropna()) or ".")
     figures = numbers.reshape(len(rows), len(ends))
