@@ -10,14 +10,14 @@ from click.testing import CliRunner
 from python_calamine import CalamineWorkbook
 from xlsxwriter import Workbook
 
-from creditrs import InputError, derive_ratios, read_table, score_table
+from creditrs import InputError, derive_ratios, infer_spec, read_table, score_table
 from creditrs.cli import main
 from creditrs.credit.items import MAIN_ITEMS
 from creditrs.data.dataset import load_dataset
 from creditrs.data.labels import RatingTarget
 from creditrs.data.statements.template import FORM, lay_spread
 from small_models import statement_model, statements
-from statement_layouts import annual, compustat
+from statement_layouts import annual, compustat, write_workbook
 
 SAMPLES = Path(__file__).parent / "samples"
 # The figures of each sample's rows, by firm and then by date. Empty cells are not listed.
@@ -188,6 +188,41 @@ def test_debt_is_nil_only_where_the_lines_add_up_without_it(tmp_path):
     lines += "Long-term debt=100|Total liabilities={}"
     assert typed(lines.format(60, 160), tmp_path)["debt"].tolist() == [100]
     assert typed(lines.format(90, 190), tmp_path)["debt"].isna().all()
+
+
+def test_a_yearly_summary_is_not_mixed_with_quarterly_statements(tmp_path):
+    ends = pd.date_range("2022-03-31", periods=8, freq="QE")
+    quarters = ["", *(f"3 months\nQ{end.quarter}\n{end:%b-%d-%Y}" for end in ends)]
+    sheets = {
+        "Key Stats": [["", "FY2022", "FY2023"], ["Total Revenue", 400, 400], ["EBITDA", 80, 80]],
+        "Income Statement": [quarters, ["Revenue", *[100] * 8], ["Pretax income", *range(8)]],
+        "Balance Sheet": [quarters, ["Total assets", *[900] * 8], ["Total equity", *[300] * 8]],
+        "DCF": [["", "2031"], ["Revenue", 900], ["EBIT", 90]],
+    }
+    found = derive_ratios(write_workbook(tmp_path / "Acme.xlsx", sheets))
+    assert len(found) == 8 and found[["revenue", "pretax_income"]].iloc[-1].tolist() == [400, 22]
+
+
+def test_a_filing_gives_the_year_to_date_and_no_changes_as_balances(tmp_path):
+    title, ends = (
+        "{} - USD ($) shares in Thousands, $ in Millions",
+        ["Jun. 30, 2023", "Jun. 30, 2022"],
+    )
+    sheets = {
+        "Balance Sheets": [[title.format("Balance"), ends[0]], ["Total assets", 900], ["Inventories", 70]],
+        "Income": [
+            [title.format("Income"), "3 Months Ended", None, "6 Months Ended"], [None, *ends, *ends],
+            ["Net sales", 110, 90, 200, 170], ["Net income attributable to Acme, Inc.", 9, 8, 16, 15],
+        ],
+        "Cash Flows": [
+            [title.format("Cash Flows"), "6 Months Ended"], [None, *ends], ["Inventories", -4, 3],
+            ["Net cash provided by operating activities", 30, 20],
+        ],
+    }  # fmt: skip
+    found = derive_ratios(write_workbook(tmp_path / "Acme.xlsx", sheets))
+    wanted = ["revenue", "net_income", "operating_cash_flow", "inventory"]
+    assert found[wanted].to_numpy().tolist() == [[400, 32, 60, 70]]
+    assert infer_spec(tmp_path / "Acme.xlsx").statements.amounts_in == 1e6
 
 
 def test_a_filled_template_is_read_whole(tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from creditrs.data.statements.amounts import AMOUNTS_IN
+from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.selection import statements_among
@@ -210,9 +211,10 @@ def _side_by_side(firm: str, sheets: list[Sheet]) -> pd.DataFrame:
             else:
                 merged += [(name, texts)] if texts else []
     names = [name for name, _ in merged]
-    if any(names.count(caption) > 1 for caption in (AMOUNTS_IN, "currency")):
+    if any(names.count(caption) > 1 for caption in (AMOUNTS_IN, "currency", FLOW_MONTHS)):
         raise InputError(
-            f"The statements of {firm!r} are in different units or currencies. Give all in one."
+            f"The statements of {firm!r} differ in their unit, their currency or the months that "
+            "they cover. Give all alike, or pick one sheet with `sheet`."
         )
     columns = dict(zip(kept_apart(names), (texts for _, texts in merged), strict=True))
     return pd.DataFrame(columns, dtype=object).sort_index()

@@ -24,8 +24,9 @@ _LEAST_YEAR = pd.Timedelta(days=300)
 def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     """Part one firm's spreads into those to read, the statements first, and those to leave out.
 
-    Each statement is read from one spread a period: years before quarters, and a sheet that is
-    named for it before others. A spread with none of the statements may add further lines.
+    Each statement is read from one spread a period: years before quarters, unless the balance
+    sheets are by quarters, and a sheet that is named for it before others.
+    A spread with none of the statements may add further lines.
     """
     chosen: list[Sheet] = []
     for line, name in _STATEMENTS.items():
@@ -34,7 +35,9 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
             holders = [
                 sheet for sheet in holders if sheet in chosen or sheet.file != chosen[0].file
             ]
-        holders.sort(key=lambda sheet: (_is_interim(sheet), not name.search(sheet.name or "")))
+        by_quarters = bool(chosen) and _is_interim(chosen[0])
+        holders.sort(key=lambda sheet: not name.search(sheet.name or ""))
+        holders.sort(key=lambda sheet: _is_interim(sheet) != by_quarters)
         covered: set[pd.Timestamp] = set()
         for sheet in holders:
             ends = sheet.figures_of(line).keys()
