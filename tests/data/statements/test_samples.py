@@ -209,16 +209,24 @@ def test_a_filing_gives_the_year_to_date_and_no_changes_as_balances(tmp_path):
         ["Jun. 30, 2023", "Jun. 30, 2022"],
     )
     sheets = {
-        "Balance Sheets": [[title.format("Balance"), ends[0]], ["Total assets", 900], ["Inventories", 70]],
+        "Balance Sheets": [
+            [title.format("Balance"), ends[0]],
+            ["Total assets", 900],
+            ["Inventories", 70],
+        ],
         "Income": [
-            [title.format("Income"), "3 Months Ended", None, "6 Months Ended"], [None, *ends, *ends],
-            ["Net sales", 110, 90, 200, 170], ["Net income attributable to Acme, Inc.", 9, 8, 16, 15],
+            [title.format("Income"), "3 Months Ended", None, "6 Months Ended"],
+            [None, *ends, *ends],
+            ["Net sales", 110, 90, 200, 170],
+            ["Net income attributable to Acme, Inc.", 9, 8, 16, 15],
         ],
         "Cash Flows": [
-            [title.format("Cash Flows"), "6 Months Ended"], [None, *ends], ["Inventories", -4, 3],
+            [title.format("Cash Flows"), "6 Months Ended"],
+            [None, *ends],
+            ["Inventories", -4, 3],
             ["Net cash provided by operating activities", 30, 20],
         ],
-    }  # fmt: skip
+    }
     found = derive_ratios(write_workbook(tmp_path / "Acme.xlsx", sheets))
     wanted = ["revenue", "net_income", "operating_cash_flow", "inventory"]
     assert found[wanted].to_numpy().tolist() == [[400, 32, 60, 70]]
