@@ -15,6 +15,7 @@ NOT_MEANINGFUL = "n.m."
 # Ratios of these kinds are read as percentages. One that is in percent already has larger values.
 _SHARES, _LARGEST_SHARE = ("margin", "return"), 1.0
 _RATES = ("revenue_growth", "asset_growth", "int_debt", "int_totdebt", "int_sale", "efftax")
+_OF_PRICES = ("share_return", "drawdown", "volatility")
 _LEAST_CHANCE = 1e-4
 # From here on a figure is shortened, as in 1.25m. Below, "5.3k" could be thousands of millions.
 _LONG = 1e6
@@ -60,6 +61,8 @@ def value(sense: InputSense, position: int, number: float) -> str:
     if math.isinf(number) or (number < 0 and sense.negative_is_worst[position]):
         return NOT_MEANINGFUL
     ratio, quantiles = sense.ratios[position], sense.quantiles[position]
+    if ratio is not None and ratio.name.startswith(_OF_PRICES):
+        return wording.fine_percent(number)
     is_share = ratio is not None and (ratio.category in _SHARES or ratio.name in _RATES)
     if is_share and np.abs(quantiles[[25, 75]]).max() < _LARGEST_SHARE:
         return wording.fine_percent(number)

@@ -10,6 +10,7 @@ from creditrs.report.memos.advice import firm_advice
 from creditrs.report.memos.cautions import firm_cautions
 from creditrs.report.memos.decision import MainFigure, Step, steps
 from creditrs.report.memos.drivers import Drivers, firm_drivers
+from creditrs.report.memos.shares import Share, firm_shares
 from creditrs.report.memos.statements import FigureTables, FirmFigures
 
 
@@ -40,6 +41,7 @@ class Memo:
     is_overridden: bool
     cautions: list[str]
     drivers: Drivers
+    share: Share | None
     figures: FirmFigures
     better: list[tuple[str, str]] | None
     worse: list[tuple[str, str]] | None
@@ -54,6 +56,7 @@ def firm_memos(assessment: Assessment) -> list[Memo]:
     drivers, moves = firm_drivers(assessment), firm_advice(assessment)
     cautions, tables = firm_cautions(assessment), FigureTables(assessment)
     scales, depths = assessment.source.scales, assessment.rows.timeline.depth
+    shares = firm_shares(assessment)
     is_rated = answers.rated if answers else [True] * len(depths)
     return [
         Memo(
@@ -68,6 +71,7 @@ def firm_memos(assessment: Assessment) -> list[Memo]:
             is_overridden=row in (assessment.overrides or ()),
             cautions=cautions[firm] if is_rated[row] else [],
             drivers=drivers[firm],
+            share=shares[firm],
             figures=tables.of(row, [driver.position for driver in drivers[firm].main]),
             better=moves.get((row, False)),
             worse=moves.get((row, True)),
