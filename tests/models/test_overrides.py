@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from creditrs import InputError, score_table
+from creditrs import InputError, score_table, write_memos
 from creditrs.cli import main
 from creditrs.credit.default_rates import INDICATIVE
 from creditrs.credit.scales import NOTCHES
@@ -70,6 +70,20 @@ def test_only_a_grade_rates_a_firm_that_is_not_rated():
     rated = final({"grade": "B"}, table=tiny)
     assert pd.isna(rated["notch"]) and rated["final_notch"] == "B"
     assert INDICATIVE.rates["B+"] < rated["final_pd"] < INDICATIVE.rates["CCC+"]
+
+
+def test_memos_are_written_where_no_firm_is_rated_or_overridden(tmp_path):
+    tiny = firms().assign(**firms().select_dtypes("number") * 1e-5)
+    none = overrides({"notches": 1})[:0]
+    write_memos(
+        statement_model(),
+        tiny,
+        tmp_path / "m.html",
+        {"ebitda": -0.2},
+        overrides=none,
+        check_units=False,
+    )
+    assert (tmp_path / "m.html").read_text("utf-8").count("No grade or PD may be booked") == 6
 
 
 def test_a_firm_that_only_leaves_out_is_not_unknown():

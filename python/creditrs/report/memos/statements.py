@@ -132,7 +132,11 @@ class FigureTables:
 
     @cached_property
     def _by_influence(self) -> list[int]:
-        return np.argsort(-self.assessment.sense.influence, kind="stable").tolist()
+        """The inputs that the model uses, the weightiest first."""
+        model = self.assessment.model
+        used = set(getattr(model, "used_inputs", model.inputs_))
+        order = np.argsort(-self.assessment.sense.influence, kind="stable").tolist()
+        return [j for j in order if model.inputs_[j] in used]
 
     @cached_property
     def _key_ratios(self) -> list[int]:
