@@ -27,8 +27,8 @@ def by_rolling(rows: pd.DataFrame, prices: pd.DataFrame) -> pd.DataFrame:
         return daily[column].groupby(firms).rolling(WINDOWS[span], closed=closed)
 
     found = {f"volatility_{s}": np.sqrt(252 * rolling("squares", s).mean()) for s in WINDOWS}
-    found["share_return"] = close.to_numpy() / rolling("close", "1y", "both").first() - 1
-    for span in ("1y", "3y"):
+    for span, name in (("1y", "share_return"), ("3y", "share_return_3y")):
+        found[name] = close.to_numpy() / rolling("close", span, "both").first() - 1
         found[f"drawdown_{span}"] = 1 - close.to_numpy() / rolling("close", span, "both").max()
     found["value_traded"] = rolling("traded", "1y").mean()
     signals = pd.DataFrame({name: values.to_numpy() for name, values in found.items()})
@@ -53,7 +53,7 @@ def by_slicing(rows: pd.DataFrame, prices: pd.DataFrame) -> pd.DataFrame:
             return []
         return [
             *(np.sqrt(252 * np.mean(np.diff(np.log(close)) ** 2)) for close in closes),
-            closes[1][-1] / closes[1][0] - 1,
+            *(close[-1] / close[0] - 1 for close in closes[1:]),
             *(1 - close[-1] / close.max() for close in closes[1:]),
             np.mean(closes[1] * parts[1]["volume"].to_numpy()),
         ]

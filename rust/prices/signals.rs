@@ -3,10 +3,10 @@
 use super::series::Series;
 use crate::simd::{self, vectorized};
 
-/// The numbers in an answer: volatility over a quarter, a year and three years; the year's return;
-/// the fall from the high of a year and of three years; the value traded on a trading day; the
+/// The numbers in an answer: volatility over a quarter, a year and three years; the return and the
+/// fall from the high, each over a year and three years; the value traded on a trading day; the
 /// log level of the series; and the row of the latest quote.
-pub const WIDTH: usize = 9;
+pub const WIDTH: usize = 10;
 
 const QUARTER: i64 = 91;
 const YEAR: i64 = 365;
@@ -47,6 +47,7 @@ impl Series {
             volatility(year),
             volatility(three_years),
             (level - self.levels[year]).exp_m1(),
+            (level - self.levels[three_years]).exp_m1(),
             1.0 - (level - year_high).exp(),
             1.0 - (level - three_year_high).exp(),
             if traded > 0.0 { traded } else { f64::NAN },

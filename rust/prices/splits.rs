@@ -112,7 +112,7 @@ impl Usual {
             return None;
         }
         let is_daily = is_short || self.least_days <= SHORT_DAYS;
-        if is_daily && !self.traded.is_nan() {
+        if is_daily && !(self.traded.is_nan() && step.traded.is_nan()) {
             let burst = (BURST * ratio.max(ratio.recip())).min(LARGEST_BURST);
             let is_calm = step.traded.max(0.0) < burst * self.traded;
             let is_collapsing = ratio > 1.0 && self.trend < COLLAPSE;

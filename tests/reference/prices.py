@@ -6,7 +6,7 @@ import pandas as pd
 
 def signals(prices: pd.Series, traded: pd.Series, day: pd.Timestamp) -> np.ndarray:
     """Both series are indexed by date, in order."""
-    known, nothing = prices[:day], np.full(7, np.nan)
+    known, nothing = prices[:day], np.full(8, np.nan)
     moves = known.index[1:][np.diff(known) != 0]
     if moves.empty or (day - moves[-1]).days > 65:
         return nothing
@@ -25,6 +25,7 @@ def signals(prices: pd.Series, traded: pd.Series, day: pd.Timestamp) -> np.ndarr
             *(np.sqrt(np.sum(np.diff(np.log(part)) ** 2) / years(part))
               for part in (quarter, year, three_years)),
             year.iloc[-1] / year.iloc[0] - 1,
+            year.iloc[-1] / three_years.iloc[0] - 1,
             1 - year.iloc[-1] / year.max(),
             1 - year.iloc[-1] / three_years.max(),
             traded[year.index[1:]].sum() / years(year) / 252,

@@ -35,7 +35,7 @@ def signals(prices, rows=ROWS, **options):
 def expected(close=CLOSE):
     pairs = zip(close, ROWS["date"], strict=False)
     listed = [plain.signals(close[name], close[name] * VOLUME, day) for name, day in pairs]
-    return np.array([*listed, np.full(7, np.nan)])
+    return np.array([*listed, np.full(8, np.nan)])
 
 
 def crsp():
@@ -133,7 +133,7 @@ def test_a_move_that_may_be_a_split_is_asked_about():
     prices = UNADJUSTED.drop(columns="Volume")
     assert "ALD on 2019-03-01 (2 for 1)" in infer_spec(ROWS, prices=prices).questions["adjusted"]
     assert_allclose(signals(prices, adjusted=False)[:, :-1], expected()[:, :-1], atol=1e-9)
-    assert signals(prices, adjusted=True)[0, 4] > 0.45
+    assert signals(prices, adjusted=True)[0, 5] > 0.45
 
 
 def test_the_spec_reads_the_same_and_can_name_a_column(tmp_path):

@@ -28,7 +28,7 @@ def read(quotes, days=DAYS[-1:], firms=0, threads=1):
         days,
         _core.Job(threads),
     )
-    return signals[:, :7], splits, conflicts
+    return signals[:, :8], splits, conflicts
 
 
 def divided(quotes, row, ratio, column="close"):
@@ -80,7 +80,18 @@ def test_a_split_is_no_crash(ratio):
     for evidence, case in cases.items():
         signals, splits, _ = read(case)
         assert splits == [(1150, pytest.approx(ratio), evidence)]
-        assert_allclose(signals[:, :6], read(quotes)[0][:, :6], atol=1e-12)
+        assert_allclose(signals[:, :7], read(quotes)[0][:, :7], atol=1e-12)
+
+
+def test_a_jump_on_the_first_day_of_trading_is_no_split():
+    quotes = divided(walk(), 1, 0.5)
+    quotes.loc[0, "traded"] = 0
+    assert read(quotes)[1] == []
+
+
+def test_a_fall_in_a_collapse_is_no_split():
+    quotes = divided(divided(divided(walk(), 1140, 1.2), 1145, 1.25), 1150, 3)
+    assert read(quotes)[1] == []
 
 
 def test_a_crash_is_no_split():
@@ -90,7 +101,7 @@ def test_a_crash_is_no_split():
     for case in (busy, no_new_shares, crash.rename(columns={"close": "adjusted"})):
         signals, splits, _ = read(case)
         assert splits == []
-        assert signals[0, 4] > 0.45
+        assert signals[0, 5] > 0.45
 
 
 @pytest.mark.parametrize("price", [0.0, -3.0, np.nan, np.inf, 0.4, 4000.0])

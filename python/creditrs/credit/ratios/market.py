@@ -39,12 +39,13 @@ def _names(kinds: str, span: str, *others: str) -> str:
 _good = partial(Ratio, category=MARKET, sign=BETTER)
 _bad = partial(Ratio, category=MARKET, sign=WORSE)
 
-# The first seven are in the order in which the core gives them.
+# All but the last are in the order in which the core gives them.
 MARKET_RATIOS = (
     _bad("volatility_3m", "Share volatility, 3 months", "", _names(_VOLATILITY, "3m")),
     _bad("volatility_1y", "Share volatility, 1 year", "", _names(_VOLATILITY, "1y", "股价波动率")),
     _bad("volatility_3y", "Share volatility, 3 years", "", _names(_VOLATILITY, "3y")),
     _good(SHARE_RETURN, "Share return, 1 year", "", _names(_RETURN, "1y", "exret", "股票收益率")),
+    _good("share_return_3y", "Share return, 3 years", "", _names(_RETURN, "3y")),
     _bad("drawdown_1y", "Share's fall from its 1-year high", "", _names(_DRAWDOWN, "1y")),
     _bad("drawdown_3y", "Share's fall from its 3-year high", "", _names(_DRAWDOWN, "3y")),
     _good("value_traded", "Value of shares traded a day", "",

@@ -21,14 +21,14 @@ from creditrs.models.unlisted import ForListedAndUnlisted
 # The blend is chosen on folds of this many rows, which settle its few numbers.
 _FOLDS, _VALIDATION_ROWS = 4, 20_000
 # Options for the prior deviation of a leading signal's slope, and of all other slopes together.
-_DEVIATIONS = [(0.06, 0.15), (0.3, 0.1), (0.2, 0.5)]
+_DEVIATIONS = [(0.06, 0.06), (0.3, 0.1), (0.2, 0.5)]
 # A signal stands out from the many weak ones if it alone foretells changes by this many standard
 # errors. Its slope then has room for what it shows.
 _STANDS_OUT = 3.0
 # That shares fall before a downgrade is known, and a few years of
 # changes measure it poorly. So these signals' slopes are expected near this size, give or take.
-_FALLS = ("share_return", "drawdown_1y", "drawdown_3y")
-_FALL_SLOPE, _FALL_DEVIATION = 0.15, 0.1
+_FALLS = ("share_return", "share_return_3y", "drawdown_1y", "drawdown_3y")
+_FALL_SLOPE, _FALL_DEVIATION = 0.25, 0.05
 # Options for the forest's share, with their prior odds. With few changes to go by, the regression
 # is the safer part.
 _FOREST_SHARES = {0.1: 8, 0.3: 4, 0.5: 2, 0.7: 1, 0.9: 0.5}
