@@ -19,7 +19,7 @@ class Column:
     Attributes
     ----------
     title : str
-        What to call it in front of a reader. It may be empty.
+        What to call it in front of a reader. A step without a name is called by its use.
     text : str
         Its expression.
     depth : int
@@ -57,6 +57,9 @@ class Translation:
         self._shown = {program.step_of(name): name for name in wanted}
         titles = {step: name for name, step in program.named.items()} | self._shown
         uses = self._count_uses()
+        for step in sorted(uses, reverse=True):
+            for operand in self._operands(step):
+                titles.setdefault(operand, f"for {titles[step].removeprefix('for ').strip('#@=')}")
         # Each step's expression and depth, as those that read it see them.
         written: dict[int, tuple[str, int]] = {}
         for step in sorted(uses):
@@ -66,7 +69,7 @@ class Translation:
             is_shared = bool(operands) and uses[step] > 1
             if source or is_shared or step in self._shown or len(text) > _LONGEST_INLINE:
                 self._places[step] = len(self.columns)
-                self.columns.append(Column(titles.get(step, "").strip("#@="), text, depth, source))
+                self.columns.append(Column(titles[step].strip("#@="), text, depth, source))
                 text, depth = self.reference(self._places[step]), depth + 1
             written[step] = text, depth
 

@@ -33,24 +33,30 @@ _RESULTS = {
     "pd": ("PD", "percent"),
     "limit": ("Limit", "text"),
 }
+_HEADER = {"bold": True, "bg_color": "#1F3864", "font_color": "white", "text_wrap": True}
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 13},
-    "header": {"bold": True, "bg_color": "#1F3864", "font_color": "white", "text_wrap": True},
+    "header": _HEADER,
+    "number header": _HEADER | {"align": "right"},
     "entry": {"bg_color": "#FFFBE6", "border": 1, "border_color": "#D9D9D9"},
     "aside": {"italic": True, "font_color": "#666666"},
     "warning": {"bold": True, "font_color": "#9C0006"},
-    "text": {"font_color": "#9C0006"},
+    "text": {"font_color": "#9C0006", "indent": 1},
     "paragraph": {"font_color": "#9C0006", "text_wrap": True, "valign": "top"},
     "grade": {"bold": True, "align": "right"},
     "percent": {"num_format": "0.00%", "align": "right"},
-    "ratio": {"num_format": "[>=10000]#,##0;[<=-10000]-#,##0;0.000", "align": "right"},
-    "knot": {"num_format": "[>=10000]#,##0;General", "align": "right", "top": 1, "shrink": True},
+    "ratio": {"num_format": "0.000", "align": "right"},
+    "amount": {"num_format": "#,##0", "align": "right"},
+    "value": {"align": "right", "top": 1, "shrink": True},
+    "large value": {"num_format": "#,##0", "align": "right", "top": 1, "shrink": True},
     "plain": {"align": "right"},
 }
 # Where the results stand beside the borrower's figures, and their ratios under them, from 0.
 _PANEL_COLUMN, _RATIOS_ROW = 4, 11
 # The page of points lists so many values in a line.
 _VALUES_A_LINE = 10
+# A line with a knot this large is of an amount, which is shown without decimals.
+_LEAST_AMOUNT = 10_000
 
 
 def write_scorecard(calculation: Calculation, path: Path) -> None:
@@ -80,6 +86,8 @@ class _Sheets:
         self.tables = Tables(calculation)
         self.inputs = list(map(str, self.model.used_inputs))
         self.ratios = self.inputs[: len(self.model.card.lines)]
+        lines = zip(self.ratios, self.model.card.lines, strict=True)
+        self.amounts = {name for name, line in lines if line.knots.max() >= _LEAST_AMOUNT}
         wanted = [*self.ratios, *map(points_of, self.inputs), *self.results.values()]
         self.cells = Cells(calculation, wanted, self.tables)
         self.entries: dict[Figure | Category, Entry] = {}
@@ -189,15 +197,15 @@ class _Sheets:
                 style = "paragraph"
                 sheet.merge_range(row, value, _RATIOS_ROW - 2, most, "", styles[style])
             sheet.write_formula(row, value, f"={self._cell(name)}", styles[style], "")
-        headers = ["On the scorecard", "Value", "Points", "Out of"]
-        sheet.write_row(_RATIOS_ROW, label, headers, styles["header"])
+        sheet.write_string(_RATIOS_ROW, label, "On the scorecard", styles["header"])
+        sheet.write_row(_RATIOS_ROW, value, ["Value", "Points", "Out of"], styles["number header"])
         pairs = zip(self.inputs, self.model.card.entries, strict=True)
         for row, (name, entry) in enumerate(pairs, _RATIOS_ROW + 1):
             sheet.write_string(row, label, self._label(name))
             if isinstance(entry, Line):
                 cell = self._cell(name)
                 shown = f'=IF(Workings!A{BORROWER_ROW},IF({cell}="","missing",{cell}),"")'
-                sheet.write_formula(row, value, shown, styles["ratio"], "")
+                sheet.write_formula(row, value, shown, styles[self._style_of(name)], "")
             sheet.write_formula(row, points, f"={self._cell(points_of(name))}", styles["plain"], "")
             sheet.write_number(row, most, entry.points.max())
 
@@ -216,7 +224,7 @@ class _Sheets:
 
     def _write_results(self, sheet: Any) -> None:
         shown = [(*_RESULTS[result], name) for result, name in self.results.items()]
-        shown += [(self._label(name), "ratio", name) for name in self.ratios]
+        shown += [(self._label(name), self._style_of(name), name) for name in self.ratios]
         shown += [(f"Points: {self._label(n)}", "plain", points_of(n)) for n in self.inputs]
         self._write_headers(sheet, [title for title, *_ in shown])
         if "limit" in self.results:
@@ -244,7 +252,8 @@ class _Sheets:
         return [f"={lacking}", f'=IF(COUNTA({beyond})>0,"{too_long}","")']
 
     def _write_headers(self, sheet: Any, headers: list[str]) -> None:
-        sheet.write_row(LIST_TOP - 1, 0, ["Firm", *headers], self.styles["header"])
+        sheet.write_string(LIST_TOP - 1, 0, "Firm", self.styles["header"])
+        sheet.write_row(LIST_TOP - 1, 1, headers, self.styles["number header"])
         sheet.set_row(LIST_TOP - 1, 48)
         sheet.set_column(0, 0, 28)
         sheet.set_column(1, len(headers), 16)
@@ -263,16 +272,19 @@ class _Sheets:
         sheet.write_string(1, 0, rule, styles["aside"])
         for name, entry in zip(self.inputs, self.model.card.entries, strict=True):
             sheet.write_string(row, 0, self._label(name), styles["header"])
-            listed = entry.listed()
+            listed, style = entry.listed(), "large value" if name in self.amounts else "value"
             for start in range(0, len(listed), _VALUES_A_LINE):
                 values, points = zip(*listed[start : start + _VALUES_A_LINE], strict=True)
-                sheet.write_row(row, 1, values, styles["knot"])
+                sheet.write_row(row, 1, values, styles[style])
                 sheet.write_string(row + 1, 0, "Points", styles["plain"])
                 sheet.write_row(row + 1, 1, points, styles["plain"])
                 row += 2
 
     def _cell(self, name: str, row: int = BORROWER_ROW) -> str:
         return f"Workings!{self.cells.letter(name)}{row}"
+
+    def _style_of(self, ratio: str) -> str:
+        return "amount" if ratio in self.amounts else "ratio"
 
     def _label(self, name: str) -> str:
         """Call a ratio that we derive by its label, and a user's column by its own name."""

@@ -56,7 +56,7 @@ def write_workings(
 
     for place, column in enumerate(cells.columns, FIRST_STEP):
         entry = entries.get(column.source)
-        titles = entry.headers if entry else [column.title or f"step {place}"]
+        titles = entry.headers if entry else [column.title]
         sheet.write_string(TITLE_ROW - 1, place, titles[0], styles["header"])
         sheet.write_column(TITLE_ROW, place, titles[1:], styles["aside"])
         letter, given = xl_col_to_name(place), [""] * (1 + LIST_ROWS)

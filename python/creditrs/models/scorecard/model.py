@@ -31,6 +31,8 @@ _FOLDS = 3
 _ENOUGH_ROWS = 12_000
 # The log-odds of distress vary about this many times as much as a target with a deviation of 1.
 _LOG_ODDS_SPREAD = 2.0
+# These are models of several ratios themselves, which would hide those from a committee.
+_SCORES = ("altman_z", "zmijewski")
 
 
 @dataclass(eq=False, repr=False)
@@ -145,7 +147,7 @@ class ScorecardModel(CreditModel):
         unfit = {*signs.on_equity, *signs.ignored}
         turning = {*signs.negative_worst, *signs.ambiguous[0]}
         for j, (name, levels) in enumerate(zip(schema.names, schema.levels, strict=True)):
-            if name in self.exclude or j in unfit:
+            if name in self.exclude or j in unfit or getattr(ratios[j], "name", "") in _SCORES:
                 continue
             if levels is not None:
                 yield TextCandidate(

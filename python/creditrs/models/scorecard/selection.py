@@ -16,7 +16,7 @@ NEAR_COPY = 0.9
 # At each step, so many of the most promising ratios are tried in full.
 _SHORTLIST = 4
 # An input must add this much to the explained sum of squares, in which a firm counts as 1.
-_LEAST_GAIN = 0.5
+_LEAST_GAIN = 0.05
 
 Candidate = RatioCandidate | TextCandidate
 

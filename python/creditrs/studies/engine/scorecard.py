@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from creditrs.credit.ratios import find_ratio
+from creditrs.credit.ratios import find_ratio, is_share_signal
 from creditrs.data.dataset import Dataset
 from creditrs.models.scorecard.model import ScorecardModel
 from creditrs.studies.engine.design import Contender, Design, Details, Trial
@@ -42,8 +42,5 @@ def _not_of_one_row(data: Dataset) -> list[str]:
     statements = data.spec.statements
     formulas = {name: ratio.formula for name in statements.ratios if (ratio := find_ratio(name))}
     formulas |= statements.define
-    from_prices = [
-        n for n in data.inputs if (ratio := find_ratio(n)) and ratio.category == "market"
-    ]
     of_two_years = [name for name in data.inputs if _LOOKS_BACK.search(formulas.get(name, ""))]
-    return [*of_two_years, *from_prices, *data.spec.market.series]
+    return [*of_two_years, *filter(is_share_signal, data.inputs), *data.spec.market.series]
