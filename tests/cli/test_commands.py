@@ -97,6 +97,8 @@ def test_demo_runs_both_studies_and_writes_memos(monkeypatch):
     done = run("demo --out demo")
     assert done.exit_code == 0
     assert "simulated" in done.stdout
+    assert "though the model gives" in done.stdout
+    assert "Not rated: too small" in done.stdout
     for study in ("rate", "distress"):
         assert "Simulated" in Path("demo", study, "report.html").read_text(encoding="utf-8")
     assert Path("demo/memos.html").read_text(encoding="utf-8").count('class="memo"') == 12

@@ -30,6 +30,9 @@ _SECTORS = {
     "Utilities": (0.30, 0.10, 1.70, 0.04, 0.3),
 }
 
+# The hard cases: the assets of the tiny firm, and the share that the failing one writes off.
+_TINY_ASSETS, _WRITTEN_OFF = 0.5, 0.6
+
 
 def make_statements(
     n_firms: int = 200, n_years: int = 8, random_state: int | None = 0
@@ -199,3 +202,21 @@ def _as_reported(year: Year) -> Year:
         "capex": line["capex"],
     }
     return {name: values.round(1) for name, values in reported.items()}
+
+
+def with_hard_cases(statements: pd.DataFrame) -> pd.DataFrame:
+    """Make the last firm of some simulated statements tiny, and let the largest other one fail.
+
+    In its last year that firm writes off most of its assets that are not current.
+    """
+    frame = statements.copy()
+    is_tiny = frame["firm"] == frame["firm"].iloc[-1]
+    amounts = frame.select_dtypes("float").columns
+    frame.loc[is_tiny, amounts] *= _TINY_ASSETS / frame["total_assets"].iloc[-1]
+    latest = frame[~is_tiny].drop_duplicates("firm", keep="last")
+    row = latest["total_assets"].idxmax()
+    lost = frame.loc[row, "total_assets"] - frame.loc[row, "current_assets"]
+    hit = ["total_assets", "equity", "retained_earnings", "pretax_income", "net_income"]
+    frame.loc[row, hit] -= round(_WRITTEN_OFF * lost, 1)
+    frame.loc[row, "plant"] = round((1 - _WRITTEN_OFF) * frame.loc[row, "plant"], 1)
+    return frame

@@ -22,9 +22,11 @@ def demo(folder: Path, **given: Any) -> None:
     """Go from simulated statements to models and memos.
 
     It needs no file and no network. It writes two studies, to DIR/rate and DIR/distress, the
-    statements of some unrated firms to DIR/new-firms.csv, and their memos to DIR/memos.html.
+    statements of some unrated firms to DIR/new-firms.csv, and their memos to DIR/memos.html. One
+    of those firms is failing, so that its grade is capped, and one is too small to be rated.
     """
-    from creditrs import datasets, write_memos
+    from creditrs import datasets, score_table, write_memos
+    from creditrs.datasets.statements import with_hard_cases
     from creditrs.reading.table import Table
     from creditrs.report.spreadsheets import write_table
 
@@ -38,7 +40,8 @@ def demo(folder: Path, **given: Any) -> None:
     still_filing = statements["firm"][statements["period_end"] == statements["period_end"].max()]
     is_new = statements["firm"].isin(still_filing.tail(_NEW_FIRMS))
     rated = Table(statements[~is_new].drop(columns="defaulted"), "Simulated statements")
-    new = Table(statements[is_new].drop(columns=["rating", "defaulted"]), "Simulated new firms")
+    applicants = with_hard_cases(statements[is_new].drop(columns=["rating", "defaulted"]))
+    new = Table(applicants, "Simulated new firms")
     sample = Table(datasets.make_distress_sample(random_state=seed), "Simulated sample")
 
     say("The demo's firms and figures are simulated.")
@@ -51,4 +54,8 @@ def demo(folder: Path, **given: Any) -> None:
     write_table(new.frame, new_file)
     write_memos(model, new, memos, _STRESS)
     say(f"The rating model graded the {_NEW_FIRMS} unrated firms of {new_file}, also under stress.")
+    latest = score_table(model, new, reasons=0).drop_duplicates("firm", keep="last")
+    for firm in latest[latest["limit"] != ""].itertuples():
+        capped = f"{firm.notch}, though the model gives {firm.model_notch}. "
+        say(f"{firm.firm}: {capped if firm.pd > 0 else ''}{firm.limit}", "  ")
     say(f"Memos: {memos}")
