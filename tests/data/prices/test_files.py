@@ -87,7 +87,7 @@ def test_two_rows_of_headers(swapped, tmp_path):
 
 
 def test_a_wide_table_has_no_volumes():
-    found = signals(CLOSE.rename_axis(None).assign(VOL=3.0, CIK=4.0))
+    found = signals(CLOSE.rename_axis(None).assign(VOL=-3.0, CIK=4.0))
     assert_allclose(found[:, :-1], expected()[:, :-1], atol=1e-9)
     assert np.isnan(found[:, -1]).all()
 
@@ -152,6 +152,7 @@ def test_the_spec_reads_the_same_and_can_name_a_column(tmp_path):
             "ALD has two different prices on 2018-01-08",
         ),
         (LONG.assign(Close=LONG["Close"].mask(LONG.index == 9, -2)), "'Close' has -2 in row 9"),
+        (CLOSE.assign(ALD="about 3"), "'ALD' should hold numbers"),
         (crsp().assign(RET=-3.5), "not in percent"),
         (LONG.assign(Ticker=LONG["Ticker"] + "X"), "No firm has prices.*ALDX"),
         (LONG.drop(columns="Date"), "recognised as its dates"),

@@ -77,8 +77,20 @@ class PriceFile:
         """The columns of a wide table, which has one a firm. A table of another layout has none."""
         if self.columns(FIRM, *PRICE_ROLES):
             return []
-        numbers = self.table.frame.select_dtypes("number").columns
-        return list(numbers.difference(self.columns(DATE), sort=False))
+        return [name for name in self.table.frame if name not in self.roles]
+
+    def lengthened(self, known: pd.Index) -> "PriceFile":
+        """Give a wide table a row for each date of the `known` firms. Others stay as they are."""
+        if not self.tickers:
+            return self
+        wanted = [name for name in self.tickers if ticker_key(name) in known]
+        dates = self.dates()
+        long = {
+            FIRM: pd.Categorical(wanted).repeat(len(dates)),
+            DATE: np.tile(dates, len(wanted)),
+            CLOSE: np.ravel([self._figures(name, CLOSE) for name in wanted]),
+        }
+        return PriceFile(Table(pd.DataFrame(long), self.table.name), {role: role for role in long})
 
     def codes(self, like: pd.Series) -> pd.Series:
         """Give the firms' codes of the kind `like`: a column, the headers, or the file's name."""
@@ -111,9 +123,7 @@ class PriceFile:
         return parse_dates(self.table.frame[self.columns(DATE)[0]]).to_numpy()
 
     def numbers(self, dates: np.ndarray) -> dict[str, np.ndarray]:
-        """Return each role's figures, in whole units. Those of a wide table follow each other."""
-        if tickers := self.tickers:
-            return {CLOSE: np.concatenate([self._figures(name, CLOSE) for name in tickers])}
+        """Return each role's figures, in whole units."""
         numbers = {
             self.roles[name]: self._figures(name, self.roles[name])
             for name in self.columns(*set(headers.ROLES) - {FIRM, DATE})
@@ -133,7 +143,10 @@ class PriceFile:
     def _figures(self, name: str, role: str) -> np.ndarray:
         column = self.table.frame[name]
         is_coded = role == RETURN and column.dtype.kind == "O"
-        values = as_numbers(column.mask(column.isin(headers.NO_RETURN)) if is_coded else column)
+        try:
+            values = as_numbers(column.mask(column.isin(headers.NO_RETURN)) if is_coded else column)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from error
         if key(name) in headers.SIGNED_PRICES:
             return np.abs(values)
         if role == RETURN:
@@ -211,12 +224,11 @@ class Quotes:
         """Gather the quotes of the firms that have these `codes`."""
         keys = ticker_keys(codes)
         firms, dates, numbers = [], [], []
-        for file in files:
+        for file in (each.lengthened(keys) for each in files):
             days = file.dates()
             firms.append(file.firms(codes, keys))
             numbers.append(file.numbers(days))
-            days = period_ends(days) if dated_at_start else days
-            dates.append(_joined([days] * max(1, len(file.tickers))))
+            dates.append(period_ends(days) if dated_at_start else days)
             if adjusted and CLOSE in numbers[-1]:
                 numbers[-1].setdefault(ADJUSTED, numbers[-1][CLOSE])
         blanks = [np.broadcast_to(np.nan, len(days)) for days in dates]

@@ -13,11 +13,13 @@ from creditrs.data.prices.headers import CLOSE, DATE, FIRM, PRICE_ROLES
 from creditrs.data.prices.quotes import PriceFile, Quotes, period_ends, ticker_keys
 from creditrs.data.vendors import FIRM_CODES
 from creditrs.errors import InputError, setting
+from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import Table
 from creditrs.section import Section, fact
 
 UNUSED = "unused"
+_LONGEST_WINDOW = pd.DateOffset(years=3, months=3)
 _END_OF_TIME = np.datetime64("9999-12-31")
 
 
@@ -110,15 +112,17 @@ def _infer_match(table: Table, files: Sequence[PriceFile], section: Prices) -> P
     # A model may be asked about unlisted firms alone.
     if found[best] or section.signals:
         return section.found("listed_as", best, f"{found[best]:,} of its codes are in the prices")
+    file, given = files[0], files[0].codes(frame[best])
     ours, theirs = (
-        ", ".join(map(str, codes.dropna().unique()[:3]))
-        for codes in (frame[best], files[0].codes(frame[best]))
+        ", ".join(map(str, codes.dropna().unique()[:3])) for codes in (frame[best], given)
     )
+    place = f"column {given.name!r}" if given.name else "header" if file.tickers else "name"
     return section.asking(
         "listed_as",
-        f"No firm has prices: column {best!r} has codes such as {ours}, and {files[0].name} has "
-        f"{theirs}. Add a column 'ticker' with the codes of the prices to the figures, or name "
-        f"one that has them, as in {setting('listed_as', 'COLUMN')}.",
+        f"No firm has prices: column {best!r} has codes such as {ours}, and the {place} of "
+        f"{file.name} has {theirs}. Give the figures a column with the same kind of code, and if "
+        f"its header is unusual name it, as in {setting('listed_as', 'COLUMN')}. A file of one "
+        "firm is named after its code.",
     )
 
 
@@ -142,7 +146,10 @@ def _ask_of_splits(table: Table, tables: Sequence[Table], section: Prices) -> Pr
         return section
     codes = table.frame[section.listed_as].drop_duplicates()
     _, splits = section.quotes(table, tables).read(codes, np.full(len(codes), _END_OF_TIME))
-    if not (doubtful := [split for split in splits if split.evidence == "size"]):
+    earliest = parse_dates(table.frame[table.date]).min() - _LONGEST_WINDOW
+    if not (
+        doubtful := [each for each in splits if each.evidence == "size" and each.date > earliest]
+    ):
         return section
     more = f", and {len(doubtful) - 3:,} more" if len(doubtful) > 3 else ""
     return section.asking(
