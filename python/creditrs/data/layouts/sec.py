@@ -110,12 +110,12 @@ FLOWS = {
 
 # A firm may use a preferred tag for a part of a line, and another for the whole. A figure is such
 # a part if it is below this share of another that the same filing gives. Revenue may come with and
-# without excise taxes, and interest with and without what was capitalised.
+# without excise taxes, interest with what was capitalised, and capex with what was acquired.
 PART_BELOW = {
     "revenue": 0.7,
     "cost_of_sales": 0.7,
     "depreciation": 1.0,
-    "capex": 1.0,
+    "capex": 0.3,
     "interest": 0.3,
 }
 # A line is no less than the sum of its parts.
