@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import ITEMS
-from creditrs.credit.ratios import find_ratio, why_no_input
+from creditrs.credit.ratios import find_ratio, is_share_signal, why_no_input
 from creditrs.credit.shocks import shock_items
 from creditrs.data.excluded import Exclusions
 from creditrs.data.join import LAG
@@ -135,12 +135,14 @@ class Derived:
         for name, fate in checks.fates(self.rows, self.section).items():
             reasons |= {name: f"a line of the spread: {fate}"} if name in reasons else {}
         reasons = {name: why for name, why in reasons.items() if name not in self._derived}
-        if self.lines.keys() >= {"total_assets", "revenue"}:
+        if self.lines.keys() - {"total_assets", "revenue", "market_value"}:
             # Another layout would lack the file's own copy, and so be scored with a gap.
             for name in self.table().frame.columns.difference(self._derived):
                 ratio = find_ratio(unrepeated(str(name)), self.rows.table.long_names.get(name, ""))
                 if ratio and ratio.name in self.ratios:
                     reasons[name] = f"the file's own copy of {ratio.name}, which is derived"
+                elif ratio and not ratio.sign and not ratio.is_size and not is_share_signal(name):
+                    reasons.setdefault(name, str(why_no_input(ratio.name)))
         reasons |= {CURRENCY: "the currency of the amounts"} if len(self.currencies) == 1 else {}
         standard = self.ratios.columns.difference(list(self.section.define))
         return reasons | {name: why for name in standard if (why := why_no_input(name))}

@@ -61,13 +61,15 @@ def holds_statements(table: Table | pd.DataFrame) -> bool:
 def is_derived(frame: pd.DataFrame) -> bool:
     """Tell our own result: items under their standard names, with most ratios that they allow."""
     known = {name for name in ITEMS if name in frame and frame[name].notna().any()}
+    if len(known) < _FEWEST_WITH_ASSETS:
+        return False
     allowed = [
         name
         for name, ratio in RATIOS.items()
         if ratio.formula and name not in ITEMS and known.issuperset(names_in(ratio.formula))
     ]
     n_given = sum(name in frame for name in allowed)
-    return len(known) >= _FEWEST_WITH_ASSETS and n_given > len(allowed) / 2
+    return n_given > len(allowed) / 2
 
 
 def lines_in(table: Table) -> set[str]:
