@@ -105,6 +105,13 @@ def test_names_dates_and_notes():
         derived("sec_data_set")
 
 
+@pytest.mark.parametrize("name", ["half_year_balance", "revolver_dropped.xlsx"])
+def test_a_files_own_spec_changes_nothing(name, tmp_path):
+    infer_spec(SAMPLES / name).write(tmp_path / "spec.toml")
+    again = derive_ratios(SAMPLES / name, spec=tmp_path / "spec.toml")
+    pd.testing.assert_frame_equal(again, derive_ratios(SAMPLES / name))
+
+
 def test_a_market_value_in_another_unit_gives_no_ratios():
     found = derived("missed_names.csv")
     assert "bm" not in found and "different units" in notes(found)

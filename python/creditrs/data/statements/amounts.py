@@ -109,7 +109,8 @@ def origins(lines: Lines, section: Statements, items: pd.DataFrame) -> dict[str,
     for item, formula in IDENTITIES:
         if program.fill(item, formula):
             said.setdefault(item, _in_columns(formula, said))
-    return {item: said.get(item, "ebit - pretax_income") for item in items}
+    given = (item for item in items if not is_empty(items[item].to_numpy()))
+    return {item: said.get(item, "ebit - pretax_income") for item in given}
 
 
 def _in_columns(formula: str, sources: dict[str, str]) -> str:

@@ -103,7 +103,7 @@ def derive_all(
             named_column(table.frame.columns, name, f"the {role}")
     table = replace(table, firm=firm, date=date)
     # Only a model must answer for every row. Here a figure is that of a whole year, or is empty.
-    section = replace(stated.statements, derive=True).found("scale_part_years", False, "")
+    section = replace(stated.statements, derive=True, scale_part_years=False)
     section = infer(table, section)
     Spec(statements=section).require_answers()
     derived = apply(table, section)

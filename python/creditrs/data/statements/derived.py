@@ -142,7 +142,7 @@ class Derived:
                 if ratio and ratio.name in self.ratios:
                     reasons[name] = f"the file's own copy of {ratio.name}, which is derived"
                 elif ratio and not ratio.sign and not ratio.is_size and not is_share_signal(name):
-                    reasons.setdefault(name, str(why_no_input(ratio.name)))
+                    reasons.setdefault(name, "it has no sign, so bad news can improve it")
         reasons |= {CURRENCY: "the currency of the amounts"} if len(self.currencies) == 1 else {}
         standard = self.ratios.columns.difference(list(self.section.define))
         return reasons | {name: why for name in standard if (why := why_no_input(name))}

@@ -17,6 +17,7 @@ from creditrs.data.statements.rows import firm_numbers, infer_roles, placed_rows
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spans import infer_spans
 from creditrs.data.statements.spreads import label_column
+from creditrs.data.statements.spreads.sheets import NO_PERIODS
 from creditrs.errors import InputError, setting
 from creditrs.reading.headers import hint
 from creditrs.reading.numbers import as_numbers
@@ -102,11 +103,7 @@ def _with_unit(frame: pd.DataFrame, section: Statements) -> Statements:
 
 def _no_items(table: Table) -> InputError:
     if label_column(table.frame) is not None:
-        return InputError(
-            f"{table.name or 'The table'} lists items in rows, but no row above them is "
-            "recognised as periods. Head each column of figures like 2023 or 2023-12-31, "
-            "or copy the figures into the spread that `creditrs template` writes."
-        )
+        return InputError(f"{table.name or 'The table'} {NO_PERIODS}")
     return InputError(
         f"No column of {table.name or 'the table'} is recognised as an item of a financial "
         f"statement. Name each with {setting('items', {'total_assets': 'COLUMN'})}, or copy the "

@@ -44,7 +44,7 @@ class Statements(Section):
     period_months: int | None = fact("The months of a period, where a firm's dates do not show it.")
     year_ends: int | None = fact("The month in which fiscal years end, for figures to date.")
     scale_part_years: bool | None = fact(
-        "Whether flows are scaled up to a year where the year's other quarters are missing.",
+        "Whether a model scales flows up to a year where the year's other quarters are missing.",
         lasting=True,
     )
     define: dict[str, str] = fact("Further ratios, each with its formula.", {}, lasting=True)

@@ -62,6 +62,7 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     # A further spread adds lines to the statements' periods, and no periods of its own.
     known = {end for sheet in dated[: n_statements or None] for end in sheet.cells.index}
     dated = [replace(sheet, cells=sheet.cells[sheet.cells.index.isin(known)]) for sheet in dated]
+    dated = [sheet for sheet in dated if len(sheet.cells)]
     return dated, [sheet for sheet in sheets if sheet not in chosen]
 
 

@@ -37,6 +37,10 @@ _FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared", re.I
 # EDGAR's workbook of a filing has a sheet for each note, and marks their titles so.
 _NOTE_OF_FILING = re.compile(r"\((details?|tables?|policies|parentheticals?)\b", re.IGNORECASE)
 _PLAN = re.compile(r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation)\b", re.IGNORECASE)
+NO_PERIODS = (
+    "lists items in rows, but no row above them is recognised as periods. Head each column of "
+    "figures like 2023 or 2023-12-31, as in the spread that `creditrs template` writes."
+)
 _DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
 
 
@@ -95,7 +99,10 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
             grids = read_grids(path, options)
         except InputError:
             return []
-        return _read_book(grids, path, is_workbook, options)
+        sheets = _read_book(grids, path, is_workbook, options)
+        if table is None and not sheets and any(map(_lists_assets, grids.values())):
+            raise InputError(f"{path.name} {NO_PERIODS}")
+        return sheets
     if table is None or isinstance(source, Table):
         return []
     frame = table.frame
@@ -118,6 +125,10 @@ def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
         if len(set(map(line_of, named))) >= _FEWEST_LINES:
             return name
     return None
+
+
+def _lists_assets(grid: TextRows) -> bool:
+    return any(line_of(row[0]) == "total_assets" for row in grid)
 
 
 def _may_have_others(table: Table) -> bool:
@@ -153,7 +164,7 @@ def _read_book(
                 raise
             continue
         sheets += found
-        if not found and any(line_of(row[0]) == "total_assets" for row in grid):
+        if not found and _lists_assets(grid):
             notes.append(f"Sheet {name!r} is left out: no row of it is recognised as periods.")
     return [
         replace(each, firm=each.firm or registrant, notes=each.notes + notes) for each in sheets
@@ -186,10 +197,12 @@ def _read_grid(
         section = " ".join([name or (file.stem if file else ""), *titles])
         for firm, rows in _by_firm(grid[header], body, labels).items():
             cells, wholes, doubtful = _turned(rows, labels, columns.ends, section)
-            lines, found = list(cells), {line_of(label) for label in cells}
+            cells = cells.rename(columns={first_of(cells, LENGTHS): FLOW_MONTHS})
+            lines = [label for label in cells if label != FLOW_MONTHS]
+            found = set(map(line_of, lines))
             added = {k: v for k, v in captions.items() if not first_of(cells, [k])}
             has_flows = any(LINES[line].is_flow for line in found if line)
-            if columns.months and has_flows and not first_of(cells, LENGTHS):
+            if columns.months and has_flows and FLOW_MONTHS not in cells:
                 is_cash = "operating_cash_flow" in found and "revenue" not in found
                 months = pd.Series(columns.months, dtype=object)
                 added[CASH_FLOW_MONTHS if is_cash else FLOW_MONTHS] = months
