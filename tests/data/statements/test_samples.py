@@ -222,13 +222,13 @@ def test_a_filing_gives_the_year_to_date_and_no_changes_as_balances(tmp_path):
             ["Inventories", 70],
         ],
         "Income": [
-            [title.format("Income"), "3 Months Ended", None, "6 Months Ended"],
+            [title.format("Income"), "3 Months Ended", None, "6 Months Ended", None],
             [None, *ends, *ends],
             ["Net sales", 110, 90, 200, 170],
             ["Net income attributable to Acme, Inc.", 9, 8, 16, 15],
         ],
         "Cash Flows": [
-            [title.format("Cash Flows"), "6 Months Ended"],
+            [title.format("Cash Flows"), "6 Months Ended", None],
             [None, *ends],
             ["Inventories", -4, 3],
             ["Net cash provided by operating activities", 30, 20],
