@@ -15,6 +15,7 @@ from creditrs.models.change.baselines import ForestChangeModel, MigrationModel, 
 from harness import optional, public_file
 
 ROLES = ("firm", "date", "rating")
+RETURN = "The share's return"
 MODELS = {
     "`ChangeModel`": ChangeModel,
     "`ChangeModel`, no signs": partial(ChangeModel, monotonic=None),
@@ -33,7 +34,7 @@ def peers(table: Table, known: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
     changes = known[train].cat.codes
     if "share_return" in table:
         returns = table["share_return"].fillna(table["share_return"][train].median())
-        yield "The share's return alone", np.c_[-returns, returns, returns]
+        yield RETURN, np.c_[-returns, returns, returns]
 
     if lightgbm := optional("lightgbm"):
         model = lightgbm.LGBMClassifier(verbose=-1, random_state=0).fit(X[train], changes)
@@ -63,9 +64,18 @@ def evaluate(table: Table, quarter: int) -> Iterator[tuple[str, float, float]]:
         name: model(*ROLES, random_state=0).fit(table[past], known[past]).predict_proba(table)
         for name, model in MODELS.items()
     }
-    down, up = (labels["change"][test].to_numpy() == move for move in ("downgrade", "upgrade"))
-    for name, p in (chances | dict(peers(table, known))).items():
-        yield name, roc_auc_score(down, p[test, 0]), roc_auc_score(up, p[test, 2])
+    chances |= dict(peers(table, known))
+    down, up = (labels["change"].to_numpy() == move for move in ("downgrade", "upgrade"))
+
+    def aucs(p: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
+        return roc_auc_score(down[rows], p[rows, 0]), roc_auc_score(up[rows], p[rows, 2])
+
+    for name, p in chances.items():
+        yield name, *aucs(p, test)
+    if RETURN in chances:
+        priced = test & table["share_return"].notna().to_numpy()
+        for name in ("`ChangeModel`", RETURN):
+            yield f"{name}, rows with prices", *aucs(chances[name], priced)
 
 
 def print_table(tables: dict[str, list[Table]]) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,7 +116,24 @@ def test_a_lack_of_prices_is_no_gap(rated):
     rows = rated.model.read_rows(PRICED[~LISTED].dropna(subset=["de_ratio", "npm"]))
     chances = rated.model.probabilities(rows)
     assert_allclose(rated.model.notch_chances(rows, chances), rated.model.split_classes(chances))
-    assert scores(rated.model, PANEL.loc[rows.index], None)["notch"].notna().all()
+    scored = scores(rated.model, PANEL.loc[rows.index], None)
+    assert scored["notch"].notna().all()
+    assert not scored["outside_why"].str.contains("missing").any()
+
+
+def test_only_a_listed_firms_memo_shows_the_market(rated, tmp_path):
+    def memo(firm):
+        creditrs.write_memos(rated.model, PANEL, tmp_path / "memo.html", prices=PRICES, only=[firm])
+        return (tmp_path / "memo.html").read_text(encoding="utf-8")
+
+    firm, day = PANEL[LISTED].iloc[-1][["firm", "date"]]
+    price = PRICES[(PRICES["firm"] == firm) & (PRICES["date"] <= day)]["adj_close"].iloc[-1]
+    alone = scores(rated.model, PANEL[PANEL["firm"] == firm], None)["notch"].iloc[-1]
+    listed, unlisted = memo(firm), memo(PANEL["firm"][~LISTED].iloc[0])
+    assert f">{price:,.2f}<" in listed
+    assert re.search(rf"alone would (also )?give {re.escape(alone)}\.", listed)
+    assert "The market" not in unlisted
+    assert "Share volatility" not in unlisted
 
 
 def test_the_distance_to_default_of_a_worked_case():
@@ -131,6 +150,14 @@ def test_the_distance_to_default_of_a_worked_case():
     expected = (np.log((equity + debt) / debt) + row["share_return"] - v**2 / 2) / v
     assert row["distance_to_default"] == pytest.approx(expected)
     assert free["distance_to_default"] == 50
+
+    # CRSP counts shares in thousands, and these statements are in millions.
+    shares = 500e3 / price["2017-12-29"]
+    crsp = price.rename("PRC").reset_index().assign(firm=firm, SHROUT=shares)
+    from_crsp = creditrs.derive_ratios(
+        statements.drop(columns="market_value"), prices=crsp, unit=1e6
+    )
+    assert from_crsp["distance_to_default"].iloc[0] == pytest.approx(expected)
 
 
 def test_a_watch_runs_from_ratings_and_prices_alone(watched):

@@ -53,7 +53,8 @@ def study_table(
     _say_summary(result)
     say(f"How the files were read: {folder / SPEC}")
     if result.model is not None:
-        say(f"To score new firms: creditrs predict {as_typed([str(folder / MODEL)])} FILE")
+        files = "FILE --prices PRICES" if given.get("prices") else "FILE"
+        say(f"To score new firms: creditrs predict {as_typed([str(folder / MODEL)])} {files}")
     say(f"Report: {report}")
     return result
 

@@ -73,6 +73,15 @@ class Assessment:
         return self.model.schema_.labelled(self.rows.values, self.table.frame)
 
     @cached_property
+    def checked_inputs(self) -> pd.DataFrame:
+        """The same for checks of gaps. An unlisted firm's lack of prices is none, and is filled."""
+        if (unlisted := getattr(self.model, "unlisted_", None)) is None:
+            return self.inputs
+        values, medians = self.rows.values.copy(), self.sense.quantiles[unlisted.signals, 50]
+        values[np.ix_(unlisted.among(self.rows), unlisted.signals)] = medians
+        return self.model.schema_.labelled(values, self.table.frame)
+
+    @cached_property
     def reasons(self) -> Reasons:
         """Each input's effect on each row."""
         return Reasons.of(self.sense, self.rows, self.inputs)
@@ -204,7 +213,9 @@ class Assessment:
     def flags(self) -> pd.DataFrame:
         """Whether each row lies ``outside`` the training data, and in ``outside_why`` how."""
         main = self.sense.main.tolist() if np.isnan(self.rows.values).any() else []
-        flags = self.model.profile_.outside(self.inputs, [self.model.inputs_[j] for j in main])
+        flags = self.model.profile_.outside(
+            self.checked_inputs, [self.model.inputs_[j] for j in main]
+        )
         return flags.rename(columns={"why": "outside_why"})
 
     @property

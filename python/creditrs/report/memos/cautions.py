@@ -52,7 +52,7 @@ def _unshocked(assessment: Assessment) -> Cautions:
 def _gaps(assessment: Assessment) -> Cautions:
     """Name the main inputs that a firm lacks."""
     sense = assessment.sense
-    lacking = np.isnan(assessment.rows.values[np.ix_(assessment.latest, sense.main)])
+    lacking = assessment.checked_inputs.iloc[assessment.latest, sense.main].isna().to_numpy()
     for firm in np.flatnonzero(lacking.any(axis=1)):
         labels = wording.listed(sense.label(j) for j in sense.main[lacking[firm]])
         yield firm, f"ask for the figures behind {labels}, on which the result leans"
@@ -61,7 +61,7 @@ def _gaps(assessment: Assessment) -> Cautions:
 def _unlike_training(assessment: Assessment) -> Cautions:
     sense, position = assessment.sense, assessment.model.inputs_.index
     causes = assessment.model.profile_.causes(
-        assessment.inputs.iloc[assessment.latest],
+        assessment.checked_inputs.iloc[assessment.latest],
         name_of=lambda name: sense.label(position(name)),
         spell=lambda name, number: figures.value(sense, position(name), number),
     )
