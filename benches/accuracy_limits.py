@@ -24,7 +24,7 @@ from harness import public_file
 
 # A statement counts as public this long after its year's end, and as current for this long after.
 LAG, CURRENT = pd.DateOffset(months=3), pd.Timedelta(days=456)
-SEEDS, FOLDS = range(3), 5
+SEEDS, FOLDS = range(5), 5
 ROLES = ["firm", "date"]
 INVESTMENT_GRADE = NOTCHES.index("BBB-")
 # Firms with more assets than this are within the range of the rated ones.
@@ -71,10 +71,14 @@ def rated(statements: Table) -> Table:
 
 
 def ratios_in(rows: Table, every: bool = False) -> list[str]:
-    """List the derived ratios and sizes that a study takes, or `every` one."""
+    """List the derived ratios and sizes that a study takes, or `every` one that 0.2.0 took."""
     names = [name for name in RATIOS if name in rows and rows[name].notna().any()]
     names = [name for name in names if RATIOS[name].formula]
-    return [name for name in names if every or not why_no_input(name)]
+    return [name for name in names if (_was_input(name) if every else not why_no_input(name))]
+
+
+def _was_input(name: str) -> bool:
+    return RATIOS[name].category != "debt profile" and not name.endswith("noncash")
 
 
 def fitted(rows: Table, inputs: list[str]) -> RatingModel:

@@ -165,6 +165,8 @@ def test_a_negative_denominator_is_the_worst_case(contrary):
 
 def test_a_gap_is_never_better_than_a_middling_value(contrary):
     frame, model = contrary
+    # An input that is known also serves to estimate the others, so those have no gaps here.
+    frame = frame.fillna(frame[model.inputs_].median())
     for name, middling in zip(model.inputs_, model.scorer_.features.signs.neutral, strict=True):
         blank, given = (frame.assign(**{name: value}) for value in (np.nan, middling))
         gain = model.decision_function(blank) - model.decision_function(given)

@@ -38,9 +38,7 @@ def simulated_model():
 @cache
 def real_model(folder):
     roles = {"firm": "Ticker Symbol", "date": "Period Ending"}
-    statements = derive_ratios(folder / "nyse_statements.csv", **roles)
-    statements = statements[[*roles.values(), *statements.columns.intersection(MAIN_ITEMS)]]
-    return studied(statements, ratings=folder / "ratings_delwadia.csv", **roles)
+    return studied(folder / "nyse_statements.csv", ratings=folder / "ratings_delwadia.csv", **roles)
 
 
 @pytest.fixture(params=["simulated", "real"])
@@ -212,8 +210,9 @@ def test_every_figure_follows_the_floor_and_the_reasons_add_up():
     chances = scores.filter(regex="^p_").to_numpy()
     assert_allclose(chances.sum(axis=1), 1)
     assert_array_equal(model.choose(chances), scores["predicted"].cat.codes)
-    # The floor's distribution is tabulated, and the model's may cross it.
-    assert_allclose(INDICATIVE.average(answers.notch_chances), scores["pd"], rtol=0.25)
+    # Where the two distributions cross, the worse of both averages a little more than either.
+    excess = (INDICATIVE.average(answers.notch_chances) / scores["pd"])[answers.floored]
+    assert 0.98 < excess.min() <= excess.median() < 1.05
 
     explained = model.explain(read.table.frame).sum(axis=1) + answers.floor_in_classes
     assert_allclose(explained, scores["expected_class"])

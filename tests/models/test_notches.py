@@ -54,7 +54,7 @@ def test_notches_hold_on_new_firms_whatever_the_classes(classes):
 @pytest.mark.parametrize("lacking", [["a"], ["b"], ["a", "b", "c"]])
 def test_the_range_of_a_row_with_gaps_widens_to_hold(lacking):
     model, (frame, notches) = fitted(), firms(3000, 1)
-    scores = score_table(model, frame.assign(**dict.fromkeys(lacking, np.nan)), reasons=0)
+    scores = score_table(model, frame.assign(**dict.fromkeys(lacking, np.nan)), 0, limits=False)
     assert 0.85 < holds(scores, notches) < 0.96
     actual = model.rating_classes_.transform(spelled(notches))
     assert actual.between(scores["best"], scores["worst"]).mean() > 0.85

@@ -122,9 +122,9 @@ def test_a_gap_is_estimated_from_the_closest_input_and_leans_to_the_bad_side():
     frame = pd.DataFrame(columns | {"market_value": price, "x": cash})
     frame.iloc[:2] = [[NAN, 4, NAN, NAN, NAN], [NAN, 6, NAN, NAN, NAN]]
     table = rewrite(frame, fill=True)[1][:2]
-    # Nothing goes with cash, and a market value is no secret.
+    # No estimate passes the median. Nothing goes with cash, and a market value is no secret.
     assert table.to_numpy() == pytest.approx(
-        np.array([[3.8, 4, 3, 5, 5], [5.8, 6, 3, 5, 5]]), abs=0.15
+        np.array([[3.8, 4, 3, 5, 5], [5, 6, 3, 5, 5]]), abs=0.15
     )
 
 

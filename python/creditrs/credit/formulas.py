@@ -57,12 +57,11 @@ def parse(formula: str, longest: float = MAX_LENGTH) -> ast.expr:
         raise InputError(f"A formula may have {longest} characters. Split it into several.")
     text = _QUOTED.sub(lambda m: "**" if m[0] == "^" else repr(m[0][1:-1]), formula.strip())
     try:
-        tree = ast.parse(text, mode="eval").body
+        if _is_arithmetic(tree := ast.parse(text, mode="eval").body):
+            return tree
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise _not_arithmetic(formula) from None
-    if not _is_arithmetic(tree):
-        raise _not_arithmetic(formula)
-    return tree
+        pass
+    raise _not_arithmetic(formula)
 
 
 def quoted(name: object) -> str:

@@ -86,8 +86,8 @@ class Notches:
             )
         if self.lacks_weak_firms(scale):
             limits.append(
-                f"Training had few or no firms rated below {grades[worst]}, so a weaker firm looks "
-                "stronger than it is."
+                f"Training had few or no firms rated below {grades[worst]}, so the model's own "
+                "grade of a weaker firm is too kind."
             )
         return limits
 

@@ -26,7 +26,7 @@ WORKED = {
     "roa": 210 / 900, "roe": 99 / 347.5, "roce": 160 / 602.5, "aftret_eq": 99 / 317.5,
     "aftret_equity": 99 / 330, "aftret_invcapx": 120 / 535, "pretret_noa": 160 / 535,
     "pretret_earnat": 160 / 750, "gprof": 0.47, "ni_at": 0.099, "ebit_at": 0.16,
-    "ni_noncash": 99 / 930, "ebit_noncash": 160 / 930,
+    "ebit_noncash": 160 / 930,
     "at_turn": 1200 / 900, "inv_turn": 730 / 130, "pay_turn": 770 / 80, "rect_turn": 1200 / 110,
     "sale_equity": 1200 / 370, "sale_invcap": 1200 / 670, "sale_nwc": 8,
     "de_ratio": 610 / 370, "debt_assets": 0.61, "debt_at": 0.32, "debt_capital": 420 / 790,

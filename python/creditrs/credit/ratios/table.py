@@ -89,7 +89,6 @@ _ENTRIES = (
     _return("ebit_at", "EBIT / assets", "ebit / total_assets",
             "ebitta|basic earning power|operating return on assets|资产报酬率|总资产报酬率|"
             "总资产报酬率ROA|rentabilidad económica", csmar="F0501 F0511"),
-    _return("ni_noncash", "Net income / non-cash assets", "net_income / noncash_assets"),
     _return("ebit_noncash", "EBIT / non-cash assets", "ebit / noncash_assets"),
     _return("ni_act", "Net income / current assets", "", "流动资产净利润率", csmar="F0503"),
     _return("ni_ppent", "Net income / fixed assets", "", "固定资产净利润率", csmar="F0504"),
@@ -359,6 +358,9 @@ def why_no_input(name: str) -> str | None:
         return "losing cash improves it"
     if "book_equity" in read or "invested_capital" in read:
         return "it has no value where equity is most negative"
+    # A net or pretax income that a firm leaves out is derived from the other, perhaps too kindly.
+    if name in ("ptpm", "cfm", "intcov"):
+        return "it repeats the net margin"
     return None
 
 

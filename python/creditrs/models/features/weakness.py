@@ -14,6 +14,10 @@ from creditrs.models.features.ranking import Ranking
 # A gap's estimate lies this many deviations of its own error to the bad side, so that few firms are
 # really weaker than it.
 LEAN = 2.0
+# It leans by this share of that where the firm gave the input before, which bounds it too.
+_LATER = 0.75
+# Two inputs are related from this correlation on.
+_RELATED = 0.2
 # The normal scores of training's percentiles 1 to 99, and the further deviations that an adverse
 # figure can count for.
 _WITHIN, _BEYOND = np.linspace(-2.33, 2.33, 17), np.array([1.0, 2.0, 3.0])
@@ -115,13 +119,15 @@ class Weakness:
             closeness = known[lacking] * self.correlations[j]
             closest, correlation = closeness.argmax(axis=1), closeness.max(axis=1)
             error = np.sqrt(1 - correlation**2)
-            # Within training an estimate falls back towards the median, but no further past it.
-            seen = scores[lacking, closest]
-            past = (seen - _WITHIN[-1]).clip(0) * (correlation > 0)
-            score = correlation * (seen - past) + past + self.leans[j] * error
-            estimate = np.interp(score, _SCORES, self.levels[j])
+            # A firm that lies past the training range in any related input may do so in this one.
+            past = ((scores[lacking] - _WITHIN[-1]).clip(0) * (closeness > _RELATED)).max(axis=1)
+            expected = correlation * scores[lacking, closest].clip(max=_WITHIN[-1]) + past
             cells = gappy[lacking], self.columns[j]
             last = earlier[cells] * self.harm[j]
+            # An estimate is never better than the median, unless the firm's own past bears it out.
+            first = (expected + self.leans[j] * error).clip(0)
+            score = np.where(np.isnan(last), first, expected + _LATER * self.leans[j] * error)
+            estimate = np.interp(score, _SCORES, self.levels[j])
             counts = np.isnan(last) | ((estimate > last) & (self.leans[j] > 0))
             filled[cells] = np.where(counts, estimate, last) * self.harm[j]
         return filled

@@ -12,6 +12,7 @@ import numpy as np
 from pandas import Categorical, DataFrame, Series, concat
 
 from creditrs.credit.default_rates import MasterScale, read_master_scale
+from creditrs.models.components.ordered_logit import expit
 from creditrs.models.limits.rules import Bounds
 from creditrs.models.ordered import expected, median
 from creditrs.models.rows import Rows
@@ -19,9 +20,9 @@ from creditrs.models.rows import Rows
 if TYPE_CHECKING:
     from creditrs.models.graded import GradeModel
 
-# The scale of the floor's logistic distribution, in notches. It is that of a model of few ratios,
-# so the two give one grade at about one default probability.
-_SPREAD = 1.5
+# The scale of the floor's logistic distribution in notches, around grades with these default rates.
+# A low floor may come of one bad year at a sound firm, so it says less of the grade than a high one.
+_RATES, _SPREADS = (0.009, 0.055), (2.0, 0.9)
 # The ends of the floor's range, which like a model's holds 90%.
 _RANGE = (0.05, 0.95)
 
@@ -228,13 +229,14 @@ class _Floor:
         The positions on the scale of the grades that a floor can give.
     edges : ndarray
         The point on the scale at which each notch gives way to the next of those.
-    centres, means : ndarray
-        Rising centres of the distribution, and its mean default probability at each.
+    centres, spreads, means : ndarray
+        Rising centres of the distribution, with its scale and its mean default probability at each.
     """
 
     notches: np.ndarray
     edges: np.ndarray
     centres: np.ndarray
+    spreads: np.ndarray
     means: np.ndarray
 
     @classmethod
@@ -249,8 +251,11 @@ class _Floor:
         between = np.r_[-np.inf, (notches[:-1] + notches[1:]) / 2, np.inf]
         edges = between[np.searchsorted(notches, np.arange(len(rates)), side="right")]
         centres = np.arange(-1, len(rates) + 2, 0.5)
-        chances = np.diff(_logistic(edges, centres), prepend=0)
-        return cls(notches, edges, centres, chances[:, notches] @ rates[notches])
+        around = np.interp(centres, notches, np.log(rates[notches].clip(_RATES[0])))
+        spreads = np.interp(around, np.log(_RATES), _SPREADS)
+        chances = np.diff(_logistic(edges, centres, spreads), prepend=0)
+        means = np.maximum.accumulate(chances[:, notches] @ rates[notches])
+        return cls(notches, edges, centres, spreads, means)
 
     @property
     def least(self) -> np.ndarray:
@@ -264,11 +269,14 @@ class _Floor:
 
     def or_better(self, floors: np.ndarray) -> np.ndarray:
         """Return floors x notches: the chance of each notch or a better one."""
-        return _logistic(self.edges, np.interp(floors, self.means, self.centres))
+        centres, spreads = (
+            np.interp(floors, self.means, at) for at in (self.centres, self.spreads)
+        )
+        return _logistic(self.edges, centres, spreads)
 
 
-def _logistic(edges: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh((edges - centres[:, None]) / (2 * _SPREAD))
+def _logistic(edges: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    return expit((edges - centres[:, None]) / spreads[:, None])
 
 
 def _has_sign(grade: str) -> bool:
