@@ -110,6 +110,7 @@ def test_grades_no_better_than_chance_are_a_caution_even_if_a_baseline_is_beaten
     where = "metric == 'kappa'"
     result = with_values(studies.rating(), "metrics", where, value=0.02, low=-0.05, high=0.1)
     assert finding(result, "No clear skill").caution
+    assert "was ahead of a constant guess" in finding(result, "Against baselines").text
 
 
 def test_missing_firm_and_date_columns_are_told():

@@ -155,7 +155,9 @@ def test_on_random_ratings_the_model_has_no_edge_over_the_ordered_logit():
         errors = [(each - actual).abs().mean() for each in calls]
         fair.append(errors[1] - errors[0])
         unfair.append(errors[2] - errors[0])
-        assert "No clear skill" in [each.topic for each in summarize(study)]
+        found = {each.topic: each.text for each in summarize(study)}
+        assert "No clear skill" in found
+        assert "clearly beat" not in found["Against baselines"]
     assert abs(np.mean(fair)) < 0.04
     assert np.mean(unfair) > 0.2
 

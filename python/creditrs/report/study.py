@@ -193,7 +193,7 @@ class Study:
     spec: Spec | None = None
     entrants: dict[str, Entrant] = field(default_factory=dict)
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
-    groups: dict[str, "Study"] = field(default_factory=dict)
+    groups: Mapping[str, "Study"] = field(default_factory=dict)
     _remembered: dict[str, Any] = field(default_factory=dict, init=False)
 
     @property

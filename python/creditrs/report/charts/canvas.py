@@ -6,6 +6,7 @@ A chart is described by its marks and two axes. Sizes and positions are in point
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -236,16 +237,19 @@ def matrix(
     xs, ys = left + wide * (np.arange(len(columns)) + 0.5), high * (np.arange(len(rows)) + 0.5)
 
     size = _TEXT * min(1, (wide - 1) / (_widest(cells.ravel()) or 1))
-    for (row, column), share in np.ndenumerate(shares.to_numpy(float)):
+    values = shares.to_numpy(float)
+    for row, column in product(range(len(rows)), range(len(columns))):
+        share = values[row, column]
         x, y, reach = xs[column], ys[row], (wide - 1) / 2
         chart.join((x - reach, y), (x + reach, y), shade(share, "#f6f8fb", SKY, BLUE), high - 1)
         if share > 0:
             weight = "bold" if shares.index[row] == shares.columns[column] else "normal"
             color = "white" if share > 0.65 else INK
             chart.texts.append(Text(cells[row, column], x, y, "middle", color, size, 0, weight))
-    anchor, angle = ("end", 45) if slanted else ("middle", 0)
     for words, x in zip(columns, xs, strict=True):
-        chart.texts.append(Text(words, x, bottom + _TEXT, anchor, INK, angle=angle))  # type: ignore[arg-type]
+        chart.texts.append(
+            Text(words, x, bottom + _TEXT, "end" if slanted else "middle", INK, angle=45 * slanted)
+        )
     chart.texts += [Text(*each, "end", INK) for each in _beside(rows, left - _GAP, ys)]
     chart.texts += [Text(*each, "start") for each in _beside(notes, xs[-1] + wide / 2 + _GAP, ys)]
     chart.texts += [_under(across, xs.mean(), chart), Text(down, _GAP, bottom / 2, angle=90)]

@@ -51,7 +51,7 @@ def residual_variance(result: Study) -> Drawing:
     """Draw what Isomap leaves unexplained at each number of dimensions."""
     table = result.needed("residual_variance")
     points, chosen = table[["dimensions", "residual_variance"]].to_numpy(), table["chosen"]
-    marks = [line(*points.T), dots(*points.T, width=3.5)]
+    marks = [line(*points.T), dots(points[:, 0], points[:, 1], width=3.5)]
     marks += [dots([x], [y], ORANGE, 7, f"{x:g} chosen") for x, y in points[chosen]]
     return canvas.plot(marks, Axis("Dimensions", scale="whole"), Axis("Residual variance", start=0))
 

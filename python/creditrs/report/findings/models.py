@@ -110,8 +110,10 @@ def _weak_evidence(scores: Scores) -> Iterator[Finding]:
 
 def _standing(scores: Scores, rivals: list[str], split: str) -> str:
     """Say which of `rivals` the saved model beat, matched and lost to, with their scores."""
+    metric, by_chance, _ = scores.contest.skill
     phrases = {
-        "better": "clearly beat",
+        # The intervals leave out the luck of training, which is all that separates models of noise.
+        "better": "was ahead of" if scores.get(metric, split).low <= by_chance else "clearly beat",
         "level": "was not clearly different from",
         "worse": "clearly lost to",
     }

@@ -55,7 +55,7 @@ def _forest(design: "RatingDesign", trial: Trial, scenario: str = "") -> ForestR
             trial.found[_SELECTING] = selection.select(trial.fold.train, in_a_fold)[0]
         table = trial.found[_SELECTING]
         columns = list(table.index[table[scenario]])
-    options = design.shared | selection.growth | {"columns": columns}
+    options: dict[str, Any] = design.shared | selection.growth | {"columns": columns}
     if selection.as_published:
         # The published forest knows no firms.
         options.update(firm=None, date=None, columns=columns if scenario else design.data.inputs)
