@@ -39,6 +39,26 @@ BETTER = """Equity/Debt; equity_to_assets; Equity Ratio; netProfitMargin; netpro
     Total Revenue [LTM] ($USDmm, Historical rate); Current Ratio [Latest Quarter]; EBITDA %;
     Total assets th USD Last avail. yr; ROA using P/L before tax (%); EBITDA margin (%) Year - 1;
     ROA(B) before interest and depreciation after tax; grossProfitRatio; Operating margin FY22"""
+RESSET_BETTER = """流动比率(%)_Currt; 速动比率(%)_QckRt; 超速动比率(%)_Supqckrt; 现金比率(%)_CashRt;
+    资产净利率(%)_ROA; 总资产收益率（ROA）(%)_ROA; 投入资本回报率(%)_ROIC; 销售净利率(%)_Netprfrt;
+    销售毛利率(%)_Gincmrt; 营业利润率(%)_Opeprfrt; 营业利润/营业总收入_OpeprTOR; 净利润_Netprf;
+    息税前利润/营业总收入(%)_EBITTOIDDP; 成本费用利润率(%)_Totprfcostrt; 股东权益比率(%)_Equass;
+    股东权益/负债合计_Equtotlia; 股东权益/带息债务(%)_Equintdb; 现金流动负债比_OpeCcurdb;
+    经营净现金流量/负债合计_NOCFtotlia; 股东权益/全部投入资本(%)_Equtotcap;
+    销售现金比率(%)_Casrtsale;
+    总资产现金回收率(%)_OpeCass; 有形净值/带息债务(%); 归属母公司股东的权益/负债合计(%);
+    总资产净利润率(ROA)TTM; 营业毛利率TTM; fi_t1f010101a; 流动比率_lag1"""
+RESSET_WORSE = """资产负债率(%)_Dbastrt; 产权比率(%)_Dbequrt; 有形净值债务率(%)_Dbtanequrt;
+    长期负债与营运资金比率(NULL)_Ldbwrkcap; 长期借款/总资产(%)_Ldbass; 长期负债/股东权益_Ldbequ;
+    带息债务/全部投入资本(%)_Intdbtotcap; 销售成本率(%)_Salcostrt; 财务费用率(%)_Finexprt;
+    营业总成本/营业总收入(%)_TopecostTOR; 净负债率(%)_NetLiaRt; 净资产负债率(%)_NetAstLiaRt;
+    权益乘数(%)_EquMul; 管理费用率(%)_Admexprt; fi_t1f011201a"""
+RESSET_FREE = """净资产收益率(平均)(%)_AvgROE; 净资产收益率(摊薄)增长率(%)_ROAgrrt;
+    净利润/利润总额(%)_NPTPDP;
+    营业利润增长率(%)_Opeprfgrrt; 有形净值/净债务(%)_Tanastndb; 流动负债/负债合计(%)_Curtotlia;
+    存货周转率(次)_Invtrtrrat; 每股收益(元/股)_BasicEPS; 流动比率_Diff; 资产负债率_YoY;
+    净利率_growth;
+    流动比率(%)_Currt_diff; 利润总额/息税前利润(%)_TPEBITDDP; 资产负债率_Rank; 流动比率_sd"""
 WORSE = """Debt/Equity; debtEquityRatio; debtRatio; Debt-to-equity; D/E; debttoequity; Gearing;
     TOT_DEBT_TO_TOT_EQY; TOT_DEBT_TO_TOT_CAP; NET_DEBT_TO_SHRHLDR_EQTY; FNCL_LVRG; Debt/EBITDA LF;
     IQ_TOTAL_DEBT_EBITDA; IQ_TOTAL_LIAB_TOTAL_ASSETS; IQ_TOTAL_DEBT_EBITDA_CAPEX; Interest/EBIT;
@@ -115,3 +135,19 @@ def test_categories(header, category):
 def test_mapping_and_long_names():
     found = categorize(["roa", "X1"], {"roa": "mine"}, {"X1": "流动比率"})
     assert found == {"roa": "mine", "X1": "liquidity"}
+
+
+@pytest.mark.parametrize(
+    ("headers", "sign"),
+    [(RESSET_BETTER, 1), (RESSET_WORSE, -1), (RESSET_FREE, 0)],
+    ids=["+", "-", "0"],
+)
+def test_chinese_exports_get_their_signs(headers, sign):
+    signs = {header: getattr(find_ratio(header), "sign", 0) for header in split(headers)}
+    assert [header for header, found in signs.items() if found != sign] == []
+
+
+def test_resset_columns_stand_in_for_others_of_the_same_ratio_unit_and_basis():
+    assert same_ratio("流动比率(%)_Currt", "Current ratio (%)")
+    assert find_ratio("净资产收益率(平均)(%)_AvgROE") is RATIOS["roe"]
+    assert not same_ratio("净资产收益率(平均)(%)_AvgROE", "净资产收益率(摊薄)(%)_ROE")

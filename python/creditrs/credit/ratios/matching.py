@@ -33,7 +33,8 @@ _VARIANT = re.compile(r"(?<=[率数期比)])[A-D]$")  # CSMAR's ways to average 
 # Which profit a return takes, as in "ROA using P/L before tax".
 _BASIS = re.compile(
     r"((?<=ro[ae])|(?<=roce))(\([a-c]\))? (using|before|after)"
-    r"( (p/l|net income|before|after|and|%|interest|tax|depreciation))+",
+    r"( (p/l|net income|before|after|and|%|interest|tax|depreciation))+"
+    r"|\((摊薄|平均|加权|扣除|[/、,])+\)",  # Diluted, average, weighted, or before one-off items.
     re.IGNORECASE,
 )
 # What vendors add to a name without changing the figure.
@@ -43,7 +44,17 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 
-_CSMAR_CODE = re.compile(r"(?<![A-Z\d])(F\d{6}[A-D]?|[AB]\d{9})(?![A-Z\d])", re.IGNORECASE)
+# RESSET ends a Chinese label with its own name for the field, as in 流动比率(%)_Currt. An ending
+# that says what a user made of the column is no such name.
+_RESSET_FIELD = re.compile(
+    r"(?<=[\u4e00-\u9fff)])(\((NULL)?\))?_"
+    r"(?!(?i:diff|delta|chg|change|growth|yoy|qoq|std|var|vol|rank|dummy|flag|sq|inv|neg|lag|lead"
+    r"|log|ln|ttm)(?![a-z]))[A-Z][A-Za-z\d]{2,}$"
+)
+# A query across CSMAR's tables puts the table's name before the code, as in fi_t1f011201a.
+_CSMAR_CODE = re.compile(
+    r"(?:(?<![A-Z\d])|(?<=FI_T\d)|(?<=FI_T\d\d))(F\d{6}[A-D]?|[AB]\d{9})(?![A-Z\d])", re.IGNORECASE
+)
 _ARITHMETIC = re.compile(r"[<>=^*²Δ∆]|^\s*[-\u2212]")
 _DIVIDER = re.compile(r"/|to|2|over|per")
 _NO_QUOTIENT = re.compile(r"[&+\u2212]|\s([-\u2013]|in)\s|(?<![A-Za-z])(?i:and)(?![a-z])|And")
@@ -112,7 +123,7 @@ def same_ratio(a: Hashable, b: Hashable) -> bool:
 
 
 def _plain(header: str) -> str:
-    return unicodedata.normalize("NFKC", header).strip()
+    return _RESSET_FIELD.sub("", unicodedata.normalize("NFKC", header).strip())
 
 
 def _marks(header: str) -> tuple[object, ...]:

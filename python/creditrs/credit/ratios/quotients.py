@@ -32,12 +32,14 @@ _AMOUNTS = {
         "gross profit|gross income|gross|gp", "NOPAT",
         "operating cash flow|cash flow|cash from operations|cash flow from operations|cfo|ocf|cf|"
         "operating cf|cash operating|cash from ops|cash from operating|"
-        "cash flow from operating activities|经营活动产生的现金流量净额|经营活动现金流量净额",
+        "cash flow from operating activities|经营活动产生的现金流量净额|经营活动现金流量净额|"
+        "经营活动产生现金流量净额|经营净现金流量|经营现金净流量",
         "free cash flow|fcf|focf|free operating cash flow|ufcf|lfcf|levered free cash flow|"
         "unlevered free cash flow",
         "FFO|funds from operations", "retained cash flow|rcf", "discretionary cash flow",
     ),
     "sales": ("revenue|sales|net sales|net revenue|sales revenue|operating revenue|营业收入|"
+              "营业总收入|主营业务收入|"
               "Umsatz|Umsatzerlöse|chiffre d'affaires|ventas|receita líquida|ricavi|выручка",),
     "debt": (
         "debt|gross debt|financial debt|borrowings|interest bearing debt|td|funded debt|"
@@ -47,7 +49,7 @@ _AMOUNTS = {
         "senior debt", "secured debt|senior secured debt", "bank debt", "lease-adjusted debt",
         "liabilities|tl|tol|outside liabilities|负债合计|负债总额|负债",
         "current liabilities|short term liabilities|cl|流动负债",
-        "long-term liabilities|non current liabilities|非流动负债",
+        "long-term liabilities|non current liabilities|非流动负债|长期负债",
     ),
     "net debt": ("net debt|net financial debt|net borrowings|nd|净债务|Nettoverschuldung|"
                  "dette nette|deuda neta|deuda financiera neta|dívida líquida|pfn|чистый долг",),
@@ -59,13 +61,15 @@ _AMOUNTS = {
     "equity": (
         "equity|shareholders equity|common equity|book equity|net worth|shareholders funds|"
         "book value of equity|book value|book|bve|net assets|所有者权益|股东权益|净资产|"
-        "所有者权益合计|Eigenkapital|capitaux propres|patrimonio|patrimonio neto|"
+        "所有者权益合计|归属母公司股东的权益|归属于母公司的股东权益|"
+        "Eigenkapital|capitaux propres|patrimonio|patrimonio neto|"
         "patrimônio líquido",
-        "tangible equity|tangible net worth|tangible common equity|tangible book value|tnw",
+        "tangible equity|tangible net worth|tangible common equity|tangible book value|tnw|"
+        "有形净值",
     ),
     "reserves": ("retained earnings|re|留存收益",),
     "assets": ("assets|ta|资产总计|资产总额|总资产|activo|ativo|totale attivo",
-               "tangible assets", "risk-weighted assets|rwa"),
+               "tangible assets|有形资产", "risk-weighted assets|rwa"),
     "capital": (
         "capital|cap|capitalization|book capitalization|book cap|debt equity|debt plus equity",
         "invested capital|inv capital|investment|全部投入资本", "capital employed",
@@ -75,7 +79,7 @@ _AMOUNTS = {
         "cash|cash and equivalents|cash and cash equivalents|cash balance|cash holdings|"
         "cash and short term investments|liquid assets|货币资金",
     ),
-    "working capital": ("working capital|net working capital|wc|nwc|营运资金",),
+    "working capital": ("working capital|net working capital|wc|nwc|营运资金|营运资本",),
     "current assets": (
         "current assets|ca|流动资产", "quick assets|current assets less inventory",
     ),
@@ -84,8 +88,8 @@ _AMOUNTS = {
         "market|mve|me|mcap|price|share price",
     ),
     "enterprise": ("enterprise value|ev|tev|current ev",),
-    "costs": ("cost of sales|cogs|cost of goods sold|cost of revenue", "operating costs|opex|"
-              "operating expenses"),
+    "costs": ("cost of sales|cogs|cost of goods sold|cost of revenue|营业成本",
+              "operating costs|opex|operating expenses|营业总成本"),
     "stock": ("inventory|存货", "receivables|accounts receivable|应收账款",
               "payables|accounts payable"),
     # These are listed so that "interest income" is not read as interest over income.
