@@ -76,7 +76,8 @@ def us_book_ratios() -> pd.DataFrame:
     failed, years = table.pop("bankrupt"), table.pop("year")
     table["date"] = pd.to_datetime(years.astype(str) + "-12-31")
     derived = derive_ratios(table, firm="firm", date="date", unit=1e6).dropna(axis=1, how="all")
-    inputs = [name for name in derived if name in RATIOS and not why_no_input(name)]
+    with_formulas = [name for name, ratio in RATIOS.items() if ratio.formula]
+    inputs = [name for name in derived if name in with_formulas and not why_no_input(name)]
     return derived[["firm", "date", *inputs]].assign(distressed=failed)
 
 
