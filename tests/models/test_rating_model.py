@@ -117,7 +117,7 @@ def test_without_dates_there_is_no_history(small):
 
 def test_a_large_table_and_chosen_rows_of_it_score_as_single_firms_do(small):
     model, _, _ = small
-    frame = simulate(220, 10, seed=1)[0].sample(frac=1, random_state=0)
+    frame = simulate(700, 10, seed=1)[0].sample(frac=1, random_state=0)
     whole, wanted = model.predict_proba(frame), np.array([700, 3, 1200, 3])
     one = (frame.firm == frame.firm.iloc[3]).to_numpy()
     assert_array_equal(whole[one], model.predict_proba(frame[one]))

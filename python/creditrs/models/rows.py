@@ -16,7 +16,7 @@ from creditrs.reading.dates import day_order, parse_row_dates
 from creditrs.threads import map_threads
 
 # Larger batches would spill out of the cache, and smaller ones spend their time in Python.
-_BATCH_ROWS = 2048
+_BATCH_ROWS = 4096
 
 
 class Batch(NamedTuple):
