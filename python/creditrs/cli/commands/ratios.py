@@ -53,10 +53,9 @@ def ratios(files: tuple[Path, ...], out: Path | None, n_jobs: int | None, **give
     for item, source in item_sources.items():
         say(f"{item:<20} {source}", "  ")
     if lacking := [item for item in MAIN_ITEMS if item not in item_sources]:
-        say(
-            f"Not found: {', '.join(lacking)}. If the file has one, name its column with `items`, "
-            "or copy the figures into the spread that `creditrs template` writes."
-        )
+        say(f"Not found: {', '.join(lacking)}. If the file has one, name its column with `items`.")
+    if not {"total_assets", "revenue"} <= item_sources.keys():
+        say("You can also copy the figures into the spread that `creditrs template` writes.")
     if unused := [repr(line) for line, fate in fates.items() if fate == checks.UNUSED]:
         more = f", and {len(unused) - _LISTED} more" if len(unused) > _LISTED else ""
         say(f"Unused lines: {', '.join(unused[:_LISTED])}{more}.")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -122,9 +122,15 @@ def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
         # Among many tickers, some read like lines: AP, NI, CASH.
         if 3 * len(named) < len(labels):
             named = [label for label in named if len(label) > _LONGEST_TICKER]
-        if len(set(map(line_of, named))) >= _FEWEST_LINES:
+        if _n_lines(named) >= _FEWEST_LINES:
             return name
     return None
+
+
+def _n_lines(labels: Iterable[str]) -> int:
+    """Count the lines named. Operating cash flow is enough, as some statements have no other."""
+    lines = set(map(line_of, labels)) - {None}
+    return max(len(lines), _FEWEST_LINES * ("operating_cash_flow" in lines))
 
 
 def _lists_assets(grid: TextRows) -> bool:
@@ -176,7 +182,7 @@ def _read_grid(
 ) -> Iterator[Sheet]:
     """Cut a sheet at each row of periods. A section or a firm may have such a row of its own."""
     width = min(len(grid[0]), _LABEL_COLUMNS) if grid else 0
-    counts = [len({line_of(row[j]) for row in grid} - {None}) for j in range(width)]
+    counts = [_n_lines(row[j] for row in grid) for j in range(width)]
     if max(counts, default=0) < _FEWEST_LINES:
         return
     labels = counts.index(max(counts))
