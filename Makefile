@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL ?= $(BIN)/pip install -q
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 CORE := Cargo.toml Cargo.lock pyproject.toml $(shell find rust -name '*.rs')
@@ -61,7 +62,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -q "pip>=25.1"
 
 $(VENV)/.built: $(CORE) | $(BIN)/python
-	$(BIN)/pip install -q --editable .
+	$(INSTALL) --editable .
 	touch $@
 
 $(VENV)/.peers: Makefile | $(BIN)/python
@@ -72,5 +73,5 @@ $(VENV)/released: | $(BIN)/python
 	$(BIN)/pip install -q --no-deps --target $@ git+file://$(CURDIR)@$(RELEASED)
 
 $(VENV)/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q --group $*
+	$(INSTALL) --group $*
 	touch $@
