@@ -26,9 +26,11 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 # Scoring and the report ask models through these. They are not meant for users, and may change.
 _INNER_MEMBERS = (
-    "agency_input, choose, contest, effects, fit_silently, get_metadata_routing, gives_notches, "
-    "limits, notch_chances, notch_labels, outcomes, probabilities, read_rows, split_classes, "
-    "summarise, tipping_point, uses_history, wording"
+    "agency_input, as_saved, card, check_fitted, choose, contest, effects, fit_silently, "
+    "for_another_layout, from_saved, get_metadata_routing, gives_notches, input_ratios, limits, "
+    "needed, notch_chances, notch_labels, on_trial, outcomes, probabilities, read_rows, "
+    "require_answers, require_single, score_of, split_classes, stated, summarise, used_inputs, "
+    "uses_history, within, wording"
 )
 autodoc_default_options = {"exclude-members": _INNER_MEMBERS}
 

@@ -2,8 +2,11 @@
 
 import re
 from pathlib import Path
+from runpy import run_path
 
 import pytest
+
+import creditrs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,3 +32,13 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text("utf-8")))
+    assert {*creditrs.__all__, *creditrs.datasets.__all__} - listed == {"__version__"}
+
+
+def test_every_generated_table_is_on_a_page():
+    asked = re.findall(r"<!-- table: (\w+) -->", "".join(page.read_text("utf-8") for page in PAGES))
+    assert sorted(asked) == sorted(run_path(str(ROOT / "docs/generated.py"))["TABLES"])
