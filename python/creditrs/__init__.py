@@ -1,4 +1,4 @@
-"""From financial statements or ratios to a validated credit-rating or distress model."""
+"""From statements, ratios and share prices to a validated credit rating or default probability."""
 
 import lazy_loader
 

@@ -115,7 +115,7 @@ def _explained(error: Exception, command: click.Command) -> click.ClickException
 @click.version_option(__version__, message="creditrs %(version)s")
 @click.option("--traceback", is_flag=True, help="Show Python's traceback if a command fails.")
 def main(traceback: bool) -> None:
-    """From financial ratios to a validated credit-rating or distress model.
+    """From statements, ratios and share prices to a validated rating or default probability.
 
     Start with `creditrs demo`, which needs no file.
     """

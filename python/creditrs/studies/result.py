@@ -27,7 +27,7 @@ class StudyResult(Study):
     Attributes
     ----------
     kind : str
-        The kind of study, such as ``"rating"``, ``"change"`` or ``"distress"``.
+        ``"rating"``, ``"change"``, ``"distress"``, ``"validation"`` or ``"migration"``.
     record : Kind
         That kind's metrics, models, findings and report sections.
     classes : list of str
@@ -37,8 +37,8 @@ class StudyResult(Study):
 
         - Rating: ``accuracy, within_one, mean_class_error, kappa`` (quadratic weights),
           ``mean_notch_error, likeliest_accuracy, ranked_probability_score, calibration_error``
-          and, for the
-          recommended model, ``range_coverage, range_width, notch_coverage, notch_range_width``.
+          and, for a model with ranges, ``range_coverage, range_width, notch_coverage,
+          notch_range_width``.
         - Change: the first four of those, and ``downgrade_auc, upgrade_auc, top_tenth_capture,
           brier, calibration_error``.
         - Distress: ``auc, type_1_error, type_2_error, total_error, brier, calibration_error``.
@@ -92,7 +92,8 @@ class StudyResult(Study):
     watchlist : DataFrame or None
         Change: the firms that are current and still rated, likeliest downgrade first: ``rank, firm,
         date, rating, p_downgrade, p_none, p_upgrade, reason_1, reason_2, reason_3, stale, row``,
-        with ``name`` and ``agency`` if the table has them.
+        with ``name`` and ``agency`` if the table has them, and with prices ``price_date`` and
+        ``share_return``.
     migration : DataFrame or None
         Change: ``from, rows``, and one column a grade with the share of rows that ended in it.
     details : dict of str to DataFrame

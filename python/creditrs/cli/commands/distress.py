@@ -20,7 +20,7 @@ from creditrs.cli.study import study_files
 @option("--cost-ratio X", "The cost of a missed distress over that of a false alarm.")
 @options.together(options.as_published, options.signs, options.study, options.figures)
 def distress(**given: Any) -> None:
-    """Compare Isomap-RVM with its rivals, and fit a distress model.
+    """Fit a model of failure, and test it on unseen firms.
 
     FILE has one row a firm, or one a firm and date. Failed and healthy firms may come in two
     files, with no --target.

@@ -30,7 +30,7 @@ def _classes(ctx: click.Context, param: click.Parameter, text: str | None) -> An
 )
 @options.together(options.joining(), options.figures)
 def rate(**given: Any) -> None:
-    """Select ratios, test on unseen firms, and fit a rating model.
+    """Fit a rating model, and test it on unseen firms and dates.
 
     FILE has one row a firm and date: CSV, Excel, Parquet, Stata, SAS or ARFF. Its ratings are in
     the column --rating, or in the file --ratings.

@@ -25,8 +25,8 @@ _DEVIATIONS = [(0.06, 0.06), (0.3, 0.1), (0.2, 0.5)]
 # A signal stands out from the many weak ones if it alone foretells changes by this many standard
 # errors. Its slope then has room for what it shows.
 _STANDS_OUT = 3.0
-# That shares fall before a downgrade is known, and a few years of
-# changes measure it poorly. So these signals' slopes are expected near this size, give or take.
+# Shares are known to fall before a downgrade, but a few years of changes measure that poorly. So
+# these signals' slopes are expected near this size, give or take the second number.
 _FALLS = ("share_return", "share_return_3y", "drawdown_1y", "drawdown_3y")
 _FALL_SLOPE, _FALL_DEVIATION = 0.25, 0.05
 # Options for the forest's share, with their prior odds. With few changes to go by, the regression
@@ -65,7 +65,7 @@ class ChangeModel(ForListedAndUnlisted, SignalClassifier):
         The signs. With "auto", a worse value of a recognised ratio in a row never makes that row's
         downgrade less likely, or its upgrade more likely. Earlier rows are free, so that a fall
         counts. A dict adjusts the signs: +1 if more is never worse, -1 if more is never better, and
-        0 to leave a column free. None has no such limits.
+        0 to leave a column free. None gives no signs.
 
     Attributes
     ----------

@@ -91,7 +91,8 @@ class DistressModel(ForListedAndUnlisted, DistressClassifier):
         The column of dates, which is no input.
     base_rate : float, optional
         The share of distress among the firms to be scored, if it is not that of the training rows.
-    random_state : int, RandomState or None
+    random_state : int, optional
+        The seed.
     cost_ratio : float or "balanced", default=1.0
         The cost of a missed distress over that of a false alarm. `predict` says distressed above
         a probability of ``1 / (1 + cost_ratio)``; "balanced" makes that the base rate.
@@ -101,7 +102,7 @@ class DistressModel(ForListedAndUnlisted, DistressClassifier):
         The signs. With "auto", a recognised ratio moves the result only in the direction that
         credit sense gives it, and a missing number never scores better than a middling one. A dict
         adjusts those signs: +1 if more is never worse, -1 if more is never better, and 0 to leave
-        a column free. None has no such limits.
+        a column free. None gives no signs.
 
     Attributes
     ----------

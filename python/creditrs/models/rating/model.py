@@ -49,10 +49,9 @@ class RatingModel(ForListedAndUnlisted, GradeModel):
     """Predict a firm's rating class from its ratios, its sector and agency, and its earlier rows.
 
     One score blends curves of the ranked ratios, boosted trees and, where few ratios have signs, a
-    radial kernel. An ordered logit turns it into probabilities.
-    The blend, the penalties, whether inputs are
-    selected, the probabilities and the range all come from firms held out inside the training
-    rows. `predict` gives the median class.
+    radial kernel. An ordered logit turns it into probabilities. The blend, the probabilities and
+    the range all come from firms held out inside the training rows. `predict` gives the median
+    class of every row; `score_table` adds the floor for weak firms, and "not rated".
 
     Parameters
     ----------

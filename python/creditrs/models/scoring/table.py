@@ -35,8 +35,9 @@ def score_table(
         Lasting changes to statement items or to inputs, each as a share of its absolute value,
         such as ``{"ebitda": -0.2, "interest": 0.3}``.
     master_scale : path, DataFrame or dict, optional
-        The one-year default probability of each grade, under ``grade`` and ``pd``. The default is
-        an indicative scale for agency grades.
+        The one-year default probability of each grade, under ``grade`` and ``pd``. Cumulative
+        rates under ``pd_3y`` and ``pd_5y`` add those columns to the scores. The default is an
+        indicative scale for agency grades.
     check_units : bool, optional
         False scores a column that seems to be in another unit than in training.
     limits : bool, default=True
@@ -60,7 +61,8 @@ def score_table(
         ``expected_notch``, the default probability ``pd``, and whose ``scale`` it is. ``limit``
         names the rule that bound the grade, and ``model_notch`` is the grade before it. A firm that
         is not rated has no other grade or probability. Shocks add columns that start with
-        ``stressed_``. ``attrs["notes"]`` says how to read the results.
+        ``stressed_``, and a scorecard adds its ``points``. ``attrs["notes"]`` says how to read the
+        results.
     """
     assessment = assess(
         model, table, shocks, master_scale, check_units, limits, overrides, **options
