@@ -17,8 +17,8 @@ from creditrs.cli.study import require_columns, study_files
 def watch(**given: Any) -> None:
     """Predict rating changes, and list the firms most at risk.
 
-    FILE has one row a firm and date. Without --ratings it needs --rating, --firm and --date. With --prices,
-    a history of ratings alone will do, as FILE or as --ratings.
+    FILE has one row a firm and date. Without --ratings it needs --rating, --firm and --date.
+    With --prices, a history of ratings alone will do, as FILE or as --ratings.
     """
     if not given["files"]:
         if not (given["ratings"] and given["prices"]):
