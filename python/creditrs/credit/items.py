@@ -271,6 +271,11 @@ IDENTITIES = (
 )
 
 _FINANCING, _LEAST = "ebit - pretax_income", "0.02 * optional(debt)"
+# What lies between EBIT and pretax income is interest, unless it is too little for the debt.
+IMPLIED_INTEREST = (
+    "interest",
+    f"first(interest, nil(debt), {_FINANCING} + 0 * positive({_FINANCING} - {_LEAST}))",
+)
 # All that takes a row's lines to its items. In this order, each formula gives a name a new meaning.
 # `x + 0 * positive(y)` is x where y is above 0, and is otherwise missing.
 COMPLETION = (
@@ -284,11 +289,7 @@ COMPLETION = (
         "interest",
         "first(positive(interest), interest + nil(optional(total(debt, long_term_debt))))",
     ),
-    # What lies between EBIT and pretax income is interest, unless it is too little for the debt.
-    (
-        "interest",
-        f"first(interest, nil(debt), {_FINANCING} + 0 * positive({_FINANCING} - {_LEAST}))",
-    ),
+    IMPLIED_INTEREST,
 )
 
 # Two sides may differ by this share of the larger: rounding, and mezzanine capital.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.formulas import Program, names_in
-from creditrs.credit.items import COMPLETION, IDENTITIES, ITEMS, LINES
+from creditrs.credit.items import COMPLETION, IDENTITIES, IMPLIED_INTEREST, ITEMS, LINES
 from creditrs.data.statements.columns import column_values, resolved
 from creditrs.data.statements.flows import Flows
 from creditrs.data.statements.headers import VENDORS, stated_unit
@@ -80,8 +80,9 @@ def _complete(program: Program, section: Statements) -> None:
     for line in _blank_is_nil(section):
         if line in program:
             program.fill(line, "0 * total_liabilities")
-    for name, formula in () if section.is_derived else COMPLETION:
-        program.define(name, formula)
+    for step in () if section.is_derived else COMPLETION:
+        if not (section.leaves_gaps and step is IMPLIED_INTEREST):
+            program.define(*step)
     for name in ITEMS if section.factor != 1 else ():
         program.define(name, f"{name} * {section.factor!r}")
 

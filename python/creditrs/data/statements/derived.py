@@ -49,7 +49,8 @@ def apply(
     define = {} if is_ready and section.ratios else section.define
 
     def ratios_of(items: pd.DataFrame) -> pd.DataFrame:
-        return compute_ratios(items, frame, rows.panel.lag(12), define, section.factor)
+        year_before, leaves_gaps = rows.panel.lag(12), bool(section.leaves_gaps)
+        return compute_ratios(items, frame, year_before, define, section.factor, leaves_gaps)
 
     changes = {name: share for name, share in (shocks or {}).items() if name in ITEMS}
     shocked = shock_items(items, changes) if changes else items

@@ -1,6 +1,7 @@
 """Computing the table's ratios, and the user's own, from the standard items."""
 
 import ast
+import re
 from collections.abc import Mapping
 from copy import deepcopy
 
@@ -22,6 +23,7 @@ MAX_DEFINED = 200
 _MARKET_VALUE_IN_UNIT = (
     "market_value + 0 * positive(1e4 * first(total_assets, revenue, market_value) - market_value)"
 )
+_BOUNDED = re.compile(r"^bounded\((.+), (.+)\)$")
 _STANDARD = (*ITEMS, *SUBTOTALS, *COMPUTED)
 
 
@@ -31,6 +33,7 @@ def compute_ratios(
     year_before: np.ndarray,
     define: Mapping[str, str],
     factor: float,
+    leaves_gaps: bool = False,
 ) -> pd.DataFrame:
     """Compute each ratio that the items allow in at least one row, and then the user's own."""
     program = Program(year_before)
@@ -47,7 +50,7 @@ def compute_ratios(
             if first_of(frame.columns, [read]):
                 column = named_column(frame.columns, read, name)
                 program.add_column(f"@{read}", as_numbers(frame[column]))
-    define_ratios(program, define, factor)
+    define_ratios(program, define, factor, leaves_gaps)
     names = [*(name for name in COMPUTED if name in program and name not in define), *define]
     wanted = [f"={name}" if name in define else name for name in names]
     ratios = pd.DataFrame(program.run(wanted).T, items.index, names, copy=False)
@@ -57,11 +60,14 @@ def compute_ratios(
     return ratios
 
 
-def define_ratios(program: Program, define: Mapping[str, str], factor: float) -> None:
+def define_ratios(
+    program: Program, define: Mapping[str, str], factor: float, leaves_gaps: bool = False
+) -> None:
     """Define the ratios on a program's items, and the user's own under ``=`` and their names.
 
     A column of the file is read under ``@`` and its name. The items have been multiplied by
     `factor` and such columns have not, so a formula that reads one takes the items as they were.
+    With `leaves_gaps`, a bounded quotient is a plain one.
     """
     # As at WRDS. A loss on negative revenue would otherwise be a positive margin.
     program.define("#revenue", "revenue")
@@ -71,7 +77,8 @@ def define_ratios(program: Program, define: Mapping[str, str], factor: float) ->
     for name, formula in SUBTOTALS.items():
         program.define(name, formula)
     for name, ratio in COMPUTED.items():
-        program.define(name, ratio.formula)
+        formula = _BOUNDED.sub(r"(\1) / (\2)", ratio.formula) if leaves_gaps else ratio.formula
+        program.define(name, formula)
     for name in ("revenue", "market_value"):
         program.define(name, repr(f"#{name}"))
     for position, (name, formula) in enumerate(define.items()):

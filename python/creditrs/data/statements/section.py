@@ -47,11 +47,19 @@ class Statements(Section):
         "Whether a model scales flows up to a year where the year's other quarters are missing.",
         lasting=True,
     )
+    leaves_gaps: bool | None = fact(
+        "Whether a ratio over 0, and interest that is not given, stay missing, as in 0.2.0.",
+        lasting=True,
+    )
     define: dict[str, str] = fact("Further ratios, each with its formula.", {}, lasting=True)
     known_as: dict[str, Any] = fact(
         "Columns that were named as items in training, for any file with them.", {}, lasting=True
     )
-    ratios: tuple[str, ...] = fact("The ratios and sizes that the model reads.", (), lasting=True)
+    ratios: tuple[str, ...] = fact(
+        "The ratios and sizes that the model reads, as [columns.use] says.",
+        (),
+        lasting=True,
+    )
     sizes_in: float | None = fact("The unit of the sizes that the model reads.", lasting=True)
     usual_unit: float | None = fact("The unit of a file that does not tell its own.", lasting=True)
     currencies: tuple[str, ...] = fact("The currencies of the training rows.", (), lasting=True)

@@ -185,5 +185,6 @@ def spec_of_preparation(derivation: Statements | None, derive: bool, **facts: An
 
 
 def statements_of_derivation(items: dict[str, str], unit: float | None, **facts: Any) -> Statements:
-    """Take over how a study derived its ratios. It left a firm's first quarters without flows."""
-    return Statements(derive=True, scale_part_years=False, known_as=items, usual_unit=unit, **facts)
+    """Take over how a study derived its ratios. Its model learnt the gaps that are now filled."""
+    as_then: dict[str, Any] = {"scale_part_years": False, "leaves_gaps": True}
+    return Statements(derive=True, known_as=items, usual_unit=unit, **as_then, **facts)
