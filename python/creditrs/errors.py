@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 _NO_VALUE: Any = object()
@@ -21,6 +21,19 @@ class InputError(ValueError):
         """Begin the message with the place of the fault, such as the file."""
         self.args = (f"{place}{self}",)
         return self
+
+
+class Unanswered(InputError):
+    """The questions that the files leave open, in one message."""
+
+    @classmethod
+    def of(cls, questions: Iterable[str]) -> Self:
+        """Number the questions if there are several."""
+        distinct = list(dict.fromkeys(questions))
+        if len(distinct) == 1:
+            return cls(distinct[0])
+        numbered = "".join(f"\n{n}. {text}" for n, text in enumerate(distinct, 1))
+        return cls(f"The files leave {len(distinct)} questions open.{numbered}")
 
 
 class OpenQuestion(InputError):

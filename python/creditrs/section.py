@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, Self
 
+from creditrs.errors import Unanswered
+
 
 def fact(meaning: str, default: Any = None, *, lasting: bool = False) -> Any:
     """Declare a field of a `Section`.
@@ -35,7 +37,8 @@ class Section:
     ----------
     evidence : dict
         Why each inferred fact was taken to be so, under its name, or under ``name.key`` for one
-        entry of a dict. A fact without evidence was stated.
+        entry of a dict. A fact without evidence was stated. Evidence without a fact says what
+        holds in its absence.
     questions : dict
         What the files leave open, under the name of the fact that would settle it.
     """
@@ -66,6 +69,16 @@ class Section:
     def asking(self, name: str, question: str) -> Self:
         """Leave a fact open. The question names the cause, and advises with `errors.setting`."""
         return replace(self, questions=self.questions | {name: question})
+
+    def remarking(self, name: str, remark: str) -> Self:
+        """Say what holds because a fact is not stated."""
+        return replace(self, evidence=self.evidence | {name: remark})
+
+    def answered(self) -> Self:
+        """Return this section, or ask its open questions."""
+        if self.questions:
+            raise Unanswered.of(self.questions.values())
+        return self
 
     def overruled(self, stated: Mapping[str, Any]) -> Self:
         """Put stated facts in the place of these. The entries of a dict add to those held."""

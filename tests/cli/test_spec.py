@@ -108,7 +108,9 @@ def test_all_open_questions_come_in_one_message_whose_advice_works():
     assert "2 questions" in message
     advice = re.findall(r"--day-first|--distressed p", message)
     assert len(advice) == 2
-    asked = run("inspect odd.csv --target Lage --date Tag")
+    run(message.partition("in a spec instead: creditrs ")[2])
+    asked = Path("spec.toml").read_text()
+    assert 'firm = "Kunde"' in asked
     assert asked.count("OPEN QUESTION") == 2
     answered = run(f"inspect odd.csv --target Lage --date Tag {' '.join(advice)}")
     assert "OPEN QUESTION" not in answered

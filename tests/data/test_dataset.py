@@ -161,7 +161,7 @@ def test_a_firm_that_was_not_named_is_found():
         (PANEL[:0], {}, "no rows"),
         (PANEL.iloc[:, [0, 1, 3]], {}, "No column is left"),
         (PANEL.assign(rating="NR"), {}, "not rated"),
-        (PANEL.assign(rating=NOTCH), {}, "`scale`"),
+        (PANEL.assign(rating=NOTCH), {}, "`scale="),
         (PANEL.assign(date="01/02/2010"), {}, "day.first"),
         (PANEL.assign(x=NOISE.astype(str).mask(ROW == 9, "<0.1")), {}, "'x'.*row 9 has '<0.1'"),
     ],

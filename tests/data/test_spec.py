@@ -68,6 +68,9 @@ def test_every_column_is_accounted_for_with_evidence():
         ("[roles]\nfirm = 'frim'", "no column 'frim'"),
         ("[columns.use]\nroe = 'input'", "no column 'roe'.*'roa'"),
         ("[columns.use]\nroa = 'yes'", '"input" or "left out"'),
+        ("[columns.monotonic]\nrao = 1", "no column 'rao'.*'roa'"),
+        ("[columns.categories]\nrao = 'mine'", "no column 'rao'.*'roa'"),
+        ("[reading.placeholders]\nrao = [0]", "no column 'rao'.*'roa'"),
         ("[roles\n", "is not TOML"),
     ],
 )
@@ -184,3 +187,69 @@ def test_a_file_is_read_by_a_spec(tmp_path):
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize("rows", [PANEL, PANEL.drop_duplicates("firm")], ids=["panel", "one each"])
+def test_the_same_arguments_give_the_spec_of_the_study(rows):
+    spec = infer_spec(rows, rating="rating")
+    assert str(spec) == str(load_dataset(rows, RatingTarget("rating")).spec)
+    assert spec.roles.date is None
+    assert 'pass date = "date"' in str(spec)
+
+
+def test_an_edited_spec_is_followed_and_its_record_stays_true():
+    books = make_statements(12, 2).drop(columns="defaulted")
+    books["EBIT"] = books["ebitda"] - books["depreciation"]
+    books["Operating Income"] = books["EBIT"] * 0.9
+    spec = infer_spec(books)
+    assert (spec.columns.use["roa"], spec.statements.passed_over) == (
+        "left out", ("Operating Income",),
+    )  # fmt: skip
+    edited = spec.overruled(
+        use={"roa": "input"},
+        monotonic={"gpm": -1},
+        items={"ebit": "Operating Income"},
+        define={"mine": "cash / revenue"},
+    )
+    spec = infer_spec(books, spec=edited)
+    assert {"roa", "mine"} <= set(spec.statements.ratios)
+    assert "Operating Income" not in spec.statements.passed_over
+    why = spec.columns.evidence
+    assert why["use.roa"] == "stated, against the evidence: losing cash improves it"
+    assert why["use.gpm"].endswith("from the statements; more is never better, as stated")
+
+
+def test_a_leak_that_is_kept_shows_in_the_spec():
+    spec = infer_spec(PANEL.assign(flag=FLAG), keep="flag")
+    assert spec.columns.use["flag"] == "input"
+    assert spec.columns.evidence["use.flag"] == "stated, against the evidence: restates the target"
+
+
+def test_the_spec_of_a_join_tells_its_horizon_and_asks_for_its_file():
+    ratios, history = PANEL.drop(columns="rating"), PANEL[["firm", "date", "rating"]]
+    spec = infer_spec(ratios, ratings=history)
+    assert "rating of 3 months after" in str(spec)
+    with pytest.raises(InputError, match="Pass that file with `ratings`"):
+        infer_spec(ratios, spec=spec)
+    with pytest.raises(InputError, match=r"no column 'frim'.*'firm'"):
+        infer_spec(ratios, ratings=history, spec=spec, rating_firm="frim")
+
+
+def test_a_column_of_both_files_is_offered_as_the_firm():
+    table = PANEL.rename(columns={"firm": "country"})
+    ratios, history = table.drop(columns="rating"), table[["country", "date", "rating"]]
+    assert "`firm='country'`" in infer_spec(ratios, ratings=history).questions["matched_on"]
+    assert not infer_spec(ratios, ratings=history, firm="country").questions
+
+
+def test_an_unknown_scale_is_a_question_in_the_spec():
+    table = PANEL.assign(rating=1 + FLAG)
+    assert "`scale=[1, 2]`" in infer_spec(table, rating="rating").questions["scale"]
+    assert not infer_spec(table, rating="rating", scale=[1, 2]).questions
+
+
+def test_a_firm_called_na_keeps_its_name_among_others(tmp_path):
+    (tmp_path / "t.csv").write_text("firm,x\nAlder Ltd,1\nNA,NA\nBirch plc,2\nn.a.,3\n")
+    table = creditrs.read_table(tmp_path / "t.csv")
+    assert table["firm"].fillna("").tolist() == ["Alder Ltd", "NA", "Birch plc", ""]
+    assert table["x"].isna().sum() == 1

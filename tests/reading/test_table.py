@@ -244,7 +244,7 @@ def test_decimal_option(read):
         ("\n\n", "a.csv", "empty"),
         (text([HEADER]), "a.csv", "no rows"),
         (text(ROWS), "a.csv", "no header"),
-        ("firm;x\na;1,234\nb;2,345\n", "a.csv", "'x'.*'1,234'.*`decimal`"),
+        ("firm;x\na;1,234\nb;2,345\n", "a.csv", "'x'.*'1,234'.*`decimal=','`"),
         (text().replace("87.25", "8,725.5"), "a.csv", "Row 3 has 6 cells"),
         (text().replace("A-", '"A-'), "a.csv", "Row 3 opens a quotation"),
         (text().replace("-0.35", '"-0.35'), "a.csv", "Row 3 opens a quotation"),

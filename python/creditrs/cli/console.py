@@ -38,10 +38,10 @@ def blaming(file: Path, *others: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if any(path.name in str(error) for path in (file, *others)):
-            raise
-        joined = f" with {', '.join(map(str, others))}" if others else ""
-        raise InputError(f"{file}{joined}: {error}") from error
+        if not any(path.name in str(error) for path in (file, *others)):
+            joined = f" with {', '.join(map(str, others))}" if others else ""
+            error.within(f"{file}{joined}: ")
+        raise
 
 
 @contextmanager

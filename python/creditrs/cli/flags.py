@@ -26,6 +26,12 @@ def spelling(command: click.Command | None = None) -> Spelling:
     return partial(_spell, {option.name: option for option in options})
 
 
+def as_flags(command: click.Command, given: dict[str, Any]) -> list[str]:
+    """List the shell words that pass `command` those of the `given` settings which it takes."""
+    taken = [param for param in command.params if isinstance(param, click.Option)]
+    return [word for each in taken if each.name in given for word in _words(each, given[each.name])]
+
+
 def _spell(options: dict[Any, click.Option], mark: re.Match[str]) -> str:
     """Spell one mark as flags. What has no flag is spelled for a spec, or else stays as it is."""
     name, value = mark["name"], setting_value(mark)

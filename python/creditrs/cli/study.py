@@ -7,9 +7,11 @@ import click
 
 import creditrs
 from creditrs.cli import options
-from creditrs.cli.console import WIDTH, blaming, progress_bar, say
-from creditrs.cli.flags import as_typed, spelling
+from creditrs.cli.commands.inspect import inspect
+from creditrs.cli.console import WIDTH, BadInput, blaming, progress_bar, say
+from creditrs.cli.flags import as_flags, as_typed, spelling, with_flags
 from creditrs.cli.outputs import check_study_folder, input_files
+from creditrs.errors import Unanswered
 
 if TYPE_CHECKING:
     from creditrs.studies.result import StudyResult
@@ -29,8 +31,16 @@ def study_files(kind: str, files: tuple[Path, ...], folder: Path, **given: Any) 
     """Run ``creditrs.<kind>_study`` on a command's files, once `folder` is known to be usable."""
     inputs = [*files, *input_files(given)]
     check_study_folder(folder, kind, inputs)
-    with blaming(*inputs):
-        study_table(kind, list(files) if files[1:] else files[0], folder, **given)
+    try:
+        with blaming(*inputs):
+            study_table(kind, list(files) if files[1:] else files[0], folder, **given)
+    except Unanswered as error:
+        # `inspect` reads a table of figures for a model, which is not what the other two read.
+        if kind in ("validation", "migration"):
+            raise
+        words = [*map(str, files), *as_flags(inspect, options.given(given)), "--out", "spec.toml"]
+        way = f"To answer in a spec instead: creditrs inspect {as_typed(words)}"
+        raise BadInput(f"{with_flags(str(error))}\n{way}") from error
 
 
 def study_table(

@@ -35,7 +35,6 @@ def build_panel(
     market_value: str | None = None,
     sector: str | None = None,
     scale: Sequence[Any] | None = None,
-    day_first: bool | None = None,
     spec: SpecOrFile | None = None,
     **options: Any,
 ) -> JoinedRows:
@@ -72,8 +71,6 @@ def build_panel(
         The column over whose values that total is taken.
     scale : sequence, optional
         The grades of an internal scale, best first.
-    day_first : bool, optional
-        The order of day and month, where the dates do not show it.
     spec, **options
         How to read the files, as in `infer_spec`.
 
@@ -87,8 +84,7 @@ def build_panel(
     table, spec, joined, *_ = load_table(
         ratios, spec, ratings=ratings, issues=issues, market=market,
         rating=rating, firm=firm, date=date, agency=agency, horizon=horizon, lag=lag,
-        market_value=market_value, sector=sector, scale=scale, day_first=day_first,
-        **options,
+        market_value=market_value, sector=sector, scale=scale, **options,
     )  # fmt: skip
     if joined is None:
         raise InputError("There are no ratings to join. Pass a DataFrame or a file as `ratings`.")

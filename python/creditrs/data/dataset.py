@@ -183,7 +183,7 @@ def choose_rows(
     labels = labels.of_rows(used)
     known = None if date is None else label_dates(rows, rows[date])
     columns = infer_columns(
-        replace(table, frame=rows, firm=firm, date=date), spec.columns,
+        replace(table, frame=rows, firm=firm, date=date), spec,
         firms=firms, left_out=of_statements, labels=labels, known=known, drop=drop, keep=keep,
     )  # fmt: skip
     inputs = [name for name in rows if columns.use.get(str(name)) == INPUT]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from creditrs.data.hindsight import is_status_today, later_columns
 from creditrs.data.labels import Labels
 from creditrs.data.leaks import Outcome, is_same_number, why_leak
 from creditrs.data.roles import SOURCE, why_not_input
+from creditrs.data.spec.record import Spec
 from creditrs.data.spec.sections import INPUT, LEFT_OUT, Columns
 from creditrs.errors import InputError
 from creditrs.reading.headers import named_column
@@ -21,7 +23,7 @@ _SIGNS = {1: "more is never worse", -1: "more is never better", 0: "no sign"}
 
 def infer_columns(
     table: Table,
-    stated: Columns,
+    spec: Spec,
     *,
     firms: np.ndarray | None,
     left_out: Mapping[str, str],
@@ -36,8 +38,8 @@ def infer_columns(
     ----------
     table : Table
         The usable rows.
-    stated : Columns
-        What a spec says. Its inputs are checked for leaks only if it was made for another target.
+    spec : Spec
+        What is known so far. Its inputs stand, unless it was made for another target and they leak.
     firms : ndarray or None
         A number for each row's firm.
     left_out : mapping
@@ -49,7 +51,7 @@ def infer_columns(
     drop, keep : sequence of str
         Columns that the user leaves out, and insists on.
     """
-    rows = table.frame
+    rows, stated = table.frame, spec.columns
     target = None if labels is None else labels.values.name
     roles = {table.firm, table.date, target}
     dropped, kept = _named(rows, drop, "to drop"), _named(rows, keep, "to keep")
@@ -80,7 +82,7 @@ def infer_columns(
 
     def why_left_out(name: str) -> str | None:
         is_ratio = find_ratio(name, table.long_names.get(name, "")) is not None
-        if asked[name] == INPUT:
+        if asked[name] == INPUT and name not in kept:
             return later.get(name) or why_leaks(rows[name], is_ratio)
         reason = by_header.get(name) or later.get(name)
         reason = reason or why_not_input(rows[name], firms, is_ratio)
@@ -89,25 +91,48 @@ def infer_columns(
 
     use, evidence = {}, dict(stated.evidence, checked_against="the study's outcome")
     for name in candidates:
-        reason = None if name in kept else why_left_out(name)
-        use[str(name)] = LEFT_OUT if reason else INPUT
-        evidence[f"use.{name}"] = reason or _described(rows[name], table, stated)
-    checked = None if target is None else str(target)
-    return replace(stated, checked_against=checked, use=use, evidence=evidence)
+        reason = why_left_out(name)
+        if reason and name in kept:
+            use[str(name)], why = INPUT, f"stated, against the evidence: {reason}"
+        else:
+            use[str(name)] = LEFT_OUT if reason else INPUT
+            why = reason or _described(rows[name], table, spec)
+        evidence[f"use.{name}"] = why
+    inputs = [name for name in candidates if use[str(name)] == INPUT]
+    return replace(
+        stated,
+        checked_against=None if target is None else str(target),
+        use=use,
+        monotonic=_respelt(stated.monotonic, inputs, "monotonic", "the inputs"),
+        categories=_respelt(stated.categories, rows.columns, "categories", "the table"),
+        evidence=evidence,
+    )
 
 
-def _described(values: pd.Series, table: Table, stated: Columns) -> str:
+def _respelt(given: Mapping[str, Any], names: Any, setting: str, among: str) -> dict[str, Any]:
+    """Spell the columns that a setting names as the table does, or refuse one that it lacks."""
+    return {
+        named_column(names, name, f"in `{setting}`", among): each for name, each in given.items()
+    }
+
+
+def _described(values: pd.Series, table: Table, spec: Spec) -> str:
     """Say what an input is taken to hold."""
-    declared = stated.monotonic.get(values.name)
+    declared = spec.columns.monotonic.get(values.name)
     if isinstance(declared, str):
         ratio, source = find_ratio(declared), "as stated"
     else:
         ratio = find_ratio(values.name, table.long_names.get(values.name, ""))
-        source = "by its header"
-    if ratio is None:
-        return "numbers of no known ratio" if values.dtype.kind in "fiub" else "a few shared values"
-    sign = declared if isinstance(declared, int) else ratio.sign
-    return f"{ratio.label}, {source}; {_SIGNS.get(sign, 'no sign')}"
+        is_derived = values.name in spec.statements.ratios
+        source = "derived from the statements" if is_derived else "by its header"
+    if ratio is not None:
+        held, sign = f"{ratio.label}, {source}", f"; {_SIGNS[ratio.sign]}"
+    elif values.name in spec.statements.define:
+        held, sign = "the formula of this name", ""
+    else:
+        is_number = values.dtype.kind in "fiub"
+        held, sign = "numbers of no known ratio" if is_number else "a few shared values", ""
+    return f"{held}; {_SIGNS[declared]}, as stated" if declared in _SIGNS else held + sign
 
 
 def _named(rows: pd.DataFrame, names: Sequence[str], role: str) -> set[str]:

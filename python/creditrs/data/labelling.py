@@ -17,7 +17,7 @@ from creditrs.data.sources import as_list
 from creditrs.data.spec.record import Spec
 from creditrs.data.spec.sections import INPUT
 from creditrs.data.spec.steps import with_roles_of
-from creditrs.errors import InputError
+from creditrs.errors import InputError, setting
 from creditrs.reading.codes import as_codes
 from creditrs.reading.dates import are_numbered, parse_row_dates, period_months
 from creditrs.reading.headers import match_columns, named_column
@@ -61,6 +61,9 @@ def label_rows(table: Table, spec: Spec, target: Target, keep: Sequence[str] = (
         spec = _with_repeated_firm(frame.drop(columns=column), spec, as_list(keep))
         if (firm := spec.roles.firm) is not None:
             notes.append(f"Values of {firm!r} repeat, so it is taken to name the firm (`firm`).")
+    if date is None and (usual := vendors.usual_date(frame.drop(columns=column))):
+        advice = f"A study takes no date unasked. To go by one, pass {setting('date', usual)}."
+        spec = replace(spec, roles=spec.roles.remarking("date", advice))
     if firm is not None and spec.roles.keep_unnamed:
         own = pd.Series("row " + frame.index.astype(str), frame.index)
         frame[firm] = as_codes(frame[firm]).fillna(own)

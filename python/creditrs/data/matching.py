@@ -1,7 +1,7 @@
 """Finding the firms of a table of ratios in a ratings file, and saying which were found."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from creditrs.data.links import Codes, no_match, shared_codes
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.data.roles import firm_headers, repeated_firm
 from creditrs.data.vendors import FIRM_CODES
+from creditrs.errors import setting
 from creditrs.reading.headers import first_of, key, named_column
 from creditrs.reading.table import Table
 
@@ -64,13 +65,18 @@ def infer_codes(ratios: Table, issuers: Codes, section: Ratings) -> Ratings:
         why = "their headers name one kind of code" if pairs else "they share values"
         pairs = pairs or _overlapping_code(Codes(left), issuers, section, ratios.firm)
         if not pairs:
+            both = [name for name in left if name in right and left[name].dtype.kind == "O"]
+            firm = setting("firm", both[0]) if both else setting("firm")
             return section.asking(
                 "matched_on",
                 "The ratios and the ratings share no firm code, such as gvkey, cusip or ticker. "
-                "Export both with one, name the ratios' column with `firm`, or match two names "
+                f"Export both with one, name the ratios' column with {firm}, or match two names "
                 "with `rename`.",
             )
         section = section.found("matched_on", dict(pairs), why)
+    if section.rating_firm is not None:
+        firm = named_column(right.columns, section.rating_firm, "the firm", RATINGS_FILE)
+        return replace(section, rating_firm=firm)
     best = next(iter(section.matched_on.values()))
     if first_of([best], NAMES):
         best = first_of(right.columns, _BETTER_THAN_NAMES) or best

@@ -12,7 +12,7 @@ from creditrs.data.prices.files import open_prices
 from creditrs.data.stacking import stack_tables
 from creditrs.data.statements.files import open_files
 from creditrs.errors import InputError
-from creditrs.reading.headers import first_of, kept_apart, key, named_column
+from creditrs.reading.headers import first_of, hint, kept_apart, key, named_column
 from creditrs.reading.options import ReadOptions
 from creditrs.reading.placeholders import is_flag
 from creditrs.reading.table import Table, open_table
@@ -85,6 +85,11 @@ class Sources:
         for old in options.rename if strict else ():
             if first_of(headers, [old]) is None:
                 named_column(headers, old, "to rename")
+        for name in options.placeholders if strict else ():
+            if name not in (*map(str, headers), *options.headers):
+                raise InputError(
+                    f"There is no column {name!r} (in the spec). {hint(headers, name)}"
+                )
         main, histories, bonds, series, quoted = (
             [renamed(table, options.rename, strict) for table in group] for group in groups
         )

@@ -226,7 +226,7 @@ def _missing_levels(levels: pa.Array, are_names: bool) -> pa.Array:
     """Mark the texts that mean a missing value. Some of those that do among numbers are levels."""
     gaps = missing(levels)
     others = levels.filter(pc.invert(gaps))
-    if not len(others):
+    if are_names or not len(others):
         return pc.and_not(gaps, pc.is_in(levels, pa.array(_TICKERS * are_names, levels.type)))
     # Among words, "none" answers a question such as which collateral there is. Python writes
     # "None" for a gap, so that spelling is a level only among other capitalised words.

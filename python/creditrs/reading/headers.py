@@ -85,7 +85,7 @@ def hint(columns: Iterable[Any], name: Any, called: str = "columns") -> str:
     near += [other for other in by_key if key(name) in other and other not in near]
     if near:
         return "Did you mean " + " or ".join(repr(by_key[other]) for other in near[:3]) + "?"
-    more = ", ..." if len(columns) > _LISTED else ""
+    more = " and more" if len(columns) > _LISTED else ""
     return f"Its {called} are {', '.join(map(repr, columns[:_LISTED]))}{more}."
 
 

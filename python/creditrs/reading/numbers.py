@@ -208,7 +208,7 @@ def _refuse_either_mark(cells: Cells) -> None:
     if len(unclear):
         raise OpenQuestion(
             f"{unclear[0].as_py()!r} may have a decimal mark or a thousands separator, and no "
-            "other number shows which. Pass the decimal mark as `decimal`.",
+            "other number shows which. Pass the decimal mark as `decimal='.'` or `decimal=','`.",
             "decimal",
             trial=".",
         )

@@ -42,6 +42,8 @@ def inspect(files: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     for role in ("firm", "date", "rating", "target"):
         if role in facts:
             say(f"{role.capitalize()}: {facts[role]}")
+        elif role in spec.roles.evidence:
+            say(f"{role.capitalize()}: none. {spec.roles.evidence[role]}")
     if uses:
         say(f"Inputs: {uses.count(INPUT)}. Columns left out: {len(uses) - uses.count(INPUT)}.")
     for question in spec.questions.values():

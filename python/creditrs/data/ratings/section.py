@@ -7,7 +7,6 @@ from typing import Any, Self
 import pandas as pd
 
 from creditrs.credit.scales import own_scale
-from creditrs.errors import InputError
 from creditrs.section import Section, fact
 
 RATINGS_FILE = "the ratings file"
@@ -68,9 +67,3 @@ class Ratings(Section):
             was_named = self.rating in headers and "rating" not in self.evidence
             kept = replace(self.for_another_layout(), rating=self.rating if was_named else None)
         return kept.overruled(stated.facts())
-
-    def answered(self) -> Self:
-        """Return this section, or ask its open questions."""
-        if self.questions:
-            raise InputError(" ".join(self.questions.values()))
-        return self

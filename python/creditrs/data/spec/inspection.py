@@ -27,7 +27,8 @@ from creditrs.reading.table import open_table
 def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> Spec:
     """Work out how files become rows, and on what evidence.
 
-    The firm, the date and the outcome are found by their headers where they are not stated.
+    Given a study's outcome or ratings file, this is the spec of a study with the same arguments.
+    Given neither, it proposes the outcome, the firm and the date by their headers.
 
     Parameters
     ----------
@@ -50,7 +51,8 @@ def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> 
     sides, facts = side_files(options)
     stated = Spec.stated(spec, **facts)
     has_history = bool(as_list(sides.get("ratings")))
-    if not (has_history or stated.ratings.rating or stated.roles.target):
+    proposes = not (has_history or stated.ratings.rating or stated.roles.target)
+    if proposes:
         with suppress(OpenQuestion):
             stated = _with_usual_outcome(Sources.open(files, stated.reading, **sides), stated)
     target: Target | None = None
@@ -59,7 +61,7 @@ def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> 
     elif has_history or stated.ratings.rating is not None:
         target = RatingTarget().filled(stated)
 
-    purpose = Purpose(target, horizon=stated.roles.horizon, inspects=True)
+    purpose = Purpose(target, horizon=stated.roles.horizon, proposes_roles=proposes)
     table, spec, _, left_out, *_ = prepared = prepare(files, stated, purpose, **sides)
     if target is not None and not spec.questions:
         return choose_rows(prepared, target, **choices).spec
@@ -68,7 +70,7 @@ def infer_spec(*tables: Any, spec: SpecOrFile | None = None, **options: Any) -> 
     firms = None if table.firm is None else number_codes(table.frame[table.firm])[0].clip(0)
     outcome = match_columns(table.frame, [target.column] if target else []).values()
     table = replace(table, frame=table.frame.drop(columns=[*outcome]))
-    columns = infer_columns(table, spec.columns, firms=firms, left_out=left_out, **choices)
+    columns = infer_columns(table, spec, firms=firms, left_out=left_out, **choices)
     return replace(spec, columns=columns)
 
 

@@ -87,15 +87,6 @@ class Spec:
         """Keep only the facts that belong to the model, and none that describe its files."""
         return replace(self, **{name: s.for_another_layout() for name, s in vars(self).items()})
 
-    def require_answers(self) -> None:
-        """Ask all open questions in one message."""
-        questions = list(dict.fromkeys(self.questions.values()))
-        if len(questions) > 1:
-            numbered = "".join(f"\n{n}. {text}" for n, text in enumerate(questions, 1))
-            raise InputError(f"The files leave {len(questions)} questions open.{numbered}")
-        if questions:
-            raise InputError(questions[0])
-
     def write(self, path: str | PathLike[str]) -> None:
         """Save the spec as commented TOML."""
         with replacing(path) as draft:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from creditrs.credit.scales import read_ratings
 from creditrs.data import join, statements, vendors
 from creditrs.data.combine import combine_tables
 from creditrs.data.join import Joined
@@ -25,7 +26,7 @@ from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
 from creditrs.data.statements import PUBLIC_DATE, Statements
 from creditrs.data.wide import FIRM, PERIOD_END, is_labelled_by_period, split_period, to_long
-from creditrs.errors import InputError, OpenQuestion
+from creditrs.errors import InputError, OpenQuestion, Unanswered
 from creditrs.reading.dates import are_numbered, parse_dates
 from creditrs.reading.headers import first_of, hint, named_column
 from creditrs.reading.table import Table
@@ -49,7 +50,7 @@ class Purpose(NamedTuple):
         Whether that rating is an input, so that a row past the file's end keeps the last one.
     shocks : mapping or None
         Changes to statement items, made before the ratios are derived.
-    inspects : bool
+    proposes_roles : bool
         Whether a firm and a date that no step needs are looked for all the same.
     """
 
@@ -58,7 +59,7 @@ class Purpose(NamedTuple):
     horizon: int | None = None
     current: bool = False
     shocks: Mapping[str, float] | None = None
-    inspects: bool = False
+    proposes_roles: bool = False
 
 
 class Prepared(NamedTuple):
@@ -77,7 +78,8 @@ class Prepared(NamedTuple):
 
     def answered(self) -> "Prepared":
         """Return this, or ask the open questions."""
-        self.spec.require_answers()
+        if self.spec.questions:
+            raise Unanswered.of(self.spec.questions.values())
         return self
 
 
@@ -191,6 +193,9 @@ class _Steps:
             section = section if section.ratios else Statements()
             section = section.refitted(self.table).overruled(self.stated.statements.facts())
             section = section.found("derive", False, "the model was trained on no statements")
+        elif section.items:
+            # The list of ratios is a record of the last study, and the columns' fates decide anew.
+            section = replace(section, ratios=())
         section = statements.infer(self.table, section)
         self._record(statements=section)
         if section.derive and not section.questions:
@@ -220,9 +225,7 @@ class _Steps:
         elif sources.issues is not None:
             raise InputError("`issues` applies to a ratings file. Pass one with `ratings`.")
         elif isinstance(target, RatingTarget) and target.column is not None:
-            section = own.infer(self.table, with_recorded_join(self.table.frame, self.spec.ratings))
-            self._record(ratings=section)
-            self.table = self.table if section.questions else own.apply(self.table, section)
+            self._own_ratings(target.column)
 
     def prices(self) -> None:
         """Add the signals of share prices. Without those, a model's firms count as unlisted."""
@@ -252,10 +255,10 @@ class _Steps:
             if name not in known and not (model and name in model.columns.use):
                 hinted = hint(self.table.frame, name)
                 raise InputError(f"There is no column {name!r} (in the spec). {hinted}")
-        if self.purpose.inspects:
+        if self.purpose.proposes_roles:
             self.table = usual_roles(self.table, [target.column if target else None])
         frame, date = self.table.frame, self.table.date
-        if date and (target or self.purpose.inspects) and not are_numbered(frame[date]):
+        if date and (target or self.purpose.proposes_roles) and not are_numbered(frame[date]):
             self.table = self.table.with_column(date, parse_dates(frame[date]))
 
     def _join(self, file: RatingsFile) -> None:
@@ -269,6 +272,22 @@ class _Steps:
         if not section.questions:
             self.joined = join.apply(table, file, section, purpose.horizon, purpose.current)
             self.table = self.joined.labelled()
+            if purpose.horizon is None:
+                usual = f"Each row has the rating of {join.HORIZON} months after it was public."
+                self._record(roles=self.spec.roles.remarking("horizon", usual))
+
+    def _own_ratings(self, column: str) -> None:
+        section = with_recorded_join(self.table.frame, self.spec.ratings)
+        if section.matched_on and not first_of(self.table.frame, [column]):
+            raise InputError("The spec joins a ratings file. Pass that file with `ratings`.")
+        section = own.infer(self.table, section)
+        if not section.questions:
+            self.table = own.apply(self.table, section)
+            try:
+                read_ratings(self.table.frame[section.rating], section.grades)
+            except InputError as error:
+                section = section.asking("scale", str(error))
+        self._record(ratings=section)
 
     def _months_until_public(self, table: Table) -> int:
         """Return the lag of these rows. A model's own holds only for the ends of periods."""

@@ -81,6 +81,8 @@ def _section_lines(name: str, section: Section) -> Iterator[str]:
         if key not in known:
             blank = "{}" if isinstance(getattr(section, key), dict) else "..."
             yield from _comment(f"{f'{key} = {blank}':<22}{meaning}", indent=22)
+            if remark := section.evidence.get(key):
+                yield from _comment(" " * 22 + SETTING_MARK.sub(as_key, remark), indent=22)
         elif not isinstance(known[key], dict):
             yield from _comment(meaning)
             yield _entry(key, known[key], section.evidence.get(key))

@@ -70,7 +70,8 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     if not others:
         return section
     section = section.found("passed_over", (), "other columns are better for their lines")
-    return replace(section, passed_over=tuple(dict.fromkeys([*stated.passed_over, *others])))
+    passed = dict.fromkeys([*stated.passed_over, *others])
+    return replace(section, passed_over=tuple(name for name in passed if name not in used))
 
 
 def _ranked(

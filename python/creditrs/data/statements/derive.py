@@ -105,7 +105,7 @@ def derive_all(
     # Only a model must answer for every row. Here a figure is that of a whole year, or is empty.
     section = replace(stated.statements, derive=True, scale_part_years=False)
     section = infer(table, section)
-    Spec(statements=section).require_answers()
+    section.answered()
     derived = apply(table, section)
     table, items = for_users(derived)
     return derived, _with_signals(table, derived, stated, sources.prices), items
@@ -119,7 +119,7 @@ def _with_signals(table: Table, derived: Derived, stated: Spec, prices: list[Tab
     dated = derived.with_every_public_date(table, PUBLIC_DATE)
     dated = replace(dated, firm=section.firm_code, date=PUBLIC_DATE)
     reading = infer_prices(dated, prices, stated.prices)
-    Spec(prices=reading).require_answers()
+    reading.answered()
     return Listing.of(dated, prices, reading, 0, section).added_to(dated)
 
 

@@ -31,7 +31,6 @@ def change_study(
     scale: Sequence[Any] | None = None,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
-    day_first: bool | None = None,
     by: str | None = None,
     model: str = "recommended",
     rivals: Rivals = None,
@@ -62,7 +61,7 @@ def change_study(
         The model to fit on all rows, which ranks the watchlist.
     monotonic : "auto", dict or None, default="auto"
         The signs of the recommended model, as in `ChangeModel`. The other models have none.
-    ratings, panel, scale, drop, keep, day_first, by, quick, rivals
+    ratings, panel, scale, drop, keep, by, quick, rivals
         As in `rating_study`.
     n_jobs, scheduler, random_state, progress, spec, **options
         Likewise.
@@ -85,7 +84,6 @@ def change_study(
         panel=panel,
         drop=drop,
         keep=keep,
-        day_first=day_first,
         monotonic=monotonic,
         spec=spec,
         ratings=ratings,

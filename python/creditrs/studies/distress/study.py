@@ -39,7 +39,6 @@ def distress_study(
     rivals: Rivals = None,
     monotonic: Monotonic = "auto",
     quick: bool = False,
-    day_first: bool | None = None,
     panel: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
@@ -88,7 +87,7 @@ def distress_study(
         The signs of the recommended model, as in `DistressModel`. The other models have none.
     quick : bool, default=False
         Fewer generations, trees and rows for the kernel models.
-    drop, keep, by, day_first, panel, rivals
+    drop, keep, by, panel, rivals
         As in `rating_study`.
     n_jobs, scheduler, random_state, progress, spec, **options
         Likewise.
@@ -122,7 +121,6 @@ def distress_study(
         panel=panel,
         drop=drop,
         keep=keep,
-        day_first=day_first,
         monotonic=monotonic,
         spec=spec,
         match=match,

@@ -38,7 +38,7 @@ def study_data(
     given |= {"monotonic": monotonic} if isinstance(monotonic, Mapping) else {}
     data = load_dataset(table, target, **with_panel(given, panel))
     roles, columns = data.spec.roles, data.spec.columns
-    headers, signs = data.table.columns, columns.monotonic
+    headers = data.table.columns
     asked = asdict(target.filled(data.spec))
     column = asked.pop("column")
     found = {
@@ -50,18 +50,10 @@ def study_data(
         "panel": described_panel(panel),
         "by": roles.by and named_column(headers, roles.by, "named by `by`"),
         "match": roles.match and named_column(headers, roles.match, "named by `match`"),
-        "categories": _respelt(columns.categories, headers, "categories", "the table") or None,
-        "monotonic": monotonic
-        and (_respelt(signs, data.inputs, "monotonic", "the inputs") or monotonic),
+        "categories": columns.categories or None,
+        "monotonic": monotonic and (columns.monotonic or monotonic),
     }
     return data, asked | described_panel(options) | found
-
-
-def _respelt(given: Mapping[str, Any], names: Any, setting: str, among: str) -> dict[str, Any]:
-    """Spell the columns that a setting names as the table does, or refuse one that it lacks."""
-    return {
-        named_column(names, name, f"in `{setting}`", among): each for name, each in given.items()
-    }
 
 
 def with_panel(arguments: Mapping[str, Any], panel: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -36,7 +36,6 @@ def migration_study(
     horizon: int | None = None,
     panel: Mapping[str, Any] | None = None,
     scale: Sequence[Any] | None = None,
-    day_first: bool | None = None,
     random_state: int | None = 0,
     progress: StudyProgress | None = None,
     spec: SpecOrFile | None = None,
@@ -59,7 +58,7 @@ def migration_study(
         The one `agency` to follow, FISD's `issues`, and the options of reading files.
     scale : sequence, optional
         The grades of an internal scale, best first. A last grade named ``D`` is default.
-    day_first, random_state, progress, spec, **options
+    random_state, progress, spec, **options
         As in `rating_study`.
 
     Returns
@@ -73,7 +72,7 @@ def migration_study(
     """
     seed = draw_seed(random_state)
     named = {"rating": rating, "firm": firm, "date": date, "horizon": horizon, "scale": scale}
-    options = with_panel(named | {"day_first": day_first, "spec": spec} | options, panel)
+    options = with_panel(named | {"spec": spec} | options, panel)
     history = read_history(frame, **options)
     horizon = history.spec.facts().get("horizon", _HORIZON)
     check_months(horizon=check_count("horizon", horizon))

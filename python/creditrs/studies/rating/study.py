@@ -38,7 +38,6 @@ def rating_study(
     monotonic: Monotonic = "auto",
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
-    day_first: bool | None = None,
     by: str | None = None,
     model: str = "recommended",
     rivals: Rivals = None,
@@ -87,8 +86,6 @@ def rating_study(
         None gives no signs.
     drop, keep : sequence of str
         Columns to leave out, and columns to use although they look like identifiers or leaks.
-    day_first : bool, optional
-        How to read dates such as 03/04/2020, if the column does not show it.
     by : str, optional
         Run one study for each value of this column.
     model : str
@@ -121,7 +118,7 @@ def rating_study(
     spec : Spec or path, optional
         How to read the files, as `infer_spec` gives it. The other arguments overrule it.
     **options
-        Further keys of a spec, such as `items` or `missing`.
+        Further keys of a spec, such as `items`, `missing` or `day_first`.
 
     Returns
     -------
@@ -143,7 +140,6 @@ def rating_study(
         panel=panel,
         drop=drop,
         keep=keep,
-        day_first=day_first,
         monotonic=monotonic,
         spec=spec,
         ratings=ratings,

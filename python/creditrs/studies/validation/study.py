@@ -46,7 +46,6 @@ def validation_study(
     correlation: float = 0.0,
     check_units: bool | None = None,
     limits: bool = True,
-    day_first: bool | None = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
     progress: StudyProgress | None = None,
@@ -93,7 +92,7 @@ def validation_study(
         False lets a saved model score a column that seems to be in another unit than in training.
     limits : bool, default=True
         False judges a saved rating model by its own grades, with no floor and no "not rated".
-    day_first, n_jobs, random_state, progress, spec, **options
+    n_jobs, random_state, progress, spec, **options
         As in `rating_study`.
 
     Returns
@@ -107,7 +106,7 @@ def validation_study(
     named = {
         "outcome": outcome, "pd": pd, "grade": grade, "score": score, "firm": firm, "date": date,
         "sectors": sector, "horizon": horizon, "distressed": distressed, "healthy": healthy,
-        "scale": scale, "day_first": day_first, "ratings": ratings, "count": count, "spec": spec,
+        "scale": scale, "ratings": ratings, "count": count, "spec": spec,
     }  # fmt: skip
     sides, facts = side_files(with_panel(named | options, panel))
     stated = Spec.stated(**facts)
