@@ -122,6 +122,13 @@ def rank_scores(
     tail: float | None,
     job: Job,
 ) -> np.ndarray: ...
+def estimate_gaps(
+    scores: np.ndarray,
+    last: np.ndarray,
+    given: object,
+    rules: tuple[np.ndarray, float, float, float],
+    job: Job,
+) -> np.ndarray: ...
 def carry_forward(values: np.ndarray, timeline: object, job: Job) -> np.ndarray: ...
 def past_ranks(values: np.ndarray, timeline: object, job: Job) -> np.ndarray: ...
 def past_summaries(

@@ -1,11 +1,13 @@
 //! The loops under the credit models. Which features and priors to use is decided in Python.
 //!
-//! `pairs` derives ratios and `scores` ranks them. `history` summarises each firm's past. `terms`
+//! `gaps` estimates missing inputs, `pairs` derives ratios and `scores` ranks them.
+//! `history` summarises each firm's past. `terms`
 //! turns features into the columns of a regression, `gram` sums their products, and `solve` fits
 //! coefficients that keep their signs, large ones through `descent`. Matrices that are passed as
 //! slices are row-major.
 
 mod descent;
+mod gaps;
 mod gram;
 mod history;
 mod pairs;
@@ -14,6 +16,7 @@ mod scores;
 mod solve;
 mod terms;
 
+pub use gaps::Weakness;
 pub use gram::{Landmarks, cross_products};
 pub use history::Timeline;
 pub use pairs::{Operation, Pair, derive, match_pairs};

@@ -5,7 +5,7 @@ use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyA
 use pyo3::prelude::*;
 
 use super::job::Job;
-use crate::models::{self, Landmarks, Pair, Ranking, Term, Timeline};
+use crate::models::{self, Landmarks, Pair, Ranking, Term, Timeline, Weakness};
 use crate::{Control, Error, Result, ensure};
 
 type Numbers<'py> = PyReadonlyArray1<'py, f64>;
@@ -167,6 +167,36 @@ fn rank_scores<'py>(
     })
 }
 
+/// The fields of Python's `Weakness` that an estimate needs.
+#[derive(FromPyObject)]
+struct GivenWeakness<'py> {
+    levels: Matrix<'py>,
+    correlations: Matrix<'py>,
+    leans: Numbers<'py>,
+}
+
+/// `rules` holds the scores of the levels, the later lean, the weakest score and what is related.
+#[pyfunction]
+fn estimate_gaps<'py>(
+    scores: Matrix<'py>,
+    last: Matrix,
+    given: GivenWeakness,
+    rules: (Numbers, f64, f64, f64),
+    job: &Job,
+) -> Table<'py> {
+    let ((py, scores), last, leans) = (view(&scores), last.as_array(), numbers(&given.leans));
+    let weakness = Weakness {
+        scores: rules.0.as_slice()?,
+        levels: given.levels.as_array(),
+        correlations: given.correlations.as_array(),
+        leans: &leans,
+        later_lean: rules.1,
+        weakest: rules.2,
+        related: rules.3,
+    };
+    table(py, job, scores.len(), scores.dim().into(), |c| weakness.fill(scores, last, c))
+}
+
 #[pyfunction]
 fn carry_forward<'py>(values: Matrix<'py>, timeline: GivenTimeline, job: &Job) -> Table<'py> {
     let ((py, values), timeline) = (view(&values), timeline.read()?);
@@ -253,6 +283,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(derive_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(match_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(rank_scores, module)?)?;
+    module.add_function(wrap_pyfunction!(estimate_gaps, module)?)?;
     module.add_function(wrap_pyfunction!(carry_forward, module)?)?;
     module.add_function(wrap_pyfunction!(past_ranks, module)?)?;
     module.add_function(wrap_pyfunction!(past_summaries, module)?)?;

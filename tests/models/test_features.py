@@ -1,5 +1,6 @@
 """The core's loops under the models, against their plain definitions."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -15,6 +16,7 @@ from creditrs.models.components.kernels import Landmarks
 from creditrs.models.components.ridge import Ridge
 from creditrs.models.features.pairs import DIFFERENCE, Pairs, typical_sizes
 from creditrs.models.features.ranking import Ranking
+from creditrs.models.features.weakness import Weakness
 from creditrs.models.training import held_out
 from creditrs.runtime import job, thread_limit
 from reference import features as plain
@@ -56,6 +58,19 @@ def test_normal_scores_match_interpolated_ranks():
     values = np.r_[X[:, 4:], [[np.nan, np.inf], [-np.inf, 0.5]]]
     expected = map(plain.normal_scores, values.T, ranking.knots, ranking.ranks)
     assert_allclose(ranking(values).T, list(expected), atol=1e-13)
+
+
+def test_estimates_of_gaps_match_their_plain_definition():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(900, 6)) + rng.normal(size=(900, 1)) * [1, -1, 2, 0, 0, 1]
+    scale = Weakness.fit(values, np.array([1, -1, 1, 1, 0, 1]), {})
+    scale = replace(scale, leans=scale.leans * [1, 1, 0, 1, 1])
+    gappy = np.where(rng.random(values.shape) < 0.4, np.nan, 2 * values)
+    earlier = np.where(np.isnan(gappy) & (rng.random(values.shape) < 0.5), values[::-1], gappy)
+    for last in (gappy, earlier):
+        assert_allclose(
+            scale.fill(gappy, last), plain.estimated_gaps(scale, gappy, last), atol=1e-12
+        )
 
 
 def test_summaries_and_filled_gaps_match_a_walk_through_each_firms_past():

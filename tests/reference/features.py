@@ -4,6 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 
+from creditrs.models.features import weakness
+
 
 def derived(kind, a, b, unit_a, unit_b):
     x, y = a / unit_a, b / unit_b
@@ -50,3 +52,29 @@ def landmark_columns(X, landmarks):
     seen = (X * landmarks.stretch)[:, landmarks.stretch != 0]
     distances = cdist(seen, landmarks.points, "sqeuclidean")
     return np.exp(-landmarks.gamma * distances) @ landmarks.whitener
+
+
+def estimated_gaps(scale, values, earlier):
+    """`Weakness.fill`, an input at a time."""
+    gappy = np.flatnonzero(np.isnan(values)[:, scale.columns].any(axis=1))
+    if not len(gappy):
+        return earlier
+    filled, scores = earlier.copy(), scale._scores(values[gappy][:, scale.columns] * scale.harm)
+    known, scores = ~np.isnan(scores), np.nan_to_num(scores)
+    for j in np.flatnonzero(~known.all(axis=0)):
+        lacking = np.flatnonzero(~known[:, j])
+        closeness = known[lacking] * scale.correlations[j]
+        closest, correlation = closeness.argmax(axis=1), closeness.max(axis=1)
+        error = np.sqrt(1 - correlation**2)
+        past = (
+            (scores[lacking] - weakness._WITHIN[-1]).clip(0) * (closeness > weakness._RELATED)
+        ).max(axis=1)
+        expected = correlation * scores[lacking, closest].clip(max=weakness._WITHIN[-1]) + past
+        cells = gappy[lacking], scale.columns[j]
+        last = earlier[cells] * scale.harm[j]
+        first = (expected + scale.leans[j] * error).clip(0)
+        score = np.where(np.isnan(last), first, expected + weakness._LATER * scale.leans[j] * error)
+        estimate = np.interp(score, weakness._SCORES, scale.levels[j])
+        counts = np.isnan(last) | ((estimate > last) & (scale.leans[j] > 0))
+        filled[cells] = np.where(counts, estimate, last) * scale.harm[j]
+    return filled

@@ -8,8 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from creditrs import _core
 from creditrs.credit.ratios import Ratio
 from creditrs.models.features.ranking import Ranking
+from creditrs.runtime import job
 
 # A gap's estimate lies this many deviations of its own error to the bad side, so that few firms are
 # really weaker than it.
@@ -112,24 +114,10 @@ class Weakness:
         gappy = np.flatnonzero(np.isnan(values)[:, self.columns].any(axis=1))
         if not len(gappy):
             return earlier
-        filled, scores = earlier.copy(), self._scores(values[gappy][:, self.columns] * self.harm)
-        known, scores = ~np.isnan(scores), np.nan_to_num(scores)
-        for j in np.flatnonzero(~known.all(axis=0)):
-            lacking = np.flatnonzero(~known[:, j])
-            closeness = known[lacking] * self.correlations[j]
-            closest, correlation = closeness.argmax(axis=1), closeness.max(axis=1)
-            error = np.sqrt(1 - correlation**2)
-            # A firm that lies past the training range in any related input may do so in this one.
-            past = ((scores[lacking] - _WITHIN[-1]).clip(0) * (closeness > _RELATED)).max(axis=1)
-            expected = correlation * scores[lacking, closest].clip(max=_WITHIN[-1]) + past
-            cells = gappy[lacking], self.columns[j]
-            last = earlier[cells] * self.harm[j]
-            # An estimate is never better than the median, unless the firm's own past bears it out.
-            first = (expected + self.leans[j] * error).clip(0)
-            score = np.where(np.isnan(last), first, expected + _LATER * self.leans[j] * error)
-            estimate = np.interp(score, _SCORES, self.levels[j])
-            counts = np.isnan(last) | ((estimate > last) & (self.leans[j] > 0))
-            filled[cells] = np.where(counts, estimate, last) * self.harm[j]
+        adverse, last = (table[gappy][:, self.columns] * self.harm for table in (values, earlier))
+        rules, filled = (_SCORES, _LATER, _WITHIN[-1], _RELATED), earlier.copy()
+        estimates = _core.estimate_gaps(self._scores(adverse), last, self, rules, job(None))
+        filled[np.ix_(gappy, self.columns)] = estimates * self.harm
         return filled
 
     @cached_property
