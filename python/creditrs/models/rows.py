@@ -54,11 +54,14 @@ class Rows:
         undated = np.full(len(self), np.datetime64("NaT", "D"))
         return Panel(self.firms, undated if self.dates is None else self.dates)
 
+    def values_of(self, rows: np.ndarray) -> np.ndarray:
+        """Copy the values of some rows, with each column's together, as most steps read them."""
+        return self.values.T.take(rows, axis=1).T
+
     def take(self, rows: np.ndarray) -> "Rows":
         """Select or reorder rows."""
         dates = None if self.dates is None else self.dates[rows]
-        values = self.values.T.take(rows, axis=1).T
-        return Rows(values, self.firms[rows], dates, self.index[rows])
+        return Rows(self.values_of(rows), self.firms[rows], dates, self.index[rows])
 
     def with_pasts(self, rows: np.ndarray) -> tuple["Rows", np.ndarray]:
         """Copy each of `rows`, after its past, as a firm of its own. Also say where each is."""

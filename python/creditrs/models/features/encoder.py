@@ -164,7 +164,7 @@ class Features:
     def __call__(self, rows: Rows, at: np.ndarray) -> np.ndarray:
         """Return the features of the rows `at`, for which the others are history."""
         if not self.history:
-            values = rows.values[at]
+            values = rows.values_of(at)
             scores = self._filled(self.scores(rewritten(values, self.signs, earlier=values)))
             return np.hstack([scores, self._gap_flags(values), self._level_flags(values)])
 

@@ -115,7 +115,7 @@ class Weakness:
         if not len(gappy):
             return earlier
         adverse, last = (table[gappy][:, self.columns] * self.harm for table in (values, earlier))
-        rules, filled = (_SCORES, _LATER, _WITHIN[-1], _RELATED), earlier.copy()
+        rules, filled = (_SCORES, _LATER, _WITHIN[-1], _RELATED), earlier.copy("K")
         estimates = _core.estimate_gaps(self._scores(adverse), last, self, rules, job(None))
         filled[np.ix_(gappy, self.columns)] = estimates * self.harm
         return filled
