@@ -7,6 +7,7 @@ from runpy import run_path
 import pytest
 
 import creditrs
+from creditrs.models.limits import floor_grades
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,3 +43,14 @@ def test_the_api_page_lists_every_public_name():
 def test_every_generated_table_is_on_a_page():
     asked = re.findall(r"<!-- table: (\w+) -->", "".join(page.read_text("utf-8") for page in PAGES))
     assert sorted(asked) == sorted(run_path(str(ROOT / "docs/generated.py"))["TABLES"])
+
+
+def test_the_table_of_floors_agrees_with_the_code():
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    floors, grades = (
+        re.search(rf"^\| {row} \| (.*) \|$", page, re.MULTILINE)[1].split(" | ")
+        for row in ("Floor from", "Best grade")
+    )
+    panel = creditrs.datasets.make_rating_panel(40, 1)[["rating", "debt_assets", "npm"]]
+    least = floor_grades(creditrs.RatingModel().fit(panel, panel["rating"]))
+    assert [f"{100 * least[grade]:#.2g}".rstrip(".") + "%" for grade in grades] == floors
