@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold
 
 import fit_floor
 from accuracy_data import Table, public_tables
-from creditrs import RatingModel, derive_ratios, parse_ratings
+from creditrs import RatingModel, derive_ratios, parse_ratings, rating_study
 from creditrs.credit.floor import floor_formula
 from creditrs.credit.items import MAIN_ITEMS
 from creditrs.credit.ratios import RATIOS, why_no_input
@@ -87,6 +87,19 @@ def fitted(rows: Table, inputs: list[str]) -> RatingModel:
     return model
 
 
+def studied(statements: Table) -> RatingModel:
+    """Return the model of a quick study, which takes one agency's rating after each statement."""
+    table, ratings = (
+        statements.rename(columns={"firm": "Ticker"}),
+        public_file("ratings_delwadia.csv"),
+    )
+    model = rating_study(
+        table, "Rating", ratings=ratings, firm="Ticker", date="date", quick=True
+    ).model
+    model.check_units = False
+    return model
+
+
 def notch_errors(rows: Table, inputs: list[str]) -> np.ndarray:
     """Return the mean error on unseen firms without limits and with, and the share not rated."""
     actual, found = parse_ratings(rows["rating"])["rating"].cat.codes.to_numpy(), []
@@ -114,12 +127,14 @@ def scored_with_unseen_floor(model: RatingModel, firms: Table) -> Table:
     return pd.concat(parts)
 
 
-def print_failures(model: RatingModel, statements: Table) -> None:
+def print_failures(title: str, model: RatingModel, statements: Table) -> None:
     scores = scored_with_unseen_floor(model, derived(statements))
     scores = scores[scores["total_assets"] > fit_floor.LEAST_ASSETS]
     graded, failed = scores[scores["rated"]], scores[scores["bankrupt"] == 1]
     broke = graded[(graded["net_income"] < 0) & (graded["equity"] < 0)]
-    print(f"\n{len(scores):,} years of US firms above $300m, of which {len(failed)} failed")
+    print(
+        f"\n{title}, on {len(scores):,} years of US firms above $300m, of which {len(failed)} failed"
+    )
     print(f"Rated: {scores['rated'].mean():.1%} (at least 90%)")
     known = graded.dropna(subset="zmijewski")
     print(f"Zmijewski's AUC: {roc_auc_score(known['bankrupt'], known['zmijewski']):.3f}")
@@ -129,10 +144,10 @@ def print_failures(model: RatingModel, statements: Table) -> None:
     print(f"Above ${LARGE / 1e9:g}bn, the mean own PD is {rates[0]:.2%}, and {rates[1]:.2%} failed")
     print("\n| Grades | AUC | Failures of investment grade | Mean PD, loss and negative equity |")
     print("|---|---|---|---|")
-    for title, prefix in (("The model's own", "model_"), ("With limits", "")):
+    for grades, prefix in (("The model's own", "model_"), ("With limits", "")):
         auc = roc_auc_score(graded["bankrupt"], graded[prefix + "pd"])
         kind = ((failed[prefix + "notch"] <= INVESTMENT_GRADE) & failed["rated"]).mean()
-        print(f"| {title} | {auc:.3f} | {kind:.1%} | {broke[prefix + 'pd'].mean():.1%} |")
+        print(f"| {grades} | {auc:.3f} | {kind:.1%} | {broke[prefix + 'pd'].mean():.1%} |")
     print("| Must reach | 0.84 | 18% | 6% |")
 
 
@@ -181,9 +196,11 @@ if __name__ == "__main__":
     if public_file("us_bankruptcies.parquet") is None:
         raise SystemExit("Set CREDITRS_DATA to measure the limits.")
     nyse, us = nyse_items(), us_items()
-    few = rated(nyse[[name for name in nyse if name in us]])
+    of_both = nyse[[name for name in nyse if name in us]]
+    few = rated(of_both)
     of_us_items = fitted(few, ["Rating Agency", *ratios_in(few)])
-    print_failures(of_us_items, us)
+    print_failures("Every agency's ratings", of_us_items, us)
+    print_failures("A quick study", studied(of_both), us.assign(Ticker=us["firm"]))
     print_silence_and_bad_news("US firms", of_us_items, us)
     full = rated(nyse)
     print_silence_and_bad_news("NYSE", fitted(full, ["Rating Agency", *ratios_in(full)]), nyse)

@@ -11,10 +11,19 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
-from creditrs import RatingModel, datasets, derive_ratios, load, rating_study, score_table
+from creditrs import (
+    DistressModel,
+    RatingModel,
+    datasets,
+    derive_ratios,
+    load,
+    rating_study,
+    score_table,
+)
 from creditrs.credit.default_rates import INDICATIVE
 from creditrs.credit.formulas import BOUND
 from creditrs.credit.items import MAIN_ITEMS
+from creditrs.credit.ratios import RATIOS, why_no_input
 from creditrs.credit.scales import NOTCHES
 from creditrs.credit.shocks import shock_items
 from creditrs.models.limits import answer, floor_grades
@@ -171,6 +180,29 @@ def test_bad_news_never_helps(news, less, more):
     before, after = (default_chances(news(borrowers(), share)) for share in (less, less + more))
     assert (after >= before * (1 - 1e-9)).all()
     assert (after > before).mean() > 0.5
+
+
+def test_bad_news_and_silence_do_not_lower_the_chance_of_distress():
+    train = derive_ratios(SAMPLES / "train.csv", **ROLES)
+    inputs = [name for name in train if name in RATIOS and RATIOS[name].formula]
+    inputs = [name for name in inputs if not why_no_input(name)]
+    model = DistressModel(random_state=0, quick=True)
+    model.fit(train[inputs], train["rating"].str.match("B[+-]?$|BB-|C"))
+
+    def risks(statements):
+        return model.predict_proba(derive_ratios(statements, **ROLES).reindex(columns=inputs))[:, 1]
+
+    before = risks(borrowers())
+    for news in (lose_cash, make_a_loss, borrow):
+        assert (risks(news(borrowers(), 0.5)) >= before * (1 - 1e-9)).all()
+    silent = risks(borrowers().assign(operating_cash_flow=np.nan))
+    assert (silent < 0.95 * before)[before > np.median(before)].mean() <= 0.05
+
+
+def test_losing_cash_does_not_help_in_a_study_of_few_firms():
+    model = studied(datasets.make_statements(120, 5).drop(columns="defaulted"), **ROLES)
+    before, after = score_table(model, SAMPLES / "less_cash.csv", 0)["pd"]
+    assert after > before
 
 
 @pytest.mark.parametrize("only_last_year", [False, True])

@@ -67,8 +67,8 @@ def parse(formula: str, longest: float = MAX_LENGTH) -> ast.expr:
 def quoted(name: object) -> str:
     """Write a column's name as a formula reads it."""
     text = str(name)
-    start, end = next((marks for marks in ("``", "[]", '""') if marks[1] not in text), "''")
-    return f"{start}{text}{end}"
+    marks = next((marks for marks in ("``", "[]", '""') if marks[1] not in text), "''")
+    return f"{marks[0]}{text}{marks[1]}"
 
 
 def names_in(formula: str) -> list[str]:

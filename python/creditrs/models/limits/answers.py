@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from creditrs.models.graded import GradeModel
 
 # The scale of the floor's logistic distribution in notches, around grades with these default rates.
-# A low floor may come of one bad year at a sound firm, so it says less of the grade than a high one.
+# A low floor may come of one bad year at a sound firm, so it says less of the grade.
 _RATES, _SPREADS = (0.009, 0.055), (2.0, 0.9)
 # The ends of the floor's range, which like a model's holds 90%.
 _RANGE = (0.05, 0.95)
