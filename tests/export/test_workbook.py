@@ -32,6 +32,8 @@ def recalculated(book, folder):
 def fill(book, rows, firm):
     """Paste the rows under their own headers, and type one of them as the borrower."""
     rows = rows[[firm, *rows.columns.drop(firm)]].astype(object).where(rows.notna(), None)
+    # As if the list were narrower than the headers that it is pasted over.
+    book["List"].move_range(f"B{workings.LIST_TOP}:Z{workings.LIST_TOP}", cols=rows.shape[1])
     for row, cells in enumerate([rows.columns, *rows.to_numpy()], workings.LIST_TOP):
         for column, cell in enumerate(cells, 1):
             written = book["List"].cell(row, column)
@@ -55,7 +57,7 @@ def test_the_workbook_equals_predict(case, tmp_path, monkeypatch):
     book = recalculated(book, tmp_path)
 
     warnings, too_long, header, *lines = book["Results"].values
-    lacking = set(re.findall(r"No column (.+?)\.", warnings[0] or ""))
+    lacking = set(re.findall(r"No (.+?)\.", warnings[0] or ""))
     assert all(ITEMS[label] not in case.rows for label in lacking)
     assert not any(too_long)
     results = pd.DataFrame(lines, columns=header).rename(columns=TITLES).replace("", None)

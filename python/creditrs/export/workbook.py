@@ -244,12 +244,13 @@ class _Sheets:
         columns = enumerate(self.cells.columns, FIRST_STEP)
         letters = [xl_col_to_name(place) for place, each in columns if each.source in listed]
         lacking = "&".join(
-            f'IF(Workings!{letter}{COLUMN_ROW}=0,"No column "&Workings!{letter}{TITLE_ROW}&". ","")'
+            f'IF(Workings!{letter}{COLUMN_ROW}=0,"No "&Workings!{letter}{TITLE_ROW}&". ","")'
             for letter in letters
         )
         beyond = f"{of_list(LIST_TOP + LIST_ROWS + 1, 1)}:{of_list('ROWS(List!$A:$A)', 1)}"
         too_long = f"Only the first {LIST_ROWS:,} rows of the list are scored."
-        return [f"={lacking}", f'=IF(COUNTA({beyond})>0,"{too_long}","")']
+        has_rows = f"Workings!A{BORROWER_ROW + 1}"
+        return [f'=IF({has_rows},{lacking},"")', f'=IF(COUNTA({beyond})>0,"{too_long}","")']
 
     def _write_headers(self, sheet: Any, headers: list[str]) -> None:
         sheet.write_string(LIST_TOP - 1, 0, "Firm", self.styles["header"])

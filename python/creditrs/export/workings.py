@@ -76,12 +76,17 @@ def write_workings(
 
 
 def _column_in_list(letter: str, n_headers: int) -> str:
-    """Write the formula that finds the list's column with the first of an entry's headers, or 0."""
-    headers = f"{of_list(LIST_TOP, 1)}:{of_list(LIST_TOP, _LIST_WIDTH)}"
+    """Write the formula that finds an entry's column in the list, or 0.
+
+    A narrow list that is pasted over the headers leaves some of those standing to its right. So
+    the leftmost column of each header is tried, and counts only if it has figures.
+    """
+    headers = f"{of_list(LIST_TOP, 1)}:{of_list(LIST_TOP, _LIST_WIDTH - 1)}"
     formula = "0"
     for row in reversed(range(TITLE_ROW, TITLE_ROW + n_headers)):
         # MATCH would take * and ? in a header for wildcards.
         is_it = f"(LOWER(TRIM({headers}))=LOWER(TRIM({letter}{row})))"
-        found = f"SUMPRODUCT(MAX({is_it}*COLUMN({headers})))"
-        formula = f"IF({found}>0,{found},{formula})"
+        leftmost = f"{_LIST_WIDTH}-SUMPRODUCT(MAX({is_it}*({_LIST_WIDTH}-COLUMN({headers}))))"
+        below = f"{of_list(LIST_TOP + 1, leftmost)}:{of_list(LIST_TOP + LIST_ROWS, leftmost)}"
+        formula = f"IF(COUNTA({below})>0,{leftmost},{formula})"
     return f"={formula}"
