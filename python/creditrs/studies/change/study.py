@@ -45,13 +45,15 @@ def change_study(
 ) -> StudyResult:
     """Predict downgrade, no change or upgrade, and list the firms most at risk.
 
-    A forest, an SVM and `ChangeModel` are tested on later dates, against no change and against
-    the migration matrix alone. Models train only on outcomes that were known before the test.
+    `ChangeModel`, a forest and an SVM are tested on later dates, against no change, the migration
+    matrix and the share's return. Models train only on outcomes that were known before the test.
+    Pass share prices as ``panel={"prices": ...}``: ratios alone say little of a change.
 
     Parameters
     ----------
     frame : DataFrame or path
-        One row a firm and date, and agency if there are several.
+        One row a firm and date, and agency if there are several. With prices, a history of ratings
+        will do.
     rating, firm, date : str
         The columns of the rating in force, the firm and the date. With `ratings` they may be
         left to be found by the files' layout.

@@ -47,11 +47,15 @@ def distress_study(
     spec: SpecOrFile | None = None,
     **options: Any,
 ) -> StudyResult:
-    """Compare Isomap-RVM, Isomap-SVM, PCA-RVM and challengers, and fit one on all rows.
+    """Fit a model of failure, and test it on firms that it has not seen.
+
+    `DistressModel` is compared with a scorecard, with baselines, and with the paper's Isomap-RVM,
+    Isomap-SVM and PCA-RVM.
 
     Parameters
     ----------
-    frame : DataFrame or path
+    frame : DataFrame, path or a list of them
+        Statements or ratios, with one row a firm, or one a firm and date.
     target : str, optional
         A column of statuses or numbers, of special-treatment names, or of dates of distress.
         Leave it out if `frame` lists one file of failed firms and one of healthy ones.
@@ -82,7 +86,7 @@ def distress_study(
         and one stratified 69/31 split of the rows.
     model : str, default="recommended"
         The model to fit on all rows: "isomap-rvm", "isomap-svm", "pca-rvm", "rvm", "logistic",
-        "forest" or "recommended".
+        "forest", "scorecard" or "recommended".
     monotonic : "auto", dict or None, default="auto"
         The signs of the recommended model, as in `DistressModel`. The other models have none.
     quick : bool, default=False

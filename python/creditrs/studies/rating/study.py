@@ -53,15 +53,15 @@ def rating_study(
     spec: SpecOrFile | None = None,
     **options: Any,
 ) -> StudyResult:
-    """Find which ratios matter to a rating, and how well it is predicted for unseen firms.
+    """Fit a rating model, and test it on firms and dates that it has not seen.
 
-    A forest on all features and on those of four selection scenarios is compared with baselines
-    and with `RatingModel`. Every fitted step, selection included, is redone in every fold.
+    `RatingModel` is compared with a scorecard, with baselines, and with the paper's forest on all
+    inputs and on four selections. Every fitted step, selection included, is redone in every fold.
 
     Parameters
     ----------
-    frame : DataFrame or path
-        One row a firm and date.
+    frame : DataFrame, path or a list of them
+        Statements or ratios, with one row a firm and date.
     rating : str
         The column of ratings: in `ratings` if that is given, else in `frame`.
     firm, date : str, optional
@@ -70,8 +70,8 @@ def rating_study(
     ratings : DataFrame or path, optional
         A history of ratings, joined to `frame` as by `build_panel`.
     panel : mapping, optional
-        Further options of that join (`issues`, `agency`, `lag`, `market`, `market_value`, `sector`)
-        and of reading files (`sheet`, `encoding`, `decimal`, `rename`).
+        The side files `prices`, `market` and `issues`, and any key of a spec, such as `agency`,
+        `lag`, `unit` or `sheet`.
     horizon : int, optional
         Predict the rating this many months ahead: by default 3 with `ratings`, and else 0.
     classes : int, "bands", "notches" or list
@@ -88,9 +88,9 @@ def rating_study(
         Columns to leave out, and columns to use although they look like identifiers or leaks.
     by : str, optional
         Run one study for each value of this column.
-    model : str
-        The model to fit on all rows: any that the study compares but ``last-rating`` and
-        ``no-signs``.
+    model : str, default="recommended"
+        The model to fit on all rows, such as ``"scorecard"``: any of ours that the study compares
+        but ``last-rating`` and ``no-signs``.
     rivals : mapping, optional
         Scikit-learn classifiers or pipelines by name, to be tried in the same folds. Each gets
         the inputs as a frame or, if it refuses that, as numbers with any gaps filled.
@@ -99,7 +99,7 @@ def rating_study(
         not rated. False judges the models' own. The saved model keeps its limits either way.
     as_published : bool
         Select and grow forests as the paper does: bootstrap and shuffle rows, not firms, and drop
-        only the features below the null's 95th percentile.
+        only the inputs below the null's 95th percentile.
     quick : bool
         Use fewer trees and shuffles.
     n_permutations : int, optional
