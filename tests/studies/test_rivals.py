@@ -11,6 +11,8 @@ from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 from sklearn.svm import LinearSVC
@@ -22,6 +24,7 @@ from creditrs import InputError
 from creditrs.models.rating.baselines import OrderedLogitModel
 from creditrs.report import summarize
 from creditrs.studies import diagnostics
+from creditrs.studies.engine.rivals import _chances
 from creditrs.studies.rating.design import RatingDesign
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -98,6 +101,17 @@ def test_a_rival_without_a_seed_gets_the_studys(contest):
     pd.testing.assert_frame_equal(
         *(diagnostics.held_out(s, model="tree") for s in (contest, again))
     )
+
+
+@pytest.mark.parametrize("cv", [None, GroupKFold(3)])
+def test_a_rival_that_tunes_itself_does_so_on_unseen_firms(cv):
+    """Among rows dealt at random, the nearest neighbour would be the firm itself."""
+    rng = np.random.default_rng(0)
+    firm, labels = np.tile(np.arange(60), 5), np.tile(rng.integers(2, size=60), 5)
+    inputs = rng.normal(size=(60, 3))[firm]
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1]}, cv=cv)
+    _chances(search, inputs, labels, firm, inputs)
+    assert search.best_score_ < 0.7
 
 
 def test_a_rival_in_a_distress_study_is_called_at_the_same_cut_off():

@@ -1,5 +1,7 @@
 """What a model keeps of its development, so that a later validation can look back at it."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -21,6 +23,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _GROUP_SIZE, _DECIMALS, _MAX_GROUPS = 6, 2, 4
 # A group is not kept if more than this share of the training rows agree in it, in any months.
 _MOST_ALIKE = 0.002
+# A longer code of letters is a name, which each vendor spells in its own way.
+_LONGEST_TICKER = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,8 @@ class Development:
         The column that the labels were read from; None if they came from a ratings file.
     firms : ndarray or None
         The `firm_fingerprints` of the training firms, if the study had a column of firms.
+    code_styles : ndarray or None
+        Likewise, their `code_styles`.
     last_day : str or None
         The date of the latest training row, if the rows had dates.
     """
@@ -51,13 +57,34 @@ class Development:
     horizon: int
     outcome: str | None
     firms: np.ndarray | None = None
+    code_styles: np.ndarray | None = None
     last_day: str | None = None
 
 
 def firm_fingerprints(firms: pd.Series) -> np.ndarray:
     """Hash each firm's code, in any case and spacing, so that a model file lists no borrowers."""
+    return _hash_codes(firms, fold)
+
+
+def code_styles(firms: pd.Series) -> np.ndarray:
+    """Hash the style of each firm's code, which two codes of one kind are likely to share.
+
+    Tickers share their length, and F017 and F342 their letter and digits. A bare number may be
+    anyone's, so its style includes the header.
+    """
+
+    def style(code: str) -> str:
+        code = fold(code)
+        if code.isalpha() and len(code) <= _LONGEST_TICKER:
+            return "a" * len(code)
+        return re.sub(r"\d", "0", code) + fold(firms.name) * code.isdigit()
+
+    return _hash_codes(firms, style)
+
+
+def _hash_codes(firms: pd.Series, spell: Callable[[str], str]) -> np.ndarray:
     rows, codes = pd.factorize(as_codes(firms), use_na_sentinel=False)
-    digests = b"".join(blake2b(fold(code).encode(), digest_size=8).digest() for code in codes)
+    digests = b"".join(blake2b(spell(code).encode(), digest_size=8).digest() for code in codes)
     return np.frombuffer(digests, "<u8")[rows]
 
 

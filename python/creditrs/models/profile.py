@@ -179,7 +179,8 @@ class Profile:
         records = []
         for name, (before, now, gap) in zip([*self.numeric, *self.levels], pairs, strict=True):
             expected = _with_gaps_closed(before, gap, now[gap])
-            psi, p_value = stability_index(expected, now, self.n_rows, n_rows, n_firms or n_rows)
+            psi = stability_index(expected, now, min(self.n_rows, n_rows))
+            p_value = chance_of_shift(expected, now, self.n_firms or self.n_rows, n_firms or n_rows)
             size = "large" if psi >= LARGE_PSI else "moderate"
             drift = size if psi >= MODERATE_PSI and p_value <= level else "none"
             records.append((name, psi, drift, before[gap], now[gap]))
@@ -188,20 +189,27 @@ class Profile:
         return table.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
 
 
-def stability_index(
-    before: np.ndarray, now: np.ndarray, rows_before: int, rows_now: int, firms_now: int
-) -> tuple[float, float]:
-    """Return the population stability index of two sets of shares, and its p-value.
-
-    A firm's rows are near copies, so chance is judged by the number of firms.
-    """
+def stability_index(before: np.ndarray, now: np.ndarray, rows: int) -> float:
+    """Return the population stability index of two sets of shares, the smaller of `rows` rows."""
     used = (before > 0) | (now > 0)
-    # Half a row of the smaller sample in each bin keeps the logarithm finite.
-    floor = 0.5 / min(rows_before, rows_now)
+    # Half a row in each bin keeps the logarithm finite.
+    floor = 0.5 / rows
     old, new = ((share[used] + floor) / (1 + floor * used.sum()) for share in (before, now))
-    psi = float((new - old) @ np.log(new / old))
-    # Without drift, the index is a chi-square variable times 1/n + 1/m.
-    return psi, chi_square_tail(psi / (1 / rows_before + 1 / firms_now), max(used.sum() - 1, 1))
+    return float((new - old) @ np.log(new / old))
+
+
+def chance_of_shift(
+    before: np.ndarray, now: np.ndarray, firms_before: int, firms_now: int
+) -> float:
+    """Return the p-value of Pearson's test that two sets of shares come from one population.
+
+    A firm's rows are near copies, so each side counts its firms.
+    """
+    pooled = np.average([before, now], axis=0, weights=[firms_before, firms_now])
+    # Half a firm more in each bin keeps one firm in a rare bin from deciding the test.
+    variances = (pooled + 0.5 / min(firms_before, firms_now)) * (1 / firms_before + 1 / firms_now)
+    statistic = ((now - before) ** 2 / variances).sum()
+    return chi_square_tail(statistic, max(int(np.count_nonzero(pooled)) - 1, 1))
 
 
 def chi_square_tail(statistic: float, degrees: int) -> float:

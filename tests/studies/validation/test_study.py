@@ -13,6 +13,7 @@ import creditrs
 from creditrs import InputError, validation_study
 from creditrs.cli import main
 from creditrs.credit.scales import NOTCHES
+from creditrs.models.development import code_styles
 from creditrs.models.rating.baselines import OrderedLogitModel
 from creditrs.report import summarize
 from creditrs.studies.validation.verdicts import ranking_verdict
@@ -433,15 +434,29 @@ def test_rows_pass_as_new_only_on_evidence(developed):
     other_vendor = panel.assign(**ratios * noise)
     for table, expected in (
         (panel, "passed"),
+        (other_vendor[~known], "passed"),
         (other_vendor, "failed"),
         (other_vendor.assign(firm="ISIN" + panel["firm"]), "cannot tell"),
         (other_vendor.assign(date=panel["date"] + pd.DateOffset(years=2)), "passed"),
     ):
-        found = rulings(
-            validation_study(table[known | (table.index % 2 == 0)], "rating", model=path)
-        )
+        found = rulings(validation_study(table.iloc[::2], "rating", model=path))
         assert found["Are the rows new to it?"] == expected
         assert expected == "passed" or found["Overall opinion"] != "passed"
+
+
+@pytest.mark.parametrize(
+    ("header", "codes", "are_alike"),
+    [
+        ("ticker", ["CHK", "AMZN"], True),
+        ("name", ["Chesapeake", "Amazon.com Inc"], False),
+        ("gvkey", [27786, 64768], True),
+        ("permno", [78877, 84788], False),
+    ],
+)
+def test_codes_of_one_kind_share_a_style(header, codes, are_alike):
+    seen = {"Symbol": ["IBM", "AAPL"], "name": ["Microsoft", "Apple Inc"], "GVKEY": [12141, 1690]}
+    styles = np.concatenate([code_styles(column) for _, column in pd.DataFrame(seen).items()])
+    assert set(np.isin(code_styles(pd.Series(codes, name=header)), styles)) == {are_alike}
 
 
 def test_a_saved_model_is_judged_by_the_grades_that_predict_gives():

@@ -13,8 +13,10 @@ from creditrs import InputError, validation_study
 from creditrs.cli import main
 from creditrs.judge.answers import Answers, Outcomes, Subject
 from creditrs.judge.resamples import Resamples
+from creditrs.models.development import Development
+from creditrs.models.profile import Profile
 from creditrs.report import summarize
-from creditrs.studies.validation import calibration, verdicts
+from creditrs.studies.validation import against_defaults, calibration, saved, stability, verdicts
 from creditrs.studies.validation.examination import questions
 from creditrs.studies.validation.opinion import opinion
 from creditrs.studies.validation.trial import Trial
@@ -90,6 +92,57 @@ def test_nor_grades_that_are_right_but_for_noise():
     answers = Answers(risk=notches.astype(float), notches=notches, grades=grades)
     failed = failures(ratings, answers, 60, scale=grades.categories)
     assert max(failed.values(), default=0) <= 8, failed
+
+
+def panel(rng, firms, rows, inputs=1):
+    """Each firm's rows are near copies."""
+    own = rng.normal(size=(firms, inputs)).repeat(rows, axis=0)
+    return own + 0.3 * rng.normal(size=own.shape)
+
+
+@pytest.mark.parametrize(
+    ("before", "now"), [((60, 20), (500, 1)), ((600, 4), (100, 1)), ((150, 1), (150, 1))]
+)
+def test_one_population_is_seldom_found_shifted_and_another_nearly_always(before, now):
+    rng = np.random.default_rng(0)
+
+    def is_shifted(by):
+        scores = panel(rng, *before), panel(rng, *now) + by
+        counts = (np.histogram(each.clip(-3, 3), 7, (-3, 3))[0] for each in scores)
+        return stability.shift("psi", "all", *counts, before[0], now[0]).failed
+
+    assert sum(is_shifted(0) for _ in range(RUNS)) <= MOST_FAILURES
+    assert sum(is_shifted(0.8) for _ in range(20)) >= 18
+
+
+@pytest.mark.parametrize(("before", "now"), [((40, 20), (400, 1)), ((600, 4), (80, 1))])
+def test_nor_are_its_inputs_found_to_drift(before, now):
+    rng, inputs, drifted = np.random.default_rng(0), 6, 0
+    for _ in range(RUNS // 2):
+        training = pd.DataFrame(panel(rng, *before, inputs))
+        profile = Profile.fit(training, np.arange(before[0]).repeat(before[1]))
+        table = profile.drift(pd.DataFrame(panel(rng, *now, inputs)), now[0], 0.05 / inputs)
+        drifted += (table["drift"] != "none").any()
+    assert drifted <= 11
+
+
+def test_a_model_that_was_built_on_few_defaults_is_seldom_found_worse_unless_it_is():
+    rng = np.random.default_rng(0)
+    drawn = {rows: Resamples.draw(np.arange(rows) % 200, 0) for rows in (400, 3000)}
+
+    def trial(rows, separation):
+        outcomes = defaults(np.full(rows, 0.04), rng)
+        risk = rng.normal(size=rows) + separation * outcomes.actual
+        return Trial(outcomes, Answers(risk=risk), drawn[rows])
+
+    def is_worse(separation):
+        built, now = trial(400, 1.8).estimate("auc"), trial(3000, separation)
+        past = Development("new_firms", {"auc": list(built[:3])}, np.ones(2), 0, None)
+        [reply] = saved.as_good_as_built(past, now, against_defaults.ranking_check(now))
+        return reply.ruling == "failed"
+
+    assert sum(is_worse(1.8) for _ in range(RUNS)) <= MOST_FAILURES
+    assert sum(is_worse(0.5) for _ in range(20)) >= 18
 
 
 def test_a_pd_that_is_a_third_too_low_is_caught():
@@ -170,6 +223,42 @@ def test_a_table_of_counts_gives_what_its_borrowers_would(tmp_path):
     assert "--count obligors" in CliRunner().invoke(main, command).output
     assert CliRunner().invoke(main, [*command, "--count", "obligors"]).exit_code == 0
     assert pd.read_csv(tmp_path / "grades.csv")["defaults"].tolist() == [1, 9, 24, 33, 21]
+
+
+@pytest.mark.parametrize("word", ["Total", "Sub-total", "2020 total", "All"])
+def test_each_years_total_is_no_grade(word):
+    total = pd.DataFrame([{"grade": word, "obligors": 4020, "defaults": 88, "pd": 0.016}])
+    years = [pd.concat([COUNTS, total]).assign(year=year, book="All") for year in (2020, 2021)]
+    assert by_count(pd.concat(years, ignore_index=True)).settings["rows"] == 2 * 4020
+
+
+@pytest.mark.parametrize(
+    ("times", "opening"),
+    [
+        (1, "Not fit for use as it stands. The PD is too low by a factor of about 1.4."),
+        (2.5, "Fit for use, with reservations. The PD is too high, and overstates the risk."),
+        (8, "Not fit for use as it stands. The PD is too high, and overstates the risk."),
+    ],
+)
+def test_a_prudent_pd_is_fit_for_use_and_each_fault_is_said_once(times, opening):
+    text = summarize(by_count(COUNTS.assign(pd=times * COUNTS["pd"])))[0].text
+    assert text.partition(" It passes on")[0] == opening
+
+
+def test_the_opinion_says_if_a_pd_may_be_in_percent():
+    safe = COUNTS.head(2).assign(pd=[0.2, 0.6])
+    assert "may be in percent" in summarize(by_count(safe))[0].text
+
+
+@pytest.mark.parametrize(
+    ("doubts", "ruling"), [((0.03, 0.9), "cannot tell"), ((0.03, 0.04), "failed")]
+)
+def test_two_weak_faults_make_a_model_unfit_and_one_does_not(doubts, ruling):
+    checks = [verdicts.Check("test", "all", 0, doubt, "pass", "weak", doubt) for doubt in doubts]
+    replies = [
+        verdicts.Reply("?", "", "", c.ruling, [c], role=verdicts.Role.NEEDED) for c in checks
+    ]
+    assert opinion(replies).ruling == ruling
 
 
 def test_counts_by_year_and_with_no_default_are_tested_too():

@@ -202,8 +202,8 @@ TYPES = {
     ),
     "development": _models(
         "development:Development",
-        "split metrics predicted horizon outcome firms last_day",
-        defaults={"firms": None, "last_day": None},
+        "split metrics predicted horizon outcome firms code_styles last_day",
+        defaults={"firms": None, "code_styles": None, "last_day": None},
     ),
     "weakness": _models(
         "features.weakness:Weakness", "columns harm levels correlations leans paces"

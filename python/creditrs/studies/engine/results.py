@@ -9,7 +9,7 @@ import pandas as pd
 from creditrs.errors import InputError
 from creditrs.judge.answers import Answers, Outcomes
 from creditrs.judge.tables import by_split, judge
-from creditrs.models.development import Development, firm_fingerprints
+from creditrs.models.development import Development, code_styles, firm_fingerprints
 from creditrs.report.study import Entrant
 from creditrs.studies.engine.design import Design, Details, Trial
 from creditrs.studies.engine.parallel import Failure
@@ -149,9 +149,12 @@ def _development(
     )
     labels = data.horizon, str(data.target.name)
     horizon, outcome = labels if data.join_horizon is None else (data.join_horizon, None)
-    firms = None if data.firm is None else np.unique(firm_fingerprints(data.frame[data.firm]))
+    firms, styles = (
+        None if data.firm is None else np.unique(hashed(data.frame[data.firm]))
+        for hashed in (firm_fingerprints, code_styles)
+    )
     last_day = None if data.date is None else str(data.frame[data.date].max().date())
-    return Development(split, figures, counts, horizon, outcome, firms, last_day)
+    return Development(split, figures, counts, horizon, outcome, firms, styles, last_day)
 
 
 def _failures(trials: list[Trial], saved: str) -> Iterator[str]:

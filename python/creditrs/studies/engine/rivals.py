@@ -16,7 +16,7 @@ from creditrs.studies.engine.parallel import Failure, attempt
 Rivals: TypeAlias = Mapping[str, Any] | None
 
 _METHODS = ("fit", "predict", "get_params", "__sklearn_tags__")
-_CALIBRATION_FOLDS = 3
+_CALIBRATION_FOLDS, _SEARCH_FOLDS = 3, 5
 _EXAMPLE = "`rivals={'lightgbm': LGBMClassifier()}`"
 
 
@@ -107,13 +107,26 @@ def _chances(
     rival: Any, train: Any, labels: np.ndarray, firms: np.ndarray, test: Any
 ) -> np.ndarray:
     from sklearn.calibration import CalibratedClassifierCV
-    from sklearn.model_selection import GroupKFold
     from sklearn.utils.validation import has_fit_parameter
 
     if not hasattr(rival, "predict_proba") and hasattr(rival, "decision_function"):
-        folds = list(GroupKFold(_CALIBRATION_FOLDS).split(train, labels, firms))
-        rival = CalibratedClassifierCV(rival, cv=folds)
+        rival = CalibratedClassifierCV(rival, cv=_CALIBRATION_FOLDS)
+    for _, step in getattr(rival, "steps", [("", rival)]):
+        if hasattr(step, "cv"):
+            step.set_params(cv=_folds_of_firms(step.cv, labels, firms))
     rival.fit(train, labels, **{"groups": firms} if has_fit_parameter(rival, "groups") else {})
     if hasattr(rival, "predict_proba"):
         return np.asarray(rival.predict_proba(test), float)
     return np.eye(labels.max() + 1)[rival.predict(test)]
+
+
+def _folds_of_firms(cv: Any, labels: np.ndarray, firms: np.ndarray) -> Any:
+    """Let a rival tune itself on unseen firms, as our models do, unless it names other folds."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    if cv is None or isinstance(cv, int):
+        cv = StratifiedGroupKFold(cv or _SEARCH_FOLDS)
+    routing = getattr(cv, "get_metadata_routing", None)
+    if routing and routing().consumes("split", ["groups"]):
+        return list(cv.split(labels, labels, firms))
+    return cv

@@ -9,7 +9,7 @@ import pandas as pd
 from creditrs.ranking import placements
 from creditrs.report import wording as w
 from creditrs.studies.validation import calibration, verdicts
-from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS
+from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS, PRUDENT
 from creditrs.studies.validation.discrimination import cap_curve, delong
 from creditrs.studies.validation.trial import Trial
 from creditrs.studies.validation.verdicts import (
@@ -177,28 +177,29 @@ def _right(trial: Trial, grades: list[Trial], is_too_low: bool) -> Reply:
     ]
     facts = (
         f"Hosmer and Lemeshow's test of all grades gives {w.p_is(checks[0].p_value)}, and "
-        f"Spiegelhalter's of all firms {w.p_is(checks[1].p_value)}. The limit is {LEVEL / 2} each"
+        f"Spiegelhalter's of all firms {w.p_is(checks[1].p_value)}. The limit is {LEVEL / 2} each."
     )
-    facts += ", and tests with correlation must agree." if trial.correlation else "."
     worst = min(checks, key=lambda each: each.doubt)
-    lead, ruling = (
-        {
-            verdicts.PASS: "Yes, within chance.",
-            verdicts.TOO_FEW_DEFAULTS: f"There are too few {trial.event}s to tell.",
-            verdicts.TOO_LOW: f"No: the {trial.chance_name} is too low.",
-            verdicts.TOO_HIGH: f"No: the {trial.chance_name} is too high, and overstates the risk.",
-            verdicts.MISFIT: f"No: the {trial.chance_name} fits on average, but not by grade.",
-        }[worst.verdict],
-        worst.ruling,
-    )
+    if not worst.failed and any(each.p_value < LEVEL / 2 for each in checks):
+        doubted = "independent defaults" if trial.correlation else f"many {trial.event}s"
+        facts += f" Both assume {doubted}, and exact tests that do not assume so find no fault."
+    name, ruling, role = trial.chance_name, worst.ruling, Role.DECIDES
+    lead = {
+        verdicts.PASS: "Yes, within chance.",
+        verdicts.TOO_FEW_DEFAULTS: f"There are too few {trial.event}s to tell.",
+        verdicts.TOO_LOW: f"No: the {name} is too low.",
+        verdicts.TOO_HIGH: f"No: the {name} is too high, and overstates the risk.",
+        verdicts.MISFIT: f"No: the {name} fits on average, but not by grade.",
+    }[worst.verdict]
     if is_too_low and ruling == "passed":
         lead = "These two tests find no fault, but the test above, of too low alone, does."
         ruling = "cannot tell"
-    if worst.failed and firms * chance > _LIKE_PERCENT * (defaults + 1):
-        facts += " It is so far too high that it may be in percent: if so, divide it by 100."
-    return Reply(
-        f"Is the {trial.chance_name} right?", lead, facts, ruling, checks, role=Role.DECIDES
-    )
+    if worst.verdict == verdicts.TOO_HIGH:
+        times = firms * chance / (defaults + 1)
+        # A margin of caution, or a run of good years, leaves a sound PD somewhat too high.
+        role = Role.QUALIFIES if times <= PRUDENT else role
+        lead += " It may be in percent: if so, divide it by 100." * bool(times > _LIKE_PERCENT)
+    return Reply(f"Is the {name} right?", lead, facts, ruling, checks, role=role)
 
 
 def _either_way(trial: Trial) -> float:

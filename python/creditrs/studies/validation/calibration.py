@@ -20,6 +20,8 @@ _ECONOMY_WEIGHTS = special.softmax(-(_ECONOMY**2) / 2)
 # The customary least count behind a chi-square cell. It is also about the count at which a test
 # at 5% has an even chance to notice a probability that is half of the truth.
 ENOUGH_DEFAULTS = 5
+# A PD of up to this many times the default rate may be no more than prudent.
+PRUDENT = 3
 
 
 class Tested(NamedTuple):

@@ -21,14 +21,15 @@ from creditrs.errors import InputError, setting
 from creditrs.judge.answers import Answers
 from creditrs.reading.codes import as_codes
 from creditrs.reading.numbers import as_numbers
+from creditrs.studies.validation.calibration import PRUDENT
 
 # More than this many labels are no scale of grades.
 MAX_GRADES = 100
 # If this share of PDs passes 1, they are in percent. Fewer look like slips, and are refused.
 _SHARE_IN_PERCENT = 0.05
-# A PD that is this many times the default rate may be prudent; beyond the second, a header in
-# percent is believed; beyond the third, what was read as percent may as well be basis points.
-_PRUDENT, _LIKE_PERCENT, _LIKE_BASIS_POINTS = 3, 10, 20
+# If a PD is this many times the default rate, a header in percent is believed; beyond the second,
+# what was read as percent may as well be basis points.
+_LIKE_PERCENT, _LIKE_BASIS_POINTS = 10, 20
 # A mean PD below this is an ordinary one, however few firms defaulted.
 _USUAL_MEAN_PD = 0.02
 _PERCENT = re.compile(r"%|(?<![a-z])(pct|percent(age)?)(?![a-z])", re.IGNORECASE)
@@ -129,13 +130,14 @@ class AnswerReader:
             if known.max() <= 100 and times_the_rate / 100 > _LIKE_BASIS_POINTS:
                 raise InputError(
                     f"Column {name!r} has values above 1, and may be in basis points or in "
-                    f"percent. Say which in its name, as with {_renaming(name, f'{name} bps')}."
+                    "percent. Say which in its name, by bps or %, as with "
+                    f"{_renaming(name, f'{name} bps')}."
                 )
             return "percent"
         if share_above_one > 0:
             return "percent"
         # Cells that carry the percent sign have been read as shares already.
-        if known.mean() < _USUAL_MEAN_PD or times_the_rate <= _PRUDENT:
+        if known.mean() < _USUAL_MEAN_PD or times_the_rate <= PRUDENT:
             return "shares"
         if times_the_rate <= _LIKE_PERCENT:
             raise InputError(

@@ -1,5 +1,6 @@
 """Tables in which a row stands for many borrowers, such as one row a grade."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -8,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from creditrs.errors import InputError
-from creditrs.reading.codes import fold
 from creditrs.reading.headers import named_column
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
 
 # Each borrower becomes a row, so that every test is the same as on a list of them.
 MAX_BORROWERS = 10_000_000
-_TOTALS = ("total", "totals", "all", "sum", "overall", "portfolio")
+_TOTAL = re.compile(
+    r"(sub|grand)?\W*totals?\b.*|.*\btotal|all|sum|overall|portfolio", re.IGNORECASE
+)
 
 
 def one_row_a_borrower(table: Table, count: str, outcome: str, kept: Collection[Any]) -> Table:
@@ -28,12 +30,14 @@ def one_row_a_borrower(table: Table, count: str, outcome: str, kept: Collection[
     if len(wrong := np.flatnonzero((borrowers > 0) & ~(defaults <= borrowers))):
         raise InputError(
             f"Row {frame.index[wrong[0]]} has {borrowers[wrong[0]]:,.0f} borrowers in {count!r}, "
-            f"so {outcome!r} must hold their number of defaults, from 0 to that many."
+            f"so {outcome!r} must hold their number of defaults, from 0 to that many. Write 0 "
+            "for none, in place of a dash or a blank."
         )
     if len(wrong := np.flatnonzero((defaults > 0) & ~(borrowers > 0))):
         raise InputError(f"Row {frame.index[wrong[0]]} has defaults, but no borrower in {count!r}.")
-    is_total = frame.map(lambda cell: isinstance(cell, str) and fold(cell) in _TOTALS).any(axis=1)
-    is_total &= 2 * borrowers == np.nansum(borrowers)
+    is_total = frame.map(lambda cell: bool(_TOTAL.fullmatch(str(cell).strip())))
+    # A column that says "All" in every row only names the portfolio.
+    is_total = is_total.loc[:, ~is_total.all()].any(axis=1)
     repeats = np.where(is_total, 0, np.nan_to_num(borrowers))
     if not 0 < repeats.sum() <= MAX_BORROWERS:
         raise InputError(
@@ -44,7 +48,7 @@ def one_row_a_borrower(table: Table, count: str, outcome: str, kept: Collection[
     rows = np.repeat(np.arange(len(frame)), repeats)
     place_in_row = np.arange(len(rows)) - (repeats.cumsum() - repeats)[rows]
     expanded = frame[[name for name in frame if name in kept]].iloc[rows]
-    skipped = {"it has no borrower, or is the total": frame.index[repeats == 0].tolist()}
+    skipped = {"it has no borrower, or is a total": frame.index[repeats == 0].tolist()}
     return replace(
         table,
         frame=expanded.assign(**{outcome: place_in_row < defaults[rows]}),

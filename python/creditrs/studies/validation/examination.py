@@ -68,7 +68,8 @@ def _replies(portfolio: Portfolio, name: str) -> Iterator[Reply]:
     yield from portfolio.remarks[name]
     shifts = []
     if scored:
-        yield from saved.as_good_as_built(scored, trial, _tests_of(trial).ranking_check(trial))
+        ranking = _tests_of(trial).ranking_check(trial)
+        yield from saved.as_good_as_built(scored.model.development_, trial, ranking)
         shifts = saved.shift_since_built(scored, portfolio.rows, trial.n_firms)
     yield from stability.stable(trial, shifts)
     if trial.answers.grades is not None:

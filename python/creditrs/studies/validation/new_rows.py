@@ -1,14 +1,19 @@
 """Whether the rows are new to a saved model, since its own training rows would flatter it.
 
 A row is recognised by its figures. Another vendor's figures for the same firm and date are not, so
-the rows pass as new only on evidence: their dates, or firms that can be matched with the model's.
+the rows pass as new only on evidence: their dates, or other firms' codes of the model's kind.
 """
 
 import numpy as np
 
 from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError
-from creditrs.models.development import fingerprints, firm_fingerprints, rough_fingerprints
+from creditrs.models.development import (
+    code_styles,
+    fingerprints,
+    firm_fingerprints,
+    rough_fingerprints,
+)
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.report import wording as w
 from creditrs.report.study import Ruling
@@ -16,6 +21,8 @@ from creditrs.studies.validation.verdicts import Reply, Role
 
 # So small a share of training rows may remain, since it hardly moves a result.
 _MOST_OLD = 0.05
+# Codes are of the training firms' kind if this share of them have a style that those had.
+_ONE_KIND = 0.9
 _ADVICE = "Training rows would make every result here too good. Pass rows of later dates."
 
 
@@ -48,27 +55,30 @@ def _of_the_rest(
     scored: Assessment, rest: np.ndarray, same: int, changed: int
 ) -> tuple[Ruling, str]:
     """Judge the rows that remain, given how many were recognised, unchanged and changed."""
-    later, known = _after_training(scored), _of_training_firms(scored)
-    if later is not None and later[rest].all():
-        return "passed", "Yes: all are dated after its training rows."
+    later, (known, alike) = _after_training(scored), _by_code(scored)
+    in_question, few = rest if later is None else rest & ~later, _MOST_OLD * rest.sum()
+    if in_question.sum() <= few:
+        return (
+            "passed",
+            f"Yes: {'nearly ' * bool(in_question.any())}all are dated after its training rows.",
+        )
     if changed > rest.sum() / 2:
         return (
             "cannot tell",
             "Many training rows were rounded or restated, and it misses some such.",
         )
-    if known.any():
-        old = (rest & known & (True if later is None else ~later)).sum()
+    if (old := (in_question & known).sum()) > few:
         rows = w.counted(old, "row")
-        if old <= _MOST_OLD * rest.sum():
-            return "passed", "Yes: by their codes and dates, they are of other firms or later."
         if later is None:
             return "cannot tell", f"It knows the firms of {rows}, which have no date to compare."
         return "failed", f"No: the codes and dates of {rows} are those of its training firms."
+    if alike[in_question].mean() >= _ONE_KIND:
+        return "passed", "Yes: by their codes and dates, they are of other firms or later."
     if same:
         return "passed", "Yes: these figures come from its training data's source, and differ."
     return "cannot tell", (
-        "It cannot tell: it matches none of these firms with its own, but its own may be here "
-        "under other codes and with another vendor's figures."
+        "It cannot match these firms with its own by their codes, so its own firms may be here "
+        "with another vendor's figures."
     )
 
 
@@ -83,8 +93,12 @@ def _after_training(scored: Assessment) -> np.ndarray | None:
     return None if dates is None or not last_day else dates > np.datetime64(last_day)
 
 
-def _of_training_firms(scored: Assessment) -> np.ndarray:
+def _by_code(scored: Assessment) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the rows whose firm code is a training firm's, and those where it is in such a style."""
     past, firm = scored.model.development_, scored.roles.get("firm")
-    if past is None or past.firms is None or firm is None:
-        return np.zeros(len(scored.rows), bool)
-    return np.isin(firm_fingerprints(scored.table.frame[firm]), past.firms)
+    if past is None or past.firms is None or past.code_styles is None or firm is None:
+        return np.zeros(len(scored.rows), bool), np.zeros(len(scored.rows), bool)
+    codes = scored.table.frame[firm]
+    return np.isin(firm_fingerprints(codes), past.firms), np.isin(
+        code_styles(codes), past.code_styles
+    )

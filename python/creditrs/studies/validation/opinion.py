@@ -12,12 +12,14 @@ def opinion(replies: Sequence[Reply]) -> Reply:
     """Say whether a model is fit for use.
 
     Each question wrongs a sound model one time in twenty, and several would do so more often. So
-    the model is found unfit only by a fault that stands when their number is allowed for.
+    the model is found unfit only by faults that stand when their number is allowed for, by
+    Simes' rule: one strong fault will do, or several weaker ones.
     """
     deciding = [each for each in replies if each.role != Role.QUALIFIES]
     failed = [each for each in deciding if each.ruling == "failed"]
-    if faults := [each for each in failed if each.doubt * len(deciding) < LEVEL]:
-        return Reply(TOPIC, "Not fit for use as it stands.", _reasons(faults), "failed")
+    doubts = enumerate(sorted(each.doubt for each in failed), 1)
+    if any(doubt * len(deciding) < LEVEL * count for count, doubt in doubts):
+        return Reply(TOPIC, "Not fit for use as it stands.", _reasons(failed), "failed")
     if failed:
         facts = f"Among the {len(deciding)} questions that decide, that much could be chance."
         return Reply(TOPIC, "In doubt.", f"{_reasons(failed)} {facts}", "cannot tell")
@@ -40,10 +42,10 @@ def opinion(replies: Sequence[Reply]) -> Reply:
 
 def _reasons(replies: Sequence[Reply]) -> str:
     """Give each reply's answer once: as a statement if it is one, and else after its question."""
-    sentences = (
-        w.sentence_case(each.lead.removeprefix("No: "))
-        if each.lead.startswith("No: ")
-        else f"{each.topic} {each.lead}"
-        for each in replies
-    )
-    return " ".join(dict.fromkeys(sentences))
+    sentences: list[str] = []
+    for each in replies:
+        _, is_statement, statement = each.lead.partition(": ")
+        sentence = w.sentence_case(statement) if is_statement else f"{each.topic} {each.lead}"
+        if not any(said.startswith(sentence.removesuffix(".")) for said in sentences):
+            sentences.append(sentence)
+    return " ".join(sentences)

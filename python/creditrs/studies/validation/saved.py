@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from creditrs.errors import InputError
 from creditrs.judge.answers import Answers
 from creditrs.models.base import CreditModel
+from creditrs.models.development import Development
 from creditrs.models.file.container import load
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.report import wording as w
@@ -21,13 +23,10 @@ from creditrs.studies.validation.verdicts import ALL, NORMAL_95, Check, Reply, R
 
 # The report lists the rest.
 _INPUTS_NAMED = 5
-# The metrics that are compared with development, the preferred first: the study's name for each,
-# ours, and +1 if more is better.
-_COMPARED = (
-    ("auc", "auc", 1),
-    ("downgrade_auc", "auc", 1),
-    ("mean_notch_error", "mean_notch_error", -1),
-)
+# The metrics that are compared with development, the preferred first: the study's name, and ours.
+_COMPARED = {"auc": "auc", "downgrade_auc": "auc", "mean_notch_error": "mean_notch_error"}
+# An AUC of 1 has no log-odds.
+_MOST_AUC = 0.999
 
 
 def open_model(model: Any) -> tuple[str, CreditModel]:
@@ -67,25 +66,29 @@ def answers_of(scored: Assessment, event: str | None) -> Answers:
     )
 
 
-def as_good_as_built(scored: Assessment, trial: Trial, ranking: Check) -> Iterator[Reply]:
+def as_good_as_built(past: Development | None, trial: Trial, ranking: Check) -> Iterator[Reply]:
     """Set the first metric that both have beside its value in the model's study.
 
     Rows that are too few for the test of the `ranking` are too few to pass this one.
     """
-    past = scored.model.development_
-    shared = [m for m in _COMPARED if past and m[0] in past.metrics and m[1] in trial.metrics]
+    shared = [
+        m for m in _COMPARED.items() if past and m[0] in past.metrics and m[1] in trial.metrics
+    ]
     if past is None or not shared:
         return
-    theirs, ours, better = shared[0]
-    (before, low, high), now = past.metrics[theirs], trial.estimate(ours)
+    theirs, ours = shared[0]
+    before, now = past.metrics[theirs][0], trial.estimate(ours)
+    values, lows, highs = _as_loss(ours, np.transpose([past.metrics[theirs], now[:3]]))
     # Both figures are estimates, so both intervals count.
-    error = np.hypot((high - low) / (2 * NORMAL_95), trial.standard_error(ours))
-    z, both_sides = verdicts.two_sided(better * (before - now.value), error)
-    p_value = both_sides / 2 if z > 0 else 1 - both_sides / 2
+    error = np.hypot(*(highs - lows)) / (2 * NORMAL_95)
+    # Intervals from few defaults are too narrow, so that a one-sided test would fail too often.
+    z, p_value = verdicts.two_sided(values[1] - values[0], error)
     otherwise = ranking.verdict if ranking.verdict in verdicts.TOO_FEW else verdicts.PASS
-    check = Check("development", ALL, z, p_value, otherwise, verdicts.WORSE, p_value)
+    check = Check(
+        "development", ALL, z, p_value, otherwise, verdicts.WORSE, p_value if z > 0 else 1
+    )
     lead = {
-        verdicts.PASS: "Yes, within chance.",
+        verdicts.PASS: "Yes, within chance." if z > 0 else "Yes.",
         verdicts.WORSE: "No: it does worse than in its study.",
     }.get(check.verdict, f"There are {check.verdict} to tell.")
     facts = (
@@ -105,6 +108,14 @@ def as_good_as_built(scored: Assessment, trial: Trial, ranking: Check) -> Iterat
     )
 
 
+def _as_loss(metric: str, values: np.ndarray) -> np.ndarray:
+    """Put a metric on a scale where more is worse, and where its estimates are about normal.
+
+    An AUC that is high by luck also has too narrow an interval, which its log-odds do not.
+    """
+    return -special.logit(values.clip(1 - _MOST_AUC, _MOST_AUC)) if metric == "auc" else values
+
+
 def shift_since_built(scored: Assessment, rows: np.ndarray, n_firms: int) -> list[Check]:
     """Compare the classes that it gives these rows with those that it gave in its study."""
     past = scored.model.development_
@@ -112,7 +123,8 @@ def shift_since_built(scored: Assessment, rows: np.ndarray, n_firms: int) -> lis
         return []
     classes = scored.results["predicted"].cat.codes.to_numpy()[rows]
     now = np.bincount(classes, minlength=len(past.predicted))
-    return [shift("psi_development", ALL, past.predicted, now, n_firms)]
+    firms_before = min(scored.model.profile_.n_firms or np.inf, past.predicted.sum())
+    return [shift("psi_development", ALL, past.predicted, now, int(firms_before), n_firms)]
 
 
 def drift(scored: Assessment, rows: np.ndarray, n_firms: int) -> Reply:

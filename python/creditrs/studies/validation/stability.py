@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from creditrs.models.profile import MODERATE_PSI, stability_index
+from creditrs.models.profile import MODERATE_PSI, chance_of_shift, stability_index
 from creditrs.report import wording as w
 from creditrs.studies.validation import verdicts
 from creditrs.studies.validation.trial import Trial
@@ -47,11 +47,13 @@ def herfindahl(firms: np.ndarray) -> float:
     return float(1 + np.log(((firms / firms.sum()) ** 2).sum()) / np.log(len(firms)))
 
 
-def shift(test: str, group: str, before: np.ndarray, now: np.ndarray, n_firms: int) -> Check:
-    """Compare two counts by grade, by the population stability index."""
-    index, p_value = stability_index(
-        before / before.sum(), now / now.sum(), before.sum(), now.sum(), n_firms
-    )
+def shift(
+    test: str, group: str, before: np.ndarray, now: np.ndarray, firms_before: int, n_firms: int
+) -> Check:
+    """Compare two counts of rows by grade, which are of so many firms, by the stability index."""
+    shares = before / before.sum(), now / now.sum()
+    index = stability_index(*shares, min(before.sum(), now.sum()))
+    p_value = chance_of_shift(*shares, firms_before, n_firms)
     is_large = index >= MODERATE_PSI
     otherwise = verdicts.TOO_FEW_FIRMS if is_large or n_firms < _ENOUGH_FIRMS else verdicts.PASS
     return Check(
@@ -65,7 +67,7 @@ def stable(trial: Trial, since_development: list[Check]) -> Iterator[Reply]:
     moves = np.zeros((len(names), len(names)), dtype=int)
     for year, before, now in _grades_in_successive_years(trial):
         old, new = (np.bincount(each, minlength=len(names)) for each in (before, now))
-        yearly.append(shift("psi", str(year), old, new, len(now)))
+        yearly.append(shift("psi", str(year), old, new, len(before), len(now)))
         np.add.at(moves, tuple(before.align(now, join="inner")), 1)
     if not (checks := verdicts.together([*since_development, *yearly])):
         return
