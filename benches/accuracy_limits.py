@@ -132,9 +132,7 @@ def print_failures(title: str, model: RatingModel, statements: Table) -> None:
     scores = scores[scores["total_assets"] > fit_floor.LEAST_ASSETS]
     graded, failed = scores[scores["rated"]], scores[scores["bankrupt"] == 1]
     broke = graded[(graded["net_income"] < 0) & (graded["equity"] < 0)]
-    print(
-        f"\n{title}, on {len(scores):,} years of US firms above $300m, of which {len(failed)} failed"
-    )
+    print(f"\n{title}, on {len(scores):,} years of US firms, of which {len(failed)} failed")
     print(f"Rated: {scores['rated'].mean():.1%} (at least 90%)")
     known = graded.dropna(subset="zmijewski")
     print(f"Zmijewski's AUC: {roc_auc_score(known['bankrupt'], known['zmijewski']):.3f}")

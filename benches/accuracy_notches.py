@@ -31,7 +31,7 @@ def held_out(table: Table) -> Iterator[pd.DataFrame]:
         main = [model.inputs_[j] for j in order if model.schema_.numeric[j]]
         for count in BLANKED:
             rows = frame.iloc[test].assign(**dict.fromkeys(main[:count], np.nan))
-            scores, truth = score_table(model, rows, reasons=0), actual.iloc[test]
+            scores, truth = score_table(model, rows, 0, limits=False), actual.iloc[test]
             yield pd.DataFrame(
                 {
                     "main inputs blanked": count,

@@ -23,8 +23,9 @@ REFUSALS = ("too_small", "too_sparse")
 _SMALLER = 10
 # The sizes that set the scope, the best first. Each counts only for a firm that lacks those before.
 _SIZES = ("total_assets", "revenue", "market_value", "employees")
-# An input is usual if this share of the training rows has it. A firm may lack half of those.
-_USUAL, _MOST_MISSING = 0.8, 0.5
+# An input is usual if this share of the training rows has it. A firm may lack the second share
+# of those. Each gap leans to the bad side, so with more the grade would say little of the firm.
+_USUAL, _MOST_MISSING = 0.8, 0.4
 # A formula of the rules may name every input, and must still be quick to parse.
 _LONGEST_FORMULA = 1_000_000
 # A firm that is not rated is asked for so many figures by name.
@@ -187,7 +188,7 @@ def _tests_of_silence(usual: list[Any], expects_floor: bool) -> str:
     """Write the test of too many gaps. One that keeps a loss-maker from its floor is too many."""
     tests = []
     if usual:
-        allowed = int(_MOST_MISSING * len(usual))
+        allowed = round(_MOST_MISSING * len(usual))
         tests.append(f"positive(missing({', '.join(map(quoted, usual))}) - {allowed})")
     if expects_floor:
         tests.append("positive(missing(floor_return) + missing(floor_pd) - missing(floor_loss))")
