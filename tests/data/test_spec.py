@@ -27,6 +27,7 @@ from creditrs.data.labels import RatingTarget
 from creditrs.datasets import make_rating_panel, make_statements
 from creditrs.errors import SETTING_MARK, setting_value
 from creditrs.models.scoring.assessment import assess
+from creditrs.report import summarize
 
 PANEL = make_rating_panel(30, 4)[["firm", "date", "rating", "de_ratio", "roa", "gpm"]]
 FLAG = PANEL["rating"].astype(str).str.match("A|BBB")
@@ -253,3 +254,14 @@ def test_a_firm_called_na_keeps_its_name_among_others(tmp_path):
     table = creditrs.read_table(tmp_path / "t.csv")
     assert table["firm"].fillna("").tolist() == ["Alder Ltd", "NA", "Birch plc", ""]
     assert table["x"].isna().sum() == 1
+
+
+def test_a_declared_ratio_is_found_under_its_own_name():
+    table = PANEL.rename(columns={"roa": "x1"})
+    data = load_dataset(table, RatingTarget("rating"), monotonic={"x1": "Return on assets"})
+    assert as_scored(data, PANEL)["x1"].equals(PANEL["roa"])
+
+
+def test_a_study_without_a_date_offers_the_usual_column():
+    study = rating_study(PANEL, "rating", quick=True)
+    assert any("`date='date'`" in finding.text for finding in summarize(study))

@@ -62,7 +62,7 @@ def label_rows(table: Table, spec: Spec, target: Target, keep: Sequence[str] = (
         if (firm := spec.roles.firm) is not None:
             notes.append(f"Values of {firm!r} repeat, so it is taken to name the firm (`firm`).")
     if date is None and (usual := vendors.usual_date(frame.drop(columns=column))):
-        advice = f"A study takes no date unasked. To go by one, pass {setting('date', usual)}."
+        advice = f"To date the rows, pass {setting('date', usual)}."
         spec = replace(spec, roles=spec.roles.remarking("date", advice))
     if firm is not None and spec.roles.keep_unnamed:
         own = pd.Series("row " + frame.index.astype(str), frame.index)

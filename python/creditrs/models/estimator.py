@@ -38,6 +38,14 @@ class Classifier:
         given = [f"{name}={v!r}" for name, v in self.get_params().items() if repr(v) != usual[name]]
         return f"{type(self).__name__}({', '.join(given)})"
 
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn that `score` takes weights, which a pipeline always offers it."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=None)
+        return request
+
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, Tags, TargetTags
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.items import ITEMS
-from creditrs.credit.ratios import find_ratio
+from creditrs.credit.ratios import find_ratio, same_ratio
 from creditrs.data import vendors
 from creditrs.data.join import RATING
 from creditrs.data.prices.listing import Listing
@@ -212,13 +212,18 @@ class Source:
         return prepared._replace(table=self._as_the_model_reads(prepared))
 
     def _as_the_model_reads(self, prepared: Prepared) -> Table:
-        """Put the firm, the date and any current rating under the names that the model has."""
+        """Put the firm, the date, declared ratios and any rating under the model's names."""
         table, spec, joined, *_ = prepared
         model, reads = self.model, self._rating_input
         table = self._with_roles(table)
         for own, column in ((model.firm, table.firm), (model.date, table.date)):
             if own is not None and column is not None and not match_columns(table.frame, [own]):
                 table = table.with_column(own, table.frame[column])
+        for own, held in spec.columns.monotonic.items():
+            # A column that was declared to hold a ratio may go by that ratio's names.
+            if isinstance(held, str) and not match_columns(table.frame, [own]):
+                for column in match_columns(table.frame, [held], same_ratio).values():
+                    table = table.with_column(own, table.frame[column])
         if reads is None:
             return table
         if joined is not None:

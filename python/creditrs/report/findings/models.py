@@ -84,7 +84,10 @@ def _performance(scores: Scores, describe: Describe) -> Iterator[Finding]:
         text = f"The model was not tested on {' or on '.join(missing)}"
         if data.date is None and "new_firms" in tested:
             text += ", since no date column was named (`date`)"
-        yield Finding("Not tested", f"{text}. Nothing here shows how it would do there.", True)
+        text += ". Nothing here shows how it would do there."
+        if data.date is None and (advice := data.spec.roles.evidence.get("date")):
+            text += f" {advice}"
+        yield Finding("Not tested", text, True)
 
 
 def _weak_evidence(scores: Scores) -> Iterator[Finding]:
