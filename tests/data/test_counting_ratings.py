@@ -217,3 +217,18 @@ def test_no_agency_or_type_is_advised_or_taken_as_the_firm():
         read_history(history.drop(columns="firm"))
     with pytest.raises(InputError, match="firm='pais'"):
         read_history(history.rename(columns={"firm": "pais"}).assign(zona="Sur"))
+
+
+def test_a_rating_in_foreign_currency_counts_until_there_is_a_local_one():
+    history = pd.DataFrame(
+        {
+            "firm": "Alder",
+            "date": pd.to_datetime(["2000-03-01", "2002-03-01", "2003-03-01", "2005-03-01"]),
+            "currency": ["Foreign", "Local", "Foreign", "Local"],
+            "rating": ["BB", "BBB", "BB+", "A"],
+        }
+    )
+    years = pd.to_datetime([f"{year}-01-01" for year in range(2001, 2005)])
+    ratios = pd.DataFrame({"firm": "Alder", "date": years, "roa": 0.1})
+    rows = build_panel(ratios, history, horizon=0, lag=0).rows
+    assert rows["rating"].tolist() == ["BB", "BB", "BBB", "BBB"]

@@ -277,10 +277,12 @@ def test_labels_depend_on_nothing_but_the_firms_own_ratings(seed):
     assert expected[-1] is None
 
     short_of_default = [*NOTCHES[:-1], "NR", "WR"]
+    # Before a firm's first rating in local currency, one in foreign currency does count.
+    foreign = draw_history(rng, 200, own, kind="Foreign Currency LT", symbols=short_of_default)
     added = [
         draw_history(rng, 300, own, agency="Fitch"),
         draw_history(rng, 200, own, kind="Local Currency ST", symbols=["A-1", "B", "C", "NR"]),
-        draw_history(rng, 200, own, kind="Foreign Currency LT", symbols=short_of_default),
+        foreign[foreign["date"] >= foreign["gvkey"].map(history.groupby("gvkey")["date"].min())],
         draw_history(rng, 200, own, kind="Senior Subordinated", symbols=short_of_default),
         draw_history(rng, 300, others),
         draw_history(rng, 1, own).assign(date=pd.Timestamp(int(rng.integers(2018, 2099)), 6, 14)),

@@ -52,7 +52,7 @@ def pass_over_other_kinds(
         reasons.add(on_other_scale(symbols), _OTHER_SCALE)
     reasons.add(short | has(traits, Trait.SHORT), _SHORT)
     if traits.any():
-        _pass_over_described(traits, firms, reasons, figures)
+        _pass_over_described(traits, firms, dates, reasons, figures)
     if short.any() and notches is not None:
         # The table mixes terms, so B or C on the day of another rating is the short-term one.
         shared = np.isin(notches, SHARED_SYMBOLS)
@@ -62,7 +62,7 @@ def pass_over_other_kinds(
 
 
 def _pass_over_described(
-    traits: np.ndarray, firms: np.ndarray, reasons: Exclusions, figures: bool
+    traits: np.ndarray, firms: np.ndarray, dates: Any, reasons: Exclusions, figures: bool
 ) -> None:
     def prefer_others(marked: np.ndarray, groups: np.ndarray, reason: str) -> None:
         """Leave out the marked rows of each group that has unmarked ones too."""
@@ -82,7 +82,13 @@ def _pass_over_described(
     # Fitch's main rating names no currency, and its local one is a second opinion. Bonds in any
     # currency are one firm's debt.
     series = pair_numbers(firms, ranks(traits))
-    prefer_others(has(traits, Trait.FOREIGN) & ~debt, series, _OTHER_CURRENCY)
+    foreign = has(traits, Trait.FOREIGN) & ~debt
+    if foreign.any() and not figures:
+        # Agencies rated in foreign currency first, so that rating counts until there is another.
+        others = Panel(np.where(reasons.used & ~foreign, series, -1), dates)
+        reasons.add(foreign & (others.as_of(series, dates) >= 0), _OTHER_CURRENCY)
+    else:
+        prefer_others(foreign, series, _OTHER_CURRENCY)
     unstated = has(traits, FIRM_LEVEL) & ~has(traits, CURRENCY) & reasons.used
     reasons.add(has(traits, Trait.LOCAL) & np.isin(series, series[unstated]), _OTHER_CURRENCY)
 
