@@ -26,6 +26,17 @@ pub fn signed_byte(byte: u8) -> i8 {
     (byte ^ 0x80).cast_signed()
 }
 
+/// The first sixteen bytes, each in a 32-bit lane.
+#[inline(always)]
+pub fn widen<S: Simd>(simd: S, bytes: &[u8]) -> i32x16<S> {
+    let bytes = &bytes[..16];
+    i32x16::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| bytes[lane].into(),
+    )
+}
+
 /// A column's bytes in the order of a node's rows.
 #[derive(Clone, Copy)]
 pub struct Bytes<'a> {
@@ -43,17 +54,6 @@ impl<'a> Bytes<'a> {
     #[inline(always)]
     pub fn load<S: Simd>(self, simd: S, start: usize) -> u8x64<S> {
         u8x64::from_slice(simd, &self.padded[start..start + 64])
-    }
-
-    /// Sixteen bytes, each in a 32-bit lane.
-    #[inline(always)]
-    pub fn load_wide<S: Simd>(self, simd: S, start: usize) -> i32x16<S> {
-        let bytes = &self.padded[start..start + 16];
-        i32x16::from_fn(
-            simd,
-            #[inline(always)]
-            |lane| bytes[lane].into(),
-        )
     }
 
     /// The smallest and the largest byte, after adding `shift` with wrap-around.

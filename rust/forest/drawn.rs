@@ -1,14 +1,13 @@
 //! The columns drawn at a node, with their bytes gathered in the order of its rows.
 
 use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 use rand::Rng;
 
 use super::bytes::{Bytes, SLACK};
 use super::sample::below;
-use super::training_set::{Column, TrainingSet};
+use super::training_set::{Column, GATHERED, TrainingSet};
 
-/// Rows are gathered in blocks whose bytes stay in the first-level cache.
-const GATHER_ROWS: usize = 256;
 /// Further cuts hardly raise the best gain that a column reaches by chance.
 const MANY_CUTS: usize = 32;
 
@@ -44,7 +43,13 @@ impl<'a> DrawnColumns<'a> {
 
     #[inline(always)]
     pub fn bytes(&self, slot: usize) -> Bytes<'_> {
-        Bytes { padded: &self.bytes[slot * self.rows..], len: self.rows }
+        Bytes { padded: &self.bytes[slot * self.stride()..], len: self.rows }
+    }
+
+    /// How far apart the columns lie in `bytes`.
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        self.rows.next_multiple_of(GATHERED)
     }
 
     /// Whether two drawn columns are of one kind, and offer as many cuts within a factor of two.
@@ -68,7 +73,7 @@ impl<'a> DrawnColumns<'a> {
             for place in tried..end {
                 order.swap(place, place + below(width - place, rng));
             }
-            self.add(simd, rows, &order[tried..end]);
+            add(simd, self, rows, &order[tried..end]);
             tried = end;
         }
         self.order = order;
@@ -80,66 +85,32 @@ impl<'a> DrawnColumns<'a> {
         let next = self.columns.len();
         let known = self.columns.iter().position(|drawn| drawn.column == column);
         if known.is_none() {
-            self.add(simd, rows, &[column]);
+            add(simd, self, rows, &[column]);
         }
         known.or((self.columns.len() > next).then_some(next))
     }
-
-    /// Adds those of `columns` that vary.
-    #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, rows: &[u32], columns: &[usize]) {
-        let training = self.training;
-        let (first, len) = (self.columns.len(), rows.len());
-        let needed = (first + columns.len()) * len + SLACK;
-        if self.bytes.len() < needed {
-            self.bytes.resize(needed, 0);
-        }
-        self.rows = len;
-        for (block, rows) in rows.chunks(GATHER_ROWS).enumerate() {
-            for (slot, columns) in (first..).step_by(4).zip(columns.chunks(4)) {
-                let out = &mut self.bytes[slot * len + block * GATHER_ROWS..];
-                match *columns {
-                    [a] => gather(training, rows, [a], out, len),
-                    [a, b] => gather(training, rows, [a, b], out, len),
-                    [a, b, c] => gather(training, rows, [a, b, c], out, len),
-                    [a, b, c, d] => gather(training, rows, [a, b, c, d], out, len),
-                    _ => unreachable!("chunks of one to four"),
-                }
-            }
-        }
-        for (slot, &column) in (first..).zip(columns) {
-            let range = self.bytes(slot).range(simd, 0);
-            if range.0 < range.1 {
-                if self.columns.len() < slot {
-                    self.bytes.copy_within(slot * len..(slot + 1) * len, self.columns.len() * len);
-                }
-                self.columns.push(DrawnColumn { column, kind: training.columns[column], range });
-            }
-        }
-    }
 }
 
-/// Copies the rows' bytes of a few columns, which share the work of finding each row. In `out`,
-/// the columns lie `stride` apart.
-#[inline(never)]
-fn gather<const N: usize>(
-    training: &TrainingSet,
-    rows: &[u32],
-    columns: [usize; N],
-    mut out: &mut [u8],
-    stride: usize,
-) {
-    let (bytes, width) = (&training.bytes[..], training.width());
-    // Checked once here, so that the loop need not.
-    assert!(columns.iter().all(|&column| column < width));
-    let outs: [&mut [u8]; N] = std::array::from_fn(|_| {
-        let end = stride.min(out.len());
-        &mut out.split_off_mut(..end).expect("within bounds")[..rows.len()]
+/// Adds those of `columns` that vary.
+#[simd]
+fn add<S: Simd>(simd: S, this: &mut DrawnColumns, rows: &[u32], columns: &[usize]) {
+    this.rows = rows.len();
+    let (first, stride) = (this.columns.len(), this.stride());
+    let needed = (first + columns.len()) * stride + SLACK;
+    if this.bytes.len() < needed {
+        this.bytes.resize(needed, 0);
+    }
+    let out = &mut this.bytes[first * stride..];
+    this.training.gather(simd, rows, columns, |slot, at, bytes| {
+        out[slot * stride + at..][..GATHERED].copy_from_slice(bytes);
     });
-    for (at, &row) in rows.iter().enumerate() {
-        let row = &bytes[row as usize * width..][..width];
-        for i in 0..N {
-            outs[i][at] = row[columns[i]];
+    for (slot, &column) in (first..).zip(columns) {
+        let (range, next) = (this.bytes(slot).range(simd, 0), this.columns.len());
+        if range.0 < range.1 {
+            if next < slot {
+                this.bytes.copy_within(slot * stride..(slot + 1) * stride, next * stride);
+            }
+            this.columns.push(DrawnColumn { column, kind: this.training.columns[column], range });
         }
     }
 }

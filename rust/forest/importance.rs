@@ -3,15 +3,24 @@
 //! A row is followed down once. A shuffled copy of it branches off only where the shuffled
 //! value first goes the other way, since until then the two share their path.
 
+use std::hint::select_unpredictable;
+
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
+use super::bytes::ByteSet;
 use super::sample::below;
 use super::training_set::{Labels, TrainingSet};
-use super::tree::{LEAF, Tree, Walker, keep_walking};
+use super::tree::{LEAF, Tree};
+use super::walkers::Walkers;
 
 /// Values are shuffled within random blocks of rows, which stay in the first-level cache.
+/// A row's place in its block is one byte.
 const BLOCK_ROWS: usize = 256;
+/// Stands for the node of a copy that went the same way as its row.
+const UNCHANGED: u32 = u32::MAX;
 
 /// For each group, the rise in error when it is shuffled, summed up over trees.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,31 +68,42 @@ pub struct Trial<'a> {
     pub ordinal: bool,
 }
 
-/// A copy of a row that takes one group's values from another row of its block.
-#[derive(Clone, Copy, Default)]
-struct Branch {
-    row: u16,
-    donor: u16,
+/// One column's values for a block of rows.
+#[derive(Clone)]
+struct BlockColumn {
+    /// As they are, and shuffled.
+    bytes: [[u8; BLOCK_ROWS]; 2],
     group: u32,
+}
+
+/// The id of a walker that is a copy of `row`, with `group` shuffled.
+#[inline(always)]
+fn copy_id(row: u8, group: u32) -> u32 {
+    group << u8::BITS | u32::from(row)
+}
+
+#[inline(always)]
+fn row_and_group(id: u32) -> (u8, u32) {
+    (id as u8, id >> u8::BITS)
 }
 
 /// One thread's buffers.
 #[derive(Default)]
 pub struct Shuffler {
-    /// The class that each leaf predicts.
-    votes: Vec<u32>,
-    /// A block of out-of-bag rows in random order: their bytes, and their classes and weights.
-    bytes: Vec<u8>,
+    /// The tree on trial, ending wherever all the leaves below vote alike. A leaf's number is its vote.
+    voter: Tree,
+    /// The columns that it reads. The others of `block` are not filled in.
+    used: Vec<usize>,
+    /// A block of out-of-bag rows in random order, and their classes and weights.
+    block: Vec<BlockColumn>,
     truths: Vec<(u32, f32)>,
     /// Row i takes group g from row i + offsets[g]. In a random order that is a random row.
-    offsets: Vec<u32>,
-    walkers: Vec<Walker>,
-    leaves: Vec<u32>,
-    /// For each row and group, whether a copy has branched off.
-    branched: Vec<bool>,
-    branches: Vec<Branch>,
-    branch_walkers: Vec<Walker>,
-    branch_leaves: Vec<u32>,
+    offsets: Vec<usize>,
+    walkers: Walkers,
+    copies: Walkers,
+    arrived: Walkers,
+    /// For each group, the rows of which a copy has branched off.
+    branched: Vec<ByteSet>,
 }
 
 impl Shuffler {
@@ -97,117 +117,145 @@ impl Shuffler {
     ) -> Vec<Vec<f64>> {
         let groups = |of: &Vec<u32>| of.iter().max().map_or(0, |&last| last as usize + 1);
         let mut rises: Vec<_> = groupings.iter().map(|of| vec![0.0; groups(of)]).collect();
-        if groupings.is_empty() || rows.is_empty() {
-            return rises;
-        }
-        let leaves = trial.tree.values.chunks(trial.training.classes());
-        self.votes.clear();
-        self.votes.extend(leaves.map(|leaf| vote(leaf, trial.ordinal)));
-        if self.votes.iter().all(|&vote| vote == self.votes[0]) {
+        if groupings.is_empty() || rows.is_empty() || self.prune(trial) >= LEAF {
             return rises;
         }
         rows.shuffle(rng);
         let (blocks, mut total) = (rows.len().div_ceil(BLOCK_ROWS), 0.0);
         for block in 0..blocks {
-            self.load(trial, &rows[block * rows.len() / blocks..(block + 1) * rows.len() / blocks]);
+            let rows = &rows[block * rows.len() / blocks..(block + 1) * rows.len() / blocks];
+            dispatch!(crate::simd::level(), simd => load(simd, self, trial, rows));
             total += self.truths.iter().map(|&(_, weight)| f64::from(weight)).sum::<f64>();
             for (group_of, rises) in groupings.iter().zip(&mut rises) {
-                self.offsets.clear();
-                self.offsets.extend(rises.iter().map(|_| below(self.truths.len(), rng) as u32));
-                self.add_rises(trial, group_of, rises);
+                self.shuffle(group_of, rises.len(), rng);
+                let ordinal = trial.ordinal;
+                dispatch!(crate::simd::level(), simd => add_rises(simd, self, ordinal, rises));
             }
         }
         rises.iter_mut().flatten().for_each(|rise| *rise /= total);
         rises
     }
 
-    fn load(&mut self, Trial { training, labels, .. }: Trial, rows: &[u32]) {
-        let width = training.width();
-        self.bytes.clear();
-        self.truths.clear();
-        for row in rows.iter().map(|&row| row as usize) {
-            self.bytes.extend_from_slice(&training.bytes[row * width..][..width]);
-            let weight = labels.weights.as_ref().map_or(1.0, |weights| weights[row]);
-            self.truths.push((labels.of_row[row], weight));
+    /// Makes the `voter`, and returns its root.
+    fn prune(&mut self, Trial { tree, training, ordinal, .. }: Trial) -> u32 {
+        self.voter.splits.clone_from(&tree.splits);
+        self.voter.subsets.clone_from(&tree.subsets);
+        // What takes each node's place: the splits first, then the leaves.
+        let splits = tree.splits.len();
+        let mut stand_ins = vec![0; splits];
+        let leaves = tree.values.chunks(training.classes());
+        stand_ins.extend(leaves.map(|leaf| vote(leaf, ordinal) | LEAF));
+        let place = |node: u32| (node & !LEAF) as usize + usize::from(node >= LEAF) * splits;
+        let mut is_used = vec![false; training.width()];
+        for (index, split) in self.voter.splits.iter_mut().enumerate().rev() {
+            let [left, right] = split.children;
+            let [left, right] = [stand_ins[place(left)], stand_ins[place(right)]];
+            split.children = [left, right];
+            stand_ins[index] = select_unpredictable(left == right, left, index as u32);
+            is_used[usize::from(split.column)] |= left != right;
+        }
+        self.used.clear();
+        self.used.extend((0..training.width()).filter(|&column| is_used[column]));
+        stand_ins[0]
+    }
+
+    fn shuffle(&mut self, group_of: &[u32], groups: usize, rng: &mut impl Rng) {
+        let rows = self.truths.len();
+        self.offsets.clear();
+        self.offsets.extend((0..groups).map(|_| below(rows, rng)));
+        for &column in &self.used {
+            let BlockColumn { bytes: [own, shuffled], group } = &mut self.block[column];
+            *group = group_of[column];
+            let (head, tail) = own[..rows].split_at(self.offsets[*group as usize]);
+            shuffled[..tail.len()].copy_from_slice(tail);
+            shuffled[tail.len()..rows].copy_from_slice(head);
         }
     }
 
-    fn add_rises(
-        &mut self,
-        Trial { tree, ordinal, .. }: Trial,
-        group_of: &[u32],
-        rises: &mut [f64],
-    ) {
-        self.branched.resize(BLOCK_ROWS * rises.len(), false);
-        let count = match tree.has_subsets() {
-            true => self.find_branches::<true>(tree, group_of),
-            false => self.find_branches::<false>(tree, group_of),
-        };
-        self.branch_leaves.clear();
-        self.branch_leaves.extend(self.branch_walkers[..count].iter().map(|at| at.node & !LEAF));
-        let live = keep_walking(&mut self.branch_walkers[..count]);
-        let (bytes, branches) = (&self.bytes[..], &self.branches[..count]);
-        tree.descend(&mut self.branch_walkers[..live], &mut self.branch_leaves, |id, column| {
-            let Branch { row, donor, group } = branches[id];
-            let source = std::hint::select_unpredictable(group_of[column] == group, donor, row);
-            bytes[usize::from(source) * group_of.len() + column]
-        });
-        let most = if ordinal { u32::MAX } else { 1 };
-        for (branch, &leaf) in branches.iter().zip(&self.branch_leaves) {
-            let (row, group) = (usize::from(branch.row), branch.group as usize);
-            let (truth, weight) = self.truths[row];
-            let error = |leaf: u32| self.votes[leaf as usize].abs_diff(truth).min(most) as f32;
-            rises[group] += f64::from(weight * (error(leaf) - error(self.leaves[row])));
-            self.branched[row * rises.len() + group] = false;
+    /// Moves each row one level down, and lists its copy that has the split's group shuffled.
+    #[inline(never)]
+    fn step_and_copy<const SUBSETS: bool>(&mut self) {
+        let Self { voter, walkers, copies, .. } = self;
+        let (splits, block) = (&voter.splits[..], &self.block[..]);
+        let copies = copies.add(walkers.len());
+        for ((&mut row, node), (copy, copy_node)) in walkers.iter_mut().zip(copies) {
+            let split = &splits[*node as usize];
+            let BlockColumn { bytes: [own, shuffled], group } = &block[usize::from(split.column)];
+            let child = |bytes: &[u8; BLOCK_ROWS]| {
+                let right = voter.goes_right::<SUBSETS>(split, bytes[row as usize % BLOCK_ROWS]);
+                split.children[usize::from(right)]
+            };
+            let (own, shuffled) = (child(own), child(shuffled));
+            (*node, *copy) = (own, copy_id(row as u8, *group));
+            *copy_node = select_unpredictable(own == shuffled, UNCHANGED, shuffled);
         }
     }
+}
 
-    /// Walks the block's rows to their leaves, and returns how many copies branched off.
-    fn find_branches<const SUBSETS: bool>(&mut self, tree: &Tree, group_of: &[u32]) -> usize {
-        let (rows, width, groups) = (self.truths.len() as u32, group_of.len(), self.offsets.len());
-        let (mut live, mut count) = (self.truths.len(), 0);
-        self.leaves.resize(live, 0);
-        self.walkers.clear();
-        self.walkers.extend((0..rows).map(|id| Walker { id, node: 0 }));
-        // For each walker, its shuffled copy and the child that this would go to.
-        let mut forks = [(Branch::default(), 0); BLOCK_ROWS];
-        while live > 0 {
-            if self.branches.len() < count + live {
-                self.branches.resize(count + live, Branch::default());
-                self.branch_walkers.resize(count + live, Walker::default());
-            }
-            // Local slices, so that a store does not make the compiler reload every buffer.
-            let (bytes, offsets, branched) =
-                (&self.bytes[..], &self.offsets[..], &mut self.branched[..]);
-            let (branches, branch_walkers) = (&mut self.branches[..], &mut self.branch_walkers[..]);
-            let (walkers, leaves) = (&mut self.walkers[..live], &mut self.leaves[..]);
-            for (Walker { id: row, node }, fork) in walkers.iter_mut().zip(&mut forks) {
-                let split = &tree.splits[*node as usize];
-                let column = usize::from(split.column);
-                let group = group_of[column];
-                let donor = *row + offsets[group as usize];
-                let donor = donor.min(donor.wrapping_sub(rows));
-                let side = |row: u32| {
-                    tree.goes_right::<SUBSETS>(split, bytes[row as usize * width + column])
-                };
-                let [own, shuffled] =
-                    [*row, donor].map(|row| split.children[usize::from(side(row))]);
-                *fork = (Branch { row: *row as u16, donor: donor as u16, group }, shuffled);
-                *node = own;
-                leaves[*row as usize] = own & !LEAF;
-            }
-            // A pass of its own, for the reason that `keep_walking` gives.
-            for (own, &(branch, node)) in walkers.iter().zip(&forks) {
-                let branched = &mut branched[own.id as usize * groups + branch.group as usize];
-                let branches_here = (own.node != node) & !*branched;
-                *branched |= branches_here;
-                branches[count] = branch;
-                branch_walkers[count] = Walker { id: count as u32, node };
-                count += usize::from(branches_here);
-            }
-            live = keep_walking(walkers);
+#[simd]
+fn load<S: Simd>(simd: S, this: &mut Shuffler, trial: Trial, rows: &[u32]) {
+    let Trial { training, labels, .. } = trial;
+    this.block.resize(training.width(), BlockColumn { bytes: [[0; BLOCK_ROWS]; 2], group: 0 });
+    let (block, used) = (&mut this.block[..], &this.used[..]);
+    training.gather(simd, rows, used, |slot, at, bytes| {
+        block[used[slot]].bytes[0][at..][..bytes.len()].copy_from_slice(bytes);
+    });
+    let weight = |row: usize| labels.weights.as_ref().map_or(1.0, |weights| weights[row]);
+    this.truths.clear();
+    this.truths.extend(rows.iter().map(|&row| (labels.of_row[row as usize], weight(row as usize))));
+}
+
+/// Walks the block's rows down, lists the copies that branch off, and returns the rows' votes.
+#[simd]
+fn find_branches<S: Simd>(simd: S, this: &mut Shuffler) -> [u32; BLOCK_ROWS] {
+    for ((id, node), row) in this.walkers.add(this.truths.len()).zip(0..) {
+        (*id, *node) = (row, 0);
+    }
+    this.arrived.clear();
+    while this.walkers.len() > 0 {
+        match this.voter.has_subsets() {
+            true => this.step_and_copy::<true>(),
+            false => this.step_and_copy::<false>(),
         }
-        count
+        this.walkers.hand_over(simd, LEAF, &mut this.arrived);
+    }
+    let mut votes = [0; BLOCK_ROWS];
+    for (row, leaf) in this.arrived.iter() {
+        votes[row as usize] = leaf & !LEAF;
+    }
+    this.copies.hand_over(simd, UNCHANGED, &mut this.arrived);
+
+    // A copy that has already left its row's path cannot leave it again further down.
+    this.branched.clear();
+    this.branched.resize(this.offsets.len(), ByteSet::default());
+    let branched = &mut this.branched[..];
+    for (&mut id, node) in this.copies.iter_mut() {
+        let (row, group) = row_and_group(id);
+        let branched = &mut branched[group as usize];
+        *node = select_unpredictable(branched.contains(row), UNCHANGED, *node);
+        branched.insert(row);
+    }
+    this.copies.hand_over(simd, UNCHANGED, &mut this.arrived);
+    votes
+}
+
+/// Adds to each group's rise the errors of the block's copies, less those of their rows.
+#[simd]
+fn add_rises<S: Simd>(simd: S, this: &mut Shuffler, ordinal: bool, rises: &mut [f64]) {
+    let votes = find_branches(simd, this);
+    let (block, truths) = (&this.block[..], &this.truths[..]);
+    this.arrived.clear();
+    this.copies.descend(simd, &this.voter, &mut this.arrived, |id, column| {
+        let ((row, group), column) = (row_and_group(id), &block[column]);
+        column.bytes[usize::from(column.group == group)][usize::from(row)]
+    });
+    let most = if ordinal { u32::MAX } else { 1 };
+    for (id, leaf) in this.arrived.iter() {
+        let (row, group) = row_and_group(id);
+        let (truth, weight) = truths[usize::from(row)];
+        let error = |vote: u32| vote.abs_diff(truth).min(most).cast_signed();
+        let rise = error(leaf & !LEAF) - error(votes[usize::from(row)]);
+        rises[group as usize] += f64::from(weight * rise as f32);
     }
 }
 
@@ -252,15 +300,18 @@ mod tests {
                     while let Some(split) = tree.splits.get(node as usize) {
                         let column = usize::from(split.column);
                         let shift = if group_of[column] as usize == group { offset } else { 0 };
-                        let byte = shuffler.bytes[(row + shift) % rows.len() * 6 + column];
+                        let donor = rows[(row + shift) % rows.len()] as usize;
+                        let byte = training.bytes[donor * 6 + column];
                         node = split.children[usize::from(tree.goes_right::<true>(split, byte))];
                     }
-                    shuffler.votes[(node - LEAF) as usize] != shuffler.truths[row].0
+                    let mut leaves = tree.values.chunks(training.classes());
+                    let leaf = leaves.nth((node - LEAF) as usize).unwrap();
+                    vote(leaf, false) != training.labels.of_row[rows[row] as usize]
                 };
                 (0..rows.len()).filter(is_wrong).count() as f64
             };
             for (group, &offset) in shuffler.offsets.iter().enumerate() {
-                let rise = errors(group, offset as usize) - errors(group, 0);
+                let rise = errors(group, offset) - errors(group, 0);
                 assert_eq!(rises[group], rise / rows.len() as f64);
             }
             assert!(rises[0] > 0.05);

@@ -32,6 +32,7 @@ mod tests;
 mod top_splits;
 mod training_set;
 mod tree;
+mod walkers;
 
 pub use arrays::Arrays;
 pub(crate) use bins::Edges;

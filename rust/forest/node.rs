@@ -40,6 +40,8 @@ pub struct Node<'a> {
     pub rows: &'a [u32],
     pub weights: &'a [f32],
     pub runs: &'a [Run],
+    /// False if every weight is 1.
+    pub is_weighted: bool,
     /// Whether a sample of the cuts will do.
     pub is_twig: bool,
 }
@@ -88,7 +90,8 @@ impl Stack {
             false => runs.iter_mut().for_each(|run| run.cumulative = run.end as f32),
         }
         let len = runs[runs.len() - 1].end;
-        Node { rows: &self.rows[place.row..][..len], weights, runs, is_twig: false }
+        let rows = &self.rows[place.row..][..len];
+        Node { rows, weights, runs, is_weighted: self.weighted, is_twig: false }
     }
 
     /// Replaces the last node by its rows whose key is at most `cut`, followed by the others.

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::bins::{Edges, Value, rows_from};
 use super::bytes::{ByteSet, low_bits};
 use super::top_splits::{BLOCK_ROWS, BlockColumn, TopSplits};
-use super::tree::{LEAF, Tree, Walker};
+use super::tree::{LEAF, Tree};
+use super::walkers::Walkers;
 use crate::error::try_zeroed;
 use crate::{Control, Result, ensure};
 
@@ -81,12 +82,11 @@ impl Trees {
         for (row, out) in out.chunks_mut(self.outputs).enumerate() {
             self.edges.bin_into(rows_from(x, row, 1), &mut bytes, [1, 1]);
             // The row goes down all trees abreast, so that their cache misses overlap.
-            walkers
-                .extend((0..).zip(&self.trees).map(|(id, tree)| Walker { id, node: tree.root() }));
+            walkers.extend(self.trees.iter().map(Tree::root).enumerate());
             while !walkers.is_empty() {
-                walkers.retain_mut(|Walker { id, node }| {
-                    let tree = &self.trees[*id as usize];
-                    leaves[*id as usize] = *node & !LEAF;
+                walkers.retain_mut(|(id, node)| {
+                    let tree = &self.trees[*id];
+                    leaves[*id] = *node & !LEAF;
                     let Some(split) = tree.splits.get(*node as usize) else {
                         return false;
                     };
@@ -149,8 +149,8 @@ impl Trees {
             asked: ByteSet::default(),
             rows: Vec::new(),
             uncounted: 0,
-            walkers: [Walker::default(); BLOCK_ROWS],
-            leaves: [0; BLOCK_ROWS],
+            walkers: Walkers::default(),
+            arrived: Walkers::default(),
         };
         for index in 0..self.count() {
             control.check()?;
@@ -181,8 +181,8 @@ struct Tally {
     rows: Vec<u8>,
     /// How many trees have judged those rows since `votes` was last updated.
     uncounted: u32,
-    walkers: [Walker; BLOCK_ROWS],
-    leaves: [u32; BLOCK_ROWS],
+    walkers: Walkers,
+    arrived: Walkers,
 }
 
 impl Tally {
@@ -222,22 +222,19 @@ fn add_tree<S: Simd>(
         }
         return;
     }
-    let mut live = 0;
-    for &row in &tally.rows {
-        let node = top.exits[usize::from(places[usize::from(row)])];
-        tally.leaves[usize::from(row)] = node & !LEAF;
-        tally.walkers[live % BLOCK_ROWS] = Walker { id: row.into(), node };
-        live += usize::from(node < LEAF);
+    for ((id, node), &row) in tally.walkers.add(tally.rows.len()).zip(&tally.rows) {
+        (*id, *node) = (row.into(), top.exits[usize::from(places[usize::from(row)])]);
     }
-    tree.descend(&mut tally.walkers[..live], &mut tally.leaves, |row, column| {
-        block[column][row % BLOCK_ROWS]
+    tally.arrived.clear();
+    tally.walkers.descend(simd, tree, &mut tally.arrived, |row, column| {
+        block[column][row as usize % BLOCK_ROWS]
     });
     for (part, sums) in tally.sums.iter_mut().enumerate() {
         let (values, outputs) = (&tree.values[part * LANES..], trees.outputs);
-        for &row in &tally.rows {
-            let at = tally.leaves[usize::from(row)] as usize * outputs;
+        for (row, leaf) in tally.arrived.iter() {
+            let at = (leaf & !LEAF) as usize * outputs;
             let (low, high) = f32x8::from_slice(simd, &values[at..at + LANES]).widen();
-            let sums = &mut sums.0[usize::from(row)];
+            let sums = &mut sums.0[row as usize % BLOCK_ROWS];
             (f64x8::load_array_ref(simd, sums) + low.combine(high)).store_array(sums);
         }
     }

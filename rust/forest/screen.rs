@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 use fearless_simd_macros::simd;
 
-use super::bytes::Bytes;
+use super::bytes::widen;
 use super::cells::Formula;
 use super::node::Run;
 use super::p_value::{PValues, Statistic};
@@ -153,8 +153,8 @@ pub fn screen<S: Simd>(simd: S, this: &mut Screen, rows: &[u32], runs: &[Run]) {
     this.shifts.resize(runs.len(), [0.0; LANES]);
     this.distances.resize(runs.len(), [0.0; LANES]);
     for (block, out) in this.by_ranks.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        let middles = Bytes { padded: &this.middles, len: width }.load_wide(simd, block * LANES);
-        let columns = Bytes { padded: &bytes[block * LANES..], len: 0 };
+        let middles = widen(simd, &this.middles[block * LANES..]);
+        let columns = &bytes[block * LANES..];
         let zero = f32x16::splat(simd, 0.0);
         let mut squares = zero;
         for (index, run) in runs.iter().enumerate() {
@@ -162,7 +162,7 @@ pub fn screen<S: Simd>(simd: S, this: &mut Screen, rows: &[u32], runs: &[Run]) {
             for rows in rows[run.start..run.end].chunks(ROWS_A_SUM) {
                 let mut sums = [i32x16::splat(simd, 0); 3];
                 for &row in rows {
-                    let shift = columns.load_wide(simd, row as usize * width) - middles;
+                    let shift = widen(simd, &columns[row as usize * width..][..LANES]) - middles;
                     sums[0] += shift;
                     sums[1] += shift.abs();
                     sums[2] += shift * shift;

@@ -170,7 +170,7 @@ pub fn look_ahead<S: Simd>(
             continue;
         }
         weigh(simd, &mut runs, &weights);
-        let within = Node { weights: &weights, runs: &runs, ..node };
+        let within = Node { weights: &weights, runs: &runs, is_weighted: true, ..node };
         best = best.or_better(best_cut(simd, this, within, slot));
     }
     best

@@ -3,8 +3,6 @@
 //! Each row carries one byte that names its place. A split moves the rows at its place that go
 //! right to a new place, and leaves the others where they are.
 
-use std::collections::BinaryHeap;
-
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x16, u8x32, u8x64};
 
@@ -23,6 +21,8 @@ pub type BlockColumn = [u8; BLOCK_ROWS];
 const BUSY_SHARE: f64 = 1.0 / 256.0;
 /// A tree of no more splits, such as a booster's, is passed whole, so that no row has to walk.
 const FEW_SPLITS: usize = 32;
+/// A place is one byte, and each split makes one more.
+const MOST_SPLITS: usize = u8::MAX as usize;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TopSplits {
@@ -36,22 +36,21 @@ impl TopSplits {
     pub fn of(tree: &Tree) -> Self {
         let covers = tree.split_covers();
         let mut top = Self { splits: Vec::new(), exits: Box::new([tree.root(); 256]) };
-        // The busiest split goes first, since places may run out. Covers order as their bits do.
-        let cover = |node: u32| covers.get(node as usize).map_or(0, |cover| cover.to_bits());
         let share = if tree.splits.len() > FEW_SPLITS { BUSY_SHARE } else { 0.0 };
-        let least = covers.first().map_or(0.0, |root| share * root).to_bits();
-        let mut places = BinaryHeap::from([(cover(tree.root()), 0u8)]);
-        while let Some((busiest, place)) = places.pop()
-            && busiest > least
-            && let Ok(right) = u8::try_from(top.splits.len() + 1)
-        {
-            let split = tree.splits[top.exits[usize::from(place)] as usize];
-            top.splits.push((split, place));
-            for (place, child) in [place, right].into_iter().zip(split.children) {
+        let mut least = covers.first().map_or(0.0, |root| share * root);
+        // Places may run out, and then go to the busiest splits. A parent is as busy as its child.
+        let mut busy: Vec<f64> = covers.iter().copied().filter(|&cover| cover > least).collect();
+        if busy.len() > MOST_SPLITS {
+            least = *busy.select_nth_unstable_by(MOST_SPLITS, |a, b| b.total_cmp(a)).1;
+        }
+        let mut places = vec![0; tree.splits.len() + 1];
+        for (node, &split) in tree.splits.iter().enumerate().filter(|&(at, _)| covers[at] > least) {
+            top.splits.push((split, places[node]));
+            let sides = [places[node], top.splits.len() as u8];
+            for (place, child) in sides.into_iter().zip(split.children) {
                 top.exits[usize::from(place)] = child;
-                if cover(child) > least {
-                    places.push((cover(child), place));
-                }
+                // The spare last entry takes the leaves' places, which are not needed.
+                places[tree.splits.len().min(child as usize)] = place;
             }
         }
         top

@@ -1,5 +1,7 @@
 //! The checked and binned training set, which all trees and null refits share.
 
+use fearless_simd::prelude::*;
+use fearless_simd::u8x16;
 use ndarray::ArrayView2;
 use rand::Rng;
 use rand::seq::SliceRandom;
@@ -11,6 +13,8 @@ use crate::{Control, Result, ensure};
 pub const MAX_COLUMNS: usize = u16::MAX as usize;
 pub const MAX_CLASSES: usize = 1000;
 pub const MAX_ROWS: usize = 100_000_000;
+/// Rows whose bytes of one column are gathered in a register, and stored together.
+pub(super) const GATHERED: usize = 8;
 /// Lighter weights, relative to the heaviest, are raised to this so that no total is zero.
 const LIGHTEST: f64 = 1e-30;
 
@@ -94,6 +98,32 @@ impl TrainingSet {
 
     pub fn classes(&self) -> usize {
         self.classes
+    }
+
+    /// Hands the bytes of `rows` to `store(slot, at, bytes)`, where `slot` is a place in `columns`
+    /// and `at` one in `rows`. The last row is repeated to fill the last `bytes`.
+    #[inline(always)]
+    pub(super) fn gather<S: Simd>(
+        &self,
+        simd: S,
+        rows: &[u32],
+        columns: &[usize],
+        mut store: impl FnMut(usize, usize, &[u8]),
+    ) {
+        let (bytes, width) = (&self.bytes[..], self.width());
+        for at in (0..rows.len()).step_by(GATHERED) {
+            let mut sources = [&bytes[..width]; GATHERED];
+            for (row, source) in (at..).zip(&mut sources) {
+                *source = &bytes[rows[row.min(rows.len() - 1)] as usize * width..][..width];
+            }
+            for (slot, &column) in columns.iter().enumerate() {
+                let mut some = u8x16::splat(simd, 0);
+                for (lane, source) in sources.iter().enumerate() {
+                    some[lane] = source[column];
+                }
+                store(slot, at, &some.as_slice()[..GATHERED]);
+            }
+        }
     }
 
     pub(super) fn has_row_weights(&self) -> bool {

@@ -1,4 +1,4 @@
-//! A fitted tree, flat and in terms of bytes, and the walk down it.
+//! A fitted tree, flat and in terms of bytes.
 
 use super::bytes::ByteSet;
 
@@ -38,26 +38,6 @@ pub struct Tree {
     pub covers: Vec<f32>,
 }
 
-/// Something on its way down a tree.
-#[derive(Clone, Copy, Default)]
-pub struct Walker {
-    pub id: u32,
-    pub node: u32,
-}
-
-/// Moves the walkers that have not reached a leaf to the front, and counts them. This is a pass of
-/// its own because, within a step, each store's address would wait for the last walker's loads.
-#[inline(always)]
-pub fn keep_walking(walkers: &mut [Walker]) -> usize {
-    let mut live = 0;
-    for index in 0..walkers.len() {
-        let walker = walkers[index];
-        walkers[live] = walker;
-        live += usize::from(walker.node < LEAF);
-    }
-    live
-}
-
 impl Tree {
     pub fn clear(&mut self) {
         self.splits.clear();
@@ -93,40 +73,6 @@ impl Tree {
     pub fn goes_right<const SUBSETS: bool>(&self, split: &Split, byte: u8) -> bool {
         let above = byte.wrapping_add(split.shift) > split.cut;
         above | (SUBSETS && self.subsets[split.subset as usize].contains(byte))
-    }
-
-    /// Takes each walker from a split to its leaf, whose number goes to `leaves[id]`. `byte(id, column)` gives
-    /// its values. All walkers move one level at a time, so that no branch depends on the data.
-    #[inline(always)]
-    pub fn descend(
-        &self,
-        walkers: &mut [Walker],
-        leaves: &mut [u32],
-        byte: impl Fn(usize, usize) -> u8,
-    ) {
-        let mut live = walkers.len();
-        while live > 0 {
-            live = match self.has_subsets() {
-                true => self.step::<true>(&mut walkers[..live], leaves, &byte),
-                false => self.step::<false>(&mut walkers[..live], leaves, &byte),
-            };
-        }
-    }
-
-    #[inline(always)]
-    fn step<const SUBSETS: bool>(
-        &self,
-        walkers: &mut [Walker],
-        leaves: &mut [u32],
-        byte: impl Fn(usize, usize) -> u8,
-    ) -> usize {
-        for Walker { id, node } in walkers.iter_mut() {
-            let split = &self.splits[*node as usize];
-            let right = self.goes_right::<SUBSETS>(split, byte(*id as usize, split.column.into()));
-            *node = split.children[usize::from(right)];
-            leaves[*id as usize] = *node & !LEAF;
-        }
-        keep_walking(walkers)
     }
 
     /// The training weight below each split.
