@@ -1,38 +1,25 @@
-//! The leading eigenvectors of classical scaling, by faer's Lanczos solver.
+//! The leading eigenvectors of classical scaling.
 //!
-//! Its time goes to reading the path lengths from memory, some eighty times. So a large problem is
+//! The time goes to reading the path lengths from memory, some seventy times. So a large problem is
 //! solved on lengths rounded to 31 bits, and again on the exact ones only if that could matter.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::matrix_free::LinOp;
-use faer::matrix_free::eigen::{
-    PartialEigenParams, partial_self_adjoint_eigen, partial_self_adjoint_eigen_scratch,
-};
-use faer::{Col, Mat, Par, Side};
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use faer::Mat;
 use rayon::prelude::*;
 
 use super::Context;
-use super::operator::Operator;
+use super::lanczos::{Eigenpairs, dense, lanczos};
+use super::operator::{Length, Operator};
 use super::rows::{dot, sum_pairs};
 use super::triangle::Triangles;
 use crate::simd::vectorized;
-use crate::{Error, Result, ensure};
+use crate::{Result, ensure};
 
-/// The residual at which an eigenvector is accepted, and the eigenvalue that is only rounding,
-/// as shares of the matrix's norm.
-const TOLERANCE: f64 = 1e-11;
+/// The eigenvalue that is only rounding, as a share of the matrix's norm.
 const NEGLIGIBLE: f64 = 1e-13;
 /// Fewer rows fit in the cache as they are.
 const ROUND_FROM: usize = 1500;
 /// The most that rounding the lengths may add to a residual, as a share of its eigenvalue.
 const ROUNDING: f64 = 5e-8;
-
-/// Eigenvalues with their eigenvectors, largest first.
-pub type Eigenpairs = Vec<(f64, Vec<f64>)>;
 
 /// The doubly centred matrix of squared path lengths.
 pub struct Gram<'a> {
@@ -92,63 +79,16 @@ impl Gram<'_> {
         Ok(pairs)
     }
 
-    fn solve(&self, operator: &dyn LinOp<f64>, count: usize) -> Result<Eigenpairs> {
-        // Enough steps for the spectra of ratios, and no fewer than the solver takes anyway.
-        let mut steps = (3 * count + 44).max(64);
-        while steps + steps / 2 < self.upper.len() {
-            if let Some(pairs) = self.lanczos(operator, count, steps)? {
-                return Ok(pairs);
-            }
-            steps += steps / 4;
-        }
-        self.dense(count)
-    }
-
-    fn dense(&self, count: usize) -> Result<Eigenpairs> {
+    fn solve(&self, operator: &Operator<impl Length>, count: usize) -> Result<Eigenpairs> {
         let (n, means) = (self.upper.len(), &self.means);
+        if let Some(mut pairs) = lanczos(&|x| operator.product(x), n, count, self.context)? {
+            pairs.iter_mut().for_each(|(value, _)| *value *= self.norm);
+            return Ok(pairs);
+        }
         let mean = means.iter().sum::<f64>() / n as f64;
         let length = |i: usize, j: usize| if i > j { self.upper[j][i - j - 1] } else { 0.0 };
-        let gram =
-            Mat::from_fn(n, n, |i, j| 0.5 * (means[i] + means[j] - mean - length(i, j).powi(2)));
-        let eigen = (gram.self_adjoint_eigen(Side::Lower))
-            .map_err(|_| Error::Invalid("the eigenvectors did not converge".into()))?;
-        let pair = |i: usize| (eigen.S()[i], eigen.U().col(i).iter().copied().collect());
-        Ok((0..n).rev().take(count).map(pair).collect())
-    }
-
-    /// One run without restarts, which converges in the fewest products.
-    fn lanczos(
-        &self,
-        operator: &dyn LinOp<f64>,
-        count: usize,
-        steps: usize,
-    ) -> Result<Option<Eigenpairs>> {
-        let n = self.upper.len();
-        let params = PartialEigenParams { max_dim: steps, max_restarts: 1, ..Default::default() };
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
-        let start = Col::from_fn(n, |_| rng.random::<f64>() - 0.5);
-        let (mut vectors, mut values) = (Mat::zeros(n, count), vec![0.0; count]);
-        let scratch = partial_self_adjoint_eigen_scratch(operator, count, Par::Seq, params);
-        let mut memory =
-            MemBuffer::try_new(scratch).map_err(|_| Error::OutOfMemory(scratch.size_bytes()))?;
-        self.context.control.expect(steps * (n / 64));
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let stack = MemStack::new(&mut memory);
-            partial_self_adjoint_eigen(
-                vectors.as_mut(),
-                &mut values,
-                operator,
-                start.as_ref(),
-                TOLERANCE,
-                Par::Seq,
-                stack,
-                params,
-            )
-        }));
-        self.context.control.check()?;
-        let info = outcome.unwrap_or_else(|panic| resume_unwind(panic));
-        let pair = |i: usize| ((values[i] - 1.0) * self.norm, vectors.col_as_slice(i).to_vec());
-        Ok((info.n_converged_eigen == count).then(|| (0..count).map(pair).collect()))
+        let cell = |i: usize, j: usize| 0.5 * (means[i] + means[j] - mean - length(i, j).powi(2));
+        dense(Mat::from_fn(n, n, cell), count)
     }
 }
 

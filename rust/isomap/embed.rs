@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::eigen::Gram;
 use super::neighbors::Neighbor;
 use super::residual::{Pairs, residual_variance};
+use super::rows::dot;
 use super::{Context, Projection, Rows, Table};
 use crate::error::try_zeroed;
 use crate::{Result, ensure};
@@ -29,8 +30,9 @@ pub struct Embedding {
     /// One row a point.
     pub coordinates: Vec<f64>,
     pub eigenvalues: Vec<f64>,
-    /// For 1, 2, ... dimensions; the automatic choice may have looked past `dimensions`.
-    pub residual_variance: Vec<f64>,
+    /// For 1, 2, ... dimensions; the automatic choice may have looked past `dimensions`. Without
+    /// landmarks or a choice to make it is None, and left to `exact_residual_variance`.
+    pub residual_variance: Option<Vec<f64>>,
     /// The two parts of the `Projection`.
     pub weights: Vec<f64>,
     pub means: Vec<f64>,
@@ -67,6 +69,44 @@ pub fn embed_by_landmarks(
     })
 }
 
+/// The residual variance of an embedding without landmarks, given its `weights`.
+pub fn exact_residual_variance(lengths: Rows, weights: Rows, context: Context) -> Result<Vec<f64>> {
+    let n = weights.width;
+    ensure!(
+        weights.count() > 0 && (lengths.count(), lengths.width) == (n, n),
+        "the weights do not match the table of path lengths"
+    );
+    let upper: Vec<_> = (0..n).map(|i| &lengths.row(i)[i + 1..]).collect();
+    curve_of_all_pairs(&upper, weights, context)
+}
+
+/// `upper` has each row's lengths after the diagonal.
+fn curve_of_all_pairs(upper: &[&[f64]], weights: Rows, context: Context) -> Result<Vec<f64>> {
+    let axes = axes_of(weights);
+    let axes = Rows::new(&axes, weights.width)?;
+    let points = transposed(axes);
+    let pairs: Vec<_> = (points.chunks(axes.count()).zip(upper).enumerate())
+        .map(|(i, (point, lengths))| Pairs { point, first: i + 1, lengths })
+        .collect();
+    residual_variance(&pairs, axes, weights.count(), context)
+}
+
+/// The landmarks' coordinates, one row for each dimension that the data has, and one at least.
+/// A dimension's coordinates are a unit vector times some scale, and its weights that over twice it.
+fn axes_of(weights: Rows) -> Vec<f64> {
+    let mut axes = Vec::new();
+    for weights in weights.iter().take_while(|weights| dot(weights, weights) > 0.0) {
+        let factor = 0.5 / dot(weights, weights);
+        axes.extend(weights.iter().map(|weight| weight * factor));
+    }
+    axes.resize(axes.len().max(weights.width), 0.0);
+    axes
+}
+
+fn transposed(rows: Rows) -> Vec<f64> {
+    (0..rows.width).flat_map(|column| rows.iter().map(move |row| row[column])).collect()
+}
+
 impl Embedding {
     fn truncated(mut self, dimensions: usize) -> Self {
         let rows = self.coordinates.chunks(self.dimensions);
@@ -86,17 +126,22 @@ impl Scaling<'_> {
     fn choose(&self, gram: &Gram, dimensions: Dimensions) -> Result<Embedding> {
         if let Dimensions::Exactly(count) = dimensions {
             ensure!((1..=1 << 16).contains(&count), "n_components must be 1 to 65536, not {count}");
-            return self.solve(gram, count);
+            let mut embedding = self.solve(gram, count)?;
+            if self.landmarks.is_some() {
+                embedding.residual_variance = Some(self.curve(gram, &embedding)?);
+            }
+            return Ok(embedding);
         }
         let enough = |curve: &[f64]| curve.iter().position(|&left| left < ENOUGH);
         let mut embedding = self.solve(gram, STAGES[0])?;
-        if enough(&embedding.residual_variance).is_none() {
+        let mut curve = self.curve(gram, &embedding)?;
+        if enough(&curve).is_none() {
             embedding = self.solve(gram, STAGES[1])?;
+            curve = self.curve(gram, &embedding)?;
         }
-        let curve = &embedding.residual_variance;
         let last_gain = curve.windows(2).rposition(|step| step[0] - step[1] >= MIN_GAIN);
-        let chosen = 1 + enough(curve).unwrap_or(last_gain.map_or(0, |step| step + 1));
-        Ok(embedding.truncated(chosen))
+        let chosen = 1 + enough(&curve).unwrap_or(last_gain.map_or(0, |step| step + 1));
+        Ok(Embedding { residual_variance: Some(curve), ..embedding.truncated(chosen) })
     }
 
     fn solve(&self, gram: &Gram, dimensions: usize) -> Result<Embedding> {
@@ -124,38 +169,36 @@ impl Scaling<'_> {
             let entries: Vec<_> = (0..n).map(|index| [Neighbor { squared: 0.0, index }]).collect();
             projection.place(table, n, |point| &entries[point], self.context)?
         } else {
-            (0..m).flat_map(|point| axes[point..].iter().step_by(m)).copied().collect()
+            transposed(Rows::new(&axes, m)?)
         };
-        let found = leading.len().max(1);
-        let mut residual_variance = self.curve(
-            gram,
-            Rows::new(&coordinates, dimensions)?,
-            Rows::new(&axes[..found * m], m)?,
-        )?;
-        residual_variance.resize(dimensions, residual_variance[found - 1]);
-        Ok(Embedding { dimensions, coordinates, eigenvalues, residual_variance, weights, means })
+        Ok(Embedding {
+            dimensions,
+            coordinates,
+            eigenvalues,
+            residual_variance: None,
+            weights,
+            means,
+        })
     }
 
-    fn curve(&self, gram: &Gram, coordinates: Rows, axes: Rows) -> Result<Vec<f64>> {
-        let n = coordinates.count();
-        let point = |index: usize| &coordinates.row(index)[..axes.count()];
-        let lengths;
-        let pairs: Vec<_> = if let Some((table, landmarks)) = self.landmarks {
-            // Landmarks fit each other better than they fit the rest, so they are no probes.
-            let mut is_probe = vec![true; n];
-            landmarks.iter().for_each(|&landmark| is_probe[landmark] = false);
-            let others = (0..n).filter(|&point| is_probe[point]);
-            let probes: Vec<_> = others.step_by(n.div_ceil(PROBES)).collect();
-            lengths = gather(table, &probes, landmarks.len())?;
-            (probes.iter().zip(lengths.chunks(landmarks.len())))
-                .map(|(&probe, lengths)| Pairs { point: point(probe), first: 0, lengths })
-                .collect()
-        } else {
-            (0..n)
-                .map(|i| Pairs { point: point(i), first: i + 1, lengths: gram.upper[i] })
-                .collect()
+    fn curve(&self, gram: &Gram, embedding: &Embedding) -> Result<Vec<f64>> {
+        let weights = Rows::new(&embedding.weights, gram.means.len())?;
+        let Some((table, landmarks)) = self.landmarks else {
+            return curve_of_all_pairs(gram.upper, weights, self.context);
         };
-        residual_variance(&pairs, axes, self.context)
+        // Landmarks fit each other better than they fit the rest, so they are no probes.
+        let mut is_probe = vec![true; table.points];
+        landmarks.iter().for_each(|&landmark| is_probe[landmark] = false);
+        let others = (0..table.points).filter(|&point| is_probe[point]);
+        let probes: Vec<_> = others.step_by(table.points.div_ceil(PROBES)).collect();
+        let (lengths, axes) = (gather(table, &probes, landmarks.len())?, axes_of(weights));
+        let axes = Rows::new(&axes, landmarks.len())?;
+        let coordinates = Rows::new(&embedding.coordinates, embedding.dimensions)?;
+        let point = |index: usize| &coordinates.row(index)[..axes.count()];
+        let pairs: Vec<_> = (probes.iter().zip(lengths.chunks(landmarks.len())))
+            .map(|(&probe, lengths)| Pairs { point: point(probe), first: 0, lengths })
+            .collect();
+        residual_variance(&pairs, axes, embedding.dimensions, self.context)
     }
 }
 

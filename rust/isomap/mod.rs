@@ -5,6 +5,7 @@
 mod eigen;
 mod embed;
 mod graph;
+mod lanczos;
 mod neighbors;
 mod operator;
 mod paths;
@@ -17,7 +18,7 @@ mod tests;
 mod tree;
 mod triangle;
 
-pub use embed::{Dimensions, Embedding, embed, embed_by_landmarks};
+pub use embed::{Dimensions, Embedding, embed, embed_by_landmarks, exact_residual_variance};
 pub use graph::{Edge, Graph, neighbor_graph};
 pub use paths::{all_pairs, from_landmarks};
 pub use project::{Projection, project};

@@ -1,16 +1,9 @@
 //! Products with the matrix of classical scaling, B = -J D² J / 2, which is never formed.
 
-use std::panic::resume_unwind;
-use std::sync::Mutex;
-
-use faer::dyn_stack::{MemStack, StackReq};
-use faer::matrix_free::LinOp;
-use faer::{ColRef, MatMut, MatRef, Par};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::Context;
-use crate::Error;
 use crate::simd::prefetch;
 
 /// Rows that a product handles side by side, and the most tasks that it is split into.
@@ -23,22 +16,20 @@ const CELLS: usize = 8;
 pub trait Length: Copy + Into<f64> + Sync {}
 impl<T: Copy + Into<f64> + Sync> Length for T {}
 
-/// I + B / norm. It has no negative eigenvalue, so its largest in magnitude are the largest of B.
+/// B / norm.
 pub struct Operator<'a, T> {
     upper: &'a [&'a [T]],
     norm: f64,
-    /// Past products. A longer run of the solver starts with the same vectors as a shorter one.
-    products: Mutex<Vec<[Vec<f64>; 2]>>,
     context: Context<'a>,
 }
 
 impl<'a, T: Length> Operator<'a, T> {
     /// `upper` has each row's lengths after the diagonal, and `norm` is in the square of their unit.
     pub fn new(upper: &'a [&'a [T]], norm: f64, context: Context<'a>) -> Self {
-        Self { upper, norm, products: Mutex::default(), context }
+        Self { upper, norm, context }
     }
 
-    fn product(&self, x: &[f64]) -> Vec<f64> {
+    pub fn product(&self, x: &[f64]) -> Vec<f64> {
         let n = x.len();
         let mut centred = x.to_vec();
         centre(&mut centred);
@@ -63,9 +54,7 @@ impl<'a, T: Length> Operator<'a, T> {
             }
         }
         centre(&mut y);
-        for (y, x) in y.iter_mut().zip(x) {
-            *y = x - 0.5 / self.norm * *y;
-        }
+        y.iter_mut().for_each(|y| *y *= -0.5 / self.norm);
         y
     }
 }
@@ -73,49 +62,6 @@ impl<'a, T: Length> Operator<'a, T> {
 fn centre(values: &mut [f64]) {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     values.iter_mut().for_each(|value| *value -= mean);
-}
-
-impl<T> std::fmt::Debug for Operator<'_, T> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Operator").finish_non_exhaustive()
-    }
-}
-
-impl<T: Length> LinOp<f64> for Operator<'_, T> {
-    fn apply_scratch(&self, _columns: usize, _par: Par) -> StackReq {
-        StackReq::EMPTY
-    }
-
-    fn nrows(&self) -> usize {
-        self.upper.len()
-    }
-
-    fn ncols(&self) -> usize {
-        self.upper.len()
-    }
-
-    fn apply(&self, out: MatMut<f64>, rhs: MatRef<f64>, _par: Par, _stack: &mut MemStack) {
-        if self.context.control.check().is_err() {
-            // The solver offers no other way out; its caller catches this.
-            resume_unwind(Box::new(Error::Interrupted));
-        }
-        let mut products = self.products.lock().expect("no panic under this lock");
-        for (mut out, x) in out.col_iter_mut().zip(rhs.col_iter()) {
-            let x: Vec<f64> = x.iter().copied().collect();
-            let known = products.iter().position(|[past, _]| *past == x);
-            let place = known.unwrap_or_else(|| {
-                let y = self.product(&x);
-                products.push([x, y]);
-                products.len() - 1
-            });
-            out.copy_from(ColRef::from_slice(&products[place][1]));
-        }
-        self.context.control.advance(self.nrows() / 64);
-    }
-
-    fn conj_apply(&self, out: MatMut<f64>, rhs: MatRef<f64>, par: Par, stack: &mut MemStack) {
-        self.apply(out, rhs, par, stack);
-    }
 }
 
 /// What some rows of the upper triangle and their mirror image add to D² x, from their first on.

@@ -18,9 +18,14 @@ pub struct Pairs<'a> {
     pub lengths: &'a [f64],
 }
 
-/// 1 - r² between path lengths and embedded distances, in the first 1, 2, ... dimensions.
-/// `axes` has the landmarks' coordinates, one row a dimension.
-pub fn residual_variance(pairs: &[Pairs], axes: Rows, context: Context) -> Result<Vec<f64>> {
+/// 1 - r² between path lengths and embedded distances, in the first 1, 2, ... `dimensions`.
+/// `axes` has the landmarks' coordinates, one row a dimension; any further ones are zero.
+pub fn residual_variance(
+    pairs: &[Pairs],
+    axes: Rows,
+    dimensions: usize,
+    context: Context,
+) -> Result<Vec<f64>> {
     context.control.expect(pairs.len());
     let parts: Vec<Vec<Sums>> = (pairs.par_chunks(16))
         .map(|pairs| {
@@ -43,7 +48,9 @@ pub fn residual_variance(pairs: &[Pairs], axes: Rows, context: Context) -> Resul
             (1.0 - (product - path * sum / count).powi(2) / (path_spread * spread)).max(0.0)
         }
     };
-    Ok((0..axes.count()).map(total).map(unexplained).collect())
+    let mut curve: Vec<f64> = (0..axes.count()).map(total).map(unexplained).collect();
+    curve.resize(dimensions, curve[axes.count() - 1]);
+    Ok(curve)
 }
 
 /// Sums of a distance, of its square, and of its product with the path length.

@@ -27,7 +27,11 @@ fn run(landmarks: Option<&[usize]>, context: Context) -> Result<[Vec<f64>; 4]> {
     let projection =
         Projection { weights: Rows::new(&found.weights, found.means.len())?, means: &found.means };
     let projected = project(points, points, 7, table, projection, context)?;
-    Ok([lengths, found.coordinates, found.residual_variance, projected])
+    let curve = match found.residual_variance {
+        Some(curve) => curve,
+        None => exact_residual_variance(Rows::new(&lengths, N)?, projection.weights, context)?,
+    };
+    Ok([lengths, found.coordinates, curve, projected])
 }
 
 fn assert_close(ours: &[f64], expected: &[f64]) {

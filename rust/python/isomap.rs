@@ -18,6 +18,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(shortest_paths, module)?)?;
     module.add_function(wrap_pyfunction!(isomap_paths, module)?)?;
     module.add_function(wrap_pyfunction!(isomap_embed, module)?)?;
+    module.add_function(wrap_pyfunction!(isomap_residual_variance, module)?)?;
     module.add_function(wrap_pyfunction!(isomap_project, module)?)
 }
 
@@ -92,11 +93,27 @@ fn isomap_embed<'py>(
     result.set_item("weights", found.weights.into_pyarray(py).reshape([d, m])?)?;
     result.set_item("means", found.means.into_pyarray(py))?;
     result.set_item("eigenvalues", found.eigenvalues.into_pyarray(py))?;
-    result.set_item("residual_variance", found.residual_variance.into_pyarray(py))?;
+    if let Some(curve) = found.residual_variance {
+        result.set_item("residual_variance", curve.into_pyarray(py))?;
+    }
     Ok(result)
 }
 
-/// The coordinates of `new` rows, given what the two functions above made of `points`.
+/// The residual variance that `isomap_embed` left out, from the square matrix of path `lengths`.
+#[pyfunction]
+fn isomap_residual_variance<'py>(
+    lengths: PyReadonlyArray2<'py, f64>,
+    weights: PyReadonlyArray2<f64>,
+    job: &Job,
+) -> PyResult<Bound<'py, numpy::PyArray1<f64>>> {
+    let (py, lengths, weights) = (lengths.py(), rows(&lengths)?, rows(&weights)?);
+    let curve = job.run(py, |control| {
+        isomap::exact_residual_variance(lengths, weights, Context::new(control))
+    })?;
+    Ok(curve.into_pyarray(py))
+}
+
+/// The coordinates of `new` rows, given what `isomap_paths` and `isomap_embed` made of `points`.
 #[pyfunction]
 fn isomap_project<'py>(
     new: PyReadonlyArray2<'py, f64>,

@@ -117,6 +117,25 @@ def test_a_circle_has_its_repeated_eigenvalues_and_not_the_larger_negative_ones(
     assert_allclose(Isomap(2, 6).fit(X).eigenvalues_, expected, rtol=1e-9)
 
 
+def test_a_lattice_has_all_copies_of_its_repeated_eigenvalues():
+    X = np.indices((7, 7, 7)).reshape(3, -1).T.astype(float)
+    expected = (reference.scale(reference.path_lengths(X, 26), 12) ** 2).sum(axis=0)
+    assert_allclose(Isomap(26, 12).fit(X).eigenvalues_, expected, rtol=1e-9)
+
+
+def test_residual_variance_is_that_of_the_last_fit_and_of_any_copy():
+    X = cloud(150)
+    expected = reference.residual_variance(
+        reference.path_lengths(X, 7), Isomap(7, 3).fit_transform(X)
+    )
+    model = Isomap(7, 3)
+    assert not hasattr(model, "residual_variance_")
+    assert not np.allclose(model.fit(cloud(150, 2)).residual_variance_, expected)
+    model.fit(X).embedding_[:] = 0
+    for copy in (pickle.loads(pickle.dumps(model)), model):
+        assert_allclose(copy.residual_variance_, expected, atol=1e-9)
+
+
 def test_landmarks_equal_the_reference_and_come_close_to_exact():
     X = make_swiss_roll(400, random_state=1)[0]
     model = Isomap(n_components=2, n_landmarks=50).fit(X)
@@ -216,6 +235,7 @@ def test_bindings_answer_or_raise_value_error(data):
         lambda: _core.isomap_paths(draw(2), count, landmarks, draw(3), job),
         lambda: _core.isomap_paths(draw(2), count, None, np.empty((1, 3, 3)), job),
         lambda: _core.isomap_embed(draw(3), landmarks, count, job),
+        lambda: _core.isomap_residual_variance(draw(2), draw(2), job),
         lambda: _core.isomap_project(draw(2), draw(2), count, draw(3), draw(2), draw(1), job),
     ):
         try:

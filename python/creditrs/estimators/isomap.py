@@ -1,6 +1,7 @@
 """Isomap, and the all-pairs shortest paths that it rests on."""
 
 import warnings
+from functools import cached_property
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -81,9 +82,6 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The training rows' coordinates.
     n_components_ : int
         The number of dimensions.
-    residual_variance_ : ndarray
-        Entry ``d - 1`` is 1 - r² between path lengths and distances in the first ``d`` dimensions.
-        With "auto" it covers all that were tried: 12, or 30 if those were not enough.
     eigenvalues_ : ndarray of shape (n_components,)
         The eigenvalues of classical scaling, largest first.
     n_connected_components_ : int
@@ -141,7 +139,9 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_neighbors_, self.n_connected_components_ = k, parts
         self.weights_, self.mean_squares_ = found["weights"], found["means"]
         self.n_components_ = len(self.weights_)
-        self.residual_variance_ = found["residual_variance"]
+        vars(self).pop("residual_variance_", None)
+        if "residual_variance" in found:
+            self.residual_variance_ = found["residual_variance"]
         self.embedding_ = np.ldexp(found["coordinates"], exponent)
         with np.errstate(over="ignore"):
             self.eigenvalues_ = np.ldexp(found["eigenvalues"], 2 * exponent)
@@ -156,14 +156,26 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Place new rows, each by its paths through its nearest training rows."""
         check_is_fitted(self, "weights_")
         rows = _scaled(validate_data(self, X, dtype=np.float64, reset=False), self.exponent_)
-        points, k = self.points_, self.n_neighbors_
-        table = _tables.get(self)
-        if table is None:
-            table = _tables[self] = self._path_lengths(points, k, self.landmarks_)[0]
+        points, k, table = self.points_, self.n_neighbors_, self._table()
         placed = _core.isomap_project(
             rows, points, k, table, self.weights_, self.mean_squares_, job(self.n_jobs)
         )
         return np.ldexp(placed, self.exponent_)
+
+    @cached_property
+    def residual_variance_(self) -> np.ndarray:
+        """Entry ``d - 1`` is 1 - r² between path lengths and distances in ``d`` dimensions.
+
+        With "auto" it covers all that were tried: 12, or 30 if those were not enough. An exact fit
+        of a given dimension does not need it, and leaves it until it is first read.
+        """
+        check_is_fitted(self, "weights_")
+        return _core.isomap_residual_variance(self._table()[0], self.weights_, job(self.n_jobs))
+
+    def _table(self) -> np.ndarray:
+        if self not in _tables:
+            _tables[self] = self._path_lengths(self.points_, self.n_neighbors_, self.landmarks_)[0]
+        return _tables[self]
 
     @property
     def _n_features_out(self) -> int:
