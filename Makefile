@@ -33,11 +33,14 @@ docs: $(VENV)/.built $(VENV)/.docs
 # One peer at a time, so that one which cannot be installed is only shown as missing.
 PEERS := catboost fastrvm lightgbm pyfru scikit-learn-intelex shap sklearn-genetic-opt xgboost-cpu
 
-# The commit of 0.1.0, which some rows are timed against.
-RELEASED := e328595
+# The commit of 0.2.0, which some rows are timed against.
+RELEASED := e128f22
 
-bench: $(VENV)/.built $(VENV)/.peers $(VENV)/released
-	CREDITRS_RELEASED=$(abspath $(VENV)/released) $(BIN)/python benches/run.py $(SUITES)
+# pyfru needs Python 3.12 or later: make bench PYTHON=python3.12 VENV=.venv312
+# Rows on public files need CREDITRS_DATA. SUITES="forest rvm" runs some, and SUITES=all adds
+# those without a target.
+bench: $(VENV)/.built $(VENV)/.peers $(VENV)/released-$(RELEASED)
+	CREDITRS_RELEASED=$(abspath $(VENV)/released-$(RELEASED)) $(BIN)/python benches/run.py $(SUITES)
 
 scale: $(VENV)/.built
 	for script in benches/scale_*.py; do $(BIN)/python $$script || exit; done
@@ -69,7 +72,7 @@ $(VENV)/.peers: Makefile | $(BIN)/python
 	for peer in $(PEERS); do $(BIN)/pip install -q $$peer || true; done
 	touch $@
 
-$(VENV)/released: | $(BIN)/python
+$(VENV)/released-$(RELEASED): | $(BIN)/python
 	$(BIN)/pip install -q --no-deps --target $@ git+file://$(CURDIR)@$(RELEASED)
 
 $(VENV)/.%: pyproject.toml | $(BIN)/python

@@ -24,7 +24,11 @@ class Row:
 
     def __str__(self) -> str:
         timed = [seconds for seconds in self.peers.values() if seconds is not None]
-        ratio = f"{min(timed) / self.ours:.1f}x" if timed else ""
+        ratio = ""
+        if timed:
+            lead = min(timed) / self.ours
+            # A missed target is in bold.
+            ratio = f"**{lead:.2f}x**" if lead < (self.target or 0) else f"{lead:.1f}x"
         peers = ", ".join(
             f"{name} {'missing' if seconds is None else f'{seconds:.3g}'}"
             for name, seconds in self.peers.items()

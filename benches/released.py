@@ -9,7 +9,7 @@ from harness import Row, seconds
 
 # `make bench` unpacks the release's wheel here. It runs on the same dependencies as we do.
 FOLDER = os.environ.get("CREDITRS_RELEASED")
-NAME = "0.1.0"
+NAME = "0.2.0"
 
 _TIMING = """
 from harness import seconds

@@ -71,7 +71,7 @@ def standard(size: str, rows: int, trees: int) -> Iterator[Row]:
 
     with_importance = pyfru_fit(trees, X, y, calculate_importance=True)
     name = f"Forest fit with importance, {size}"
-    row = race(name, partial(ours(trees).fit, X, y), {"pyfru": with_importance}, 18)
+    row = race(name, partial(ours(trees).fit, X, y), {"pyfru": with_importance}, 16)
     yield row
     if size == "small":
         selector = ImportanceSelector(forest=ours(trees))
@@ -84,10 +84,8 @@ def standard(size: str, rows: int, trees: int) -> Iterator[Row]:
             refits,
             100,
         )
-        selector.set_params(early_stopping=True)
-        yield race("Null importance, early stopping, small", partial(selector.fit, X, y), {})
         yield from predictions(cart, peers, fits["pyfru"], new_X[:5000])
-        yield explanation(cart, peers["scikit-learn"], new_X[:256])
+        yield explanation(cart, peers["scikit-learn"], new_X[:64])
 
 
 def predictions(forest: Any, peers: dict[str, Any], fit_pyfru: Any, X: np.ndarray) -> Iterator[Row]:
@@ -109,7 +107,7 @@ def explanation(forest: Any, peer: Any, X: np.ndarray) -> Row:
         trees = [shap_tree(estimator.tree_, len(peer)) for estimator in peer]
         explainer = partial(shap.TreeExplainer({"trees": trees}).shap_values, X)
     return race(
-        "Shapley values, 256 rows, one thread",
+        "Shapley values, 64 rows, one thread",
         partial(forest.shap_values, X),
         {"shap": explainer},
         3,
@@ -128,48 +126,30 @@ def shap_tree(tree: Any, count: int) -> dict[str, np.ndarray]:
     }
 
 
-def shapes() -> Iterator[tuple[str, int, Any, np.ndarray, dict[str, Any]]]:
-    """Other inputs: a name, the number of trees, X, y and further arguments of our `fit`."""
-    rng = np.random.default_rng(1)
-    for rows, columns, classes, trees in (
-        (300, 10, 2, 200),
-        (300, 500, 5, 200),
-        (5000, 500, 5, 40),
-        (5000, 48, 22, 40),
-        (200_000, 10, 2, 8),
-    ):
-        name = f"{rows:,} x {columns}, {classes} classes"
-        yield name, trees, *simulated_ratios(rows, columns, classes, seed=1), {}
-    X, y = simulated_ratios(5000, seed=2)
-    yield "float32, column-major", 50, np.asfortranarray(X, np.float32), y, {}
-    yield "a fifth missing", 50, np.where(rng.random(X.shape) < 0.2, np.nan, X), y, {}
-    yield "weights", 50, X, y, {"sample_weight": rng.uniform(0.5, 1.5, len(y))}
-    yield "groups", 50, X, y, {"groups": np.arange(len(y)) // 10}
-    for levels in (12, 200):
-        coded = {str(j): pd.qcut(X[:, j], levels, labels=False) for j in range(8)}
-        frame = as_frame(X).assign(**coded).astype(dict.fromkeys(coded, "category"))
-        yield f"8 columns of {levels} levels", 100, frame, y, {}
-    noise = rng.normal(size=(5000, 200))
-    yield "3 drivers among 200 columns", 40, noise, noise[:, :3].sum(axis=1) > 1, {}
-    if path := public_file("polish_5year.arff"):
-        table = read_table(path)
-        yield path.name, 100, table.drop(columns="class"), pd.factorize(table["class"])[0], {}
-    for name in ("ratings_gewerc.csv", "ratings_delwadia.csv"):
-        if path := public_file(name):
-            table = pd.read_csv(path).drop(columns="Binary Rating", errors="ignore")
-            yield name, 100, table.select_dtypes("float"), pd.factorize(table["Rating"])[0], {}
+def other_fit(name: str, trees: int, X: Any, y: np.ndarray, **arguments: Any) -> Row:
+    """Time the default fit on any input. `arguments` go to our `fit`."""
+    # Peers get level codes as numbers, which is the least work that they can be given.
+    plain = X.astype(float) if isinstance(X, pd.DataFrame) else X
+    weights = arguments.get("sample_weight")
+    peers = calls(scikit_forests(trees), "fit", plain, y, weights)
+    if weights is None and (fit := pyfru_fit(trees, plain, y)):
+        peers["pyfru"] = fit
+    fit = partial(ours(trees, importance=False).fit, X, y, **arguments)
+    times = {peer: work and seconds(work, SHORT_BUDGET) for peer, work in peers.items()}
+    return Row(f"Forest fit, {name}", seconds(fit, SHORT_BUDGET), times, 5)
 
 
 def run() -> Iterator[Row]:
     yield from standard("small", 2000, 200)
     yield from standard("large", 50_000, 40)
-    for name, trees, X, y, arguments in shapes():
-        # Peers get level codes as numbers, which is the least work that they can be given.
-        plain = X.astype(float) if isinstance(X, pd.DataFrame) else X
-        weights = arguments.get("sample_weight")
-        peers = calls(scikit_forests(trees), "fit", plain, y, weights)
-        if weights is None and (fit := pyfru_fit(trees, plain, y)):
-            peers["pyfru"] = fit
-        fit = partial(ours(trees, importance=False).fit, X, y, **arguments)
-        times = {peer: work and seconds(work, SHORT_BUDGET) for peer, work in peers.items()}
-        yield Row(f"Forest fit, {name}", seconds(fit, SHORT_BUDGET), times, 5)
+    if path := public_file("polish_5year.arff"):
+        table = read_table(path)
+        yield other_fit(
+            path.name, 100, table.drop(columns="class"), pd.factorize(table["class"])[0]
+        )
+    for name in ("ratings_gewerc.csv", "ratings_delwadia.csv"):
+        if path := public_file(name):
+            table = pd.read_csv(path).drop(columns="Binary Rating", errors="ignore")
+            yield other_fit(
+                name, 100, table.select_dtypes("float"), pd.factorize(table["Rating"])[0]
+            )

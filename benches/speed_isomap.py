@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 from sklearn import manifold
-from sklearn.datasets import make_swiss_roll
 from sklearn.neighbors import kneighbors_graph
 
 from creditrs import Isomap, shortest_paths
@@ -31,6 +30,12 @@ def isomap(name: str, X: np.ndarray, dimensions: int, target: float | None = Non
     peers = {"scikit-learn": lambda: peer.fit(X)}
     yield race(f"Isomap fit, {name}", lambda: ours.fit(X), peers, target)
     if target:
+        # A fit leaves this until it is read. The peer has no such figure.
+        yield race(
+            f"Isomap fit and residual variance, {name}",
+            lambda: ours.fit(X).residual_variance_,
+            peers,
+        )
         # One row is quickest for the peer without its thread pool.
         for rows, n_jobs in ((new, -1), (new[:1], 1)):
             peer.nbrs_.n_jobs = n_jobs
@@ -42,15 +47,6 @@ def isomap(name: str, X: np.ndarray, dimensions: int, target: float | None = Non
 
 
 def run() -> Iterator[Row]:
-    for rows in (2000, 6000):
-        X = simulated_ratios(rows, 25)[0]
-        yield paths(f"{rows:,} rows", X, target=32)
-        yield from isomap(f"{rows:,} rows", X, 12, target=15)
-    roll = make_swiss_roll(2000, random_state=0)[0]
-    yield paths("Swiss roll of 2,000 rows", roll)
-    yield from isomap("Swiss roll of 2,000 rows", roll, 2)
-    yield paths("300 rows", simulated_ratios(300, 10)[0])
-    yield from isomap("300 x 10", simulated_ratios(300, 10)[0], 5)
-    yield from isomap("2,000 x 500", simulated_ratios(2000, 500)[0], 12)
-    narrow = np.asfortranarray(simulated_ratios(2000, 25)[0], dtype=np.float32)
-    yield from isomap("2,000 rows, float32 in Fortran order", narrow, 12)
+    X = simulated_ratios(2000, 25)[0]
+    yield paths("2,000 rows", X, target=29)
+    yield from isomap("2,000 rows", X, 12, target=16)

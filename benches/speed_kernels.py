@@ -10,8 +10,13 @@ from released import race_call
 
 FOREST = """
 from harness import simulated_ratios
-X, y = simulated_ratios({rows})
-model = creditrs.CurvatureForestClassifier({trees}, random_state=0)
+X, y = simulated_ratios(2000)
+model = creditrs.CurvatureForestClassifier(200, importance=False, random_state=0)
+"""
+SELECTOR = "model = creditrs.ImportanceSelector(forest=model.set_params(n_estimators=50))"
+GRAPH = """
+from sklearn.neighbors import kneighbors_graph
+graph = kneighbors_graph(X[:, :25], 7, mode="distance")
 """
 RVM = """
 from harness import simulated_ratios
@@ -22,8 +27,12 @@ FIT = "model.fit(X, y)"
 
 
 def run() -> Iterator[Row]:
-    for size, rows, trees in (("small", 2000, 200), ("large", 50_000, 40)):
-        setup = FOREST.format(rows=rows, trees=trees)
-        yield race_call(f"Forest fit with importance, {size}", setup, FIT, target=1)
-    for rows in (320, 2000):
-        yield race_call(f"RVM fit, {rows:,} x 12", RVM.format(rows=rows), FIT, target=1)
+    for title, setup, work in (
+        ("Forest fit, small", FOREST, FIT),
+        ("Null importance, 200 shuffles of 50 trees", FOREST + SELECTOR, FIT),
+        ("Forest prediction, 2,000 rows", FOREST + FIT, "model.predict(X)"),
+        ("Shortest paths, 2,000 rows", FOREST + GRAPH, "creditrs.shortest_paths(graph)"),
+        ("RVM fit, 320 x 12", RVM.format(rows=320), FIT),
+        ("RVM fit, 2,000 x 12", RVM.format(rows=2000), FIT),
+    ):
+        yield race_call(title, setup, work, target=1)

@@ -78,13 +78,13 @@ def compare(folder: Path, shape: str) -> Iterator[Row]:
         return build_panel(folder / name, folder / "ratings.csv").rows
 
     expected = with_pandas(folder).sort_values(["gvkey", "public_date"])
-    peer = {"pandas": seconds(lambda: with_pandas(folder), 4)}
+    peer = {"pandas": seconds(lambda: with_pandas(folder), 2)}
     for name, form in (("clean.csv", "clean"), ("messy.csv", "decimal commas, day first")):
         found = ours(name)
         assert found["rating"].tolist() == expected["rating"].tolist()
         np.testing.assert_allclose(found["x0"], expected["x0"])
         yield Row(
-            f"Read and join {shape}, {form}", seconds(lambda n=name: ours(n), 4), peer, TARGET
+            f"Read and join {shape}, {form}", seconds(lambda n=name: ours(n), 2), peer, TARGET
         )
 
 

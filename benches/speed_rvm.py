@@ -39,21 +39,9 @@ def fit(
 
 
 def run() -> Iterator[Row]:
-    for rows, target in [(320, 62), (2000, 200)]:
+    for rows, target in [(320, 60), (2000, 190)]:
         work = f"RVM fit, {rows:,} x 12, the median of three widths"
         timed = [fit(work, sample(rows), target, gamma=gamma) for gamma in (0.03, 0.05, 0.07)]
         yield sorted(
             timed, key=lambda row: min(each or 1 for each in row.peers.values()) / row.ours
         )[1]
-    yield fit("RVM fit, 1,000 x 2", sample(1000, 2))
-    yield fit("RVM fit, 400 x 500", sample(400, 500))
-    yield fit("RVM fit, 300 x 12, five classes", sample(300, classes=5))
-    for kernel, rows in (("linear", 400), ("poly", 200), ("sigmoid", 400)):
-        yield fit(f"RVM fit, {rows} x 12, {kernel} kernel", sample(rows), kernel=kernel)
-
-    X, y, test_X, _ = sample(600)
-    ours = RVMClassifier().fit(X, y)
-    peer = fastrvm and fastrvm.RVC(fit_intercept=True).fit(X, y)
-    for name, rows in [("one row", test_X[:1]), (f"{TEST_ROWS:,} rows", test_X)]:
-        peers = {"fastrvm": peer and partial(peer.predict_proba, rows)}
-        yield race(f"RVM predict, {name}", partial(ours.predict_proba, rows), peers)

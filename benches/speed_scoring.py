@@ -1,4 +1,4 @@
-"""Scoring with reasons beside the released version, and shocks and memos at two sizes."""
+"""Scores to Excel beside the released version, and shocks and memos at two sizes."""
 
 import subprocess
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import creditrs
 from creditrs.data.spec.steps import load_table
-from harness import Row, public_file, seconds
+from harness import Row, seconds
 from released import race_call
 
 SIMULATED = """
@@ -17,21 +17,8 @@ from creditrs.datasets import make_rating_panel
 known, rows = make_rating_panel(150, 12), make_rating_panel({firms}, {quarters}, random_state=1)
 model = creditrs.RatingModel("firm", "date", random_state=0).fit(known, known["rating"])
 """
-REAL = """
-rows = creditrs.read_table({path!r}).drop(columns="Name")
-model = creditrs.RatingModel("Symbol", "Date", random_state=0).fit(rows, rows["Rating"])
-"""
 STRESS = {"ebitda": "-20%", "interest": "+30%"}
 SCORE = "creditrs.score_table(model, rows)"
-
-
-def beside_released() -> Iterator[Row]:
-    title = "`score_table` with reasons"
-    if path := public_file("ratings_gewerc.csv"):
-        yield race_call(f"{title}, gewerc, 2,029 rows", REAL.format(path=str(path)), SCORE, 4)
-    for firms, quarters in ((100, 20), (2000, 1)):
-        setup = SIMULATED.format(firms=firms, quarters=quarters)
-        yield race_call(f"{title}, {firms:,} simulated firms, about 2,000 rows", setup, SCORE, 4)
 
 
 def scores_to_excel(folder: Path) -> Iterator[Row]:
@@ -74,7 +61,6 @@ def stress_and_memos(folder: Path) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    yield from beside_released()
     with tempfile.TemporaryDirectory() as folder:
         yield from scores_to_excel(Path(folder))
         yield from stress_and_memos(Path(folder))

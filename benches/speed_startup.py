@@ -10,12 +10,12 @@ from harness import Row, seconds
 from released import race_command
 
 # Both versions open this model.
-SAVED = Path(__file__).parents[1] / "tests/saved_models/0.1.0"
+SAVED = Path(__file__).parents[1] / "tests/saved_models/0.2.0"
 
 
 def start(*arguments: str) -> float:
     command = [sys.executable, *arguments]
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), budget=4)
+    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), budget=2)
 
 
 def run() -> Iterator[Row]:
@@ -30,4 +30,4 @@ def run() -> Iterator[Row]:
         row, out = Path(folder, "row.csv"), Path(folder, "scored.csv")
         row.write_text("\n".join((SAVED / "rows.csv").read_text().splitlines()[:2]))
         arguments = "predict", SAVED / "rating.creditrs", row, "--out", out
-        yield race_command("`creditrs predict`, one row", *arguments)
+        yield race_command("`creditrs predict`, one row", *arguments, target=2)
