@@ -1,9 +1,10 @@
 //! What a row's features take from its firm's earlier rows.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::ArrayView2;
 
 use super::run_tasks;
 use crate::error::try_zeroed;
+use crate::simd::{self, vectorized};
 use crate::{Control, Result, ensure};
 
 /// A spread starts from this variance, so that a firm with no past does not look steady.
@@ -96,85 +97,111 @@ impl Timeline {
         control: &Control,
     ) -> Result<Vec<f64>> {
         let (rows, width) = scores.dim();
+        let scores = scores.as_standard_layout();
+        let scores = scores.as_slice().expect("the layout is standard");
         self.by_firm(rows, wanted, 4 * width + spare, control, |firm| {
-            let row = |position: usize| scores.row(self.order[position]);
+            let row = |position: usize| &scores[self.order[position] * width..][..width];
             // The sums of the whole past, and of its part that is no longer recent.
             let mut past = RunningSums::new(self.first[firm[0].0], width);
             let mut stale = past.clone();
-            for &mut (position, ref mut result) in firm {
-                while past.next < self.today[position] {
-                    past.add(row(past.next));
-                }
-                let recent_from = self.days[position].saturating_sub(recent_days);
-                while stale.next < past.next && self.days[stale.next] < recent_from {
-                    stale.add(row(stale.next));
-                }
-                for (j, &score) in row(position).iter().enumerate() {
-                    let summary = summarise(Sums::of(score), past.sums[j], stale.sums[j]);
-                    for (block, value) in summary.into_iter().enumerate() {
-                        result[block * width + j] = value;
+            let mut own = Sums::new(width);
+            vectorized!(simd::arch(), |_simd| {
+                for &mut (position, ref mut result) in firm {
+                    while past.next < self.today[position] {
+                        past.add(own.read(row(past.next)));
                     }
+                    let recent_from = self.days[position].saturating_sub(recent_days);
+                    while stale.next < past.next && self.days[stale.next] < recent_from {
+                        stale.add(own.read(row(stale.next)));
+                    }
+                    summarise(own.read(row(position)), &past.sums, &stale.sums, result);
                 }
-            }
+            });
         })
     }
 }
 
+#[inline(always)]
 fn known_or(value: f64, fallback: f64) -> f64 {
     if value.is_nan() { fallback } else { value }
 }
 
-/// The number of known scores, and the sums of their steps and of those squared.
-#[derive(Clone, Copy, Default)]
+/// For each column: the number of known scores, and the sums of their steps and of those squared.
+/// All are whole numbers, which add exactly.
+#[derive(Clone)]
 struct Sums {
-    count: i64,
-    steps: i64,
-    squares: i64,
+    counts: Vec<f64>,
+    steps: Vec<f64>,
+    squares: Vec<f64>,
 }
 
 impl Sums {
-    fn of(score: f64) -> Self {
-        let steps = i64::from((score / STEP) as i32); // NaN becomes 0.
-        Self { count: (!score.is_nan()).into(), steps, squares: steps * steps }
+    fn new(width: usize) -> Self {
+        Self { counts: vec![0.0; width], steps: vec![0.0; width], squares: vec![0.0; width] }
     }
 
-    fn plus(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            steps: self.steps + other.steps,
-            squares: self.squares + other.squares,
+    /// Becomes the sums of one row.
+    #[inline(always)]
+    fn read(&mut self, scores: &[f64]) -> &Self {
+        let [counts, steps, squares] = [&mut self.counts, &mut self.steps, &mut self.squares];
+        for (((count, step), square), score) in
+            counts.iter_mut().zip(steps).zip(squares).zip(scores)
+        {
+            *count = if score.is_nan() { 0.0 } else { 1.0 };
+            *step = known_or((score / STEP).trunc(), 0.0);
+            *square = *step * *step;
         }
+        self
+    }
+
+    #[inline(always)]
+    fn columns(&self, width: usize) -> [&[f64]; 3] {
+        [&self.counts[..width], &self.steps[..width], &self.squares[..width]]
     }
 }
 
-/// Each column's sums over a firm's rows before position `next`.
+/// The sums over a firm's rows before position `next`.
 #[derive(Clone)]
 struct RunningSums {
     next: usize,
-    sums: Vec<Sums>,
+    sums: Sums,
 }
 
 impl RunningSums {
     fn new(next: usize, width: usize) -> Self {
-        Self { next, sums: vec![Sums::default(); width] }
+        Self { next, sums: Sums::new(width) }
     }
 
-    fn add(&mut self, scores: ArrayView1<f64>) {
-        self.sums.iter_mut().zip(scores).for_each(|(sums, &s)| *sums = sums.plus(Sums::of(s)));
+    #[inline(always)]
+    fn add(&mut self, row: &Sums) {
+        let Sums { counts, steps, squares } = &mut self.sums;
+        for (sums, more) in [(counts, &row.counts), (steps, &row.steps), (squares, &row.squares)] {
+            sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        }
         self.next += 1;
     }
 }
 
-/// One score's typical level, current level, mean so far and spread so far.
-fn summarise(own: Sums, past: Sums, stale: Sums) -> [f64; 4] {
-    let mean = |steps: i64, count: i64| steps as f64 / count as f64 * STEP;
-    let all = past.plus(own);
-    if all.count == 0 {
-        return [f64::NAN, f64::NAN, f64::NAN, FIRST_VARIANCE.sqrt()];
+/// Writes each score's typical level, current level, mean so far and spread so far.
+#[inline(always)]
+fn summarise(own: &Sums, past: &Sums, stale: &Sums, result: &mut [f64]) {
+    let width = own.counts.len();
+    let [own_counts, own_steps, own_squares] = own.columns(width);
+    let [counts, steps, squares] = past.columns(width);
+    let [stale_counts, stale_steps, _] = stale.columns(width);
+    let (typical, rest) = result.split_at_mut(width);
+    let (current, rest) = rest.split_at_mut(width);
+    let (so_far, rest) = rest.split_at_mut(width);
+    let spread = &mut rest[..width];
+    for j in 0..width {
+        // A mean of no scores is NaN.
+        let (count, total) = (counts[j] + own_counts[j], steps[j] + own_steps[j]);
+        let lasting = total / count * STEP;
+        let recent = known_or((total - stale_steps[j]) / (count - stale_counts[j]) * STEP, lasting);
+        let mean_square = ((squares[j] + own_squares[j]) * STEP * STEP + FIRST_VARIANCE) / count;
+        typical[j] = (recent + lasting) / 2.0;
+        current[j] = if own_counts[j] == 0.0 { recent } else { own_steps[j] * STEP };
+        so_far[j] = lasting;
+        spread[j] = known_or(mean_square - lasting * lasting, FIRST_VARIANCE).sqrt();
     }
-    let lasting = mean(all.steps, all.count);
-    let recent = known_or(mean(all.steps - stale.steps, all.count - stale.count), lasting);
-    let current = if own.count == 0 { recent } else { own.steps as f64 * STEP };
-    let mean_square = (all.squares as f64 * STEP * STEP + FIRST_VARIANCE) / all.count as f64;
-    [(recent + lasting) / 2.0, current, lasting, (mean_square - lasting * lasting).sqrt()]
 }

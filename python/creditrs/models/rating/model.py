@@ -28,7 +28,7 @@ FOLDS = 4
 # Further folds are skipped once this many firms have been held out.
 _ENOUGH_FIRMS = 1500
 # A fold's trees only have to be weighed, for which this many, with larger steps, do as well.
-_FOLD_TREES = 60
+_FOLD_TREES = 40
 # The odds, before the data, that the trees have none of the score, a fifth of it, and so on.
 _TREE_ODDS = np.array([1, 2, 4, 3, 1, 0.5])
 
