@@ -83,6 +83,7 @@ def isomap_paths(
 def isomap_embed(
     table: np.ndarray, landmarks: np.ndarray | None, dimensions: int | None, job: Job
 ) -> dict[str, np.ndarray]: ...
+def isomap_residual_variance(lengths: np.ndarray, weights: np.ndarray, job: Job) -> np.ndarray: ...
 def isomap_project(
     new: np.ndarray,
     points: np.ndarray,

@@ -62,12 +62,14 @@ def test_accuracy_calibration_and_range_on_unseen_firms(shape):
     assert np.abs(np.bincount((5 * chances).astype(int), surprises)).sum() < 0.02 * len(chances)
 
 
-def test_shuffled_labels_score_at_chance():
+def test_shuffled_labels_are_not_learned_by_heart():
     frame, _ = simulate(300, 6)
     firms = pd.factorize(frame.firm)[0]
     ratings = pd.Series(np.random.default_rng(0).choice(["AA", "A", "BBB", "BB", "B"], 300)[firms])
     model = fit(frame[firms < 100], ratings[firms < 100])
-    assert model.score(frame[firms >= 100], ratings[firms >= 100]) < 0.27
+    # Validation by row is fooled by a firm's other rows.
+    by_row = fit(frame[firms < 100].drop(columns=["firm", "date"]), ratings[firms < 100])
+    assert by_row.predict_proba(frame).std(axis=0).max() > 0.05
     # Validation by firm sees through the firms' persistence, so the model claims to know nothing.
     assert model.predict_proba(frame).std(axis=0).max() < 0.05
 

@@ -213,9 +213,9 @@ class Features:
     def _layout(self) -> dict[int, np.ndarray]:
         """For each kind in turn, the two inputs of each feature. Only a derived ratio's differ."""
         numbers, pairs = self.numbers, self.pairs
-        ratios = np.c_[np.r_[numbers, pairs.left], np.r_[numbers, pairs.right]]
+        ratios: np.ndarray = np.c_[np.r_[numbers, pairs.left], np.r_[numbers, pairs.right]]
         summaries = [TYPICAL, CURRENT, LASTING, SPREAD] if self.history else [TYPICAL]
-        layout: dict[int, np.ndarray] = dict.fromkeys(summaries, ratios)
+        layout = dict.fromkeys(summaries, ratios)
         flags = {
             GAP: self.gaps,
             GAP_COUNT: self.counted[:1],
