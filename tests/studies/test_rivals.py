@@ -136,6 +136,17 @@ def test_a_rival_in_a_change_study_sees_the_rating_in_force():
     assert np.corrcoef(notches, rows["p_downgrade"])[0, 1] < -0.9
 
 
+def test_the_scorecards_totals_give_the_grades_that_it_gives():
+    study = creditrs.rating_study(firms(), "rating", firm="firm", model="scorecard", **QUICK)
+    totals, scores = (
+        study.details["scorecard_totals"],
+        creditrs.score_table(study.model, firms(), 0, limits=False),
+    )
+    looked_up = totals["grade"][totals["points"].searchsorted(scores["points"], "right") - 1]
+    assert looked_up.tolist() == scores["notch"].tolist()
+    assert "What the total means" in study.to_html()
+
+
 @pytest.mark.parametrize(
     ("rivals", "message"),
     [

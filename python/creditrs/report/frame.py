@@ -52,7 +52,9 @@ def contest_kind(
         Section("errors", "Errors and calibration"),
         Section("scorecard", "The scorecard", lambda result: "scorecard" in result.details),
         Section("drift", "Drift", diagnostics.cut),
-        *(*last, Section("items", "Statement items", _from_statements), EXCLUDED, SETTINGS),
+        *last,
+        Section("splits", "The other splits", _has_other_splits),
+        *(Section("items", "Statement items", _from_statements), EXCLUDED, SETTINGS),
     )
     return Kind(
         name=name,
@@ -69,6 +71,10 @@ def contest_kind(
 
 def _from_statements(result: Study) -> bool:
     return bool(result.data.spec.statements.items)
+
+
+def _has_other_splits(result: Study) -> bool:
+    return len(diagnostics.splits(result)) > 1
 
 
 def _has_main_numbers(result: Study) -> bool:

@@ -7,7 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from creditrs.ranking import auc, placements
 from creditrs.studies.validation import calibration
-from creditrs.studies.validation.discrimination import cap_curve, delong
+from creditrs.studies.validation.against_defaults import cap_curve
+from creditrs.studies.validation.calibration import delong
 from creditrs.studies.validation.stability import bandwidths, herfindahl
 from creditrs.studies.validation.verdicts import two_sided
 

@@ -81,7 +81,22 @@ def test_nor_when_defaults_move_together_as_was_stated():
     assert max(failed.values(), default=0) <= 8, failed
 
 
-def test_nor_grades_that_are_right_but_for_noise():
+def test_a_grade_of_letters_may_be_off_by_under_half_a_letter():
+    notches = np.random.default_rng(1).normal(10, 3, 1500).clip(3, 18)
+    letters = 3 * np.round(notches / 3).astype(int)
+    grades = pd.Categorical.from_codes(letters, range(30), ordered=True)
+
+    def ratings(rng):
+        actual = 3 * np.round((10 + 0.96 * (notches - 10) + rng.normal(0, 1.5, 1500)) / 3)
+        return Outcomes(actual.astype(int), np.arange(1500), notches=actual)
+
+    answers = Answers(risk=notches, notches=letters, grades=grades)
+    given = {"scale": grades.categories, "years": None, "sectors": None}
+    assert failures(ratings, answers, 5, **given)["Does each grade hold?"] >= 4
+    assert failures(ratings, answers, 5, in_letters=True, **given)["Does each grade hold?"] == 0
+
+
+def test_no_verdict_often_fails_grades_that_are_right_but_for_noise():
     notches = np.random.default_rng(1).integers(3, 15, 400)
     grades = pd.Categorical.from_codes(notches, range(30), ordered=True)
 

@@ -25,6 +25,8 @@ _TEXT, _LINE, _LETTER = 9.0, 15.5, 0.56
 _GAP, _BAR, _MOST_TICKS = 6, 9.5, 6
 # An axis reaches this share of its length beyond the marks.
 _MARGIN = 0.05
+# These take half as much room again as other letters.
+_WIDE_LETTERS = "mwMW%"
 
 Style = Literal["solid", "dashed", "dots"]
 
@@ -300,4 +302,5 @@ def _under(title: str, middle: float, chart: Drawing) -> Text:
 
 def _widest(texts: Iterable[str]) -> float:
     """Estimate the width of the longest text. The reader's browser chooses the font."""
-    return _TEXT * _LETTER * max(map(cell_len, texts), default=0)
+    letters = (cell_len(text) + sum(map(text.count, _WIDE_LETTERS)) / 2 for text in texts)
+    return _TEXT * _LETTER * max(letters, default=0)

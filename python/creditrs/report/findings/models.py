@@ -164,6 +164,8 @@ def _rivals(scores: Scores) -> Iterator[Finding]:
         for split in _fair_splits(scores)
     }
     if lines := [_standing(scores, names, split) for split, names in rivals.items() if names]:
+        if scores.result.model.uses_history:
+            lines.append("Rivals saw each row alone, and the model also its firm's earlier rows.")
         yield Finding("Rivals", "\n".join(lines))
 
 

@@ -5,12 +5,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
 from creditrs.credit.ratios import find_ratio, is_share_signal
 from creditrs.data.dataset import Dataset
-from creditrs.models.scorecard.model import ScorecardModel
+from creditrs.models.ordered import median
+from creditrs.models.scorecard.model import RatingScorecard, ScorecardModel
 from creditrs.studies.engine.design import Contender, Design, Details, Trial
 from creditrs.studies.engine.parallel import Task
 
+_POINTS_A_STEP = 20
 _LOOKS_BACK = re.compile(r"\b(previous|opening|average)\s*\(")
 
 
@@ -34,7 +40,18 @@ def _page(design: Design) -> Details:
     assert build is not None
     model: Any = build(design, Trial(design.all_rows)).on_trial()
     design.fit([model], design.data.frame, design.all_rows)
-    return {"scorecard": model.table_}, []
+    return {"scorecard": model.table_, "scorecard_totals": _totals(model)}, []
+
+
+def _totals(model: Any) -> pd.DataFrame:
+    """List the least total of points for each grade, or the PD at a few round totals."""
+    if not isinstance(model, RatingScorecard):
+        totals = np.arange(0, model.card.most + 1, _POINTS_A_STEP)
+        return pd.DataFrame({"points": totals, "pd": expit(model.score_of(totals) + model.shift_)})
+    totals = np.arange(model.card.most + 1)
+    notches = median(model.split_classes(model.link_.probabilities(model.score_of(totals))))
+    table = pd.DataFrame({"points": totals, "grade": np.array(model.notch_labels)[notches]})
+    return table.drop_duplicates("grade", ignore_index=True)
 
 
 def _not_of_one_row(data: Dataset) -> list[str]:

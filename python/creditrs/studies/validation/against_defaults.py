@@ -10,7 +10,6 @@ from creditrs.ranking import placements
 from creditrs.report import wording as w
 from creditrs.studies.validation import calibration, verdicts
 from creditrs.studies.validation.calibration import ENOUGH_DEFAULTS, PRUDENT
-from creditrs.studies.validation.discrimination import cap_curve, delong
 from creditrs.studies.validation.trial import Trial
 from creditrs.studies.validation.verdicts import (
     ALL,
@@ -30,6 +29,8 @@ _BOUND_CONFIDENCE = 0.9
 _LIKE_PERCENT = 30
 # An AUC above this is seldom reached by a model that did not know the outcome.
 _TOO_GOOD = 0.99
+# Enough points for a smooth curve on a page.
+_CAP_POINTS = 200
 
 
 def summary(trial: Trial) -> dict[str, Any]:
@@ -64,7 +65,9 @@ def ranking_check(trial: Trial) -> Check:
     """Test whether the AUC is adequate. The p-value that is shown is against chance."""
     if not _can_rank(trial):
         return Check("auc", trial.group, np.nan, np.nan, verdicts.TOO_FEW_DEFAULTS)
-    auc, error = delong(_placements(trial), trial.outcomes.observed, trial.outcomes.firms)
+    auc, error = calibration.delong(
+        _placements(trial), trial.outcomes.observed, trial.outcomes.firms
+    )
     p_value = verdicts.two_sided(auc - 0.5, error)[1]
     check = Check("auc", trial.group, auc, p_value, verdicts.TOO_FEW_DEFAULTS)
     return verdicts.ranked(check, 2 * auc - 1, 2 * error)
@@ -75,7 +78,7 @@ def paired_check(first: Trial, second: Trial) -> Check:
     if not _can_rank(first):
         return Check("delong", ALL, np.nan, np.nan, verdicts.TOO_FEW_DEFAULTS)
     gaps = _placements(first) - _placements(second)
-    lead = delong(gaps, first.outcomes.observed, first.outcomes.firms)
+    lead = calibration.delong(gaps, first.outcomes.observed, first.outcomes.firms)
     return verdicts.paired("delong", *verdicts.two_sided(*lead))
 
 
@@ -229,6 +232,15 @@ def _ranking(trial: Trial) -> Reply:
         lead = f"Too well to be trusted: check that it was set before the {event}s."
         check, ruling = check._replace(otherwise=verdicts.TOO_GOOD), "cannot tell"
     return Reply(verdicts.RANKING_TOPIC, lead, facts, ruling, [check], role=Role.NEEDED)
+
+
+def cap_curve(risk: np.ndarray, defaulted: np.ndarray) -> pd.DataFrame:
+    """Return the share of ``defaults`` found in each share of ``rows``, the riskiest first."""
+    _, levels, rows = np.unique(-risk, return_inverse=True, return_counts=True)
+    listed = np.r_[0, rows.cumsum()] / len(risk)
+    found = np.r_[0, np.bincount(levels, defaulted).cumsum()] / defaulted.sum()
+    shown = listed if len(listed) <= _CAP_POINTS else np.linspace(0, 1, _CAP_POINTS + 1)
+    return pd.DataFrame({"rows": shown, "defaults": np.interp(shown, listed, found)})
 
 
 def _in_order(trial: Trial, grades: pd.DataFrame) -> Reply:

@@ -17,8 +17,7 @@ from creditrs.studies.validation.verdicts import ALL, LEVEL, Check, Reply, Role
 ENOUGH_FIRMS = 10
 # A large portfolio makes any bias significant. Less than half a notch rounds to the same grade.
 _MATERIAL_BIAS = 0.5
-# A bias that is not found passes only if its interval rules out this many notches.
-_RULED_OUT = 1.0
+_NOTCHES_A_LETTER = 3
 
 
 def summary(trial: Trial) -> dict[str, Any]:
@@ -50,10 +49,13 @@ def level_check(trial: Trial) -> Check | None:
         return None
     found = summary(trial)
     bias, p_value, enough = found["bias"], found["p_value"], found["firms"] >= ENOUGH_FIRMS
-    narrow = max(abs(found["low"]), abs(found["high"])) < _RULED_OUT
-    otherwise = verdicts.PASS if enough and narrow else verdicts.TOO_FEW_FIRMS
     fault = verdicts.TOO_KIND if bias < 0 else verdicts.TOO_HARSH
-    doubt = p_value if enough and abs(bias) >= _MATERIAL_BIAS else 1.0
+    # A bias that is not found passes only if its interval rules out a whole step of the scale.
+    step = _NOTCHES_A_LETTER if trial.in_letters and trial.group != ALL else 1
+    narrow = max(abs(found["low"]), abs(found["high"])) < step
+    otherwise = verdicts.PASS if enough and narrow else verdicts.TOO_FEW_FIRMS
+    # Letters are so coarse that a sound model can leave a group up to half of one off.
+    doubt = p_value if enough and abs(bias) >= _MATERIAL_BIAS * step else 1.0
     return Check("bias", trial.group, bias, p_value, otherwise, fault, doubt)
 
 
@@ -128,6 +130,13 @@ def _ranking(trial: Trial) -> Reply:
 def _closeness(trial: Trial) -> Reply:
     error = trial.estimate("mean_notch_error")
     lead = f"It misses by {w.fixed(error.value)} notches on average ({error.span(w.fixed)})."
-    shares = (w.percent(trial.metrics[n][0]) for n in ("same_notch", "within_one", "within_two"))
-    facts = "It hits {} of ratings exactly, {} within one notch and {} within two.".format(*shares)
+    same, one, two = (
+        w.percent(trial.metrics[n][0]) for n in ("same_notch", "within_one", "within_two")
+    )
+    facts = f"It hits {same} of ratings exactly"
+    facts += (
+        ", by their letters."
+        if trial.in_letters
+        else f", {one} within one notch and {two} within two."
+    )
     return Reply("How close is it?", lead, facts)

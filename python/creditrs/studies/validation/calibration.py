@@ -1,4 +1,4 @@
-"""Tests of whether default probabilities agree with the defaults that followed.
+"""The statistics that set default probabilities against the defaults that followed.
 
 They are those of Basel Working Paper 14 (2005) and of the ECB's instructions for reporting
 validation results (2019). The functions that take `firms`, `defaults` and `pd` take one value a
@@ -130,3 +130,24 @@ def rate_interval(firms: int, defaults: int) -> tuple[float, float]:
     """Return Jeffreys' 95% interval for a default rate."""
     low, high = special.betaincinv(defaults + 0.5, firms - defaults + 0.5, [0.025, 0.975])
     return low if defaults else 0.0, high if defaults < firms else 1.0
+
+
+def delong(places: np.ndarray, happened: np.ndarray, firms: np.ndarray) -> tuple[float, float]:
+    """Return the AUC and its standard error, with a firm's rows counted together.
+
+    The method is Obuchowski's (1997). `places` are the rows' `placements` or, to compare two
+    rankings, the differences of theirs. `firms` numbers each row's firm, from 0.
+    """
+    auc = places[happened].mean()
+    variance, by_outcome = 0.0, []
+    for rows in (happened, ~happened):
+        by_outcome.append(np.bincount(firms, (places - auc) * rows) / rows.sum())
+        variance += _unbiased(firms[rows]) * (by_outcome[-1] ** 2).sum()
+    variance += 2 * _unbiased(firms) * (by_outcome[0] @ by_outcome[1])
+    return float(auc), float(np.sqrt(np.maximum(variance, 0)))
+
+
+def _unbiased(firms: np.ndarray) -> float:
+    """Return the factor n / (n - 1) of a variance among these firms; NaN for one firm."""
+    count = np.count_nonzero(np.bincount(firms))
+    return count / (count - 1) if count > 1 else np.nan

@@ -1,6 +1,7 @@
 """The record of the validation study: its tables, findings and report."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from creditrs.report import wording as w
 from creditrs.report.scores import Estimate
@@ -47,6 +48,8 @@ def _headlines(result: Study) -> Iterator[Headline]:
             caption = caption.format(
                 event=event, chance="PD" if event == DEFAULT else "probability"
             )
+            if metric == "within_two" and result.settings["in_letters"]:
+                caption = "with the right letter"
             # Resampling shows no doubt about a rate of 0, which is far from certain.
             span = f"95% interval {found.span(write)}" if found.low < found.high else ""
             yield Headline(write(found.value), caption + whose, span)
@@ -58,20 +61,12 @@ def _findings(result: Study) -> Iterator[Finding]:
         yield Verdict(whose + topic, text, ruling) if ruling else Finding(whose + topic, text)
 
 
+def _has(table: str, result: Study) -> bool:
+    return table in result.details
+
+
 def _against_defaults(result: Study) -> bool:
     return result.settings["event"] is not None
-
-
-def _against_ratings(result: Study) -> bool:
-    return result.settings["event"] is None
-
-
-def _has_years(result: Study) -> bool:
-    return "years" in result.details
-
-
-def _has_drift(result: Study) -> bool:
-    return "drift" in result.details
 
 
 VALIDATION = Kind(
@@ -83,9 +78,9 @@ VALIDATION = Kind(
     sections=(
         Section("findings", "Verdicts"),
         Section("defaults", "Ranking and calibration", _against_defaults),
-        Section("ratings", "Agreement with the ratings", _against_ratings),
-        Section("years", "Year by year", _has_years),
-        Section("input_drift", "Drift of the inputs", _has_drift),
+        Section("ratings", "Agreement with the ratings", partial(_has, "pairs")),
+        Section("years", "Year by year", partial(_has, "years")),
+        Section("input_drift", "Drift of the inputs", partial(_has, "drift")),
         Section("tests", "The tests"),
         EXCLUDED,
         SETTINGS,

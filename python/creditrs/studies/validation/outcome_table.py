@@ -24,7 +24,7 @@ from creditrs.studies.validation.saved import change_horizon
 from creditrs.studies.validation.verdicts import DEFAULT
 
 
-class Outcomes(NamedTuple):
+class OutcomeTable(NamedTuple):
     """The prepared table, its labels, the event that they mark, and how far ahead they lie."""
 
     table: Table
@@ -33,7 +33,7 @@ class Outcomes(NamedTuple):
     horizon: int
 
 
-def read_outcomes(files: Any, request: Request, options: dict[str, Any]) -> Outcomes:
+def read_outcomes(files: Any, request: Request, options: dict[str, Any]) -> OutcomeTable:
     """Prepare and label the files. `options` holds the stated ``spec``, and the side files."""
     read = _from_ratings_file if as_list(options.get("ratings")) else _beside_the_rows
     (table, spec, joined, *_), target, event = read(files, request, options)
@@ -45,7 +45,7 @@ def read_outcomes(files: Any, request: Request, options: dict[str, Any]) -> Outc
         end = labelled.frame[labelled.date].max() if joined is None else joined.source.end
         late = labelled.labels.changes["known_on"] > end + pd.offsets.MonthEnd(0)
         labelled.reasons.add(late, PAST_THE_END)
-    return Outcomes(table, labelled, event, horizon)
+    return OutcomeTable(table, labelled, event, horizon)
 
 
 def _from_ratings_file(

@@ -113,6 +113,7 @@ def load_portfolio(files: Any, request: Request, options: dict[str, Any], seed: 
     shared: dict[str, Any] = {
         "resamples": Resamples.draw(outcomes.firms, seed),
         "scale": scale,
+        "in_letters": in_letters,
         "years": None if dates is None else _if_several(dates.iloc[rows].dt.year.astype(int)),
         "sectors": _sectors(labelled.frame, request.sector, rows),
         "correlation": request.correlation,

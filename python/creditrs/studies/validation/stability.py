@@ -74,8 +74,8 @@ def stable(trial: Trial, since_development: list[Check]) -> Iterator[Reply]:
     since, yearly = checks[: len(since_development)], checks[len(since_development) :]
     indices = [f"{w.fixed(each.statistic)} against development" for each in since]
     if yearly:
-        most = max(each.statistic for each in yearly)
-        indices.append(f"at most {w.fixed(most)} from one year to the next")
+        most = max(yearly, key=lambda each: (each.failed, each.statistic))
+        indices.append(f"{w.fixed(most.statistic)} from {int(most.group) - 1} to {most.group}")
     facts = (
         f"The population stability index is {w.listed(indices)}; from {MODERATE_PSI} it counts as "
         "a shift, unless so few firms could give it by chance."

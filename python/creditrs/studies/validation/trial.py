@@ -36,6 +36,8 @@ class Trial:
         Each row's, if the rows have several.
     correlation : float
         The asset correlation within one year.
+    in_letters : bool
+        Whether the ratings have no plus or minus, so that the model's notches became letters.
     group : str
         The grade, sector or year that the rows share, or `ALL`.
     """
@@ -47,6 +49,7 @@ class Trial:
     years: Any = None
     sectors: Any = None
     correlation: float = 0.0
+    in_letters: bool = False
     group: str = ALL
 
     @property
