@@ -13,9 +13,9 @@ from creditrs.report import charts
 from creditrs.report.charts import canvas
 
 SECTIONS = {
-    "rating": "findings models inputs sense errors drift paper excluded settings",
-    "change": "findings watchlist models inputs sense errors drift excluded settings",
-    "distress": "findings models inputs sense errors paper excluded settings",
+    "rating": "findings models inputs sense errors scorecard drift paper splits excluded settings",
+    "change": "findings watchlist models inputs sense errors drift splits excluded settings",
+    "distress": "findings models inputs sense errors scorecard paper excluded settings",
     "by_sector": "findings groups excluded settings",
 }
 

@@ -15,6 +15,7 @@ FILES = {
     *(f"{name}.csv" for name in ("metrics", "predictions", "comparisons", "selection", "excluded")),
     "model.creditrs",
     "report.html",
+    "scorecard.csv",
     "study.json",
     "spec.toml",
 }

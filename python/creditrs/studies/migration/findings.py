@@ -58,8 +58,8 @@ def _defaults(result: Study) -> Iterator[Finding]:
             text += " On an internal scale, default is a last grade that is named D or Default."
         yield Finding("No defaults", text, caution=True)
         return
-    assert result.migration is not None
-    filled = result.migration["from"][result.migration["rows"] >= _FEW_ROWS]
+    matrix = result.details["migration"]
+    filled = matrix["from"][matrix["rows"] >= _FEW_ROWS]
     rates = result.details["default_rates"]
     first_year = rates[(rates["years"] == 1) & rates["grade"].isin(filled)]
     text = ""
@@ -111,8 +111,8 @@ def _unreadable(result: Study) -> Iterator[Finding]:
 
 
 def _thin_grades(result: Study) -> Iterator[Finding]:
-    assert result.migration is not None
-    thin = result.migration["from"][result.migration["rows"] < _FEW_ROWS]
+    matrix = result.details["migration"]
+    thin = matrix["from"][matrix["rows"] < _FEW_ROWS]
     if len(thin):
         text = f"The shares of {w.listed(thin)} rest on fewer than {_FEW_ROWS} rows, and are rough."
         yield Finding("Few firms", text, caution=True)
