@@ -220,15 +220,6 @@ _TAX = (
 # In this order, each formula fills the rows in which its item is still missing.
 IDENTITIES = (
     ("cash", "cash_at_bank + optional(short_term_investments)"),
-    ("short_term_debt", "current_borrowings"),
-    ("long_term_debt", "noncurrent_borrowings"),
-    ("debt", "other_borrowings + optional(current_borrowings) + optional(noncurrent_borrowings)"),
-    ("short_term_loans", "commercial_paper"),
-    ("short_term_debt", "total(short_term_loans, current_portion)"),
-    ("long_term_debt", "total(bank_loans, bonds)"),
-    ("debt", "short_term_debt + long_term_debt"),
-    ("short_term_debt", "max(debt - long_term_debt, 0)"),
-    ("long_term_debt", "max(debt - short_term_debt, 0)"),
     ("retained_earnings", "optional(surplus_reserve) + undistributed_profit"),
     ("market_value", "share_price * shares"),
     ("total_liabilities", "current_liabilities + noncurrent_liabilities"),
@@ -246,6 +237,16 @@ IDENTITIES = (
     ("current_liabilities", "total_liabilities - noncurrent_liabilities"),
     ("current_assets", "working_capital + current_liabilities"),
     ("current_liabilities", "current_assets - working_capital"),
+    ("short_term_debt", "current_borrowings"),
+    ("long_term_debt", "noncurrent_borrowings"),
+    ("debt", "other_borrowings + optional(current_borrowings) + optional(noncurrent_borrowings)"),
+    ("short_term_loans", "commercial_paper"),
+    ("short_term_debt", "total(short_term_loans, current_portion)"),
+    ("long_term_debt", "total(bank_loans, bonds)"),
+    ("long_term_debt", "nil(total_liabilities - current_liabilities) + 0 * short_term_debt"),
+    ("debt", "short_term_debt + long_term_debt"),
+    ("short_term_debt", "max(debt - long_term_debt, 0)"),
+    ("long_term_debt", "max(debt - short_term_debt, 0)"),
     ("revenue", "gross_profit + cost_of_sales"),
     ("cost_of_sales", "positive(revenue - gross_profit)"),
     ("depreciation", "plant_depreciation + optional(amortization)"),
@@ -284,6 +285,9 @@ COMPLETION = (
     *((name, f"positive({name})") for name, line in LINES.items() if line.never_zero),
     ("gross_profit", "gross_profit + 0 * positive(abs(gross_profit))"),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
+    # Some write 0 for both parts of a debt that they have not split.
+    ("is_split", "positive(missing(nil(short_term_debt + long_term_debt) * positive(debt)))"),
+    *((name, f"{name} * is_split") for name in ("short_term_debt", "long_term_debt")),
     # Some sources write 0 for interest that is not disclosed, or that is netted with income.
     (
         "interest",
@@ -313,7 +317,7 @@ BALANCE = (
 )
 # A line that breaks one of these is not what its name suggests.
 BOUNDS = {
-    f"{part} is more than {whole}": _within(part, whole)
+    f"{part} is more than {whole}".replace("_", " "): _within(part, whole)
     for whole, parts in {
         "total_assets": "current_assets plant cash",
         "current_assets": "cash_at_bank inventory",
@@ -322,6 +326,18 @@ BOUNDS = {
         "revenue": "gross_profit",
     }.items()
     for part in parts.split()
+} | {
+    # A vendor's total may count some debt twice, or its short-term part may lack some.
+    "debt is more than its short-term part and the non-current liabilities": _within(
+        "debt", "abs(short_term_debt) + abs(total_liabilities) - abs(current_liabilities)"
+    )
+}
+# No firm's figures are so far apart, unless one statement is in thousands and another in millions.
+_EARNED = "positive(abs(revenue) + abs(first(ebit, net_income)))"
+UNITS_DIFFER = {
+    "assets and income seem to be in different units": f"total_assets - 200 * {_EARNED}",
+    "revenue and assets seem to be in different units": "revenue - 200 * positive(total_assets)",
+    "cash flow and income seem to be in different units": f"operating_cash_flow - 50 * {_EARNED}",
 }
 # No firm's statements give these, so such a row is left out. They are tried on lines and on items.
 IMPOSSIBLE = {

@@ -14,6 +14,13 @@ from creditrs.data.links import number_codes, number_firms, shared_codes
 from creditrs.data.outcome_words import means_distress
 from creditrs.data.panel import DAYS_A_MONTH, Panel, take
 from creditrs.data.stacking import stack_tables
+from creditrs.data.statements.flows import (
+    CASH_FLOW_MONTHS,
+    FLOW_MONTHS,
+    SHORTER,
+    is_shorter,
+    stated_months,
+)
 from creditrs.data.statements.recognition import lines_in
 from creditrs.errors import InputError
 from creditrs.reading.cells import holds_dates
@@ -51,7 +58,7 @@ def combine_tables(
     precision = [0 if name is None else 1 if _is_year(name) else 2 for name in periods]
     result = pending.pop(int(np.argmax(precision)))
     if pending:
-        result = _main_statements(result)
+        result = _main_statements(result, firm, date)
     while pending:
         linked = [n for n, t in enumerate(pending) if shared_codes(result.frame, t.frame, firm)]
         if not linked:
@@ -61,7 +68,7 @@ def combine_tables(
                 "match two headers with `rename`, or add a table that has both codes. A file of "
                 "dated series with no firm goes to `market`."
             )
-        result = _join(result, _main_statements(pending.pop(linked[0])), firm, date)
+        result = _join(result, _main_statements(pending.pop(linked[0]), firm, date), firm, date)
     return result
 
 
@@ -132,9 +139,18 @@ def _figures(frame: pd.DataFrame) -> set[str]:
     }
 
 
-def _main_statements(table: Table) -> Table:
-    reasons = Exclusions(len(table.frame))
-    vendors.mark_duplicate_statements(table.frame, reasons)
+def _main_statements(table: Table, firm: str | None, date: str | None) -> Table:
+    """Leave out the second versions of a period, and note what a statement's own flows cover."""
+    frame, reasons = table.frame, Exclusions(len(table.frame))
+    vendors.mark_duplicate_statements(frame, reasons)
+    months, period = stated_months(frame), _period_column(frame, date)
+    firm = firm if firm in frame else vendors.firm_column(frame.columns)
+    if firm and period and not np.isnan(months).all() and (lines := lines_in(table)):
+        periods = Panel(number_codes(frame[firm])[0], parse_dates(frame[period])).keys
+        reasons.add(is_shorter(frame, periods), SHORTER)
+        if lines & {"revenue", "operating_cash_flow"}:
+            name = FLOW_MONTHS if "revenue" in lines else CASH_FLOW_MONTHS
+            table = table.with_column(name, pd.Series(months, frame.index))
     return reasons.taken_from(table)
 
 

@@ -32,6 +32,7 @@ _MEANINGS = {
     "reason_": "The inputs with the largest effects, against an average training firm.",
     "to_change": "How far the main ratios would have to move to change the predicted class.",
     "outside": "Whether the row is unlike the training data, and so less to be trusted.",
+    "doubt": "What does not add up in the row's statement. Check it before you trust the result.",
 }
 
 

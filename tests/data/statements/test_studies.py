@@ -130,6 +130,19 @@ def test_tripled_debt_worsens_the_grade(model):
     assert (notches(model, by_hand) > notches(model, annual())).all()
 
 
+def test_a_statement_that_does_not_add_up_is_not_scored_in_silence(model, tmp_path):
+    frame = annual().query("firm <= 'F0002'").reset_index(drop=True)
+    frame.loc[frame.index[-1], "equity"] += frame["total_assets"].iloc[-1] / -4
+    doubts = score_table(model, frame, reasons=0)["doubt"]
+    assert doubts.dropna().to_dict() == {frame.index[-1]: "the balance sheet does not balance"}
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    model.save(tmp_path / "model.creditrs")
+    names = [str(tmp_path / name) for name in ("model.creditrs", "new.csv", "memos.html")]
+    said = CliRunner().invoke(main, ["predict", *names[:2], "--out", names[2]]).output
+    assert "does not balance" in " ".join(said.split())
+    assert "Check the statement, since the balance" in (tmp_path / "memos.html").read_text("utf-8")
+
+
 def test_a_saved_formula_is_never_run(model, tmp_path):
     tampered = copy.deepcopy(model)
     tampered.spec_.statements.define["net"] = "print('run')"

@@ -4,7 +4,12 @@ from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
     name="Bloomberg",
-    signature=("BS_TOT_ASSET", "Accounts & Notes Receiv", "Property, Plant & Equip, Net"),
+    signature=(
+        "BS_TOT_ASSET",
+        "SALES_REV_TURN",
+        "Accounts & Notes Receiv",
+        "Property, Plant & Equip, Net",
+    ),
     lines={
         "total_assets": "BS_TOT_ASSET",
         "current_assets": "BS_CUR_ASSET_REPORT",

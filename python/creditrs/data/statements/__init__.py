@@ -9,13 +9,14 @@
 4. `derive` lays the result out for users.
 """
 
-from creditrs.data.statements.derived import PUBLIC_DATE, Derived, apply
+from creditrs.data.statements.derived import DOUBT, PUBLIC_DATE, Derived, apply
 from creditrs.data.statements.files import open_files
 from creditrs.data.statements.inference import infer
 from creditrs.data.statements.recognition import holds_statements
 from creditrs.data.statements.section import Statements
 
 __all__ = [
+    "DOUBT",
     "PUBLIC_DATE",
     "Derived",
     "Statements",

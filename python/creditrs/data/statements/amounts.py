@@ -111,7 +111,7 @@ def origins(lines: Lines, section: Statements, items: pd.DataFrame) -> dict[str,
         if program.fill(item, formula):
             said.setdefault(item, _in_columns(formula, said))
     given = (item for item in items if not is_empty(items[item].to_numpy()))
-    return {item: said.get(item, "ebit - pretax_income") for item in given}
+    return {item: said.get(item, "0 without debt, or else ebit - pretax_income") for item in given}
 
 
 def _in_columns(formula: str, sources: dict[str, str]) -> str:

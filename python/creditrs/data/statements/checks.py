@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.items import BALANCE, BOUNDS, IMPOSSIBLE, ITEMS, TOLERANCE
+from creditrs.credit.formulas import Program
+from creditrs.credit.items import BALANCE, BOUNDS, IMPOSSIBLE, ITEMS, TOLERANCE, UNITS_DIFFER
 from creditrs.credit.ratios import find_ratio
 from creditrs.data.panel import take
 from creditrs.data.roles import is_group, why_not_input
@@ -33,6 +34,11 @@ _LARGEST_JUMP = 300
 # A column is an amount if it is too large for a ratio, or if it follows the firm's size.
 _LARGEST_RATIO, _FOLLOWS_SIZE = 10_000, 0.5
 _SAMPLE = 5000
+_UNBALANCED = "the balance sheet does not balance"
+_CORRECT_IT = "correct the figure, or name the right column with `items`"
+
+# For each reason, a mask of the rows that it holds for.
+Marks = dict[str, np.ndarray]
 
 
 def currency_column(frame: pd.DataFrame) -> str | None:
@@ -50,8 +56,8 @@ def distinct_currencies(stated: Iterable[object]) -> list[str]:
 
 def review(
     rows: StatementRows, flows: Flows, lines: Lines, items: pd.DataFrame
-) -> tuple[dict[str, np.ndarray], list[str]]:
-    """Return the rows to leave out, by reason, and notes on how flows were read and on doubts."""
+) -> tuple[Marks, Marks, list[str]]:
+    """Return the rows to leave out, those in doubt, and notes on them and on the flows."""
     notes = []
     if (flows.is_part_year & ~flows.is_scaled).any():
         notes.append(
@@ -66,33 +72,44 @@ def review(
             f". To use them, add a column {FLOW_MONTHS!r} with the months that each row covers."
         )
     notes += _unit_notes(items, rows)
-    if (_imbalance(lines, rows) > 0).any():
-        notes.append(balance_note(lines, rows))
     figures = {str(name): values.to_numpy() for name, values in items.items()}
     unfit = {"falls between two yearly statements": flows.is_interim}
     if "total_assets" in figures and flows.is_part_year.any():
         balances = [values for name, values in figures.items() if not ITEMS[name].is_flow]
         has_none = np.logical_and.reduce([np.isnan(values) for values in balances])
         unfit["part of a year with no balance sheet"] = flows.is_part_year & has_none
-    stated = evaluate([*IMPOSSIBLE.values()], lines, len(items)) > 0
-    excess = evaluate([*IMPOSSIBLE.values(), *BOUNDS.values()], figures, len(items)) > 0
-    excess[: len(stated)] |= stated
-    for fault, marked in zip(IMPOSSIBLE | BOUNDS, excess, strict=True):
-        if marked.any():
-            fate = "Such a row is left out" if fault in IMPOSSIBLE else "Its ratios are in doubt"
-            notes.append(
-                f"In {_some(rows, marked)}, {fault.replace('_', ' ')}. {fate}: correct the figure, "
-                "or name the right column with `items`."
-            )
-            unfit |= {fault: marked} if fault in IMPOSSIBLE else {}
+    doubts = _failing({_UNBALANCED: BALANCE, **IMPOSSIBLE}, lines, len(items))
+    for fault, marked in _failing(IMPOSSIBLE | BOUNDS | UNITS_DIFFER, figures, len(items)).items():
+        doubts[fault] = marked | doubts.get(fault, False)
+    for fault, marked in doubts.items():
+        fate = "Such a row is left out" if fault in IMPOSSIBLE else "Its ratios are in doubt"
+        advice = "give all amounts in one unit" if fault in UNITS_DIFFER else _CORRECT_IT
+        note = f"In {_some(rows, marked)}, {fault}. {fate}: {advice}."
+        notes.append(balance_note(lines, rows) if fault == _UNBALANCED else note)
+    unfit |= {fault: doubts.pop(fault) for fault in IMPOSSIBLE if fault in doubts}
     if len(items) and np.logical_or.reduce([*unfit.values()]).all():
         raise InputError(" ".join(["No row can be used.", *notes]))
-    return unfit, notes
+    return unfit, doubts, notes
+
+
+def _failing(checks: dict[str, str], figures: Lines, n_rows: int) -> Marks:
+    """Mark the rows that fail each check that some row fails. Most files fail none of them."""
+    program = Program(np.full(n_rows, -1))
+    for name, values in figures.items():
+        program.add_column(name, values)
+    program.define("any", "0")
+    tried = [name for name, formula in checks.items() if program.define(name, formula)]
+    for name in tried:
+        program.define("any", f"total(any, positive({name!r}))")
+    if not program.run(["any"]).any():
+        return {}
+    marks = zip(tried, program.run(tried) > 0, strict=True)
+    return {name: marked for name, marked in marks if marked.any()}
 
 
 def balance_note(lines: Lines, rows: StatementRows) -> str:
     """Say whether the balance sheets balance."""
-    excess = _imbalance(lines, rows)
+    excess = evaluate([BALANCE], lines, len(rows.panel))[0]
     n_checked, is_off = np.isfinite(excess).sum(), excess > 0
     if not n_checked:
         return "The balance cannot be checked: no row states assets, liabilities and equity."
@@ -104,10 +121,6 @@ def balance_note(lines: Lines, rows: StatementRows) -> str:
         f"than {TOLERANCE:.0%}. Look for a mistyped figure, or a line such as minority interests "
         "that neither includes."
     )
-
-
-def _imbalance(lines: Lines, rows: StatementRows) -> np.ndarray:
-    return evaluate([BALANCE], lines, len(rows.panel))[0]
 
 
 def _some(rows: StatementRows, marked: np.ndarray) -> str:
@@ -128,7 +141,7 @@ def _unit_notes(items: pd.DataFrame, rows: StatementRows) -> list[str]:
             ]
     if size != "total_assets":
         return []
-    assets = items["total_assets"].to_numpy()
+    assets = items["total_assets"].where(items["total_assets"] > 0).to_numpy()
     growth = assets / take(assets, rows.panel.previous)
     jumps = (growth > _LARGEST_JUMP) | (growth < 1 / _LARGEST_JUMP)
     note = (

@@ -21,6 +21,7 @@ from creditrs.data.statements.recognition import candidates
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spreads import Spread
 from creditrs.errors import setting
+from creditrs.reading.headers import key
 from creditrs.reading.table import Table
 
 # Where two columns have one of these lines' names, the smaller is a part of the larger.
@@ -53,8 +54,13 @@ def infer_items(table: Table, stated: Statements) -> Statements:
             section = section.found(f"items.{line}", tuple(columns), "their place in the spread")
             continue
         order, tied, why = _ranked(line, columns, ranks, best)
-        if tied and isinstance(table, Spread) and unrepeated(tied) == order[0]:
-            tied, why = None, "its header, and a statement comes before what is made of it"
+        if tied and isinstance(table, Spread):
+            if table.wholes.get(order[0]) == tied:
+                order, tied = sorted(order, key=tied.__ne__), order[0]
+            if table.wholes.get(tied) == order[0]:
+                tied, why = None, "its header, and the other is a part of it"
+            elif key(unrepeated(tied)) == key(order[0]):
+                tied, why = None, "its header, and a statement comes before what is made of it"
         if tied and _is_needed(line, best):
             section = section.asking(
                 f"items.{line}",

@@ -25,7 +25,7 @@ from creditrs.reading.dates import DTYPE, add_months
 from creditrs.reading.headers import kept_apart
 from creditrs.reading.table import Table
 
-PUBLIC_DATE, CURRENCY = "public_date", "currency"
+PUBLIC_DATE, CURRENCY, DOUBT = "public_date", "currency", "doubt"
 _LISTED = 8
 # A sample whose median firm has this much in assets cannot be in thousands.
 _SURELY_IN_ONES = 2e9
@@ -76,8 +76,8 @@ class Derived:
 
     Attributes
     ----------
-    unfit : dict
-        For each reason to leave rows out, a mask of them.
+    unfit, doubts : dict
+        For each reason to leave rows out, and each to doubt them, a mask of those rows.
     """
 
     section: Statements
@@ -85,7 +85,8 @@ class Derived:
     lines: Lines
     items: pd.DataFrame
     ratios: pd.DataFrame
-    unfit: dict[str, np.ndarray]
+    unfit: checks.Marks
+    doubts: checks.Marks
     notes: list[str]
 
     def table(self, without: Sequence[str] = (), **unfit: np.ndarray) -> Table:
@@ -107,6 +108,10 @@ class Derived:
             added[CURRENCY] = section.currency
         if section.filed:
             added[PUBLIC_DATE] = frame[section.filed]
+        if self.doubts:
+            added[DOUBT] = np.array([None, *self.doubts])[
+                np.select([*self.doubts.values()], range(1, len(self.doubts) + 1))
+            ]
         facts = pd.DataFrame({k: v for k, v in added.items() if k not in own}, frame.index)
         whole = pd.concat([own, facts, self.items, self.ratios], axis=1)
         reasons = Exclusions(len(frame))
@@ -144,6 +149,7 @@ class Derived:
                     reasons[name] = f"the file's own copy of {ratio.name}, which is derived"
                 elif ratio and not ratio.sign and not ratio.is_size and not is_share_signal(name):
                     reasons.setdefault(name, "it has no sign, so bad news can improve it")
+        reasons |= {DOUBT: "it says what does not add up"} if self.doubts else {}
         reasons |= {CURRENCY: "the currency of the amounts"} if len(self.currencies) == 1 else {}
         standard = self.ratios.columns.difference(list(self.section.define))
         return reasons | {name: why for name in standard if (why := why_no_input(name))}

@@ -43,13 +43,12 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
             documents += found
             continue
         try:
-            table = open_table(file, options)
+            table = _with_column_a_line(open_table(file, options))
         except InputError:
             # A spread has titles and sections where a table has a header, and may not read as one.
             if not (found_sheets := spreads.sheets_in(file, None, options)):
                 raise
         else:
-            table = _with_column_a_line(table)
             found_sheets = spreads.sheets_in(file, table, options)
             tables += [] if found_sheets else _with_other_sheets(file, table, options)
         sheets += found_sheets

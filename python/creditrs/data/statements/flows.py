@@ -19,9 +19,11 @@ from creditrs.reading.numbers import as_numbers
 FLOW_MONTHS, CASH_FLOW_MONTHS = "flow_months", "cash_flow_months"
 LENGTHS = (FLOW_MONTHS, "pddur", "period duration", "period length", "number of months",
            "no. of months", "months covered", "months")  # fmt: skip
-_LONGEST_PERIOD = 23
-_PERIOD_TYPES = ("period type", "fiscal period", "period")
-_MONTHS_OF_TYPES = {"FY": 12, "TTM": 12, "LTM": 12, "12M": 12, "6M": 6, "3M": 3}
+LONGEST_PERIOD = 23
+SHORTER = "another row of its date covers more months"
+_PERIOD_TYPES = ("period type", "report type", "frequency", "fiscal period", "period")
+_MONTHS_OF_TYPES = {"FY": 12, "TTM": 12, "LTM": 12, "ANNUAL": 12, "12M": 12, "6M": 6, "3M": 3,
+                    "QUARTERLY": 3}  # fmt: skip
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 # A fiscal period of whole weeks may end this far from the end of a month.
 _DRIFT = np.timedelta64(7, "D")
@@ -49,10 +51,18 @@ def stated_months(frame: pd.DataFrame, statement: str = INCOME) -> np.ndarray:
         months = pd.to_numeric(frame[column], errors="coerce").astype(float)
         # "Months" may also count the time to a default, or since a firm was founded.
         if column == FLOW_MONTHS or months.isin([3, 6, 9, 12]).sum() >= months.count() / 2:
-            return months.where(months.between(1, _LONGEST_PERIOD)).to_numpy()
-    if column := first_of(frame.columns, _PERIOD_TYPES):
-        return map_distinct(frame[column], _MONTHS_OF_TYPES.get).to_numpy(float, na_value=np.nan)
+            return months.where(months.between(1, LONGEST_PERIOD)).to_numpy()
+    for column in filter(None, (first_of(frame.columns, [name]) for name in _PERIOD_TYPES)):
+        months = map_distinct(frame[column], lambda kind: _MONTHS_OF_TYPES.get(str(kind).upper()))
+        if months.notna().any():
+            return months.to_numpy(float, na_value=np.nan)
     return np.full(len(frame), np.nan)
+
+
+def is_shorter(frame: pd.DataFrame, periods: np.ndarray) -> np.ndarray:
+    """Mark a last quarter that stands beside its whole year. `periods` are a panel's keys."""
+    months = pd.Series(stated_months(frame))
+    return (periods >= 0) & (months.fillna(0) < months.groupby(periods).transform("max")).to_numpy()
 
 
 def steps(panel: Panel) -> np.ndarray:

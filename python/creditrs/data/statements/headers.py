@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -34,8 +35,11 @@ _APPENDED = re.compile(
     r"|\(in b [A-Z]{3}\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\blast avail\. yr|\b(US|[AC])\$",
     re.IGNORECASE,
 )
+# Many of EDGAR's workbooks spell a curly quote or a long dash so.
+_GARBLED = re.compile("â€.|Â(?=\\s)")
 # These say less than the names that they are the `spelling` of, such as "Stocks".
 _TOO_LOOSE = {"stock", "equity", "shortlongtermdebt", "actif", "activo", "ativo", "pasivo"}
+_OFTEN_MISTYPED, _LEAST_LIKENESS = ("liabilities", "assets", "equity"), 0.9
 _ADJUSTED = re.compile(r"\badj(usted)?\b")
 _TRAILING = re.compile(r"\b(ttm|ltm|t 12 m|trail(ing)?|annual(i[sz]ed)?|fy)\b")
 _CUMULATIVE = re.compile(r"\bytd\b")
@@ -162,6 +166,12 @@ def vendor_of(headers: Sequence[str]) -> str | None:
     return max(counts, key=counts.__getitem__, default=None)
 
 
+def lists_lines(labels: Sequence[str]) -> bool:
+    """Tell the labels of a vendor whose own lines are known from those that a person typed."""
+    vendor = vendor_of(labels)
+    return bool(vendor and VENDORS[vendor].lines)
+
+
 def _has_codes(layout: Layout, listed: list[str], keys: set[str]) -> bool:
     """Tell a vendor's codes from chance, since "at" or "re" alone may mean anything."""
     n_telling = sum(plain_match(header) is None for header in listed) if layout.code else 0
@@ -193,7 +203,15 @@ def unrepeated(header: str) -> str:
 
 @lru_cache(maxsize=2**14)
 def _bare(header: str) -> str:
-    return _APPENDED.sub(" ", unrepeated(unicodedata.normalize("NFKC", header)))
+    name = unicodedata.normalize("NFKC", _GARBLED.sub(" ", header))
+    name = _APPENDED.sub(" ", unrepeated(name))
+    return re.sub(r"(?i)\btotal\b.*", lambda total: re.sub(r"\w{6,}", _mended, total[0]), name)
+
+
+def _mended(word: re.Match[str]) -> str:
+    """Correct a slip in the name of a total, such as ``Liabilitites``."""
+    near = get_close_matches(word[0].lower(), _OFTEN_MISTYPED, n=1, cutoff=_LEAST_LIKENESS)
+    return near[0] if near and near[0] != word[0].lower() else word[0]
 
 
 def stated_unit(text: str) -> float | None:

@@ -35,7 +35,12 @@ _PHRASES = {
     "depreciation": r"depreciation( depletion| accretion| expenses?)?( and)? amorti[sz]ation"
     r"(?!.*(deferred|debt|right of use|leas))( .*)?",
     "plant_depreciation": rf"depreciation (expense )?(of|on) {_PLANT}.*",
-    "ebit": rf"(total )?operating {_INCOME}|{_INCOME} from operations",
+    "amortization": r"amorti[sz]ation (expense )?of (\w+ )?intangibles?( assets)?",
+    "ebit": rf"(total |net )?operating {_INCOME}|{_INCOME} from operations"
+    rf"|(?!loss b){_INCOME} before other (income )?(income|expenses?)",
+    "operating_loss": r"loss before other (income )?(income|expenses?)",
+    "net_interest_income": r"(net )?interest income expenses?( net)?",
+    "net_finance_costs": r"(net )?interest expenses? income( net)?",
     "interest": r"(total |non ?operating )?interest (and (debt|other financing|financing) )?"
     r"(expenses?|charges)( non ?operating| and (debt|other financ|amortiz).*)?",
     "pretax_loss": r"loss (from continuing operations )?before (?!.*interest).*tax.*",
@@ -48,8 +53,8 @@ _PHRASES = {
     "net_income": rf"(consolidated )?net {_INCOME}( after tax(es)?| for the (year|period))?"
     rf"|(net )?{_INCOME}( for the (year|period))? attributable to .+",
     "operating_cash_flow": r"(total |net )*cash( (in|out)?flows?)*( provided| generated| used| by"
-    r"| from| in| for| outflow| inflow| continuing)* (operating( activit(y|ies))?|operations)"
-    r"( (of |from )?continuing operations)?",
+    r"| consumed| from| in| for| outflow| inflow| continuing)* "
+    r"(operating( activit(y|ies))?|operations)( (of |from )?continuing operations)?",
     "capex": r"(cash )?(purchases?|payments?|additions?|acquisitions?|expenditures?|investments?"
     rf"|capital expenditures?)( of| for| to| in| on| acquire| acquisition| purchases?)+ {_PLANT}.*"
     rf"|{_PLANT}( plant| and| equipment)* (additions|purchases)",
@@ -79,7 +84,7 @@ _NO_BORROWING = re.compile(
 _TRADING = re.compile(
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
-    r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift"
+    r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift|billing"
     r"|应付|应交|预收|预计|递延|合同|其他|채무|법인세|충당|기타"
 )
 

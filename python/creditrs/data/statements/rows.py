@@ -12,7 +12,7 @@ from creditrs.data.links import number_codes
 from creditrs.data.panel import Panel, take
 from creditrs.data.roles import firm_headers
 from creditrs.data.statements.columns import column_values
-from creditrs.data.statements.flows import stated_months
+from creditrs.data.statements.flows import SHORTER, is_shorter
 from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError
 from creditrs.reading.dates import DTYPE, are_numbered, parse_dates, parse_row_dates
@@ -100,7 +100,7 @@ def find_rows(table: Table, section: Statements) -> StatementRows:
         rows = _placed(reasons.taken_from(rows.table), section)
     if len(rows.panel.repeats()[0]):
         reasons = Exclusions(len(rows.panel))
-        reasons.add(_is_shorter(rows), "another row of its date covers more months")
+        reasons.add(is_shorter(rows.table.frame, rows.panel.keys), SHORTER)
         rows = _placed(reasons.taken_from(rows.table), section)
     again, before = rows.panel.repeats()
     differ = _differ(rows, again, before)
@@ -192,13 +192,6 @@ def _is_restated(rows: StatementRows) -> np.ndarray:
     first = np.empty_like(by_filing)
     first[by_filing] = pd.Series(by_filing).groupby(periods[by_filing]).transform("first")
     return (periods >= 0) & (filed > filed[first]) & _differ(rows, np.arange(len(first)), first)
-
-
-def _is_shorter(rows: StatementRows) -> np.ndarray:
-    """Mark a last quarter that stands beside its whole year."""
-    months = pd.Series(stated_months(rows.table.frame))
-    longest = months.groupby(rows.panel.keys).transform("max")
-    return rows.panel.placed & (months.fillna(0) < longest).to_numpy()
 
 
 def refuse_repeats(rows: StatementRows, again: np.ndarray, before: np.ndarray) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from creditrs.credit.default_rates import MasterScale, read_master_scale
 from creditrs.credit.shocks import item_label, lacks_item, read_change
+from creditrs.data.statements import DOUBT
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel
 from creditrs.models.graded import GradeModel
@@ -211,12 +212,16 @@ class Assessment:
 
     @cached_property
     def flags(self) -> pd.DataFrame:
-        """Whether each row lies ``outside`` the training data, and in ``outside_why`` how."""
+        """Whether each row lies ``outside`` the training data, and in ``outside_why`` how.
+
+        Where some statement does not add up, ``doubt`` says how.
+        """
         main = self.sense.main.tolist() if np.isnan(self.rows.values).any() else []
         flags = self.model.profile_.outside(
             self.checked_inputs, [self.model.inputs_[j] for j in main]
         )
-        return flags.rename(columns={"why": "outside_why"})
+        doubts = {DOUBT: self.table.frame[DOUBT].to_numpy()} if DOUBT in self.table.frame else {}
+        return flags.rename(columns={"why": "outside_why"}).assign(**doubts)
 
     @property
     def graded(self) -> GradeModel:

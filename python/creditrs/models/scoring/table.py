@@ -56,7 +56,8 @@ def score_table(
         With the index of the table: the firm and date columns; ``predicted``; a ``p_<class>`` for
         each class; ``reason_1``, ``reason_2``...; ``to_change``, how far the main ratios would
         have to move to change the class; and the flag ``outside`` the training data, with
-        ``outside_why``. A rating model adds the 90% range from ``best`` to ``worst``,
+        ``outside_why``; and ``doubt``, if some statement does not add up.
+        A rating model adds the 90% range from ``best`` to ``worst``,
         ``expected_class``, ``notch`` with its range from ``best_notch`` to ``worst_notch``,
         ``expected_notch``, the default probability ``pd``, and whose ``scale`` it is. ``limit``
         names the rule that bound the grade, and ``model_notch`` is the grade before it. A firm that

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from creditrs.data.statements import DOUBT
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.report import wording
 from creditrs.report.memos import figures
@@ -19,10 +20,17 @@ _STALE = np.timedelta64(548, "D")
 def firm_cautions(assessment: Assessment) -> list[list[str]]:
     """List each firm's cautions, the gravest first."""
     cautions: list[list[str]] = [[] for _ in assessment.latest]
-    for find in (_too_weak, _stale, _unshocked, _gaps, _unlike_training):
+    for find in (_in_doubt, _too_weak, _stale, _unshocked, _gaps, _unlike_training):
         for firm, caution in find(assessment):
             cautions[firm].append(wording.sentence_case(caution))
     return cautions
+
+
+def _in_doubt(assessment: Assessment) -> Cautions:
+    if DOUBT in assessment.flags:
+        doubts = assessment.flags[DOUBT].to_numpy()[assessment.latest]
+        for firm in np.flatnonzero(pd.notna(doubts)):
+            yield firm, f"check the statement, since {doubts[firm]}"
 
 
 def _too_weak(assessment: Assessment) -> Cautions:

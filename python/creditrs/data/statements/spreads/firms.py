@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from creditrs.credit.items import LINES
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
 from creditrs.data.statements.spreads.sections import line_of
-from creditrs.data.statements.spreads.selection import statements_among
+from creditrs.data.statements.spreads.selection import computed_periods, statements_among
 from creditrs.data.statements.spreads.sheets import Sheet
 from creditrs.errors import InputError
 from creditrs.reading.cells import type_column
@@ -26,7 +27,8 @@ _STATEMENT_WORD = (
     r"|gaap|annual(?:ly)?|quarter(?:ly|s)|ttm|condensed|interim|bal(?:ance)?|sheets|bs|is|cfs?"
     r"|p ?[&n]? ?l|income|stmt|statements?|profit|raw"
     r"|profit(?: and | ?& ?| or | )?loss|cash|flows?|of|operations|position|spreads?|financials?"
-    r"|data|inputs?|key stats|summary|ratios|资产负债表|利润表|现金流量表)"
+    r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
+    r"|资产负债表|利润表|现金流量表)"
 )
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
@@ -66,10 +68,12 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     for firm, own in _with_strays_joined(by_firm).items():
         own.sort(key=lambda sheet: not is_statement_name(sheet.name or ""))
         chosen, left_out = statements_among(own)
-        firms[firm] = _side_by_side(firm, chosen)
+        joined = _side_by_side(firm, chosen)
+        forecasts = computed_periods(joined)
+        firms[firm] = joined.drop(forecasts)
         read += chosen
         notes += [note for sheet in chosen for note in sheet.notes]
-        notes += _notes_on(firm, chosen, left_out)
+        notes += _notes_on(firm, chosen, left_out, forecasts)
     cells = pd.concat(firms)
     columns = {
         name: pd.Series(cells.index.get_level_values(level), range(1, len(cells) + 1))
@@ -96,8 +100,15 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     )
 
 
-def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str]:
+def _notes_on(
+    firm: str, chosen: list[Sheet], left_out: list[Sheet], forecasts: pd.Index
+) -> list[str]:
     notes = []
+    if len(forecasts):
+        notes.append(
+            f"The periods of {firm} from {forecasts[0]:%Y-%m-%d} are left out as forecasts, since "
+            "their figures have the long decimals of a calculation. Round them to keep them."
+        )
     if doubtful := [repr(label) for sheet in chosen for label in sheet.doubtful]:
         notes.append(
             f"Liabilities of {firm} that are not counted as debt: {', '.join(doubtful)}. If one is "
@@ -202,6 +213,7 @@ def _side_by_side(firm: str, sheets: list[Sheet]) -> pd.DataFrame:
             texts = {end: text for end, text in column.items() if pd.notna(text)}
             # What an earlier spread gives is not taken again, but the cash flow statement's own is.
             if line and not is_in_cash_flow(name):
+                line = "borrowings" if LINES[line].adds_up else line
                 texts = {end: text for end, text in texts.items() if (line, end) not in earlier}
                 given.update((line, end) for end in texts)
             for other, known in merged:

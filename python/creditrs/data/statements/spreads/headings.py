@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from creditrs.data.statements.amounts import AMOUNTS_IN
+from creditrs.data.statements.flows import LONGEST_PERIOD
 from creditrs.data.statements.headers import SOME_DOLLAR, any_match, stated_currency, stated_unit
 from creditrs.errors import InputError
 from creditrs.reading.date_forms import is_date
@@ -18,7 +19,7 @@ TextRows = list[list[str]]
 
 _AROUND_A_DATE = re.compile(
     r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
-    r"(months|weeks))( end(ed|ing)| to)?\b|\bas (of|at)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
+    r"(months?|weeks))( end(ed|ing)| to)?\b|\bas (of|at)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
     r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d) ?(\(?a\)?|\*+)$|年度$"
     r"|\bq[1-4](?= \w+[-/.]\w+[-/.])|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])"
     r"|(?<=\d )fy$|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
@@ -26,18 +27,22 @@ _AROUND_A_DATE = re.compile(
 _FORECAST = re.compile(
     r"(?<=\d) ?\(?[efpb]\)?$|\b(est(imated?)?|forecasts?|budget|plan|project(ed|ions?))\b"
 )
-# What a heading says of the months that its flows cover. The first that matches counts.
+# What a heading says of the months that its flows cover: a count, or else the first name here.
+_COUNTED = re.compile(r"\b([1-9]\d{0,2})[ -]?(m\b|months?\b|weeks?\b)")
 _LENGTHS = {
-    "12": re.compile(r"\b(ltm|ttm|(12|twelve) ?m(onths)?)\b"),
-    "9": re.compile(r"\b(9|nine) ?m(onths)?\b"),
-    "6": re.compile(r"\b(6|six) ?m(onths)?\b|(?<![a-z])(h[12]|[12]h)|\bhalf"),
-    "3": re.compile(r"\b(3|three) ?m(onths)?\b|(?<![a-z])(f?q[1-4]|[1-4]q)|quarter"),
+    "12": re.compile(r"\b(ltm|ttm|twelve months)\b"),
+    "9": re.compile(r"\bnine months\b"),
+    "6": re.compile(r"\bsix months\b|(?<![a-z])(h[12]|[12]h)|\bhalf"),
+    "3": re.compile(r"\bthree months\b|(?<![a-z])(f?q[1-4]|[1-4]q)|quarter"),
     "": re.compile(r"\b(ytd|interim)\b"),
 }
+_INTERIM, _WEEKS_A_MONTH = ("3", "6", "9", ""), 52 / 12
+_SPANNING = re.compile(r"(month|week|year)s? ended|^(forecast|project|estimate)\w*( period)?$")
 _YEAR = re.compile(r"(fy|cy)? ?(\d\d)?\d\d")
 _LAST_DAY = re.compile(
     r"(\d\d? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?(1)| \d\d?)\b(?!,? \d)"
 )
+_DAY_ZERO = pd.Timestamp(1899, 12, 30)
 _SIGNS = {"€": "EUR", "£": "GBP", "$": SOME_DOLLAR}
 _STATES_UNIT = re.compile(r"[$€£¥元]|000|illion|housand|\bTEUR\b|crore|lakh|\bcr\b", re.IGNORECASE)
 _READ_FROM_TITLES = {"currency", "unit", "units"}
@@ -82,6 +87,17 @@ def period_of(cell: str) -> str | None:
     return text if not is_amount and is_date(text) else None
 
 
+def with_serials_as_dates(row: list[str]) -> list[str]:
+    """Spell a row of Excel's day numbers as dates, if each is the last day of a month."""
+    numbers = [cell for cell in row if is_number(cell)]
+    if not all(re.fullmatch(r"[34]\d{4}", cell) for cell in numbers):
+        return row
+    days = {cell: _DAY_ZERO + pd.Timedelta(days=int(cell)) for cell in numbers}
+    if not all(day.is_month_end for day in days.values()):
+        return row
+    return [f"{days[cell]:%Y-%m-%d}" if cell in days else cell for cell in row]
+
+
 def _one_line(heading: str) -> str:
     """Spell a heading in lower case, without its line breaks and its marks of footnotes."""
     return " ".join(re.sub("[¹²³⁴†‡]", "", heading.lower()).split())
@@ -105,8 +121,8 @@ def read_columns(
     forecasts = {j for j, texts in headings.items() if any(map(_FORECAST.search, texts))}
     texts = {j: text for j in headings if j not in forecasts and (text := period_of(header[j]))}
     months = {j: _months(" ".join([*headings[j], common]), texts.get(j, "")) for j in headings}
-    # A quarter's flows beside a year's would pass for a collapse.
-    interim = {j for j in headings.keys() - forecasts if months[j] not in ("12", None)}
+    # A quarter's flows beside a year's would pass for a collapse. Other lengths end a fiscal year.
+    interim = {j for j in headings.keys() - forecasts if months[j] in _INTERIM}
     stubs = interim if texts.keys() - interim else set()
     texts = {
         j: _with_day(text, [*headings[j], common]) for j, text in texts.items() if j not in stubs
@@ -142,10 +158,10 @@ def read_columns(
 
 
 def _with_spans(row: list[str]) -> list[str]:
-    """Repeat a heading such as ``6 Months Ended`` over the columns that it is merged across."""
+    """Repeat a heading such as ``6 Months Ended`` or ``Forecast`` over the blanks after it."""
     spread = list(row)
     for j in range(2, len(row)):
-        if not row[j] and re.search(r"(months|weeks|years?) ended", spread[j - 1].lower()):
+        if not row[j] and _SPANNING.search(spread[j - 1].lower()):
             spread[j] = spread[j - 1]
     return spread
 
@@ -163,6 +179,9 @@ def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
 
 
 def _months(heading: str, period: str) -> str | None:
+    if counted := _COUNTED.search(heading):
+        months = round(int(counted[1]) / (_WEEKS_A_MONTH if "w" in counted[2] else 1))
+        return str(months) if months <= LONGEST_PERIOD else ""  # As since the firm was founded.
     stated = (months for months, pattern in _LENGTHS.items() if pattern.search(heading))
     return next(stated, "12" if _YEAR.fullmatch(period) else None)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from creditrs.credit.items import LINES
-from creditrs.data.statements.headers import IN_CASH_FLOW, VENDORS, any_match, marked, vendor_of
+from creditrs.data.statements.headers import IN_CASH_FLOW, any_match, lists_lines, marked
 from creditrs.data.statements.phrases import is_borrowing, is_lease, is_trading_liability
 from creditrs.data.statements.spreads.sums import wholes_of
 from creditrs.reading.headers import words
@@ -51,6 +51,8 @@ _SAYS_NONCURRENT = re.compile(
 _SAYS_CURRENT = re.compile(
     r"current|within one year|short term|\bs ?t\b|短期|一年内|overdraft|commercial paper"
 )
+# A per cent sign marks a ratio, unless it is that of a coupon.
+_SHARE = re.compile(r"(?<!\d)%")
 # A liability of unknown kind is pointed out from this share of its total.
 _NOTABLE = 0.02
 
@@ -89,8 +91,7 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     names = [rows.name(at) for at in range(len(labels))]
     wholes = {at: int(whole) for at, whole in enumerate(rows.wholes) if whole >= 0}
     # A vendor's list says which of its lines are debt.
-    vendor = vendor_of(labels)
-    if (vendor and VENDORS[vendor].lines) or not _TOTALS.keys() & set(rows.lines):
+    if lists_lines(labels) or not _TOTALS.keys() & set(rows.lines):
         return Outline(names, wholes, {}, [])
     borrowings = rows.borrowings()
     for at, term in borrowings.items():
@@ -98,10 +99,11 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     doubtful = rows.doubtful(borrowings)
     unclear = {rows.term(at) for at in doubtful if not is_lease(rows.spoken[at])}
     taken = {*borrowings.values(), *unclear}
+    has_total = any(line == "debt" and at not in borrowings for at, line in enumerate(rows.lines))
     nil = {
         f"{term}_borrowings": total
         for term, total in rows.closed_terms().items()
-        if not taken & {term, ""} and "debt" not in rows.lines
+        if not taken & {term, ""} and not has_total
     }
     return Outline(names, wholes, nil, [labels[at] for at in doubtful])
 
@@ -121,7 +123,7 @@ class _Rows:
         for at, text in enumerate(self.spoken):
             if not self.has_figures[at]:
                 heading, statement = text or heading, _statement(text, statement)
-            elif text in ("total", "subtotal"):
+            elif text in ("total", "subtotal") or (not text and at in self.wholes):
                 self.lines[at] = self.totals[at] = self._bare_total(at, heading)
             self.headings.append(heading)
             self.statements.append(statement)
@@ -134,13 +136,16 @@ class _Rows:
         if line is None or not self.has_figures[at]:
             return label
         if at in self.totals:
-            return marked(label, line.replace("_", " "))
+            return marked(label or "Total", line.replace("_", " "))
         if statement == IN_CASH_FLOW and line not in _CASH_FLOWS | {"market_value"}:
             return marked(label, IN_CASH_FLOW)
         # An income statement has a minority's share of profit, and a bank's the cost of its debts.
         is_cost = line in _DEBTS and self.is_income and "total" not in self.spoken[at]
         if is_cost or (statement == _INCOME and line == "minority_interest"):
             return marked(label, _INCOME)
+        parts = [self.lines[row] for row in np.flatnonzero(self.wholes == at)]
+        if line == "equity" and "minority_interest" in parts:
+            return marked(label, "total equity")
         if line in _CURRENT_LINES and self._placed_term(at) == _NONCURRENT:
             return marked(label, "non-current")
         return marked(label, "an asset") if line in _DEBTS and self._is_asset(at) else label
@@ -161,7 +166,7 @@ class _Rows:
             is_owed = total is not None and self.lines[total] in _OWED_TOTALS
             if total is None or not is_owed or not self.has_figures[at] or self._is_equity(at):
                 continue
-            is_known = self.lines[at] or is_trading_liability(text) or at in self.wholes
+            is_known = self.lines[at] or is_trading_liability(text) or at in self.wholes or not text
             is_counted = {at, *self._above(at)} & borrowings.keys()
             is_notable = (np.abs(self.figures[at]) > _NOTABLE * np.abs(self.figures[total])).any()
             found += [at] if is_notable and not (is_known or is_counted) else []
@@ -215,7 +220,7 @@ class _Rows:
     def _is_borrowing(self, at: int) -> bool:
         line, text = self.lines[at], self.spoken[at]
         is_named = line in _DEBTS or (line is None and is_borrowing(text))
-        if not (self.has_figures[at] and is_named) or "%" in self.labels[at]:
+        if not (self.has_figures[at] and is_named) or _SHARE.search(self.labels[at]):
             return False
         if self._is_asset(at) or self._statement_at(at) == IN_CASH_FLOW:
             return False

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from creditrs.data.statements.spreads.sections import line_of
@@ -19,6 +20,9 @@ _STATEMENTS = {
 # The ends of one period may differ this much between statements.
 _DRIFT = pd.Timedelta(days=10)
 _LEAST_YEAR = pd.Timedelta(days=300)
+# Reported figures have few decimals. A line that has so few in its first periods was typed, and a
+# later period is computed if this share of such lines has more. One or two figures show nothing.
+_TYPED_DECIMALS, _FEWEST_TYPED, _COMPUTED_SHARE, _FEWEST_LONG = 3, 2, 1 / 3, 3
 
 
 def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
@@ -64,6 +68,22 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     dated = [replace(sheet, cells=sheet.cells[sheet.cells.index.isin(known)]) for sheet in dated]
     dated = [sheet for sheet in dated if len(sheet.cells)]
     return dated, [sheet for sheet in sheets if sheet not in chosen]
+
+
+def computed_periods(cells: pd.DataFrame) -> pd.Index:
+    """Find the last periods of a model, in which lines that were typed before have long decimals.
+
+    `cells` has a firm's figures as text, with a row for each period in order.
+    """
+    lines = cells[[label for label in cells if line_of(label)]]
+    figures = lines.apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    is_given = np.abs(figures) > 0
+    is_long = is_given & ~np.isclose(figures, figures.round(_TYPED_DECIMALS), rtol=1e-12, atol=0)
+    was_typed = (is_given & ~is_long)[:_FEWEST_TYPED].all(axis=0)
+    n_long, n_given = is_long[:, was_typed].sum(axis=1), is_given[:, was_typed].sum(axis=1)
+    n_reported = np.flatnonzero(n_long < _COMPUTED_SHARE * n_given).max(initial=-1) + 1
+    is_shown = n_long[n_reported:].sum() >= _FEWEST_LONG
+    return cells.index[n_reported if is_shown else len(cells) :]
 
 
 def _is_interim(sheet: Sheet) -> bool:

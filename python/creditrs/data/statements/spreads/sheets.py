@@ -14,7 +14,7 @@ import pandas as pd
 from creditrs.credit.items import LINES
 from creditrs.data import vendors
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, LENGTHS
-from creditrs.data.statements.headers import VENDORS, marked, vendor_of
+from creditrs.data.statements.headers import VENDORS, lists_lines, marked, vendor_of
 from creditrs.data.statements.recognition import holds_statements
 from creditrs.data.statements.spreads.headings import (
     RepeatedPeriodError,
@@ -22,6 +22,7 @@ from creditrs.data.statements.spreads.headings import (
     period_of,
     read_captions,
     read_columns,
+    with_serials_as_dates,
 )
 from creditrs.data.statements.spreads.sections import line_of, outline
 from creditrs.errors import InputError
@@ -34,8 +35,12 @@ _FEWEST_LINES, _LONGEST_TICKER = 2, 5
 # Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
 _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 4, 60, 500
 _FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared", re.IGNORECASE)
-# EDGAR's workbook of a filing has a sheet for each note, and marks their titles so.
-_NOTE_OF_FILING = re.compile(r"\((details?|tables?|policies|parentheticals?)\b", re.IGNORECASE)
+# EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
+_STATEMENT_OF_FILING = re.compile(
+    r"(?!.*\b(details?|tables?|policies|parentheticals?|information|components|note)\b)"
+    r".*(balance sheet|statement)",
+    re.IGNORECASE,
+)
 _PLAN = re.compile(r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation)\b", re.IGNORECASE)
 NO_PERIODS = (
     "lists items in rows, but no row above them is recognised as periods. Head each column of "
@@ -134,7 +139,7 @@ def _n_lines(labels: Iterable[str]) -> int:
 
 
 def _lists_assets(grid: TextRows) -> bool:
-    return any(line_of(row[0]) == "total_assets" for row in grid)
+    return any(line_of(cell) == "total_assets" for row in grid for cell in row[:_LABEL_COLUMNS])
 
 
 def _may_have_others(table: Table) -> bool:
@@ -148,19 +153,22 @@ def _read_book(
 ) -> list[Sheet]:
     """Read each sheet of a file. A fault in a sheet matters only if it may be a statement."""
     sheets: list[Sheet] = []
-    registrant, notes = None, []
+    notes = []
     for layout in VENDORS.values():
         if (
             layout.sheet in grids
             and vendor_of([row[0] for row in grids[layout.sheet]]) == layout.name
         ):
             grids = {layout.sheet: grids[layout.sheet]}
+    cover = next(iter(grids.values()), [])
+    named = (cell for row in cover if row[0] == "Entity Registrant Name" for cell in row[1:])
+    if registrant := next(filter(None, named), None):
+        grids = {k: v for k, v in grids.items() if v and _STATEMENT_OF_FILING.match(v[0][0])}
+    plans = [name for name in grids if _PLAN.search(name)]
+    if plans and any(_label_position(grids[name]) is not None for name in grids.keys() - plans):
+        grids = {name: grid for name, grid in grids.items() if name not in plans}
+        notes.append(f"Sheets of plans are left out: {', '.join(map(repr, plans))}.")
     for name, grid in grids.items():
-        is_plan = len(grids) > 1 and _PLAN.search(name)
-        if is_plan or (grid and _NOTE_OF_FILING.search(grid[0][0])):
-            continue
-        named = (row[1] for row in grid if row[0] == "Entity Registrant Name" and row[1:])
-        registrant = registrant or next(named, None)
         try:
             found = list(_read_grid(grid, file, name if is_workbook else None, options))
         except RepeatedPeriodError:
@@ -181,15 +189,11 @@ def _read_grid(
     grid: TextRows, file: Path | None, name: str | None, options: ReadOptions
 ) -> Iterator[Sheet]:
     """Cut a sheet at each row of periods. A section or a firm may have such a row of its own."""
-    width = min(len(grid[0]), _LABEL_COLUMNS) if grid else 0
-    counts = [_n_lines(row[j] for row in grid) for j in range(width)]
-    if max(counts, default=0) < _FEWEST_LINES:
+    if (labels := _label_position(grid)) is None:
         return
-    labels = counts.index(max(counts))
-    # Bloomberg gives a field's code beside its label, and the label is the better guide.
-    if labels and counts[0] >= _FEWEST_LINES and sum("_" in row[labels] for row in grid) > 1:
-        labels = 0
-    headers = _header_rows(grid, labels)
+    if not (headers := _header_rows(grid, labels)):
+        grid = [row if line_of(row[labels]) else with_serials_as_dates(row) for row in grid]
+        headers = _header_rows(grid, labels)
     starts = [_start_of_titles(grid, header, labels) for header in headers]
     captions: dict[str, Any] = {}
     for header, (start, end) in zip(headers, pairwise([0, *starts[1:], len(grid)]), strict=False):
@@ -216,6 +220,18 @@ def _read_grid(
             title, firm = next(iter(titles), ""), firm or captions.get("Firm")
             if len(cells):
                 yield Sheet(file, name, title, firm, cells, columns.notes, wholes, lines, doubtful)
+
+
+def _label_position(grid: TextRows) -> int | None:
+    """Find the column that names the most lines, if any names several."""
+    width = min(len(grid[0]), _LABEL_COLUMNS) if grid else 0
+    counts = [_n_lines(row[j] for row in grid) for j in range(width)]
+    if max(counts, default=0) < _FEWEST_LINES:
+        return None
+    best = counts.index(max(counts))
+    # Bloomberg gives a field's code beside its label, and the label is the better guide.
+    are_codes = counts[0] >= _FEWEST_LINES and sum("_" in row[best] for row in grid) > 1
+    return 0 if are_codes else best
 
 
 def _has_amounts(row: list[str], labels: int) -> bool:
@@ -273,9 +289,9 @@ def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None,
     return groups
 
 
-def _figure(text: str, writes_zeros: bool) -> str | None:
-    """Read a dash as nil, as accountants do. A vendor that writes 0 has a long dash for a gap."""
-    if writes_zeros and text == "\u2014":
+def _figure(text: str, is_vendors: bool) -> str | None:
+    """Read a dash as nil, as accountants do. A vendor writes 0, and has a long dash for a gap."""
+    if is_vendors and text == "\u2014":
         return "n/a"
     return "0" if _DASH.fullmatch(text) else text or None
 
@@ -286,7 +302,7 @@ def _turned(
     """Turn the rows that have figures into columns. Also return `Sheet.wholes` and `doubtful`."""
     rows = [row for row in rows if not row[labels].startswith("Check")]
     texts_of = [*zip(*rows, strict=True)][: labels + 2]
-    is_vendors = any(row[j] == "0" for row in rows for j in ends) and any(map(vendor_of, texts_of))
+    is_vendors = any(map(lists_lines, texts_of))
     cells = [[_figure(row[j], is_vendors) for j in ends] for row in rows]
     flat = pd.Series([text for row in cells for text in row], dtype=object)
     numbers, _ = read_numbers(as_cells(flat), decimal_mark(flat.dropna()) or ".")
