@@ -271,6 +271,7 @@ IDENTITIES = (
     ("ebitda", "ebit + depreciation"),
 )
 
+_PARTS_OF_DEBT = "short_term_debt + long_term_debt"
 _FINANCING, _LEAST = "ebit - pretax_income", "0.02 * optional(debt)"
 # What lies between EBIT and pretax income is interest, unless it is too little for the debt.
 IMPLIED_INTEREST = (
@@ -286,7 +287,7 @@ COMPLETION = (
     ("gross_profit", "gross_profit + 0 * positive(abs(gross_profit))"),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
     # Some write 0 for both parts of a debt that they have not split.
-    ("is_split", "positive(missing(nil(short_term_debt + long_term_debt) * positive(debt)))"),
+    ("is_split", f"positive(missing(nil({_PARTS_OF_DEBT}) * positive(debt - ({_PARTS_OF_DEBT}))))"),
     *((name, f"{name} * is_split") for name in ("short_term_debt", "long_term_debt")),
     # Some sources write 0 for interest that is not disclosed, or that is netted with income.
     (

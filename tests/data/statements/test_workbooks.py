@@ -156,3 +156,13 @@ def test_files_that_hold_years_and_quarters_are_joined(yearly):
     ratios = derive_ratios(balance if yearly == "annual" else balance[:5], income)
     found = ratios.sort_values("fiscal_date")["revenue"]
     np.testing.assert_array_equal(found, [np.nan, np.nan, np.nan, 460, 500])
+
+
+def test_a_sheet_for_each_year_is_one_firms(read):
+    years = {f"FY{YEARS[j]}": [[row[0], row[j]] for row in (YEARS, *BALANCE)] for j in (1, 2)}
+    assert read(**years)["firm"].tolist() == ["Acme", "Acme"]
+
+
+def test_another_sheet_adds_no_periods_among_those_of_the_statement(read):
+    other = [["", "2022-05-31", "2023-05-31"], *BALANCE]
+    assert len(read(Balance_sheet=[YEARS, *BALANCE], As_reported=other)) == 2

@@ -162,7 +162,8 @@ def _firms_of_sheets(
     with_assets = {name for name, parts in book.items() if _has(parts, "total_assets")}
     whole = {name for name in with_assets if _has(book[name], "revenue")}
     is_one_statement = len(book) == 1 and not whole
-    stem = _without_statement(file.stem) if is_one_statement else file.stem
+    stem = _without_year(file.stem, [part for parts in book.values() for part in parts])
+    stem = _without_statement(stem) if is_one_statement else stem
     of_file = stem or file.resolve().parent.name
     is_one_firm = book.keys() <= forms if len(book) == 1 else len(with_assets) == 1 and not whole
     # Beside a sheet that is called just "Balance sheet", others are views of the same firm. So
@@ -172,9 +173,10 @@ def _firms_of_sheets(
         is_one_firm |= name not in whole or any(_assets(book[name]) & each for each in others)
 
     def of_sheet(name: str | None) -> str:
-        if name is None or is_one_firm or is_statement_name(name):
+        own = _without_year(name or "", book[name])
+        if is_one_firm or is_statement_name(own):
             return of_file
-        return name if name in whole else _without_statement(name)
+        return own if name in whole else _without_statement(own)
 
     return {name: of_sheet(name) for name in book}
 
@@ -193,6 +195,12 @@ def _holds_several_firms(parts: list[Sheet]) -> bool:
     """Tell a sheet that has different total assets for one period. A summary only repeats them."""
     stated = _assets(parts)
     return len(stated) > len(dict(stated))
+
+
+def _without_year(name: str, parts: list[Sheet]) -> str:
+    """Make ``Acme`` of ``Acme FY2023``, if that is the last year of its spreads."""
+    year = max(part.cells.index.max().year for part in parts)
+    return re.sub(rf"(?i)(^|[\W_]+)(fy ?)?{year}(?![^\W_])", "", name).lstrip(" _-")
 
 
 def _without_statement(name: str) -> str:

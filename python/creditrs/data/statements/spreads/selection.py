@@ -46,7 +46,8 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
         for sheet in holders:
             ends = sheet.figures_of(line).keys()
             # Another file may go on where one ends. Another sheet of a file must not overlap it.
-            adds = ends - covered if sheet.file != holders[0].file else not ends & covered
+            is_apart = not covered or max(ends) < min(covered) or min(ends) > max(covered)
+            adds = ends - covered if sheet.file != holders[0].file else is_apart
             if adds and _is_interim(sheet) == _is_interim(holders[0]):
                 covered |= ends
                 chosen += [] if sheet in chosen else [sheet]
