@@ -10,9 +10,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def unwrapped_console():
-    """Let a test look for a phrase in what a command prints."""
+    """Let a test look for a phrase in what a command prints, however slow the machine is."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COLUMNS", "10000")
+        patch.setattr("creditrs.cli.console._LOG_SECONDS", 10_000)
         yield
 
 

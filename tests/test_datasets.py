@@ -7,7 +7,7 @@ def test_rating_panel_is_believable():
     panel = make_rating_panel()
     ratios = panel.iloc[:, 4:]
     assert ratios.shape[1] == 48
-    assert set(categorize(ratios).values()) == set(RISK)
+    assert set(categorize(ratios).values()) == set(RISK) - {"market"}
     assert 0.01 < ratios.isna().mean().mean() < 0.05
     assert panel.groupby("firm").size().nunique() > 15
     notches = parse_ratings(panel["rating"])["rating"].cat.codes

@@ -194,6 +194,12 @@ def long_rvm_prediction():
     return partial(rvm.predict_proba, X)
 
 
+def long_svm_fit():
+    frame = long_panel()[:6000]
+    model = clone(KINDS["isomap-svm"]).set_params(quick=False)
+    return partial(model.fit, frame, frame.index % 5 == 0)
+
+
 def long_study(study, target):
     frame = long_panel()[:8000].assign(distressed=lambda rows: rows.index % 5 == 0)
     return partial(study, frame, target, firm="firm", date="date")
@@ -218,7 +224,7 @@ LONG_CALLS = {
     "rating fit": (lambda: partial(fit, "rating", long_panel()), "rating"),
     "change fit": (lambda: partial(fit, "change", long_panel()), "change"),
     "distress fit": (lambda: partial(fit, "distress", long_panel()), "logistic-distress"),
-    "isomap-svm fit": (lambda: partial(fit, "isomap-svm", long_panel()[:6000]), "isomap-svm"),
+    "isomap-svm fit": (long_svm_fit, "isomap-svm"),
     "scoring": (lambda: partial(creditrs.score_table, fitted("rating"), long_panel()), "rating"),
     "rating study": (lambda: long_study(creditrs.rating_study, "rating"), "forest-rating"),
     "change study": (lambda: long_study(creditrs.change_study, "rating"), "change"),

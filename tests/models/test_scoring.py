@@ -25,7 +25,12 @@ def predicted(model, frame):
 def test_the_table_agrees_with_the_model(kind):
     model, frame = fitted(kind), panel()[:60]
     scores = score_table(model, frame, reasons=2)
-    assert scores.columns[:3].tolist() == ["firm", "date", "predicted"]
+    assert ("points" in scores) == ("scorecard" in kind)
+    assert scores.columns.drop("points", errors="ignore")[:3].tolist() == [
+        "firm",
+        "date",
+        "predicted",
+    ]
     assert scores["predicted"].tolist() == predicted(model, frame).tolist()
     assert (scores.filter(regex="^p_").to_numpy() == model.predict_proba(frame)).all()
     assert not scores["outside"][frame.notna().all(axis=1)].any()

@@ -28,7 +28,7 @@ def test_every_model_answers_once_for_every_firm(study):
     assert values[["type_1_error", "type_2_error"]].max().max() < 0.3
     total = 0.25 * values["type_1_error"] + 0.75 * values["type_2_error"]
     assert np.allclose(values["total_error"], total)
-    assert len(study.mcnemar) == 8 * 7
+    assert len(study.mcnemar) == 9 * 8
 
 
 def test_only_the_saved_model_is_corrected_to_the_base_rate(study):

@@ -24,7 +24,13 @@ def test_every_model_meets_the_others_on_the_same_rows(study):
     assert models["new_firms"] == {*MODELS, "no-signs"}
     assert models["new_firms_later_dates"] == set(MODELS)
     assert models["later_dates"] == {*MODELS, "last-rating"}
-    assert models["random_rows"] == {"forest", "majority", "ordered-logit", "recommended"}
+    assert models["random_rows"] == {
+        "forest",
+        "majority",
+        "ordered-logit",
+        "recommended",
+        "scorecard",
+    }
     rows = study.predictions.groupby(["split", "model"])["row"].agg(tuple)
     assert (rows.groupby("split").nunique() == 1).all()
 
@@ -165,7 +171,7 @@ def test_by_runs_one_study_a_sector_and_accounts_for_every_row(sectors, panel, r
         (lambda frame: frame[:30], {}, "at least 10"),
         (lambda frame: frame[:0], {}, "no rows"),
         (pd.DataFrame.to_numpy, {}, "DataFrame"),
-        (None, {"panel": {"lags": 3}}, "Did you mean 'lag'"),
+        (None, {"panel": {"lags": 3}}, "Did you mean .*'lag'"),
         (None, {"firm": "frim"}, "firm"),
         (None, {"by": "sektor"}, "sector"),
         (None, {"by": "firm"}, "No group"),

@@ -76,7 +76,7 @@ class Weakness:
         within = np.take_along_axis(np.sort(adverse, axis=0), places, axis=0).T
         known = [ratios.get(j, Ratio("", "")) for j in columns.tolist()]
         shrinks = np.array([ratio.is_size or ratio.negative_is_nil for ratio in known], bool)
-        leans = np.array([0 if ratio.is_priced else LEAN for ratio in known])
+        leans = np.array([0.0 if ratio.is_priced else LEAN for ratio in known])
         paces = np.array([_PACE_OF_SIZES if ratio.is_size else _PACE for ratio in known])
         scale = cls(
             columns, harm, np.c_[within, _beyond(within, shrinks)], np.empty(0), leans, paces
