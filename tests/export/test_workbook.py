@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from itertools import pairwise
 
 import openpyxl
 import pandas as pd
@@ -69,6 +70,17 @@ def test_the_workbook_equals_predict(case, tmp_path, monkeypatch):
     panel = dict(book["Borrower"].iter_rows(min_col=5, max_col=6, max_row=8, values_only=True))
     for title in TITLES.keys() & panel.keys():
         assert (panel[title] or None) == (results[TITLES[title]][TYPED] or None)
+    if "notch" in case.scores:
+        page = list(book["Scorecard"].values)
+        least = {
+            grade: points
+            for above, below in pairwise(page)
+            if below[0] == "From a total of"
+            for grade, points in zip(above[1:], below[1:], strict=True)
+            if grade
+        }
+        for row in case.scores.dropna(subset="points").itertuples():
+            assert next(g for g in least if least[g] <= row.points) == row.model_notch
     assert not [c for sheet in book for row in sheet.iter_rows() for c in row if c.data_type == "e"]
 
 

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 from creditrs import (
+    ChangeModel,
     DistressModel,
     RatingModel,
     datasets,
@@ -314,3 +315,86 @@ def test_an_adverse_figure_goes_on_counting_and_a_favourable_one_does_not():
     risks = model.expected_class(margins).to_numpy()
     assert (np.diff(risks[:4]) < 0).all()
     assert risks[3] == risks[4]
+
+
+def test_a_master_scale_of_few_defaults_does_not_make_the_floor_harsher():
+    usual, low = (
+        score_table(simulated_model(), borrowers(), 0, master_scale=rates)
+        for rates in (None, INDICATIVE.rates[:-1] / 300)
+    )
+    assert (usual["notch"] != usual["model_notch"]).any()
+    assert low["notch"].equals(usual["notch"])
+
+
+def test_firms_that_all_seem_tiny_are_asked_for_their_unit():
+    train = datasets.make_statements(40, 2).drop(columns="defaulted")
+    model = studied(train, panel={"unit": 1e6}, model="scorecard", **ROLES)
+    for unit, is_asked in ((1, True), (1e6, False)):
+        notes = score_table(model, train[:2], 0, unit=unit).attrs["notes"]
+        assert any("thousands or millions" in note for note in notes) == is_asked
+
+
+def write_off_stock(firms, share):
+    lines = ["inventory", "current_assets", "total_assets", "equity", "retained_earnings"]
+    return moved(firms, share * firms["inventory"], ["cost_of_sales"], [*lines, *EARNINGS[:3]])
+
+
+def pay_a_dividend(firms, share):
+    return lose_cash(firms, share / 2).pipe(borrow, share / 2)
+
+
+def pay_more_interest(firms, share):
+    owed = ["interest", "short_term_debt", "current_liabilities", "total_liabilities"]
+    lost = [*EARNINGS[1:], "equity", "retained_earnings"]
+    return moved(firms, share * firms["interest"], owed, lost)
+
+
+def owe_sooner(firms, share):
+    due = ["short_term_debt", "current_liabilities"]
+    return moved(firms, share * firms["long_term_debt"], due, ["long_term_debt"])
+
+
+def owe_a_fine(firms, share):
+    lost = ["pretax_income", "net_income", "equity", "retained_earnings"]
+    return moved(firms, share * firms["revenue"] / 5, ["total_liabilities"], lost)
+
+
+def in_the_last_year(firms, changed):
+    return firms.where(firms["firm"].duplicated(keep="last"), changed, axis=0)
+
+
+OTHER_NEWS = [write_off_stock, pay_a_dividend, pay_more_interest, owe_a_fine]
+
+
+@pytest.mark.parametrize("news", OTHER_NEWS)
+def test_bad_news_of_the_last_year_alone_never_helps(news):
+    firms = borrowers()
+    before, after = (default_chances(in_the_last_year(firms, news(firms, s))) for s in (0, 0.6))
+    assert (after >= before * (1 - 1e-9)).all()
+    assert (after > before).any()
+
+
+def test_debt_that_falls_due_hardly_ever_helps():
+    # It lowers long-term debt / capital, which the ratios of liquidity must outweigh.
+    firms = borrowers()
+    change = default_chances(owe_sooner(firms, 0.6)) / default_chances(firms)
+    assert change.min() > 0.95
+    assert np.median(change) > 1
+
+
+def test_bad_news_and_silence_do_not_make_a_downgrade_less_likely():
+    train = derive_ratios(SAMPLES / "train.csv", **ROLES)
+    inputs = [n for n in train if n in RATIOS and RATIOS[n].formula and not why_no_input(n)]
+    columns = [*ROLES.values(), "rating", *inputs]
+    model = ChangeModel(*columns[:3], random_state=0, n_estimators=20).fit(train[columns])
+
+    def risks(changed):
+        rows = derive_ratios(in_the_last_year(borrowers(), changed), **ROLES).assign(rating="BB")
+        return model.predict_proba(rows.reindex(columns=columns))[1::2, 0]
+
+    before = risks(borrowers())
+    for news in (lose_cash, make_a_loss, borrow, *OTHER_NEWS):
+        assert (risks(news(borrowers(), 0.5)) >= before * (1 - 1e-9)).all(), news.__name__
+    for item in ("operating_cash_flow", "interest", "cash", "retained_earnings", "net_income"):
+        silent = risks(borrowers().assign(**{item: np.nan}))
+        assert (silent < 0.95 * before)[before > np.median(before)].mean() <= 0.05, item

@@ -54,7 +54,7 @@ def test_a_worse_grade_never_has_a_lower_pd():
     assert by_grade.is_monotonic_increasing
     assert by_grade["D"] == pytest.approx(1)
     assert final({"notches": -40})["final_notch"] == "C"
-    assert final({"notches": 40})["final_notch"] == "AAA"
+    assert final({"notches": 1e30})["final_notch"] == "AAA"
 
 
 def test_a_cap_binds_last_and_never_raises_a_grade():

@@ -96,8 +96,8 @@ def test_a_page_shows_the_way_to_the_final_grade(decided):
     (summary, sound, failing, tiny, plain, *_), scores = pages(decided[0]), decided[1]
     assert re.search("Overridden 1 .* Capped 1 .* Not rated 1 ", summary)
     first, second, _, fourth, *_ = scores.itertuples()
-    path = f"Model grade {first.notch} Limit .* 1 notch down .* cap at CCC CCC .* Smith Final grade CCC "
-    assert re.search(path, sound) and HOSTILE in sound
+    path = "Limit .* 1 notch down .* cap at CCC CCC .* Smith Final grade CCC "
+    assert re.search(f"Model grade {first.notch} {path}", sound) and HOSTILE in sound
     assert f"{chance(first.final_pd)} The PD to book" in sound
     assert float(re.search(r"Under stress \S+ ([\d.]+)%", sound)[1]) >= round(
         100 * first.final_pd, 1
@@ -175,3 +175,20 @@ def test_too_many_firms_need_a_selection(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
     write_memos(statement_model(), few_firms(), tmp_path / "m.html", only=["f0111"])
     assert len(pages(tmp_path / "m.html")) == 2
+
+
+def test_a_page_warns_of_failure_that_the_grade_hides_and_shows_no_stand_in_for_zero(tmp_path):
+    new = few_firms()
+    tiny, slipping, free = (new["firm"] == firm for firm in new["firm"].unique()[:3])
+    amounts = new.select_dtypes("number").columns
+    new = new.assign(**new[amounts].mul(1 - 0.99999 * tiny, axis=0))
+    new.loc[tiny, "net_income"] = -0.6 * new["total_assets"]
+    new.loc[slipping, "net_income"] = -0.02 * new["total_assets"]
+    new.loc[free, ["interest", "short_term_debt", "long_term_debt"]] = 0
+    # On this scale every grade's rate is far below any floor.
+    write_memos(statement_model(), new, tmp_path / "m.html", None, INDICATIVE.rates[:-1] / 300)
+    _, unrated, rated, debt_free, *others = pages(tmp_path / "m.html")
+    assert re.search(r"Not rated .* signs of failure: about [\d.]+% of large firms", unrated)
+    assert re.search(r"Do not price by the grade: .* Net income \N{MINUS SIGN}", rated)
+    assert "9,999" not in debt_free and "is n.m." not in debt_free
+    assert not any("large firms" in page for page in others)

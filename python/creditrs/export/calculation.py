@@ -146,6 +146,7 @@ class Calculation:
         self.tables["Notches"] = pd.DataFrame({"position": range(len(labels)), "notch": labels})
         self._add("#model position", Lookup("Points", "position", "#points"))
 
+        assert model.limits_ is not None
         rules = model.limits_.define(self.program)
         holds = {rule: rule for rule in REFUSALS if rule in rules}
         # Adding this changes nothing for a firm that is rated, and blanks the result of any other.

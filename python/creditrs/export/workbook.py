@@ -102,7 +102,7 @@ class _Sheets:
         self._write_panel(borrower)
         self._write_list(listed)
         self._write_results(results)
-        self._write_page(page)
+        self._write_grades(page, self._write_page(page) + 1)
         self.tables.write(tables, self.styles)
         write_workings(workings, self.cells, self.entries, self.styles)
         # A slip of the hand must not change an approved model. There is no password.
@@ -116,12 +116,16 @@ class _Sheets:
         """Lay out the template's spread with warnings of what is wrong, and return its rows."""
         currency = "".join(filter(str.isalpha, self.section.currencies[:1]))
         spread = lay_spread(self.book, sheet, 1, self.unit, currency)
-        months, stated = (f"B{spread.rows[name] + 1}" for name in ("flow_months", "currency"))
+        months, stated, unit = (
+            f"B{spread.rows[n] + 1}" for n in ("flow_months", "currency", "unit")
+        )
         checks = f"B{spread.checks[0] + 1}:B{spread.checks[-1] + 1}"
         problems = {
             f"{months}<>12": "Type the flows of a whole year.",
             f'COUNTIF({checks},"Off*")>0': "The spread fails a check, at its foot.",
         }
+        if self.unit:
+            problems[f"ISERROR({self._unit_in(unit)})"] = "Choose the unit."
         if currency:
             problems[f'{stated}<>"{currency}"'] = f"Convert the amounts to {currency}."
         said = "&".join(f'IF({test},"{words} ","")' for test, words in problems.items())
@@ -260,26 +264,57 @@ class _Sheets:
         sheet.set_column(1, len(headers), 16)
         sheet.freeze_panes(LIST_TOP, 1)
 
-    def _write_page(self, sheet: Any) -> None:
-        """List each input's values across the page, and under them their points."""
+    def _write_page(self, sheet: Any) -> int:
+        """List each input's values with their points, and return the next free row."""
         styles, row = self.styles, 3
         sheet.set_column(0, 0, 40)
         sheet.set_column(1, _VALUES_A_LINE, 15)
         sheet.write_string(0, 0, "Scorecard", styles["title"])
         rule = (
             "Points run straight between the values shown, are level beyond them, and are rounded. "
-            f"{POINTS_TO_HALVE} more halve the odds. The sheet {TABLES} takes the total to a grade."
+            f"{POINTS_TO_HALVE} more halve the odds. The sheet {TABLES} has the PD of each total."
         )
         sheet.write_string(1, 0, rule, styles["aside"])
         for name, entry in zip(self.inputs, self.model.card.entries, strict=True):
-            sheet.write_string(row, 0, self._label(name), styles["header"])
-            listed, style = entry.listed(), "large value" if name in self.amounts else "value"
-            for start in range(0, len(listed), _VALUES_A_LINE):
-                values, points = zip(*listed[start : start + _VALUES_A_LINE], strict=True)
-                sheet.write_row(row, 1, values, styles[style])
-                sheet.write_string(row + 1, 0, "Points", styles["plain"])
-                sheet.write_row(row + 1, 1, points, styles["plain"])
-                row += 2
+            above = "large value" if name in self.amounts else "value"
+            row = self._write_pairs(
+                sheet, row, (self._label(name), "Points"), entry.listed(), above
+            )
+        return row
+
+    def _write_grades(self, sheet: Any, row: int) -> None:
+        """State the rest of what a committee approves: the points of each grade, and the limits."""
+        tables = self.tables.frames
+        if "notch" not in self.results:
+            return
+        grades = tables["Points"].drop_duplicates("notch")[["notch", "points"]][::-1]
+        row = self._write_pairs(
+            sheet, row, ("Grade", "From a total of"), grades.to_numpy().tolist()
+        )
+        if "Floors" in tables:
+            floors = tables["Floors"][["notch", "floor"]][1:]
+            titles = "Best grade of a loss-maker", "From a floor on its PD of"
+            row = self._write_pairs(sheet, row, titles, floors.to_numpy().tolist(), below="percent")
+        sheet.write_column(row, 0, tables["Limits"]["limit"].tolist())
+
+    def _write_pairs(
+        self,
+        sheet: Any,
+        row: int,
+        titles: tuple[str, str],
+        pairs: list[Any],
+        above: str = "value",
+        below: str = "plain",
+    ) -> int:
+        """Write pairs across the page, in the styles `above` and `below`. Return the next row."""
+        sheet.write_string(row, 0, titles[0], self.styles["header"])
+        for start in range(0, len(pairs), _VALUES_A_LINE):
+            firsts, seconds = zip(*pairs[start : start + _VALUES_A_LINE], strict=True)
+            sheet.write_row(row, 1, firsts, self.styles[above])
+            sheet.write_string(row + 1, 0, titles[1], self.styles["plain"])
+            sheet.write_row(row + 1, 1, seconds, self.styles[below])
+            row += 2
+        return row
 
     def _cell(self, name: str, row: int = BORROWER_ROW) -> str:
         return f"Workings!{self.cells.letter(name)}{row}"

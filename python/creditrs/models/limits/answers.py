@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pandas import Categorical, DataFrame, Series, concat
 
-from creditrs.credit.default_rates import MasterScale, read_master_scale
+from creditrs.credit.default_rates import INDICATIVE, MasterScale, read_master_scale
 from creditrs.models.components.ordered_logit import expit
 from creditrs.models.limits.rules import Bounds
 from creditrs.models.ordered import expected, median
@@ -136,6 +136,17 @@ class Answers:
         return None if self.model_pd is None else np.fmax(self.model_pd, self.bounds.floor)
 
     @cached_property
+    def longer_pds(self) -> dict[str, np.ndarray]:
+        """The default probabilities over more years that the master scale gives, by column."""
+        if self.master_scale is None or (least := self.pd) is None:
+            return {}
+        found = {}
+        for name, scale in self.master_scale.longer.items():
+            # A firm that defaults within a year has done so within three.
+            found[name] = least = np.maximum(least, scale.average(self.notch_chances))
+        return found
+
+    @cached_property
     def probabilities(self) -> np.ndarray:
         """Rows x classes."""
         return self._limited(self.own, self.model.rating_classes_.starts)
@@ -160,10 +171,7 @@ class Answers:
         """The columns of `model.grade`, with ``model_notch``, ``limit`` and ``pd``."""
         own = self.model.summarise(self.rows, self.own)
         table = own.assign(**self._floored_columns(own)) if self.floored.any() else own
-        added: dict[str, Any] = {} if self.pd is None else {"pd": self.pd}
-        # A firm that defaults within a year has done so within three.
-        for name, scale in self.master_scale.longer.items() if self.master_scale else ():
-            added[name] = np.maximum(added["pd"], scale.average(self.notch_chances))
+        added: dict[str, Any] = {} if self.pd is None else {"pd": self.pd, **self.longer_pds}
         if not self.rated.all():
             table = table.where(np.broadcast_to(self.rated[:, None], table.shape))
             added = {name: np.where(self.rated, cells, np.nan) for name, cells in added.items()}
@@ -242,11 +250,13 @@ class _Floor:
     @classmethod
     def of(cls, model: "GradeModel", scale: MasterScale) -> "_Floor":
         """Take every grade short of default, but no plus or minus if training had none."""
-        rates = scale.rates.to_numpy()
-        is_open = rates < 1
-        seen = () if model.notches_ is None else scale.rates.index[model.notches_.seen]
-        if model.rating_classes_.scale is None and len(seen) and not any(map(_has_sign, seen)):
-            is_open &= ~np.array([*map(_has_sign, scale.rates.index)])
+        rates, is_open = scale.rates.to_numpy(), scale.rates.to_numpy() < 1
+        if model.rating_classes_.scale is None:
+            # A history with few defaults gives rates so low that any loss would mean a C.
+            rates = np.maximum(rates, INDICATIVE.rates.to_numpy())
+            has_sign = np.array([grade[-1] in "+-" for grade in scale.rates.index])
+            if model.notches_ is not None and not has_sign[model.notches_.seen].any():
+                is_open &= ~has_sign
         notches = np.flatnonzero(is_open)
         between = np.r_[-np.inf, (notches[:-1] + notches[1:]) / 2, np.inf]
         edges = between[np.searchsorted(notches, np.arange(len(rates)), side="right")]
@@ -277,7 +287,3 @@ class _Floor:
 
 def _logistic(edges: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
     return expit((edges - centres[:, None]) / spreads[:, None])
-
-
-def _has_sign(grade: str) -> bool:
-    return grade[-1] in "+-"

@@ -81,7 +81,7 @@ class RatioCandidate:
             return None
         # Silence must not pay. But a firm that has no share price hides nothing.
         stand_in = np.median(knots[1:]) if ratio and ratio.is_priced else knots[0]
-        topic = ratio and TOPICS.get("size" if ratio.is_size else ratio.category)
+        topic = TOPICS.get("size" if ratio.is_size else ratio.category) if ratio else None
         return cls(
             column, topic, direction, knots[distinct], rises[distinct], stand_in, negative_is_worst
         )

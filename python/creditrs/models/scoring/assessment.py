@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.default_rates import MasterScale, read_master_scale
+from creditrs.credit.formulas import BOUND
 from creditrs.credit.shocks import item_label, lacks_item, read_change
 from creditrs.data.statements import DOUBT
 from creditrs.errors import InputError
@@ -75,11 +76,15 @@ class Assessment:
 
     @cached_property
     def checked_inputs(self) -> pd.DataFrame:
-        """The same for checks of gaps. An unlisted firm's lack of prices is none, and is filled."""
-        if (unlisted := getattr(self.model, "unlisted_", None)) is None:
+        """The same for checks, in which having no debt or no share price must raise no doubt."""
+        values, medians = self.rows.values, self.sense.quantiles[:, 50]
+        is_best = (values == BOUND) & (self.sense.signs > 0)
+        unlisted = getattr(self.model, "unlisted_", None)
+        if unlisted is None and not is_best.any():
             return self.inputs
-        values, medians = self.rows.values.copy(), self.sense.quantiles[unlisted.signals, 50]
-        values[np.ix_(unlisted.among(self.rows), unlisted.signals)] = medians
+        values = np.where(is_best, medians, values)
+        if unlisted is not None:
+            values[np.ix_(unlisted.among(self.rows), unlisted.signals)] = medians[unlisted.signals]
         return self.model.schema_.labelled(values, self.table.frame)
 
     @cached_property
@@ -275,12 +280,6 @@ class Assessment:
         """Count the firms by their latest grade, and by what the shocks make of it."""
         latest = self.results.iloc[self.latest]
         return stress.migration(latest[self.grade_column], latest[STRESSED + self.grade_column])
-
-    def count_moved(self) -> int:
-        """Count the firms whose latest grade the shocks change."""
-        latest = self.results.iloc[self.latest]
-        latest = latest.dropna(subset=self.grade_column)
-        return int((latest[self.grade_column] != latest[STRESSED + self.grade_column]).sum())
 
     @cached_property
     def shocked_frame(self) -> pd.DataFrame:

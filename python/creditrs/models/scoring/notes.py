@@ -4,7 +4,7 @@ import numpy as np
 
 from creditrs.credit.default_rates import INDICATIVE
 from creditrs.credit.shocks import CARRIED, item_label
-from creditrs.models.scoring.assessment import Assessment
+from creditrs.models.scoring.assessment import STRESSED, Assessment
 from creditrs.reading.headers import key
 
 _LISTED = 3
@@ -45,11 +45,15 @@ def limit_notes(assessment: Assessment) -> list[str]:
         "Not rated": (~rated).sum(),
         "Held to the floor for signs of failure": (answers.floored[latest] & rated).sum(),
     }
-    return [
+    notes = [
         f"{rule}: {count:,} of {len(latest):,} firms. The column limit says why."
         for rule, count in counts.items()
         if count
     ]
+    is_small = answers.limit[latest] == answers.model.limits_.words.get("too_small")
+    if is_small.all() and assessment.source.unit == 1:
+        notes.append("If the amounts are in thousands or millions, say so with `unit`.")
+    return notes
 
 
 def stand_in_notes(assessment: Assessment) -> list[str]:
@@ -87,10 +91,13 @@ def shock_notes(assessment: Assessment) -> list[str]:
 
 def stress_summary(assessment: Assessment) -> str:
     """Say in a line what the shocks do to the portfolio."""
-    latest = assessment.results.iloc[assessment.latest].dropna(subset=assessment.grade_column)
+    grade = assessment.grade_column
+    latest = assessment.results.iloc[assessment.latest].dropna(subset=grade)
     if latest.empty:
         return "No firm is rated, so none is stressed."
-    summary = f"The shocks move {assessment.count_moved():,} of {len(latest):,} firms"
+    moved = (latest[grade] != latest[STRESSED + grade]).sum()
+    opening = "Before overrides, the" if assessment.overrides else "The"
+    summary = f"{opening} shocks move {moved:,} of {len(latest):,} firms"
     if "expected_notch" in latest:
         notches = (latest["stressed_expected_notch"] - latest["expected_notch"]).mean()
         way = "down" if notches >= 0 else "up"

@@ -42,7 +42,7 @@ class Override(NamedTuple):
             return notch
         if self.kind == CAP:
             return max(notch, self.value)
-        return int(np.clip(notch - self.value, 0, max(worst, notch)))
+        return min(max(int(notch) - self.value, 0), max(worst, notch))
 
 
 # Each row's overrides in the order in which they apply, by the row's position.
@@ -169,10 +169,10 @@ class Decision:
         """Return the final probabilities of default over more years, under their columns' names."""
         answers, found = self.answers, {}
         if answers.master_scale is not None and answers.pd is not None:
-            before, least = answers.pd, self.chance(answers.master_scale, answers.pd)
+            least = self.chance(answers.master_scale, answers.pd)
             for name, scale in answers.master_scale.longer.items():
-                before = np.maximum(before, scale.average(answers.notch_chances))
-                found[name] = least = np.maximum(least, self.chance(scale, before))
+                own = self.chance(scale, answers.longer_pds[name])
+                found[name] = least = np.maximum(least, own)
         return found
 
     def columns(self) -> dict[str, Any]:

@@ -15,15 +15,39 @@ Cautions = Iterator[tuple[int | np.integer, str]]
 
 # Figures are stale if they are this much older than the portfolio's latest.
 _STALE = np.timedelta64(548, "D")
+# A PD this many times its grade's rate is that of a grade about three notches worse.
+_FAR_ABOVE = 5
 
 
 def firm_cautions(assessment: Assessment) -> list[list[str]]:
     """List each firm's cautions, the gravest first."""
     cautions: list[list[str]] = [[] for _ in assessment.latest]
-    for find in (_in_doubt, _too_weak, _stale, _unshocked, _gaps, _unlike_training):
+    answers, of_any_firm = assessment.answers, (_in_doubt, _failing)
+    for find in (*of_any_firm, _too_weak, _stale, _unshocked, _gaps, _unlike_training):
         for firm, caution in find(assessment):
-            cautions[firm].append(wording.sentence_case(caution))
+            # The others are doubts about the model's grade, which an unrated firm lacks.
+            if find in of_any_firm or answers is None or answers.rated[assessment.latest[firm]]:
+                cautions[firm].append(wording.sentence_case(caution))
     return cautions
+
+
+def _failing(assessment: Assessment) -> Cautions:
+    """Find the signs of failure that a firm's grade, or its lack of one, would hide."""
+    answers = assessment.answers
+    if answers is None or answers.master_scale is None:
+        return
+    for firm in np.flatnonzero(answers.floored[assessment.latest]):
+        row = assessment.latest[firm]
+        floor, rates = answers.bounds.floor[row], answers.master_scale.rates
+        evidence = (
+            f"about {figures.chance(floor)} of large firms with such a loss, liabilities and "
+            "liquidity default within a year"
+        )
+        if not answers.rated[row]:
+            yield firm, f"it shows signs of failure: {evidence}"
+        elif floor > _FAR_ABOVE * rates.iloc[notch := answers.notch[row]]:
+            usual = f"{figures.chance(rates.iloc[notch])} of those at {rates.index[notch]}"
+            yield firm, f"do not price by the grade: {evidence}, against {usual}"
 
 
 def _in_doubt(assessment: Assessment) -> Cautions:

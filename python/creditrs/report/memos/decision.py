@@ -5,12 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from creditrs.credit.default_rates import LONGER
 from creditrs.models.scoring.assessment import STRESSED, Assessment
 from creditrs.models.scoring.overrides import CAP, GRADE, NOT_RATED, Decision, Override
 from creditrs.report import wording
 from creditrs.report.memos import figures
-
-_YEARS_AHEAD = {"pd_3y": 3, "pd_5y": 5}
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class MainFigure:
                 figures.outcome(grades[row]),
                 _span(assessment, row),
                 chances[row],
-                {_YEARS_AHEAD[name]: each[row] for name, each in longer.items()},
+                {LONGER[name]: each[row] for name, each in longer.items()},
             )
             for row in latest
         ]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.formulas import BOUND
 from creditrs.models.scoring.assessment import Assessment
 from creditrs.models.scoring.sense import InputSense
 from creditrs.report import wording
@@ -58,9 +59,10 @@ def value(sense: InputSense, position: int, number: float) -> str:
     """Write the value of an input as an analyst reads it."""
     if math.isnan(number):
         return MISSING
-    if math.isinf(number) or (number < 0 and sense.negative_is_worst[position]):
-        return NOT_MEANINGFUL
     ratio, quantiles = sense.ratios[position], sense.quantiles[position]
+    is_over_zero = abs(number) == BOUND and ratio is not None and not ratio.is_size
+    if is_over_zero or math.isinf(number) or (number < 0 and sense.negative_is_worst[position]):
+        return NOT_MEANINGFUL
     if ratio is not None and ratio.name.startswith(_OF_PRICES):
         return wording.fine_percent(number)
     is_share = ratio is not None and (ratio.category in _SHARES or ratio.name in _RATES)

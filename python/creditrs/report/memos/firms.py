@@ -69,7 +69,7 @@ def firm_memos(assessment: Assessment) -> list[Memo]:
             is_rated=is_rated[row],
             is_limited=bool(answers and is_rated[row] and answers.floored[row]),
             is_overridden=row in (assessment.overrides or ()),
-            cautions=cautions[firm] if is_rated[row] else [],
+            cautions=cautions[firm],
             drivers=drivers[firm],
             share=shares[firm],
             figures=tables.of(row, [driver.position for driver in drivers[firm].main]),

@@ -16,10 +16,11 @@ from creditrs.reading.headers import first_of
 from creditrs.report.memos import figures
 
 # These counts are what fits on one page.
-_RATIOS, _YEARS = 7, 4
+_RATIOS, _LINES, _YEARS = 7, 12, 4
 _AMOUNTS = {
     "revenue": "Revenue",
     "ebitda": "EBITDA",
+    "net_income": "Net income",
     "debt": "Debt",
     "cash": "Cash",
     "equity": "Equity",
@@ -82,13 +83,13 @@ class FigureTables:
         # A size such as revenue is among the amounts already.
         is_known &= [not (r and r.name in self._items) for r in assessment.sense.ratios]
         wanted = dict.fromkeys([*self._key_ratios, *drivers, *self._by_influence])
-        ratios = []
-        for j in [j for j in wanted if is_known[j]][:_RATIOS]:
+        (money, amounts), ratios = self._amounts(years), []
+        for j in [j for j in wanted if is_known[j]][: min(_RATIOS, _LINES - len(amounts))]:
             write = partial(figures.value, assessment.sense, j)
             history, medians = map(write, values[:, j]), (write(m[j]) for m in peers.values())
             stressed = write(self._stressed_ratio(row, j))
             ratios.append(Line(assessment.sense.label(j), [*history], stressed, [*medians]))
-        return FirmFigures(periods, list(peers), note, *self._amounts(years), ratios)
+        return FirmFigures(periods, list(peers), note, money, amounts, ratios)
 
     def _yearly_rows(self, row: int) -> list[int]:
         """Pick a firm's latest row and those about a year apart before it, oldest first."""
