@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from creditrs import InputError, RatingModel, derive_ratios, score_table
 from creditrs.credit.shocks import ITEM_SIGNS
 from creditrs.models.scoring.assessment import assess
+from creditrs.models.scoring.notes import stress_summary
 from saved_models.make import fitted, panel
 from small_models import ROLES, statement_model, statements
 
@@ -63,7 +64,8 @@ def test_a_shock_reaches_the_ratios_as_one_made_by_hand_does():
     migration = stressed.migration().set_index("from")
     assert migration.pop("firms").sum() == migration.to_numpy().sum() == new["firm"].nunique()
     stayed = sum(migration.loc[grade].get(grade, 0) for grade in migration.index)
-    assert stressed.count_moved() == new["firm"].nunique() - stayed > 0
+    moved = new["firm"].nunique() - stayed
+    assert moved > 0 and stress_summary(stressed).startswith(f"The shocks move {moved} of")
 
 
 def test_a_helpful_shock_helps():

@@ -98,7 +98,7 @@ def test_a_page_shows_the_way_to_the_final_grade(decided):
     first, second, _, fourth, *_ = scores.itertuples()
     path = "Limit .* 1 notch down .* cap at CCC CCC .* Smith Final grade CCC "
     assert re.search(f"Model grade {first.notch} {path}", sound) and HOSTILE in sound
-    assert f"{chance(first.final_pd)} The PD to book" in sound
+    assert f"{chance(first.final_pd)} The PD to book" in sound and "too low" not in sound
     assert float(re.search(r"Under stress \S+ ([\d.]+)%", sound)[1]) >= round(
         100 * first.final_pd, 1
     )
@@ -190,5 +190,6 @@ def test_a_page_warns_of_failure_that_the_grade_hides_and_shows_no_stand_in_for_
     _, unrated, rated, debt_free, *others = pages(tmp_path / "m.html")
     assert re.search(r"Not rated .* signs of failure: about [\d.]+% of large firms", unrated)
     assert re.search(r"Do not price by the grade: .* Net income \N{MINUS SIGN}", rated)
+    assert "the PDs are far too low" in rated
     assert "9,999" not in debt_free and "is n.m." not in debt_free
     assert not any("large firms" in page for page in others)

@@ -8,6 +8,8 @@ from creditrs.models.scoring.assessment import STRESSED, Assessment
 from creditrs.reading.headers import key
 
 _LISTED = 3
+# A scale of agency grades is in doubt if B's rate is this many times below the indicative one.
+_FAR_BELOW = 10
 
 # Fewer firms than this are no sample, so their drift from training says nothing.
 FIRMS_FOR_DRIFT = 30
@@ -15,7 +17,7 @@ FIRMS_FOR_DRIFT = 30
 
 def scoring_notes(assessment: Assessment) -> list[str]:
     """Return all the notes, each as whole sentences."""
-    notes = [*stand_in_notes(assessment), *scale_notes(assessment), *assessment.model.limits]
+    notes = [*stand_in_notes(assessment), *scale_notes(assessment), *basis_notes(assessment)]
     if (scale := assessment.master_scale) is not None:
         own = " Pass your own with `master_scale`." if scale is INDICATIVE else ""
         notes.append(f"pd is the chance of default within a year, by {scale.name}.{own}")
@@ -29,6 +31,19 @@ def scoring_notes(assessment: Assessment) -> list[str]:
         count = np.isin(assessment.latest, list(assessment.overrides)).sum()
         notes.append(f"Overridden: {count:,} of {len(assessment.latest):,} firms.")
     return notes + limit_notes(assessment) + shock_notes(assessment)
+
+
+def basis_notes(assessment: Assessment) -> list[str]:
+    """Say what the model and the master scale cannot claim."""
+    notes, scale = list(assessment.model.limits), assessment.master_scale
+    if scale is not None and assessment.graded.rating_classes_.scale is None:
+        own, usual = scale.rates["B"], INDICATIVE.rates["B"]
+        if own < usual / _FAR_BELOW:
+            notes.append(
+                f"In {scale.name}, {own:.2%} of B firms default in a year, where agencies report "
+                f"about {usual:.0%}. If its history had few defaults, the PDs are far too low."
+            )
+    return notes
 
 
 def limit_notes(assessment: Assessment) -> list[str]:

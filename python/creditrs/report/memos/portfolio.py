@@ -11,7 +11,7 @@ from creditrs.credit.shocks import item_label
 from creditrs.data.excluded import skipped_rows
 from creditrs.models.scoring import stress
 from creditrs.models.scoring.assessment import Assessment
-from creditrs.models.scoring.notes import FIRMS_FOR_DRIFT, shock_notes, stand_in_notes
+from creditrs.models.scoring.notes import FIRMS_FOR_DRIFT, basis_notes, shock_notes, stand_in_notes
 from creditrs.report import wording
 from creditrs.report.memos import figures
 from creditrs.report.memos.decision import MainFigure
@@ -136,4 +136,4 @@ class PortfolioSummary:
             sentences.append(f"Default rates: {scale.name}.")
         if not getattr(model, "signs_", None) and self.assessment.sense.signs.any():
             sentences.append("The model has no signs, so a weak ratio may count as a merit.")
-        return " ".join([*sentences, *model.limits])
+        return " ".join([*sentences, *basis_notes(self.assessment)])
