@@ -285,6 +285,8 @@ COMPLETION = (
     *((name, f"abs({name})") for name, line in LINES.items() if line.is_cost or line.is_owed),
     *((name, f"positive({name})") for name, line in LINES.items() if line.never_zero),
     ("gross_profit", "gross_profit + 0 * positive(abs(gross_profit))"),
+    # An "EBIT" that equals the profit before tax has had its interest taken off.
+    ("ebit", "first(ebit + interest + nil(ebit - first(pretax_income, net_income + tax)), ebit)"),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
     # Some write 0 for both parts of a debt that they have not split.
     ("is_split", f"positive(missing(nil({_PARTS_OF_DEBT}) * positive(debt - ({_PARTS_OF_DEBT}))))"),

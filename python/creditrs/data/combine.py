@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from creditrs.data.statements.flows import (
     stated_months,
 )
 from creditrs.data.statements.recognition import lines_in
+from creditrs.data.statements.spreads.firms import without_statement
 from creditrs.errors import InputError
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.dates import parse_dates
@@ -79,15 +82,23 @@ def _with_firms(tables: list[Table], firm: str | None, date: str | None) -> list
     if is_index and not any(map(holds_dates, firsts)) and all(map(lines_in, tables)):
         # pandas saves an index of tickers without a header.
         return [replace(t, frame=t.frame.rename(columns={"Unnamed: 0": "firm"})) for t in tables]
-    # Different statements that each have one row a period are one firm's.
-    seen: set[str] = set()
+    # A statement with one row a period is one firm's.
+    given: list[set[tuple[str, Any]]] = []
     for table in tables:
         frame, period = table.frame, _period_column(table.frame, date)
         own = lines_in(table) if period and frame[period].is_unique else set()
-        if not own - seen or vendors.firm_column(frame.columns) or firm in frame:
+        if not own or vendors.firm_column(frame.columns) or firm in frame:
             return tables
-        seen |= own
-    return [table.with_column("firm", pd.Series("1", table.frame.index)) for table in tables]
+        given.append(set(product(own & {"total_assets", "revenue"}, frame[period])))
+    # Where two files have one statement of one period, their names tell the firms apart.
+    are_several = sum(map(len, given)) > len(set().union(*given))
+    names = [without_statement(Path(str(t.name)).stem) if are_several else "1" for t in tables]
+    if are_several and (len(set(names)) < 2 or not all(names)):
+        return tables
+    return [
+        table.with_column("firm", pd.Series(name, table.frame.index))
+        for table, name in zip(tables, names, strict=True)
+    ]
 
 
 def _alike(tables: list[Table], firm: str | None, date: str | None) -> list[list[Table]]:

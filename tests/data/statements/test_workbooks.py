@@ -166,3 +166,23 @@ def test_a_sheet_for_each_year_is_one_firms(read):
 def test_another_sheet_adds_no_periods_among_those_of_the_statement(read):
     other = [["", "2022-05-31", "2023-05-31"], *BALANCE]
     assert len(read(Balance_sheet=[YEARS, *BALANCE], As_reported=other)) == 2
+
+
+def test_a_figure_per_share_is_no_line(read):
+    loss = [["Net loss", -50, -60], ["Net loss (in dollars per share)", -0.5, -0.6]]
+    assert read(Acme=[YEARS, *BALANCE, *loss])["net_income"].tolist() == [-50, -60]
+
+
+def test_an_ebit_after_interest_gets_it_back(read):
+    below = [["Interest expense", 10, 10], ["Income tax", 40, 25]]
+    assert read(Acme=[YEARS, *INCOME, *below])["ebit"].tolist() == [100, 95]
+
+
+def test_files_of_rows_are_named_after_their_firms(tmp_path):
+    for firm, times in (("AMZN", 1), ("NFLX", 2)):
+        for name, rows in (("balance_sheet", BALANCE), ("income_statement", INCOME)):
+            lines = {label: np.multiply(figures, times) for label, *figures in rows}
+            ends = {"date": ["2022-12-31", "2023-12-31"]}
+            pd.DataFrame(ends | lines).to_csv(tmp_path / f"{firm}_{name}.csv", index=False)
+    found = derive_ratios(tmp_path).groupby("firm")[["total_assets", "revenue"]].last()
+    assert found.T.to_dict("list") == {"AMZN": [1200, 950], "NFLX": [2400, 1900]}

@@ -18,7 +18,7 @@ VENDORS = {layout.name: layout for layout in LAYOUTS if layout.name}
 
 # How pandas tells a repeated header from the first.
 _REPEAT = re.compile(r"(?<=\D)\.\d+$|(?<=[^\W_])_[xy]$")
-_NO_AMOUNT = re.compile(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly)\b")
+_NO_AMOUNT = re.compile(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly|per (\w+ )?share)\b")
 # Words around a line's name that say how it enters the statement.
 _DECORATION = re.compile(
     r"^\W*(less|plus|add|减|加|其中)\s*:|^[一二三四五六]、|\(=\)"

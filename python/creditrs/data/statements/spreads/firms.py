@@ -56,7 +56,7 @@ class Spread(Table):
 
 def is_statement_name(name: str) -> bool:
     """Tell a name such as ``Balance sheet`` or ``Sheet1``, which is not a firm's."""
-    return not _without_statement(name)
+    return not without_statement(name)
 
 
 def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
@@ -163,7 +163,7 @@ def _firms_of_sheets(
     whole = {name for name in with_assets if _has(book[name], "revenue")}
     is_one_statement = len(book) == 1 and not whole
     stem = _without_year(file.stem, [part for parts in book.values() for part in parts])
-    stem = _without_statement(stem) if is_one_statement else stem
+    stem = without_statement(stem) if is_one_statement else stem
     of_file = stem or file.resolve().parent.name
     is_one_firm = book.keys() <= forms if len(book) == 1 else len(with_assets) == 1 and not whole
     # Beside a sheet that is called just "Balance sheet", others are views of the same firm. So
@@ -176,7 +176,7 @@ def _firms_of_sheets(
         own = _without_year(name or "", book[name])
         if is_one_firm or is_statement_name(own):
             return of_file
-        return own if name in whole else _without_statement(own)
+        return own if name in whole else without_statement(own)
 
     return {name: of_sheet(name) for name in book}
 
@@ -203,7 +203,7 @@ def _without_year(name: str, parts: list[Sheet]) -> str:
     return re.sub(rf"(?i)(^|[\W_]+)(fy ?)?{year}(?![^\W_])", "", name).lstrip(" _-")
 
 
-def _without_statement(name: str) -> str:
+def without_statement(name: str) -> str:
     """Make ``Acme`` of ``Acme_balance-sheet`` or ``P&L Acme``."""
     name = name[:_LONGEST_NAME]
     rest = _ENDS_IN_STATEMENT.sub("", name)
