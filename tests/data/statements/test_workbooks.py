@@ -186,3 +186,34 @@ def test_files_of_rows_are_named_after_their_firms(tmp_path):
             pd.DataFrame(ends | lines).to_csv(tmp_path / f"{firm}_{name}.csv", index=False)
     found = derive_ratios(tmp_path).groupby("firm")[["total_assets", "revenue"]].last()
     assert found.T.to_dict("list") == {"AMZN": [1200, 950], "NFLX": [2400, 1900]}
+
+
+def test_debt_raised_above_the_balance_sheet_is_no_borrowing(read):
+    flows = [["Operating cash flow", 70, 80], ["Debt, net", 30, 100]]
+    assert read(Acme=[YEARS, *flows, *TYPED])["debt"].tolist() == [400, 500]
+
+
+@pytest.mark.parametrize(
+    ("label", "item"),
+    [
+        ("Accounts receivable, net of allowance of $5,000", "receivables"),
+        ("Accounts receivable, net of allowance of $1.2 million", "receivables"),
+        ("Total Books-A-Million stockholders' equity", "equity"),
+    ],
+)
+def test_an_amount_or_a_name_in_a_label_is_no_unit(read, label, item):
+    ratios = read(Acme=[["USD millions", 2022, 2023], BALANCE[0], [label, 40, 50]])
+    assert ratios[item].tolist() == [40, 50]
+    ratios = read(Acme=[["USD thousands", 2022, 2023], BALANCE[0], [label, 40, 50]])
+    assert ratios[item].tolist() == [40, 50]
+
+
+def test_statements_in_different_units_are_converted(read):
+    sheets = filing((12, "Dec. 31, 2022"), (12, "Dec. 31, 2023"))
+    sheets["Sheet"][0][0] += " $ in Thousands"
+    assert read(**sheets)["revenue"].tolist() == [0.9, 0.95]
+
+
+def test_an_equity_that_equals_the_assets_is_the_closing_total(read):
+    closing = ["Total and stockholders' equity", 1000, 1200]
+    assert read(Acme=[YEARS, *TYPED, closing])["equity"].tolist() == [400, 500]

@@ -1,10 +1,15 @@
-"""Yahoo Finance, as its site, yfinance and yahooquery give it."""
+"""Yahoo Finance, as its site, yfinance and yahooquery give it. Morningstar has the same lines."""
 
 from creditrs.data.layouts.layout import Layout
 
 LAYOUT = Layout(
     name="Yahoo",
-    signature=("Total Liabilities Net Minority Interest", "Reconciled Depreciation", "totalLiab"),
+    signature=(
+        "Total Liabilities Net Minority Interest",
+        "Reconciled Depreciation",
+        "totalLiab",
+        "Equity Attributable to Parent Stockholders",
+    ),
     lines={
         "total_liabilities": "Total Liabilities Net Minority Interest",
         "short_term_investments": "Other Short Term Investments",

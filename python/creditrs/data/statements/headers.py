@@ -52,6 +52,12 @@ _UNITS = (
     (1e4, re.compile(r"万元")),
     (1e3, re.compile(r"\b(thousands?|th|000|k|[kt]eur|kusd)\b|千元")),
 )
+# These only look like a unit: that of a filing's shares, an amount within a label, and a name.
+_NO_UNIT = re.compile(
+    r"(\b(of|and) |^(?!.1,?000\b))[$€£] ?[1-9][\d,.]* ?([mb]illion|bn|mm?|k)?\b"
+    r"|shares in \w+|except\b.*|(?<=\w-)million(?= \w)",
+    re.IGNORECASE,
+)
 # Ranks: a vendor's code beats any plain name, and "Total revenue" beats "Revenue". Last come
 # adjusted figures, and a vendor's headers in a table that does not seem to be that vendor's.
 FIRST_PLAIN_RANK, _RANKS_A_TIER, LAST_RESORT = 20, 3, 100
@@ -216,8 +222,7 @@ def _mended(word: re.Match[str]) -> str:
 
 def stated_unit(text: str) -> float | None:
     """Read the unit that a header or a caption states, as in ``Revenue ($m)`` or ``EUR '000``."""
-    # A filing's title may give shares in one unit and amounts in another.
-    text = re.sub(r"(?i)shares in \w+|except\b.*", " ", text)
+    text = _NO_UNIT.sub(" ", text)
     spoken = re.sub(r"\b(t|trail(ing)?) 12 m\b", "", words(text.replace("mm,", " mm ")))
     return next((unit for unit, pattern in _UNITS if pattern.search(spoken)), None)
 

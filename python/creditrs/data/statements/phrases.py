@@ -36,8 +36,8 @@ _PHRASES = {
     r"(?!.*(deferred|debt|right of use|leas))( .*)?",
     "plant_depreciation": rf"depreciation (expense )?(of|on) {_PLANT}.*",
     "amortization": r"amorti[sz]ation (expense )?of (\w+ )?intangibles?( assets)?",
-    "ebit": rf"(total |net )?operating {_INCOME}|{_INCOME} from operations"
-    rf"|(?!loss b){_INCOME} before other (income )?(income|expenses?)",
+    "ebit": rf"(total |net )?operating {_INCOME}( from continuing operations)?"
+    rf"|{_INCOME} from operations|(?!loss b){_INCOME} before other (income )?(income|expenses?)",
     "operating_loss": r"loss before other (income )?(income|expenses?)",
     "net_interest_income": r"(net )?interest income expenses?( net)?",
     "net_finance_costs": r"(net )?interest expenses? income( net)?",
@@ -56,7 +56,8 @@ _PHRASES = {
     r"| consumed| from| in| for| outflow| inflow| continuing)* "
     r"(operating( activit(y|ies))?|operations)( (of |from )?continuing operations)?",
     "capex": r"(cash )?(purchases?|payments?|additions?|acquisitions?|expenditures?|investments?"
-    rf"|capital expenditures?)( of| for| to| in| on| acquire| acquisition| purchases?)+ {_PLANT}.*"
+    rf"|capital expenditures?)( of| for| to| in| on| acquire| acquisition| purchases?)+ {_PLANT}"
+    r"(?!.*\b(with|under|through|by)\b).*"
     rf"|{_PLANT}( plant| and| equipment)* (additions|purchases)",
 }
 _COMPILED = {line: re.compile(pattern) for line, pattern in _PHRASES.items()}

@@ -38,6 +38,7 @@ _IN_CASH_FLOWS = {
 # A line's name, the line that it really is, and those whose sum shows it.
 _NAMED_FOR_A_PART = {
     ("total_liabilities", "liabilities_and_equity"): ["total_assets"],
+    ("equity", "liabilities_and_equity"): ["total_assets"],
     ("equity", "total_equity"): ["equity", "minority_interest"],
 }
 _TOTALS = {"total_assets", "current_assets", "total_liabilities", "current_liabilities", "revenue"}

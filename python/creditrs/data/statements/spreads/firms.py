@@ -33,6 +33,8 @@ _STATEMENT_WORD = (
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
 _STARTS_WITH_STATEMENT = re.compile(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
+# In 1.234, the point may mark thousands.
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.(?!\d{3}$)\d+)?")
 _LONGEST_NAME, _LISTED = 100, 4
 # The spreads of one file, by the name of their sheet.
 Book = dict[str | None, list[Sheet]]
@@ -210,13 +212,28 @@ def without_statement(name: str) -> str:
     return (_STARTS_WITH_STATEMENT.sub("", name) if rest == name else rest).strip()
 
 
+def _in_unit_of(first: Sheet, sheet: Sheet) -> pd.DataFrame:
+    """Convert a spread's figures to the first one's unit, if both state one and they are plain."""
+    cells = sheet.cells
+    if AMOUNTS_IN not in cells or AMOUNTS_IN not in first.cells:
+        return cells
+    unit, own = first.cells[AMOUNTS_IN].iloc[0], cells[AMOUNTS_IN].iloc[0]
+    amounts = cells[
+        [name for name in sheet.lines if line_of(name) not in ("share_price", "shares")]
+    ]
+    if unit == own or not all(map(_PLAIN_NUMBER.fullmatch, amounts.stack().dropna())):
+        return cells
+    converted = (amounts.astype(float) * own / unit).map("{:.15g}".format, na_action="ignore")
+    return cells.assign(**{**converted, AMOUNTS_IN: unit})
+
+
 def _side_by_side(firm: str, sheets: list[Sheet]) -> pd.DataFrame:
     """Join one firm's statements by period. A label is one column unless its figures clash."""
     merged: list[tuple[str, dict[Any, Any]]] = []
     given: set[tuple[str | None, Any]] = set()
     for sheet in sheets:
         earlier = set(given)
-        for label, column in sheet.cells.items():
+        for label, column in _in_unit_of(sheets[0], sheet).items():
             name, line = unrepeated(str(label)), line_of(str(label))
             texts = {end: text for end, text in column.items() if pd.notna(text)}
             # What an earlier spread gives is not taken again, but the cash flow statement's own is.

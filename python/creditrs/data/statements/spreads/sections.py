@@ -6,6 +6,7 @@ A label that would mislead on its own gets its meaning in square brackets, as in
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -99,7 +100,7 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     doubtful = rows.doubtful(borrowings)
     unclear = {rows.term(at) for at in doubtful if not is_lease(rows.spoken[at])}
     taken = {*borrowings.values(), *unclear}
-    has_total = any(line == "debt" and at not in borrowings for at, line in enumerate(rows.lines))
+    has_total = any(line_of(name) == "debt" for at, name in enumerate(names) if rows.lines[at])
     nil = {
         f"{term}_borrowings": total
         for term, total in rows.closed_terms().items()
@@ -148,15 +149,27 @@ class _Rows:
             return marked(label, "total equity")
         if line in _CURRENT_LINES and self._placed_term(at) == _NONCURRENT:
             return marked(label, "non-current")
+        if line in _DEBTS and at in self.strays:
+            return marked(label, IN_CASH_FLOW)
         return marked(label, "an asset") if line in _DEBTS and self._is_asset(at) else label
 
     def borrowings(self) -> dict[int, str]:
         """Find the rows whose sum is the debt, each with its term or with none."""
         found = [at for at in range(len(self.labels)) if self._is_borrowing(at)]
+        found = [at for at in found if at not in self.strays]
         # "Debt", "Less: current portion" and "Long-term debt" count the same loans three times.
         lessened = {at - back for at in found for back in (0, 1) if self.spoken[at][:4] == "less"}
         tops = [at for at in found if not set(self._above(at)) & set(found)]
         return {at: self.term(at) for at in tops if at not in lessened}
+
+    @cached_property
+    def strays(self) -> set[int]:
+        """The borrowings above the assets, where others add up to the liabilities."""
+        rows = filter(self._is_borrowing, range(len(self.labels)))
+        totals = {at: total for at in rows if (total := self._total_of(at)) is not None}
+        early = {at for at, total in totals.items() if self.lines[total] in _ASSET_TOTALS}
+        is_proven = any(totals[at] in self._above(at) for at in totals.keys() - early)
+        return early if is_proven else set()
 
     def doubtful(self, borrowings: dict[int, str]) -> list[int]:
         """Find the sizeable liabilities that are known neither as debt nor as something else."""

@@ -13,6 +13,7 @@ import pandas as pd
 
 from creditrs.credit.items import LINES
 from creditrs.data import vendors
+from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, LENGTHS
 from creditrs.data.statements.headers import VENDORS, lists_lines, marked, vendor_of
 from creditrs.data.statements.recognition import holds_statements
@@ -177,7 +178,11 @@ def _read_book(
             ):
                 raise
             continue
-        sheets += found
+        # A filing states any unit but ones.
+        unit = {AMOUNTS_IN: 1.0} if registrant else {}
+        sheets += [
+            s if AMOUNTS_IN in s.cells else replace(s, cells=s.cells.assign(**unit)) for s in found
+        ]
         if not found and _lists_assets(grid):
             notes.append(f"Sheet {name!r} is left out: no row of it is recognised as periods.")
     return [
