@@ -133,6 +133,7 @@ def test_a_move_that_may_be_a_split_is_asked_about():
     prices = UNADJUSTED.drop(columns="Volume")
     assert "ALD on 2019-03-01 (2 for 1)" in infer_spec(ROWS, prices=prices).questions["adjusted"]
     assert_allclose(signals(prices, adjusted=False)[:, :-1], expected()[:, :-1], atol=1e-9)
+    assert not infer_spec(ROWS.assign(date=pd.Timestamp("2019-02-28")), prices=prices).questions
     assert signals(prices, adjusted=True)[0, 5] > 0.45
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from creditrs.credit.ratios import same_ratio
 from creditrs.credit.ratios.market import DISTANCE_TO_DEFAULT, SHARE_RETURN, SHARE_SIGNALS
 from creditrs.data.prices.quotes import QUOTED, Quotes, Split, ticker_keys
-from creditrs.data.prices.section import Prices
+from creditrs.data.prices.section import Prices, ask_of_splits
 from creditrs.data.statements.section import Statements
 from creditrs.reading.dates import add_months, parse_dates
 from creditrs.reading.headers import match_columns
@@ -21,6 +22,8 @@ _DEBT_VOLATILITY, _DEBT_SHARE = 0.05, 0.25
 # The distance to default of a firm with no debt, or next to none, in standard deviations.
 _FURTHEST = 50.0
 _NAMED_IN_A_NOTE = 3
+# No signal looks back further than this.
+_LONGEST_WINDOW = pd.DateOffset(years=3, months=3)
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,14 @@ class Listing:
         ``period_end``.
     unit : float or None
         What one of those amounts is worth in the currency of the prices, if that is known.
+    section : Prices
+        How the quotes were read.
     """
 
     quotes: Quotes
     rows: pd.DataFrame
     unit: float | None
+    section: Prices
 
     @classmethod
     def of(
@@ -55,7 +61,7 @@ class Listing:
             rows["default_point"] = items["debt"] - long_term / 2
             rows["equity"] = items["market_value"].where(items["market_value"] > 0)
             rows["period_end"] = parse_dates(frame[period_end])
-        return cls(section.quotes(table, files), rows, statements.sizes_in)
+        return cls(section.quotes(table, files), rows, statements.sizes_in, section)
 
     def signals(self, days: pd.Series) -> tuple[pd.DataFrame, list[Split]]:
         """Give the rows that label `days` their signals as of those, and list the splits met."""
@@ -71,11 +77,21 @@ class Listing:
             if equity.notna().any():
                 distance = distance_to_default(equity, rows["default_point"], signals)
                 signals = signals.assign(**{DISTANCE_TO_DEFAULT: distance})
-        return signals, splits
+        earliest = days.min() - _LONGEST_WINDOW
+        return signals, [split for split in splits if split.date > earliest]
+
+    @cached_property
+    def when_public(self) -> tuple[pd.DataFrame, list[Split]]:
+        """The same for every row, as of the day when it became public."""
+        return self.signals(self.rows["public"])
+
+    def checked_section(self) -> Prices:
+        """Return the section, with a question if the rows' signals rest on a doubtful split."""
+        return ask_of_splits(self.section, self.when_public[1])
 
     def added_to(self, table: Table) -> Table:
         """Add each row's signals as of the day when it became public, and count the matches."""
-        signals, splits = self.signals(self.rows["public"])
+        signals, splits = self.when_public
         frame = table.frame.drop(columns=signals.columns, errors="ignore")
         notes = [*table.notes, self._match_note(signals[SHARE_RETURN].notna())]
         if splits:
@@ -87,11 +103,13 @@ class Listing:
         """Give each row its signals as of the last day of the prices, and its latest `QUOTED`."""
         days = self.rows["public"].clip(lower=self.quotes.last_day)
         quoted = self.quotes.read(self.rows["code"], days)[0][QUOTED]
-        return self.signals(days)[0].assign(**{QUOTED: quoted})
+        signals, splits = self.signals(days)
+        ask_of_splits(self.section, splits).answered()
+        return signals.assign(**{QUOTED: quoted})
 
     def matches(self) -> pd.DataFrame:
         """List each code of the table, with its rows, those that have signals, and its prices."""
-        rows = self.rows.assign(priced=self.signals(self.rows["public"])[0][SHARE_RETURN].notna())
+        rows = self.rows.assign(priced=self.when_public[0][SHARE_RETURN].notna())
         firms = rows.groupby("code", observed=True)["priced"].agg(rows="size", priced_rows="sum")
         dates = pd.Series(self.quotes.dates).groupby(self.quotes.firms)
         spans = dates.agg(first_price="min", last_price="max").loc[0:]

@@ -46,13 +46,17 @@ def ticker_key(code: object) -> str:
 
 def ticker_keys(codes: pd.Series) -> pd.Index:
     """List the distinct firms among some codes."""
-    return pd.Index([ticker_key(code) for code in codes.dropna().unique()], dtype=object).unique()
+    distinct = pd.Series(codes.unique()).dropna().tolist()
+    return pd.Index(list(map(ticker_key, distinct)), dtype=object).unique()
 
 
 def _numbered(codes: pd.Series, known: pd.Index) -> np.ndarray:
     """Find each code among the `known` keys, or give -1."""
-    positions, distinct = pd.factorize(codes)
-    found = known.get_indexer([ticker_key(code) for code in distinct])
+    if isinstance(codes.dtype, pd.CategoricalDtype):
+        positions, distinct = codes.cat.codes.to_numpy(), codes.cat.categories
+    else:
+        positions, distinct = pd.factorize(codes)
+    found = known.get_indexer(list(map(ticker_key, distinct.tolist())))
     return np.append(found, -1).astype(np.int32)[positions]
 
 
@@ -270,7 +274,7 @@ class Quotes:
         )
         signals["price"] = np.where(np.isnan(close), adjusted, close)
         signals["market_value"] = close * shares
-        return signals, [Split(*self._firm_and_day(row), *rest) for row, *rest in splits]
+        return signals, [Split(*self._firm_and_day(row), ratio, why) for row, ratio, why in splits]
 
     def positions(self, codes: pd.Series) -> np.ndarray:
         """Find each code's firm among `keys`, or give -1."""

@@ -4,23 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
 from creditrs.data.links import shared_codes
 from creditrs.data.prices import headers
 from creditrs.data.prices.headers import CLOSE, DATE, FIRM, PRICE_ROLES
-from creditrs.data.prices.quotes import PriceFile, Quotes, period_ends, ticker_keys
+from creditrs.data.prices.quotes import PriceFile, Quotes, Split, period_ends, ticker_keys
 from creditrs.data.vendors import FIRM_CODES
 from creditrs.errors import InputError, setting
-from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, named_column
 from creditrs.reading.table import Table
 from creditrs.section import Section, fact
 
 UNUSED = "unused"
-_LONGEST_WINDOW = pd.DateOffset(years=3, months=3)
-_END_OF_TIME = np.datetime64("9999-12-31")
 
 
 @dataclass(frozen=True)
@@ -68,8 +64,7 @@ def infer(table: Table, tables: Sequence[Table], stated: Prices) -> Prices:
     files = section.files(tables)
     if any(period_ends(dates := file.dates()) is not dates for file in files):
         section = section.found("dated_at_start", True, "they are Mondays, or firsts of months")
-    section = _infer_match(table, files, section)
-    return section if section.questions else _ask_of_splits(table, tables, section)
+    return _infer_match(table, files, section)
 
 
 def _infer_columns(tables: Sequence[Table], section: Prices) -> Prices:
@@ -140,16 +135,10 @@ def _count_matches(codes: pd.Series, files: Sequence[PriceFile]) -> int:
     return len(theirs.intersection(ticker_keys(codes)))
 
 
-def _ask_of_splits(table: Table, tables: Sequence[Table], section: Prices) -> Prices:
+def ask_of_splits(section: Prices, splits: Sequence[Split]) -> Prices:
     """Ask whether prices are adjusted, if a move may be a split and nothing in the file tells."""
-    if section.adjusted is not None:
-        return section
-    codes = table.frame[section.listed_as].drop_duplicates()
-    _, splits = section.quotes(table, tables).read(codes, np.full(len(codes), _END_OF_TIME))
-    earliest = parse_dates(table.frame[table.date]).min() - _LONGEST_WINDOW
-    if not (
-        doubtful := [each for each in splits if each.evidence == "size" and each.date > earliest]
-    ):
+    doubtful = [split for split in splits if split.evidence == "size"]
+    if section.adjusted is not None or not doubtful:
         return section
     more = f", and {len(doubtful) - 3:,} more" if len(doubtful) > 3 else ""
     return section.asking(

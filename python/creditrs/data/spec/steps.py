@@ -242,6 +242,7 @@ class _Steps:
                 lag = self._months_until_public(table)
                 self.listing = Listing.of(table, files, section, lag, self.spec.statements)
                 self.table = self.listing.added_to(self.table)
+                section = self.listing.checked_section()
         elif model is None and not set(section.signals) <= set(self.table.frame):
             raise InputError("The spec takes inputs from share prices. Pass them with `prices`.")
         self._record(prices=section)

@@ -118,9 +118,10 @@ def _with_signals(table: Table, derived: Derived, stated: Spec, prices: list[Tab
     section = derived.for_model()
     dated = derived.with_every_public_date(table, PUBLIC_DATE)
     dated = replace(dated, firm=section.firm_code, date=PUBLIC_DATE)
-    reading = infer_prices(dated, prices, stated.prices)
-    reading.answered()
-    return Listing.of(dated, prices, reading, 0, section).added_to(dated)
+    reading = infer_prices(dated, prices, stated.prices).answered()
+    listing = Listing.of(dated, prices, reading, 0, section)
+    listing.checked_section().answered()
+    return listing.added_to(dated)
 
 
 def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:

@@ -99,17 +99,18 @@ class ChangeModel(ForListedAndUnlisted, SignalClassifier):
 
     def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
         directions = rows.signals.directions
+        signs: dict[str, Any] = {"ordinal": True, "monotonic_cst": directions}
         forest, out_of_bag = rows.grow_forest(
             n_estimators=self.n_estimators,
             split="curvature",
             alpha=1,
             max_features=_SIGNAL_SHARE,
             min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
-            **{"ordinal": True, "monotonic_cst": directions} if directions.any() else {},
+            **signs if directions.any() else {},
         )
         regress = partial(_regression, rows, self._falls(rows.signals))
         share, deviations = _choose_blend(rows, regress, out_of_bag)
-        return [regress(deviations, slice(None)), forest], np.array([1 - share, share])
+        return [regress(deviations.tolist(), slice(None)), forest], np.array([1 - share, share])
 
     def _falls(self, signals: Signals) -> list[int]:
         """Find the signals that measure a fall of the share."""
