@@ -64,6 +64,13 @@ def test_it_takes_one_of_two_near_copies(panel):
     assert len({"debt_at", "twin"} & set(model.used_inputs)) == 1
 
 
+def test_it_takes_one_size():
+    sizes = pd.DataFrame(np.random.default_rng(0).lognormal(size=(200, 2)))
+    sizes.columns = ["total_assets", "revenue"]
+    ratings = pd.qcut(sizes.prod(axis=1), 3, ["BB", "BBB", "A"]).astype(str)
+    assert len(ScorecardModel().fit(sizes, ratings).used_inputs) == 1
+
+
 def test_error_and_range_on_unseen_firms(model, panel):
     train, test = panel
     # It too sees one period here. Its lead comes from averaging 48 simulated ratios, each noisy.

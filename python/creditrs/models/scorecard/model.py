@@ -41,9 +41,9 @@ class ScorecardModel(CreditModel):
 
     The page has the sector, the agency if there are several, and up to ten ratios of one period.
     Each ratio has a broken line from its value to whole points, which runs one way only. The page
-    takes no two near copies, and covers size, leverage, cover, profit and liquidity where the data
-    supports them. A missing ratio gets no points, unless it needs a share price. Twenty more points
-    halve the odds of distress, or of any grade or worse.
+    takes no two near copies or sizes, and covers size, leverage, cover, profit and liquidity where
+    the data supports them. A missing ratio gets no points, unless it needs a share price. Twenty
+    more points halve the odds of distress, or of any grade or worse.
 
     `fit` makes it a model of distress if the target has two values that are no ratings. It then
     has the methods of `DistressModel`, and otherwise those of `RatingModel`.

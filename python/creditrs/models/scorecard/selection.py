@@ -103,6 +103,8 @@ class Selection:
             newest = self.chosen[-1]
             uncovered.discard(topics[newest])
             left = [j for j in left if j != newest and not self._are_near_copies(j, newest)]
+            # A committee would read a second size as the same merit, counted twice.
+            left = [j for j in left if not topics[j] == topics[newest] == "size"]
         return self
 
     def _add_best(self, options: Sequence[int]) -> bool:
