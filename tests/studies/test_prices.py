@@ -47,6 +47,10 @@ def scores(model, rows, prices):
         ("VOLATILITY_90D", "volatility_3m"),
         ("Stock return 12m (%)", "share_return"),
         ("Max Drawdown", "drawdown_1y"),
+        ("12m return", "share_return"),
+        ("1-Year Total Return (%)", "share_return"),
+        ("ret_36m", "share_return_3y"),
+        ("Annual return", None),
         ("DtD", "distance_to_default"),
         ("ROA volatility", None),
         ("Earnings volatility", None),
@@ -56,6 +60,13 @@ def scores(model, rows, prices):
 def test_own_columns_are_recognised(header, name):
     assert is_share_signal(header) == (name is not None)
     assert name is None or find_ratio(header).name == name
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_deeper_drawdown_is_worse_however_it_is_written(sign):
+    rows = PRICED[["de_ratio"]].assign(**{"Max Drawdown": sign * PRICED["drawdown_1y"]})
+    model = creditrs.RatingModel(random_state=0).fit(rows[::4], PRICED["rating"][::4])
+    assert model.signs_["Max Drawdown"] == -sign
 
 
 def test_a_study_says_which_firms_have_prices(rated):
@@ -167,6 +178,8 @@ def test_a_watch_runs_from_ratings_and_prices_alone(watched):
     assert len(watched.watchlist) == 60
     assert set(watched.watchlist["price_date"].dropna()) == {PRICES["date"].max()}
     assert "Share, 1 year" in watched.to_html()
+    assert watched.watchlist["reason_1"].str.startswith("Share").any()
+    assert watched.notes[0].startswith("Share prices give signals")
 
 
 def test_the_watchlist_is_as_of_the_latest_price():

@@ -82,7 +82,10 @@ def test_long_tables(layout, tmp_path):
 def test_two_rows_of_headers(swapped, tmp_path):
     frame = two_headers().swaplevel(axis=1) if swapped else two_headers()
     frame.to_csv(tmp_path / "prices.csv")
-    for source in (frame, tmp_path / "prices.csv"):
+    frame.to_excel(tmp_path / "prices.xlsx")
+    frame.to_parquet(tmp_path / "prices.parquet")
+    frame.reset_index().to_csv(tmp_path / "reset.csv", index=False)
+    for source in (frame, frame.reset_index(), *tmp_path.iterdir()):
         assert_allclose(signals(source), expected(), atol=1e-9)
 
 
@@ -111,7 +114,9 @@ def test_csmar_months_by_their_returns():
     assert_allclose(signals(table, rows)[:, :-1], expected(monthly)[:, :-1], atol=1e-9)
 
 
-@pytest.mark.parametrize(("start", "end"), [("MS", "ME"), ("W-MON", "W-FRI")])
+@pytest.mark.parametrize(
+    ("start", "end"), [("MS", "ME"), ("BMS", "ME"), ("W-MON", "W-FRI"), ("W-SUN", "W-FRI")]
+)
 def test_a_period_dated_by_its_first_day_counts_from_its_last(start, end):
     early = CLOSE.resample(start, closed="left", label="left").last()
     rows = ROWS.assign(date=pd.Timestamp("2019-06-12"))
@@ -119,6 +124,38 @@ def test_a_period_dated_by_its_first_day_counts_from_its_last(start, end):
     assert not np.allclose(
         signals(early, rows)[0, 3], signals(early, rows, dated_at_start=False)[0, 3]
     )
+
+
+def test_a_quarter_dated_by_its_first_day_counts_from_its_last():
+    rows = ROWS.assign(date=pd.Timestamp("2019-05-15"))
+    early, late = (signals(CLOSE.resample(rule).last(), rows) for rule in ("QS", "QE"))
+    assert_allclose(early, late)
+    assert not np.isnan(early[0, 3])
+
+
+def test_other_firms_daily_prices_hide_no_early_dates():
+    monthly = CLOSE[["ALD"]].resample("MS").last()
+    assert_allclose(signals(monthly.join(CLOSE["BRK-B"], how="outer"))[0], signals(monthly)[0])
+    assert infer_spec(ROWS, prices=monthly).prices.dated_at_start
+
+
+@pytest.mark.parametrize("today", ["2019-12-03", "2019-12-16"])
+def test_yahoo_adds_the_day_of_the_download_to_its_months(today):
+    monthly = CLOSE[:today].iloc[:-1].resample("MS").last()
+    assert_allclose(signals(pd.concat([monthly, CLOSE.loc[[today]]]))[0], signals(monthly)[0])
+
+
+@pytest.mark.parametrize("later", ["2020-06-30", "2091-01-04"])
+def test_another_firms_later_price_leaves_the_latest_signals(later):
+    def latest(prices):
+        return load_table(ROWS, prices=prices).listing.latest()["share_return"]
+
+    plain, longer = (
+        latest(LONG),
+        latest(pd.concat([LONG, LONG[-1:].assign(Date=pd.Timestamp(later))])),
+    )
+    assert longer.iloc[0] == plain.iloc[0]
+    assert later < "2091" or longer.equals(plain)
 
 
 def test_a_share_is_followed_through_a_change_of_ticker():

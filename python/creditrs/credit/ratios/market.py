@@ -23,6 +23,8 @@ _RETURN = (
     "share return|stock return|share price return|stock price return|"
     "price return|total shareholder return|tsr|excess stock return|price momentum"
 )
+# With a span these are a share's. Without one, or as "annual", they may be any return.
+_BARE_RETURN = "return|total return|ret|momentum|price change"
 _DRAWDOWN = "drawdown|max drawdown|maximum drawdown|share drawdown|stock drawdown"
 
 
@@ -36,6 +38,12 @@ def _names(kinds: str, span: str, *others: str) -> str:
     return "|".join([*dict.fromkeys(spellings()), *others])
 
 
+def _returns(span: str, *others: str) -> str:
+    """Spell a share's return over a span."""
+    bare = [name for name in _names(_BARE_RETURN, span).split("|") if any(map(str.isdigit, name))]
+    return _names(_RETURN, span, *bare, *others)
+
+
 _good = partial(Ratio, category=MARKET, sign=BETTER)
 _bad = partial(Ratio, category=MARKET, sign=WORSE)
 
@@ -44,8 +52,8 @@ MARKET_RATIOS = (
     _bad("volatility_3m", "Share volatility, 3 months", "", _names(_VOLATILITY, "3m")),
     _bad("volatility_1y", "Share volatility, 1 year", "", _names(_VOLATILITY, "1y", "股价波动率")),
     _bad("volatility_3y", "Share volatility, 3 years", "", _names(_VOLATILITY, "3y")),
-    _good(SHARE_RETURN, "Share return, 1 year", "", _names(_RETURN, "1y", "exret", "股票收益率")),
-    _good("share_return_3y", "Share return, 3 years", "", _names(_RETURN, "3y")),
+    _good(SHARE_RETURN, "Share return, 1 year", "", _returns("1y", "exret", "股票收益率")),
+    _good("share_return_3y", "Share return, 3 years", "", _returns("3y")),
     _bad("drawdown_1y", "Share's fall from its 1-year high", "", _names(_DRAWDOWN, "1y")),
     _bad("drawdown_3y", "Share's fall from its 3-year high", "", _names(_DRAWDOWN, "3y")),
     _good("value_traded", "Value of shares traded a day", "",

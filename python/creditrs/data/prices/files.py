@@ -1,6 +1,7 @@
 """Opening files of share prices, folders of them, and tables with two rows of headers."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -20,6 +21,8 @@ from creditrs.threads import map_threads
 _IN_A_FOLDER = (".csv", ".tsv", ".txt", ".parquet", ".gz", ".zip", *WORKBOOKS)
 # yfinance's two rows of headers begin with one of these, or with a blank.
 _CORNERS = ("price", "ticker", "unnamed0")
+# Parquet has one row of headers, in which pandas spells each pair as ('Close', 'AAPL').
+_PAIR = re.compile(r"\('(.+)', '(.+)'\)")
 # Files are opened this many at a time, so that too many rows are refused before all are read.
 _FILES_AT_ONCE = 64
 
@@ -59,18 +62,33 @@ def _open(options: ReadOptions, source: Any) -> Table:
         if source.columns.nlevels == 2:
             source = _with_row_a_ticker(source)
     table = open_table(source, options)
-    if table.name is None or key(table.frame.columns[0]) not in _CORNERS:
+    pairs = {name: _PAIR.fullmatch(str(name)) for name in table.frame}
+    if len(dates := [name for name, pair in pairs.items() if not pair]) == 1 < len(pairs):
+        headers = pd.MultiIndex.from_tuples([pair.groups() for pair in pairs.values() if pair])
+        return _lengthened(table, dates[0], headers)
+    if table.name is None or key(table.frame.columns[0]) not in (*_CORNERS, "date"):
         return table
     head = next(iter(read_grids(source, options, head=2).values()), [])
     if len(head) < 2 or key(head[1][0]) not in ("", *_CORNERS):
         return table
-    headers = pd.MultiIndex.from_arrays([row[1:] for row in head])
-    frame = table.frame.set_index(table.frame.columns[0]).set_axis(headers, axis=1)
+    # A workbook has each upper header once, in merged cells.
+    upper, lower = pd.Series(head[0][1:]).replace("", None).ffill(), head[1][1:]
+    if not any(map(is_field, [*upper, *lower])) or not all(lower):
+        return table
+    return _lengthened(table, table.frame.columns[0], pd.MultiIndex.from_arrays([upper, lower]))
+
+
+def _lengthened(table: Table, date: str, headers: pd.MultiIndex) -> Table:
+    """Give the columns other than the `date` their two `headers`, and each ticker its own rows."""
+    frame = table.frame.set_index(date).set_axis(headers, axis=1)
     return Table(_with_row_a_ticker(frame), table.name)
 
 
 def _with_row_a_ticker(frame: pd.DataFrame) -> pd.DataFrame:
     """Lengthen yfinance's table, whose headers are a field and a ticker in either order."""
+    # After `reset_index`, the date is a column with no second header.
+    if frame.columns[0][1] == "":
+        frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0].to_numpy()))
     if not any(map(is_field, frame.columns.get_level_values(0))):
         frame = frame.swaplevel(axis=1)
     tickers = frame.columns.unique(1)

@@ -61,7 +61,10 @@ class Listing:
             rows["default_point"] = items["debt"] - long_term / 2
             rows["equity"] = items["market_value"].where(items["market_value"] > 0)
             rows["period_end"] = parse_dates(frame[period_end])
-        return cls(section.quotes(table, files), rows, statements.sizes_in, section)
+        quotes = section.quotes(table, files)
+        if quotes.moved:
+            section = section.found("dated_at_start", True, "they begin weeks or months")
+        return cls(quotes, rows, statements.sizes_in, section)
 
     def signals(self, days: pd.Series) -> tuple[pd.DataFrame, list[Split]]:
         """Give the rows that label `days` their signals as of those, and list the splits met."""
@@ -93,15 +96,17 @@ class Listing:
         """Add each row's signals as of the day when it became public, and count the matches."""
         signals, splits = self.when_public
         frame = table.frame.drop(columns=signals.columns, errors="ignore")
-        notes = [*table.notes, self._match_note(signals[SHARE_RETURN].notna())]
+        # It comes first, since the console has room for few notes.
+        notes = [self._match_note(signals[SHARE_RETURN].notna()), *table.notes]
         if splits:
             named = ", ".join(map(str, splits[:_NAMED_IN_A_NOTE]))
             notes.append(f"Splits were taken out of the prices: {len(splits):,}, such as {named}.")
         return replace(table, frame=pd.concat([frame, signals], axis=1), notes=notes)
 
     def latest(self) -> pd.DataFrame:
-        """Give each row its signals as of the last day of the prices, and its latest `QUOTED`."""
-        days = self.rows["public"].clip(lower=self.quotes.last_day)
+        """Give each row its signals as of its firm's latest price, and that day as `QUOTED`."""
+        public, last = self.rows["public"], self.quotes.last_days(self.rows["code"])
+        days = public.mask(last > public, last)
         quoted = self.quotes.read(self.rows["code"], days)[0][QUOTED]
         signals, splits = self.signals(days)
         ask_of_splits(self.section, splits).answered()

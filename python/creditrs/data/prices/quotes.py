@@ -16,6 +16,8 @@ from creditrs.data.links import shared_codes
 from creditrs.data.panel import day_numbers, take
 from creditrs.data.prices import headers
 from creditrs.data.prices.headers import ADJUSTED, CLOSE, DATE, FIRM, PRICE_ROLES, RETURN
+from creditrs.data.prices.periods import period_ends
+from creditrs.data.ratings.coverage import mistyped_dates
 from creditrs.errors import InputError
 from creditrs.reading.codes import fold
 from creditrs.reading.dates import parse_dates
@@ -32,8 +34,8 @@ _ADDED_TO_TICKER = re.compile(
 )
 # The columns that the core takes, in its order.
 _NUMBERS = (RETURN, ADJUSTED, CLOSE, headers.TRADED, headers.SHARES)
-# The dates of a file are judged by this many of them, and show a pattern if this share fits it.
-_JUDGED_DATES, _MOSTLY = 500, 0.8
+# The frequency of a file is judged by this many of its dates.
+_JUDGED_DATES = 500
 # Dates that are further apart than this many days are those of monthly prices.
 _MONTHLY_DAYS = 20
 
@@ -94,7 +96,8 @@ class PriceFile:
             DATE: np.tile(dates, len(wanted)),
             CLOSE: np.ravel([self._figures(name, CLOSE) for name in wanted]),
         }
-        return PriceFile(Table(pd.DataFrame(long), self.table.name), {role: role for role in long})
+        quoted = pd.DataFrame(long).dropna(subset=CLOSE)
+        return PriceFile(Table(quoted, self.table.name), {role: role for role in long})
 
     def codes(self, like: pd.Series) -> pd.Series:
         """Give the firms' codes of the kind `like`: a column, the headers, or the file's name."""
@@ -169,16 +172,6 @@ class PriceFile:
         return values * 1000 if key(name) in headers.IN_THOUSANDS else values
 
 
-def period_ends(dates: np.ndarray) -> np.ndarray:
-    """Move dates that begin a month or a week to its last day. Others are returned as they are."""
-    judged = pd.DatetimeIndex(_some_days(dates))
-    if len(judged) > 2 and np.mean(judged.day == 1) > _MOSTLY:
-        return (pd.DatetimeIndex(dates) + pd.offsets.MonthEnd(0)).to_numpy(dates.dtype)
-    if len(judged) > 2 and np.mean(judged.day_of_week == 0) > _MOSTLY:
-        return np.busday_offset(dates.astype("M8[D]"), 0, "forward", "Fri").astype(dates.dtype)
-    return dates
-
-
 def _some_days(dates: np.ndarray) -> np.ndarray:
     if len(dates) > _JUDGED_DATES:
         dates = np.random.default_rng(0).choice(dates, _JUDGED_DATES)
@@ -214,12 +207,15 @@ class Quotes:
         Each quote's position in `keys`, or -1, and its date.
     numbers : dict
         The figures of each role that some file has.
+    moved : bool
+        Whether some dates began a period, and were moved to its end.
     """
 
     keys: pd.Index
     firms: np.ndarray
     dates: np.ndarray
     numbers: dict[str, np.ndarray]
+    moved: bool
 
     @classmethod
     def of(
@@ -227,12 +223,13 @@ class Quotes:
     ) -> Self:
         """Gather the quotes of the firms that have these `codes`."""
         keys = ticker_keys(codes)
-        firms, dates, numbers = [], [], []
+        firms, dates, numbers, moved = [], [], [], False
         for file in (each.lengthened(keys) for each in files):
             days = file.dates()
             firms.append(file.firms(codes, keys))
             numbers.append(file.numbers(days))
-            dates.append(period_ends(days) if dated_at_start else days)
+            dates.append(period_ends(days, firms[-1]) if dated_at_start else days)
+            moved |= dates[-1] is not days
             if adjusted and CLOSE in numbers[-1]:
                 numbers[-1].setdefault(ADJUSTED, numbers[-1][CLOSE])
         blanks = [np.broadcast_to(np.nan, len(days)) for days in dates]
@@ -240,7 +237,7 @@ class Quotes:
             role: _joined([own.get(role, gap) for own, gap in zip(numbers, blanks, strict=True)])
             for role in set().union(*numbers)
         }
-        return cls(keys, _joined(firms), _joined(dates), columns)
+        return cls(keys, _joined(firms), _joined(dates), columns, moved)
 
     def read(self, codes: pd.Series, dates: object) -> tuple[pd.DataFrame, list[Split]]:
         """Give each firm's signals as of its date, and the splits that were taken out till then.
@@ -280,10 +277,12 @@ class Quotes:
         """Find each code's firm among `keys`, or give -1."""
         return _numbered(codes, self.keys)
 
-    @property
-    def last_day(self) -> pd.Timestamp:
-        """The date of the latest quote of these firms."""
-        return pd.Series(self.dates[self.firms >= 0]).max()
+    def last_days(self, codes: pd.Series) -> np.ndarray:
+        """Give the date of each firm's latest quote, passing over such slips as 2091 for 2019."""
+        dates = pd.Series(self.dates)
+        distinct = dates.drop_duplicates()
+        dates = dates.mask(dates.isin(distinct[mistyped_dates(distinct)]))
+        return dates.groupby(self.firms).max().loc[0:].reindex(self.positions(codes)).to_numpy()
 
     def _firm_and_day(self, row: int) -> tuple[str, pd.Timestamp]:
         return self.keys[self.firms[row]].upper(), pd.Timestamp(self.dates[row])

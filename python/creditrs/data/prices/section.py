@@ -9,7 +9,7 @@ import pandas as pd
 from creditrs.data.links import shared_codes
 from creditrs.data.prices import headers
 from creditrs.data.prices.headers import CLOSE, DATE, FIRM, PRICE_ROLES
-from creditrs.data.prices.quotes import PriceFile, Quotes, Split, period_ends, ticker_keys
+from creditrs.data.prices.quotes import PriceFile, Quotes, Split, ticker_keys
 from creditrs.data.vendors import FIRM_CODES
 from creditrs.errors import InputError, setting
 from creditrs.reading.headers import first_of, named_column
@@ -53,7 +53,8 @@ class Prices(Section):
     def quotes(self, table: Table, tables: Sequence[Table]) -> Quotes:
         """Gather the quotes of a table's firms."""
         codes = table.frame[self.listed_as]
-        return Quotes.of(self.files(tables), codes, bool(self.adjusted), bool(self.dated_at_start))
+        may_start = self.dated_at_start is not False
+        return Quotes.of(self.files(tables), codes, bool(self.adjusted), may_start)
 
 
 def infer(table: Table, tables: Sequence[Table], stated: Prices) -> Prices:
@@ -61,10 +62,7 @@ def infer(table: Table, tables: Sequence[Table], stated: Prices) -> Prices:
     section = _infer_columns(tables, stated)
     if section.questions:
         return section
-    files = section.files(tables)
-    if any(period_ends(dates := file.dates()) is not dates for file in files):
-        section = section.found("dated_at_start", True, "they are Mondays, or firsts of months")
-    return _infer_match(table, files, section)
+    return _infer_match(table, section.files(tables), section)
 
 
 def _infer_columns(tables: Sequence[Table], section: Prices) -> Prices:

@@ -98,6 +98,10 @@ class Signs:
             directions[j] = sign
 
         negative = (values < 0).sum(axis=0) / (~np.isnan(values)).sum(axis=0).clip(1)
+        # Many write a fall of 30% as -0.3, and then more is better.
+        for j, ratio in known.items():
+            if ratio.name.startswith("drawdown") and negative[j] > 0.5 and j not in chosen:
+                directions[j] = 1
         plain = {j: ratio for j, ratio in known.items() if not _is_centred(ratio, negative[j])}
         negative_worst = _positions(plain, lambda ratio: ratio.negative_is_worst)
         ambiguous = _positions(plain, lambda ratio: ratio.negative_is_ambiguous)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.ratios.market import SHARE_SIGNALS
 from creditrs.models.profile import number, percentile
 from creditrs.models.rows import Rows
 from creditrs.models.scoring.sense import InputSense
@@ -78,6 +79,9 @@ class Reasons:
         if position == self.inputs.shape[1]:
             return [FLOOR_REASON] * len(rows)
         name, cells = self.inputs.columns[position], self.inputs.iloc[:, position].to_numpy()[rows]
+        # The signals of share prices are in no file of the user's, so their codes would say little.
+        if name in SHARE_SIGNALS:
+            name = self.sense.label(position)
         values = cells.tolist()
         if self.sense.model.schema_.levels[position] is None:
             ranks = percentile(cells, self.sense.quantiles[position]).tolist()
