@@ -69,6 +69,15 @@ def test_a_deeper_drawdown_is_worse_however_it_is_written(sign):
     assert model.signs_["Max Drawdown"] == -sign
 
 
+def test_prices_do_not_stand_in_for_a_drawdown_of_unknown_sign():
+    rows = PANEL.assign(**{"Max Drawdown": -PRICED["drawdown_1y"]})[::7]
+    model = creditrs.rating_study(rows, "rating", **QUICK).model
+    assert "never worse" in model.spec_.columns.evidence["use.Max Drawdown"]
+    with pytest.raises(creditrs.InputError, match="may have the other sign"):
+        scores(model, PANEL, PRICES)
+    assert_frame_equal(scores(model, rows, PRICES), scores(model, rows, None))
+
+
 def test_a_study_says_which_firms_have_prices(rated):
     assert rated.data.inputs == ["de_ratio", "npm", *SHARE_SIGNALS]
     assert {rated.model.signs_[name] for name in SHARE_SIGNALS} == {-1, 1}

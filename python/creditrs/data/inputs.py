@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.ratios import find_ratio
+from creditrs.credit.ratios.market import is_negative_drawdown
 from creditrs.data.hindsight import is_status_today, later_columns
 from creditrs.data.labels import Labels
 from creditrs.data.leaks import Outcome, is_same_number, why_leak
@@ -126,7 +127,9 @@ def _described(values: pd.Series, table: Table, spec: Spec) -> str:
         is_derived = values.name in spec.statements.ratios
         source = "derived from the statements" if is_derived else "by its header"
     if ratio is not None:
-        held, sign = f"{ratio.label}, {source}", f"; {_SIGNS[ratio.sign]}"
+        negative = values.dropna().lt(0).mean() if values.dtype.kind == "f" else 0
+        direction = 1 if is_negative_drawdown(ratio, negative) else ratio.sign
+        held, sign = f"{ratio.label}, {source}", f"; {_SIGNS[direction]}"
     elif values.name in spec.statements.define:
         held, sign = "the formula of this name", ""
     else:

@@ -63,3 +63,9 @@ MARKET_RATIOS = (
           "dtd|merton dd|merton distance to default|naive distance to default|naive dd|违约距离"),
 )  # fmt: skip
 SHARE_SIGNALS = [ratio.name for ratio in MARKET_RATIOS[:-1]]
+DRAWDOWNS = ("drawdown_1y", "drawdown_3y")
+
+
+def is_negative_drawdown(ratio: Ratio, negative_share: float) -> bool:
+    """Tell a column that writes a fall of 30% as -0.3, so that more is better."""
+    return ratio.name in DRAWDOWNS and negative_share > 0.5

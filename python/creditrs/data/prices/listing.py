@@ -9,10 +9,16 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.ratios import same_ratio
-from creditrs.credit.ratios.market import DISTANCE_TO_DEFAULT, SHARE_RETURN, SHARE_SIGNALS
+from creditrs.credit.ratios.market import (
+    DISTANCE_TO_DEFAULT,
+    DRAWDOWNS,
+    SHARE_RETURN,
+    SHARE_SIGNALS,
+)
 from creditrs.data.prices.quotes import QUOTED, Quotes, Split, ticker_keys
 from creditrs.data.prices.section import Prices, ask_of_splits
 from creditrs.data.statements.section import Statements
+from creditrs.errors import InputError
 from creditrs.reading.dates import add_months, parse_dates
 from creditrs.reading.headers import match_columns
 from creditrs.reading.table import Table
@@ -149,6 +155,12 @@ def distance_to_default(equity: pd.Series, debt: pd.Series, signals: pd.DataFram
 def as_unlisted(table: Table, section: Prices) -> Table:
     """Give a table the signals that a model reads and that it lacks, as missing."""
     found = match_columns(table.frame.columns, section.signals, same_ratio)
+    for name, column in found.items():
+        if column != name and column in DRAWDOWNS:
+            raise InputError(
+                f"The model was trained on your own column {name!r}, and {column} may have the "
+                "other sign. Add that column to the figures, or train a model with `prices`."
+            )
     lacking, notes = [name for name in section.signals if name not in found], table.notes
     if lacking and not found:
         notes = [*notes, "No share prices were given (`prices`), so every firm counts as unlisted."]

@@ -12,11 +12,14 @@ _FIRST_TRADING_DAY = 4
 _FEWEST, _MOSTLY = 3, 0.8
 _SUNDAY, _MONDAY = 6, 0
 _MONTHS_A_QUARTER = 3
+# A first look takes every so many rows, and rules a firm out if it has seen this many of them.
+_STRIDE, _ENOUGH = 23, 10
 
 
 def period_ends(dates: np.ndarray, firms: np.ndarray) -> np.ndarray:
     """Move the dates that begin a firm's periods to their last days, or return `dates` itself."""
-    rows = np.flatnonzero((firms >= 0) & ~np.isnat(dates))
+    rows = np.flatnonzero(_may_have_pattern(dates, firms)[firms])
+    rows = rows[~np.isnat(dates[rows])]
     if not len(rows):
         return dates
     owners, days = firms[rows], dates[rows].astype("M8[D]")
@@ -38,6 +41,15 @@ def period_ends(dates: np.ndarray, firms: np.ndarray) -> np.ndarray:
     ends[rows[weekly]] = np.busday_offset(days[weekly], 0, "forward", "Fri")
     ends[rows[monthly]] = _month_ends(days[monthly], owners[monthly])
     return ends
+
+
+def _may_have_pattern(dates: np.ndarray, firms: np.ndarray) -> np.ndarray:
+    """Mark each firm, and last the code -1, unless a quick look shows that its prices are daily."""
+    seen, owners = pd.DatetimeIndex(dates[::_STRIDE]), firms[::_STRIDE] + 1
+    is_start = (seen.day <= _FIRST_TRADING_DAY) | seen.day_of_week.isin([_SUNDAY, _MONDAY])
+    size = firms.max(initial=-1) + 2
+    counts, starts = np.bincount(owners, minlength=size), np.bincount(owners, is_start, size)
+    return np.append(((counts < _ENOUGH) | (2 * starts > counts))[1:], False)
 
 
 def _month_ends(days: np.ndarray, firms: np.ndarray) -> np.ndarray:

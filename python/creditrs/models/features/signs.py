@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from creditrs.credit.ratios import Ratio, find_ratio
+from creditrs.credit.ratios.market import is_negative_drawdown
 from creditrs.errors import InputError, setting
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.weakness import Weakness
@@ -98,9 +99,8 @@ class Signs:
             directions[j] = sign
 
         negative = (values < 0).sum(axis=0) / (~np.isnan(values)).sum(axis=0).clip(1)
-        # Many write a fall of 30% as -0.3, and then more is better.
         for j, ratio in known.items():
-            if ratio.name.startswith("drawdown") and negative[j] > 0.5 and j not in chosen:
+            if is_negative_drawdown(ratio, negative[j]) and j not in chosen:
                 directions[j] = 1
         plain = {j: ratio for j, ratio in known.items() if not _is_centred(ratio, negative[j])}
         negative_worst = _positions(plain, lambda ratio: ratio.negative_is_worst)

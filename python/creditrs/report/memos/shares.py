@@ -84,7 +84,8 @@ def _verdicts(assessment: Assessment) -> list[str]:
 
 def _notch_verdict(labels: list[str], listed: int, alone: int) -> str:
     if listed == alone:
-        return f"The market agrees with the figures, which alone would also give {labels[alone]}."
+        # A limit may set both, so this is no sign that the market agrees with the figures.
+        return f"The market changes nothing: the figures alone would also give {labels[alone]}."
     notches = wording.counted(abs(listed - alone), "notch")
     move = f"takes {notches} off" if listed > alone else f"adds {notches}"
     return f"The figures alone would give {labels[alone]}. The market {move}, to {labels[listed]}."
