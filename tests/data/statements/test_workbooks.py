@@ -217,3 +217,23 @@ def test_statements_in_different_units_are_converted(read):
 def test_an_equity_that_equals_the_assets_is_the_closing_total(read):
     closing = ["Total and stockholders' equity", 1000, 1200]
     assert read(Acme=[YEARS, *TYPED, closing])["equity"].tolist() == [400, 500]
+
+
+def test_a_long_sheet_of_prices_does_not_hide_the_spread(read):
+    prices = [["Day", "Price"], *([day, 10 + day] for day in range(600))]
+    assert len(read(Prices=prices, Acme=[YEARS, *BALANCE])) == 2
+
+
+def test_a_row_above_the_dates_may_say_that_a_column_is_a_quarter(read):
+    head = [["Fiscal Period", "Q4"], ["Source", "x"], ["Report Date", "2022-12-31"]]
+    lines = [row[:2] for row in BALANCE + INCOME]
+    ratios = read(Acme=[*head, ["Restated Date", "2023-02-03"], *lines])
+    assert ratios[["period_end", "revenue"]].iloc[0].tolist() == [pd.Timestamp(2022, 12, 31), 3600]
+
+
+def test_a_trailing_year_may_repeat_the_last_one(read):
+    head = [
+        ["", "2022-12-31_FY", "2023-12-31_FY", "2023-12-31"],
+        ["periodType", "12M", "12M", "TTM"],
+    ]
+    assert read(Acme=[*head, *([*row, row[2]] for row in INCOME)])["revenue"].tolist() == [900, 950]

@@ -22,7 +22,8 @@ _AROUND_A_DATE = re.compile(
     r"(months?|weeks))( end(ed|ing)| to)?\b|\bas (of|at)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
     r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d) ?(\(?a\)?|\*+)$|年度$"
     r"|\bq[1-4](?= \w+[-/.]\w+[-/.])|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])"
-    r"|(?<=\d )fy$|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
+    r"|(?<=\d)[ _]fy$|(?<=\d)_q[1-4]$"
+    r"|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
 )
 _FORECAST = re.compile(
     r"(?<=\d) ?\(?[efpb]\)?$|\b(est(imated?)?|forecasts?|budget|plan|project(ed|ions?))\b"
@@ -38,6 +39,7 @@ _LENGTHS = {
 }
 _INTERIM, _WEEKS_A_MONTH = ("3", "6", "9", ""), 52 / 12
 _SPANNING = re.compile(r"(month|week|year)s? ended|^(forecast|project|estimate)\w*( period)?$")
+_TRAILING = re.compile("[lt]tm")
 _YEAR = re.compile(r"(fy|cy)? ?(\d\d)?\d\d")
 _LAST_DAY = re.compile(
     r"(\d\d? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?(1)| \d\d?)\b(?!,? \d)"
@@ -133,7 +135,8 @@ def read_columns(
     # A filing gives a quarter beside the year to its date, and the longer is the nearer to a year.
     longest_first = sorted(ends.index, key=lambda j: -int(months[j] or 0))
     again = ends.index[ends[longest_first].duplicated()[ends.index]]
-    if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
+    is_slip = len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None)
+    if is_slip and not any(_TRAILING.search(text) for j in again for text in headings[j]):
         raise RepeatedPeriodError(
             f"The period ending {ends[again[0]]:%Y-%m-%d} appears twice in {name!r}. Keep one "
             "column a period."

@@ -35,7 +35,9 @@ from creditrs.reading.table import ReadOptions, Table, read_grids
 _FEWEST_LINES, _LONGEST_TICKER = 2, 5
 # Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
 _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 4, 60, 500
-_FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared", re.IGNORECASE)
+_MOST_CELLS = 50_000  # A model's sheet of share prices is longer than any spread.
+_FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared|restated date", re.I)
+_KIND_OF_PERIOD = re.compile(r"fiscal period|period ?type", re.IGNORECASE)
 # EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
 _STATEMENT_OF_FILING = re.compile(
     r"(?!.*\b(details?|tables?|policies|parentheticals?|information|components|note)\b)"
@@ -146,7 +148,8 @@ def _lists_assets(grid: TextRows) -> bool:
 def _may_have_others(table: Table) -> bool:
     """Tell a sheet that is no table of firms, so that the workbook's others are worth a look."""
     is_of_firms = vendors.firm_column(table.frame.columns) and len(table.frame) > _LONGEST_COVER
-    return len(table.frame) <= _LONGEST_SPREAD and not is_of_firms and not holds_statements(table)
+    is_small = len(table.frame) <= _LONGEST_SPREAD or table.frame.size <= _MOST_CELLS
+    return is_small and not is_of_firms and not holds_statements(table)
 
 
 def _read_book(
@@ -205,6 +208,7 @@ def _read_grid(
         above, body = grid[start:header], grid[header + 1 : end]
         below = list(takewhile(lambda row: not _has_amounts(row, labels), body))
         beside = [row for row in above[-1:] + below[:1] if _heads_columns(row, labels)]
+        beside += [row for row in above + body if _KIND_OF_PERIOD.fullmatch(row[labels])][:1]
         where = name or (file.name if file else "the table")
         columns = read_columns(grid[header], beside, labels + 1, where, options.day_first)
         captions |= read_captions(above, [grid[header], *below])
