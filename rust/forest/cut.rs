@@ -9,6 +9,17 @@ use super::node::{Node, Run};
 /// Up to this many rows, comparing each row with each beats clearing and summing histograms.
 const FEW_ROWS: usize = 48;
 
+/// Fifteen evenly spaced rows, for each size of a small node.
+static SPACED_ROWS: [[u8; 15]; 256] = {
+    let mut rows = [[0; 15]; 256];
+    let mut cell = 0;
+    while cell < 15 * 256 {
+        rows[cell / 15][cell % 15] = (cell % 15 * (cell / 15) / 15) as u8;
+        cell += 1;
+    }
+    rows
+};
+
 /// A gain and its cut in one integer that orders by gain, so one vector maximum finds both.
 /// The cut takes the place of the gain's last eight bits, and ties go to the lowest cut.
 #[derive(Clone, Copy, Debug)]
@@ -82,8 +93,8 @@ impl Scanner {
         if node.is_twig {
             // Cuts at evenly spaced rows. The first is the lowest allowed, so one always is.
             let mut cuts = u8x16::splat(simd, low);
-            for lane in 1..16 {
-                cuts[lane] = keys.padded[(lane - 1) * keys.len / 15];
+            for (lane, &row) in (1..).zip(&SPACED_ROWS[keys.len]) {
+                cuts[lane] = keys.padded[usize::from(row)];
             }
             self.left_by_rows(simd, node, keys, cuts);
             best = self.score(simd, node.runs, widen_vector(cuts), allowed);

@@ -25,16 +25,15 @@ pub struct Choice<'a> {
 /// The best cut of one drawn column.
 #[derive(Clone, Copy)]
 pub struct Candidate {
-    slot: usize,
+    slot: u16,
     scored: Scored,
     missing_left: bool,
-    /// For a categorical column, the levels that go left.
-    levels: ByteSet,
+    /// For a categorical column, the place in `Cutter::level_sets` of the levels that go left.
+    levels: u32,
 }
 
 impl Candidate {
-    pub const NONE: Self =
-        Self { slot: 0, scored: Scored::NONE, missing_left: false, levels: ByteSet([0; 4]) };
+    pub const NONE: Self = Self { slot: 0, scored: Scored::NONE, missing_left: false, levels: 0 };
 
     #[inline(always)]
     pub fn exists(&self) -> bool {
@@ -43,7 +42,7 @@ impl Candidate {
 
     #[inline(always)]
     pub fn or_better(self, other: Self) -> Self {
-        if other.scored.merit() > self.scored.merit() { other } else { self }
+        std::hint::select_unpredictable(other.scored.merit() > self.scored.merit(), other, self)
     }
 }
 
@@ -54,6 +53,8 @@ pub struct Cutter<'a> {
     keys: Vec<u8>,
     scanner: Scanner,
     order: LevelOrder,
+    /// Kept apart from the candidates since the last split, which are copied often.
+    level_sets: Vec<ByteSet>,
 }
 
 impl<'a> Cutter<'a> {
@@ -66,6 +67,7 @@ impl<'a> Cutter<'a> {
             keys: Vec::new(),
             scanner: Scanner::new(training.classes(), ordered, settings.min_leaf),
             order: LevelOrder::default(),
+            level_sets: Vec::new(),
         }
     }
 
@@ -78,14 +80,16 @@ impl<'a> Cutter<'a> {
     /// Turns the winning cut into a question that also places values unseen in this node.
     #[inline(always)]
     pub fn settle<S: Simd>(&mut self, simd: S, node: Node, best: Candidate) -> Choice<'_> {
-        let DrawnColumn { column, kind, range } = self.drawn.columns[best.slot];
-        let (values, len) = (self.drawn.bytes(best.slot), node.rows.len());
+        let DrawnColumn { column, kind, range } = self.drawn.columns[usize::from(best.slot)];
+        let (values, len) = (self.drawn.bytes(best.slot.into()), node.rows.len());
+        let left_levels = self.level_sets.get(best.levels as usize).copied().unwrap_or_default();
+        self.level_sets.clear();
         if kind.categorical {
             for (key, &level) in self.keys.iter_mut().zip(values.values()) {
-                *key = u8::from(!best.levels.contains(level));
+                *key = u8::from(!left_levels.contains(level));
             }
             let keys = Bytes { padded: &self.keys, len };
-            let mut right = !best.levels;
+            let mut right = !left_levels;
             if left_is_larger(simd, keys, 0) {
                 let seen = ByteSet::of(values.values());
                 right = ByteSet(std::array::from_fn(|word| right.0[word] & seen.0[word]));
@@ -132,14 +136,16 @@ fn missing_first<'k, S: Simd>(simd: S, values: Bytes, keys: &'k mut [u8]) -> Byt
 pub fn best_cut<S: Simd>(simd: S, this: &mut Cutter, node: Node, slot: usize) -> Candidate {
     let DrawnColumn { kind, range, .. } = this.drawn.columns[slot];
     let (values, len) = (this.drawn.bytes(slot), node.rows.len());
-    let mut best = Candidate { slot, ..Candidate::NONE };
+    let mut best = Candidate { slot: slot as u16, ..Candidate::NONE };
     if kind.categorical {
         this.order.rank(node, values.values(), this.ordinal, &mut this.keys);
         let (ranks, last) = (Bytes { padded: &this.keys, len }, this.order.levels.len() - 1);
         best.scored = this.scanner.best(simd, node, ranks, (0, last as u8), 0);
-        for &level in this.order.levels.iter().take(usize::from(best.scored.cut()) + 1) {
-            best.levels.insert(level);
-        }
+        let left = this.order.levels.iter().take(usize::from(best.scored.cut()) + 1);
+        let mut levels = ByteSet::default();
+        left.for_each(|&level| levels.insert(level));
+        best.levels = this.level_sets.len() as u32;
+        this.level_sets.push(levels);
         return best;
     }
     best.scored = this.scanner.best(simd, node, values, range, kind.direction);

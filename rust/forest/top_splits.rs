@@ -18,7 +18,7 @@ pub const BLOCK_ROWS: usize = 256;
 pub type BlockColumn = [u8; BLOCK_ROWS];
 
 /// Below this share of the rows, walking those rows one by one is cheaper than testing all.
-const BUSY_SHARE: f64 = 1.0 / 256.0;
+const BUSY_SHARE: f64 = 1.0 / 128.0;
 /// A tree of no more splits, such as a booster's, is passed whole, so that no row has to walk.
 const FEW_SPLITS: usize = 32;
 /// A place is one byte, and each split makes one more.
