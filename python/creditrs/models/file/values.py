@@ -70,9 +70,8 @@ class ValueWriter:
             )
         held = {**TYPES[name].defaults, **vars(value)}
         fields = TYPES[name].fields
-        held |= {field: getattr(value, field) for field in fields if _is_cached(kind, field)}
         unlisted = held.keys() - fields - NEVER_SAVED
-        # Private fields and unlisted cached properties are worked out again.
+        # Private fields and cached properties are worked out again.
         unlisted -= {name for name in unlisted if name.startswith("_") or _is_cached(kind, name)}
         if forgotten := sorted(unlisted):
             raise InputError(
