@@ -139,7 +139,7 @@ class Isomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_neighbors_, self.n_connected_components_ = k, parts
         self.weights_, self.mean_squares_ = found["weights"], found["means"]
         self.n_components_ = len(self.weights_)
-        vars(self).pop("residual_variance_", None)
+        self.__dict__.pop("residual_variance_", None)
         if "residual_variance" in found:
             self.residual_variance_ = found["residual_variance"]
         self.embedding_ = np.ldexp(found["coordinates"], exponent)
