@@ -1,5 +1,5 @@
 # Builds a wheel for each system and the source distribution, and runs the demo from each.
-# A tag such as v0.2.0 also attaches them to a draft release.
+# A tag such as v0.3.0 also attaches them to a draft release.
 name: Release
 
 on:
