@@ -16,12 +16,12 @@ test: $(VENV)/.built $(VENV)/.test
 	cargo test --locked --lib
 	$(BIN)/pytest -q -n auto
 
-lint: $(VENV)/.built $(VENV)/.lint lint-rust
+lint: $(VENV)/.built $(VENV)/.lint $(VENV)/typing lint-rust
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest creditrs._core --allowlist .ci/stubtest-allowlist
+	PYTHONPATH=$(VENV)/typing $(BIN)/mypy
+	PYTHONPATH=$(VENV)/typing $(BIN)/python -m mypy.stubtest creditrs._core --allowlist .ci/stubtest-allowlist
 
 lint-rust: | $(BIN)/python
 	cargo fmt --check
@@ -31,7 +31,7 @@ docs: $(VENV)/.built $(VENV)/.docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs site
 
 # One peer at a time, so that one which cannot be installed is only shown as missing.
-PEERS := catboost fastrvm lightgbm pyfru scikit-learn-intelex shap sklearn-genetic-opt xgboost-cpu
+PEERS := catboost fastrvm lightgbm optbinning pyfru scikit-learn-intelex shap sklearn-genetic-opt xgboost-cpu
 
 # The commit of 0.2.0, which some rows are timed against.
 RELEASED := e128f22
@@ -74,6 +74,10 @@ $(VENV)/.peers: Makefile | $(BIN)/python
 
 $(VENV)/released-$(RELEASED): | $(BIN)/python
 	$(BIN)/pip install -q --no-deps --target $@ git+file://$(CURDIR)@$(RELEASED)
+
+# mypy takes many minutes over the annotations of NumPy 2.6, so it reads those of an earlier one.
+$(VENV)/typing: | $(BIN)/python
+	$(INSTALL) --target $@ "numpy<2.5"
 
 $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(INSTALL) --group $*
