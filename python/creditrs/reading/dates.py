@@ -92,7 +92,7 @@ def parse_row_dates(values: pd.Series, day_first: bool | None = None) -> pd.Seri
         return parse_dates(values, day_first)
     months = values.to_numpy(float, na_value=np.nan) * period_months(values.name)
     following = np.datetime64(f"{_PERIOD_ZERO + 1}-01") + months.astype("timedelta64[M]")
-    ends = following.astype("datetime64[D]") - 1
+    ends = following.astype("datetime64[D]") - np.timedelta64(1, "D")
     return pd.Series(ends.astype(DTYPE), values.index, name=values.name)
 
 
