@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,8 +66,9 @@ class Joined:
         record = record_columns(rated, self.label_dates, self.section, self.horizon)
         return replace(rated, frame=_with_columns(rated.frame, {RATING: self.ratings} | record))
 
+    @cached_property
     def left_out(self) -> pd.DataFrame:
-        """Return the rows that have no rating, with the reason."""
+        """The rows that have no rating, with the reason."""
         return _with_columns(
             self.table.frame[~self.reasons.used], {"reason": self.reasons.reasons()}
         )
