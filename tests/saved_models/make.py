@@ -10,8 +10,18 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from creditrs import ChangeModel, DistressModel, RatingModel, __version__, datasets
+from creditrs import (
+    ChangeModel,
+    DistressModel,
+    RatingModel,
+    __version__,
+    datasets,
+    load,
+    rating_study,
+    score_table,
+)
 from creditrs.data.spec.record import Spec
+from creditrs.datasets.statements import with_hard_cases
 from creditrs.models.change.baselines import (
     ForestChangeModel,
     MigrationModel,
@@ -79,9 +89,25 @@ def fit(kind, frame=None):
 fitted = cache(fit)
 
 
+def save_study(folder):
+    """Save a study's model, with its spec, limits and prices, and what it gives some firms."""
+    statements = datasets.make_statements(60, 3).drop(columns="defaulted")
+    prices = datasets.make_prices(statements.rename(columns={"period_end": "date"}))
+    roles = {"firm": "firm", "date": "period_end", "panel": {"prices": prices, "unit": 1e6}}
+    rating_study(statements, "rating", **roles, quick=True).model.save(folder / "study.creditrs")
+    new = with_hard_cases(statements.tail(18).drop(columns="rating"))
+    new.to_csv(folder / "statements.csv", index=False)
+    listed = prices[prices.iloc[:, 0].isin(new["firm"][:6])]
+    listed.to_csv(folder / "prices.csv", index=False, float_format="%.5g")
+    files = {"table": folder / "statements.csv", "prices": folder / "prices.csv"}
+    scores = score_table(load(folder / "study.creditrs"), **files)
+    scores[["notch", "model_notch", "pd", "limit"]].to_csv(folder / "expected.csv", index=False)
+
+
 if __name__ == "__main__":
     folder = Path(__file__).with_name(__version__)
-    folder.mkdir(exist_ok=True)
+    (folder / "studies").mkdir(parents=True, exist_ok=True)
+    save_study(folder / "studies")
     panel().head(24).to_csv(folder / "rows.csv", index=False, float_format="%.4g")
     rows = pd.read_csv(folder / "rows.csv")
     for kind in KINDS:
