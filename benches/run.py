@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import HEADER
 
-ON_REQUEST = {"search", "shapes", "statements", "studies", "validation"}
+ON_REQUEST = {"features", "search", "shapes", "statements", "studies", "validation"}
 
 
 def run(suite: str) -> bool:
