@@ -29,7 +29,7 @@ _INNER_MEMBERS = (
     "agency_input, as_saved, card, check_fitted, choose, contest, effects, fit_silently, "
     "for_another_layout, from_saved, get_metadata_routing, gives_notches, input_ratios, limits, "
     "needed, notch_chances, notch_labels, on_trial, outcomes, probabilities, read_rows, "
-    "require_answers, require_single, score_of, split_classes, stated, summarise, used_inputs, "
+    "require_answers, require_single, split_classes, stated, summarise, used_inputs, "
     "uses_history, within, wording"
 )
 autodoc_default_options = {"exclude-members": _INNER_MEMBERS}

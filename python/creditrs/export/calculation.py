@@ -19,7 +19,6 @@ from creditrs.data.statements.amounts import define_items
 from creditrs.data.statements.ratios import define_ratios
 from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError
-from creditrs.models.components.ordered_logit import expit
 from creditrs.models.limits import floor_grades
 from creditrs.models.limits.rules import REFUSALS
 from creditrs.models.ordered import median
@@ -130,7 +129,7 @@ class Calculation:
         if isinstance(model, RatingScorecard):
             self._grade_rating(model, every_total)
             return
-        chances = expit(model.score_of(every_total) + cast(DistressScorecard, model).shift_)
+        chances = cast(DistressScorecard, model).chances_by_total()
         self.tables["Points"] = pd.DataFrame({"points": every_total, "pd": chances})
         self._add("#pd", Lookup("Points", "pd", "#points"))
         self.results = {"points": "#points", "pd": "#pd"}
@@ -139,7 +138,7 @@ class Calculation:
         """Look up the model's own grade, and then take the worse of it and the floor's."""
         labels = np.array(list(map(str, model.notch_labels)))
         scale = read_master_scale(self._master_scale, model.rating_classes_.scale)
-        chances = model.split_classes(model.link_.probabilities(model.score_of(every_total)))
+        chances = model.chances_by_total()
         own = median(chances)
         points = pd.DataFrame({"points": every_total, "notch": labels[own], "position": own})
         self.tables["Points"] = points

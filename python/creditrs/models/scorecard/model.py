@@ -11,7 +11,7 @@ from creditrs.credit.agencies import agency_column
 from creditrs.credit.scales import parse_ratings
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, fit_together
-from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic
+from creditrs.models.components.ordered_logit import SlopePrior, expit, fit_logistic
 from creditrs.models.distress.base import DistressClassifier
 from creditrs.models.features.signs import Monotonic, Signs
 from creditrs.models.graded import Classes, GradeModel, HeldOut
@@ -121,9 +121,9 @@ class ScorecardModel(CreditModel):
         lines = self.card.lines
         return {self.inputs_[line.column]: -1 if line.points[0] else 1 for line in lines}
 
-    def score_of(self, points: np.ndarray) -> np.ndarray:
-        """Return the score of each total of points, which is higher for a worse credit."""
-        return self.scorer_.bias - self.scorer_.weights[0] * points
+    def _scores_by_total(self) -> np.ndarray:
+        """Return the score of each total of points from 0, which is higher for a worse credit."""
+        return self.scorer_.bias - self.scorer_.weights[0] * np.arange(self.card.most + 1)
 
     def summarise(self, rows: Rows, probabilities: np.ndarray, *coverage: float) -> pd.DataFrame:
         """Lay out the `probabilities` of `rows` as the model's family does, after the points."""
@@ -163,6 +163,10 @@ class ScorecardModel(CreditModel):
 class RatingScorecard(ScorecardModel, GradeModel):
     """A `ScorecardModel` of ratings."""
 
+    def chances_by_total(self) -> np.ndarray:
+        """Return the chance of each notch, in one row for each total of points from 0."""
+        return self.split_classes(self.link_.probabilities(self._scores_by_total()))
+
     def _fit_classes(self, training: Training) -> HeldOut:
         seen = np.isin(np.arange(len(self.classes_)), training.classes)
         training, places = training.once("shuffled", training.shuffled)
@@ -194,6 +198,10 @@ class RatingScorecard(ScorecardModel, GradeModel):
 
 class DistressScorecard(ScorecardModel, DistressClassifier):
     """A `ScorecardModel` of distress."""
+
+    def chances_by_total(self) -> np.ndarray:
+        """Return the chance of distress for each total of points from 0."""
+        return expit(self._scores_by_total() + self.shift_)
 
     def _fit_scorer(self, training: Training) -> Scorer:
         drawn, shift = training.sample(_ENOUGH_ROWS)

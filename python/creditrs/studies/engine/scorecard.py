@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from creditrs.credit.ratios import find_ratio, is_share_signal
 from creditrs.data.dataset import Dataset
@@ -45,12 +44,11 @@ def _page(design: Design) -> Details:
 
 def _totals(model: Any) -> pd.DataFrame:
     """List the least total of points for each grade, or the PD at a few round totals."""
+    chances = model.chances_by_total()
+    table = pd.DataFrame({"points": range(len(chances))})
     if not isinstance(model, RatingScorecard):
-        totals = np.arange(0, model.card.most + 1, _POINTS_A_STEP)
-        return pd.DataFrame({"points": totals, "pd": expit(model.score_of(totals) + model.shift_)})
-    totals = np.arange(model.card.most + 1)
-    notches = median(model.split_classes(model.link_.probabilities(model.score_of(totals))))
-    table = pd.DataFrame({"points": totals, "grade": np.array(model.notch_labels)[notches]})
+        return table.assign(pd=chances)[::_POINTS_A_STEP].reset_index(drop=True)
+    table["grade"] = np.array(model.notch_labels)[median(chances)]
     return table.drop_duplicates("grade", ignore_index=True)
 
 
