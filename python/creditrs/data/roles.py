@@ -236,7 +236,7 @@ def _why_not_number(values: pd.Series, firms: np.ndarray | None) -> str | None:
 
 def _why_not_text(values: pd.Series, firms: np.ndarray | None) -> str | None:
     owners = pd.Series(np.arange(len(values)) if firms is None else firms)
-    sharing = owners.groupby(values.array, observed=True).agg(["nunique", "size"])
+    sharing = owners.groupby(values.reset_index(drop=True), observed=True).agg(["nunique", "size"])
     if sharing["size"][sharing["nunique"] < _FEW_FIRMS].sum() > values.count() / 2:
         return "text that identifies a firm"
     return f"text with more than {MAX_LEVELS} values" if len(sharing) > MAX_LEVELS else None
