@@ -66,6 +66,16 @@ def test_scoring_imports_no_library_of_fitting(kind):
     assert not imported & {"scipy", "sklearn", "joblib", "matplotlib", "jinja2"}
 
 
+def test_a_rating_study_needs_no_scikit_learn():
+    script = (
+        "import sys, creditrs; panel = creditrs.datasets.make_rating_panel(30, 4); "
+        "creditrs.rating_study(panel, 'rating', firm='firm', quick=True); print(*sys.modules)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "creditrs.estimators.importance_test" in imported
+    assert "sklearn" not in imported
+
+
 def test_paragraphs_wrap_and_advice_stays_on_one_line(monkeypatch, capsys):
     monkeypatch.setenv("COLUMNS", "40")
     with click.Context(main.commands["rate"]):

@@ -4,7 +4,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 
-from creditrs import ImportanceSelector, InputError, datasets, parse_ratings, rating_study
+from creditrs import InputError, datasets, parse_ratings, rating_study
+from creditrs.estimators.importance_test import ImportanceTest
 from creditrs.models.limits import answer
 from creditrs.report import summarize
 from creditrs.studies.engine.design import savable
@@ -199,14 +200,16 @@ def test_real_ratings_are_predicted_without_a_leak(public_data):
 def test_a_large_table_selects_on_a_sample_of_whole_firms(panel, rate, monkeypatch):
     monkeypatch.setattr(selection, "MAX_SELECTION_ROWS", 100)
     seen = []
-    fit = ImportanceSelector.fit
+    run = ImportanceTest.run
     monkeypatch.setattr(
-        ImportanceSelector, "fit", lambda *own, **given: seen.append(given) or fit(*own, **given)
+        ImportanceTest, "run", lambda test, names: seen.append(test.training) or run(test, names)
     )
     study = rate(panel.drop(columns="date"), date=None, monotonic=None)
     assert len(seen) == 6
-    for given in seen:
-        firms = panel["firm"][given["X"].index].value_counts()
+    ratios = panel.select_dtypes("float").to_numpy()
+    for training in seen:
+        shown = {tuple(row[-ratios.shape[1] :].astype(str)) for row in training.x}
+        firms = panel["firm"][[tuple(row.astype(str)) in shown for row in ratios]].value_counts()
         assert 25 <= len(firms) < 30
         assert firms.sum() == panel["firm"].isin(firms.index).sum()
     assert any("drawn at random" in note for note in study.notes)

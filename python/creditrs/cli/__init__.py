@@ -123,3 +123,5 @@ def main(traceback: bool) -> None:
     # for cycles, on the way and again at exit, took a sixth of the time to score one row.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # We hold BLAS to one thread. The others that it would start spin on a core for a while.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from creditrs import _core
 from creditrs.estimators.columns import encode_columns
 from creditrs.estimators.forest_input import check_forest_input
+from creditrs.estimators.growth import importance_table
 from creditrs.runtime import job
 
 
@@ -280,8 +281,3 @@ class CurvatureForestClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def importance_table(names: Any, values: np.ndarray) -> pd.DataFrame:
-    """Label the three rows in which the core returns an importance."""
-    return pd.DataFrame(values.T, index=names, columns=["mean", "std", "score"], copy=True)

@@ -1,38 +1,22 @@
 """Checking a forest's parameters and training data, and putting them as the core takes them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_consistent_length, check_scalar
+from sklearn.utils import check_consistent_length
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
-from creditrs.estimators.columns import Levels, learn_columns
+from creditrs.estimators.columns import learn_columns
+from creditrs.estimators.growth import Growth, TrainingSet, number_classes
+from creditrs.estimators.levels import Levels, unordered
 from creditrs.estimators.weights import check_row_weights
-from creditrs.parameters import check_choice, check_count, draw_seed
-
-# Stands for "no limit" in the core, and caps counts that would not fit its integers.
-_UNLIMITED = 2**31
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """The training set. The core reads these attributes by name."""
-
-    x: np.ndarray
-    categorical: list[bool]
-    directions: list[int]
-    labels: np.ndarray
-    classes: int
-    row_weights: np.ndarray | None
-    class_weights: np.ndarray | None
-    groups: np.ndarray | None
+from creditrs.parameters import check_choice
 
 
 @dataclass(frozen=True)
@@ -79,10 +63,10 @@ def check_forest_input(
         used = used if has_weight.all() else np.flatnonzero(has_weight)
     # Equal weights give the very forest that no weights give.
     weights = None if weights is None or np.ptp(weights[used]) == 0 else weights[used]
-    unordered = {column["position"] for column in levels if not column["ordered"]}
+    categorical = unordered(levels)
     training = TrainingSet(
         x=np.require(x[used], requirements="A"),
-        categorical=[position in unordered for position in range(width)],
+        categorical=[position in categorical for position in range(width)],
         directions=_directions(forest.monotonic_cst, names),
         labels=labels[used],
         classes=len(classes),
@@ -90,7 +74,9 @@ def check_forest_input(
         class_weights=class_weights,
         groups=None if groups is None else _encode_groups(groups, used),
     )
-    return ForestInput(training, _settings(forest, training), classes, levels, names, used)
+    check_choice("importance", forest.importance, (False, True))
+    growth = Growth(**{each.name: getattr(forest, each.name) for each in fields(Growth)})
+    return ForestInput(training, growth.settings(training), classes, levels, names, used)
 
 
 def _encode_target(y: Any, ordinal: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +92,7 @@ def _encode_target(y: Any, ordinal: bool) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError("Input y contains NaN. Drop the rows that have no class.")
     assert_all_finite(y, input_name="y")
     check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
+    classes, labels = number_classes(y)
     if order is not None:
         classes = np.asarray(order.categories)[classes]
     elif ordinal and len(classes) > 2 and isinstance(classes[0], str):
@@ -114,9 +100,7 @@ def _encode_target(y: Any, ordinal: bool) -> tuple[np.ndarray, np.ndarray]:
             "ordinal=True needs the order of the classes, and text has only an alphabetical one. "
             "Pass y as pd.Categorical(y, categories=[...], ordered=True)."
         )
-    if len(classes) < 2:
-        raise ValueError(f"y has only one class, {classes[0]}; the forest needs at least two.")
-    return classes, labels.astype(np.uint32)
+    return classes, labels
 
 
 def _class_weights(
@@ -151,44 +135,3 @@ def _directions(constraints: Any, names: pd.Index) -> list[int]:
     if np.shape(constraints) != (len(names),) or not np.isin(constraints, (-1, 0, 1)).all():
         raise ValueError(f"monotonic_cst needs -1, 0 or 1 for each of the {len(names)} columns.")
     return [int(direction) for direction in constraints]
-
-
-def _settings(forest: BaseEstimator, training: TrainingSet) -> dict[str, Any]:
-    rows, width = training.x.shape
-    for name, options in (
-        ("split", ("interaction", "curvature", "cart")),
-        ("as_published", (False, True)),
-        ("bootstrap", (False, True)),
-        ("ordinal", (False, True)),
-        ("importance", (False, True)),
-    ):
-        check_choice(name, getattr(forest, name), options)
-    check_scalar(forest.alpha, "alpha", Real, min_val=0, max_val=1, include_boundaries="right")
-    max_features = forest.max_features
-    if max_features is None or isinstance(max_features, str):
-        rules = {"sqrt": np.sqrt(width), "log2": np.log2(width), None: width}
-        check_choice("max_features", max_features, tuple(rules))
-        max_features = max(1, int(rules[max_features]))
-    return {
-        "trees": _count("n_estimators", forest.n_estimators),
-        "rule": forest.split,
-        "alpha": float(forest.alpha),
-        "as_published": bool(forest.as_published),
-        "max_features": _count("max_features", max_features, share_of=width),
-        "max_depth": _limit("max_depth", forest.max_depth),
-        "min_leaf": _count("min_samples_leaf", forest.min_samples_leaf, share_of=rows),
-        "bootstrap": bool(forest.bootstrap),
-        "max_rows_per_group": _limit("max_rows_per_group", forest.max_rows_per_group),
-        "ordinal": bool(forest.ordinal),
-        "seed": draw_seed(forest.random_state),
-    }
-
-
-def _count(name: str, value: Any, share_of: int | None = None) -> int:
-    if share_of and isinstance(value, float | np.floating) and 0 < value <= 1:
-        return max(1, int(value * share_of))
-    return min(check_count(name, value), _UNLIMITED)
-
-
-def _limit(name: str, value: Any) -> int:
-    return _UNLIMITED if value is None else _count(name, value)

@@ -1,11 +1,9 @@
 """Feature selection by permutation importance and by null importance."""
 
 import math
-from itertools import pairwise
 from numbers import Real
 from typing import Any, Self
 
-import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
@@ -13,18 +11,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from creditrs import _core
-from creditrs.estimators.forest import CurvatureForestClassifier, importance_table
-from creditrs.estimators.forest_input import ForestInput, TrainingSet, check_forest_input
+from creditrs.estimators.forest import CurvatureForestClassifier
+from creditrs.estimators.forest_input import check_forest_input
+from creditrs.estimators.importance_test import ImportanceTest
 from creditrs.parameters import SCENARIOS, check_choice, check_count, draw_seed
-from creditrs.runtime import job
-
-MAX_PERMUTATIONS = 1_000_000
-# With early stopping, a column's test ends once this many refits have reached its score. More
-# would find slightly more of the weakest columns, and each costs 1 / level refits.
-STOPPING_HITS = 3
-# Refits between two looks at whether any column is still open. It never changes the result.
-REFITS_A_ROUND = 20
 
 
 class ImportanceSelector(SelectorMixin, BaseEstimator):
@@ -121,33 +111,18 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         data = check_forest_input(self, forest, X, y, None, groups)
         if self.random_state is not None:
             data.settings["seed"] = draw_seed(self.random_state)
-        shuffles = self._shuffles(len(data.names))
-        n_jobs = forest.n_jobs if self.n_jobs is None else self.n_jobs
-        real, self.tree_importances_ = _core.forest_importances(
-            data.training, data.settings, job(n_jobs)
+        test = ImportanceTest(
+            data.training,
+            data.settings,
+            self.n_permutations,
+            self.early_stopping,
+            self.level,
+            self.threshold,
+            self.correction,
+            n_jobs=forest.n_jobs if self.n_jobs is None else self.n_jobs,
         )
-        table = importance_table(data.names, real)[["score", "mean", "std"]]
-        scores = table["score"].to_numpy()
-        run_test = self._sequential_test if self.early_stopping else self._full_test
-        self.null_scores_, p_values = run_test(data, scores, shuffles, n_jobs)
-        if self.correction == "fdr":
-            from scipy.stats import false_discovery_control
-
-            p_values = false_discovery_control(p_values)
-
-        threshold = self.threshold
-        self.threshold_ = float(
-            table["score"].agg(threshold) if isinstance(threshold, str) else threshold
-        )
-        permutation = scores > max(self.threshold_, 0)
-        null = p_values <= self.level
-        self.table_ = table.assign(
-            threshold=self._scores_to_exceed(),
-            p_value=p_values,
-            permutation=permutation,
-            null=null,
-            union=permutation | null,
-            intersection=permutation & null,
+        self.table_, self.null_scores_, self.threshold_, self.tree_importances_ = test.run(
+            data.names
         )
         return self
 
@@ -163,66 +138,6 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         if not isinstance(self.forest, CurvatureForestClassifier | None):
             raise ValueError(f"forest must be a CurvatureForestClassifier, not {self.forest!r}.")
 
-    def _shuffles(self, columns: int) -> int:
-        shuffles = self.n_permutations
-        if self.correction == "fdr":
-            shuffles = max(shuffles, math.ceil(columns / self.level))
-        if shuffles > MAX_PERMUTATIONS:
-            raise ValueError(
-                f"This takes {shuffles:,} refits, and the limit is {MAX_PERMUTATIONS:,}. "
-                'Lower n_permutations or, with correction="fdr", raise level.'
-            )
-        return shuffles
-
-    def _full_test(
-        self, data: ForestInput, scores: np.ndarray, shuffles: int, n_jobs: int | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Run every refit, and return the null scores and the p-values."""
-        nulls = _null_scores(data, range(shuffles), n_jobs)
-        hits = (self._rivals(nulls) >= scores).sum(axis=0)
-        return nulls, (1 + hits) / (1 + shuffles)
-
-    def _sequential_test(
-        self, data: ForestInput, scores: np.ndarray, shuffles: int, n_jobs: int | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Run refits until each column has its verdict, and return the null scores and p-values.
-
-        A hit is a refit that reaches a column's score. A column whose last allowed hit comes at
-        refit n has the p-value hits / n. Any other has the p-value of the full test.
-        """
-        allowed = max(1, min(STOPPING_HITS, self._passing_ranks(shuffles)))
-        if self.correction != "fdr":
-            # After so many refits, a column that is still open passes whatever follows.
-            shuffles = max(1, min(shuffles, math.ceil(allowed / self.level) - 1))
-        nulls = np.empty((0, len(scores)))
-        while len(nulls) < shuffles:
-            # Rounds grow with the refits run, so that a long test takes few of them.
-            stop = min(shuffles, len(nulls) + max(REFITS_A_ROUND, len(nulls) // 4))
-            nulls = np.vstack([nulls, _null_scores(data, range(len(nulls), stop), n_jobs)])
-            hits = (self._rivals(nulls) >= scores).cumsum(axis=0)
-            ended = hits[-1] >= allowed
-            ended_at = 1 + (hits < allowed).sum(axis=0)
-            if ended.all():
-                return nulls[: ended_at.max()], allowed / ended_at
-        return nulls, np.where(ended, allowed / ended_at, (1 + hits[-1]) / (1 + shuffles))
-
-    def _rivals(self, nulls: np.ndarray) -> np.ndarray:
-        """Return the null scores that each column is compared with."""
-        if self.correction == "max":
-            return np.broadcast_to(nulls.max(axis=1, keepdims=True), nulls.shape)
-        return nulls
-
-    def _passing_ranks(self, shuffles: int) -> int:
-        """Count the top ranks, among the real score and so many nulls, that pass at `level`."""
-        return int((np.arange(1, shuffles + 2) / (shuffles + 1) <= self.level).sum())
-
-    def _scores_to_exceed(self) -> np.ndarray:
-        """Return the null score that each column must exceed to be kept."""
-        nulls = self._rivals(self.null_scores_)
-        ends = np.full((1, nulls.shape[1]), np.inf)
-        descending = np.vstack([ends, -np.sort(-nulls, axis=0), -ends])
-        return descending[self._passing_ranks(len(nulls))]
-
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "table_")
         check_choice("method", self.method, SCENARIOS)
@@ -234,28 +149,3 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _null_scores(data: ForestInput, shuffles: range, n_jobs: int | None) -> np.ndarray:
-    """Score the columns on each shuffle, on threads or on the active joblib backend's workers."""
-    workers = joblib.effective_n_jobs(None) if n_jobs is None else 1
-    if workers == 1:
-        return _refit(data.training, data.settings, shuffles.start, shuffles.stop, n_jobs)
-    batches = min(len(shuffles), 2 * workers)
-    bounds = np.linspace(shuffles.start, shuffles.stop, batches + 1).astype(int).tolist()
-    calls = (
-        joblib.delayed(_refit)(data.training, data.settings, start, stop)
-        for start, stop in pairwise(bounds)
-    )
-    return np.vstack(joblib.Parallel()(calls))
-
-
-def _refit(
-    training: TrainingSet,
-    settings: dict[str, Any],
-    start: int,
-    stop: int,
-    n_jobs: int | None = None,
-) -> np.ndarray:
-    # The core counts shuffles from 1, since 0 is the fit on the real target.
-    return _core.null_scores(training, settings, start + 1, stop + 1, job(n_jobs))

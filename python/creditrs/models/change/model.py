@@ -99,14 +99,14 @@ class ChangeModel(ForListedAndUnlisted, SignalClassifier):
 
     def _learn(self, rows: SignalRows) -> tuple[list[Any], np.ndarray]:
         directions = rows.signals.directions
-        signs: dict[str, Any] = {"ordinal": True, "monotonic_cst": directions}
         forest, out_of_bag = rows.grow_forest(
+            directions,
             n_estimators=self.n_estimators,
             split="curvature",
             alpha=1,
             max_features=_SIGNAL_SHARE,
             min_samples_leaf=max(_LEAF_ROWS, int(_LEAF_SHARE * len(rows.X))),
-            **signs if directions.any() else {},
+            ordinal=bool(directions.any()),
         )
         regress = partial(_regression, rows, self._falls(rows.signals))
         share, deviations = _choose_blend(rows, regress, out_of_bag)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from creditrs.data.ratings.later import CHANGES
+from creditrs.estimators.growth import Growth
 from creditrs.models.change.base import ChangeClassifier
 from creditrs.models.change.odds import Odds
 from creditrs.models.change.signals import Signals
@@ -31,12 +32,13 @@ class SignalRows:
     firms: np.ndarray
     seed: int
 
-    def grow_forest(self, **settings: Any) -> tuple[Forest, np.ndarray]:
-        """Grow a forest, and give its chances out of bag."""
+    def grow_forest(
+        self, signs: np.ndarray | int = 0, **settings: Any
+    ) -> tuple[Forest, np.ndarray]:
+        """Grow a forest with these `settings` of `Growth`, and give its chances out of bag."""
         outcomes = np.eye(len(CHANGES.categories))
-        return Forest.grow(
-            self.X, self.changes, self.firms, outcomes, random_state=self.seed, **settings
-        )
+        growth = Growth(random_state=self.seed, **settings)
+        return Forest.grow(self.X, self.changes, self.firms, outcomes, growth, signs=signs)
 
 
 class SignalClassifier(ChangeClassifier):

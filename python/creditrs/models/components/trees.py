@@ -1,11 +1,13 @@
 """Trees, from the curvature forest or the booster, as a part of a credit model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from creditrs import _core
+from creditrs.estimators.growth import Growth, TrainingSet
 from creditrs.models.components.curves import Linear
 from creditrs.models.components.ordered_logit import logit, rescaled
 from creditrs.runtime import job
@@ -48,20 +50,22 @@ class Forest:
         cls,
         X: np.ndarray,
         labels: np.ndarray,
-        firms: np.ndarray,
+        firms: np.ndarray | None,
         values: np.ndarray,
-        **settings: Any,
+        growth: Growth,
+        categorical: Sequence[int] = (),
+        signs: np.ndarray | int = 0,
     ) -> tuple[Self, np.ndarray]:
         """Grow trees on whole firms. Also return each row's result from the trees without its firm.
 
-        `labels` are positions in `values`, and `settings` go to `CurvatureForestClassifier`.
+        `labels` are positions in `values`, and `categorical` lists the columns of level codes. The
+        result is NaN for a row that every tree drew.
         """
-        from creditrs.estimators.forest import CurvatureForestClassifier  # Not needed to predict.
-
-        grown = CurvatureForestClassifier(importance=False, **settings)
-        grown.fit(X, labels.astype(np.intp), groups=firms)
-        forest = cls(grown.trees_, np.asarray(values, float)[grown.classes_])
-        return forest, Linear(forest.values, 0.0)(grown.oob_decision_function_)
+        labels = labels.astype(np.intp)
+        training = TrainingSet.of(X, labels, firms, categorical, signs)
+        trees, out_of_bag, _ = _core.fit_forest(training, growth.settings(training), [], job(None))
+        forest = cls(trees, np.asarray(values, float)[np.unique(labels)])
+        return forest, Linear(forest.values, 0.0)(out_of_bag)
 
     @classmethod
     def boost(

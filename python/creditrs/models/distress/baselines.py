@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from creditrs.estimators.growth import Growth
 from creditrs.models.components.curves import Curves
 from creditrs.models.components.ordered_logit import SlopePrior, fit_logistic
 from creditrs.models.components.trees import Forest, ForestOdds, forest_log_odds
@@ -36,8 +37,7 @@ class ForestDistressModel(DistressClassifier):
             training.events,
             training.rows.firms,
             np.array([0.0, 1.0]),
-            n_estimators=_QUICK_TREES if self.quick else _TREES,
-            random_state=training.seed,
+            Growth(_QUICK_TREES if self.quick else _TREES, training.seed),
         )
         slope, bias = calibrate(forest_log_odds(out_of_bag), training.events)
         return Scorer.of(features, ForestOdds(forest), slope, bias + offset)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from creditrs.estimators.growth import Growth
 from creditrs.models.blending.candidates import SMOOTH, SMOOTH_NAMES, TREND, Candidates, Design
 from creditrs.models.blending.search import BlendSearch, blend_shares
 from creditrs.models.components.ordered_logit import SlopePrior, expit, fit_logistic
@@ -178,15 +179,9 @@ class _DistressSearch(BlendSearch):
         settings = self._booster(events, X.shape[1], round(share * self.effort.rounds))
         trees: list[Part] = [Forest.boost(X, events, signs, settings)]
         if self._grows_forest:
-            forest, _ = Forest.grow(
-                X,
-                events,
-                design.firms,
-                np.array([0.0, 1.0]),
-                n_estimators=round(share * self.effort.trees),
-                monotonic_cst=signs if signs.any() else None,
-                random_state=self.training.seed,
-            )
+            growth = Growth(round(share * self.effort.trees), self.training.seed)
+            second_class = np.array([0.0, 1.0])
+            forest, _ = Forest.grow(X, events, design.firms, second_class, growth, signs=signs)
             trees.append(ForestOdds(forest))
         return replace(candidates, trees=dict(enumerate(trees, len(SMOOTH_NAMES))))
 

@@ -147,18 +147,6 @@ class Schema:
                 inputs[name] = texts
         return inputs
 
-    def frame(self, values: np.ndarray) -> pd.DataFrame:
-        """Label `values` for a forest: columns go by position, and text is categorical again.
-
-        Columns past the schema's own, such as history features, stay numbers.
-        """
-        frame = pd.DataFrame(values, copy=False)
-        for j, levels in enumerate(self.levels):
-            if levels is not None:
-                codes = np.nan_to_num(values[:, j], nan=-1).astype(np.int16)
-                frame[j] = pd.Categorical.from_codes(codes, levels)
-        return frame
-
 
 def _ordered_levels(column: pd.Series) -> list[str] | None:
     """An ordered categorical, such as a rating, keeps all its levels in their order."""

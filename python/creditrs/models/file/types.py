@@ -119,7 +119,8 @@ TYPES = {
     "forest-rating": _models(
         "rating.baselines:ForestRatingModel",
         f"{_RATING} columns n_estimators bootstrap as_published",
-        f"{_RATED} shares_ forest_",
+        f"{_RATED} shares_ trees_",
+        merged={"trees_": _upgraded("forest_on_inputs", "forest_ schema_ shares_")},
     ),
     "rating-classes": Stored("creditrs.credit.classes:RatingClasses", "labels starts scale"),
     "notches": _models("notches:Notches", "classes seen span least_chance link slope centralities"),
@@ -219,12 +220,6 @@ TYPES = {
     ),
     "linear": _models("components.curves:Linear", "weights bias"),
     "kernel-expansion": _models("components.kernels:KernelExpansion", "vectors weights bias gamma"),
-    "forest": Stored(
-        "creditrs.estimators.forest:CurvatureForestClassifier",
-        "n_estimators split alpha max_features max_depth min_samples_leaf bootstrap class_weight "
-        "ordinal monotonic_cst importance random_state max_rows_per_group as_published",
-        f"{_COLUMNS} trees_ classes_ levels_ importances_ oob_score_",
-    ),
     "isomap": Stored(
         "creditrs.estimators.isomap:Isomap",
         "n_neighbors n_components n_landmarks",
@@ -256,6 +251,13 @@ ALIASES: dict[str, Stored] = {
         "rating_scorer",
         "features curves stretch kernel forest centre gated",
         defaults={"gated": None},
+    ),
+    "forest": _upgraded(
+        "forest_classifier",
+        "trees_ classes_ levels_",
+        "n_estimators split alpha max_features max_depth min_samples_leaf bootstrap class_weight "
+        "ordinal monotonic_cst importance random_state max_rows_per_group as_published "
+        f"{_COLUMNS} importances_ oob_score_",
     ),
     "change-trees": _upgraded("change_forest", "trees classes"),
     "blend": _upgraded("distress_scorer", "parts weights bias inputs", defaults={"inputs": None}),

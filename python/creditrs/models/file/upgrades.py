@@ -11,6 +11,7 @@ import numpy as np
 from creditrs import _core
 from creditrs.data.spec.record import Spec
 from creditrs.data.statements.section import Statements
+from creditrs.estimators.levels import Levels
 from creditrs.models.components.curves import Curves, Linear, Terms
 from creditrs.models.components.kernels import Kernel, KernelExpansion, Space
 from creditrs.models.components.trees import Forest, ForestOdds
@@ -25,6 +26,8 @@ from creditrs.models.scorer import Part, Scorer
 
 # The curves of distress were straight within each of this many equal spans of a ratio's ranks.
 _PIECES = 4
+# The kind of split that sends a subset of levels right, and the bytes that hold a bit for each bin.
+_SUBSET, _SUBSET_BYTES = 2, 32
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,41 @@ def rating_scorer(
 def logit_scorer(encoder_: Features, centre_: np.ndarray, linear_: Linear) -> Scorer:
     """Give the score of an ordered logit."""
     return Scorer.of(encoder_, Curves.straight(linear_, centre_))
+
+
+def forest_classifier(
+    trees_: _core.Trees, classes_: np.ndarray, levels_: list[Levels]
+) -> tuple[_core.Trees, np.ndarray, list[Levels]]:
+    """Leave it to `forest_on_inputs`, which knows the model's own codes of the levels."""
+    return trees_, classes_, levels_
+
+
+def forest_on_inputs(
+    forest_: tuple[_core.Trees, np.ndarray, list[Levels]] | None,
+    schema_: Schema,
+    shares_: np.ndarray,
+) -> Forest | None:
+    """Let trees that numbered levels by their frequency read the schema's numbers instead."""
+    if forest_ is None:
+        return None
+    trees, classes, categorical = forest_
+    arrays = trees.to_arrays()
+    edges = np.split(arrays["edges"], arrays["edge_counts"].cumsum()[:-1])
+    subsets = arrays["subsets"].astype("<u8").view(np.uint8).reshape(-1, _SUBSET_BYTES)
+    goes_right = np.unpackbits(subsets, axis=1, bitorder="little")
+    subset_columns = arrays["columns"][arrays["kinds"] == _SUBSET]
+    for column in categorical:
+        j, seen = column["position"], column["levels"]
+        levels = schema_.levels[j] or []
+        # A level that the trees never saw counted as missing, which is the last bin.
+        bins = [seen.index(level) if level in seen else -1 for level in levels]
+        of_column = np.flatnonzero(subset_columns == j)
+        goes_right[of_column, : len(bins)] = goes_right[np.ix_(of_column, bins)]
+        edges[j] = np.arange(len(bins) - 1) + 0.5
+    arrays["subsets"] = np.packbits(goes_right, bitorder="little").view("<u8").astype(np.uint64)
+    arrays["edges"] = np.concatenate(edges)
+    arrays["edge_counts"] = np.array([len(each) for each in edges], np.uint8)
+    return Forest(_core.Trees.from_arrays(arrays), np.eye(len(shares_))[classes])
 
 
 def change_scorer(signals_: Any, parts_: list[Part], shares_: np.ndarray) -> Scorer:

@@ -138,8 +138,9 @@ class ValueReader:
                 fields[field] = decoded
         for field, former in stored.merged.items():
             if field not in fields:
-                pieces = {piece: fields.pop(piece) for piece in former.fields}
-                fields[field] = resolve_name(former.home)(**pieces)
+                fields[field] = resolve_name(former.home)(**{p: fields[p] for p in former.fields})
+                for piece in former.fields - stored.fields:
+                    del fields[piece]
         if missing := stored.fields - fields.keys() - OPTIONAL:
             raise ValueError(f"{name} lacks {', '.join(sorted(missing))}")
         arguments = {field: fields.pop(field) for field in stored.arguments.split()}

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from creditrs.estimators.growth import Growth
 from creditrs.models.components.curves import Curves, Linear
 from creditrs.models.components.ordered_logit import OrderedLink
+from creditrs.models.components.trees import Forest
 from creditrs.models.features.encoder import Features
 from creditrs.models.graded import Classes, GradeModel, HeldOut
 from creditrs.models.ordered import expected
@@ -125,28 +127,24 @@ class ForestRatingModel(MajorityModel):
         return self.columns
 
     def _fit_classes(self, training: Training) -> HeldOut | None:
-        from creditrs.estimators.forest import CurvatureForestClassifier  # Slow to import.
-
         super()._fit_classes(training)
-        rows = training.rows
-        self.forest_ = None
+        self.trees_: Forest | None = None
         if not self.inputs_:
             return None
         rated = np.flatnonzero(training.classes >= 0)
-        rows = rows if len(rated) == len(rows) else rows.take(rated)
-        self.forest_ = forest = CurvatureForestClassifier(
-            self.n_estimators,
-            bootstrap=self.bootstrap,
-            as_published=self.as_published,
-            importance=False,
-            random_state=self.random_state,
-        ).fit(
-            self.schema_.frame(rows.values),
+        self.trees_, out_of_bag = Forest.grow(
+            training.rows.values_of(rated),
             training.classes[rated],
-            groups=None if self.firm is None else rows.firms,
+            None if self.firm is None else training.rows.firms[rated],
+            np.eye(len(self.classes_)),
+            Growth(
+                self.n_estimators,
+                self.random_state,
+                bootstrap=self.bootstrap,
+                as_published=self.as_published,
+            ),
+            categorical=np.flatnonzero(~self.schema_.numeric).tolist(),
         )
-        out_of_bag = np.zeros((len(rated), len(self.classes_)))
-        out_of_bag[:, forest.classes_] = forest.oob_decision_function_
         # A row that every tree drew has no such probabilities.
         judged = out_of_bag.sum(axis=1) > 0
         if not judged.any():
@@ -155,18 +153,16 @@ class ForestRatingModel(MajorityModel):
 
     def probabilities(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
         """Return rows x classes, for all rows or the `wanted` ones."""
-        probabilities = super().probabilities(rows, wanted)
-        if self.forest_ is not None and len(probabilities):
-            inputs = self.schema_.frame(_values(rows, wanted))
-            probabilities[:, self.forest_.classes_] = self.forest_.predict_proba(inputs)
-        return probabilities
+        values = _values(rows, wanted)
+        if self.trees_ is None or not len(values):
+            return super().probabilities(rows, wanted)
+        return self.trees_(values)
 
     def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
         values = _values(rows, wanted)
-        if self.forest_ is None or not len(values):
+        if self.trees_ is None or not len(values):
             return super()._split(rows, wanted)
-        positions = self.forest_.classes_.astype(float)
-        return self.forest_.shap_values(self.schema_.frame(values), positions)
+        return self.trees_.attribute(values)
 
 
 def _values(rows: Rows, wanted: np.ndarray | None) -> np.ndarray:

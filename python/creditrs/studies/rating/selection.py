@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from creditrs import _core
 from creditrs.credit.ratios import OTHER, RISK
-from creditrs.estimators.forest import CurvatureForestClassifier
-from creditrs.estimators.selector import ImportanceSelector
+from creditrs.estimators.growth import Growth, TrainingSet, importance_table
+from creditrs.estimators.importance_test import ImportanceTest
+from creditrs.estimators.levels import as_matrix, find_levels, unordered
 from creditrs.parameters import SCENARIOS
+from creditrs.runtime import job
 from creditrs.studies.engine.design import Details
 from creditrs.studies.engine.sample import Sample
 
@@ -48,14 +51,12 @@ class Selection:
         With `verdicts_only` the null test stops once each feature is settled, and its p-values
         are coarse. The published rule needs the whole null distribution, and never stops early.
         """
-        selector = ImportanceSelector(
-            forest=self._forest(self.effort.selection_trees),
+        test = ImportanceTest(
+            *self._forest(self.rows_used(rows), self.effort.selection_trees),
             n_permutations=self.shuffles(verdicts_only),
-            random_state=self.seed,
             early_stopping=verdicts_only and not self.as_published,
-        ).fit(**self._arguments(self.rows_used(rows)))
-        table = selector.table_.set_axis(self.sample.data.inputs)
-        null_scores = np.asarray(selector.null_scores_)
+        )
+        table, null_scores, *_ = test.run(self.sample.data.inputs)
         if self.as_published:
             table["threshold"] = np.quantile(null_scores, 0.95, axis=0)
             table["null"] = table["score"] >= table["threshold"]
@@ -87,11 +88,12 @@ class Selection:
         """Score each ``"category"`` of inputs, or each kind of ``"risk"``, shuffled together."""
         sets = pd.DataFrame({"category": self.categories.values()})
         sets["risk"] = [RISK.get(category, OTHER) for category in sets["category"]]
-        forest = self._forest(self.effort.trees).set_params(importance=False)
-        arguments = self._arguments(np.arange(len(self.sample.firms)))
-        scores = forest.fit(**arguments, feature_groups=dict(sets[level])).group_importance_table_
+        members, names = pd.factorize(sets[level])
+        forest = self._forest(np.arange(len(self.sample.firms)), self.effort.trees)
+        *_, (importances,) = _core.fit_forest(*forest, [members.tolist()], job(None))
+        scores = importance_table(names, importances)
         table = sets.groupby(list(dict.fromkeys([level, "risk"]))).size().rename("features")
-        table = table.reset_index().join(scores[["mean", "std", "score"]], on=level)
+        table = table.reset_index().join(scores, on=level)
         table = table.sort_values("mean", ascending=False, kind="stable", ignore_index=True)
         return {f"{level}_importance": table}, []
 
@@ -117,16 +119,15 @@ class Selection:
             return None
         return _ROWS_PER_FIRM * (1 if self.sample.groups.max() >= _MANY_FIRMS else 2)
 
-    def _forest(self, trees: int) -> CurvatureForestClassifier:
-        return CurvatureForestClassifier(
-            trees, max_rows_per_group=self._rows_per_firm, **self.growth
-        )
-
-    def _arguments(self, rows: np.ndarray) -> dict[str, Any]:
+    def _forest(self, rows: np.ndarray, trees: int) -> tuple[TrainingSet, dict[str, Any]]:
+        """Give the training set of some `rows`, and the settings of a forest of so many `trees`."""
         data, groups = self.sample.data, None if self.as_published else self.sample.groups[rows]
-        # Numbered, because scikit-learn refuses headers that mix text and numbers.
-        inputs = data.frame[data.inputs].iloc[rows].set_axis(range(len(data.inputs)), axis=1)
-        return {"X": inputs, "y": self.sample.codes[rows], "groups": groups}
+        inputs = data.frame[data.inputs].iloc[rows]
+        levels = find_levels(inputs)
+        x = as_matrix(inputs, levels)
+        training = TrainingSet.of(x, self.sample.codes[rows], groups, unordered(levels))
+        growth = Growth(trees, max_rows_per_group=self._rows_per_firm, **self.growth)
+        return training, growth.settings(training)
 
 
 def _shuffled_evenly(classes: np.ndarray, seed: int) -> np.ndarray:
