@@ -22,6 +22,8 @@ _GAPS = (
     r"|n[./] ?[dv]\.?|k\. ?a\.?|s/d|н/д|暂无"
     r"|@na|unable to (?:collect|resolve) .*|\(invalid [a-z ]+\)"
 )
+# A formula whose result was never saved reads so, which is a gap as any of Excel's errors is.
+NOT_CALCULATED = "#UNCALCULATED!"
 # What vendors print in place of a ratio. These are gaps only where numbers are known to belong.
 _NO_FIGURE = (
     r"^\s*(?:neg(?:ative)?\.?|loss|n[./]? ?[cdr]\.?|n\.m\.f\.?|no data|unknown"

@@ -1,5 +1,6 @@
 """A workbook's sheet to a grid of cells."""
 
+import io
 import re
 import zipfile
 from typing import IO
@@ -17,10 +18,14 @@ from python_calamine import (
 from creditrs.errors import InputError
 from creditrs.reading import limits
 from creditrs.reading.grid import Grid
+from creditrs.reading.numbers import NOT_CALCULATED
 from creditrs.reading.text import as_stream
 
 _ROW = re.compile(rb'row r="(\d+)"')
 _COLUMN = re.compile(rb' r="([A-Z]+)\d')
+_FORMULA = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v>([^<]*)</v>|<v ?/>)?</c>'
+)
 # A sheet that is smaller than this share of the largest is taken for a cover page.
 _COVER_PAGE = 0.2
 # A sheet's XML is scanned in blocks, which overlap so that no cell's address is cut in two.
@@ -46,7 +51,9 @@ def read_sheets(raw: memoryview, suffix: str, sheet: str | int | None) -> dict[s
 
 def _load(raw: memoryview, suffix: str, sheet: str | int | None) -> list[CalamineSheet]:
     if zipfile.is_zipfile(as_stream(raw)):
-        _check_size(zipfile.ZipFile(as_stream(raw)))
+        archive = zipfile.ZipFile(as_stream(raw))
+        _check_size(archive)
+        raw = _with_unsaved_results_marked(archive) or raw
     try:
         book = CalamineWorkbook.from_filelike(as_stream(raw))
         return [
@@ -55,6 +62,28 @@ def _load(raw: memoryview, suffix: str, sheet: str | int | None) -> list[Calamin
         ]
     except CalamineError as error:
         raise InputError(f"It cannot be opened ({error}). Save it as .xlsx or CSV.") from error
+
+
+def _with_unsaved_results_marked(archive: zipfile.ZipFile) -> memoryview | None:
+    """Copy a workbook that a program wrote and nothing has calculated, if this is one.
+
+    Its formulas have no results, or all have 0. In the copy each reads `NOT_CALCULATED`.
+    """
+    names = archive.namelist()
+    if "xl/workbook.xml" not in names or b"fullCalcOnLoad" not in archive.read("xl/workbook.xml"):
+        return None
+    sheets = {name: archive.read(name) for name in names if "worksheets/" in name}
+    results = {
+        found[1] for xml in sheets.values() if b"<f" in xml for found in _FORMULA.findall(xml)
+    }
+    if not results or results - {b"", b"0"}:
+        return None
+    copy, marked = io.BytesIO(), rb'<c r="\1" t="str"><v>%b</v></c>' % NOT_CALCULATED.encode()
+    with zipfile.ZipFile(copy, "w") as written:
+        for name in names:
+            content = _FORMULA.sub(marked, sheets[name]) if name in sheets else archive.read(name)
+            written.writestr(name, content)
+    return copy.getbuffer()
 
 
 def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:

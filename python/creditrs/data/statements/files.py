@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,12 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
                 raise
         else:
             found_sheets = spreads.sheets_in(file, table, options)
-            tables += [] if found_sheets else _with_other_sheets(file, table, options)
+            # A model's one spread may be its valuation, and its statements plain tables.
+            if not any(sheet.figures_of("total_assets") for sheet in found_sheets):
+                own = _with_other_sheets(file, table, options)
+                is_fuller = any("total_assets" in lines_in(each) for each in own if found_sheets)
+                if is_fuller or not found_sheets:
+                    tables, found_sheets = tables + own, []
         sheets += found_sheets
     facts = [sec.read_company_facts(documents)] if documents else []
     return facts + ([spreads.stack(sheets, options)] if sheets else []) + tables
@@ -163,13 +169,23 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
     if not is_path or Path(file).suffix.lower() not in WORKBOOKS or options.sheet is not None:
         return [table]
     lines, has_firm = lines_in(table), vendors.firm_column(table.frame.columns)
-    if len(lines) < _FEWEST_LINES or (has_firm and {"total_assets", "revenue"} <= lines):
+    if has_firm and {"total_assets", "revenue"} <= lines:
+        return [table]
+    if len(lines) < _FEWEST_LINES and not spreads.may_be_cover(table):
         return [table]
     if not any(note.startswith("Sheet ") for note in table.notes):  # It has no other sheets.
         return [table]
-    sheets = [*map(_with_column_a_line, open_sheets(file, options))]
+    sheets = []
+    for sheet in open_sheets(file, options):
+        with suppress(InputError):
+            sheets.append(_with_column_a_line(sheet))
     sheets = [sheet for sheet in sheets if len(lines_in(sheet)) >= _FEWEST_LINES]
-    if len(sheets) < 2:
+    if len(lines) < _FEWEST_LINES:  # The sheet that was read is no statement. Is another?
+        is_found = any(
+            holds_statements(each) or "total_assets" in lines_in(each) for each in sheets
+        )
+        sheets = sheets if is_found else []
+    if len(sheets) < 1 + (len(lines) >= _FEWEST_LINES):
         return [table]
     return sheets if has_firm else [_named_after_sheet(sheet, Path(file)) for sheet in sheets]
 

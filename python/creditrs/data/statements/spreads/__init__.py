@@ -1,12 +1,22 @@
 """The analyst's spread: items in rows and periods in columns.
 
-`sheets` finds the spreads in a file, with the help of `headings` for their columns and `sections`
-and `sums` for their rows. `firms` decides whose each is, and makes one table of those that
-`selection` keeps.
+`layout` cuts a sheet into blocks, and `alignment` puts their figures under their periods. `sheets`
+reads each, with `headings`, `periods` and `captions` for its columns, and `sections` and `sums` for
+its rows. `firms` decides whose each is, and makes one table of what `selection` and `forecasts`
+keep.
 """
 
 from creditrs.data.statements.spreads.firms import Spread, is_statement_name, stack
 from creditrs.data.statements.spreads.sections import line_of
-from creditrs.data.statements.spreads.sheets import Sheet, label_column, sheets_in
+from creditrs.data.statements.spreads.sheets import Sheet, label_column, may_be_cover, sheets_in
 
-__all__ = ["Sheet", "Spread", "is_statement_name", "label_column", "line_of", "sheets_in", "stack"]
+__all__ = [
+    "Sheet",
+    "Spread",
+    "is_statement_name",
+    "label_column",
+    "line_of",
+    "may_be_cover",
+    "sheets_in",
+    "stack",
+]

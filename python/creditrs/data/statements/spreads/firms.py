@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ from creditrs.credit.items import LINES
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
+from creditrs.data.statements.spreads.forecasts import forecasts_in
 from creditrs.data.statements.spreads.sections import line_of
-from creditrs.data.statements.spreads.selection import computed_periods, statements_among
+from creditrs.data.statements.spreads.selection import agree, statements_among
 from creditrs.data.statements.spreads.sheets import Sheet
 from creditrs.errors import InputError
 from creditrs.reading.cells import type_column
@@ -23,12 +25,13 @@ from creditrs.reading.table import ReadOptions, Table
 
 FIRM, PERIOD_END = "firm", "period_end"
 _STATEMENT_WORD = (
-    r"(?:(?:sheet|tabelle|feuil|hoja|工作表)\d*|consolidated|standardi[sz]ed|adjusted|as reported"
-    r"|gaap|annual(?:ly)?|quarter(?:ly|s)|ttm|condensed|interim|bal(?:ance)?|sheets|bs|is|cfs?"
-    r"|p ?[&n]? ?l|income|stmt|statements?|profit|raw"
+    r"(?:(?:sheet|tabelle|feuil|hoja|planilha|工作表)\d*|consolidated|standardi[sz]ed|adjusted"
+    r"|as reported|gaap|annual(?:ly)?|quarter(?:ly|s)|ttm|condensed|interim|bal(?:ance)?|sheets|bs"
+    r"|is|cfs?|p ?[&n]? ?l|income|stmt|statements?|profit|raw|three|fsm|sofp|soci"
     r"|profit(?: and | ?& ?| or | )?loss|cash|flows?|of|operations|position|spreads?|financials?"
     r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
-    r"|资产负债表|利润表|现金流量表)"
+    r"|main|reports?|particulars|accounts?|analysis|dashboard|3(?=\W?stat)"
+    r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
@@ -36,6 +39,7 @@ _STARTS_WITH_STATEMENT = re.compile(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
 # In 1.234, the point may mark thousands.
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.(?!\d{3}$)\d+)?")
 _LONGEST_NAME, _LISTED = 100, 4
+_TOTALS = ("total_assets", "revenue")
 # The spreads of one file, by the name of their sheet.
 Book = dict[str | None, list[Sheet]]
 
@@ -67,15 +71,19 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     for firm, sheet in zip(_firms(sheets), sheets, strict=True):
         by_firm.setdefault(firm, []).append(sheet)
     firms, notes, read = {}, [], []
-    for firm, own in _with_strays_joined(by_firm).items():
+    for firm, own in _with_strays_joined(_with_views_joined(by_firm)).items():
         own.sort(key=lambda sheet: not is_statement_name(sheet.name or ""))
         chosen, left_out = statements_among(own)
         joined = _side_by_side(firm, chosen)
-        forecasts = computed_periods(joined)
+        forecasts, why = forecasts_in(joined, chosen)
         firms[firm] = joined.drop(forecasts)
         read += chosen
         notes += [note for sheet in chosen for note in sheet.notes]
-        notes += _notes_on(firm, chosen, left_out, forecasts)
+        for end in forecasts[:1]:
+            notes.append(
+                f"The periods of {firm} from {end:%Y-%m-%d} are left out as forecasts, since {why}."
+            )
+        notes += _notes_on(firm, chosen, left_out)
     cells = pd.concat(firms)
     columns = {
         name: pd.Series(cells.index.get_level_values(level), range(1, len(cells) + 1))
@@ -102,15 +110,8 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     )
 
 
-def _notes_on(
-    firm: str, chosen: list[Sheet], left_out: list[Sheet], forecasts: pd.Index
-) -> list[str]:
+def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str]:
     notes = []
-    if len(forecasts):
-        notes.append(
-            f"The periods of {firm} from {forecasts[0]:%Y-%m-%d} are left out as forecasts, since "
-            "their figures have the long decimals of a calculation. Round them to keep them."
-        )
     if doubtful := [repr(label) for sheet in chosen for label in sheet.doubtful]:
         notes.append(
             f"Liabilities of {firm} that are not counted as debt: {', '.join(doubtful)}. If one is "
@@ -120,6 +121,40 @@ def _notes_on(
         listed = ", ".join(map(repr, names[:_LISTED])) + ", ..." * (len(names) > _LISTED)
         notes.append(f"Spreads that repeat the statements of {firm} are left out: in {listed}.")
     return notes
+
+
+def _with_views_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
+    """Give a dashboard or a schedule to the firm of its file, whatever its sheet is called.
+
+    Only full statements, or figures that are not a fuller spread's, show another firm.
+    """
+    sizes = {
+        firm: (sum(_has(own, line) for line in _TOTALS), _has(own, _TOTALS[0]), _n_named(own))
+        for firm, own in by_firm.items()
+    }
+    joined: dict[str, list[Sheet]] = {}
+    for firm in sorted(by_firm, key=sizes.__getitem__, reverse=True):
+        own, files = by_firm[firm], {sheet.file for sheet in by_firm[firm]}
+        hosts = [host for host, sheets in joined.items() if files & {s.file for s in sheets}]
+        # Copies of a whole spread are a user's cases, as sheets with a column of firms are firms.
+        is_copy = any(sizes[host] == sizes[firm] for host in hosts)
+        agreeing = [host for host in hosts if _agree(joined[host], own) and not is_copy]
+        is_aside = len(hosts) == 1 and sizes[firm][:2] < sizes[hosts[0]][:2] and not sizes[firm][1]
+        is_aside |= bool(hosts) and not sizes[firm][0]
+        homes = [] if any(sheet.firm for sheet in own) else agreeing or hosts * is_aside
+        joined.setdefault(next(iter(homes), firm), []).extend(own)
+    return {firm: joined[firm] for firm in by_firm if firm in joined}
+
+
+def _agree(ours: list[Sheet], theirs: list[Sheet]) -> bool:
+    """Tell whether `theirs` repeat a figure of each total that both have."""
+    shared = [line for line in _TOTALS if _has(ours, line) and _has(theirs, line)]
+    pairs = list(product(ours, theirs))
+    return bool(shared) and all(any(agree(*pair, line) for pair in pairs) for line in shared)
+
+
+def _n_named(parts: list[Sheet]) -> int:
+    return len({line_of(label) for part in parts for label in part.lines})
 
 
 def _with_strays_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
@@ -146,11 +181,16 @@ def _firms(sheets: list[Sheet]) -> list[str]:
     firms = []
     for sheet in sheets:
         own = names[sheet.file]
-        is_titled = not is_statement_name(sheet.title)
+        parts, title = books[sheet.file][sheet.name], without_statement(sheet.title)
         # One firm's workbook may have a sheet with the assets of each of its segments.
-        is_titled &= len(own) == 1 or len(set(names_at_first[sheet.file].values())) > 1
-        if is_titled and _holds_several_firms(books[sheet.file][sheet.name]):
-            own[sheet.name] = sheet.title  # It holds until the next title.
+        is_titled = len(own) == 1 or len(set(names_at_first[sheet.file].values())) > 1
+        titled = [part for part in parts if title and without_statement(part.title) == title]
+        if (
+            is_titled
+            and any(_has(titled, line) for line in _TOTALS)
+            and _holds_several_firms(parts)
+        ):
+            own[sheet.name] = title  # It holds until the next title.
         firms.append(sheet.firm or own[sheet.name])
     return firms
 

@@ -1,62 +1,48 @@
-"""What stands above a spread's figures: each column's period, and captions such as the unit."""
+"""Dating a block's columns, from its row of periods and the rows around that."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import pandas as pd
 
-from creditrs.data.statements.amounts import AMOUNTS_IN
-from creditrs.data.statements.flows import LONGEST_PERIOD
-from creditrs.data.statements.headers import SOME_DOLLAR, any_match, stated_currency, stated_unit
+from creditrs.data.statements.headers import stated_currency, stated_unit
+from creditrs.data.statements.spreads.layout import Block, TextRows
+from creditrs.data.statements.spreads.periods import (
+    COMPARISON,
+    FORECAST,
+    INTERIM,
+    YEAR,
+    months_covered,
+    one_line,
+    period_headed,
+    period_of,
+)
 from creditrs.errors import InputError
-from creditrs.reading.date_forms import is_date
 from creditrs.reading.dates import parse_dates
-from creditrs.reading.headers import key
-from creditrs.reading.numbers import is_number
 
-TextRows = list[list[str]]
-
-_AROUND_A_DATE = re.compile(
-    r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
-    r"(months?|weeks))( end(ed|ing)| to)?\b|\bas (of|at)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
-    r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d) ?(\(?a\)?|\*+)$|年度$"
-    r"|\bq[1-4](?= \w+[-/.]\w+[-/.])|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])"
-    r"|(?<=\d)[ _]fy$|(?<=\d)_q[1-4]$"
-    r"|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
+_KIND_OF_PERIOD = re.compile(r"fiscal period|period ?type", re.IGNORECASE)
+_SAYS_END = re.compile(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b")
+_ACTUAL = re.compile(r"(?<=\d)[ _-]?\(?a\)?$|\bactual|\bhistor")
+_MONTH = (
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?"
 )
-_FORECAST = re.compile(
-    r"(?<=\d) ?\(?[efpb]\)?$|\b(est(imated?)?|forecasts?|budget|plan|project(ed|ions?))\b"
-)
-# What a heading says of the months that its flows cover: a count, or else the first name here.
-_COUNTED = re.compile(r"\b([1-9]\d{0,2})[ -]?(m\b|months?\b|weeks?\b)")
-_LENGTHS = {
-    "12": re.compile(r"\b(ltm|ttm|twelve months)\b"),
-    "9": re.compile(r"\bnine months\b"),
-    "6": re.compile(r"\bsix months\b|(?<![a-z])(h[12]|[12]h)|\bhalf"),
-    "3": re.compile(r"\bthree months\b|(?<![a-z])(f?q[1-4]|[1-4]q)|quarter"),
-    "": re.compile(r"\b(ytd|interim)\b"),
-}
-_INTERIM, _WEEKS_A_MONTH = ("3", "6", "9", ""), 52 / 12
-_SPANNING = re.compile(r"(month|week|year)s? ended|^(forecast|project|estimate)\w*( period)?$")
-_TRAILING = re.compile("[lt]tm")
-_YEAR = re.compile(r"(fy|cy)? ?(\d\d)?\d\d")
 _LAST_DAY = re.compile(
-    r"(\d\d? )?\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?(1)| \d\d?)\b(?!,? \d)"
+    rf"(\d\d?(st|th)? )?\b{_MONTH}\b\.?(?(1)| \d\d?\b)|^{_MONTH}$|(?<=ends in ){_MONTH}\b"
 )
-_DAY_ZERO = pd.Timestamp(1899, 12, 30)
-_SIGNS = {"€": "EUR", "£": "GBP", "$": SOME_DOLLAR}
-_STATES_UNIT = re.compile(r"[$€£¥元]|000|illion|housand|\bTEUR\b|crore|lakh|\bcr\b", re.IGNORECASE)
-_READ_FROM_TITLES = {"currency", "unit", "units"}
-
-
-class RepeatedPeriodError(InputError):
-    """One heading of a spread seems mistyped."""
+# These head the columns of one firm, and not of several.
+_NO_FIRM = re.compile(
+    r"\b(group|company|parent|bank|consolidated|standalone|separate|restated|reported|adjust\w+"
+    r"|case|scenario|amounts?|values?|total|years?|annual|balance|income|statements?)$"
+)
+# So many quarters beside years are a spread of their own.
+_FEWEST_QUARTERS = 4
+_FIRST_SHORT_YEAR = 10
 
 
 @dataclass(frozen=True)
 class FigureColumns:
-    """The columns of reported figures.
+    """A series of columns of reported figures.
 
     Attributes
     ----------
@@ -66,81 +52,133 @@ class FigureColumns:
         The months that their flows cover, by the period's end, where the headings say.
     notes : list of str
         Which columns are left out.
+    forecast_years : set of int
+        The years in which all columns are headed as forecasts.
+    firm : str or None
+        The firm, if it stands above the periods.
     """
 
     ends: dict[int, pd.Timestamp]
     months: dict[pd.Timestamp, str]
     notes: list[str]
+    forecast_years: set[int]
+    firm: str | None = None
 
 
-def period_of(cell: str) -> str | None:
-    """Spell a column's heading as a date: ``FY23``, ``2023A`` and ``2022/23`` are all 2023."""
-    if not cell:
-        return None
-    text = " ".join(_AROUND_A_DATE.sub(" ", _one_line(cell)).split()).strip(" ,:()")
-    text = re.sub(r"^(?:fy|cy) ?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
-    text = re.sub(r"^fy ?(\d\d/\d\d)$", r"20\1", text)
-    text = re.sub(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", text)
-    text = re.sub(r"^(?:current|previous|prior) \(?(?=\d)", "", text)
-    span = re.fullmatch(r"(?:fy ?)?(\d{4})[/-](\d\d|\d{4})", text)
-    if span and str(int(span[1]) + 1).endswith(span[2]) and not cell.isdecimal():
-        return str(int(span[1]) + 1)
-    is_amount = is_number(text) and not re.fullmatch(r"(19[5-9]|20\d)\d(\d{4})?", text)
-    return text if not is_amount and is_date(text) else None
-
-
-def with_serials_as_dates(row: list[str]) -> list[str]:
-    """Spell a row of Excel's day numbers as dates, if each is the last day of a month."""
-    numbers = [cell for cell in row if is_number(cell)]
-    if not all(re.fullmatch(r"[34]\d{4}", cell) for cell in numbers):
-        return row
-    days = {cell: _DAY_ZERO + pd.Timedelta(days=int(cell)) for cell in numbers}
-    if not all(day.is_month_end for day in days.values()):
-        return row
-    return [f"{days[cell]:%Y-%m-%d}" if cell in days else cell for cell in row]
-
-
-def _one_line(heading: str) -> str:
-    """Spell a heading in lower case, without its line breaks and its marks of footnotes."""
-    return " ".join(re.sub("[¹²³⁴†‡]", "", heading.lower()).split())
-
-
-def read_columns(
-    header: list[str], beside: TextRows, first: int, name: str, day_first: bool | None
-) -> FigureColumns:
-    """Date the columns from `first` on. The rows `beside` the header may say more of each."""
-    header, beside = _with_quarters(header, beside), [*map(_with_spans, beside)]
+def read_columns(block: Block, name: str, day_first: bool | None) -> list[FigureColumns]:
+    """Date a block's columns: those of each firm, and years apart from quarters."""
+    labels, titles = block.labels, [row for row in block.above if any(row)]
+    near = [*titles[-2:], *block.below[:1]]
+    beside = [row for row in near if _heads_columns(row, labels)]
+    beside += [row for row in block.above + block.body if _KIND_OF_PERIOD.fullmatch(row[labels])][
+        :1
+    ]
+    header = _with_quarters(block.header, beside)
+    beside = [_with_spans(row, labels) for row in beside]
     # What stands above the labels, such as "Nine months ended June 30", holds for every column.
-    corner = (cell.lower() for row in (header, *beside) for cell in row[:first])
-    common = " ".join(
-        text for text in corner if re.search(r"\bend(ed|ing)?\b|\bas (of|at)\b", text)
-    )
+    corner = [cell for row in (header, *beside) for cell in row[: labels + 1]]
+    corner += [" ".join(row) for row in titles[::-1] if sum(map(bool, row)) == 1]
+    common = [text for text in map(one_line, corner) if _says_period(text)]
     headings = {
-        j: [_one_line(row[j]) for row in (header, *beside) if row[j]]
-        for j in range(first, len(header))
+        j: [one_line(row[j]) for row in (header, *beside) if row[j]]
+        for j in range(labels + 1, len(header))
         if header[j]
     }
-    forecasts = {j for j, texts in headings.items() if any(map(_FORECAST.search, texts))}
-    texts = {j: text for j in headings if j not in forecasts and (text := period_of(header[j]))}
-    months = {j: _months(" ".join([*headings[j], common]), texts.get(j, "")) for j in headings}
+    return [
+        replace(series, firm=firm)
+        for firm, own in _by_firm(header, titles[-1:], headings).items()
+        for series in _series(header, own, common, name, day_first)
+    ]
+
+
+def _says_period(title: str) -> bool:
+    return bool(_SAYS_END.search(title) or (period_headed(title) and months_covered(title)))
+
+
+def _heads_columns(row: list[str], labels: int) -> bool:
+    """Tell a row such as ``Actual | Budget`` from a title, or a pair such as ``Company | 3M``."""
+    cells = [cell for cell in row[labels + 1 :] if cell]
+    is_span = any(map(_spans, cells)) and not row[labels + 1]
+    return is_span or len(cells) > any(row[: labels + 1])
+
+
+def _spans(cell: str) -> bool:
+    text = one_line(cell)
+    is_plan = FORECAST.search(text) and not _ACTUAL.search(text)
+    is_day = _LAST_DAY.fullmatch(text.rstrip(",")) and re.search(r"\b(28|29|30|31)", text)
+    return bool(is_day or ((is_plan or _SAYS_END.search(text)) and not period_of(cell)))
+
+
+def _with_spans(row: list[str], labels: int) -> list[str]:
+    """Repeat a heading such as ``6 Months Ended`` or ``Forecast`` over the blanks after it."""
+    spread = list(row)
+    for j in range(labels + 2, len(row)):
+        if not row[j] and spread[j - 1] and _spans(spread[j - 1]):
+            spread[j] = spread[j - 1]
+    return spread
+
+
+def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
+    """Join a row of years, perhaps in merged cells, and a row of quarters next to it."""
+    joined, year = list(header), ""
+    for j, cell in enumerate(header):
+        year = period_of(cell) or year
+        for quarter in (row[j] for row in beside if re.fullmatch("[Qq][1-4]", row[j])):
+            joined[j] = f"{year} {quarter}" if YEAR.fullmatch(year) else cell
+        if not cell and any(row[j] in ("FY", "Year") for row in beside):
+            joined[j] = year
+    return joined
+
+
+def _by_firm(
+    header: list[str], above: TextRows, headings: dict[int, list[str]]
+) -> dict[str | None, dict[int, list[str]]]:
+    """Group the columns by the names in the row above, if each name has the same periods."""
+    groups: dict[str | None, dict[int, list[str]]] = {}
+    for row in above:
+        names = list(accumulate(row, lambda earlier, cell: cell or earlier))
+        for j in (j for j in headings if period_headed(header[j])):
+            groups.setdefault(names[j], {})[j] = headings[j]
+    periods = {tuple(header[j] for j in own) for own in groups.values()}
+    are_firms = len(groups) > 1 and len(periods) == 1 and all(map(_may_be_firm, groups))
+    return groups if are_firms else {None: headings}
+
+
+def _may_be_firm(name: str | None) -> bool:
+    text = one_line(name or "")
+    says_more = _NO_FIRM.search(text) or COMPARISON.search(text) or _ACTUAL.search(text)
+    is_unit = stated_currency(name or "") or (" " in text and stated_unit(text))
+    return bool(text) and not (says_more or is_unit or _spans(text) or period_headed(text))
+
+
+def _series(
+    header: list[str],
+    headings: dict[int, list[str]],
+    common: list[str],
+    name: str,
+    day_first: bool | None,
+) -> list[FigureColumns]:
+    """Date one firm's columns. Quarters beside years come second, if there are enough of them."""
+    texts = {j: text for j in headings if (text := period_headed(header[j]))}
+    forecasts = _forecasts(headings, texts)
+    planned = {_year(texts[j]) for j in forecasts & texts.keys()}
+    texts = {j: text for j, text in texts.items() if j not in forecasts}
+    months = {j: _months([*own, *common], texts.get(j, "")) for j, own in headings.items()}
+    texts = {j: _with_day(text, [*headings[j], *common]) for j, text in texts.items()}
     # A quarter's flows beside a year's would pass for a collapse. Other lengths end a fiscal year.
-    interim = {j for j in headings.keys() - forecasts if months[j] in _INTERIM}
+    interim = {j for j in headings.keys() - forecasts if months[j] in INTERIM}
     stubs = interim if texts.keys() - interim else set()
-    texts = {
-        j: _with_day(text, [*headings[j], common]) for j, text in texts.items() if j not in stubs
-    }
-    ends = parse_dates(
-        pd.Series(texts, name=f"periods of {name}", dtype=object), day_first
-    ).dropna()
+    ends = _ends({j: text for j, text in texts.items() if j not in stubs}, name, day_first)
     # A filing gives a quarter beside the year to its date, and the longer is the nearer to a year.
     longest_first = sorted(ends.index, key=lambda j: -int(months[j] or 0))
     again = ends.index[ends[longest_first].duplicated()[ends.index]]
-    is_slip = len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None)
-    if is_slip and not any(_TRAILING.search(text) for j in again for text in headings[j]):
-        raise RepeatedPeriodError(
-            f"The period ending {ends[again[0]]:%Y-%m-%d} appears twice in {name!r}. Keep one "
-            "column a period."
-        )
+    if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
+        twins = [headings[j] for j in ends.index[ends == ends[again[0]]]]
+        if twins[0] == twins[1]:
+            raise InputError(
+                f"The period ending {ends[again[0]]:%Y-%m-%d} appears twice in {name!r}. Keep one "
+                "column a period."
+            )
     repeats, ends = set(again), ends.drop(again)
     undated = {j for j in headings.keys() - ends.index if re.search(r"\d\d|[lt]tm", headings[j][0])}
     left_out = {
@@ -155,70 +193,55 @@ def read_columns(
         if columns
     ]
     # Some head each year by its last quarter.
-    are_years = all(re.search("q4|4q", text) for text in texts.values())
-    stated = {} if are_years else {end: months[j] for j, end in ends.items()}
-    return FigureColumns(dict(ends.items()), {end: n for end, n in stated.items() if n}, notes)
+    are_years = all(re.search("q4|4q", texts[j]) for j in ends.index)
+    stated = {} if are_years else {end: n for j, end in ends.items() if (n := months[j])}
+    planned -= {_year(text) for text in texts.values()}
+    series = [FigureColumns(dict(ends.items()), stated, notes, planned)]
+    quarters = {j: headings[j] for j in sorted(stubs & texts.keys()) if months[j] == "3"}
+    if len(quarters) >= _FEWEST_QUARTERS:
+        series += _series(header, quarters, common, name, day_first)
+    return series
 
 
-def _with_spans(row: list[str]) -> list[str]:
-    """Repeat a heading such as ``6 Months Ended`` or ``Forecast`` over the blanks after it."""
-    spread = list(row)
-    for j in range(2, len(row)):
-        if not row[j] and _SPANNING.search(spread[j - 1].lower()):
-            spread[j] = spread[j - 1]
-    return spread
+def _forecasts(headings: dict[int, list[str]], periods: dict[int, str]) -> set[int]:
+    """Find the columns that are headed as forecasts, and those later than any that says actual."""
+    found = {j for j, texts in headings.items() if any(map(FORECAST.search, texts))}
+    actual = [_year(text) for j, text in periods.items() if _ACTUAL.search(headings[j][0])]
+    later = {j for j, text in periods.items() if actual and _year(text) > max(actual)}
+    return found | {j for j in later if YEAR.fullmatch(periods[j]) and "tm" not in headings[j][0]}
 
 
-def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
-    """Join a row of years, perhaps in merged cells, and a row of quarters next to it."""
-    joined, year = list(header), ""
-    for j, cell in enumerate(header):
-        year = period_of(cell) or year
-        for quarter in (row[j] for row in beside if re.fullmatch("[Qq][1-4]", row[j])):
-            joined[j] = f"{year} {quarter}" if _YEAR.fullmatch(year) else cell
-        if not cell and any(row[j] in ("FY", "Year") for row in beside):
-            joined[j] = year
-    return joined
+def _year(period: str) -> int:
+    """Give the year of a period, without asking in which order its day and month come."""
+    full = re.search(r"(19|20)\d\d", period)
+    return int(full[0]) if full else 2000 + int(re.findall(r"\d\d", period)[-1])
 
 
-def _months(heading: str, period: str) -> str | None:
-    if counted := _COUNTED.search(heading):
-        months = round(int(counted[1]) / (_WEEKS_A_MONTH if "w" in counted[2] else 1))
-        return str(months) if months <= LONGEST_PERIOD else ""  # As since the firm was founded.
-    stated = (months for months, pattern in _LENGTHS.items() if pattern.search(heading))
-    return next(stated, "12" if _YEAR.fullmatch(period) else None)
+def _months(texts: list[str], period: str) -> str | None:
+    stated = (months for months in map(months_covered, texts) if months is not None)
+    return next(stated, "12" if YEAR.fullmatch(period) else None)
 
 
 def _with_day(period: str, texts: list[str]) -> str:
     """Complete a bare year by a last day that stands near it, as in ``Years ended June 30``."""
     day = next(filter(None, map(_LAST_DAY.search, texts)), None)
-    return f"{day[0]} {period[-4:]}" if day and _YEAR.fullmatch(period) else period
+    return f"{day[0]} {_year(period)}" if day and YEAR.fullmatch(period) else period
 
 
-def read_captions(above: TextRows, others: TextRows) -> dict[str, Any]:
-    """Read the unit and the currency from any title, and pairs such as ``Sector | Energy``."""
-    captions: dict[str, Any] = {}
-    for row in above:
-        pair = [cell for cell in row if cell]
-        if len(pair) == 2 and not any(map(period_of, pair)):
-            captions[pair[0].rstrip(":")] = pair[1]
-    stated = {key(name): text for name, text in captions.items()}
-    # A figure above the periods, such as today's market value, is of none of them.
-    captions = {
-        name: text
-        for name, text in captions.items()
-        if key(name) not in _READ_FROM_TITLES and not (is_number(text) and any_match(name))
-    }
-    if stated.get("unit", "").lower() == "ones":
-        captions[AMOUNTS_IN] = 1.0
-    titles = [cell for row in above + others for cell in row if cell and not is_number(cell)]
-    # A lone "m" or "k" is a unit only beside a currency, not in "3M Company".
-    stating = [text for text in titles if _STATES_UNIT.search(text) or stated_currency(text)]
-    if unit := next(filter(None, map(stated_unit, stating)), None):
-        captions[AMOUNTS_IN] = unit
-    currency = next(filter(None, map(stated_currency, titles)), None)
-    signs = (code for sign, code in _SIGNS.items() if any(sign in text for text in titles))
-    named = stated.get("currency", "")
-    currency = named.upper() if re.fullmatch("[A-Za-z]{3}", named) else currency
-    code = currency or next(signs, None)
-    return captions | ({"currency": code} if code else {})
+def _ends(texts: dict[int, str], name: str, day_first: bool | None) -> pd.Series:
+    """Read the periods' last days, undoing what Excel makes of a month that is typed into it."""
+    ends = parse_dates(
+        pd.Series(texts, name=f"periods of {name}", dtype=object), day_first
+    ).dropna()
+    # It takes Mar-21 and Mar-22 for two days of this March.
+    days = ends.dt.day
+    if (
+        days.nunique() > 1
+        and days.max() >= _FIRST_SHORT_YEAR
+        and (ends - pd.to_timedelta(days, "D")).nunique() == 1
+    ):
+        years = [end.replace(year=2000 + end.day, day=1) for end in ends]
+        ends = pd.Series(years, ends.index, ends.dtype)
+    # It takes Mar 2022 for the first of that month. The first of January may stand for a year.
+    is_monthly = (ends.dt.day == 1).all() and not ends.dt.is_year_start.all()
+    return ends + pd.offsets.MonthEnd(0) if is_monthly and len(ends) > 1 else ends

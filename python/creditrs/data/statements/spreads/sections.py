@@ -39,6 +39,7 @@ _OWED_TOTALS = {
 }  # fmt: skip
 _TOTALS = _ASSET_TOTALS | _OWED_TOTALS
 _LAST_OF_SHEET = {"total_liabilities", "liabilities_and_equity", "equity", "total_equity"}
+_SUMS_OF_SHEET = {*_TOTALS, *_LAST_OF_SHEET, "plant"}
 _CURRENT_LINES = {"receivables", "inventory", "payables", "short_term_investments"}
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 _DEBTS = {
@@ -56,6 +57,14 @@ _SAYS_CURRENT = re.compile(
 _SHARE = re.compile(r"(?<!\d)%")
 # A liability of unknown kind is pointed out from this share of its total.
 _NOTABLE = 0.02
+_SEVERAL = 3
+# The two sides of a balance sheet may differ by this share.
+_TWINS = 1e-3
+# The label of a sum in the cash flow statement.
+_SUM_OF_CASH_FLOWS = re.compile(
+    r"^(?!.*\b(profit|result|income|loss)).*(operating|investing|financing) activit"
+    r"|\bcf+[oif]\b|cash.* (investing|financing)"
+)
 
 
 def line_of(label: str) -> str | None:
@@ -131,6 +140,21 @@ class _Rows:
             if self.lines[at] in _TOTALS or at in self.totals:
                 heading, statement = "", _BALANCE if self.lines[at] in _TOTALS else statement
 
+        self._name_the_other_side()
+
+    def _name_the_other_side(self) -> None:
+        """Name the sum that equals total assets, whatever its label."""
+        if "total_assets" not in self.lines or "liabilities_and_equity" in self.lines:
+            return
+        assets = self.lines.index("total_assets")
+        for at in np.unique(self.wholes[self.wholes >= 0]).tolist():
+            is_twin = np.allclose(*self.figures[[at, assets]], rtol=_TWINS, equal_nan=True)
+            parts = np.flatnonzero(self.wholes == at).tolist()
+            if is_twin and at != assets and len(parts) > 1 and assets not in self._above(at):
+                if self.lines[at] in (None, "total_liabilities"):
+                    self.lines[at] = self.totals[at] = "liabilities_and_equity"
+                return
+
     def name(self, at: int) -> str:
         """Name a row, whatever it is to debt."""
         label, line, statement = self.labels[at], self.lines[at], self._statement_at(at)
@@ -144,6 +168,11 @@ class _Rows:
         is_cost = line in _DEBTS and self.is_income and "total" not in self.spoken[at]
         if is_cost or (statement == _INCOME and line == "minority_interest"):
             return marked(label, _INCOME)
+        # A balance sheet has the year's profit in its equity, and all depreciation to date.
+        if LINES[line].is_flow and any(self.lines[up] in _SUMS_OF_SHEET for up in self._above(at)):
+            return marked(label, _BALANCE)
+        if self._is_aside(at):
+            return marked(label, "a memorandum")
         parts = [self.lines[row] for row in np.flatnonzero(self.wholes == at)]
         if line == "equity" and "minority_interest" in parts:
             return marked(label, "total equity")
@@ -153,10 +182,27 @@ class _Rows:
             return marked(label, IN_CASH_FLOW)
         return marked(label, "an asset") if line in _DEBTS and self._is_asset(at) else label
 
+    def _is_aside(self, at: int) -> bool:
+        """Tell a second mention of a line, in a schedule or a valuation, from the statement's own.
+
+        The own is a part of the balance sheet's totals, or has several periods to the other's one.
+        """
+        line, counts = self.lines[at], (~np.isnan(self.figures)).sum(axis=1)
+        family = _DEBTS if line == "debt" else {line}
+        others = [row for row, each in enumerate(self.lines) if each in family and row != at]
+        if line is None or not others or self._is_in_sheet(at):
+            return False
+        is_lone = counts[at] == 1 and self.wholes[at] < 0 and counts[others].max() >= _SEVERAL
+        is_second = not LINES[line].is_flow and line not in _DEBTS and at not in self.wholes
+        return bool(is_lone or (is_second and any(map(self._is_in_sheet, others))))
+
+    def _is_in_sheet(self, at: int) -> bool:
+        return any(self.lines[up] in _TOTALS for up in self._above(at))
+
     def borrowings(self) -> dict[int, str]:
         """Find the rows whose sum is the debt, each with its term or with none."""
         found = [at for at in range(len(self.labels)) if self._is_borrowing(at)]
-        found = [at for at in found if at not in self.strays]
+        found = [at for at in found if at not in self.strays and not self._is_aside(at)]
         # "Debt", "Less: current portion" and "Long-term debt" count the same loans three times.
         lessened = {at - back for at in found for back in (0, 1) if self.spoken[at][:4] == "less"}
         tops = [at for at in found if not set(self._above(at)) & set(found)]
@@ -285,6 +331,8 @@ class _Rows:
 
     def _statement_at(self, at: int) -> str:
         """Tell a row's statement. A total of the balance sheet below it overrules a heading."""
+        if any(_SUM_OF_CASH_FLOWS.search(self.spoken[up]) for up in self._above(at)):
+            return IN_CASH_FLOW
         return _BALANCE if self._total_of(at) is not None else self.statements[at]
 
     def _statement_of_all(self) -> str:
@@ -303,7 +351,7 @@ class _Rows:
             row
             for row, text in enumerate(self.spoken)
             if row != at and (text == "total" or self.lines[row] == "total_assets")
-            if np.allclose(self.figures[row], self.figures[at], rtol=1e-3, equal_nan=True)
+            if np.allclose(self.figures[row], self.figures[at], rtol=_TWINS, equal_nan=True)
         ]
         if twins:  # The two sides of the balance sheet. The one with the claims on it has debt.
             if "total_assets" in self.lines:

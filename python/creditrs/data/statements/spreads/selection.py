@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from creditrs.credit.items import LINES
+from creditrs.data.statements.headers import is_in_cash_flow
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.sheets import Sheet
 
@@ -20,37 +22,19 @@ _STATEMENTS = {
 # The ends of one period may differ this much between statements.
 _DRIFT = pd.Timedelta(days=10)
 _LEAST_YEAR = pd.Timedelta(days=300)
-# Reported figures have few decimals. A line that has so few in its first periods was typed, and a
-# later period is computed if this share of such lines has more. One or two figures show nothing.
-_TYPED_DECIMALS, _FEWEST_TYPED, _COMPUTED_SHARE, _FEWEST_LONG = 3, 2, 1 / 3, 3
+# A spread that names under this share of the lines of the fullest is a summary.
+_FULL = 0.6
+_SAME, _PER_CENT = 1e-3, 100
 
 
 def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     """Part one firm's spreads into those to read, the statements first, and those to leave out.
 
-    Each statement is read from one spread a period: years before quarters, unless the balance
-    sheets are by quarters, and a sheet that is named for it before others.
-    A spread with none of the statements may add further lines.
+    A spread with none of the statements may add lines that they lack.
     """
     chosen: list[Sheet] = []
-    for line, name in _STATEMENTS.items():
-        holders = [sheet for sheet in sheets if sheet.figures_of(line)]
-        if any(sheet in chosen for sheet in holders):
-            holders = [
-                sheet for sheet in holders if sheet in chosen or sheet.file != chosen[0].file
-            ]
-        by_quarters = bool(chosen) and _is_interim(chosen[0])
-        holders.sort(key=lambda sheet: not name.search(sheet.name or ""))
-        holders.sort(key=lambda sheet: _is_interim(sheet) != by_quarters)
-        covered: set[pd.Timestamp] = set()
-        for sheet in holders:
-            ends = sheet.figures_of(line).keys()
-            # Another file may go on where one ends. Another sheet of a file must not overlap it.
-            is_apart = not covered or max(ends) < min(covered) or min(ends) > max(covered)
-            adds = ends - covered if sheet.file != holders[0].file else is_apart
-            if adds and _is_interim(sheet) == _is_interim(holders[0]):
-                covered |= ends
-                chosen += [] if sheet in chosen else [sheet]
+    for line in _STATEMENTS:
+        chosen += [sheet for sheet in _holders(line, sheets, chosen) if sheet not in chosen]
     n_statements = len(chosen)
     places = {(sheet.file, sheet.name) for sheet in chosen}
     others = [sheet for sheet in sheets if sheet not in chosen]
@@ -63,28 +47,104 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
             chosen.append(sheet)
         elif valued := [label for label in sheet.lines if line_of(label) == "market_value"]:
             chosen.append(replace(sheet, cells=sheet.cells[valued], lines=valued, doubtful=[]))
-    dated = [_dated_like(sheet, chosen[0]) for sheet in chosen]
-    # A further spread adds lines to the statements' periods, and no periods of its own.
-    known = {end for sheet in dated[: n_statements or None] for end in sheet.cells.index}
-    dated = [replace(sheet, cells=sheet.cells[sheet.cells.index.isin(known)]) for sheet in dated]
-    dated = [sheet for sheet in dated if len(sheet.cells)]
-    return dated, [sheet for sheet in sheets if sheet not in chosen]
+    # A statement that gives its last days dates those that give only years.
+    first = min(chosen[: n_statements or None], key=_vagueness)
+    dated = [_dated_like(sheet, first) for sheet in chosen]
+    statements = dated[: n_statements or None]
+    further = [_with_new_lines(sheet, statements) for sheet in dated[len(statements) :]]
+    read = statements + [sheet for sheet in further if len(sheet.cells)]
+    return read, [sheet for sheet in sheets if sheet not in chosen]
 
 
-def computed_periods(cells: pd.DataFrame) -> pd.Index:
-    """Find the last periods of a model, in which lines that were typed before have long decimals.
+def agree(one: Sheet, other: Sheet, line: str) -> bool:
+    """Tell whether two spreads give a line the same figure in some period, in whichever unit."""
+    ours, theirs = one.amounts_of(line), _dated_like(other, one).amounts_of(line)
+    thousands = np.log10((ours / theirs).abs().dropna().loc[lambda times: times > 0]) / 3
+    is_same = (thousands - thousands.round()).abs() < _SAME / 10
+    return bool((is_same & (thousands.abs() < 1 / 2)).any() or is_same.sum() > 1)
 
-    `cells` has a firm's figures as text, with a row for each period in order.
+
+def _holders(line: str, sheets: list[Sheet], chosen: list[Sheet]) -> list[Sheet]:
+    """Choose the spreads of the statement that has a line, one a period.
+
+    Years come before quarters, unless the balance sheets are by quarters, and a full statement
+    before a summary. Then comes one that is `chosen` already, and then one that is named for it.
     """
-    lines = cells[[label for label in cells if line_of(label)]]
-    figures = lines.apply(pd.to_numeric, errors="coerce").to_numpy(float)
-    is_given = np.abs(figures) > 0
-    is_long = is_given & ~np.isclose(figures, figures.round(_TYPED_DECIMALS), rtol=1e-12, atol=0)
-    was_typed = (is_given & ~is_long)[:_FEWEST_TYPED].all(axis=0)
-    n_long, n_given = is_long[:, was_typed].sum(axis=1), is_given[:, was_typed].sum(axis=1)
-    n_reported = np.flatnonzero(n_long < _COMPUTED_SHARE * n_given).max(initial=-1) + 1
-    is_shown = n_long[n_reported:].sum() >= _FEWEST_LONG
-    return cells.index[n_reported if is_shown else len(cells) :]
+    holders = [sheet for sheet in sheets if sheet.figures_of(line)]
+    sizes = {sheet: _n_lines_like(sheet, line) for sheet in holders}
+    by_quarters = bool(chosen) and _is_interim(chosen[0])
+    kind = [sheet for sheet in holders if _is_interim(sheet) == by_quarters] or holders
+    least = _FULL * max(map(sizes.__getitem__, kind), default=0)
+
+    def rank(sheet: Sheet) -> tuple[int, ...]:
+        is_named = _STATEMENTS[line].search(sheet.name or "")
+        fullness = 0 if is_named else -sizes[sheet]
+        return (
+            sizes[sheet] < least,
+            sheet not in chosen,
+            not is_named,
+            len(sheet.cells) == 1,
+            fullness,
+        )
+
+    taken: list[Sheet] = []
+    covered: set[pd.Timestamp] = set()
+    for sheet in sorted(kind, key=rank):
+        ends = _dated_like(sheet, taken[0] if taken else sheet).figures_of(line).keys()
+        if taken and sheet.file == taken[0].file:
+            # Another sheet of a file goes on where one ends, or goes further back than it.
+            is_apart = max(ends) < min(covered) or min(ends) > max(covered)
+            is_longer = not ends <= covered and any(agree(each, sheet, line) for each in taken)
+            is_longer &= max(ends) <= max(covered) or len(ends) <= len(covered)
+            adds = sizes[sheet] >= least and (is_apart or is_longer)
+        else:
+            adds = not ends <= covered
+        if adds:
+            taken.append(sheet)
+            covered |= ends
+    return taken
+
+
+def _n_lines_like(sheet: Sheet, line: str) -> int:
+    """Count a spread's lines that are flows if `line` is one, and otherwise its balances."""
+    named = {*map(line_of, sheet.amounts)}
+    return sum(LINES[each].is_flow == LINES[line].is_flow for each in named if each)
+
+
+def _with_new_lines(sheet: Sheet, statements: list[Sheet]) -> Sheet:
+    """Keep of a further spread the amounts that the statements lack, in their periods."""
+    known = {end for each in statements for end in each.cells.index}
+    totals = [each.amounts_of(line).abs().max() for each in statements for line in _STATEMENTS]
+    is_large = any(total > _PER_CENT for total in totals)
+    # A model may have a cash flow statement for its forecasts alone.
+    reported = [
+        each for each in statements if each.cells.index.min() <= statements[0].cells.index.min()
+    ]
+    given = {_family(label) for each in reported for label in each.lines} - {None}
+    passed = [
+        label
+        for label in sheet.lines
+        if (_family(label) in given and not is_in_cash_flow(label))
+        or (is_large and label in sheet.amounts and 0 < sheet.amounts[label].abs().max() < 1)
+    ]
+    cells = sheet.cells[sheet.cells.index.isin(known)].drop(columns=passed)
+    return replace(sheet, cells=cells, lines=[label for label in sheet.lines if label in cells])
+
+
+def _family(label: str) -> str | None:
+    """Name a label's line, with the borrowings of a balance sheet as its debt."""
+    line = line_of(label)
+    return "debt" if line and LINES[line].adds_up else line
+
+
+def _vagueness(sheet: Sheet) -> tuple[bool, bool]:
+    return _has_bare_years(sheet), bool(sheet.cells.index.is_year_start.all())
+
+
+def _has_bare_years(sheet: Sheet) -> bool:
+    """Tell years that have no day. Excel holds one as the first of January, if as a date."""
+    ends = sheet.cells.index
+    return bool(ends.is_year_end.all() or ends.is_year_start.all())
 
 
 def _is_interim(sheet: Sheet) -> bool:
@@ -97,7 +157,9 @@ def _is_interim(sheet: Sheet) -> bool:
 def _dated_like(sheet: Sheet, first: Sheet) -> Sheet:
     """Give a spread the first one's date for each period that it dates a little otherwise."""
     known = first.cells.index
-    has_bare_years = sheet.cells.index.is_year_end.all() and not known.is_year_end.any()
+    if sheet.cells.index.isin(known).all():
+        return sheet
+    has_bare_years = _has_bare_years(sheet) and not _is_interim(first)
 
     def same(end: pd.Timestamp) -> pd.Timestamp:
         last = end + pd.offsets.MonthEnd(0) if end.day == 1 else end  # Excel dates "Mar 2023" so.

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,40 +17,57 @@ from creditrs.data import vendors
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, LENGTHS
 from creditrs.data.statements.headers import VENDORS, lists_lines, marked, vendor_of
-from creditrs.data.statements.recognition import holds_statements
+from creditrs.data.statements.recognition import holds_statements, lines_in
+from creditrs.data.statements.spreads.alignment import DASH, aligned, has_one_period
+from creditrs.data.statements.spreads.captions import read_captions
 from creditrs.data.statements.spreads.headings import (
-    RepeatedPeriodError,
-    TextRows,
-    period_of,
-    read_captions,
+    FigureColumns,
     read_columns,
-    with_serials_as_dates,
+)
+from creditrs.data.statements.spreads.layout import (
+    FEWEST_LINES,
+    Block,
+    TextRows,
+    blocks_dated_by_titles,
+    blocks_in,
+    n_lines,
+    tables_on,
 )
 from creditrs.data.statements.spreads.sections import line_of, outline
 from creditrs.errors import InputError
 from creditrs.reading.files import WORKBOOKS
 from creditrs.reading.headers import first_of, kept_apart
-from creditrs.reading.numbers import as_cells, decimal_mark, is_missing, is_number, read_numbers
+from creditrs.reading.numbers import (
+    NOT_CALCULATED,
+    as_cells,
+    decimal_mark,
+    is_missing,
+    is_number,
+    read_numbers,
+)
 from creditrs.reading.table import ReadOptions, Table, read_grids
 
-_FEWEST_LINES, _LONGEST_TICKER = 2, 5
+_LONGEST_TICKER = 5
 # Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
-_LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 4, 60, 500
+_LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 8, 60, 500
+_RATE_DECIMALS, _LARGEST_RATE, _PER_CENT = 1, 2, 100
 _MOST_CELLS = 50_000  # A model's sheet of share prices is longer than any spread.
-_FILING = re.compile(r"fil(ed|ing)|publi|announce|release|signed|prepared|restated date", re.I)
-_KIND_OF_PERIOD = re.compile(r"fiscal period|period ?type", re.IGNORECASE)
 # EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
 _STATEMENT_OF_FILING = re.compile(
     r"(?!.*\b(details?|tables?|policies|parentheticals?|information|components|note)\b)"
     r".*(balance sheet|statement)",
     re.IGNORECASE,
 )
-_PLAN = re.compile(r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation)\b", re.IGNORECASE)
+_PLAN = re.compile(
+    r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b", re.I
+)
 NO_PERIODS = (
     "lists items in rows, but no row above them is recognised as periods. Head each column of "
     "figures like 2023 or 2023-12-31, as in the spread that `creditrs template` writes."
 )
-_DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
+_TOTALS = ("total_assets", "revenue")
+_CALCULATED = {*_TOTALS, "total_liabilities", "ebit", "net_income"}
+_MAIN_LINES = (*_TOTALS, "operating_cash_flow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +94,8 @@ class Sheet:
         The columns of `cells` that are no captions.
     doubtful : list of str
         The liabilities that are not counted as debt, and that might be.
+    forecast_years : set of int
+        The years whose columns are headed as forecasts.
     """
 
     file: Path | None
@@ -87,6 +107,19 @@ class Sheet:
     wholes: dict[str, str]
     lines: list[str]
     doubtful: list[str]
+    forecast_years: set[int]
+
+    @cached_property
+    def amounts(self) -> pd.DataFrame:
+        """The figures of the rows that are known lines, as numbers."""
+        lines = self.cells[[label for label in self.lines if line_of(label)]]
+        numbers = _as_numbers(lines.to_numpy().ravel()).reshape(lines.shape)
+        return pd.DataFrame(numbers, lines.index, lines.columns).dropna(axis=1, how="all")
+
+    def amounts_of(self, line: str) -> pd.Series:
+        """Return a line's figures as numbers."""
+        label = next((label for label in self.amounts if line_of(label) == line), None)
+        return pd.Series(dtype=float) if label is None else self.amounts[label].dropna()
 
     def figures_of(self, line: str) -> dict[pd.Timestamp, str]:
         """Return a line's figures by period. There are none if no row is that line."""
@@ -100,7 +133,7 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
         path = Path(source)
         is_workbook = path.suffix.lower() in WORKBOOKS
         if table is not None and not (
-            label_column(table.frame) is not None or (is_workbook and _may_have_others(table))
+            label_column(table.frame) is not None or (is_workbook and may_be_cover(table))
         ):
             return []
         try:
@@ -119,7 +152,7 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
     if label_column(frame) is None:
         return []
     body = frame.astype(object).where(frame.notna(), "").astype(str).to_numpy().tolist()
-    return list(_read_grid([[*map(str, frame.columns)], *body], None, None, options))
+    return _read_tables(tables_on([[*map(str, frame.columns)], *body]), None, None, options)
 
 
 def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
@@ -130,159 +163,162 @@ def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
         # Among many tickers, some read like lines: AP, NI, CASH.
         if 3 * len(named) < len(labels):
             named = [label for label in named if len(label) > _LONGEST_TICKER]
-        if _n_lines(named) >= _FEWEST_LINES:
+        if n_lines(named) >= FEWEST_LINES:
             return name
     return None
-
-
-def _n_lines(labels: Iterable[str]) -> int:
-    """Count the lines named. Operating cash flow is enough, as some statements have no other."""
-    lines = set(map(line_of, labels)) - {None}
-    return max(len(lines), _FEWEST_LINES * ("operating_cash_flow" in lines))
 
 
 def _lists_assets(grid: TextRows) -> bool:
     return any(line_of(cell) == "total_assets" for row in grid for cell in row[:_LABEL_COLUMNS])
 
 
-def _may_have_others(table: Table) -> bool:
+def may_be_cover(table: Table) -> bool:
     """Tell a sheet that is no table of firms, so that the workbook's others are worth a look."""
     is_of_firms = vendors.firm_column(table.frame.columns) and len(table.frame) > _LONGEST_COVER
     is_small = len(table.frame) <= _LONGEST_SPREAD or table.frame.size <= _MOST_CELLS
-    return is_small and not is_of_firms and not holds_statements(table)
+    has_assets = holds_statements(table) and "total_assets" in lines_in(table)
+    return is_small and not is_of_firms and not has_assets
 
 
 def _read_book(
     grids: dict[str, TextRows], file: Path, is_workbook: bool, options: ReadOptions
 ) -> list[Sheet]:
-    """Read each sheet of a file. A fault in a sheet matters only if it may be a statement."""
-    sheets: list[Sheet] = []
-    notes = []
-    for layout in VENDORS.values():
-        if (
-            layout.sheet in grids
-            and vendor_of([row[0] for row in grids[layout.sheet]]) == layout.name
-        ):
-            grids = {layout.sheet: grids[layout.sheet]}
+    """Read a file's sheets. Plans, and sheets with no row of periods, only fill a gap."""
     cover = next(iter(grids.values()), [])
     named = (cell for row in cover if row[0] == "Entity Registrant Name" for cell in row[1:])
-    if registrant := next(filter(None, named), None):
-        grids = {k: v for k, v in grids.items() if v and _STATEMENT_OF_FILING.match(v[0][0])}
+    registrant = next(filter(None, named), None)
+    grids = _without_notes(grids, bool(registrant))
+    tables = {name: tables_on(grid) for name, grid in grids.items()}
     plans = [name for name in grids if _PLAN.search(name)]
-    if plans and any(_label_position(grids[name]) is not None for name in grids.keys() - plans):
-        grids = {name: grid for name, grid in grids.items() if name not in plans}
-        notes.append(f"Sheets of plans are left out: {', '.join(map(repr, plans))}.")
-    for name, grid in grids.items():
+    others = [name for name in grids if name not in plans]
+    turns = [(name, False) for name in others + plans] + [(name, True) for name in others]
+    sheets: list[Sheet] = []
+    for name, by_titles in turns:
+        lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
+        is_spare = by_titles or (name in plans and bool(others))
+        wanted = [line for line in lacking if by_titles or line in _TOTALS[: 1 + bool(sheets)]]
+        if is_spare and not wanted:
+            continue
+        titles = [file.stem, name, *_titles(grids[name])] if by_titles else None
         try:
-            found = list(_read_grid(grid, file, name if is_workbook else None, options))
-        except RepeatedPeriodError:
-            if not all(
-                any(s.figures_of(line) for s in sheets) for line in ("total_assets", "revenue")
-            ):
+            found = _read_tables(tables[name], file, name if is_workbook else None, options, titles)
+        except InputError:  # A fault in a sheet matters only if it may be a statement.
+            if not is_spare and {*_TOTALS} & {*lacking}:
                 raise
             continue
-        # A filing states any unit but ones.
-        unit = {AMOUNTS_IN: 1.0} if registrant else {}
-        sheets += [
-            s if AMOUNTS_IN in s.cells else replace(s, cells=s.cells.assign(**unit)) for s in found
-        ]
-        if not found and _lists_assets(grid):
-            notes.append(f"Sheet {name!r} is left out: no row of it is recognised as periods.")
+        if not is_spare or any(each.figures_of(line) for each in found for line in wanted):
+            # A filing's titles state any unit but ones.
+            sheets += map(_in_ones, found) if registrant and grids[name][0][0] else found
+    _refuse_unsaved_results(file, tables, sheets)
+    unread = [name for name in grids if is_workbook and all(s.name != name for s in sheets)]
+    notes = [
+        f"Sheet {name!r} is left out: no row of it is recognised as periods."
+        for name in unread
+        if name in others and _lists_assets(grids[name])
+    ]
+    if listed := ", ".join(repr(name) for name in unread if name in plans):
+        notes.append(f"Sheets of plans are left out: {listed}.")
     return [
         replace(each, firm=each.firm or registrant, notes=each.notes + notes) for each in sheets
     ]
 
 
-def _read_grid(
-    grid: TextRows, file: Path | None, name: str | None, options: ReadOptions
-) -> Iterator[Sheet]:
-    """Cut a sheet at each row of periods. A section or a firm may have such a row of its own."""
-    if (labels := _label_position(grid)) is None:
-        return
-    if not (headers := _header_rows(grid, labels)):
-        grid = [row if line_of(row[labels]) else with_serials_as_dates(row) for row in grid]
-        headers = _header_rows(grid, labels)
-    starts = [_start_of_titles(grid, header, labels) for header in headers]
+def _without_notes(grids: dict[str, TextRows], is_filing: bool) -> dict[str, TextRows]:
+    """Keep the statements of a filing, or the one sheet in which a vendor has all its figures."""
+    if is_filing:
+        return {k: v for k, v in grids.items() if v and _STATEMENT_OF_FILING.match(v[0][0] or k)}
+    for name, sheet in ((layout.name, layout.sheet) for layout in VENDORS.values()):
+        if sheet in grids and vendor_of([row[0] for row in grids[sheet]]) == name:
+            return {sheet: grids[sheet]}
+    return grids
+
+
+def _refuse_unsaved_results(
+    file: Path, tables: dict[str, list[tuple[TextRows, int]]], sheets: list[Sheet]
+) -> None:
+    """Refuse a workbook in which a line is a formula without a result, and is typed nowhere."""
+    typed = {line_of(label) for sheet in sheets for label in sheet.amounts}
+    for name, found in tables.items():
+        for label in (row[at] for rows, at in found for row in rows if NOT_CALCULATED in row):
+            if line_of(label) in _CALCULATED - typed:
+                raise InputError(
+                    f"{file.name}: {label!r} in sheet {name!r} is a formula whose result was never "
+                    "saved. Open the workbook in Excel or LibreOffice, and save it."
+                )
+
+
+def _in_ones(sheet: Sheet) -> Sheet:
+    cells = sheet.cells
+    return sheet if AMOUNTS_IN in cells else replace(sheet, cells=cells.assign(**{AMOUNTS_IN: 1.0}))
+
+
+def _titles(grid: TextRows) -> list[str]:
+    """Give the lone texts above a sheet's first figures."""
+    head = takewhile(lambda row: not any(map(is_number, row)), grid)
+    return ["".join(row) for row in head if sum(map(bool, row)) == 1]
+
+
+def _read_tables(
+    tables: list[tuple[TextRows, int]],
+    file: Path | None,
+    name: str | None,
+    options: ReadOptions,
+    titles: list[str] | None = None,
+) -> list[Sheet]:
+    """Read the blocks of one sheet. With `titles`, it has no row of periods and they date it."""
+    where, sheets = name or (file.name if file else "the table"), []
     captions: dict[str, Any] = {}
-    for header, (start, end) in zip(headers, pairwise([0, *starts[1:], len(grid)]), strict=False):
-        above, body = grid[start:header], grid[header + 1 : end]
-        below = list(takewhile(lambda row: not _has_amounts(row, labels), body))
-        beside = [row for row in above[-1:] + below[:1] if _heads_columns(row, labels)]
-        beside += [row for row in above + body if _KIND_OF_PERIOD.fullmatch(row[labels])][:1]
-        where = name or (file.name if file else "the table")
-        columns = read_columns(grid[header], beside, labels + 1, where, options.day_first)
-        captions |= read_captions(above, [grid[header], *below])
-        titles = [cell for row in (*above, grid[header][: labels + 1]) for cell in row if cell]
-        section = " ".join([name or (file.stem if file else ""), *titles])
-        for firm, rows in _by_firm(grid[header], body, labels).items():
-            cells, wholes, doubtful = _turned(rows, labels, columns.ends, section)
-            cells = cells.rename(columns={first_of(cells, LENGTHS): FLOW_MONTHS})
-            lines = [label for label in cells if label != FLOW_MONTHS]
-            found = set(map(line_of, lines))
-            added = {k: v for k, v in captions.items() if not first_of(cells, [k])}
-            has_flows = any(LINES[line].is_flow for line in found if line)
-            if columns.months and has_flows and FLOW_MONTHS not in cells:
-                is_cash = "operating_cash_flow" in found and "revenue" not in found
-                months = pd.Series(columns.months, dtype=object)
-                added[CASH_FLOW_MONTHS if is_cash else FLOW_MONTHS] = months
-            cells = pd.concat([cells, pd.DataFrame(added, cells.index)], axis=1)
-            title, firm = next(iter(titles), ""), firm or captions.get("Firm")
-            if len(cells):
-                yield Sheet(file, name, title, firm, cells, columns.notes, wholes, lines, doubtful)
+    for rows, labels in tables:
+        blocks = blocks_in(rows, labels)
+        if titles is not None:
+            blocks = [] if blocks else blocks_dated_by_titles(rows, labels, titles)
+            blocks = list(filter(has_one_period, blocks))
+        for block in (aligned(block, where) for block in blocks):
+            captions |= read_captions(block.above, [block.header, *block.below])
+            for columns in read_columns(block, where, options.day_first):
+                sheets += _read_block(block, columns, captions, file, name)
+    return sheets
 
 
-def _label_position(grid: TextRows) -> int | None:
-    """Find the column that names the most lines, if any names several."""
-    width = min(len(grid[0]), _LABEL_COLUMNS) if grid else 0
-    counts = [_n_lines(row[j] for row in grid) for j in range(width)]
-    if max(counts, default=0) < _FEWEST_LINES:
-        return None
-    best = counts.index(max(counts))
-    # Bloomberg gives a field's code beside its label, and the label is the better guide.
-    are_codes = counts[0] >= _FEWEST_LINES and sum("_" in row[best] for row in grid) > 1
-    return 0 if are_codes else best
+def _read_block(
+    block: Block,
+    columns: FigureColumns,
+    captions: dict[str, Any],
+    file: Path | None,
+    name: str | None,
+) -> Iterator[Sheet]:
+    """Make a spread of each firm's rows in some columns of a block."""
+    corner = block.header[: block.labels + 1]
+    titles = [cell for row in (*block.above, corner) for cell in row if cell]
+    section = " ".join([name or (file.stem if file else ""), *titles])
+    for firm, rows in _by_firm(block.header, block.body, block.labels).items():
+        cells, wholes, doubtful = _turned(rows, block.labels, columns.ends, section)
+        cells = cells.rename(columns={first_of(cells, LENGTHS): FLOW_MONTHS})
+        lines = [label for label in cells if label != FLOW_MONTHS]
+        found = set(map(line_of, lines))
+        added = {k: v for k, v in captions.items() if not first_of(cells, [k])}
+        has_flows = any(LINES[line].is_flow for line in found if line)
+        if columns.months and has_flows and FLOW_MONTHS not in cells:
+            is_cash = "operating_cash_flow" in found and "revenue" not in found
+            months = pd.Series(columns.months, dtype=object)
+            added[CASH_FLOW_MONTHS if is_cash else FLOW_MONTHS] = months
+        cells = pd.concat([cells, pd.DataFrame(added, cells.index)], axis=1)
+        title, firm = next(iter(titles), ""), firm or columns.firm or captions.get("Firm")
+        if len(cells) and not _is_common_size(cells):
+            notes, planned = columns.notes, columns.forecast_years
+            yield Sheet(file, name, title, firm, cells, notes, wholes, lines, doubtful, planned)
 
 
-def _has_amounts(row: list[str], labels: int) -> bool:
-    return any(is_number(cell) and not period_of(cell) for cell in row[labels + 1 :])
-
-
-def _heads_columns(row: list[str], labels: int) -> bool:
-    """Tell a row such as ``Actual | Budget`` from a title, or a pair such as ``Company | 3M``."""
-    return sum(map(bool, row[labels + 1 :])) > any(row[: labels + 1])
-
-
-def _header_rows(grid: TextRows, labels: int) -> list[int]:
-    """Find the rows of periods. Of two that adjoin, as years above last days, take the later."""
-    periods = [
-        set() if _has_amounts(row, labels) else {*map(period_of, row[labels + 1 :])} - {None}
-        for row in grid
-    ]
-    dated = next((i for i, found in enumerate(periods) if found), len(grid))
-    lines = (i for i in range(dated + 1, len(grid)) if line_of(grid[i][labels]))
-    first = next((i for i in lines if _has_amounts(grid[i], labels)), 0)
-    # A line's amounts may look like years, so such a row is the header only if no other is.
-    above = [i for i in range(first) if periods[i] and not _FILING.search(grid[i][labels])]
-    if not above:
-        return []
-    top = max(above, key=lambda i: (len(periods[i]), -i if line_of(grid[i][labels]) else i))
-    # Further down, a row of periods has some of the first one's, and figures under it.
-    return [
-        i
-        for i in range(top, len(grid))
-        if i == top
-        or (
-            i > first
-            and periods[i] & periods[top]
-            and (periods[i] == periods[top] or not line_of(grid[i][labels]))
-            and any(_has_amounts(row, labels) for row in grid[i + 1 : i + 6])
-        )
-    ]
-
-
-def _start_of_titles(grid: TextRows, header: int, labels: int) -> int:
-    above = takewhile(lambda row: not _has_amounts(row, labels), reversed(grid[:header]))
-    return header - len(list(above))
+def _is_common_size(cells: pd.DataFrame) -> bool:
+    """Tell a statement in shares of its total, or as an index on its first year."""
+    lines = cells[[label for label in cells if line_of(label)]]
+    figures = lines.apply(pd.to_numeric, errors="coerce").round(6)
+    totals = figures[[label for label in figures if line_of(label) in _TOTALS]]
+    is_whole = len(figures) > 1 and any((totals == whole).all().any() for whole in (1, 100))
+    is_index = figures.shape[1] > FEWEST_LINES and (figures == 100).all(axis=1).any()
+    is_shares = figures.shape[1] > FEWEST_LINES and figures.abs().max(axis=None) <= 1
+    has_decimals = (figures.round(2) != figures)[figures.notna()].any(axis=None)
+    return bool(has_decimals and (is_whole or is_index or is_shares))
 
 
 def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None, TextRows]:
@@ -302,7 +338,25 @@ def _figure(text: str, is_vendors: bool) -> str | None:
     """Read a dash as nil, as accountants do. A vendor writes 0, and has a long dash for a gap."""
     if is_vendors and text == "\u2014":
         return "n/a"
-    return "0" if _DASH.fullmatch(text) else text or None
+    return "0" if DASH.fullmatch(text) else text or None
+
+
+def _as_numbers(texts: Any) -> np.ndarray:
+    cells = pd.Series(texts, dtype=object)
+    return read_numbers(as_cells(cells), decimal_mark(cells.dropna()) or ".")[0]
+
+
+def _are_rates(labels: list[str], figures: np.ndarray) -> list[bool]:
+    """Mark the rows that repeat a line's name over its growth or its share of a total."""
+    sizes = np.nan_to_num(np.abs(figures)).max(axis=1, initial=0)
+    lines, largest = [*map(line_of, labels)], dict[str | None, float]()
+    for line, size in zip(lines, sizes, strict=True):
+        largest[line] = max(size, largest.get(line, 0))
+    is_fraction = (figures.round(_RATE_DECIMALS) != figures).any(axis=1, where=~np.isnan(figures))
+    return [
+        bool(line and size < _LARGEST_RATE and largest[line] > _PER_CENT * size > 0 and fraction)
+        for line, size, fraction in zip(lines, sizes, is_fraction, strict=True)
+    ]
 
 
 def _turned(
@@ -313,14 +367,16 @@ def _turned(
     texts_of = [*zip(*rows, strict=True)][: labels + 2]
     is_vendors = any(map(lists_lines, texts_of))
     cells = [[_figure(row[j], is_vendors) for j in ends] for row in rows]
-    flat = pd.Series([text for row in cells for text in row], dtype=object)
-    numbers, _ = read_numbers(as_cells(flat), decimal_mark(flat.dropna()) or ".")
-    figures = numbers.reshape(len(rows), len(ends))
+    figures = _as_numbers([text for row in cells for text in row]).reshape(len(rows), len(ends))
+    for at in np.flatnonzero(np.isnan(figures).all(axis=1)):
+        if line_of(rows[at][labels]) and not all(is_missing(text or "") for text in cells[at]):
+            cells[at] = [None] * len(ends)  # It heads a section, and the words head its columns.
+    are_rates = _are_rates([row[labels] for row in rows], figures)
     texts = []
-    for row, own in zip(rows, cells, strict=True):
+    for row, own, is_rate in zip(rows, cells, are_rates, strict=True):
         text = row[labels].rstrip(":") if any(own) else " ".join(row[: labels + 1])
         # A common-size statement repeats the labels, with shares in place of amounts.
-        is_share = "%" in "".join(filter(None, own)) and "%" not in text
+        is_share = (is_rate or "%" in "".join(filter(None, own))) and "%" not in text
         texts.append(text + " %" * is_share)
     # A line whose every cell says that it has no figure heads no section.
     is_void = [any(own) and all(is_missing(text or "") for text in own) for own in cells]

@@ -1,0 +1,54 @@
+"""Telling the last periods of a model from the reported ones, where no heading above them does."""
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.statements.spreads.sections import line_of
+from creditrs.data.statements.spreads.sheets import Sheet
+
+# Reported figures have few decimals. A line that has so few in its first period was typed, and a
+# later period is computed if this share of such lines has more. One or two figures show nothing.
+_TYPED_DECIMALS, _COMPUTED_SHARE, _FEWEST_LONG = 3, 1 / 4, 3
+_RATE_DECIMALS, _ROUND_DIGITS = 3, 3
+
+
+def forecasts_in(cells: pd.DataFrame, sheets: list[Sheet]) -> tuple[pd.Index, str]:
+    """Find a firm's forecasts, and say what shows the first.
+
+    `cells` has the figures of its `sheets` as text, with a row for each period in order.
+    """
+    years = cells.index.year
+    headed = years.isin({year for sheet in sheets for year in sheet.forecast_years})
+    n_reported = {
+        "another spread heads them so": np.flatnonzero(~headed).max(initial=-1) + 1,
+        "their figures have the long decimals of a calculation. Round them to keep them": (
+            _n_typed(cells)
+        ),
+        "their revenue grows by an exact rate": _n_before_set_growth(cells),
+    }
+    why = min(n_reported, key=lambda reason: n_reported[reason] or len(cells))
+    return cells.index[n_reported[why] or len(cells) :], why
+
+
+def _n_typed(cells: pd.DataFrame) -> int:
+    """Count the periods before lines that were typed at first get long decimals for good."""
+    lines = cells[[label for label in cells if line_of(label)]]
+    figures = lines.apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    is_given = np.abs(figures) > 0
+    is_long = is_given & ~np.isclose(figures, figures.round(_TYPED_DECIMALS), rtol=1e-12, atol=0)
+    was_typed = ~is_long[is_given.argmax(axis=0), np.arange(figures.shape[1])]
+    n_long, n_given = is_long[:, was_typed].sum(axis=1), is_given[:, was_typed].sum(axis=1)
+    n_typed = int(np.flatnonzero(n_long < _COMPUTED_SHARE * n_given).max(initial=-1)) + 1
+    return n_typed if n_long[n_typed:].sum() >= _FEWEST_LONG else len(cells)
+
+
+def _n_before_set_growth(cells: pd.DataFrame) -> int:
+    """Count the periods before revenue, having grown freely, grows by a round rate for good."""
+    label = next((label for label in cells if line_of(label) == "revenue"), None)
+    revenue = np.array([] if label is None else pd.to_numeric(cells[label], errors="coerce"), float)
+    growth = revenue[1:] / np.where(revenue[:-1] > 0, revenue[:-1], np.nan)
+    is_set = np.isclose(growth, growth.round(_RATE_DECIMALS), rtol=1e-12, atol=0) & (growth != 1)
+    # A round figure may grow by a round rate by chance.
+    is_set &= np.array([float(f"{x:.{_ROUND_DIGITS}g}") != x for x in revenue[:-1]], bool)
+    free = np.flatnonzero(~is_set & np.isfinite(growth))
+    return int(free[-1]) + 2 if len(free) and is_set[free[-1] + 1 :][:1].any() else len(cells)

@@ -1,0 +1,332 @@
+"""One firm's statements, laid out in the many ways in which people lay them out."""
+
+import csv
+
+import pytest
+from xlsxwriter import Workbook
+
+from creditrs import derive_ratios
+from creditrs.errors import InputError
+
+ASSETS = [
+    ["Cash", 1310, 1520],
+    ["Inventories", 2140, 2260],
+    ["Total current assets", 3450, 3780],
+    ["Property, plant and equipment", 6170, 6630],
+    ["Total assets", 9620, 10410],
+]
+CLAIMS = [
+    ["Trade payables", 1180, 1240],
+    ["Bank overdraft", 430, 310],
+    ["Total current liabilities", 1610, 1550],
+    ["Term loan", 3300, 3700],
+    ["Total liabilities", 4910, 5250],
+    ["Shareholders' equity", 4710, 5160],
+    ["Total liabilities and equity", 9620, 10410],
+]
+INCOME = [
+    ["Revenue", 8740, 9390],
+    ["Cost of sales", 7630, 8120],
+    ["Operating profit", 1110, 1270],
+    ["Interest expense", 240, 260],
+    ["Net income", 650, 750],
+]
+BALANCE = ASSETS + CLAIMS
+LINES, YEARS = BALANCE + INCOME, ["", 2022, 2023]
+ITEMS = ["total_assets", "cash", "debt", "equity", "revenue", "ebit", "net_income"]
+RIGHT = [[9620, 1310, 3730, 4710, 8740, 1110, 650], [10410, 1520, 4010, 5160, 9390, 1270, 750]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Read rows as a CSV file, or named sheets of rows as a workbook."""
+
+    def write_and_read(rows=None, **sheets):
+        if rows:
+            with (tmp_path / "Acme.csv").open("w", newline="", encoding="utf-8") as file:
+                csv.writer(file).writerows(rows)
+            return derive_ratios(tmp_path / "Acme.csv")
+        with Workbook(tmp_path / "Acme.xlsx") as book:
+            for name, rows in sheets.items():
+                sheet = book.add_worksheet(name.replace("_", " "))
+                for at, row in enumerate(rows):
+                    sheet.write_row(at, 0, row)
+        return derive_ratios(tmp_path / "Acme.xlsx")
+
+    return write_and_read
+
+
+def assert_right(ratios, ends=("2022-12-31", "2023-12-31")):
+    assert ratios["period_end"].astype(str).tolist() == list(ends)
+    assert ratios[ITEMS].to_numpy().tolist() == RIGHT[-len(ends) :]
+
+
+def says(ratios, words):
+    return any(words in note for note in ratios.attrs["notes"])
+
+
+def beside(left, right):
+    """Put two tables side by side, with an empty column between."""
+    height, blank = max(len(left), len(right)), [""] * len(left[0])
+    left, right = (rows + [blank] * (height - len(rows)) for rows in (left, right))
+    return [[*one, "", *other] for one, other in zip(left, right, strict=True)]
+
+
+def is_total(label):
+    return label.startswith(("Total", "Net", "Operating"))
+
+
+LAYOUTS = {
+    "no cell above the labels": [YEARS[1:], *LINES],
+    "periods a column to the right": [["", *YEARS], *LINES],
+    "a sign before each figure": [YEARS, *([label, "$", a, "$", b] for label, a, b in LINES)],
+    "a sign before totals": [
+        ["", 2022, "", 2023],
+        *(
+            [label, "$", a, "$", b] if is_total(label) else [label, a, "", b]
+            for label, a, b in LINES
+        ),
+    ],
+    "a sign that pushes the row along": [
+        YEARS,
+        *([label, "$", a, "$", b] if is_total(label) else [label, a, b] for label, a, b in LINES),
+    ],
+    "merged cells of a web page": [
+        ["", 2022, 2022, "", 2023, 2023],
+        *(
+            [label, "$" if is_total(label) else a, a, "", "$" if is_total(label) else b, b]
+            for label, a, b in LINES
+        ),
+    ],
+    "notes without a heading": [
+        YEARS,
+        *(
+            [label, "" if is_total(label) else at + 3, a, b]
+            for at, (label, a, b) in enumerate(LINES)
+        ),
+    ],
+    "notes in some rows alone": [
+        YEARS,
+        *(
+            [label, a, b] if at % 4 else [label, at + 3, a, b]
+            for at, (label, a, b) in enumerate(LINES)
+        ),
+    ],
+    "shares beside each figure": [
+        ["", 2022, "", 2023, ""],
+        *([label, a, a / 9620, b, b / 10410] for label, a, b in LINES),
+    ],
+    "parts and totals in two columns": [
+        ["", 2022, "", 2023, ""],
+        *(
+            [label, "", a, "", b] if is_total(label) else [label, a, "", b, ""]
+            for label, a, b in LINES
+        ),
+    ],
+    "labels indented by columns": [
+        ["", "", *YEARS],
+        *(
+            [*[""] * (at % 3), label, *[""] * (2 - at % 3), a, b]
+            for at, (label, a, b) in enumerate(LINES)
+        ),
+    ],
+    "far to the right": [[*[""] * 9, *row] for row in (YEARS, *LINES)],
+    "statements side by side": beside([YEARS, *INCOME], [YEARS, *BALANCE]),
+    "sides side by side": [*beside([YEARS, *ASSETS], [YEARS, *CLAIMS]), [], YEARS, *INCOME],
+    "a schedule at the side": beside(
+        [YEARS, *LINES],
+        [
+            ["Vans", "", ""],
+            ["", 2023, 2024],
+            ["Opening", 5, 6],
+            ["Bought", 2, 1],
+            ["Closing", 7, 7],
+        ],
+    ),
+    "a valuation above": [
+        ["Last reported year", 2022],
+        ["Plus: Debt", 77],
+        ["Less: Cash", 55],
+        [],
+        YEARS,
+        *LINES,
+    ],
+    "a valuation below": [YEARS, *LINES, [], ["Cash and cash equivalents", 55, 56]],
+    "growth under the same labels": [YEARS, ["Total revenue", 0.0312, 0.0744], *LINES],
+    "words around the periods": [
+        ["", "Año 2022", "2023 RM'000", "Change 2023"],
+        *([*row, 1] for row in LINES),
+    ],
+    "a stray number beside the periods": [
+        ["", 2022, 2023, "2024E", "2025E", 0.07],
+        *([*row, 5, 6] for row in LINES),
+    ],
+    "later years that are not marked actual": [
+        ["", "2022A", "2023A", 2024],
+        *([*row, 9000] for row in LINES),
+    ],
+    "statements with periods in other orders": [
+        YEARS,
+        *BALANCE,
+        ["", 2023, 2022],
+        *([label, b, a] for label, a, b in INCOME),
+    ],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_layout_changes_no_figure(read, layout):
+    assert_right(read(LAYOUTS[layout]))
+    assert_right(read(Sheet1=LAYOUTS[layout]))
+
+
+def test_a_bracket_in_a_cell_of_its_own_is_a_minus(read):
+    rows = [["", 2022, "", 2023, ""], ["Revenue", 90, "", 95, ""], ["Net income", "(5", ")", 7, ""]]
+    assert read(rows)["net_income"].tolist() == [-5, 7]
+
+
+def test_thousands_without_quotes_are_refused(tmp_path):
+    rows = [f"{label.replace(',', '')},{a:,},{b:,}" for label, a, b in LINES]
+    (tmp_path / "Acme.csv").write_text("\n".join([",2022,2023", *rows]))
+    with pytest.raises(InputError, match="Put quotes around numbers"):
+        derive_ratios(tmp_path / "Acme.csv")
+
+
+@pytest.mark.parametrize(
+    ("head", "ends"),
+    [
+        ([["", "FY2022 (Mar 31, 2022)", "FY2023 (Mar 31, 2023)"]], ["2022-03-31", "2023-03-31"]),
+        ([["", "June 30,", ""], YEARS], ["2022-06-30", "2023-06-30"]),
+        ([["For the years ended 30 June 2023 and 2022"], [], YEARS], ["2022-06-30", "2023-06-30"]),
+        ([["", "2022-03-01", "2023-03-01"]], ["2022-03-31", "2023-03-31"]),
+        ([["", "2025-03-22", "2025-03-23"]], ["2022-03-31", "2023-03-31"]),
+        ([["", "Jan - Dec 22", "Jan - Dec 23"]], ["2022-12-31", "2023-12-31"]),
+        ([["", "FY21-22", "FY22-23"]], ["2022-12-31", "2023-12-31"]),
+    ],
+)
+def test_the_last_day_is_found_wherever_it_stands(read, head, ends):
+    assert_right(read([*head, *LINES]), ends)
+
+
+def test_a_title_dates_a_statement_of_one_period(read):
+    balance = [[label, "", b] if is_total(label) else [label, b] for label, _, b in BALANCE]
+    income = [[label, b] for label, _, b in INCOME]
+    ratios = read(
+        One=[["Acme"], ["Balance sheet as at 30 June 2023"], *balance, ["Printed 4 July 2023"]],
+        Two=[["Acme"], ["Profit and loss"], ["July 1, 2022 to June 30, 2023"], *income],
+    )
+    assert_right(ratios, ["2023-06-30"])
+
+
+def test_a_title_says_what_the_flows_cover(read):
+    income = [[label, b] for label, _, b in INCOME]
+    assert read([["January - June 2023"], *income])["revenue"].tolist() == [2 * 9390]
+
+
+def test_firms_may_stand_above_their_years(read):
+    head = [["", "Alder", "", "Birch", ""], [*YEARS, *YEARS[1:]]]
+    ratios = read([*head, *([label, a, b, 2 * a, 2 * b] for label, a, b in LINES)])
+    assert ratios.groupby("firm")["revenue"].last().to_dict() == {"Alder": 9390, "Birch": 18780}
+    head[0] = ["", "Group", "", "Company", ""]
+    assert_right(read([*head, *([label, a, b, a / 2, b / 2] for label, a, b in LINES)]))
+
+
+def test_firms_side_by_side_are_named_by_their_titles(read):
+    def firm(name, times):
+        rows = [[label, times * a, times * b] for label, a, b in LINES]
+        titles = [[f"{name} {each}", "", ""] for each in ("Balance Sheet", "Income Statement")]
+        return [titles[0], YEARS, *rows[: len(BALANCE)], titles[1], YEARS, *rows[len(BALANCE) :]]
+
+    ratios = read(beside(firm("Alder", 1), firm("Birch", 2)))
+    assert ratios.groupby("firm")["revenue"].last().to_dict() == {"Alder": 9390, "Birch": 18780}
+
+
+def test_quarters_are_read_where_only_they_have_balance_sheets(read):
+    head = ["", "Q123", "Q223", "Q323", "Q423", "", 2022, 2023]
+    income = [[label, *[b / 4] * 4, "", a, b] for label, a, b in INCOME]
+    ratios = read([head, *income, *([label, a, a, a, b] for label, a, b in BALANCE)])
+    assert_right(ratios.tail(1), ["2023-12-31"])
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        [YEARS, INCOME[0], INCOME[-1]],
+        [YEARS, ["Revenue", 8.74, 9.39], ["Total assets", 9.62, 10.41]],
+        [YEARS, *([label, a / 9620, b / 10410] for label, a, b in BALANCE)],
+        [YEARS, ["Revenue", 3100, 3300], ["Operating profit", 410, 420]],
+        [YEARS, ["Total debt", 11, 12], ["Capex", 0.04, 0.05], ["Cash", 3, 4]],
+    ],
+)
+def test_another_view_of_a_firm_is_no_firm_and_overrules_nothing(read, view):
+    ratios = read(Overview=view, Acme=[YEARS, *LINES])
+    assert_right(ratios)
+    assert ratios["capex"].isna().all()
+
+
+def test_a_full_statement_comes_before_a_summary_that_is_named_for_it(read):
+    summary = [YEARS, ["Total assets", 9600, 10400], ["Cash", 1300, 1500]]
+    assert_right(read(Balance_sheet=summary, Data=[YEARS, *LINES]))
+
+
+def test_reports_that_overlap_are_joined(read):
+    earlier = [["", 2021, 2022], *([label, a - 10, a] for label, a, _ in LINES)]
+    ratios = read(FY2023=[YEARS, *LINES], FY2022=earlier)
+    assert ratios["revenue"].tolist() == [8730, 8740, 9390]
+
+
+def test_a_forecast_in_one_statement_is_one_in_all(read):
+    ratios = read(
+        Income=[[*YEARS, "2024E"], *([*row, 9000] for row in INCOME)],
+        Balance_sheet=[[*YEARS, 2024], *([*row, row[2]] for row in BALANCE)],
+    )
+    assert_right(ratios)
+    assert says(ratios, "from 2024-12-31 are left out as forecasts")
+
+
+def test_a_statement_with_last_days_dates_one_with_years(read):
+    income = [["", "2022-09-24", "2023-09-30"], *INCOME]
+    assert_right(read(Balance_sheet=[YEARS, *BALANCE], Income=income), income[0][1:])
+
+
+def test_the_profit_within_equity_is_not_the_income_statements(read):
+    equity = [["Capital", 4110, 4460], ["Net income", 600, 700]]
+    balance = [YEARS, *BALANCE[:-2], *equity, *BALANCE[-2:]]
+    assert_right(read(Balance_sheet=balance, Income=[YEARS, *INCOME]))
+
+
+def test_borrowing_within_the_cash_flows_is_no_debt(read):
+    flows = [["Borrowings", 70, 400], ["Dividends", -30, -40], ["CFFF", 40, 360]]
+    assert read([YEARS, *INCOME, *flows])["debt"].isna().all()
+
+
+def test_a_table_of_statements_is_found_behind_other_sheets(read):
+    labels, *years = zip(*LINES, strict=True)
+    table = [
+        ["Company", "Year", *labels],
+        *(["Acme", 2022 + at, *row] for at, row in enumerate(years)),
+    ]
+    about = [["Topic", "Text"], *([f"Point {at}", "Some words"] for at in range(30))]
+    assert read(About=about, Figures=table)["revenue"].tolist() == [8740, 9390]
+
+
+def test_formulas_that_were_never_calculated_are_not_zeros(read):
+    rows = [
+        [label, "=1+1", "=2+2"] if label == "Operating profit" else [label, *x]
+        for label, *x in LINES
+    ]
+    with pytest.raises(InputError, match="'Operating profit' in sheet 'Acme' is a formula"):
+        read(Acme=[YEARS, *rows])
+    assert_right(read(Acme=[YEARS, *LINES], Summary=[YEARS, *rows[-5:-2]]))
+
+
+def test_revenue_that_grows_by_an_exact_rate_is_a_forecast(read):
+    ratios = read(
+        [
+            [*YEARS, 2024],
+            *([*row, row[2] * 11 / 10] for row in BALANCE),
+            ["Revenue", 8741, 9391, 10330.1],
+        ]
+    )
+    assert ratios["revenue"].tolist() == [8741, 9391]
+    assert says(ratios, "grows by an exact rate")
