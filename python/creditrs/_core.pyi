@@ -139,6 +139,7 @@ def term_sums(x: np.ndarray, terms: object, weights: np.ndarray, job: Job) -> np
 def term_parts(
     x: np.ndarray, terms: object, weights: np.ndarray, centre: np.ndarray, job: Job
 ) -> np.ndarray: ...
+def landmark_whitener(points: np.ndarray, gamma: float, job: Job) -> np.ndarray: ...
 def cross_products(
     x: np.ndarray,
     terms: object,

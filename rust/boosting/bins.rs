@@ -4,12 +4,15 @@ use ndarray::{ArrayView2, Axis, Slice};
 use rayon::prelude::*;
 
 use crate::error::try_zeroed;
-use crate::forest::Edges;
+use crate::forest::{Edges, rows_from};
 use crate::{Control, Result};
 
 /// Edges come from evenly spaced rows, at least this many for each bin. Sorting more takes as
 /// long as the boosting itself.
 const ROWS_PER_BIN: usize = 24;
+/// So many columns and rows are binned together, so that each cache line is fetched once.
+const GROUP_COLUMNS: usize = 16;
+const BLOCK_ROWS: usize = 128;
 
 /// A value's bin is the number of its column's edges below it. A missing value has the bin
 /// `observed`, after all others.
@@ -24,27 +27,26 @@ pub struct Bins {
 impl Bins {
     pub fn new(x: ArrayView2<f64>, observed: usize, control: &Control) -> Result<Self> {
         let step = (x.nrows() / (ROWS_PER_BIN * observed)).max(1) as isize;
-        let fine = Edges::fit(x.slice_axis(Axis(0), Slice::new(0, None, step)), control)?;
-        let edges: Vec<_> = fine.0.iter().map(|edges| thinned(edges, observed)).collect();
+        let edges =
+            Edges::fit(x.slice_axis(Axis(0), Slice::new(0, None, step)), observed, control)?;
         let mut bytes: Vec<u8> = try_zeroed(x.len())?;
-        bytes.par_chunks_mut(x.nrows()).enumerate().try_for_each(|(column, bytes)| {
-            let edges = Edges(vec![edges[column].clone()]);
-            edges.bin_into(x.slice_axis(Axis(1), (column..=column).into()), bytes, [1, 0]);
+        let groups = bytes.par_chunks_mut(GROUP_COLUMNS * x.nrows());
+        let groups = groups.zip(edges.0.par_chunks(GROUP_COLUMNS)).enumerate();
+        groups.try_for_each(|(group, (bytes, edges))| {
+            let first = group * GROUP_COLUMNS;
+            let columns = x.slice_axis(Axis(1), (first..first + edges.len()).into());
+            let edges = Edges(edges.to_vec());
+            for start in (0..x.nrows()).step_by(BLOCK_ROWS) {
+                let block = rows_from(columns, start, BLOCK_ROWS);
+                edges.bin_into(block, &mut bytes[start..], [1, x.nrows()]);
+            }
             bytes.iter_mut().for_each(|byte| *byte = (*byte).min(observed as u8));
             control.check()
         })?;
-        Ok(Self { edges, observed, rows: x.nrows(), bytes })
+        Ok(Self { edges: edges.0, observed, rows: x.nrows(), bytes })
     }
 
     pub fn column(&self, column: usize) -> &[u8] {
         &self.bytes[column * self.rows..][..self.rows]
     }
-}
-
-/// Keeps evenly spaced edges, so that at most `bins` bins remain.
-fn thinned(edges: &[f64], bins: usize) -> Vec<f64> {
-    if edges.len() < bins {
-        return edges.to_vec();
-    }
-    (1..bins).map(|bin| edges[bin * (edges.len() + 1) / bins - 1]).collect()
 }

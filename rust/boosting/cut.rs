@@ -1,8 +1,6 @@
 //! The best cut of one column's histogram.
 
-use super::histogram::Sums;
-
-const MAX_BINS: usize = u8::MAX as usize + 1;
+use super::histogram::{MAX_BINS, Sums};
 
 /// What a node asks of its two sides.
 #[derive(Clone, Copy)]

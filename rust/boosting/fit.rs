@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::bins::Bins;
 use super::grow::Grower;
-use super::histogram::Sums;
+use super::histogram::{MAX_BINS, Sums};
 use super::loss::Target;
 use crate::forest::{Arrays, Trees};
 use crate::{Control, Result, ensure};
@@ -59,6 +59,7 @@ pub fn fit(
             && l2 > 0.0,
         "the booster's settings must be positive, with at least two bins and two leaves"
     );
+    ensure!(usize::from(bins) < MAX_BINS, "the booster takes fewer than {MAX_BINS} bins");
     let bins = Bins::new(x, bins.into(), control)?;
     let rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
     let mut grower = Grower::new(&bins, directions, settings, rng);

@@ -30,7 +30,8 @@ impl Value for f64 {}
 pub struct Edges(pub Vec<Vec<f64>>);
 
 impl Edges {
-    pub fn fit<T: Value>(x: ArrayView2<T>, control: &Control) -> Result<Self> {
+    /// Finds the edges of at most so many `bins` a column, which is no more than `MAX_BINS`.
+    pub fn fit<T: Value>(x: ArrayView2<T>, bins: usize, control: &Control) -> Result<Self> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let mut rows: Vec<usize> = match x.nrows() {
             n if n <= QUANTILE_ROWS => (0..n).collect(),
@@ -39,7 +40,7 @@ impl Edges {
         rows.sort_unstable();
         let columns = (0..x.ncols()).into_par_iter().map(|column| {
             control.check()?;
-            Ok(column_edges(x.column(column), &rows))
+            Ok(column_edges(x.column(column), &rows, bins))
         });
         columns.collect::<Result<_>>().map(Self)
     }
@@ -59,18 +60,15 @@ impl Edges {
     pub fn bin_into<T: Value>(&self, x: ArrayView2<T>, bytes: &mut [u8], strides: [usize; 2]) {
         for (column, edges) in self.0.iter().enumerate() {
             let (values, out) = (x.column(column), &mut bytes[column * strides[1]..]);
-            let whole = values.len() - values.len() % ABREAST;
-            if whole > 0 {
-                let mut table = [f64::INFINITY; MAX_BINS + 1];
-                table[..edges.len()].copy_from_slice(edges);
-                for first in (0..whole).step_by(ABREAST) {
-                    let some = std::array::from_fn(|i| values[first + i].into());
-                    for (row, byte) in (first..).zip(bytes_of(&table, some)) {
-                        out[row * strides[0]] = byte;
-                    }
-                }
-            }
-            for row in whole..values.len() {
+            // Short searches serve the booster's few edges, and flags.
+            let done = match edges.len() {
+                _ if values.len() < ABREAST => 0,
+                ..2 => bin_abreast::<2, T>(edges, values, out, strides[0]),
+                2..32 => bin_abreast::<32, T>(edges, values, out, strides[0]),
+                32..64 => bin_abreast::<64, T>(edges, values, out, strides[0]),
+                _ => bin_abreast::<256, T>(edges, values, out, strides[0]),
+            };
+            for row in done..values.len() {
                 let value: f64 = values[row].into();
                 let below = edges.partition_point(|&edge| edge < value) as u8;
                 out[row * strides[0]] = if value.is_nan() { MISSING } else { below };
@@ -79,18 +77,34 @@ impl Edges {
     }
 }
 
-/// The bytes of some values. `table` has the edges, and then infinities.
-#[inline(always)]
-fn bytes_of(table: &[f64; MAX_BINS + 1], values: [f64; ABREAST]) -> [u8; ABREAST] {
-    let mut below = [0; ABREAST];
-    for step in [128, 64, 32, 16, 8, 4, 2, 1] {
-        for (below, value) in below.iter_mut().zip(values) {
-            // NaN passes every entry, and so ends at `MISSING`.
-            let stays = value <= table[*below + step - 1];
-            *below = std::hint::select_unpredictable(stays, *below, *below + step);
+/// Writes the bytes of whole groups of `ABREAST` values, `stride` apart, and returns their number.
+/// `TABLE` is a power of two, and above the number of `edges`.
+fn bin_abreast<const TABLE: usize, T: Value>(
+    edges: &[f64],
+    values: ArrayView1<T>,
+    out: &mut [u8],
+    stride: usize,
+) -> usize {
+    let mut table = [f64::INFINITY; TABLE];
+    table[..edges.len()].copy_from_slice(edges);
+    let whole = values.len() - values.len() % ABREAST;
+    for first in (0..whole).step_by(ABREAST) {
+        let some: [f64; ABREAST] = std::array::from_fn(|i| values[first + i].into());
+        let mut below = [0; ABREAST];
+        for level in (0..TABLE.ilog2()).rev() {
+            let step = 1 << level;
+            for (below, value) in below.iter_mut().zip(some) {
+                let stays = value <= table[(*below + step - 1) % TABLE];
+                *below = std::hint::select_unpredictable(stays, *below, *below + step);
+            }
+        }
+        for (i, (below, value)) in below.into_iter().zip(some).enumerate() {
+            // NaN passes every entry, so in the longest table it ends at `MISSING` by itself.
+            let is_gap = TABLE <= MAX_BINS && value.is_nan();
+            out[(first + i) * stride] = if is_gap { MISSING } else { below as u8 };
         }
     }
-    below.map(|below| below as u8)
+    whole
 }
 
 /// At most `count` rows of `x`, from row `first` on.
@@ -99,8 +113,8 @@ pub fn rows_from<T>(x: ArrayView2<T>, first: usize, count: usize) -> ArrayView2<
     x.slice_axis_move(Axis(0), (first..end).into())
 }
 
-fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize]) -> Vec<f64> {
-    let mut keys = few_distinct(column).unwrap_or_else(|| {
+fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize], bins: usize) -> Vec<f64> {
+    let mut keys = few_distinct(column, bins).unwrap_or_else(|| {
         let sampled: Vec<_> = rows.iter().filter_map(|&row| key(column[row])).collect();
         // A mostly empty column leaves the sample too few values.
         if sampled.len() * 8 < rows.len() {
@@ -115,12 +129,12 @@ fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize]) -> Vec<f64> {
     let mut edges = Vec::new();
     let mut rest = &keys[..];
     while !rest.is_empty() {
-        let (even, beyond) = rest.split_at(rest.len().div_ceil(MAX_BINS - edges.len()));
+        let (even, beyond) = rest.split_at(rest.len().div_ceil(bins - edges.len()));
         let is_tie = |key: &&i64| Some(*key) == even.last();
         let first_tie = even.len() - even.iter().rev().take_while(is_tie).count();
         let past_ties = even.len() + beyond.iter().take_while(is_tie).count();
         let is_common = first_tie > 0 && past_ties - first_tie > first_tie + 1;
-        let end = if is_common && edges.len() + 1 < MAX_BINS { first_tie } else { past_ties };
+        let end = if is_common && edges.len() + 1 < bins { first_tie } else { past_ties };
         if end < rest.len() {
             edges.push(between(value(rest[end - 1]), value(rest[end])));
         }
@@ -131,10 +145,10 @@ fn column_edges<T: Value>(column: ArrayView1<T>, rows: &[usize]) -> Vec<f64> {
 
 /// The column's distinct values, unless there are more than bins. Looks at every row, so that
 /// a rare value keeps a bin of its own.
-fn few_distinct<T: Value>(column: ArrayView1<T>) -> Option<Vec<i64>> {
-    let mut seen = FxHashSet::with_capacity_and_hasher(MAX_BINS + 1, FxBuildHasher);
+fn few_distinct<T: Value>(column: ArrayView1<T>, bins: usize) -> Option<Vec<i64>> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(bins + 1, FxBuildHasher);
     for key in column.iter().filter_map(|&value| key(value)) {
-        if seen.insert(key) && seen.len() > MAX_BINS {
+        if seen.insert(key) && seen.len() > bins {
             return None;
         }
     }

@@ -35,8 +35,8 @@ mod tree;
 mod walkers;
 
 pub use arrays::Arrays;
-pub(crate) use bins::Edges;
 pub use bins::Value;
+pub(crate) use bins::{Edges, rows_from};
 pub use fit::{Fitted, fit, importances, null_scores};
 pub use importance::Importance;
 pub use p_value::log_p_value;

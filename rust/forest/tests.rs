@@ -29,7 +29,7 @@ fn settings() -> Settings {
 fn bins_keep_order_and_are_even_beside_a_common_value() {
     let values = (0..30_000).map(|row| if row % 2 == 0 { 0.0 } else { f64::from(row - 15_000) });
     let x = Array2::from_shape_vec((30_001, 1), values.chain([f64::NAN]).collect()).unwrap();
-    let edges = Edges::fit(x.view(), &Control::default()).unwrap();
+    let edges = Edges::fit(x.view(), super::bins::MAX_BINS, &Control::default()).unwrap();
     let bytes = edges.bin(x.view(), &Control::default()).unwrap();
     assert_eq!(bytes[30_000], MISSING);
     assert!(bytes[1..30_000].iter().step_by(2).is_sorted());

@@ -6,7 +6,7 @@ use ndarray::ArrayView2;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::bins::{Edges, Value};
+use super::bins::{Edges, MAX_BINS, Value};
 use super::node::Run;
 use crate::{Control, Result, ensure};
 
@@ -83,7 +83,7 @@ impl TrainingSet {
         };
         let labels = Labels::new(target.labels.to_vec(), classes, &weights)?;
         let groups = target.groups.map(Buckets::of_groups).transpose()?;
-        let edges = Edges::fit(x, control)?;
+        let edges = Edges::fit(x, MAX_BINS, control)?;
         let bytes = edges.bin(x, control)?;
         Ok(Self { edges, bytes, columns, labels, classes, weights, groups })
     }

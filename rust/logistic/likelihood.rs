@@ -8,7 +8,7 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
-use crate::rvm::{add_scaled, dot};
+use crate::rvm::{add_scaled, dot, exp_negative, ln_1p_unit};
 use crate::simd::{self, vectorized};
 
 /// Rows are summed in blocks of this many, so that no sum depends on the number of threads.
@@ -105,12 +105,24 @@ impl<'a> Likelihood<'a> {
         let Problem { offsets, classes, weights, .. } = *self.problem;
         let (mut loss, mut descent) = (0.0, vec![0.0; slopes.len() + cuts.len()]);
         let (of_slopes, of_cuts) = descent.split_at_mut(slopes.len());
+        // How far each score lies inside its lower and its upper cut. An end class lacks one.
+        let mut margins = vec![[f64::INFINITY; 2]; bends.len()];
+        let mut costs_and_chances = vec![(0.0, 0.0); 2 * bends.len()];
         vectorized!(simd::arch(), |simd| {
-            for (row, bends) in (first..).zip(bends) {
+            for (row, margins) in (first..).zip(&mut margins) {
                 let score = dot(simd, self.row(row), slopes) + offsets[row];
+                for (cut, side, direction) in own_cuts(classes[row], cuts.len()) {
+                    margins[side] = direction * (cuts[cut] - score);
+                }
+            }
+            // In a loop of their own, the exponentials and logarithms run in vector lanes.
+            for (both, &margin) in costs_and_chances.iter_mut().zip(margins.as_flattened()) {
+                *both = cost_and_chance(margin);
+            }
+            for ((row, bends), sides) in (first..).zip(bends).zip(costs_and_chances.chunks(2)) {
                 let mut pull = 0.0;
                 for (cut, side, direction) in own_cuts(classes[row], cuts.len()) {
-                    let (cost, beyond) = cost_and_chance(direction * (cuts[cut] - score));
+                    let (cost, beyond) = sides[side];
                     loss += weights[row] * cost;
                     of_cuts[cut] += weights[row] * beyond * direction;
                     pull -= weights[row] * beyond * direction;
@@ -200,7 +212,8 @@ fn own_cuts(class: usize, cuts: usize) -> impl Iterator<Item = (usize, usize, f6
 /// For a score that is `margin` inside a cut: `-ln σ(margin)`, and the chance of lying beyond it.
 #[inline(always)]
 fn cost_and_chance(margin: f64) -> (f64, f64) {
-    let small = libm::exp(-margin.abs());
+    let small = exp_negative(-margin.abs());
     let beyond = if margin < 0.0 { 1.0 } else { small } / (1.0 + small);
-    (libm::log1p(small) + (-margin).max(0.0), beyond)
+    // Unlike `max`, this comparison passes on a NaN, by which bad input is noticed.
+    (ln_1p_unit(small) + if margin > 0.0 { 0.0 } else { -margin }, beyond)
 }

@@ -11,7 +11,7 @@ use crate::{Control, Error, Result, ensure};
 /// Derived ratios that are matched in one product: few enough to stay in the cache.
 const PAIRS_PER_TASK: usize = 48;
 /// About this many rows settle a derived ratio's middle and spread well enough to screen it.
-const SPREAD_ROWS: usize = 256;
+const SPREAD_ROWS: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Operation {

@@ -1,8 +1,9 @@
 //! The terms of a score: features, pieces of them, and features within one level of a text.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayView1, ArrayView2, ArrayViewMut1};
 
 use super::in_row_blocks;
+use crate::forest::rows_from;
 use crate::simd::{self, vectorized};
 use crate::{Control, Result, ensure};
 
@@ -47,13 +48,18 @@ pub fn term_sums(
     // Signs leave many weights at exactly 0.
     let weighted = terms.iter().zip(weights.rows());
     let used: Vec<_> = weighted.filter(|(_, weights)| weights.iter().any(|&w| w != 0.0)).collect();
+    let mut is_read = vec![false; x.ncols()];
+    let read = used.iter().flat_map(|(term, _)| term.gate.into_iter().chain([term.feature]));
+    read.for_each(|feature| is_read[feature] = true);
     in_row_blocks((x.nrows(), outputs), control, |first, block| {
         // With each feature's rows side by side, a term is added to all of them in vector lanes.
         let rows = block.len() / outputs;
         let mut features = vec![0.0; rows * x.ncols()];
+        let x = rows_from(x, first, rows);
         for (feature, cells) in features.chunks_exact_mut(rows).enumerate() {
-            let column = x.column(feature);
-            cells.iter_mut().zip(first..).for_each(|(cell, i)| *cell = column[i]);
+            if is_read[feature] {
+                ArrayViewMut1::from(cells).assign(&x.column(feature));
+            }
         }
         let column = |feature: usize| &features[feature * rows..][..rows];
         let (mut pieces, mut sums) = (vec![0.0; rows], vec![0.0; block.len()]);

@@ -247,6 +247,13 @@ fn term_parts<'py>(
 }
 
 #[pyfunction]
+fn landmark_whitener<'py>(points: Matrix<'py>, gamma: f64, job: &Job) -> Table<'py> {
+    let (py, points) = view(&points);
+    let count = points.nrows();
+    table(py, job, count * count, [count, count], |_| models::whitener(points, gamma))
+}
+
+#[pyfunction]
 fn cross_products<'py>(
     x: Matrix<'py>,
     terms: GivenTerms,
@@ -258,7 +265,7 @@ fn cross_products<'py>(
     let ((py, x), terms, y, weights) = (view(&x), terms.read()?, numbers(&y), numbers(&weights));
     let landmarks = landmarks.as_ref().map(GivenLandmarks::read);
     let width = terms.len() + landmarks.as_ref().map_or(0, |given| given.points.nrows()) + 2;
-    table(py, job, x.nrows() * width, [width, width], |control| {
+    table(py, job, x.nrows() * width, [width, width - 2], |control| {
         models::cross_products(x, &terms, landmarks.as_ref(), &y, &weights, control)
     })
 }
@@ -274,7 +281,8 @@ fn ridge_path<'py>(
 ) -> Table<'py> {
     let ((py, gram), signs) = (view(&gram), signs.as_array().to_vec());
     let (moments, scales) = (numbers(&moments), numbers(&scales));
-    table(py, job, gram.len(), [penalties.len(), moments.len()], |control| {
+    let used = scales.iter().filter(|&&scale| scale != 0.0).count();
+    table(py, job, used * used, [penalties.len(), moments.len()], |control| {
         models::ridge_path(gram, &moments, &scales, &signs, &penalties, control)
     })
 }
@@ -289,6 +297,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(past_summaries, module)?)?;
     module.add_function(wrap_pyfunction!(term_sums, module)?)?;
     module.add_function(wrap_pyfunction!(term_parts, module)?)?;
+    module.add_function(wrap_pyfunction!(landmark_whitener, module)?)?;
     module.add_function(wrap_pyfunction!(cross_products, module)?)?;
     module.add_function(wrap_pyfunction!(ridge_path, module)?)
 }

@@ -16,4 +16,4 @@ mod vector;
 pub use fit::{Machine, Settings, fit};
 pub use kernel::{Kernel, Shape};
 pub use sample::Sample;
-pub(crate) use vector::{add_scaled, dot, exp_negative};
+pub(crate) use vector::{add_scaled, dot, exp_negative, ln_1p_unit};

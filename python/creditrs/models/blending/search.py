@@ -82,10 +82,12 @@ class BlendSearch:
         def fit_without(test: np.ndarray) -> tuple[Screening, Candidates, np.ndarray]:
             seen = usable[~test]
             screening = self.screener(~test, *self.linear_target(seen))
-            X = map_batches(screening.features, batches)
-            design = Design(screening, X[~test] if test.any() else X, rows.firms[seen])
-            candidates = self.fit(design, seen, is_final=not test.any())
-            return screening, candidates, candidates(X[test])
+            # With the test rows last, neither part has to be copied out.
+            places = np.where(test, len(seen) + test.cumsum(), (~test).cumsum()) - 1
+            placed = [batch._replace(places=places[batch.places]) for batch in batches]
+            X, tested = np.split(map_batches(screening.features, placed), [len(seen)])
+            candidates = self.fit(Design(screening, X, rows.firms[seen]), seen, not test.any())
+            return screening, candidates, candidates(tested)
 
         fits = map_threads(fit_without, [np.zeros(len(usable), bool), *tests])
         held = np.concatenate([usable[:0], *(usable[test] for test in tests)])

@@ -8,14 +8,11 @@ import numpy as np
 
 from creditrs import _core
 from creditrs.runtime import job
-from creditrs.threads import one_blas_thread
 
 # Cells of a kernel matrix that are held at once: small enough to stay in the cache.
 _CELLS = 1 << 18
 # Six points on the way from 0 to 1, each with the share of the way that it stands for.
 _PATH = (np.transpose(np.polynomial.legendre.leggauss(6)) + np.array([1, 0])) / 2
-# Added to the kernel's diagonal, so that landmarks may coincide.
-_JITTER = 1e-4
 # The RVM's tolerance of log evidence, and its most passes, vectors and bytes of cached kernel.
 # The tolerance is ten times `RVMClassifier`'s, since the last small gains change no ranking.
 _RVM_LIMITS = (0.1, 300, 1000, 800_000_000)
@@ -145,14 +142,8 @@ class Landmarks:
     @classmethod
     def at(cls, X: np.ndarray, stretch: np.ndarray, gamma: float) -> Self:
         """Put a landmark on each row of `X`."""
-        from scipy.linalg.lapack import dtrtri  # Slow to import, and not needed to predict.
-
         points = Space(stretch, X[0])(X)
-        lengths = (points**2).sum(axis=1)
-        distances = lengths[:, None] + lengths - 2 * points @ points.T
-        kernel = np.exp(-gamma * distances) + _JITTER * np.eye(len(points))
-        with one_blas_thread():  # SciPy's own BLAS may have come after the fit began.
-            return cls(stretch, points, gamma, dtrtri(np.linalg.cholesky(kernel).T)[0])
+        return cls(stretch, points, gamma, _core.landmark_whitener(points, gamma, job(None)))
 
     def kernel(self, coefficients: np.ndarray, centre: np.ndarray) -> Kernel:
         """Turn the columns' `coefficients` into a function of the features."""

@@ -11,12 +11,6 @@ from creditrs.models.components.curves import Terms
 from creditrs.models.components.kernels import Landmarks
 from creditrs.runtime import job
 
-# The core sums in single precision. This much more on the diagonal outweighs its rounding.
-_ROUNDING = 4e-6
-# Equal values all round the same way, so the error of their sum can reach this share of it. A
-# column whose spread is no more than that is a constant.
-_WORST_ROUNDING = 1e-4
-
 
 @dataclass(frozen=True)
 class Ridge:
@@ -38,15 +32,7 @@ class Ridge:
         """Sum over a design: the columns of `X` or else its `terms`, and then any `landmarks`."""
         terms = terms or Terms.of(X.shape[1])
         products = _core.cross_products(X, terms, landmarks, y, weights, job(None))
-        products.flat[:: len(products) + 1] *= 1 + _ROUNDING
-        # The last two columns are the target and a constant.
-        moments, sums = products[-2:, :-2]
-        means = sums / weights.sum()
-        gram = np.outer(-sums, means)
-        gram += products[:-2, :-2]
-        constant = gram.diagonal() <= _WORST_ROUNDING * products.diagonal()[:-2]
-        gram[constant] = gram[:, constant] = moments[constant] = 0
-        return cls(gram, moments, means)
+        return cls(products[:-2], *products[-2:])
 
     def solve(
         self, scales: np.ndarray, penalty: float, signs: np.ndarray | None = None

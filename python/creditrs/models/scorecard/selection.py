@@ -122,10 +122,9 @@ class Selection:
     def _fit(self, chosen: list[int]) -> tuple[float, np.ndarray]:
         """Return the sum of squares that these candidates explain, and each column's weight."""
         design, ridge = self._design, self._ridge
-        used = np.flatnonzero(np.isin(design.owners, chosen, kind="table"))
-        part = Ridge(ridge.gram[np.ix_(used, used)], ridge.moments[used], ridge.means[used])
-        weights = np.zeros(len(design.owners))
-        weights[used] = part.solve(design.deviations[used], 1.0, design.signs[used])
+        is_chosen = np.zeros(len(design.candidates), bool)
+        is_chosen[chosen] = True
+        weights = ridge.solve(design.deviations * is_chosen[design.owners], 1.0, design.signs)
         return float(weights @ ridge.moments), weights
 
     def _promising(self, options: list[int]) -> list[int]:
