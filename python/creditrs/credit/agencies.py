@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -95,6 +96,12 @@ def agency_column(frame: pd.DataFrame, taken: Collection[Any] = ()) -> Any:
         if 0 < len(counts) <= _MAX_AGENCIES and _are_agencies(counts, name, name in headed):
             return name
     return None
+
+
+@lru_cache(maxsize=64)  # Every fold of a study asks again.
+def names_agencies(header: Any, *levels: str) -> bool:
+    """Tell whether a column with this header and these distinct values names agencies."""
+    return agency_column(pd.DataFrame({header: levels}, dtype=object)) is not None
 
 
 def _are_agencies(counts: pd.Series, header: Any, is_headed: bool) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from creditrs.credit.agencies import DEFAULT_AGENCY, agency_column, agency_name
+from creditrs.credit.agencies import DEFAULT_AGENCY, agency_name, names_agencies
 from creditrs.errors import InputError
 from creditrs.models.features.schema import Schema
 from creditrs.models.profile import Profile
@@ -28,7 +28,7 @@ class AgencyInput:
                 continue
             shares = dict(zip(profile.levels[name], profile.level_shares[name], strict=False))
             levels = sorted(known, key=lambda level: -shares.get(level, 0))
-            if agency_column(pd.DataFrame({name: levels}, dtype=object)) is not None:
+            if names_agencies(name, *levels):
                 return cls(name, levels)
         return None
 

@@ -66,6 +66,8 @@ class GradeModel(OrderedModel):
     _least_chance = 1e-9
     # The calibration of the range of classes, which a model that validates itself sets.
     centralities_: np.ndarray | None = None
+    # The training rows from which a model on trial has yet to learn the doubt that gaps cause.
+    _rows_to_blank: np.ndarray | None = None
 
     @property
     def classes_(self) -> np.ndarray:
@@ -227,7 +229,10 @@ class GradeModel(OrderedModel):
         few, division = _few(np.arange(len(held.rows))), self.rating_classes_
         values = rows.values[held.rows[few]]
         self.gap_doubt_: GapDoubt | None = None
-        if self._needs_ranges:
+        if self._needs_ranges and self._on_trial:
+            # Measuring it takes thousands of scores, and test rows often have no gap.
+            self._rows_to_blank = values
+        elif self._needs_ranges:
             self.gap_doubt_ = GapDoubt.fit(values, self._risk_alone)
         self.notches_: Notches | None = None
         self.grade_medians_: dict[str, np.ndarray] = {}
@@ -267,6 +272,9 @@ class GradeModel(OrderedModel):
         return grades | {"expected_notch": expected(widened(chances, doubt, GAP_MARGIN))}
 
     def _doubt(self, rows: Rows) -> np.ndarray:
+        if self._rows_to_blank is not None and np.isnan(rows.values).any():
+            self.gap_doubt_ = GapDoubt.fit(self._rows_to_blank, self._risk_alone)
+            self._rows_to_blank = None
         return np.zeros(len(rows)) if self.gap_doubt_ is None else self.gap_doubt_(rows)
 
     def _columns(self) -> Sequence[Any] | None:

@@ -64,8 +64,8 @@ _ALONE = 1.5
 _DERIVED_RELEVANCE = 0.4
 # The kernel of two typical rows is exp(-_GAMMA). A larger value makes it more local.
 _GAMMA = 1.4
-# The kernel's landmarks if it sees every feature, and the fewest. More are slower and no better.
-_LANDMARKS, _FEWEST_LANDMARKS = 400, 100
+# A firm's rows lie close together, so more landmarks than this for each add nothing.
+_LANDMARKS_A_FIRM, _FEWEST_LANDMARKS = 2, 100
 # The features' variances are taken from this many rows.
 _VARIANCE_ROWS = 20_000
 # This many signed ratios get a slope of their own in each of this many levels, such as sectors. A
@@ -144,10 +144,13 @@ class Design:
         return np.r_[slopes, pieces, prior.by_level * sizes[self._gated[1]]]
 
     def regress(
-        self, y: np.ndarray, weights: np.ndarray, priors: list[Prior], with_kernel: bool = False
+        self, y: np.ndarray, weights: np.ndarray, priors: list[Prior], most_landmarks: int = 0
     ) -> Candidates:
-        """Fit `y` by weighted squared error, once for each penalty of each of the `priors`."""
-        landmarks, kernel_size = self._landmarks() if with_kernel else (None, 0)
+        """Fit `y` by weighted squared error, once for each penalty of each of the `priors`.
+
+        With `most_landmarks`, the candidates have a kernel.
+        """
+        landmarks, kernel_size = self._landmarks(most_landmarks) if most_landmarks else (None, 0)
         mean = np.average(y, weights=weights)
         ridge = Ridge.of(self.X, y - mean, weights, self.terms, landmarks)
         of_terms = self.features.risk_signs[self.terms.features]
@@ -181,7 +184,7 @@ class Design:
         gates = flags[common[(shares[common] > _LEAST_GATE) & (shares[common] < 1)]]
         return np.array([np.repeat(gates, len(ratios)), np.tile(ratios, len(gates))])
 
-    def _landmarks(self) -> tuple[Landmarks | None, float]:
+    def _landmarks(self, most: int) -> tuple[Landmarks | None, float]:
         """Set up the kernel on the features that have no sign, if they vary.
 
         Also return its size: 1 if it sees every feature, and less as signs keep more from it.
@@ -194,7 +197,6 @@ class Design:
         if not (seen := distances[free].sum()):
             return None, 0
         share = seen / distances.sum()
-        points = X[
-            spread_over_firms(self.firms, max(_FEWEST_LANDMARKS, round(_LANDMARKS * share**2)))
-        ]
+        wanted = min(round(most * share**2), _LANDMARKS_A_FIRM * len(np.unique(self.firms)))
+        points = X[spread_over_firms(self.firms, max(_FEWEST_LANDMARKS, wanted))]
         return Landmarks.at(points, stretch * free / np.sqrt(seen), _GAMMA), np.sqrt(share)

@@ -24,11 +24,13 @@ from creditrs.parameters import check_count
 
 MIN_FIRMS = 4
 # More folds would learn from a little more of the firms each, and take longer in proportion.
-FOLDS = 4
+FOLDS = 3
 # Further folds are skipped once this many firms have been held out.
 _ENOUGH_FIRMS = 1500
 # A fold's trees only have to be weighed, for which this many, with larger steps, do as well.
-_FOLD_TREES = 40
+_FOLD_TREES = 25
+# The kernel's landmarks if it sees every feature, and a fold's. More are slower and no better.
+_LANDMARKS, _FOLD_LANDMARKS = 400, 150
 # The odds, before the data, that the trees have none of the score, a fifth of it, and so on.
 _TREE_ODDS = np.array([1, 2, 4, 3, 1, 0.5])
 
@@ -169,7 +171,8 @@ class _RatingSearch(BlendSearch):
 
     def fit(self, design: Design, rows: np.ndarray, is_final: bool) -> Candidates:
         y, weights = self.linear_target(rows)
-        smooth = design.regress(y, weights, [*SMOOTH.values(), TREND], self.mostly_free)
+        landmarks = (_LANDMARKS if is_final else _FOLD_LANDMARKS) if self.mostly_free else 0
+        smooth = design.regress(y, weights, [*SMOOTH.values(), TREND], landmarks)
         candidates = smooth.scaled(np.r_[np.ones(len(SMOOTH_NAMES)), _TREND_SHARE])
         features, curves = design.features, candidates.curves
         # The typical level says nearly all that the current one and the mean so far do.

@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 
-from creditrs.credit.agencies import agency_column
+from creditrs.credit.agencies import names_agencies
 from creditrs.credit.scales import parse_ratings
 from creditrs.errors import InputError
 from creditrs.models.base import CreditModel, fit_together
@@ -150,9 +150,7 @@ class ScorecardModel(CreditModel):
             if name in self.exclude or j in unfit or getattr(ratios[j], "name", "") in _SCORES:
                 continue
             if levels is not None:
-                yield TextCandidate(
-                    j, levels, agency_column(pd.DataFrame({name: levels})) is not None
-                )
+                yield TextCandidate(j, levels, names_agencies(name, *levels))
                 continue
             direction = int(signs.directions[j]) or _own_direction(values[:, j], target, weights)
             facts = ratios[j], direction, j in turning

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from creditrs.errors import InputError
 
@@ -36,12 +34,14 @@ def link_repeats(firms: np.ndarray, inputs: pd.DataFrame) -> np.ndarray:
     shared = pd.Series(firms).groupby(figures).transform("nunique").to_numpy() > 1
     if not shared.any():
         return firms
+    from scipy.sparse import coo_array, csgraph  # Slow to import, and seldom needed.
+
     shared &= _too_rare_for_chance(numbers)
     size = n_firms + figures.max() + 1
     links = coo_array(
         (np.ones(shared.sum()), (firms[shared], n_firms + figures[shared])), shape=(size, size)
     )
-    return pd.factorize(connected_components(links, directed=False)[1][firms])[0]
+    return pd.factorize(csgraph.connected_components(links, directed=False)[1][firms])[0]
 
 
 def _too_rare_for_chance(numbers: pd.DataFrame) -> np.ndarray:
