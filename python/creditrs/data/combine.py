@@ -64,6 +64,9 @@ def combine_tables(
         result = _main_statements(result, firm, date)
     while pending:
         linked = [n for n, t in enumerate(pending) if shared_codes(result.frame, t.frame, firm)]
+        if not linked and (merged := _on_shared_columns(result, pending[0])):
+            result, pending = merged, pending[1:]
+            continue
         if not linked:
             raise InputError(
                 f"{result.name} and {pending[0].name} have different columns and share no firm "
@@ -73,6 +76,37 @@ def combine_tables(
             )
         result = _join(result, _main_statements(pending.pop(linked[0]), firm, date), firm, date)
     return result
+
+
+def _on_shared_columns(left: Table, right: Table) -> Table | None:
+    """Join two statements on all the codes and dates that both have, whatever their headers.
+
+    These must tell each table's rows apart, and find a match for most rows of the shorter.
+    """
+    ours, theirs = left.frame, right.frame
+    keys = [name for name in ours if name in theirs and _is_key(ours[name], theirs[name])]
+    keys = [name for name in keys if not lines_in(Table(ours[[name]]))]
+    if not (keys and lines_in(left) and lines_in(right)):
+        return None
+    wanted, held = (pd.MultiIndex.from_frame(each[keys].astype(str)) for each in (ours, theirs))
+    if not (wanted.is_unique and held.is_unique) or 2 * held.isin(wanted).sum() <= min(
+        len(ours), len(theirs)
+    ):
+        return None
+    # A quarter with no balance sheet is still needed for later rows' trailing years.
+    more = theirs.loc[~held.isin(wanted), keys].rename(index=lambda row: f"{right.name}:{row}")
+    rows = held.get_indexer(wanted.append(held[~held.isin(wanted)]))
+    frame = _with_matches(
+        pd.concat([ours, more]) if len(more) else ours, theirs.drop(columns=keys), rows
+    )
+    return _joined(left, right, frame, rows, " and ".join(map(repr, keys)))
+
+
+def _is_key(ours: pd.Series, theirs: pd.Series) -> bool:
+    """Tell columns of codes or dates that mostly have the same values. A row's number is none."""
+    is_count = ours.dtype.kind == "i" and ours.min() <= 1 and ours.is_unique
+    shared = max(ours.isin(theirs).mean(), theirs.isin(ours).mean())
+    return ours.dtype.kind != "f" and not is_count and shared > 1 / 2
 
 
 def _with_firms(tables: list[Table], firm: str | None, date: str | None) -> list[Table]:
@@ -92,9 +126,11 @@ def _with_firms(tables: list[Table], firm: str | None, date: str | None) -> list
         given.append(set(product(own & {"total_assets", "revenue"}, frame[period])))
     # Where two files have one statement of one period, their names tell the firms apart.
     are_several = sum(map(len, given)) > len(set().union(*given))
-    names = [without_statement(Path(str(t.name)).stem) if are_several else "1" for t in tables]
-    if are_several and (len(set(names)) < 2 or not all(names)):
+    names = [without_statement(Path(str(table.name)).stem) for table in tables]
+    is_one_name = len(set(names)) == 1 and all(names)
+    if are_several and (is_one_name or not all(names)):
         return tables
+    names = names if are_several or is_one_name else ["1"] * len(tables)
     return [
         table.with_column("firm", pd.Series(name, table.frame.index))
         for table, name in zip(tables, names, strict=True)
@@ -221,6 +257,11 @@ def _join(left: Table, right: Table, firm: str | None, date: str | None) -> Tabl
         )
 
     frame = _with_matches(left.frame, right.frame.drop(columns=used), rows)
+    return _joined(left, right, frame, rows, on)
+
+
+def _joined(left: Table, right: Table, frame: pd.DataFrame, rows: np.ndarray, on: str) -> Table:
+    """Make a table of a join's `frame`, in which `rows` are the matches, and say how it went."""
     unused = len(right.frame) - len(np.unique(rows[rows >= 0]))
     note = (
         f"{right.name} was joined on {on}: {(rows >= 0).sum():,} of the {len(rows):,} rows found "

@@ -38,9 +38,10 @@ _FORMS = [
         rf"{_YEAR}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",
         # T is for "trimestre".
         rf"{_FISCAL}? ?{_YEAR}{_GAP}[qt]{_QUARTER}",
-        rf"[fc]?q{_QUARTER}{_GAP}{_FISCAL}?{_SHORT}",
+        rf"{_FISCAL} ?{_SHORT}{_GAP}q{_QUARTER}",
+        rf"[fc]?q{_QUARTER}{_GAP}{_FISCAL}? ?{_SHORT}",
         rf"t{_QUARTER}[-/ ]{_YEAR}",
-        rf"{_QUARTER}(?:[qt]|\. quartal){_GAP}{_SHORT}",
+        rf"{_QUARTER}(?:[qt]|\. quartal){_GAP}{_FISCAL}? ?{_SHORT}",
         rf"{_YEAR}[年년] ?第?{_QUARTER}(?:季[度报]?|분기)",
         rf"{_YEAR}{_GAP}h{_HALF}",
         rf"h{_HALF}[-/ ]{_YEAR}",
