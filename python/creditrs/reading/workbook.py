@@ -26,6 +26,8 @@ _COLUMN = re.compile(rb' r="([A-Z]+)\d')
 _FORMULA = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v>([^<]*)</v>|<v ?/>)?</c>'
 )
+# Formulas are looked for in workbooks up to this size, unpacked. Larger ones are exports.
+_LARGEST_MODEL_BYTES = 2**23
 # A sheet that is smaller than this share of the largest is taken for a cover page.
 _COVER_PAGE = 0.2
 # A sheet's XML is scanned in blocks, which overlap so that no cell's address is cut in two.
@@ -70,13 +72,12 @@ def _with_unsaved_results_marked(archive: zipfile.ZipFile) -> memoryview | None:
     Its formulas have no results, or all have 0. In the copy each reads `NOT_CALCULATED`.
     """
     names = archive.namelist()
-    if "xl/workbook.xml" not in names or b"fullCalcOnLoad" not in archive.read("xl/workbook.xml"):
+    if sum(member.file_size for member in archive.infolist()) > _LARGEST_MODEL_BYTES:
         return None
     sheets = {name: archive.read(name) for name in names if "worksheets/" in name}
-    results = {
-        found[1] for xml in sheets.values() if b"<f" in xml for found in _FORMULA.findall(xml)
-    }
-    if not results or results - {b"", b"0"}:
+    models = [xml for xml in sheets.values() if b"</f>" in xml]
+    results = (found[2] for xml in models for found in _FORMULA.finditer(xml))
+    if not models or any(result not in (None, b"", b"0") for result in results):
         return None
     copy, marked = io.BytesIO(), rb'<c r="\1" t="str"><v>%b</v></c>' % NOT_CALCULATED.encode()
     with zipfile.ZipFile(copy, "w") as written:

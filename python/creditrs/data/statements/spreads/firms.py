@@ -75,6 +75,7 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         own.sort(key=lambda sheet: not is_statement_name(sheet.name or ""))
         chosen, left_out = statements_among(own)
         joined = _side_by_side(firm, chosen)
+        joined = _without_empty_periods(joined)
         forecasts, why = forecasts_in(joined, chosen)
         firms[firm] = joined.drop(forecasts)
         read += chosen
@@ -108,6 +109,13 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         lines=list(dict.fromkeys(line for sheet in read for line in sheet.lines)),
         wholes={part: whole for sheet in read[::-1] for part, whole in sheet.wholes.items()},
     )
+
+
+def _without_empty_periods(cells: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the columns of a spread that await their figures, or hold only formulas of none."""
+    lines = cells[[label for label in cells if line_of(label)]]
+    is_filled = (lines.notna() & (lines != "0")).any(axis=1)
+    return cells[is_filled] if is_filled.any() else cells
 
 
 def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str]:

@@ -40,6 +40,7 @@ _OWED_TOTALS = {
 _TOTALS = _ASSET_TOTALS | _OWED_TOTALS
 _LAST_OF_SHEET = {"total_liabilities", "liabilities_and_equity", "equity", "total_equity"}
 _SUMS_OF_SHEET = {*_TOTALS, *_LAST_OF_SHEET, "plant"}
+_EARNED = {"retained_earnings", "net_income"}
 _CURRENT_LINES = {"receivables", "inventory", "payables", "short_term_investments"}
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 _DEBTS = {
@@ -176,6 +177,9 @@ class _Rows:
         parts = [self.lines[row] for row in np.flatnonzero(self.wholes == at)]
         if line == "equity" and "minority_interest" in parts:
             return marked(label, "total equity")
+        siblings = {self.lines[row] for row in np.flatnonzero(self.wholes == self.wholes[at])}
+        if line == "equity" and self.wholes[at] >= 0 and not parts and siblings & _EARNED:
+            return marked(label, "share capital")
         if line in _CURRENT_LINES and self._placed_term(at) == _NONCURRENT:
             return marked(label, "non-current")
         if line in _DEBTS and at in self.strays:
@@ -211,11 +215,10 @@ class _Rows:
     @cached_property
     def strays(self) -> set[int]:
         """The borrowings above the assets, where others add up to the liabilities."""
-        rows = filter(self._is_borrowing, range(len(self.labels)))
-        totals = {at: total for at in rows if (total := self._total_of(at)) is not None}
-        early = {at for at, total in totals.items() if self.lines[total] in _ASSET_TOTALS}
-        is_proven = any(totals[at] in self._above(at) for at in totals.keys() - early)
-        return early if is_proven else set()
+        rows = list(filter(self._is_borrowing, range(len(self.labels))))
+        first = next(filter(self._is_in_sheet, rows), 0)
+        totals = {at: self._total_of(at) for at in rows if at < first}
+        return {at for at, up in totals.items() if up is None or self.lines[up] in _ASSET_TOTALS}
 
     def doubtful(self, borrowings: dict[int, str]) -> list[int]:
         """Find the sizeable liabilities that are known neither as debt nor as something else."""

@@ -314,7 +314,7 @@ def _is_common_size(cells: pd.DataFrame) -> bool:
     lines = cells[[label for label in cells if line_of(label)]]
     figures = lines.apply(pd.to_numeric, errors="coerce").round(6)
     totals = figures[[label for label in figures if line_of(label) in _TOTALS]]
-    is_whole = len(figures) > 1 and any((totals == whole).all().any() for whole in (1, 100))
+    is_whole = len(figures) > 1 and totals.size and totals.isin([1, 100]).all(axis=None)
     is_index = figures.shape[1] > FEWEST_LINES and (figures == 100).all(axis=1).any()
     is_shares = figures.shape[1] > FEWEST_LINES and figures.abs().max(axis=None) <= 1
     has_decimals = (figures.round(2) != figures)[figures.notna()].any(axis=None)
@@ -353,6 +353,7 @@ def _are_rates(labels: list[str], figures: np.ndarray) -> list[bool]:
     for line, size in zip(lines, sizes, strict=True):
         largest[line] = max(size, largest.get(line, 0))
     is_fraction = (figures.round(_RATE_DECIMALS) != figures).any(axis=1, where=~np.isnan(figures))
+    is_fraction |= np.isin(np.array(lines, str), _TOTALS)
     return [
         bool(line and size < _LARGEST_RATE and largest[line] > _PER_CENT * size > 0 and fraction)
         for line, size, fraction in zip(lines, sizes, is_fraction, strict=True)
@@ -377,7 +378,7 @@ def _turned(
         text = row[labels].rstrip(":") if any(own) else " ".join(row[: labels + 1])
         # A common-size statement repeats the labels, with shares in place of amounts.
         is_share = (is_rate or "%" in "".join(filter(None, own))) and "%" not in text
-        texts.append(text + " %" * is_share)
+        texts.append(marked(text, "in %") if is_share and text else text)
     # A line whose every cell says that it has no figure heads no section.
     is_void = [any(own) and all(is_missing(text or "") for text in own) for own in cells]
     shown = ["" if void else text for text, void in zip(texts, is_void, strict=True)]
