@@ -27,7 +27,7 @@ def read_captions(above: TextRows, others: TextRows) -> dict[str, Any]:
     captions = {
         name: text
         for name, text in captions.items()
-        if key(name) not in _READ_FROM_TITLES and not (is_number(text) and any_match(name))
+        if key(name) not in _READ_FROM_TITLES and not any_match(name)
     }
     if stated.get("unit", "").lower() == "ones":
         captions[AMOUNTS_IN] = 1.0

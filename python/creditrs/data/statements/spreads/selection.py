@@ -24,6 +24,8 @@ _DRIFT = pd.Timedelta(days=10)
 _LEAST_YEAR = pd.Timedelta(days=300)
 # A spread that names under this share of the lines of the fullest is a summary.
 _FULL = 0.6
+# One that names so many lines more than an earlier one comes before it.
+_FEW_LINES = 2
 _SAME, _PER_CENT = 1e-3, 100
 
 
@@ -33,8 +35,10 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     A spread with none of the statements may add lines that they lack.
     """
     chosen: list[Sheet] = []
+    by_quarters = _are_quarters_fuller(sheets)
     for line in _STATEMENTS:
-        chosen += [sheet for sheet in _holders(line, sheets, chosen) if sheet not in chosen]
+        holders = _holders(line, sheets, chosen, by_quarters)
+        chosen += [sheet for sheet in holders if sheet not in chosen]
     n_statements = len(chosen)
     places = {(sheet.file, sheet.name) for sheet in chosen}
     others = [sheet for sheet in sheets if sheet not in chosen]
@@ -64,27 +68,36 @@ def agree(one: Sheet, other: Sheet, line: str) -> bool:
     return bool((is_same & (thousands.abs() < 1 / 2)).any() or is_same.sum() > 1)
 
 
-def _holders(line: str, sheets: list[Sheet], chosen: list[Sheet]) -> list[Sheet]:
+def _are_quarters_fuller(sheets: list[Sheet]) -> bool:
+    """Tell whether quarters have the balance sheets and years do not, or else more statements."""
+    years, quarters = (
+        [any(s.figures_of(line) for s in sheets if _is_interim(s) == kind) for line in _STATEMENTS]
+        for kind in (False, True)
+    )
+    return not years[0] and (quarters[0] or sum(quarters) > sum(years))
+
+
+def _holders(line: str, sheets: list[Sheet], chosen: list[Sheet], by_quarters: bool) -> list[Sheet]:
     """Choose the spreads of the statement that has a line, one a period.
 
-    Years come before quarters, unless the balance sheets are by quarters, and a full statement
-    before a summary. Then comes one that is `chosen` already, and then one that is named for it.
+    A full statement comes before a summary. Then comes one that is `chosen` already, and then one
+    that is named for it.
     """
     holders = [sheet for sheet in sheets if sheet.figures_of(line)]
     sizes = {sheet: _n_lines_like(sheet, line) for sheet in holders}
-    by_quarters = bool(chosen) and _is_interim(chosen[0])
     kind = [sheet for sheet in holders if _is_interim(sheet) == by_quarters] or holders
-    least = _FULL * max(map(sizes.__getitem__, kind), default=0)
+    most = max(map(sizes.__getitem__, kind), default=0)
+    least = _FULL * most
 
-    def rank(sheet: Sheet) -> tuple[int, ...]:
+    def rank(sheet: Sheet) -> tuple[bool, ...]:
         is_named = _STATEMENTS[line].search(sheet.name or "")
-        fullness = 0 if is_named else -sizes[sheet]
+        is_second = sizes[sheet] < most - _FEW_LINES and not is_named
         return (
             sizes[sheet] < least,
             sheet not in chosen,
             not is_named,
             len(sheet.cells) == 1,
-            fullness,
+            is_second,
         )
 
     taken: list[Sheet] = []

@@ -313,8 +313,10 @@ def _is_common_size(cells: pd.DataFrame) -> bool:
     """Tell a statement in shares of its total, or as an index on its first year."""
     lines = cells[[label for label in cells if line_of(label)]]
     figures = lines.apply(pd.to_numeric, errors="coerce").round(6)
-    totals = figures[[label for label in figures if line_of(label) in _TOTALS]]
-    is_whole = len(figures) > 1 and totals.size and totals.isin([1, 100]).all(axis=None)
+    # Shares may follow the amounts, so a total's first row tells.
+    firsts = {line_of(label): label for label in figures.columns[::-1]}
+    totals = (figures[firsts[line]] for line in _TOTALS if line in firsts)
+    is_whole = len(figures) > 1 and any(total.isin([1, 100]).all() for total in totals)
     is_index = figures.shape[1] > FEWEST_LINES and (figures == 100).all(axis=1).any()
     is_shares = figures.shape[1] > FEWEST_LINES and figures.abs().max(axis=None) <= 1
     has_decimals = (figures.round(2) != figures)[figures.notna()].any(axis=None)
