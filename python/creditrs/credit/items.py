@@ -83,7 +83,7 @@ _MAIN = (
           "kurzfristige Finanzverbindlichkeiten"),
     _owed("long_term_debt", "long-term debt, less current portion|long-term debt, noncurrent|"
           "long-term debt, less current maturities|long-term debt, excluding current portion > "
-          "long-term debt|long-term borrowings|non-current debt|non-current borrowings|"
+          "long-term debt|non-current debt|non-current borrowings|"
           "debt due after one year|langfristige Finanzverbindlichkeiten"),
     _owed("debt", "gross debt|financial debt|interest-bearing debt|short long term debt total|"
           "有息负债|Finanzverbindlichkeiten|dettes financières|deuda financiera > borrowings|"
@@ -134,10 +134,8 @@ _MAIN = (
           "Jahresüberschuss|résultat net|resultado neto|lucro líquido > ni|pat|npat|"
           "net income after taxes|net profit after tax|net income attributable to parent|"
           "net income attributable to shareholders > net income from continuing operations"),
-    _flow("operating_cash_flow", "cash from operations|cash flow from operations|cfo|ocf|"
-          "cash from oper|cash from ops|cash flow from ops|operating cf|net cash flow-operating|"
-          "net operating cash flow|cash from operating activities|经营活动产生的现金流量净额|"
-          "영업활동현금흐름|영업활동으로인한현금흐름|operativer Cashflow"),
+    _flow("operating_cash_flow", "cfo|cffo|ocf|经营活动产生的现金流量净额|영업활동으로인한현금흐름|"
+          "operativer Cashflow"),
     _cost("capex", "capex|capital expenditure|capital spending|"
           "购建固定资产、无形资产和其他长期资产支付的现金|"
           "购建固定资产、无形资产和其他长期资产所支付的现金 > purchase of ppe|"
@@ -160,6 +158,7 @@ _PARTS = (
           "cash at bank and in hand|货币资金|현금및현금성자산|"
           "Liquide Mittel|trésorerie|efectivo > cash|current cash|cash and due from banks > "
           "cash equivalents"),
+    _held("closing_cash"),  # That of the cash flow statement, which may hold restricted cash.
     _held("short_term_investments", "short-term investments > marketable securities"),
     _total("noncurrent_assets", "total long-term assets|非流动资产合计|비유동자산"),
     _owed("noncurrent_liabilities", "total long-term liabilities|非流动负债合计|비유동부채"),
@@ -179,7 +178,8 @@ _PARTS = (
     _owed("current_portion", "current portion of long-term debt|current portion of debt|cpltd|"
           "current maturities of long-term debt|long-term debt due within one year|"
           "current long-term debt|一年内到期的非流动负债|유동성장기부채"),
-    _owed("bank_loans", "long-term loans|长期借款|장기차입금 > bank loans|term loans|term debt"),
+    _owed("bank_loans", "long-term borrowings|long-term loans|长期借款|장기차입금 > "
+          "bank loans|term loans|term debt"),
     _owed("bonds", "bonds payable|应付债券 > bonds|senior notes"),
     Item("surplus_reserve", "盈余公积"),
     Item("undistributed_profit", "未分配利润"),
@@ -202,10 +202,15 @@ _PARTS = (
     _cost("pretax_loss", "loss before income taxes|loss before tax"),
     _cost("net_loss", "loss for the year"),
     _flow("profit_after_financing", "营业利润"),
+    _flow("other_income"),
+    _flow("free_cash_flow", "fcf"),
 )  # fmt: skip
 
 ITEMS = {item.name: item for item in _MAIN + _MINOR}
 MAIN_ITEMS = tuple(item.name for item in _MAIN)
+# A doubt over another item never stops a file from being read.
+KEY_ITEMS = ("total_assets", "total_liabilities", "equity", "debt", "cash", "revenue", "ebit",
+             "interest", "net_income", "operating_cash_flow")  # fmt: skip
 LINES = ITEMS | {part.name: part for part in _PARTS}
 
 # Tax may be a refund, so its sign is not simply dropped. It is as the row's profits before and
@@ -220,6 +225,7 @@ _TAX = (
 # In this order, each formula fills the rows in which its item is still missing.
 IDENTITIES = (
     ("cash", "cash_at_bank + optional(short_term_investments)"),
+    ("cash", "closing_cash + optional(short_term_investments)"),
     ("retained_earnings", "optional(surplus_reserve) + undistributed_profit"),
     ("market_value", "share_price * shares"),
     ("total_liabilities", "current_liabilities + noncurrent_liabilities"),
@@ -285,6 +291,8 @@ COMPLETION = (
     *((name, f"abs({name})") for name, line in LINES.items() if line.is_cost or line.is_owed),
     *((name, f"positive({name})") for name, line in LINES.items() if line.never_zero),
     ("gross_profit", "gross_profit + 0 * positive(abs(gross_profit))"),
+    # Some write 0 for an EBIT that the statement does not show.
+    ("ebit", "first(pretax_income + interest + nil(ebit), ebit)"),
     # An "EBIT" that equals the profit before tax has had its interest taken off.
     ("ebit", "first(ebit + interest + nil(ebit - first(pretax_income, net_income + tax)), ebit)"),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
@@ -347,6 +355,18 @@ IMPOSSIBLE = {
     "total assets are negative": "-total_assets",
     "equity is more than total assets": f"equity - {1 + TOLERANCE} * positive(total_assets)",
 }
+# Discontinued operations lie between the two profits, but are seldom so large.
+FOLLOWS_FROM_PRETAX = "abs(net_income) - 1.5 * (abs(pretax_income) + abs(tax))"
+# A row may do these, but where most do, a line is not what it was taken for.
+ODDITIES = {
+    "net income does not follow from pretax income and tax": FOLLOWS_FROM_PRETAX,
+    "EBIT is more than revenue": "ebit - positive(revenue)",
+    "net income is more than revenue": "net_income - positive(revenue)",
+    "EBITDA is less than EBIT": f"ebit - ebitda - {TOLERANCE} * abs(ebit)",
+    "interest is too much for the debt, of which some may be missing": (
+        "interest - max(0.3 * debt, 0.005 * total_assets)"
+    ),
+}
 # Statements often have further lines in between, so these only tell equal candidates apart.
 SUMS = (
     _equal("revenue", "abs(cost_of_sales) + gross_profit"),
@@ -359,4 +379,5 @@ SUMS = (
     _equal("total_assets", "current_assets + noncurrent_assets"),
     _equal("total_liabilities", "current_liabilities + noncurrent_liabilities"),
     _equal("total_equity", "equity + minority_interest"),
+    _equal("abs(capex)", "operating_cash_flow - free_cash_flow"),
 )

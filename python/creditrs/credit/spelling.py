@@ -54,7 +54,7 @@ def tokens(header: str) -> tuple[str, ...]:
     text = _UNIT.sub(" ", _TRAILING_YEAR.sub(" ", _DIVIDED_BY.sub(OVER, text)))
     spelled: list[str] = []
     for part in text.split(OVER):
-        singulars = map(_singular, words(part).split())
+        singulars = map(singular, words(part).split())
         spelled += " ".join(_ABBREVIATIONS.get(word, word) for word in singulars).split()
         spelled.append(OVER)
     return tuple(word for word in spelled[:-1] if not _FILLER.fullmatch(word))
@@ -65,7 +65,8 @@ def spelling(header: str) -> str:
     return "".join(tokens(header))
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
+    """Take the ending of a plural off a word in lower case."""
     if word.endswith("ies"):
         return word[:-3] + "y"
     if word == "taxes":

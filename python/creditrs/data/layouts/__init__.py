@@ -15,6 +15,7 @@ from creditrs.data.layouts import (
     rule_17g7,
     screener,
     sec,
+    sharadar,
     simfin,
     wrds,
     yahoo,
@@ -39,4 +40,6 @@ LAYOUTS = (
     alpha_vantage.LAYOUT,
     screener.LAYOUT,
     chinese.LAYOUT,
+    chinese.SERVICES,
+    sharadar.LAYOUT,
 )

@@ -37,8 +37,9 @@ def read_lines(frame: pd.DataFrame, section: Statements, flows: Flows) -> Lines:
                 values = values * of_rows
             values = flows.of_years(values, line, source)
             if known is not None:
-                added = known + np.nan_to_num(values) if LINES[line].adds_up else known
-                values = np.where(np.isnan(known), values, added)
+                # A line that was renamed is often 0 under the name that a year does not use.
+                added = np.nan_to_num(values) * (LINES[line].adds_up | (known == 0))
+                values = np.where(np.isnan(known), values, known + added)
             known = values
         if known is not None and (not is_empty(known) or line in _blank_is_nil(section)):
             lines[line] = known
@@ -70,9 +71,10 @@ def define_items(program: Program, section: Statements, columns: Collection[str]
             if found := resolved(columns, source):
                 formula = respelled(found[0], {k: repr(f"@{v}") for k, v in found[1].items()})
                 value = f"({formula}) * {_factor(line, source, section) or 1}"
-                program.define(
-                    line, f"{'total' if LINES[line].adds_up else 'first'}({line}, {value})"
-                )
+                program.define("#source", value)
+                both = f"total({line}, '#source')"
+                either = f"first({both} + nil({line}), {line}, '#source')"
+                program.define(line, both if LINES[line].adds_up else either)
     _complete(program, section)
 
 

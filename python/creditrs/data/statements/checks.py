@@ -36,6 +36,8 @@ _LARGEST_RATIO, _FOLLOWS_SIZE = 10_000, 0.5
 _SAMPLE = 5000
 _UNBALANCED = "the balance sheet does not balance"
 _CORRECT_IT = "correct the figure, or name the right column with `items`"
+# A cash flow statement ends with the cash.
+_IN_FLOWS = {"cash", *(name for name, item in ITEMS.items() if item.is_flow)}
 
 # For each reason, a mask of the rows that it holds for.
 Marks = dict[str, np.ndarray]
@@ -75,7 +77,7 @@ def review(
     figures = {str(name): values.to_numpy() for name, values in items.items()}
     unfit = {"falls between two yearly statements": flows.is_interim}
     if "total_assets" in figures and flows.is_part_year.any():
-        balances = [values for name, values in figures.items() if not ITEMS[name].is_flow]
+        balances = [values for name, values in figures.items() if name not in _IN_FLOWS]
         has_none = np.logical_and.reduce([np.isnan(values) for values in balances])
         unfit["part of a year with no balance sheet"] = flows.is_part_year & has_none
     doubts = _failing({_UNBALANCED: BALANCE, **IMPOSSIBLE}, lines, len(items))

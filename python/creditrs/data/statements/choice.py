@@ -1,25 +1,35 @@
 """Choosing among the columns that may hold a line: by their names, and by arithmetic."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
+import pandas as pd
 
-from creditrs.credit.formulas import names_in
+from creditrs.credit.formulas import names_in, quoted
 from creditrs.credit.items import (
     BALANCE,
     BOUNDS,
+    FOLLOWS_FROM_PRETAX,
     IDENTITIES,
     ITEMS,
+    KEY_ITEMS,
     LINES,
-    MAIN_ITEMS,
     SUMS,
     TOLERANCE,
 )
 from creditrs.data.statements.columns import column_values, evaluate
-from creditrs.data.statements.headers import FIRST_PLAIN_RANK, LAST_RESORT, unrepeated
-from creditrs.data.statements.recognition import candidates
+from creditrs.data.statements.headers import (
+    FIRST_PLAIN_RANK,
+    LAST_RESORT,
+    LineMatch,
+    plain_match,
+    unrepeated,
+)
+from creditrs.data.statements.recognition import candidates, likeliest
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spreads import Spread
+from creditrs.data.statements.spreads.sections import outline
 from creditrs.errors import setting
 from creditrs.reading.headers import key
 from creditrs.reading.table import Table
@@ -27,16 +37,27 @@ from creditrs.reading.table import Table
 # Where two columns have one of these lines' names, the smaller is a part of the larger.
 _OFTEN_IN_PARTS = {
     "depreciation", "plant_depreciation", "amortization", "capex", "short_term_debt",
-    "short_term_loans", "long_term_debt", "debt",
+    "short_term_loans", "long_term_debt", "debt", "receivables", "inventory", "payables",
 }  # fmt: skip
+# A sum proves its lines if it holds in this share of the rows that have them.
+_MOSTLY = 0.8
+_MUSTS = (BALANCE, FOLLOWS_FROM_PRETAX, *BOUNDS.values())
+# So many rows show which columns add up to which.
+_OUTLINED = 20
 
 Columns = dict[str, np.ndarray]
+Matches = dict[str, LineMatch]
 
 
 def infer_items(table: Table, stated: Statements) -> Statements:
     """Give each line that is not stated its columns, and ask where two are equally good."""
     frame, section = table.frame, stated
     matches, taken = candidates(table, stated.vendor), stated.columns(frame.columns)
+    is_listed = not (isinstance(table, Spread) or stated.vendor or stated.items)
+    borrowings, nil = _borrowings(frame, matches) if is_listed else ({}, {})
+    matches |= borrowings
+    for line, total in nil.items():
+        section = section.found(f"items.{line}", f"0 * {quoted(total)}", "it adds up without any")
     rivals: dict[str, Columns] = {}
     for column, (line, _) in sorted(matches.items(), key=lambda pair: pair[1].rank):
         if line not in stated.items and column not in (*taken, *stated.passed_over):
@@ -71,6 +92,9 @@ def infer_items(table: Table, stated: Statements) -> Statements:
             best[line] = columns[order[0]]
             chosen = _with_stand_ins(order, columns, ranks)
             section = section.found(f"items.{line}", chosen if chosen[1:] else chosen[0], why)
+    for line, column in _proven(frame, best, [name for name in frame if name not in matches]):
+        if line not in stated.items and column not in (*taken, *stated.passed_over):
+            section = section.found(f"items.{line}", column, "the statement adds up with it")
     used = section.columns(frame.columns)
     others = () if section.questions else [column for column in matches if column not in used]
     if not others:
@@ -78,6 +102,43 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     section = section.found("passed_over", (), "other columns are better for their lines")
     passed = dict.fromkeys([*stated.passed_over, *others])
     return replace(section, passed_over=tuple(name for name in passed if name not in used))
+
+
+def _borrowings(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str, str]]:
+    """Read the debt of a table that lists a whole balance sheet, as that of a spread is read.
+
+    Returns the columns that are borrowings, and the total that shows each other term to have none.
+    """
+    lines = {match.line for match in matches.values()}
+    labels = [str(name) for name in frame if frame[name].dtype.kind in "fiu"]
+    if "debt" in lines or not lines & {"current_liabilities", "total_liabilities"}:
+        return {}, {}
+    found = outline(labels, frame[labels].head(_OUTLINED).to_numpy(float, na_value=np.nan).T, "")
+    named = {at: match for at, name in enumerate(found.names) if (match := plain_match(name))}
+    debts = {at: match for at, match in named.items() if LINES[match.line].adds_up}
+    if not debts.keys() <= found.wholes.keys():  # The columns are in no statement's order.
+        return {}, {}
+    nil = {line: labels[at] for line, at in found.nil.items()}
+    return {labels[at]: match for at, match in debts.items()}, nil
+
+
+def _proven(frame: pd.DataFrame, known: Columns, unnamed: list[str]) -> list[tuple[str, str]]:
+    """Find lines under unknown names, which have the right words and which a sum bears out."""
+    hints, proven = likeliest(frame, unnamed), dict[str, str]()
+    for formula in SUMS:
+        lacking = [line for line in names_in(formula) if line not in known]
+        if not 0 < len(lacking) < len(names_in(formula)):
+            continue
+        for columns in product(*(hints.get(line, ()) for line in lacking)):
+            tried = {
+                line: column_values(frame, c) for line, c in zip(lacking, columns, strict=True)
+            }
+            excess = evaluate([formula], known | tried, len(frame))[0]
+            has_figures = all(np.nan_to_num(values).any() for values in tried.values())
+            if has_figures and (excess <= 0).sum() > _MOSTLY * np.isfinite(excess).sum():
+                known, proven = known | tried, proven | dict(zip(lacking, columns, strict=True))
+                break
+    return list(proven.items())
 
 
 def _ranked(
@@ -89,7 +150,7 @@ def _ranked(
     merits = {}
     for column, values in columns.items():
         is_broken, n_held = _trial(line, others | {line: values})
-        merits[column] = (bool(np.isnan(values).all()), is_broken, ranks[column], -n_held)
+        merits[column] = (not np.nan_to_num(values).any(), is_broken, ranks[column], -n_held)
     order = sorted(columns, key=merits.__getitem__)
     equals = [column for column in order if merits[column] == merits[order[0]]]
     is_named = all(ranks[order[0]] < ranks[other] for other in order[1:])
@@ -106,7 +167,7 @@ def _ranked(
 
 def _trial(line: str, lines: Columns) -> tuple[bool, int]:
     """Tell whether many rows break a check on a line, and count the checks that rows pass."""
-    musts = [formula for formula in (BALANCE, *BOUNDS.values()) if line in names_in(formula)]
+    musts = [formula for formula in _MUSTS if line in names_in(formula)]
     sums = [formula for formula in SUMS if line in names_in(formula)]
     if not musts + sums:
         return False, 0
@@ -121,18 +182,20 @@ def _with_stand_ins(order: list[str], columns: Columns, ranks: dict[str, int]) -
     for column in order[1:]:
         if ranks[column] < FIRST_PLAIN_RANK or _is_alike(known, columns[column]):
             chosen.append(column)
-            known = np.where(np.isnan(known), columns[column], known)
+            known = np.where(np.abs(known) > 0, known, columns[column])
     return tuple(chosen)
 
 
 def _is_alike(better: np.ndarray, other: np.ndarray) -> bool:
     """Tell a line's second name from another line, which mostly stands beside it and differs."""
-    differs = np.abs(np.abs(better) - np.abs(other)) > TOLERANCE * np.abs(better)
-    return bool(2 * differs.sum() <= (~np.isnan(other)).sum())
+    better, other = np.abs(better), np.abs(other)
+    differs = (np.abs(better - other) > TOLERANCE * better) & (better * other > 0)
+    return bool(2 * differs.sum() <= (other > 0).sum())
 
 
 def _is_needed(line: str, given: Columns) -> bool:
-    """Tell a main item, or a part of one that the table does not give whole."""
-    lacking = set(MAIN_ITEMS) - given.keys()
+    """Tell a key item, or a part of one that the table does not give whole."""
+    lacking = {*KEY_ITEMS} - given.keys()
+    lacking |= {"short_term_debt", "long_term_debt"} - given.keys() if "debt" in lacking else set()
     feeds = any(item in lacking and line in names_in(formula) for item, formula in IDENTITIES)
-    return line in MAIN_ITEMS or (feeds and line not in ITEMS)
+    return line in KEY_ITEMS or (feeds and line not in ITEMS)

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import ITEMS, MAIN_ITEMS
@@ -19,7 +20,7 @@ from creditrs.data.statements import PUBLIC_DATE, Derived, apply, checks, infer
 from creditrs.data.statements.amounts import AMOUNTS_IN, origins
 from creditrs.data.statements.files import statements_only
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS
-from creditrs.data.statements.rows import refuse_repeats
+from creditrs.data.statements.gaps import gap_notes
 from creditrs.errors import InputError
 from creditrs.reading.headers import named_column
 from creditrs.reading.table import Table
@@ -72,8 +73,8 @@ def derive_ratios(
     Raises
     ------
     InputError
-        If two columns are equally good for an item, currencies are mixed, or a period
-        appears twice.
+        If two columns are equally good for a key item, currencies are mixed, or many periods
+        appear twice with different figures.
     """
     files = [file for given in tables for file in as_list(given)]
     named = {"firm": firm, "date": date, "items": items, "define": define, "unit": unit}
@@ -130,7 +131,6 @@ def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:
     The firm and the period come first, every main item has a column, and no other amount has.
     """
     rows, section, items = derived.rows, derived.section, derived.items
-    refuse_repeats(rows, *rows.panel.repeats())
     if len(currencies := derived.currencies) > 1:
         raise InputError(
             f"The amounts are in several currencies ({', '.join(currencies[:5])}), so the firms' "
@@ -142,7 +142,9 @@ def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:
     roles = [name for name in (section.firm_code, section.period_end) if name is not None]
     left_out = [name for name in left_out if name not in roles]
     names = [name for name in ITEMS if name in items or name in MAIN_ITEMS]
-    table = replace(derived, items=items.reindex(columns=names)).table(left_out)
+    repeats = {"repeats another row": np.isin(np.arange(len(items)), rows.panel.repeats()[0])}
+    table = replace(derived, items=items.reindex(columns=names)).table(left_out, **repeats)
     frame = table.frame[list(dict.fromkeys([*roles, *table.frame]))]
-    notes = list(dict.fromkeys([*table.notes, checks.balance_note(derived.lines, rows)]))
-    return replace(table, frame=frame, notes=notes), origins(derived.lines, section, items)
+    sources = origins(derived.lines, section, items)
+    notes = [*table.notes, checks.balance_note(derived.lines, rows), *gap_notes(derived, sources)]
+    return replace(table, frame=frame, notes=list(dict.fromkeys(notes))), sources

@@ -21,9 +21,11 @@ LENGTHS = (FLOW_MONTHS, "pddur", "period duration", "period length", "number of 
            "no. of months", "months covered", "months")  # fmt: skip
 LONGEST_PERIOD = 23
 SHORTER = "another row of its date covers more months"
-_PERIOD_TYPES = ("period type", "report type", "frequency", "fiscal period", "period")
+_PERIOD_TYPES = ("period type", "report type", "frequency", "fiscal period", "period",
+                 "dimension", "timeframe")  # fmt: skip
 _MONTHS_OF_TYPES = {"FY": 12, "TTM": 12, "LTM": 12, "ANNUAL": 12, "12M": 12, "6M": 6, "3M": 3,
-                    "QUARTERLY": 3}  # fmt: skip
+                    "QUARTERLY": 3, "ARQ": 3, "MRQ": 3, "ARY": 12, "MRY": 12, "ART": 12,
+                    "MRT": 12}  # fmt: skip
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 # A fiscal period of whole weeks may end this far from the end of a month.
 _DRIFT = np.timedelta64(7, "D")

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from creditrs.credit.items import LINES
 from creditrs.credit.spelling import spelling
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
-from creditrs.data.statements.phrases import phrase_line
+from creditrs.data.statements.phrases import worded
 from creditrs.reading.headers import key, words
 
 VENDORS = {layout.name: layout for layout in LAYOUTS if layout.name}
@@ -25,21 +24,21 @@ _DECORATION = re.compile(
     r"|\((loss(es)?|deficit|deficiency|benefit|credit|used in|accumulated deficit"
     r"|净?亏损[^)]*|손실)\)\s*/?"
     r"|\(expense\)( benefit)?|/\s*\(?(loss|deficit)\)?|\((notes? ?)?\d{1,2}\)|\bgaap\b"
-    r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b.*"
+    r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b(?! current).*"
     r"|\((accumulated )?losses\)|\((in|ex)cl(\.|uding)? leases\)|(?<![a-z])[mk](usd|eur)\b",
     re.IGNORECASE,
 )
 # What data services append to a name, as in "[FY 2023] ($USDmm, Historical rate)" or "th USD".
 _APPENDED = re.compile(
     r"\[(latest|ltm|[fc][yq])[^\]]*\]|\([$€£]?[A-Z]{3}(mm|bn|k)?, [^)]*\)"
-    r"|\(in b [A-Z]{3}\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\blast avail\. yr|\b(US|[AC])\$",
+    r"|\(in (b [A-Z]{3}|cr)\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\blast avail\. yr"
+    r"|\b(US|[AC])\$",
     re.IGNORECASE,
 )
 # Many of EDGAR's workbooks spell a curly quote or a long dash so.
 _GARBLED = re.compile("â€.|Â(?=\\s)")
 # These say less than the names that they are the `spelling` of, such as "Stocks".
 _TOO_LOOSE = {"stock", "equity", "shortlongtermdebt", "actif", "activo", "ativo", "pasivo"}
-_OFTEN_MISTYPED, _LEAST_LIKENESS = ("liabilities", "assets", "equity"), 0.9
 _ADJUSTED = re.compile(r"\badj(usted)?\b")
 _TRAILING = re.compile(r"\b(ttm|ltm|t 12 m|trail(ing)?|annual(i[sz]ed)?|fy)\b")
 _CUMULATIVE = re.compile(r"\bytd\b")
@@ -72,6 +71,7 @@ WHOLE_IN_CASH_FLOWS = {"depreciation", "plant_depreciation", "amortization"}
 _REPEATED_IN_CASH_FLOWS = {
     "net_income",
     "net_loss",
+    "closing_cash",
     "pretax_income",
     "interest",
     "net_finance_costs",
@@ -109,9 +109,7 @@ def plain_match(header: str) -> LineMatch | None:
         or names.get(spelled.removesuffix("net"))
     )
     if found is None or (found[0] in _OWN_NAME_ONLY and header != found[0]):
-        line = phrase_line(words(re.sub(r"\((used|in|notes?)\b[^)]*\)", " ", _bare(header))))
-        is_adjusted = bool(_ADJUSTED.search(spoken))
-        return LineMatch(line, _PHRASE_RANK + LAST_RESORT * is_adjusted) if line else None
+        return _worded_match(_bare(header))
     line, tier = found
     if spelled == "equity":
         line = "total_equity" if "tot" in spoken else "equity"
@@ -121,6 +119,17 @@ def plain_match(header: str) -> LineMatch | None:
     elif not (spoken.startswith("tot") or " tot" in spoken):
         rank += 1
     return LineMatch(line, rank)
+
+
+def _worded_match(label: str) -> LineMatch | None:
+    """Match a label by its terms. One that is in two scripts may say the same in each."""
+    if found := worded(label):
+        spoken = words(label)
+        rank = _PHRASE_RANK + 2 * found[1] + ("tot" not in spoken)
+        return LineMatch(found[0], rank + LAST_RESORT * bool(_ADJUSTED.search(spoken)))
+    own, _, code = label.rpartition("_")
+    is_bilingual = code.isascii() and own and not re.search("[A-Za-z]", own)
+    return plain_match(own) if is_bilingual else None
 
 
 def marked(label: str, meaning: str) -> str:
@@ -210,14 +219,7 @@ def unrepeated(header: str) -> str:
 @lru_cache(maxsize=2**14)
 def _bare(header: str) -> str:
     name = unicodedata.normalize("NFKC", _GARBLED.sub(" ", header))
-    name = _APPENDED.sub(" ", unrepeated(name))
-    return re.sub(r"(?i)\btotal\b.*", lambda total: re.sub(r"\w{6,}", _mended, total[0]), name)
-
-
-def _mended(word: re.Match[str]) -> str:
-    """Correct a slip in the name of a total, such as ``Liabilitites``."""
-    near = get_close_matches(word[0].lower(), _OFTEN_MISTYPED, n=1, cutoff=_LEAST_LIKENESS)
-    return near[0] if near and near[0] != word[0].lower() else word[0]
+    return _APPENDED.sub(" ", unrepeated(name))
 
 
 def stated_unit(text: str) -> float | None:

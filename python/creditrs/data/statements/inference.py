@@ -13,7 +13,7 @@ from creditrs.data.statements.columns import column_values, columns_read
 from creditrs.data.statements.files import with_row_a_period
 from creditrs.data.statements.headers import VENDORS, stated_currency, stated_unit, vendor_of
 from creditrs.data.statements.recognition import holds_statements, is_derived
-from creditrs.data.statements.rows import firm_numbers, infer_roles, placed_rows
+from creditrs.data.statements.rows import infer_roles, placed_rows
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spans import infer_spans
 from creditrs.data.statements.spreads import label_column
@@ -74,7 +74,8 @@ def _some_firms(table: Table, section: Statements) -> Table:
     every = len(table.frame) // _SAMPLE + 1
     if every == 1:
         return table
-    firms = firm_numbers(table.frame, section.firm_code)
+    firm = section.firm_code
+    firms = pd.factorize(table.frame[firm])[0] if firm else np.arange(len(table.frame))
     return replace(table, frame=table.frame[firms % every == 0])
 
 

@@ -1,74 +1,115 @@
 """The many ways in which firms word a line of their own statements.
 
-Each pattern is matched against a whole label, spelled as lower-case words, and only where the
-label is none of the line's names in `credit.items`. The first pattern that matches counts.
+A wording counts only where a label is none of the line's names in `credit.items`.
 """
 
 import re
+from functools import cache, lru_cache
 
-_INCOME = r"(income|earnings|profit|loss|result)( loss| income| profit| earnings)?"
-_HOLDERS = r"(stock|share) ?(holder|owner)s?( s)?"
-_PLANT = r"(property|properties|plant|premises|equipment|fixed assets?|tangible assets|pp ?e)"
-_DEFICIT = r"(equity|deficit|deficiency|funds)( equity| deficit| deficiency)?"
-_PHRASES = {
-    "liabilities_and_equity": r"total (liabilities .*(equity|deficit|deficiency|capital)"
-    r"|(.*equity|capital) (and )?liabilities)( .*)?",
-    "total_equity": r"total (.* )?equity (incl|including|inc) .*(minority|non ?controlling).*",
-    "equity": rf"(total )?(?!.*\b(other|liabilities|common|preferred|return|to)\b)(.+ )?{_HOLDERS} "
-    rf"{_DEFICIT}|total (members|partners) (capital|{_DEFICIT})|total deficit"
-    rf"|(total )?({_HOLDERS} )?{_DEFICIT} attributable to .+",
-    "minority_interest": r"(non ?controlling|minority) interests? in (consolidated )?subsidiar.*",
-    "retained_earnings": r"(retained|reinvested|accumulated) (earnings|deficit|losses)"
-    r"( (accumulated |retained )?(deficit|earnings|losses))?|earnings reinvested.*",
-    "cash_at_bank": r"(of which )?cash (and )?(cash equivalents?|bank( balances?)?)"
-    r"( (and|including) restricted cash)?|bank balances and cash",
-    "receivables": r"(trade |accounts? )+(and |other |notes |trade )*receivables?"
-    r"( and other| trade| current)?( (net|less) .*| net)?|receivables? (net|less) .*",
-    "payables": r"(trade )?accounts payable (trade|and (other )?accrued .*|and other.*)",
-    "plant": rf"(total )?(net {_PLANT}.* equipment|{_PLANT}.* (net( total)?|less accumulated.*))",
-    "current_portion": r"current (portion|maturities|installments) of "
-    r"(long term |non ?current )(debt|borrowings)( and .*)?",
-    "revenue": r"(total )?(net |operating )*(sales|revenues?) (and|from) (other |operating |net )*"
-    r"(revenues?|sales|services?|contracts with customers|business activities)( total)?",
-    "cost_of_sales": r"(total )?costs? of (sales|(operating )?revenues?|goods sold"
-    r"|goods and services|merchandise sold|products and services)( sold| (exclu|inclu|incl).*)?",
-    "depreciation": r"depreciation( depletion| accretion| expenses?)?( and)? amorti[sz]ation"
-    r"(?!.*(deferred|debt|right of use|leas))( .*)?",
-    "plant_depreciation": rf"depreciation (expense )?(of|on) {_PLANT}.*",
-    "amortization": r"amorti[sz]ation (expense )?of (\w+ )?intangibles?( assets)?",
-    "ebit": rf"(total |net )?operating {_INCOME}( from continuing operations)?"
-    rf"|{_INCOME} from operations|(?!loss b){_INCOME} before other (income )?(income|expenses?)",
-    "operating_loss": r"loss before other (income )?(income|expenses?)",
-    "net_interest_income": r"(net )?interest income expenses?( net)?",
-    "net_finance_costs": r"(net )?interest expenses? income( net)?",
-    "interest": r"(total |non ?operating )?interest (and (debt|other financing|financing) )?"
-    r"(expenses?|charges)( non ?operating| and (debt|other financ|amortiz).*)?",
-    "pretax_loss": r"loss (from continuing operations )?before (?!.*interest).*tax.*",
-    "pretax_income": rf"(total |net |operating |consolidated )*{_INCOME} "
-    r"(from continuing operations |from operations )?before (?!.*(interest|except)).*tax.*",
-    "tax": r"(total )?((provision|benefit|expense)( benefit| provision| for| from)* "
-    r"(income )?tax(es)?( on income| on earnings)?|income tax(es)?( expense| benefit| provision"
-    r"| credit| recovery)+|taxes on (income|earnings))",
-    "net_loss": r"net loss attributable to .+",
-    "net_income": rf"(consolidated )?net {_INCOME}( after tax(es)?| for the (year|period))?"
-    rf"|(net )?{_INCOME}( for the (year|period))? attributable to .+",
-    "operating_cash_flow": r"(total |net )*cash( (in|out)?flows?)*( provided| generated| used| by"
-    r"| consumed| from| in| for| outflow| inflow| continuing)* "
-    r"(operating( activit(y|ies))?|operations)( (of |from )?continuing operations)?",
-    "capex": r"(cash )?(purchases?|payments?|additions?|acquisitions?|expenditures?|investments?"
-    rf"|capital expenditures?)( of| for| to| in| on| acquire| acquisition| purchases?)+ {_PLANT}"
-    r"(?!.*\b(with|under|through|by)\b).*"
-    rf"|{_PLANT}( plant| and| equipment)* (additions|purchases)",
+from creditrs.credit.vocabulary import terms
+
+# Each line's wordings, the most preferred first, in the terms of `credit.vocabulary`. A label must
+# have each term before the plus sign, or one of those that a bar parts. It may have those after it,
+# "total" and "and", but no other. A star allows unknown words. The first line that fits counts.
+_DEBT, _NOW = "lease andother net loan debt", "current|shortterm"
+_WORDINGS = {
+    "liabilities_and_equity": "total liability equity|deficit|capital + holder minority deficit "
+    "net *;"
+    "and liability equity|deficit + holder minority deficit net; total liability holder + *",
+    "total_assets": "asset",
+    "current_assets": f"{_NOW} asset",
+    "noncurrent_assets": "noncurrent asset; total longterm asset",
+    "total_liabilities": "liability; liability net minority",
+    "current_liabilities": f"{_NOW} liability",
+    "noncurrent_liabilities": "noncurrent liability + net minority; total longterm liability",
+    "total_equity": "equity including|gross|and minority + holder deficit attributable to debt *;"
+    "total equity + net deficit",
+    "equity": "equity|deficit attributable + parent holder deficit net to *;"
+    "equity parent + holder net; equity excluding|before minority + holder;"
+    "holder equity|deficit + deficit net parent profit *; equity + net deficit; total deficit",
+    "minority_interest": "minority + equity; minority attributable equity + to",
+    "retained_earnings": "retained profit|deficit + accumulated deficit loss;"
+    "accumulated profit|deficit|loss + deficit loss",
+    "cash": f"cash {_NOW} investment + equivalent bank longterm",
+    "cash_at_bank": "cash equivalent|bank + asset; cash + asset",
+    "closing_cash": "cash end + equivalent bank year *",
+    "short_term_investments": f"{_NOW} investment",
+    "receivables": "trade receivable + net current asset; receivable + net current;"
+    "trade|andother receivable + trade andother net current",
+    "inventory": "inventory + net goods asset",
+    "plant": "net property equipment; property equipment",
+    "payables": "trade payable + current liability; trade payable andother + current liability",
+    "short_term_debt": f"shortterm current portion debt|loan + longterm over {_DEBT}",
+    "current_portion": f"current portion debt|loan + longterm noncurrent over {_DEBT};"
+    f"current longterm debt|loan + {_DEBT}",
+    "short_term_loans": f"{_NOW} debt + bank {_DEBT}; {_NOW} loan + bank payable liability",
+    "long_term_debt": f"noncurrent|longterm debt + noncurrent longterm portion {_DEBT}",
+    "bank_loans": "noncurrent|longterm loan + noncurrent longterm bank payable",
+    "debt": "debt + gross lease loan including",
+    "revenue": "net revenue + operating goods service; revenue + operating activity;"
+    "revenue and service + goods operating; revenue andother + net operating profit;"
+    "gross revenue + operating",
+    "cost_of_sales": "cost revenue + operating net; cost goods service + revenue; cost goods;"
+    "cost revenue|goods excluding|including + goods service depreciation amortization depletion *",
+    "gross_profit": "gross profit + loss over operating net",
+    "ebitda": "ebitda + operating profit;"
+    "profit before depreciation interest|operating + operating tax amortization loss",
+    "ebit": "ebit + operating profit loss; profit before interest|finance tax + operating loss "
+    "over cost expense net; operating profit + loss over net continuing activity;"
+    "profit before other incomeexpense|expense + loss",
+    "operating_loss": "operating loss + net continuing activity;"
+    "loss before other incomeexpense|expense|profit + expense",
+    "depreciation": "depreciation amortization + depletion expense cost over andother cash flow;"
+    "depreciation amortization property|asset|intangible + equipment asset intangible depletion *",
+    "plant_depreciation": "depreciation + expense property equipment tangible asset",
+    "amortization": "amortization intangible + asset expense *",
+    "net_interest_income": "interest|finance incomeexpense + net over nonoperating",
+    "net_finance_costs": "interest|finance expenseincome + net over nonoperating",
+    "interest": "interest expense|cost + gross nonoperating debt finance andother amortization;"
+    "interest debt|loan + expense bank longterm; finance expense|cost + andother;"
+    "net interest|finance expense|cost + nonoperating; interest paid + cash net year",
+    "pretax_income": "profit before tax + loss over net continuing year;"
+    "profit before tax + loss over net continuing operating provision expense benefit minority "
+    "equity investment year *",
+    "pretax_loss": "loss before tax + net continuing provision expense benefit *",
+    "tax": "tax expense|provision|benefit|profit|expenseincome|incomeexpense + profit expense "
+    "provision benefit net over",
+    "net_income": "net profit + loss over after tax year; profit after tax + loss over year;"
+    "profit year + loss over; profit attributable + net loss over year after tax parent holder to "
+    "common *; net profit holder|parent|common + parent holder common loss over to *;"
+    "profit including|before minority + net loss attributable portion to;"
+    "net profit continuing + loss year after tax",
+    "net_loss": "net loss + year after tax; loss attributable + net year parent holder to common *",
+    "operating_cash_flow": "net cash operating + flow activity over;"
+    "cash operating activity + flow over *; cash operating + flow over;"
+    "cash operating continuing + net flow activity over; operating activity + net",
+    "capex": "capex + net property equipment purchase cash flow;"
+    "purchase property|equipment|tangible + net cash flow to asset intangible andother excluding "
+    "lease *",
+    "profit_after_financing": "afterfinancing + loss",
+    "free_cash_flow": "free cash flow",
 }
-_COMPILED = {line: re.compile(pattern) for line, pattern in _PHRASES.items()}
-# A label with one of these words is about a line, or is another's share of it.
-_ABOUT = re.compile(
-    r"\b(per|growth|margin|changes?|increase|decrease|discontinued|accrued but|unpaid|included in"
-    r"|gross|beginning|rate|basic|diluted|turnover|days|yoy|comprehensive|pro forma)\b"
-    r"|attributable to (the )?(redeemable )?(non ?controlling|minority|prefer|particip|interests)"
-)
+# Beside a line's terms, these may name a kind or a part of it. Others name something else.
+_QUALIFIERS = {
+    "*", "net", "gross", "andother", "including", "excluding", "goods", "service", "operating",
+    "current", "shortterm", "longterm", "noncurrent", "year", "holder", "parent", "common", "bank",
+    "continuing", "trade", "lease", "finance", "before", "after",
+}  # fmt: skip
+# What a label says aside, and what that comes to.
+_ASIDES = (
+    (r"(?i)\b(net of|less|excl(uding|\.)?) (the )?(current|short.term) (port|matur|instal).*",
+     " noncurrent"),
+    (r"(?i)\b(net of|less (allowance|accumulated|reserve|provision))\b.*", " net"),
+    # Numbers of lines and of notes, and sums of them, as in "B.II. Total assets (A+B)".
+    (r"^\W*((\d+|[A-Za-z]|[IVX]+|[ivx]+)[.)]\s*)+(?=\w\w)|^\d\d? |^[一二三四五六]、", ""),
+    (r"\((notes? ?)?(\d{1,3}|[A-Ha-h]|[IVX]+)(\s*[-+=]\s*(\d+|[A-Ha-h]|[IVX]+))*\)", " "),
+    (r"\([^()]*(\+|=| less | plus | minus )[^()]*\)?", " "),
+    (r"(?i)'?\b000'?s?\b|\((enter|note|see)\b.*", " "),
+    (r"(?i)\((income|expense)s?\)[ /]*(expense|income)s?", r"\2 \1"),
+    (r"(?i)(?<=[a-z)]) ?/ ?(?=\(|loss|expense|income)", " "),
+)  # fmt: skip
 
-_BORROWING = re.compile(
+_BORROWING = (
     r"\b(debts?|borrow\w*|loans?|notes?|bonds?|debentures?|revolv\w+|rcf|abl|overdrafts?|mortgages?"
     r"|facility|facilities|lines? of credit|credit (lines?|agreements?)|commercial paper|cpltd"
     r"|(financ(e|ing|ial)|cap(ital)?) leases?|hire purchase|convertibles?|mezzanine|factoring|sukuk"
@@ -76,13 +117,13 @@ _BORROWING = re.compile(
     r"|interest bearing|financing obligations?|current (maturities|installments))\b"
     r"|借款|债券|融资券|차입금|사채"
 )
-_NO_BORROWING = re.compile(
+_NO_BORROWING = (
     r"\b(receivables?|assets?|securities|investments?|allowance|doubtful|bad|net debt|net cash"
     r"|issuance|costs?|discount|ratio|ebitda|equity|repay\w*|proceeds|issued|repaid|service"
     r"|interest(?! bearing)|non ?interest|deposits|other (current )?liabilities|trade|preferred)\b"
     r"|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
 )
-_TRADING = re.compile(
+_TRADING = (
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
     r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift|billing"
@@ -90,17 +131,53 @@ _TRADING = re.compile(
 )
 
 
-def phrase_line(spoken: str) -> str | None:
-    """Return the line that a label words in its own way, if it does."""
-    if _ABOUT.search(spoken):
-        return None
-    return next((line for line, pattern in _COMPILED.items() if pattern.fullmatch(spoken)), None)
+def worded(label: str) -> tuple[str, int] | None:
+    """Return the line that a label words in its own way, and the place of that wording."""
+    said = _said(label)
+    for line, place, needed, allowed in _wordings():
+        if said <= allowed and all(said & either for either in needed):
+            return line, place
+    return None
+
+
+def hinted(label: str) -> dict[str, int]:
+    """Give the lines that a label would word but for some qualifiers, each with their count."""
+    said, found = _said(label), dict[str, int]()
+    for line, _, needed, allowed in _wordings():
+        if said - allowed <= _QUALIFIERS and all(said & either for either in needed):
+            found[line] = min(len(said - allowed), found.get(line, len(said)))
+    return found
+
+
+@lru_cache(maxsize=2**14)
+def _said(label: str) -> frozenset[str]:
+    for pattern, meaning in _ASIDES:
+        label = re.sub(pattern, meaning, label)
+    return frozenset(terms(label))
+
+
+@cache
+def _wordings() -> list[tuple[str, int, list[set[str]], set[str]]]:
+    """List each wording's line and place, the choices of terms that it needs, and the rest."""
+    found = []
+    for line, wordings in _WORDINGS.items():
+        for place, wording in enumerate(wordings.split(";")):
+            needs, _, extras = wording.partition("+")
+            needed = [set(either.split("|")) for either in needs.split()]
+            found.append((line, place, needed, {"total", "and", *extras.split()}.union(*needed)))
+    return found
+
+
+def is_financing_total(label: str) -> bool:
+    """Tell the total of a cash flow statement's financing activities."""
+    said = _said(label)
+    return "finance" in said and bool(said & {"flow", "activity"}) and "other" not in said
 
 
 def is_borrowing(spoken: str) -> bool:
     """Tell the label of a liability that is debt, whatever follows its name."""
     name = re.sub(r" (net of|less|including|excluding|see) .*| note \d+$", "", spoken)
-    return bool(_BORROWING.search(name)) and not _NO_BORROWING.search(name)
+    return bool(re.search(_BORROWING, name)) and not re.search(_NO_BORROWING, name)
 
 
 def is_lease(spoken: str) -> bool:
@@ -110,4 +187,4 @@ def is_lease(spoken: str) -> bool:
 
 def is_trading_liability(spoken: str) -> bool:
     """Tell the label of a liability that is known to be no debt."""
-    return bool(_TRADING.search(spoken))
+    return bool(re.search(_TRADING, spoken))

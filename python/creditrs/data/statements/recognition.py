@@ -1,6 +1,7 @@
 """Telling the lines of a table from its headers together, and from its values."""
 
 from itertools import product
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,12 @@ from creditrs.data.statements.headers import (
     WHOLE_IN_CASH_FLOWS,
     LineMatch,
     plain_match,
+    unmarked,
     unrepeated,
     vendor_matches,
     vendor_of,
 )
+from creditrs.data.statements.phrases import hinted, is_financing_total
 from creditrs.reading.headers import first_of, key, words
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
@@ -35,12 +38,19 @@ _IN_CASH_FLOWS = {
     "receivables", "inventory", "payables", "cash_at_bank", "short_term_investments",
     "pretax_income", "net_income", "interest", "tax", "net_finance_costs",
 }  # fmt: skip
-# A line's name, the line that it really is, and those whose sum shows it.
-_NAMED_FOR_A_PART = {
-    ("total_liabilities", "liabilities_and_equity"): ["total_assets"],
-    ("equity", "liabilities_and_equity"): ["total_assets"],
-    ("equity", "total_equity"): ["equity", "minority_interest"],
-}
+# A line's name, the line that it really is, and the lines whose sum shows it. The column may differ
+# from that sum by the given share of the first of them.
+_MISNAMED = (
+    ("total_liabilities", "liabilities_and_equity", "total_assets", 1e-4),
+    ("equity", "liabilities_and_equity", "total_assets", 1e-4),
+    ("equity", "total_equity", "equity minority_interest", 1e-4),
+    *(
+        ("ebit", "ebitda", f"{depreciation} interest pretax_income {other}", 0.1)
+        for depreciation in ("depreciation", "plant_depreciation")
+        for other in ("", "-other_income")
+    ),
+)
+_MOSTLY, _MOST_HINTS = 0.7, 6
 _TOTALS = {"total_assets", "current_assets", "total_liabilities", "current_liabilities", "revenue"}
 # With this share of negative values, a column is not the balance of an asset or a liability.
 _NEGATIVE_SHARE, _SAMPLE = 0.15, 2000
@@ -94,27 +104,51 @@ def candidates(table: Table, vendor: str | None = None) -> dict[str, LineMatch]:
     named = {
         column: match
         for column, match in found.items()
-        if match.line in wanted and _holds_amounts(table.frame[column], match.line)
+        if match.line in wanted and holds_amounts(table.frame[column], match.line)
     }
-    named = _with_wholes(table.frame, named)
+    named = _without_financing(headers, _as_they_add_up(table.frame, named))
     return coded | _without_cash_flow_twins(named) | _gross_profits(table.frame, named)
 
 
-def _with_wholes(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
-    """Tell totals that hold more than their names say, since they equal the sum of others."""
-    sample = frame[[name for name in matches if frame[name].dtype.kind in "fiu"]].head(_SAMPLE)
+def likeliest(frame: pd.DataFrame, columns: list[str]) -> dict[str, list[str]]:
+    """List for each line the columns of amounts whose labels have its words, the nearest first."""
+    found: dict[str, list[tuple[int, str]]] = {}
+    for column in (name for name in columns if isinstance(name, str) and "%" not in name):
+        for line, n_others in hinted(unrepeated(unmarked(column))).items():
+            if frame[column].dtype.kind in "fiu" and holds_amounts(frame[column], line):
+                found.setdefault(line, []).append((n_others, column))
+    return {
+        line: [column for _, column in sorted(hints, key=itemgetter(0))[:_MOST_HINTS]]
+        for line, hints in found.items()
+    }
 
-    def columns(line: str) -> list[str]:
-        return [name for name in sample if matches[name].line == line]
 
-    for (named, meant), parts in _NAMED_FOR_A_PART.items():
-        for whole, *others in product(columns(named), *map(columns, parts)):
-            figures = sample[[whole, *others]].to_numpy(float, na_value=np.nan)
-            figures = figures[(np.abs(figures) > 0).all(axis=1)]
-            is_sum = np.isclose(figures[:, 0], figures[:, 1:].sum(axis=1), rtol=1e-4)
-            if whole not in others and len(is_sum) and is_sum.mean() > 0.9:
-                matches = matches | {whole: matches[whole]._replace(line=meant)}
-    return matches
+def _as_they_add_up(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
+    """Tell the columns whose figures show them to be another line than their names say."""
+    samples: dict[str, dict[str, np.ndarray]] = {}
+    for column, (line, _) in matches.items():
+        if frame[column].dtype.kind in "fiu":
+            values = as_numbers(frame[column].iloc[:_SAMPLE])
+            samples.setdefault(line, {})[column] = values
+    meant = {}
+    for named, line, parts, slack in _MISNAMED:
+        terms = [_signed(samples, part) for part in parts.split()]
+        for (column, whole), *others in product(samples.get(named, {}).items(), *terms):
+            figures = np.array([values for _, values in others])
+            is_given = (np.abs(whole * figures[0]) > 0) & np.isfinite(figures.sum(axis=0))
+            is_sum = np.abs(whole - figures.sum(axis=0)) <= slack * np.abs(figures[0])
+            if column not in dict(others) and is_sum[is_given].sum() > _MOSTLY * is_given.sum():
+                meant[column] = line
+    return matches | {column: matches[column]._replace(line=line) for column, line in meant.items()}
+
+
+def _signed(samples: dict[str, dict[str, np.ndarray]], term: str) -> list[tuple[str, np.ndarray]]:
+    """List a line's columns as terms of a sum. Costs count as positive."""
+    line, sign = term.removeprefix("-"), -1 if term.startswith("-") else 1
+    return [
+        (column, sign * (np.abs(values) if LINES[line].is_cost else values))
+        for column, values in samples.get(line, {}).items()
+    ]
 
 
 def _gross_profits(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
@@ -136,6 +170,20 @@ def _named(header: str, vendor: str | None) -> LineMatch | None:
     others = list(listed.values()) if len(words(header).split()) > 1 else []
     last = others[0]._replace(rank=LAST_RESORT + others[0].rank) if others else None
     return plain_match(header) or last
+
+
+def _without_financing(headers: list[str], matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
+    """Leave out the "borrowings" that stand between the operating and the financing cash flow."""
+    within: list[str] | None = None
+    for header in headers:
+        line = matches[header].line if header in matches else None
+        if line == "operating_cash_flow" or line in _TOTALS:
+            within = None if line in _TOTALS else []
+        elif within is not None and line and LINES[line].is_owed:
+            within.append(header)
+        elif within and is_financing_total(header):
+            return {column: match for column, match in matches.items() if column not in within}
+    return matches
 
 
 def _without_cash_flow_twins(matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
@@ -163,7 +211,7 @@ def _without_cash_flow_twins(matches: dict[str, LineMatch]) -> dict[str, LineMat
     return matches | last
 
 
-def _holds_amounts(values: pd.Series, line: str) -> bool:
+def holds_amounts(values: pd.Series, line: str) -> bool:
     """Tell a line's amounts from text, from its changes, and from a ratio such as lt_debt."""
     if values.dtype.kind not in "fiu":
         return values.dtype.kind == "O" and _has_digits(values)

@@ -1,6 +1,8 @@
 """The rows of a table of statements: whose they are, for which period, and since when public."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,16 +17,19 @@ from creditrs.data.statements.columns import column_values
 from creditrs.data.statements.flows import SHORTER, is_shorter
 from creditrs.data.statements.section import Statements
 from creditrs.errors import InputError
+from creditrs.reading.cells import dated_columns
 from creditrs.reading.dates import DTYPE, are_numbered, parse_dates, parse_row_dates
-from creditrs.reading.headers import first_of, named_column
+from creditrs.reading.headers import first_of, named_column, words
 from creditrs.reading.table import Table
 
 PERIOD_ENDS = ("fiscal date", *vendors.PERIOD_ENDS, "data date", "period ending", "period ended",
                 "balance sheet date", "statement date", "datafqtr",
-                "datacqtr")  # fmt: skip
+                "datacqtr", "end date")  # fmt: skip
 _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
                  "rdq", "report date of quarterly earnings", "report date")  # fmt: skip
 _MOST_SUPERSEDED = 0.4
+# Where more of the rows than this share clash, the firm or the period is the wrong column.
+_MOST_CLASHES = 0.05
 _REPORTING_MONTHS = (3, 6, 12)
 
 
@@ -89,7 +94,7 @@ def placed_rows(table: Table, section: Statements) -> StatementRows:
 
 
 def find_rows(table: Table, section: Statements) -> StatementRows:
-    """Keep each period as it was first filed, and refuse one that has two sets of figures.
+    """Keep each period as it was first filed, and none that has two sets of figures.
 
     A period may come twice with the same figures, since each agency's rating may have a row.
     """
@@ -104,11 +109,20 @@ def find_rows(table: Table, section: Statements) -> StatementRows:
         rows = _placed(reasons.taken_from(rows.table), section)
     again, before = rows.panel.repeats()
     differ = _differ(rows, again, before)
-    refuse_repeats(rows, again[differ], before[differ])
-    return rows
+    if not differ.any():
+        return rows
+    clashes = np.isin(rows.panel.keys, rows.panel.keys[again[differ]])
+    if clashes.mean() > _MOST_CLASHES:
+        _refuse_repeats(rows, again[differ], before[differ])
+    first = rows.name_of(again[differ][0])
+    note = f"Periods that appear twice with different figures are left out, such as {first}."
+    reasons = Exclusions(len(rows.panel))
+    reasons.add(clashes, "its period appears twice, with different figures")
+    table = replace(rows.table, notes=[*rows.table.notes, note])
+    return _placed(reasons.taken_from(table), section)
 
 
-def firm_numbers(frame: pd.DataFrame, firm: str | None) -> np.ndarray:
+def _firm_numbers(frame: pd.DataFrame, firm: str | None) -> np.ndarray:
     """Number the firms. Without a column of them, each row is one."""
     if firm is None:
         return np.arange(len(frame))
@@ -131,18 +145,31 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     if date := first_of(frame.columns, [date]) if date else None:
         return usual if usual and not first_of([date], PERIOD_ENDS) else date
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
+    if first_of(frame.columns, vendors.YEARS):  # Beside a year, a period may be just a label.
+        labels = filter(None, (first_of(unfiled.columns, [name]) for name in ("period", "quarter")))
+        unfiled = unfiled.drop(columns=[name for name in labels if not _has_years(frame[name])])
     found = usual or vendors.usual_date(unfiled)
+    found = found or next((c for c in dated_columns(unfiled) if _names_an_end(c)), None)
     return found or first_of(frame.columns, ["dates", *_FILING_DATES])
+
+
+def _has_years(values: pd.Series) -> bool:
+    return any(re.search(r"\d\d", str(value)) for value in values.dropna().head(1))
+
+
+def _names_an_end(header: str) -> bool:
+    return bool(re.search(r"period|fiscal|\bend(ing|ed)?\b", words(header)))
 
 
 def _firm_column(frame: pd.DataFrame, period: str | None) -> str | None:
     """Find the best code that tells the rows apart. Two classes of shares have one CIK."""
     codes = [code for kind in vendors.FIRM_CODES if (code := first_of(frame.columns, kind))]
-    codes = [code for code in codes if frame[code].count()]
-    codes = codes or [code for code in firm_headers(list(frame.columns)) if frame[code].count()][:1]
-    ticker = first_of(frame.columns, ["ticker", "symbol"])
-    if ticker and period and frame.duplicated([codes[0], period]).any():
-        return codes[0] if frame.duplicated([ticker, period]).any() else ticker
+    codes = [code for code in (*codes, *firm_headers(list(frame.columns))) if frame[code].count()]
+    if len(set(codes)) > 1 and period and frame.duplicated([codes[0], period]).any():
+        # A code that is new in each row numbers the rows.
+        finer = (code for code in codes if not frame.duplicated([code, period]).any())
+        is_ticker = partial(first_of, names=["ticker", "symbol"])
+        return next((c for c in finer if is_ticker([c]) or not frame[c].is_unique), codes[0])
     return next(iter(codes), None)
 
 
@@ -154,7 +181,7 @@ def _ends(frame: pd.DataFrame, period: str | None) -> np.ndarray:
 
 def _placed(table: Table, section: Statements) -> StatementRows:
     ends = _ends(table.frame, section.period_end)
-    firms = firm_numbers(table.frame, section.firm_code)
+    firms = _firm_numbers(table.frame, section.firm_code)
     is_one_firm = section.firm_code is None and _is_one_history(ends)
     return StatementRows(table, section, Panel(0 * firms if is_one_firm else firms, ends))
 
@@ -194,10 +221,8 @@ def _is_restated(rows: StatementRows) -> np.ndarray:
     return (periods >= 0) & (filed > filed[first]) & _differ(rows, np.arange(len(first)), first)
 
 
-def refuse_repeats(rows: StatementRows, again: np.ndarray, before: np.ndarray) -> None:
+def _refuse_repeats(rows: StatementRows, again: np.ndarray, before: np.ndarray) -> None:
     """Refuse the rows at the positions `again`, which repeat the periods of those `before`."""
-    if not len(again):
-        return
     frame, firm, period = rows.table.frame, rows.section.firm_code, rows.section.period_end
     others = f" So do {len(again) - 1:,} more." if len(again) > 1 else ""
     raise InputError(

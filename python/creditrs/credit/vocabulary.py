@@ -1,0 +1,219 @@
+"""The terms in which statements are worded, with their synonyms in several languages.
+
+A label is read as a set of terms, so ``Debt - Long-Term - Total``, ``totalLongTermDebt`` and
+``长期债务合计`` are alike. To teach the product a word, add it after the term that it means.
+"""
+
+import re
+from difflib import get_close_matches
+from functools import cache
+
+from creditrs.credit.spelling import singular
+from creditrs.reading.headers import plain
+
+# Stands for a word that is not listed, such as a firm's name.
+UNKNOWN = "*"
+
+# Before each colon are the terms that the words after it mean. A term is also a word for itself.
+# No term stands for words that add nothing, and "about" for those that make a label no line.
+_SYNONYMS = """
+: the, of, s, in, for, from, on, by, at, de, del, la, las, los, el, l, d, des, du, do, da, dos,
+  das, der, aus, di, della, delle, por, pelo, pelas, en, dari, tu, 的, 之, amount, carrying value,
+  data, balance sheet, financial statement, income statement, as reported, reported, consolidated,
+  group, subsidiaries, of which, gaap, us gaap, ifrs, ifrs full, actual, annual, quarterly, fq, fy,
+  ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr, dong, thousand, million,
+  billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元
+about: per, ratio, growth, margin, change, chg, increase, decrease, inc dec, rate, yoy, qoq, pct,
+  percent, percentage, average, avg, mean, median, day, turn, return, yield, multiple, coverage,
+  beginning, begin, opening, start, prior, previous, prev, lag, last year, next, delta, log, ln,
+  forecast, estimate, budget, target, pro forma, normalized, discontinued, disc, comprehensive,
+  y over y, eps, basic, diluted, unpaid, included in, check, score, cycle, minimum, 率, 比
+total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, tong cong, toplam,
+  razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계
+and: n, y, e, et, und, dan, va, ve, и, 及, 与, 和, 및
+andother: and other, and similar, and sundry, y otras, e outras, et autres
+other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타
+net: neto, neta, netto, nette, nets, liquido, liquida, bersih, thuan, чистая, 净, 净额, 纯, 순
+gross: bruto, bruta, brut, brutto, lordo, kotor, gop, валовая
+before: bef, pre, antes, avant, vor, ante, sebelum, truoc, oncesi, przed, до, 前
+after: despues, apos, apres, nach, dopo, setelah, sau, 后
+including: incl, includes, inclusive
+excluding: excl, ex, exclusive, without
+current: cur, curr, corriente, circulante, courant, circulant, corrente, correnti, circolante,
+  umlauf, lancar, donen, obrotowe, оборотные, 流动, 유동
+shortterm: st, corto plazo, curto prazo, court terme, kurzfristige, jangka pendek, ngan han,
+  kisa vadeli, краткосрочные, 短期, 단기
+current portion: current maturities, current installments, current port, curr port,
+  due within one year, within one year, within 1 year, due in one year, 一年内到期
+noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, non correnti,
+  langfristige, tidak lancar, duran, trwale, внеоборотные, 非流动, 비유동, due after one year,
+  after one year, after more than one year, beyond one year
+longterm: lt, largo plazo, longo prazo, long terme, jangka panjang, dai han, uzun vadeli,
+  долгосрочные, 长期, 장기
+asset: activo, ativo, actif, attivo, attivita, aktiva, vermogen, vermogenswerte, aset, tai san,
+  varliklar, aktywa, активы, 资产, 자산
+liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten, schulden, dettes,
+  liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채
+current liability: no ngan han
+holder equity: shareholders funds, partners capital, members capital
+equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
+  eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본
+holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
+  hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主
+parent: company, controlling, controladora, 母公司, 归母
+attributable: attrib, available, avail, applicable, atribuible, atribuido, 归属, 归属于
+minority: minority interest, min int, noncontrolling, noncontrolling interest, mi, nci,
+  少数股东权益, 非控制权益, 비지배지분
+deficit: deficiency
+retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留
+accumulated: accum, acumulada, acumulado, 累计
+cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금
+cash flow: cf
+cash flow finance: cff, cfff
+equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerleri, 等价物, 约当
+bank: bank balances, balance, hand, banco, banque
+investment: invest, inv, inversiones, security, marketable securities
+receivable: debtor, recv, cuentas por cobrar, contas a receber, piutang, 应收
+payable: creditor, cuentas por pagar, 应付
+trade: account, acct, sundry, comerciales, usaha, 账款, 帐款
+inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货
+property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房
+equipment: equip, equipo, 设备
+property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资产, 유형자산
+debt: borrowing, financial debt, interest bearing, interest bearing liabilities, indebtedness,
+  deuda financiera, deuda, obligaciones financieras, dettes financieres, emprunts,
+  emprestimos e financiamentos, debiti finanziari, finanzschulden, finanzverbindlichkeiten,
+  vay va no thue tai chinh, 债务, 차입금
+loan: overdraft, prestamos, emprestimos, pinjaman, 借款
+lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
+  finance lease obligation, capital lease obligation
+revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
+  umsatz, umsatzerlose, chiffre d affaires, pendapatan, penjualan, doanh thu, hasilat, przychody,
+  выручка, 收入, 매출, 매출액, 売上, 売上高
+goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
+service: services sold, servicios, servicos, prestazioni, cung cap dich vu
+cost: costo, coste, custo, cout, costi, 成本
+cost revenue: cogs, gia von hang ban, beban pokok pendapatan, beban pokok penjualan, 营业成本
+expense: exp, charge, gastos, despesas, oneri, aufwand, aufwendungen, beban, chi phi, 费用, 支出,
+  비용
+profit: income, inc, earning, result, utilidad, resultado, beneficio, ganancia, lucro, resultat,
+  benefice, utile, risultato, ergebnis, gewinn, laba, loi nhuan, kari, zysk, прибыль, 利润, 利益,
+  盈余, 이익
+afterfinancing: 营业利润, loi nhuan thuan tu hoat dong kinh doanh
+net profit: 净利, 归母净利润
+gross profit: 毛利, 매출총이익, 売上总利益
+loss: losses, perdida, prejuizo, perte, perdita, verlust, rugi, убыток, 亏损, 损失, 净损, 毛损,
+  손실
+incomeexpense: income expense, inc exp, income cost
+expenseincome: expense income, cost income
+operating: op, oper, operation, operational, operativo, operativa, operacion, operacional,
+  operacionais, explotacion, exploitation, betriebs, operasi, hoat dong kinh doanh, 营业, 经营,
+  영업
+nonoperating: non op
+continuing: continuing operations, continuing ops, cont ops, ordinary activities, 继续营业单位
+activity: act, business activities, contracts with customers, actividades, atividades, aktivitas,
+  活动, 활동
+year: period, financial year, fiscal year, ejercicio, periodo, exercicio, exercice, esercizio,
+  tahun berjalan, donem, 本期, 当期, 당기
+interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자
+finance: financial, financing, financieros, financeiras, financieres, finanziari, keuangan, 财务,
+  금융
+tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
+  thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세
+before tax: pretax, ebt, pbt, 법인세차감전, 법인세비용차감전
+before interest tax: pbit
+benefit: credit, recovery
+ebitda: pbdit, pbitda, pbdita, oibda, lajida
+depreciation: depr, dep, deprec, depreciacion, depreciacao, penyusutan, khau hao, 折旧
+depreciation amortization: d a, ammortamenti, amortissements
+amortization: amort, amortisation, amortizacion, amortizacao, 摊销
+depletion: accretion, impairment, write downs
+flow: inflow, outflow, provided, generated, used, utilized, consumed, flujo, fluxo, flux, arus,
+  luu chuyen, generado, gerado, 流量, 流入, 流出, 产生, 흐름
+purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득
+capex: capital expenditure, capital spending
+end: ending, closing, 期末
+other: preferred, deferred, accrued, proceeds, disposal, exceptional, financed, dividend, issued,
+  repaid, repayment, reserve, noncash, right of use, working capital, investing, held
+"""
+_WITHOUT_SYNONYMS = ("to", "over", "portion", "common", "intangible", "provision", "paid", "free",
+                     "ebit", "tangible", "capital")  # fmt: skip
+# Traditional, Japanese and barred letters, and the plain ones that stand for them.
+_SIMPLIFIED = str.maketrans(
+    "資產産負債總総計額動淨純權東業営營歸屬於現約當應帳貨設備廠潤損虧餘費財務稅舊攤銷"
+    "長収與經後繼續單đĐ",
+    "资产产负债总总计额动净纯权东业营营归属于现约当应帐货设备厂润损亏余费财务税旧摊销"
+    "长收与经后继续单dD",
+)
+_OFTEN_MISTYPED = ("liabilities", "equity", "asset", "depreciation", "amortization", "receivable",
+                   "equivalent", "shareholder", "operating", "activity", "inventory", "expense",
+                   "revenue", "interest", "borrowing")  # fmt: skip
+_LEAST_LIKENESS, _SHORT_WORD = 0.87, 5
+_LONGEST_IDIOM, _LONGEST_COMPOUND = 7, 40
+# Other short words would be found within any long one.
+_SHORT_PIECES = ("s", "op", "lt", "st", "of")
+
+
+def terms(label: str) -> list[str]:
+    """Give the terms that a label's words mean. A number is a word about a line.
+
+    Examples
+    --------
+    >>> terms("Acme's non-current borrowings (USD m)")
+    ['*', 'noncurrent', 'debt']
+    """
+    spoken, meanings = _spoken(label), _meanings()
+    found: list[str] = []
+    while spoken:
+        lengths = range(min(len(spoken), _LONGEST_IDIOM), 1, -1)
+        length = next((n for n in lengths if "".join(spoken[:n]) in meanings), 1)
+        found += _meaning("".join(spoken[:length]))
+        spoken = spoken[length:]
+    return found
+
+
+def _spoken(text: str) -> list[str]:
+    text = text.translate(_SIMPLIFIED).replace("/", " over ")
+    return [singular(word) for word in plain(re.sub(r"[^\x00-\x7f]", _lowered, text)).split()]
+
+
+def _lowered(letter: re.Match[str]) -> str:
+    """Take the accent off a letter, so that it does not split a word in capitals."""
+    bare = plain(letter[0]) or " "
+    return bare.upper() if letter[0].isupper() and bare.isascii() else bare
+
+
+def _meaning(word: str) -> tuple[str, ...]:
+    if word.isdigit():
+        return ("about",)
+    if (found := _compounded(word)) is not None:
+        return found
+    alike = [each for each in _OFTEN_MISTYPED if each[0] == word[0] and each not in word]
+    near = get_close_matches(word, alike, 1, _LEAST_LIKENESS)
+    return _meanings()[singular(near[0])] if near and len(word) > _SHORT_WORD else (UNKNOWN,)
+
+
+def _compounded(word: str) -> tuple[str, ...] | None:
+    """Read a word that is listed, or that is wholly made of listed ones, as ``totalassets`` is."""
+    meanings = _meanings()
+    if word in meanings or len(word) > _LONGEST_COMPOUND:
+        return meanings.get(word)
+    # For each length of the word's beginning that can be read, its terms.
+    read: dict[int, tuple[str, ...]] = {0: ()}
+    for end in range(1, len(word) + 1):
+        for start in list(read):
+            piece = word[start:end]
+            if piece in meanings and (len(piece) > 2 or piece in _SHORT_PIECES or piece > "zz"):
+                read[end] = read[start] + meanings[piece]
+                break
+    return read.get(len(word))
+
+
+@cache
+def _meanings() -> dict[str, tuple[str, ...]]:
+    meanings: dict[str, tuple[str, ...]] = {word: (word,) for word in _WITHOUT_SYNONYMS}
+    for entry in _SYNONYMS.replace("\n  ", " ").strip().split("\n"):
+        meant, synonyms = entry.split(":")
+        for synonym in (meant, *synonyms.split(",")):
+            meanings["".join(map(singular, synonym.split()))] = tuple(meant.split())
+    return meanings

@@ -1,0 +1,101 @@
+"""Saying what a reading lacks, and which unused lines might have given it."""
+
+import re
+from collections.abc import Collection
+
+from creditrs.credit.items import KEY_ITEMS, ODDITIES
+from creditrs.data.statements.checks import UNUSED, fates
+from creditrs.data.statements.columns import evaluate
+from creditrs.data.statements.derived import Derived
+from creditrs.data.statements.headers import any_match
+from creditrs.data.statements.phrases import is_borrowing
+from creditrs.data.statements.recognition import holds_amounts, likeliest
+from creditrs.data.statements.rows import StatementRows
+from creditrs.data.statements.spreads import Spread
+from creditrs.errors import setting
+from creditrs.reading.headers import words
+
+_DEBTS = ("debt", "short_term_debt", "long_term_debt", "short_term_loans", "current_portion",
+          "bank_loans", "bonds")  # fmt: skip
+# The lines whose labels may also give a key item.
+_KIN = {
+    "debt": _DEBTS,
+    "cash": ("cash", "cash_at_bank", "closing_cash"),
+    "equity": ("equity", "total_equity"),
+}
+_LENT_OR_A_FLOW = r"advance|due from|\bto\b|prepay|loss|gain|repurchas|payment|change|\bnet\b"
+_LISTED, _SAMPLE = 3, 5000
+
+
+def gap_notes(derived: Derived, found: Collection[str]) -> list[str]:
+    """Say what a reading lacks or is odd in. It has `found` these items."""
+    return _lacking(derived.rows, found) + _odd(derived)
+
+
+def _odd(derived: Derived) -> list[str]:
+    """Name what is so in most rows, and in few real firms."""
+    items = derived.items.iloc[:: len(derived.items) // _SAMPLE + 1]
+    figures = {str(name): values.to_numpy() for name, values in items.items()}
+    notes = []
+    for oddity, excess in zip(
+        ODDITIES, evaluate([*ODDITIES.values()], figures, len(items)), strict=True
+    ):
+        if (excess > 0).sum() > (excess <= 0).sum():
+            notes.append(f"In most rows, {oddity}. Check the lines that gave these items.")
+    return notes
+
+
+def _lacking(rows: StatementRows, found: Collection[str]) -> list[str]:
+    """Name each key item that is not among those `found` and that some unused line may hold."""
+    frame, section = rows.table.frame, rows.section
+    if section.is_derived:
+        return []
+    used = {*section.columns(frame.columns), section.firm_code, section.period_end}
+    used.update(line for line, fate in fates(rows, section).items() if fate != UNUSED)
+    unused = [name for name in frame if isinstance(name, str) and name not in used]
+    lacking = [item for item in KEY_ITEMS if item not in found]
+    hints = likeliest(frame, unused) if lacking else {}
+    notes = []
+    for item in lacking:
+        kin = _KIN.get(item, (item,))
+        likely = [name for name in section.passed_over if _line_of(name) in kin]
+        likely += [name for line in kin for name in hints.get(line, ()) if not _line_of(name)]
+        if likely:
+            notes.append(
+                f"No line gives {item}. The likeliest unused are {_listed(likely)}. If one is "
+                f"right, pass {setting('items', {item: likely[0]})}."
+            )
+    if "debt" not in found and (parts := [part for part in _DEBTS if part in found]):
+        notes.append(
+            f"Only {parts[0]} was found, so debt and its ratios are missing. If the firm has no "
+            f"other debt, name that line as debt with `items`."
+        )
+    elif not section.sources("debt") and (borrowings := _uncounted(rows, unused)):
+        notes.append(f"Debt leaves out {_listed(borrowings)}. Add any that belong with `items`.")
+    if section.period_end is None and len(frame) > 1:
+        notes.append(
+            "No column is recognised as the period, so each row counts as a year by itself. If "
+            "there is one, name it with `date`."
+        )
+    return notes
+
+
+def _uncounted(rows: StatementRows, unused: list[str]) -> list[str]:
+    """List a table's columns that seem to be borrowings. A spread's were found by their place."""
+    if isinstance(rows.table, Spread) or rows.section.vendor:
+        return []
+    owed = (name for name in unused if not re.search(_LENT_OR_A_FLOW, words(name)))
+    columns = {name: rows.table.frame[name] for name in owed if is_borrowing(words(name))}
+    return [
+        name
+        for name, values in columns.items()
+        if values.dtype.kind in "fiu" and holds_amounts(values, "debt") and values.max() > 1
+    ]
+
+
+def _line_of(label: str) -> str | None:
+    return getattr(any_match(label), "line", None)
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(map(repr, list(dict.fromkeys(labels))[:_LISTED]))

@@ -1,0 +1,154 @@
+"""Which line a label names, which of several is taken, and what is said of those that lack."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from creditrs import derive_ratios
+from creditrs.data.statements.headers import any_match
+from creditrs.errors import InputError
+
+WORDED = {
+    "total_assets": ["Balance Sheet Total Assets", "totalasset", "TOTAL ACTIVOS", "資產總額",
+                     "Total Assets (A+B)", "TỔNG CỘNG TÀI SẢN", "资产总计(元)_TotAss"],
+    "current_assets": ["C. CURRENT ASSETS", "Assets, current", "total_cur_assets", "Aset lancar"],
+    "total_liabilities": ["Total Liabilitites", "A. NỢ PHẢI TRẢ", "Total pasivos", "负债总计"],
+    "liabilities_and_equity": ["Total Liabs. & Stockhldrs' Equity", "Total capital & liabilities"],
+    "equity": ["Total Acme Inc. stockholders' equity", "歸屬於母公司業主之權益合計"],
+    "cash": ["cash_n_short_term_invest_fq", "Cash & equivalents, ST and LT marketable securities"],
+    "long_term_debt": ["Debt and finance leases, net of current portion",
+                       "Deuda financiera no corriente", "Debt, less current maturities"],
+    "current_portion": ["Current portion of debt and finance leases"],
+    "revenue": ["A.1. Revenues from sales and services", "Ingresos netos", "營業收入合計"],
+    "ebit": ["opinc", "EBIT (EBITDA less D&A)", "營業利益(損失)", "Laba operasi"],
+    "ebitda": ["Earnings before interest, tax and depreciation", "EBITDA (Operating Profit)"],
+    "interest": ["Interest expense on debt", "intexp", "Interest expense (enter as -)"],
+    "net_interest_income": ["Interest income (expense), net"],
+    "net_finance_costs": ["Net interest (income)/expense", "Interest expense (income), net"],
+    "net_income": ["Net earnings to Acme shareholders", "Utilidad neta", "Income after taxes"],
+    "operating_cash_flow": ["Cash Flow from Oper. Act.", "營業活動之淨現金流入(流出)"],
+    None: ["Net tangible assets", "Liabilities to equity", "Revenue Y/Y", "Revenue 2023",
+           "EBIT(1-T)", "Other operating income", "Net debt", "Cost of debt", "Service revenue",
+           "Income taxes payable", "Net income attributable to noncontrolling interests",
+           "Total assets less current liabilities", "Purchase of investment property",
+           "Interest income", "Average total assets", "Other accounts receivable",
+           "lag_total_assets", "Ingresos financieros"],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("label", "line"), [(label, line) for line, labels in WORDED.items() for label in labels]
+)
+def test_a_label_is_read_by_its_terms(label, line):
+    assert getattr(any_match(label), "line", None) == line
+
+
+def read(columns):
+    return derive_ratios(pd.DataFrame({"firm": "Alder", "year": [2021, 2022, 2023], **columns}))
+
+
+def times(*amounts):
+    return np.outer(amounts, [1.0, 1.2, 1.5])
+
+
+def table(**amounts):
+    return {name.replace("_", " "): times(each)[0] for name, each in amounts.items()}
+
+
+def notes(found):
+    return " ".join(found.attrs["notes"])
+
+
+def test_a_sum_proves_lines_under_unknown_names():
+    found = read(table(Widget_revenue=900, Widget_cost_of_sales=600, Gross_profit=300))
+    assert (found["revenue"][0], found["cost_of_sales"][0]) == (900, 600)
+
+
+def test_a_label_that_no_sum_proves_is_only_offered():
+    found = read(table(Widget_revenue=500, Widget_cost_of_sales=600, Gross_profit=300, Assets=9))
+    assert found["revenue"].isna().all()
+    assert "No line gives revenue. The likeliest unused are 'Widget revenue'" in notes(found)
+
+
+def test_an_operating_profit_before_depreciation_is_ebitda():
+    lines = table(Operating_profit=200, Other_income=15, Interest=20, Depreciation=50, PBT=145)
+    assert read(lines).loc[0, ["ebitda", "ebit"]].tolist() == [200, 150]
+    assert read(lines | table(PBT=195)).loc[0, ["ebitda", "ebit"]].tolist() == [250, 200]
+
+
+def test_an_ebit_of_nothing_follows_from_its_lines():
+    assert read(table(Operating_income=0, Interest_expense=20, PBT=100))["ebit"][0] == 120
+
+
+def test_net_income_follows_from_pretax_income():
+    found = read(table(Net_income=400, PBT=100, Tax=20, Profit_attributable_to_owners=78))
+    assert found["net_income"][0] == 78
+
+
+def test_a_table_in_the_order_of_a_balance_sheet_has_all_its_borrowings():
+    found = read(table(
+        Total_assets=1000, Trade_payables=110, Accruals=47, Total_current_liabilities=157,
+        Term_loan_B=203, Convertible_notes=71, Total_liabilities=431, Total_equity=569,
+    ))  # fmt: skip
+    assert found.loc[0, ["short_term_debt", "debt"]].tolist() == [0, 274]
+
+
+def test_a_borrowing_that_is_not_counted_is_named():
+    found = read(table(Assets=1000, Long_term_debt=200, Revolver=70, Short_term_debt=10))
+    assert "Debt leaves out 'Revolver'" in notes(found)
+
+
+def test_borrowings_among_the_cash_flows_are_no_debt():
+    found = read(table(Revenue=900, CFFO=80, Capex=-30, Borrowings=55, CFFF=20))
+    assert found["debt"].isna().all()
+
+
+def test_a_renamed_line_is_one_line():
+    found = read({"Revenue": [900, 0, 0], "Sales": [0, 950, 990], "Total assets": 1000})
+    assert found["revenue"].tolist() == [900, 950, 990]
+
+
+def test_a_tie_over_a_minor_item_stops_nothing():
+    found = read(table(Assets=1000, Revenue=900, COGS=500, Cost_of_sales=600))
+    assert found["cost_of_sales"].isna().all()
+    assert found["revenue"][0] == 900
+
+
+def test_the_net_cash_flow_beats_that_before_tax():
+    found = read(table(Cash_flow_from_operations=120, Net_cash_used_in_operating_activities=90))
+    assert found["operating_cash_flow"][0] == 90
+
+
+def test_what_is_odd_in_most_rows_is_said():
+    found = read(table(Assets=1000, Debt=20, Interest_expense=40))
+    assert "interest is too much for the debt" in notes(found)
+
+
+def test_a_few_clashing_periods_are_left_out():
+    frame = pd.DataFrame({"firm": np.arange(60), "year": 2023, "total_assets": 1000.0})
+    copy, clash = frame[:1], frame[1:2].assign(total_assets=5.0)
+    assert derive_ratios(pd.concat([frame, copy, clash]))["firm"].tolist() == [0, *range(2, 60)]
+    with pytest.raises(InputError, match="appears twice"):
+        derive_ratios(pd.concat([frame[:5], clash]))
+
+
+def test_sharadar_is_read_in_one_dimension():
+    found = derive_ratios(pd.DataFrame({
+        "ticker": "ALDR", "dimension": ["ARY", "ARQ", "MRY"], "datekey": "2024-02-20",
+        "reportperiod": "2023-12-30", "assets": 1000, "assetsc": 400, "cashneq": 50,
+        "revenue": [900, 240, 905], "netinc": [60, 14, 61], "ncfo": [90, 22, 90],
+    }))  # fmt: skip
+    assert found[["revenue", "net_income", "operating_cash_flow"]].values.tolist() == [
+        [900, 60, 90]
+    ]
+
+
+def test_tushare_is_to_date_and_as_first_filed():
+    found = derive_ratios(pd.DataFrame({
+        "ts_code": "600001.SH", "ann_date": [20220820, 20230320, 20230820, 20230820],
+        "end_date": [20220630, 20221231, 20230630, 20230630], "update_flag": [0, 0, 0, 1],
+        "total_liab": 600, "money_cap": 80, "st_borr": 50, "lt_borr": np.nan,
+        "revenue": [400, 900, 450, 455], "operate_profit": 70, "total_profit": [30, 72, 40, 40],
+        "fin_exp": [4, 8, 5, 5], "n_income": 20,
+    }))  # fmt: skip
+    assert found.iloc[-1][["revenue", "ebit", "debt"]].tolist() == [950, 91, 50]
