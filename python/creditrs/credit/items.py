@@ -203,6 +203,7 @@ _PARTS = (
     _cost("net_loss", "loss for the year"),
     _flow("profit_after_financing", "营业利润"),
     _flow("other_income"),
+    _flow("total_income"),  # Revenue and other income.
     _flow("free_cash_flow", "fcf"),
 )  # fmt: skip
 
@@ -254,6 +255,7 @@ IDENTITIES = (
     ("short_term_debt", "max(debt - long_term_debt, 0)"),
     ("long_term_debt", "max(debt - short_term_debt, 0)"),
     ("revenue", "gross_profit + cost_of_sales"),
+    ("revenue", "total_income - other_income"),
     ("cost_of_sales", "positive(revenue - gross_profit)"),
     ("depreciation", "plant_depreciation + optional(amortization)"),
     ("depreciation", "ebitda - ebit"),

@@ -20,9 +20,9 @@ _SYNONYMS = """
 : the, of, s, in, for, from, on, by, at, de, del, la, las, los, el, l, d, des, du, do, da, dos,
   das, der, aus, di, della, delle, por, pelo, pelas, en, dari, tu, 的, 之, amount, carrying value,
   data, balance sheet, financial statement, income statement, as reported, reported, consolidated,
-  group, subsidiaries, of which, gaap, us gaap, ifrs, ifrs full, actual, annual, quarterly, fq, fy,
-  ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr, dong, thousand, million,
-  billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元
+  group, subsidiaries, of which, memo, gaap, us gaap, ifrs, ifrs full, actual, annual, quarterly,
+  fq, fy, ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr, dong, thousand,
+  million, billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元
 about: per, ratio, growth, margin, change, chg, increase, decrease, inc dec, rate, yoy, qoq, pct,
   percent, percentage, average, avg, mean, median, day, turn, return, yield, multiple, coverage,
   beginning, begin, opening, start, prior, previous, prev, lag, last year, next, delta, log, ln,
@@ -55,7 +55,9 @@ asset: activo, ativo, actif, attivo, attivita, aktiva, vermogen, vermogenswerte,
 liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten, schulden, dettes,
   liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채
 current liability: no ngan han
-holder equity: shareholders funds, partners capital, members capital
+total liability: tl
+longterm debt: ltd
+holder equity: s over e, shareholders funds, partners capital, members capital
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
   eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본
 holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
@@ -75,6 +77,8 @@ bank: bank balances, balance, hand, banco, banque
 investment: invest, inv, inversiones, security, marketable securities
 receivable: debtor, recv, cuentas por cobrar, contas a receber, piutang, 应收
 payable: creditor, cuentas por pagar, 应付
+trade receivable: a over r
+trade payable: a over p
 trade: account, acct, sundry, comerciales, usaha, 账款, 帐款
 inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货
 property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房

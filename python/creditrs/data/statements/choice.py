@@ -24,14 +24,12 @@ from creditrs.data.statements.headers import (
     LAST_RESORT,
     LineMatch,
     plain_match,
-    unrepeated,
 )
 from creditrs.data.statements.recognition import candidates, likeliest
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spreads import Spread
 from creditrs.data.statements.spreads.sections import outline
 from creditrs.errors import setting
-from creditrs.reading.headers import key
 from creditrs.reading.table import Table
 
 # Where two columns have one of these lines' names, the smaller is a part of the larger.
@@ -80,7 +78,7 @@ def infer_items(table: Table, stated: Statements) -> Statements:
                 order, tied = sorted(order, key=tied.__ne__), order[0]
             if table.wholes.get(tied) == order[0]:
                 tied, why = None, "its header, and the other is a part of it"
-            elif key(unrepeated(tied)) == key(order[0]):
+            else:
                 tied, why = None, "its header, and a statement comes before what is made of it"
         if tied and _is_needed(line, best):
             section = section.asking(

@@ -60,7 +60,7 @@ _NO_UNIT = re.compile(
 # Ranks: a vendor's code beats any plain name, and "Total revenue" beats "Revenue". Last come
 # adjusted figures, and a vendor's headers in a table that does not seem to be that vendor's.
 FIRST_PLAIN_RANK, _RANKS_A_TIER, LAST_RESORT = 20, 3, 100
-_PHRASE_RANK, _FEWEST_CODES = 50, 3
+_PHRASE_RANK, _FEWEST_CODES, _SHORT_CODE = 50, 3, 2
 # These names may also head an asset or a cost.
 _OWN_NAME_ONLY = {"deferred_taxes"}
 
@@ -77,6 +77,7 @@ _REPEATED_IN_CASH_FLOWS = {
     "net_finance_costs",
 }
 _MEANINGS = [IN_CASH_FLOW, "income statement", "non-current", "an asset"]
+_MEANINGS += ["balance sheet", "a memorandum", "in %"]
 _MEANINGS += [line.replace("_", " ") for line in LINES if "_" in line]
 _MARK = re.compile(rf"(.+) \[({'|'.join(_MEANINGS)})\]", re.DOTALL)
 _CURRENCY = re.compile(
@@ -161,13 +162,21 @@ def _marked_match(label: str, meaning: str) -> LineMatch | None:
 @lru_cache(maxsize=2**14)
 def vendor_matches(header: str) -> dict[str, LineMatch]:
     """Match a header in the layout of each vendor that lists it."""
+    if "%" in header:
+        return {}
     found = ((name, _listed(name).get(_key(header, name))) for name in VENDORS)
     return {name: match for name, match in found if match}
 
 
 def any_match(header: str) -> LineMatch | None:
     """Match a header on its own, whatever its layout."""
-    return plain_match(header) or next(iter(vendor_matches(header).values()), None)
+    listed = (match for name, match in vendor_matches(header).items() if _is_telling(header, name))
+    return plain_match(header) or next(listed, None)
+
+
+def _is_telling(header: str, vendor: str) -> bool:
+    """Tell a vendor's own header from one that only has a short code in brackets, as ``(LT)``."""
+    return _key(header, vendor) == key(_bare(header)) or len(_key(header, vendor)) > _SHORT_CODE
 
 
 def vendor_of(headers: Sequence[str]) -> str | None:
@@ -241,6 +250,7 @@ def _plain_names() -> dict[str, tuple[str, int]]:
     named = [name for name, line in LINES.items() if not line.adds_up]
     index = {spell(name): (name, 0) for spell in (spelling, key) for name in named}
     del index[key("net_interest_income")]  # To a bank, that is revenue.
+    del index[spelling("total_income")]  # "Income" alone may be any.
     for item in LINES.values():
         for tier, names in enumerate(item.names.split(">")):
             for name in filter(str.strip, names.split("|")):

@@ -15,6 +15,7 @@ from creditrs.data.statements.headers import (
     VENDORS,
     WHOLE_IN_CASH_FLOWS,
     LineMatch,
+    any_match,
     plain_match,
     unmarked,
     unrepeated,
@@ -32,6 +33,7 @@ _FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
 # Total assets that are negative in this share of the rows, and in several, were transformed.
 _MANY_NEGATIVE, _SLIPS = 0.1, 2
 PRICES = {"market_value", "share_price", "shares"}
+_FOR_SUMS = {"other_income", "total_income", "free_cash_flow"}
 _LARGEST_PERCENTAGE = 100
 # What a cash flow statement repeats of the other two, as it is or as its change.
 _IN_CASH_FLOWS = {
@@ -44,6 +46,7 @@ _MISNAMED = (
     ("total_liabilities", "liabilities_and_equity", "total_assets", 1e-4),
     ("equity", "liabilities_and_equity", "total_assets", 1e-4),
     ("equity", "total_equity", "equity minority_interest", 1e-4),
+    ("revenue", "total_income", "other_income revenue", 0.02),
     *(
         ("ebit", "ebitda", f"{depreciation} interest pretax_income {other}", 0.1)
         for depreciation in ("depreciation", "plant_depreciation")
@@ -60,7 +63,7 @@ def holds_statements(table: Table | pd.DataFrame) -> bool:
     """Tell a table of financial statements from a table of ratios."""
     table = table if isinstance(table, Table) else Table(table)
     columns = {match.line: column for column, match in candidates(table).items()}
-    n_lines = len(columns.keys() - PRICES)
+    n_lines = len(columns.keys() - PRICES - _FOR_SUMS)
     if "total_assets" not in columns:
         return n_lines >= _FEWEST_LINES
     # Standardised or logarithmic "amounts" give no ratios.
@@ -167,9 +170,8 @@ def _named(header: str, vendor: str | None) -> LineMatch | None:
     if vendor in listed:
         return listed[vendor]
     # In a table of a bank or a shop, one word such as "Loans" or "Stock" means something else.
-    others = list(listed.values()) if len(words(header).split()) > 1 else []
-    last = others[0]._replace(rank=LAST_RESORT + others[0].rank) if others else None
-    return plain_match(header) or last
+    other = any_match(header) if listed and len(words(header).split()) > 1 else None
+    return plain_match(header) or (other and other._replace(rank=LAST_RESORT + other.rank))
 
 
 def _without_financing(headers: list[str], matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
