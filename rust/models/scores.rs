@@ -2,9 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ArrayViewMut1, Axis};
 
 use super::in_row_blocks;
+use crate::forest::rows_from;
+use crate::rvm::ln_1p_unit;
 use crate::simd::{self, vectorized};
 use crate::{Control, Result, ensure};
 
@@ -51,10 +53,10 @@ impl Table {
             }
             step /= 2;
         }
-        for i in 0..ABREAST {
-            let [rank, run, rise] = self.spans[below[i]];
-            let share = (values[i] - self.knots[below[i] % MAX_KNOTS]) / run;
-            values[i] = rank + rise * share.clamp(0.0, 1.0);
+        let knots = below.map(|below| self.knots[below % MAX_KNOTS]);
+        let spans = below.map(|below| self.spans[below]);
+        for ((value, knot), [rank, run, rise]) in values.iter_mut().zip(knots).zip(spans) {
+            *value = rank + rise * ((*value - knot) / run).clamp(0.0, 1.0);
         }
     }
 }
@@ -80,11 +82,11 @@ pub fn rank_scores(
     in_row_blocks(ratios.dim(), control, |first, block| {
         let rows = block.len() / width;
         let mut scores = vec![0.0; rows.next_multiple_of(ABREAST)];
-        let mut far_out = vec![(0, 0.0); scores.len()];
+        let mut far_out = (vec![0; scores.len()], vec![0.0; scores.len()]);
         // A column at a time keeps its knots in the cache.
         for (j, table) in tables.iter().enumerate() {
-            let column = ratios.column(j);
-            scores[..rows].iter_mut().zip(first..).for_each(|(score, i)| *score = column[i]);
+            let column = rows_from(ratios, first, rows).index_axis_move(Axis(1), j);
+            ArrayViewMut1::from(&mut scores[..rows]).assign(&column);
             scores.as_chunks_mut().0.iter_mut().for_each(|values| table.rank(values));
             if let Some(tail) = tail {
                 vectorized!(simd::arch(), |_simd| to_normal(
@@ -98,31 +100,36 @@ pub fn rank_scores(
     })
 }
 
-/// Turns ranks into normal quantiles. The few in the tails are set aside in `far_out`, so that the
-/// formula of the others runs in vector lanes.
+/// Turns ranks into normal quantiles. The places and the ranks of the few in the tails are set
+/// aside in `far_out`, so that each of the two formulas runs in vector lanes.
 #[inline(always)]
-fn to_normal(ranks: &mut [f64], tail: f64, far_out: &mut [(usize, f64)]) {
+fn to_normal(ranks: &mut [f64], tail: f64, (places, far_out): &mut (Vec<usize>, Vec<f64>)) {
     let mut count = 0;
-    for (place, rank) in ranks.iter().enumerate() {
-        far_out[count] = (place, *rank);
-        count += usize::from((*rank - 0.5).abs() > CENTRAL);
+    for (place, &rank) in ranks.iter().enumerate() {
+        (places[count], far_out[count]) = (place, rank);
+        count += usize::from((rank - 0.5).abs() > CENTRAL);
     }
     for rank in ranks.iter_mut() {
         let offset = *rank - 0.5;
         *rank = offset * quotient(&CENTRE, 0.180625 - offset * offset);
     }
-    let farthest = tail_size(tail);
-    for &(place, rank) in &far_out[..count] {
-        let chance = rank.min(1.0 - rank);
-        let size = if chance <= tail { farthest } else { tail_size(chance) };
-        ranks[place] = size.copysign(rank - 0.5) + (rank - rank.clamp(0.0, 1.0));
+    for rank in &mut far_out[..count.next_multiple_of(ABREAST)] {
+        let size = tail_size(rank.min(1.0 - *rank).max(tail));
+        *rank = size.copysign(*rank - 0.5) + (*rank - rank.clamp(0.0, 1.0));
     }
+    places[..count].iter().zip(far_out).for_each(|(&place, score)| ranks[place] = *score);
 }
 
 /// How far from 0 the normal quantile of a small `chance` lies.
 #[inline(always)]
 fn tail_size(chance: f64) -> f64 {
-    quotient(&TAILS, (-libm::log(chance)).sqrt() - 1.6)
+    // A float is a power of two times a number from 1 to 2, and its bits hold the two apart.
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    let (bits, one) = (chance.to_bits(), 1.0_f64.to_bits());
+    let halvings = f64::from((one >> FRACTION_BITS) as i32 - (bits >> FRACTION_BITS) as i32);
+    let leading = f64::from_bits(one | bits & ((1 << FRACTION_BITS) - 1));
+    let surprise = halvings * std::f64::consts::LN_2 - ln_1p_unit(leading - 1.0);
+    quotient(&TAILS, surprise.sqrt() - 1.6)
 }
 
 #[inline(always)]

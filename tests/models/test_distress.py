@@ -252,7 +252,7 @@ def test_cross_validates():
 
 def test_inner_folds_keep_firms_whole_and_hold_both_classes():
     firms, labels = np.arange(60) // 3, np.isin(np.arange(60), [0, 4, 5, 59])
-    training = Training(None, Rows(np.zeros((60, 1)), firms, None, None), labels, labels, seed=0)
+    training = Training(None, Rows(np.zeros((60, 1)), firms, None, None), labels, labels, 0, None)
     folds = training.even_folds(5)
     assert set(folds) == {0, 1, 2}
     for train, test in ((folds != fold, folds == fold) for fold in range(3)):

@@ -94,7 +94,7 @@ def plain_name(value: object) -> str | None:
 def _firm_keys(values: pd.Series) -> pd.Series:
     """Spell a column of firm codes for matching: a CUSIP by its issuer, the rest by `fold`."""
     if first_of([str(values.name)], CUSIP) is None:
-        return map_distinct(values, lambda value: fold(_EXCHANGE.sub("", str(value))) or None)
+        return map_distinct(values, _key)
     texts = map_distinct(values, lambda value: str(value).strip().removesuffix(".0") or None)
     longest = max(map(len, texts.dropna().unique()), default=0)
     width = 6 if longest <= 6 else 9 if longest >= 9 else 8
@@ -104,6 +104,11 @@ def _firm_keys(values: pd.Series) -> pd.Series:
         return (text.zfill(width) if text.isdigit() and text[0] != "0" else text)[:6].upper()
 
     return map_distinct(texts, issuer)
+
+
+def _key(value: object) -> str | None:
+    text = str(value)
+    return fold(text if text.isalnum() else _EXCHANGE.sub("", text)) or None
 
 
 def no_match(left: pd.Series, right: pd.Series) -> InputError:

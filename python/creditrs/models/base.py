@@ -1,8 +1,8 @@
 """What every credit model shares: reading a frame by column name, explaining, and saving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import eq
 from os import PathLike
 from typing import Any, Self
@@ -13,22 +13,18 @@ import pandas as pd
 from creditrs.credit.ratios import Ratio, find_ratio
 from creditrs.errors import InputError
 from creditrs.models.agency import AgencyInput
-from creditrs.models.development import (
-    Development,
-    training_fingerprints,
-    training_rough_fingerprints,
-)
+from creditrs.models.description import Description, describe
+from creditrs.models.development import Development
 from creditrs.models.estimator import Classifier
 from creditrs.models.features.schema import Schema, as_frame, with_needed_columns
 from creditrs.models.features.signs import read_choices
-from creditrs.models.profile import Profile
 from creditrs.models.rows import Rows, firm_codes, row_dates
 from creditrs.models.scorer import Scorer
 from creditrs.models.training import Training
 from creditrs.models.units import LEAST_FIRMS, refuse_wrong_units
 from creditrs.reading.codes import as_series, code, map_distinct
 from creditrs.reading.dates import day_order
-from creditrs.threads import one_blas_thread
+from creditrs.threads import meanwhile, one_blas_thread
 
 # A column is compared with the target on so many rows first, which rules out nearly all.
 _FIRST_ROWS = 16
@@ -197,8 +193,13 @@ class CreditModel(Classifier):
         self.check_fitted()
         save(self, path)
 
-    def _fit_rows(self, table: Any, target: Any, columns: Sequence[Any] | None = None) -> Rows:
-        """Learn the inputs: `columns`, or all but the firm, the date and the target's own."""
+    def _fit_rows(
+        self, table: Any, target: Any, columns: Sequence[Any] | None = None
+    ) -> tuple[Rows, Callable[[], Description | None]]:
+        """Learn the inputs: `columns`, or all but the firm, the date and the target's own.
+
+        Return the rows, and the work of describing them, which no fit has to wait for.
+        """
         frame = as_frame(table)
         if len(target) != len(frame):
             raise InputError(
@@ -221,22 +222,12 @@ class CreditModel(Classifier):
         self.schema_ = Schema.fit(frame[list(columns)], firms)
         rows = Rows(self.schema_.values(frame), firms, dates, frame.index)
         self.spec_ = self.development_ = None
-        if not self._on_trial:
-            self._describe_training(frame, rows, target)
-        return rows
+        if self._on_trial:
+            return rows, lambda: None
+        return rows, partial(describe, self.schema_, frame, rows, target, self.firm is not None)
 
-    def _describe_training(self, frame: pd.DataFrame, rows: Rows, target: Any) -> None:
-        """Keep the distribution of the training inputs, and the hashes of the labelled rows."""
-        values, firms, dates = rows.values, rows.firms, rows.dates
-        inputs = pd.DataFrame(values, columns=self.inputs_, copy=False)
-        for name in inputs.columns[~self.schema_.numeric]:
-            inputs[name] = pd.Categorical(frame[name])
-        self.profile_ = Profile.fit(inputs, None if self.firm is None else firms, dates)
-        labelled = as_series(target).notna().to_numpy()
-        numbers = values[np.ix_(labelled, self.schema_.numeric)]
-        self.fingerprints_ = training_fingerprints(numbers)
-        days = None if dates is None else dates[labelled]
-        self.rough_fingerprints_ = training_rough_fingerprints(numbers, days)
+    def _keep(self, description: Description) -> None:
+        self.profile_, self.fingerprints_, self.rough_fingerprints_ = description
 
     def _read_training(self, frame: Any, target: Any) -> Training:
         """Learn the inputs and the classes, which the models that are fitted together share."""
@@ -269,10 +260,14 @@ def fit_together(
     if unlabelled is not None:
         training = replace(training, unlabelled=first.schema_.values(as_frame(unlabelled)))
     learned = {name: value for name, value in vars(first).items() if name.endswith("_")}
-    with one_blas_thread():
+    with one_blas_thread(), meanwhile(training.describe) as described:
         for model in models:
             vars(model).update(learned)
             model._fit(training)
+        description = described()
+    if description:
+        for model in models:
+            model._keep(description)
 
 
 def _copies_of(target: Any, frame: pd.DataFrame) -> list[Any]:

@@ -108,7 +108,7 @@ def training_fingerprints(numbers: np.ndarray) -> np.ndarray | None:
         distinct = len(np.unique(column))
         lacking -= _FLOAT_BITS if distinct == len(column) else np.log2(distinct)
         if lacking <= 0:
-            return np.unique(fingerprints(numbers))
+            return np.sort(pd.unique(fingerprints(numbers)))
     return None
 
 

@@ -24,6 +24,7 @@ from creditrs.models.rows import Rows
 from creditrs.models.training import Training
 from creditrs.parameters import draw_seed
 from creditrs.reading.codes import as_series
+from creditrs.threads import call_together
 
 Classes = int | str | Sequence[Any] | RatingClasses
 
@@ -188,7 +189,7 @@ class GradeModel(OrderedModel):
 
     def _read_training(self, frame: Any, target: Any) -> Training:
         ratings = as_series(target)
-        rows = self._fit_rows(frame, ratings, self._columns())
+        rows, describe = self._fit_rows(frame, ratings, self._columns())
         if isinstance(self.classes, RatingClasses):
             self.rating_classes_ = self.classes
         else:
@@ -201,16 +202,16 @@ class GradeModel(OrderedModel):
             )
         in_notches = notches is not None
         notches = classes if notches is None else notches
-        return Training(
-            self.schema_, rows, classes, notches, draw_seed(self.random_state), in_notches
-        )
+        seed = draw_seed(self.random_state)
+        return Training(self.schema_, rows, classes, notches, seed, describe, in_notches)
 
     def _fit(self, training: Training) -> None:
         held = self._fit_classes(training)
         if held is None:
             rated = _few(np.flatnonzero(training.classes >= 0))
             held = HeldOut(rated, self.probabilities(training.rows, rated), np.ones(len(rated)))
-        self._fit_beyond_classes(training, held)
+        values = training.rows.values[_few(held.rows)]
+        call_together(lambda: self._fit_notches(training, held), lambda: self._fit_doubt(values))
         rated = training.rows.values[_few(np.flatnonzero(training.classes >= 0))]
         ratios = dict(zip(self.inputs_, self.input_ratios, strict=True))
         used = set(self.used_inputs).intersection(compress(self.inputs_, self.schema_.numeric))
@@ -223,39 +224,38 @@ class GradeModel(OrderedModel):
     def _split(self, rows: Rows, wanted: np.ndarray | None) -> tuple[Any, np.ndarray]:
         return rescaled(self.link_.expected, *self.scorer_.attribute(rows, wanted))
 
-    def _fit_beyond_classes(self, training: Training, held: HeldOut) -> None:
-        """Learn the notches, the doubt that gaps cause, and what each grade looks like."""
-        rows = training.rows
-        few, division = _few(np.arange(len(held.rows))), self.rating_classes_
-        values = rows.values[held.rows[few]]
+    def _fit_notches(self, training: Training, held: HeldOut) -> None:
+        """Learn the notches, and what each grade looks like."""
+        self.notches_: Notches | None = None
+        self.grade_medians_: dict[str, np.ndarray] = {}
+        self.sector_medians_: dict[str, np.ndarray] = {}
+        if not training.in_notches:
+            return
+        rows, division = training.rows, self.rating_classes_
+        seen = np.isin(np.arange(len(self.notch_labels)), training.notches)
+        self.notches_ = Notches.fit(
+            division.starts,
+            seen,
+            held.probabilities,
+            training.notches[held.rows],
+            held.weights,
+            rows.firms[held.rows],
+            self._least_chance,
+        )
+        if not self._on_trial:
+            few, ratios = _few(held.rows), self.input_ratios
+            values, notches, firms = rows.values_of(few), training.notches[few], rows.firms[few]
+            self.grade_medians_ = grade_medians(ratios, values, notches, firms, division)
+            self.sector_medians_ = sector_medians(ratios, values, firms, self.schema_)
+
+    def _fit_doubt(self, values: np.ndarray) -> None:
+        """Learn the doubt that gaps cause, from some training `values`."""
         self.gap_doubt_: GapDoubt | None = None
         if self._needs_ranges and self._on_trial:
             # Measuring it takes thousands of scores, and test rows often have no gap.
             self._rows_to_blank = values
         elif self._needs_ranges:
             self.gap_doubt_ = GapDoubt.fit(values, self._risk_alone)
-        self.notches_: Notches | None = None
-        self.grade_medians_: dict[str, np.ndarray] = {}
-        self.sector_medians_: dict[str, np.ndarray] = {}
-        if training.in_notches:
-            seen = np.isin(np.arange(len(self.notch_labels)), training.notches)
-            notches, firms = training.notches[held.rows], rows.firms[held.rows]
-            self.notches_ = Notches.fit(
-                division.starts,
-                seen,
-                held.probabilities,
-                notches,
-                held.weights,
-                firms,
-                self._least_chance,
-            )
-            if not self._on_trial:
-                self.grade_medians_ = grade_medians(
-                    self.input_ratios, values, notches[few], firms[few], division
-                )
-                self.sector_medians_ = sector_medians(
-                    self.input_ratios, values, firms[few], self.schema_
-                )
 
     def _risk_alone(self, values: np.ndarray) -> np.ndarray:
         """Score each row of `values` as a firm without a past."""

@@ -1,7 +1,5 @@
 """The typical training firm of each grade and sector, for memos to compare with."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -58,7 +56,7 @@ def sector_medians(
 
 
 def medians_by_group(
-    ratios: list[Ratio | None], values: np.ndarray, groups: Any, firms: np.ndarray
+    ratios: list[Ratio | None], values: np.ndarray, groups: pd.Categorical, firms: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Return the median of each input for each of the `groups` that has enough firms.
 
@@ -67,6 +65,17 @@ def medians_by_group(
     turns = np.array([bool(r and r.negative_is_worst) for r in ratios], bool)
     mostly_positive = (values < 0).mean(axis=0) < CENTRED
     values = np.where(turns & mostly_positive & (values < 0), np.inf, values)
-    medians = pd.DataFrame(values).groupby(groups, observed=True).median()
-    sizes = pd.Series(firms).groupby(groups, observed=True).nunique()
-    return {label: row.to_numpy(float) for label, row in medians[sizes >= MIN_FIRMS].iterrows()}
+    members = {label: groups.codes == code for code, label in enumerate(groups.categories)}
+    return {
+        label: _column_medians(values[rows])
+        for label, rows in members.items()
+        if len(pd.unique(firms[rows])) >= MIN_FIRMS
+    }
+
+
+def _column_medians(values: np.ndarray) -> np.ndarray:
+    """Pass over gaps, and give NaN for a column that has nothing else."""
+    known = (~np.isnan(values)).sum(axis=0)
+    middles = np.take_along_axis(np.sort(values, axis=0), np.array([known - 1, known]) // 2, axis=0)
+    with np.errstate(invalid="ignore"):
+        return (middles / 2).sum(axis=0)

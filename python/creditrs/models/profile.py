@@ -86,7 +86,7 @@ class Profile:
             most_extreme=int(_count_extreme(values, quantiles).max(initial=0)),
             most_missing=int(np.isnan(values).sum(axis=0).max(initial=0)),
             n_rows=len(inputs),
-            n_firms=None if firms is None else len(np.unique(firms)),
+            n_firms=None if firms is None else len(pd.unique(firms)),
             years=None if dates is None else _years(dates),
         )
 

@@ -10,6 +10,7 @@ import numpy as np
 from pandas.util import hash_array
 
 from creditrs.models.components.ordered_logit import logit
+from creditrs.models.description import Description
 from creditrs.models.features.schema import Schema
 from creditrs.models.rows import Rows
 from creditrs.threads import map_threads
@@ -36,6 +37,8 @@ class Training:
         Each row's position in the model's outcomes, or -1 for a row that serves only as history.
     notches : ndarray
         The same on the finest scale that the labels had, which only ratings tell from `classes`.
+    describe : callable
+        Gives the description of the whole table, or None for models on trial.
     in_notches : bool
         Whether `notches` are those of a rating scale.
     unlabelled : ndarray or None
@@ -49,6 +52,7 @@ class Training:
     classes: np.ndarray
     notches: np.ndarray
     seed: int
+    describe: Callable[[], Description | None]
     in_notches: bool = False
     unlabelled: np.ndarray | None = None
     shared: dict[Any, Any] = field(default_factory=dict, init=False)

@@ -9,6 +9,7 @@ import numpy as np
 
 from creditrs.credit.ratios.market import MARKET
 from creditrs.models.base import CreditModel
+from creditrs.models.description import Description
 from creditrs.models.rows import Rows
 from creditrs.models.training import Training
 from creditrs.threads import call_together
@@ -66,11 +67,17 @@ class ForListedAndUnlisted(CreditModel):
             super()._fit(training)
             return
         unlisted = Unlisted(signals, copy(self))
-        unlisted.model.fingerprints_ = unlisted.model.rough_fingerprints_ = None
         blanked = replace(training, rows=unlisted.without_prices(training.rows))
         fit = super()._fit
         call_together(lambda: fit(training), lambda: unlisted.model._fit(blanked))
         self.unlisted_ = unlisted
+
+    def _keep(self, description: Description) -> None:
+        super()._keep(description)
+        if self.unlisted_:
+            second = self.unlisted_.model
+            second.profile_ = description.profile
+            second.fingerprints_ = second.rough_fingerprints_ = None
 
     def _by_listing(
         self, own: Callable[..., np.ndarray], method: str, rows: Rows, wanted: np.ndarray | None

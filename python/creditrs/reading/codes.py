@@ -40,10 +40,18 @@ def fold(value: object) -> str:
 
 def as_codes(values: pd.Series) -> pd.Series:
     """Give the values that `fold` alike their commonest spelling. Blanks become missing."""
-    counts = values.value_counts(sort=False)
-    ranked = sorted(zip(-counts.to_numpy(), map(code, counts.index), strict=True), reverse=True)
+    positions, spelled = distinct_codes(values)
+    return _at_positions(spelled, positions, values)
+
+
+def distinct_codes(values: pd.Series) -> tuple[np.ndarray, list[str | None]]:
+    """Number the distinct values, -1 for a missing one, and spell each as `as_codes` does."""
+    positions, distinct = pd.factorize(values)
+    counts = np.bincount(positions + 1, minlength=len(distinct) + 1)[1:]
+    texts = list(map(code, distinct.tolist()))
+    ranked = sorted(zip((-counts).tolist(), texts, strict=True), reverse=True)
     spellings = {fold(text): text or None for _, text in ranked}
-    return map_distinct(values, lambda value: spellings[fold(code(value))])
+    return positions, [spellings[fold(text)] for text in texts]
 
 
 def level_positions(values: pd.Series, levels: Sequence[str]) -> np.ndarray:
@@ -56,5 +64,8 @@ def level_positions(values: pd.Series, levels: Sequence[str]) -> np.ndarray:
 def map_distinct(values: pd.Series, function: Callable[[Any], object]) -> pd.Series:
     """Call `function` once for each distinct value. Missing values stay missing."""
     positions, distinct = pd.factorize(values)
-    mapped = pd.Series([*map(function, distinct.tolist()), None])
-    return mapped.take(positions).set_axis(values.index).rename(values.name)
+    return _at_positions(map(function, distinct.tolist()), positions, values)
+
+
+def _at_positions(distinct: Iterable[object], positions: np.ndarray, like: pd.Series) -> pd.Series:
+    return pd.Series([*distinct, None]).take(positions).set_axis(like.index).rename(like.name)

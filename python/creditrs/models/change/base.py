@@ -83,7 +83,7 @@ class ChangeClassifier(OrderedModel):
         if len(self.scale_ or ()) > MAX_LEVELS:
             raise InputError(f"The scale has over {MAX_LEVELS} grades. Group them into fewer.")
         changes = self._changes(frame, target)
-        rows = self._fit_rows(self._with_notches(frame), changes)
+        rows, describe = self._fit_rows(self._with_notches(frame), changes)
         codes = changes.cat.codes.to_numpy(np.intp)
         codes = np.where(np.isnan(self._notches(rows)), -1, codes)
         if (codes < 0).all():
@@ -91,7 +91,7 @@ class ChangeClassifier(OrderedModel):
                 f"No rating is followed by one from the same agency {self.horizon} months later. "
                 "Use a longer history, or a shorter horizon."
             )
-        return Training(self.schema_, rows, codes, codes, draw_seed(self.random_state))
+        return Training(self.schema_, rows, codes, codes, draw_seed(self.random_state), describe)
 
     def _changes(self, frame: Any, changes: Any) -> pd.Series:
         if changes is None:

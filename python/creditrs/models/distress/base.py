@@ -103,10 +103,11 @@ class DistressClassifier(CreditModel):
 
     def _read_training(self, frame: Any, target: Any) -> Training:
         labels = _labels(target)
-        rows, classes = self._fit_rows(frame, labels), labels.to_numpy(np.intp)
+        rows, describe = self._fit_rows(frame, labels)
+        classes, seed = labels.to_numpy(np.intp), draw_seed(self.random_state)
         if self.firm is None:
             rows = replace(rows, firms=_copies_as_firms(rows.values))
-        training = Training(self.schema_, rows, classes, classes, draw_seed(self.random_state))
+        training = Training(self.schema_, rows, classes, classes, seed, describe)
         return training.shuffled(most=len(rows))[0]
 
     def _fit(self, training: Training) -> None:

@@ -12,7 +12,7 @@ from creditrs.credit.ratios import same_ratio
 from creditrs.credit.scales import parse_ratings
 from creditrs.data.join_record import RECORD_COLUMNS
 from creditrs.errors import InputError
-from creditrs.reading.codes import as_codes, code, level_positions
+from creditrs.reading.codes import code, distinct_codes, level_positions
 from creditrs.reading.headers import hint, match_columns
 from creditrs.reading.numbers import as_numbers
 
@@ -169,12 +169,16 @@ def _notches(*texts: str) -> np.ndarray:
 
 
 def _shared_levels(column: pd.Series, firms: np.ndarray) -> list[str]:
-    codes, texts = pd.factorize(as_codes(column), sort=True)
-    if graded := _by_grade(list(texts)):
+    positions, spelled = distinct_codes(column)
+    texts = sorted(set(filter(None, spelled)))
+    if graded := _by_grade(texts):
         return graded
+    places: dict[str | None, int] = {text: place for place, text in enumerate(texts)}
+    codes = np.array([*(places.get(text, -1) for text in spelled), -1])[positions]
     pairs = pd.unique((firms * len(texts) + codes)[codes >= 0])
-    counts = pd.Series(np.bincount(pairs % len(texts), minlength=len(texts)), texts)
-    return sorted(counts[counts >= MIN_FIRMS_PER_LEVEL].nlargest(MAX_LEVELS).index)
+    counts = np.bincount(pairs % len(texts), minlength=len(texts))
+    commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    return sorted(texts[j] for j in commonest if counts[j] >= MIN_FIRMS_PER_LEVEL)
 
 
 def _codes(column: pd.Series, levels: list[str]) -> np.ndarray:
