@@ -171,6 +171,7 @@ _PARTS = (
           "current borrowings|短期借款|단기차입금 > short-term loans|bank loans and overdrafts > "
           "notes payable|bank overdrafts"),
     _owed("commercial_paper"),
+    _owed("vendors_debt"),  # A total that is less reliable than its parts.
     # A spread's own lines of debt, by when they fall due.
     *(_owed(f"{term}_borrowings", adds_up=True) for term in ("current", "noncurrent", "other")),
     Item("share_capital", "equity share capital"),
@@ -252,6 +253,7 @@ IDENTITIES = (
     ("long_term_debt", "total(bank_loans, bonds)"),
     ("long_term_debt", "nil(total_liabilities - current_liabilities) + 0 * short_term_debt"),
     ("debt", "short_term_debt + long_term_debt"),
+    ("debt", "vendors_debt"),
     ("short_term_debt", "max(debt - long_term_debt, 0)"),
     ("long_term_debt", "max(debt - short_term_debt, 0)"),
     ("revenue", "gross_profit + cost_of_sales"),
@@ -343,7 +345,8 @@ BOUNDS = {
     # A vendor's total may count some debt twice, or its short-term part may lack some.
     "debt is more than its short-term part and the non-current liabilities": _within(
         "debt", "abs(short_term_debt) + abs(total_liabilities) - abs(current_liabilities)"
-    )
+    ),
+    "debt is far less than its long-term part": "abs(long_term_debt) / 2 - abs(debt)",
 }
 # No firm's figures are so far apart, unless one statement is in thousands and another in millions.
 _EARNED = "positive(abs(revenue) + abs(first(ebit, net_income)))"

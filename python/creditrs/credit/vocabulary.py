@@ -56,6 +56,7 @@ liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten,
   liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채
 current liability: no ngan han
 total liability: tl
+total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se
 longterm debt: ltd
 holder equity: s over e, shareholders funds, partners capital, members capital
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
@@ -137,11 +138,12 @@ flow: inflow, outflow, provided, generated, used, utilized, consumed, flujo, flu
 purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득
 capex: capital expenditure, capital spending
 end: ending, closing, 期末
-other: preferred, deferred, accrued, proceeds, disposal, exceptional, financed, dividend, issued,
-  repaid, repayment, reserve, noncash, right of use, working capital, investing, held
+other: preferred, deferred, proceeds, disposal, exceptional, financed, dividend, issued, repaid,
+  repayment, reserve, right of use, working capital, investing, held
 """
 _WITHOUT_SYNONYMS = ("to", "over", "portion", "common", "intangible", "provision", "paid", "free",
-                     "ebit", "tangible", "capital")  # fmt: skip
+                     "ebit", "tangible", "capital",
+                     "noncash", "accrued")  # fmt: skip
 # Traditional, Japanese and barred letters, and the plain ones that stand for them.
 _SIMPLIFIED = str.maketrans(
     "資產産負債總総計額動淨純權東業営營歸屬於現約當應帳貨設備廠潤損虧餘費財務稅舊攤銷"
@@ -149,7 +151,7 @@ _SIMPLIFIED = str.maketrans(
     "资产产负债总总计额动净纯权东业营营归属于现约当应帐货设备厂润损亏余费财务税旧摊销"
     "长收与经后继续单dD",
 )
-_OFTEN_MISTYPED = ("liabilities", "equity", "asset", "depreciation", "amortization", "receivable",
+_OFTEN_MISTYPED = ("liability", "liabilities", "equity", "asset", "depreciation", "amortization", "receivable",
                    "equivalent", "shareholder", "operating", "activity", "inventory", "expense",
                    "revenue", "interest", "borrowing")  # fmt: skip
 _LEAST_LIKENESS, _SHORT_WORD = 0.87, 5

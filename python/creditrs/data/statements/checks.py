@@ -58,8 +58,8 @@ def distinct_currencies(stated: Iterable[object]) -> list[str]:
 
 def review(
     rows: StatementRows, flows: Flows, lines: Lines, items: pd.DataFrame
-) -> tuple[Marks, Marks, list[str]]:
-    """Return the rows to leave out, those in doubt, and notes on them and on the flows."""
+) -> tuple[Marks, Marks, list[str], str]:
+    """Return the rows to leave out, those in doubt, notes on them, and one on the balance."""
     notes = []
     if (flows.is_part_year & ~flows.is_scaled).any():
         notes.append(
@@ -80,18 +80,21 @@ def review(
         balances = [values for name, values in figures.items() if name not in _IN_FLOWS]
         has_none = np.logical_and.reduce([np.isnan(values) for values in balances])
         unfit["part of a year with no balance sheet"] = flows.is_part_year & has_none
-    doubts = _failing({_UNBALANCED: BALANCE, **IMPOSSIBLE}, lines, len(items))
+    excess = evaluate([BALANCE], lines, len(items))[0]
+    doubts = {_UNBALANCED: excess > 0} if (excess > 0).any() else {}
+    doubts |= _failing(IMPOSSIBLE, lines, len(items))
+    balance = _balance_note(excess, rows)
     for fault, marked in _failing(IMPOSSIBLE | BOUNDS | UNITS_DIFFER, figures, len(items)).items():
         doubts[fault] = marked | doubts.get(fault, False)
     for fault, marked in doubts.items():
         fate = "Such a row is left out" if fault in IMPOSSIBLE else "Its ratios are in doubt"
         advice = "give all amounts in one unit" if fault in UNITS_DIFFER else _CORRECT_IT
         note = f"In {_some(rows, marked)}, {fault}. {fate}: {advice}."
-        notes.append(balance_note(lines, rows) if fault == _UNBALANCED else note)
+        notes.append(balance if fault == _UNBALANCED else note)
     unfit |= {fault: doubts.pop(fault) for fault in IMPOSSIBLE if fault in doubts}
     if len(items) and np.logical_or.reduce([*unfit.values()]).all():
         raise InputError(" ".join(["No row can be used.", *notes]))
-    return unfit, doubts, notes
+    return unfit, doubts, notes, balance
 
 
 def _failing(checks: dict[str, str], figures: Lines, n_rows: int) -> Marks:
@@ -109,9 +112,8 @@ def _failing(checks: dict[str, str], figures: Lines, n_rows: int) -> Marks:
     return {name: marked for name, marked in marks if marked.any()}
 
 
-def balance_note(lines: Lines, rows: StatementRows) -> str:
+def _balance_note(excess: np.ndarray, rows: StatementRows) -> str:
     """Say whether the balance sheets balance."""
-    excess = evaluate([BALANCE], lines, len(rows.panel))[0]
     n_checked, is_off = np.isfinite(excess).sum(), excess > 0
     if not n_checked:
         return "The balance cannot be checked: no row states assets, liabilities and equity."

@@ -24,12 +24,15 @@ from creditrs.data.statements.headers import (
     LAST_RESORT,
     LineMatch,
     plain_match,
+    unmarked,
 )
+from creditrs.data.statements.phrases import is_borrowing
 from creditrs.data.statements.recognition import candidates, likeliest
 from creditrs.data.statements.section import Statements
-from creditrs.data.statements.spreads import Spread
+from creditrs.data.statements.spreads import Spread, line_of
 from creditrs.data.statements.spreads.sections import outline
 from creditrs.errors import setting
+from creditrs.reading.headers import words
 from creditrs.reading.table import Table
 
 # Where two columns have one of these lines' names, the smaller is a part of the larger.
@@ -54,6 +57,9 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     is_listed = not (isinstance(table, Spread) or stated.vendor or stated.items)
     borrowings, nil = _borrowings(frame, matches) if is_listed else ({}, {})
     matches |= borrowings
+    owed = [column for column, match in matches.items() if LINES[match.line].adds_up]
+    if len(owed) == 1 and not nil and line_of(unmarked(owed[0])) == "debt":
+        matches[owed[0]] = LineMatch("debt", LAST_RESORT)  # A lone "Debt" is all of it.
     for line, total in nil.items():
         section = section.found(f"items.{line}", f"0 * {quoted(total)}", "it adds up without any")
     rivals: dict[str, Columns] = {}
@@ -110,6 +116,9 @@ def _borrowings(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[st
     lines = {match.line for match in matches.values()}
     labels = [str(name) for name in frame if frame[name].dtype.kind in "fiu"]
     if "debt" in lines or not lines & {"current_liabilities", "total_liabilities"}:
+        return {}, {}
+    has_both = "long_term_debt" in lines and lines & {"short_term_debt", "short_term_loans"}
+    if has_both and not any(is_borrowing(words(name)) for name in labels if name not in matches):
         return {}, {}
     found = outline(labels, frame[labels].head(_OUTLINED).to_numpy(float, na_value=np.nan).T, "")
     named = {at: match for at, name in enumerate(found.names) if (match := plain_match(name))}

@@ -146,5 +146,5 @@ def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:
     table = replace(derived, items=items.reindex(columns=names)).table(left_out, **repeats)
     frame = table.frame[list(dict.fromkeys([*roles, *table.frame]))]
     sources = origins(derived.lines, section, items)
-    notes = [*table.notes, checks.balance_note(derived.lines, rows), *gap_notes(derived, sources)]
+    notes = [*table.notes, derived.balance, *gap_notes(derived, sources)]
     return replace(table, frame=frame, notes=list(dict.fromkeys(notes))), sources

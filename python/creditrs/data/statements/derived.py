@@ -78,6 +78,8 @@ class Derived:
     ----------
     unfit, doubts : dict
         For each reason to leave rows out, and each to doubt them, a mask of those rows.
+    balance : str
+        A note on whether the balance sheets balance.
     """
 
     section: Statements
@@ -88,6 +90,7 @@ class Derived:
     unfit: checks.Marks
     doubts: checks.Marks
     notes: list[str]
+    balance: str
 
     def table(self, without: Sequence[str] = (), **unfit: np.ndarray) -> Table:
         """Return the file's columns, followed by the filing date, the items and the ratios.

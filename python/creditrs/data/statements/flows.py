@@ -90,7 +90,8 @@ class Flows:
 
     def __init__(self, frame: pd.DataFrame, panel: Panel, section: Statements) -> None:
         self._frame, self._panel, self._section = frame, panel, section
-        self._months: dict[tuple[str, str], np.ndarray] = {}
+        # The months that each row covers, or None where all cover a year.
+        self._months: dict[tuple[str, str], np.ndarray | None] = {}
         self.is_interim, self.is_part_year, self.is_scaled = np.zeros((3, len(frame)), bool)
 
     def of_years(self, values: np.ndarray, line: str, source: str) -> np.ndarray:
@@ -100,9 +101,10 @@ class Flows:
             return values
         span = span_of(source, section.vendor) or section.flows.get(statement, PERIOD)
         if (statement, span) not in self._months:
-            self._months[statement, span] = self._months_covered(statement, span)
+            covered = self._months_covered(statement, span)
+            self._months[statement, span] = None if (covered == 12).all() else covered
         months = self._months[statement, span]
-        if (months == 12).all():
+        if months is None:
             return values
         panel, years = self._panel, np.where(months == 12, values, np.nan)
         for length in np.unique(months[months < 12]).astype(int).tolist():
@@ -138,13 +140,20 @@ class Flows:
         if span == TO_DATE:
             # A heading such as Q4 may name the last quarter of figures that run all year.
             return np.where(stated >= 6, stated, self._months_run)
-        if span != PERIOD or not np.isnan(stated).any():
+        if span != PERIOD or self._is_yearly or not np.isnan(stated).any():
             return np.where(np.isnan(stated), 3 if span == QUARTER else 12, stated)
         panel, usual = self.dated(statement), self._section.period_months or 12
         rows = panel.as_of(self._panel.firms, self._panel.dates, within=0)
         months, is_interim = _months_by_dates(panel, usual)
         self.is_interim |= take(is_interim, rows) & np.isnan(stated)
         return np.where(np.isnan(stated), np.where(rows < 0, usual, months[rows]), stated)
+
+    @cached_property
+    def _is_yearly(self) -> bool:
+        """Whether periods are years, with no row nearer to its firm's last."""
+        gaps = self._panel.gaps
+        is_sooner = (gaps > 0) & (gaps < 12 * DAYS_A_MONTH - SLACK_DAYS)
+        return self._section.period_months in (None, 12) and not is_sooner.any()
 
     @cached_property
     def _months_run(self) -> np.ndarray:

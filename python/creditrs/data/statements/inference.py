@@ -76,7 +76,7 @@ def _some_firms(table: Table, section: Statements) -> Table:
         return table
     firm = section.firm_code
     firms = pd.factorize(table.frame[firm])[0] if firm else np.arange(len(table.frame))
-    return replace(table, frame=table.frame[firms % every == 0])
+    return replace(table, frame=table.frame.take(np.flatnonzero(firms % every == 0)))
 
 
 def _with_unit(frame: pd.DataFrame, section: Statements) -> Statements:

@@ -34,11 +34,12 @@ _WORDINGS = {
     "cash_at_bank": "cash equivalent|bank + asset; cash + asset",
     "closing_cash": "cash end + equivalent bank year *",
     "short_term_investments": f"{_NOW} investment",
-    "receivables": "trade receivable + net current asset; receivable + net current;"
+    "receivables": "trade receivable + net current asset over; receivable + net current;"
     "trade|andother receivable + trade andother net current",
     "inventory": "inventory + net goods asset",
     "plant": "net property equipment; property equipment",
-    "payables": "trade payable + current liability; trade payable andother + current liability",
+    "payables": "trade payable + current liability over;"
+    "trade payable andother|accrued + andother accrued current expense liability",
     "short_term_debt": f"shortterm current portion debt|loan + longterm over {_DEBT}",
     "current_portion": f"current portion debt|loan + longterm noncurrent over {_DEBT};"
     f"current longterm debt|loan + {_DEBT}",
@@ -60,7 +61,8 @@ _WORDINGS = {
     "operating_loss": "operating loss + net continuing activity;"
     "loss before other incomeexpense|expense|profit + expense",
     "depreciation": "depreciation amortization + depletion expense cost over andother cash flow;"
-    "depreciation amortization property|asset|intangible + equipment asset intangible depletion *",
+    "depreciation amortization + property equipment asset intangible depletion expense over "
+    "noncash continuing *",
     "plant_depreciation": "depreciation + expense property equipment tangible asset",
     "amortization": "amortization intangible + asset expense *",
     "net_interest_income": "interest|finance incomeexpense + net over nonoperating",
@@ -70,7 +72,7 @@ _WORDINGS = {
     "net interest|finance expense|cost + nonoperating; interest paid + cash net year",
     "pretax_income": "profit before tax + loss over net continuing year;"
     "profit before tax + loss over net continuing operating provision expense benefit minority "
-    "equity investment year *",
+    "equity investment year andother *",
     "pretax_loss": "loss before tax + net continuing provision expense benefit *",
     "tax": "tax expense|provision|benefit|profit|expenseincome|incomeexpense + profit expense "
     "provision benefit net over",

@@ -74,6 +74,8 @@ def holds_statements(table: Table | pd.DataFrame) -> bool:
 
 def is_derived(frame: pd.DataFrame) -> bool:
     """Tell our own result: items under their standard names, with most ratios that they allow."""
+    if RATIOS.keys().isdisjoint(frame.columns.difference(list(ITEMS), sort=False)):
+        return False
     known = {name for name in ITEMS if name in frame and frame[name].notna().any()}
     if len(known) < _FEWEST_WITH_ASSETS:
         return False

@@ -10,6 +10,7 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
+from creditrs.data.layouts.plain import CUSIP
 from creditrs.data.links import number_codes
 from creditrs.data.panel import Panel, take
 from creditrs.data.roles import firm_headers
@@ -126,9 +127,19 @@ def _firm_numbers(frame: pd.DataFrame, firm: str | None) -> np.ndarray:
     """Number the firms. Without a column of them, each row is one."""
     if firm is None:
         return np.arange(len(frame))
-    # Whole numbers have one spelling each, so there is no need to spell them.
-    codes = frame[firm]
-    return pd.factorize(codes)[0] if codes.dtype.kind in "iu" else number_codes(codes)[0]
+    numbers, codes = pd.factorize(frame[firm])
+    return numbers if _are_spelled_once(codes, firm) else number_codes(frame[firm])[0]
+
+
+def _are_spelled_once(codes: pd.Index, header: str) -> bool:
+    """Tell codes of which no two can mean one firm: whole numbers, or words in capitals."""
+    if codes.dtype.kind in "iu":
+        return True
+    text = " ".join(map(str, codes.tolist()))
+    is_word_each = text.count(" ") == len(codes) - 1 and not first_of([header], CUSIP)
+    return (
+        is_word_each and bool(re.fullmatch(r"[A-Z\d ]+", text, re.ASCII)) and " 0" not in f" {text}"
+    )
 
 
 def _filled_down(firms: pd.Series, periods: pd.Series) -> pd.Series:
