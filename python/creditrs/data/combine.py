@@ -222,6 +222,8 @@ def _join(left: Table, right: Table, firm: str | None, date: str | None) -> Tabl
     """Add the columns of `right` to the rows of `left`."""
     periods = _period_column(left.frame, date), _period_column(right.frame, date)
     codes = shared_codes(left.frame, right.frame, firm)
+    # A database's own "id" may number its rows, each of which is a firm and period.
+    codes = [pair for pair in codes if not _numbers_rows(right.frame[pair[1]], firm)] or codes
     # Two classes of shares have one firm's code, and tickers of their own.
     ours, theirs = min(
         codes if firm is None else codes[:1],
@@ -274,6 +276,10 @@ def _joined(left: Table, right: Table, frame: pd.DataFrame, rows: np.ndarray, on
         notes=[*left.notes, *right.notes, note],
         long_names=right.long_names | left.long_names,
     )
+
+
+def _numbers_rows(codes: pd.Series, firm: str | None) -> bool:
+    return key(codes.name) == "id" and codes.name != firm and codes.is_unique
 
 
 def _is_year(name: str) -> bool:

@@ -136,6 +136,15 @@ def read_numbers(cells: Cells, decimal: str | None) -> tuple[np.ndarray, np.ndar
     return values, unread
 
 
+def cell_text(cell: object) -> str:
+    """Spell a cell so that a number reads as itself, whichever decimal mark its neighbours have."""
+    if not isinstance(cell, float):
+        return str(cell)
+    # 1.2340, unlike 1.234, cannot be taken for a thousand where text cells have decimal commas.
+    text = repr(cell)
+    return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
+
+
 def as_cells(values: pd.Series) -> Cells:
     """Spell a column as Arrow text, with nulls for missing values."""
     text = pa.array(values.astype(str), pa.large_string(), from_pandas=True)

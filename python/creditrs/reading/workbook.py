@@ -18,7 +18,7 @@ from python_calamine import (
 from creditrs.errors import InputError
 from creditrs.reading import limits
 from creditrs.reading.grid import Grid
-from creditrs.reading.numbers import NOT_CALCULATED
+from creditrs.reading.numbers import NOT_CALCULATED, cell_text
 from creditrs.reading.text import as_stream
 
 _ROW = re.compile(rb'row r="(\d+)"')
@@ -112,7 +112,7 @@ def _grid(sheet: CalamineSheet) -> Grid:
         for row in rows[top + 1 : bottom + 1]:
             if left == right < len(row):
                 row[left] = rows[top][left]
-    return Grid.of_rows([*map(_text, row)] for row in rows)
+    return Grid.of_rows([*map(cell_text, row)] for row in rows)
 
 
 def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
@@ -120,14 +120,6 @@ def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[in
         return sheet.merged_cell_ranges
     except (MergedCellsNotLoaded, MergedCellsNotSupported):  # In .ods files.
         return []
-
-
-def _text(cell: object) -> str:
-    if not isinstance(cell, float):
-        return str(cell)
-    # 1.2340, unlike 1.234, cannot be taken for a thousand where text cells have decimal commas.
-    text = repr(cell)
-    return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:

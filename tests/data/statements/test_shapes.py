@@ -2,6 +2,7 @@
 
 import csv
 
+import pandas as pd
 import pytest
 from xlsxwriter import Workbook
 
@@ -165,6 +166,46 @@ LAYOUTS = {
         ["", "2022A", "2023A", 2024],
         *([*row, 9000] for row in LINES),
     ],
+    "this year and the last": [
+        ["Balance sheet as at 31 December 2023"],
+        ["", "Current year", "Prior year"],
+        *([label, b, a] for label, a, b in LINES),
+    ],
+    "a source above the labels": [["Source: registry filing", 2022, 2023], *LINES],
+    "the company before the group": [
+        ["", "Company", "", "Group", ""],
+        [*YEARS, 2022, 2023],
+        *([label, a / 2, b / 2, a, b] for label, a, b in LINES),
+    ],
+    "dated quarters beside years": [
+        ["", "2023-03-31", "2023-06-30", "2023-09-30", "2023-12-31", 2022, 2023],
+        *([label, 1, 2, 3, 4, a, b] for label, a, b in LINES),
+    ],
+    "points between thousands": [
+        YEARS,
+        *([label, *(f"{x:,}".replace(",", ".") for x in (a, b))] for label, a, b in LINES),
+    ],
+    "a label over two rows": [
+        YEARS,
+        *LINES[:8],
+        ["Long-term debt, less current"],
+        ["maturities", 3300, 3700],
+        *LINES[9:],
+    ],
+    "amounts that look like years": [
+        YEARS,
+        ["Staff", 2019, 2020],
+        LINES[0],
+        ["Vans", 2011, 2012],
+        *LINES[1:],
+    ],
+    "a period that awaits its figures": [[*YEARS, 2024], *([*row, 0] for row in LINES)],
+    "shares under the amounts": [
+        YEARS,
+        *LINES,
+        *([label, a / 8740, b / 9390] for label, a, b in INCOME),
+    ],
+    "debt among the assumptions": [YEARS, ["Term loan", 3300, 3700], *INCOME, *BALANCE],
     "statements with periods in other orders": [
         YEARS,
         *BALANCE,
@@ -201,6 +242,9 @@ def test_thousands_without_quotes_are_refused(tmp_path):
         ([["", "2022-03-01", "2023-03-01"]], ["2022-03-31", "2023-03-31"]),
         ([["", "2025-03-22", "2025-03-23"]], ["2022-03-31", "2023-03-31"]),
         ([["", "Jan - Dec 22", "Jan - Dec 23"]], ["2022-12-31", "2023-12-31"]),
+        ([["", "2010-12", "2011-12"]], ["2010-12-31", "2011-12-31"]),
+        ([["", "2011-12", "2012-12"]], ["2011-12-31", "2012-12-31"]),
+        ([["", "2022年3月期", "2023年3月期"]], ["2022-03-31", "2023-03-31"]),
         ([["", "FY21-22", "FY22-23"]], ["2022-12-31", "2023-12-31"]),
     ],
 )
@@ -330,3 +374,38 @@ def test_revenue_that_grows_by_an_exact_rate_is_a_forecast(read):
     )
     assert ratios["revenue"].tolist() == [8741, 9391]
     assert says(ratios, "grows by an exact rate")
+
+
+def test_nine_months_come_before_their_last_quarter(read):
+    spans = ["", "Three Months Ended September 30,", "", "Nine Months Ended September 30,"]
+    ratios = read([spans, [*YEARS, 2022, 2023], *([label, 1, 2, a, b] for label, a, b in INCOME)])
+    assert ratios["period_end"].astype(str).tolist() == ["2022-09-30", "2023-09-30"]
+    assert ratios["revenue"].iloc[-1] == 9390 * 12 / 9
+
+
+def test_a_heading_may_name_the_firm_and_the_year(read):
+    ratios = read([["", "Alder FY2023", "Birch FY2023"], *LINES])
+    assert ratios.set_index("firm")["revenue"].to_dict() == {"Alder": 8740, "Birch": 9390}
+
+
+def test_figures_with_commas_are_converted_to_one_unit(read):
+    income = [[label, f"{1000 * a:,}", f"{1000 * b:,}"] for label, a, b in INCOME]
+    balance = [["USD millions", 2022, 2023], *BALANCE]
+    assert_right(read(Balance_sheet=balance, Income=[["USD thousands", 2022, 2023], *income]))
+
+
+def test_equity_beside_the_years_profit_is_capital(read):
+    equity = [["Equity", 4060, 4410], INCOME[-1], ["Total equity", 4710, 5160]]
+    assert_right(read([YEARS, *INCOME, *BALANCE[:-2], *equity, BALANCE[-1]]))
+
+
+@pytest.mark.parametrize("code", ["company_id", "house"])
+def test_files_are_joined_on_their_codes_and_not_on_row_numbers(code):
+    keys = {code: ["A", "A", "B", "B"], "year": [2022, 2023] * 2}
+    balance = pd.DataFrame({"id": [1, 2, 3, 4], **keys, "Total assets": [10, 20, 30, 40]})
+    income = pd.DataFrame({**keys, "Revenue": [11, 21, 31, 41]})[::-1].reset_index(drop=True)
+    ratios = derive_ratios(balance.drop(columns="id"), income)
+    assert (ratios["revenue"] - ratios["total_assets"]).tolist() == [1] * 4
+    if code == "company_id":
+        ratios = derive_ratios(balance, income.assign(id=[1, 2, 3, 4]))
+        assert (ratios["revenue"] - ratios["total_assets"]).tolist() == [1] * 4

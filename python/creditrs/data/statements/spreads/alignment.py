@@ -43,6 +43,8 @@ def aligned(block: Block, name: str) -> Block:
     usual = Counter(map(len, filled)).most_common(1)[0][0]
     if is_shifted and usual == len(places) + 1:
         return aligned(replace(block, header=["", *block.header[:-1]]), name)
+    if usual > len(places) and minor >= {*places}:  # What looked like a heading is a title.
+        return replace(block, body=[])
     if usual != len(places) or all(own == places for own in filled if len(own) == usual):
         return block
     votes = Counter(

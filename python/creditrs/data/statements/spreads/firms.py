@@ -16,11 +16,11 @@ from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
 from creditrs.data.statements.spreads.forecasts import forecasts_in
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.selection import agree, statements_among
-from creditrs.data.statements.spreads.sheets import Sheet
+from creditrs.data.statements.spreads.sheets import Sheet, decimal_of, to_numbers
 from creditrs.errors import InputError
 from creditrs.reading.cells import type_column
 from creditrs.reading.headers import first_of, kept_apart
-from creditrs.reading.numbers import as_cells, decimal_mark
+from creditrs.reading.numbers import as_cells, cell_text
 from creditrs.reading.table import ReadOptions, Table
 
 FIRM, PERIOD_END = "firm", "period_end"
@@ -36,8 +36,6 @@ _STATEMENT_WORD = (
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
 _STARTS_WITH_STATEMENT = re.compile(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
-# In 1.234, the point may mark thousands.
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.(?!\d{3}$)\d+)?")
 _LONGEST_NAME, _LISTED = 100, 4
 _TOTALS = ("total_assets", "revenue")
 # The spreads of one file, by the name of their sheet.
@@ -92,8 +90,9 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     }
     rows = columns[FIRM].index
     cells = cells[[name for name in cells if not first_of([name], columns)]].set_axis(rows)
-    figures = cells.drop(columns=AMOUNTS_IN, errors="ignore").to_numpy().ravel()
-    decimal = options.decimal or decimal_mark(figures[pd.notna(figures)]) or "."
+    lines = list(dict.fromkeys(line for sheet in read for line in sheet.lines))
+    figures = cells[cells.columns.intersection(lines)].to_numpy().ravel()
+    decimal = options.decimal or decimal_of(figures[pd.notna(figures)])
     for name, values in cells.items():
         columns[str(name)], noted = (
             (values, [])
@@ -106,7 +105,7 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         pd.DataFrame(columns),
         ", ".join(files) if 0 < len(files) <= _LISTED else "the spreads" if files else None,
         list(dict.fromkeys(notes)),
-        lines=list(dict.fromkeys(line for sheet in read for line in sheet.lines)),
+        lines=lines,
         wholes={part: whole for sheet in read[::-1] for part, whole in sheet.wholes.items()},
     )
 
@@ -261,7 +260,7 @@ def without_statement(name: str) -> str:
 
 
 def _in_unit_of(first: Sheet, sheet: Sheet) -> pd.DataFrame:
-    """Convert a spread's figures to the first one's unit, if both state one and they are plain."""
+    """Convert a spread's figures to the first one's unit, if both state one."""
     cells = sheet.cells
     if AMOUNTS_IN not in cells or AMOUNTS_IN not in first.cells:
         return cells
@@ -269,9 +268,11 @@ def _in_unit_of(first: Sheet, sheet: Sheet) -> pd.DataFrame:
     amounts = cells[
         [name for name in sheet.lines if line_of(name) not in ("share_price", "shares")]
     ]
-    if unit == own or not all(map(_PLAIN_NUMBER.fullmatch, amounts.stack().dropna())):
+    if unit == own:
         return cells
-    converted = (amounts.astype(float) * own / unit).map("{:.15g}".format, na_action="ignore")
+    numbers = to_numbers(amounts.to_numpy().ravel()).reshape(amounts.shape) * own / unit
+    converted = pd.DataFrame(numbers, amounts.index, amounts.columns).dropna(axis=1, how="all")
+    converted = converted.map(lambda number: cell_text(float(f"{number:.15g}")), na_action="ignore")
     return cells.assign(**{**converted, AMOUNTS_IN: unit})
 
 

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import pandas as pd
 
+from creditrs.data.panel import DAYS_A_MONTH
 from creditrs.data.statements.headers import stated_currency, stated_unit
 from creditrs.data.statements.spreads.layout import Block, TextRows
 from creditrs.data.statements.spreads.periods import (
@@ -30,10 +31,13 @@ _MONTH = (
 _LAST_DAY = re.compile(
     rf"(\d\d?(st|th)? )?\b{_MONTH}\b\.?(?(1)| \d\d?\b)|^{_MONTH}$|(?<=ends in ){_MONTH}\b"
 )
+_YEAR_WITHIN = re.compile(r"(FY ?)?\b(19|20)\d\d\b|FY ?\d+")
+_OF_GROUP = re.compile(r"group|consolid|konzern")
 # These head the columns of one firm, and not of several.
 _NO_FIRM = re.compile(
     r"\b(group|company|parent|bank|consolidated|standalone|separate|restated|reported|adjust\w+"
-    r"|case|scenario|amounts?|values?|total|years?|annual|balance|income|statements?)$"
+    r"|case|scenario|amounts?|values?|total|years?|annual|balance|income|statements?"
+    r"|debit|credit|[dc]r|^[a-z]|[qh][1-4]|months?|weeks?)$"
 )
 # So many quarters beside years are a spread of their own.
 _FEWEST_QUARTERS = 4
@@ -73,7 +77,7 @@ def read_columns(block: Block, name: str, day_first: bool | None) -> list[Figure
     beside += [row for row in block.above + block.body if _KIND_OF_PERIOD.fullmatch(row[labels])][
         :1
     ]
-    header = _with_quarters(block.header, beside)
+    header = _with_quarters(_with_months(block.header), beside)
     beside = [_with_spans(row, labels) for row in beside]
     # What stands above the labels, such as "Nine months ended June 30", holds for every column.
     corner = [cell for row in (header, *beside) for cell in row[: labels + 1]]
@@ -86,7 +90,7 @@ def read_columns(block: Block, name: str, day_first: bool | None) -> list[Figure
     }
     return [
         replace(series, firm=firm)
-        for firm, own in _by_firm(header, titles[-1:], headings).items()
+        for firm, own in _by_firm(header, titles[-1:] + block.below[:1], headings).items()
         for series in _series(header, own, common, name, day_first)
     ]
 
@@ -105,17 +109,26 @@ def _heads_columns(row: list[str], labels: int) -> bool:
 def _spans(cell: str) -> bool:
     text = one_line(cell)
     is_plan = FORECAST.search(text) and not _ACTUAL.search(text)
-    is_day = _LAST_DAY.fullmatch(text.rstrip(",")) and re.search(r"\b(28|29|30|31)", text)
-    return bool(is_day or ((is_plan or _SAYS_END.search(text)) and not period_of(cell)))
+    return bool(is_plan or _SAYS_END.search(text) or _LAST_DAY.match(text)) and not period_of(cell)
 
 
 def _with_spans(row: list[str], labels: int) -> list[str]:
     """Repeat a heading such as ``6 Months Ended`` or ``Forecast`` over the blanks after it."""
     spread = list(row)
     for j in range(labels + 2, len(row)):
-        if not row[j] and spread[j - 1] and _spans(spread[j - 1]):
+        if not row[j] and (_spans(spread[j - 1]) or _OF_GROUP.search(spread[j - 1].lower())):
             spread[j] = spread[j - 1]
     return spread
+
+
+def _with_months(header: list[str]) -> list[str]:
+    """Spell ``2011-12`` as a month and not as two years, if it stands beside ``2012-12``."""
+    pairs = [re.fullmatch(r"(\d{4})[-/](0[1-9]|1[0-2])", cell) for cell in header]
+    if all(pair is None or int(pair[1]) % 100 + 1 == int(pair[2]) for pair in pairs):
+        return header
+    return [
+        f"{pair[2]}/{pair[1]}" if pair else cell for cell, pair in zip(header, pairs, strict=True)
+    ]
 
 
 def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
@@ -131,17 +144,20 @@ def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
 
 
 def _by_firm(
-    header: list[str], above: TextRows, headings: dict[int, list[str]]
+    header: list[str], near: TextRows, headings: dict[int, list[str]]
 ) -> dict[str | None, dict[int, list[str]]]:
-    """Group the columns by the names in the row above, if each name has the same periods."""
-    groups: dict[str | None, dict[int, list[str]]] = {}
-    for row in above:
-        names = list(accumulate(row, lambda earlier, cell: cell or earlier))
-        for j in (j for j in headings if period_headed(header[j])):
+    """Group the columns by names in or `near` their headings, if each has the same periods."""
+    periods = {j: period for j in headings if (period := period_headed(header[j]))}
+    own = [_YEAR_WITHIN.sub("", cell).strip(" -_,()") for cell in header]
+    spanned = (list(accumulate(row, lambda earlier, cell: cell or earlier)) for row in near)
+    for names in (own, *spanned):
+        groups: dict[str | None, dict[int, list[str]]] = {}
+        for j in periods:
             groups.setdefault(names[j], {})[j] = headings[j]
-    periods = {tuple(header[j] for j in own) for own in groups.values()}
-    are_firms = len(groups) > 1 and len(periods) == 1 and all(map(_may_be_firm, groups))
-    return groups if are_firms else {None: headings}
+        are_alike = len({tuple(periods[j] for j in group) for group in groups.values()}) == 1
+        if len(groups) > 1 and are_alike and all(map(_may_be_firm, groups)):
+            return groups
+    return {None: headings}
 
 
 def _may_be_firm(name: str | None) -> bool:
@@ -164,14 +180,16 @@ def _series(
     planned = {_year(texts[j]) for j in forecasts & texts.keys()}
     texts = {j: text for j, text in texts.items() if j not in forecasts}
     months = {j: _months([*own, *common], texts.get(j, "")) for j, own in headings.items()}
+    months |= _months_by_steps(texts, months, name, day_first)
     texts = {j: _with_day(text, [*headings[j], *common]) for j, text in texts.items()}
     # A quarter's flows beside a year's would pass for a collapse. Other lengths end a fiscal year.
     interim = {j for j in headings.keys() - forecasts if months[j] in INTERIM}
     stubs = interim if texts.keys() - interim else set()
     ends = _ends({j: text for j, text in texts.items() if j not in stubs}, name, day_first)
+    of_group = {j for j, own in headings.items() if any(map(_OF_GROUP.search, own))}
     # A filing gives a quarter beside the year to its date, and the longer is the nearer to a year.
-    longest_first = sorted(ends.index, key=lambda j: -int(months[j] or 0))
-    again = ends.index[ends[longest_first].duplicated()[ends.index]]
+    best_first = sorted(ends.index, key=lambda j: (-int(months[j] or 0), j not in of_group))
+    again = ends.index[ends[best_first].duplicated()[ends.index]]
     if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
         twins = [headings[j] for j in ends.index[ends == ends[again[0]]]]
         if twins[0] == twins[1]:
@@ -220,6 +238,19 @@ def _year(period: str) -> int:
 def _months(texts: list[str], period: str) -> str | None:
     stated = (months for months in map(months_covered, texts) if months is not None)
     return next(stated, "12" if YEAR.fullmatch(period) else None)
+
+
+def _months_by_steps(
+    periods: dict[int, str], months: dict[int, str | None], name: str, day_first: bool | None
+) -> dict[int, str | None]:
+    """Take a run of dated months or quarters for parts of the bare years beside it."""
+    unstated = {j: text for j, text in periods.items() if months[j] is None}
+    if len(unstated) < _FEWEST_QUARTERS or not any(map(YEAR.fullmatch, periods.values())):
+        return {}
+    step = round(
+        _ends(unstated, name, day_first).sort_values().diff().dt.days.median() / DAYS_A_MONTH
+    )
+    return {} if step == 12 else dict.fromkeys(unstated, "3" if step == 3 else "")
 
 
 def _with_day(period: str, texts: list[str]) -> str:

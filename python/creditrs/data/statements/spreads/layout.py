@@ -10,11 +10,13 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.statements.spreads.periods import (
     EVENT,
+    EVENTS,
     YEAR,
     period_headed,
     period_of,
     period_within,
 )
+from creditrs.data.statements.spreads.relative import with_relative_periods_dated
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.reading.numbers import is_missing, is_number
 
@@ -74,7 +76,7 @@ def tables_on(grid: TextRows) -> list[tuple[TextRows, int]]:
     counts = list(map(n_lines, words))
     if not any(counts):
         return []
-    best = counts.index(max(counts))
+    grid, best = with_relative_periods_dated(grid), counts.index(max(counts))
     has_figures = [
         j != best and sum(is_number(cell) for cell in column if cell) > len(words[j])
         for j, column in enumerate(columns)
@@ -95,7 +97,7 @@ def tables_on(grid: TextRows) -> list[tuple[TextRows, int]]:
         if labelled := starts[start]:
             main = _main_labels(labelled, counts, words)
             rows = [row[start:end] for row in _with_labels_gathered(grid, labelled, main)]
-            tables.append((rows, main - start))
+            tables.append((_with_labels_unwrapped(rows, main - start), main - start))
     return [table for table in tables if _is_spread(*table)]
 
 
@@ -138,6 +140,19 @@ def _with_labels_gathered(grid: TextRows, run: list[int], main: int) -> Iterator
             yield swapped
         else:
             yield row
+
+
+def _with_labels_unwrapped(rows: TextRows, labels: int) -> TextRows:
+    """Join a label that runs on into the next row, which then starts in lower case as few do."""
+    runs_on = [at for at, row in enumerate(rows) if at and row[labels][:1].islower()]
+    if _FEWEST_WORDS * len(runs_on) > sum(bool(row[labels]) for row in rows):
+        return rows
+    for first, second in ((rows[at - 1], rows[at]) for at in runs_on):
+        if first[labels] and not any(first[labels + 1 :]) and not first[labels].endswith(":"):
+            joined = f"{first[labels]} {second[labels]}"
+            if line_of(joined) or not (line_of(first[labels]) or line_of(second[labels])):
+                first[labels], second[labels] = "", joined
+    return rows
 
 
 def blocks_in(rows: TextRows, labels: int) -> list[Block]:
@@ -185,7 +200,9 @@ def _header_rows(rows: TextRows, labels: int) -> list[int]:
     for at in (at for at, own in enumerate(periods) if own):
         last = headers[-1] if headers else None
         is_next = last is not None and not any(is_line[last:at])
-        if last is None or _is_new_header(rows[at], labels, periods[at], periods[last]):
+        if last is None or _is_new_header(
+            rows[at], labels, periods[at], periods[last], is_line[at - 1]
+        ):
             if not is_next:
                 headers.append(at)
             elif len(periods[at]) >= len(periods[headers[-1]]) and not line_of(rows[at][labels]):
@@ -199,12 +216,14 @@ def _periods_in(row: list[str], labels: int) -> set[str]:
     """Give the periods that a row may head its columns with."""
     cells = [cell for cell in row[labels + 1 :] if cell]
     n_amounts = sum(map(_is_amount, cells))
-    if n_amounts * _FEWEST_WORDS > len(cells) - n_amounts or EVENT.search(row[labels]):
+    if n_amounts * _FEWEST_WORDS > len(cells) - n_amounts or EVENTS.search(row[labels]):
         return set()
     found = {period for cell in cells if (period := period_headed(cell))}
     if n_amounts:  # A stray number may stand beside a run of periods.
         return found if len(found) >= _FEWEST_WORDS and _is_series(cells) else set()
-    return found if len(found) > 1 or any(map(period_of, cells)) else set()
+    n_dated = sum(bool(period_headed(cell)) for cell in cells)
+    is_remark = EVENT.search(row[labels]) or not any(map(period_of, cells))
+    return set() if n_dated == 1 and is_remark else found
 
 
 def _is_series(cells: list[str]) -> bool:
@@ -213,13 +232,17 @@ def _is_series(cells: list[str]) -> bool:
     return len(years) != 1 and all(abs(later - year) == 1 for year, later in pairwise(years))
 
 
-def _is_new_header(row: list[str], labels: int, own: set[str], last: set[str]) -> bool:
+def _is_new_header(
+    row: list[str], labels: int, own: set[str], last: set[str], follows_line: bool
+) -> bool:
     """Tell a further row of periods from a line, or from a remark that has a date."""
     if own == last or line_of(row[labels]):
         return own == last
     if len(own) == 1:
         return len(last) == 1 and not any(map(is_number, row[labels + 1 :]))
-    return own <= last or last <= own or _is_series(row[labels + 1 :])
+    cells = [cell for cell in row[labels + 1 :] if cell]
+    may_be_line = follows_line and row[labels] and all(map(is_number, cells)) and not own & last
+    return own <= last or last <= own or (_is_series(cells) and not may_be_line)
 
 
 def _with_serials_as_dates(row: list[str]) -> list[str]:

@@ -30,17 +30,26 @@ EVENT = re.compile(
     r"|updated|valuation|price|maturity|\bdue\b|source|today",
     re.IGNORECASE,
 )
+# These label a row of such dates, one for each period.
+EVENTS = re.compile(
+    r"filed|publi(sh|cation)|announce|release|signed|prepared"
+    r"|(fill?ing|public|restated|source|update\w*|earnings|accepted|price|maturity).?date",
+    re.IGNORECASE,
+)
 # The months that a heading names, of which "" are some part of a year.
 INTERIM = ("3", "6", "9", "")
 
 _AROUND_A_DATE = re.compile(
     r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
     r"(months?|weeks))( end(ed|ing)| to)?\b|\bas (of|at|on)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
-    r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d)[ _-]?(\(?a\)?|\*+)$|年度$"
+    r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d)[ _-]?(\(?a\)?|\*+)$"
+    r"|年度$|(?<=月)期$"
     r"|\bq[1-4](?= \w+[-/.]\w+[-/.])|\bfy(?= ?[a-z]|.*\d[-/.]\d+[-/.])"
     r"|(?<=\d)[ _]?fy$|(?<=\d)_q[1-4]$"
     r"|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
 )
+# "June 30" is a day without its year, and no month of 2030.
+_DAY_ALONE = re.compile(r"[a-z]+\.? 3[01]|feb[a-z]*\.? 2[89]")
 _TWO_DIGITS, _LETTER = re.compile(r"\d\d"), re.compile(r"[^\W\d]")
 _BETWEEN_WORDS = re.compile(r"[\s()\[\]_|]+|(?<=[a-z])-(?=[a-z])")
 _MOST_WORDS_OF_DATE, _MOST_WORDS_OF_HEADING, _MOST_WORDS_OF_TITLE = 5, 9, 30
@@ -69,13 +78,13 @@ def period_of(cell: str) -> str | None:
         return None
     text = " ".join(_AROUND_A_DATE.sub(" ", one_line(cell)).split()).strip(" ,:()")
     text = re.sub(r"^(?:fy|cy)[ -]?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
-    text = re.sub(r"^fy ?'?(\d\d[/-]\d\d)$", r"20\1", text)
+    text = re.sub(r"^(?:fy ?'?|(?=[12][3-9]/|2[0-2]/))(\d\d[/-]\d\d)$", r"20\1", text)
     text = re.sub(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", text)
     span = re.fullmatch(r"(?:fy ?)?(\d{4}) ?[-/\u2013] ?(\d\d|\d{4})", text)
     if span and str(int(span[1]) + 1).endswith(span[2]) and not cell.isdecimal():
         return str(int(span[1]) + 1)
     is_amount = is_number(text) and not re.fullmatch(r"(19[5-9]|20\d)\d(\d{4})?", text)
-    return text if not is_amount and is_date(text) else None
+    return text if not is_amount and is_date(text) and not _DAY_ALONE.fullmatch(text) else None
 
 
 def period_within(text: str) -> str | None:

@@ -210,7 +210,13 @@ class _Rows:
         # "Debt", "Less: current portion" and "Long-term debt" count the same loans three times.
         lessened = {at - back for at in found for back in (0, 1) if self.spoken[at][:4] == "less"}
         tops = [at for at in found if not set(self._above(at)) & set(found)]
-        return {at: self.term(at) for at in tops if at not in lessened}
+        terms = {at: self.term(at) for at in tops if at not in lessened}
+        # Beside current liabilities in one lump, a row that says only "Debt" is all that is shown.
+        bare = [
+            at for at in terms if self.lines[at] == "debt" and not _term_said(self.headings[at])
+        ]
+        is_all = len(bare) == len(terms) == 1 and _CURRENT not in self.closed_terms()
+        return dict.fromkeys(terms, "") if is_all and _NONCURRENT in terms.values() else terms
 
     @cached_property
     def strays(self) -> set[int]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -113,7 +113,7 @@ class Sheet:
     def amounts(self) -> pd.DataFrame:
         """The figures of the rows that are known lines, as numbers."""
         lines = self.cells[[label for label in self.lines if line_of(label)]]
-        numbers = _as_numbers(lines.to_numpy().ravel()).reshape(lines.shape)
+        numbers = to_numbers(lines.to_numpy().ravel()).reshape(lines.shape)
         return pd.DataFrame(numbers, lines.index, lines.columns).dropna(axis=1, how="all")
 
     def amounts_of(self, line: str) -> pd.Series:
@@ -193,6 +193,7 @@ def _read_book(
     others = [name for name in grids if name not in plans]
     turns = [(name, False) for name in others + plans] + [(name, True) for name in others]
     sheets: list[Sheet] = []
+    titled: list[Sheet] = []
     for name, by_titles in turns:
         lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
         is_spare = by_titles or (name in plans and bool(others))
@@ -208,7 +209,9 @@ def _read_book(
             continue
         if not is_spare or any(each.figures_of(line) for each in found for line in wanted):
             # A filing's titles state any unit but ones.
-            sheets += map(_in_ones, found) if registrant and grids[name][0][0] else found
+            is_filed = registrant and grids[name][0][0]
+            (titled if by_titles else sheets).extend(map(_in_ones, found) if is_filed else found)
+    sheets += titled
     _refuse_unsaved_results(file, tables, sheets)
     unread = [name for name in grids if is_workbook and all(s.name != name for s in sheets)]
     notes = [
@@ -253,9 +256,9 @@ def _in_ones(sheet: Sheet) -> Sheet:
 
 
 def _titles(grid: TextRows) -> list[str]:
-    """Give the lone texts above a sheet's first figures."""
+    """Give the texts above a sheet's first figures."""
     head = takewhile(lambda row: not any(map(is_number, row)), grid)
-    return ["".join(row) for row in head if sum(map(bool, row)) == 1]
+    return [cell for row in head for cell in row if cell]
 
 
 def _read_tables(
@@ -343,9 +346,19 @@ def _figure(text: str, is_vendors: bool) -> str | None:
     return "0" if DASH.fullmatch(text) else text or None
 
 
-def _as_numbers(texts: Any) -> np.ndarray:
+def decimal_of(texts: Collection[str]) -> str:
+    """Find a spread's decimal mark. Beside 310, the point of 1.310 marks thousands."""
+    if shown := decimal_mark(texts):
+        return shown
+    whole = [digits for text in texts if (digits := text.strip("-()")).isdecimal() and int(digits)]
+    has_points = any("." in text and is_number(text) for text in texts)
+    return "," if has_points and len(whole) > 1 and max(map(len, whole)) <= len("999") else "."
+
+
+def to_numbers(texts: Any) -> np.ndarray:
+    """Read a spread's cells as numbers, all with one decimal mark."""
     cells = pd.Series(texts, dtype=object)
-    return read_numbers(as_cells(cells), decimal_mark(cells.dropna()) or ".")[0]
+    return read_numbers(as_cells(cells), decimal_of(cells.dropna()))[0]
 
 
 def _are_rates(labels: list[str], figures: np.ndarray) -> list[bool]:
@@ -370,7 +383,7 @@ def _turned(
     texts_of = [*zip(*rows, strict=True)][: labels + 2]
     is_vendors = any(map(lists_lines, texts_of))
     cells = [[_figure(row[j], is_vendors) for j in ends] for row in rows]
-    figures = _as_numbers([text for row in cells for text in row]).reshape(len(rows), len(ends))
+    figures = to_numbers([text for row in cells for text in row]).reshape(len(rows), len(ends))
     for at in np.flatnonzero(np.isnan(figures).all(axis=1)):
         if line_of(rows[at][labels]) and not all(is_missing(text or "") for text in cells[at]):
             cells[at] = [None] * len(ends)  # It heads a section, and the words head its columns.
