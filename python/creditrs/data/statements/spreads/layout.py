@@ -201,7 +201,7 @@ def _header_rows(rows: TextRows, labels: int) -> list[int]:
         last = headers[-1] if headers else None
         is_next = last is not None and not any(is_line[last:at])
         if last is None or _is_new_header(
-            rows[at], labels, periods[at], periods[last], is_line[at - 1]
+            rows[at], labels, periods[at], periods[last], is_line[at - 1] or at - 1 == last
         ):
             if not is_next:
                 headers.append(at)
