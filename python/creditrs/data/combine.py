@@ -16,6 +16,7 @@ from creditrs.data.links import number_codes, number_firms, shared_codes
 from creditrs.data.outcome_words import means_distress
 from creditrs.data.panel import DAYS_A_MONTH, Panel, take
 from creditrs.data.stacking import stack_tables
+from creditrs.data.statements.files import with_quarters_dated
 from creditrs.data.statements.flows import (
     CASH_FLOW_MONTHS,
     FLOW_MONTHS,
@@ -55,6 +56,7 @@ def combine_tables(
         replace(table, name=table.name or f"table {number}")
         for number, table in enumerate(tables, 1)
     ]
+    named = [with_quarters_dated(table) for table in named]
     named = _with_firms(named, firm, date)
     pending = [stack_tables(group) for group in _alike(named, firm, date)]
     periods = [_period_column(table.frame, date) for table in pending]

@@ -409,3 +409,19 @@ def test_files_are_joined_on_their_codes_and_not_on_row_numbers(code):
     if code == "company_id":
         ratios = derive_ratios(balance, income.assign(id=[1, 2, 3, 4]))
         assert (ratios["revenue"] - ratios["total_assets"]).tolist() == [1] * 4
+
+
+def test_files_of_numbered_quarters_are_joined():
+    keys = {"ticker": "A", "year": [2022] * 4 + [2023], "quarter": [1, 2, 3, 4, 1]}
+    balance = pd.DataFrame(keys | {"Total assets": 900})
+    income = pd.DataFrame(keys | {"Revenue": [100, 90, 110, 100, 120]})
+    assert derive_ratios(balance, income)["revenue"].tolist()[3:] == [400, 420]
+
+
+def test_copies_of_one_form_are_firms_however_little_of_it_is_known(read):
+    other = [YEARS, *([label, a + 1, b + 1] for label, a, b in INCOME[2:])]
+    assert read(Alder=[YEARS, *INCOME[2:]], Birch=other)["firm"].nunique() == 2
+
+
+def test_a_sum_that_equals_the_assets_is_the_other_side(read):
+    assert_right(read([YEARS, *INCOME, *BALANCE[:-1], ["TL + E", 9620, 10410]]))

@@ -64,24 +64,25 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
 
 def with_row_a_period(table: Table) -> Table:
     """Date rows by their numbered quarters, or by headers like ``Revenue 2023``."""
-    if (ends := _ends_of_numbered_quarters(table.frame)) is not None:
-        return table.with_column(wide.PERIOD_END, ends)
+    table = with_quarters_dated(table)
     stems = pd.DataFrame(columns=wide.yearly_stems(table.frame.columns), dtype=float)
     if len(lines_in(Table(stems))) < _FEWEST_LINES or holds_statements(table):
         return table
     return wide.to_long(table, table.firm and first_of(table.frame.columns, [table.firm]))[0]
 
 
-def _ends_of_numbered_quarters(frame: pd.DataFrame) -> pd.Series | None:
-    """Date the rows of a table that has no dates, but a year and a quarter of 1 to 4."""
+def with_quarters_dated(table: Table) -> Table:
+    """Date the rows of statements that have no dates, but a year and a quarter of 1 to 4."""
+    frame = table.frame
     year = first_of(frame.columns, [*vendors.YEARS, "fyearq"])
     quarter = first_of(frame.columns, ["quarter", "qtr", "fqtr", "fiscal quarter"])
     if not (year and quarter) or first_of(frame.columns, [*PERIOD_ENDS, "date"]):
-        return None
+        return table
     numbers = map_distinct(frame[quarter], lambda value: code(value).upper().removeprefix("Q"))
-    if not numbers.dropna().isin(list("1234")).all():
-        return None
-    return parse_dates(map_distinct(frame[year], code) + "Q" + numbers)
+    if not numbers.dropna().isin(list("1234")).all() or not lines_in(table):
+        return table
+    ends = parse_dates(map_distinct(frame[year], code) + "Q" + numbers)
+    return table.with_column(wide.PERIOD_END, ends)
 
 
 def _with_folders_listed(files: Sequence[Any]) -> list[Any]:

@@ -131,26 +131,34 @@ def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str
 
 
 def _with_views_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
-    """Give a dashboard or a schedule to the firm of its file, whatever its sheet is called.
-
-    Only full statements, or figures that are not a fuller spread's, show another firm.
-    """
-    sizes = {
-        firm: (sum(_has(own, line) for line in _TOTALS), _has(own, _TOTALS[0]), _n_named(own))
-        for firm, own in by_firm.items()
-    }
+    """Give a dashboard or a schedule to a fuller firm of its file, whatever its sheet is called."""
     joined: dict[str, list[Sheet]] = {}
-    for firm in sorted(by_firm, key=sizes.__getitem__, reverse=True):
+    for firm in sorted(by_firm, key=lambda firm: _fullness(by_firm[firm]), reverse=True):
         own, files = by_firm[firm], {sheet.file for sheet in by_firm[firm]}
-        hosts = [host for host, sheets in joined.items() if files & {s.file for s in sheets}]
-        # Copies of a whole spread are a user's cases, as sheets with a column of firms are firms.
-        is_copy = any(sizes[host] == sizes[firm] for host in hosts)
-        agreeing = [host for host in hosts if _agree(joined[host], own) and not is_copy]
-        is_aside = len(hosts) == 1 and sizes[firm][:2] < sizes[hosts[0]][:2] and not sizes[firm][1]
-        is_aside |= bool(hosts) and not sizes[firm][0]
-        homes = [] if any(sheet.firm for sheet in own) else agreeing or hosts * is_aside
-        joined.setdefault(next(iter(homes), firm), []).extend(own)
+        hosts = [host for host in joined if files & {sheet.file for sheet in by_firm[host]}]
+        homes = (host for host in hosts if _is_view(own, by_firm[host], len(hosts) == 1))
+        joined.setdefault(next(homes, firm), []).extend(own)
     return {firm: joined[firm] for firm in by_firm if firm in joined}
+
+
+def _is_view(own: list[Sheet], host: list[Sheet], is_only_host: bool) -> bool:
+    """Tell spreads that repeat another's figures, or that are too slight to be a firm's."""
+    if any(sheet.firm for sheet in own):
+        return False
+    has_assets, has_revenue = (_has(own, line) for line in _TOTALS)
+    if _is_copy(own, host):  # Copies of one form are firms, or a user's cases of one.
+        return not (has_assets and _periods(own) == _periods(host)) and _agree(host, own)
+    is_slight = not has_assets and (not has_revenue or (is_only_host and _has(host, _TOTALS[0])))
+    return is_slight or _agree(host, own)
+
+
+def _is_copy(ours: list[Sheet], theirs: list[Sheet]) -> bool:
+    one, other = ({line for part in parts for line in part.lines} for parts in (ours, theirs))
+    return 2 * len(one & other) > len(one | other)
+
+
+def _periods(parts: list[Sheet]) -> set[pd.Timestamp]:
+    return {end for part in parts for end in part.cells.index}
 
 
 def _agree(ours: list[Sheet], theirs: list[Sheet]) -> bool:
@@ -160,8 +168,9 @@ def _agree(ours: list[Sheet], theirs: list[Sheet]) -> bool:
     return bool(shared) and all(any(agree(*pair, line) for pair in pairs) for line in shared)
 
 
-def _n_named(parts: list[Sheet]) -> int:
-    return len({line_of(label) for part in parts for label in part.lines})
+def _fullness(parts: list[Sheet]) -> tuple[int, ...]:
+    named = {line_of(label) for part in parts for label in part.lines}
+    return (*(_has(parts, line) for line in _TOTALS), len(named))
 
 
 def _with_strays_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:

@@ -48,6 +48,7 @@ def _n_before_set_growth(cells: pd.DataFrame) -> int:
     revenue = np.array([] if label is None else pd.to_numeric(cells[label], errors="coerce"), float)
     growth = revenue[1:] / np.where(revenue[:-1] > 0, revenue[:-1], np.nan)
     is_set = np.isclose(growth, growth.round(_RATE_DECIMALS), rtol=1e-12, atol=0) & (growth != 1)
+    is_set &= growth > 0
     # A round figure may grow by a round rate by chance.
     is_set &= np.array([float(f"{x:.{_ROUND_DIGITS}g}") != x for x in revenue[:-1]], bool)
     free = np.flatnonzero(~is_set & np.isfinite(growth))

@@ -32,7 +32,7 @@ EVENT = re.compile(
 )
 # These label a row of such dates, one for each period.
 EVENTS = re.compile(
-    r"filed|publi(sh|cation)|announce|release|signed|prepared"
+    r"filed|publi(sh|cation)|announce|release|signed|prepared|start|begin"
     r"|(fill?ing|public|restated|source|update\w*|earnings|accepted|price|maturity).?date",
     re.IGNORECASE,
 )

@@ -6,11 +6,12 @@ A label that would mislead on its own gets its meaning in square brackets, as in
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from creditrs.credit.items import LINES
+from creditrs.credit.vocabulary import terms as terms_of
 from creditrs.data.statements.headers import IN_CASH_FLOW, any_match, lists_lines, marked
 from creditrs.data.statements.phrases import is_borrowing, is_lease, is_trading_liability
 from creditrs.data.statements.spreads.sums import wholes_of
@@ -46,6 +47,10 @@ _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 _DEBTS = {
     "short_term_debt", "short_term_loans", "commercial_paper", "current_portion", "long_term_debt",
     "bank_loans", "bonds", "debt",
+}  # fmt: skip
+_ENGLISH = {
+    "total": "total", "asset": "assets", "liability": "liabilities", "current": "current",
+    "noncurrent": "noncurrent", "shortterm": "short term", "longterm": "long term",
 }  # fmt: skip
 _SAYS_NONCURRENT = re.compile(
     r"(less|net of|excluding) (the )?current|non ?current|after (more than )?one year|^(?!.*("
@@ -123,7 +128,7 @@ class _Rows:
     """The rows of one spread: each one's line, heading and statement, and what it is a part of."""
 
     def __init__(self, labels: list[str], figures: np.ndarray, title: str) -> None:
-        self.labels, self.spoken, self.figures = labels, [*map(words, labels)], figures
+        self.labels, self.spoken, self.figures = labels, [*map(_spoken, labels)], figures
         self.has_figures = ~np.isnan(figures).all(axis=1)
         self.wholes = wholes_of(figures, ["total" in text for text in self.spoken])
         self.lines = [line_of(label) if has else None
@@ -149,7 +154,8 @@ class _Rows:
             return
         assets = self.lines.index("total_assets")
         for at in np.unique(self.wholes[self.wholes >= 0]).tolist():
-            is_twin = np.allclose(*self.figures[[at, assets]], rtol=_TWINS, equal_nan=True)
+            are_close = np.isclose(*self.figures[[at, assets]], rtol=_TWINS)
+            is_twin = 2 * are_close.sum() > np.isfinite(self.figures[assets]).sum()
             parts = np.flatnonzero(self.wholes == at).tolist()
             if is_twin and at != assets and len(parts) > 1 and assets not in self._above(at):
                 if self.lines[at] in (None, "total_liabilities"):
@@ -210,13 +216,11 @@ class _Rows:
         # "Debt", "Less: current portion" and "Long-term debt" count the same loans three times.
         lessened = {at - back for at in found for back in (0, 1) if self.spoken[at][:4] == "less"}
         tops = [at for at in found if not set(self._above(at)) & set(found)]
-        terms = {at: self.term(at) for at in tops if at not in lessened}
+        due = {at: self.term(at) for at in tops if at not in lessened}
         # Beside current liabilities in one lump, a row that says only "Debt" is all that is shown.
-        bare = [
-            at for at in terms if self.lines[at] == "debt" and not _term_said(self.headings[at])
-        ]
-        is_all = len(bare) == len(terms) == 1 and _CURRENT not in self.closed_terms()
-        return dict.fromkeys(terms, "") if is_all and _NONCURRENT in terms.values() else terms
+        bare = [at for at in due if self.lines[at] == "debt" and not _term_said(self.headings[at])]
+        is_all = len(bare) == len(due) == 1 and _CURRENT not in self.closed_terms()
+        return dict.fromkeys(due, "") if is_all and _NONCURRENT in due.values() else due
 
     @cached_property
     def strays(self) -> set[int]:
@@ -373,6 +377,14 @@ class _Rows:
         return (
             None if line in self.lines or (line and LINES[line].is_flow and not heading) else line
         )
+
+
+@lru_cache(maxsize=2**14)
+def _spoken(label: str) -> str:
+    """Spell a label as words, with the English for those of another language that place it."""
+    spoken, said = words(label), terms_of(label) if len(label) < _LONGEST_LABEL else []
+    english = [word for term in said if (word := _ENGLISH.get(term)) and word[:3] not in spoken]
+    return "total" if english == said == ["total"] else " ".join([spoken, *english])
 
 
 def _statement(heading: str, so_far: str) -> str:
