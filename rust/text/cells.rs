@@ -55,6 +55,12 @@ impl<T: AsRef<[u8]>> Rows<T> {
 
     /// Tells whether a row's trimmed cells are `expected`. Cells past either end count as empty.
     pub fn equals(&self, row: usize, expected: &[String]) -> bool {
+        // Most rows are told by their first byte, unless that may be no part of the first cell.
+        let first = self.text.as_ref()[self.starts[row]];
+        let is_in_cell = first.is_ascii_alphanumeric() && first != self.delimiter;
+        if is_in_cell && expected.first().and_then(|cell| cell.bytes().next()) != Some(first) {
+            return false;
+        }
         let mut expected = expected.iter().map(String::as_bytes);
         self.cells(row).all(|cell| cell.trim_ascii() == expected.next().unwrap_or_default())
             && expected.all(<[u8]>::is_empty)

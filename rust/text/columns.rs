@@ -94,10 +94,11 @@ fn read_block<T: AsRef<[u8]>>(
             });
             match want {
                 Wanted::Nothing => {}
+                Wanted::Numbers(column) if cell.is_empty() => numbers[[column, index]] = f64::NAN,
                 Wanted::Numbers(column) => {
                     let number = read_number(&cell, mark).filter(|_| !is_code(&cell));
                     numbers[[column, index]] = number.unwrap_or(f64::NAN);
-                    if number.is_none() && !cell.is_empty() {
+                    if number.is_none() {
                         remember(&mut block.words[column], &cell);
                     }
                 }
