@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from creditrs.data.panel import Panel, take
+from creditrs.data.panel import Panel, as_days, take
 
 DAY = np.timedelta64(1, "D")
 
@@ -98,3 +98,18 @@ def test_lags_allow_for_quarters_of_twelve_to_sixteen_weeks():
 def test_one_firms_large_values_leave_no_trace_in_anothers_sums():
     panel = Panel(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1], "datetime64[D]"))
     assert panel.past_sum(np.array([1e30, 1e30, 0.1, 0.2]))[3] == 0.1
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns", "h", "D"])
+def test_a_time_belongs_to_its_day_in_any_unit(unit):
+    times = ["1969-12-31T23", "1969-12-31T00", "NaT", "1970-01-01T00", "2021-03-04T17"]
+    stamps = np.array(times, f"datetime64[{unit}]")
+    days = np.array([time[:10] for time in times], "datetime64[D]")
+    assert_array_equal(as_days(stamps), days)
+    assert_array_equal(as_days(pd.Series(stamps)[::-2]), days[::-2])
+
+
+def test_keys_sort_the_placed_rows_by_firm_and_date(panel):
+    pairs = list(zip(panel.firms[panel.placed], panel.dates[panel.placed], strict=True))
+    assert panel.keys[panel.placed].tolist() == list(map(sorted(set(pairs)).index, pairs))
+    assert (panel.keys[~panel.placed] == -1).all()

@@ -88,7 +88,7 @@ def build_panel(
     )  # fmt: skip
     if joined is None:
         raise InputError("There are no ratings to join. Pass a DataFrame or a file as `ratings`.")
-    rows, left_out = table.frame, joined.left_out
+    rows, left_out = table.frame, joined.left_out()
     join = Remembered(horizon=joined.horizon, lag=spec.ratings.lag, agency=spec.ratings.agency)
     join |= {name: getattr(spec.market, name) for name in ("series", "market_value", "sector")}
     join.notes, join.skipped = table.notes, table.skipped

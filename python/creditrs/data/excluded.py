@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditrs.reading.columns import LOOSE_COLUMNS
 from creditrs.reading.table import Table
+from creditrs.threads import map_threads
 
 COLUMNS = ["kind", "name", "reason"]
+# With fewer rows, handling each column apart costs more than it saves.
+_THREADED_ROWS = 100_000
 
 
 class Exclusions:
@@ -65,8 +69,25 @@ class Exclusions:
         skipped = dict(table.skipped)
         for reason, rows in self.masks().items():
             if rows.any():
-                skipped[reason] = skipped.get(reason, []) + table.frame.index[rows].tolist()
-        return replace(table, frame=table.frame[self.used], skipped=skipped)
+                labels = table.frame.index[np.flatnonzero(rows)]
+                skipped[reason] = [*skipped[reason], *labels] if reason in skipped else labels
+        return replace(table, frame=rows_where(table.frame, self.used), skipped=skipped)
+
+
+def rows_where(frame: pd.DataFrame, marked: np.ndarray) -> pd.DataFrame:
+    """Return ``frame[marked]``. A long frame's columns are copied on all cores."""
+    if len(frame) < _THREADED_ROWS:
+        return frame[marked]
+    rows = np.flatnonzero(marked)
+    index = frame.index[rows]
+
+    def taken(values: pd.Series) -> pd.Series:
+        return pd.Series(values.array.take(rows), index, values.dtype, copy=False)
+
+    columns = map_threads(taken, [values for _, values in frame.items()])
+    result = pd.DataFrame(dict(enumerate(columns)), index, copy=len(columns) > LOOSE_COLUMNS)
+    result.columns, result.attrs = frame.columns, frame.attrs
+    return result
 
 
 def listing(kind: str, reasons: Mapping[Any, str] | pd.Series) -> pd.DataFrame:

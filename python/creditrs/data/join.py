@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from creditrs.data import vendors
-from creditrs.data.excluded import Exclusions
+from creditrs.data.excluded import Exclusions, rows_where
 from creditrs.data.join_record import record_columns, timing
 from creditrs.data.layouts.wrds import FISCAL_QUARTER
 from creditrs.data.links import Codes
@@ -66,12 +65,10 @@ class Joined:
         record = record_columns(rated, self.label_dates, self.section, self.horizon)
         return replace(rated, frame=_with_columns(rated.frame, {RATING: self.ratings} | record))
 
-    @cached_property
     def left_out(self) -> pd.DataFrame:
-        """The rows that have no rating, with the reason."""
-        return _with_columns(
-            self.table.frame[~self.reasons.used], {"reason": self.reasons.reasons()}
-        )
+        """Return the rows that have no rating, with the reason."""
+        rows = rows_where(self.table.frame, ~self.reasons.used)
+        return _with_columns(rows, {"reason": self.reasons.reasons()})
 
     def matches(self) -> pd.DataFrame:
         """List each firm of the ratios, and how it was found in the ratings."""

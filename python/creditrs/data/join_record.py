@@ -28,7 +28,7 @@ class Remembered(dict[str, Any]):
     """A join in ``attrs``: plain facts, which Parquet can store, with notes and exclusions."""
 
     notes: list[str]
-    skipped: dict[str, list[Any]]
+    skipped: dict[str, list[Any] | pd.Index]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # pandas copies ``attrs`` at nearly every step, and these never change.

@@ -12,6 +12,11 @@ from creditrs import _core
 DAYS_A_MONTH = 30.44
 # How far a period may end from its nominal day: retailers' quarters have 12 to 16 weeks.
 SLACK_DAYS = 24
+# The units in which pandas holds times.
+_TICKS_A_DAY = {
+    np.dtype(f"datetime64[{unit}]"): 86_400 * 1000**power
+    for power, unit in enumerate(("s", "ms", "us", "ns"))
+}
 
 
 class Panel:
@@ -142,7 +147,13 @@ class Panel:
     @cached_property
     def keys(self) -> np.ndarray:
         """A number that the rows of one firm and date share, and that sorts them; else -1."""
-        return np.where(self.placed, self.unsort(self.today), -1)
+        is_new = np.zeros(len(self) + 1, dtype=bool)
+        is_new[1:-1] = self.days[1:] != self.days[:-1]
+        is_new[self.starts[self.starts > 0]] = True
+        numbers = is_new[:-1].astype(np.int64)
+        np.cumsum(numbers, out=numbers)
+        numbers[self.starts[-1] :] = -1
+        return self.unsort(numbers)
 
     def repeats(self) -> tuple[np.ndarray, np.ndarray]:
         """List the rows that repeat a firm and date, and for each the row before it."""
@@ -184,7 +195,14 @@ def take(values: Any, rows: np.ndarray) -> np.ndarray:
 
 def as_days(dates: Any) -> np.ndarray:
     """Return dates without their time of day."""
-    return np.ascontiguousarray(dates, "datetime64[D]")
+    stamps = np.asarray(dates)
+    if stamps.dtype not in _TICKS_A_DAY:
+        return np.ascontiguousarray(dates, "datetime64[D]")
+    # Dividing is several times faster than NumPy's own conversion.
+    stamps = np.ascontiguousarray(stamps)
+    days = (stamps.view(np.int64) // _TICKS_A_DAY[stamps.dtype]).view("datetime64[D]")
+    days[np.isnat(stamps)] = "NaT"
+    return days
 
 
 def day_numbers(dates: Any) -> np.ndarray:

@@ -21,7 +21,7 @@ from creditrs.reading.placeholders import find_placeholders, mask_placeholders, 
 from creditrs.threads import map_threads
 
 # A copy packs columns together. With more than 100 loose ones, pandas warns at each that is added.
-_LOOSE_COLUMNS = 80
+LOOSE_COLUMNS = 80
 
 
 def grid_columns(
@@ -92,7 +92,7 @@ def typed_frame(
     for name, values in typed.items():
         if values.dtype == "category" and not isinstance(columns[name], pd.Series):
             typed[name] = as_text(values)
-    return pd.DataFrame(typed, copy=len(typed) > _LOOSE_COLUMNS), notes, options
+    return pd.DataFrame(typed, copy=len(typed) > LOOSE_COLUMNS), notes, options
 
 
 def _only_gaps(column: Numbers, codes: Sequence[str]) -> bool:

@@ -56,7 +56,7 @@ class Table:
     frame: pd.DataFrame
     name: str | None = None
     notes: list[str] = field(default_factory=list)
-    skipped: dict[str, list[Any]] = field(default_factory=dict)
+    skipped: dict[str, list[Any] | pd.Index] = field(default_factory=dict)
     long_names: dict[str, str] = field(default_factory=dict)
     firm: str | None = None
     date: str | None = None
@@ -74,7 +74,7 @@ class Table:
         frame.attrs = {
             "file": self.name,
             "notes": list(self.notes),
-            "excluded": _SharedRows(self.skipped),
+            "excluded": _SharedRows({why: list(rows) for why, rows in self.skipped.items()}),
             "labels": dict(self.long_names),
         }
         return frame

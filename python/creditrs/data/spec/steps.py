@@ -30,7 +30,6 @@ from creditrs.errors import InputError, OpenQuestion, Unanswered
 from creditrs.reading.dates import are_numbered, parse_dates
 from creditrs.reading.headers import first_of, hint, named_column
 from creditrs.reading.table import Table
-from creditrs.threads import call_together
 
 # The steps make these columns, so a spec may name them though the files have none.
 MADE = (FIRM, PERIOD_END, PUBLIC_DATE)
@@ -273,10 +272,7 @@ class _Steps:
         self._record(ratings=section)
         if not section.questions:
             self.joined = join.apply(table, file, section, purpose.horizon, purpose.current)
-            joined = self.joined
-            # Rows that are wanted for their own sake come with the others, copied at the same time.
-            is_listed = purpose.target is None and purpose.model is None
-            self.table, _ = call_together(joined.labelled, lambda: is_listed and joined.left_out)
+            self.table = self.joined.labelled()
             if purpose.horizon is None:
                 usual = f"Each row has the rating of {join.HORIZON} months after it was public."
                 self._record(roles=self.spec.roles.remarking("horizon", usual))
