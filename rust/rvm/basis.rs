@@ -4,31 +4,28 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::kernel::{BLOCK, Kernel, Lanes, Shape, transpose};
+use super::blocks::{BLOCK, Blocks};
+use super::kernel::{Kernel, Shape, transpose};
+use super::panel::{self, LEAST_SCALE, PanelRow};
 use super::sample::Sample;
 use crate::simd::vectorized;
-use crate::{Control, Error, Result};
-
-/// Columns smaller than this are not scaled up, so that their weights stay finite.
-const LEAST_SCALE: f64 = 1e-40;
+use crate::{Control, Result};
 
 /// A kernel column, or the bias, divided by `scale` so that no value is above 1 in size.
 pub(super) struct Column {
     /// The row at the kernel's centre; the bias has none.
     pub centre: Option<usize>,
-    pub values: Vec<f64>,
+    /// Past the last row they are 0.
+    pub values: Blocks,
     pub scale: f64,
 }
-
-/// One row of a panel of scaled columns. Single precision is enough to nominate a column: it is
-/// computed again in full before it enters the model.
-pub(super) type PanelRow = [f32; BLOCK];
 
 pub(super) struct Basis<'a> {
     pub sample: &'a Sample,
     pub kernel: Kernel,
-    blocks: Vec<Vec<Lanes>>,
-    stored: Vec<Vec<PanelRow>>,
+    blocks: Vec<Blocks>,
+    norms: Vec<f64>,
+    stored: Vec<Blocks<f32>>,
 }
 
 impl<'a> Basis<'a> {
@@ -41,7 +38,8 @@ impl<'a> Basis<'a> {
     ) -> Result<Self> {
         let block = |rows: &[f64]| transpose(rows.chunks(sample.width), sample.width);
         let blocks = sample.values.chunks(BLOCK * sample.width).map(block).collect();
-        let mut basis = Self { sample, kernel, blocks, stored: Vec::new() };
+        let norms = panel::scaled_norms(&kernel, sample);
+        let mut basis = Self { sample, kernel, blocks, norms, stored: Vec::new() };
         let panels = basis.panels().min(bytes / (sample.len() * size_of::<PanelRow>()));
         let store = |panel| control.check().and_then(|()| basis.compute(panel));
         basis.stored = (0..panels).into_par_iter().map(store).collect::<Result<_>>()?;
@@ -57,66 +55,78 @@ impl<'a> Basis<'a> {
         (panel..self.sample.len()).step_by(self.panels())
     }
 
-    pub fn panel(&self, panel: usize) -> Result<Cow<'_, [PanelRow]>> {
+    pub fn panel(&self, panel: usize) -> Result<Cow<'_, Blocks<f32>>> {
         Ok(match self.stored.get(panel) {
-            Some(stored) => stored.into(),
-            None => self.compute(panel)?.into(),
+            Some(stored) => Cow::Borrowed(stored),
+            None => Cow::Owned(self.compute(panel)?),
         })
     }
 
     pub fn column(&self, centre: Option<usize>) -> Column {
-        let mut lanes = vec![[1.0; BLOCK]; self.blocks.len()];
-        if let Some(centre) = centre {
-            vectorized!(self.kernel.arch, |simd| {
-                for (lanes, block) in lanes.iter_mut().zip(&self.blocks) {
-                    *lanes = self.kernel.evaluate(simd, block, self.sample.row(centre));
-                }
-            });
-        }
-        let mut values = lanes.into_flattened();
-        values.truncate(self.sample.len());
+        let mut values = Blocks::zeroed(self.blocks.len());
         let mut scale = 1.0;
-        if self.needs_scaling() {
-            scale = values.iter().fold(LEAST_SCALE, |most, value| most.max(value.abs()));
-            values.iter_mut().for_each(|value| *value /= scale);
-        }
+        vectorized!(self.kernel.arch, |simd| {
+            for (lanes, block) in values.iter_mut().zip(&self.blocks) {
+                *lanes = match centre {
+                    Some(centre) => self.kernel.evaluate(simd, block, self.sample.row(centre)),
+                    None => [1.0; BLOCK],
+                };
+            }
+            let values = values.as_flattened_mut();
+            values[self.sample.len()..].fill(0.0);
+            if !matches!(self.kernel.shape, Shape::Rbf) {
+                // Sizes are in the order of their bits, whose maximum takes vector code.
+                let bits = values.iter().map(|value| value.abs().to_bits());
+                scale = f64::from_bits(bits.fold(LEAST_SCALE.to_bits(), u64::max));
+                values.iter_mut().for_each(|value| *value /= scale);
+            }
+        });
         Column { centre, values, scale }
     }
 
-    fn needs_scaling(&self) -> bool {
-        !matches!(self.kernel.shape, Shape::Rbf)
+    /// Tells whether a column has several values. A constant one is the bias over again.
+    pub fn varies(&self, column: &Column) -> bool {
+        let values = &column.values.as_flattened()[..self.sample.len()];
+        values.iter().any(|&value| value != values[0])
     }
 
-    fn compute(&self, panel: usize) -> Result<Vec<PanelRow>> {
-        let Self { sample, kernel, .. } = self;
+    fn compute(&self, panel: usize) -> Result<Blocks<f32>> {
+        let Self { sample, kernel, norms, .. } = self;
         let centres = transpose(self.centres(panel).map(|centre| sample.row(centre)), sample.width);
-        let mut rows = Vec::new();
-        let refused = |_| Error::OutOfMemory(sample.len() * size_of::<PanelRow>());
-        rows.try_reserve_exact(sample.len()).map_err(refused)?;
-        vectorized!(kernel.arch, |simd| {
-            let mut factors = [1.0; BLOCK];
-            if self.needs_scaling() {
-                let mut scales = [LEAST_SCALE; BLOCK];
-                for row in sample.values.chunks(sample.width) {
-                    for (scale, value) in
-                        scales.iter_mut().zip(&kernel.evaluate(simd, &centres, row))
-                    {
-                        *scale = scale.max(value.abs());
-                    }
+        let centre_norms = transpose(self.centres(panel).map(|centre| &norms[centre..=centre]), 1);
+        panel::compute(kernel, sample, norms, &centres, &centre_norms[0])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd;
+
+    #[test]
+    fn panels_hold_the_columns_in_single_precision() {
+        // Far from the origin, the RBF's square must not be expanded.
+        for shift in [0.0, 100.0, 1e7] {
+            let values: Vec<f64> = (0..303).map(|i| shift + 3.0 * f64::from(i * i).sin()).collect();
+            let sample = Sample::new(&values, 3, &[0; 101], &[1.0; 101]).unwrap();
+            for shape in [Shape::Rbf, Shape::Polynomial, Shape::Sigmoid, Shape::Linear] {
+                for arch in simd::available() {
+                    let kernel = Kernel { shape, gamma: 0.5, degree: 3, coef0: -1.0, arch };
+                    let basis = Basis::new(&sample, kernel, 0, &Control::default()).unwrap();
+                    (0..basis.panels()).for_each(|panel| assert_holds_columns(&basis, panel));
                 }
-                factors = scales.map(f64::recip);
             }
-            for row in sample.values.chunks(sample.width) {
-                let values = kernel.evaluate(simd, &centres, row);
-                let mut narrow = [0.0; BLOCK];
-                for lane in 0..BLOCK {
-                    let value = values[lane] * factors[lane];
-                    // Squares of smaller values would be subnormal, and slow.
-                    narrow[lane] = if value.abs() > 1e-12 { value as f32 } else { 0.0 };
-                }
-                rows.push(narrow);
+        }
+    }
+
+    fn assert_holds_columns(basis: &Basis, panel: usize) {
+        let rows = basis.panel(panel).unwrap();
+        assert_eq!(rows.len(), basis.sample.len());
+        for (lane, centre) in basis.centres(panel).enumerate() {
+            let column = basis.column(Some(centre));
+            for (row, exact) in rows.iter().zip(column.values.as_flattened()) {
+                assert!((f64::from(row[lane]) - exact).abs() < 2e-7, "{:?}", basis.kernel);
             }
-        });
-        Ok(rows)
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::basis::{Basis, Column};
+use super::blocks::Blocks;
 use super::kernel::Kernel;
 use super::moves::WorkingSet;
 use super::posterior::{Likelihood, Posterior, Term};
@@ -70,9 +71,10 @@ pub fn fit(
     let classes = usize::from(sample.classes == 2)..sample.classes;
     control.expect(classes.len());
     let basis = Basis::new(sample, kernel, settings.cache_bytes, control)?;
+    let total = Blocks::of(&sample.weight);
     let solve = |class| {
-        let positive = sample.weight_of(class);
-        let likelihood = Likelihood { positive, total: &sample.weight, arch: kernel.arch, control };
+        let positive = Blocks::of(&sample.weight_of(class));
+        let likelihood = Likelihood { positive, total: &total, arch: kernel.arch, control };
         let machine = Search { basis: &basis, likelihood, settings }.run();
         control.advance(1);
         machine
@@ -147,9 +149,7 @@ impl Search<'_> {
         let winners =
             stretches.filter_map(|stretch| stretch.iter().max_by(|a, b| a.1.total_cmp(&b.1)));
         let columns = winners.map(|&(centre, _)| self.basis.column(Some(centre)));
-        // A constant column is the bias over again.
-        let varies = |column: &Column| column.values.iter().any(|&value| value != column.values[0]);
-        Ok(columns.filter(varies).map(Arc::new).collect())
+        Ok(columns.filter(|column| self.basis.varies(column)).map(Arc::new).collect())
     }
 
     /// Makes a batch of moves and refreshes the approximation. Gives nothing if no move is left.
@@ -190,8 +190,8 @@ impl Search<'_> {
         }
         if machine.vectors.is_empty() {
             // With nothing to go on, the answer is the base rate, not a shrunken one.
-            let positive: f64 = self.likelihood.positive.iter().sum();
-            let total: f64 = self.likelihood.total.iter().sum();
+            let positive: f64 = self.likelihood.positive.as_flattened().iter().sum();
+            let total: f64 = self.likelihood.total.as_flattened().iter().sum();
             machine.bias.0 = (positive / (total - positive).max(0.0)).ln().clamp(-40.0, 40.0);
         }
         machine

@@ -5,14 +5,12 @@ use std::str::FromStr;
 use pulp::{Arch, Simd};
 use rayon::prelude::*;
 
+use super::blocks::{BLOCK, Blocks, Lanes};
 use super::vector::{add_scaled, exp_negative};
 use crate::error::try_zeroed;
 use crate::simd::vectorized;
 use crate::{Control, Error, Result, ensure};
 
-/// Rows evaluated at once, one a vector lane.
-pub(super) const BLOCK: usize = 48;
-pub(super) type Lanes = [f64; BLOCK];
 /// Kernel values stop here, so that sums of them stay finite.
 const LARGEST: f64 = 1e250;
 
@@ -51,8 +49,8 @@ pub struct Kernel {
 }
 
 /// Up to `BLOCK` rows, as one `Lanes` an input.
-pub(super) fn transpose<'a>(rows: impl Iterator<Item = &'a [f64]>, width: usize) -> Vec<Lanes> {
-    let mut block = vec![[0.0; BLOCK]; width];
+pub(super) fn transpose<'a>(rows: impl Iterator<Item = &'a [f64]>, width: usize) -> Blocks {
+    let mut block = Blocks::zeroed(width);
     for (lane, row) in rows.enumerate() {
         for (lanes, &value) in block.iter_mut().zip(row) {
             lanes[lane] = value;
@@ -83,6 +81,12 @@ impl Kernel {
         for (lanes, &c) in block.iter().zip(centre) {
             add_scaled(simd, &mut values, c, lanes);
         }
+        self.of_products(simd, values)
+    }
+
+    /// The values of any kernel but the RBF, from the rows' dot products.
+    #[inline(always)]
+    pub(super) fn of_products<S: Simd>(&self, simd: S, mut values: Lanes) -> Lanes {
         match self.shape {
             Shape::Polynomial => {
                 let mut power = [self.coef0; BLOCK];

@@ -5,10 +5,14 @@
 //! for every refresh of the Laplace approximation (`posterior`).
 
 mod basis;
+mod blocks;
 mod fit;
 mod kernel;
+mod moments;
 mod moves;
+mod panel;
 mod posterior;
+mod products;
 mod sample;
 mod screen;
 mod vector;

@@ -2,11 +2,13 @@
 //!
 //! The state is the matrix [C'BC + diag(a), C'Bz], z being the working response, with the model's
 //! columns swept. Inside the model it then holds -H⁻¹ and the weights; outside, S on the diagonal
-//! and Q in the last place. Every move is one rank-one update, whose cost is free of the row count.
+//! and Q in the last row. Every move is one rank-one update, whose cost is free of the row count.
 
 use std::sync::Arc;
 
 use super::basis::Column;
+use super::blocks::{BLOCK, Blocks};
+use super::moments::Moments;
 use super::posterior::{Likelihood, Posterior, Term};
 use super::vector::add_scaled;
 use crate::Result;
@@ -16,6 +18,8 @@ use crate::simd::vectorized;
 pub(super) const NOISE: f64 = 1e-11;
 /// Bounds the weights on separable data.
 const LEAST_PRECISION: f64 = 1e-14;
+/// The table's rows are updated in runs of this many cells, which fill a cache line.
+const RUN: usize = 8;
 
 pub(super) struct WorkingSet<'a> {
     likelihood: &'a Likelihood<'a>,
@@ -23,8 +27,8 @@ pub(super) struct WorkingSet<'a> {
     /// Infinite outside the model.
     precision: Vec<f64>,
     floor: Vec<f64>,
-    /// One row a column, each `stride` long, with the response after the columns.
-    table: Vec<f64>,
+    /// The lower triangle, with a row for each column and then one for the response.
+    table: Blocks,
     stride: usize,
     pivot: Vec<f64>,
 }
@@ -48,16 +52,17 @@ impl<'a> WorkingSet<'a> {
         let inside = terms.iter().map(|term| &term.column);
         let columns: Vec<_> = inside.chain(nominees.iter().filter(outside)).cloned().collect();
         let borrowed: Vec<&Column> = columns.iter().map(Arc::as_ref).collect();
-        let (gram, gradient) = likelihood.moments(&borrowed, &posterior.slope)?;
+        let Moments { gram, gradient } =
+            likelihood.moments(&borrowed, &posterior.slope, Some(&posterior.moments))?;
         let size = columns.len();
-        let stride = (size + 1).next_multiple_of(8);
-        let mut table = vec![0.0; size * stride];
-        for (i, row) in table.chunks_mut(stride).enumerate() {
-            for (j, cell) in row[..size].iter_mut().enumerate() {
-                *cell = gram[(i.max(j), i.min(j))];
-            }
-            let fitted: f64 = terms.iter().zip(&*row).map(|(term, cell)| term.weight * cell).sum();
-            row[size] = gradient[i] + fitted;
+        let stride = (size + 1).next_multiple_of(RUN);
+        let mut table = Blocks::zeroed(((size + 1) * stride).div_ceil(BLOCK));
+        let cells = table.as_flattened_mut();
+        for i in 0..size {
+            (0..=i).for_each(|j| cells[i * stride + j] = gram[(i, j)]);
+            let fitted = |(j, term): (usize, &Term)| term.weight * gram[(i.max(j), i.min(j))];
+            cells[size * stride + i] =
+                gradient[i] + terms.iter().enumerate().map(fitted).sum::<f64>();
         }
         let mut set = Self {
             likelihood,
@@ -97,9 +102,13 @@ impl<'a> WorkingSet<'a> {
         let term = |index: usize| Term {
             column: self.columns[index].clone(),
             precision: self.precision[index],
-            weight: self.table[index * self.stride + self.columns.len()],
+            weight: self.cell(self.columns.len(), index),
         };
         self.inside().map(term).collect()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> f64 {
+        self.table.as_flattened()[row * self.stride + column]
     }
 
     fn inside(&self) -> impl Iterator<Item = usize> {
@@ -113,18 +122,17 @@ impl<'a> WorkingSet<'a> {
             && self.inside().filter(|&index| is_vector(index)).count() >= max_vectors;
         let mut best = None;
         let mut most = tolerance;
-        for (index, row) in self.table.chunks(self.stride).enumerate() {
+        for index in 0..size {
+            let (diagonal, response) = (self.cell(index, index), self.cell(size, index));
             let (old, floor) = (self.precision[index], self.floor[index]);
             let (s, q) = if old.is_finite() {
-                let inverse = -1.0 / row[index];
-                (inverse - old, row[size] * inverse)
-            } else if row[index] <= floor
-                || row[size].powi(2) <= row[index]
-                || full && is_vector(index)
+                let inverse = -1.0 / diagonal;
+                (inverse - old, response * inverse)
+            } else if diagonal <= floor || response.powi(2) <= diagonal || full && is_vector(index)
             {
                 continue;
             } else {
-                (row[index], row[size])
+                (diagonal, response)
             };
             let precision = if s > 0.0 && q * q > s {
                 (s * s / (q * q - s)).max(floor).max(LEAST_PRECISION)
@@ -157,8 +165,10 @@ impl<'a> WorkingSet<'a> {
     fn apply(&mut self, index: usize, precision: f64) -> Result<()> {
         self.likelihood.control.check()?;
         let (stride, old) = (self.stride, std::mem::replace(&mut self.precision[index], precision));
-        let Self { table, pivot, .. } = self;
-        pivot.copy_from_slice(&table[index * stride..][..stride]);
+        let (rows, pivot) = (self.columns.len() + 1, &mut self.pivot);
+        let table = &mut self.table.as_flattened_mut()[..rows * stride];
+        pivot[..index].copy_from_slice(&table[index * stride..][..index]);
+        (index..rows).for_each(|row| pivot[row] = table[row * stride + index]);
         let diagonal = pivot[index];
         // The factor of the update; what then multiplies the column's own row; and its diagonal.
         let (factor, own, corner) = if old.is_infinite() {
@@ -171,14 +181,18 @@ impl<'a> WorkingSet<'a> {
             ((precision - old) * own, own, diagonal * own)
         };
         vectorized!(self.likelihood.arch, |simd| {
-            for (row, &value) in table.chunks_mut(stride).zip(pivot.iter()) {
-                add_scaled(simd, row, factor * value, pivot);
-                row[index] = own * value;
+            let pivot_runs = pivot.as_chunks::<RUN>().0;
+            for (row, (cells, &value)) in table.chunks_exact_mut(stride).zip(&*pivot).enumerate() {
+                let runs = cells.as_chunks_mut::<RUN>().0.iter_mut().take(row / RUN + 1);
+                for (run, pivot) in runs.zip(pivot_runs) {
+                    add_scaled(simd, run, factor * value, pivot);
+                }
             }
-            for (cell, value) in table[index * stride..].iter_mut().zip(pivot.iter()) {
+            for (cell, value) in table[index * stride..].iter_mut().zip(&pivot[..index]) {
                 *cell = own * value;
             }
         });
+        (index + 1..rows).for_each(|row| table[row * stride + index] = own * pivot[row]);
         table[index * stride + index] = corner;
         Ok(())
     }

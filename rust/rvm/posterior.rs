@@ -1,22 +1,22 @@
 //! The Laplace approximation: Newton steps to the most probable weights, and the evidence there.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::linalg::solvers::Solve;
-use faer::{Accum, Col, Mat, MatRef, Par, Side};
-use pulp::Arch;
+use faer::{Mat, Side};
+use pulp::{Arch, Simd};
 use rayon::prelude::*;
 
 use super::basis::Column;
-use super::vector::{add_scaled, dot, exp_negative, ln_1p_unit};
+use super::blocks::{BLOCK, Blocks, Lanes};
+use super::moments::{Moments, moments};
+use super::vector::{add_scaled, exp_negative, ln_1p_unit};
 use crate::simd::vectorized;
 use crate::{Control, Result};
 
 const NEWTON_STEPS: usize = 60;
-/// Rows whose columns stay in cache for one product.
-const STRIP: usize = 256;
+/// Blocks of rows whose likelihood is worth a thread's while.
+const SHARE: usize = 64;
 
 /// A column of the model, with its prior precision and its weight.
 #[derive(Clone)]
@@ -28,8 +28,8 @@ pub(super) struct Term {
 
 /// One class against the rest: each row's weight in the class, and in all.
 pub(super) struct Likelihood<'a> {
-    pub positive: Vec<f64>,
-    pub total: &'a [f64],
+    pub positive: Blocks,
+    pub total: &'a [Lanes],
     pub arch: Arch,
     pub control: &'a Control,
 }
@@ -38,14 +38,15 @@ pub(super) struct Likelihood<'a> {
 pub(super) struct Slope {
     value: f64,
     /// t - p
-    pub residual: Vec<f64>,
+    pub residual: Blocks,
     /// p (1 - p), the diagonal of B
-    pub curvature: Vec<f64>,
+    pub curvature: Blocks,
 }
 
 pub(super) struct Posterior {
     pub terms: Vec<Term>,
     pub slope: Slope,
+    pub moments: Moments,
     /// The lower Cholesky factor of H = P'BP + diag(a).
     pub factor: Mat<f64>,
     pub evidence: f64,
@@ -61,7 +62,8 @@ impl Likelihood<'_> {
         let mut slope = self.slope(&terms);
         for steps_left in (0..NEWTON_STEPS).rev() {
             let columns: Vec<&Column> = terms.iter().map(|term| &*term.column).collect();
-            let (mut hessian, mut gradient) = self.moments(&columns, &slope)?;
+            let moments = self.moments(&columns, &slope, None)?;
+            let Moments { gram: mut hessian, mut gradient } = moments.clone();
             for (index, term) in terms.iter().enumerate() {
                 hessian[(index, index)] += term.precision;
                 gradient[index] -= term.precision * term.weight;
@@ -94,6 +96,7 @@ impl Likelihood<'_> {
             return Ok(evidence.is_finite().then_some(Posterior {
                 terms,
                 slope,
+                moments,
                 factor,
                 evidence,
             }));
@@ -102,90 +105,51 @@ impl Likelihood<'_> {
     }
 
     fn slope(&self, terms: &[Term]) -> Slope {
-        const SHARE: usize = 4 * STRIP;
-        let (mut residual, mut curvature) =
-            (vec![0.0; self.total.len()], vec![0.0; self.total.len()]);
+        let [mut residual, mut curvature] = [Blocks::zeroed; 2].map(|new| new(self.total.len()));
         let shares = residual.par_chunks_mut(SHARE).zip(curvature.par_chunks_mut(SHARE));
-        let share = |(index, (residual, curvature)): (usize, (&mut [f64], &mut [f64]))| {
-            let rows = index * SHARE..index * SHARE + residual.len();
-            let (total, positive) = (&self.total[rows.clone()], &self.positive[rows.clone()]);
+        let share = |(index, (residual, curvature)): (usize, (&mut [Lanes], &mut [Lanes]))| {
+            let mut values = [0.0; BLOCK];
             vectorized!(self.arch, |simd| {
-                let mut scores = vec![0.0; rows.len()];
-                for term in terms {
-                    add_scaled(simd, &mut scores, term.weight, &term.column.values[rows.clone()]);
+                for (block, slopes) in (index * SHARE..).zip(residual.iter_mut().zip(curvature)) {
+                    let found = self.block_slope(simd, terms, block);
+                    add_scaled(simd, &mut values, 1.0, &found[0]);
+                    (*slopes.0, *slopes.1) = (found[1], found[2]);
                 }
-                for row in 0..rows.len() {
-                    let score = scores[row];
-                    let odds = exp_negative(-score.abs());
-                    let likelier = 1.0 / (1.0 + odds);
-                    let (wrong, sign) = if score > 0.0 {
-                        (total[row] - positive[row], 1.0)
-                    } else {
-                        (positive[row], -1.0)
-                    };
-                    residual[row] = (total[row] * odds * likelier - wrong) * sign;
-                    curvature[row] = total[row] * odds * likelier * likelier;
-                    scores[row] = -wrong * score.abs() - total[row] * ln_1p_unit(odds);
-                }
-                scores.iter().sum::<f64>()
-            })
+            });
+            values.iter().sum()
         };
         let values: Vec<f64> = shares.enumerate().map(share).collect();
         Slope { value: values.iter().sum(), residual, curvature }
     }
 
-    /// The lower triangle of C'BC, and C'(t - p).
-    pub fn moments(&self, columns: &[&Column], slope: &Slope) -> Result<(Mat<f64>, Col<f64>)> {
-        self.moments_of(0..self.total.len(), columns, slope)
+    /// The log-likelihood, the residual and the curvature of each row of a block.
+    #[inline(always)]
+    fn block_slope<S: Simd>(&self, simd: S, terms: &[Term], block: usize) -> [Lanes; 3] {
+        let (total, positive) = (self.total[block], self.positive[block]);
+        let mut scores = [0.0; BLOCK];
+        for term in terms {
+            add_scaled(simd, &mut scores, term.weight, &term.column.values[block]);
+        }
+        let [mut value, mut residual, mut curvature] = [[0.0; BLOCK]; 3];
+        for row in 0..BLOCK {
+            let (score, negative) = (scores[row], total[row] - positive[row]);
+            let odds = exp_negative(-score.abs());
+            let likelier = 1.0 / (1.0 + odds);
+            let (wrong, sign) = if score > 0.0 { (negative, 1.0) } else { (positive[row], -1.0) };
+            residual[row] = (total[row] * odds * likelier - wrong) * sign;
+            curvature[row] = total[row] * odds * likelier * likelier;
+            value[row] = -wrong * score.abs() - total[row] * ln_1p_unit(odds);
+        }
+        [value, residual, curvature]
     }
 
-    /// Halves the rows by a rule that ignores the thread count, so that sums keep their order.
-    fn moments_of(
+    /// The moments of `columns`, of which those of the first few may be `known` at this slope.
+    pub fn moments(
         &self,
-        rows: Range<usize>,
         columns: &[&Column],
         slope: &Slope,
-    ) -> Result<(Mat<f64>, Col<f64>)> {
-        let size = columns.len();
-        if rows.len() > STRIP.max(size) && rows.len() * size * size > 500_000 {
-            let middle = rows.start + rows.len() / 2;
-            let (first, second) = rayon::join(
-                || self.moments_of(rows.start..middle, columns, slope),
-                || self.moments_of(middle..rows.end, columns, slope),
-            );
-            let ((mut gram, mut gradient), second) = (first?, second?);
-            gram += second.0;
-            gradient += second.1;
-            return Ok((gram, gradient));
-        }
-        self.control.check()?;
-        let mut gradient = Col::zeros(size);
-        let mut scaled = vec![0.0; rows.len() * size];
-        vectorized!(self.arch, |simd| {
-            let mut roots = slope.curvature[rows.clone()].to_vec();
-            roots.iter_mut().for_each(|value| *value = value.sqrt());
-            for (index, scaled) in scaled.chunks_mut(rows.len()).enumerate() {
-                let values = &columns[index].values[rows.clone()];
-                gradient[index] = dot(simd, values, &slope.residual[rows.clone()]);
-                for ((scaled, value), root) in scaled.iter_mut().zip(values).zip(&roots) {
-                    *scaled = value * root;
-                }
-            }
-        });
-        let scaled = MatRef::from_column_major_slice(&scaled, rows.len(), size);
-        let mut gram = Mat::zeros(size, size);
-        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-        matmul(
-            &mut gram,
-            lower,
-            Accum::Replace,
-            scaled.transpose(),
-            full,
-            scaled,
-            full,
-            1.0,
-            Par::Seq,
-        );
-        Ok((gram, gradient))
+        known: Option<&Moments>,
+    ) -> Result<Moments> {
+        moments(columns, slope, known, self.arch, self.control)
     }
 }

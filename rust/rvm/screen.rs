@@ -4,31 +4,36 @@
 //! product for a whole panel. It is taken in single precision, and again in double where the
 //! subtraction leaves too few digits.
 
-use faer::linalg::matmul::matmul;
+use std::ops::Deref;
+
 use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::traits::RealField;
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Mat, Par};
 use pulp::{Arch, Simd};
 use rayon::prelude::*;
 
-use super::basis::{Basis, PanelRow};
-use super::kernel::BLOCK;
+use super::basis::Basis;
+use super::blocks::{BLOCK, Blocks};
 use super::moves::NOISE;
+use super::panel::PanelRow;
 use super::posterior::Posterior;
-use crate::simd::vectorized;
+use super::products::{Float, GROUP, combine, weighted_squares};
+use crate::simd::{prefetch, vectorized};
 use crate::{Control, Result};
 
-/// Rows in one product, few enough to stay in the first cache and to round little.
-const STRIP: usize = 128;
 /// A bound on single precision's error in S, as a share of c'Bc.
 const ROUNDING: f64 = 2e-6;
 /// A promising column whose S is within this many such errors of 0 is done in double precision.
 const SAFETY: f64 = 20.0;
+/// Smaller probes count as 0 in single precision, since their products would be subnormal, and slow.
+const LEAST_PROBE: f64 = 1e-14;
+/// A thread takes at least enough blocks of probes for this many multiplications a row.
+const SHARED_WORK: usize = 4000;
 
-/// For a strip of rows: Z', with t - p and B as two more columns.
-struct Probe {
-    double: Mat<f64>,
-    single: Mat<f32>,
+/// What the columns are multiplied by, in one block of rows.
+struct Probe<T> {
+    /// The rows of Z and then t - p, filled with zeros to whole groups.
+    rows: Vec<[[T; BLOCK]; GROUP]>,
+    curvature: [T; BLOCK],
 }
 
 /// c'Bc, S and Q.
@@ -42,8 +47,10 @@ pub(super) fn screen(
     tolerance: f64,
     control: &Control,
 ) -> Result<Vec<(usize, f64)>> {
-    let arch = basis.kernel.arch;
-    let (probes, unit) = probes(posterior);
+    let (arch, size) = (basis.kernel.arch, posterior.terms.len());
+    let (double, unit) = probes(arch, posterior);
+    let single: Vec<_> =
+        double.iter().map(|probe| vectorized!(arch, |_simd| probe.narrowed())).collect();
     let mut outside = vec![true; basis.sample.len()];
     for centre in posterior.terms.iter().filter_map(|term| term.column.centre) {
         outside[centre] = false;
@@ -54,11 +61,16 @@ pub(super) fn screen(
         let candidates = |factors: Factors| {
             basis.centres(panel).zip(factors).filter(|(centre, _)| outside[*centre])
         };
-        let mut factors = single(arch, &values, &probes);
+        let mut factors =
+            vectorized!(arch, |simd| factors_of(simd, values.chunks(BLOCK), &single, size));
         if candidates(factors).any(|(_, (whole, s, q))| {
             s < SAFETY * ROUNDING * whole && unit * q * q > s - ROUNDING * whole
         }) {
-            factors = double(&values, &probes);
+            let blocks = values.chunks(BLOCK).map(
+                #[inline(always)]
+                |rows| widened(rows),
+            );
+            factors = vectorized!(arch, |simd| factors_of(simd, blocks, &double, size));
         }
         let useful = candidates(factors).filter_map(|(centre, (whole, s, q))| {
             let ratio = unit * q * q / s;
@@ -75,92 +87,97 @@ pub(super) fn screen(
 }
 
 /// The probes, in a unit of weight that keeps them within single precision's range, and that unit.
-fn probes(Posterior { terms, slope, factor, .. }: &Posterior) -> (Vec<Probe>, f64) {
+fn probes(
+    arch: Arch,
+    Posterior { terms, slope, factor, .. }: &Posterior,
+) -> (Vec<Probe<f64>>, f64) {
     let size = terms.len();
-    let unit = slope.curvature.iter().fold(1e-100, |most: f64, &value| most.max(value));
-    let mut inverse = Mat::zeros(size, size);
-    invert_lower_triangular(inverse.as_mut(), factor.as_ref(), Par::Seq);
-    let strips = slope.curvature.par_chunks(STRIP).zip(slope.residual.par_chunks(STRIP));
-    let probe = |(strip, (curvature, residual)): (usize, (&[f64], &[f64]))| {
-        let mut weighted = Mat::zeros(curvature.len(), size);
-        for (index, term) in terms.iter().enumerate() {
-            let values = term.column.values[strip * STRIP..].iter().zip(curvature);
-            for (cell, (value, b)) in weighted.col_as_slice_mut(index).iter_mut().zip(values) {
-                *cell = value * b;
+    let curvatures = slope.curvature.as_flattened().iter();
+    let unit = curvatures.fold(1e-100, |most: f64, &value| most.max(value));
+    // Each column holds a row of L⁻¹.
+    let mut inverse = Mat::zeros(size, (size + 1).next_multiple_of(GROUP));
+    invert_lower_triangular(
+        inverse.subcols_mut(0, size).transpose_mut(),
+        factor.as_ref(),
+        Par::Seq,
+    );
+    let (per_unit, per_root) = (unit.recip(), unit.sqrt().recip());
+    let probe = |block: usize| {
+        let (residual, curvature) = (slope.residual[block], slope.curvature[block]);
+        let mut z = vec![[[0.0; BLOCK]; GROUP]; (size + 1).div_ceil(GROUP)];
+        vectorized!(arch, |simd| {
+            for (first, group) in (0..).step_by(GROUP).zip(&mut z) {
+                let columns =
+                    terms.iter().take(first + GROUP).map(|term| &term.column.values[block]);
+                let rows = std::array::from_fn(|member| inverse.col_as_slice(first + member));
+                combine::<false, _, _>(simd, group, columns, rows);
+                for row in group {
+                    row.iter_mut().zip(&curvature).for_each(|(value, b)| *value *= b * per_root);
+                }
             }
-        }
-        let mut double = Mat::zeros(curvature.len(), size + 2);
-        let z = double.subcols_mut(0, size);
-        matmul(z, Accum::Replace, weighted, inverse.transpose(), unit.sqrt().recip(), Par::Seq);
-        for (index, values) in [(size, residual), (size + 1, curvature)] {
-            for (cell, value) in double.col_as_slice_mut(index).iter_mut().zip(values) {
-                *cell = value / unit;
-            }
-        }
-        let mut single = Mat::zeros(curvature.len(), size + 2);
-        for index in 0..size + 2 {
-            for (cell, &value) in
-                single.col_as_slice_mut(index).iter_mut().zip(double.col_as_slice(index))
-            {
-                *cell = if value.abs() > 1e-14 { value as f32 } else { 0.0 };
-            }
-        }
-        Probe { double, single }
+        });
+        z.as_flattened_mut()[size] = residual.map(|value| value * per_unit);
+        Probe { rows: z, curvature: curvature.map(|value| value * per_unit) }
     };
-    (strips.enumerate().map(probe).collect(), unit)
+    let blocks = (0..slope.curvature.len()).into_par_iter();
+    (blocks.with_min_len(SHARED_WORK / (size * size + 1)).map(probe).collect(), unit)
 }
 
-fn single(arch: Arch, panel: &[PanelRow], probes: &[Probe]) -> Factors {
-    let last = probes[0].single.ncols() - 1;
-    let mut products = Mat::zeros(BLOCK, last);
-    let mut whole = [0.0; BLOCK];
-    for (strip, Probe { single, .. }) in panel.chunks(STRIP).zip(probes) {
-        let squares =
-            vectorized!(arch, |simd| weighted_squares(simd, strip, single.col_as_slice(last)));
-        whole.iter_mut().zip(squares).for_each(|(sum, square)| *sum += f64::from(square));
-        add_products(&mut products, strip.as_flattened(), single);
+impl Probe<f64> {
+    #[inline(always)]
+    fn narrowed(&self) -> Probe<f32> {
+        let rows = vec![[[0.0; BLOCK]; GROUP]; self.rows.len()];
+        let mut single = Probe { rows, curvature: [0.0; BLOCK] };
+        narrow(
+            single.rows.as_flattened_mut().as_flattened_mut(),
+            self.rows.as_flattened().as_flattened(),
+        );
+        narrow(&mut single.curvature, &self.curvature);
+        single
     }
-    factors(whole, &products)
-}
-
-fn double(panel: &[PanelRow], probes: &[Probe]) -> Factors {
-    let last = probes[0].double.ncols() - 1;
-    let mut products = Mat::zeros(BLOCK, last);
-    let mut whole = [0.0; BLOCK];
-    for (strip, Probe { double, .. }) in panel.chunks(STRIP).zip(probes) {
-        let values: Vec<f64> = strip.as_flattened().iter().map(|&value| value.into()).collect();
-        for (row, b) in values.chunks(BLOCK).zip(double.col_as_slice(last)) {
-            whole.iter_mut().zip(row).for_each(|(sum, c)| *sum += c * c * b);
-        }
-        add_products(&mut products, &values, double);
-    }
-    factors(whole, &products)
 }
 
 #[inline(always)]
-fn weighted_squares<S: Simd>(simd: S, strip: &[PanelRow], weights: &[f32]) -> PanelRow {
-    let mut sums = [0.0; BLOCK];
-    for (row, &weight) in strip.iter().zip(weights) {
-        for (sum, &c) in S::as_mut_simd_f32s(&mut sums).0.iter_mut().zip(S::as_simd_f32s(row).0) {
-            *sum = simd.mul_add_e_f32s(simd.mul_f32s(c, c), simd.splat_f32s(weight), *sum);
-        }
+fn narrow(single: &mut [f32], double: &[f64]) {
+    for (cell, &value) in single.iter_mut().zip(double) {
+        *cell = if value.abs() > LEAST_PROBE { value as f32 } else { 0.0 };
     }
-    sums
 }
 
-fn add_products<T: RealField>(products: &mut Mat<T>, strip: &[T], probe: &Mat<T>) {
-    let strip = MatRef::from_column_major_slice(strip, BLOCK, probe.nrows());
-    let probe = probe.subcols(0, products.ncols());
-    matmul(products, Accum::Add, strip, probe, T::one_impl(), Par::Seq);
+#[inline(always)]
+fn widened(single: &[PanelRow]) -> Blocks {
+    let mut double = Blocks::zeroed(single.len());
+    for (cell, &value) in double.as_flattened_mut().iter_mut().zip(single.as_flattened()) {
+        *cell = value.into();
+    }
+    double
 }
 
-fn factors<T: Copy + Into<f64>>(whole: [f64; BLOCK], products: &Mat<T>) -> Factors {
-    let size = products.ncols() - 1;
-    let mut s = whole;
-    for index in 0..size {
-        for (s, &product) in s.iter_mut().zip(products.col_as_slice(index)) {
+/// The factors of a panel's columns. Each block of rows is summed apart, which rounds little.
+#[inline(always)]
+fn factors_of<S: Simd, T: Float>(
+    simd: S,
+    panel: impl Iterator<Item: Deref<Target = [[T; BLOCK]]>>,
+    probes: &[Probe<T>],
+    size: usize,
+) -> Factors {
+    let mut products = vec![[[T::default(); BLOCK]; GROUP]; probes[0].rows.len()];
+    let mut whole = [0.0; BLOCK];
+    for (rows, probe) in panel.zip(probes) {
+        for (group, (sums, [a, b, c, d])) in products.iter_mut().zip(&probe.rows).enumerate() {
+            // Each group fetches a third of the next block, which is in no near cache.
+            let ahead = BLOCK * BLOCK + group.min(2) * BLOCK / 3;
+            let rows = rows.iter().inspect(|row| prefetch(row.as_ptr().wrapping_add(ahead)));
+            combine::<true, _, _>(simd, sums, rows, [a, b, c, d]);
+        }
+        let squares = weighted_squares(simd, &rows, &probe.curvature);
+        whole.iter_mut().zip(squares).for_each(|(sum, square)| *sum += square.into());
+    }
+    let (products, mut s) = (products.as_flattened(), whole);
+    for products in &products[..size] {
+        for (s, &product) in s.iter_mut().zip(products) {
             *s -= product.into().powi(2);
         }
     }
-    std::array::from_fn(|lane| (whole[lane], s[lane], products[(lane, size)].into()))
+    std::array::from_fn(|lane| (whole[lane], s[lane], products[size][lane].into()))
 }

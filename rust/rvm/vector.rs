@@ -25,6 +25,29 @@ pub fn exp_negative(x: f64) -> f64 {
     if x > -69.0 { value } else { 0.0 }
 }
 
+/// `2^x` for `x` up to about 0, to 7 digits. Below 1e-12, and for NaN, it is 0.
+#[inline(always)]
+pub fn exp2_single<S: Simd>(_: S, x: f32) -> f32 {
+    const ROUND: f32 = 1.5 * (1 << 23) as f32;
+    const TAYLOR: [f32; 8] = {
+        let (mut terms, mut k) = ([1.0; 8], 1);
+        while k < 8 {
+            terms[k] = terms[k - 1] * std::f32::consts::LN_2 / k as f32;
+            k += 1;
+        }
+        terms
+    };
+    let shifted = x + ROUND;
+    let r = x - (shifted - ROUND);
+    let mut series = TAYLOR[7];
+    for k in (0..7).rev() {
+        // Without the instruction, a fused product is a slow call.
+        series = if S::IS_SCALAR { series * r + TAYLOR[k] } else { series.mul_add(r, TAYLOR[k]) };
+    }
+    let value = f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23));
+    if x > -40.0 { value } else { 0.0 }
+}
+
 /// `ln(1 + x)` for `x` in [0, 1], to 14 digits, as twice an inverse hyperbolic tangent.
 #[inline(always)]
 pub fn ln_1p_unit(x: f64) -> f64 {
@@ -67,6 +90,18 @@ mod tests {
         for step in 1..=1000 {
             let x = 0.001 * f64::from(step);
             assert!((ln_1p_unit(x) / x.ln_1p() - 1.0).abs() < 3e-14, "{x}");
+        }
+    }
+
+    #[test]
+    fn single_exp2_matches_the_standard_library() {
+        for step in 0..3900u16 {
+            let x = -0.01 * f32::from(step);
+            let found = f64::from(exp2_single(pulp::Scalar, x));
+            assert!((found / f64::from(x).exp2() - 1.0).abs() < 2e-7, "{x}");
+        }
+        for x in [-41.0, f32::NEG_INFINITY, f32::NAN] {
+            assert_eq!(exp2_single(pulp::Scalar, x), 0.0);
         }
     }
 

@@ -105,7 +105,9 @@ class RVMClassifier(ClassifierMixin, BaseEstimator):
             A weight of 2 counts as two copies of the row.
         """
         self._check_parameters()
-        rows, target = validate_data(self, X, y, dtype=np.float64, order="C")
+        rows, target = validate_data(
+            self, X, y, skip_check_array=_is_ready(X, y), dtype=np.float64, order="C"
+        )
         if target.dtype.kind not in "biu":
             check_classification_targets(target)
         classes, labels = np.unique(target, return_inverse=True)
@@ -192,3 +194,12 @@ class RVMClassifier(ClassifierMixin, BaseEstimator):
         self.log_evidence_ = sum(evidence)
         self.n_iter_ = max(passes)
         self.converged_ = all(converged)
+
+
+def _is_ready(X: Any, y: Any) -> bool:
+    """Tell arrays that scikit-learn would pass unchanged. Its checks would slow a small fit."""
+    if type(X) is not np.ndarray or type(y) is not np.ndarray:
+        return False
+    is_matrix = X.ndim == 2 and X.size > 0 and X.dtype == np.float64 and X.flags.c_contiguous
+    is_target = y.shape == X.shape[:1] and y.dtype.kind in "biu"
+    return is_matrix and is_target and bool(np.isfinite(X).all())
