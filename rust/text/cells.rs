@@ -21,19 +21,16 @@ impl<T: AsRef<[u8]>> Rows<T> {
         let text = owner.as_ref();
         let (mut starts, mut spanning) = (vec![0], Vec::new());
         let mut start = 0;
-        let mut next_quote = memchr::memchr(b'"', text);
         while start < text.len() {
             let line = &text[start..];
-            let line_end = memchr::memchr2(b'\n', b'\r', line).unwrap_or(line.len());
-            let mut end = line_end;
-            if next_quote.is_some_and(|at| at < start + line_end) {
+            let mut end = memchr::memchr3(b'\n', b'\r', b'"', line).unwrap_or(line.len());
+            if line.get(end) == Some(&b'"') {
                 let mut cells = Cells { text, at: start, delimiter, ended: false };
                 cells.by_ref().for_each(drop);
                 end = cells.at - start;
-                next_quote = memchr::memchr(b'"', &text[cells.at..]).map(|at| cells.at + at);
-            }
-            if end > line_end {
-                spanning.push(starts.len() - 1);
+                if memchr::memchr2(b'\n', b'\r', &line[..end]).is_some() {
+                    spanning.push(starts.len() - 1);
+                }
             }
             let terminator = if line[end..].starts_with(b"\r\n") { 2 } else { 1 };
             start = text.len().min(start + end + terminator);

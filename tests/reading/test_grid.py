@@ -5,6 +5,7 @@ import io
 from contextlib import suppress
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -50,3 +51,12 @@ def test_numbers_and_the_words_among_them():
     _, numbers = grid.columns(np.arange(6), 2, [], [0], ",")
     np.testing.assert_array_equal(numbers[0].values, [1.5, -2000, *[np.nan] * 4])
     assert numbers[0].words == ["007", "1.5", "n.a."]
+
+
+@pytest.mark.parametrize("delimiter", [",", " ", "1"])
+def test_a_row_equals_its_own_cells_however_it_begins(delimiter):
+    lines = ["a,b", " a,b", '"a",b', "ab,b", "b,a", ",b", "1b", "", "é,b", "\ta,b"]
+    grid = Grid("\n".join(lines).encode(), delimiter)
+    rows = grid.rows(range(len(grid)), width=3)
+    for row in rows:
+        assert grid.equal_to(row).tolist() == [other == row for other in rows]
