@@ -14,23 +14,25 @@ from creditrs.reading.headers import plain
 # Stands for a word that is not listed, such as a firm's name.
 UNKNOWN = "*"
 
-# Before each colon are the terms that the words after it mean. A term is also a word for itself.
+# Before each colon are the terms that the words after it mean. A lone term is a word for itself.
 # No term stands for words that add nothing, and "about" for those that make a label no line.
 _SYNONYMS = """
 : the, of, s, in, for, from, on, by, at, de, del, la, las, los, el, l, d, des, du, do, da, dos,
   das, der, aus, di, della, delle, por, pelo, pelas, en, dari, tu, 的, 之, amount, carrying value,
   data, balance sheet, financial statement, income statement, as reported, reported, consolidated,
-  group, subsidiaries, of which, memo, gaap, us gaap, ifrs, ifrs full, actual, annual, quarterly,
-  fq, fy, ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr, dong, thousand,
-  million, billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元
+  group, subsidiaries, and restricted cash, of which, memo, gaap, us gaap, ifrs, ifrs full, actual,
+  annual, quarterly, fq, fy, ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr,
+  dong, thousand, million, billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元,
+  or, ou, sobre o, ze, z, dell, aux, от, の, による, outstanding, konzern, consolidado, rm, myr,
+  sar, aed, pkr, ngn, zar, cad, aud, chf, sek, nok, brl, mxn, krw, hkd, sgd, twd
 about: per, ratio, growth, margin, change, chg, increase, decrease, inc dec, rate, yoy, qoq, pct,
   percent, percentage, average, avg, mean, median, day, turn, return, yield, multiple, coverage,
   beginning, begin, opening, start, prior, previous, prev, lag, last year, next, delta, log, ln,
   forecast, estimate, budget, target, pro forma, normalized, discontinued, disc, comprehensive,
   y over y, eps, basic, diluted, unpaid, included in, check, score, cycle, minimum, 率, 比
 total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, tong cong, toplam,
-  razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계
-and: n, y, e, et, und, dan, va, ve, и, 及, 与, 和, 및
+  razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa
+and: n, y, e, et, und, dan, va, ve, и, 及, 与, 和, 및, 及び, und ahnliche
 andother: and other, and similar, and sundry, y otras, e outras, et autres
 other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타
 net: neto, neta, netto, nette, nets, liquido, liquida, bersih, thuan, чистая, 净, 净额, 纯, 순
@@ -51,30 +53,36 @@ noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, n
 longterm: lt, largo plazo, longo prazo, long terme, jangka panjang, dai han, uzun vadeli,
   долгосрочные, 长期, 장기
 asset: activo, ativo, actif, attivo, attivita, aktiva, vermogen, vermogenswerte, aset, tai san,
-  varliklar, aktywa, активы, 资产, 자산
+  varliklar, aktywa, активы, 资产, 자산, activa, tillgangar
 liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten, schulden, dettes,
-  liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채
+  liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채,
+  skulder
 current liability: no ngan han
 total liability: tl
 total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se
 longterm debt: ltd
-holder equity: s over e, shareholders funds, partners capital, members capital
+holder equity: s over e, shareholders funds, partners capital, members capital,
+  shareholders investment, capital and reserves, капитал и резервы
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
-  eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본
+  eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본,
+  eget kapital, капитал
 holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
-  hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主
-parent: company, controlling, controladora, 母公司, 归母
-attributable: attrib, available, avail, applicable, atribuible, atribuido, 归属, 归属于
+  hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主, 株主
+parent: company, controlling, controladora, 母公司, 归母, 親会社
+attributable: attrib, available, avail, applicable, atribuible, atribuido, 归属, 归属于, に帰属する
 minority: minority interest, min int, noncontrolling, noncontrolling interest, mi, nci,
   少数股东权益, 非控制权益, 비지배지분
 deficit: deficiency
 retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留
 accumulated: accum, acumulada, acumulado, 累计
-cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금
-cash flow: cf
+cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
+  disponibilita liquide, disponibilidades, likvida medel, денежные средства
+cash flow: cf, キャッシュ フロー
 cash flow finance: cff, cfff
-equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerleri, 等价物, 约当
-bank: bank balances, balance, hand, banco, banque
+equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerleri, 等价物, 约当,
+  aquivalente, near cash items, otros activos liquidos equivalentes, их эквиваленты, 同等物
+bank: bank balances, balance, hand, banco, banque, 预金, 預金, balances with banks,
+  short term deposits
 investment: invest, inv, inversiones, security, marketable securities
 receivable: debtor, recv, cuentas por cobrar, contas a receber, piutang, 应收
 payable: creditor, cuentas por pagar, 应付
@@ -88,24 +96,26 @@ property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资�
 debt: borrowing, financial debt, interest bearing, interest bearing liabilities, indebtedness,
   deuda financiera, deuda, obligaciones financieras, dettes financieres, emprunts,
   emprestimos e financiamentos, debiti finanziari, finanzschulden, finanzverbindlichkeiten,
-  vay va no thue tai chinh, 债务, 차입금
+  vay va no thue tai chinh, 债务, 차입금, 有利子负债
 loan: overdraft, prestamos, emprestimos, pinjaman, 借款
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
   finance lease obligation, capital lease obligation
 revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
   umsatz, umsatzerlose, chiffre d affaires, pendapatan, penjualan, doanh thu, hasilat, przychody,
-  выручка, 收入, 매출, 매출액, 売上, 売上高
+  выручка, 收入, 매출, 매출액, 売上, 売上高, net turnover, sales turnover, sales to customers,
+  venda, cifra de negocios, importe neto de la cifra de negocios,
+  ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익
 goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
 service: services sold, servicios, servicos, prestazioni, cung cap dich vu
 cost: costo, coste, custo, cout, costi, 成本
 cost revenue: cogs, gia von hang ban, beban pokok pendapatan, beban pokok penjualan, 营业成本
 expense: exp, charge, gastos, despesas, oneri, aufwand, aufwendungen, beban, chi phi, 费用, 支出,
-  비용
+  비용, giderleri, к уплате
 profit: income, inc, earning, result, utilidad, resultado, beneficio, ganancia, lucro, resultat,
   benefice, utile, risultato, ergebnis, gewinn, laba, loi nhuan, kari, zysk, прибыль, 利润, 利益,
-  盈余, 이익
+  盈余, 이익, p over l
 afterfinancing: 营业利润, loi nhuan thuan tu hoat dong kinh doanh
-net profit: 净利, 归母净利润
+net profit: 净利, 归母净利润, konzernergebnis
 gross profit: 毛利, 매출총이익, 売上总利益
 loss: losses, perdida, prejuizo, perte, perdita, verlust, rugi, убыток, 亏损, 损失, 净损, 毛损,
   손실
@@ -113,30 +123,37 @@ incomeexpense: income expense, inc exp, income cost
 expenseincome: expense income, cost income
 operating: op, oper, operation, operational, operativo, operativa, operacion, operacional,
   operacionais, explotacion, exploitation, betriebs, operasi, hoat dong kinh doanh, 营业, 经营,
-  영업
+  영업, operacionales, operationnel, operationnelles, rorelse, faaliyet, betrieblicher,
+  betrieblichen, laufender
 nonoperating: non op
 continuing: continuing operations, continuing ops, cont ops, ordinary activities, 继续营业单位
 activity: act, business activities, contracts with customers, actividades, atividades, aktivitas,
-  活动, 활동
+  活动, 활동, activites, tatigkeit, geschaftstatigkeit
 year: period, financial year, fiscal year, ejercicio, periodo, exercicio, exercice, esercizio,
-  tahun berjalan, donem, 本期, 当期, 당기
-interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자
-finance: financial, financing, financieros, financeiras, financieres, finanziari, keuangan, 财务,
-  금융
+  tahun berjalan, donem, 本期, 当期, 당기, arets
+interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자, проценты
+finance: financial, financing, financieros, financeiro, financeiras, financieres, finanziari,
+  keuangan, 财务, 금융, finanz, finansman
 tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
-  thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세
+  thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세, tributos, ertragsteuern,
+  税引
 before tax: pretax, ebt, pbt, 법인세차감전, 법인세비용차감전
-before interest tax: pbit
+profit before interest tax: pbit
 benefit: credit, recovery
 ebitda: pbdit, pbitda, pbdita, oibda, lajida
 depreciation: depr, dep, deprec, depreciacion, depreciacao, penyusutan, khau hao, 折旧
-depreciation amortization: d a, ammortamenti, amortissements
+depreciation amortization: d a, ammortamenti, amortissements, dd a
 amortization: amort, amortisation, amortizacion, amortizacao, 摊销
 depletion: accretion, impairment, write downs
 flow: inflow, outflow, provided, generated, used, utilized, consumed, flujo, fluxo, flux, arus,
-  luu chuyen, generado, gerado, 流量, 流入, 流出, 产生, 흐름
+  luu chuyen, generado, gerado, 流量, 流入, 流出, 产生, 흐름, lies
 purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득
 capex: capital expenditure, capital spending
+operating profit: trading profit, laba usaha, прибыль от продаж
+revenue operating: pendapatan usaha
+interest expense: borrowing costs
+cash flow operating: cfo, ocf
+profit after tax: pat, eat
 end: ending, closing, 期末
 other: preferred, deferred, proceeds, disposal, exceptional, financed, dividend, issued, repaid,
   repayment, reserve, right of use, working capital, investing, held
@@ -151,9 +168,9 @@ _SIMPLIFIED = str.maketrans(
     "资产产负债总总计额动净纯权东业营营归属于现约当应帐货设备厂润损亏余费财务税旧摊销"
     "长收与经后继续单dD",
 )
-_OFTEN_MISTYPED = ("liability", "liabilities", "equity", "asset", "depreciation", "amortization", "receivable",
-                   "equivalent", "shareholder", "operating", "activity", "inventory", "expense",
-                   "revenue", "interest", "borrowing")  # fmt: skip
+_OFTEN_MISTYPED = ("liability", "liabilities", "equity", "asset", "depreciation", "amortization",
+                   "receivable", "equivalent", "shareholder", "operating", "activity", "inventory",
+                   "expense", "revenue", "interest", "borrowing")  # fmt: skip
 _LEAST_LIKENESS, _SHORT_WORD = 0.87, 5
 _LONGEST_IDIOM, _LONGEST_COMPOUND = 7, 40
 # Other short words would be found within any long one.
@@ -220,6 +237,6 @@ def _meanings() -> dict[str, tuple[str, ...]]:
     meanings: dict[str, tuple[str, ...]] = {word: (word,) for word in _WITHOUT_SYNONYMS}
     for entry in _SYNONYMS.replace("\n  ", " ").strip().split("\n"):
         meant, synonyms = entry.split(":")
-        for synonym in (meant, *synonyms.split(",")):
+        for synonym in synonyms.split(",") + [meant] * (" " not in meant):
             meanings["".join(map(singular, synonym.split()))] = tuple(meant.split())
     return meanings

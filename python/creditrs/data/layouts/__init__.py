@@ -35,6 +35,7 @@ LAYOUTS = (
     fmp.LAYOUT,
     simfin.LAYOUT,
     refinitiv.LAYOUT,
+    refinitiv.WORLDSCOPE,
     orbis.LAYOUT,
     sec.LAYOUT,
     alpha_vantage.LAYOUT,

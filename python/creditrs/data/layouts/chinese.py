@@ -19,7 +19,10 @@ LAYOUT = Layout(
     currency="CNY",
     flows=csmar.LAYOUT.flows,
     year_ends=12,
-    blank_is_nil=(*csmar.LAYOUT.blank_is_nil, "current_borrowings", "noncurrent_borrowings"),
+    blank_is_nil=dict.fromkeys(
+        [*csmar.LAYOUT.blank_is_nil, "current_borrowings", "noncurrent_borrowings"],
+        "total_liabilities",
+    ),
 )
 
 # Each line's fields at Tushare, East Money (as AKShare gives them) and Wind.

@@ -51,6 +51,8 @@ LAYOUT = Layout(
     currency="CNY",
     flows={INCOME: TO_DATE, CASH_FLOW: TO_DATE},
     year_ends=12,
-    blank_is_nil=("short_term_loans", "current_portion", "bank_loans", "bonds"),
+    blank_is_nil=dict.fromkeys(
+        ["short_term_loans", "current_portion", "bank_loans", "bonds"], "total_liabilities"
+    ),
     mark_repeats=_mark_repeats,
 )

@@ -48,8 +48,9 @@ class Layout:
         The sheet of the vendor's workbooks that holds the figures. The others are views of it.
     year_ends : int, optional
         The month in which every fiscal year ends.
-    blank_is_nil : tuple of str
-        The lines that a firm leaves blank when it has none.
+    blank_is_nil : dict
+        The lines that a firm leaves blank when it has none, each with a formula that has a value
+        where the rest of the statement is given.
     mark_repeats : callable, optional
         Given a table of figures, it adds the rows that are no observations of their own to the
         `Exclusions`.
@@ -70,7 +71,7 @@ class Layout:
     flows: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     year_ends: int | None = None
-    blank_is_nil: tuple[str, ...] = ()
+    blank_is_nil: Mapping[str, str] = field(default_factory=dict)
     mark_repeats: Callable[[pd.DataFrame, Exclusions], None] | None = None
 
 

@@ -1,4 +1,4 @@
-"""Orbis and its national editions, such as Amadeus and Fame."""
+"""Orbis and its national editions, such as Amadeus and Fame, by label or by mnemonic."""
 
 from creditrs.data.layouts.layout import Layout
 
@@ -10,17 +10,26 @@ LAYOUT = Layout(
         "P/L for period [Net income]",
         "Operating profit (loss) [EBIT]",
         "Operating revenue (Turnover)",
+        "TOAS",
     ),
     lines={
-        "inventory": "Stock",
-        "noncurrent_assets": "Fixed assets",
-        "payables": "Creditors",
-        "short_term_debt": "Loans|Loans & short-term debt",
-        "revenue": "Operating revenue (Turnover)",
-        "ebit": "Operating P/L [EBIT]|Operating profit (loss) [EBIT]",
-        "interest": "Interest paid",
-        "pretax_income": "P/L before tax|Profit (loss) before tax [PBT]",
+        "total_assets": "TOAS",
+        "current_assets": "CUAS",
+        "receivables": "Debtors|DEBT",
+        "inventory": "Stock|STOK",
+        "noncurrent_assets": "Fixed assets|FIAS",
+        "current_liabilities": "CULI",
+        "noncurrent_liabilities": "NCLI",
+        "payables": "Creditors|CRED",
+        "short_term_debt": "Loans|Loans & short-term debt|LOAN",
+        "long_term_debt": "LTDB",
+        "equity": "SHFD",
+        "revenue": "Operating revenue (Turnover)|OPRE",
+        "ebitda": "EBTA",
+        "ebit": "Operating P/L [EBIT]|Operating profit (loss) [EBIT]|OPPL",
+        "interest": "Interest paid|INTE",
+        "pretax_income": "P/L before tax|Profit (loss) before tax [PBT]|PLBT",
         "net_income": "P/L for period [Net income]|Profit (loss) for the period [Net income]|"
-        "P/L after tax|Profit (loss) after tax [PAT]",
+        "P/L after tax|Profit (loss) after tax [PAT]|PLAT",
     },
 )

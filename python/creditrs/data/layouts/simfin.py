@@ -13,5 +13,5 @@ LAYOUT = Layout(
         "capex": "Change in Fixed Assets & Intangibles",
     },
     unit=1,
-    blank_is_nil=("short_term_debt", "long_term_debt"),
+    blank_is_nil=dict.fromkeys(["short_term_debt", "long_term_debt"], "total_liabilities"),
 )

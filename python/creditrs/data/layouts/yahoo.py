@@ -22,4 +22,9 @@ LAYOUT = Layout(
         "depreciation": "Depreciation Amortization Depletion|Reconciled Depreciation",
     },
     unit=1,
+    # Without a total of debt, one part that is given shows that the other is nil.
+    blank_is_nil={
+        "short_term_debt": "long_term_debt + nil(optional(debt))",
+        "long_term_debt": "short_term_debt + nil(optional(total(debt, bank_loans, bonds)))",
+    },
 )

@@ -1,7 +1,7 @@
 """From a table's columns to the standard items: of trailing years, in one unit, and complete."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -79,9 +79,9 @@ def define_items(program: Program, section: Statements, columns: Collection[str]
 
 
 def _complete(program: Program, section: Statements) -> None:
-    for line in _blank_is_nil(section):
+    for line, witness in _blank_is_nil(section).items():
         if line in program:
-            program.fill(line, "0 * total_liabilities")
+            program.fill(line, f"0 * ({witness})")
     for step in () if section.is_derived else COMPLETION:
         if not (section.leaves_gaps and step is IMPLIED_INTEREST):
             program.define(*step)
@@ -96,8 +96,8 @@ def _factor(line: str, source: str, section: Statements) -> float | None:
     return unit / (section.amounts_in or 1) if (unit := stated_unit(source)) else None
 
 
-def _blank_is_nil(section: Statements) -> tuple[str, ...]:
-    return VENDORS[section.vendor].blank_is_nil if section.vendor else ()
+def _blank_is_nil(section: Statements) -> Mapping[str, str]:
+    return VENDORS[section.vendor].blank_is_nil if section.vendor else {}
 
 
 def origins(lines: Lines, section: Statements, items: pd.DataFrame) -> dict[str, str]:

@@ -23,7 +23,7 @@ _WORDINGS = {
     "current_liabilities": f"{_NOW} liability",
     "noncurrent_liabilities": "noncurrent liability + net minority; total longterm liability",
     "total_equity": "equity including|gross|and minority + holder deficit attributable to debt *;"
-    "total equity + net deficit",
+    "total equity + net deficit; net asset",
     "equity": "equity|deficit attributable + parent holder deficit net to *;"
     "equity parent + holder net; equity excluding|before minority + holder;"
     "holder equity|deficit + deficit net parent profit *; equity + net deficit; total deficit",
@@ -31,7 +31,7 @@ _WORDINGS = {
     "retained_earnings": "retained profit|deficit + accumulated deficit loss;"
     "accumulated profit|deficit|loss + deficit loss",
     "cash": f"cash {_NOW} investment + equivalent bank longterm",
-    "cash_at_bank": "cash equivalent|bank + asset; cash + asset",
+    "cash_at_bank": "cash equivalent|bank + asset equivalent bank; cash + asset",
     "closing_cash": "cash end + equivalent bank year *",
     "short_term_investments": f"{_NOW} investment",
     "receivables": "trade receivable + net current asset over; receivable + net current;"
@@ -47,8 +47,9 @@ _WORDINGS = {
     "long_term_debt": f"noncurrent|longterm debt + noncurrent longterm portion {_DEBT}",
     "bank_loans": "noncurrent|longterm loan + noncurrent longterm bank payable",
     "debt": "debt + gross lease loan including",
-    "revenue": "net revenue + operating goods service; revenue + operating activity;"
-    "revenue and service + goods operating; revenue andother + net operating profit;"
+    "revenue": "net revenue + operating goods service over;"
+    "revenue + operating activity continuing;"
+    "revenue and service + goods operating over; revenue andother + net operating profit;"
     "gross revenue + operating",
     "cost_of_sales": "cost revenue + operating net; cost goods service + revenue; cost goods;"
     "cost revenue|goods excluding|including + goods service depreciation amortization depletion *",
@@ -69,7 +70,7 @@ _WORDINGS = {
     "net_finance_costs": "interest|finance expenseincome + net over nonoperating",
     "interest": "interest expense|cost + gross nonoperating debt finance andother amortization;"
     "interest debt|loan + expense bank longterm; finance expense|cost + andother;"
-    "net interest|finance expense|cost + nonoperating; interest paid + cash net year",
+    "net interest|finance expense|cost + nonoperating andother; interest paid + cash net year",
     "pretax_income": "profit before tax + loss over net continuing year;"
     "profit before tax + loss over net continuing operating provision expense benefit minority "
     "equity investment year andother *",
@@ -106,7 +107,7 @@ _ASIDES = (
     (r"^\W*((\d+|[A-Za-z]|[IVX]+|[ivx]+)[.)]\s*)+(?=\w\w)|^\d\d? |^[一二三四五六]、", ""),
     (r"\((notes? ?)?(\d{1,3}|[A-Ha-h]|[IVX]+)(\s*[-+=]\s*(\d+|[A-Ha-h]|[IVX]+))*\)", " "),
     (r"\([^()]*(\+|=| less | plus | minus )[^()]*\)?", " "),
-    (r"(?i)'?\b000'?s?\b|\((enter|note|see)\b.*", " "),
+    (r"(?i)'?\b000'?s?\b|\$ ?b\b|_b$|^financials\.|\.value$|\((enter|note|see)\b.*", " "),
     (r"(?i)\((income|expense)s?\)[ /]*(expense|income)s?", r"\2 \1"),
     (r"(?i)(?<=[a-z)]) ?/ ?(?=\(|loss|expense|income)", " "),
 )  # fmt: skip

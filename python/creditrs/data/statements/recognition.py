@@ -47,6 +47,9 @@ _MISNAMED = (
     ("equity", "liabilities_and_equity", "total_assets", 1e-4),
     ("equity", "total_equity", "equity minority_interest", 1e-4),
     ("revenue", "total_income", "other_income revenue", 0.02),
+    # In India and China, "operating income" is often revenue.
+    ("ebit", "revenue", "total_income -other_income", 1e-3),
+    ("ebit", "revenue", "cost_of_sales gross_profit", 1e-3),
     *(
         ("ebit", "ebitda", f"{depreciation} interest pretax_income {other}", 0.1)
         for depreciation in ("depreciation", "plant_depreciation")

@@ -28,7 +28,7 @@ PERIOD_ENDS = ("fiscal date", *vendors.PERIOD_ENDS, "data date", "period ending"
                 "datacqtr", "end date")  # fmt: skip
 _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
                  "rdq", "report date of quarterly earnings", "report date")  # fmt: skip
-_MOST_SUPERSEDED = 0.4
+_MOST_SUPERSEDED, _FIRST_ROWS = 0.4, 200
 # Where more of the rows than this share clash, the firm or the period is the wrong column.
 _MOST_CLASHES = 0.05
 _REPORTING_MONTHS = (3, 6, 12)
@@ -63,7 +63,9 @@ def infer_roles(table: Table, section: Statements) -> Statements:
     """Find the columns of the firm, of the period's end and of the filing date."""
     frame = table.frame
     firm = first_of(frame.columns, [table.firm or ""]) if table.firm else None
-    period = section.period_end or _period_column(frame, table.date)
+    period = section.period_end or (
+        _period_column(frame, table.date) if table.date else _dating_column(frame)
+    )
     filed = first_of(frame.columns, _FILING_DATES)
     filed = None if filed == period and first_of([str(filed)], PERIOD_ENDS) else filed
     firm = firm or _firm_column(frame, period)
@@ -156,16 +158,23 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     if date := first_of(frame.columns, [date]) if date else None:
         return usual if usual and not first_of([date], PERIOD_ENDS) else date
     unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
-    if first_of(frame.columns, vendors.YEARS):  # Beside a year, a period may be just a label.
-        labels = filter(None, (first_of(unfiled.columns, [name]) for name in ("period", "quarter")))
-        unfiled = unfiled.drop(columns=[name for name in labels if not _has_years(frame[name])])
     found = usual or vendors.usual_date(unfiled)
     found = found or next((c for c in dated_columns(unfiled) if _names_an_end(c)), None)
     return found or first_of(frame.columns, ["dates", *_FILING_DATES])
 
 
-def _has_years(values: pd.Series) -> bool:
-    return any(re.search(r"\d\d", str(value)) for value in values.dropna().head(1))
+def _dating_column(frame: pd.DataFrame) -> str | None:
+    """Find the period's end among the columns that hold dates. A "period" may be just a label."""
+    first = column = _period_column(frame, None)
+    while column is not None:
+        try:
+            _ends(frame.head(_FIRST_ROWS), column)
+        except InputError:
+            frame = frame.drop(columns=column)
+            column = _period_column(frame, None)
+        else:
+            return column
+    return first
 
 
 def _names_an_end(header: str) -> bool:
