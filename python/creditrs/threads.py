@@ -70,19 +70,3 @@ def call_together(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U
     """Call two functions that do not depend on each other, at once if there are two cores."""
     results: list[Any] = map_threads(lambda function: function(), (first, second))
     return results[0], results[1]
-
-
-@contextmanager
-def meanwhile(function: Callable[[], T]) -> Iterator[Callable[[], T]]:
-    """Do some light work beside the block, which keeps all its cores. Yield a call for the result.
-
-    With a single core, that call does the work.
-    """
-    if thread_count(None) == 1:
-        yield function
-        return
-    pool = ThreadPoolExecutor(1)
-    try:
-        yield pool.submit(copy_context().run, function).result
-    finally:
-        pool.shutdown(wait=False)

@@ -66,14 +66,14 @@ def test_scoring_imports_no_library_of_fitting(kind):
     assert not imported & {"scipy", "sklearn", "joblib", "matplotlib", "jinja2"}
 
 
-def test_a_rating_study_needs_no_scikit_learn():
-    script = (
-        "import sys, creditrs; panel = creditrs.datasets.make_rating_panel(30, 4); "
-        "creditrs.rating_study(panel, 'rating', firm='firm', quick=True); print(*sys.modules)"
-    )
-    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+def test_a_small_rating_study_imports_neither_scikit_learn_nor_scipy(tmp_path):
+    file = Path(__file__).parents[1] / "models/samples/borrowers/train.csv"
+    command = ["-m", "creditrs", "rate", file, "--rating", "rating", "--quick", "--out", tmp_path]
+    done = subprocess.run([sys.executable, "-X", "importtime", *command], capture_output=True)
+    assert done.returncode == 0
+    imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     assert "creditrs.estimators.importance_test" in imported
-    assert "sklearn" not in imported
+    assert not imported & {"scipy", "sklearn"}
 
 
 def test_paragraphs_wrap_and_advice_stays_on_one_line(monkeypatch, capsys):

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy.special import chdtrc
 
-from creditrs.models.profile import Profile, chi_square_tail
+from creditrs.distributions import chi_square_tail
+from creditrs.models.profile import Profile
 
 
 def table(rows, seed):

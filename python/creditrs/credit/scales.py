@@ -36,7 +36,9 @@ class Reading(NamedTuple):
     country: str | None = None
 
 
-_STATUSES = pd.CategoricalDtype(["rated", "default", "withdrawn", "not rated", "unreadable"])
+_STATUSES = ["rated", "default", "withdrawn", "not rated", "unreadable"]
+_STATUS_TYPE = pd.CategoricalDtype(_STATUSES)
+_AGENCY_GRADES = pd.CategoricalDtype(NOTCHES, ordered=True)
 _UNREADABLE, _NOT_RATED = Reading(-1, "unreadable"), Reading(-1, "not rated")
 _IN_DEFAULT = ("DEFAULT", "DEFAULTED", "AUSFALL", "DÉFAUT", "DEFAUT", "IMPAGO", "违约")
 
@@ -126,26 +128,29 @@ def parse_ratings(values: Iterable[Any], scale: Sequence[Any] | None = None) -> 
     ['BBB+', 'BBB-', 'A-', 'D']
     """
     series = as_series(values)
-    table, positions = _parse_distinct(series, scale)
+    rating, readings, positions = _parse_distinct(series, scale)
+    _, status, watch, _ = zip(*readings, strict=True)
+    table = pd.DataFrame({"rating": rating, "status": status, "watch": watch})
     return table.take(positions).set_axis(series.index)
 
 
 def notches_of(values: pd.Series) -> np.ndarray:
     """Give agency ratings their positions among `NOTCHES`, and other values -1."""
-    table, positions = _parse_distinct(values, None)
-    return table["rating"].cat.codes.to_numpy()[positions]
+    rating, _, positions = _parse_distinct(values, None)
+    return rating.codes[positions]
 
 
 def _parse_distinct(
     values: pd.Series, scale: Sequence[Any] | None
-) -> tuple[pd.DataFrame, np.ndarray]:
+) -> tuple[pd.Categorical, list[Reading], np.ndarray]:
+    """Return each distinct value's rating and reading, and each row's position among those."""
     grades = own_scale(values, scale)
     positions, readings = _read_distinct(values, grades)
     other = _on_other_scale(readings, positions)
     readings = [_UNREADABLE if stray else each for each, stray in zip(readings, other, strict=True)]
-    notch, status, watch, _ = zip(*readings, strict=True)
-    rating = pd.Categorical.from_codes(notch, grades or NOTCHES, ordered=True)
-    return pd.DataFrame({"rating": rating, "status": status, "watch": watch}), positions
+    dtype = pd.CategoricalDtype(grades, ordered=True) if grades else _AGENCY_GRADES
+    notches = [reading.notch for reading in readings]
+    return pd.Categorical.from_codes(notches, dtype=dtype), readings, positions
 
 
 def on_other_scale(values: pd.Series) -> np.ndarray:
@@ -176,14 +181,11 @@ def read_ratings(
 ) -> pd.DataFrame:
     """Parse a column, refusing it if over a twentieth of its rows, or of `among`, is unreadable."""
     among = len(values) if among is None else among
-    table, positions = _parse_distinct(values, scale)
-    parsed = (
-        table[["rating", "status"]]
-        .astype({"status": _STATUSES})
-        .take(positions)
-        .set_axis(values.index)
-    )
-    unreadable = (parsed["status"] == "unreadable").to_numpy()
+    rating, readings, positions = _parse_distinct(values, scale)
+    statuses = np.array([_STATUSES.index(reading.status) for reading in readings], np.int8)
+    status = pd.Categorical.from_codes(statuses[positions], dtype=_STATUS_TYPE)
+    parsed = pd.DataFrame({"rating": rating[positions], "status": status}, values.index)
+    unreadable = status == "unreadable"
     if unreadable.sum() > MAX_UNREADABLE * among:
         examples = ", ".join(repr(str(value)) for value in values[unreadable].unique()[:4])
         column = "the ratings" if values.name is None else f"column {values.name!r}"

@@ -9,13 +9,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 N_RESAMPLES = 1000
 # Beyond this many, firms are pooled at random: as valid, and the cost stops growing.
 MAX_BLOCKS = 1000
-# A table with fewer filled cells than this share is faster to multiply as a sparse one.
-_SPARSE_SHARE = 1 / 16
+# A table of so many cells, with less than this share of them filled, is multiplied as a sparse one.
+_MANY_CELLS, _SPARSE_SHARE = 100_000, 1 / 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +46,11 @@ class Resamples:
         flat = (cells.T + size * self.blocks).T.ravel()
         table = np.bincount(flat, None if values is None else values.ravel(), n_blocks * size)
         table = table.reshape(n_blocks, size)
-        sparse = np.count_nonzero(table) < _SPARSE_SHARE * table.size
-        return self.weights @ (csr_array(table) if sparse else table)
+        if table.size < _MANY_CELLS or np.count_nonzero(table) >= _SPARSE_SHARE * table.size:
+            return self.weights @ table
+        from scipy.sparse import csr_array  # Slow to import.
+
+        return self.weights @ csr_array(table)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """Average one value a row."""

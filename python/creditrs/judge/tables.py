@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from creditrs.distributions import chi_square_tail, heads_at_most
 from creditrs.judge.answers import Answers, Outcomes
 from creditrs.judge.metrics import Metrics, measure
 from creditrs.judge.resamples import Resamples
@@ -101,9 +101,9 @@ def mcnemar(first: np.ndarray, second: np.ndarray, firms: np.ndarray) -> tuple[i
         return only_first, only_second, 1.0
     leads = np.bincount(pd.factorize(firms[differ])[0], np.where(first[differ], 1.0, -1.0))
     if len(leads) == differ.sum():
-        p_value = 2 * special.bdtr(min(only_first, only_second), len(leads), 0.5)
+        p_value = 2 * heads_at_most(min(only_first, only_second), len(leads))
     else:
-        p_value = special.chdtrc(1, leads.sum() ** 2 / (leads**2).sum())
+        p_value = chi_square_tail(leads.sum() ** 2 / (leads**2).sum(), 1)
     return only_first, only_second, min(1.0, float(p_value))
 
 

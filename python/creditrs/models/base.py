@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from operator import eq
 from os import PathLike
 from typing import Any, Self
@@ -24,7 +24,7 @@ from creditrs.models.training import Training
 from creditrs.models.units import LEAST_FIRMS, refuse_wrong_units
 from creditrs.reading.codes import as_series, code, map_distinct
 from creditrs.reading.dates import day_order
-from creditrs.threads import meanwhile, one_blas_thread
+from creditrs.threads import one_blas_thread
 
 # A column is compared with the target on so many rows first, which rules out nearly all.
 _FIRST_ROWS = 16
@@ -224,7 +224,8 @@ class CreditModel(Classifier):
         self.spec_ = self.development_ = None
         if self._on_trial:
             return rows, lambda: None
-        return rows, partial(describe, self.schema_, frame, rows, target, self.firm is not None)
+        names_firms = self.firm is not None
+        return rows, cache(partial(describe, self.schema_, frame, rows, target, names_firms))
 
     def _keep(self, description: Description) -> None:
         self.profile_, self.fingerprints_, self.rough_fingerprints_ = description
@@ -260,12 +261,11 @@ def fit_together(
     if unlabelled is not None:
         training = replace(training, unlabelled=first.schema_.values(as_frame(unlabelled)))
     learned = {name: value for name, value in vars(first).items() if name.endswith("_")}
-    with one_blas_thread(), meanwhile(training.describe) as described:
+    with one_blas_thread():
         for model in models:
             vars(model).update(learned)
             model._fit(training)
-        description = described()
-    if description:
+    if description := training.describe():
         for model in models:
             model._keep(description)
 

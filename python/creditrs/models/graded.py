@@ -290,7 +290,7 @@ class GradeModel(OrderedModel):
         # A study has read the ratings already, and passes them to some fifty fits.
         if not _is_graded_as(ratings, division.scale or NOTCHES):
             parsed = read_ratings(ratings, division.scale)
-            if len(unread := ratings[parsed["status"].to_numpy() == "unreadable"]):
+            if len(unread := ratings[parsed["status"].array == "unreadable"]):
                 some = f"{len(unread)} ratings, such as {unread.iloc[0]!r}"
                 warnings.warn(f"{some}, are unreadable and left out.", stacklevel=5)
             ratings = parsed["rating"]

@@ -1,6 +1,5 @@
 """What the training inputs looked like, to tell when new rows are unlike them."""
 
-import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from creditrs.distributions import chi_square_tail
 from creditrs.reading.codes import as_codes, level_positions
 
 PERCENTS = np.arange(101)
@@ -210,17 +210,6 @@ def chance_of_shift(
     variances = (pooled + 0.5 / min(firms_before, firms_now)) * (1 / firms_before + 1 / firms_now)
     statistic = ((now - before) ** 2 / variances).sum()
     return chi_square_tail(statistic, max(int(np.count_nonzero(pooled)) - 1, 1))
-
-
-def chi_square_tail(statistic: float, degrees: int) -> float:
-    """Return the chance of a larger statistic. SciPy's takes longer to import than scoring does."""
-    half = statistic / 2
-    if half <= 0:
-        return 1.0
-    # The tail is a finite sum of Poisson terms, and for odd degrees also that of one degree.
-    powers = (degrees / 2 - step for step in range(1, degrees // 2 + 1))
-    terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
-    return sum(terms) + degrees % 2 * math.erfc(math.sqrt(half))
 
 
 def number(value: float) -> str:

@@ -38,7 +38,7 @@ class Training:
     notches : ndarray
         The same on the finest scale that the labels had, which only ratings tell from `classes`.
     describe : callable
-        Gives the description of the whole table, or None for models on trial.
+        Gives the description of the whole table, or None for models on trial. It works it out once.
     in_notches : bool
         Whether `notches` are those of a rating scale.
     unlabelled : ndarray or None

@@ -1,6 +1,8 @@
 """Fitting candidates without some firms, and weighing them by how they score those firms."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -89,7 +91,9 @@ class BlendSearch:
             candidates = self.fit(Design(screening, X, rows.firms[seen]), seen, not test.any())
             return screening, candidates, candidates(tested)
 
-        fits = map_threads(fit_without, [np.zeros(len(usable), bool), *tests])
+        tasks = [partial(fit_without, test) for test in [np.zeros(len(usable), bool), *tests]]
+        # The final fit takes longest, so a core that is done with its folds has time to spare.
+        *fits, _ = map_threads(call, [*tasks, self.training.describe])
         held = np.concatenate([usable[:0], *(usable[test] for test in tests)])
         scores = np.vstack([scores for _, _, scores in fits])
         shares = self.choose(held, scores)

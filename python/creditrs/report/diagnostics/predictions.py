@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
-from scipy.special import stdtrit
 
+from creditrs.distributions import student_quantile
 from creditrs.errors import InputError
 from creditrs.report.study import Study
 from creditrs.report.wording import SPLITS
@@ -112,9 +112,8 @@ def margin(values: np.ndarray, firms: np.ndarray) -> float:
     totals = np.bincount(pd.factorize(firms)[0], values - values.mean())
     if len(totals) < _MIN_FIRMS:
         return np.nan
-    return float(
-        stdtrit(len(totals) - 1, 0.975) * np.sqrt(len(totals) * totals.var(ddof=1)) / len(values)
-    )
+    error = np.sqrt(len(totals) * totals.var(ddof=1)) / len(values)
+    return float(student_quantile(len(totals) - 1, 0.975) * error)
 
 
 def expectations(result: Study, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
-from scipy.special import stdtrit
 
 from creditrs.credit.ratios import Ratio, find_ratio
+from creditrs.distributions import student_quantile
 from creditrs.models.features.schema import Schema
 from creditrs.models.features.signs import Signs
 from creditrs.ranking import auc
@@ -109,7 +109,8 @@ def _pulls_against(result: Study, signs: dict[Any, int]) -> pd.DataFrame:
 
     by_firm = pd.DataFrame(errors * merits).groupby(firms).sum().to_numpy()
     total = by_firm.sum(axis=0)
-    clear = total > stdtrit(firms.max(), 1 - _LEVEL / len(signs)) * np.linalg.norm(by_firm, axis=0)
+    critical = student_quantile(int(firms.max()), 1 - _LEVEL / len(signs))
+    clear = total > critical * np.linalg.norm(by_firm, axis=0)
     pull = total[clear] / (merits[:, clear] ** 2).sum(axis=0)
     cost = pull * total[clear] / (errors**2).sum()
     return pd.DataFrame({"pull": pull, "cost": cost}, pd.Index(list(signs), dtype=object)[clear])

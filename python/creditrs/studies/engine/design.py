@@ -179,7 +179,8 @@ class Design:
                     batches.setdefault((fold, each.batch), []).append(name)
         cost = self.cost(self.contenders[self.settings["model"]].batch, self.all_rows) / 2
         trials = [
-            Task(partial(self._trial, n, f), self.cost(b, f)) for (f, b), n in batches.items()
+            Task(partial(self._trial, names, fold), self.cost(batch, fold), batch)
+            for (fold, batch), names in batches.items()
         ]
         return [Task(self.final_model, cost), *trials, *(task.guarded() for task in self.extras())]
 

@@ -2,10 +2,12 @@
 
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 import joblib
@@ -27,14 +29,15 @@ _IMPORTED_BY = os.getpid()
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A picklable piece of work, and its rough cost beside the others'."""
+    """A picklable piece of work, its rough cost beside the others', and the name of its kind."""
 
     work: Callable[[], Any]
     cost: float = 1.0
+    kind: str = ""
 
     def guarded(self) -> "Task":
         """Return the same work, which gives a `Failure` in the place of an error."""
-        return Task(partial(attempt, self.work), self.cost)
+        return replace(self, work=partial(attempt, self.work))
 
 
 class Failure(str):
@@ -103,7 +106,7 @@ def share_cores(costs: Sequence[float], cores: int) -> tuple[int, list[int]]:
 def run_tasks(
     tasks: Sequence[Task], n_jobs: int | None, description: str, progress: StudyProgress | None
 ) -> list[Any]:
-    """Run `tasks`, dearest first, on the active joblib backend. Results come in the order given."""
+    """Run `tasks` on the active joblib backend. Results come in the order given."""
     cores = thread_count(n_jobs)
     workers, threads = share_cores([task.cost for task in tasks], cores)
     # A forked child would wait for ever on the worker processes of its parent.
@@ -113,7 +116,7 @@ def run_tasks(
     queued = "n_jobs"
     if type(get_active_backend()[0]).__name__ == "DaskDistributedBackend":
         workers, threads, queued = -1, [1] * len(tasks), "all"
-    order = sorted(range(len(tasks)), key=lambda position: -tasks[position].cost)
+    order = _in_turns(tasks)
     report = progress or (lambda *_: None)
     leash = _Leash()
     results: dict[int, Any] = {}
@@ -138,6 +141,16 @@ def run_tasks(
     finally:
         leash.pulled.set()
     return [results[position] for position in range(len(tasks))]
+
+
+def _in_turns(tasks: Sequence[Task]) -> list[int]:
+    """Order tasks so that the kinds take turns, each with its dearest first.
+
+    Two threads that both run mostly in Python wait for each other, unlike one in the core.
+    """
+    dearest_first = sorted(range(len(tasks)), key=lambda position: -tasks[position].cost)
+    turns: dict[str, Iterator[int]] = defaultdict(count)
+    return sorted(dearest_first, key=lambda position: next(turns[tasks[position].kind]))
 
 
 def _run(position: int, task: Task, threads: int, leash: _Leash) -> tuple[int, Any]:

@@ -179,7 +179,8 @@ class RatingDesign(Design):
     def extras(self) -> list[Task]:
         """On all rows: select inputs, weigh categories and kinds of risk, and fit the scorecard."""
         joint, forest = self.selection.joint_importance, self.effort.trees * len(self.ratings)
-        selecting = Task(self.selection.on_all_rows, self.cost(_SELECTING, self.all_rows))
+        cost = self.cost(_SELECTING, self.all_rows)
+        selecting = Task(self.selection.on_all_rows, cost, _SELECTING)
         weighing = [Task(partial(joint, level), forest) for level in ("category", "risk")]
         return [selecting, *weighing, page_of_points(self)]
 
