@@ -19,7 +19,7 @@ from creditrs.threads import map_threads
 MAX_HISTORY_ROWS = 300_000
 MAX_TRAINING_ROWS = 100_000
 # A firm's rows are much alike, so it gives this many, or more while the total is below the second.
-_ROWS_PER_FIRM, _ENOUGH_ROWS = 12, 4000
+_ROWS_PER_FIRM, _ENOUGH_ROWS = 8, 4000
 # However long their histories, firms up to this number are kept, so that there are folds to deal.
 _LAST_SURE_FIRM = 10
 # A prime, which scatters the firms' numbers over the places in a history.

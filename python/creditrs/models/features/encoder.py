@@ -170,12 +170,12 @@ class Features:
 
         X = self._summaries(rows, at)
         levels, timeline = self._level_flags(rows.values), rows.timeline
-        flags = [self._gap_flags(rows.values[at]), levels[at]]
+        flags = [self._gap_flags(rows.values)[at], levels[at]]
         if self.varying:
             steps = np.trunc(levels[:, : self.varying] / _STEP)
             so_far = (timeline.past_sum(steps) + steps) * _STEP / (timeline.depth[:, None] + 1)
             flags.append(so_far[at])
-        X[:, self.kinds >= GAP] = np.hstack(flags)
+        np.concatenate(flags, axis=1, out=X[:, self.kinds.searchsorted(GAP) :])
         return X
 
     def of_rows(self, rows: Rows, wanted: np.ndarray | None = None) -> np.ndarray:
@@ -273,4 +273,7 @@ def rewritten(
     values: np.ndarray, signs: Signs | None, earlier: np.ndarray | None = None
 ) -> np.ndarray:
     """Apply the `signs`, if there are any, with a large number in place of infinity."""
-    return signs(values, earlier).clip(-LARGEST, LARGEST) if signs else values
+    if not signs:
+        return values
+    result = signs(values, earlier)
+    return result.clip(-LARGEST, LARGEST, out=result)
