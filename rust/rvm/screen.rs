@@ -66,10 +66,7 @@ pub(super) fn screen(
         if candidates(factors).any(|(_, (whole, s, q))| {
             s < SAFETY * ROUNDING * whole && unit * q * q > s - ROUNDING * whole
         }) {
-            let blocks = values.chunks(BLOCK).map(
-                #[inline(always)]
-                |rows| widened(rows),
-            );
+            let blocks = values.chunks(BLOCK).map(widened);
             factors = vectorized!(arch, |simd| factors_of(simd, blocks, &double, size));
         }
         let useful = candidates(factors).filter_map(|(centre, (whole, s, q))| {
