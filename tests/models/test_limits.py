@@ -374,11 +374,11 @@ def test_bad_news_of_the_last_year_alone_never_helps(news):
     assert (after > before).any()
 
 
-def test_debt_that_falls_due_hardly_ever_helps():
-    # It lowers long-term debt / capital, which the ratios of liquidity must outweigh.
+def test_debt_that_falls_due_does_not_help():
+    # The margin is for Zmijewski's score, which as published rises a little with the current ratio.
     firms = borrowers()
     change = default_chances(owe_sooner(firms, 0.6)) / default_chances(firms)
-    assert change.min() > 0.95
+    assert change.min() > 0.999
     assert np.median(change) > 1
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from creditrs.credit.classes import RatingClasses
 from creditrs.credit.ratios import Ratio
@@ -56,7 +57,7 @@ def sector_medians(
 
 
 def medians_by_group(
-    ratios: list[Ratio | None], values: np.ndarray, groups: pd.Categorical, firms: np.ndarray
+    ratios: list[Ratio | None], values: np.ndarray, groups: ArrayLike, firms: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Return the median of each input for each of the `groups` that has enough firms.
 
@@ -65,7 +66,8 @@ def medians_by_group(
     turns = np.array([bool(r and r.negative_is_worst) for r in ratios], bool)
     mostly_positive = (values < 0).mean(axis=0) < CENTRED
     values = np.where(turns & mostly_positive & (values < 0), np.inf, values)
-    members = {label: groups.codes == code for code, label in enumerate(groups.categories)}
+    codes, labels = pd.factorize(groups, sort=True)
+    members = {label: codes == code for code, label in enumerate(labels)}
     return {
         label: _column_medians(values[rows])
         for label, rows in members.items()

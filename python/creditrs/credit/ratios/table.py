@@ -364,6 +364,8 @@ def why_no_input(name: str) -> str | None:
         return "losing cash improves it"
     if "book_equity" in read or "invested_capital" in read:
         return "it has no value where equity is most negative"
+    if "long_term_debt" in read:
+        return "debt that falls due improves it"
     # A net or pretax income that a firm leaves out is derived from the other, perhaps too kindly.
     if name in ("ptpm", "cfm", "intcov"):
         return "it repeats the net margin"
