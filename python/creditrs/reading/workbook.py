@@ -77,7 +77,7 @@ def _with_unsaved_results_marked(archive: zipfile.ZipFile) -> memoryview | None:
     sheets = {name: archive.read(name) for name in names if "worksheets/" in name}
     models = [xml for xml in sheets.values() if b"</f>" in xml]
     results = (found[2] for xml in models for found in _FORMULA.finditer(xml))
-    if not models or any(result not in (None, b"", b"0") for result in results):
+    if not models or any(result not in (None, b"", b"0", b"0.0") for result in results):
         return None
     copy, marked = io.BytesIO(), rb'<c r="\1" t="str"><v>%b</v></c>' % NOT_CALCULATED.encode()
     with zipfile.ZipFile(copy, "w") as written:

@@ -206,6 +206,14 @@ LAYOUTS = {
         *([label, a / 8740, b / 9390] for label, a, b in INCOME),
     ],
     "debt among the assumptions": [YEARS, ["Term loan", 3300, 3700], *INCOME, *BALANCE],
+    "account codes without a heading": [
+        YEARS,
+        *([label, 4001 + 7 * at, a, b] for at, (label, a, b) in enumerate(LINES)),
+    ],
+    "a trailing year above the labels": [
+        ["TTM", 2023, 2022],
+        *([label, b + 1, b, a] for label, a, b in LINES),
+    ],
     "statements with periods in other orders": [
         YEARS,
         *BALANCE,

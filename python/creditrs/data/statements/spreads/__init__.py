@@ -1,9 +1,9 @@
 """The analyst's spread: items in rows and periods in columns.
 
 `layout` cuts a sheet into blocks, and `alignment` puts their figures under their periods. `sheets`
-reads each, with `headings`, `periods` and `captions` for its columns, and `sections` and `sums` for
-its rows. `firms` decides whose each is, and makes one table of what `selection` and `forecasts`
-keep.
+reads each, with `headings`, `periods`, `relative` and `captions` for its columns, and `figures`,
+`sections` and `sums` for its rows. `firms` decides whose each is, and makes one table of what
+`selection` and `forecasts` keep.
 """
 
 from creditrs.data.statements.spreads.firms import Spread, is_statement_name, stack

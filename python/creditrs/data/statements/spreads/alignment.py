@@ -10,12 +10,13 @@ from collections import Counter
 from dataclasses import replace
 from statistics import median
 
+from creditrs.data.statements.spreads.figures import DASH, to_numbers
 from creditrs.data.statements.spreads.layout import Block, TextRows
 from creditrs.data.statements.spreads.periods import period_headed, period_of
+from creditrs.data.statements.spreads.sums import wholes_of
 from creditrs.errors import InputError
 from creditrs.reading.numbers import is_number
 
-DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
 _SIGN = re.compile(r"(US|R)?[$€£¥₹₩]")
 _NOTE = re.compile(r"[1-9]\d?")
 _GROUP, _THOUSAND = re.compile(r"\d{3}(\.\d+)?"), 1000
@@ -32,13 +33,17 @@ def aligned(block: Block, name: str) -> Block:
     first, width = block.labels + 1, len(block.header)
     places = [j for j in range(first, width) if period_headed(block.header[j])]
     rows = [row for row in block.body if row[block.labels] and any(map(is_number, row[first:]))]
-    is_shifted = bool(period_of(block.header[block.labels])) and not block.header[-1]
+    corner = block.header[block.labels]
+    is_shifted = (period_of(corner) or corner.upper() in ("TTM", "LTM")) and not block.header[-1]
     unheaded = [j for j in range(first, width) if not block.header[j]]
     if not any(is_number(row[j]) for row in rows for j in unheaded):
         return block
     _refuse_split_figures(rows, block.header, name)
     minor = _minor_columns(rows[:_SAMPLE], first)
     columns = [j for j in sorted({*places, *unheaded}) if j not in minor]
+    n_figures = median(len(_filled(row, columns)) for row in rows)
+    if n_figures == len(columns) == len(places) + 1 and not is_shifted:
+        columns = _adding_up(rows, columns, len(places)) or columns
     filled = [_after_note(row, _filled(row, columns), len(places)) for row in rows]
     usual = Counter(map(len, filled)).most_common(1)[0][0]
     if is_shifted and usual == len(places) + 1:
@@ -111,6 +116,17 @@ def _minor_columns(rows: TextRows, first: int) -> set[int]:
         for j, size in sizes.items() if any(sizes.values()) else ():
             shares.setdefault(j, []).append(size / max(sizes.values()))
     return {j for j, own in shares.items() if median(own) < _MINOR}
+
+
+def _adding_up(rows: TextRows, columns: list[int], n_periods: int) -> list[int]:
+    """Find the columns that have sums, if there is one for each period. Account codes have none."""
+    wholes = (
+        wholes_of(to_numbers([row[j] for row in rows])[:, None], [False] * len(rows))
+        for j in columns
+    )
+    n_sums = [len(set(each.tolist()) - {-1}) for each in wholes]
+    found = [j for j, n in zip(columns, n_sums, strict=True) if 2 * n > max(n_sums) > 1]
+    return found if len(found) == n_periods else []
 
 
 def _moved(

@@ -13,10 +13,11 @@ from creditrs.credit.items import LINES
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
+from creditrs.data.statements.spreads.figures import TOTALS, decimal_of, to_numbers
 from creditrs.data.statements.spreads.forecasts import forecasts_in
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.selection import agree, statements_among
-from creditrs.data.statements.spreads.sheets import Sheet, decimal_of, to_numbers
+from creditrs.data.statements.spreads.sheets import Sheet
 from creditrs.errors import InputError
 from creditrs.reading.cells import type_column
 from creditrs.reading.headers import first_of, kept_apart
@@ -37,7 +38,6 @@ _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
 _STARTS_WITH_STATEMENT = re.compile(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
 _LONGEST_NAME, _LISTED = 100, 4
-_TOTALS = ("total_assets", "revenue")
 # The spreads of one file, by the name of their sheet.
 Book = dict[str | None, list[Sheet]]
 
@@ -145,10 +145,10 @@ def _is_view(own: list[Sheet], host: list[Sheet], is_only_host: bool) -> bool:
     """Tell spreads that repeat another's figures, or that are too slight to be a firm's."""
     if any(sheet.firm for sheet in own):
         return False
-    has_assets, has_revenue = (_has(own, line) for line in _TOTALS)
+    has_assets, has_revenue = (_has(own, line) for line in TOTALS)
     if _is_copy(own, host):  # Copies of one form are firms, or a user's cases of one.
         return not (has_assets and _periods(own) == _periods(host)) and _agree(host, own)
-    is_slight = not has_assets and (not has_revenue or (is_only_host and _has(host, _TOTALS[0])))
+    is_slight = not has_assets and (not has_revenue or (is_only_host and _has(host, TOTALS[0])))
     return is_slight or _agree(host, own)
 
 
@@ -163,14 +163,14 @@ def _periods(parts: list[Sheet]) -> set[pd.Timestamp]:
 
 def _agree(ours: list[Sheet], theirs: list[Sheet]) -> bool:
     """Tell whether `theirs` repeat a figure of each total that both have."""
-    shared = [line for line in _TOTALS if _has(ours, line) and _has(theirs, line)]
+    shared = [line for line in TOTALS if _has(ours, line) and _has(theirs, line)]
     pairs = list(product(ours, theirs))
     return bool(shared) and all(any(agree(*pair, line) for pair in pairs) for line in shared)
 
 
 def _fullness(parts: list[Sheet]) -> tuple[int, ...]:
     named = {line_of(label) for part in parts for label in part.lines}
-    return (*(_has(parts, line) for line in _TOTALS), len(named))
+    return (*(_has(parts, line) for line in TOTALS), len(named))
 
 
 def _with_strays_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
@@ -201,11 +201,7 @@ def _firms(sheets: list[Sheet]) -> list[str]:
         # One firm's workbook may have a sheet with the assets of each of its segments.
         is_titled = len(own) == 1 or len(set(names_at_first[sheet.file].values())) > 1
         titled = [part for part in parts if title and without_statement(part.title) == title]
-        if (
-            is_titled
-            and any(_has(titled, line) for line in _TOTALS)
-            and _holds_several_firms(parts)
-        ):
+        if is_titled and any(_has(titled, line) for line in TOTALS) and _holds_several_firms(parts):
             own[sheet.name] = title  # It holds until the next title.
         firms.append(sheet.firm or own[sheet.name])
     return firms

@@ -149,8 +149,7 @@ def _by_firm(
     """Group the columns by names in or `near` their headings, if each has the same periods."""
     periods = {j: period for j in headings if (period := period_headed(header[j]))}
     own = [_YEAR_WITHIN.sub("", cell).strip(" -_,()") for cell in header]
-    spanned = (list(accumulate(row, lambda earlier, cell: cell or earlier)) for row in near)
-    for names in (own, *spanned):
+    for names in (own, *map(_filled_to_the_right, near)):
         groups: dict[str | None, dict[int, list[str]]] = {}
         for j in periods:
             groups.setdefault(names[j], {})[j] = headings[j]
@@ -158,6 +157,10 @@ def _by_firm(
         if len(groups) > 1 and are_alike and all(map(_may_be_firm, groups)):
             return groups
     return {None: headings}
+
+
+def _filled_to_the_right(row: list[str]) -> list[str]:
+    return list(accumulate(row[1:], lambda earlier, cell: cell or earlier, initial=row[0]))
 
 
 def _may_be_firm(name: str | None) -> bool:

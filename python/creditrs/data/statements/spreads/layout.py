@@ -177,7 +177,7 @@ def blocks_dated_by_titles(rows: TextRows, labels: int, titles: list[str]) -> li
 
 
 def _cut(rows: TextRows, labels: int, headers: dict[int, list[str]]) -> list[Block]:
-    starts = []
+    starts: list[int] = []
     for earlier, at in pairwise([-1, *headers]):
         titles = takewhile(lambda row: not has_amounts(row, labels), rows[earlier + 1 : at][::-1])
         starts.append(at - len(list(titles)) if starts else 0)

@@ -154,7 +154,7 @@ class _Rows:
             return
         assets = self.lines.index("total_assets")
         for at in np.unique(self.wholes[self.wholes >= 0]).tolist():
-            are_close = np.isclose(*self.figures[[at, assets]], rtol=_TWINS)
+            are_close = np.isclose(self.figures[at], self.figures[assets], rtol=_TWINS)
             is_twin = 2 * are_close.sum() > np.isfinite(self.figures[assets]).sum()
             parts = np.flatnonzero(self.wholes == at).tolist()
             if is_twin and at != assets and len(parts) > 1 and assets not in self._above(at):

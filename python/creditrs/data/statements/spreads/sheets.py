@@ -1,25 +1,25 @@
-"""Finding the spreads in a file or a frame, and turning each so that its periods are rows."""
+"""Finding the spreads in a file or a frame."""
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import LINES
 from creditrs.data import vendors
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, LENGTHS
-from creditrs.data.statements.headers import VENDORS, lists_lines, marked, vendor_of
+from creditrs.data.statements.headers import VENDORS, vendor_of
 from creditrs.data.statements.recognition import holds_statements, lines_in
-from creditrs.data.statements.spreads.alignment import DASH, aligned, has_one_period
+from creditrs.data.statements.spreads.alignment import aligned, has_one_period
 from creditrs.data.statements.spreads.captions import read_captions
+from creditrs.data.statements.spreads.figures import TOTALS, is_common_size, to_numbers, turned
 from creditrs.data.statements.spreads.headings import (
     FigureColumns,
     read_columns,
@@ -33,24 +33,19 @@ from creditrs.data.statements.spreads.layout import (
     n_lines,
     tables_on,
 )
-from creditrs.data.statements.spreads.sections import line_of, outline
+from creditrs.data.statements.spreads.sections import line_of
 from creditrs.errors import InputError
 from creditrs.reading.files import WORKBOOKS
-from creditrs.reading.headers import first_of, kept_apart
+from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import (
     NOT_CALCULATED,
-    as_cells,
-    decimal_mark,
-    is_missing,
     is_number,
-    read_numbers,
 )
 from creditrs.reading.table import ReadOptions, Table, read_grids
 
 _LONGEST_TICKER = 5
 # Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
 _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 8, 60, 500
-_RATE_DECIMALS, _LARGEST_RATE, _PER_CENT = 1, 2, 100
 _MOST_CELLS = 50_000  # A model's sheet of share prices is longer than any spread.
 # EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
 _STATEMENT_OF_FILING = re.compile(
@@ -65,9 +60,8 @@ NO_PERIODS = (
     "lists items in rows, but no row above them is recognised as periods. Head each column of "
     "figures like 2023 or 2023-12-31, as in the spread that `creditrs template` writes."
 )
-_TOTALS = ("total_assets", "revenue")
-_CALCULATED = {*_TOTALS, "total_liabilities", "ebit", "net_income"}
-_MAIN_LINES = (*_TOTALS, "operating_cash_flow")
+_CALCULATED = {*TOTALS, "total_liabilities", "ebit", "net_income"}
+_MAIN_LINES = (*TOTALS, "operating_cash_flow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,14 +191,14 @@ def _read_book(
     for name, by_titles in turns:
         lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
         is_spare = by_titles or (name in plans and bool(others))
-        wanted = [line for line in lacking if by_titles or line in _TOTALS[: 1 + bool(sheets)]]
+        wanted = [line for line in lacking if by_titles or line in TOTALS[: 1 + bool(sheets)]]
         if is_spare and not wanted:
             continue
         titles = [file.stem, name, *_titles(grids[name])] if by_titles else None
         try:
             found = _read_tables(tables[name], file, name if is_workbook else None, options, titles)
         except InputError:  # A fault in a sheet matters only if it may be a statement.
-            if not is_spare and {*_TOTALS} & {*lacking}:
+            if not is_spare and {*TOTALS} & {*lacking}:
                 raise
             continue
         if not is_spare or any(each.figures_of(line) for each in found for line in wanted):
@@ -269,7 +263,8 @@ def _read_tables(
     titles: list[str] | None = None,
 ) -> list[Sheet]:
     """Read the blocks of one sheet. With `titles`, it has no row of periods and they date it."""
-    where, sheets = name or (file.name if file else "the table"), []
+    where = name or (file.name if file else "the table")
+    sheets: list[Sheet] = []
     captions: dict[str, Any] = {}
     for rows, labels in tables:
         blocks = blocks_in(rows, labels)
@@ -295,7 +290,7 @@ def _read_block(
     titles = [cell for row in (*block.above, corner) for cell in row if cell]
     section = " ".join([name or (file.stem if file else ""), *titles])
     for firm, rows in _by_firm(block.header, block.body, block.labels).items():
-        cells, wholes, doubtful = _turned(rows, block.labels, columns.ends, section)
+        cells, wholes, doubtful = turned(rows, block.labels, columns.ends, section)
         cells = cells.rename(columns={first_of(cells, LENGTHS): FLOW_MONTHS})
         lines = [label for label in cells if label != FLOW_MONTHS]
         found = set(map(line_of, lines))
@@ -307,23 +302,9 @@ def _read_block(
             added[CASH_FLOW_MONTHS if is_cash else FLOW_MONTHS] = months
         cells = pd.concat([cells, pd.DataFrame(added, cells.index)], axis=1)
         title, firm = next(iter(titles), ""), firm or columns.firm or captions.get("Firm")
-        if len(cells) and not _is_common_size(cells):
+        if len(cells) and not is_common_size(cells):
             notes, planned = columns.notes, columns.forecast_years
             yield Sheet(file, name, title, firm, cells, notes, wholes, lines, doubtful, planned)
-
-
-def _is_common_size(cells: pd.DataFrame) -> bool:
-    """Tell a statement in shares of its total, or as an index on its first year."""
-    lines = cells[[label for label in cells if line_of(label)]]
-    figures = lines.apply(pd.to_numeric, errors="coerce").round(6)
-    # Shares may follow the amounts, so a total's first row tells.
-    firsts = {line_of(label): label for label in figures.columns[::-1]}
-    totals = (figures[firsts[line]] for line in _TOTALS if line in firsts)
-    is_whole = len(figures) > 1 and any(total.isin([1, 100]).all() for total in totals)
-    is_index = figures.shape[1] > FEWEST_LINES and (figures == 100).all(axis=1).any()
-    is_shares = figures.shape[1] > FEWEST_LINES and figures.abs().max(axis=None) <= 1
-    has_decimals = (figures.round(2) != figures)[figures.notna()].any(axis=None)
-    return bool(has_decimals and (is_whole or is_index or is_shares))
 
 
 def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None, TextRows]:
@@ -337,81 +318,3 @@ def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None,
         firm = row[header.index(column)] or firm
         groups.setdefault(firm, []).append(row)
     return groups
-
-
-def _figure(text: str, is_vendors: bool) -> str | None:
-    """Read a dash as nil, as accountants do. A vendor writes 0, and has a long dash for a gap."""
-    if is_vendors and text == "\u2014":
-        return "n/a"
-    return "0" if DASH.fullmatch(text) else text or None
-
-
-def decimal_of(texts: Collection[str]) -> str:
-    """Find a spread's decimal mark. Beside 310, the point of 1.310 marks thousands."""
-    if shown := decimal_mark(texts):
-        return shown
-    whole = [digits for text in texts if (digits := text.strip("-()")).isdecimal() and int(digits)]
-    has_points = any("." in text and is_number(text) for text in texts)
-    return "," if has_points and len(whole) > 1 and max(map(len, whole)) <= len("999") else "."
-
-
-def to_numbers(texts: Any) -> np.ndarray:
-    """Read a spread's cells as numbers, all with one decimal mark."""
-    cells = pd.Series(texts, dtype=object)
-    return read_numbers(as_cells(cells), decimal_of(cells.dropna()))[0]
-
-
-def _are_rates(labels: list[str], figures: np.ndarray) -> list[bool]:
-    """Mark the rows that repeat a line's name over its growth or its share of a total."""
-    sizes = np.nan_to_num(np.abs(figures)).max(axis=1, initial=0)
-    lines, largest = [*map(line_of, labels)], dict[str | None, float]()
-    for line, size in zip(lines, sizes, strict=True):
-        largest[line] = max(size, largest.get(line, 0))
-    is_fraction = (figures.round(_RATE_DECIMALS) != figures).any(axis=1, where=~np.isnan(figures))
-    is_fraction |= np.isin(np.array(lines, str), _TOTALS)
-    return [
-        bool(line and size < _LARGEST_RATE and largest[line] > _PER_CENT * size > 0 and fraction)
-        for line, size, fraction in zip(lines, sizes, is_fraction, strict=True)
-    ]
-
-
-def _turned(
-    rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str
-) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
-    """Turn the rows that have figures into columns. Also return `Sheet.wholes` and `doubtful`."""
-    rows = [row for row in rows if not row[labels].startswith("Check")]
-    texts_of = [*zip(*rows, strict=True)][: labels + 2]
-    is_vendors = any(map(lists_lines, texts_of))
-    cells = [[_figure(row[j], is_vendors) for j in ends] for row in rows]
-    figures = to_numbers([text for row in cells for text in row]).reshape(len(rows), len(ends))
-    for at in np.flatnonzero(np.isnan(figures).all(axis=1)):
-        if line_of(rows[at][labels]) and not all(is_missing(text or "") for text in cells[at]):
-            cells[at] = [None] * len(ends)  # It heads a section, and the words head its columns.
-    are_rates = _are_rates([row[labels] for row in rows], figures)
-    texts = []
-    for row, own, is_rate in zip(rows, cells, are_rates, strict=True):
-        text = row[labels].rstrip(":") if any(own) else " ".join(row[: labels + 1])
-        # A common-size statement repeats the labels, with shares in place of amounts.
-        is_share = (is_rate or "%" in "".join(filter(None, own))) and "%" not in text
-        texts.append(marked(text, "in %") if is_share and text else text)
-    # A line whose every cell says that it has no figure heads no section.
-    is_void = [any(own) and all(is_missing(text or "") for text in own) for own in cells]
-    shown = ["" if void else text for text, void in zip(texts, is_void, strict=True)]
-    found = outline(shown, figures, title)
-    names = [name or text for name, text in zip(found.names, texts, strict=True)]
-    kept = [at for at, own in enumerate(cells) if any(own) and names[at]]
-    spelled = dict(zip(kept, kept_apart(names[at] for at in kept), strict=True))
-    columns = {spelled[at]: cells[at] for at in kept}
-    for at, whole in found.wholes.items():
-        if names[at].endswith("borrowings]"):  # The total shows that a blank is none.
-            is_nil = np.isnan(figures[at]) & ~np.isnan(figures[whole])
-            columns[spelled[at]] = np.where(is_nil, "0", np.array(cells[at], object)).tolist()
-    for line, total in found.nil.items():
-        nil = [None if np.isnan(figure) else "0" for figure in figures[total]]
-        columns[marked(f"None in {texts[total]}", line.replace("_", " "))] = nil
-    pairs = found.wholes.items()
-    wholes = {spelled[a]: spelled[b] for a, b in pairs if a in spelled and b in spelled}
-    table = pd.DataFrame(columns, pd.DatetimeIndex(list(ends.values())), dtype=object)
-    # A blank form has its months filled in, and nothing else.
-    is_filled = table.drop(columns=first_of(table, LENGTHS) or []).notna().any(axis=1)
-    return table[is_filled], wholes, found.doubtful

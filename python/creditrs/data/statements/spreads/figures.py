@@ -1,0 +1,122 @@
+"""Reading a block's rows as figures, and turning them so that its periods are rows."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data.statements.flows import LENGTHS
+from creditrs.data.statements.headers import lists_lines, marked
+from creditrs.data.statements.spreads.layout import (
+    FEWEST_LINES,
+    TextRows,
+)
+from creditrs.data.statements.spreads.sections import line_of, outline
+from creditrs.reading.headers import first_of, kept_apart
+from creditrs.reading.numbers import (
+    as_cells,
+    decimal_mark,
+    is_missing,
+    is_number,
+    read_numbers,
+)
+
+DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
+# The lines by which a balance sheet and an income statement are known.
+TOTALS = ("total_assets", "revenue")
+# A rate is under this size, and has more decimals than this.
+_LARGEST_RATE, _RATE_DECIMALS, _PER_CENT = 2, 1, 100
+
+
+def _figure(text: str, is_vendors: bool) -> str | None:
+    """Read a dash as nil, as accountants do. A vendor writes 0, and has a long dash for a gap."""
+    if is_vendors and text == "\u2014":
+        return "n/a"
+    return "0" if DASH.fullmatch(text) else text or None
+
+
+def decimal_of(texts: Collection[str]) -> str:
+    """Find a spread's decimal mark. Beside 310, the point of 1.310 marks thousands."""
+    if shown := decimal_mark(texts):
+        return shown
+    whole = [digits for text in texts if (digits := text.strip("-()")).isdecimal() and int(digits)]
+    has_points = any("." in text and is_number(text) for text in texts)
+    return "," if has_points and len(whole) > 1 and max(map(len, whole)) <= len("999") else "."
+
+
+def to_numbers(texts: Any) -> np.ndarray:
+    """Read a spread's cells as numbers, all with one decimal mark."""
+    cells = pd.Series(texts, dtype=object)
+    return read_numbers(as_cells(cells), decimal_of(cells.dropna()))[0]
+
+
+def _are_rates(labels: list[str], figures: np.ndarray) -> list[bool]:
+    """Mark the rows that repeat a line's name over its growth or its share of a total."""
+    sizes = np.nan_to_num(np.abs(figures)).max(axis=1, initial=0)
+    lines, largest = [*map(line_of, labels)], dict[str | None, float]()
+    for line, size in zip(lines, sizes, strict=True):
+        largest[line] = max(size, largest.get(line, 0))
+    is_fraction = (figures.round(_RATE_DECIMALS) != figures).any(axis=1, where=~np.isnan(figures))
+    is_fraction |= np.isin(np.array(lines, str), TOTALS)
+    return [
+        bool(line and size < _LARGEST_RATE and largest[line] > _PER_CENT * size > 0 and fraction)
+        for line, size, fraction in zip(lines, sizes, is_fraction, strict=True)
+    ]
+
+
+def turned(
+    rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """Turn the rows that have figures into columns. Also return `Sheet.wholes` and `doubtful`."""
+    rows = [row for row in rows if not row[labels].startswith("Check")]
+    texts_of = [*zip(*rows, strict=True)][: labels + 2]
+    is_vendors = any(map(lists_lines, texts_of))
+    cells = [[_figure(row[j], is_vendors) for j in ends] for row in rows]
+    figures = to_numbers([text for row in cells for text in row]).reshape(len(rows), len(ends))
+    for at in np.flatnonzero(np.isnan(figures).all(axis=1)).tolist():
+        if line_of(rows[at][labels]) and not all(is_missing(text or "") for text in cells[at]):
+            cells[at] = [None] * len(ends)  # It heads a section, and the words head its columns.
+    are_rates = _are_rates([row[labels] for row in rows], figures)
+    texts = []
+    for row, own, is_rate in zip(rows, cells, are_rates, strict=True):
+        text = row[labels].rstrip(":") if any(own) else " ".join(row[: labels + 1])
+        # A common-size statement repeats the labels, with shares in place of amounts.
+        is_share = (is_rate or "%" in "".join(filter(None, own))) and "%" not in text
+        texts.append(marked(text, "in %") if is_share and text else text)
+    # A line whose every cell says that it has no figure heads no section.
+    is_void = [any(own) and all(is_missing(text or "") for text in own) for own in cells]
+    shown = ["" if void else text for text, void in zip(texts, is_void, strict=True)]
+    found = outline(shown, figures, title)
+    names = [name or text for name, text in zip(found.names, texts, strict=True)]
+    kept = [at for at, own in enumerate(cells) if any(own) and names[at]]
+    spelled = dict(zip(kept, kept_apart(names[at] for at in kept), strict=True))
+    columns = {spelled[at]: cells[at] for at in kept}
+    for at, whole in found.wholes.items():
+        if names[at].endswith("borrowings]"):  # The total shows that a blank is none.
+            is_nil = np.isnan(figures[at]) & ~np.isnan(figures[whole])
+            columns[spelled[at]] = np.where(is_nil, "0", np.array(cells[at], object)).tolist()
+    for line, total in found.nil.items():
+        nil = [None if np.isnan(figure) else "0" for figure in figures[total]]
+        columns[marked(f"None in {texts[total]}", line.replace("_", " "))] = nil
+    pairs = found.wholes.items()
+    wholes = {spelled[a]: spelled[b] for a, b in pairs if a in spelled and b in spelled}
+    table = pd.DataFrame(columns, pd.DatetimeIndex(list(ends.values())), dtype=object)
+    # A blank form has its months filled in, and nothing else.
+    is_filled = table.drop(columns=first_of(table, LENGTHS) or []).notna().any(axis=1)
+    return table[is_filled], wholes, found.doubtful
+
+
+def is_common_size(cells: pd.DataFrame) -> bool:
+    """Tell a statement in shares of its total, or as an index on its first year."""
+    lines = cells[[label for label in cells if line_of(label)]]
+    figures = lines.apply(pd.to_numeric, errors="coerce").round(6)
+    # Shares may follow the amounts, so a total's first row tells.
+    firsts = {line_of(label): label for label in figures.columns[::-1]}
+    totals = (figures[firsts[line]] for line in TOTALS if line in firsts)
+    is_whole = len(figures) > 1 and any(total.isin([1, 100]).all() for total in totals)
+    is_index = figures.shape[1] > FEWEST_LINES and (figures == 100).all(axis=1).any()
+    is_shares = figures.shape[1] > FEWEST_LINES and figures.abs().max(axis=None) <= 1
+    has_decimals = (figures.round(2) != figures)[figures.notna()].any(axis=None)
+    return bool(has_decimals and (is_whole or is_index or is_shares))
