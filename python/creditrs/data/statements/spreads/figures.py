@@ -1,7 +1,8 @@
 """Reading a block's rows as figures, and turning them so that its periods are rows."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ import pandas as pd
 from creditrs.data.statements.flows import LENGTHS
 from creditrs.data.statements.headers import lists_lines, marked
 from creditrs.data.statements.spreads.layout import (
-    FEWEST_LINES,
     TextRows,
 )
 from creditrs.data.statements.spreads.sections import line_of, outline
@@ -28,6 +28,7 @@ DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
 TOTALS = ("total_assets", "revenue")
 # A rate is under this size, and has more decimals than this.
 _LARGEST_RATE, _RATE_DECIMALS, _PER_CENT = 2, 1, 100
+_SHARE_DECIMALS = 6
 
 
 def _figure(text: str, is_vendors: bool) -> str | None:
@@ -48,6 +49,9 @@ def decimal_of(texts: Collection[str]) -> str:
 
 def to_numbers(texts: Any) -> np.ndarray:
     """Read a spread's cells as numbers, all with one decimal mark."""
+    with suppress(ValueError):  # Most are plain, and have no point that may mark thousands.
+        if not any(text[-4:-3] == "." for text in texts if isinstance(text, str)):
+            return np.array(texts, float)
     cells = pd.Series(texts, dtype=object)
     return read_numbers(as_cells(cells), decimal_of(cells.dropna()))[0]
 
@@ -108,15 +112,23 @@ def turned(
     return table[is_filled], wholes, found.doubtful
 
 
-def is_common_size(cells: pd.DataFrame) -> bool:
+def amounts_in(cells: pd.DataFrame, labels: Iterable[str]) -> dict[str, np.ndarray]:
+    """Read as numbers those of `labels` that are known lines, and have any figure."""
+    wanted = {label for label in labels if line_of(label)}
+    known = [j for j, label in enumerate(cells.columns.tolist()) if label in wanted]
+    texts = cells.to_numpy(object).T[known]
+    rows = zip(cells.columns[known], to_numbers(texts.ravel()).reshape(texts.shape), strict=True)
+    return {label: row for label, row in rows if not np.isnan(row).all()}
+
+
+def is_common_size(amounts: dict[str, np.ndarray]) -> bool:
     """Tell a statement in shares of its total, or as an index on its first year."""
-    lines = cells[[label for label in cells if line_of(label)]]
-    figures = lines.apply(pd.to_numeric, errors="coerce").round(6)
+    figures = np.array(list(amounts.values())).round(_SHARE_DECIMALS)
+    if not (np.abs(figures - figures.round(2)) > 0).any():
+        return False
     # Shares may follow the amounts, so a total's first row tells.
-    firsts = {line_of(label): label for label in figures.columns[::-1]}
-    totals = (figures[firsts[line]] for line in TOTALS if line in firsts)
-    is_whole = len(figures) > 1 and any(total.isin([1, 100]).all() for total in totals)
-    is_index = figures.shape[1] > FEWEST_LINES and (figures == 100).all(axis=1).any()
-    is_shares = figures.shape[1] > FEWEST_LINES and figures.abs().max(axis=None) <= 1
-    has_decimals = (figures.round(2) != figures)[figures.notna()].any(axis=None)
-    return bool(has_decimals and (is_whole or is_index or is_shares))
+    firsts = dict(zip(map(line_of, reversed(amounts)), figures[::-1], strict=True))
+    totals = (firsts[line] for line in TOTALS if line in firsts)
+    is_whole = figures.shape[1] > 1 and any(np.isin(row, [1, _PER_CENT]).all() for row in totals)
+    is_index = (figures == _PER_CENT).all(axis=0).any()
+    return bool(is_whole or (len(figures) > 2 and (is_index or np.nanmax(np.abs(figures)) <= 1)))

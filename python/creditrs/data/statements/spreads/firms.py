@@ -5,15 +5,16 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import LINES
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
-from creditrs.data.statements.spreads.figures import TOTALS, decimal_of, to_numbers
+from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, decimal_of, to_numbers
 from creditrs.data.statements.spreads.forecasts import forecasts_in
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.selection import agree, statements_among
@@ -75,7 +76,7 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         joined = _side_by_side(firm, chosen)
         joined = _without_empty_periods(joined)
         forecasts, why = forecasts_in(joined, chosen)
-        firms[firm] = joined.drop(forecasts)
+        firms[firm] = joined.drop(forecasts) if len(forecasts) else joined
         read += chosen
         notes += [note for sheet in chosen for note in sheet.notes]
         for end in forecasts[:1]:
@@ -112,9 +113,9 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
 
 def _without_empty_periods(cells: pd.DataFrame) -> pd.DataFrame:
     """Leave out the columns of a spread that await their figures, or hold only formulas of none."""
-    lines = cells[[label for label in cells if line_of(label)]]
-    is_filled = (lines.notna() & (lines != "0")).any(axis=1)
-    return cells[is_filled] if is_filled.any() else cells
+    amounts = np.array(list(amounts_in(cells, cells.columns).values())).reshape(-1, len(cells))
+    is_filled = (np.abs(amounts) > 0).any(axis=0)
+    return cells[is_filled] if is_filled.any() and not is_filled.all() else cells
 
 
 def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str]:
@@ -130,47 +131,40 @@ def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str
     return notes
 
 
+class _Owned:
+    """The spreads that go by one name, and what they show."""
+
+    def __init__(self, sheets: list[Sheet]) -> None:
+        self.sheets, self.files = sheets, {sheet.file for sheet in sheets}
+        self.labels = {label for sheet in sheets for label in sheet.lines}
+        self.periods = {end for sheet in sheets for end in sheet.cells.index}
+        self.has_assets, self.has_revenue = (_has(sheets, line) for line in TOTALS)
+        self.fullness = (self.has_assets, self.has_revenue, len({*map(line_of, self.labels)}))
+
+    def is_view_of(self, host: Self, is_only_host: bool) -> bool:
+        """Tell spreads that repeat another's figures, or that are too slight to be a firm's."""
+        if 2 * len(self.labels & host.labels) > len(self.labels | host.labels):
+            # Copies of one form are firms, or a user's cases of one.
+            return not (self.has_assets and self.periods == host.periods) and self._repeats(host)
+        is_slight = not self.has_revenue or (is_only_host and host.has_assets)
+        return (is_slight and not self.has_assets) or self._repeats(host)
+
+    def _repeats(self, host: Self) -> bool:
+        shared = [line for line in TOTALS if _has(self.sheets, line) and _has(host.sheets, line)]
+        pairs = list(product(self.sheets, host.sheets))
+        return bool(shared) and all(any(agree(*pair, line) for pair in pairs) for line in shared)
+
+
 def _with_views_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
     """Give a dashboard or a schedule to a fuller firm of its file, whatever its sheet is called."""
+    owned = {firm: _Owned(sheets) for firm, sheets in by_firm.items()}
     joined: dict[str, list[Sheet]] = {}
-    for firm in sorted(by_firm, key=lambda firm: _fullness(by_firm[firm]), reverse=True):
-        own, files = by_firm[firm], {sheet.file for sheet in by_firm[firm]}
-        hosts = [host for host in joined if files & {sheet.file for sheet in by_firm[host]}]
-        homes = (host for host in hosts if _is_view(own, by_firm[host], len(hosts) == 1))
-        joined.setdefault(next(homes, firm), []).extend(own)
+    for firm, own in sorted(owned.items(), key=lambda pair: pair[1].fullness, reverse=True):
+        is_named = any(sheet.firm for sheet in own.sheets)
+        hosts = [] if is_named else [host for host in joined if own.files & owned[host].files]
+        homes = (host for host in hosts if own.is_view_of(owned[host], len(hosts) == 1))
+        joined.setdefault(next(homes, firm), []).extend(own.sheets)
     return {firm: joined[firm] for firm in by_firm if firm in joined}
-
-
-def _is_view(own: list[Sheet], host: list[Sheet], is_only_host: bool) -> bool:
-    """Tell spreads that repeat another's figures, or that are too slight to be a firm's."""
-    if any(sheet.firm for sheet in own):
-        return False
-    has_assets, has_revenue = (_has(own, line) for line in TOTALS)
-    if _is_copy(own, host):  # Copies of one form are firms, or a user's cases of one.
-        return not (has_assets and _periods(own) == _periods(host)) and _agree(host, own)
-    is_slight = not has_assets and (not has_revenue or (is_only_host and _has(host, TOTALS[0])))
-    return is_slight or _agree(host, own)
-
-
-def _is_copy(ours: list[Sheet], theirs: list[Sheet]) -> bool:
-    one, other = ({line for part in parts for line in part.lines} for parts in (ours, theirs))
-    return 2 * len(one & other) > len(one | other)
-
-
-def _periods(parts: list[Sheet]) -> set[pd.Timestamp]:
-    return {end for part in parts for end in part.cells.index}
-
-
-def _agree(ours: list[Sheet], theirs: list[Sheet]) -> bool:
-    """Tell whether `theirs` repeat a figure of each total that both have."""
-    shared = [line for line in TOTALS if _has(ours, line) and _has(theirs, line)]
-    pairs = list(product(ours, theirs))
-    return bool(shared) and all(any(agree(*pair, line) for pair in pairs) for line in shared)
-
-
-def _fullness(parts: list[Sheet]) -> tuple[int, ...]:
-    named = {line_of(label) for part in parts for label in part.lines}
-    return (*(_has(parts, line) for line in TOTALS), len(named))
 
 
 def _with_strays_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
@@ -235,10 +229,10 @@ def _firms_of_sheets(
     return {name: of_sheet(name) for name in book}
 
 
-def _assets(parts: list[Sheet]) -> set[tuple[pd.Timestamp, str]]:
+def _assets(parts: list[Sheet]) -> set[tuple[pd.Timestamp, int]]:
     """Give the total assets of each period, without their decimals."""
     pairs = (pair for part in parts for pair in part.figures_of("total_assets").items())
-    return {(end, re.sub(r"\.\d{4,}$|\.\d\d?$", "", text)) for end, text in pairs}
+    return {(end, round(figure)) for end, figure in pairs}
 
 
 def _has(parts: list[Sheet], line: str) -> bool:
@@ -287,9 +281,11 @@ def _side_by_side(firm: str, sheets: list[Sheet]) -> pd.DataFrame:
     given: set[tuple[str | None, Any]] = set()
     for sheet in sheets:
         earlier = set(given)
-        for label, column in _in_unit_of(sheets[0], sheet).items():
+        cells = _in_unit_of(sheets[0], sheet)
+        ends = list(cells.index)
+        for label, column in zip(cells.columns, cells.to_numpy(object).T, strict=True):
             name, line = unrepeated(str(label)), line_of(str(label))
-            texts = {end: text for end, text in column.items() if pd.notna(text)}
+            texts = {end: text for end, text in zip(ends, column, strict=True) if pd.notna(text)}
             # What an earlier spread gives is not taken again, but the cash flow statement's own is.
             if line and not is_in_cash_flow(name):
                 line = "borrowings" if LINES[line].adds_up else line

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from creditrs.data.statements.spreads.figures import amounts_in
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.sheets import Sheet
 
@@ -17,39 +18,38 @@ def forecasts_in(cells: pd.DataFrame, sheets: list[Sheet]) -> tuple[pd.Index, st
 
     `cells` has the figures of its `sheets` as text, with a row for each period in order.
     """
-    years = cells.index.year
+    years, amounts = cells.index.year, amounts_in(cells, cells.columns)
+    revenue = next((row for label, row in amounts.items() if line_of(label) == "revenue"), None)
     headed = years.isin({year for sheet in sheets for year in sheet.forecast_years})
     n_reported = {
         "another spread heads them so": np.flatnonzero(~headed).max(initial=-1) + 1,
         "their figures have the long decimals of a calculation. Round them to keep them": (
-            _n_typed(cells)
+            _n_typed(np.array(list(amounts.values())).reshape(-1, len(cells)).T)
         ),
-        "their revenue grows by an exact rate": _n_before_set_growth(cells),
+        "their revenue grows by an exact rate": 0
+        if revenue is None
+        else _n_before_set_growth(revenue),
     }
     why = min(n_reported, key=lambda reason: n_reported[reason] or len(cells))
     return cells.index[n_reported[why] or len(cells) :], why
 
 
-def _n_typed(cells: pd.DataFrame) -> int:
+def _n_typed(figures: np.ndarray) -> int:
     """Count the periods before lines that were typed at first get long decimals for good."""
-    lines = cells[[label for label in cells if line_of(label)]]
-    figures = lines.apply(pd.to_numeric, errors="coerce").to_numpy(float)
     is_given = np.abs(figures) > 0
     is_long = is_given & ~np.isclose(figures, figures.round(_TYPED_DECIMALS), rtol=1e-12, atol=0)
     was_typed = ~is_long[is_given.argmax(axis=0), np.arange(figures.shape[1])]
     n_long, n_given = is_long[:, was_typed].sum(axis=1), is_given[:, was_typed].sum(axis=1)
     n_typed = int(np.flatnonzero(n_long < _COMPUTED_SHARE * n_given).max(initial=-1)) + 1
-    return n_typed if n_long[n_typed:].sum() >= _FEWEST_LONG else len(cells)
+    return n_typed if n_long[n_typed:].sum() >= _FEWEST_LONG else len(figures)
 
 
-def _n_before_set_growth(cells: pd.DataFrame) -> int:
+def _n_before_set_growth(revenue: np.ndarray) -> int:
     """Count the periods before revenue, having grown freely, grows by a round rate for good."""
-    label = next((label for label in cells if line_of(label) == "revenue"), None)
-    revenue = np.array([] if label is None else pd.to_numeric(cells[label], errors="coerce"), float)
     growth = revenue[1:] / np.where(revenue[:-1] > 0, revenue[:-1], np.nan)
     is_set = np.isclose(growth, growth.round(_RATE_DECIMALS), rtol=1e-12, atol=0) & (growth != 1)
     is_set &= growth > 0
     # A round figure may grow by a round rate by chance.
     is_set &= np.array([float(f"{x:.{_ROUND_DIGITS}g}") != x for x in revenue[:-1]], bool)
     free = np.flatnonzero(~is_set & np.isfinite(growth))
-    return int(free[-1]) + 2 if len(free) and is_set[free[-1] + 1 :][:1].any() else len(cells)
+    return int(free[-1]) + 2 if len(free) and is_set[free[-1] + 1 :][:1].any() else len(revenue)

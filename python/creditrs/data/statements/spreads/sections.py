@@ -73,6 +73,7 @@ _SUM_OF_CASH_FLOWS = re.compile(
 )
 
 
+@lru_cache(maxsize=2**14)
 def line_of(label: str) -> str | None:
     """Return the line of a statement that a label names, if it names one."""
     match = any_match(label) if 0 < len(label) < _LONGEST_LABEL else None

@@ -1,7 +1,9 @@
 """Choosing among a firm's spreads, where summaries, notes and quarters repeat its statements."""
 
+import math
 import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -21,12 +23,13 @@ _STATEMENTS = {
 }
 # The ends of one period may differ this much between statements.
 _DRIFT = pd.Timedelta(days=10)
-_LEAST_YEAR = pd.Timedelta(days=300)
 # A spread that names under this share of the lines of the fullest is a summary.
 _FULL = 0.6
 # One that names so many lines more than an earlier one comes before it.
 _FEW_LINES = 2
-_SAME, _PER_CENT = 1e-3, 100
+# Figures are the same if their logarithms to the base 1,000 differ by less than this.
+_SAME = 1e-4
+_PER_CENT = 100
 
 
 def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
@@ -34,6 +37,8 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
 
     A spread with none of the statements may add lines that they lack.
     """
+    if len(sheets) == 1:
+        return sheets, []
     chosen: list[Sheet] = []
     by_quarters = _are_quarters_fuller(sheets)
     for line in _STATEMENTS:
@@ -45,8 +50,8 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     repeats = [sheet for sheet in others if any(map(sheet.figures_of, _STATEMENTS))]
     # In a workbook of many views, a line elsewhere may be adjusted, or a rate of growth.
     has_views = any((sheet.file, sheet.name) not in places for sheet in repeats)
-    are_interim = {_is_interim(sheet) for sheet in chosen or sheets}
-    for sheet in (sheet for sheet in others if _is_interim(sheet) in are_interim):
+    are_interim = {sheet.is_interim for sheet in chosen or sheets}
+    for sheet in (sheet for sheet in others if sheet.is_interim in are_interim):
         if (sheet.file, sheet.name) in places or not (has_views or sheet in repeats):
             chosen.append(sheet)
         elif valued := [label for label in sheet.lines if line_of(label) == "market_value"]:
@@ -62,16 +67,17 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
 
 def agree(one: Sheet, other: Sheet, line: str) -> bool:
     """Tell whether two spreads give a line the same figure in some period, in whichever unit."""
-    ours, theirs = one.amounts_of(line), _dated_like(other, one).amounts_of(line)
-    thousands = np.log10((ours / theirs).abs().dropna().loc[lambda times: times > 0]) / 3
-    is_same = (thousands - thousands.round()).abs() < _SAME / 10
-    return bool((is_same & (thousands.abs() < 1 / 2)).any() or is_same.sum() > 1)
+    pairs = product(one.figures_of(line).items(), other.figures_of(line).items())
+    times = [abs(x / y) for (end, x), (its, y) in pairs if x and y and end.year == its.year]
+    thousands = [math.log(each, 1000) for each in times]
+    same = [round(each) for each in thousands if abs(each - round(each)) < _SAME]
+    return 0 in same or len(same) > 1
 
 
 def _are_quarters_fuller(sheets: list[Sheet]) -> bool:
     """Tell whether quarters have the balance sheets and years do not, or else more statements."""
     years, quarters = (
-        [any(s.figures_of(line) for s in sheets if _is_interim(s) == kind) for line in _STATEMENTS]
+        [any(s.figures_of(line) for s in sheets if s.is_interim == kind) for line in _STATEMENTS]
         for kind in (False, True)
     )
     return not years[0] and (quarters[0] or sum(quarters) > sum(years))
@@ -85,7 +91,7 @@ def _holders(line: str, sheets: list[Sheet], chosen: list[Sheet], by_quarters: b
     """
     holders = [sheet for sheet in sheets if sheet.figures_of(line)]
     sizes = {sheet: _n_lines_like(sheet, line) for sheet in holders}
-    kind = [sheet for sheet in holders if _is_interim(sheet) == by_quarters] or holders
+    kind = [sheet for sheet in holders if sheet.is_interim == by_quarters] or holders
     most = max(map(sizes.__getitem__, kind), default=0)
     least = _FULL * most
 
@@ -127,7 +133,9 @@ def _n_lines_like(sheet: Sheet, line: str) -> int:
 def _with_new_lines(sheet: Sheet, statements: list[Sheet]) -> Sheet:
     """Keep of a further spread the amounts that the statements lack, in their periods."""
     known = {end for each in statements for end in each.cells.index}
-    totals = [each.amounts_of(line).abs().max() for each in statements for line in _STATEMENTS]
+    totals = [
+        x for each in statements for line in _STATEMENTS for x in each.figures_of(line).values()
+    ]
     is_large = any(total > _PER_CENT for total in totals)
     # A model may have a cash flow statement for its forecasts alone.
     reported = [
@@ -138,7 +146,7 @@ def _with_new_lines(sheet: Sheet, statements: list[Sheet]) -> Sheet:
         label
         for label in sheet.lines
         if (_family(label) in given and not is_in_cash_flow(label))
-        or (is_large and label in sheet.amounts and 0 < sheet.amounts[label].abs().max() < 1)
+        or (is_large and label in sheet.amounts and 0 < np.nanmax(np.abs(sheet.amounts[label])) < 1)
     ]
     cells = sheet.cells[sheet.cells.index.isin(known)].drop(columns=passed)
     return replace(sheet, cells=cells, lines=[label for label in sheet.lines if label in cells])
@@ -160,19 +168,12 @@ def _has_bare_years(sheet: Sheet) -> bool:
     return bool(ends.is_year_end.all() or ends.is_year_start.all())
 
 
-def _is_interim(sheet: Sheet) -> bool:
-    """Tell a run of quarters or halves. Two columns may be a quarter and the year before it."""
-    gaps = sheet.cells.index.sort_values().to_series().diff().dropna()
-    is_trailing = re.search(r"\b[tl]tm\b", sheet.name or "", re.IGNORECASE)
-    return len(gaps) > 1 and bool(is_trailing or gaps.median() < _LEAST_YEAR)
-
-
 def _dated_like(sheet: Sheet, first: Sheet) -> Sheet:
     """Give a spread the first one's date for each period that it dates a little otherwise."""
     known = first.cells.index
     if sheet.cells.index.isin(known).all():
         return sheet
-    has_bare_years = _has_bare_years(sheet) and not _is_interim(first)
+    has_bare_years = _has_bare_years(sheet) and not first.is_interim
 
     def same(end: pd.Timestamp) -> pd.Timestamp:
         last = end + pd.offsets.MonthEnd(0) if end.day == 1 else end  # Excel dates "Mar 2023" so.

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from creditrs.credit.items import LINES
@@ -19,7 +20,7 @@ from creditrs.data.statements.headers import VENDORS, vendor_of
 from creditrs.data.statements.recognition import holds_statements, lines_in
 from creditrs.data.statements.spreads.alignment import aligned, has_one_period
 from creditrs.data.statements.spreads.captions import read_captions
-from creditrs.data.statements.spreads.figures import TOTALS, is_common_size, to_numbers, turned
+from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, is_common_size, turned
 from creditrs.data.statements.spreads.headings import (
     FigureColumns,
     read_columns,
@@ -46,6 +47,7 @@ from creditrs.reading.table import ReadOptions, Table, read_grids
 _LONGEST_TICKER = 5
 # Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
 _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 8, 60, 500
+_LEAST_YEAR = np.timedelta64(300, "D")
 _MOST_CELLS = 50_000  # A model's sheet of share prices is longer than any spread.
 # EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
 _STATEMENT_OF_FILING = re.compile(
@@ -104,21 +106,28 @@ class Sheet:
     forecast_years: set[int]
 
     @cached_property
-    def amounts(self) -> pd.DataFrame:
-        """The figures of the rows that are known lines, as numbers."""
-        lines = self.cells[[label for label in self.lines if line_of(label)]]
-        numbers = to_numbers(lines.to_numpy().ravel()).reshape(lines.shape)
-        return pd.DataFrame(numbers, lines.index, lines.columns).dropna(axis=1, how="all")
+    def amounts(self) -> dict[str, np.ndarray]:
+        """The figures of the rows that are known lines, and have any."""
+        return amounts_in(self.cells, self.lines)
 
-    def amounts_of(self, line: str) -> pd.Series:
-        """Return a line's figures as numbers."""
-        label = next((label for label in self.amounts if line_of(label) == line), None)
-        return pd.Series(dtype=float) if label is None else self.amounts[label].dropna()
+    @cached_property
+    def _by_line(self) -> dict[str | None, dict[pd.Timestamp, float]]:
+        ends = list(self.cells.index)
+        return {
+            line_of(label): {end: x for end, x in zip(ends, row.tolist(), strict=True) if x == x}
+            for label, row in reversed(self.amounts.items())
+        }
 
-    def figures_of(self, line: str) -> dict[pd.Timestamp, str]:
+    @cached_property
+    def is_interim(self) -> bool:
+        """Tell a run of quarters or halves. Two columns may be a quarter and the year before it."""
+        gaps = np.diff(np.sort(self.cells.index.to_numpy()))
+        is_trailing = re.search(r"\b[tl]tm\b", self.name or "", re.IGNORECASE)
+        return len(gaps) > 1 and bool(is_trailing or np.median(gaps) < _LEAST_YEAR)
+
+    def figures_of(self, line: str) -> dict[pd.Timestamp, float]:
         """Return a line's figures by period. There are none if no row is that line."""
-        label = next((label for label in self.cells if line_of(label) == line), None)
-        return {} if label is None else self.cells[label].dropna().to_dict()
+        return self._by_line.get(line, {})
 
 
 def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sheet]:
@@ -235,7 +244,7 @@ def _refuse_unsaved_results(
 ) -> None:
     """Refuse a workbook in which a line is a formula without a result, and is typed nowhere."""
     typed = {line_of(label) for sheet in sheets for label in sheet.amounts}
-    for name, found in tables.items():
+    for name, found in tables.items() if _CALCULATED - typed else ():
         for label in (row[at] for rows, at in found for row in rows if NOT_CALCULATED in row):
             if line_of(label) in _CALCULATED - typed:
                 raise InputError(
@@ -291,7 +300,8 @@ def _read_block(
     section = " ".join([name or (file.stem if file else ""), *titles])
     for firm, rows in _by_firm(block.header, block.body, block.labels).items():
         cells, wholes, doubtful = turned(rows, block.labels, columns.ends, section)
-        cells = cells.rename(columns={first_of(cells, LENGTHS): FLOW_MONTHS})
+        if length := first_of(cells, LENGTHS):
+            cells = cells.rename(columns={length: FLOW_MONTHS})
         lines = [label for label in cells if label != FLOW_MONTHS]
         found = set(map(line_of, lines))
         added = {k: v for k, v in captions.items() if not first_of(cells, [k])}
@@ -302,9 +312,10 @@ def _read_block(
             added[CASH_FLOW_MONTHS if is_cash else FLOW_MONTHS] = months
         cells = pd.concat([cells, pd.DataFrame(added, cells.index)], axis=1)
         title, firm = next(iter(titles), ""), firm or columns.firm or captions.get("Firm")
-        if len(cells) and not is_common_size(cells):
-            notes, planned = columns.notes, columns.forecast_years
-            yield Sheet(file, name, title, firm, cells, notes, wholes, lines, doubtful, planned)
+        notes, planned = columns.notes, columns.forecast_years
+        sheet = Sheet(file, name, title, firm, cells, notes, wholes, lines, doubtful, planned)
+        if len(cells) and not is_common_size(sheet.amounts):
+            yield sheet
 
 
 def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None, TextRows]:
