@@ -433,3 +433,9 @@ def test_copies_of_one_form_are_firms_however_little_of_it_is_known(read):
 
 def test_a_sum_that_equals_the_assets_is_the_other_side(read):
     assert_right(read([YEARS, *INCOME, *BALANCE[:-1], ["TL + E", 9620, 10410]]))
+
+
+def test_a_total_of_profit_and_working_capital_is_the_operating_cash_flow(read):
+    flows = [INCOME[-1], ["Depreciation", 300, 320], ["Working capital", -50, -70]]
+    ratios = read([YEARS, *LINES, ["Funds"], *flows, ["Total", 900, 1000]])
+    assert ratios["operating_cash_flow"].tolist() == [900, 1000]

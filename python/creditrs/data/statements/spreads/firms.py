@@ -125,10 +125,16 @@ def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str
             f"Liabilities of {firm} that are not counted as debt: {', '.join(doubtful)}. If one is "
             "a borrowing, put 'loan' in its label."
         )
-    if names := list(dict.fromkeys(s.name or (s.file and s.file.name) for s in left_out)):
-        listed = ", ".join(map(repr, names[:_LISTED])) + ", ..." * (len(names) > _LISTED)
+    read = {_place(sheet) for sheet in chosen}
+    if names := list(dict.fromkeys(map(_place, left_out))):
+        places = ["part of " * (name in read) + repr(name) for name in names[:_LISTED]]
+        listed = ", ".join(places) + ", ..." * (len(names) > _LISTED)
         notes.append(f"Spreads that repeat the statements of {firm} are left out: in {listed}.")
     return notes
+
+
+def _place(sheet: Sheet) -> str | None:
+    return sheet.name or (sheet.file.name if sheet.file else None)
 
 
 class _Owned:

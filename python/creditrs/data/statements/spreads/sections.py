@@ -52,6 +52,8 @@ _ENGLISH = {
     "total": "total", "asset": "assets", "liability": "liabilities", "current": "current",
     "noncurrent": "noncurrent", "shortterm": "short term", "longterm": "long term",
 }  # fmt: skip
+# Profit and such changes add up to the operating cash flow.
+_WORKING = re.compile("working capital|receivable|inventor|payable")
 _SAYS_NONCURRENT = re.compile(
     r"(less|net of|excluding) (the )?current|non ?current|after (more than )?one year|^(?!.*("
     r"current|within|short)).*(long term|\bl ?t\b)"
@@ -374,9 +376,14 @@ class _Rows:
                 line in _DEBTS | _LAST_OF_SHEET | {"share_capital"} for line in self.lines[:at]
             )
             return "liabilities_and_equity" if is_claims else "total_assets"
-        line = line_of(f"Total {heading}")
+        parts = np.flatnonzero(self.wholes == at)
+        is_indirect = len(parts) and self.lines[parts[0]] in ("net_income", "pretax_income")
+        is_indirect = is_indirect and any(_WORKING.search(self.spoken[row]) for row in parts)
+        line = "operating_cash_flow" if is_indirect else line_of(f"Total {heading}")
         return (
-            None if line in self.lines or (line and LINES[line].is_flow and not heading) else line
+            None
+            if line in self.lines or (line and LINES[line].is_flow and not (heading or is_indirect))
+            else line
         )
 
 
