@@ -79,8 +79,12 @@ impl Weakness<'_> {
         self.level(input, score)
     }
 
-    /// Interpolates an input's value at a score, and is level beyond the ends.
+    /// Interpolates an input's value at a score. Past the last score it is the worst case, since a
+    /// ratio that is derived from it still tells that from the last level.
     fn level(&self, input: usize, score: f64) -> f64 {
+        if score > self.scores[self.scores.len() - 1] {
+            return f64::INFINITY;
+        }
         let above = self.scores.partition_point(|&at| at <= score).clamp(1, self.scores.len() - 1);
         let share =
             (score - self.scores[above - 1]) / (self.scores[above] - self.scores[above - 1]);

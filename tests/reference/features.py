@@ -74,7 +74,7 @@ def estimated_gaps(scale, values, earlier):
         last = earlier[cells] * scale.harm[j]
         first = (expected + scale.leans[j] * error).clip(0)
         score = np.where(np.isnan(last), first, expected + weakness._LATER * scale.leans[j] * error)
-        estimate = np.interp(score, weakness._SCORES, scale.levels[j])
+        estimate = np.interp(score, weakness._SCORES, scale.levels[j], right=np.inf)
         counts = np.isnan(last) | ((estimate > last) & (scale.leans[j] > 0))
         filled[cells] = np.where(counts, estimate, last) * scale.harm[j]
     return filled
