@@ -57,8 +57,11 @@ _WIND_CONSOLIDATED = 408001000
 def _mark_repeats(frame: pd.DataFrame, reasons: Exclusions) -> None:
     """Leave out Tushare's later copies of a statement, and Wind's other types of it."""
     if {"ts_code", "end_date", "update_flag"} <= set(frame.columns):
-        first = frame.groupby(["ts_code", "end_date"])["update_flag"].transform("min")
-        reasons.add(frame["update_flag"] > first, "restates a period that was filed earlier")
+        rows = frame[["ts_code", "end_date", "update_flag"]].reset_index(drop=True)
+        is_later = rows.sort_values("update_flag", kind="stable").duplicated(
+            ["ts_code", "end_date"]
+        )
+        reasons.add(is_later.sort_index().to_numpy(), "restates a period that was filed earlier")
     if "STATEMENT_TYPE" in frame:
         is_main = pd.to_numeric(frame["STATEMENT_TYPE"], errors="coerce") == _WIND_CONSOLIDATED
         reasons.add(~is_main & is_main.any(), "not the consolidated statement as first filed")
