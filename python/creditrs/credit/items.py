@@ -1,7 +1,7 @@
 """The standard items of financial statements: their names, identities and checks.
 
-To teach the product another plain header, add it to its item's entry. Headers of a single vendor
-belong in its file under `data/layouts`.
+An item's entry lists its usual headers. Other wordings are read by their terms, so to teach the
+product a word, add it to `vocabulary`. Headers of one vendor belong in its file in `data/layouts`.
 """
 
 from dataclasses import KW_ONLY, dataclass
@@ -49,10 +49,8 @@ _flow = partial(Item, is_flow=True)
 _cost = partial(Item, is_flow=True, is_cost=True)
 
 _MAIN = (
-    _total("total_assets", "assets|资产总计|资产总额|总资产|资产合计|자산총계|総資産|Bilanzsumme|"
-           "Summe Aktiva|total actif|total de l'actif|total activo|activo total|ativo total"),
-    _total("current_assets", "流动资产合计|流动资产|유동자산|流動資産|Umlaufvermögen|"
-           "actif circulant|activo corriente|ativo circulante"),
+    _total("total_assets", "assets|资产总计|资产总额|总资产|资产合计|Bilanzsumme"),
+    _total("current_assets", "流动资产合计|流动资产"),
     _held("cash", "cash and short term investments|cash and marketable securities|"
           "cash, cash equivalents and short term investments|"
           "cash, cash equivalents and marketable securities"),
@@ -64,31 +62,25 @@ _MAIN = (
     _held("inventory", "inventories|merchandise inventories|存货净额|存货|재고자산|棚卸資産|"
           "Vorräte|existencias|estoques > stocks"),
     _held("plant", "net property, plant and equipment|net ppe|net pp&e|net fixed assets|"
-          "net plant, property and equipment|"
-          "固定资产净额 > property, plant and equipment|property and equipment|ppe|pp&e|"
-          "tangible fixed assets|固定资产|유형자산|Sachanlagen|immobilisations corporelles > "
-          "tangible assets > fixed assets"),
-    _owed("total_liabilities", "liabilities|负债合计|负债总额|总负债|부채총계|負債合計|"
-          "Fremdkapital|total pasivo", never_zero=True),
-    _owed("current_liabilities", "short term liabilities|流动负债合计|流动负债|유동부채|流動負債|"
-          "creditors: amounts falling due within one year|kurzfristige Verbindlichkeiten|"
-          "pasivo corriente|passivo circulante", never_zero=True),
+          "net plant, property and equipment|固定资产净额 > property, plant and equipment|"
+          "property and equipment|ppe|pp&e|tangible fixed assets|固定资产|Sachanlagen|"
+          "immobilisations corporelles > tangible assets > fixed assets"),
+    _owed("total_liabilities", "liabilities|负债合计|负债总额|总负债|"
+          "Fremdkapital", never_zero=True),
+    _owed("current_liabilities", "short term liabilities|流动负债合计|流动负债|"
+          "creditors: amounts falling due within one year", never_zero=True),
     _owed("payables", "accounts payable|trade payables|trade accounts payable|trade creditors|ap|"
           "应付账款|매입채무|Verbindlichkeiten aus Lieferungen und Leistungen > "
-          "dettes fournisseurs|payables|trade and other payables|current accounts payable > "
-          "accounts payable and accrued expenses|accounts payable and accrued liabilities"),
+          "dettes fournisseurs|payables|trade and other payables|current accounts payable"),
     _owed("short_term_debt", "short-term debt / current portion of long-term debt|"
           "short-term debt and current portion of long-term debt|debt due within one year|"
           "short-term borrowings and current portion of long-term debt|"
           "kurzfristige Finanzverbindlichkeiten"),
     _owed("long_term_debt", "long-term debt, less current portion|long-term debt, noncurrent|"
           "long-term debt, less current maturities|long-term debt, excluding current portion > "
-          "long-term debt|non-current debt|non-current borrowings|"
-          "debt due after one year|langfristige Finanzverbindlichkeiten"),
+          "long-term debt|non-current debt|non-current borrowings|debt due after one year"),
     _owed("debt", "gross debt|financial debt|interest-bearing debt|short long term debt total|"
-          "有息负债|Finanzverbindlichkeiten|dettes financières|deuda financiera > borrowings|"
-          "loans and borrowings|interest-bearing loans and borrowings|"
-          "interest-bearing liabilities"),
+          "有息负债 > borrowings|loans and borrowings|interest-bearing liabilities"),
     Item("equity", "shareholders' equity|shareholders' funds|book equity|net worth|"
          "equity attributable to owners of the parent|equity attributable to shareholders|"
          "所有者权益合计|股东权益合计|所有者权益(或股东权益)合计|자본총계|純資産|Eigenkapital|"
@@ -100,48 +92,38 @@ _MAIN = (
            "historical market cap|market value of equity|mktcap|总市值"),
 
     _flow("revenue", "sales|net sales|net revenue|revenue|sales revenue|net sales revenue|"
-          "营业收入|매출액|매출액(수익)|売上高|"
-          "Umsatz|Umsatzerlöse|chiffre d'affaires|ingresos|ventas|receita líquida > "
-          "operating revenue|net operating revenue|revenue from operations|营业总收入 > turnover"),
+          "营业收入 > operating revenue|net operating revenue|revenue from operations|营业总收入 > "
+          "turnover"),
     _cost("cost_of_sales", "cost of sales|cost of revenue|cost of goods sold|cogs|营业成本|"
-          "매출원가|売上原価|Umsatzkosten|coût des ventes|coste de ventas > cost of goods|"
-          "cost of products sold|cost of goods and services sold", never_zero=True),
+          "매출원가|売上原価|Umsatzkosten|coût des ventes > cost of goods|"
+          "cost of products sold", never_zero=True),
     _flow("ebitda", "earnings before interest, taxes, depreciation and amortization|"
           "息税折旧摊销前利润"),
     _cost("depreciation", "depreciation and amortization|d&a|dep & amort|Abschreibungen|"
           "depreciation, depletion and amortization|depreciation and amortization expense"),
     _flow("ebit", "ebit|earnings before interest and taxes|profit before interest and tax|"
           "息税前利润 > operating income|operating profit|operating earnings|operating result|"
-          "income from operations|profit from operations|영업이익|営業利益|Betriebsergebnis|"
-          "résultat d'exploitation|resultado de explotación"),
+          "income from operations|profit from operations"),
     _cost("interest", "interest expense|interest charges|interest costs|利息费用|"
-          "利息费用(财务费用)|이자비용|支払利息|Zinsaufwand|Zinsaufwendungen|"
-          "interest payable and similar charges|interest payable and similar expenses > "
-          "interest|finance costs|finance expenses|financial expenses|finance charges|"
-          "charges financières|gastos financieros > net interest expense|net finance costs > "
+          "利息费用(财务费用)|支払利息|interest payable and similar charges|"
+          "interest payable and similar expenses > interest|finance costs|finance expenses|"
+          "financial expenses|finance charges > net interest expense|net finance costs > "
           "interest paid"),
     _flow("pretax_income", "pretax profit|earnings before tax|ebt|pbt|profit before tax|"
           "income before tax|income before income taxes|earnings before income taxes|"
-          "profit before income tax|profit before taxation|net income before taxes|"
-          "income before provision for income taxes|income before income tax expense|"
-          "profit on ordinary activities before taxation|利润总额|Ergebnis vor Steuern|"
-          "résultat avant impôt"),
+          "profit before income tax|net income before taxes|利润总额"),
     _flow("tax", "income tax|income tax expense|tax expense|provision for income taxes|"
-          "income tax provision|tax provision|taxation|tax on profit|所得税费用|법인세비용|"
-          "Ertragsteuern > tax"),
+          "income tax provision|tax provision|taxation|tax on profit|所得税费用 > tax"),
     _flow("net_income", "net income|net profit|net earnings|profit after tax|profit for the year|"
-          "profit for the period|profit for the financial year|净利润|당기순이익|当期純利益|"
-          "Jahresüberschuss|résultat net|resultado neto|lucro líquido > ni|pat|npat|"
-          "net income after taxes|net profit after tax|net income attributable to parent|"
-          "net income attributable to shareholders > net income from continuing operations"),
+          "profit for the period|profit for the financial year|净利润|Jahresüberschuss > ni|pat|"
+          "npat|net income after taxes|net profit after tax"),
     _flow("operating_cash_flow", "cfo|cffo|ocf|经营活动产生的现金流量净额|영업활동으로인한현금흐름|"
           "operativer Cashflow"),
     _cost("capex", "capex|capital expenditure|capital spending|"
           "购建固定资产、无形资产和其他长期资产支付的现金|"
           "购建固定资产、无形资产和其他长期资产所支付的现金 > purchase of ppe|"
           "purchase of property, plant and equipment|purchases of property and equipment|"
-          "additions to property, plant and equipment|purchase of fixed assets|"
-          "payments for acquisition of property, plant and equipment"),
+          "purchase of fixed assets"),
 )  # fmt: skip
 
 # These refine a few of WRDS's ratios, where a file has them.
@@ -155,20 +137,20 @@ _MINOR = (
 # Lines that only serve to complete the items.
 _PARTS = (
     _held("cash_at_bank", "cash and cash equivalents|cash and equivalents|cash and bank balances|"
-          "cash at bank and in hand|货币资金|현금및현금성자산|"
-          "Liquide Mittel|trésorerie|efectivo > cash|current cash|cash and due from banks > "
-          "cash equivalents"),
+          "cash at bank and in hand|货币资金|현금및현금성자산|Liquide Mittel > cash|current cash|"
+          "cash and due from banks > cash equivalents"),
+    _held("bank_balances"),  # Where they are no part of the line for cash.
     _held("closing_cash"),  # That of the cash flow statement, which may hold restricted cash.
     _held("short_term_investments", "short-term investments > marketable securities"),
-    _total("noncurrent_assets", "total long-term assets|非流动资产合计|비유동자산"),
-    _owed("noncurrent_liabilities", "total long-term liabilities|非流动负债合计|비유동부채"),
+    _total("noncurrent_assets", "total long-term assets|非流动资产合计"),
+    _owed("noncurrent_liabilities", "total long-term liabilities|非流动负债合计"),
     _total("liabilities_and_equity", "liabilities and shareholders' equity|equity and liabilities|"
            "负债与所有者权益总计|负债和所有者权益总计|负债和所有者权益(或股东权益)总计"),
     Item("total_equity", "total equity > net assets"),  # With any minority interests.
     Item("common_equity", "common shareholders' equity"),
     Item("working_capital", "net current assets > working capital|net working capital"),
     _owed("short_term_loans", "short-term debt|short-term borrowings|current debt|"
-          "current borrowings|短期借款|단기차입금 > short-term loans|bank loans and overdrafts > "
+          "current borrowings|短期借款 > short-term loans|bank loans and overdrafts > "
           "notes payable|bank overdrafts"),
     _owed("commercial_paper"),
     _owed("vendors_debt"),  # A total that is less reliable than its parts.
@@ -203,6 +185,7 @@ _PARTS = (
     _cost("pretax_loss", "loss before income taxes|loss before tax"),
     _cost("net_loss", "loss for the year"),
     _flow("profit_after_financing", "营业利润"),
+    *map(_flow, ("investing_cash_flow", "financing_cash_flow", "change_in_cash")),
     _flow("other_income"),
     _flow("total_income"),  # Revenue and other income.
     _flow("free_cash_flow", "fcf"),
@@ -210,6 +193,11 @@ _PARTS = (
 
 ITEMS = {item.name: item for item in _MAIN + _MINOR}
 MAIN_ITEMS = tuple(item.name for item in _MAIN)
+DEBTS = ("debt", "short_term_debt", "long_term_debt", "short_term_loans", "current_portion",
+         "bank_loans", "bonds")  # fmt: skip
+# These only serve to check and tell the others.
+CHECK_LINES = {"other_income", "total_income", "free_cash_flow", "investing_cash_flow",
+               "financing_cash_flow", "change_in_cash"}  # fmt: skip
 # A doubt over another item never stops a file from being read.
 KEY_ITEMS = ("total_assets", "total_liabilities", "equity", "debt", "cash", "revenue", "ebit",
              "interest", "net_income", "operating_cash_flow")  # fmt: skip
@@ -226,7 +214,8 @@ _TAX = (
 
 # In this order, each formula fills the rows in which its item is still missing.
 IDENTITIES = (
-    ("cash", "cash_at_bank + optional(short_term_investments)"),
+    ("cash", "cash_at_bank + optional(bank_balances) + optional(short_term_investments)"),
+    ("cash", "bank_balances + optional(short_term_investments)"),
     ("cash", "closing_cash + optional(short_term_investments)"),
     ("retained_earnings", "optional(surplus_reserve) + undistributed_profit"),
     ("market_value", "share_price * shares"),
@@ -283,10 +272,13 @@ IDENTITIES = (
 
 _PARTS_OF_DEBT = "short_term_debt + long_term_debt"
 _FINANCING, _LEAST = "ebit - pretax_income", "0.02 * optional(debt)"
-# What lies between EBIT and pretax income is interest, unless it is too little for the debt.
+_NONE_NETTED = "nil(optional(total(abs(net_interest_income), abs(net_finance_costs))))"
+# What lies between EBIT and pretax income is interest, unless it is too little for the debt, or the
+# firm is said to earn more interest than it pays.
 IMPLIED_INTEREST = (
     "interest",
-    f"first(interest, nil(debt), {_FINANCING} + 0 * positive({_FINANCING} - {_LEAST}))",
+    f"first(interest, nil(debt),"
+    f" {_FINANCING} + 0 * positive({_FINANCING} - {_LEAST}) + {_NONE_NETTED})",
 )
 # All that takes a row's lines to its items. In this order, each formula gives a name a new meaning.
 # `x + 0 * positive(y)` is x where y is above 0, and is otherwise missing.
@@ -384,5 +376,6 @@ SUMS = (
     _equal("total_assets", "current_assets + noncurrent_assets"),
     _equal("total_liabilities", "current_liabilities + noncurrent_liabilities"),
     _equal("total_equity", "equity + minority_interest"),
+    _equal("operating_cash_flow", "change_in_cash - investing_cash_flow - financing_cash_flow"),
     _equal("abs(capex)", "operating_cash_flow - free_cash_flow"),
 )

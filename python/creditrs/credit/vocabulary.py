@@ -24,15 +24,15 @@ _SYNONYMS = """
   annual, quarterly, fq, fy, ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr,
   dong, thousand, million, billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元,
   or, ou, sobre o, ze, z, dell, aux, от, の, による, outstanding, konzern, consolidado, rm, myr,
-  sar, aed, pkr, ngn, zar, cad, aud, chf, sek, nok, brl, mxn, krw, hkd, sgd, twd
-about: per, ratio, growth, margin, change, chg, increase, decrease, inc dec, rate, yoy, qoq, pct,
-  percent, percentage, average, avg, mean, median, day, turn, return, yield, multiple, coverage,
-  beginning, begin, opening, start, prior, previous, prev, lag, last year, next, delta, log, ln,
-  forecast, estimate, budget, target, pro forma, normalized, discontinued, disc, comprehensive,
-  y over y, eps, basic, diluted, unpaid, included in, check, score, cycle, minimum, 率, 比
+  sar, aed, pkr, ngn, zar, cad, aud, chf, sek, nok, brl, mxn, krw, hkd, sgd, twd, a, nas, al
+about: per, ratio, growth, margin, rate, yoy, qoq, pct, percent, percentage, average, avg, mean,
+  median, day, turn, return, yield, multiple, coverage, beginning, begin, opening, start, prior,
+  previous, prev, lag, last year, next, delta, log, ln, forecast, estimate, budget, target,
+  pro forma, normalized, discontinued, disc, comprehensive, y over y, eps, basic, diluted, unpaid,
+  included in, check, score, cycle, minimum, 率, 比, beg, non, no, nao, effect, efecto, inicio
 total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, tong cong, toplam,
-  razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa
-and: n, y, e, et, und, dan, va, ve, и, 及, 与, 和, 및, 及び, und ahnliche
+  razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa, totala, totalt
+and: n, y, e, et, und, dan, va, ve, и, 及, 与, 和, 및, 及び, und ahnliche, och
 andother: and other, and similar, and sundry, y otras, e outras, et autres
 other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타
 net: neto, neta, netto, nette, nets, liquido, liquida, bersih, thuan, чистая, 净, 净额, 纯, 순
@@ -42,16 +42,16 @@ after: despues, apos, apres, nach, dopo, setelah, sau, 后
 including: incl, includes, inclusive
 excluding: excl, ex, exclusive, without
 current: cur, curr, corriente, circulante, courant, circulant, corrente, correnti, circolante,
-  umlauf, lancar, donen, obrotowe, оборотные, 流动, 유동
+  umlauf, lancar, donen, obrotowe, оборотные, 流动, 유동, omsattnings
 shortterm: st, corto plazo, curto prazo, court terme, kurzfristige, jangka pendek, ngan han,
-  kisa vadeli, краткосрочные, 短期, 단기
+  kisa vadeli, краткосрочные, 短期, 단기, kortfristiga
 current portion: current maturities, current installments, current port, curr port,
   due within one year, within one year, within 1 year, due in one year, 一年内到期
 noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, non correnti,
   langfristige, tidak lancar, duran, trwale, внеоборотные, 非流动, 비유동, due after one year,
   after one year, after more than one year, beyond one year
 longterm: lt, largo plazo, longo prazo, long terme, jangka panjang, dai han, uzun vadeli,
-  долгосрочные, 长期, 장기
+  долгосрочные, 长期, 장기, langfristiga
 asset: activo, ativo, actif, attivo, attivita, aktiva, vermogen, vermogenswerte, aset, tai san,
   varliklar, aktywa, активы, 资产, 자산, activa, tillgangar
 liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten, schulden, dettes,
@@ -62,7 +62,7 @@ total liability: tl
 total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se
 longterm debt: ltd
 holder equity: s over e, shareholders funds, partners capital, members capital,
-  shareholders investment, capital and reserves, капитал и резервы
+  shareholders investment, capital and reserves, капитал и резервы, se
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
   eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본,
   eget kapital, капитал
@@ -76,35 +76,37 @@ deficit: deficiency
 retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留
 accumulated: accum, acumulada, acumulado, 累计
 cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
-  disponibilita liquide, disponibilidades, likvida medel, денежные средства
+  disponibilita liquide, disponibilidades, likvida medel, денежные средства, kassa
 cash flow: cf, キャッシュ フロー
 cash flow finance: cff, cfff
+cash flow investing: cfi, cffi
 equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerleri, 等价物, 约当,
   aquivalente, near cash items, otros activos liquidos equivalentes, их эквиваленты, 同等物
-bank: bank balances, balance, hand, banco, banque, 预金, 預金, balances with banks,
-  short term deposits
+bank: hand, banco, banque, 预金, 預金, balances with banks, short term deposits, bank accounts
 investment: invest, inv, inversiones, security, marketable securities
-receivable: debtor, recv, cuentas por cobrar, contas a receber, piutang, 应收
-payable: creditor, cuentas por pagar, 应付
-trade receivable: a over r
-trade payable: a over p
+receivable: debtor, recv, piutang, 应收
+payable: creditor, 应付
+trade receivable: a over r, cuentas por cobrar, contas a receber
+trade payable: a over p, cuentas por pagar, fornecedores, proveedores
 trade: account, acct, sundry, comerciales, usaha, 账款, 帐款
 inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货
 property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房
 equipment: equip, equipo, 设备
-property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资产, 유형자산
+property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资产, 유형자산,
+  activos fijos
 debt: borrowing, financial debt, interest bearing, interest bearing liabilities, indebtedness,
   deuda financiera, deuda, obligaciones financieras, dettes financieres, emprunts,
   emprestimos e financiamentos, debiti finanziari, finanzschulden, finanzverbindlichkeiten,
-  vay va no thue tai chinh, 债务, 차입금, 有利子负债
-loan: overdraft, prestamos, emprestimos, pinjaman, 借款
+  vay va no thue tai chinh, 债务, 차입금, 有利子负债, pasivos financieros,
+  otros pasivos financieros
+loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
   finance lease obligation, capital lease obligation
 revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
   umsatz, umsatzerlose, chiffre d affaires, pendapatan, penjualan, doanh thu, hasilat, przychody,
   выручка, 收入, 매출, 매출액, 売上, 売上高, net turnover, sales turnover, sales to customers,
   venda, cifra de negocios, importe neto de la cifra de negocios,
-  ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익
+  ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익, intakter
 goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
 service: services sold, servicios, servicos, prestazioni, cung cap dich vu
 cost: costo, coste, custo, cout, costi, 成本
@@ -133,10 +135,11 @@ year: period, financial year, fiscal year, ejercicio, periodo, exercicio, exerci
   tahun berjalan, donem, 本期, 当期, 당기, arets
 interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자, проценты
 finance: financial, financing, financieros, financeiro, financeiras, financieres, finanziari,
-  keuangan, 财务, 금융, finanz, finansman
+  keuangan, 财务, 금융, finanz, finansman, financiacion, financiamiento, financiamento,
+  financement, 筹资
 tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
   thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세, tributos, ertragsteuern,
-  税引
+  税引, impuesto a las ganancias, impuesto a la renta
 before tax: pretax, ebt, pbt, 법인세차감전, 법인세비용차감전
 profit before interest tax: pbit
 benefit: credit, recovery
@@ -146,21 +149,25 @@ depreciation amortization: d a, ammortamenti, amortissements, dd a
 amortization: amort, amortisation, amortizacion, amortizacao, 摊销
 depletion: accretion, impairment, write downs
 flow: inflow, outflow, provided, generated, used, utilized, consumed, flujo, fluxo, flux, arus,
-  luu chuyen, generado, gerado, 流量, 流入, 流出, 产生, 흐름, lies
-purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득
-capex: capital expenditure, capital spending
+  luu chuyen, generado, gerado, 流量, 流入, 流出, 产生, 흐름, lies, procedentes, utilizados,
+  provenientes
+purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득,
+  compra, pago, adquisicion, aquisicao
+capex: capital expenditure, capital spending, cap spending
 operating profit: trading profit, laba usaha, прибыль от продаж
 revenue operating: pendapatan usaha
 interest expense: borrowing costs
 cash flow operating: cfo, ocf
 profit after tax: pat, eat
-end: ending, closing, 期末
+change: chg, increase, decrease, inc dec, aumento, disminucion, variacion
+investing: inversion, investimento, investissement, 投资
+end: ending, closing, 期末, final
 other: preferred, deferred, proceeds, disposal, exceptional, financed, dividend, issued, repaid,
-  repayment, reserve, right of use, working capital, investing, held
+  repayment, reserve, right of use, working capital, held
 """
 _WITHOUT_SYNONYMS = ("to", "over", "portion", "common", "intangible", "provision", "paid", "free",
                      "ebit", "tangible", "capital",
-                     "noncash", "accrued")  # fmt: skip
+                     "noncash", "balance", "accrued")  # fmt: skip
 # Traditional, Japanese and barred letters, and the plain ones that stand for them.
 _SIMPLIFIED = str.maketrans(
     "資產産負債總総計額動淨純權東業営營歸屬於現約當應帳貨設備廠潤損虧餘費財務稅舊攤銷"
@@ -209,8 +216,10 @@ def _lowered(letter: re.Match[str]) -> str:
 def _meaning(word: str) -> tuple[str, ...]:
     if word.isdigit():
         return ("about",)
-    if (found := _compounded(word)) is not None:
-        return found
+    # A Spanish plural ends in "es".
+    for stem in (word, word.removesuffix("e") if len(word) > _SHORT_WORD else word):
+        if (found := _compounded(stem)) is not None:
+            return found
     alike = [each for each in _OFTEN_MISTYPED if each[0] == word[0] and each not in word]
     near = get_close_matches(word, alike, 1, _LEAST_LIKENESS)
     return _meanings()[singular(near[0])] if near and len(word) > _SHORT_WORD else (UNKNOWN,)

@@ -152,3 +152,33 @@ def test_tushare_is_to_date_and_as_first_filed():
         "fin_exp": [4, 8, 5, 5], "n_income": 20,
     }))  # fmt: skip
     assert found.iloc[-1][["revenue", "ebit", "debt"]].tolist() == [950, 91, 50]
+
+
+def test_the_operating_cash_flow_is_the_one_that_adds_up():
+    others = table(Investing_activities=-50, Financing_activities=-15, Net_change_in_cash=25)
+    assert read(table(Revenue=900, Funds=120, Surplus=90) | others)["operating_cash_flow"][0] == 90
+
+
+def test_net_interest_income_implies_no_interest():
+    lines = table(Debt=500, EBIT=200, PBT=150) | {"Interest income (expense), net": [9, 8, -30]}
+    np.testing.assert_array_equal(read(lines)["interest"], [np.nan, np.nan, 30])
+
+
+def test_cash_and_the_bank_are_added_up():
+    lines = table(Cash=3, Bank=40, Total_current_assets=90)
+    assert read(lines)["cash"][0] == 43
+    assert read(table(Cash_and_bank=43, Bank=40, Total_current_assets=90))["cash"][0] == 43
+
+
+def test_revenue_is_without_other_income():
+    lines = table(Revenue_from_operations=900, Other_income=30, Total_revenue=930)
+    assert read(lines)["revenue"][0] == 900
+
+
+def test_a_period_that_is_no_date_yields_to_the_year():
+    assert len(read({"period": ["Early", "Early", "Late"], **table(Assets=9)})) == 3
+
+
+def test_worldscope_is_read_by_its_codes():
+    found = read({"ASSETS (WC02999)": 1000, "WC01001": 900, "WC03255": 250})
+    assert found.loc[0, ["total_assets", "revenue", "debt"]].tolist() == [1000, 900, 250]

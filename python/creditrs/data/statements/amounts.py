@@ -113,6 +113,8 @@ def origins(lines: Lines, section: Statements, items: pd.DataFrame) -> dict[str,
         if program.fill(item, formula):
             said.setdefault(item, _in_columns(formula, said))
     given = (item for item in items if not is_empty(items[item].to_numpy()))
+    if "interest" in lines and ((items["interest"] > 0) & ~(np.abs(lines["interest"]) > 0)).any():
+        said["interest"] += ", or else by an identity such as ebit - pretax_income"
     return {item: said.get(item, "0 without debt, or else ebit - pretax_income") for item in given}
 
 

@@ -10,6 +10,8 @@ from creditrs.credit.formulas import names_in, quoted
 from creditrs.credit.items import (
     BALANCE,
     BOUNDS,
+    CHECK_LINES,
+    DEBTS,
     FOLLOWS_FROM_PRETAX,
     IDENTITIES,
     ITEMS,
@@ -18,6 +20,7 @@ from creditrs.credit.items import (
     SUMS,
     TOLERANCE,
 )
+from creditrs.credit.vocabulary import terms
 from creditrs.data.statements.columns import column_values, evaluate
 from creditrs.data.statements.headers import (
     FIRST_PLAIN_RANK,
@@ -43,8 +46,11 @@ _OFTEN_IN_PARTS = {
 # A sum proves its lines if it holds in this share of the rows that have them.
 _MOSTLY = 0.8
 _MUSTS = (BALANCE, FOLLOWS_FROM_PRETAX, *BOUNDS.values())
+_OTHER_CASH_FLOWS = {"investing_cash_flow", "financing_cash_flow", "change_in_cash"}
 # So many rows show which columns add up to which.
 _OUTLINED = 20
+
+CAME_FIRST = "its header, and a statement comes before what is made of it"
 
 Columns = dict[str, np.ndarray]
 Matches = dict[str, LineMatch]
@@ -53,19 +59,11 @@ Matches = dict[str, LineMatch]
 def infer_items(table: Table, stated: Statements) -> Statements:
     """Give each line that is not stated its columns, and ask where two are equally good."""
     frame, section = table.frame, stated
-    matches, taken = candidates(table, stated.vendor), stated.columns(frame.columns)
-    is_listed = not (isinstance(table, Spread) or stated.vendor or stated.items)
-    borrowings, nil = _borrowings(frame, matches) if is_listed else ({}, {})
-    matches |= borrowings
-    owed = [column for column, match in matches.items() if LINES[match.line].adds_up]
-    if len(owed) == 1 and not nil and line_of(unmarked(owed[0])) == "debt":
-        matches[owed[0]] = LineMatch("debt", LAST_RESORT)  # A lone "Debt" is all of it.
+    matches, nil = _with_borrowings(table, candidates(table, stated.vendor), stated)
     for line, total in nil.items():
         section = section.found(f"items.{line}", f"0 * {quoted(total)}", "it adds up without any")
-    rivals: dict[str, Columns] = {}
-    for column, (line, _) in sorted(matches.items(), key=lambda pair: pair[1].rank):
-        if line not in stated.items and column not in (*taken, *stated.passed_over):
-            rivals.setdefault(line, {})[column] = column_values(frame, column)
+    taken = {*stated.columns(frame.columns), *stated.passed_over}
+    rivals = _rivals(frame, {c: m for c, m in matches.items() if c not in taken}, stated)
     # Each line is tried against the best that is known of the others.
     best = {line: next(iter(columns.values())) for line, columns in rivals.items()}
     best |= {
@@ -74,6 +72,8 @@ def infer_items(table: Table, stated: Statements) -> Statements:
         for text in stated.sources(line)[:1]
     }
     for line, columns in rivals.items():
+        if line in CHECK_LINES and not _is_needed(line, best):
+            continue
         ranks = {column: matches[column].rank for column in columns}
         if LINES[line].adds_up:
             section = section.found(f"items.{line}", tuple(columns), "their place in the spread")
@@ -82,10 +82,8 @@ def infer_items(table: Table, stated: Statements) -> Statements:
         if tied and isinstance(table, Spread):
             if table.wholes.get(order[0]) == tied:
                 order, tied = sorted(order, key=tied.__ne__), order[0]
-            if table.wholes.get(tied) == order[0]:
-                tied, why = None, "its header, and the other is a part of it"
-            else:
-                tied, why = None, "its header, and a statement comes before what is made of it"
+            is_part = table.wholes.get(tied) == order[0]
+            tied, why = None, "its header, and the other is a part of it" if is_part else CAME_FIRST
         if tied and _is_needed(line, best):
             section = section.asking(
                 f"items.{line}",
@@ -97,7 +95,7 @@ def infer_items(table: Table, stated: Statements) -> Statements:
             chosen = _with_stand_ins(order, columns, ranks)
             section = section.found(f"items.{line}", chosen if chosen[1:] else chosen[0], why)
     for line, column in _proven(frame, best, [name for name in frame if name not in matches]):
-        if line not in stated.items and column not in (*taken, *stated.passed_over):
+        if line not in stated.items and column not in taken:
             section = section.found(f"items.{line}", column, "the statement adds up with it")
     used = section.columns(frame.columns)
     others = () if section.questions else [column for column in matches if column not in used]
@@ -108,17 +106,46 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     return replace(section, passed_over=tuple(name for name in passed if name not in used))
 
 
-def _borrowings(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str, str]]:
-    """Read the debt of a table that lists a whole balance sheet, as that of a spread is read.
+def _rivals(frame: pd.DataFrame, matches: Matches, stated: Statements) -> dict[str, Columns]:
+    """Gather the columns of each line that is not stated, the best named first."""
+    rivals: dict[str, Columns] = {}
+    for column, (line, _) in sorted(matches.items(), key=lambda pair: pair[1].rank):
+        if line not in stated.items:
+            rivals.setdefault(line, {})[column] = column_values(frame, column)
+    cash = {term for column in rivals.get("cash_at_bank", ()) for term in terms(column)}
+    if cash & {"bank", "equivalent"} or "current_assets" not in rivals:
+        rivals.pop("bank_balances", None)  # They are within cash, or of no balance sheet.
+    return rivals
 
-    Returns the columns that are borrowings, and the total that shows each other term to have none.
-    """
+
+def _with_borrowings(
+    table: Table, matches: Matches, stated: Statements
+) -> tuple[Matches, dict[str, str]]:
+    """Match the parts of debt, and give each term that has none the total that shows it."""
+    nil: dict[str, str] = {}
+    is_stated = any(line in DEBTS or LINES[line].adds_up for line in stated.items)
+    if not (isinstance(table, Spread) or stated.vendor or is_stated):
+        borrowings, nil = _outlined(table.frame, matches)
+        matches = matches | borrowings
+    owed = [column for column, match in matches.items() if LINES[match.line].adds_up]
+    if len(owed) == 1 and not nil and line_of(unmarked(owed[0])) == "debt":
+        matches = matches | {owed[0]: LineMatch("debt", LAST_RESORT)}  # A lone "Debt" is all.
+    return matches, nil
+
+
+def _outlined(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str, str]]:
+    """Read the debt of a table that lists a whole balance sheet, as that of a spread is read."""
     lines = {match.line for match in matches.values()}
     labels = [str(name) for name in frame if frame[name].dtype.kind in "fiu"]
-    if "debt" in lines or not lines & {"current_liabilities", "total_liabilities"}:
+    has_total = any(m.line == "debt" and "total" in terms(name) for name, m in matches.items())
+    if has_total or not lines & {"current_liabilities", "total_liabilities"}:
         return {}, {}
     has_both = "long_term_debt" in lines and lines & {"short_term_debt", "short_term_loans"}
-    if has_both and not any(is_borrowing(words(name)) for name in labels if name not in matches):
+    if (
+        has_both
+        and "debt" not in lines
+        and not any(is_borrowing(words(name)) for name in labels if name not in matches)
+    ):
         return {}, {}
     found = outline(labels, frame[labels].head(_OUTLINED).to_numpy(float, na_value=np.nan).T, "")
     named = {at: match for at, name in enumerate(found.names) if (match := plain_match(name))}
@@ -132,6 +159,8 @@ def _borrowings(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[st
 def _proven(frame: pd.DataFrame, known: Columns, unnamed: list[str]) -> list[tuple[str, str]]:
     """Find lines under unknown names, which have the right words and which a sum bears out."""
     hints, proven = likeliest(frame, unnamed), dict[str, str]()
+    if len(frame) > 1 and known.keys() >= _OTHER_CASH_FLOWS:  # Then any label will do.
+        hints["operating_cash_flow"] = [name for name in unnamed if frame[name].dtype.kind in "fiu"]
     for formula in SUMS:
         lacking = [line for line in names_in(formula) if line not in known]
         if not 0 < len(lacking) < len(names_in(formula)):

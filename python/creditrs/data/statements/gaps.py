@@ -3,23 +3,22 @@
 import re
 from collections.abc import Collection
 
-from creditrs.credit.items import KEY_ITEMS, ODDITIES
+from creditrs.credit.items import DEBTS, KEY_ITEMS, LINES, ODDITIES
 from creditrs.data.statements.checks import UNUSED, fates
+from creditrs.data.statements.choice import CAME_FIRST
 from creditrs.data.statements.columns import evaluate
 from creditrs.data.statements.derived import Derived
 from creditrs.data.statements.headers import any_match
 from creditrs.data.statements.phrases import is_borrowing
 from creditrs.data.statements.recognition import holds_amounts, likeliest
 from creditrs.data.statements.rows import StatementRows
-from creditrs.data.statements.spreads import Spread
+from creditrs.data.statements.section import Statements
 from creditrs.errors import setting
 from creditrs.reading.headers import words
 
-_DEBTS = ("debt", "short_term_debt", "long_term_debt", "short_term_loans", "current_portion",
-          "bank_loans", "bonds")  # fmt: skip
 # The lines whose labels may also give a key item.
 _KIN = {
-    "debt": _DEBTS,
+    "debt": DEBTS,
     "cash": ("cash", "cash_at_bank", "closing_cash"),
     "equity": ("equity", "total_equity"),
 }
@@ -29,7 +28,17 @@ _LISTED, _SAMPLE = 3, 5000
 
 def gap_notes(derived: Derived, found: Collection[str]) -> list[str]:
     """Say what a reading lacks or is odd in. It has `found` these items."""
-    return _lacking(derived.rows, found) + _odd(derived)
+    return _lacking(derived.rows, found) + _close_calls(derived.section) + _odd(derived)
+
+
+def _close_calls(section: Statements) -> list[str]:
+    """Name the key items that a spread gives twice, with figures that differ."""
+    return [
+        f"{section.sources(item)[0]!r} gave {item}, as the first of several such lines whose "
+        "figures differ. Name another with `items`."
+        for item in KEY_ITEMS
+        if section.evidence.get(f"items.{item}") == CAME_FIRST
+    ]
 
 
 def _odd(derived: Derived) -> list[str]:
@@ -65,7 +74,7 @@ def _lacking(rows: StatementRows, found: Collection[str]) -> list[str]:
                 f"No line gives {item}. The likeliest unused are {_listed(likely)}. If one is "
                 f"right, pass {setting('items', {item: likely[0]})}."
             )
-    if "debt" not in found and (parts := [part for part in _DEBTS if part in found]):
+    if "debt" not in found and (parts := [part for part in DEBTS if part in found]):
         notes.append(
             f"Only {parts[0]} was found, so debt and its ratios are missing. If the firm has no "
             f"other debt, name that line as debt with `items`."
@@ -81,10 +90,12 @@ def _lacking(rows: StatementRows, found: Collection[str]) -> list[str]:
 
 
 def _uncounted(rows: StatementRows, unused: list[str]) -> list[str]:
-    """List a table's columns that seem to be borrowings. A spread's were found by their place."""
-    if isinstance(rows.table, Spread) or rows.section.vendor:
+    """List the columns that seem to be borrowings. A whole balance sheet's were all found."""
+    if rows.section.vendor or any(LINES[line].adds_up for line in rows.section.items):
         return []
-    owed = (name for name in unused if not re.search(_LENT_OR_A_FLOW, words(name)))
+    owed = (
+        name for name in unused if "%" not in name and not re.search(_LENT_OR_A_FLOW, words(name))
+    )
     columns = {name: rows.table.frame[name] for name in owed if is_borrowing(words(name))}
     return [
         name

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from creditrs.credit.items import LINES
+from creditrs.credit.items import CHECK_LINES, LINES
+from creditrs.credit.ratios import RATIOS
 from creditrs.credit.spelling import spelling
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
@@ -72,6 +73,7 @@ _REPEATED_IN_CASH_FLOWS = {
     "net_income",
     "net_loss",
     "closing_cash",
+    *CHECK_LINES,
     "pretax_income",
     "interest",
     "net_finance_costs",
@@ -110,7 +112,7 @@ def plain_match(header: str) -> LineMatch | None:
         or names.get(spelled.removesuffix("net"))
     )
     if found is None or (found[0] in _OWN_NAME_ONLY and header != found[0]):
-        return _worded_match(_bare(header))
+        return None if header in RATIOS else _worded_match(_bare(header))
     line, tier = found
     if spelled == "equity":
         line = "total_equity" if "tot" in spoken else "equity"
@@ -198,10 +200,11 @@ def lists_lines(labels: Sequence[str]) -> bool:
 
 def _has_codes(layout: Layout, listed: list[str], keys: set[str]) -> bool:
     """Tell a vendor's codes from chance, since "at" or "re" alone may mean anything."""
-    n_telling = sum(plain_match(header) is None for header in listed) if layout.code else 0
+    named = {_key(header, layout.name): plain_match(header) for header in listed}
+    n_telling = sum(match is None for match in named.values()) if layout.code else 0
     if keys & {key(name) for names in (*layout.firm_codes, layout.period_ends) for name in names}:
         return n_telling > 0
-    return n_telling >= _FEWEST_CODES - 1 and len(listed) >= _FEWEST_CODES
+    return n_telling >= _FEWEST_CODES - 1 and len(named) >= _FEWEST_CODES
 
 
 def span_of(header: str, vendor: str | None) -> str | None:

@@ -6,6 +6,7 @@ A wording counts only where a label is none of the line's names in `credit.items
 import re
 from functools import cache, lru_cache
 
+from creditrs.credit.items import LINES
 from creditrs.credit.vocabulary import terms
 
 # Each line's wordings, the most preferred first, in the terms of `credit.vocabulary`. A label must
@@ -32,6 +33,7 @@ _WORDINGS = {
     "accumulated profit|deficit|loss + deficit loss",
     "cash": f"cash {_NOW} investment + equivalent bank longterm",
     "cash_at_bank": "cash equivalent|bank + asset equivalent bank; cash + asset",
+    "bank_balances": "bank",
     "closing_cash": "cash end + equivalent bank year *",
     "short_term_investments": f"{_NOW} investment",
     "receivables": "trade receivable + net current asset over; receivable + net current;"
@@ -56,7 +58,8 @@ _WORDINGS = {
     "gross_profit": "gross profit + loss over operating net",
     "ebitda": "ebitda + operating profit;"
     "profit before depreciation interest|operating + operating tax amortization loss",
-    "ebit": "ebit + operating profit loss; profit before interest|finance tax + operating loss "
+    "ebit": "ebit + operating profit loss over;"
+    "profit before interest|finance tax + operating loss "
     "over cost expense net; operating profit + loss over net continuing activity;"
     "profit before other incomeexpense|expense + loss",
     "operating_loss": "operating loss + net continuing activity;"
@@ -73,23 +76,28 @@ _WORDINGS = {
     "net interest|finance expense|cost + nonoperating andother; interest paid + cash net year",
     "pretax_income": "profit before tax + loss over net continuing year;"
     "profit before tax + loss over net continuing operating provision expense benefit minority "
-    "equity investment year andother *",
+    "equity investment year andother *; before tax",
     "pretax_loss": "loss before tax + net continuing provision expense benefit *",
     "tax": "tax expense|provision|benefit|profit|expenseincome|incomeexpense + profit expense "
-    "provision benefit net over",
+    "provision benefit net over; tax",
     "net_income": "net profit + loss over after tax year; profit after tax + loss over year;"
     "profit year + loss over; profit attributable + net loss over year after tax parent holder to "
     "common *; net profit holder|parent|common + parent holder common loss over to *;"
     "profit including|before minority + net loss attributable portion to;"
     "net profit continuing + loss year after tax",
     "net_loss": "net loss + year after tax; loss attributable + net year parent holder to common *",
-    "operating_cash_flow": "net cash operating + flow activity over;"
-    "cash operating activity + flow over *; cash operating + flow over;"
+    "operating_cash_flow": "net cash operating activity + flow over *;"
+    "net cash operating + flow over; cash operating activity + flow over *;"
+    "cash operating + flow over;"
     "cash operating continuing + net flow activity over; operating activity + net",
     "capex": "capex + net property equipment purchase cash flow;"
     "purchase property|equipment|tangible + net cash flow to asset intangible andother excluding "
     "lease *",
     "profit_after_financing": "afterfinancing + loss",
+    "investing_cash_flow": "cash investing + net flow activity over *; investing activity + net",
+    "financing_cash_flow": "cash finance flow|activity + net flow activity over *;"
+    "finance activity + net",
+    "change_in_cash": "change cash + net equivalent over year flow *; net cash flow + year",
     "free_cash_flow": "free cash flow",
 }
 # Beside a line's terms, these may name a kind or a part of it. Others name something else.
@@ -167,20 +175,16 @@ def _wordings() -> list[tuple[str, int, list[set[str]], set[str]]]:
         for place, wording in enumerate(wordings.split(";")):
             needs, _, extras = wording.partition("+")
             needed = [set(either.split("|")) for either in needs.split()]
-            found.append((line, place, needed, {"total", "and", *extras.split()}.union(*needed)))
+            free = {"total", "and"} if LINES[line].is_flow else {"total", "and", "balance"}
+            found.append((line, place, needed, free.union(extras.split(), *needed)))
     return found
-
-
-def is_financing_total(label: str) -> bool:
-    """Tell the total of a cash flow statement's financing activities."""
-    said = _said(label)
-    return "finance" in said and bool(said & {"flow", "activity"}) and "other" not in said
 
 
 def is_borrowing(spoken: str) -> bool:
     """Tell the label of a liability that is debt, whatever follows its name."""
-    name = re.sub(r" (net of|less|including|excluding|see) .*| note \d+$", "", spoken)
-    return bool(re.search(_BORROWING, name)) and not re.search(_NO_BORROWING, name)
+    name = re.sub(r" (net of|less|including|excluding|see|issued to) .*| note \d+$", "", spoken)
+    is_named = re.search(_BORROWING, name) or _said(name) & {"debt", "loan"}
+    return bool(is_named) and not re.search(_NO_BORROWING, name)
 
 
 def is_lease(spoken: str) -> bool:

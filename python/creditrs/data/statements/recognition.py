@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.formulas import names_in
-from creditrs.credit.items import ITEMS, LINES
+from creditrs.credit.items import CHECK_LINES, ITEMS, LINES
 from creditrs.credit.ratios import RATIOS
 from creditrs.data.statements.headers import (
     FIRST_PLAIN_RANK,
@@ -22,7 +22,7 @@ from creditrs.data.statements.headers import (
     vendor_matches,
     vendor_of,
 )
-from creditrs.data.statements.phrases import hinted, is_financing_total
+from creditrs.data.statements.phrases import hinted
 from creditrs.reading.headers import first_of, key, words
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
@@ -33,7 +33,6 @@ _FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
 # Total assets that are negative in this share of the rows, and in several, were transformed.
 _MANY_NEGATIVE, _SLIPS = 0.1, 2
 PRICES = {"market_value", "share_price", "shares"}
-_FOR_SUMS = {"other_income", "total_income", "free_cash_flow"}
 _LARGEST_PERCENTAGE = 100
 # What a cash flow statement repeats of the other two, as it is or as its change.
 _IN_CASH_FLOWS = {
@@ -66,7 +65,7 @@ def holds_statements(table: Table | pd.DataFrame) -> bool:
     """Tell a table of financial statements from a table of ratios."""
     table = table if isinstance(table, Table) else Table(table)
     columns = {match.line: column for column, match in candidates(table).items()}
-    n_lines = len(columns.keys() - PRICES - _FOR_SUMS)
+    n_lines = len(columns.keys() - PRICES - CHECK_LINES)
     if "total_assets" not in columns:
         return n_lines >= _FEWEST_LINES
     # Standardised or logarithmic "amounts" give no ratios.
@@ -114,7 +113,7 @@ def candidates(table: Table, vendor: str | None = None) -> dict[str, LineMatch]:
         for column, match in found.items()
         if match.line in wanted and holds_amounts(table.frame[column], match.line)
     }
-    named = _without_financing(headers, _as_they_add_up(table.frame, named))
+    named = _without_financing(_as_they_add_up(table.frame, named))
     return coded | _without_cash_flow_twins(named) | _gross_profits(table.frame, named)
 
 
@@ -179,16 +178,15 @@ def _named(header: str, vendor: str | None) -> LineMatch | None:
     return plain_match(header) or (other and other._replace(rank=LAST_RESORT + other.rank))
 
 
-def _without_financing(headers: list[str], matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
+def _without_financing(matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
     """Leave out the "borrowings" that stand between the operating and the financing cash flow."""
     within: list[str] | None = None
-    for header in headers:
-        line = matches[header].line if header in matches else None
+    for header, (line, _) in matches.items():
         if line == "operating_cash_flow" or line in _TOTALS:
             within = None if line in _TOTALS else []
-        elif within is not None and line and LINES[line].is_owed:
+        elif within is not None and LINES[line].is_owed:
             within.append(header)
-        elif within and is_financing_total(header):
+        elif within and line == "financing_cash_flow":
             return {column: match for column, match in matches.items() if column not in within}
     return matches
 
