@@ -172,13 +172,7 @@ def vendor_matches(header: str) -> dict[str, LineMatch]:
 
 def any_match(header: str) -> LineMatch | None:
     """Match a header on its own, whatever its layout."""
-    listed = (match for name, match in vendor_matches(header).items() if _is_telling(header, name))
-    return plain_match(header) or next(listed, None)
-
-
-def _is_telling(header: str, vendor: str) -> bool:
-    """Tell a vendor's own header from one that only has a short code in brackets, as ``(LT)``."""
-    return _key(header, vendor) == key(_bare(header)) or len(_key(header, vendor)) > _SHORT_CODE
+    return plain_match(header) or next(iter(vendor_matches(header).values()), None)
 
 
 def vendor_of(headers: Sequence[str]) -> str | None:
@@ -220,7 +214,12 @@ def _key(header: str, vendor: str) -> str:
     """Spell a header for a vendor's list: as the code within it, if that is listed."""
     pattern = VENDORS[vendor].code
     code = pattern and pattern.search(unrepeated(header))
-    return key(code[0]) if code and key(code[0]) in _listed(vendor) else key(_bare(header))
+    if not (code and key(code[0]) in _listed(vendor)):
+        return key(_bare(header))
+    # Two letters may mean anything, as in "Deferred revenue (LT)", so the label must agree.
+    label = unrepeated(header).replace(f"({code[0]})", "")
+    agrees = len(code[0]) > _SHORT_CODE or key(label) in _listed(vendor) or plain_match(label)
+    return key(code[0]) if agrees or label == unrepeated(header) else key(_bare(header))
 
 
 def unrepeated(header: str) -> str:
