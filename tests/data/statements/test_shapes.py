@@ -214,6 +214,7 @@ LAYOUTS = {
         ["TTM", 2023, 2022],
         *([label, b + 1, b, a] for label, a, b in LINES),
     ],
+    "years that count on for centuries": [[*YEARS, *range(2024, 2300)], *LINES],
     "statements with periods in other orders": [
         YEARS,
         *BALANCE,
@@ -253,6 +254,7 @@ def test_thousands_without_quotes_are_refused(tmp_path):
         ([["", "2010-12", "2011-12"]], ["2010-12-31", "2011-12-31"]),
         ([["", "2011-12", "2012-12"]], ["2011-12-31", "2012-12-31"]),
         ([["", "2022年3月期", "2023年3月期"]], ["2022-03-31", "2023-03-31"]),
+        ([["", "Sep '22Sep 24, 2022", "Sep '23Sep 30, 2023"]], ["2022-09-24", "2023-09-30"]),
         ([["", "FY21-22", "FY22-23"]], ["2022-12-31", "2023-12-31"]),
     ],
 )
@@ -439,3 +441,10 @@ def test_a_total_of_profit_and_working_capital_is_the_operating_cash_flow(read):
     flows = [INCOME[-1], ["Depreciation", 300, 320], ["Working capital", -50, -70]]
     ratios = read([YEARS, *LINES, ["Funds"], *flows, ["Total", 900, 1000]])
     assert ratios["operating_cash_flow"].tolist() == [900, 1000]
+
+
+def test_fiscal_quarters_end_on_the_days_that_stand_above_some(read):
+    head = [["", "", "2022-12-31", "2023-04-01", ""], ["", "Q123", "Q223", "Q323", "Q423"]]
+    ratios = read([*head, *([label, a, a, a, b] for label, a, b in BALANCE)])
+    ends = ["2022-09-30", "2022-12-31", "2023-04-01", "2023-06-30"]
+    assert ratios["period_end"].astype(str).tolist() == ends

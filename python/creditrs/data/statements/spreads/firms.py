@@ -149,11 +149,14 @@ class _Owned:
 
     def is_view_of(self, host: Self, is_only_host: bool) -> bool:
         """Tell spreads that repeat another's figures, or that are too slight to be a firm's."""
-        if 2 * len(self.labels & host.labels) > len(self.labels | host.labels):
+        is_copy = 2 * len(self.labels & host.labels) > len(self.labels | host.labels)
+        if is_copy and self.fullness[:2] == host.fullness[:2]:
             # Copies of one form are firms, or a user's cases of one.
             return not (self.has_assets and self.periods == host.periods) and self._repeats(host)
-        is_slight = not self.has_revenue or (is_only_host and host.has_assets)
-        return (is_slight and not self.has_assets) or self._repeats(host)
+        is_slight = not self.has_assets and (
+            not self.has_revenue or (host.has_assets and not is_copy)
+        )
+        return (is_slight and is_only_host) or self._repeats(host)
 
     def _repeats(self, host: Self) -> bool:
         shared = [line for line in TOTALS if _has(self.sheets, line) and _has(host.sheets, line)]

@@ -11,6 +11,7 @@ from creditrs.data.statements.headers import stated_currency, stated_unit
 from creditrs.data.statements.spreads.layout import Block, TextRows
 from creditrs.data.statements.spreads.periods import (
     COMPARISON,
+    EVENTS,
     FORECAST,
     INTERIM,
     YEAR,
@@ -20,7 +21,7 @@ from creditrs.data.statements.spreads.periods import (
     period_of,
 )
 from creditrs.errors import InputError
-from creditrs.reading.dates import parse_dates
+from creditrs.reading.dates import add_months, parse_dates
 
 _KIND_OF_PERIOD = re.compile(r"fiscal period|period ?type", re.IGNORECASE)
 _SAYS_END = re.compile(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b")
@@ -41,7 +42,11 @@ _NO_FIRM = re.compile(
 )
 # So many quarters beside years are a spread of their own.
 _FEWEST_QUARTERS = 4
+_LISTED = 8
 _FIRST_SHORT_YEAR = 10
+_FULL_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+|[a-z]{3,}\.? \d\d?[,/] ?\d{4}")
+# A fiscal period of whole weeks may end this far from the end of a month.
+_DRIFT = pd.Timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,7 @@ def read_columns(block: Block, name: str, day_first: bool | None) -> list[Figure
     """Date a block's columns: those of each firm, and years apart from quarters."""
     labels, titles = block.labels, [row for row in block.above if any(row)]
     near = [*titles[-2:], *block.below[:1]]
-    beside = [row for row in near if _heads_columns(row, labels)]
+    beside = [row for row in near if _heads_columns(row, labels) and not EVENTS.search(row[labels])]
     beside += [row for row in block.above + block.body if _KIND_OF_PERIOD.fullmatch(row[labels])][
         :1
     ]
@@ -189,6 +194,7 @@ def _series(
     interim = {j for j in headings.keys() - forecasts if months[j] in INTERIM}
     stubs = interim if texts.keys() - interim else set()
     ends = _ends({j: text for j, text in texts.items() if j not in stubs}, name, day_first)
+    ends = _with_stated_days(ends, {j: headings[j] for j in ends.index}, day_first)
     of_group = {j for j, own in headings.items() if any(map(_OF_GROUP.search, own))}
     # A filing gives a quarter beside the year to its date, and the longer is the nearer to a year.
     best_first = sorted(ends.index, key=lambda j: (-int(months[j] or 0), j not in of_group))
@@ -209,7 +215,7 @@ def _series(
         "Second columns of a period": repeats,
     }
     notes = [
-        f"{kind} are left out: {', '.join(' '.join(header[j].split()) for j in sorted(columns))}."
+        f"{kind} are left out: {_listed([header[j] for j in sorted(columns)])}."
         for kind, columns in left_out.items()
         if columns
     ]
@@ -222,6 +228,13 @@ def _series(
     if len(quarters) >= _FEWEST_QUARTERS:
         series += _series(header, quarters, common, name, day_first)
     return series
+
+
+def _listed(headings: list[str]) -> str:
+    shown = (
+        headings if len(headings) <= _LISTED else [*headings[: _LISTED - 1], "...", headings[-1]]
+    )
+    return ", ".join(" ".join(heading.split()) for heading in shown)
 
 
 def _forecasts(headings: dict[int, list[str]], periods: dict[int, str]) -> set[int]:
@@ -260,6 +273,28 @@ def _with_day(period: str, texts: list[str]) -> str:
     """Complete a bare year by a last day that stands near it, as in ``Years ended June 30``."""
     day = next(filter(None, map(_LAST_DAY.search, texts)), None)
     return f"{day[0]} {_year(period)}" if day and YEAR.fullmatch(period) else period
+
+
+def _with_stated_days(
+    ends: pd.Series, headings: dict[int, list[str]], day_first: bool | None
+) -> pd.Series:
+    """Move fiscal years and quarters to the last days that another row gives for some of them."""
+    days = {j: text for j, own in headings.items() for text in own[1:] if _FULL_DATE.match(text)}
+    if not days or any(_FULL_DATE.match(own[0]) for own in headings.values()):
+        return ends
+    try:
+        stated = parse_dates(pd.Series(days, dtype=object), day_first).dropna()
+    except InputError:
+        return ends
+    months = ((stated - ends[stated.index]).dt.days / DAYS_A_MONTH).round()
+    usual = int(months.median()) if len(months) else 0
+    moved = add_months(ends, usual)
+    fitting = stated[(stated - moved[stated.index]).abs() <= _DRIFT]
+    return (
+        fitting.combine_first(moved)
+        if 2 * len(fitting) > len(stated) and abs(usual) <= 12
+        else ends
+    )
 
 
 def _ends(texts: dict[int, str], name: str, day_first: bool | None) -> pd.Series:

@@ -27,6 +27,8 @@ FEWEST_LINES = 2
 _FEWEST_WORDS = 3
 # Labels are looked for in so many rows. Figures begin within so many under their periods.
 _MOST_ROWS, _NEAR_ROWS = 1000, 8
+# A row of periods has one among its first so many cells.
+_MOST_CELLS = 12
 _WORD = re.compile(r"[^\W\d_]{2}|\w&\w")
 _DAY_ZERO = pd.Timestamp(1899, 12, 30)
 
@@ -199,6 +201,9 @@ def _header_rows(rows: TextRows, labels: int) -> list[int]:
     headers: list[int] = []
     for at in (at for at, own in enumerate(periods) if own):
         last = headers[-1] if headers else None
+        cells = [cell for cell in rows[at][labels + 1 :] if cell]
+        if len(cells) == 1 and cells[0].isdecimal() and rows[at][labels] and at and is_line[at - 1]:
+            continue  # One amount that looks like a year.
         is_next = last is not None and not any(is_line[last:at])
         if last is None or _is_new_header(
             rows[at], labels, periods[at], periods[last], is_line[at - 1] or at - 1 == last
@@ -215,6 +220,17 @@ def _header_rows(rows: TextRows, labels: int) -> list[int]:
 def _periods_in(row: list[str], labels: int) -> set[str]:
     """Give the periods that a row may head its columns with."""
     cells = [cell for cell in row[labels + 1 :] if cell]
+    if not any(map(period_headed, cells[:_MOST_CELLS])):
+        return set()
+    # A model's years may count on for centuries.
+    cells = [
+        cell
+        for earlier, cell in pairwise(["", *cells])
+        if period_of(cell)
+        or not (
+            len(earlier) == len("2100") and earlier.isdecimal() and cell == str(int(earlier) + 1)
+        )
+    ]
     n_amounts = sum(map(_is_amount, cells))
     if n_amounts * _FEWEST_WORDS > len(cells) - n_amounts or EVENTS.search(row[labels]):
         return set()

@@ -51,7 +51,7 @@ _AROUND_A_DATE = re.compile(
 # "June 30" is a day without its year, and no month of 2030.
 _DAY_ALONE = re.compile(r"[a-z]+\.? 3[01]|feb[a-z]*\.? 2[89]")
 _TWO_DIGITS, _LETTER = re.compile(r"\d\d"), re.compile(r"[^\W\d]")
-_BETWEEN_WORDS = re.compile(r"[\s()\[\]_|]+|(?<=[a-z])-(?=[a-z])")
+_BETWEEN_WORDS = re.compile(r"[\s()\[\]_|]+|(?<=[a-z])-(?=[a-z])|(?<='\d\d)(?=[a-z])")
 _MOST_WORDS_OF_DATE, _MOST_WORDS_OF_HEADING, _MOST_WORDS_OF_TITLE = 5, 9, 30
 _FROM_TO = re.compile(r" (?:to|through|[-\u2013]|al|bis|au) |(?<=[a-z])-(?=[a-z])")
 _COUNTED = re.compile(r"\b([1-9]\d{0,2})[ -]?(m\b|mths\b|months?\b|weeks?\b)")
