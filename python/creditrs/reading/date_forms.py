@@ -29,6 +29,7 @@ _FORMS = [
     re.compile(form)
     for form in (
         rf"{_YEAR}[-/.年년] ?{_MONTH}[-/.月월] ?{_DAY}[日일.]?{_TIME}",
+        r"(?P<day>2[89]|3[01])(?P<month>\d\d)(?P<year>(?:19|20)\d\d)",  # A month's end, day first.
         rf"(?=(?:19|2\d)){_YEAR}(?P<month>\d\d)(?P<day>\d\d)?",
         rf"{_FISCAL}? ?(?=(?:18|19|2\d)){_YEAR}(?:年[度报]?|년)?",
         rf"{_FISCAL} ?{_SHORT}",

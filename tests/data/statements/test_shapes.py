@@ -448,3 +448,9 @@ def test_fiscal_quarters_end_on_the_days_that_stand_above_some(read):
     ratios = read([*head, *([label, a, a, a, b] for label, a, b in BALANCE)])
     ends = ["2022-09-30", "2022-12-31", "2023-04-01", "2023-06-30"]
     assert ratios["period_end"].astype(str).tolist() == ends
+
+
+@pytest.mark.parametrize("dates", [[31122022, 30062023], ["FY22 Q4", "2Q FY23"]])
+def test_rows_are_dated_by_bare_digits_or_fiscal_quarters(dates):
+    ratios = derive_ratios(pd.DataFrame({"firm": "A", "Date": dates, "Total assets": [9, 10]}))
+    assert ratios["Date"].astype(str).tolist() == ["2022-12-31", "2023-06-30"]
