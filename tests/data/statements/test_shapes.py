@@ -454,3 +454,9 @@ def test_fiscal_quarters_end_on_the_days_that_stand_above_some(read):
 def test_rows_are_dated_by_bare_digits_or_fiscal_quarters(dates):
     ratios = derive_ratios(pd.DataFrame({"firm": "A", "Date": dates, "Total assets": [9, 10]}))
     assert ratios["Date"].astype(str).tolist() == ["2022-12-31", "2023-06-30"]
+
+
+def test_a_year_above_several_days_is_not_what_each_covers(read):
+    head = [["", *[2023] * 4], ["", "March 31", "June 30", "September 30", "December 31"]]
+    rows = [["Revenue", 100, 90, 110, 105], ["Total assets", *[900] * 4]]
+    assert read([*head, *rows])["revenue"].iloc[-1] == 405

@@ -10,8 +10,8 @@ from collections import Counter
 from dataclasses import replace
 from statistics import median
 
+from creditrs.data.statements.spreads.blocks import Block, TextRows
 from creditrs.data.statements.spreads.figures import DASH, to_numbers
-from creditrs.data.statements.spreads.layout import Block, TextRows
 from creditrs.data.statements.spreads.periods import period_headed, period_of
 from creditrs.data.statements.spreads.sums import wholes_of
 from creditrs.errors import InputError

@@ -5,7 +5,7 @@ from typing import Any
 
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.headers import SOME_DOLLAR, any_match, stated_currency, stated_unit
-from creditrs.data.statements.spreads.layout import TextRows
+from creditrs.data.statements.spreads.blocks import TextRows
 from creditrs.data.statements.spreads.periods import period_of
 from creditrs.reading.headers import key
 from creditrs.reading.numbers import is_number

@@ -10,7 +10,7 @@ import pandas as pd
 
 from creditrs.data.statements.flows import LENGTHS
 from creditrs.data.statements.headers import lists_lines, marked
-from creditrs.data.statements.spreads.layout import (
+from creditrs.data.statements.spreads.blocks import (
     TextRows,
 )
 from creditrs.data.statements.spreads.sections import line_of, outline

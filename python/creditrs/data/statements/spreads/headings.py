@@ -2,13 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import pandas as pd
 
 from creditrs.data.panel import DAYS_A_MONTH
 from creditrs.data.statements.headers import stated_currency, stated_unit
-from creditrs.data.statements.spreads.layout import Block, TextRows
+from creditrs.data.statements.spreads.blocks import Block, TextRows
+from creditrs.data.statements.spreads.days import (
+    LAST_DAY,
+    last_days,
+    with_day,
+    with_stated_days,
+    year_of,
+)
 from creditrs.data.statements.spreads.periods import (
     COMPARISON,
     EVENTS,
@@ -21,19 +28,12 @@ from creditrs.data.statements.spreads.periods import (
     period_of,
 )
 from creditrs.errors import InputError
-from creditrs.reading.dates import add_months, parse_dates
 
 _KIND_OF_PERIOD = re.compile(r"fiscal period|period ?type", re.IGNORECASE)
 _SAYS_END = re.compile(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b")
 _ACTUAL = re.compile(r"(?<=\d)[ _-]?\(?a\)?$|\bactual|\bhistor")
-_MONTH = (
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?"
-)
-_LAST_DAY = re.compile(
-    rf"(\d\d?(st|th)? )?\b{_MONTH}\b\.?(?(1)| \d\d?\b)|^{_MONTH}$|(?<=ends in ){_MONTH}\b"
-)
 _YEAR_WITHIN = re.compile(r"(FY ?)?\b(19|20)\d\d\b|FY ?\d+")
-_OF_GROUP = re.compile(r"group|consolid|konzern")
+_OF_GROUP = re.compile(r"group|consolid|konzern|^total$")
 # These head the columns of one firm, and not of several.
 _NO_FIRM = re.compile(
     r"\b(group|company|parent|bank|consolidated|standalone|separate|restated|reported|adjust\w+"
@@ -43,10 +43,6 @@ _NO_FIRM = re.compile(
 # So many quarters beside years are a spread of their own.
 _FEWEST_QUARTERS = 4
 _LISTED = 8
-_FIRST_SHORT_YEAR = 10
-_FULL_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+|[a-z]{3,}\.? \d\d?[,/] ?\d{4}")
-# A fiscal period of whole weeks may end this far from the end of a month.
-_DRIFT = pd.Timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -79,9 +75,8 @@ def read_columns(block: Block, name: str, day_first: bool | None) -> list[Figure
     labels, titles = block.labels, [row for row in block.above if any(row)]
     near = [*titles[-2:], *block.below[:1]]
     beside = [row for row in near if _heads_columns(row, labels) and not EVENTS.search(row[labels])]
-    beside += [row for row in block.above + block.body if _KIND_OF_PERIOD.fullmatch(row[labels])][
-        :1
-    ]
+    kinds = (row for row in block.above + block.body if _KIND_OF_PERIOD.fullmatch(row[labels]))
+    beside += islice(kinds, 1)
     header = _with_quarters(_with_months(block.header), beside)
     beside = [_with_spans(row, labels) for row in beside]
     # What stands above the labels, such as "Nine months ended June 30", holds for every column.
@@ -114,7 +109,7 @@ def _heads_columns(row: list[str], labels: int) -> bool:
 def _spans(cell: str) -> bool:
     text = one_line(cell)
     is_plan = FORECAST.search(text) and not _ACTUAL.search(text)
-    return bool(is_plan or _SAYS_END.search(text) or _LAST_DAY.match(text)) and not period_of(cell)
+    return bool(is_plan or _SAYS_END.search(text) or LAST_DAY.match(text)) and not period_of(cell)
 
 
 def _with_spans(row: list[str], labels: int) -> list[str]:
@@ -185,28 +180,22 @@ def _series(
     """Date one firm's columns. Quarters beside years come second, if there are enough of them."""
     texts = {j: text for j in headings if (text := period_headed(header[j]))}
     forecasts = _forecasts(headings, texts)
-    planned = {_year(texts[j]) for j in forecasts & texts.keys()}
+    planned = {year_of(texts[j]) for j in forecasts & texts.keys()}
     texts = {j: text for j, text in texts.items() if j not in forecasts}
-    months = {j: _months([*own, *common], texts.get(j, "")) for j, own in headings.items()}
-    months |= _months_by_steps(texts, months, name, day_first)
-    texts = {j: _with_day(text, [*headings[j], *common]) for j, text in texts.items()}
+    days = {j: with_day(text, [*headings[j], *common]) for j, text in texts.items()}
+    # A year that heads several days is not what each of them covers.
+    is_split = len({*days.values()}) > len({*texts.values()})
+    whole = {j for j, text in texts.items() if YEAR.fullmatch(text) and not is_split}
+    months = {j: _months([*own, *common], j in whole) for j, own in headings.items()}
+    months |= _months_by_steps(days, months, name, day_first) if whole else {}
+    texts = days
     # A quarter's flows beside a year's would pass for a collapse. Other lengths end a fiscal year.
     interim = {j for j in headings.keys() - forecasts if months[j] in INTERIM}
     stubs = interim if texts.keys() - interim else set()
-    ends = _ends({j: text for j, text in texts.items() if j not in stubs}, name, day_first)
-    ends = _with_stated_days(ends, {j: headings[j] for j in ends.index}, day_first)
-    of_group = {j for j, own in headings.items() if any(map(_OF_GROUP.search, own))}
-    # A filing gives a quarter beside the year to its date, and the longer is the nearer to a year.
-    best_first = sorted(ends.index, key=lambda j: (-int(months[j] or 0), j not in of_group))
-    again = ends.index[ends[best_first].duplicated()[ends.index]]
-    if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
-        twins = [headings[j] for j in ends.index[ends == ends[again[0]]]]
-        if twins[0] == twins[1]:
-            raise InputError(
-                f"The period ending {ends[again[0]]:%Y-%m-%d} appears twice in {name!r}. Keep one "
-                "column a period."
-            )
-    repeats, ends = set(again), ends.drop(again)
+    ends = last_days({j: text for j, text in texts.items() if j not in stubs}, name, day_first)
+    ends = with_stated_days(ends, {j: headings[j] for j in ends.index}, day_first)
+    repeats = _repeats(ends, headings, months, name)
+    ends = ends.drop(list(repeats))
     undated = {j for j in headings.keys() - ends.index if re.search(r"\d\d|[lt]tm", headings[j][0])}
     left_out = {
         "Forecasts": forecasts,
@@ -222,7 +211,7 @@ def _series(
     # Some head each year by its last quarter.
     are_years = all(re.search("q4|4q", texts[j]) for j in ends.index)
     stated = {} if are_years else {end: n for j, end in ends.items() if (n := months[j])}
-    planned -= {_year(text) for text in texts.values()}
+    planned -= {year_of(text) for text in texts.values()}
     series = [FigureColumns(dict(ends.items()), stated, notes, planned)]
     quarters = {j: headings[j] for j in sorted(stubs & texts.keys()) if months[j] == "3"}
     if len(quarters) >= _FEWEST_QUARTERS:
@@ -230,30 +219,40 @@ def _series(
     return series
 
 
+def _repeats(
+    ends: pd.Series, headings: dict[int, list[str]], months: dict[int, str | None], name: str
+) -> set[int]:
+    """Find the further columns of each period. The longest is kept, and then the group's."""
+    of_group = {j for j, own in headings.items() if any(map(_OF_GROUP.search, own))}
+    best_first = sorted(ends.index, key=lambda j: (-int(months[j] or 0), j not in of_group))
+    again = ends.index[ends[best_first].duplicated()[ends.index]]
+    if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
+        first, second = ends.index[ends == ends[again[0]]]
+        if headings[first] == headings[second]:
+            raise InputError(
+                f"The period ending {ends[first]:%Y-%m-%d} appears twice in {name!r}. Keep one "
+                "column a period."
+            )
+    return set(again)
+
+
 def _listed(headings: list[str]) -> str:
-    shown = (
-        headings if len(headings) <= _LISTED else [*headings[: _LISTED - 1], "...", headings[-1]]
-    )
-    return ", ".join(" ".join(heading.split()) for heading in shown)
+    if len(headings) > _LISTED:
+        headings = [*headings[: _LISTED - 1], "...", headings[-1]]
+    return ", ".join(" ".join(heading.split()) for heading in headings)
 
 
 def _forecasts(headings: dict[int, list[str]], periods: dict[int, str]) -> set[int]:
     """Find the columns that are headed as forecasts, and those later than any that says actual."""
     found = {j for j, texts in headings.items() if any(map(FORECAST.search, texts))}
-    actual = [_year(text) for j, text in periods.items() if _ACTUAL.search(headings[j][0])]
-    later = {j for j, text in periods.items() if actual and _year(text) > max(actual)}
+    actual = [year_of(text) for j, text in periods.items() if _ACTUAL.search(headings[j][0])]
+    later = {j for j, text in periods.items() if actual and year_of(text) > max(actual)}
     return found | {j for j in later if YEAR.fullmatch(periods[j]) and "tm" not in headings[j][0]}
 
 
-def _year(period: str) -> int:
-    """Give the year of a period, without asking in which order its day and month come."""
-    full = re.search(r"(19|20)\d\d", period)
-    return int(full[0]) if full else 2000 + int(re.findall(r"\d\d", period)[-1])
-
-
-def _months(texts: list[str], period: str) -> str | None:
+def _months(texts: list[str], is_year: bool) -> str | None:
     stated = (months for months in map(months_covered, texts) if months is not None)
-    return next(stated, "12" if YEAR.fullmatch(period) else None)
+    return next(stated, "12" if is_year else None)
 
 
 def _months_by_steps(
@@ -261,56 +260,8 @@ def _months_by_steps(
 ) -> dict[int, str | None]:
     """Take a run of dated months or quarters for parts of the bare years beside it."""
     unstated = {j: text for j, text in periods.items() if months[j] is None}
-    if len(unstated) < _FEWEST_QUARTERS or not any(map(YEAR.fullmatch, periods.values())):
+    if len(unstated) < _FEWEST_QUARTERS:
         return {}
-    step = round(
-        _ends(unstated, name, day_first).sort_values().diff().dt.days.median() / DAYS_A_MONTH
-    )
+    gaps = last_days(unstated, name, day_first).sort_values().diff()
+    step = round(gaps.dt.days.median() / DAYS_A_MONTH)
     return {} if step == 12 else dict.fromkeys(unstated, "3" if step == 3 else "")
-
-
-def _with_day(period: str, texts: list[str]) -> str:
-    """Complete a bare year by a last day that stands near it, as in ``Years ended June 30``."""
-    day = next(filter(None, map(_LAST_DAY.search, texts)), None)
-    return f"{day[0]} {_year(period)}" if day and YEAR.fullmatch(period) else period
-
-
-def _with_stated_days(
-    ends: pd.Series, headings: dict[int, list[str]], day_first: bool | None
-) -> pd.Series:
-    """Move fiscal years and quarters to the last days that another row gives for some of them."""
-    days = {j: text for j, own in headings.items() for text in own[1:] if _FULL_DATE.match(text)}
-    if not days or any(_FULL_DATE.match(own[0]) for own in headings.values()):
-        return ends
-    try:
-        stated = parse_dates(pd.Series(days, dtype=object), day_first).dropna()
-    except InputError:
-        return ends
-    months = ((stated - ends[stated.index]).dt.days / DAYS_A_MONTH).round()
-    usual = int(months.median()) if len(months) else 0
-    moved = add_months(ends, usual)
-    fitting = stated[(stated - moved[stated.index]).abs() <= _DRIFT]
-    return (
-        fitting.combine_first(moved)
-        if 2 * len(fitting) > len(stated) and abs(usual) <= 12
-        else ends
-    )
-
-
-def _ends(texts: dict[int, str], name: str, day_first: bool | None) -> pd.Series:
-    """Read the periods' last days, undoing what Excel makes of a month that is typed into it."""
-    ends = parse_dates(
-        pd.Series(texts, name=f"periods of {name}", dtype=object), day_first
-    ).dropna()
-    # It takes Mar-21 and Mar-22 for two days of this March.
-    days = ends.dt.day
-    if (
-        days.nunique() > 1
-        and days.max() >= _FIRST_SHORT_YEAR
-        and (ends - pd.to_timedelta(days, "D")).nunique() == 1
-    ):
-        years = [end.replace(year=2000 + end.day, day=1) for end in ends]
-        ends = pd.Series(years, ends.index, ends.dtype)
-    # It takes Mar 2022 for the first of that month. The first of January may stand for a year.
-    is_monthly = (ends.dt.day == 1).all() and not ends.dt.is_year_start.all()
-    return ends + pd.offsets.MonthEnd(0) if is_monthly and len(ends) > 1 else ends

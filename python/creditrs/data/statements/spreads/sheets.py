@@ -19,21 +19,19 @@ from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS, LENGTH
 from creditrs.data.statements.headers import VENDORS, vendor_of
 from creditrs.data.statements.recognition import holds_statements, lines_in
 from creditrs.data.statements.spreads.alignment import aligned, has_one_period
+from creditrs.data.statements.spreads.blocks import (
+    Block,
+    TextRows,
+    blocks_dated_by_titles,
+    blocks_in,
+)
 from creditrs.data.statements.spreads.captions import read_captions
 from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, is_common_size, turned
 from creditrs.data.statements.spreads.headings import (
     FigureColumns,
     read_columns,
 )
-from creditrs.data.statements.spreads.layout import (
-    FEWEST_LINES,
-    Block,
-    TextRows,
-    blocks_dated_by_titles,
-    blocks_in,
-    n_lines,
-    tables_on,
-)
+from creditrs.data.statements.spreads.layout import FEWEST_LINES, n_lines, tables_on
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.errors import InputError
 from creditrs.reading.files import WORKBOOKS
