@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
+from creditrs.patterns import Pattern
+
 _NO_VALUE: Any = object()
 _QUOTED = "|".join(rf"{quote}(?:[^{quote}\\]|\\.)*{quote}" for quote in "'\"")
 # What `setting` writes. A backtick inside a quoted value does not end the mark.
-SETTING_MARK = re.compile(rf"`(?P<name>[a-z_]+)(?:=(?P<value>(?:{_QUOTED}|[^`'\"])+))?`")
+SETTING_MARK = Pattern(rf"`(?P<name>[a-z_]+)(?:=(?P<value>(?:{_QUOTED}|[^`'\"])+))?`")
 
 # Rewrites one mark for its reader.
 Spelling = Callable[[re.Match[str]], str]

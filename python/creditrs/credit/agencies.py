@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from creditrs.credit.scales import parse_ratings
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import key, plain, words
 
 DEFAULT_AGENCY = "S&P"
@@ -68,7 +69,7 @@ _SHORT_CODE = 2
 _SAMPLE = 1000
 # Under an agency's header, a column holds ratings if more than this share of its values are such.
 _MOSTLY_RATINGS = 0.8
-_AGENCY_HEADER = re.compile(
+_AGENCY_HEADER = Pattern(
     r"\b(agency|rater|rated by|nrsro|cra|ecai|(rating)?agentur|agencia|agence"
     r"|agenzia|calificadora)\b|评级机构|評級機構|格付機関|평가사|평가기관|агентство"
 )

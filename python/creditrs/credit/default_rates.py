@@ -11,6 +11,7 @@ import pandas as pd
 from creditrs.credit.ratios import in_percent
 from creditrs.credit.scales import NOTCHES, parse_ratings
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import first_of, words
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import open_table
@@ -27,11 +28,11 @@ _GRADE_HEADERS = ("grade", "rating", "notch")
 _RATE_HEADERS = ("pd", "pd_1y", "default rate", "default probability", "probability of default")
 # The optional columns of cumulative rates, and their years.
 LONGER = {"pd_3y": 3, "pd_5y": 5}
-_BASIS_POINTS = re.compile(r"\b(bps?|basis points?)\b")
+_BASIS_POINTS = Pattern(r"\b(bps?|basis points?)\b")
 # No scale has a median rate this high, so such figures under a percent sign may be bare percents.
 _IMPLAUSIBLE_MEDIAN = 0.05
 # Published tables pool some grades, as in "CCC/C" or "CCC to C".
-_POOLED = re.compile(r"\s*(\S+?)\s*(?:/|\bto\b|-)\s*(\w\S*)\s*")
+_POOLED = Pattern(r"\s*(\S+?)\s*(?:/|\bto\b|-)\s*(\w\S*)\s*")
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ be plain arithmetic, and turned into steps that the core evaluates.
 
 import ast
 import math
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache, reduce
@@ -15,6 +14,7 @@ import numpy as np
 
 from creditrs import _core
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.runtime import job
 
 MAX_LENGTH = 500
@@ -44,7 +44,7 @@ _FUNCTIONS: dict[str, tuple[int, float]] = {
 BOUND = 9999
 # What is left of amounts that cancel out counts as nothing below this.
 _NIL = 1e-9
-_QUOTED = re.compile(r"""`[^`]*`|\[[^\]]*\]|"[^"]*"|'[^']*'|\^""")
+_QUOTED = Pattern(r"""`[^`]*`|\[[^\]]*\]|"[^"]*"|'[^']*'|\^""")
 
 
 @lru_cache(maxsize=1024)

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from creditrs.patterns import Pattern
+
 INDIA = "India"
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 # What agencies, or those who copy their ratings, write before the symbol.
@@ -13,7 +15,7 @@ _INDIAN_PREFIXES = {"CRISIL": "CRISIL", "ICRA": "ICRA", "CARE": "CARE", "IND": "
                     "BWR": "Brickwork", "ACUITE": "Acuité", "SMERA": "Acuité",
                     "IVR": "Infomerics"}  # fmt: skip
 _PREFIXES = _GLOBAL_PREFIXES | _INDIAN_PREFIXES
-_PREFIX = re.compile(rf"(?:PROVISIONAL)?\[?({'|'.join(_PREFIXES)})\]?[:-]?(?=[A-DNW(P])")
+_PREFIX = Pattern(rf"(?:PROVISIONAL)?\[?({'|'.join(_PREFIXES)})\]?[:-]?(?=[A-DNW(P])")
 # Each national scale, and its codes: S&P's before the symbol, Moody's after a dot, and Fitch's in
 # brackets. Global and national grades cannot be compared: a country's best borrower is its AAA.
 _COUNTRIES = {
@@ -25,7 +27,7 @@ _COUNTRIES = {
 }  # fmt: skip
 _COUNTRY = {code: country for country, codes in _COUNTRIES.items() for code in codes.split()}
 _CODES = "|".join(_COUNTRY)
-_NATIONAL = re.compile(rf"^({_CODES})(?=[A-D])|\.({_CODES})\b|\(({_CODES})\)")
+_NATIONAL = Pattern(rf"^({_CODES})(?=[A-D])|\.({_CODES})\b|\(({_CODES})\)")
 
 
 class Marked(NamedTuple):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from creditrs.credit.marks import INDIA, split_marks
 from creditrs.errors import InputError, setting
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import as_series, code, fold
 
 NOTCHES = (
@@ -72,9 +73,9 @@ def _spellings() -> dict[str, Reading]:
 _SYMBOLS = _spellings()
 _REVIEW = r"(?:CREDITWATCH|RATINGWATCH|WATCH|CW|RUR|UR|(?:UNDER|ON)?REVIEW(?:FOR)?)[-:]?"
 _WATCHES = {
-    "negative": re.compile(rf"\*-|RWN|CWN(?![A-Z])|{_REVIEW}(?:NEG(?:ATIVE)?|DOWN(?:GRADE)?|DNG)"),
-    "positive": re.compile(rf"\*\+|RWP|CWP(?![A-Z])|{_REVIEW}(?:POS(?:ITIVE)?|UP(?:GRADE|G)?)"),
-    "developing": re.compile(rf"\*|RWE|{_REVIEW}(?:DEV(?:ELOPING)?|EVOLVING|UNCERTAIN)?"),
+    "negative": Pattern(rf"\*-|RWN|CWN(?![A-Z])|{_REVIEW}(?:NEG(?:ATIVE)?|DOWN(?:GRADE)?|DNG)"),
+    "positive": Pattern(rf"\*\+|RWP|CWP(?![A-Z])|{_REVIEW}(?:POS(?:ITIVE)?|UP(?:GRADE|G)?)"),
+    "developing": Pattern(rf"\*|RWE|{_REVIEW}(?:DEV(?:ELOPING)?|EVOLVING|UNCERTAIN)?"),
 }
 _SHORT_TERM = (
     r"A-[123]\+?|B-[123]|(?:P|PRIME)-?[123]|NP|NOTPRIME|F-?[123]\+?|SP-[123]\+?|V?MIG-?[123]"
@@ -82,15 +83,15 @@ _SHORT_TERM = (
 )
 # In India these are short-term grades, although Moody's long-term ones look the same.
 _INDIAN_SHORT_TERM = r"A[1-4]\+?"
-_PROVISIONAL = re.compile(r"^(?:\(P\)|\(?PRELIM(?:INARY)?\.?\)?|PROVISIONAL)")
+_PROVISIONAL = Pattern(r"^(?:\(P\)|\(?PRELIM(?:INARY)?\.?\)?|PROVISIONAL)")
 # DBRS and others say why a rating ended, as in "Discontinued-Repaid".
-_ENDED = re.compile(
+_ENDED = Pattern(
     r"(?:DISC(?:ONTINUED|\.)?|WITHDRAWN|ZURÜCKGEZOGEN|RETIR(?:ÉE?|AD[AO])|RITIRATO"
     r"|(?:撤销|终止)(?:评级)?)(?:[-(:].*)?"
 )
 # What may follow a symbol and leaves its notch alone: qualifiers, outlooks, the loss given
 # default, and after a slash the short-term or recovery rating.
-_NOTES = re.compile(
+_NOTES = Pattern(
     r"(?:[][(),;/.↑↓▲▼]|OUTLOOK:?|AUSBLICK:?|PERSPECTIV[AE]:?|稳定|正面|负面|DEVELOPING|EVOLVING"
     r"|E?STA(?:BLE|BILE?)?|(?:NEG|POS)(?:[AI]TIV[AEO]?)?|NM|NR|--|UNSOLICITED|PRELIM(?:INARY)?"
     r"|EXP|HYB|SF|PI|CR|CE|SO|-PD|U|E|REAFFIRMED|ISSUERNOTCOOPERATING"

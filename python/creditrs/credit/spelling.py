@@ -9,6 +9,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import words
 
 OVER = "/"
@@ -26,19 +27,19 @@ _ABBREVIATIONS = {
     "tang": "tangible", "turn": "turnover", "val": "value",
 }  # fmt: skip
 
-_FILLER = re.compile(
+_FILLER = Pattern(
     "total|tot|ratio|and|the|of|s|in|average|avg|adjusted|adj|reported|annual(i[sz]ed)?"
     "|ltm|ttm|lf|ly|fy|fq|mrq|mry|ytd|latest|x|percent(age)?|pct"
     "|usd|eur|gbp|jpy|cny|rmb|chf|cad|aud|inr|krw|brl|sek"
     "|thousand|million|billion|k|m|mm|mn|mil|mln|bn"
 )
 # Bloomberg's prefixes for its three statements, Capital IQ's, FactSet's and Refinitiv's.
-_VENDOR = re.compile(r"^(BS_|IS_|CF_(?!TO_)|IQ_|SP_|FF_|TR\.(F\.)?|bs_|iq_|ff_)")
-_TRAILING_YEAR = re.compile(
+_VENDOR = Pattern(r"^(BS_|IS_|CF_(?!TO_)|IQ_|SP_|FF_|TR\.(F\.)?|bs_|iq_|ff_)")
+_TRAILING_YEAR = Pattern(
     r"(?<![a-z])(t|trail(ing)?|last)[ _]?(12|twelve)[ _]?m(o|onths?)?(?![a-z])", re.IGNORECASE
 )
-_UNIT = re.compile(r"(?<![\d,])'?000'?s?(?!\d)|\((百万|万|亿|千)?元\)|\([倍次天]\)")
-_DIVIDED_BY = re.compile(r"(as an? |as )?(%|(?<![a-z])(pct|percent(age)?))[ _]of[ _]|÷", re.I)
+_UNIT = Pattern(r"(?<![\d,])'?000'?s?(?!\d)|\((百万|万|亿|千)?元\)|\([倍次天]\)")
+_DIVIDED_BY = Pattern(r"(as an? |as )?(%|(?<![a-z])(pct|percent(age)?))[ _]of[ _]|÷", re.I)
 
 
 @lru_cache(maxsize=8192)

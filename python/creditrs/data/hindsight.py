@@ -7,38 +7,39 @@ import pandas as pd
 
 from creditrs.data.outcome_words import asks_for_distress
 from creditrs.data.wide import split_period
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import plain
 
 _AFTER = "from after the label"
-_NEXT_PERIOD = re.compile(
+_NEXT_PERIOD = Pattern(
     r"\b(next|following|subsequent) (\d+ )?(years?|yr|fy|quarters?|months?|periods?)\b"
     r"|\b(years?|months?|quarters?) (later|ahead)\b|\bfuture\b|\blead( \d+)?$|^lead \d"
     r"| next$|\bnachste[snm]? (jahr|quartal)|folge(jahr|quartal)|(annee|exercice) suivante?"
     r"|(ano|ejercicio) (siguiente|seguinte)|proximo ano|次年|下一?年|下一?期|未来|翌"
 )
 # A balance sheet does say what falls due next year, and analysts do forecast it.
-_KNOWN_BEFOREHAND = re.compile(
+_KNOWN_BEFOREHAND = Pattern(
     r"\b(due|matur\w+|payable|payments?|leases?|tax(es)?|amortiz\w+|forecast|expected|estimated?"
     r"|commitments?|fallig\w*|prognose|prevision)\b|到期|预测"
 )
-_T_PLUS = re.compile(r"(?<![a-z])[tn] ?\+ ?\d", re.IGNORECASE)
-_TIME_TO = re.compile(
+_T_PLUS = Pattern(r"(?<![a-z])[tn] ?\+ ?\d", re.IGNORECASE)
+_TIME_TO = Pattern(
     r"\b(time|days|months|quarters|years?|periods|jahre|monate|annees|mois|anos|meses) "
     r"(to|until|till|before|bis|vor|avant|hasta|antes) (.+)"
 )
 # Orbis, Capital IQ and Refinitiv count years back from the latest: "Year - 1", "FY-1", "FY0".
-_YEARS_BACK = re.compile(
+_YEARS_BACK = Pattern(
     r"(?<![a-z])(?:year|[fc]y|[tn]) ?(?:- ?(\d)|0)(?!\d)|last avail|(?<![a-z])(?:ltm|latest)",
     re.IGNORECASE,
 )
-_SHORT_YEAR = re.compile(r"(.*[ _])(\d\d)")
+_SHORT_YEAR = Pattern(r"(.*[ _])(\d\d)")
 # Compustat's status of the company and its reason for deletion, and CRSP's code of delisting.
-_STATUS_TODAY = re.compile(r"costat|dlrsn|dlstcd|.*\bdelist.*|(company |current |legal )?status")
-_EARLIER = re.compile(
+_STATUS_TODAY = Pattern(r"costat|dlrsn|dlstcd|.*\bdelist.*|(company |current |legal )?status")
+_EARLIER = Pattern(
     r"\b(prior|previous(ly)?|past|earlier|history|lag(ged)?|fruher\w*|vorjahr|anterior\w*)\b|历史|上年"
 )
 # These name the outcome in some files, and a fair warning of it in others.
-_ARREARS = re.compile(r"delinq|dlq|moros|bad debt|npl")
+_ARREARS = Pattern(r"delinq|dlq|moros|bad debt|npl")
 # A column for a period is left out if more than this share of the labels are older.
 _OLDER_LABELS = 0.05
 # Labels were set afterwards if fewer of a file's firm-years than this see one change. True ratings

@@ -5,7 +5,6 @@ so the label's date and agency, the lag and the horizon are written in columns. 
 rows left out are kept in ``attrs``; where pandas drops those, a report only has less to tell.
 """
 
-import re
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.ratings.section import Ratings
+from creditrs.patterns import Pattern
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.table import Table
 
@@ -21,7 +21,7 @@ RECORD_COLUMNS = {"agency": LABEL_AGENCY, "lag": "label_lag", "horizon": "label_
 # Copies of the firm and the date, added only where a study would not find the originals by name.
 _PANEL_FIRM, _PANEL_DATE = "panel_firm", "panel_date"
 # A merge or a second join numbers or marks a name that is taken.
-_LABEL_DATES = re.compile(rf"{LABEL_DATE}(_[xy]|\.\d+)?")
+_LABEL_DATES = Pattern(rf"{LABEL_DATE}(_[xy]|\.\d+)?")
 
 
 class Remembered(dict[str, Any]):

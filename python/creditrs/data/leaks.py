@@ -5,7 +5,6 @@ with the target, or a column that is filled for one class alone. A recognised ra
 out for predicting well.
 """
 
-import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,6 +15,7 @@ from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.scales import is_short_term, parse_ratings
 from creditrs.data.hindsight import names_the_outcome
 from creditrs.data.roles import is_group, is_whole
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import plain
 from creditrs.reading.numbers import as_numbers
@@ -45,13 +45,13 @@ _PURITY, _PURITY_IF_TITLED, _LACKING_FIRMS = 0.9, 0.8, 6
 # The most of the other firms that a mark of fate may cover too: those that merged, or failed later.
 _OTHER_FATES = 0.25
 
-_RATING_HEADER = re.compile(
+_RATING_HEADER = Pattern(
     r"\b(ratings?|rtg|grade|notch|ig|junk|speculative|high yield|sp(lt|st|sd)icrm|spsdrm)\b"
     r"|rating(klasse|note|stufe)|(emittenten|kredit)rating|bonitat|\b(notation|calificacion)\b"
     r"|评级|信用等级|格付|등급|рейтинг"
 )
 # Firms in trouble stop paying these, which is a fair warning.
-_PAYOUT = re.compile(r"divid|ausschutt|buyback|repurchase|股利|股息|分红|配当|배당")
+_PAYOUT = Pattern(r"divid|ausschutt|buyback|repurchase|股利|股息|分红|配当|배당")
 
 
 @dataclass(frozen=True)

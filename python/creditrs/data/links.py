@@ -8,6 +8,7 @@ import pandas as pd
 from creditrs.data.layouts.plain import CUSIP, NAMES
 from creditrs.data.vendors import FIRM_CODES
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import fold, map_distinct
 from creditrs.reading.headers import first_of
 
@@ -16,9 +17,9 @@ from creditrs.reading.headers import first_of
 _SHORT_FORMS = {"incorporated": "inc", "corporation": "corp", "company": "co", "limited": "ltd",
                 "companies": "cos", "&": "and", "the": ""}  # fmt: skip
 # The SEC adds the state of incorporation to some names, as in "CHEVRON CORP /DE/".
-_STATE_TAG = re.compile(r"\s*[/\\] ?(\w\w|new|old)[/\\]?$")
+_STATE_TAG = Pattern(r"\s*[/\\] ?(\w\w|new|old)[/\\]?$")
 # Vendors add the exchange to a Chinese code or an American ticker, which is unique without it.
-_EXCHANGE = re.compile(r"(?<=^\d{6})\.(SZ|SH|BJ)$| US Equity$", re.IGNORECASE)
+_EXCHANGE = Pattern(r"(?<=^\d{6})\.(SZ|SH|BJ)$| US Equity$", re.IGNORECASE)
 
 
 class Codes:

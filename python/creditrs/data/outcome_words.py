@@ -2,6 +2,7 @@
 
 import re
 
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import fold
 from creditrs.reading.headers import plain, words
 
@@ -22,12 +23,12 @@ _HEALTH = (
 )
 # These mean health in a cell. A header such as "current status" or "going concern" says nothing.
 _HEALTH_IN_CELLS = r"\b(current|operating|normal|ok|sound|live|going concern|none|n[bdf])\b|健康"
-_NEGATION = re.compile(
+_NEGATION = Pattern(
     r"(\b(no[nt]?|never|nicht|keine?|sin|sans|не) ((in|en|fully|been|yet) )?|[非未无無비미] ?)$"
 )
 # "Nonbankrupt" has its negation attached.
-_ATTACHED_NEGATION = re.compile(r"\bnon(?=[a-z]{4})")
-_UNKNOWN = re.compile(
+_ATTACHED_NEGATION = Pattern(r"\bnon(?=[a-z]{4})")
+_UNKNOWN = Pattern(
     r"(status )?(unknown|no (data|info\w*)|not (known|available|reported)|n a|na|missing|tbd"
     r"|unbekannt|keine angaben?|inconnue?|desconocid[oa]|sin datos|未知|不详|不明|нет данных)"
 )

@@ -1,6 +1,5 @@
 """The target of a distress study: whether each row's firm fails, and how soon."""
 
-import re
 import unicodedata
 from dataclasses import dataclass, replace
 
@@ -16,6 +15,7 @@ from creditrs.data.roles import SOURCE
 from creditrs.data.spec.sections import Roles
 from creditrs.data.statuses import Statuses, as_values, read_statuses
 from creditrs.errors import InputError, setting
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.dates import add_months, check_months, parse_dates
@@ -23,9 +23,9 @@ from creditrs.reading.headers import first_of
 
 DISTRESS_HORIZON = 24
 # Special treatment, and the later stages of suspension and delisting.
-_ST_NAME = re.compile(r"(?:X[DR]|DR)?(?:[SGN]?\*S?ST|[SGN]?ST(?![A-Z])|PT(?![ -~])|退市)|.*退$")
+_ST_NAME = Pattern(r"(?:X[DR]|DR)?(?:[SGN]?\*S?ST|[SGN]?ST(?![A-Z])|PT(?![ -~])|退市)|.*退$")
 # Zero, or a date in one of the years that stand for none.
-_NEVER = re.compile(r"0(\.0)?$|(\d\d?[-/.]\d\d?[-/.])?(0000|1899|1900|2099|2999|9999)")
+_NEVER = Pattern(r"0(\.0)?$|(\d\d?[-/.]\d\d?[-/.])?(0000|1899|1900|2099|2999|9999)")
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from creditrs.data.vendors import FOUNDED, YEARS, firm_column, usual_date
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.codes import as_codes
 from creditrs.reading.headers import first_of, key, plain, words
@@ -43,42 +44,42 @@ _LEAST_CODE = 1000
 # Despite slips, a code has at most this many values a firm, and at least this many distinct ones.
 _MOST_CODES_A_FIRM, _FEWEST_CODES_A_FIRM = 1.02, 0.95
 
-_GROUP = re.compile(
+_GROUP = Pattern(
     r"sector|industr|countr|region|agency|\b(state|gicdesc|gics?|ggroup|gind|ffi|indcd|indnme"
     r"|loc|fic|exchange|currency|province|rating type|branche|secteur|setor|bundesland|pays|pais)\b"
     r"|行业|地区|省份|업종|산업"
 )
-_GROUP_CODE = re.compile(
+_GROUP_CODE = Pattern(
     r"(gics?|ff|ffi)\d*|g(group|ind|subind)|indcd|行业代码"
     r"|(gics?|g|ff\d*)?(sectors?|industry|industries|country|region|agency)(code|id|no)?"
 )
-_CODE = re.compile(
+_CODE = Pattern(
     r"\b(id|ids|key|code|cd|cik|gvkey|l?perm(no|co)|n?cusip|isin|sedol|lei|ric|figi|ein|duns|nace"
     r"|sic[hc]?|siccd|naicsh?|zip|addzip|postcode|phone|fax|iid|exchg|identifier|ticker|symbol)\b"
     r"|\b(firm|company|account|customer|registration|serial|case|loan) (no|nr|num|number)\b"
     r"|\b(plz|postleitzahl|telefon|wz|cnae|naf|ateco|codigo|codice)\b|(nummer| nr)$"
     r"|代码|编号|邮编|コード|코드"
 )
-_NAME = re.compile(
+_NAME = Pattern(
     r"\b(name|corporation|conml?|comnam|address|add \d|street|city|url|weburl|website)\b"
     r"|^(borrower|entity|counterparty|customer|security|description|busdesc)$"
     r"|^(公司|企业|회사|기업)$|简称|名称|地址|회사명|기업명|종목명"
 )
-_FIRM = re.compile(
+_FIRM = Pattern(
     r"((id|code|codigo|nom|nombre|name) (de la |de |du |der |des )?)?(firm(en)?|company|corp|entity"
     r"|issuer|borrower|obligor|debtor|client|customer|counterparty|stock(?= )|security|instrument"
     r"|unternehmens?|kunden?|emittent|kreditnehmer|schuldner|societe|entreprise|emetteur|empresa"
     r"|compania|cliente|emisor|azienda|公司|企业|证券|股票|客户)"
     r" ?(id|code|key|name|no|nr|number|nummer|代码|名称|简称|编号)?"
 )
-_WORD, _CODED = re.compile(r"[\w-]+"), re.compile(r"^0\d|\d-?[A-Z]|[A-Z]-?\d|\d-\d")
-_INDEX = re.compile(
+_WORD, _CODED = Pattern(r"[\w-]+"), Pattern(r"^0\d|\d-?[A-Z]|[A-Z]-?\d|\d-\d")
+_INDEX = Pattern(
     r"|unnamed\d+|i(nde|d)x(level\d+)?|level0|row(names?|id|no|number)?"
     r"|obs|n[or]|序号"
 )
 # A column holds years if this share of its numbers lie between these two.
 _FIRST_YEAR, _LAST_YEAR, _MOSTLY_YEARS = 1950, 2060, 0.95
-_CALENDAR = re.compile(
+_CALENDAR = Pattern(
     r"(f|for|fiscal|calendar|data|report|rating|datayearfiscal)?(year|yr|quarter|qtr|month)q?"
     r"|fyrc?|period|time|date|quartal|monat|trimestre|mois|mes|季度|月份"
 )

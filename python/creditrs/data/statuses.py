@@ -1,7 +1,6 @@
 """Which values of a column mean distress: one of two, several statuses, or a threshold."""
 
 import operator
-import re
 from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ import pandas as pd
 
 from creditrs.data.outcome_words import asks_for_distress, means_distress, means_unknown, means_yes
 from creditrs.errors import InputError, setting
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import code, fold, map_distinct
 from creditrs.reading.numbers import as_numbers, is_number
 
@@ -19,7 +19,7 @@ _CLEAR_MINORITY = 0.4
 # A column of numbers with more values than this is a measure, and no list of statuses.
 _MAX_STATUSES = 12
 _LISTED = 12
-_THRESHOLD = re.compile(r"\s*(<=|>=|<|>|≤|≥)\s*(\S.*?)\s*")
+_THRESHOLD = Pattern(r"\s*(<=|>=|<|>|≤|≥)\s*(\S.*?)\s*")
 _COMPARISONS = {
     "<": operator.lt, "<=": operator.le, "≤": operator.le,
     ">": operator.gt, ">=": operator.ge, "≥": operator.ge,

@@ -10,11 +10,12 @@ from creditrs.data.excluded import Exclusions
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.wrds import FISCAL_QUARTER
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.headers import first_of, key, named_column, plain, words
 
 # The headers of a firm's founding or listing, which dates no row.
-FOUNDED = re.compile(
+FOUNDED = Pattern(
     r"found|incorp|establ|grundung|creation|constituc|fundac|\b(ipo|list(ed|ing)|birth)\b|成立|上市|설립"
 )
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, key
@@ -20,7 +21,7 @@ from creditrs.reading.table import Table
 PERIOD_END = "period_end"
 FIRM = "firm"
 _YEAR = r"(?:19[5-9]|20[0-4])\d"
-_PERIOD = re.compile(
+_PERIOD = Pattern(
     rf"(?<!\d)(?:{_YEAR}[-/]\d\d(?:[-/]\d\d)?|(?:\d\d?[./]){{1,2}}{_YEAR}"
     rf"|{_YEAR}[ _-]?Q[1-4]|Q[1-4][ _-]?{_YEAR}"
     rf"|(?:(?<![a-z])[FC]Y ?)?{_YEAR}(?:年[度报]?|년)?|(?<![a-z])FY ?\d\d)(?!\d)",

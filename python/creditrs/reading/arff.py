@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from creditrs.patterns import Pattern
 from creditrs.reading import limits
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
-_VALUE = re.compile(rf"(?:^|,)((?:{_QUOTED}|[^,])*)")
+_ATTRIBUTE = Pattern(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
+_VALUE = Pattern(rf"(?:^|,)((?:{_QUOTED}|[^,])*)")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMERIC = ("numeric", "real", "integer")
 

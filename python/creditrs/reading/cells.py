@@ -1,6 +1,5 @@
 """Giving a column of text cells its type: numbers, dates, codes or text."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from unicodedata import normalize
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.date_forms import is_date
 from creditrs.reading.dates import day_order, parse_dates
 from creditrs.reading.grid import Cells
@@ -29,19 +29,19 @@ from creditrs.threads import map_threads
 # This many cells give a first idea of a column's type. Its other cells can still overturn it.
 _SAMPLE = 40
 # These mix digits and letters, so that 12345E10 would pass for a number.
-_SECURITY_CODE = re.compile(r"cusip|\bsedol\b|\bisin\b|\blei\b")
+_SECURITY_CODE = Pattern(r"cusip|\bsedol\b|\bisin\b|\blei\b")
 # Under these, 3M and NA are firms, and no number or gap.
-_NAME_HEADER = re.compile(
+_NAME_HEADER = Pattern(
     r"((firm|company|entity|issuer|borrower|obligor|customer|counterparty|short) ?)?(name|id|code)?"
     r"|ticker( symbol)?|symbol|tic|conm|corporation|firma|unternehmen|kunde|entreprise|empresa"
 )
-_DATE_HEADER = re.compile(
+_DATE_HEADER = Pattern(
     r"(date|datum|stichtag)\b|\b(dt|accper|maturity|fecha)\b|日期|日付|일자|дата"
 )
 # A code keeps its leading zeros, and every digit that a float would round.
-_CODE = re.compile(r"^\s*(0\d+|\d{16,})\s*$")
+_CODE = Pattern(r"^\s*(0\d+|\d{16,})\s*$")
 _LARGEST_EXACT = 2**53
-_PLAIN = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
+_PLAIN = Pattern(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
 # Spreadsheets are given codes as ="001001", so that they keep the zeros.
 _QUOTED = r'^=?"([^"]*)"$'
 _TICKERS = ["NA", "NM", "NS", "NAN", "NAT", "NMF"]

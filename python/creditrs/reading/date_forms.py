@@ -1,8 +1,9 @@
 """The forms in which vendors and spreadsheets write one date."""
 
 import calendar
-import re
 from datetime import date, timedelta
+
+from creditrs.patterns import Pattern
 
 # Two-digit years from here on are in the 1900s, as in POSIX.
 _CENTURY_PIVOT = 69
@@ -23,10 +24,10 @@ _QUARTER, _HALF = r"(?P<quarter>[1-4])", r"(?P<half>[12])"
 _FISCAL = r"(?:fy|cy|gj)"
 _TIME = r"(?:[t :]+\d\d?:\d\d[\d:.]* ?(?:[ap]m)? ?(?:z|utc|[-+][\d:]+)?)?"
 _WEEKDAY = r"(?:[a-z]+day,? )?"
-EITHER_ORDER = re.compile(rf"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{{4}}|\d\d){_TIME}")
-SHORT_PARTS = re.compile(rf"(\d\d)[-/.](\d\d)[-/.](\d\d){_TIME}")
+EITHER_ORDER = Pattern(rf"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{{4}}|\d\d){_TIME}")
+SHORT_PARTS = Pattern(rf"(\d\d)[-/.](\d\d)[-/.](\d\d){_TIME}")
 _FORMS = [
-    re.compile(form)
+    Pattern(form)
     for form in (
         rf"{_YEAR}[-/.年년] ?{_MONTH}[-/.月월] ?{_DAY}[日일.]?{_TIME}",
         r"(?P<day>2[89]|3[01])(?P<month>\d\d)(?P<year>(?:19|20)\d\d)",  # A month's end, day first.
@@ -51,11 +52,11 @@ _FORMS = [
         rf"{_MONTH}[-/.]{_YEAR}",
     )
 ]
-_TWO_YEARS = re.compile(rf"{_FISCAL}? ?(\d{{4}})[-/](\d\d|\d{{4}})")
+_TWO_YEARS = Pattern(rf"{_FISCAL}? ?(\d{{4}})[-/](\d\d|\d{{4}})")
 # Every form has a year, so this quickly rules most text out.
-_DIGITS = re.compile(r"\d\d")
+_DIGITS = Pattern(r"\d\d")
 # From 1970 on. Smaller numbers are more likely the days since 1960 that SAS and Stata count.
-_SERIAL = re.compile(r"(25[6-9]\d\d|2[6-9]\d{3}|[3-7]\d{4})(?:\.\d+)?")
+_SERIAL = Pattern(r"(25[6-9]\d\d|2[6-9]\d{3}|[3-7]\d{4})(?:\.\d+)?")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from creditrs.errors import InputError, OpenQuestion, setting
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import as_series
 from creditrs.reading.date_forms import (
     EITHER_ORDER,
@@ -38,7 +39,7 @@ _PERIOD_ZERO, _MOST_YEARS = 2000, 99
 _LIKE_A_DAY = 2027
 
 _EITHER = f"{setting('day_first', True)} or {setting('day_first', False)}"
-_ISO = re.compile(r"(?:19(?!00)|2\d)\d\d-\d\d-\d\d", re.ASCII)
+_ISO = Pattern(r"(?:19(?!00)|2\d)\d\d-\d\d-\d\d", re.ASCII)
 
 
 def parse_dates(values: Iterable[Any], day_first: bool | None = None) -> pd.Series:

@@ -1,11 +1,11 @@
 """Telling which of a sheet's first rows is the header."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
 
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.date_forms import is_date
 from creditrs.reading.grid import Row
 from creditrs.reading.numbers import is_missing, is_number
@@ -16,7 +16,7 @@ _JUDGED_CELLS = 200
 # A row with this share of another's names rivals it: under a title, and above a row of data.
 _RIVALS_TITLE, _RIVALS_DATA = 0.6, 0.7
 # Years, months and days in digits. Other numbers that could be dates are far more often amounts.
-_PERIOD_IN_DIGITS = re.compile(r"(19|20)\d\d(\.?\d\d|\d{4})?")
+_PERIOD_IN_DIGITS = Pattern(r"(19|20)\d\d(\.?\d\d|\d{4})?")
 
 
 class NoTableError(InputError):

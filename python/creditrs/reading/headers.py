@@ -1,6 +1,5 @@
 """Finding columns by name."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
@@ -9,11 +8,12 @@ from functools import lru_cache
 from typing import Any
 
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+_WORD = Pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 # Unlike other punctuation, these change what a column holds.
-_UNIT = re.compile(r"[%‰$€£¥₩+<>]")
-_ACCENTS = re.compile("(?<=[A-Za-z])[\\u0300-\\u036f]+")
+_UNIT = Pattern(r"[%‰$€£¥₩+<>]")
+_ACCENTS = Pattern("(?<=[A-Za-z])[\\u0300-\\u036f]+")
 # Letters that have no accent to take off, and their nearest plain ones.
 _PLAIN_LETTERS = str.maketrans({"\u0131": "i", "\u0142": "l", "ß": "ss"})
 _LISTED = 15

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from creditrs import _core
 from creditrs.errors import InputError, OpenQuestion
+from creditrs.patterns import Pattern
 from creditrs.reading.grid import Cells
 
 # Compared without regard to case. Bloomberg follows "#N/A" with its reason, Excel translates its
@@ -50,10 +51,10 @@ def _pattern(point: str, group: str) -> str:
 
 
 _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
-_POINT, _COMMA = re.compile(_WITH_POINT), re.compile(_WITH_COMMA)
+_POINT, _COMMA = Pattern(_WITH_POINT), Pattern(_WITH_COMMA)
 # Most numbers are like this, and the full patterns are slow.
-_SIMPLE = re.compile(r"-?\d+(?:[.,]\d+)?")
-_MISSING = re.compile(_GAPS, re.IGNORECASE)
+_SIMPLE = Pattern(r"-?\d+(?:[.,]\d+)?")
+_MISSING = Pattern(_GAPS, re.IGNORECASE)
 
 
 def is_number(text: str) -> bool:

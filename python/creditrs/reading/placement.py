@@ -7,6 +7,7 @@ from statistics import mode
 
 import numpy as np
 
+from creditrs.patterns import Pattern
 from creditrs.reading import limits
 from creditrs.reading.grid import Grid, Row, fitted
 from creditrs.reading.header_row import (
@@ -22,7 +23,7 @@ from creditrs.reading.numbers import is_missing, is_number
 # Units, summaries and notes are looked for in this many rows at each end of the data.
 _EDGE_ROWS = 30
 _LEGEND = "names or units under the header"
-_SUMMARY = re.compile(
+_SUMMARY = Pattern(
     r"(grand |sub-?|weighted )?(totals?|sum|summe|summary|averages?|avg|mean|median|min(imum)?"
     r"|max(imum)?|count|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균|合計"
     r"|gesamt(summe|ergebnis)?|insgesamt|mittelwert|durchschnitt|moyenne|m[eé]dian[ae]|promedio"

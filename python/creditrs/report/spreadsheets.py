@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,12 @@ import numpy as np
 import pandas as pd
 
 from creditrs.atomic import replacing
+from creditrs.patterns import Pattern
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain signed number.
-_FORMULA = re.compile(
-    r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"
-)
+_FORMULA = Pattern(r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z)(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 _MOST_DECIMALS = 12
-_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+_NEEDS_QUOTES = Pattern(r'[,;"\t\r\n]')
 
 
 def table_files(path: str | os.PathLike[str], companions: Iterable[str] = ()) -> list[Path]:

@@ -20,6 +20,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 
 MAX_ROWS, MAX_COLUMNS = 1_048_575, 16_384
 # Excel keeps 15 digits, so a longer identifier is written as text.
@@ -35,7 +36,7 @@ _MANY_CELLS = 5_000_000
 # So many rows are spelled out at once, which bounds the memory.
 _ROWS_AT_ONCE = 8192
 # XML cannot hold control characters. Excel reads them as _x000D_, so text of that form is escaped.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_UNWRITABLE = Pattern("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 class _Column(NamedTuple):

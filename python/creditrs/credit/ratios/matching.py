@@ -15,30 +15,31 @@ from creditrs.credit.ratios.quotients import AMOUNTS, Amount, quotient
 from creditrs.credit.ratios.ratio import Ratio
 from creditrs.credit.ratios.table import RATIOS
 from creditrs.credit.spelling import OVER, spelling, tokens
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import key, words
 
 _LONGEST_HEADER = 200
 
 # Marks that leave a ratio's sign as it is, but make its column another one.
-_PERCENT = re.compile(r"%(?! ?of\b)|(?<![a-z])(pct|percent(age)?)(?![a-z]|[ _]of)", re.IGNORECASE)
-_LOGARITHM = re.compile(r"^(?i:log(10|arithm)?|ln)(?![a-z])|(?<![A-Za-z])(?i:log|ln)\)?$")
-_PERIOD = re.compile(
+_PERCENT = Pattern(r"%(?! ?of\b)|(?<![a-z])(pct|percent(age)?)(?![a-z]|[ _]of)", re.IGNORECASE)
+_LOGARITHM = Pattern(r"^(?i:log(10|arithm)?|ln)(?![a-z])|(?<![A-Za-z])(?i:log|ln)\)?$")
+_PERIOD = Pattern(
     r"(?<![a-z\d])(lag(ged)?[ _]?\d*|(t|ltm|year|f[yq]) ?- ?\d|f[yq]\d|q[1-4]"
     r"|((fy|cy)? ?(19|20)|fy ?)\d\d[aef]?"
     r"|\d+[ _-]?y(ea)?r?s?[ _](avg|average|mean)|(prior|previous|last)[ _]year)(?![a-z\d])"
     r"|(?<=[a-z)])\.\d+$",  # A repeated header is numbered.
     re.IGNORECASE,
 )
-_VARIANT = re.compile(r"(?<=[率数期比)])[A-D]$")  # CSMAR's ways to average the denominator.
+_VARIANT = Pattern(r"(?<=[率数期比)])[A-D]$")  # CSMAR's ways to average the denominator.
 # Which profit a return takes, as in "ROA using P/L before tax".
-_BASIS = re.compile(
+_BASIS = Pattern(
     r"((?<=ro[ae])|(?<=roce))(\([a-c]\))? (using|before|after)"
     r"( (p/l|net income|before|after|and|%|interest|tax|depreciation))+"
     r"|\((摊薄|平均|加权|扣除|[/、,])+\)",  # Diluted, average, weighted, or before one-off items.
     re.IGNORECASE,
 )
 # What vendors add to a name without changing the figure.
-_ASIDE = re.compile(
+_ASIDE = Pattern(
     r"(?<![a-z])(latest quarter|last avail\.? y(ea)?r|historic(al)?( rate)?|daily time series|th"
     r"|(usd|eur|gbp)mm|actual|consolidated|normali[sz]ed|intraday)(?![a-z])|\((loss|deficit)\)",
     re.IGNORECASE,
@@ -46,19 +47,19 @@ _ASIDE = re.compile(
 
 # RESSET ends a Chinese label with its own name for the field, as in 流动比率(%)_Currt. An ending
 # that says what a user made of the column is no such name.
-_RESSET_FIELD = re.compile(
+_RESSET_FIELD = Pattern(
     r"(?<=[\u4e00-\u9fff)])(\((NULL)?\))?_"
     r"(?!(?i:diff|delta|chg|change|growth|yoy|qoq|std|var|vol|rank|dummy|flag|sq|inv|neg|lag|lead"
     r"|log|ln|ttm)(?![a-z]))[A-Z][A-Za-z\d]{2,}$"
 )
 # A query across CSMAR's tables puts the table's name before the code, as in fi_t1f011201a.
-_CSMAR_CODE = re.compile(
+_CSMAR_CODE = Pattern(
     r"(?:(?<![A-Z\d])|(?<=FI_T\d)|(?<=FI_T\d\d))(F\d{6}[A-D]?|[AB]\d{9})(?![A-Z\d])", re.IGNORECASE
 )
-_ARITHMETIC = re.compile(r"[<>=^*²Δ∆]|^\s*[-\u2212]")
-_DIVIDER = re.compile(r"/|to|2|over|per")
-_NO_QUOTIENT = re.compile(r"[&+\u2212]|\s([-\u2013]|in)\s|(?<![A-Za-z])(?i:and)(?![a-z])|And")
-_GLOSS = re.compile(r"[()\[\]]|\s[-\u2013\u2014]\s|:")
+_ARITHMETIC = Pattern(r"[<>=^*²Δ∆]|^\s*[-\u2212]")
+_DIVIDER = Pattern(r"/|to|2|over|per")
+_NO_QUOTIENT = Pattern(r"[&+\u2212]|\s([-\u2013]|in)\s|(?<![A-Za-z])(?i:and)(?![a-z])|And")
+_GLOSS = Pattern(r"[()\[\]]|\s[-\u2013\u2014]\s|:")
 
 # Headers that mean a ratio to some and its opposite to others. A bank's capital ratio is equity,
 # and WRDS's is debt. In translations from Chinese an "asset-liability ratio" is liabilities/assets.

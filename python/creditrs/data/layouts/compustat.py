@@ -1,6 +1,5 @@
 """Compustat: statements in several versions, and S&P's ratings month by month until 2017."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from creditrs.credit.items import LINES
 from creditrs.data.excluded import Exclusions
 from creditrs.data.layouts.layout import CASH_FLOW, QUARTER, TO_DATE, YEAR, Layout
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.headers import first_of
 
@@ -124,7 +124,7 @@ LAYOUT = Layout(
     sectors=("gsector", "gic sectors"),
     signature=("Assets - Total", "Sales/Turnover (Net)"),
     lines={line: "|".join(_forms(line)) for line in _LINES},
-    code=re.compile(r"(?<=^\()\w+(?=\) )|(?<= \()\w+(?=\)$)|^\w+(?= -- )"),
+    code=Pattern(r"(?<=^\()\w+(?=\) )|(?<= \()\w+(?=\)$)|^\w+(?= -- )"),
     unit=1e6,
     flows={CASH_FLOW: TO_DATE}
     | {header: span for line in _LINES for header, span in _forms(line).items() if span},

@@ -6,6 +6,7 @@ import pandas as pd
 
 from creditrs.data.excluded import Exclusions
 from creditrs.data.layouts.layout import CASH_FLOW, INCOME, TO_DATE, Layout
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import as_codes
 from creditrs.reading.headers import first_of
 
@@ -46,7 +47,7 @@ LAYOUT = Layout(
     sectors=("indcd",),
     signature=("stkcd", "accper", "统计截止日期", "会计期间", *_LINES.values()),
     lines=_LINES,
-    code=re.compile(r"(?<![A-Z\d])[A-D][\dA-Z]{2}\d{7}(?![A-Z\d])", re.IGNORECASE),
+    code=Pattern(r"(?<![A-Z\d])[A-D][\dA-Z]{2}\d{7}(?![A-Z\d])", re.IGNORECASE),
     unit=1,
     currency="CNY",
     flows={INCOME: TO_DATE, CASH_FLOW: TO_DATE},

@@ -1,6 +1,5 @@
 """What a vendor's layout may say about its files."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError, setting
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import first_of
 
 # What flows may cover: the time since the firm's last statement, or a fixed span.
@@ -37,7 +37,7 @@ class Layout:
     signature : tuple of str
         Headers that show a table of statements to be this vendor's. Its `lines` then overrule
         plain names. In other tables they count only where a header has no plain meaning.
-    code : re.Pattern, optional
+    code : Pattern, optional
         Finds a line's code within a longer header. In a layout of codes, nearly every number is an
         amount and some have a plain name by chance, so plain names only supply missing items.
     unit, currency : optional
@@ -65,7 +65,7 @@ class Layout:
     sectors: tuple[str, ...] = ()
     lines: Mapping[str, str] = field(default_factory=dict)
     signature: tuple[str, ...] = ()
-    code: re.Pattern[str] | None = None
+    code: Pattern | None = None
     unit: float | None = None
     currency: str | None = None
     flows: Mapping[str, str] = field(default_factory=dict)

@@ -1,8 +1,7 @@
 """Refinitiv's standardised statements, and the fundamentals of its successor LSEG."""
 
-import re
-
 from creditrs.data.layouts.layout import Layout
+from creditrs.patterns import Pattern
 
 LAYOUT = Layout(
     name="Refinitiv",
@@ -44,5 +43,5 @@ WORLDSCOPE = Layout(
     name="Worldscope",
     signature=("WC02999", "ITEM2999"),
     lines={line: f"WC{number:05}|ITEM{number}" for line, number in _ITEMS.items()},
-    code=re.compile(r"\bWC\d{5}\b"),
+    code=Pattern(r"\bWC\d{5}\b"),
 )

@@ -1,7 +1,6 @@
 """Opening files of share prices, folders of them, and tables with two rows of headers."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,7 @@ import pandas as pd
 
 from creditrs.data.prices.headers import is_field
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading import limits
 from creditrs.reading.files import WORKBOOKS
 from creditrs.reading.headers import key
@@ -22,7 +22,7 @@ _IN_A_FOLDER = (".csv", ".tsv", ".txt", ".parquet", ".gz", ".zip", *WORKBOOKS)
 # yfinance's two rows of headers begin with one of these, or with a blank.
 _CORNERS = ("price", "ticker", "unnamed0")
 # Parquet has one row of headers, in which pandas spells each pair as ('Close', 'AAPL').
-_PAIR = re.compile(r"\('(.+)', '(.+)'\)")
+_PAIR = Pattern(r"\('(.+)', '(.+)'\)")
 # Files are opened this many at a time, so that too many rows are refused before all are read.
 _FILES_AT_ONCE = 64
 

@@ -19,6 +19,7 @@ from creditrs.data.prices.headers import ADJUSTED, CLOSE, DATE, FIRM, PRICE_ROLE
 from creditrs.data.prices.periods import period_ends
 from creditrs.data.ratings.coverage import mistyped_dates
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import fold
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, key
@@ -28,7 +29,7 @@ from creditrs.runtime import job
 
 QUOTED = "price_date"
 # What vendors add to a ticker, and what people add to it in the name of its file.
-_ADDED_TO_TICKER = re.compile(
+_ADDED_TO_TICKER = Pattern(
     r"([._]us(_[dwm])?| us equity|(?<=\d{6})\.(sz|sh|ss|bj)|[_ -](data|prices?|history|daily"
     r"|weekly|monthly)| \(\d+\))+$"
 )

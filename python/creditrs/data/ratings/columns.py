@@ -1,6 +1,5 @@
 """Inferring which columns of a ratings file hold the rating, its dates, its bond and its firm."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from creditrs.data.ratings.meanings import ABOUT_RATINGS, ACTION_HEADER, Trait, 
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.data.roles import SOURCE
 from creditrs.errors import InputError, setting
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, hint, named_column, plain, words
@@ -25,17 +25,17 @@ _INSTRUMENTS = ("issue_id", "instrument_identifier", "cusip_number", "instrument
 _OF_SP = ("splticrm", "S&P Domestic Long Term Issuer Credit Rating", "ratingtypename", "rtype",
           "ratingtypecode", "ratingactionword", "currentratingsymbol", "entity_pname",
           "longtermflag", "ratingdetailid")  # fmt: skip
-_NOT_THE_RATING = re.compile(
+_NOT_THE_RATING = Pattern(
     r"\b(prior|prev|previous|old|from|alt(es)?|vorher\w*|bisher\w*|precedente?|ancien(ne)?"
     r"|anterior|previ[ao]|short|st)\b|^prior|spsticrm|前次|上次|上一?期|前回"
 )
-_VALID_UNTIL = re.compile(
+_VALID_UNTIL = Pattern(
     r"(rating |valid |effective |date )?(end|to|until|thru|through|expiry|withdrawal|withdrawn)"
     r"( date| dt| on)?|(gultig )?bis|enddatum|(date de |fecha (de )?)fin|(valido )?hasta"
     r"|(失效|终止|结束)日期"
 )
-_ABOUT_ACTIONS = re.compile(f"{ABOUT_RATINGS.pattern}|{ACTION_HEADER.pattern}")
-_FIRM_HEADER = re.compile(r"\b(id|code|key|no|nr|name|firm|company|customer|borrower|issuer)\b")
+_ABOUT_ACTIONS = Pattern(f"{ABOUT_RATINGS.pattern}|{ACTION_HEADER.pattern}")
+_FIRM_HEADER = Pattern(r"\b(id|code|key|no|nr|name|firm|company|customer|borrower|issuer)\b")
 
 
 def infer_columns(frame: pd.DataFrame, stated: Ratings, date_like: str | None = None) -> Ratings:

@@ -18,6 +18,7 @@ from creditrs.data.panel import take
 from creditrs.data.ratings.history import SHARED_SYMBOLS
 from creditrs.data.ratings.section import Ratings
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import code
 from creditrs.reading.headers import key, plain
 
@@ -89,9 +90,9 @@ _CODES = {
     },
     ".*(scale|e?s[ck]ala|echelle).*": {"na[ctz]ionale?": Trait.NATIONAL},
 }
-ACTION_HEADER = re.compile(r"action|reason|event|rating status|aktion|accion|\bacao|\bazione")
-ABOUT_RATINGS = re.compile(r"rating|notation|calificacion|\bterm\b|seniority|\bscale\b|评级|등급")
-_ABOUT_CURRENCY = re.compile(r"currency|rating|wahrung|monnaie|devise|moneda|moeda|valuta|币|貨")
+ACTION_HEADER = Pattern(r"action|reason|event|rating status|aktion|accion|\bacao|\bazione")
+ABOUT_RATINGS = Pattern(r"rating|notation|calificacion|\bterm\b|seniority|\bscale\b|评级|등급")
+_ABOUT_CURRENCY = Pattern(r"currency|rating|wahrung|monnaie|devise|moneda|moeda|valuta|币|貨")
 # Initials say the term only where a column holds nothing else: long and short, or largo and corto.
 _TERM_INITIALS = ({"l": "long", "s": "short"}, {"lp": "long", "cp": "short"})
 _WITHDRAWN = (
@@ -101,12 +102,12 @@ _WITHDRAWN = (
 _OUTLOOK = r"outlook|watch|ausblick|perspecti|展望|전망"
 # In a column of actions any mention counts, but for "outlook withdrawn" and a reinstatement.
 # In another column, the cell must say nothing else.
-_WITHDRAWAL = re.compile(
+_WITHDRAWAL = Pattern(
     rf"(?!.*(reinstat|reassign))((?!{_OUTLOOK}).)*(withdraw|discontinu|\b({_WITHDRAWN})).*"
     r"|not rated|w[dr]"
 )
-_ONLY_WITHDRAWAL = re.compile(rf"(ratings? |评级)?({_WITHDRAWN})(评级)?")
-_DIRECTION = re.compile(r".*(neg|pos|stab|devel|evolv|稳定|负面|正面).*")
+_ONLY_WITHDRAWAL = Pattern(rf"(ratings? |评级)?({_WITHDRAWN})(评级)?")
+_DIRECTION = Pattern(r".*(neg|pos|stab|devel|evolv|稳定|负面|正面).*")
 
 # A column with more values than this holds names or remarks, as a sample of its rows shows.
 _MAX_TYPES, _SAMPLE_ROWS = 300, 5000

@@ -1,7 +1,5 @@
 """Whose rating each row holds: told from a column, the symbols, the header or the vendor."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -10,14 +8,15 @@ from creditrs.credit.marks import split_marks
 from creditrs.credit.scales import own_scale
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
 from creditrs.errors import setting
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import map_distinct
 
 MOODYS, LETTERS = "Moody's", "S&P or Fitch"
 # Symbols that only Moody's writes, and those that it never does. It once had a plain A and B.
-_MOODYS_SYMBOL = re.compile(r"(\(P\))?((AA|A|B)[123]|(BAA|BA|CAA)[123]?|CA)(?![A-Z\d+])")
-_LETTER_SYMBOL = re.compile(r"(BBB|BB|CCC|CC)(?![A-C])|(AA|A|B)[+-](?![123])")
-_PLAIN_SYMBOL = re.compile(r"(AA|A|B|D|SD|RD)(?![A-Z\d])")
-_MOODYS_CASE = re.compile(r"\bAaa?\b")
+_MOODYS_SYMBOL = Pattern(r"(\(P\))?((AA|A|B)[123]|(BAA|BA|CAA)[123]?|CA)(?![A-Z\d+])")
+_LETTER_SYMBOL = Pattern(r"(BBB|BB|CCC|CC)(?![A-C])|(AA|A|B)[+-](?![123])")
+_PLAIN_SYMBOL = Pattern(r"(AA|A|B|D|SD|RD)(?![A-Z\d])")
+_MOODYS_CASE = Pattern(r"\bAaa?\b")
 
 
 def infer_raters(frame: pd.DataFrame, section: Ratings) -> Ratings:

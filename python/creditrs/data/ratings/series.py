@@ -1,7 +1,5 @@
 """Noticing two series of ratings that a column tells apart by codes which we do not know."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -10,13 +8,14 @@ from creditrs.data.ratings.meanings import ACTION_HEADER, has_few_values
 from creditrs.data.ratings.section import Ratings
 from creditrs.data.roles import SOURCE
 from creditrs.errors import setting
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import plain
 
 _MAX_SERIES = 4
 # A column restates the rating, as its number or its band, if that fixes this share of its cells.
 _RESTATED = 0.9
 # A rating that goes to and fro makes series of its upgrades and downgrades, too.
-_ABOUT_MOVES = re.compile(rf"{ACTION_HEADER.pattern}|outlook|watch|change|grade|\bup\b|negati|调")
+_ABOUT_MOVES = Pattern(rf"{ACTION_HEADER.pattern}|outlook|watch|change|grade|\bup\b|negati|调")
 # Series run side by side if a firm's rows switch between them this often, and following each apart
 # leaves at most this share of the rating's moves. With fewer steps, chance could explain it.
 _SWITCHES, _MOVES_LEFT, _LEAST_STEPS = 0.3, 0.5, 20

@@ -1,6 +1,5 @@
 """Ratings in a column for each period, with no dates: "start" and "end", or Q1 to Q8."""
 
-import re
 from dataclasses import replace
 
 import pandas as pd
@@ -8,14 +7,15 @@ import pandas as pd
 from creditrs.data import vendors
 from creditrs.data.ratings.section import Ratings
 from creditrs.data.wide import FIRM, PERIOD_END
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.dates import period_months
 from creditrs.reading.headers import first_of, plain
 from creditrs.reading.table import Table
 
-_FROM = re.compile(r"\b(from|start|begin(ning)?|initial|opening|before|prior|prev(ious)?|old)\b")
-_TO = re.compile(r"\b(to|end(ing)?|final|closing|after|current|next|new)\b")
-_NUMBERED = re.compile(
+_FROM = Pattern(r"\b(from|start|begin(ning)?|initial|opening|before|prior|prev(ious)?|old)\b")
+_TO = Pattern(r"\b(to|end(ing)?|final|closing|after|current|next|new)\b")
+_NUMBERED = Pattern(
     r"(?P<stem>(rating |grade )?(?P<unit>[qmyt]|quarter|month|year|period)|rating|grade)"
     r" (?P<n>\d{1,3})"
 )

@@ -19,16 +19,17 @@ from creditrs.data.statements.rows import StatementRows
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spreads import Spread
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import first_of, words
 from creditrs.reading.numbers import as_numbers
 
 _CURRENCIES = ("currency", "curcd", "curcdq", "iso currency code", "reported currency", "crncy",
                "reporting currency", "currency code", "ccy", "币种")  # fmt: skip
 UNUSED, _YUAN = "unused", ("RMB", "人民币")
-_PER_SHARE = re.compile(r"\b(per share|shares|eps|dps)\b|每股")
+_PER_SHARE = Pattern(r"\b(per share|shares|eps|dps)\b|每股")
 # Nearly every number in a vendor's file of statements is an amount. Its mnemonics and codes have
 # no underscore, but for the prices and factors that end in _c and _f.
-_ADDED_BY_USER = re.compile(r"^[a-z\d]+_[a-z\d_]{2,}$", re.IGNORECASE)
+_ADDED_BY_USER = Pattern(r"^[a-z\d]+_[a-z\d_]{2,}$", re.IGNORECASE)
 # No firm grows or shrinks like this in one period, but a change from thousands to millions does.
 _LARGEST_JUMP = 300
 # A column is an amount if it is too large for a ratio, or if it follows the firm's size.

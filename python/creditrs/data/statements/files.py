@@ -1,7 +1,6 @@
 """Opening a job's files, among which may be statements that are no plain table."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ from creditrs.data.statements.headers import stated_currency, stated_unit
 from creditrs.data.statements.recognition import PRICES, holds_statements, lines_in
 from creditrs.data.statements.rows import PERIOD_ENDS
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.files import WORKBOOKS
@@ -24,7 +24,7 @@ from creditrs.reading.headers import first_of, words
 from creditrs.reading.table import ReadOptions, Table, open_sheets, open_table
 
 _IN_A_FOLDER = (".csv", ".tsv", ".parquet", *WORKBOOKS)
-_VALUE = re.compile(r"^((item|metric|indicator) )?(value|amount|val|figure)\b")
+_VALUE = Pattern(r"^((item|metric|indicator) )?(value|amount|val|figure)\b")
 _LABELS = ("item", "line item", "metric", "label", "account")
 _TAGS = ("concept", "tag", "xbrl tag", "element")
 _BESIDE_FIGURES = (["currency"], ["quarter", "fiscal period", "period type"])

@@ -12,15 +12,16 @@ from creditrs.credit.spelling import spelling
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
 from creditrs.data.statements.phrases import worded
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import key, words
 
 VENDORS = {layout.name: layout for layout in LAYOUTS if layout.name}
 
 # How pandas tells a repeated header from the first.
-_REPEAT = re.compile(r"(?<=\D)\.\d+$|(?<=[^\W_])_[xy]$")
-_NO_AMOUNT = re.compile(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly|per (\w+ )?share)\b")
+_REPEAT = Pattern(r"(?<=\D)\.\d+$|(?<=[^\W_])_[xy]$")
+_NO_AMOUNT = Pattern(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly|per (\w+ )?share)\b")
 # Words around a line's name that say how it enters the statement.
-_DECORATION = re.compile(
+_DECORATION = Pattern(
     r"^\W*(less|plus|add|减|加|其中)\s*:|^[一二三四五六]、|\(=\)"
     r"|\((loss(es)?|deficit|deficiency|benefit|credit|used in|accumulated deficit"
     r"|净?亏损[^)]*|손실)\)\s*/?"
@@ -30,30 +31,30 @@ _DECORATION = re.compile(
     re.IGNORECASE,
 )
 # What data services append to a name, as in "[FY 2023] ($USDmm, Historical rate)" or "th USD".
-_APPENDED = re.compile(
+_APPENDED = Pattern(
     r"\[(latest|ltm|[fc][yq])[^\]]*\]|\([$€£]?[A-Z]{3}(mm|bn|k)?, [^)]*\)"
     r"|\(in (b [A-Z]{3}|cr)\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\blast avail\. yr"
     r"|\b(US|[AC])\$",
     re.IGNORECASE,
 )
 # Many of EDGAR's workbooks spell a curly quote or a long dash so.
-_GARBLED = re.compile("â€.|Â(?=\\s)")
+_GARBLED = Pattern("â€.|Â(?=\\s)")
 # These say less than the names that they are the `spelling` of, such as "Stocks".
 _TOO_LOOSE = {"stock", "equity", "shortlongtermdebt", "actif", "activo", "ativo", "pasivo"}
-_ADJUSTED = re.compile(r"\badj(usted)?\b")
-_TRAILING = re.compile(r"\b(ttm|ltm|t 12 m|trail(ing)?|annual(i[sz]ed)?|fy)\b")
-_CUMULATIVE = re.compile(r"\bytd\b")
+_ADJUSTED = Pattern(r"\badj(usted)?\b")
+_TRAILING = Pattern(r"\b(ttm|ltm|t 12 m|trail(ing)?|annual(i[sz]ed)?|fy)\b")
+_CUMULATIVE = Pattern(r"\bytd\b")
 _UNITS = (
-    (1e9, re.compile(r"\b(billions?|bn|in b)\b|十亿")),
-    (1e7, re.compile(r"\b(crores?|(rs|inr|in) cr)\b")),
-    (1e5, re.compile(r"\b(lakhs?|lacs)\b")),
-    (1e8, re.compile(r"亿元")),
-    (1e6, re.compile(r"\b(millions?|mm|mn|mil|mln|m|musd|meur|mio)\b|百万")),
-    (1e4, re.compile(r"万元")),
-    (1e3, re.compile(r"\b(thousands?|th|000|k|[kt]eur|kusd)\b|千元")),
+    (1e9, Pattern(r"\b(billions?|bn|in b)\b|十亿")),
+    (1e7, Pattern(r"\b(crores?|(rs|inr|in) cr)\b")),
+    (1e5, Pattern(r"\b(lakhs?|lacs)\b")),
+    (1e8, Pattern(r"亿元")),
+    (1e6, Pattern(r"\b(millions?|mm|mn|mil|mln|m|musd|meur|mio)\b|百万")),
+    (1e4, Pattern(r"万元")),
+    (1e3, Pattern(r"\b(thousands?|th|000|k|[kt]eur|kusd)\b|千元")),
 )
 # These only look like a unit: that of a filing's shares, an amount within a label, and a name.
-_NO_UNIT = re.compile(
+_NO_UNIT = Pattern(
     r"(\b(of|and) |^(?!.1,?000\b))[$€£] ?[1-9][\d,.]* ?([mb]illion|bn|mm?|k)?\b"
     r"|shares in \w+|except\b.*|(?<=\w-)million(?= \w)",
     re.IGNORECASE,
@@ -81,8 +82,8 @@ _REPEATED_IN_CASH_FLOWS = {
 _MEANINGS = [IN_CASH_FLOW, "income statement", "non-current", "an asset"]
 _MEANINGS += ["balance sheet", "a memorandum", "in %"]
 _MEANINGS += [line.replace("_", " ") for line in LINES if "_" in line]
-_MARK = re.compile(rf"(.+) \[({'|'.join(_MEANINGS)})\]", re.DOTALL)
-_CURRENCY = re.compile(
+_MARK = Pattern(rf"(.+) \[({'|'.join(_MEANINGS)})\]", re.DOTALL)
+_CURRENCY = Pattern(
     r"(?<![A-Z])(USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|KRW|BRL|SEK|NOK|DKK|HKD|MXN|ZAR|SGD|NZD|PLN"
     r"|IDR|TWD|SAR|AED)(?![A-Z])"
 )

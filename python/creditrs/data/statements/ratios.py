@@ -1,7 +1,6 @@
 """Computing the table's ratios, and the user's own, from the standard items."""
 
 import ast
-import re
 from collections.abc import Mapping
 from copy import deepcopy
 
@@ -13,6 +12,7 @@ from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import RATIOS
 from creditrs.credit.ratios.table import SUBTOTALS
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import first_of, hint, match_columns, named_column
 from creditrs.reading.numbers import as_numbers
 
@@ -23,7 +23,7 @@ MAX_DEFINED = 200
 _MARKET_VALUE_IN_UNIT = (
     "market_value + 0 * positive(1e4 * first(total_assets, revenue, market_value) - market_value)"
 )
-_BOUNDED = re.compile(r"^bounded\((.+), (.+)\)$")
+_BOUNDED = Pattern(r"^bounded\((.+), (.+)\)$")
 _STANDARD = (*ITEMS, *SUBTOTALS, *COMPUTED)
 
 

@@ -18,6 +18,7 @@ from creditrs.data.layouts.sec import BALANCES, FLOWS, PART_BELOW, SUMS, WHOLES
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import map_distinct
 from creditrs.reading.dates import DTYPE
 from creditrs.reading.numbers import as_numbers
@@ -29,9 +30,9 @@ MAX_FIRMS = 100_000
 MAX_BYTES = 100 * 2**30
 MAX_BYTES_A_FIRM = 128 * 2**20
 
-_CIK = re.compile(r"CIK(\d{1,10})", re.IGNORECASE)
+_CIK = Pattern(r"CIK(\d{1,10})", re.IGNORECASE)
 _COLUMNS = (*ITEMS, "operating_costs")
-_PREFIX = re.compile(r"^(us-gaap|ifrs-full)[_:]")
+_PREFIX = Pattern(r"^(us-gaap|ifrs-full)[_:]")
 DATA_SET = (
     "This is one of the SEC's quarterly Financial Statement Data Sets, which creditrs does not "
     "read. The same figures are in the SEC's company facts, which it does: pass "

@@ -1,6 +1,5 @@
 """What scoring knows of a model's inputs: their signs, their weight, and which a firm can move."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +12,7 @@ from creditrs.data.market import SECTOR_TOTAL
 from creditrs.models.base import CreditModel
 from creditrs.models.profile import PERCENTS
 from creditrs.models.rows import Rows
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import words
 
 # Advice and stress stay within these percentiles, since the last at each end is often an error.
@@ -30,9 +30,9 @@ _FEW_CODES = 12
 # A column that is still negative at this percentile was centred, and its sign means nothing.
 _CENTRED_PERCENTILE = 45
 # A header such as `sector`, `order_backlog` or `orderBacklog`.
-_JOINED_WORDS = re.compile(r"[a-z]{3,}([_A-Z][a-z]+)*")
+_JOINED_WORDS = Pattern(r"[a-z]{3,}([_A-Z][a-z]+)*")
 # Words for what describes a firm, its market or its rating, and is not for it to choose.
-_GIVENS = re.compile(
+_GIVENS = Pattern(
     r"\b(shares?|shrs?|shrout|csho|eps|price|prc|employees|staff|age|year|date|id|code|sector|"
     r"industry|sic|naics|gics|gsector|country|region|state|agency|rating|exchange|gdp|inflation|"
     r"index|yield|spread|size|market)\b|股本|股数|每股|行业|年度"

@@ -9,10 +9,11 @@ from pandas.api.types import is_numeric_dtype
 
 from creditrs.distributions import student_quantile
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.report.study import Study
 from creditrs.report.wording import SPLITS
 
-_SECTOR = re.compile("sector|industr|branche|secteur|行业|업종|산업|業種", re.IGNORECASE)
+_SECTOR = Pattern("sector|industr|branche|secteur|行业|업종|산업|業種", re.IGNORECASE)
 # A column with more levels is no way to group errors.
 _MAX_SEGMENTS = 100
 # With fewer, a margin would be too unsteady to show.

@@ -1,6 +1,5 @@
 """The scorecard's place in a study: it is tested in every fold, and its page is reported."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,11 +11,12 @@ from creditrs.credit.ratios import find_ratio, is_share_signal
 from creditrs.data.dataset import Dataset
 from creditrs.models.ordered import median
 from creditrs.models.scorecard.model import RatingScorecard, ScorecardModel
+from creditrs.patterns import Pattern
 from creditrs.studies.engine.design import Contender, Design, Details, Trial
 from creditrs.studies.engine.parallel import Task
 
 _POINTS_A_STEP = 20
-_LOOKS_BACK = re.compile(r"\b(previous|opening|average)\s*\(")
+_LOOKS_BACK = Pattern(r"\b(previous|opening|average)\s*\(")
 
 
 def scorecard(kind: Callable[..., ScorecardModel]) -> dict[str, Contender]:

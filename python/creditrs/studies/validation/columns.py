@@ -19,6 +19,7 @@ from creditrs.credit.scales import (
 from creditrs.data.excluded import Exclusions
 from creditrs.errors import InputError, setting
 from creditrs.judge.answers import Answers
+from creditrs.patterns import Pattern
 from creditrs.reading.codes import as_codes
 from creditrs.reading.numbers import as_numbers
 from creditrs.studies.validation.calibration import PRUDENT
@@ -32,8 +33,8 @@ _SHARE_IN_PERCENT = 0.05
 _LIKE_PERCENT, _LIKE_BASIS_POINTS = 10, 20
 # A mean PD below this is an ordinary one, however few firms defaulted.
 _USUAL_MEAN_PD = 0.02
-_PERCENT = re.compile(r"%|(?<![a-z])(pct|percent(age)?)(?![a-z])", re.IGNORECASE)
-_BASIS_POINTS = re.compile(r"(?<![a-z])(bps?|basis.?points?)(?![a-z])", re.IGNORECASE)
+_PERCENT = Pattern(r"%|(?<![a-z])(pct|percent(age)?)(?![a-z])", re.IGNORECASE)
+_BASIS_POINTS = Pattern(r"(?<![a-z])(bps?|basis.?points?)(?![a-z])", re.IGNORECASE)
 _PER_ONE = {"shares": 1, "percent": 100, "basis points": 10_000}
 
 

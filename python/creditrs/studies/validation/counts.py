@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import named_column
 from creditrs.reading.numbers import as_numbers
 from creditrs.reading.table import Table
 
 # Each borrower becomes a row, so that every test is the same as on a list of them.
 MAX_BORROWERS = 10_000_000
-_TOTAL = re.compile(
-    r"(sub|grand)?\W*totals?\b.*|.*\btotal|all|sum|overall|portfolio", re.IGNORECASE
-)
+_TOTAL = Pattern(r"(sub|grand)?\W*totals?\b.*|.*\btotal|all|sum|overall|portfolio", re.IGNORECASE)
 
 
 def one_row_a_borrower(table: Table, count: str, outcome: str, kept: Collection[Any]) -> Table:

@@ -15,11 +15,12 @@ from creditrs.data.statements.spreads.figures import DASH, to_numbers
 from creditrs.data.statements.spreads.periods import period_headed, period_of
 from creditrs.data.statements.spreads.sums import wholes_of
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.numbers import is_number
 
-_SIGN = re.compile(r"(US|R)?[$€£¥₹₩]")
-_NOTE = re.compile(r"[1-9]\d?")
-_GROUP, _THOUSAND = re.compile(r"\d{3}(\.\d+)?"), 1000
+_SIGN = Pattern(r"(US|R)?[$€£¥₹₩]")
+_NOTE = Pattern(r"[1-9]\d?")
+_GROUP, _THOUSAND = Pattern(r"\d{3}(\.\d+)?"), 1000
 # A column whose figures are usually under this share of their rows' largest has notes or shares.
 _MINOR = 0.02
 # A line seldom changes by this factor between periods.

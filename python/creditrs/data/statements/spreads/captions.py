@@ -7,11 +7,12 @@ from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.headers import SOME_DOLLAR, any_match, stated_currency, stated_unit
 from creditrs.data.statements.spreads.blocks import TextRows
 from creditrs.data.statements.spreads.periods import period_of
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import key
 from creditrs.reading.numbers import is_number
 
 _SIGNS = {"€": "EUR", "£": "GBP", "$": SOME_DOLLAR}
-_STATES_UNIT = re.compile(r"[$€£¥元]|000|illion|housand|\bTEUR\b|crore|lakh|\bcr\b", re.IGNORECASE)
+_STATES_UNIT = Pattern(r"[$€£¥元]|000|illion|housand|\bTEUR\b|crore|lakh|\bcr\b", re.IGNORECASE)
 _READ_FROM_TITLES = {"currency", "unit", "units"}
 
 

@@ -7,16 +7,17 @@ import pandas as pd
 from creditrs.data.panel import DAYS_A_MONTH
 from creditrs.data.statements.spreads.periods import YEAR
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.date_forms import full_year
 from creditrs.reading.dates import add_months, parse_dates
 
 _MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?"
 )
-LAST_DAY = re.compile(
+LAST_DAY = Pattern(
     rf"(\d\d?(st|th)? )?\b{_MONTH}\b\.?(?(1)| \d\d?\b)|^{_MONTH}$|(?<=ends in ){_MONTH}\b"
 )
-_FULL_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+|[a-z]{3,}\.? \d\d?[,/] ?\d{4}")
+_FULL_DATE = Pattern(r"\d+[-/.]\w+[-/.]\d+|[a-z]{3,}\.? \d\d?[,/] ?\d{4}")
 # A fiscal period of whole weeks may end this far from the end of a month.
 _DRIFT = pd.Timedelta(days=7)
 # Days of one month stand for years only if they reach this one.

@@ -1,6 +1,5 @@
 """Reading a block's rows as figures, and turning them so that its periods are rows."""
 
-import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
@@ -14,6 +13,7 @@ from creditrs.data.statements.spreads.blocks import (
     TextRows,
 )
 from creditrs.data.statements.spreads.sections import line_of, outline
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import first_of, kept_apart
 from creditrs.reading.numbers import (
     as_cells,
@@ -23,7 +23,7 @@ from creditrs.reading.numbers import (
     read_numbers,
 )
 
-DASH = re.compile(r"[$€£]? ?[-\u2013\u2014]")
+DASH = Pattern(r"[$€£]? ?[-\u2013\u2014]")
 # The lines by which a balance sheet and an income statement are known.
 TOTALS = ("total_assets", "revenue")
 # A rate is under this size, and has more decimals than this.

@@ -20,6 +20,7 @@ from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.selection import agree, statements_among
 from creditrs.data.statements.spreads.sheets import Sheet
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import type_column
 from creditrs.reading.headers import first_of, kept_apart
 from creditrs.reading.numbers import as_cells, cell_text
@@ -36,8 +37,8 @@ _STATEMENT_WORD = (
     r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
-_ENDS_IN_STATEMENT = re.compile(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
-_STARTS_WITH_STATEMENT = re.compile(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
+_ENDS_IN_STATEMENT = Pattern(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
+_STARTS_WITH_STATEMENT = Pattern(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
 _LONGEST_NAME, _LISTED = 100, 4
 # The spreads of one file, by the name of their sheet.
 Book = dict[str | None, list[Sheet]]

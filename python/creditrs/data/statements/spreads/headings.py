@@ -28,14 +28,15 @@ from creditrs.data.statements.spreads.periods import (
     period_of,
 )
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 
-_KIND_OF_PERIOD = re.compile(r"fiscal period|period ?type", re.IGNORECASE)
-_SAYS_END = re.compile(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b")
-_ACTUAL = re.compile(r"(?<=\d)[ _-]?\(?a\)?$|\bactual|\bhistor")
-_YEAR_WITHIN = re.compile(r"(FY ?)?\b(19|20)\d\d\b|FY ?\d+")
-_OF_GROUP = re.compile(r"group|consolid|konzern|^total$")
+_KIND_OF_PERIOD = Pattern(r"fiscal period|period ?type", re.IGNORECASE)
+_SAYS_END = Pattern(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b")
+_ACTUAL = Pattern(r"(?<=\d)[ _-]?\(?a\)?$|\bactual|\bhistor")
+_YEAR_WITHIN = Pattern(r"(FY ?)?\b(19|20)\d\d\b|FY ?\d+")
+_OF_GROUP = Pattern(r"group|consolid|konzern|^total$")
 # These head the columns of one firm, and not of several.
-_NO_FIRM = re.compile(
+_NO_FIRM = Pattern(
     r"\b(group|company|parent|bank|consolidated|standalone|separate|restated|reported|adjust\w+"
     r"|case|scenario|amounts?|values?|total|years?|annual|balance|income|statements?"
     r"|debit|credit|[dc]r|^[a-z]|[qh][1-4]|months?|weeks?)$"

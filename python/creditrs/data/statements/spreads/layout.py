@@ -1,6 +1,5 @@
 """Finding the tables on a sheet, and giving each one column of labels."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise, takewhile
 
@@ -12,6 +11,7 @@ from creditrs.data.statements.spreads.periods import (
 )
 from creditrs.data.statements.spreads.relative import with_relative_periods_dated
 from creditrs.data.statements.spreads.sections import line_of
+from creditrs.patterns import Pattern
 from creditrs.reading.numbers import is_missing, is_number
 
 FEWEST_LINES = 2
@@ -23,7 +23,7 @@ _MOST_ROWS = 1000
 _MANY_LINES, _NEAR_COLUMNS = 9, 8
 # Labels that run on start in lower case, if under this share of all do.
 _LOWER_CASE = 1 / 3
-_WORD = re.compile(r"[^\W\d_]{2}|\w&\w")
+_WORD = Pattern(r"[^\W\d_]{2}|\w&\w")
 
 
 def n_lines(labels: Iterable[str]) -> int:

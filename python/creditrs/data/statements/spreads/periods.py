@@ -9,29 +9,30 @@ import pandas as pd
 from creditrs.data.panel import DAYS_A_MONTH
 from creditrs.data.statements.flows import LONGEST_PERIOD
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.date_forms import is_date
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.numbers import is_number
 
-YEAR = re.compile(r"(fy|cy)? ?(\d\d)?\d\d")
-FORECAST = re.compile(
+YEAR = Pattern(r"(fy|cy)? ?(\d\d)?\d\d")
+FORECAST = Pattern(
     r"(?<=\d)[ _-]?[(\[]?([efpb]|proj|fcst)\.?[)\]]?$|^\(?[efp]\)?$"
     r"|\b(est(imates?|imated)?|forecast\w*|fcst|budget\w*|plan|proj(ected|ections?)?|expected"
     r"|pro[yj]e[ctç]+(ad|i[oó]n|[aã]o)\w*|presupuesto|pr[eé]vision\w*|prognose)\b|预测"
 )
 # A column under one of these words compares periods, and is of none.
-COMPARISON = re.compile(
+COMPARISON = Pattern(
     r"%|\b(vs|chg|changes?|growth|cagr|yoy|var|varia\w+|diff\w*|delta|average|avg|an[aá]l[iy]s\w+"
     r"|vertical|horizontal|common.size|percent\w*|index|trend|ratios?|increase|decrease)\b"
 )
 # A date after one of these words is when something was done, and ends no period.
-EVENT = re.compile(
+EVENT = Pattern(
     r"fil(ed|ing)|publi|announce|release|signed|prepared|restated date|generated|printed|download"
     r"|updated|valuation|price|maturity|\bdue\b|source|today",
     re.IGNORECASE,
 )
 # These label a row of such dates, one for each period.
-EVENTS = re.compile(
+EVENTS = Pattern(
     r"filed|publi(sh|cation)|announce|release|signed|prepared|start|begin"
     r"|(fill?ing|public|restated|source|update\w*|earnings|accepted|price|maturity).?date",
     re.IGNORECASE,
@@ -39,7 +40,7 @@ EVENTS = re.compile(
 # The months that a heading names, of which "" are some part of a year.
 INTERIM = ("3", "6", "9", "")
 
-_AROUND_A_DATE = re.compile(
+_AROUND_A_DATE = Pattern(
     r"\b(for the |fiscal |financial )*(year|quarter|period|(\d\d?|three|six|nine|twelve) "
     r"(months?|weeks))( end(ed|ing)| to)?\b|\bas (of|at|on)\b|\b(fiscal|ltm|ttm|fye|ye|12m|actuals?"
     r"|(un)?audited|restated|reclassified|press release)\b|(?<=\d)[ _-]?(\(?a\)?|\*+)$"
@@ -49,19 +50,19 @@ _AROUND_A_DATE = re.compile(
     r"|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
 )
 # "June 30" is a day without its year, and no month of 2030.
-_DAY_ALONE = re.compile(r"[a-z]+\.? 3[01]|feb[a-z]*\.? 2[89]")
-_TWO_DIGITS, _LETTER = re.compile(r"\d\d"), re.compile(r"[^\W\d]")
-_BETWEEN_WORDS = re.compile(r"[\s()\[\]_|]+|(?<=[a-z])-(?=[a-z])|(?<='\d\d)(?=[a-z])")
+_DAY_ALONE = Pattern(r"[a-z]+\.? 3[01]|feb[a-z]*\.? 2[89]")
+_TWO_DIGITS, _LETTER = Pattern(r"\d\d"), Pattern(r"[^\W\d]")
+_BETWEEN_WORDS = Pattern(r"[\s()\[\]_|]+|(?<=[a-z])-(?=[a-z])|(?<='\d\d)(?=[a-z])")
 _MOST_WORDS_OF_DATE, _MOST_WORDS_OF_HEADING, _MOST_WORDS_OF_TITLE = 5, 9, 30
-_FROM_TO = re.compile(r" (?:to|through|[-\u2013]|al|bis|au) |(?<=[a-z])-(?=[a-z])")
-_COUNTED = re.compile(r"\b([1-9]\d{0,2})[ -]?(m\b|mths\b|months?\b|weeks?\b)")
+_FROM_TO = Pattern(r" (?:to|through|[-\u2013]|al|bis|au) |(?<=[a-z])-(?=[a-z])")
+_COUNTED = Pattern(r"\b([1-9]\d{0,2})[ -]?(m\b|mths\b|months?\b|weeks?\b)")
 _LENGTHS = {
-    "12": re.compile(r"\b(ltm|ttm|twelve months)\b"),
-    "9": re.compile(r"\bnine months\b"),
-    "6": re.compile(r"\bsix months\b|(?<![a-z])(h[12]|[12]h)|\bhalf"),
-    "3": re.compile(r"\bthree months\b|(?<![a-z])(f?q[1-4]|[1-4]q)|quarter"),
-    "1": re.compile(r"\b(the|one) month end"),
-    "": re.compile(r"\b(ytd|interim)\b"),
+    "12": Pattern(r"\b(ltm|ttm|twelve months)\b"),
+    "9": Pattern(r"\bnine months\b"),
+    "6": Pattern(r"\bsix months\b|(?<![a-z])(h[12]|[12]h)|\bhalf"),
+    "3": Pattern(r"\bthree months\b|(?<![a-z])(f?q[1-4]|[1-4]q)|quarter"),
+    "1": Pattern(r"\b(the|one) month end"),
+    "": Pattern(r"\b(ytd|interim)\b"),
 }
 _WEEKS_A_MONTH = 52 / 12
 

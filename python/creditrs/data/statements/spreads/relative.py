@@ -1,23 +1,22 @@
 """Headings such as ``Current year`` and ``Prior year``, which a title's date makes periods of."""
 
-import re
-
 import pandas as pd
 
 from creditrs.data.statements.spreads.periods import EVENT, YEAR, one_line, period_within
+from creditrs.patterns import Pattern
 from creditrs.reading.dates import add_months, parse_dates
 
-_CURRENT = re.compile(
+_CURRENT = Pattern(
     r"(current|this) (year|period)|(geschäfts|berichts)jahr|(exercice )?n|(año|ejercicio) actual"
     r"|期末(余额|数)|年末(余额|数)|本[期年](金额|数|累计金额|累计数)?"
     r"|当期|당기|số cuối (năm|kỳ)|năm nay"
 )
-_PRIOR = re.compile(
+_PRIOR = Pattern(
     r"(prior|previous|last) year|vorjahr|(exercice )?n ?- ?1|(año|ejercicio) anterior"
     r"|上[期年](金额|数|同期)?|前期|전기|năm trước"
 )
 # These are of the last year's end, whenever in the year the statement is drawn up.
-_OPENING = re.compile(r"[年期]初(余额|数)|上年年末(余额|数)|số đầu (năm|kỳ)")
+_OPENING = Pattern(r"[年期]初(余额|数)|上年年末(余额|数)|số đầu (năm|kỳ)")
 # Headings are looked for in so many rows under a title.
 _NEAR_ROWS = 8
 

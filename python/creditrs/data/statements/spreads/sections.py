@@ -15,18 +15,19 @@ from creditrs.credit.vocabulary import terms as terms_of
 from creditrs.data.statements.headers import IN_CASH_FLOW, any_match, lists_lines, marked
 from creditrs.data.statements.phrases import is_borrowing, is_lease, is_trading_liability
 from creditrs.data.statements.spreads.sums import wholes_of
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import words
 
 _LONGEST_LABEL = 200
 _BALANCE, _INCOME = "balance sheet", "income statement"
 # The words in a heading that open each statement. The first that matches counts.
 _OPENERS = (
-    (_BALANCE, re.compile(r"balance|financial position|资产负债")),
-    (IN_CASH_FLOW, re.compile(r"cash ?flow|\bcf\b|activities|changes? in\b|现金流量")),
-    (_BALANCE, re.compile(r"assets|liabilities|\b(key|ratios|memo|summary|structure)\b")),
+    (_BALANCE, Pattern(r"balance|financial position|资产负债")),
+    (IN_CASH_FLOW, Pattern(r"cash ?flow|\bcf\b|activities|changes? in\b|现金流量")),
+    (_BALANCE, Pattern(r"assets|liabilities|\b(key|ratios|memo|summary|structure)\b")),
     (
         _INCOME,
-        re.compile(
+        Pattern(
             r"income statement|of (income|operations)|profit (and |or )?loss"
             r"|\bp l\b|attributable|利润表"
         ),
@@ -53,23 +54,23 @@ _ENGLISH = {
     "noncurrent": "noncurrent", "shortterm": "short term", "longterm": "long term",
 }  # fmt: skip
 # Profit and such changes add up to the operating cash flow.
-_WORKING = re.compile("working capital|receivable|inventor|payable")
-_SAYS_NONCURRENT = re.compile(
+_WORKING = Pattern("working capital|receivable|inventor|payable")
+_SAYS_NONCURRENT = Pattern(
     r"(less|net of|excluding) (the )?current|non ?current|after (more than )?one year|^(?!.*("
     r"current|within|short)).*(long term|\bl ?t\b)"
 )
-_SAYS_CURRENT = re.compile(
+_SAYS_CURRENT = Pattern(
     r"current|within one year|short term|\bs ?t\b|短期|一年内|overdraft|commercial paper"
 )
 # A per cent sign marks a ratio, unless it is that of a coupon.
-_SHARE = re.compile(r"(?<!\d)%")
+_SHARE = Pattern(r"(?<!\d)%")
 # A liability of unknown kind is pointed out from this share of its total.
 _NOTABLE = 0.02
 _SEVERAL = 3
 # The two sides of a balance sheet may differ by this share.
 _TWINS = 1e-3
 # The label of a sum in the cash flow statement.
-_SUM_OF_CASH_FLOWS = re.compile(
+_SUM_OF_CASH_FLOWS = Pattern(
     r"^(?!.*\b(profit|result|income|loss)).*(operating|investing|financing) activit"
     r"|\bcf+[oif]\b|cash.* (investing|financing)"
 )

@@ -12,14 +12,15 @@ from creditrs.credit.items import LINES
 from creditrs.data.statements.headers import is_in_cash_flow
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.sheets import Sheet
+from creditrs.patterns import Pattern
 
-_INCOME = re.compile(r"income|operations|earnings|profit|p ?& ?l|\bis\b", re.IGNORECASE)
+_INCOME = Pattern(r"income|operations|earnings|profit|p ?& ?l|\bis\b", re.IGNORECASE)
 # A line that each statement has, with the words by which its own sheet is named.
 _STATEMENTS = {
-    "total_assets": re.compile(r"bal|\bbs\b|position", re.IGNORECASE),
+    "total_assets": Pattern(r"bal|\bbs\b|position", re.IGNORECASE),
     "revenue": _INCOME,
     "pretax_income": _INCOME,
-    "operating_cash_flow": re.compile(r"cash|\bcfs?\b", re.IGNORECASE),
+    "operating_cash_flow": Pattern(r"cash|\bcfs?\b", re.IGNORECASE),
 }
 # The ends of one period may differ this much between statements.
 _DRIFT = pd.Timedelta(days=10)

@@ -34,6 +34,7 @@ from creditrs.data.statements.spreads.headings import (
 from creditrs.data.statements.spreads.layout import FEWEST_LINES, n_lines, tables_on
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.files import WORKBOOKS
 from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import (
@@ -48,12 +49,12 @@ _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 8, 60, 500
 _LEAST_YEAR = np.timedelta64(300, "D")
 _MOST_CELLS = 50_000  # A model's sheet of share prices is longer than any spread.
 # EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
-_STATEMENT_OF_FILING = re.compile(
+_STATEMENT_OF_FILING = Pattern(
     r"(?!.*\b(details?|tables?|policies|parentheticals?|information|components|note)\b)"
     r".*(balance sheet|statement)",
     re.IGNORECASE,
 )
-_PLAN = re.compile(
+_PLAN = Pattern(
     r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b", re.I
 )
 NO_PERIODS = (
