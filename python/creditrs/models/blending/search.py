@@ -97,7 +97,8 @@ class BlendSearch:
         held = np.concatenate([usable[:0], *(usable[test] for test in tests)])
         scores = np.vstack([scores for _, _, scores in fits])
         shares = self.choose(held, scores)
-        return Blend(*fits[0][:2], shares, held, scores @ shares)
+        screening, candidates, _ = fits[0]
+        return Blend(screening, candidates, shares, held, scores @ shares)
 
     def by_name(self, shares: np.ndarray) -> dict[str, float]:
         """Add up the `shares` of the candidates that differ only in their penalty."""

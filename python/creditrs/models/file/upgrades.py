@@ -123,7 +123,7 @@ def forest_on_inputs(
         # A level that the trees never saw counted as missing, which is the last bin.
         bins = [seen.index(level) if level in seen else -1 for level in levels]
         of_column = np.flatnonzero(subset_columns == j)
-        goes_right[of_column, : len(bins)] = goes_right[np.ix_(of_column, bins)]
+        goes_right[of_column, : len(bins)] = goes_right[of_column][:, bins]
         edges[j] = np.arange(len(bins) - 1) + 0.5
     arrays["subsets"] = np.packbits(goes_right, bitorder="little").view("<u8").astype(np.uint64)
     arrays["edges"] = np.concatenate(edges)
