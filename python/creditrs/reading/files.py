@@ -15,7 +15,12 @@ from creditrs.reading import limits
 from creditrs.reading.typed import READERS
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
+# The formats that may hold several tables, each on a sheet.
+BOOKS = (*WORKBOOKS, *JSON)
 _TABLES = (*WORKBOOKS, *READERS, ".csv", ".tsv", ".tab")
+# The first bytes of an .xls file, and of the other workbooks.
+COMPOUND_FILE, ZIP_FILE = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 _BLOCK_BYTES = 2**20
 
 
@@ -71,7 +76,7 @@ def _measure(read: Callable[[int], bytes], suffix: str) -> int:
     while block := read(_BLOCK_BYTES):
         size += len(block)
         limits.check(size, limits.MAX_BYTES, "bytes when unpacked")
-        if suffix not in (*WORKBOOKS, *READERS):
+        if suffix not in (*BOOKS, *READERS):
             feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             returns += 0 if feeds else block.count(b"\r")
             limits.check((feeds or returns) - 1, limits.MAX_ROWS, "rows")

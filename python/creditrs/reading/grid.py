@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -87,6 +87,25 @@ class Grid:
             dict(zip(sorted(texts), map(_as_cells, pieces), strict=True)),
             dict(zip(sorted(numbers), map(Numbers, values, words), strict=True)),
         )
+
+
+class StoredSheet(NamedTuple):
+    """One of a file's sheets. Making its grid takes time, so that is left until it is wanted."""
+
+    name: str
+    n_cells: int
+    grid: Callable[[], Grid]
+
+
+def named_sheet(names: list[str], sheet: str | int) -> str:
+    """Find the sheet that a user gives by its name or its number."""
+    if str(sheet) in names:
+        return str(sheet)
+    if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
+        return names[int(sheet) - 1]
+    raise InputError(
+        f"It has no sheet {sheet!r}. Name one of {', '.join(map(repr, names))}, or count from 1."
+    )
 
 
 def fitted(row: Row, width: int) -> Row:

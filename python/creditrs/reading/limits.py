@@ -9,6 +9,8 @@ MAX_BYTES = 4 * 2**30
 # A workbook's cells pass through Python objects, which cost several times as much.
 MAX_WORKBOOK_CELLS = 50_000_000
 MAX_WORKBOOK_BYTES = 2**30
+# So do those of JSON and of a web page.
+MAX_DOCUMENT_BYTES = 2**28
 
 
 def check(count: int, limit: int, what: str) -> None:

@@ -14,10 +14,11 @@ import pyarrow as pa
 
 from creditrs.errors import InputError, setting
 from creditrs.reading import limits
+from creditrs.reading.books import main_sheet, sheets_of
 from creditrs.reading.cells import type_dates
 from creditrs.reading.columns import grid_columns, typed_frame
 from creditrs.reading.delimited import read_delimited
-from creditrs.reading.files import WORKBOOKS, unpack
+from creditrs.reading.files import unpack
 from creditrs.reading.grid import Grid, Row, fitted
 from creditrs.reading.header_row import HEAD_ROWS, NoTableError
 from creditrs.reading.headers import kept_apart
@@ -183,10 +184,8 @@ def _read(path: Path, options: ReadOptions) -> Table:
     notes: list[str] = []
     if suffix in READERS:
         table = _from_stored(read_typed(raw, suffix, options.encoding), options)
-    elif suffix in WORKBOOKS:
-        from creditrs.reading.workbook import read_main_sheet
-
-        grid, notes = read_main_sheet(raw, suffix, options.sheet)
+    elif sheets := sheets_of(raw, suffix, options):
+        grid, notes = main_sheet(sheets)
         table = _from_grid(grid, options, ".")
     else:
         text, notes = as_utf8(raw, options.encoding)
@@ -197,12 +196,10 @@ def _read(path: Path, options: ReadOptions) -> Table:
 
 def _grids(path: Path, options: ReadOptions) -> dict[str, Grid]:
     raw, suffix = unpack(path)
-    if suffix in WORKBOOKS:
-        from creditrs.reading.workbook import read_sheets
-
-        return read_sheets(raw, suffix, options.sheet)
     if suffix in READERS:
         return {}
+    if sheets := sheets_of(raw, suffix, options):
+        return {sheet.name: sheet.grid() for sheet in sheets if sheet.n_cells}
     return {path.name: read_delimited(as_utf8(raw, options.encoding)[0], options.delimiter)}
 
 

@@ -2,7 +2,9 @@
 
 import io
 import re
+import struct
 import zipfile
+from functools import partial
 from typing import IO
 
 from python_calamine import (
@@ -17,7 +19,8 @@ from python_calamine import (
 
 from creditrs.errors import InputError
 from creditrs.reading import limits
-from creditrs.reading.grid import Grid
+from creditrs.reading.files import COMPOUND_FILE
+from creditrs.reading.grid import Grid, StoredSheet, named_sheet
 from creditrs.reading.numbers import NOT_CALCULATED, cell_text
 from creditrs.reading.text import as_stream
 
@@ -28,42 +31,60 @@ _FORMULA = re.compile(
 )
 # Formulas are looked for in workbooks up to this size, unpacked. Larger ones are exports.
 _LARGEST_MODEL_BYTES = 2**23
-# A sheet that is smaller than this share of the largest is taken for a cover page.
-_COVER_PAGE = 0.2
+# An .xls file has a header, and a directory of entries with their links at this offset.
+_HEADER_BYTES, _ENTRY_BYTES, _LINKS = 512, 128, 68
+_WORKBOOK_STREAM = "Workbook\0".encode("utf-16-le")
 # A sheet's XML is scanned in blocks, which overlap so that no cell's address is cut in two.
 _BLOCK_BYTES, _OVERLAP_BYTES = 2**22, 32
 
 
-def read_main_sheet(
-    raw: memoryview, suffix: str, sheet: str | int | None
-) -> tuple[Grid, list[str]]:
-    """Read `sheet`, or the first that is more than a cover page. Note the others."""
-    sheets = _load(raw, suffix, sheet)
-    largest = max(each.height * each.width for each in sheets)
-    chosen = next(each for each in sheets if each.height * each.width >= _COVER_PAGE * largest)
-    others = ", ".join(repr(each.name) for each in sheets if each is not chosen and each.height)
-    note = f"Sheet {chosen.name!r} was read, not {others}; `sheet` picks another."
-    return _grid(chosen), [note] if others else []
-
-
-def read_sheets(raw: memoryview, suffix: str, sheet: str | int | None) -> dict[str, Grid]:
-    """Read `sheet`, or every visible sheet that is not empty, by name."""
-    return {each.name: _grid(each) for each in _load(raw, suffix, sheet) if each.height}
-
-
-def _load(raw: memoryview, suffix: str, sheet: str | int | None) -> list[CalamineSheet]:
+def read_workbook(raw: memoryview, suffix: str, sheet: str | int | None) -> list[StoredSheet]:
+    """Open `sheet`, or every visible sheet."""
     if zipfile.is_zipfile(as_stream(raw)):
         archive = zipfile.ZipFile(as_stream(raw))
         _check_size(archive)
         raw = _with_unsaved_results_marked(archive) or raw
     try:
-        book = CalamineWorkbook.from_filelike(as_stream(raw))
-        return [
+        book = _opened(raw)
+        sheets = [
             book.get_sheet_by_name(name, load_merged_cells=suffix != ".ods")
             for name in _candidates(book, sheet)
         ]
     except CalamineError as error:
         raise InputError(f"It cannot be opened ({error}). Save it as .xlsx or CSV.") from error
+    return [StoredSheet(s.name, s.height * s.width, partial(_grid, s)) for s in sheets]
+
+
+def _opened(raw: memoryview) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(as_stream(raw))
+    except CalamineError:
+        if (repaired := _with_workbook_alone(raw)) is None:
+            raise
+        return CalamineWorkbook.from_filelike(as_stream(repaired))
+
+
+def _with_workbook_alone(raw: memoryview) -> memoryview | None:
+    """Copy an ``.xls`` file so that its directory lists only the workbook.
+
+    Some programs, such as Morningstar's, write the directory's tree out of order. Excel does not
+    mind, but the reader does.
+    """
+    if raw[: len(COMPOUND_FILE)] != COMPOUND_FILE or len(raw) < _HEADER_BYTES:
+        return None
+    copy = bytearray(raw)
+    sector_shift, first_sector = struct.unpack_from("<30xH16xI", copy)
+    root = (first_sector + 1) << sector_shift
+    entries = range(_HEADER_BYTES, len(copy) - _ENTRY_BYTES + 1, _ENTRY_BYTES)
+    workbook = next((at for at in entries if copy.startswith(_WORKBOOK_STREAM, at)), None)
+    if workbook is None or root + _ENTRY_BYTES not in entries:
+        return None
+    second = root + _ENTRY_BYTES
+    copy[second : second + _ENTRY_BYTES] = copy[workbook : workbook + _ENTRY_BYTES]
+    # An entry links to its left and right sibling, and to its child.
+    struct.pack_into("<3i", copy, root + _LINKS, -1, -1, 1)
+    struct.pack_into("<3i", copy, second + _LINKS, -1, -1, -1)
+    return memoryview(copy)
 
 
 def _with_unsaved_results_marked(archive: zipfile.ZipFile) -> memoryview | None:
@@ -95,13 +116,7 @@ def _candidates(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
             for each in book.sheets_metadata
             if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
         ] or names[:1]
-    if str(sheet) in names:
-        return [str(sheet)]
-    if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
-        return [names[int(sheet) - 1]]
-    raise InputError(
-        f"It has no sheet {sheet!r}. Name one of {', '.join(map(repr, names))}, or count from 1."
-    )
+    return [named_sheet(names, sheet)]
 
 
 def _grid(sheet: CalamineSheet) -> Grid:

@@ -460,3 +460,42 @@ def test_a_year_above_several_days_is_not_what_each_covers(read):
     head = [["", *[2023] * 4], ["", "March 31", "June 30", "September 30", "December 31"]]
     rows = [["Revenue", 100, 90, 110, 105], ["Total assets", *[900] * 4]]
     assert read([*head, *rows])["revenue"].iloc[-1] == 405
+
+
+@pytest.mark.parametrize(
+    "heading", ["{0}0101-{0}1231", "{0}.01.01 ~ {0}.12.31", "01/01/{0}-31/12/{0}"]
+)
+def test_flows_headed_by_their_first_and_last_day(read, heading):
+    days = ["", heading.format(2022), heading.format(2023)]
+    assert_right(read(BS=[YEARS, *BALANCE], IS=[days, *INCOME]))
+
+
+def test_an_income_statement_without_periods_is_named(read):
+    ratios = read(BS=[YEARS, *BALANCE], IS=[["", "Then", "Now"], *INCOME])
+    assert says(ratios, "Sheet 'IS' is left out")
+
+
+def test_a_footer_gives_the_years_last_month(read):
+    ratios = read([YEARS, *LINES, ["Fiscal year ends in Jun 30 | USD"]])
+    assert_right(ratios, ["2022-06-30", "2023-06-30"])
+
+
+def test_growth_under_the_same_labels_is_no_amount(read):
+    growth = [[label, 12.5, 35.9] for label in ("Total revenue", "Cost of sales", "Net income")]
+    growth += [["Operating profit", 4.5, 14.4]]
+    assert_right(read([YEARS, *LINES, ["Annual growth"], *growth]))
+
+
+def test_twelve_months_above_the_cash_flows_hold_for_the_income_too(read):
+    days = ["", "2021-12-31", "2022-12-31", "2023-09-30"]
+    balance, income = ([[label, x, x, y] for label, x, y in rows] for rows in (BALANCE, INCOME))
+    headed = [f"12 months {day}" if day else "" for day in days]
+    cash = [headed, ["Cash flow from operations", 700, 800, 900], ["Capex", 70, 80, 90]]
+    ratios = read(BS=[days, *balance], IS=[days, *income], CF=cash)
+    assert ratios["revenue"].tolist() == [8740, 8740, 9390]
+
+
+def test_segments_that_count_revenue_otherwise_add_no_year(read):
+    segments = [["", 2021, 2022, 2023], ["Total revenues", 9000, 9500, 9390]]
+    segments += [[label, 1, 2, 3] for label in ("Total operating income", "Total interest expense")]
+    assert_right(read(BS=[YEARS, *BALANCE], IS=[YEARS, *INCOME], Segments=segments))

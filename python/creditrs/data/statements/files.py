@@ -19,7 +19,7 @@ from creditrs.errors import InputError
 from creditrs.patterns import Pattern
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.dates import parse_dates
-from creditrs.reading.files import WORKBOOKS
+from creditrs.reading.files import BOOKS, JSON, WORKBOOKS
 from creditrs.reading.headers import first_of, words
 from creditrs.reading.table import ReadOptions, Table, open_sheets, open_table
 
@@ -96,8 +96,10 @@ def _with_folders_listed(files: Sequence[Any]) -> list[Any]:
         paths = sorted(Path(file).expanduser().glob("[!.~]*"))
         if sec.is_data_set(path.name for path in paths):
             raise InputError(f"{file}: {sec.DATA_SET}")
-        inside = [path for path in paths if path.suffix.lower() == ".json"]
+        documents = [path for path in paths if path.suffix.lower() in JSON]
+        inside = [path for path in documents if sec.documents_in(path)]
         inside = inside or [path for path in paths if path.suffix.lower() in _IN_A_FOLDER]
+        inside = inside or documents
         if not inside:
             raise InputError(
                 f"{file}: The folder holds no tables or company facts. Name the files."
@@ -167,12 +169,13 @@ def _with_column_a_line(table: Table) -> Table:
 def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Table]:
     """Take a workbook's other sheets too, where each holds one statement or one firm."""
     is_path = isinstance(file, str | os.PathLike)
-    if not is_path or Path(file).suffix.lower() not in WORKBOOKS or options.sheet is not None:
+    if not is_path or Path(file).suffix.lower() not in BOOKS or options.sheet is not None:
         return [table]
     lines, has_firm = lines_in(table), vendors.firm_column(table.frame.columns)
-    if has_firm and {"total_assets", "revenue"} <= lines:
+    is_export = Path(file).suffix.lower() in JSON
+    if has_firm and {"total_assets", "revenue"} <= lines and not is_export:
         return [table]
-    if len(lines) < _FEWEST_LINES and not spreads.may_be_cover(table):
+    if len(lines) < _FEWEST_LINES and not (is_export or spreads.may_be_cover(table)):
         return [table]
     if not any(note.startswith("Sheet ") for note in table.notes):  # It has no other sheets.
         return [table]
@@ -188,12 +191,4 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
         sheets = sheets if is_found else []
     if len(sheets) < 1 + (len(lines) >= _FEWEST_LINES):
         return [table]
-    return sheets if has_firm else [_named_after_sheet(sheet, Path(file)) for sheet in sheets]
-
-
-def _named_after_sheet(table: Table, path: Path) -> Table:
-    if vendors.firm_column(table.frame.columns):
-        return table
-    sheet = str(table.name).removeprefix(f"{path.name} [").removesuffix("]")
-    firm = path.stem if spreads.is_statement_name(sheet) else sheet
-    return replace(table, frame=table.frame.assign(firm=firm))
+    return sheets

@@ -31,6 +31,8 @@ _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "
 _MOST_SUPERSEDED, _FIRST_ROWS = 0.4, 200
 # Where more of the rows than this share clash, the firm or the period is the wrong column.
 _MOST_CLASHES = 0.05
+# A worse kind of code is taken if it leaves under this share as many rows that clash.
+_FAR_FEWER = 0.1
 _REPORTING_MONTHS = (3, 6, 12)
 
 
@@ -187,9 +189,11 @@ def _firm_column(frame: pd.DataFrame, period: str | None) -> str | None:
     codes = [code for code in (*codes, *firm_headers(list(frame.columns))) if frame[code].count()]
     if len(set(codes)) > 1 and period and frame.duplicated([codes[0], period]).any():
         # A code that is new in each row numbers the rows.
-        finer = (code for code in codes if not frame.duplicated([code, period]).any())
         is_ticker = partial(first_of, names=["ticker", "symbol"])
-        return next((c for c in finer if is_ticker([c]) or not frame[c].is_unique), codes[0])
+        codes[1:] = [code for code in codes[1:] if is_ticker([code]) or not frame[code].is_unique]
+        n_repeats = {code: frame.duplicated([code, period]).sum() for code in codes}
+        finest = min(codes, key=n_repeats.__getitem__)
+        return finest if n_repeats[finest] < _FAR_FEWER * n_repeats[codes[0]] else codes[0]
     return next(iter(codes), None)
 
 

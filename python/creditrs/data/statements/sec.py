@@ -31,6 +31,7 @@ MAX_BYTES = 100 * 2**30
 MAX_BYTES_A_FIRM = 128 * 2**20
 
 _CIK = Pattern(r"CIK(\d{1,10})", re.IGNORECASE)
+_FACTS, _OPENING_BYTES = Pattern(r'"facts"\s*:\s*\{'), 1024
 _COLUMNS = (*ITEMS, "operating_costs")
 _PREFIX = Pattern(r"^(us-gaap|ifrs-full)[_:]")
 DATA_SET = (
@@ -55,7 +56,7 @@ def documents_in(file: Any) -> list[Document]:
     if not isinstance(file, str | os.PathLike):
         return []
     path = Path(file).expanduser()
-    if path.suffix.lower() == ".json" and path.is_file():
+    if path.suffix.lower() == ".json" and path.is_file() and _opens_as_facts(path):
         return [Document(path, None, path.name, path.stat().st_size)]
     if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
         return []
@@ -72,6 +73,13 @@ def documents_in(file: Any) -> list[Document]:
         if (name := member.filename.rpartition("/")[2]).lower().endswith(".json")
         and _CIK.match(name)
     ]
+
+
+def _opens_as_facts(path: Path) -> bool:
+    """Tell company facts from other JSON, by the file's name or its first keys."""
+    with path.open("rb") as file:
+        opening = file.read(_OPENING_BYTES).decode(errors="replace")
+    return bool(_CIK.fullmatch(path.stem) or _FACTS.search(opening))
 
 
 def is_data_set(names: Iterable[str]) -> bool:

@@ -50,6 +50,12 @@ class Block:
         """The rows between the periods and the first figures."""
         return list(takewhile(lambda row: not has_amounts(row, self.labels), self.body))
 
+    @property
+    def footer(self) -> list[str]:
+        """The remarks that follow the last figures, each alone in its row."""
+        rows = takewhile(lambda row: not has_amounts(row, self.labels), reversed(self.body))
+        return ["".join(row) for row in rows if sum(map(bool, row)) == 1][::-1]
+
 
 def has_amounts(row: list[str], labels: int) -> bool:
     """Tell a row with a number that can be no period."""

@@ -28,7 +28,11 @@ DASH = Pattern(r"[$€£]? ?[-\u2013\u2014]")
 TOTALS = ("total_assets", "revenue")
 # A rate is under this size, and has more decimals than this.
 _LARGEST_RATE, _RATE_DECIMALS, _PER_CENT = 2, 1, 100
-_SHARE_DECIMALS = 6
+_SHARE_DECIMALS, _FEW_REPEATS = 6, 2
+_HEADS_SHARES = Pattern(
+    r"(?i)%|growth|common.?siz|percent|\byoy\b|\by/y\b|(vertical|horizontal|trend) analysis"
+    r"|per share|margins"
+)
 
 
 def _figure(text: str, is_vendors: bool) -> str | None:
@@ -70,6 +74,21 @@ def _are_rates(labels: list[str], figures: np.ndarray) -> list[bool]:
     ]
 
 
+def _restated_in_shares(labels: list[str], figures: np.ndarray) -> list[int]:
+    """Find the rows under a heading such as ``Annual growth`` that repeat a statement's labels."""
+    has_figures, found = ~np.isnan(figures).all(axis=1), list[int]()
+    headings = [at for at, label in enumerate(labels) if label and not has_figures[at]]
+    for start in (at for at in headings if _HEADS_SHARES.search(labels[at])):
+        earlier = set(labels[:start])
+        # The part may repeat the statement's headings too. A new one ends it.
+        end = next((at for at in headings if at > start and labels[at] not in earlier), len(labels))
+        rows = [at for at in range(start, end) if has_figures[at]]
+        repeats = [at for at in rows if labels[at] in earlier]
+        if len(repeats) > _FEW_REPEATS and 2 * len(repeats) > len(rows):
+            found += rows
+    return found
+
+
 def turned(
     rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str
 ) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
@@ -83,6 +102,8 @@ def turned(
         if line_of(rows[at][labels]) and not all(is_missing(text or "") for text in cells[at]):
             cells[at] = [None] * len(ends)  # It heads a section, and the words head its columns.
     are_rates = _are_rates([row[labels] for row in rows], figures)
+    for at in _restated_in_shares([row[labels] for row in rows], figures):
+        are_rates[at] = True
     texts = []
     for row, own, is_rate in zip(rows, cells, are_rates, strict=True):
         text = row[labels].rstrip(":") if any(own) else " ".join(row[: labels + 1])

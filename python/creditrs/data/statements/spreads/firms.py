@@ -12,7 +12,7 @@ import pandas as pd
 
 from creditrs.credit.items import LINES
 from creditrs.data.statements.amounts import AMOUNTS_IN
-from creditrs.data.statements.flows import FLOW_MONTHS
+from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS
 from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
 from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, decimal_of, to_numbers
 from creditrs.data.statements.spreads.forecasts import forecasts_in
@@ -33,6 +33,7 @@ _STATEMENT_WORD = (
     r"|is|cfs?|p ?[&n]? ?l|income|stmt|statements?|profit|raw|three|fsm|sofp|soci"
     r"|profit(?: and | ?& ?| or | )?loss|cash|flows?|of|operations|position|spreads?|financials?"
     r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
+    r"|history|yearly|results?|quote|json|export|fundamentals?|comprehensive"
     r"|main|reports?|particulars|accounts?|analysis|dashboard|3(?=\W?stat)"
     r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )
@@ -75,7 +76,7 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         own.sort(key=lambda sheet: not is_statement_name(sheet.name or ""))
         chosen, left_out = statements_among(own)
         joined = _side_by_side(firm, chosen)
-        joined = _without_empty_periods(joined)
+        joined = _with_trailing_years_stated(_without_empty_periods(joined), chosen)
         forecasts, why = forecasts_in(joined, chosen)
         firms[firm] = joined.drop(forecasts) if len(forecasts) else joined
         read += chosen
@@ -117,6 +118,14 @@ def _without_empty_periods(cells: pd.DataFrame) -> pd.DataFrame:
     amounts = np.array(list(amounts_in(cells, cells.columns).values())).reshape(-1, len(cells))
     is_filled = (np.abs(amounts) > 0).any(axis=0)
     return cells[is_filled] if is_filled.any() and not is_filled.all() else cells
+
+
+def _with_trailing_years_stated(cells: pd.DataFrame, sheets: list[Sheet]) -> pd.DataFrame:
+    """Give yearly income statements the twelve months that only the cash flows are headed with."""
+    if CASH_FLOW_MONTHS not in cells or any(sheet.is_interim for sheet in sheets):
+        return cells
+    years = cells[CASH_FLOW_MONTHS].where(cells[CASH_FLOW_MONTHS] == "12")
+    return cells.assign(**{FLOW_MONTHS: cells.get(FLOW_MONTHS, years).combine_first(years)})
 
 
 def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str]:

@@ -32,6 +32,7 @@ from creditrs.patterns import Pattern
 
 _KIND_OF_PERIOD = Pattern(r"fiscal period|period ?type", re.IGNORECASE)
 _SAYS_END = Pattern(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b")
+_YEAR_ENDS = Pattern(r"^\W*(fiscal|financial) years? end", re.IGNORECASE)
 _ACTUAL = Pattern(r"(?<=\d)[ _-]?\(?a\)?$|\bactual|\bhistor")
 _YEAR_WITHIN = Pattern(r"(FY ?)?\b(19|20)\d\d\b|FY ?\d+")
 _OF_GROUP = Pattern(r"group|consolid|konzern|^total$")
@@ -83,6 +84,7 @@ def read_columns(block: Block, name: str, day_first: bool | None) -> list[Figure
     # What stands above the labels, such as "Nine months ended June 30", holds for every column.
     corner = [cell for row in (header, *beside) for cell in row[: labels + 1]]
     corner += [" ".join(row) for row in titles[::-1] if sum(map(bool, row)) == 1]
+    corner += filter(_YEAR_ENDS.search, block.footer)
     common = [text for text in map(one_line, corner) if _says_period(text)]
     headings = {
         j: [one_line(row[j]) for row in (header, *beside) if row[j]]

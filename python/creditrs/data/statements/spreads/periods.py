@@ -55,7 +55,9 @@ _TWO_DIGITS, _LETTER = Pattern(r"\d\d"), Pattern(r"[^\W\d]")
 _BETWEEN_WORDS = Pattern(r"[\s()\[\]_|]+|(?<=[a-z])-(?=[a-z])|(?<='\d\d)(?=[a-z])")
 _MOST_WORDS_OF_DATE, _MOST_WORDS_OF_HEADING, _MOST_WORDS_OF_TITLE = 5, 9, 30
 _FROM_TO = Pattern(r" (?:to|through|[-\u2013]|al|bis|au) |(?<=[a-z])-(?=[a-z])")
-_COUNTED = Pattern(r"\b([1-9]\d{0,2})[ -]?(m\b|mths\b|months?\b|weeks?\b)")
+_DAY = r"(?:19|20)\d{6}|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d)?\d\d"
+_FIRST_AND_LAST_DAY = Pattern(rf"({_DAY})\s*(?:[-~_/\u2013]|to)\s*({_DAY})")
+_COUNTED = Pattern(r"\b([1-9]\d{0,2})[ -]?(m\b|mths\b|months?\b|weeks?\b|days\b)")
 _LENGTHS = {
     "12": Pattern(r"\b(ltm|ttm|twelve months)\b"),
     "9": Pattern(r"\bnine months\b"),
@@ -64,7 +66,8 @@ _LENGTHS = {
     "1": Pattern(r"\b(the|one) month end"),
     "": Pattern(r"\b(ytd|interim)\b"),
 }
-_WEEKS_A_MONTH = 52 / 12
+# Days, weeks and months, by their first letter.
+_IN_A_MONTH = {"d": DAYS_A_MONTH, "w": 52 / 12, "m": 1}
 
 
 def one_line(heading: str) -> str:
@@ -77,6 +80,8 @@ def period_of(cell: str) -> str | None:
     """Spell a cell that is just a period as a date: ``FY23``, ``2023A`` and ``2022/23`` as 2023."""
     if not _TWO_DIGITS.search(cell):
         return None
+    if days := _FIRST_AND_LAST_DAY.fullmatch(cell.lower()):
+        return period_of(days[2])
     text = " ".join(_AROUND_A_DATE.sub(" ", one_line(cell)).split()).strip(" ,:()")
     text = re.sub(r"^(?:fy|cy)[ -]?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
     text = re.sub(r"^(?:fy ?'?|(?=[12][3-9]/|2[0-2]/))(\d\d[/-]\d\d)$", r"20\1", text)
@@ -114,7 +119,7 @@ def period_headed(cell: str) -> str | None:
 def months_covered(heading: str) -> str | None:
     """Say how many months a heading in lower case gives its flows, if it does."""
     if counted := _COUNTED.search(heading):
-        months = round(int(counted[1]) / (_WEEKS_A_MONTH if "w" in counted[2] else 1))
+        months = round(int(counted[1]) / _IN_A_MONTH[counted[2][0]])
         return str(months) if months <= LONGEST_PERIOD else ""  # As since the firm was founded.
     stated = (months for months, pattern in _LENGTHS.items() if pattern.search(heading))
     return _months_between(heading) or next(stated, None)
@@ -122,7 +127,8 @@ def months_covered(heading: str) -> str | None:
 
 def _months_between(heading: str) -> str | None:
     """Count the months of ``01/07/2023 to 31/12/2023`` or ``January - June 2023``."""
-    *before, after = _FROM_TO.split(heading)
+    days = _FIRST_AND_LAST_DAY.fullmatch(heading)
+    *before, after = days.groups() if days else _FROM_TO.split(heading)
     if not before or not (last := period_within(after)) or YEAR.fullmatch(last):
         return None
     year = re.split(r"\D", last)[-1]

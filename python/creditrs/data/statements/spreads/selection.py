@@ -30,7 +30,7 @@ _FULL = 0.6
 _FEW_LINES = 2
 # Figures are the same if their logarithms to the base 1,000 differ by less than this.
 _SAME = 1e-4
-_PER_CENT = 100
+_PER_CENT, _RESTATED = 100, 0.02
 
 
 def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
@@ -114,7 +114,7 @@ def _holders(line: str, sheets: list[Sheet], chosen: list[Sheet], by_quarters: b
         if taken and sheet.file == taken[0].file:
             # Another sheet of a file goes on where one ends, or goes further back than it.
             is_apart = max(ends) < min(covered) or min(ends) > max(covered)
-            is_longer = not ends <= covered and any(agree(each, sheet, line) for each in taken)
+            is_longer = not ends <= covered and any(_goes_on(each, sheet, line) for each in taken)
             is_longer &= max(ends) <= max(covered) or len(ends) <= len(covered)
             adds = sizes[sheet] >= least and (is_apart or is_longer)
         else:
@@ -123,6 +123,15 @@ def _holders(line: str, sheets: list[Sheet], chosen: list[Sheet], by_quarters: b
             taken.append(sheet)
             covered |= ends
     return taken
+
+
+def _goes_on(statement: Sheet, sheet: Sheet, line: str) -> bool:
+    """Tell more periods of a statement from a table, as of segments, that defines it otherwise."""
+    ours, theirs = statement.figures_of(line), _dated_like(sheet, statement).figures_of(line)
+    ratios = [abs(ours[end] / theirs[end]) for end in ours if ours[end] and theirs.get(end)]
+    is_steady = not ratios or math.isclose(min(ratios), max(ratios), rel_tol=_RESTATED)
+    is_same_form = 2 * len({*statement.lines} & {*sheet.lines}) > len(statement.lines)
+    return agree(statement, sheet, line) and (is_steady or is_same_form)
 
 
 def _n_lines_like(sheet: Sheet, line: str) -> int:

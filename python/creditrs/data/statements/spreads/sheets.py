@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -35,7 +35,7 @@ from creditrs.data.statements.spreads.layout import FEWEST_LINES, n_lines, table
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.errors import InputError
 from creditrs.patterns import Pattern
-from creditrs.reading.files import WORKBOOKS
+from creditrs.reading.files import BOOKS
 from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import (
     NOT_CALCULATED,
@@ -57,6 +57,7 @@ _STATEMENT_OF_FILING = Pattern(
 _PLAN = Pattern(
     r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b", re.I
 )
+_OF_ALL_FIGURES = Pattern(r"^\W*((all )?(figures|amounts|values)|in |fiscal year)", re.IGNORECASE)
 NO_PERIODS = (
     "lists items in rows, but no row above them is recognised as periods. Head each column of "
     "figures like 2023 or 2023-12-31, as in the spread that `creditrs template` writes."
@@ -133,7 +134,7 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
     """Read the spreads in a file or frame. `table` is how it reads as a plain table, if it does."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        is_workbook = path.suffix.lower() in WORKBOOKS
+        is_workbook = path.suffix.lower() in BOOKS
         if table is not None and not (
             label_column(table.frame) is not None or (is_workbook and may_be_cover(table))
         ):
@@ -143,7 +144,7 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
         except InputError:
             return []
         sheets = _read_book(grids, path, is_workbook, options)
-        if table is None and not sheets and any(map(_lists_assets, grids.values())):
+        if table is None and not sheets and any(map(_lists, grids.values())):
             raise InputError(f"{path.name} {NO_PERIODS}")
         return sheets
     if table is None or isinstance(source, Table):
@@ -170,8 +171,8 @@ def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
     return None
 
 
-def _lists_assets(grid: TextRows) -> bool:
-    return any(line_of(cell) == "total_assets" for row in grid for cell in row[:_LABEL_COLUMNS])
+def _lists(grid: TextRows, lines: Collection[str] = ("total_assets",)) -> bool:
+    return any(line_of(cell) in lines for row in grid for cell in row[:_LABEL_COLUMNS])
 
 
 def may_be_cover(table: Table) -> bool:
@@ -215,11 +216,12 @@ def _read_book(
             (titled if by_titles else sheets).extend(map(_in_ones, found) if is_filed else found)
     sheets += titled
     _refuse_unsaved_results(file, tables, sheets)
+    lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
     unread = [name for name in grids if is_workbook and all(s.name != name for s in sheets)]
     notes = [
         f"Sheet {name!r} is left out: no row of it is recognised as periods."
         for name in unread
-        if name in others and _lists_assets(grids[name])
+        if name in others and _lists(grids[name], ["total_assets", *lacking])
     ]
     if listed := ", ".join(repr(name) for name in unread if name in plans):
         notes.append(f"Sheets of plans are left out: {listed}.")
@@ -280,7 +282,8 @@ def _read_tables(
             blocks = [] if blocks else blocks_dated_by_titles(rows, labels, titles)
             blocks = list(filter(has_one_period, blocks))
         for block in (aligned(block, where) for block in blocks):
-            captions |= read_captions(block.above, [block.header, *block.below])
+            footer = list(filter(_OF_ALL_FIGURES.search, block.footer))
+            captions |= read_captions(block.above, [block.header, *block.below, footer])
             for columns in read_columns(block, where, options.day_first):
                 sheets += _read_block(block, columns, captions, file, name)
     return sheets

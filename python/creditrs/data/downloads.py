@@ -1,0 +1,154 @@
+"""The tables of one download: whose statements they are, and which of them repeat others."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from creditrs.data import vendors
+from creditrs.data.links import number_codes
+from creditrs.data.panel import Panel
+from creditrs.data.roles import firm_headers
+from creditrs.data.side_by_side import is_key, period_column
+from creditrs.data.statements.recognition import lines_in
+from creditrs.data.statements.spreads.firms import without_statement
+from creditrs.errors import InputError
+from creditrs.reading.cells import holds_dates
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import key
+from creditrs.reading.table import Table
+
+FIRM = "firm"
+# A line that each statement has.
+_TOTALS = {"total_assets", "revenue", "operating_cash_flow"}
+_FEW_REPEATS = 0.05
+
+
+def without_repeating_quarters(tables: list[Table], date: str | None) -> list[Table]:
+    """Leave out a table of quarters where another has the same statement of its firms by year."""
+    statements = [_Statement(table, date) for table in tables]
+    years = [each for each in statements if each.months == 12]
+    quarters = [each for each in statements if each.months in (3, 6)]
+    repeats = [each.table for each in quarters if any(map(each.repeats, years))]
+    if not repeats:
+        return tables
+    names = ", ".join(str(table.name) for table in repeats)
+    note = f"Quarters beside the same statements by year are left out: {names}."
+    kept = [table for table in tables if not any(table is each for each in repeats)]
+    return [replace(table, notes=[*table.notes, note]) for table in kept]
+
+
+class _Statement:
+    """A table's firms, and the usual months between their rows if it holds a statement."""
+
+    def __init__(self, table: Table, date: str | None) -> None:
+        frame = table.frame
+        self.table, self.headers = table, set(map(key, frame.columns))
+        self.firms, self.months = {_name_of(table)}, None
+        if not (period := period_column(frame, date)) or not _TOTALS & lines_in(table):
+            return
+        numbers = np.zeros(len(frame), int)
+        if firm := vendors.firm_column(frame.columns):
+            numbers, codes = number_codes(frame[firm])
+            self.firms = set(codes)
+        try:
+            panel = Panel(numbers, parse_dates(frame[period]))
+        except InputError:
+            return
+        self.months, self.span = panel.usual_gap, (panel.dates.min(), panel.dates.max())
+
+    def repeats(self, other: "_Statement") -> bool:
+        """Tell whether another table has most of these columns, and these firms at the time."""
+        are_alike = 2 * len(self.headers & other.headers) > len(self.headers | other.headers)
+        is_later = self.span[0] > other.span[1] or self.span[1] < other.span[0]
+        return are_alike and self.firms <= other.firms and not is_later
+
+
+def with_firms(tables: list[Table], firm: str | None, date: str | None) -> list[Table]:
+    """Name the firm in statements that have no column of firms, if they show who it is."""
+    firsts = [table.frame.iloc[:, 0] for table in tables]
+    is_index = all(each.name == "Unnamed: 0" and each.dtype.kind == "O" for each in firsts)
+    if is_index and not any(map(holds_dates, firsts)) and all(map(lines_in, tables)):
+        # pandas saves an index of tickers without a header.
+        return [replace(t, frame=t.frame.rename(columns={"Unnamed: 0": FIRM})) for t in tables]
+    bare = [t for t in tables if not (vendors.firm_column(t.frame.columns) or firm in t.frame)]
+    if not bare:
+        return tables
+    if not all(_is_one_history(table, date) for table in bare):
+        code = _shared_code(tables, date) if len(bare) == len(tables) else None
+        return [t.with_column(FIRM, t.frame[code]) for t in tables] if code else tables
+    if len(bare) < len(tables):
+        return _with_only_firm(tables, bare)
+    names = _names_of(tables, date)
+    return [_of_firm(*pair) for pair in zip(tables, names, strict=True)] if names else tables
+
+
+def _is_one_history(table: Table, date: str | None) -> bool:
+    """Tell a statement with one row a period, which is one firm's."""
+    period = period_column(table.frame, date)
+    return bool(period and table.frame[period].dropna().is_unique and lines_in(table))
+
+
+def _shared_code(tables: list[Table], date: str | None) -> str | None:
+    """Find a column of every statement that, with the period, tells nearly all its rows apart."""
+    frames = [table.frame for table in tables]
+    periods = [period_column(frame, date) for frame in frames]
+    if not (all(periods) and any(map(lines_in, tables))):
+        return None
+    shared = [name for name in frames[0] if all(name in frame for frame in frames)]
+    for name in dict.fromkeys([*firm_headers(shared), *shared]):
+        is_code = name not in periods and not lines_in(Table(frames[0][[name]]))
+        if not (is_code and all(is_key(frames[0][name], frame[name]) for frame in frames)):
+            continue
+        repeats = (f.duplicated([name, end]).mean() for f, end in zip(frames, periods, strict=True))
+        if frames[0][name].dtype.kind != "M" and max(repeats) < _FEW_REPEATS:
+            return name
+    return None
+
+
+def _with_only_firm(tables: list[Table], bare: list[Table]) -> list[Table]:
+    """Give the statements that name no firm the only one that the others name."""
+    named = [table.frame for table in tables if not any(table is each for each in bare)]
+    column = next(iter(firm_headers(list(named[0].columns))), None)
+    if not all(column in frame for frame in named):
+        return tables
+    firms = pd.concat(frame[column] for frame in named).dropna().unique()
+    return [
+        table
+        if column in table.frame or len(firms) != 1
+        else _of_firm(table, firms[0], str(column))
+        for table in tables
+    ]
+
+
+def _names_of(tables: list[Table], date: str | None) -> list[str]:
+    """Name each table's firm. There are several if two have one statement of one period."""
+    given: Counter[tuple[str, object]] = Counter()
+    for table in tables:
+        periods = table.frame[period_column(table.frame, date)].dropna()
+        given.update(product(lines_in(table) & {"total_assets", "revenue"}, periods))
+    names, files = [*map(_name_of, tables)], {_file_and_sheet(table)[0] for table in tables}
+    is_one_name = len(set(names)) == 1 and all(names)
+    if max(given.values(), default=0) <= 1:
+        only = names[0] if is_one_name else files.pop() if len(files) == 1 else "1"
+        return [only] * len(tables)
+    return names if all(names) and not is_one_name else []
+
+
+def _file_and_sheet(table: Table) -> tuple[str, str]:
+    parts = re.fullmatch(r"(.*?\.\w+) \[(.*)\]", str(table.name))
+    return (Path(parts[1]).stem, parts[2]) if parts else (Path(str(table.name)).stem, "")
+
+
+def _name_of(table: Table) -> str:
+    """Give what names a table's sheet, or else its file, besides the statement."""
+    file, sheet = _file_and_sheet(table)
+    return without_statement(sheet) or without_statement(file)
+
+
+def _of_firm(table: Table, name: object, column: str = FIRM) -> Table:
+    return table.with_column(column, pd.Series(name, table.frame.index))
