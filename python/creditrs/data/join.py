@@ -9,7 +9,7 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions, rows_where
-from creditrs.data.join_record import record_columns, timing
+from creditrs.data.join_record import HORIZON, LAG, RATING, record_columns, timing
 from creditrs.data.layouts.wrds import FISCAL_QUARTER
 from creditrs.data.links import Codes
 from creditrs.data.matching import FirmMatch, infer_codes, match_firms
@@ -25,9 +25,6 @@ from creditrs.reading.dates import add_months, check_months, parse_dates
 from creditrs.reading.headers import first_of, kept_apart
 from creditrs.reading.table import Table
 from creditrs.threads import call_together
-
-RATING = "rating"
-HORIZON = LAG = 3
 
 
 @dataclass(frozen=True)

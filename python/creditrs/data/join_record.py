@@ -16,7 +16,10 @@ from creditrs.patterns import Pattern
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.table import Table
 
-LABEL_DATE, LABEL_AGENCY = "label_date", "label_agency"
+RATING, LABEL_DATE, LABEL_AGENCY = "rating", "label_date", "label_agency"
+# Unless the user says otherwise, figures are public so many months after their period, and take
+# the rating of as many months later.
+LAG = HORIZON = 3
 RECORD_COLUMNS = {"agency": LABEL_AGENCY, "lag": "label_lag", "horizon": "label_horizon"}
 # Copies of the firm and the date, added only where a study would not find the originals by name.
 _PANEL_FIRM, _PANEL_DATE = "panel_firm", "panel_date"

@@ -9,8 +9,8 @@ import pandas as pd
 
 from creditrs.credit.scales import read_ratings
 from creditrs.data.excluded import Exclusions
-from creditrs.data.join import RATING, Joined
-from creditrs.data.join_record import label_dates
+from creditrs.data.join import Joined
+from creditrs.data.join_record import RATING, label_dates
 from creditrs.data.ratings.later import (
     CHANGES,
     NO_CHANGE,
@@ -97,6 +97,8 @@ class Target:
     """The key of a spec that names the column."""
     role: ClassVar[str] = "the target"
     """What messages call the column."""
+    is_rating: ClassVar[bool] = False
+    """Whether the column holds ratings."""
     is_input: ClassVar[bool] = False
     """Whether the model reads the column's present value, so that scoring needs it too."""
 
@@ -140,6 +142,7 @@ class RatingTarget(Target):
     scale: Sequence[Any] | None = None
 
     key, role = "rating", "the rating"
+    is_rating = True
 
     def labels(
         self, frame: pd.DataFrame, column: str, timeline: FirmDates, reasons: Exclusions

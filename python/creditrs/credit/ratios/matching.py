@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from creditrs.credit.ratios.market import MARKET
-from creditrs.credit.ratios.quotients import AMOUNTS, Amount, quotient
+from creditrs.credit.ratios.quotients import Amount, amounts, quotient
 from creditrs.credit.ratios.ratio import Ratio
 from creditrs.credit.ratios.table import RATIOS
 from creditrs.credit.spelling import OVER, spelling, tokens
@@ -190,10 +190,10 @@ def _by_words(bare: str, header: str) -> Ratio | None:
         return _names().get(spelled + "ratio")
     if ratio := _names().get(spelled) or _names().get(key(bare)):
         return ratio
-    amount = AMOUNTS.get(spelled)
+    amount = amounts().get(spelled)
     if amount and amount.name != "capital":  # "Debt equity" is capital only as a denominator.
         if amount.kind == "earnings" and (says_ratio or in_percent(header)):
-            return _listed(amount, AMOUNTS["revenue"])
+            return _listed(amount, amounts()["revenue"])
         is_size = not (spelled in _VAGUE or says_ratio or amount.kind == "market")
         return _names().get(spelling(amount.name)) if is_size else None
     for numerator, denominator in _stated_quotients(spelled):
@@ -211,9 +211,9 @@ def _by_adjacent_amounts(bare: str, header: str) -> Ratio | None:
     is_marked = "ratio" in words(bare).split() or in_percent(header)
     for cut in range(1, len(parts)):
         above, below = "".join(parts[:cut]), "".join(parts[cut:])
-        if above not in AMOUNTS or below not in AMOUNTS or AMOUNTS[above] == AMOUNTS[below]:
+        if above not in amounts() or below not in amounts() or amounts()[above] == amounts()[below]:
             continue
-        numerator, denominator = AMOUNTS[above], AMOUNTS[below]
+        numerator, denominator = amounts()[above], amounts()[below]
         found = _listed(numerator, denominator) or quotient(numerator, denominator)
         is_usual = found.name in RATIOS or (found.sign and numerator.kind in _OFTEN_ABOVE)
         # Capital IQ calls the balance sheet's total IQ_TOTAL_LIAB_EQUITY.
@@ -242,10 +242,10 @@ def _stated_quotients(spelled: str) -> Iterator[tuple[Amount, Amount]]:
     if spelled.startswith("returnon"):
         readings.append(("netincome", spelled.removeprefix("returnon")))
     for above, below in readings:
-        if above in AMOUNTS and below in AMOUNTS:
+        if above in amounts() and below in amounts():
             is_margin = spelled.endswith("margin")
-            if not is_margin or AMOUNTS[above].kind in {"earnings", "other"}:
-                yield AMOUNTS[above], AMOUNTS[below]
+            if not is_margin or amounts()[above].kind in {"earnings", "other"}:
+                yield amounts()[above], amounts()[below]
 
 
 def _listed(numerator: Amount, denominator: Amount) -> Ratio | None:
@@ -263,8 +263,8 @@ def _names() -> dict[str, Ratio]:
             if spelled in _NEEDS_RATIO and "ratio" in name.lower():
                 spelled += "ratio"
             above, _, below = spelled.partition(OVER)
-            if above in AMOUNTS and below in AMOUNTS:
-                index.setdefault(AMOUNTS[above].name + OVER + AMOUNTS[below].name, ratio)
+            if above in amounts() and below in amounts():
+                index.setdefault(amounts()[above].name + OVER + amounts()[below].name, ratio)
             else:
                 index.setdefault(spelled, ratio)
                 index.setdefault(key(name), ratio)

@@ -5,6 +5,7 @@ some debt, and that is enough to give it a category and a sign.
 """
 
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from creditrs.credit.ratios.ratio import BETTER, FREE, OTHER, WORSE, Ratio
@@ -99,13 +100,6 @@ _AMOUNTS = {
               "cash sales", "equity capital", "share", "employee"),
 }  # fmt: skip
 
-AMOUNTS = {
-    spelling(name): Amount(names.split("|")[0], kind)
-    for kind, amounts in _AMOUNTS.items()
-    for names in amounts
-    for name in names.split("|")
-}
-
 _NEGATIVE_IS_WORST = {"negative_is_worst": True}
 _TWO_FACED = {"two_faced": True}
 # Kinds of numerator, kinds of denominator, and the category, sign and traits of their quotient.
@@ -145,6 +139,17 @@ _MEANINGS = {
     for above in numerators.split("|")
     for below in denominators.split("|")
 }
+
+
+@cache
+def amounts() -> dict[str, Amount]:
+    """Index the amounts by each spelling of each name."""
+    return {
+        spelling(name): Amount(names.split("|")[0], kind)
+        for kind, of_kind in _AMOUNTS.items()
+        for names in of_kind
+        for name in names.split("|")
+    }
 
 
 def quotient(numerator: Amount, denominator: Amount) -> Ratio:

@@ -1,26 +1,22 @@
 """From files to one table of rows. Training, scoring and validation all take these steps.
 
 Each step first infers what its section of the spec leaves open, and then applies that section.
+The steps for ratings import their modules themselves, since scoring seldom needs them.
 """
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from creditrs.credit.scales import read_ratings
-from creditrs.data import join, statements, vendors
+from creditrs.data import statements, vendors
 from creditrs.data.combine import combine_tables
-from creditrs.data.join import Joined
-from creditrs.data.join_record import with_recorded_join
-from creditrs.data.labels import RatingTarget, Target
+from creditrs.data.join_record import HORIZON, with_recorded_join
 from creditrs.data.market import with_market
 from creditrs.data.prices import section as prices
-from creditrs.data.prices.history import has_figures, quarterly_rows
 from creditrs.data.prices.listing import Listing, as_unlisted
-from creditrs.data.ratings import own
-from creditrs.data.ratings.file import RatingsFile
 from creditrs.data.roles import usual_roles
 from creditrs.data.sources import Sources, side_files
 from creditrs.data.spec.record import Spec, SpecOrFile
@@ -30,6 +26,10 @@ from creditrs.errors import InputError, OpenQuestion, Unanswered
 from creditrs.reading.dates import are_numbered, parse_dates
 from creditrs.reading.headers import first_of, hint, named_column
 from creditrs.reading.table import Table
+
+if TYPE_CHECKING:
+    from creditrs.data.join import Joined
+    from creditrs.data.labels import Target
 
 # The steps make these columns, so a spec may name them though the files have none.
 MADE = (FIRM, PERIOD_END, PUBLIC_DATE)
@@ -54,7 +54,7 @@ class Purpose(NamedTuple):
         Whether a firm and a date that no step needs are looked for all the same.
     """
 
-    target: Target | None = None
+    target: "Target | None" = None
     model: Spec | None = None
     horizon: int | None = None
     current: bool = False
@@ -72,7 +72,7 @@ class Prepared(NamedTuple):
 
     table: Table
     spec: Spec
-    joined: Joined | None = None
+    joined: "Joined | None" = None
     left_out: Mapping[str, str] = {}
     listing: Listing | None = None
 
@@ -162,7 +162,12 @@ class _Steps:
         """Make the rows of a watch that has only ratings and prices, and join them to those."""
         sources, target, roles = self.sources, self.purpose.target, self.spec.roles
         is_watch = target is not None and target.is_input
-        if is_watch and sources.prices and not (sources.ratings or has_figures(self.table.frame)):
+        if not (is_watch and sources.prices) or sources.ratings:
+            return
+        from creditrs.data.prices.history import has_figures, quarterly_rows
+        from creditrs.data.ratings.file import RatingsFile
+
+        if not has_figures(self.table.frame):
             self.sources = replace(sources, ratings=self.table)
             named = self.spec.overruled(rating_firm=roles.firm, rating_date=roles.date).ratings
             self.table, section = quarterly_rows(
@@ -221,10 +226,10 @@ class _Steps:
         """Give each row its rating from the ratings file, or keep the rows whose own one counts."""
         sources, target = self.sources, self.purpose.target
         if sources.ratings is not None:
-            self._join(RatingsFile.open(sources.ratings, sources.issues))
+            self._join(sources.ratings)
         elif sources.issues is not None:
             raise InputError("`issues` applies to a ratings file. Pass one with `ratings`.")
-        elif isinstance(target, RatingTarget) and target.column is not None:
+        elif target is not None and target.is_rating and target.column is not None:
             self._own_ratings(target.column)
 
     def prices(self) -> None:
@@ -262,7 +267,11 @@ class _Steps:
         if date and (target or self.purpose.proposes_roles) and not are_numbered(frame[date]):
             self.table = self.table.with_column(date, parse_dates(frame[date]))
 
-    def _join(self, file: RatingsFile) -> None:
+    def _join(self, ratings: Table) -> None:
+        from creditrs.data import join
+        from creditrs.data.ratings.file import RatingsFile
+
+        file = RatingsFile.open(ratings, self.sources.issues)
         table, section, purpose = self.table, self.spec.ratings, self.purpose
         saved = purpose.model.ratings if purpose.model else None
         if saved is not None:
@@ -274,10 +283,12 @@ class _Steps:
             self.joined = join.apply(table, file, section, purpose.horizon, purpose.current)
             self.table = self.joined.labelled()
             if purpose.horizon is None:
-                usual = f"Each row has the rating of {join.HORIZON} months after it was public."
+                usual = f"Each row has the rating of {HORIZON} months after it was public."
                 self._record(roles=self.spec.roles.remarking("horizon", usual))
 
     def _own_ratings(self, column: str) -> None:
+        from creditrs.data.ratings import own
+
         section = with_recorded_join(self.table.frame, self.spec.ratings)
         if section.matched_on and not first_of(self.table.frame, [column]):
             raise InputError("The spec joins a ratings file. Pass that file with `ratings`.")

@@ -11,7 +11,7 @@ from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import find_ratio, is_share_signal, why_no_input
 from creditrs.credit.shocks import shock_items
 from creditrs.data.excluded import Exclusions
-from creditrs.data.join import LAG
+from creditrs.data.join_record import LAG
 from creditrs.data.statements import checks
 from creditrs.data.statements.amounts import AMOUNTS_IN, Lines, completed, read_lines
 from creditrs.data.statements.files import with_row_a_period

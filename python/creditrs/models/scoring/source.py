@@ -13,10 +13,8 @@ from creditrs.credit.agencies import AGENCIES, agency_name
 from creditrs.credit.items import ITEMS
 from creditrs.credit.ratios import find_ratio, same_ratio
 from creditrs.data import vendors
-from creditrs.data.join import RATING
+from creditrs.data.join_record import RATING
 from creditrs.data.prices.listing import Listing
-from creditrs.data.ratings import own as own_ratings
-from creditrs.data.ratings.later import current_ratings
 from creditrs.data.ratings.section import Ratings
 from creditrs.data.roles import usual_roles
 from creditrs.data.sources import Sources, as_list, side_files
@@ -234,6 +232,10 @@ class Source:
                 f"The model reads each firm's current rating, and there is no column {reads!r}. "
                 "Pass the history of ratings with `ratings`, or name the column with `rating`."
             )
+        # Few models read ratings, and the others start sooner without these.
+        from creditrs.data.ratings import own as own_ratings
+        from creditrs.data.ratings.later import current_ratings
+
         saved = model.spec_.ratings if model.spec_ else Ratings()
         section = saved.under(replace(self.stated.ratings, rating=column), table.frame)
         # To a model of several agencies' scales, `agency` says on which to grade.
