@@ -38,8 +38,9 @@ RELEASED := e128f22
 
 # pyfru needs Python 3.12 or later: make bench PYTHON=python3.12 VENV=.venv312
 # Rows on public files need CREDITRS_DATA. SUITES="forest rvm" runs some, and SUITES=all adds
-# those without a target.
+# those without a target. pip has compiled the other packages to bytecode, so ours is compiled too.
 bench: $(VENV)/.built $(VENV)/.peers $(VENV)/released-$(RELEASED)
+	$(BIN)/python -m compileall -q python
 	CREDITRS_RELEASED=$(abspath $(VENV)/released-$(RELEASED)) $(BIN)/python benches/run.py $(SUITES)
 
 scale: $(VENV)/.built

@@ -8,6 +8,7 @@ from sklearn.preprocessing import scale
 
 from creditrs import RVMClassifier
 from harness import Row, optional, race, simulated_ratios
+from released import race_call
 
 fastrvm = optional("fastrvm")
 TEST_ROWS = 3000
@@ -45,3 +46,7 @@ def run() -> Iterator[Row]:
         yield sorted(
             timed, key=lambda row: min(each or 1 for each in row.peers.values()) / row.ours
         )[1]
+    # fastrvm's time differs much between machines, so the release shows whether ours has changed.
+    setup = "from speed_rvm import sample; X, y, *_ = sample(2000)"
+    work = "creditrs.RVMClassifier(gamma=0.05).fit(X, y)"
+    yield race_call("RVM fit, 2,000 x 12, beside the release", setup, work, target=1)

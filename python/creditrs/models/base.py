@@ -21,7 +21,7 @@ from creditrs.models.features.signs import read_choices
 from creditrs.models.rows import Rows, firm_codes, row_dates
 from creditrs.models.scorer import Scorer
 from creditrs.models.training import Training
-from creditrs.models.units import LEAST_FIRMS, refuse_wrong_units
+from creditrs.models.units import LEAST_FIRMS, firms_for_units, refuse_wrong_units
 from creditrs.reading.codes import as_series, code, map_distinct
 from creditrs.reading.dates import day_order
 from creditrs.threads import one_blas_thread
@@ -146,7 +146,7 @@ class CreditModel(Classifier):
             frame = self.agency_input.filled(frame)
         values = self.schema_.values(frame)
         if len(frame) >= LEAST_FIRMS and (self.check_units if check_units is None else check_units):
-            n_firms = frame[self.firm].nunique() if self.firm in frame.columns else len(frame)
+            n_firms = firms_for_units(frame[self.firm]) if self.firm in frame else len(frame)
             insist = "set model.check_units = False"
             refuse_wrong_units(self.profile_, values, self.schema_.numeric, n_firms, insist)
         if not self.uses_history or len(frame) == 1:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from creditrs.credit.ratios import find_ratio
 from creditrs.errors import InputError, setting
@@ -22,6 +23,12 @@ _USUAL_POWERS, _NEAR = np.array([2, 3, 6, 9]), 1.0
 # A median needs no more rows than this.
 _SAMPLE_ROWS = 512
 _MAX_NAMED = 3
+
+
+def firms_for_units(firms: pd.Series) -> int:
+    """Count the `firms` as far as the check of units tells numbers apart: a sample may do."""
+    sampled = firms.iloc[:: 1 + len(firms) // _SAMPLE_ROWS].nunique()
+    return sampled if sampled >= _MANY_FIRMS else firms.nunique()
 
 
 def refuse_wrong_units(

@@ -166,11 +166,11 @@ class Features:
         if not self.history:
             values = rows.values_of(at)
             scores = self._filled(self.scores(rewritten(values, self.signs, earlier=values)))
-            return np.hstack([scores, self._gap_flags(values), self._level_flags(values)])
+            return np.hstack([scores, *self._gap_flags(values), self._level_flags(values)])
 
         X = self._summaries(rows, at)
         levels, timeline = self._level_flags(rows.values), rows.timeline
-        flags = [self._gap_flags(rows.values)[at], levels[at]]
+        flags = [*self._gap_flags(rows.values_of(at)), levels[at]]
         if self.varying:
             steps = np.trunc(levels[:, : self.varying] / _STEP)
             so_far = (timeline.past_sum(steps) + steps) * _STEP / (timeline.depth[:, None] + 1)
@@ -256,11 +256,12 @@ class Features:
         np.copyto(scores, self.gap_score, where=np.isnan(scores))
         return scores
 
-    def _gap_flags(self, values: np.ndarray) -> np.ndarray:
+    def _gap_flags(self, values: np.ndarray) -> list[np.ndarray]:
+        """Return the columns that flag gaps and, if any inputs are counted, the count of those."""
         flags = np.isnan(values[:, self.gaps])
         if not len(self.counted):
-            return flags
-        return np.c_[flags, np.isnan(values[:, self.counted]).sum(axis=1)]
+            return [flags]
+        return [flags, np.isnan(values[:, self.counted]).sum(axis=1, keepdims=True)]
 
     def _level_flags(self, values: np.ndarray) -> np.ndarray:
         flags = one_hot(values, self.texts)
