@@ -140,6 +140,7 @@ _PARTS = (
           "cash at bank and in hand|货币资金|현금및현금성자산|Liquide Mittel > cash|current cash|"
           "cash and due from banks > cash equivalents"),
     _held("bank_balances"),  # Where they are no part of the line for cash.
+    _held("bank_deposits"),  # Those that are too long to be equivalent to cash.
     _held("closing_cash"),  # That of the cash flow statement, which may hold restricted cash.
     _held("short_term_investments", "short-term investments > marketable securities"),
     _total("noncurrent_assets", "total long-term assets|非流动资产合计"),
@@ -179,6 +180,7 @@ _PARTS = (
           "固定资产折旧、油气资产折耗、生产性物资折旧"),
     _cost("amortization", "amortization of intangibles|amortization of intangible assets|"
           "无形资产摊销"),
+    _cost("lease_depreciation"),
     _flow("net_finance_costs", "财务费用"),
     _flow("net_interest_income"),
     _cost("operating_loss", "loss from operations"),
@@ -214,7 +216,8 @@ _TAX = (
 
 # In this order, each formula fills the rows in which its item is still missing.
 IDENTITIES = (
-    ("cash", "cash_at_bank + optional(bank_balances) + optional(short_term_investments)"),
+    ("cash", "cash_at_bank + optional(bank_balances) + optional(bank_deposits)"
+             " + optional(short_term_investments)"),
     ("cash", "bank_balances + optional(short_term_investments)"),
     ("cash", "closing_cash + optional(short_term_investments)"),
     ("retained_earnings", "optional(surplus_reserve) + undistributed_profit"),
@@ -248,7 +251,7 @@ IDENTITIES = (
     ("revenue", "gross_profit + cost_of_sales"),
     ("revenue", "total_income - other_income"),
     ("cost_of_sales", "positive(revenue - gross_profit)"),
-    ("depreciation", "plant_depreciation + optional(amortization)"),
+    ("depreciation", "plant_depreciation + optional(amortization) + optional(lease_depreciation)"),
     ("depreciation", "ebitda - ebit"),
     # A firm that earns more interest than it pays has negative net finance costs.
     ("interest", "max(net_finance_costs, 0)"),

@@ -17,73 +17,104 @@ UNKNOWN = "*"
 # Before each colon are the terms that the words after it mean. A lone term is a word for itself.
 # No term stands for words that add nothing, and "about" for those that make a label no line.
 _SYNONYMS = """
-: the, of, s, in, for, from, on, by, at, de, del, la, las, los, el, l, d, des, du, do, da, dos,
-  das, der, aus, di, della, delle, por, pelo, pelas, en, dari, tu, 的, 之, amount, carrying value,
-  data, balance sheet, financial statement, income statement, as reported, reported, consolidated,
-  group, subsidiaries, and restricted cash, of which, memo, gaap, us gaap, ifrs, ifrs full, actual,
-  annual, quarterly, fq, fy, ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr,
-  dong, thousand, million, billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元,
-  or, ou, sobre o, ze, z, dell, aux, от, の, による, outstanding, konzern, consolidado, rm, myr,
-  sar, aed, pkr, ngn, zar, cad, aud, chf, sek, nok, brl, mxn, krw, hkd, sgd, twd, a, nas, al
+: the, of, s, in, for, from, on, by, at, de, del, la, las, los, el, l, d, des, du, do, da, dos, das,
+  der, aus, di, della, delle, por, pelo, pelas, en, dari, tu, 的, 之, amount, carrying value, data,
+  balance sheet, financial statement, income statement, as reported, reported, consolidated, group,
+  subsidiaries, and restricted cash, of which, memo, gaap, us gaap, ifrs, ifrs full, actual, annual,
+  quarterly, fq, fy, ttm, ltm, supplemental, usd, eur, gbp, inr, rs, cny, jpy, vnd, idr, dong,
+  thousand, million, billion, crore, cr, lakh, k, m, mm, mn, mil, bn, th, adjusted, adj, 元, or, ou,
+  sobre o, ze, z, dell, aux, от, の, による, outstanding, konzern, consolidado, rm, myr, sar, aed,
+  pkr, ngn, zar, cad, aud, chf, sek, nok, brl, mxn, krw, hkd, sgd, twd, a, nas, al, rp, rmb, php,
+  thb, try, rub, pln, dkk, nzd, egp, bdt, lkr, kes, cop, clp, pen, crs, lac, mln, mio, bil, ty,
+  trieu, juta, only, consolidato, consolidee, consolide, consolidada, standalone, i, fra, fran, den,
+  van, uit, cac, cac khoan, par l, par, lie, liee, ao, trong do, 连结, 으로인한, 연결, items, line,
+  adjustments for, add back, funds
 about: per, ratio, growth, margin, rate, yoy, qoq, pct, percent, percentage, average, avg, mean,
   median, day, turn, return, yield, multiple, coverage, beginning, begin, opening, start, prior,
-  previous, prev, lag, last year, next, delta, log, ln, forecast, estimate, budget, target,
-  pro forma, normalized, discontinued, disc, comprehensive, y over y, eps, basic, diluted, unpaid,
-  included in, check, score, cycle, minimum, 率, 比, beg, non, no, nao, effect, efecto, inicio
+  previous, prev, lag, last year, next, log, ln, forecast, estimate, budget, target, pro forma,
+  normalized, discontinued, disc, comprehensive, y over y, eps, basic, diluted, unpaid, included in,
+  check, score, cycle, minimum, 率, 比, beg, non, no, nao, effect, efecto, inicio
 total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, tong cong, toplam,
-  razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa, totala, totalt
-and: n, y, e, et, und, dan, va, ve, и, 及, 与, 和, 및, 及び, und ahnliche, och
+  razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa, totala, totalt, i alt, yhteensa,
+  celkem, ogolem, รวม, grand total, sub total
+and: n, y, e, et, und, dan, va, и, 及, 与, 和, 및, 及び, und ahnliche, och, ve, og
 andother: and other, and similar, and sundry, y otras, e outras, et autres
-other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타
-net: neto, neta, netto, nette, nets, liquido, liquida, bersih, thuan, чистая, 净, 净额, 纯, 순
+other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타, , altre,
+  overige, ovriga, andre, diger, прочие, その他, pozostale, lainnya, otro, outro
+net: neto, neta, netto, nette, nets, liquido, liquida, bersih, thuan, чистая, 净, 净额, 纯, 순,
+  netti, netta, чистые, чистый
 gross: bruto, bruta, brut, brutto, lordo, kotor, gop, валовая
-before: bef, pre, antes, avant, vor, ante, sebelum, truoc, oncesi, przed, до, 前
-after: despues, apos, apres, nach, dopo, setelah, sau, 后
+before: bef, pre, antes, avant, vor, ante, sebelum, truoc, oncesi, przed, до, 前, prima, fore, voor,
+  ennen, 控除前, 调整前
+after: despues, apos, apres, nach, dopo, setelah, sau, 后, efter, etter, после
 including: incl, includes, inclusive
 excluding: excl, ex, exclusive, without
 current: cur, curr, corriente, circulante, courant, circulant, corrente, correnti, circolante,
-  umlauf, lancar, donen, obrotowe, оборотные, 流动, 유동, omsattnings
+  umlauf, lancar, donen, obrotowe, оборотные, 流动, 유동, omsattnings, vlottende, omlops,
+  kortsiktig, kortlopende, krotkoterminowe, courante, corrientes, текущие, หมุนเวียน, curent
 shortterm: st, corto plazo, curto prazo, court terme, kurzfristige, jangka pendek, ngan han,
-  kisa vadeli, краткосрочные, 短期, 단기, kortfristiga
+  kisa vadeli, краткосрочные, 短期, 단기, kortfristiga, short, temporary, temporales, breve termine,
+  curto
 current portion: current maturities, current installments, current port, curr port,
-  due within one year, within one year, within 1 year, due in one year, 一年内到期
+  due within one year, within one year, within 1 year, due in one year, 一年内到期, current part,
+  maturing within one year, payable within one year, falling due within one year,
+  due in less than one year, 1年内返济予定, 一年内返济予定, 유동성, den han tra,
+  jatuh tempo dalam satu tahun, porcion corriente, porcion circulante
 noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, non correnti,
   langfristige, tidak lancar, duran, trwale, внеоборотные, 非流动, 비유동, due after one year,
-  after one year, after more than one year, beyond one year
+  after one year, after more than one year, beyond one year, langsiktig, langlopende,
+  dlugoterminowe, 固定, nao corrente, non corrente, ไม่หมุนเวียน, due after more than one year,
+  due beyond one year, maturing after one year, payable after one year, more than one year
 longterm: lt, largo plazo, longo prazo, long terme, jangka panjang, dai han, uzun vadeli,
   долгосрочные, 长期, 장기, langfristiga
 asset: activo, ativo, actif, attivo, attivita, aktiva, vermogen, vermogenswerte, aset, tai san,
-  varliklar, aktywa, активы, 资产, 자산, activa, tillgangar
+  varliklar, aktywa, активы, 资产, 자산, activa, tillgangar, eiendeler, aktiver, vastaavaa, активов,
+  актив, สินทรัพย์, attivi
 liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten, schulden, dettes,
   liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채,
-  skulder
+  skulder, gjeld, обязательств, หนี้สิน, outside liabilities, verplichtingen, utang, hutang
 current liability: no ngan han
 total liability: tl
-total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se
+total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se, total resources, nguon von,
+  total sources of funds, pasywa razem, 负债纯资产合计, 负债纯资产
 longterm debt: ltd
 holder equity: s over e, shareholders funds, partners capital, members capital,
   shareholders investment, capital and reserves, капитал и резервы, se
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
   eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본,
-  eget kapital, капитал
+  eget kapital, капитал, egenkapital, eigen vermogen, oma paaoma, ส่วนของผู้ถือหุ้น, modal,
+  ozkaynak, 纯资产
 holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
-  hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主, 株主
-parent: company, controlling, controladora, 母公司, 归母, 親会社
+  hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主, 株主, pemilik, proprietaires,
+  propietarios, acionistas, azionisti, aktionare, 소유주, co dong, chu so huu
+parent: company, controlling, controladora, 母公司, 归母, 親会社, part du groupe, du groupe,
+  entitas induk, cong ty me, 지배기업, 지배
 attributable: attrib, available, avail, applicable, atribuible, atribuido, 归属, 归属于, に帰属する
 minority: minority interest, min int, noncontrolling, noncontrolling interest, mi, nci,
-  少数股东权益, 非控制权益, 비지배지분
+  少数股东权益, 非控制权益, 비지배지분, minority interests, non controlling interests,
+  nao controladores, no controladoras, kepentingan nonpengendali, loi ich co dong khong kiem soat,
+  loi ich cua co dong thieu so, 少数股东, 非支配株主持分, 非支配持分, nicht beherrschende anteile,
+  interets minoritaires
 deficit: deficiency
 retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留
 accumulated: accum, acumulada, acumulado, 累计
 cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
-  disponibilita liquide, disponibilidades, likvida medel, денежные средства, kassa
-cash flow: cf, キャッシュ フロー
+  disponibilita liquide, disponibilidades, likvida medel, денежные средства, kassa, flussige mittel,
+  liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, เงินสด, 现金预金
+cash flow: cf, キャッシュ フロー, kassaflode, kontantstrom, kasstroom, kassenfluss,
+  przeplywy pieniezne, キャッシュフロー, денежный поток, денежные потоки, денежных потоков
 cash flow finance: cff, cfff
 cash flow investing: cfi, cffi
 equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerleri, 等价物, 约当,
-  aquivalente, near cash items, otros activos liquidos equivalentes, их эквиваленты, 同等物
-bank: hand, banco, banque, 预金, 預金, balances with banks, short term deposits, bank accounts
-investment: invest, inv, inversiones, security, marketable securities
+  aquivalente, near cash items, otros activos liquidos equivalentes, их эквиваленты, 同等物,
+  cash eq, ce, tuong duong tien, mezzi equivalenti, ich ekwiwalenty, liquid assets, 性资产, 성자산,
+  equivalenti
+bank: hand, banco, banque, 预金, 預金, balances with banks, bank accounts, bank deposits, bancos,
+  depositos a la vista
+investment: invest, inv, inversiones, security, marketable securities, financial investments,
+  inversiones financieras, investasi, dau tu tai chinh, 금융상품, 有价证券, 有価证券, wertpapiere,
+  marketable debt securities, available for sale securities, available for sale, placements,
+  investimentos financeiros, titulos e valores mobiliarios, finansal yatirimlar
 receivable: debtor, recv, piutang, 应收
 payable: creditor, 应付
 trade receivable: a over r, cuentas por cobrar, contas a receber
@@ -93,77 +124,115 @@ inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货
 property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房
 equipment: equip, equipo, 设备
 property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资产, 유형자산,
-  activos fijos
+  activos fijos, tscd, tai san co dinh, aktiva tetap, inmovilizado material
 debt: borrowing, financial debt, interest bearing, interest bearing liabilities, indebtedness,
   deuda financiera, deuda, obligaciones financieras, dettes financieres, emprunts,
   emprestimos e financiamentos, debiti finanziari, finanzschulden, finanzverbindlichkeiten,
-  vay va no thue tai chinh, 债务, 차입금, 有利子负债, pasivos financieros,
-  otros pasivos financieros
-loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar
+  vay va no thue tai chinh, 债务, 차입금, 有利子负债, pasivos financieros, divida, endettement,
+  endettement financier, vay, vay va no, financiamentos, borclanmalar, finansal borclar,
+  kredyty i pozyczki, кредиты и займы, займы и кредиты, заемные средства, rentebaerende gjeld,
+  rantebarande skulder, leningen, 有息负债, utang bank, hutang bank, utang obligasi,
+  deudas con entidades de credito, creditos bancarios, bankverbindlichkeiten,
+  verbindlichkeiten gegenuber kreditinstituten, debiti verso banche, anleihen, loan funds, 社债,
+  사채, trai phieu chuyen doi, otros pasivos financieros
+loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar, notes payable,
+  借入金, darlehen, finanziamenti, เงินกู้ยืม
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
   finance lease obligation, capital lease obligation
 revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
   umsatz, umsatzerlose, chiffre d affaires, pendapatan, penjualan, doanh thu, hasilat, przychody,
   выручка, 收入, 매출, 매출액, 売上, 売上高, net turnover, sales turnover, sales to customers,
   venda, cifra de negocios, importe neto de la cifra de negocios,
-  ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익, intakter
+  ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익, intakter,
+  driftsinntekter, salgsinntekter, liikevaihto, satis gelirleri, satislar, business revenue,
+  revenue from external customers, income from sales, top line, รายได้, ricavi delle vendite,
+  produits des activites ordinaires, 营收, gelirler
 goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
 service: services sold, servicios, servicos, prestazioni, cung cap dich vu
-cost: costo, coste, custo, cout, costi, 成本
+cost: costo, coste, custo, cout, costi, 成本, biaya, kostnader, koszty, 원가, 原価, kosten
 cost revenue: cogs, gia von hang ban, beban pokok pendapatan, beban pokok penjualan, 营业成本
 expense: exp, charge, gastos, despesas, oneri, aufwand, aufwendungen, beban, chi phi, 费用, 支出,
-  비용, giderleri, к уплате
+  비용, giderleri, к уплате, расходы, despesa, charges, custos
 profit: income, inc, earning, result, utilidad, resultado, beneficio, ganancia, lucro, resultat,
   benefice, utile, risultato, ergebnis, gewinn, laba, loi nhuan, kari, zysk, прибыль, 利润, 利益,
-  盈余, 이익, p over l
+  盈余, 이익, p over l, winst, voitto, tulos, kar, resultaat, wynik, 损益, lai, กำไร, ganancias,
+  excedente
 afterfinancing: 营业利润, loi nhuan thuan tu hoat dong kinh doanh
-net profit: 净利, 归母净利润, konzernergebnis
+net profit: 净利, 归母净利润, konzernergebnis, jahresuberschuss, jahresergebnis, periodenergebnis,
+  bottom line, net income over starting line
 gross profit: 毛利, 매출총이익, 売上总利益
 loss: losses, perdida, prejuizo, perte, perdita, verlust, rugi, убыток, 亏损, 损失, 净损, 毛损,
-  손실
+  손실, strata, zarari, fehlbetrag, lo, perdidas, ขาดทุน
 incomeexpense: income expense, inc exp, income cost
 expenseincome: expense income, cost income
 operating: op, oper, operation, operational, operativo, operativa, operacion, operacional,
   operacionais, explotacion, exploitation, betriebs, operasi, hoat dong kinh doanh, 营业, 经营,
   영업, operacionales, operationnel, operationnelles, rorelse, faaliyet, betrieblicher,
-  betrieblichen, laufender
+  betrieblichen, laufender, operatives, operativer, operative, operacyjny, operacyjnej,
+  dzialalnosci operacyjnej, операционная, операционной, операционных, текущих, drifts, bedrijfs,
+  liike, esas faaliyet, isletme, lopande, operasional, operationele, operacoes, operaciones, sxkd,
+  san xuat kinh doanh
 nonoperating: non op
 continuing: continuing operations, continuing ops, cont ops, ordinary activities, 继续营业单位
 activity: act, business activities, contracts with customers, actividades, atividades, aktivitas,
-  活动, 활동, activites, tatigkeit, geschaftstatigkeit
+  活动, 활동, activites, tatigkeit, geschaftstatigkeit, деятельности, verksamheten,
+  faaliyetlerinden, faaliyetlerden, aktiviteter, activiteiten, операций
 year: period, financial year, fiscal year, ejercicio, periodo, exercicio, exercice, esercizio,
-  tahun berjalan, donem, 本期, 当期, 당기, arets
-interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자, проценты
+  tahun berjalan, donem, 本期, 当期, 당기, arets, ars, boekjaar, periode, tahun, geschaftsjahr, год,
+  за год, ky
+interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자, проценты,
+  rante, interessi, faiz, odsetki, процентные, ดอกเบี้ย
 finance: financial, financing, financieros, financeiro, financeiras, financieres, finanziari,
-  keuangan, 财务, 금융, finanz, finansman, financiacion, financiamiento, financiamento,
-  financement, 筹资
+  keuangan, 财务, 금융, finanz, finansman, financiacion, financiamiento, financiamento, financement,
+  筹资, финансовые, finansiella, finansielle, finans, finansowe, financiele, financier, financiero,
+  financeira, finanziario, tai chinh, 金融, finanzielle, finanziarie
 tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
   thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세, tributos, ertragsteuern,
-  税引, impuesto a las ganancias, impuesto a la renta
-before tax: pretax, ebt, pbt, 법인세차감전, 법인세비용차감전
+  税引, impuesto a las ganancias, impuesto a la renta, skatt, belastingen, opodatkowaniem, podatek,
+  tributacao, imposto, imposto de renda, impuesto, pajak penghasilan, 税金等,
+  impot sur les benefices, contribuicao social, ภาษีเงินได้, vergisi
+before tax: pretax, for skatt, ebt, pbt, 법인세차감전, 법인세비용차감전
 profit before interest tax: pbit
 benefit: credit, recovery
 ebitda: pbdit, pbitda, pbdita, oibda, lajida
-depreciation: depr, dep, deprec, depreciacion, depreciacao, penyusutan, khau hao, 折旧
-depreciation amortization: d a, ammortamenti, amortissements, dd a
-amortization: amort, amortisation, amortizacion, amortizacao, 摊销
-depletion: accretion, impairment, write downs
+depreciation: depr, dep, deprec, depreciacion, depreciacao, penyusutan, khau hao, 折旧,
+  depreciacoes, depreciaciones, dotations aux amortissements, 減価償却費, 감가상각비, ค่าเสื่อมราคา
+depreciation amortization: d a, ammortamenti, amortissements, dd a, амортизация, avskrivningar,
+  avskrivninger, afschrijvingen, amortyzacja, amortisman, abschreibungen, poistot
+amortization: amort, amortisation, amortizacion, amortizacao, 摊销, amortisasi, 償却費, 상각비,
+  amortizacoes, amortizaciones, 摊提
+depletion: accretion, impairment, write downs, exaustao, agotamiento, svalutazioni, obsolescence,
+  deterioro, impairment losses
 flow: inflow, outflow, provided, generated, used, utilized, consumed, flujo, fluxo, flux, arus,
   luu chuyen, generado, gerado, 流量, 流入, 流出, 产生, 흐름, lies, procedentes, utilizados,
-  provenientes
+  provenientes, flusso, akislari, genere, diperoleh, digunakan untuk, aplicado, proveniente,
+  derivante, mittelzufluss, required, полученные
 purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득,
   compra, pago, adquisicion, aquisicao
 capex: capital expenditure, capital spending, cap spending
 operating profit: trading profit, laba usaha, прибыль от продаж
-revenue operating: pendapatan usaha
+revenue operating: pendapatan usaha, sales over income from operations
 interest expense: borrowing costs
 cash flow operating: cfo, ocf
 profit after tax: pat, eat
 change: chg, increase, decrease, inc dec, aumento, disminucion, variacion
 investing: inversion, investimento, investissement, 投资
 end: ending, closing, 期末, final
-other: preferred, deferred, proceeds, disposal, exceptional, financed, dividend, issued, repaid,
-  repayment, reserve, right of use, working capital, held
+total asset: balance sheet total, total application of funds
+total current asset: total ca, tca, total current assets loans and advances
+total current liability: total cl, tcl
+deposit: term deposit, time deposit, fixed deposit, certificates of deposit, 定期存款
+shortterm investment: aplicacoes financeiras, 交易性金融资产, 短期投资,
+  valeurs mobilieres de placement, inversiones temporales
+profit before tax: taxable income, loi nhuan ke toan truoc thue,
+  resultado antes tributacao over participacoes
+exceptional: extraordinary, extra, excpt, non recurring, unusual
+related: associated
+associate: associates and joint ventures
+rightofuse: right of use, rou, 使用权, 사용권, leased
+current asset: omlopsmidler
+other: preferred, deferred, proceeds, disposal, financed, dividend, issued, repaid, repayment,
+  reserve, working capital, held
 """
 _WITHOUT_SYNONYMS = ("to", "over", "portion", "common", "intangible", "provision", "paid", "free",
                      "ebit", "tangible", "capital",
@@ -179,7 +248,7 @@ _OFTEN_MISTYPED = ("liability", "liabilities", "equity", "asset", "depreciation"
                    "receivable", "equivalent", "shareholder", "operating", "activity", "inventory",
                    "expense", "revenue", "interest", "borrowing")  # fmt: skip
 _LEAST_LIKENESS, _SHORT_WORD = 0.87, 5
-_LONGEST_IDIOM, _LONGEST_COMPOUND = 7, 40
+_LONGEST_IDIOM, _LONGEST_COMPOUND = 9, 40
 # Other short words would be found within any long one.
 _SHORT_PIECES = ("s", "op", "lt", "st", "of")
 
@@ -247,5 +316,6 @@ def _meanings() -> dict[str, tuple[str, ...]]:
     for entry in _SYNONYMS.replace("\n  ", " ").strip().split("\n"):
         meant, synonyms = entry.split(":")
         for synonym in synonyms.split(",") + [meant] * (" " not in meant):
-            meanings["".join(map(singular, synonym.split()))] = tuple(meant.split())
+            spoken = map(singular, synonym.split()) if synonym.isascii() else _spoken(synonym)
+            meanings["".join(spoken)] = tuple(meant.split())
     return meanings

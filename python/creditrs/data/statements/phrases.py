@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 
 from creditrs.credit.items import LINES
 from creditrs.credit.vocabulary import terms
+from creditrs.patterns import Pattern
 
 # Each line's wordings, the most preferred first, in the terms of `credit.vocabulary`. A label must
 # have each term before the plus sign, or one of those that a bar parts. It may have those after it,
@@ -15,38 +16,44 @@ from creditrs.credit.vocabulary import terms
 _DEBT, _NOW = "lease andother net loan debt", "current|shortterm"
 _WORDINGS = {
     "liabilities_and_equity": "total liability equity|deficit|capital + holder minority deficit "
-    "net *;"
+    "net other shortterm common interest *;"
     "and liability equity|deficit + holder minority deficit net; total liability holder + *",
     "total_assets": "asset",
     "current_assets": f"{_NOW} asset",
     "noncurrent_assets": "noncurrent asset; total longterm asset",
-    "total_liabilities": "liability; liability net minority",
-    "current_liabilities": f"{_NOW} liability",
+    "total_liabilities": "liability; liability net minority; liability excluding equity + holder",
+    "current_liabilities": f"{_NOW} liability; total current liability provision",
     "noncurrent_liabilities": "noncurrent liability + net minority; total longterm liability",
     "total_equity": "equity including|gross|and minority + holder deficit attributable to debt *;"
-    "total equity + net deficit; net asset",
+    "total equity minority + holder; total equity + net deficit; net asset",
     "equity": "equity|deficit attributable + parent holder deficit net to *;"
     "equity parent + holder net; equity excluding|before minority + holder;"
-    "holder equity|deficit + deficit net parent profit *; equity + net deficit; total deficit",
+    "holder equity|deficit + deficit net parent profit *; equity + net deficit; total deficit;"
+    "holder equity common + *",
     "minority_interest": "minority + equity; minority attributable equity + to",
     "retained_earnings": "retained profit|deficit + accumulated deficit loss;"
     "accumulated profit|deficit|loss + deficit loss",
-    "cash": f"cash {_NOW} investment + equivalent bank longterm",
-    "cash_at_bank": "cash equivalent|bank + asset equivalent bank; cash + asset",
+    "cash": f"cash {_NOW} investment + equivalent bank longterm deposit;"
+    "cash investment + equivalent bank deposit",
+    "cash_at_bank": "cash equivalent|bank + asset equivalent bank current; cash + asset current;"
+    "cash deposit + equivalent bank shortterm",
     "bank_balances": "bank",
+    "bank_deposits": f"bank other + cash equivalent *; {_NOW} deposit + bank",
     "closing_cash": "cash end + equivalent bank year *",
-    "short_term_investments": f"{_NOW} investment",
+    "short_term_investments": f"{_NOW} investment + net deposit",
     "receivables": "trade receivable + net current asset over; receivable + net current;"
     "trade|andother receivable + trade andother net current",
     "inventory": "inventory + net goods asset",
     "plant": "net property equipment; property equipment",
     "payables": "trade payable + current liability over;"
     "trade payable andother|accrued + andother accrued current expense liability",
-    "short_term_debt": f"shortterm current portion debt|loan + longterm over {_DEBT}",
+    "short_term_debt": f"shortterm current debt|loan longterm + portion including over {_DEBT};"
+    f"shortterm current portion debt|loan + over {_DEBT}",
     "current_portion": f"current portion debt|loan + longterm noncurrent over {_DEBT};"
-    f"current longterm debt|loan + {_DEBT}",
+    f"current longterm debt|loan + {_DEBT}; current portion longterm liability",
     "short_term_loans": f"{_NOW} debt + bank {_DEBT}; {_NOW} loan + bank payable liability",
-    "long_term_debt": f"noncurrent|longterm debt + noncurrent longterm portion {_DEBT}",
+    "long_term_debt": f"noncurrent|longterm debt + noncurrent longterm portion {_DEBT};"
+    "longterm debt excluding lease",
     "bank_loans": "noncurrent|longterm loan + noncurrent longterm bank payable",
     "debt": "debt + gross lease loan including",
     "revenue": "net revenue + operating goods service over;"
@@ -60,23 +67,32 @@ _WORDINGS = {
     "profit before depreciation interest|operating + operating tax amortization loss",
     "ebit": "ebit + operating profit loss over;"
     "profit before interest|finance tax + operating loss "
-    "over cost expense net; operating profit + loss over net continuing activity;"
+    "over cost expense net continuing exceptional profit;"
+    "operating profit + loss over net continuing activity;"
+    "operating profit before finance|exceptional|interest + loss over exceptional cost expense "
+    "incomeexpense;"
+    "operating profit after depreciation + amortization;"
     "profit before other incomeexpense|expense + loss",
     "operating_loss": "operating loss + net continuing activity;"
     "loss before other incomeexpense|expense|profit + expense",
     "depreciation": "depreciation amortization + depletion expense cost over andother cash flow;"
     "depreciation amortization + property equipment asset intangible depletion expense over "
-    "noncash continuing *",
-    "plant_depreciation": "depreciation + expense property equipment tangible asset",
-    "amortization": "amortization intangible + asset expense *",
+    "noncash continuing loss ebitda cost year andother operating lease rightofuse provision *",
+    "plant_depreciation": "depreciation + expense property equipment tangible asset year cash flow "
+    "provision depletion;"
+    "depreciation property|equipment + property equipment expense depletion investment operating "
+    "lease cost to andother rightofuse asset *",
+    "lease_depreciation": "depreciation|amortization rightofuse + asset expense depletion",
+    "amortization": "amortization intangible + asset expense depletion purchase other *",
     "net_interest_income": "interest|finance incomeexpense + net over nonoperating",
     "net_finance_costs": "interest|finance expenseincome + net over nonoperating",
-    "interest": "interest expense|cost + gross nonoperating debt finance andother amortization;"
+    "interest": "interest expense|cost + gross nonoperating debt finance andother amortization related;"
     "interest debt|loan + expense bank longterm; finance expense|cost + andother;"
     "net interest|finance expense|cost + nonoperating andother; interest paid + cash net year",
     "pretax_income": "profit before tax + loss over net continuing year;"
     "profit before tax + loss over net continuing operating provision expense benefit minority "
-    "equity investment year andother *; before tax",
+    "equity investment year andother associate *; before tax;"
+    "profit before exceptional tax + loss over net",
     "pretax_loss": "loss before tax + net continuing provision expense benefit *",
     "tax": "tax expense|provision|benefit|profit|expenseincome|incomeexpense + profit expense "
     "provision benefit net over; tax",
@@ -84,11 +100,13 @@ _WORDINGS = {
     "profit year + loss over; profit attributable + net loss over year after tax parent holder to "
     "common *; net profit holder|parent|common + parent holder common loss over to *;"
     "profit including|before minority + net loss attributable portion to;"
-    "net profit continuing + loss year after tax",
+    "net profit after minority + loss over tax associate;"
+    "profit after minority + loss over tax associate;"
+    "profit continuing + net loss year after tax over; net profit before exceptional + loss over",
     "net_loss": "net loss + year after tax; loss attributable + net year parent holder to common *",
     "operating_cash_flow": "net cash operating activity + flow over *;"
     "net cash operating + flow over; cash operating activity + flow over *;"
-    "cash operating + flow over;"
+    "cash operating + flow over; cash operating after tax + net flow activity over;"
     "cash operating continuing + net flow activity over; operating activity + net",
     "capex": "capex + net property equipment purchase cash flow;"
     "purchase property|equipment|tangible + net cash flow to asset intangible andother excluding "
@@ -110,6 +128,13 @@ _QUALIFIERS = {
 _ASIDES = (
     (r"(?i)\b(net of|less|excl(uding|\.)?) (the )?(current|short.term) (port|matur|instal).*",
      " noncurrent"),
+    # A firm's name may have any words.
+    (r"(?i)^total (?!.*(liab|controlling|minority|debt|\bto\b|other|average|tangible|preferred"
+     r"|mezz|temporary|redeem|capital|adjust|/)).+? (?=(common )?(share|stock)(hold|own)er\S* "
+     r"\(?(equity|deficit))", "total * "),
+    (r"(?i)(?<=attributable to )(?!.*(controlling|minority|prefer|participat|per |basic|dilut"
+     r"|continu|redeem)).* (inc|corp(oration)?|company|co|ltd|limited|plc|group|ag|se)\.?$",
+     "parent"),
     (r"(?i)\b(net of|less (allowance|accumulated|reserve|provision))\b.*", " net"),
     # Numbers of lines and of notes, and sums of them, as in "B.II. Total assets (A+B)".
     (r"^\W*((\d+|[A-Za-z]|[IVX]+|[ivx]+)[.)]\s*)+(?=\w\w)|^\d\d? |^[一二三四五六]、", ""),
@@ -119,6 +144,10 @@ _ASIDES = (
     (r"(?i)\((income|expense)s?\)[ /]*(expense|income)s?", r"\2 \1"),
     (r"(?i)(?<=[a-z)]) ?/ ?(?=\(|loss|expense|income)", " "),
 )  # fmt: skip
+
+_TAIL = Pattern(r"(?i)(?<=\w)\W+(includ(ing|es)|incl\b|excluding amorti).*|\([^()]*[$€£] ?\d.*")
+# A wording that fits only without its tail comes after any that fits the whole label.
+_WITHOUT_TAIL = 10
 
 _BORROWING = (
     r"\b(debts?|borrow\w*|loans?|notes?|bonds?|debentures?|revolv\w+|rcf|abl|overdrafts?|mortgages?"
@@ -130,7 +159,7 @@ _BORROWING = (
 )
 _NO_BORROWING = (
     r"\b(receivables?|assets?|securities|investments?|allowance|doubtful|bad|net debt|net cash"
-    r"|issuance|costs?|discount|ratio|ebitda|equity|repay\w*|proceeds|issued|repaid|service"
+    r"|issuance|costs?|discount|ratio|growth|change|chg|yoy|ebitda|equity|repay\w*|proceeds|issued|repaid|service"
     r"|interest(?! bearing)|non ?interest|deposits|other (current )?liabilities|trade|preferred)\b"
     r"|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
 )
@@ -144,11 +173,20 @@ _TRADING = (
 
 def worded(label: str) -> tuple[str, int] | None:
     """Return the line that a label words in its own way, and the place of that wording."""
-    said = _said(label)
-    for line, place, needed, allowed in _wordings():
-        if said <= allowed and all(said & either for either in needed):
-            return line, place
+    for setback, text in ((0, label), (_WITHOUT_TAIL, _without_tail(label))):
+        said = _said(text)
+        for line, place, needed, allowed in _wordings():
+            if said <= allowed and all(said & either for either in needed):
+                return line, place + setback
     return None
+
+
+def _without_tail(label: str) -> str:
+    """Take off a label what it says that it includes, or its own initials."""
+    name, _, rest = label.partition("(")
+    initials = "".join(word[0] for word in name.split() if word.lower() not in ("and", "of", "&"))
+    is_abbreviated = len(initials) > 1 and rest.strip(") ").upper() in initials.upper()
+    return name if rest and is_abbreviated else _TAIL.sub("", label)
 
 
 def hinted(label: str) -> dict[str, int]:
