@@ -216,8 +216,11 @@ _TAX = (
 
 # In this order, each formula fills the rows in which its item is still missing.
 IDENTITIES = (
-    ("cash", "cash_at_bank + optional(bank_balances) + optional(bank_deposits)"
-             " + optional(short_term_investments)"),
+    (
+        "cash",
+        "cash_at_bank + optional(bank_balances) + optional(bank_deposits)"
+        " + optional(short_term_investments)",
+    ),
     ("cash", "bank_balances + optional(short_term_investments)"),
     ("cash", "closing_cash + optional(short_term_investments)"),
     ("retained_earnings", "optional(surplus_reserve) + undistributed_profit"),
@@ -229,10 +232,10 @@ IDENTITIES = (
     ("total_liabilities", "total_assets - total_equity"),
     ("equity", "total_equity"),
     ("equity", "common_equity + optional(preferred_stock)"),
+    ("equity", "total_assets - total_liabilities - optional(minority_interest)"),
     ("equity", "share_capital + reserves_and_surplus"),
     ("total_assets", "total_liabilities + equity + optional(minority_interest)"),
     ("total_liabilities", "total_assets - equity - optional(minority_interest)"),
-    ("equity", "total_assets - total_liabilities - optional(minority_interest)"),
     ("current_assets", "total_assets - noncurrent_assets"),
     ("current_liabilities", "total_liabilities - noncurrent_liabilities"),
     ("current_assets", "working_capital + current_liabilities"),
@@ -273,6 +276,7 @@ IDENTITIES = (
     ("ebitda", "ebit + depreciation"),
 )
 
+_LIQUID = "(cash_at_bank + optional(short_term_investments))"
 _PARTS_OF_DEBT = "short_term_debt + long_term_debt"
 _FINANCING, _LEAST = "ebit - pretax_income", "0.02 * optional(debt)"
 _NONE_NETTED = "nil(optional(total(abs(net_interest_income), abs(net_finance_costs))))"
@@ -294,6 +298,9 @@ COMPLETION = (
     ("ebit", "first(pretax_income + interest + nil(ebit), ebit)"),
     # An "EBIT" that equals the profit before tax has had its interest taken off.
     ("ebit", "first(ebit + interest + nil(ebit - first(pretax_income, net_income + tax)), ebit)"),
+    # Some vendors' total of cash and securities lacks one of the two.
+    ("cash", f"first({_LIQUID} + 0 * positive({1 + 1e-6} * cash_at_bank - cash)"
+             f" + 0 * positive(current_assets - {_LIQUID}), cash)"),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
     # Some write 0 for both parts of a debt that they have not split.
     ("is_split", f"positive(missing(nil({_PARTS_OF_DEBT}) * positive(debt - ({_PARTS_OF_DEBT}))))"),
@@ -325,6 +332,8 @@ BALANCE = (
     f"min({_equal('total_assets', _CLAIMS)},"
     f" {_equal('total_assets', _CLAIMS + ' + optional(minority_interest)')})"
 )
+# Many statements have no total of the liabilities alone.
+BOTH_SIDES = _equal("total_assets", "abs(liabilities_and_equity)")
 # A line that breaks one of these is not what its name suggests.
 BOUNDS = {
     f"{part} is more than {whole}".replace("_", " "): _within(part, whole)

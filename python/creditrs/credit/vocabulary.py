@@ -36,7 +36,7 @@ about: per, ratio, growth, margin, rate, yoy, qoq, pct, percent, percentage, ave
   check, score, cycle, minimum, 率, 比, beg, non, no, nao, effect, efecto, inicio
 total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, tong cong, toplam,
   razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa, totala, totalt, i alt, yhteensa,
-  celkem, ogolem, รวม, grand total, sub total
+  celkem, ogolem, grand total, sub total
 and: n, y, e, et, und, dan, va, и, 及, 与, 和, 및, 及び, und ahnliche, och, ve, og
 andother: and other, and similar, and sundry, y otras, e outras, et autres
 other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타, , altre,
@@ -50,8 +50,8 @@ after: despues, apos, apres, nach, dopo, setelah, sau, 后, efter, etter, пос
 including: incl, includes, inclusive
 excluding: excl, ex, exclusive, without
 current: cur, curr, corriente, circulante, courant, circulant, corrente, correnti, circolante,
-  umlauf, lancar, donen, obrotowe, оборотные, 流动, 유동, omsattnings, vlottende, omlops,
-  kortsiktig, kortlopende, krotkoterminowe, courante, corrientes, текущие, หมุนเวียน, curent
+  umlauf, lancar, donen, obrotowe, оборотные, 流动, 유동, omsattnings, vlottende, kortsiktig,
+  kortlopende, krotkoterminowe, courante, corrientes, текущие, curent
 shortterm: st, corto plazo, curto prazo, court terme, kurzfristige, jangka pendek, ngan han,
   kisa vadeli, краткосрочные, 短期, 단기, kortfristiga, short, temporary, temporales, breve termine,
   curto
@@ -63,27 +63,27 @@ current portion: current maturities, current installments, current port, curr po
 noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, non correnti,
   langfristige, tidak lancar, duran, trwale, внеоборотные, 非流动, 비유동, due after one year,
   after one year, after more than one year, beyond one year, langsiktig, langlopende,
-  dlugoterminowe, 固定, nao corrente, non corrente, ไม่หมุนเวียน, due after more than one year,
+  dlugoterminowe, 固定, nao corrente, non corrente, due after more than one year,
   due beyond one year, maturing after one year, payable after one year, more than one year
 longterm: lt, largo plazo, longo prazo, long terme, jangka panjang, dai han, uzun vadeli,
   долгосрочные, 长期, 장기, langfristiga
 asset: activo, ativo, actif, attivo, attivita, aktiva, vermogen, vermogenswerte, aset, tai san,
   varliklar, aktywa, активы, 资产, 자산, activa, tillgangar, eiendeler, aktiver, vastaavaa, активов,
-  актив, สินทรัพย์, attivi
+  актив, attivi
 liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten, schulden, dettes,
   liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채,
-  skulder, gjeld, обязательств, หนี้สิน, outside liabilities, verplichtingen, utang, hutang
+  skulder, gjeld, обязательств, outside liabilities, verplichtingen, utang, hutang
 current liability: no ngan han
 total liability: tl
 total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se, total resources, nguon von,
-  total sources of funds, pasywa razem, 负债纯资产合计, 负债纯资产
+  total sources of funds, pasywa razem, 负债纯资产合计, 负债纯资产, 부채와자본총계, 자본과부채총계,
+  부채및자본총계, 자본및부채총계
 longterm debt: ltd
 holder equity: s over e, shareholders funds, partners capital, members capital,
   shareholders investment, capital and reserves, капитал и резервы, se
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
   eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본,
-  eget kapital, капитал, egenkapital, eigen vermogen, oma paaoma, ส่วนของผู้ถือหุ้น, modal,
-  ozkaynak, 纯资产
+  eget kapital, капитал, egenkapital, eigen vermogen, oma paaoma, modal, ozkaynak, 纯资产
 holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
   hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主, 株主, pemilik, proprietaires,
   propietarios, acionistas, azionisti, aktionare, 소유주, co dong, chu so huu
@@ -100,7 +100,7 @@ retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留
 accumulated: accum, acumulada, acumulado, 累计
 cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
   disponibilita liquide, disponibilidades, likvida medel, денежные средства, kassa, flussige mittel,
-  liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, เงินสด, 现金预金
+  liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, 现金预金
 cash flow: cf, キャッシュ フロー, kassaflode, kontantstrom, kasstroom, kassenfluss,
   przeplywy pieniezne, キャッシュフロー, денежный поток, денежные потоки, денежных потоков
 cash flow finance: cff, cfff
@@ -136,7 +136,7 @@ debt: borrowing, financial debt, interest bearing, interest bearing liabilities,
   verbindlichkeiten gegenuber kreditinstituten, debiti verso banche, anleihen, loan funds, 社债,
   사채, trai phieu chuyen doi, otros pasivos financieros
 loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar, notes payable,
-  借入金, darlehen, finanziamenti, เงินกู้ยืม
+  借入金, darlehen, finanziamenti
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
   finance lease obligation, capital lease obligation
 revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
@@ -145,7 +145,7 @@ revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricav
   venda, cifra de negocios, importe neto de la cifra de negocios,
   ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익, intakter,
   driftsinntekter, salgsinntekter, liikevaihto, satis gelirleri, satislar, business revenue,
-  revenue from external customers, income from sales, top line, รายได้, ricavi delle vendite,
+  revenue from external customers, income from sales, top line, ricavi delle vendite,
   produits des activites ordinaires, 营收, gelirler
 goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
 service: services sold, servicios, servicos, prestazioni, cung cap dich vu
@@ -155,14 +155,13 @@ expense: exp, charge, gastos, despesas, oneri, aufwand, aufwendungen, beban, chi
   비용, giderleri, к уплате, расходы, despesa, charges, custos
 profit: income, inc, earning, result, utilidad, resultado, beneficio, ganancia, lucro, resultat,
   benefice, utile, risultato, ergebnis, gewinn, laba, loi nhuan, kari, zysk, прибыль, 利润, 利益,
-  盈余, 이익, p over l, winst, voitto, tulos, kar, resultaat, wynik, 损益, lai, กำไร, ganancias,
-  excedente
+  盈余, 이익, p over l, winst, voitto, tulos, kar, resultaat, wynik, 损益, lai, ganancias, excedente
 afterfinancing: 营业利润, loi nhuan thuan tu hoat dong kinh doanh
 net profit: 净利, 归母净利润, konzernergebnis, jahresuberschuss, jahresergebnis, periodenergebnis,
   bottom line, net income over starting line
 gross profit: 毛利, 매출총이익, 売上总利益
 loss: losses, perdida, prejuizo, perte, perdita, verlust, rugi, убыток, 亏损, 损失, 净损, 毛损,
-  손실, strata, zarari, fehlbetrag, lo, perdidas, ขาดทุน
+  손실, strata, zarari, fehlbetrag, lo, perdidas
 incomeexpense: income expense, inc exp, income cost
 expenseincome: expense income, cost income
 operating: op, oper, operation, operational, operativo, operativa, operacion, operacional,
@@ -181,7 +180,7 @@ year: period, financial year, fiscal year, ejercicio, periodo, exercicio, exerci
   tahun berjalan, donem, 本期, 当期, 당기, arets, ars, boekjaar, periode, tahun, geschaftsjahr, год,
   за год, ky
 interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자, проценты,
-  rante, interessi, faiz, odsetki, процентные, ดอกเบี้ย
+  rante, interessi, faiz, odsetki, процентные
 finance: financial, financing, financieros, financeiro, financeiras, financieres, finanziari,
   keuangan, 财务, 금융, finanz, finansman, financiacion, financiamiento, financiamento, financement,
   筹资, финансовые, finansiella, finansielle, finans, finansowe, financiele, financier, financiero,
@@ -190,13 +189,13 @@ tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
   thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세, tributos, ertragsteuern,
   税引, impuesto a las ganancias, impuesto a la renta, skatt, belastingen, opodatkowaniem, podatek,
   tributacao, imposto, imposto de renda, impuesto, pajak penghasilan, 税金等,
-  impot sur les benefices, contribuicao social, ภาษีเงินได้, vergisi
+  impot sur les benefices, contribuicao social, vergisi
 before tax: pretax, for skatt, ebt, pbt, 법인세차감전, 법인세비용차감전
 profit before interest tax: pbit
 benefit: credit, recovery
 ebitda: pbdit, pbitda, pbdita, oibda, lajida
 depreciation: depr, dep, deprec, depreciacion, depreciacao, penyusutan, khau hao, 折旧,
-  depreciacoes, depreciaciones, dotations aux amortissements, 減価償却費, 감가상각비, ค่าเสื่อมราคา
+  depreciacoes, depreciaciones, dotations aux amortissements, 減価償却費, 감가상각비
 depreciation amortization: d a, ammortamenti, amortissements, dd a, амортизация, avskrivningar,
   avskrivninger, afschrijvingen, amortyzacja, amortisman, abschreibungen, poistot
 amortization: amort, amortisation, amortizacion, amortizacao, 摊销, amortisasi, 償却費, 상각비,
@@ -213,7 +212,8 @@ capex: capital expenditure, capital spending, cap spending
 operating profit: trading profit, laba usaha, прибыль от продаж
 revenue operating: pendapatan usaha, sales over income from operations
 interest expense: borrowing costs
-cash flow operating: cfo, ocf
+cash flow operating: cfo, ocf, 営業活動によるキャッシュ・フロー, 営業キャッシュフロー,
+  flusso di cassa da attivita operative
 profit after tax: pat, eat
 change: chg, increase, decrease, inc dec, aumento, disminucion, variacion
 investing: inversion, investimento, investissement, 投资
@@ -225,14 +225,17 @@ deposit: term deposit, time deposit, fixed deposit, certificates of deposit, 定
 shortterm investment: aplicacoes financeiras, 交易性金融资产, 短期投资,
   valeurs mobilieres de placement, inversiones temporales
 profit before tax: taxable income, loi nhuan ke toan truoc thue,
-  resultado antes tributacao over participacoes
+  resultado antes tributacao over participacoes, 税金等調整前当期純利益
 exceptional: extraordinary, extra, excpt, non recurring, unusual
 related: associated
 associate: associates and joint ventures
 rightofuse: right of use, rou, 使用权, 사용권, leased
-current asset: omlopsmidler
+reserve: reserves and surplus, reservas
+lending: cho vay, loans to, loans granted, loans and advances to
+noncurrent liability: no dai han
+noncurrent asset: tai san dai han
 other: preferred, deferred, proceeds, disposal, financed, dividend, issued, repaid, repayment,
-  reserve, working capital, held
+  working capital, held
 """
 _WITHOUT_SYNONYMS = ("to", "over", "portion", "common", "intangible", "provision", "paid", "free",
                      "ebit", "tangible", "capital",

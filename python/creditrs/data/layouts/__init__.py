@@ -9,6 +9,7 @@ from creditrs.data.layouts import (
     csmar,
     fisd,
     fmp,
+    iex,
     orbis,
     plain,
     refinitiv,
@@ -43,4 +44,5 @@ LAYOUTS = (
     chinese.LAYOUT,
     chinese.SERVICES,
     sharadar.LAYOUT,
+    iex.LAYOUT,
 )

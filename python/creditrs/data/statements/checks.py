@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from creditrs.credit.formulas import Program
-from creditrs.credit.items import BALANCE, BOUNDS, IMPOSSIBLE, ITEMS, TOLERANCE, UNITS_DIFFER
+from creditrs.credit.items import (
+    BALANCE,
+    BOTH_SIDES,
+    BOUNDS,
+    IMPOSSIBLE,
+    ITEMS,
+    TOLERANCE,
+    UNITS_DIFFER,
+)
 from creditrs.credit.ratios import find_ratio
 from creditrs.data.panel import take
 from creditrs.data.roles import is_group, why_not_input
@@ -82,6 +90,8 @@ def review(
         has_none = np.logical_and.reduce([np.isnan(values) for values in balances])
         unfit["part of a year with no balance sheet"] = flows.is_part_year & has_none
     excess = evaluate([BALANCE], lines, len(items))[0]
+    if "liabilities_and_equity" in lines:
+        excess = np.where(np.isnan(excess), evaluate([BOTH_SIDES], lines, len(items))[0], excess)
     doubts = {_UNBALANCED: excess > 0} if (excess > 0).any() else {}
     doubts |= _failing(IMPOSSIBLE, lines, len(items))
     balance = _balance_note(excess, rows)

@@ -33,8 +33,9 @@ from creditrs.data.statements.phrases import is_borrowing
 from creditrs.data.statements.recognition import candidates, likeliest
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spreads import Spread, line_of
-from creditrs.data.statements.spreads.sections import outline
+from creditrs.data.statements.spreads.outline import outline
 from creditrs.errors import setting
+from creditrs.patterns import Pattern
 from creditrs.reading.headers import words
 from creditrs.reading.table import Table
 
@@ -47,10 +48,19 @@ _OFTEN_IN_PARTS = {
 _MOSTLY = 0.8
 _MUSTS = (BALANCE, FOLLOWS_FROM_PRETAX, *BOUNDS.values())
 _OTHER_CASH_FLOWS = {"investing_cash_flow", "financing_cash_flow", "change_in_cash"}
+_NEAR_CASH, _RESERVES = ("short_term_investments", "bank_deposits"), "reserves_and_surplus"
+# The lines that give each part of debt. The first is the one that adds up.
+_TERMS = (
+    ("current_borrowings", "short_term_debt", "short_term_loans", "current_portion",
+     "commercial_paper"),
+    ("noncurrent_borrowings", "long_term_debt", "bank_loans", "bonds"),
+)  # fmt: skip
+_OTHER_LIABILITIES = Pattern(r"^other .*liabilities")
 # So many rows show which columns add up to which.
 _OUTLINED = 20
 
 CAME_FIRST = "its header, and a statement comes before what is made of it"
+NOT_SHOWN = "the balance sheet shows none"
 
 Columns = dict[str, np.ndarray]
 Matches = dict[str, LineMatch]
@@ -97,6 +107,7 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     for line, column in _proven(frame, best, [name for name in frame if name not in matches]):
         if line not in stated.items and column not in taken:
             section = section.found(f"items.{line}", column, "the statement adds up with it")
+    section = _with_unshown_debt(table, section)
     used = section.columns(frame.columns)
     others = () if section.questions else [column for column in matches if column not in used]
     if not others:
@@ -115,7 +126,22 @@ def _rivals(frame: pd.DataFrame, matches: Matches, stated: Statements) -> dict[s
     cash = {term for column in rivals.get("cash_at_bank", ()) for term in terms(column)}
     if cash & {"bank", "equivalent"} or "current_assets" not in rivals:
         rivals.pop("bank_balances", None)  # They are within cash, or of no balance sheet.
+    if "retained_earnings" in rivals:  # Other reserves are then not all that is beside the capital.
+        whole = {c: x for c, x in rivals.pop(_RESERVES, {}).items() if "surplus" in words(c)}
+        rivals |= {_RESERVES: whole} if whole else {}
+    for line in _NEAR_CASH:
+        if line in rivals and "cash" not in rivals and _is_within_cash(line, rivals, len(frame)):
+            del rivals[line]
     return rivals
+
+
+def _is_within_cash(line: str, rivals: dict[str, Columns], n_rows: int) -> bool:
+    """Tell securities for which the current assets have no room beside the line for cash."""
+    best = {each: next(iter(columns.values())) for each, columns in rivals.items()}
+    room = f"{1 + TOLERANCE} * current_assets - cash_at_bank - optional(inventory)"
+    room += " - optional(receivables)"
+    before, after = evaluate([room, f"{room} - {line}"], best, n_rows)
+    return bool(((before >= 0) & (after < 0)).sum() > (after >= 0).sum())
 
 
 def _with_borrowings(
@@ -131,6 +157,27 @@ def _with_borrowings(
     if len(owed) == 1 and not nil and line_of(unmarked(owed[0])) == "debt":
         matches = matches | {owed[0]: LineMatch("debt", LAST_RESORT)}  # A lone "Debt" is all.
     return matches, nil
+
+
+def _with_unshown_debt(table: Table, section: Statements) -> Statements:
+    """Take the debt of a whole balance sheet to be the borrowings that it shows, of either term.
+
+    In a table of a few chosen fields, the other term is only left out.
+    """
+    shown = [[line for line in lines if section.sources(line)] for lines in _TERMS]
+    has_total = any(map(section.sources, ("debt", "vendors_debt", "other_borrowings")))
+    if has_total or section.vendor or all(shown) or not any(shown):
+        return section
+    frame, used = table.frame, section.columns(table.frame.columns)
+    unused = [words(name) for name in frame if name not in used]
+    is_whole = isinstance(table, Spread) or any(map(_OTHER_LIABILITIES.search, unused))
+    lacking = _TERMS[shown.index([])][0]
+    witness = section.sources(next(filter(None, shown))[0])[0]
+    # Payables begin a list of current liabilities, which has a gap if it does not add up.
+    is_whole &= lacking == "noncurrent_borrowings" or not section.sources("payables")
+    if not is_whole or lacking in section.items or witness not in frame:
+        return section
+    return section.found(f"items.{lacking}", f"0 * {quoted(witness)}", NOT_SHOWN)
 
 
 def _outlined(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str, str]]:

@@ -28,7 +28,7 @@ _MONTHS_OF_TYPES = {"FY": 12, "TTM": 12, "LTM": 12, "ANNUAL": 12, "12M": 12, "6M
                     "MRT": 12}  # fmt: skip
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 # A fiscal period of whole weeks may end this far from the end of a month.
-_DRIFT = np.timedelta64(7, "D")
+DRIFT = np.timedelta64(7, "D")
 
 
 def statement_of(line: str, source: str) -> str | None:
@@ -164,7 +164,7 @@ class Flows:
         month = first_of(frame.columns, ["fyr", "fiscal year-end month"])
         if month or section.year_ends:
             year_ends = as_numbers(frame[month]) if month else section.year_ends
-            ends = (panel.dates - _DRIFT).astype("datetime64[M]").view(np.int64)
+            ends = (panel.dates - DRIFT).astype("datetime64[M]").view(np.int64)
             return np.where(panel.placed, (ends - year_ends) % 12 + 1, 12)
         step = section.period_months or 12
         totals = section.sources("revenue") or section.sources("capex")
@@ -183,7 +183,7 @@ def _months_by_dates(panel: Panel, usual: int) -> tuple[np.ndarray, np.ndarray]:
         n_near = np.bincount(firms, gaps == length, n_firms)
         of_firms[(2 * n_near > n_gaps) & (n_near >= (1 if length == 12 else 2))] = length
     months = of_firms[firms].astype(float)
-    is_closing = (panel.dates - _DRIFT).astype("M8[M]") != (panel.dates + _DRIFT).astype("M8[M]")
+    is_closing = (panel.dates - DRIFT).astype("M8[M]") != (panel.dates + DRIFT).astype("M8[M]")
     is_interim = (months == 12) & np.isin(gaps, (3, 6, 9)) & is_closing
     is_interim &= take(is_closing, panel.previous) & ~take(~is_interim, panel.lag(12))
     # Among quarters, a row that is a year from its neighbour may cover either.

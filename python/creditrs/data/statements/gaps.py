@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from creditrs.credit.items import DEBTS, KEY_ITEMS, LINES, ODDITIES
 from creditrs.data.statements.checks import UNUSED, fates
-from creditrs.data.statements.choice import CAME_FIRST
+from creditrs.data.statements.choice import CAME_FIRST, NOT_SHOWN
 from creditrs.data.statements.columns import evaluate
 from creditrs.data.statements.derived import Derived
 from creditrs.data.statements.headers import any_match
@@ -28,7 +28,18 @@ _LISTED, _SAMPLE = 3, 5000
 
 def gap_notes(derived: Derived, found: Collection[str]) -> list[str]:
     """Say what a reading lacks or is odd in. It has `found` these items."""
-    return _lacking(derived.rows, found) + _close_calls(derived.section) + _odd(derived)
+    section = derived.section
+    return _lacking(derived.rows, found) + _close_calls(section) + _unshown(section) + _odd(derived)
+
+
+def _unshown(section: Statements) -> list[str]:
+    """Warn of debt that has only one of its two parts."""
+    return [
+        f"The balance sheet shows no {term}-term borrowings, so debt is counted without any. It is "
+        "too low if some are within other liabilities."
+        for term, line in (("short", "current_borrowings"), ("long", "noncurrent_borrowings"))
+        if section.evidence.get(f"items.{line}") == NOT_SHOWN
+    ]
 
 
 def _close_calls(section: Statements) -> list[str]:

@@ -13,7 +13,7 @@ from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
 from creditrs.data.statements.phrases import worded
 from creditrs.patterns import Pattern
-from creditrs.reading.headers import key, words
+from creditrs.reading.headers import key, plain, words
 
 VENDORS = {layout.name: layout for layout in LAYOUTS if layout.name}
 
@@ -80,7 +80,7 @@ _REPEATED_IN_CASH_FLOWS = {
     "net_finance_costs",
 }
 _MEANINGS = [IN_CASH_FLOW, "income statement", "non-current", "an asset"]
-_MEANINGS += ["balance sheet", "a memorandum", "in %"]
+_MEANINGS += ["balance sheet", "a memorandum", "in %", "cash"]
 _MEANINGS += [line.replace("_", " ") for line in LINES if "_" in line]
 _MARK = Pattern(rf"(.+) \[({'|'.join(_MEANINGS)})\]", re.DOTALL)
 _CURRENCY = Pattern(
@@ -237,7 +237,7 @@ def _bare(header: str) -> str:
 def stated_unit(text: str) -> float | None:
     """Read the unit that a header or a caption states, as in ``Revenue ($m)`` or ``EUR '000``."""
     text = _NO_UNIT.sub(" ", text)
-    spoken = re.sub(r"\b(t|trail(ing)?) 12 m\b", "", words(text.replace("mm,", " mm ")))
+    spoken = re.sub(r"\b(t|trail(ing)?) 12 m\b", "", plain(text.replace("mm,", " mm ")))
     return next((unit for unit, pattern in _UNITS if pattern.search(spoken)), None)
 
 

@@ -30,15 +30,16 @@ _WORDINGS = {
     "equity parent + holder net; equity excluding|before minority + holder;"
     "holder equity|deficit + deficit net parent profit *; equity + net deficit; total deficit;"
     "holder equity common + *",
+    "reserves_and_surplus": "equity other; reserve",
     "minority_interest": "minority + equity; minority attributable equity + to",
     "retained_earnings": "retained profit|deficit + accumulated deficit loss;"
     "accumulated profit|deficit|loss + deficit loss",
     "cash": f"cash {_NOW} investment + equivalent bank longterm deposit;"
-    "cash investment + equivalent bank deposit",
+    "cash investment and|equivalent + equivalent bank deposit",
     "cash_at_bank": "cash equivalent|bank + asset equivalent bank current; cash + asset current;"
     "cash deposit + equivalent bank shortterm",
     "bank_balances": "bank",
-    "bank_deposits": f"bank other + cash equivalent *; {_NOW} deposit + bank",
+    "bank_deposits": f"bank other; {_NOW} deposit + bank",
     "closing_cash": "cash end + equivalent bank year *",
     "short_term_investments": f"{_NOW} investment + net deposit",
     "receivables": "trade receivable + net current asset over; receivable + net current;"
@@ -59,7 +60,7 @@ _WORDINGS = {
     "revenue": "net revenue + operating goods service over;"
     "revenue + operating activity continuing;"
     "revenue and service + goods operating over; revenue andother + net operating profit;"
-    "gross revenue + operating",
+    "gross revenue + operating; revenue other operating profit",
     "cost_of_sales": "cost revenue + operating net; cost goods service + revenue; cost goods;"
     "cost revenue|goods excluding|including + goods service depreciation amortization depletion *",
     "gross_profit": "gross profit + loss over operating net",
@@ -84,10 +85,10 @@ _WORDINGS = {
     "lease cost to andother rightofuse asset *",
     "lease_depreciation": "depreciation|amortization rightofuse + asset expense depletion",
     "amortization": "amortization intangible + asset expense depletion purchase other *",
-    "net_interest_income": "interest|finance incomeexpense + net over nonoperating",
+    "net_interest_income": "interest|finance incomeexpense + net over nonoperating; net interest",
     "net_finance_costs": "interest|finance expenseincome + net over nonoperating",
-    "interest": "interest expense|cost + gross nonoperating debt finance andother amortization related;"
-    "interest debt|loan + expense bank longterm; finance expense|cost + andother;"
+    "interest": "interest expense|cost + gross nonoperating debt finance andother amortization "
+    "related; interest debt|loan + expense bank longterm; finance expense|cost + andother;"
     "net interest|finance expense|cost + nonoperating andother; interest paid + cash net year",
     "pretax_income": "profit before tax + loss over net continuing year;"
     "profit before tax + loss over net continuing operating provision expense benefit minority "
@@ -128,6 +129,7 @@ _QUALIFIERS = {
 _ASIDES = (
     (r"(?i)\b(net of|less|excl(uding|\.)?) (the )?(current|short.term) (port|matur|instal).*",
      " noncurrent"),
+    (r"(?i)^(.*bank.*|.*balances?) other than .*", "other bank"),
     # A firm's name may have any words.
     (r"(?i)^total (?!.*(liab|controlling|minority|debt|\bto\b|other|average|tangible|preferred"
      r"|mezz|temporary|redeem|capital|adjust|/)).+? (?=(common )?(share|stock)(hold|own)er\S* "
@@ -154,19 +156,30 @@ _BORROWING = (
     r"|facility|facilities|lines? of credit|credit (lines?|agreements?)|commercial paper|cpltd"
     r"|(financ(e|ing|ial)|cap(ital)?) leases?|hire purchase|convertibles?|mezzanine|factoring|sukuk"
     r"|(due|owed|payable|liabilities) to (banks?|credit institutions)|bank indebtedness"
-    r"|interest bearing|financing obligations?|current (maturities|installments))\b"
-    r"|借款|债券|融资券|차입금|사채"
+    r"|interest bearing|(financing|long term) obligations?|current portion of long term"
+    r"|current (maturities|installments))\b"
+    r"|借款|债券|融资券|一年内到期的非流动负债|차입금|사채"
 )
-_NO_BORROWING = (
-    r"\b(receivables?|assets?|securities|investments?|allowance|doubtful|bad|net debt|net cash"
-    r"|issuance|costs?|discount|ratio|growth|change|chg|yoy|ebitda|equity|repay\w*|proceeds|issued|repaid|service"
-    r"|interest(?! bearing)|non ?interest|deposits|other (current )?liabilities|trade|preferred)\b"
-    r"|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
+# Among the liabilities, these are no borrowings. Elsewhere in a file, nor are the next.
+_OWED_OTHERWISE = (
+    r"\b(receivables?|allowance|net debt|issuance|costs?|discount|equity|service|deposits|trade"
+    r"|interest(?! bearing)|non ?interest|other (current )?liabilities|preferred|accounts payable"
+    r"|provisions?)\b|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
 )
+_NOT_OWED = (
+    r"\b(assets?(?! (backed|based))|securities|investments?|doubtful|bad|net cash|ratio|growth"
+    r"|change|chg|yoy|ebitda|repay\w*|proceeds|issued|repaid)\b"
+)
+# The terms that show as much in other languages.
+_OF_NO_BALANCE = {"receivable", "change", "cash", "expense", "lending"}
+_OF_INVESTMENTS = {"investment", "deposit"}
+_BESIDE_INVESTMENTS = {"finance", "other", "total", "net", "bank", "current", "shortterm", "and"}
+_BESIDE_LIABILITIES = {"current", "noncurrent", "shortterm", "longterm", "portion"}
 _TRADING = (
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
     r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift|billing"
+    r"|phải trả|trả tiền trước|dự phòng|quỹ|obrigações (sociais|fiscais)|outros|provis"
     r"|应付|应交|预收|预计|递延|合同|其他|채무|법인세|충당|기타"
 )
 
@@ -218,11 +231,24 @@ def _wordings() -> list[tuple[str, int, list[set[str]], set[str]]]:
     return found
 
 
-def is_borrowing(spoken: str) -> bool:
-    """Tell the label of a liability that is debt, whatever follows its name."""
+def is_borrowing(spoken: str, is_owed: bool = False) -> bool:
+    """Tell the label of debt, whatever follows its name. It may be known that it `is_owed`."""
     name = re.sub(r" (net of|less|including|excluding|see|issued to) .*| note \d+$", "", spoken)
     is_named = re.search(_BORROWING, name) or _said(name) & {"debt", "loan"}
-    return bool(is_named) and not re.search(_NO_BORROWING, name)
+    if not is_named or re.search(_OWED_OTHERWISE, name):
+        return False
+    return is_owed or not (re.search(_NOT_OWED, name) or _said(name) & _OF_NO_BALANCE)
+
+
+def is_financial_liability(label: str) -> bool:
+    """Tell a label that says ``Financial liabilities``, and at most when they fall due."""
+    return _said(label) - _BESIDE_LIABILITIES == {"finance", "liability"}
+
+
+def is_investment(label: str) -> bool:
+    """Tell the label of securities or deposits, which are as good as cash if they are current."""
+    said = _said(label)
+    return "investment" in said and said <= _OF_INVESTMENTS | _BESIDE_INVESTMENTS
 
 
 def is_lease(spoken: str) -> bool:

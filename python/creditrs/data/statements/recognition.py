@@ -1,9 +1,7 @@
 """Telling the lines of a table from its headers together, and from its values."""
 
-from itertools import product
 from operator import itemgetter
 
-import numpy as np
 import pandas as pd
 
 from creditrs.credit.formulas import names_in
@@ -22,6 +20,7 @@ from creditrs.data.statements.headers import (
     vendor_matches,
     vendor_of,
 )
+from creditrs.data.statements.misnomers import as_they_add_up
 from creditrs.data.statements.phrases import hinted
 from creditrs.reading.headers import first_of, key, words
 from creditrs.reading.numbers import as_numbers
@@ -39,23 +38,7 @@ _IN_CASH_FLOWS = {
     "receivables", "inventory", "payables", "cash_at_bank", "short_term_investments",
     "pretax_income", "net_income", "interest", "tax", "net_finance_costs",
 }  # fmt: skip
-# A line's name, the line that it really is, and the lines whose sum shows it. The column may differ
-# from that sum by the given share of the first of them.
-_MISNAMED = (
-    ("total_liabilities", "liabilities_and_equity", "total_assets", 1e-4),
-    ("equity", "liabilities_and_equity", "total_assets", 1e-4),
-    ("equity", "total_equity", "equity minority_interest", 1e-4),
-    ("revenue", "total_income", "other_income revenue", 0.02),
-    # In India and China, "operating income" is often revenue.
-    ("ebit", "revenue", "total_income -other_income", 1e-3),
-    ("ebit", "revenue", "cost_of_sales gross_profit", 1e-3),
-    *(
-        ("ebit", "ebitda", f"{depreciation} interest pretax_income {other}", 0.1)
-        for depreciation in ("depreciation", "plant_depreciation")
-        for other in ("", "-other_income")
-    ),
-)
-_MOSTLY, _MOST_HINTS = 0.7, 6
+_MOST_HINTS = 6
 _TOTALS = {"total_assets", "current_assets", "total_liabilities", "current_liabilities", "revenue"}
 # With this share of negative values, a column is not the balance of an asset or a liability.
 _NEGATIVE_SHARE, _SAMPLE = 0.15, 2000
@@ -113,7 +96,7 @@ def candidates(table: Table, vendor: str | None = None) -> dict[str, LineMatch]:
         for column, match in found.items()
         if match.line in wanted and holds_amounts(table.frame[column], match.line)
     }
-    named = _without_financing(_as_they_add_up(table.frame, named))
+    named = _without_financing(as_they_add_up(table.frame, named))
     return coded | _without_cash_flow_twins(named) | _gross_profits(table.frame, named)
 
 
@@ -128,34 +111,6 @@ def likeliest(frame: pd.DataFrame, columns: list[str]) -> dict[str, list[str]]:
         line: [column for _, column in sorted(hints, key=itemgetter(0))[:_MOST_HINTS]]
         for line, hints in found.items()
     }
-
-
-def _as_they_add_up(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
-    """Tell the columns whose figures show them to be another line than their names say."""
-    samples: dict[str, dict[str, np.ndarray]] = {}
-    for column, (line, _) in matches.items():
-        if frame[column].dtype.kind in "fiu":
-            values = as_numbers(frame[column].iloc[:_SAMPLE])
-            samples.setdefault(line, {})[column] = values
-    meant = {}
-    for named, line, parts, slack in _MISNAMED:
-        terms = [_signed(samples, part) for part in parts.split()]
-        for (column, whole), *others in product(samples.get(named, {}).items(), *terms):
-            figures = np.array([values for _, values in others])
-            is_given = (np.abs(whole * figures[0]) > 0) & np.isfinite(figures.sum(axis=0))
-            is_sum = np.abs(whole - figures.sum(axis=0)) <= slack * np.abs(figures[0])
-            if column not in dict(others) and is_sum[is_given].sum() > _MOSTLY * is_given.sum():
-                meant[column] = line
-    return matches | {column: matches[column]._replace(line=line) for column, line in meant.items()}
-
-
-def _signed(samples: dict[str, dict[str, np.ndarray]], term: str) -> list[tuple[str, np.ndarray]]:
-    """List a line's columns as terms of a sum. Costs count as positive."""
-    line, sign = term.removeprefix("-"), -1 if term.startswith("-") else 1
-    return [
-        (column, sign * (np.abs(values) if LINES[line].is_cost else values))
-        for column, values in samples.get(line, {}).items()
-    ]
 
 
 def _gross_profits(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:

@@ -9,7 +9,14 @@ import pandas as pd
 from creditrs.data.layouts.layout import CASH_FLOW, INCOME, PERIOD, TO_DATE, YEAR, Layout
 from creditrs.data.panel import Panel
 from creditrs.data.statements.columns import column_values
-from creditrs.data.statements.flows import FLOW_MONTHS, Flows, sources_in, stated_months, steps
+from creditrs.data.statements.flows import (
+    DRIFT,
+    FLOW_MONTHS,
+    Flows,
+    sources_in,
+    stated_months,
+    steps,
+)
 from creditrs.data.statements.headers import VENDORS, span_of
 from creditrs.data.statements.section import Statements
 from creditrs.reading.codes import code
@@ -27,6 +34,7 @@ _RUNNING_STEPS = {1: (1.05, 0.2), 3: (1.2, 0.45), 6: (1.7, 0.62)}
 _RUNNING_SHARE, _FEWEST_STEPS, _MANY_STEPS = 0.8, 3, 24
 # Few firms sell this many times their assets and also pay this much interest on their debt.
 _MOST_TURNOVER, _MOST_INTEREST = 2.0, 0.14
+_DATES_OF_REPORT = 3
 
 
 def infer_spans(table: Table, panel: Panel, section: Statements) -> Statements:
@@ -35,6 +43,11 @@ def infer_spans(table: Table, panel: Panel, section: Statements) -> Statements:
     flows = Flows(frame, panel, section)
     dated = flows.dated(INCOME)
     dated = dated if dated.placed.any() else panel
+    if month := _year_end_of_report(frame, panel, section):
+        why = "a balance sheet is compared with the year's end, and flows with a year before"
+        section = section.found("year_ends", month, why)
+        for statement in (INCOME, CASH_FLOW):
+            section = section.found(f"flows.{statement}", TO_DATE, why)
     if (dated.usual_gap or 3) == 3 and _says_quarters(frame, name):
         section = section.found("period_months", 3, "the file speaks of quarters")
     section = section.found("period_months", *_usual_step(dated))
@@ -49,6 +62,21 @@ def infer_spans(table: Table, panel: Panel, section: Statements) -> Statements:
         elif np.isnan(stated_months(frame, statement)).any():
             section = _with_span(statement, frame, flows.dated(statement), panel, section)
     return section
+
+
+def _year_end_of_report(frame: pd.DataFrame, panel: Panel, section: Statements) -> int | None:
+    """Find the month in which the year ends, if a table is one interim report of unstated months.
+
+    Its three dates are the report's, the end of the last year, and a year before the report's.
+    """
+    if len(frame) != _DATES_OF_REPORT or not np.isnan(stated_months(frame)).all():
+        return None
+    before, year_end, last = np.argsort(panel.dates)
+    has_balances = np.isfinite(_values(frame, section, "total_assets"))
+    is_report = panel.lag(12)[last] == before and has_balances[[year_end, last]].all()
+    if not is_report or has_balances[before]:
+        return None
+    return int((panel.dates[year_end] - DRIFT).astype("datetime64[M]").view(np.int64)) % 12 + 1
 
 
 def _says_quarters(frame: pd.DataFrame, name: str) -> bool:

@@ -12,7 +12,8 @@ from creditrs.data.statements.headers import lists_lines, marked
 from creditrs.data.statements.spreads.blocks import (
     TextRows,
 )
-from creditrs.data.statements.spreads.sections import line_of, outline
+from creditrs.data.statements.spreads.outline import outline
+from creditrs.data.statements.spreads.sections import line_of
 from creditrs.patterns import Pattern
 from creditrs.reading.headers import first_of, kept_apart
 from creditrs.reading.numbers import (

@@ -1,0 +1,151 @@
+"""Finding the rows of a balance sheet whose sum is its debt."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from creditrs.data.statements.headers import IN_CASH_FLOW
+from creditrs.data.statements.phrases import (
+    is_borrowing,
+    is_financial_liability,
+    is_trading_liability,
+)
+from creditrs.data.statements.spreads.sections import (
+    ASSET_TOTALS,
+    CURRENT,
+    DEBTS,
+    INCOME,
+    LAST_OF_SHEET,
+    NONCURRENT,
+    OWED_TOTALS,
+    TOTALS,
+    Rows,
+    term_said,
+)
+from creditrs.patterns import Pattern
+
+# A per cent sign marks a ratio, unless it is that of a coupon.
+_SHARE = Pattern(r"(?<!\d)%")
+# A liability of unknown kind is pointed out from this share of its total.
+_NOTABLE = 0.02
+
+
+class Borrowings:
+    """The borrowings among the rows of one spread."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+
+    @cached_property
+    def terms(self) -> dict[int, str]:
+        """The rows whose sum is the debt, each with its term or with none."""
+        rows = self._rows
+        found = [at for at in self._named if at not in self.strays and not rows.is_aside(at)]
+        found = [at for at in found if at not in self.repeats] or self._financial_liabilities()
+        # "Debt", "Less: current portion" and "Long-term debt" count the same loans three times.
+        lessened = {at - back for at in found for back in (0, 1) if rows.spoken[at][:4] == "less"}
+        tops = [at for at in found if not set(rows.above(at)) & set(found)]
+        due = {at: rows.term(at) for at in tops if at not in lessened}
+        # Beside current liabilities in one lump, a row that says only "Debt" is all that is shown.
+        bare = [at for at in due if rows.lines[at] == "debt" and not term_said(rows.headings[at])]
+        is_all = len(bare) == len(due) == 1 and CURRENT not in rows.closed_terms()
+        return dict.fromkeys(due, "") if is_all and NONCURRENT in due.values() else due
+
+    @cached_property
+    def strays(self) -> set[int]:
+        """The borrowings above the assets, where others add up to the liabilities."""
+        rows = self._rows
+        first = next(filter(rows.is_in_sheet, self._named), 0)
+        totals = {at: rows.total_of(at) for at in self._named if at < first}
+        return {at for at, up in totals.items() if up is None or rows.lines[up] in ASSET_TOTALS}
+
+    @cached_property
+    def repeats(self) -> set[int]:
+        """The borrowings of schedules and analyses, below a balance sheet that has its own."""
+        rows = self._rows
+        proven = list(filter(self._is_owed, self._named))
+        if not proven:
+            return set()
+        last = max(row for at in proven for row in (at, *rows.above(at)))
+        terms = set(map(rows.term, proven))
+        is_whole = any(rows.lines[row] in LAST_OF_SHEET for row in rows.above(proven[-1]))
+        return {
+            at
+            for at in range(last + 1, len(rows.labels))
+            if (at in self._named or rows.lines[at] in DEBTS - {"debt"})
+            and is_whole
+            and rows.term(at) in terms
+        }
+
+    def doubtful(self) -> list[int]:
+        """Find the sizeable liabilities that are known neither as debt nor as something else."""
+        rows, found = self._rows, []
+        for at, text in enumerate(rows.spoken):
+            total = rows.total_of(at)
+            if total is None or not self._stands_among_liabilities(at) or not text:
+                continue
+            is_known = rows.lines[at] or is_trading_liability(text) or rows.parts(at)
+            is_counted = {at, *rows.above(at)} & self.terms.keys()
+            is_notable = (np.abs(rows.figures[at]) > _NOTABLE * np.abs(rows.figures[total])).any()
+            found += [at] if is_notable and not (is_known or is_counted) else []
+        return found
+
+    @cached_property
+    def _named(self) -> list[int]:
+        return list(filter(self._is_borrowing, range(len(self._rows.labels))))
+
+    def _financial_liabilities(self) -> list[int]:
+        """Find what many European firms call their debt. Beside borrowings, it is another thing."""
+        rows = self._rows
+        return [
+            at
+            for at, text in enumerate(rows.spoken)
+            if is_financial_liability(text) and self._stands_among_liabilities(at)
+            if not rows.parts(at)
+        ]
+
+    def _is_owed(self, at: int) -> bool:
+        """Tell a row that adds up to the liabilities."""
+        return any(self._rows.lines[up] in OWED_TOTALS for up in self._rows.above(at))
+
+    def _stands_among_liabilities(self, at: int) -> bool:
+        rows, total = self._rows, self._rows.total_of(at)
+        if total is None or rows.lines[total] not in OWED_TOTALS or not rows.has_figures[at]:
+            return False
+        # Where totals stand above their rows, the next total below is that of the other side.
+        is_before = total > at and any(part > total for part in rows.parts(total))
+        return not (is_before or self._is_equity(at, total))
+
+    def _is_borrowing(self, at: int) -> bool:
+        rows = self._rows
+        line, text = rows.lines[at], rows.spoken[at]
+        is_named = line in DEBTS or (line is None and is_borrowing(text, self._is_owed(at)))
+        if not (rows.has_figures[at] and is_named) or _SHARE.search(rows.labels[at]):
+            return False
+        if rows.is_asset(at) or rows.statement_at(at) == IN_CASH_FLOW:
+            return False
+        if self._is_owed(at):
+            return True
+        # Below the balance sheet come memoranda, such as total debt and its tranches.
+        ends = [row for row, each in enumerate(rows.lines) if each in LAST_OF_SHEET]
+        total = rows.total_of(at)
+        is_memo = (
+            ends and at > ends[-1] and total is None and "liabilities" not in rows.headings[at]
+        )
+        is_placed = "liabilities" in rows.headings[at] or (
+            rows.lines[total] in OWED_TOTALS if total is not None
+            else bool(TOTALS.keys() & set(rows.lines[:at]))
+        )  # fmt: skip
+        is_sum = line == "debt" and "total" in text
+        is_income = rows.statement_at(at) == INCOME
+        is_ratio = line is None and "/" in rows.labels[at]
+        return not (is_memo or is_sum or is_income or is_ratio) and (is_placed or line is not None)
+
+    def _is_equity(self, at: int, total: int) -> bool:
+        rows = self._rows
+        return rows.lines[total] == "liabilities_and_equity" and (
+            "total_liabilities" in rows.lines
+            or any(rows.lines[up] in LAST_OF_SHEET for up in rows.above(at)[:-1])
+            or bool(re.search("capital|stock|share|equity|earnings|income", rows.spoken[at]))
+        )

@@ -1,0 +1,146 @@
+"""Naming a spread's rows, whose meaning may depend on where they stand and what they add up to.
+
+A label that would mislead on its own gets its meaning in square brackets, as in
+``Revolver [current borrowings]``, ``Total [total assets]`` or ``Inventories [cash flow]``.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from creditrs.credit.items import LINES
+from creditrs.credit.vocabulary import terms
+from creditrs.data.statements.headers import IN_CASH_FLOW, lists_lines, marked
+from creditrs.data.statements.phrases import is_investment, is_lease
+from creditrs.data.statements.spreads.borrowings import Borrowings
+from creditrs.data.statements.spreads.sections import (
+    BALANCE,
+    CURRENT_LINES,
+    DEBTS,
+    INCOME,
+    LAST_OF_SHEET,
+    NONCURRENT,
+    TOTALS,
+    Rows,
+    line_of,
+)
+
+_SUMS_OF_SHEET = {*TOTALS, *LAST_OF_SHEET, "plant"}
+_EARNED = {"retained_earnings", "net_income"}
+_CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
+_CASH = {"cash", "cash_at_bank", "short_term_investments"}
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What the rows of a spread are.
+
+    Attributes
+    ----------
+    names : list of str
+        Each row's name.
+    wholes : dict
+        For each row that is a part of another, the other's position.
+    nil : dict
+        The lines of borrowing that the spread shows to be nil, each with the position of its total.
+    doubtful : list of str
+        The liabilities that are not counted as debt, and that might be.
+    """
+
+    names: list[str]
+    wholes: dict[int, int]
+    nil: dict[str, int]
+    doubtful: list[str]
+
+
+def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
+    """Read the rows of a spread together. A row without figures heads a section."""
+    rows = Rows(labels, figures, title)
+    borrowings = Borrowings(rows)
+    names = [_name(rows, borrowings, at) for at in range(len(labels))]
+    wholes = {at: int(whole) for at, whole in enumerate(rows.wholes) if whole >= 0}
+    # A vendor's list says which of its lines are debt.
+    if lists_lines(labels) or not TOTALS.keys() & set(rows.lines):
+        return Outline(names, wholes, {}, [])
+    for at in borrowings.repeats:
+        names[at] = marked(labels[at], "a memorandum") if line_of(names[at]) else names[at]
+    for at, term in borrowings.terms.items():
+        names[at] = marked(labels[at], f"{term or 'other'} borrowings")
+    doubtful = borrowings.doubtful()
+    unclear = {rows.term(at) for at in doubtful if not is_lease(rows.spoken[at])}
+    taken = {*borrowings.terms.values(), *unclear}
+    has_total = any(line_of(name) == "debt" for at, name in enumerate(names) if rows.lines[at])
+    nil = {
+        f"{term}_borrowings": total
+        for term, total in rows.closed_terms().items()
+        if not taken & {term, ""} and not has_total
+    }
+    return Outline(names, wholes, nil, [labels[at] for at in doubtful])
+
+
+def _name(rows: Rows, borrowings: Borrowings, at: int) -> str:
+    """Name a row, whatever it is to debt."""
+    label, line = rows.labels[at], rows.lines[at]
+    if not rows.has_figures[at]:
+        return label
+    if line and at in rows.totals:
+        return marked(label or "Total", line.replace("_", " "))
+    meaning = _other_meaning(rows, borrowings, at, line) if line else _meaning_by_place(rows, at)
+    return marked(label, meaning) if meaning else label
+
+
+def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> str | None:
+    """Say what a row is, if it is not the line that its label names."""
+    statement = rows.statement_at(at)
+    if statement == IN_CASH_FLOW and line not in _CASH_FLOWS | {"market_value"}:
+        return IN_CASH_FLOW
+    # An income statement has a minority's share of profit, and a bank's the cost of its debts.
+    is_cost = line in DEBTS and rows.is_income and "total" not in rows.spoken[at]
+    if is_cost or (statement == INCOME and line == "minority_interest"):
+        return INCOME
+    # A balance sheet has the year's profit in its equity, and all depreciation to date.
+    if LINES[line].is_flow and any(rows.lines[up] in _SUMS_OF_SHEET for up in rows.above(at)):
+        return BALANCE
+    if rows.is_aside(at):
+        return "a memorandum"
+    parts = {rows.lines[row] for row in rows.parts(at)}
+    siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
+    if line == "equity" and "minority_interest" in parts:
+        return "total equity"
+    if line == "equity" and not parts and siblings & _EARNED:
+        return "share capital"
+    if line == "cash_at_bank" and "short_term_investments" in parts:
+        return "cash"
+    if line in CURRENT_LINES and rows.placed_term(at) == NONCURRENT:
+        return "non-current"
+    if line in DEBTS and at in borrowings.strays:
+        return IN_CASH_FLOW
+    return "an asset" if line in DEBTS and rows.is_asset(at) else None
+
+
+def _meaning_by_place(rows: Rows, at: int) -> str | None:
+    """Name a row whose label says too little, by the sum that it is a part of."""
+    wholes = [rows.lines[up] for up in rows.above(at)]
+    if is_investment(rows.labels[at]) and not _CASH & {*wholes} and _is_current_asset(rows, at):
+        is_only = not any(
+            line == "short_term_investments" and _is_current_asset(rows, row)
+            for row, line in enumerate(rows.lines)
+        )
+        return "short term investments" if is_only else None
+    siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
+    if wholes[:1] == ["pretax_income"] and "ebit" in siblings and "interest" not in rows.lines:
+        is_paid = np.nanmedian(rows.figures[at]) < 0
+        if is_paid and {"interest", "finance"} & {*terms(rows.labels[at])}:
+            return "net interest income"
+    return None
+
+
+def _is_current_asset(rows: Rows, at: int) -> bool:
+    """Tell a row that adds up to the current assets, or stands in a list of them."""
+    if totals := [rows.lines[up] for up in rows.above(at) if rows.lines[up] in TOTALS]:
+        return totals[0] == "current_assets"
+    total = rows.total_of(at)
+    if total is None or rows.lines[total] != "current_assets" or rows.parts(total):
+        return False
+    openers = {"noncurrent_assets", "cash_at_bank"}
+    return bool(openers & {*rows.lines[:at]}) or rows.headings[at] == "current assets"
