@@ -299,8 +299,11 @@ COMPLETION = (
     # An "EBIT" that equals the profit before tax has had its interest taken off.
     ("ebit", "first(ebit + interest + nil(ebit - first(pretax_income, net_income + tax)), ebit)"),
     # Some vendors' total of cash and securities lacks one of the two.
-    ("cash", f"first({_LIQUID} + 0 * positive({1 + 1e-6} * cash_at_bank - cash)"
-             f" + 0 * positive(current_assets - {_LIQUID}), cash)"),
+    (
+        "cash",
+        f"first({_LIQUID} + 0 * positive({1 + 1e-6} * cash_at_bank - cash)"
+        f" + 0 * positive(current_assets - {_LIQUID}), cash)",
+    ),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
     # Some write 0 for both parts of a debt that they have not split.
     ("is_split", f"positive(missing(nil({_PARTS_OF_DEBT}) * positive(debt - ({_PARTS_OF_DEBT}))))"),

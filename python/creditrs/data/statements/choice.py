@@ -49,12 +49,10 @@ _MOSTLY = 0.8
 _MUSTS = (BALANCE, FOLLOWS_FROM_PRETAX, *BOUNDS.values())
 _OTHER_CASH_FLOWS = {"investing_cash_flow", "financing_cash_flow", "change_in_cash"}
 _NEAR_CASH, _RESERVES = ("short_term_investments", "bank_deposits"), "reserves_and_surplus"
-# The lines that give each part of debt. The first is the one that adds up.
-_TERMS = (
-    ("current_borrowings", "short_term_debt", "short_term_loans", "current_portion",
-     "commercial_paper"),
-    ("noncurrent_borrowings", "long_term_debt", "bank_loans", "bonds"),
-)  # fmt: skip
+_LONG_TERM = ("long_term_debt", "noncurrent_borrowings", "bank_loans", "bonds")
+_NOT_LONG_TERM = {
+    *DEBTS, "commercial_paper", "vendors_debt", "current_borrowings", "other_borrowings",
+} - {*_LONG_TERM}  # fmt: skip
 _OTHER_LIABILITIES = Pattern(r"^other .*liabilities")
 # So many rows show which columns add up to which.
 _OUTLINED = 20
@@ -160,24 +158,18 @@ def _with_borrowings(
 
 
 def _with_unshown_debt(table: Table, section: Statements) -> Statements:
-    """Take the debt of a whole balance sheet to be the borrowings that it shows, of either term.
+    """Take long-term debt for all, where a whole balance sheet has current liabilities in a lump.
 
-    In a table of a few chosen fields, the other term is only left out.
+    In a table of a few chosen fields, short-term debt is only left out.
     """
-    shown = [[line for line in lines if section.sources(line)] for lines in _TERMS]
-    has_total = any(map(section.sources, ("debt", "vendors_debt", "other_borrowings")))
-    if has_total or section.vendor or all(shown) or not any(shown):
-        return section
-    frame, used = table.frame, section.columns(table.frame.columns)
-    unused = [words(name) for name in frame if name not in used]
-    is_whole = isinstance(table, Spread) or any(map(_OTHER_LIABILITIES.search, unused))
-    lacking = _TERMS[shown.index([])][0]
-    witness = section.sources(next(filter(None, shown))[0])[0]
+    frame = table.frame
+    shown = [name for line in _LONG_TERM for name in section.sources(line) if name in frame]
     # Payables begin a list of current liabilities, which has a gap if it does not add up.
-    is_whole &= lacking == "noncurrent_borrowings" or not section.sources("payables")
-    if not is_whole or lacking in section.items or witness not in frame:
+    if not shown or section.vendor or section.items.keys() & {*_NOT_LONG_TERM, "payables"}:
         return section
-    return section.found(f"items.{lacking}", f"0 * {quoted(witness)}", NOT_SHOWN)
+    is_whole = isinstance(table, Spread) or any(map(_OTHER_LIABILITIES.search, map(words, frame)))
+    nil = f"0 * {quoted(shown[0])}"
+    return section.found("items.current_borrowings", nil, NOT_SHOWN) if is_whole else section
 
 
 def _outlined(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str, str]]:

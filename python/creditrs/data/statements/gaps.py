@@ -34,12 +34,11 @@ def gap_notes(derived: Derived, found: Collection[str]) -> list[str]:
 
 def _unshown(section: Statements) -> list[str]:
     """Warn of debt that has only one of its two parts."""
-    return [
-        f"The balance sheet shows no {term}-term borrowings, so debt is counted without any. It is "
-        "too low if some are within other liabilities."
-        for term, line in (("short", "current_borrowings"), ("long", "noncurrent_borrowings"))
-        if section.evidence.get(f"items.{line}") == NOT_SHOWN
-    ]
+    note = (
+        "The balance sheet shows no short-term borrowings, so debt is only the long-term part. It "
+        "is too low if some are within the current liabilities."
+    )
+    return [note] if section.evidence.get("items.current_borrowings") == NOT_SHOWN else []
 
 
 def _close_calls(section: Statements) -> list[str]:

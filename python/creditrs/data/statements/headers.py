@@ -27,6 +27,7 @@ _DECORATION = Pattern(
     r"|净?亏损[^)]*|손실)\)\s*/?"
     r"|\(expense\)( benefit)?|/\s*\(?(loss|deficit)\)?|\((notes? ?)?\d{1,2}\)|\bgaap\b"
     r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b(?! current).*"
+    r"|(?<=ebit )\(operating (income|profit)\)"
     r"|\((accumulated )?losses\)|\((in|ex)cl(\.|uding)? leases\)|(?<![a-z])[mk](usd|eur)\b",
     re.IGNORECASE,
 )

@@ -23,6 +23,7 @@ from creditrs.data.statements.spreads.sections import (
     Rows,
     term_said,
 )
+from creditrs.data.statements.spreads.sums import parts_among
 from creditrs.patterns import Pattern
 
 # A per cent sign marks a ratio, unless it is that of a coupon.
@@ -47,6 +48,8 @@ class Borrowings:
         lessened = {at - back for at in found for back in (0, 1) if rows.spoken[at][:4] == "less"}
         tops = [at for at in found if not set(rows.above(at)) & set(found)]
         due = {at: rows.term(at) for at in tops if at not in lessened}
+        for at in self._within_others(due):
+            del due[at]
         # Beside current liabilities in one lump, a row that says only "Debt" is all that is shown.
         bare = [at for at in due if rows.lines[at] == "debt" and not term_said(rows.headings[at])]
         is_all = len(bare) == len(due) == 1 and CURRENT not in rows.closed_terms()
@@ -64,19 +67,31 @@ class Borrowings:
     def repeats(self) -> set[int]:
         """The borrowings of schedules and analyses, below a balance sheet that has its own."""
         rows = self._rows
-        proven = list(filter(self._is_owed, self._named))
-        if not proven:
+        firsts = {line: at for at, line in reversed(list(enumerate(rows.lines)))}
+        end = max((firsts[line] for line in LAST_OF_SHEET if line in firsts), default=0)
+        owed = [firsts[line] for line in OWED_TOTALS if line in firsts]
+        shown = [at for at in self._named if at < end and at not in self.strays]
+        if not (owed and shown) or max(owed) > end:
             return set()
-        last = max(row for at in proven for row in (at, *rows.above(at)))
-        terms = set(map(rows.term, proven))
-        is_whole = any(rows.lines[row] in LAST_OF_SHEET for row in rows.above(proven[-1]))
+        terms = {"", *map(rows.term, shown)}
         return {
             at
-            for at in range(last + 1, len(rows.labels))
-            if (at in self._named or rows.lines[at] in DEBTS - {"debt"})
-            and is_whole
-            and rows.term(at) in terms
+            for at in range(end + 1, len(rows.labels))
+            if at in self._named or rows.lines[at] in DEBTS
+            if rows.lines[at] != "debt" and rows.term(at) in terms and not self._is_owed(at)
         }
+
+    def uncounted(self) -> list[int]:
+        """List the borrowings that others hold or repeat, so that their names must not count."""
+        rows = self._rows
+        # The parts of a total of all debt still tell its terms apart.
+        parts = (
+            at
+            for at in self._named
+            if at not in self.terms
+            and all(rows.lines[up] != "debt" for up in (at, *rows.above(at)))
+        )
+        return sorted({*self.repeats, *parts} - self.strays) if self.terms else []
 
     def doubtful(self) -> list[int]:
         """Find the sizeable liabilities that are known neither as debt nor as something else."""
@@ -86,7 +101,7 @@ class Borrowings:
             if total is None or not self._stands_among_liabilities(at) or not text:
                 continue
             is_known = rows.lines[at] or is_trading_liability(text) or rows.parts(at)
-            is_counted = {at, *rows.above(at)} & self.terms.keys()
+            is_counted = {at, *rows.above(at)} & {*self.terms, *self._named}
             is_notable = (np.abs(rows.figures[at]) > _NOTABLE * np.abs(rows.figures[total])).any()
             found += [at] if is_notable and not (is_known or is_counted) else []
         return found
@@ -94,6 +109,16 @@ class Borrowings:
     @cached_property
     def _named(self) -> list[int]:
         return list(filter(self._is_borrowing, range(len(self._rows.labels))))
+
+    def _within_others(self, due: dict[int, str]) -> list[int]:
+        """Find the parts of borrowings, where the balance sheet's own sums do not show them."""
+        rows, within = self._rows, []
+        for term in set(due.values()):
+            own = [at for at in due if due[at] == term]
+            if not all(map(self._is_owed, own)):
+                are_totals = ["total" in rows.spoken[at] for at in own]
+                within += [own[part] for part in parts_among(rows.figures[own], are_totals)]
+        return within
 
     def _financial_liabilities(self) -> list[int]:
         """Find what many European firms call their debt. Beside borrowings, it is another thing."""

@@ -62,7 +62,7 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     # A vendor's list says which of its lines are debt.
     if lists_lines(labels) or not TOTALS.keys() & set(rows.lines):
         return Outline(names, wholes, {}, [])
-    for at in borrowings.repeats:
+    for at in borrowings.uncounted():
         names[at] = marked(labels[at], "a memorandum") if line_of(names[at]) else names[at]
     for at, term in borrowings.terms.items():
         names[at] = marked(labels[at], f"{term or 'other'} borrowings")
