@@ -65,6 +65,8 @@ def environment(*packages: str) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        # Most templates are rendered once, which does not repay folding their constants.
+        optimized=False,
     )
     templates.filters["prose"] = _prose
     templates.globals.update(

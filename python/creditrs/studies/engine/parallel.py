@@ -113,7 +113,8 @@ def run_tasks(
     forked = os.getpid() != _IMPORTED_BY
     prefer = "threads" if workers <= _MAX_THREAD_WORKERS or forked else "processes"
     # With more tasks queued than workers, loky can print a traceback when it is interrupted.
-    queued = "n_jobs"
+    # A thread that finds its next task queued does not wait for others to hand it over.
+    queued = "2 * n_jobs" if prefer == "threads" else "n_jobs"
     if type(get_active_backend()[0]).__name__ == "DaskDistributedBackend":
         workers, threads, queued = -1, [1] * len(tasks), "all"
     order = _in_turns(tasks)
