@@ -334,3 +334,15 @@ def test_a_firm_that_is_named_on_its_first_row_only():
     history = actions(("2014-01-10", "A"), ("2014-06-10", "B"), ("2015-01-10", "BB"), columns=())
     with pytest.raises(InputError, match="fill that column down"):
         labels(history.assign(gvkey=[1, None, None, 9]))
+
+
+def test_a_history_with_a_column_for_each_firm():
+    kind = " - S&P Issuer Credit Rating Local Currency LT"
+    history = pd.DataFrame({
+        "Dates": pd.date_range("2015-01-31", periods=12, freq="ME"),
+        f"Alder Inc. (NYSE:ALD){kind}": ["A"] * 5 + ["BBB"] * 7,
+        f"Birch Inc. (NYSE:BIR){kind}": "BB",
+        f"Cedar Inc. (NYSE:CED){kind}": [None] * 8 + ["B"] * 4,
+    })  # fmt: skip
+    ratios = pd.DataFrame({"ticker": ["ALD", "BIR", "CED"], "date": "2014-12-31", "roa": 0.1})
+    assert labels(history, ratios) == ["BBB", "BB", None]

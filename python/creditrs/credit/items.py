@@ -154,6 +154,8 @@ _PARTS = (
           "current borrowings|短期借款 > short-term loans|bank loans and overdrafts > "
           "notes payable|bank overdrafts"),
     _owed("commercial_paper"),
+    _owed("short_term_bills", "应付短期票券|应付商业本票/承兑汇票|应付短期债券"),
+    _owed("with_current_portion"),  # Long-term debt, and the part of it that is due within a year.
     _owed("vendors_debt"),  # A total that is less reliable than its parts.
     # A spread's own lines of debt, by when they fall due.
     *(_owed(f"{term}_borrowings", adds_up=True) for term in ("current", "noncurrent", "other")),
@@ -164,7 +166,7 @@ _PARTS = (
           "current long-term debt|一年内到期的非流动负债|유동성장기부채"),
     _owed("bank_loans", "long-term borrowings|long-term loans|长期借款|장기차입금 > "
           "bank loans|term loans|term debt"),
-    _owed("bonds", "bonds payable|应付债券 > bonds|senior notes"),
+    _owed("bonds", "bonds payable|应付债券|应付公司债|应付公司债-非流动 > bonds|senior notes"),
     Item("surplus_reserve", "盈余公积"),
     Item("undistributed_profit", "未分配利润"),
     _total("share_price", "stock price"),
@@ -196,7 +198,7 @@ _PARTS = (
 ITEMS = {item.name: item for item in _MAIN + _MINOR}
 MAIN_ITEMS = tuple(item.name for item in _MAIN)
 DEBTS = ("debt", "short_term_debt", "long_term_debt", "short_term_loans", "current_portion",
-         "bank_loans", "bonds")  # fmt: skip
+         "bank_loans", "bonds", "short_term_bills", "with_current_portion")  # fmt: skip
 # These only serve to check and tell the others.
 CHECK_LINES = {"other_income", "total_income", "free_cash_flow", "investing_cash_flow",
                "financing_cash_flow", "change_in_cash"}  # fmt: skip
@@ -244,7 +246,8 @@ IDENTITIES = (
     ("long_term_debt", "noncurrent_borrowings"),
     ("debt", "other_borrowings + optional(current_borrowings) + optional(noncurrent_borrowings)"),
     ("short_term_loans", "commercial_paper"),
-    ("short_term_debt", "total(short_term_loans, current_portion)"),
+    ("short_term_debt", "total(total(short_term_loans, short_term_bills), current_portion)"),
+    ("long_term_debt", "with_current_portion - optional(current_portion)"),
     ("long_term_debt", "total(bank_loans, bonds)"),
     ("long_term_debt", "nil(total_liabilities - current_liabilities) + 0 * short_term_debt"),
     ("debt", "short_term_debt + long_term_debt"),

@@ -28,7 +28,7 @@ _SYNONYMS = """
   thb, try, rub, pln, dkk, nzd, egp, bdt, lkr, kes, cop, clp, pen, crs, lac, mln, mio, bil, ty,
   trieu, juta, only, consolidato, consolidee, consolide, consolidada, standalone, i, fra, fran, den,
   van, uit, cac, cac khoan, par l, par, lie, liee, ao, trong do, 连结, 으로인한, 연결, items, line,
-  adjustments for, add back, funds
+  adjustments for, add back, funds, 来自
 about: per, ratio, growth, margin, rate, yoy, qoq, pct, percent, percentage, average, avg, mean,
   median, day, turn, return, yield, multiple, coverage, beginning, begin, opening, start, prior,
   previous, prev, lag, last year, next, log, ln, forecast, estimate, budget, target, pro forma,
@@ -59,7 +59,7 @@ current portion: current maturities, current installments, current port, curr po
   due within one year, within one year, within 1 year, due in one year, 一年内到期, current part,
   maturing within one year, payable within one year, falling due within one year,
   due in less than one year, 1年内返济予定, 一年内返济予定, 유동성, den han tra,
-  jatuh tempo dalam satu tahun, porcion corriente, porcion circulante
+  jatuh tempo dalam satu tahun, porcion corriente, porcion circulante, 一年或一营业周期内到期
 noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, non correnti,
   langfristige, tidak lancar, duran, trwale, внеоборотные, 非流动, 비유동, due after one year,
   after one year, after more than one year, beyond one year, langsiktig, langlopende,
@@ -80,10 +80,11 @@ total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se, total r
   부채및자본총계, 자본및부채총계
 longterm debt: ltd
 holder equity: s over e, shareholders funds, partners capital, members capital,
-  shareholders investment, capital and reserves, капитал и резервы, se
+  fondos de los accionistas, shareholders investment, capital and reserves, капитал и резервы, se
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
-  eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar, kapital wlasny, 权益, 자본,
-  eget kapital, капитал, egenkapital, eigen vermogen, oma paaoma, modal, ozkaynak, 纯资产
+  capital propio, eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar,
+  kapital wlasny, 权益, 자본, eget kapital, капитал, egenkapital, eigen vermogen, oma paaoma, modal,
+  ozkaynak, 纯资产
 holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
   hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主, 株主, pemilik, proprietaires,
   propietarios, acionistas, azionisti, aktionare, 소유주, co dong, chu so huu
@@ -110,7 +111,7 @@ equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerle
   cash eq, ce, tuong duong tien, mezzi equivalenti, ich ekwiwalenty, liquid assets, 性资产, 성자산,
   equivalenti
 bank: hand, banco, banque, 预金, 預金, balances with banks, bank accounts, bank deposits, bancos,
-  depositos a la vista
+  depositos a la vista, 银行
 investment: invest, inv, inversiones, security, marketable securities, financial investments,
   inversiones financieras, investasi, dau tu tai chinh, 금융상품, 有价证券, 有価证券, wertpapiere,
   marketable debt securities, available for sale securities, available for sale, placements,
@@ -134,7 +135,7 @@ debt: borrowing, financial debt, interest bearing, interest bearing liabilities,
   rantebarande skulder, leningen, 有息负债, utang bank, hutang bank, utang obligasi,
   deudas con entidades de credito, creditos bancarios, bankverbindlichkeiten,
   verbindlichkeiten gegenuber kreditinstituten, debiti verso banche, anleihen, loan funds, 社债,
-  사채, trai phieu chuyen doi, otros pasivos financieros
+  사채, 公司债, trai phieu chuyen doi, otros pasivos financieros
 loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar, notes payable,
   借入金, darlehen, finanziamenti
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
@@ -142,7 +143,7 @@ lease: finance lease, capital lease, capitalized lease, lease obligation, lease 
 revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
   umsatz, umsatzerlose, chiffre d affaires, pendapatan, penjualan, doanh thu, hasilat, przychody,
   выручка, 收入, 매출, 매출액, 売上, 売上高, net turnover, sales turnover, sales to customers,
-  venda, cifra de negocios, importe neto de la cifra de negocios,
+  venda, cifra de negocios, importe neto de la cifra de negocios, cifra de ventas,
   ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익, intakter,
   driftsinntekter, salgsinntekter, liikevaihto, satis gelirleri, satislar, business revenue,
   revenue from external customers, income from sales, top line, ricavi delle vendite,
@@ -155,7 +156,8 @@ expense: exp, charge, gastos, despesas, oneri, aufwand, aufwendungen, beban, chi
   비용, giderleri, к уплате, расходы, despesa, charges, custos
 profit: income, inc, earning, result, utilidad, resultado, beneficio, ganancia, lucro, resultat,
   benefice, utile, risultato, ergebnis, gewinn, laba, loi nhuan, kari, zysk, прибыль, 利润, 利益,
-  盈余, 이익, p over l, winst, voitto, tulos, kar, resultaat, wynik, 损益, lai, ganancias, excedente
+  盈余, 이익, p over l, p over g, winst, voitto, tulos, kar, resultaat, wynik, 损益, lai, ganancias,
+  excedente
 afterfinancing: 营业利润, loi nhuan thuan tu hoat dong kinh doanh
 net profit: 净利, 归母净利润, konzernergebnis, jahresuberschuss, jahresergebnis, periodenergebnis,
   bottom line, net income over starting line
@@ -166,13 +168,14 @@ incomeexpense: income expense, inc exp, income cost
 expenseincome: expense income, cost income
 operating: op, oper, operation, operational, operativo, operativa, operacion, operacional,
   operacionais, explotacion, exploitation, betriebs, operasi, hoat dong kinh doanh, 营业, 经营,
-  영업, operacionales, operationnel, operationnelles, rorelse, faaliyet, betrieblicher,
+  영업, 营运, operacionales, operationnel, operationnelles, rorelse, faaliyet, betrieblicher,
   betrieblichen, laufender, operatives, operativer, operative, operacyjny, operacyjnej,
   dzialalnosci operacyjnej, операционная, операционной, операционных, текущих, drifts, bedrijfs,
   liike, esas faaliyet, isletme, lopande, operasional, operationele, operacoes, operaciones, sxkd,
   san xuat kinh doanh
 nonoperating: non op
-continuing: continuing operations, continuing ops, cont ops, ordinary activities, 继续营业单位
+continuing: continuing operations, continuing ops, cont ops, ordinary activities, 继续营业单位,
+  ordinarios
 activity: act, business activities, contracts with customers, actividades, atividades, aktivitas,
   活动, 활동, activites, tatigkeit, geschaftstatigkeit, деятельности, verksamheten,
   faaliyetlerinden, faaliyetlerden, aktiviteter, activiteiten, операций
@@ -243,9 +246,9 @@ _WITHOUT_SYNONYMS = ("to", "over", "portion", "common", "intangible", "provision
 # Traditional, Japanese and barred letters, and the plain ones that stand for them.
 _SIMPLIFIED = str.maketrans(
     "資產産負債總総計額動淨純權東業営營歸屬於現約當應帳貨設備廠潤損虧餘費財務稅舊攤銷"
-    "長収與經後繼續單đĐ",
+    "長収與經後繼續單內銀據遞預項準賃幣匯兌來運週關係購處đĐ",
     "资产产负债总总计额动净纯权东业营营归属于现约当应帐货设备厂润损亏余费财务税旧摊销"
-    "长收与经后继续单dD",
+    "长收与经后继续单内银据递预项准赁币汇兑来运周关系购处dD",
 )
 _OFTEN_MISTYPED = ("liability", "liabilities", "equity", "asset", "depreciation", "amortization",
                    "receivable", "equivalent", "shareholder", "operating", "activity", "inventory",
@@ -274,8 +277,13 @@ def terms(label: str) -> list[str]:
     return found
 
 
+def simplified(text: str) -> str:
+    """Write traditional and Japanese characters as the simplified ones that are listed."""
+    return text.translate(_SIMPLIFIED)
+
+
 def _spoken(text: str) -> list[str]:
-    text = text.translate(_SIMPLIFIED).replace("/", " over ")
+    text = simplified(text).replace("/", " over ")
     return [singular(word) for word in plain(re.sub(r"[^\x00-\x7f]", _lowered, text)).split()]
 
 

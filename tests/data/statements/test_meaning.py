@@ -182,3 +182,47 @@ def test_a_period_that_is_no_date_yields_to_the_year():
 def test_worldscope_is_read_by_its_codes():
     found = read({"ASSETS (WC02999)": 1000, "WC01001": 900, "WC03255": 250})
     assert found.loc[0, ["total_assets", "revenue", "debt"]].tolist() == [1000, 900, 250]
+
+
+def test_long_term_debt_that_includes_its_current_portion_counts_it_once():
+    lines = table(Assets=1000, Current_portion_of_debt=30)
+    found = read(lines | {"Long-term debt (includes current portion)": times(330)[0]})
+    assert found.loc[0, ["short_term_debt", "long_term_debt", "debt"]].tolist() == [30, 300, 330]
+
+
+def test_debt_is_not_nil_beside_loans_that_are_not_placed():
+    found = read(table(
+        Assets=1000, Payables=110, Accruals=47, Total_current_liabilities=157, Provisions=20,
+        Total_liabilities=177, Equity=823, Loans=90,
+    ))  # fmt: skip
+    assert found["debt"].isna().all()
+    assert "Debt leaves out 'Loans'" in notes(found)
+
+
+def test_an_operating_profit_after_finance_costs_is_no_ebit():
+    found = read(table(
+        Revenue=900, Cost_of_sales=600, Selling_expenses=123, Financial_expenses=30,
+        Operating_profit=147, PBT=152,
+    ))  # fmt: skip
+    assert found["ebit"][0] == 182
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "資產總額|短期借款|應付短期票券|一年內到期長期負債|應付公司債",
+        "SUMASSET|STBORROW|NONLLIABONEYEAR|LTBORROW|BONDPAY|SUMSHEQUITY",
+    ],
+)
+def test_chinese_debt_has_all_its_parts(labels):
+    assert (
+        read(dict(zip(labels.split("|"), [1000, 40, 15, 25, 100, 500], strict=False)))["debt"][0]
+        == 180
+    )
+
+
+def test_sabi_is_read_in_spanish():
+    amounts = {"Total activo": 1000, "Pasivo líquido": 200, "Deudas financieras": 50,
+               "Acreedores a L. P.": 350, "Ingresos de explotación": 900}  # fmt: skip
+    found = read({f"{label}\nmil EUR": amount for label, amount in amounts.items()})
+    assert found.loc[0, ["current_liabilities", "debt", "revenue"]].tolist() == [200, 400, 900]

@@ -27,19 +27,24 @@ LAYOUT = Layout(
 
 # Each line's fields at Tushare, East Money (as AKShare gives them) and Wind.
 _FIELDS = {
+    "total_assets": "sumasset",
+    "current_assets": "sumlasset",
+    "total_liabilities": "sumliab",
+    "current_liabilities": "sumlliab",
     "cash_at_bank": "money_cap|monetaryfund|MONETARYFUNDS|MONETARY_CAP",
     "receivables": "accounts_receiv|ACCOUNTS_RECE|ACCT_RCV|accountrec",
     "plant": "fix_assets|FIXED_ASSET|fix_assets_total",
     "payables": "acct_payable|ACCOUNTS_PAYABLE|accountpay",
     "short_term_loans": "st_borr|SHORT_LOAN|ST_BORROW",
-    "current_portion": "non_cur_liab_due_1y|NONCURRENT_LIAB_1YEAR|NON_CUR_LIAB_DUE_WITHIN_1Y",
+    "current_portion": "non_cur_liab_due_1y|NONCURRENT_LIAB_1YEAR|NON_CUR_LIAB_DUE_WITHIN_1Y|"
+    "nonlliaboneyear",
     "bank_loans": "lt_borr|LONG_LOAN|LT_BORROW",
-    "bonds": "bond_payable|BONDS_PAYABLE",
+    "bonds": "bond_payable|BONDS_PAYABLE|bondpay",
     "equity": "total_hldr_eqy_inc_min_int|TOTAL_EQUITY|TOT_SHRHLDR_EQY_INCL_MIN_INT|sumshequity",
     "surplus_reserve": "surplus_rese|SURPLUS_RESERVE|SURPLUS_RSRV",
-    "undistributed_profit": "undistr_porfit|UNASSIGN_RPOFIT|UNDISTRIBUTED_PROFIT",
+    "undistributed_profit": "undistr_porfit|UNASSIGN_RPOFIT|UNDISTRIBUTED_PROFIT|retainedearning",
     "revenue": "revenue|OPERATE_INCOME|OPER_REV|total_revenue|TOTAL_OPERATE_INCOME|TOT_OPER_REV|"
-    "totaloperatereve",
+    "operatereve|totaloperatereve",
     "cost_of_sales": "oper_cost|OPERATE_COST|LESS_OPER_COST|operateexp",
     "costs_with_financing": "total_cogs|TOTAL_OPERATE_COST|TOT_OPER_COST|totaloperateexp",
     "interest": "fin_exp_int_exp|FE_INTEREST_EXPENSE|STMNOTE_FINEXP",

@@ -1,4 +1,4 @@
-"""Orbis and its national editions, such as Amadeus and Fame, by label or by mnemonic."""
+"""Orbis and its national editions, such as Amadeus, Fame and Sabi, by label or by mnemonic."""
 
 from creditrs.data.layouts.layout import Layout
 
@@ -11,25 +11,30 @@ LAYOUT = Layout(
         "Operating profit (loss) [EBIT]",
         "Operating revenue (Turnover)",
         "TOAS",
+        "P/G antes de impuestos",
+        "Pasivo líquido",
+        "Result. ordinarios antes Impuestos",
     ),
     lines={
         "total_assets": "TOAS",
         "current_assets": "CUAS",
-        "receivables": "Debtors|DEBT",
+        "cash_at_bank": "Tesorería",
+        "receivables": "Debtors|DEBT|Deudores",
         "inventory": "Stock|STOK",
-        "noncurrent_assets": "Fixed assets|FIAS",
-        "current_liabilities": "CULI",
-        "noncurrent_liabilities": "NCLI",
+        "noncurrent_assets": "Fixed assets|FIAS|Inmovilizado",
+        "current_liabilities": "CULI|Pasivo líquido",
+        "noncurrent_liabilities": "NCLI|Pasivo fijo",
         "payables": "Creditors|CRED",
-        "short_term_debt": "Loans|Loans & short-term debt|LOAN",
-        "long_term_debt": "LTDB",
+        "short_term_debt": "Loans|Loans & short-term debt|LOAN|Préstamos|Deudas financieras",
+        "long_term_debt": "LTDB|Acreedores a L. P.",
         "equity": "SHFD",
-        "revenue": "Operating revenue (Turnover)|OPRE",
+        "revenue": "Operating revenue (Turnover)|OPRE|Ingresos de explotación|"
+        "Ingresos de explotación (Cifra de ventas)",
         "ebitda": "EBTA",
         "ebit": "Operating P/L [EBIT]|Operating profit (loss) [EBIT]|OPPL",
-        "interest": "Interest paid|INTE",
+        "interest": "Interest paid|INTE|Intereses pagados",
         "pretax_income": "P/L before tax|Profit (loss) before tax [PBT]|PLBT",
         "net_income": "P/L for period [Net income]|Profit (loss) for the period [Net income]|"
-        "P/L after tax|Profit (loss) after tax [PAT]|PLAT",
+        "P/L after tax|Profit (loss) after tax [PAT]|PLAT|P/G por período [=Ingresos netos]",
     },
 )

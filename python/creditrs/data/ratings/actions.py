@@ -188,10 +188,11 @@ def _parsed(
 
 def _notes(section: Ratings, unreadable: pd.Series) -> list[str]:
     notes = []
-    if section.snapshot_months:
+    if months := section.snapshot_months:
+        every = "month" if months == 1 else f"{months} months"
         notes.append(
-            f"The ratings are snapshots, one every {section.snapshot_months} months: each holds "
-            "until the next is due, and a firm that drops out is unrated."
+            f"The ratings are snapshots, one every {every}: each holds until the next is due, and "
+            "a firm that drops out is unrated."
         )
     if len(unreadable):
         notes.append(

@@ -13,6 +13,7 @@ from creditrs.data.links import Codes
 from creditrs.data.matching import number_issuers
 from creditrs.data.panel import take
 from creditrs.data.ratings.section import RATINGS_FILE, Ratings
+from creditrs.data.ratings.side_by_side import with_column_of_firms
 from creditrs.data.wide import split_period, to_long, yearly_stems
 from creditrs.errors import InputError
 from creditrs.reading.cells import dated_columns
@@ -49,7 +50,7 @@ class RatingsFile:
         """Tidy a file. FISD's ratings of bonds get each bond's maturity and level from `issues`."""
         if ratings.frame.empty:
             raise InputError("The ratings have no rows. Check the filter that made the table.")
-        table = _with_row_a_date(ratings)
+        table = _with_row_a_date(with_column_of_firms(ratings))
         frame = with_plain_headers(table.frame).copy(deep=False)
         if issues is None and first_of(frame.columns, ["issue_id"]) is None:
             return cls(replace(table, frame=frame), Codes(frame))

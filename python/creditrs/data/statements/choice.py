@@ -49,7 +49,8 @@ _MOSTLY = 0.8
 _MUSTS = (BALANCE, FOLLOWS_FROM_PRETAX, *BOUNDS.values())
 _OTHER_CASH_FLOWS = {"investing_cash_flow", "financing_cash_flow", "change_in_cash"}
 _NEAR_CASH, _RESERVES = ("short_term_investments", "bank_deposits"), "reserves_and_surplus"
-_LONG_TERM = ("long_term_debt", "noncurrent_borrowings", "bank_loans", "bonds")
+_LONG_TERM = ("long_term_debt", "noncurrent_borrowings", "bank_loans", "bonds",
+              "with_current_portion")  # fmt: skip
 _NOT_LONG_TERM = {
     *DEBTS, "commercial_paper", "vendors_debt", "current_borrowings", "other_borrowings",
 } - {*_LONG_TERM}  # fmt: skip

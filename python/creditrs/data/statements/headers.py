@@ -9,6 +9,7 @@ from typing import NamedTuple
 from creditrs.credit.items import CHECK_LINES, LINES
 from creditrs.credit.ratios import RATIOS
 from creditrs.credit.spelling import spelling
+from creditrs.credit.vocabulary import simplified
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
 from creditrs.data.statements.phrases import worded
@@ -34,7 +35,8 @@ _DECORATION = Pattern(
 # What data services append to a name, as in "[FY 2023] ($USDmm, Historical rate)" or "th USD".
 _APPENDED = Pattern(
     r"\[(latest|ltm|[fc][yq])[^\]]*\]|\([$€£]?[A-Z]{3}(mm|bn|k)?, [^)]*\)"
-    r"|\(in (b [A-Z]{3}|cr)\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\blast avail\. yr"
+    r"|\(in (b [A-Z]{3}|cr)\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\bmil EUR\b"
+    r"|\blast avail\. yr|\búlt\. año disp\."
     r"|\b(US|[AC])\$",
     re.IGNORECASE,
 )
@@ -50,9 +52,9 @@ _UNITS = (
     (1e7, Pattern(r"\b(crores?|(rs|inr|in) cr)\b")),
     (1e5, Pattern(r"\b(lakhs?|lacs)\b")),
     (1e8, Pattern(r"亿元")),
-    (1e6, Pattern(r"\b(millions?|mm|mn|mil|mln|m|musd|meur|mio)\b|百万")),
+    (1e6, Pattern(r"\b(millions?|mm|mn|mil(?! eur)|mln|m|musd|meur|mio)\b|百万")),
     (1e4, Pattern(r"万元")),
-    (1e3, Pattern(r"\b(thousands?|th|000|k|[kt]eur|kusd)\b|千元")),
+    (1e3, Pattern(r"\b(thousands?|th|000|k|[kt]eur|kusd|mil eur)\b|千元")),
 )
 # These only look like a unit: that of a filing's shares, an amount within a label, and a name.
 _NO_UNIT = Pattern(
@@ -110,6 +112,7 @@ def plain_match(header: str) -> LineMatch | None:
     found = (
         names.get(key(name.replace(" & ", " and ")))
         or names.get(key(name))
+        or names.get(key(simplified(name)))
         or names.get(spelled)
         or names.get(spelled.removesuffix("net"))
     )

@@ -99,12 +99,14 @@ def _net_interest(samples: Samples) -> dict[str, str]:
 def _after_interest(frame: pd.DataFrame, samples: Samples) -> dict[str, str]:
     """Find an "operating profit" from which finance costs were taken, as is usual in Asia.
 
-    The lines between it and the gross profit add up to it, and only with those costs.
+    The lines between it and the gross profit, or else revenue, add up to it only with those
+    costs.
     """
     place = frame.columns.get_loc
     costs = [*samples.get("interest", ()), *samples.get("net_finance_costs", ())]
     meant = {}
-    for gross, profit in product(samples.get("gross_profit", ()), samples.get("ebit", ())):
+    starts = samples.get("gross_profit") or samples.get("revenue", ())
+    for gross, profit in product(starts, samples.get("ebit", ())):
         between = frame.columns[place(gross) + 1 : place(profit)]
         paid = [name for name in costs if name in between and not is_in_cash_flow(name)]
         steps = [name for name in between if frame[name].dtype.kind in "fiu"]

@@ -7,7 +7,7 @@ import re
 from functools import cache, lru_cache
 
 from creditrs.credit.items import LINES
-from creditrs.credit.vocabulary import terms
+from creditrs.credit.vocabulary import simplified, terms
 from creditrs.patterns import Pattern
 
 # Each line's wordings, the most preferred first, in the terms of `credit.vocabulary`. A label must
@@ -48,6 +48,7 @@ _WORDINGS = {
     "plant": "net property equipment; property equipment",
     "payables": "trade payable + current liability over;"
     "trade payable andother|accrued + andother accrued current expense liability",
+    "with_current_portion": "longterm debt|loan including current + portion lease net",
     "short_term_debt": f"shortterm current debt|loan longterm + portion including over {_DEBT};"
     f"shortterm current portion debt|loan + over {_DEBT}",
     "current_portion": f"current portion debt|loan + longterm noncurrent over {_DEBT};"
@@ -78,7 +79,8 @@ _WORDINGS = {
     "loss before other incomeexpense|expense|profit + expense",
     "depreciation": "depreciation amortization + depletion expense cost over andother cash flow;"
     "depreciation amortization + property equipment asset intangible depletion expense over "
-    "noncash continuing loss ebitda cost year andother operating lease rightofuse provision *",
+    "noncash continuing loss ebitda cost year andother operating lease rightofuse provision "
+    "noncurrent tangible *",
     "plant_depreciation": "depreciation + expense property equipment tangible asset year cash flow "
     "provision depletion;"
     "depreciation property|equipment + property equipment expense depletion investment operating "
@@ -147,7 +149,9 @@ _ASIDES = (
     (r"(?i)(?<=[a-z)]) ?/ ?(?=\(|loss|expense|income)", " "),
 )  # fmt: skip
 
-_TAIL = Pattern(r"(?i)(?<=\w)\W+(includ(ing|es)|incl\b|excluding amorti).*|\([^()]*[$€£] ?\d.*")
+_TAIL = Pattern(
+    r"(?i)(?<=\w)\W+(includ(ing|es)|incl\b|exclu\w+ (of )?(amorti|amount)).*|\([^()]*[$€£] ?\d.*"
+)
 # A wording that fits only without its tail comes after any that fits the whole label.
 _WITHOUT_TAIL = 10
 
@@ -158,17 +162,17 @@ _BORROWING = (
     r"|(due|owed|payable|liabilities) to (banks?|credit institutions)|bank indebtedness"
     r"|interest bearing|(financing|long term) obligations?|current portion of long term"
     r"|current (maturities|installments))\b"
-    r"|借款|债券|融资券|一年内到期的非流动负债|차입금|사채"
+    r"|借款|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
 )
 # Among the liabilities, these are no borrowings. Elsewhere in a file, nor are the next.
 _OWED_OTHERWISE = (
     r"\b(receivables?|allowance|net debt|issuance|costs?|discount|equity|service|deposits|trade"
     r"|interest(?! bearing)|non ?interest|other (current )?liabilities|preferred|accounts payable"
-    r"|provisions?)\b|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
+    r"|provisions?|ratio|growth|change|chg|yoy)\b|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
 )
 _NOT_OWED = (
-    r"\b(assets?(?! (backed|based))|securities|investments?|doubtful|bad|net cash|ratio|growth"
-    r"|change|chg|yoy|ebitda|repay\w*|proceeds|issued|repaid)\b"
+    r"\b(assets?(?! (backed|based))|securities|investments?|doubtful|bad|net cash"
+    r"|ebitda|repay\w*|proceeds|issued|repaid)\b"
 )
 # The terms that show as much in other languages.
 _OF_NO_BALANCE = {"receivable", "change", "cash", "expense", "lending"}
@@ -234,6 +238,7 @@ def _wordings() -> list[tuple[str, int, list[set[str]], set[str]]]:
 def is_borrowing(spoken: str, is_owed: bool = False) -> bool:
     """Tell the label of debt, whatever follows its name. It may be known that it `is_owed`."""
     name = re.sub(r" (net of|less|including|excluding|see|issued to) .*| note \d+$", "", spoken)
+    name = simplified(name)
     is_named = re.search(_BORROWING, name) or _said(name) & {"debt", "loan"}
     if not is_named or re.search(_OWED_OTHERWISE, name):
         return False
@@ -253,9 +258,9 @@ def is_investment(label: str) -> bool:
 
 def is_lease(spoken: str) -> bool:
     """Tell the label of leases, which some count as debt."""
-    return bool(re.search("lease|租赁", spoken))
+    return bool(re.search("lease|租赁", simplified(spoken)))
 
 
 def is_trading_liability(spoken: str) -> bool:
     """Tell the label of a liability that is known to be no debt."""
-    return bool(re.search(_TRADING, spoken))
+    return bool(re.search(_TRADING, simplified(spoken)))

@@ -49,7 +49,7 @@ class Borrowings:
         tops = [at for at in found if not set(rows.above(at)) & set(found)]
         due = {at: rows.term(at) for at in tops if at not in lessened}
         for at in self._within_others(due):
-            del due[at]
+            due.pop(at, None)
         # Beside current liabilities in one lump, a row that says only "Debt" is all that is shown.
         bare = [at for at in due if rows.lines[at] == "debt" and not term_said(rows.headings[at])]
         is_all = len(bare) == len(due) == 1 and CURRENT not in rows.closed_terms()
@@ -80,6 +80,18 @@ class Borrowings:
             if at in self._named or rows.lines[at] in DEBTS
             if rows.lines[at] != "debt" and rows.term(at) in terms and not self._is_owed(at)
         }
+
+    @cached_property
+    def apart(self) -> list[int]:
+        """The rows that are named like borrowings, and stand in no statement."""
+        rows = self._rows
+        return [
+            at
+            for at, text in enumerate(rows.spoken)
+            if (rows.lines[at] in DEBTS or is_borrowing(text)) and (rows.figures[at] > 0).any()
+            if at not in self._named and rows.wholes[at] < 0 and not rows.is_asset(at)
+            if rows.statement_at(at) not in (IN_CASH_FLOW, INCOME)
+        ]
 
     def uncounted(self) -> list[int]:
         """List the borrowings that others hold or repeat, so that their names must not count."""
@@ -113,6 +125,8 @@ class Borrowings:
     def _within_others(self, due: dict[int, str]) -> list[int]:
         """Find the parts of borrowings, where the balance sheet's own sums do not show them."""
         rows, within = self._rows, []
+        if any(rows.lines[at] == "with_current_portion" and not self._is_owed(at) for at in due):
+            within += [at for at in due if rows.lines[at] == "current_portion"]
         for term in set(due.values()):
             own = [at for at in due if due[at] == term]
             if not all(map(self._is_owed, own)):

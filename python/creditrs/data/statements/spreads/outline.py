@@ -73,7 +73,7 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     nil = {
         f"{term}_borrowings": total
         for term, total in rows.closed_terms().items()
-        if not taken & {term, ""} and not has_total
+        if not taken & {term, ""} and not has_total and (borrowings.terms or not borrowings.apart)
     }
     return Outline(names, wholes, nil, [labels[at] for at in doubtful])
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from creditrs.credit import items
 from creditrs.credit.items import LINES
 from creditrs.credit.vocabulary import terms as terms_of
 from creditrs.data.statements.headers import IN_CASH_FLOW, any_match
@@ -36,10 +37,7 @@ OWED_TOTALS = {
 TOTALS = ASSET_TOTALS | OWED_TOTALS
 LAST_OF_SHEET = {"total_liabilities", "liabilities_and_equity", "equity", "total_equity"}
 CURRENT_LINES = {"receivables", "inventory", "payables", "short_term_investments", "bank_deposits"}
-DEBTS = {
-    "short_term_debt", "short_term_loans", "commercial_paper", "current_portion", "long_term_debt",
-    "bank_loans", "bonds", "debt",
-}  # fmt: skip
+DEBTS = {*items.DEBTS, "commercial_paper"}
 _ENGLISH = {
     "total": "total", "asset": "assets", "liability": "liabilities", "current": "current",
     "noncurrent": "noncurrent", "shortterm": "short term", "longterm": "long term",
