@@ -53,6 +53,9 @@ _FORMS = [
     )
 ]
 _TWO_YEARS = Pattern(rf"{_FISCAL}? ?(\d{{4}})[-/](\d\d|\d{{4}})")
+_YEAR_AS_DAY = Pattern(rf"(\d\d?)-{_NAME}")
+# Later numbers are the last days of months.
+_LATEST_AS_DAY = 27
 # Every form has a year, so this quickly rules most text out.
 _DIGITS = Pattern(r"\d\d")
 # From 1970 on. Smaller numbers are more likely the days since 1960 that SAS and Stata count.
@@ -98,6 +101,20 @@ def with_fiscal_years(texts: list[str]) -> list[str]:
     if consecutive and not all(1 <= int(second) <= 12 for _, second in spans.values()):
         return [ends.get(text, text) for text in texts]
     return texts
+
+
+def with_short_years(texts: list[str]) -> list[str]:
+    """Spell ``23-Mar``, which Excel made of March 2023, as that, if the years run on."""
+    found = {text: match for text in texts if (match := _YEAR_AS_DAY.fullmatch(text.lower()))}
+    years = sorted({int(match[1]) for match in found.values()})
+    if (
+        len(years) < 2
+        or years != list(range(years[0], years[-1] + 1))
+        or years[-1] > _LATEST_AS_DAY
+    ):
+        return texts
+    spelled = {text: f"{match['name']} {2000 + int(match[1])}" for text, match in found.items()}
+    return [spelled.get(text, text) for text in texts]
 
 
 def full_year(digits: str) -> int:

@@ -21,6 +21,7 @@ from creditrs.reading.date_forms import (
     read_date,
     spell,
     with_fiscal_years,
+    with_short_years,
 )
 from creditrs.reading.headers import words
 from creditrs.reading.numbers import is_missing
@@ -156,7 +157,7 @@ def _read_days(
     distinct: list[Any], positions: np.ndarray, day_first: bool | None, column: str
 ) -> np.ndarray:
     """Read distinct values in any form, or refuse if too many rows hold no date."""
-    texts = with_fiscal_years(list(map(spell, distinct)))
+    texts = with_short_years(with_fiscal_years(list(map(spell, distinct))))
     if day_first is None:
         if (year_first := _year_comes_first(texts)) is None:
             raise InputError(

@@ -52,6 +52,8 @@ class Table:
         The columns that say whose a row is and when, once they are stated or found.
     reading : ReadOptions
         How the file was read, with the evidence for what was not stated.
+    sheets : tuple of str
+        The sheets that this one was chosen from.
     """
 
     frame: pd.DataFrame
@@ -62,6 +64,7 @@ class Table:
     firm: str | None = None
     date: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
+    sheets: tuple[str, ...] = ()
 
     def with_column(self, name: str, values: pd.Series) -> Self:
         """Return the table with a column added or replaced."""
@@ -132,6 +135,11 @@ def read_grids(
         return {name: _first_rows(grid, head) for name, grid in grids.items()}
 
 
+def table_of_rows(rows: list[Row], options: ReadOptions = _DEFAULTS) -> Table:
+    """Type rows of text that were rearranged after `read_grids`. The first is the header."""
+    return _from_grid(Grid.of_rows(rows), options, ".")
+
+
 def _first_rows(grid: Grid, count: int | None) -> list[Row]:
     rows = grid.rows(range(len(grid))[:count])
     width = max(map(len, rows), default=0)
@@ -186,7 +194,8 @@ def _read(path: Path, options: ReadOptions) -> Table:
         table = _from_stored(read_typed(raw, suffix, options.encoding), options)
     elif sheets := sheets_of(raw, suffix, options):
         grid, notes = main_sheet(sheets)
-        table = _from_grid(grid, options, ".")
+        names = tuple(sheet.name for sheet in sheets if sheet.n_cells)
+        table = replace(_from_grid(grid, options, "."), sheets=names)
     else:
         text, notes = as_utf8(raw, options.encoding)
         grid = read_delimited(text, options.delimiter)

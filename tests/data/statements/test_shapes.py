@@ -499,3 +499,64 @@ def test_segments_that_count_revenue_otherwise_add_no_year(read):
     segments = [["", 2021, 2022, 2023], ["Total revenues", 9000, 9500, 9390]]
     segments += [[label, 1, 2, 3] for label in ("Total operating income", "Total interest expense")]
     assert_right(read(BS=[YEARS, *BALANCE], IS=[YEARS, *INCOME], Segments=segments))
+
+
+@pytest.mark.parametrize(
+    ("heads", "last"),
+    [
+        (["22-Mar", "23-Mar"], "03-31"),
+        (["2022.03", "2023.03"], "03-31"),
+        (["FY2022/3", "FY2023/3"], "03-31"),
+        (["X2022", "X2023"], "12-31"),
+        (["22A", "23A"], "12-31"),
+        (["('2022-06-30', '12M')", "('2023-06-30', '12M')"], "06-30"),
+    ],
+)
+def test_rarer_forms_of_a_period(read, heads, last):
+    assert_right(read([["", *heads], *LINES]), [f"2022-{last}", f"2023-{last}"])
+
+
+def test_parts_and_totals_in_two_columns_under_each_year(read):
+    rows = [
+        [label, "", a, "", b] if label.startswith("Total") else [label, a, "", b, ""]
+        for label, a, b in LINES
+    ]
+    assert_right(read([["", 2022, 2022, 2023, 2023], *rows]))
+
+
+def test_labels_after_the_figures(read):
+    assert_right(read([[2022, 2023, "index"], *([a, b, label] for label, a, b in LINES)]))
+
+
+def test_lines_of_a_csv_pasted_into_one_column(read):
+    rows = [[";".join(map(str, row))] for row in [["Item", 2022, 2023], *LINES]]
+    assert_right(read(Sheet1=rows))
+
+
+def test_figures_that_each_name_their_currency(read):
+    assert_right(read([YEARS, *([label, f"Rs. {a:,}", f"Rs. {b:,}"] for label, a, b in LINES)]))
+
+
+def test_statements_with_periods_in_rows_one_under_another(read):
+    balance, income = (zip(["Year", 2022, 2023], *own, strict=True) for own in (BALANCE, INCOME))
+    assert_right(read([*balance, [], *income]))
+
+
+def test_the_group_comes_before_the_parent_company(read):
+    halves = [[label, a / 2, b / 2] for label, a, b in LINES]
+    assert_right(read(Standalone=[YEARS, *halves], Consolidated=[YEARS, *LINES]))
+
+
+def test_years_that_have_not_ended_are_forecasts(read):
+    year = pd.Timestamp.today().year
+    ratios = read([["", *range(year - 2, year + 2)], *([*row, *row[1:]] for row in LINES)])
+    assert_right(ratios, [f"{year - 2}-12-31", f"{year - 1}-12-31"])
+    assert says(ratios, "they have not yet ended")
+
+
+def test_a_trailing_year_after_the_last_whole_one_is_kept(read):
+    days = ["Dec-31-2021", "Dec-31-2022", "Sep-30-2023"]
+    heads = [f"12 months\n{days[0]}", f"12 months\n{days[1]}", f"LTM\n12 months\n{days[2]}"]
+    balance, income = ([[label, a - 9, a, b] for label, a, b in own] for own in (BALANCE, INCOME))
+    ratios = read(Income_Statement=[["", *heads], *income], Balance_Sheet=[["", *days], *balance])
+    assert_right(ratios[1:], ["2022-12-31", "2023-09-30"])

@@ -25,7 +25,7 @@ _GROUP, _THOUSAND = Pattern(r"\d{3}(\.\d+)?"), 1000
 _MINOR = 0.02
 # A line seldom changes by this factor between periods.
 _UNLIKE = 5
-_SAMPLE = 60
+_SAMPLE, _SELDOM = 60, 1 / 3
 
 
 def aligned(block: Block, name: str) -> Block:
@@ -74,15 +74,26 @@ def _with_merged_cells_joined(block: Block) -> Block:
     for j in range(len(header) - 1, block.labels + 1, -1):
         for row in (row for row in body if row[j] in (")", ")%", "%")):
             row[j - 1], row[j] = row[j - 1] + row[j], ""
-        pairs = [{cell for cell in row[j - 1 : j + 1] if _is_figure(cell)} for row in body]
-        is_copy = header[j] and header[j] == header[j - 1] and all(len(each) < 2 for each in pairs)
-        if is_copy and any(_SIGN.fullmatch(row[j - 1]) for row in body):
+        if header[j] and header[j] == header[j - 1] and _are_one_column(body, j):
             header[j] = ""
-            for row, pair in zip(body, pairs, strict=True):
-                row[j - 1 : j + 1] = [*(pair or [""]), ""]
+            for row in body:
+                row[j - 1 : j + 1] = [next(filter(_is_figure, (row[j], row[j - 1])), ""), ""]
     for row in body:
         row[block.labels + 1 :] = ["" if _SIGN.fullmatch(c) else c for c in row[block.labels + 1 :]]
     return replace(block, header=header, body=body)
+
+
+def _are_one_column(body: TextRows, j: int) -> bool:
+    """Tell a column and the one before it that share one set of figures between them.
+
+    One has the currency signs, or else the parts of which the other has the sums.
+    """
+    pairs = [[cell for cell in row[j - 1 : j + 1] if _is_figure(cell)] for row in body]
+    if any(_SIGN.fullmatch(row[j - 1]) for row in body) and all(len({*x}) < 2 for x in pairs):
+        return True
+    counts = Counter(map(len, pairs))
+    has_both = all(any(_is_figure(row[at]) for row in body) for at in (j - 1, j))
+    return has_both and counts[2] < _SELDOM * counts[1]
 
 
 def _is_figure(cell: str) -> bool:

@@ -15,6 +15,7 @@ from creditrs.data.statements.spreads.periods import (
     period_within,
 )
 from creditrs.data.statements.spreads.sections import line_of
+from creditrs.reading.date_forms import with_short_years
 from creditrs.reading.numbers import is_number
 
 TextRows = list[list[str]]
@@ -69,7 +70,7 @@ def _is_amount(cell: str) -> bool:
 def blocks_in(rows: TextRows, labels: int) -> list[Block]:
     """Cut a table at each row of periods. A section or a firm may have such a row of its own."""
     if not (headers := _header_rows(rows, labels)):
-        rows = [row if line_of(row[labels]) else _with_serials_as_dates(row) for row in rows]
+        rows = [row if line_of(row[labels]) else _with_hidden_periods(row) for row in rows]
         headers = _header_rows(rows, labels)
     return _cut(rows, labels, {at: rows[at] for at in headers})
 
@@ -78,7 +79,11 @@ def blocks_dated_by_titles(rows: TextRows, labels: int, titles: list[str]) -> li
     """Cut a table of one period at each title that dates it, or else date it by `titles`."""
     rows = [*([text, *[""] * (len(rows[0]) - 1)] for text in titles), *rows]
     headers = {}
-    for is_lines, group in groupby(range(len(rows)), lambda at: has_amounts(rows[at], labels)):
+    # An amount may look like a year.
+    are_lines = [bool(row[labels]) and any(map(is_number, row[labels + 1 :])) for row in rows]
+    for is_lines, group in groupby(
+        range(len(rows)), lambda at: are_lines[at] or has_amounts(rows[at], labels)
+    ):
         texts = {} if is_lines else {at: " ".join(filter(None, rows[at])) for at in group}
         dated = {at: period_within(text) for at, text in texts.items() if not EVENT.search(text)}
         if found := [(not YEAR.fullmatch(date), at, date) for at, date in dated.items() if date]:
@@ -157,6 +162,14 @@ def _is_further(row: list[str], labels: int, own: set[str], last: set[str]) -> b
     if len(own) == 1:
         return len(last) == 1 and not any(map(is_number, row[labels + 1 :]))
     return own <= last or last <= own or _is_series(row[labels + 1 :])
+
+
+def _with_hidden_periods(row: list[str]) -> list[str]:
+    """Spell as periods what only a whole row of them shows to be: ``23-Mar``, or ``2023.12``."""
+    numbers = [cell for cell in row if is_number(cell)]
+    if len(numbers) > 1 and all(re.fullmatch(r"20\d\d\.(0[369]|12)", cell) for cell in numbers):
+        return [cell.replace(".", "/") if cell in numbers else cell for cell in row]
+    return with_short_years(_with_serials_as_dates(row))
 
 
 def _with_serials_as_dates(row: list[str]) -> list[str]:

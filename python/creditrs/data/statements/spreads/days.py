@@ -15,7 +15,8 @@ _MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?"
 )
 LAST_DAY = Pattern(
-    rf"(\d\d?(st|th)? )?\b{_MONTH}\b\.?(?(1)| \d\d?\b)|^{_MONTH}$|(?<=ends in ){_MONTH}\b"
+    rf"(\d\d?(st|th)?[ -])?\b{_MONTH}\b\.?(?(1)| \d\d?\b)|^{_MONTH}$|(?<=ends in ){_MONTH}\b"
+    rf"|(?<=[a-z]-){_MONTH}(?=\. all)|^(2[89]|3[01])/\d\d$"
 )
 _FULL_DATE = Pattern(r"\d+[-/.]\w+[-/.]\d+|[a-z]{3,}\.? \d\d?[,/] ?\d{4}")
 # A fiscal period of whole weeks may end this far from the end of a month.
@@ -33,7 +34,9 @@ def year_of(period: str) -> int:
 def with_day(period: str, texts: list[str]) -> str:
     """Complete a bare year by a last day that stands near it, as in ``Years ended June 30``."""
     day = next(filter(None, map(LAST_DAY.search, texts)), None)
-    return f"{day[0]} {year_of(period)}" if day and YEAR.fullmatch(period) else period
+    if not (day and YEAR.fullmatch(period)):
+        return period
+    return f"{day[0]}{'/' if '/' in day[0] else ' '}{year_of(period)}"
 
 
 def last_days(periods: dict[int, str], name: str, day_first: bool | None) -> pd.Series:

@@ -33,7 +33,7 @@ _STATEMENT_WORD = (
     r"|is|cfs?|p ?[&n]? ?l|income|stmt|statements?|profit|raw|three|fsm|sofp|soci"
     r"|profit(?: and | ?& ?| or | )?loss|cash|flows?|of|operations|position|spreads?|financials?"
     r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
-    r"|history|yearly|results?|quote|json|export|fundamentals?|comprehensive"
+    r"|stand.?alone|history|yearly|results?|quote|json|export|fundamentals?|comprehensive"
     r"|main|reports?|particulars|accounts?|analysis|dashboard|3(?=\W?stat)"
     r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )
@@ -162,7 +162,9 @@ class _Owned:
         is_copy = 2 * len(self.labels & host.labels) > len(self.labels | host.labels)
         if is_copy and self.fullness[:2] == host.fullness[:2]:
             # Copies of one form are firms, or a user's cases of one.
-            return not (self.has_assets and self.periods == host.periods) and self._repeats(host)
+            is_case = self.has_assets and self.periods == host.periods
+            has_plans = any(sheet.forecast_years for sheet in self.sheets)
+            return (has_plans or not is_case) and self._repeats(host)
         is_slight = not self.has_assets and (
             not self.has_revenue or (host.has_assets and not is_copy)
         )

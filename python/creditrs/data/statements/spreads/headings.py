@@ -31,8 +31,9 @@ from creditrs.errors import InputError
 from creditrs.patterns import Pattern
 
 _KIND_OF_PERIOD = Pattern(r"fiscal period|period ?type", re.IGNORECASE)
-_SAYS_END = Pattern(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b")
+_SAYS_END = Pattern(r"\bend(ed|ing|s)?\b|\bas (of|at|on)\b|\byear is\b")
 _YEAR_ENDS = Pattern(r"^\W*(fiscal|financial) years? end", re.IGNORECASE)
+_TRAILING = Pattern(r"\([lt]tm\)$")
 _ACTUAL = Pattern(r"(?<=\d)[ _-]?\(?a\)?$|\bactual|\bhistor")
 _YEAR_WITHIN = Pattern(r"(FY ?)?\b(19|20)\d\d\b|FY ?\d+")
 _OF_GROUP = Pattern(r"group|consolid|konzern|^total$")
@@ -40,7 +41,9 @@ _OF_GROUP = Pattern(r"group|consolid|konzern|^total$")
 _NO_FIRM = Pattern(
     r"\b(group|company|parent|bank|consolidated|standalone|separate|restated|reported|adjust\w+"
     r"|case|scenario|amounts?|values?|total|years?|annual|balance|income|statements?"
-    r"|debit|credit|[dc]r|^[a-z]|[qh][1-4]|months?|weeks?)$"
+    r"|debit|credit|[dc]r|^[a-z]|[qh][1-4]|months?|weeks?|quarter(ly|s)?|yearly|ttm|ltm|sheets?"
+    r"|flows?|ratios?|notes?|margins?|share|summary|forecasts?"
+    r"|then|now|before|after|current|pr(ior|evious)|gross|net)$"
 )
 # So many quarters beside years are a spread of their own.
 _FEWEST_QUARTERS = 4
@@ -99,7 +102,11 @@ def read_columns(block: Block, name: str, day_first: bool | None) -> list[Figure
 
 
 def _says_period(title: str) -> bool:
-    return bool(_SAYS_END.search(title) or (period_headed(title) and months_covered(title)))
+    return bool(
+        _SAYS_END.search(title)
+        or _TRAILING.search(title)
+        or (period_headed(title) and months_covered(title))
+    )
 
 
 def _heads_columns(row: list[str], labels: int) -> bool:
@@ -143,7 +150,18 @@ def _with_quarters(header: list[str], beside: TextRows) -> list[str]:
             joined[j] = f"{year} {quarter}" if YEAR.fullmatch(year) else cell
         if not cell and any(row[j] in ("FY", "Year") for row in beside):
             joined[j] = year
-    return joined
+    return _with_years_repeated(joined, beside)
+
+
+def _with_years_repeated(header: list[str], beside: TextRows) -> list[str]:
+    """Repeat each period over the blanks after it, if the same firms stand under every one."""
+    starts = [j for j, cell in enumerate(header) if period_of(cell)]
+    width = starts[1] - starts[0] if len(starts) > 1 else 1
+    for row in beside if width > 1 else ():
+        names = {tuple(row[j : j + width]) for j in starts}
+        if len(names) == 1 and all(map(may_be_firm, names.pop())):
+            return [*header[: starts[0]], *_filled_to_the_right(header[starts[0] :])]
+    return header
 
 
 def _by_firm(
@@ -151,13 +169,16 @@ def _by_firm(
 ) -> dict[str | None, dict[int, list[str]]]:
     """Group the columns by names in or `near` their headings, if each has the same periods."""
     periods = {j: period for j in headings if (period := period_headed(header[j]))}
-    own = [_YEAR_WITHIN.sub("", cell).strip(" -_,()") for cell in header]
+    own = [_YEAR_WITHIN.sub("", cell.replace("_", " ")).strip(" -_,()") for cell in header]
     for names in (own, *map(_filled_to_the_right, near)):
         groups: dict[str | None, dict[int, list[str]]] = {}
         for j in periods:
             groups.setdefault(names[j], {})[j] = headings[j]
+        years = [[year_of(periods[j]) for j in group] for group in groups.values()]
         are_alike = len({tuple(periods[j] for j in group) for group in groups.values()}) == 1
-        if len(groups) > 1 and are_alike and all(map(_may_be_firm, groups)):
+        # Each firm has a history, and the histories overlap.
+        are_alike |= min(map(len, years), default=0) > 1 and bool({*years[0]}.intersection(*years))
+        if len(groups) > 1 and are_alike and all(map(may_be_firm, groups)):
             return groups
     return {None: headings}
 
@@ -166,11 +187,13 @@ def _filled_to_the_right(row: list[str]) -> list[str]:
     return list(accumulate(row[1:], lambda earlier, cell: cell or earlier, initial=row[0]))
 
 
-def _may_be_firm(name: str | None) -> bool:
+def may_be_firm(name: str | None) -> bool:
+    """Tell a text that says nothing of a column's period, unit or kind, and so may be a name."""
     text = one_line(name or "")
     says_more = _NO_FIRM.search(text) or COMPARISON.search(text) or _ACTUAL.search(text)
     is_unit = stated_currency(name or "") or (" " in text and stated_unit(text))
-    return bool(text) and not (says_more or is_unit or _spans(text) or period_headed(text))
+    is_name = re.search(r"[^\W\d]|\d{4}", text)
+    return bool(is_name) and not (says_more or is_unit or _spans(text) or period_headed(text))
 
 
 def _series(

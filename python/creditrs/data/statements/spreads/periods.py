@@ -49,6 +49,21 @@ _AROUND_A_DATE = Pattern(
     r"|(?<=\d)[ _]?fy$|(?<=\d)_q[1-4]$"
     r"|^[fy](?=\d{4})|([$€£]|\b(usd|eur|gbp|chf)) ?('?000s?|mn?)?(?!\w)"
 )
+# Rarer forms of a period, each with a usual one.
+_RESPELLED = tuple(
+    (Pattern(form), spelling)
+    for form, spelling in (
+        (r"^(?:timestamp)?\('([^']+)'.*\)$", r"\1"),  # As Python prints a date or a tuple.
+        (r"^x(?=\d{4})|(?<=\d{4})(y|h|-fy| ?\([1-9]\))$", ""),  # R puts an X before a number.
+        (r"^(\d{4}-\d\d-\d\d)\.\d$", r"\1"),  # pandas numbers a header that it has met.
+        (r"^(?:f|12m ?)(\d\d|\d{4})$|^(\d\d)a$", r"fy\1\2"),
+        (r"^([369])m ?(?:20)?(\d\d)$", r"0\1/20\2"),
+        (r"^fy ?(\d{4})/(0?[1-9]|1[0-2])$", r"\2/\1"),
+        (r"^fy ?(0?[1-9]|1[0-2])/(1[4-9]|2\d)$", r"\1/20\2"),
+        (r"^(20\d\d) ?(\d\d/\d\d)$", r"\2/\1"),
+        (r"^(\d{4}) (\d\d) (\d\d)$", r"\1-\2-\3"),
+    )
+)
 # "June 30" is a day without its year, and no month of 2030.
 _DAY_ALONE = Pattern(r"[a-z]+\.? 3[01]|feb[a-z]*\.? 2[89]")
 _TWO_DIGITS, _LETTER = Pattern(r"\d\d"), Pattern(r"[^\W\d]")
@@ -57,11 +72,12 @@ _MOST_WORDS_OF_DATE, _MOST_WORDS_OF_HEADING, _MOST_WORDS_OF_TITLE = 5, 9, 30
 _FROM_TO = Pattern(r" (?:to|through|[-\u2013]|al|bis|au) |(?<=[a-z])-(?=[a-z])")
 _DAY = r"(?:19|20)\d{6}|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d)?\d\d"
 _FIRST_AND_LAST_DAY = Pattern(rf"({_DAY})\s*(?:[-~_/\u2013]|to)\s*({_DAY})")
-_COUNTED = Pattern(r"\b([1-9]\d{0,2})[ -]?(m\b|mths\b|months?\b|weeks?\b|days\b)")
+_MOST_BESIDE_DAYS = 16  # Characters, such as those that number the period.
+_COUNTED = Pattern(r"\b([1-9]\d{0,2})[ -]?(m(?=\d\d|\b)|mths\b|months?\b|weeks?\b|days\b)")
 _LENGTHS = {
     "12": Pattern(r"\b(ltm|ttm|twelve months)\b"),
     "9": Pattern(r"\bnine months\b"),
-    "6": Pattern(r"\bsix months\b|(?<![a-z])(h[12]|[12]h)|\bhalf"),
+    "6": Pattern(r"\bsix months\b|(?<![a-z])(h[12]|(?<!\d)[12]h)|\bhalf"),
     "3": Pattern(r"\bthree months\b|(?<![a-z])(f?q[1-4]|[1-4]q)|quarter"),
     "1": Pattern(r"\b(the|one) month end"),
     "": Pattern(r"\b(ytd|interim)\b"),
@@ -80,9 +96,13 @@ def period_of(cell: str) -> str | None:
     """Spell a cell that is just a period as a date: ``FY23``, ``2023A`` and ``2022/23`` as 2023."""
     if not _TWO_DIGITS.search(cell):
         return None
-    if days := _FIRST_AND_LAST_DAY.fullmatch(cell.lower()):
+    days = _FIRST_AND_LAST_DAY.search(cell.lower())
+    if days and len(cell) <= len(days[0]) + _MOST_BESIDE_DAYS:
         return period_of(days[2])
-    text = " ".join(_AROUND_A_DATE.sub(" ", one_line(cell)).split()).strip(" ,:()")
+    text = one_line(cell)
+    for pattern, spelling in _RESPELLED:
+        text = pattern.sub(spelling, text)
+    text = " ".join(_AROUND_A_DATE.sub(" ", text).split()).strip(" ,:()")
     text = re.sub(r"^(?:fy|cy)[ -]?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
     text = re.sub(r"^(?:fy ?'?|(?=[12][3-9]/|2[0-2]/))(\d\d[/-]\d\d)$", r"20\1", text)
     text = re.sub(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", text)
@@ -111,7 +131,7 @@ def period_headed(cell: str) -> str | None:
     text = one_line(cell)
     if len(text.split()) > _MOST_WORDS_OF_HEADING or COMPARISON.search(text) or EVENT.search(text):
         return None
-    period = period_within(re.sub(r"(?<=\d)[efpb]\b", "", text))
+    period = period_within(re.sub(r"(?<=\d)[efpb]\b", "", re.sub(r"^(\d\d[efp])$", r"fy\1", text)))
     is_one_of_several = len(set(re.findall(r"\b(?:19|20)\d\d\b", text))) > 1
     return None if period and YEAR.fullmatch(period) and is_one_of_several else period
 
@@ -127,7 +147,7 @@ def months_covered(heading: str) -> str | None:
 
 def _months_between(heading: str) -> str | None:
     """Count the months of ``01/07/2023 to 31/12/2023`` or ``January - June 2023``."""
-    days = _FIRST_AND_LAST_DAY.fullmatch(heading)
+    days = _FIRST_AND_LAST_DAY.search(heading)
     *before, after = days.groups() if days else _FROM_TO.split(heading)
     if not before or not (last := period_within(after)) or YEAR.fullmatch(last):
         return None

@@ -22,6 +22,9 @@ _STATEMENTS = {
     "pretax_income": _INCOME,
     "operating_cash_flow": Pattern(r"cash|\bcfs?\b", re.IGNORECASE),
 }
+_OF_PARENT = Pattern(
+    r"stand.?alone|unconsolidated|parent (company|only)|母公司|별도", re.IGNORECASE
+)
 # The ends of one period may differ this much between statements.
 _DRIFT = pd.Timedelta(days=10)
 # A spread that names under this share of the lines of the fullest is a summary.
@@ -40,7 +43,10 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     """
     if len(sheets) == 1:
         return sheets, []
-    chosen: list[Sheet] = []
+    if own := _of_the_parent_alone(sheets):
+        chosen, left_out = statements_among([sheet for sheet in sheets if sheet not in own])
+        return chosen, left_out + own
+    chosen = []
     by_quarters = _are_quarters_fuller(sheets)
     for line in _STATEMENTS:
         holders = _holders(line, sheets, chosen, by_quarters)
@@ -64,6 +70,17 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     further = [_with_new_lines(sheet, statements) for sheet in dated[len(statements) :]]
     read = statements + [sheet for sheet in further if len(sheet.cells)]
     return read, [sheet for sheet in sheets if sheet not in chosen]
+
+
+def _of_the_parent_alone(sheets: list[Sheet]) -> list[Sheet]:
+    """Find the spreads of the parent company, if the group's balance sheet is there too."""
+    own = [
+        sheet
+        for sheet in sheets
+        if _OF_PARENT.search(f"{sheet.name or (sheet.file and sheet.file.stem)} {sheet.title}")
+    ]
+    is_of_group = any(sheet.figures_of("total_assets") for sheet in sheets if sheet not in own)
+    return own if is_of_group else []
 
 
 def agree(one: Sheet, other: Sheet, line: str) -> bool:

@@ -27,18 +27,22 @@ from creditrs.data.statements.spreads.blocks import (
 )
 from creditrs.data.statements.spreads.captions import read_captions
 from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, is_common_size, turned
+from creditrs.data.statements.spreads.grouping import by_firm, with_column_a_firm
 from creditrs.data.statements.spreads.headings import (
     FigureColumns,
     read_columns,
 )
 from creditrs.data.statements.spreads.layout import FEWEST_LINES, n_lines, tables_on
+from creditrs.data.statements.spreads.periods import period_of, period_within
 from creditrs.data.statements.spreads.sections import line_of
+from creditrs.data.statements.spreads.tidying import tidied
 from creditrs.errors import InputError
 from creditrs.patterns import Pattern
 from creditrs.reading.files import BOOKS
 from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import (
     NOT_CALCULATED,
+    cell_text,
     is_number,
 )
 from creditrs.reading.table import ReadOptions, Table, read_grids
@@ -58,6 +62,7 @@ _PLAN = Pattern(
     r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b", re.I
 )
 _OF_ALL_FIGURES = Pattern(r"^\W*((all )?(figures|amounts|values)|in |fiscal year)", re.IGNORECASE)
+_NAMES_A_STATEMENT = Pattern(r"balance.?sheet|\bbs\b|financial (position|statements)", re.I)
 NO_PERIODS = (
     "lists items in rows, but no row above them is recognised as periods. Head each column of "
     "figures like 2023 or 2023-12-31, as in the spread that `creditrs template` writes."
@@ -136,13 +141,15 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
         path = Path(source)
         is_workbook = path.suffix.lower() in BOOKS
         if table is not None and not (
-            label_column(table.frame) is not None or (is_workbook and may_be_cover(table))
+            _may_have_labels(table.frame) or (is_workbook and may_be_cover(table))
         ):
             return []
         try:
             grids = read_grids(path, options)
         except InputError:
             return []
+        if not grids and table is not None:  # The format stores types, and holds one table.
+            grids = {path.name: _as_text(table.frame)}
         sheets = _read_book(grids, path, is_workbook, options)
         if table is None and not sheets and any(map(_lists, grids.values())):
             raise InputError(f"{path.name} {NO_PERIODS}")
@@ -154,8 +161,33 @@ def sheets_in(source: Any, table: Table | None, options: ReadOptions) -> list[Sh
         frame = frame.rename_axis(" ").reset_index()
     if label_column(frame) is None:
         return []
-    body = frame.astype(object).where(frame.notna(), "").astype(str).to_numpy().tolist()
-    return _read_tables(tables_on([[*map(str, frame.columns)], *body]), None, None, options)
+    return _read_tables(tables_on(_as_text(frame)), None, None, options)
+
+
+def _as_text(frame: pd.DataFrame) -> TextRows:
+    body = frame.astype(object).where(frame.notna(), "").map(cell_text).to_numpy().tolist()
+    return [[*map(str, frame.columns)], *body]
+
+
+def _has_further_tables(frame: pd.DataFrame) -> bool:
+    """Tell a first column whose periods start again under another header."""
+    firsts = frame.iloc[:, 0].dropna().astype(str)
+    is_period = firsts.map(period_of).notna()
+    return bool(firsts[is_period].duplicated().any() and not is_period.all())
+
+
+def _may_have_labels(frame: pd.DataFrame) -> bool:
+    """Tell a table with a column of lines, once its cells are tidied."""
+    if label_column(frame) is not None or label_column(frame.iloc[:, -1:]) is not None:
+        return True
+    if len(frame) > _LONGEST_SPREAD:
+        return False
+    if _has_further_tables(frame):
+        return True
+    if not any(period_within(str(name).replace(",", " ")) for name in frame):
+        return False
+    rows = tidied(_as_text(frame.iloc[:, :_LABEL_COLUMNS]))
+    return label_column(pd.DataFrame(rows, dtype=object)) is not None
 
 
 def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
@@ -178,6 +210,8 @@ def _lists(grid: TextRows, lines: Collection[str] = ("total_assets",)) -> bool:
 def may_be_cover(table: Table) -> bool:
     """Tell a sheet that is no table of firms, so that the workbook's others are worth a look."""
     is_of_firms = vendors.firm_column(table.frame.columns) and len(table.frame) > _LONGEST_COVER
+    if any(map(_NAMES_A_STATEMENT.search, table.sheets)) and "total_assets" not in lines_in(table):
+        return True
     is_small = len(table.frame) <= _LONGEST_SPREAD or table.frame.size <= _MOST_CELLS
     has_assets = holds_statements(table) and "total_assets" in lines_in(table)
     return is_small and not is_of_firms and not has_assets
@@ -280,8 +314,8 @@ def _read_tables(
         blocks = blocks_in(rows, labels)
         if titles is not None:
             blocks = [] if blocks else blocks_dated_by_titles(rows, labels, titles)
-            blocks = list(filter(has_one_period, blocks))
-        for block in (aligned(block, where) for block in blocks):
+            blocks = [b if has_one_period(b) else with_column_a_firm(b) for b in blocks]
+        for block in (aligned(block, where) for block in blocks if block.body):
             footer = list(filter(_OF_ALL_FIGURES.search, block.footer))
             captions |= read_captions(block.above, [block.header, *block.below, footer])
             for columns in read_columns(block, where, options.day_first):
@@ -300,7 +334,7 @@ def _read_block(
     corner = block.header[: block.labels + 1]
     titles = [cell for row in (*block.above, corner) for cell in row if cell]
     section = " ".join([name or (file.stem if file else ""), *titles])
-    for firm, rows in _by_firm(block.header, block.body, block.labels).items():
+    for firm, rows in by_firm(block.header, block.body, block.labels).items():
         cells, wholes, doubtful = turned(rows, block.labels, columns.ends, section)
         if length := first_of(cells, LENGTHS):
             cells = cells.rename(columns={length: FLOW_MONTHS})
@@ -318,16 +352,3 @@ def _read_block(
         sheet = Sheet(file, name, title, firm, cells, notes, wholes, lines, doubtful, planned)
         if len(cells) and not is_common_size(sheet.amounts):
             yield sheet
-
-
-def _by_firm(header: list[str], body: TextRows, labels: int) -> dict[str | None, TextRows]:
-    """Group the rows by a column of firms, in which a blank repeats the firm above."""
-    column = vendors.firm_column(cell for j, cell in enumerate(header) if j != labels)
-    if column is None:
-        return {None: body}
-    groups: dict[str | None, TextRows] = {}
-    firm = None
-    for row in body:
-        firm = row[header.index(column)] or firm
-        groups.setdefault(firm, []).append(row)
-    return groups

@@ -1,0 +1,69 @@
+"""Freeing a sheet's labels and figures of what a web page or a program put around them."""
+
+import csv
+import re
+
+from creditrs.data.statements.spreads.blocks import TextRows
+from creditrs.data.statements.spreads.periods import period_headed
+from creditrs.data.statements.spreads.sections import line_of
+from creditrs.patterns import Pattern
+from creditrs.reading.grid import fitted
+from creditrs.reading.numbers import is_number
+
+# Marks of the direction of writing, and spaces without a width.
+_INVISIBLE = dict.fromkeys([*range(0x200B, 0x2010), *range(0x202A, 0x202F), 0x2060, 0xFEFF])
+_MONEY = r"usd|eur|gbp|inr|cad|aud|chf|idr|myr|cny|rmb|vnd|rs\.?|rp\.?|rm|[a-z]{0,2}[$€£¥₹]"
+_POWERS = {"k": 3, "thousand": 3, "万": 4, "l": 5, "lakh": 5, "m": 6, "mn": 6, "mio": 6, "mil": 6,
+           "million": 6, "百万": 6, "cr": 7, "crore": 7, "亿": 8, "b": 9, "bn": 9, "bil": 9,
+           "billion": 9, "t": 12, "trillion": 12}  # fmt: skip
+_DRESSED = Pattern(
+    rf"(?:'|=\"?)?(?P<sign>[-(\u2212]?) ?(?:{_MONEY})?\s?(?P<inner>[-(\u2212]?)"
+    rf"(?P<digits>\d[\d,.]*)\)?\s?(?P<scale>{'|'.join(_POWERS)})?s?\.?\s?(?:{_MONEY}|元|원|円)?"
+    r"\)?(?:\"|\*+| ?\(\w\))?",
+    re.IGNORECASE,
+)
+# The number of an account, as in "[101] Cash" or "1.01.02 - Cash".
+_ACCOUNT = Pattern(r"^(\[\d+\]|\d[\d.]* ?[-\u2013:·]|\d{3,}[\d.]*) *(?=[^\W\d])")
+# A few cells such as "3m" are headings. So many are the sheet's way to write a figure.
+_MANY = 6
+_MOST_ROWS = 1000
+
+
+def tidied(grid: TextRows) -> TextRows:
+    """Give a sheet plain labels and figures."""
+    if len(grid) > _MOST_ROWS:
+        return grid
+    grid = _with_lines_split(grid)
+    grid = [
+        [cell if cell.isascii() else cell.translate(_INVISIBLE) for cell in row] for row in grid
+    ]
+    cells = {cell for row in grid for cell in row if not is_number(cell)}
+    figures = {cell: plain for cell in cells if (plain := _as_figure(cell))}
+    labels = {cell: plain for cell in cells if (plain := _ACCOUNT.sub("", cell)) != cell}
+    respelled = figures if len(figures) >= _MANY else {}
+    if any(line_of(plain) and not line_of(cell) for cell, plain in labels.items()):
+        respelled |= {cell: plain for cell, plain in labels.items() if not period_headed(cell)}
+    return [[respelled.get(cell, cell) for cell in row] for row in grid] if respelled else grid
+
+
+def _with_lines_split(grid: TextRows) -> TextRows:
+    """Split the lines of a CSV file that were pasted into one column."""
+    if any(any(row[1:]) for row in grid):
+        return grid
+    lines = [" ".join("".join(row).splitlines()) for row in grid]
+    mark = max(",;\t", key="".join(lines).count)
+    rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark)]
+    width = max(map(len, rows), default=0)
+    return [fitted(row, width) for row in rows] if width > 1 else grid
+
+
+def _as_figure(cell: str) -> str | None:
+    """Spell ``Rs. 1,234 Cr`` as a number."""
+    found = _DRESSED.fullmatch(cell)
+    if not found or not is_number(found["digits"]) or period_headed(cell):
+        return None
+    sign, power = (
+        "-" * bool(found["sign"] or found["inner"]),
+        _POWERS.get((found["scale"] or "").lower()),
+    )
+    return f"{sign}{found['digits']}" + (f"e{power}" if power else "")
