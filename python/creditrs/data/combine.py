@@ -20,7 +20,7 @@ from creditrs.data.side_by_side import (
     period_column,
 )
 from creditrs.data.stacking import stack_tables
-from creditrs.data.statements.files import with_quarters_dated
+from creditrs.data.statements.dating import with_quarters_dated
 from creditrs.data.statements.flows import (
     CASH_FLOW_MONTHS,
     FLOW_MONTHS,

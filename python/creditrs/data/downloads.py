@@ -14,6 +14,7 @@ from creditrs.data.links import number_codes
 from creditrs.data.panel import Panel
 from creditrs.data.roles import firm_headers
 from creditrs.data.side_by_side import is_key, period_column
+from creditrs.data.statements.files import yearly_lines
 from creditrs.data.statements.recognition import lines_in
 from creditrs.data.statements.spreads.firms import without_statement
 from creditrs.errors import InputError
@@ -25,7 +26,7 @@ from creditrs.reading.table import Table
 FIRM = "firm"
 # A line that each statement has.
 _TOTALS = {"total_assets", "revenue", "operating_cash_flow"}
-_FEW_REPEATS = 0.05
+_FEW_REPEATS, _LONGEST_HISTORY = 0.05, 1000
 
 
 def without_repeating_quarters(tables: list[Table], date: str | None) -> list[Table]:
@@ -90,21 +91,27 @@ def with_firms(tables: list[Table], firm: str | None, date: str | None) -> list[
 def _is_one_history(table: Table, date: str | None) -> bool:
     """Tell a statement with one row a period, which is one firm's."""
     period = period_column(table.frame, date)
-    return bool(period and table.frame[period].dropna().is_unique and lines_in(table))
+    if not (period and lines_in(table)):
+        return False
+    periods = table.frame[period].dropna()
+    is_short = len(periods) <= _LONGEST_HISTORY
+    return periods.is_unique or (is_short and table.frame.drop_duplicates()[period].is_unique)
 
 
 def _shared_code(tables: list[Table], date: str | None) -> str | None:
     """Find a column of every statement that, with the period, tells nearly all its rows apart."""
     frames = [table.frame for table in tables]
     periods = [period_column(frame, date) for frame in frames]
-    if not (all(periods) and any(map(lines_in, tables))):
+    if not ((all(periods) and any(map(lines_in, tables))) or any(map(yearly_lines, tables))):
         return None
     shared = [name for name in frames[0] if all(name in frame for frame in frames)]
     for name in dict.fromkeys([*firm_headers(shared), *shared]):
         is_code = name not in periods and not lines_in(Table(frames[0][[name]]))
         if not (is_code and all(is_key(frames[0][name], frame[name]) for frame in frames)):
             continue
-        repeats = (f.duplicated([name, end]).mean() for f, end in zip(frames, periods, strict=True))
+        repeats = (
+            f.duplicated([name, end or name]).mean() for f, end in zip(frames, periods, strict=True)
+        )
         if frames[0][name].dtype.kind != "M" and max(repeats) < _FEW_REPEATS:
             return name
     return None
@@ -129,7 +136,7 @@ def _names_of(tables: list[Table], date: str | None) -> list[str]:
     """Name each table's firm. There are several if two have one statement of one period."""
     given: Counter[tuple[str, object]] = Counter()
     for table in tables:
-        periods = table.frame[period_column(table.frame, date)].dropna()
+        periods = table.frame[period_column(table.frame, date)].dropna().unique()
         given.update(product(lines_in(table) & {"total_assets", "revenue"}, periods))
     names, files = [*map(_name_of, tables)], {_file_and_sheet(table)[0] for table in tables}
     is_one_name = len(set(names)) == 1 and all(names)

@@ -10,6 +10,7 @@ from creditrs.data import vendors
 from creditrs.data.links import number_firms, shared_codes
 from creditrs.data.panel import DAYS_A_MONTH, Panel, take
 from creditrs.data.statements.recognition import lines_in
+from creditrs.data.statements.rows import MOST_CLASHES
 from creditrs.errors import InputError
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, kept_apart, key
@@ -70,6 +71,8 @@ def joined_on_codes(left: Table, right: Table, firm: str | None, date: str | Non
                 replace(left, frame=pd.concat([left.frame, more])),
                 np.r_[wanted, held[added]],
             )
+        if lines_in(left):
+            held, right = _without_few_clashes(held, right, theirs)
         rows = _sole_rows(wanted, held, right, [theirs, pair[1]])
         used, on = [theirs, pair[1]], f"{ours!r} and {pair[0]!r}"
     elif periods[0] is not None and _link_dates(right.frame)[0] is not None:
@@ -191,6 +194,34 @@ def _lone_parts(
 def _month_ends(dates: pd.Series) -> pd.Series:
     """Return the month that each period ends with. The first of a month names that month."""
     return dates.where(dates.dt.day == 1, dates - _DRIFT) + pd.offsets.MonthEnd(0)
+
+
+def _without_few_clashes(keys: np.ndarray, table: Table, firm: str) -> tuple[np.ndarray, Table]:
+    """Let no row match a period that has two sets of figures, if few have. Add a note on them.
+
+    Rows that differ only in their number are copies, of which the first is kept.
+    """
+    is_again = pd.Series(keys).duplicated(keep=False).to_numpy() & (keys >= 0)
+    if not is_again.any():
+        return keys, table
+    frame = table.frame
+    figures = frame.drop(columns=[name for name in frame if _counts_rows(frame[name])])
+    is_copy = np.zeros(len(keys), bool)
+    is_copy[is_again] = figures[is_again].assign(_key=keys[is_again]).duplicated()
+    keys = np.where(is_copy, -1, keys)
+    clashes = pd.Series(keys).duplicated(keep=False).to_numpy() & (keys >= 0)
+    if not 0 < clashes.mean() <= MOST_CLASHES:
+        return keys, table
+    note = (
+        f"{clashes.sum():,} rows of {table.name} are left out, such as those of "
+        f"{frame[firm][clashes].iloc[0]}: their period appears twice, with different figures."
+    )
+    return np.where(clashes, -1, keys), replace(table, notes=[*table.notes, note])
+
+
+def _counts_rows(values: pd.Series) -> bool:
+    is_index = key(values.name) in ("id", "index", "unnamed0")
+    return is_index and values.dtype.kind == "i" and values.is_unique
 
 
 def _sole_rows(asked: np.ndarray, keys: np.ndarray, table: Table, on: list[str]) -> np.ndarray:

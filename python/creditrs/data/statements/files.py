@@ -11,23 +11,26 @@ import pandas as pd
 
 from creditrs.data import vendors, wide
 from creditrs.data.statements import sec, spreads
-from creditrs.data.statements.amounts import AMOUNTS_IN
-from creditrs.data.statements.headers import stated_currency, stated_unit
+from creditrs.data.statements.column_blocks import blocks_stacked, may_have_blocks
+from creditrs.data.statements.dating import dated_by_names, with_quarters_dated, with_rows_dated
+from creditrs.data.statements.long_tables import with_column_a_line
+from creditrs.data.statements.matrices import are_items, joined_matrices
 from creditrs.data.statements.recognition import PRICES, holds_statements, lines_in
 from creditrs.data.statements.rows import PERIOD_ENDS
+from creditrs.data.statements.spreads.periods import period_within
 from creditrs.errors import InputError
-from creditrs.patterns import Pattern
-from creditrs.reading.codes import code, map_distinct
-from creditrs.reading.dates import parse_dates
 from creditrs.reading.files import BOOKS, JSON, WORKBOOKS
-from creditrs.reading.headers import first_of, words
-from creditrs.reading.table import ReadOptions, Table, open_sheets, open_table
+from creditrs.reading.headers import first_of
+from creditrs.reading.table import (
+    ReadOptions,
+    Table,
+    open_sheets,
+    open_table,
+    read_grids,
+    table_of_rows,
+)
 
 _IN_A_FOLDER = (".csv", ".tsv", ".parquet", *WORKBOOKS)
-_VALUE = Pattern(r"^((item|metric|indicator) )?(value|amount|val|figure)\b")
-_LABELS = ("item", "line item", "metric", "label", "account")
-_TAGS = ("concept", "tag", "xbrl tag", "element")
-_BESIDE_FIGURES = (["currency"], ["quarter", "fiscal period", "period type"])
 _FEWEST_LINES = 2
 
 
@@ -39,50 +42,89 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
     tables: list[Table] = []
     documents: list[sec.Document] = []
     sheets: list[spreads.Sheet] = []
-    for file in _with_folders_listed(files):
+    files = _with_folders_listed(files)
+    if matrices := _of_files_of_items(files, options):
+        return [matrices]
+    for file in files:
         if found := sec.documents_in(file):
             documents += found
             continue
         try:
-            table = _with_column_a_line(open_table(file, options))
+            table = with_column_a_line(open_table(file, options))
         except InputError:
             # A spread has titles and sections where a table has a header, and may not read as one.
             if not (found_sheets := spreads.sheets_in(file, None, options)):
                 raise
         else:
+            if matrices := _of_sheets_of_items(file, table, options):
+                tables.append(matrices)
+                continue
             found_sheets = spreads.sheets_in(file, table, options)
             # A model's one spread may be its valuation, and its statements plain tables.
             if not any(sheet.figures_of("total_assets") for sheet in found_sheets):
                 own = _with_other_sheets(file, table, options)
+                own = [_with_blocks_stacked(file, each, options) for each in own]
                 is_fuller = any("total_assets" in lines_in(each) for each in own if found_sheets)
                 if is_fuller or not found_sheets:
                     tables, found_sheets = tables + own, []
         sheets += found_sheets
+    tables = dated_by_names([with_rows_dated(table) for table in tables])
     facts = [sec.read_company_facts(documents)] if documents else []
     return facts + ([spreads.stack(sheets, options)] if sheets else []) + tables
+
+
+def _of_files_of_items(files: list[Any], options: ReadOptions) -> Table | None:
+    """Join files such as ``total_assets.csv``, if each has one item of all firms and periods."""
+    paths = {Path(file).stem: file for file in files if isinstance(file, str | os.PathLike)}
+    if len(paths) < len(files) or not are_items(list(paths)):
+        return None
+    with suppress(InputError):
+        tables = {name: open_table(path, options) for name, path in paths.items()}
+        joined = joined_matrices(tables, "the files")
+        return joined if joined and paths.keys() <= {*joined.frame} else None
+    return None
+
+
+def _of_sheets_of_items(file: Any, table: Table, options: ReadOptions) -> Table | None:
+    """Join a workbook's sheets, if each has one item of all firms and periods."""
+    if isinstance(file, Table) or not are_items(table.sheets):
+        return None
+    sheets = open_sheets(file, options)
+    names = (str(_sheet_of(each, file)) for each in sheets)
+    return joined_matrices(dict(zip(names, sheets, strict=True)), str(table.name))
+
+
+def _sheet_of(table: Table, file: Any) -> str | None:
+    """Name the sheet of a table that `open_sheets` gave."""
+    name = str(table.name)
+    return None if name == Path(file).name else name.removeprefix(f"{Path(file).name} [")[:-1]
+
+
+def _with_blocks_stacked(file: Any, table: Table, options: ReadOptions) -> Table:
+    """Read a table again, if it has the same columns once for each firm."""
+    if not (isinstance(file, str | os.PathLike) and may_have_blocks(table)):
+        return table
+    grids = read_grids(file, replace(options, sheet=_sheet_of(table, file) or options.sheet))
+    rows = next(filter(None, map(blocks_stacked, grids.values())), None)
+    return replace(table_of_rows(rows, options), name=table.name) if rows else table
 
 
 def with_row_a_period(table: Table) -> Table:
     """Date rows by their numbered quarters, or by headers like ``Revenue 2023``."""
     table = with_quarters_dated(table)
-    stems = pd.DataFrame(columns=wide.yearly_stems(table.frame.columns), dtype=float)
-    if len(lines_in(Table(stems))) < _FEWEST_LINES or holds_statements(table):
+    if len(yearly_lines(table)) < _FEWEST_LINES or holds_statements(table):
         return table
-    return wide.to_long(table, table.firm and first_of(table.frame.columns, [table.firm]))[0]
-
-
-def with_quarters_dated(table: Table) -> Table:
-    """Date the rows of statements that have no dates, but a year and a quarter of 1 to 4."""
     frame = table.frame
-    year = first_of(frame.columns, [*vendors.YEARS, "fyearq"])
-    quarter = first_of(frame.columns, ["quarter", "qtr", "fqtr", "fiscal quarter"])
-    if not (year and quarter) or first_of(frame.columns, [*PERIOD_ENDS, "date"]):
-        return table
-    numbers = map_distinct(frame[quarter], lambda value: code(value).upper().removeprefix("Q"))
-    if not numbers.dropna().isin(list("1234")).all() or not lines_in(table):
-        return table
-    ends = parse_dates(map_distinct(frame[year], code) + "Q" + numbers)
-    return table.with_column(wide.PERIOD_END, ends)
+    names = (name for name, each in frame.items() if each.dtype.kind == "O" and each.is_unique)
+    firm = table.firm and first_of(frame.columns, [table.firm])
+    return wide.to_long(table, firm or vendors.firm_column(frame.columns) or next(names, None))[0]
+
+
+def yearly_lines(table: Table) -> set[str]:
+    """Name the lines that have a column for each of several periods."""
+    return lines_in(
+        Table(pd.DataFrame(columns=wide.yearly_stems(table.frame.columns), dtype=float))
+    )
 
 
 def _with_folders_listed(files: Sequence[Any]) -> list[Any]:
@@ -131,41 +173,6 @@ def statements_only(tables: list[Table]) -> list[Table]:
     return [replace(each, notes=[*each.notes, note]) for each in kept]
 
 
-def _with_column_a_line(table: Table) -> Table:
-    """Reshape a table that has a row for each figure: its firm, period, item and value."""
-    frame = table.frame
-    value = next((name for name in frame if _VALUE.search(words(name))), None)
-    if value and first_of(frame.columns, ["adsh"]):
-        raise InputError(f"{table.name or 'The table'}: {sec.DATA_SET}")
-    tag = first_of(frame.columns, _TAGS)
-    tags = sec.tags_in(frame[tag]) if value and tag else None
-    frame, tag = (frame, None) if tags is None else (frame.assign(**{str(tag): tags}), tag)
-    label = tag or (value and spreads.label_column(frame, among=frame.shape[1]))
-    if value and not label and (named := first_of(frame.columns, _LABELS)):
-        label = named if any(map(spreads.line_of, map(str, frame[named].head(300)))) else None
-    if value is None or label is None:
-        return table
-    keys = [vendors.firm_column(frame.columns.drop(label)), vendors.usual_date(frame)]
-    keys += [first_of(frame.columns, names) for names in (PERIOD_ENDS, *_BESIDE_FIGURES)]
-    keys = list(dict.fromkeys(filter(None, keys)))
-    if not keys:
-        raise InputError(
-            f"{table.name or 'The table'} has a row for each figure, but no firm or period. Add "
-            "columns 'firm' and 'period_end'."
-        )
-    figures = frame[[*keys, label, value]].dropna(subset=[label, value]).drop_duplicates()
-    # A label that comes twice, as a balance and as its change perhaps, gives two columns.
-    again = figures.groupby([*keys, label], dropna=False).cumcount()
-    names = figures[label].astype(str) + ("." + again.astype(str)).where(again > 0, "")
-    figures = figures.assign(**{label: names})
-    turned = figures.pivot(index=keys, columns=label, values=value)[names.unique()]
-    lines = sec.items_of_tags(turned) if tag else turned.rename_axis(columns=None)
-    stated = {AMOUNTS_IN: stated_unit(value), "currency": stated_currency(value)}
-    beside = turned.index.to_frame(index=False).assign(**{k: v for k, v in stated.items() if v})
-    turned = pd.concat([beside, lines.reset_index(drop=True)], axis=1)
-    return replace(table, frame=turned.set_axis(turned.index + 1))
-
-
 def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Table]:
     """Take a workbook's other sheets too, where each holds one statement or one firm."""
     is_path = isinstance(file, str | os.PathLike)
@@ -174,15 +181,15 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
     lines, has_firm = lines_in(table), vendors.firm_column(table.frame.columns)
     is_export = Path(file).suffix.lower() in JSON
     if has_firm and {"total_assets", "revenue"} <= lines and not is_export:
-        return [table]
+        return _with_like_sheets(file, table, has_firm, options)
     if len(lines) < _FEWEST_LINES and not (is_export or spreads.may_be_cover(table)):
         return [table]
-    if not any(note.startswith("Sheet ") for note in table.notes):  # It has no other sheets.
+    if len(table.sheets) < 2:
         return [table]
     sheets = []
     for sheet in open_sheets(file, options):
         with suppress(InputError):
-            sheets.append(_with_column_a_line(sheet))
+            sheets.append(with_column_a_line(sheet))
     sheets = [sheet for sheet in sheets if len(lines_in(sheet)) >= _FEWEST_LINES]
     if len(lines) < _FEWEST_LINES:  # The sheet that was read is no statement. Is another?
         is_found = any(
@@ -192,3 +199,16 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
     if len(sheets) < 1 + (len(lines) >= _FEWEST_LINES):
         return [table]
     return sheets
+
+
+def _with_like_sheets(file: Any, table: Table, firm: str, options: ReadOptions) -> list[Table]:
+    """Take the sheets of other firms, or of other periods, that have a table's columns."""
+    are_periods = all(map(period_within, table.sheets))
+    if len(table.sheets) < 2 or not (are_periods or table.frame[firm].nunique() == 1):
+        return [table]
+    sheets = [each for each in open_sheets(file, options) if firm in each.frame]
+    sheets = [each for each in sheets if {"total_assets", "revenue"} <= lines_in(each)]
+    firms = pd.concat(
+        [table.frame[firm][:0], *(each.frame[firm].drop_duplicates() for each in sheets)]
+    )
+    return sheets if len(sheets) > 1 and (are_periods or firms.is_unique) else [table]

@@ -30,7 +30,7 @@ _FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "
                  "rdq", "report date of quarterly earnings", "report date")  # fmt: skip
 _MOST_SUPERSEDED, _FIRST_ROWS = 0.4, 200
 # Where more of the rows than this share clash, the firm or the period is the wrong column.
-_MOST_CLASHES = 0.05
+MOST_CLASHES = 0.05
 # A worse kind of code is taken if it leaves under this share as many rows that clash.
 _FAR_FEWER = 0.1
 _REPORTING_MONTHS = (3, 6, 12)
@@ -117,7 +117,7 @@ def find_rows(table: Table, section: Statements) -> StatementRows:
     if not differ.any():
         return rows
     clashes = np.isin(rows.panel.keys, rows.panel.keys[again[differ]])
-    if clashes.mean() > _MOST_CLASHES:
+    if clashes.mean() > MOST_CLASHES:
         _refuse_repeats(rows, again[differ], before[differ])
     first = rows.name_of(again[differ][0])
     note = f"Periods that appear twice with different figures are left out, such as {first}."

@@ -1,0 +1,136 @@
+"""Dating the rows of statements whose periods are in no column of a usual name and form."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from creditrs.data import vendors
+from creditrs.data.statements.flows import FLOW_MONTHS
+from creditrs.data.statements.recognition import lines_in
+from creditrs.data.statements.rows import PERIOD_ENDS
+from creditrs.data.statements.spreads.periods import (
+    EVENTS,
+    FORECAST,
+    YEAR,
+    months_covered,
+    one_line,
+    period_headed,
+    period_within,
+)
+from creditrs.data.wide import PERIOD_END
+from creditrs.errors import InputError
+from creditrs.reading.codes import code, map_distinct
+from creditrs.reading.dates import parse_dates
+from creditrs.reading.headers import first_of, plain
+from creditrs.reading.table import Table
+
+_YEARS = (*vendors.YEARS, "fyearq", "calendar year", "financial year", "year report", "report year")
+_QUARTERS = ("quarter", "qtr", "fqtr", "fiscal quarter", "length report")
+_FEWEST_LINES = 2
+# A column of periods is among so many first or last ones, and has so many values at most.
+_OUTER_COLUMNS, _MOST_PERIODS = 8, 500
+# It has a period in this share of the rows. Others may say "TTM" or "Average".
+_MOSTLY = 0.6
+
+
+def with_rows_dated(table: Table) -> Table:
+    """Give statements a column of periods, from one that is spelled as a spread's headings are."""
+    frame = table.frame
+    if first_of(frame.columns, _QUARTERS) and first_of(frame.columns, _YEARS):
+        return table
+    named = first_of(frame.columns, PERIOD_ENDS) or vendors.usual_date(frame)
+    if (named and _is_read(frame[named])) or len(lines_in(table)) < _FEWEST_LINES:
+        return table
+    column = period_column_by_values(frame, first=named)
+    return table if column is None else _dated_by(table, column)
+
+
+def with_quarters_dated(table: Table) -> Table:
+    """Date the rows of statements that have no dates, but a year and a quarter of 1 to 4."""
+    frame = table.frame
+    year, quarter = first_of(frame.columns, _YEARS), first_of(frame.columns, _QUARTERS)
+    if not (year and quarter) or first_of(frame.columns, [*PERIOD_ENDS, "date"]):
+        return table
+    numbers = map_distinct(frame[quarter], lambda value: code(value).upper().removeprefix("Q"))
+    if not numbers.dropna().isin(list("1234")).all() or not lines_in(table):
+        return table
+    ends = parse_dates(map_distinct(frame[year], code) + "Q" + numbers)
+    return table.with_column(PERIOD_END, ends)
+
+
+def dated_by_names(tables: list[Table]) -> list[Table]:
+    """Date statements that have a file or a sheet for each period, and name it there alone."""
+    periods = [period_within(Path(str(table.name).replace(".", " ")).name) for table in tables]
+    if len(set(periods)) < 2 or not all(periods):
+        return tables
+    for table in tables:
+        frame = table.frame
+        is_dated = first_of(frame.columns, PERIOD_ENDS) or vendors.usual_date(frame)
+        if is_dated or len(lines_in(table)) < _FEWEST_LINES:
+            return tables
+    return [
+        table.with_column(PERIOD_END, pd.Series(parse_dates([period])[0], table.frame.index))
+        for table, period in zip(tables, periods, strict=True)
+    ]
+
+
+def period_column_by_values(frame: pd.DataFrame, first: str | None = None) -> str | None:
+    """Find a column whose values are periods, whatever its header."""
+    outer = [*frame.columns[:_OUTER_COLUMNS], *frame.columns[-_OUTER_COLUMNS:]]
+    for name in dict.fromkeys([*filter(None, [first]), *outer]):
+        is_other = vendors.FOUNDED.search(plain(name)) or EVENTS.search(str(name))
+        if not is_other and _has_periods(frame[name]) and not lines_in(Table(frame[[name]])):
+            return name
+    return None
+
+
+def _has_periods(values: pd.Series) -> bool:
+    """Tell a column of periods. Numbers may be codes or counts, unless they are a run of years."""
+    counts = values.value_counts()
+    if not 0 < len(counts) <= _MOST_PERIODS:
+        return False
+    is_period = [bool(period_headed(_spelled(value))) for value in counts.index]
+    if values.dtype.kind in "fiu":
+        years = sorted(counts.index)
+        return all(is_period) and 1 < len(years) > (years[-1] - years[0]) / 2
+    return counts[is_period].sum() >= _MOSTLY * len(values)
+
+
+def _spelled(value: object) -> str:
+    return str(value).removesuffix(".0")
+
+
+def _is_read(values: pd.Series) -> bool:
+    """Tell a column that is read as dates as it stands, and that marks no row as a forecast."""
+    if values.dtype.kind != "O":
+        return True
+    distinct = values.dropna().unique()[:_MOST_PERIODS]
+    try:
+        parse_dates(values)
+    except InputError:
+        return False
+    return not any(FORECAST.search(one_line(str(value))) for value in distinct)
+
+
+def _dated_by(table: Table, column: str) -> Table:
+    """Put the periods of a column in its place, and leave out the rows that are forecasts."""
+    frame = table.frame
+    texts = map_distinct(frame[column], lambda value: one_line(_spelled(value)))
+    periods = map_distinct(texts, period_headed)
+    try:
+        ends = parse_dates(periods.rename(column), table.reading.day_first)
+    except InputError:
+        return table
+    is_plan = map_distinct(texts, lambda text: bool(FORECAST.search(text))).eq(True) & ends.notna()
+    months = pd.to_numeric(map_distinct(texts, months_covered))
+    are_years = all(YEAR.fullmatch(period) for period in periods.dropna().unique())
+    # The header of the year stays, since its figures may end on any day.
+    name = column if first_of([column], vendors.YEARS) else "year" if are_years else PERIOD_END
+    name = column if name in frame else name
+    frame = frame.assign(**{column: ends}).rename(columns={column: name})
+    if months.notna().any() and FLOW_MONTHS not in frame:
+        frame[FLOW_MONTHS] = months.fillna(12)
+    notes = [f"Forecasts are left out: {', '.join(table.frame[column][is_plan].unique()[:8])}."]
+    notes = [*table.notes, *notes[: int(is_plan.any())]]
+    return replace(table, frame=frame[~is_plan], notes=notes)

@@ -1,0 +1,156 @@
+"""Two firms' statements, in the many arrangements that hold more than one."""
+
+import csv
+
+import pandas as pd
+import pytest
+
+from creditrs import derive_ratios
+from statement_layouts import write_workbook
+
+FIRMS, YEARS = ["Alder", "Birch"], [2021, 2022, 2023]
+DAYS = [f"{year}-12-31" for year in YEARS]
+SIZES = {
+    "Total assets": 9620,
+    "Total liabilities": 4910,
+    "Inventories": 3140,
+    "Revenue": 8740,
+    "Operating profit": 1110,
+    "Net income": 650,
+}
+ITEMS = ["total_assets", "total_liabilities", "inventory", "revenue", "ebit", "net_income"]
+BALANCES, FLOWS = list(SIZES)[:3], list(SIZES)[3:]
+ROWS = [(firm, year) for firm in FIRMS for year in YEARS]
+CELLS = [(firm, year, line) for firm, year in ROWS for line in SIZES]
+
+
+def figure(firm, year, line):
+    return SIZES[line] * (1 + 3 * FIRMS.index(firm)) + 37 * (year - 2020)
+
+
+def history(firm, line):
+    return [figure(firm, year, line) for year in YEARS]
+
+
+def statement(firm, year, lines=SIZES):
+    return [figure(firm, year, line) for line in lines]
+
+
+def peers(year, line):
+    return [figure(firm, year, line) for firm in FIRMS]
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Read rows as a CSV file, or named sheets of rows as a workbook."""
+
+    def write_and_read(content):
+        if isinstance(content, dict):
+            return derive_ratios(write_workbook(tmp_path / "peers.xlsx", content))
+        return derive_ratios(write_csv(tmp_path / "peers.csv", content))
+
+    return write_and_read
+
+
+def write_csv(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def assert_right(ratios, rows=ROWS):
+    firms, ends = ratios.iloc[:, 0], pd.to_datetime(ratios.iloc[:, 1])
+    found = dict(
+        zip(zip(firms, ends.dt.year, strict=True), ratios[ITEMS].to_numpy().tolist(), strict=True)
+    )
+    assert len(ratios) == len(rows)
+    assert found == {row: statement(*row) for row in rows}
+
+
+MATRICES = {
+    line: [["Date", *FIRMS], *([f"{year}-12-31", *peers(year, line)] for year in YEARS)]
+    for line in SIZES
+}
+ARRANGEMENTS = {
+    "a sheet an item, a column a firm": MATRICES,
+    "a sheet an item, a column a year": {
+        line: [["Company", *YEARS], *([firm, *history(firm, line)] for firm in FIRMS)]
+        for line in SIZES
+    },
+    "a sheet a year": {
+        str(year): [["Company", *SIZES], *([firm, *statement(firm, year)] for firm in FIRMS)]
+        for year in YEARS
+    },
+    "a sheet a firm, which a column names": {
+        firm: [["Company", "Year", *SIZES], *([firm, y, *statement(firm, y)] for y in YEARS)]
+        for firm in FIRMS
+    },
+    "a block of columns a firm, each with its dates": [
+        [cell for firm in FIRMS for cell in (firm, *[""] * (len(SIZES) + 1))],
+        ["Dates", *SIZES, ""] * 2,
+        *(
+            [cell for firm in FIRMS for cell in (f"{y}-12-31", *statement(firm, y), "")]
+            for y in YEARS
+        ),
+    ],
+    "the firm in each header": [
+        ["Name", *(f"{firm} - {line}" for firm in FIRMS for line in SIZES)],
+        *([year, *statement("Alder", year), *statement("Birch", year)] for year in YEARS),
+    ],
+    "a row a figure, under unknown headers": [
+        ["Who", "When", "What", "How much"],
+        *([*cell, figure(*cell)] for cell in CELLS),
+    ],
+    "a row an item and period, a column a firm": [
+        ["Item", "Year", *FIRMS],
+        *([line, year, *peers(year, line)] for year in YEARS for line in SIZES),
+    ],
+    "a spread whose first column names the firm": [
+        ["Who", "Item", *YEARS],
+        *([firm, line, *history(firm, line)] for firm in FIRMS for line in SIZES),
+    ],
+    "a spread with a name above each firm's lines": [
+        ["", *YEARS],
+        *(
+            row
+            for firm in FIRMS
+            for row in ([firm, "", "", ""], *([line, *history(firm, line)] for line in SIZES))
+        ),
+    ],
+    "the firms under each year": [
+        ["", *(cell for year in YEARS for cell in (year, ""))],
+        ["", *FIRMS * len(YEARS)],
+        *([line, *(x for year in YEARS for x in peers(year, line))] for line in SIZES),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", ARRANGEMENTS)
+def test_an_arrangement_changes_no_figure(read, name):
+    assert_right(read(ARRANGEMENTS[name]))
+
+
+def test_a_file_for_each_item(tmp_path):
+    paths = [write_csv(tmp_path / f"{line}.csv", rows) for line, rows in MATRICES.items()]
+    assert_right(derive_ratios(paths))
+
+
+def test_a_title_dates_a_column_for_each_firm(read):
+    rows = [["Year ended 31 December 2023", "", ""], ["", *FIRMS]]
+    rows += [[line, *peers(2023, line)] for line in SIZES]
+    assert_right(read(rows), [(firm, 2023) for firm in FIRMS])
+
+
+def test_rows_of_forecasts_are_left_out(read):
+    rows = [[firm, f"FY{year}A", *statement(firm, year)] for firm, year in ROWS]
+    ratios = read([["Company", "Column", *SIZES], *rows, ["Alder", "FY2024E", *SIZES.values()]])
+    assert_right(ratios)
+    assert "Forecasts are left out: FY2024E." in ratios.attrs["notes"]
+
+
+def test_one_period_with_two_sets_of_figures_does_not_stop_a_join():
+    rows = pd.DataFrame({"firm": [f"F{n}" for n in range(50)], "period_end": DAYS[0]})
+    balance, income = (rows.assign(**{x: SIZES[x] for x in own}) for own in (BALANCES, FLOWS))
+    ratios = derive_ratios(balance, pd.concat([income, income[:1].assign(Revenue=1)]))
+    assert ratios["revenue"].isna().tolist() == [True] + [False] * 49
+    assert any("such as those of F0" in note for note in ratios.attrs["notes"])
