@@ -3,6 +3,7 @@
 import sqlite3
 import tempfile
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +17,8 @@ ROLES = {"firm": "firm", "date": "period_end"}
 
 def command(*words: object) -> None:
     """Run a command in this process, so that its time leaves out the imports."""
-    main(list(map(str, words)), standalone_mode=False)
+    with redirect_stdout(None):
+        main(list(map(str, words)), standalone_mode=False)
 
 
 def features(n_firms: int, folder: Path) -> Iterator[Row]:
