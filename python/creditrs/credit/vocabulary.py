@@ -36,7 +36,7 @@ about: per, ratio, growth, margin, rate, yoy, qoq, pct, percent, percentage, ave
   check, score, cycle, minimum, 率, 比, beg, non, no, nao, effect, efecto, inicio
 total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, tong cong, toplam,
   razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa, totala, totalt, i alt, yhteensa,
-  celkem, ogolem, grand total, sub total
+  celkem, ogolem, grand total, sub total, totali
 and: n, y, e, et, und, dan, va, и, 及, 与, 和, 및, 及び, und ahnliche, och, ve, og
 andother: and other, and similar, and sundry, y otras, e outras, et autres
 other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타, , altre,
@@ -84,10 +84,10 @@ holder equity: s over e, shareholders funds, partners capital, members capital,
 equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds propres,
   capital propio, eigenkapital, fondos propios, ekuitas, von chu so huu, ozkaynaklar,
   kapital wlasny, 权益, 자본, eget kapital, капитал, egenkapital, eigen vermogen, oma paaoma, modal,
-  ozkaynak, 纯资产
+  ozkaynak, 纯资产, 资本合计
 holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
   hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主, 株主, pemilik, proprietaires,
-  propietarios, acionistas, azionisti, aktionare, 소유주, co dong, chu so huu
+  propietarios, acionistas, azionisti, aktionare, 소유주, co dong, chu so huu, sh
 parent: company, controlling, controladora, 母公司, 归母, 親会社, part du groupe, du groupe,
   entitas induk, cong ty me, 지배기업, 지배
 attributable: attrib, available, avail, applicable, atribuible, atribuido, 归属, 归属于, に帰属する
@@ -97,11 +97,12 @@ minority: minority interest, min int, noncontrolling, noncontrolling interest, m
   loi ich cua co dong thieu so, 少数股东, 非支配株主持分, 非支配持分, nicht beherrschende anteile,
   interets minoritaires
 deficit: deficiency
-retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留
+retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留, retain
 accumulated: accum, acumulada, acumulado, 累计
 cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
   disponibilita liquide, disponibilidades, likvida medel, денежные средства, kassa, flussige mittel,
-  liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, 现金预金
+  liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, 现金预金,
+  disponibilites, geldmiddelen, kassenbestand, liquid funds, unrestricted cash
 cash flow: cf, キャッシュ フロー, kassaflode, kontantstrom, kasstroom, kassenfluss,
   przeplywy pieniezne, キャッシュフロー, денежный поток, денежные потоки, денежных потоков
 cash flow finance: cff, cfff
@@ -109,9 +110,9 @@ cash flow investing: cfi, cffi
 equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerleri, 等价物, 约当,
   aquivalente, near cash items, otros activos liquidos equivalentes, их эквиваленты, 同等物,
   cash eq, ce, tuong duong tien, mezzi equivalenti, ich ekwiwalenty, liquid assets, 性资产, 성자산,
-  equivalenti
+  equivalenti, kasequivalenten, денежные эквиваленты
 bank: hand, banco, banque, 预金, 預金, balances with banks, bank accounts, bank deposits, bancos,
-  depositos a la vista, 银行
+  depositos a la vista, 银行, guthaben bei kreditinstituten
 investment: invest, inv, inversiones, security, marketable securities, financial investments,
   inversiones financieras, investasi, dau tu tai chinh, 금융상품, 有价证券, 有価证券, wertpapiere,
   marketable debt securities, available for sale securities, available for sale, placements,
@@ -147,7 +148,7 @@ revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricav
   ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익, intakter,
   driftsinntekter, salgsinntekter, liikevaihto, satis gelirleri, satislar, business revenue,
   revenue from external customers, income from sales, top line, ricavi delle vendite,
-  produits des activites ordinaires, 营收, gelirler
+  produits des activites ordinaires, 营收, gelirler, sales to external customers, revenue over sales
 goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
 service: services sold, servicios, servicos, prestazioni, cung cap dich vu
 cost: costo, coste, custo, cout, costi, 成本, biaya, kostnader, koszty, 원가, 原価, kosten
@@ -181,9 +182,9 @@ activity: act, business activities, contracts with customers, actividades, ativi
   faaliyetlerinden, faaliyetlerden, aktiviteter, activiteiten, операций
 year: period, financial year, fiscal year, ejercicio, periodo, exercicio, exercice, esercizio,
   tahun berjalan, donem, 本期, 当期, 당기, arets, ars, boekjaar, periode, tahun, geschaftsjahr, год,
-  за год, ky
+  за год, ky, financial period
 interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자, проценты,
-  rante, interessi, faiz, odsetki, процентные
+  rante, interessi, faiz, odsetki, процентные, markup
 finance: financial, financing, financieros, financeiro, financeiras, financieres, finanziari,
   keuangan, 财务, 금융, finanz, finansman, financiacion, financiamiento, financiamento, financement,
   筹资, финансовые, finansiella, finansielle, finans, finansowe, financiele, financier, financiero,
@@ -212,9 +213,9 @@ flow: inflow, outflow, provided, generated, used, utilized, consumed, flujo, flu
 purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득,
   compra, pago, adquisicion, aquisicao
 capex: capital expenditure, capital spending, cap spending
-operating profit: trading profit, laba usaha, прибыль от продаж
+operating profit: trading profit, laba usaha, прибыль от продаж, прибыль убыток от продаж
 revenue operating: pendapatan usaha, sales over income from operations
-interest expense: borrowing costs
+interest expense: borrowing costs, cout de l endettement financier brut
 cash flow operating: cfo, ocf, 営業活動によるキャッシュ・フロー, 営業キャッシュフロー,
   flusso di cassa da attivita operative
 profit after tax: pat, eat

@@ -166,7 +166,8 @@ def _with_unshown_debt(table: Table, section: Statements) -> Statements:
     frame = table.frame
     shown = [name for line in _LONG_TERM for name in section.sources(line) if name in frame]
     # Payables begin a list of current liabilities, which has a gap if it does not add up.
-    if not shown or section.vendor or section.items.keys() & {*_NOT_LONG_TERM, "payables"}:
+    has_gap = {"payables", "current_liabilities"} <= section.items.keys()
+    if not shown or section.vendor or has_gap or section.items.keys() & _NOT_LONG_TERM:
         return section
     is_whole = isinstance(table, Spread) or any(map(_OTHER_LIABILITIES.search, map(words, frame)))
     nil = f"0 * {quoted(shown[0])}"

@@ -34,7 +34,7 @@ _WORDINGS = {
     "minority_interest": "minority + equity; minority attributable equity + to",
     "retained_earnings": "retained profit|deficit + accumulated deficit loss;"
     "accumulated profit|deficit|loss + deficit loss",
-    "cash": f"cash {_NOW} investment + equivalent bank longterm deposit;"
+    "cash": f"cash {_NOW} investment + equivalent bank longterm deposit andother;"
     "cash investment and|equivalent + equivalent bank deposit",
     "cash_at_bank": "cash equivalent|bank + asset equivalent bank current; cash + asset current;"
     "cash deposit + equivalent bank shortterm",
@@ -70,7 +70,7 @@ _WORDINGS = {
     "ebit": "ebit + operating profit loss over;"
     "profit before interest|finance tax + operating loss "
     "over cost expense net continuing exceptional profit;"
-    "operating profit + loss over net continuing activity;"
+    "operating profit + loss over net continuing activity year;"
     "operating profit before finance|exceptional|interest + loss over exceptional cost expense "
     "incomeexpense;"
     "operating profit after depreciation + amortization;"
@@ -105,7 +105,8 @@ _WORDINGS = {
     "profit including|before minority + net loss attributable portion to;"
     "net profit after minority + loss over tax associate;"
     "profit after minority + loss over tax associate;"
-    "profit continuing + net loss year after tax over; net profit before exceptional + loss over",
+    "profit continuing + net loss year after tax over; net profit before exceptional + loss over;"
+    "profit loss + over",
     "net_loss": "net loss + year after tax; loss attributable + net year parent holder to common *",
     "operating_cash_flow": "net cash operating activity + flow over *;"
     "net cash operating + flow over; cash operating activity + flow over *;"
@@ -179,6 +180,7 @@ _OF_NO_BALANCE = {"receivable", "change", "cash", "expense", "lending"}
 _OF_INVESTMENTS = {"investment", "deposit"}
 _BESIDE_INVESTMENTS = {"finance", "other", "total", "net", "bank", "current", "shortterm", "and"}
 _BESIDE_LIABILITIES = {"current", "noncurrent", "shortterm", "longterm", "portion"}
+_TIED_CASH = r"(?i)restrict|segregat|collateral|pledg|surrender|escrow|held|advance|hedg|margin"
 _TRADING = (
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
@@ -254,6 +256,11 @@ def is_investment(label: str) -> bool:
     """Tell the label of securities or deposits, which are as good as cash if they are current."""
     said = _said(label)
     return "investment" in said and said <= _OF_INVESTMENTS | _BESIDE_INVESTMENTS
+
+
+def is_cash(label: str) -> bool:
+    """Tell a label that begins with cash that is free to be spent, whatever else it says."""
+    return terms(label)[:1] == ["cash"] and not re.search(_TIED_CASH, label)
 
 
 def is_lease(spoken: str) -> bool:

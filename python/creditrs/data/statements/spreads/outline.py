@@ -11,7 +11,7 @@ import numpy as np
 from creditrs.credit.items import LINES
 from creditrs.credit.vocabulary import terms
 from creditrs.data.statements.headers import IN_CASH_FLOW, lists_lines, marked
-from creditrs.data.statements.phrases import is_investment, is_lease
+from creditrs.data.statements.phrases import is_cash, is_investment, is_lease
 from creditrs.data.statements.spreads.borrowings import Borrowings
 from creditrs.data.statements.spreads.sections import (
     BALANCE,
@@ -127,6 +127,12 @@ def _meaning_by_place(rows: Rows, at: int) -> str | None:
             for row, line in enumerate(rows.lines)
         )
         return "short term investments" if is_only else None
+    if is_cash(rows.labels[at]) and rows.is_asset(at) and rows.is_in_sheet(at):
+        others = (row for row, line in enumerate(rows.lines) if line in {"cash", "cash_at_bank"})
+        is_first = not any(
+            is_cash(rows.labels[row]) for row in rows.parts(rows.wholes[at]) if row < at
+        )
+        return "cash at bank" if is_first and not any(map(rows.is_in_sheet, others)) else None
     siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
     if wholes[:1] == ["pretax_income"] and "ebit" in siblings and "interest" not in rows.lines:
         is_paid = np.nanmedian(rows.figures[at]) < 0
