@@ -58,7 +58,7 @@ _MAIN = (
           "accounts receivable|trade accounts receivable|trade debtors|ar|应收账款净额|应收账款|"
           "매출채권|Forderungen aus Lieferungen und Leistungen|créances clients > "
           "accounts and notes receivable|receivables|debtors|trade and other receivables|"
-          "Forderungen"),
+          "매출채권및기타유동채권|Forderungen"),
     _held("inventory", "inventories|merchandise inventories|存货净额|存货|재고자산|棚卸資産|"
           "Vorräte|existencias|estoques > stocks"),
     _held("plant", "net property, plant and equipment|net ppe|net pp&e|net fixed assets|"
@@ -71,7 +71,8 @@ _MAIN = (
           "creditors: amounts falling due within one year", never_zero=True),
     _owed("payables", "accounts payable|trade payables|trade accounts payable|trade creditors|ap|"
           "应付账款|매입채무|Verbindlichkeiten aus Lieferungen und Leistungen > "
-          "dettes fournisseurs|payables|trade and other payables|current accounts payable"),
+          "dettes fournisseurs|payables|trade and other payables|current accounts payable|"
+          "매입채무및기타유동채무"),
     _owed("short_term_debt", "short-term debt / current portion of long-term debt|"
           "short-term debt and current portion of long-term debt|debt due within one year|"
           "short-term borrowings and current portion of long-term debt|"

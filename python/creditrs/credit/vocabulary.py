@@ -240,8 +240,9 @@ noncurrent liability: no dai han
 noncurrent asset: tai san dai han
 other: preferred, deferred, proceeds, disposal, financed, dividend, issued, repaid, repayment,
   working capital, held
+common: common ordinary
 """
-_WITHOUT_SYNONYMS = ("to", "over", "portion", "common", "intangible", "provision", "paid", "free",
+_WITHOUT_SYNONYMS = ("to", "over", "portion", "intangible", "provision", "paid", "free",
                      "ebit", "tangible", "capital",
                      "noncash", "balance", "accrued")  # fmt: skip
 # Traditional, Japanese and barred letters, and the plain ones that stand for them.

@@ -118,6 +118,7 @@ def test_csmar_statements_are_joined(tmp_path):
     )
     codes = {n: text.split("|")[0] for n, text in VENDORS["CSMAR"].lines.items() if n in TYPED}
     lines = frame[list(codes)].rename(columns=codes).assign(
+        A001101000=frame["cash"] - 5, A001107000=5,
         A002101000=frame["short_term_debt"], A002125000=np.nan,
         A002201000=0.75 * frame["long_term_debt"], A002203000=0.25 * frame["long_term_debt"],
         A003103000=10, A003105000=frame["retained_earnings"] - 10,

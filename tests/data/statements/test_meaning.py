@@ -9,7 +9,8 @@ from creditrs.data.statements.headers import any_match
 from creditrs.errors import InputError
 
 WORDED = {
-    "total_assets": ["Balance Sheet Total Assets", "totalasset", "TOTAL ACTIVOS", "資產總額",
+    "total_assets": ["Balance Sheet Total Assets", "totalasset", "Assets Total - Q",
+                     "TOTAL ACTIVOS", "資產總額",
                      "Total Assets (A+B)", "TỔNG CỘNG TÀI SẢN", "资产总计(元)_TotAss"],
     "current_assets": ["C. CURRENT ASSETS", "Assets, current", "total_cur_assets", "Aset lancar"],
     "total_liabilities": ["Total Liabilitites", "A. NỢ PHẢI TRẢ", "Total pasivos", "负债总计"],
@@ -226,3 +227,24 @@ def test_sabi_is_read_in_spanish():
                "Acreedores a L. P.": 350, "Ingresos de explotación": 900}  # fmt: skip
     found = read({f"{label}\nmil EUR": amount for label, amount in amounts.items()})
     assert found.loc[0, ["current_liabilities", "debt", "revenue"]].tolist() == [200, 400, 900]
+
+
+def spread(tmp_path, lines):
+    """Read a spread of these labels and amounts, and return its first year and its notes."""
+    rows = [[label, *times(amount or np.nan)[0]] for label, amount in lines]
+    pd.DataFrame(rows, columns=["", 2021, 2022, 2023]).to_csv(tmp_path / "Alder.csv", index=False)
+    found = derive_ratios(tmp_path / "Alder.csv")
+    return found.iloc[0], notes(found)
+
+
+def test_cash_is_known_by_its_place_among_the_assets(tmp_path):
+    lines = {"Cash and liquid widgets": 70, "Receivables": 41, "Total current assets": 111,
+             "Cash flow statement": None, "Cash at end of year": 66}  # fmt: skip
+    assert spread(tmp_path, lines.items())[0]["cash"] == 70
+
+
+def test_the_only_borrowing_of_an_unclassified_balance_sheet_is_its_debt(tmp_path):
+    lines = {"Total assets": 900, "Long-term debt": 250, "Payables": 41, "Total liabilities": 400}
+    year, said = spread(tmp_path, lines.items())
+    assert year["debt"] == 250
+    assert "shows no short-term borrowings" in said

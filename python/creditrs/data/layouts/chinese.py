@@ -32,6 +32,8 @@ _FIELDS = {
     "total_liabilities": "sumliab",
     "current_liabilities": "sumlliab",
     "cash_at_bank": "money_cap|monetaryfund|MONETARYFUNDS|MONETARY_CAP",
+    "short_term_investments": "trad_asset|TRADE_FINASSET_NOTFVTPL|TRADE_FINASSET|"
+    "TRADABLE_FIN_ASSETS",
     "receivables": "accounts_receiv|ACCOUNTS_RECE|ACCT_RCV|accountrec",
     "plant": "fix_assets|FIXED_ASSET|fix_assets_total",
     "payables": "acct_payable|ACCOUNTS_PAYABLE|accountpay",

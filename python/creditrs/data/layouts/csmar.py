@@ -14,7 +14,8 @@ _PERIOD_ENDS = ("accper", "统计截止日期", "会计期间", "截止日期", 
 _SCOPE = ("typrep", "报表类型", "报表类型编码")
 
 _LINES = {
-    "total_assets": "A001000000", "current_assets": "A001100000", "cash": "A001101000",
+    "total_assets": "A001000000", "current_assets": "A001100000",
+    "cash_at_bank": "A001101000", "short_term_investments": "A001107000",
     "noncurrent_assets": "A001200000", "receivables": "A001111000", "inventory": "A001123000",
     "plant": "A001212000", "total_liabilities": "A002000000", "payables": "A002108000",
     "current_liabilities": "A002100000", "noncurrent_liabilities": "A002200000",

@@ -25,7 +25,7 @@ _NO_AMOUNT = Pattern(r"%|\b(ratio|pct|percent(age)?|average|avg|x|ly|per (\w+ )?
 _DECORATION = Pattern(
     r"^\W*(less|plus|add|减|加|其中)\s*:|^[一二三四五六]、|\(=\)"
     r"|\((loss(es)?|deficit|deficiency|benefit|credit|used in|accumulated deficit"
-    r"|净?亏损[^)]*|손실)\)\s*/?"
+    r"|净?亏损[^)]*|손실|결손금)\)\s*/?"
     r"|\(expense\)( benefit)?|/\s*\(?(loss|deficit)\)?|\((notes? ?)?\d{1,2}\)|\bgaap\b"
     r"|\((ebit|ebitda|ebt|pbt|pat|cogs|cfo|ocf|capex|d&a|pp&?e)\)|(?<=\w),? net of\b(?! current).*"
     r"|(?<=ebit )\(operating (income|profit)\)"
@@ -37,7 +37,7 @@ _APPENDED = Pattern(
     r"\[(latest|ltm|[fc][yq])[^\]]*\]|\([$€£]?[A-Z]{3}(mm|bn|k)?, [^)]*\)"
     r"|\(in (b [A-Z]{3}|cr)\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\bmil EUR\b"
     r"|\blast avail\. yr|\búlt\. año disp\."
-    r"|\b(US|[AC])\$",
+    r"|\b(US|[AC])\$|[ _-]+\(?Q\)?$|\(\*\)",
     re.IGNORECASE,
 )
 # Many of EDGAR's workbooks spell a curly quote or a long dash so.

@@ -168,8 +168,9 @@ _BORROWING = (
 # Among the liabilities, these are no borrowings. Elsewhere in a file, nor are the next.
 _OWED_OTHERWISE = (
     r"\b(receivables?|allowance|net debt|issuance|costs?|discount|equity|service|deposits|trade"
-    r"|interest(?! bearing)|non ?interest|other (current )?liabilities|preferred|accounts payable"
-    r"|provisions?|ratio|growth|change|chg|yoy)\b|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
+    r"|interest(?! bearing)|non ?interest|other (current )?liabilities|pref(erred)?"
+    r"|accounts payable|provisions?|ratio|growth|change|chg|yoy)\b"
+    r"|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
 )
 _NOT_OWED = (
     r"\b(assets?(?! (backed|based))|securities|investments?|doubtful|bad|net cash"

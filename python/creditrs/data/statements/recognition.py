@@ -90,7 +90,8 @@ def candidates(table: Table, vendor: str | None = None) -> dict[str, LineMatch]:
     coded = {}
     if vendor and VENDORS[vendor].code:
         coded = {column: match for column, match in found.items() if match.rank < FIRST_PLAIN_RANK}
-    wanted = (ITEMS if coded else LINES).keys() - {match.line for match in coded.values()}
+    wanted = {*ITEMS, "cash_at_bank"} if coded else {*LINES}
+    wanted -= {match.line for match in coded.values()}
     named = {
         column: match
         for column, match in found.items()

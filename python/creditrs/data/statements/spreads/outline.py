@@ -75,7 +75,7 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
         for term, total in rows.closed_terms().items()
         if not taken & {term, ""} and not has_total and (borrowings.terms or not borrowings.apart)
     }
-    return Outline(names, wholes, nil, [labels[at] for at in doubtful])
+    return Outline(names, wholes, nil, [] if has_total else [labels[at] for at in doubtful])
 
 
 def _name(rows: Rows, borrowings: Borrowings, at: int) -> str:
