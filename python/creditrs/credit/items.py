@@ -149,6 +149,9 @@ _PARTS = (
     _total("liabilities_and_equity", "liabilities and shareholders' equity|equity and liabilities|"
            "负债与所有者权益总计|负债和所有者权益总计|负债和所有者权益(或股东权益)总计"),
     Item("total_equity", "total equity > net assets"),  # With any minority interests.
+    # Redeemable shares, which stand between the liabilities and equity.
+    Item("mezzanine_equity", "temporary equity|redeemable non-controlling interests|"
+         "redeemable convertible preferred stock"),
     Item("common_equity", "common shareholders' equity"),
     Item("working_capital", "net current assets > working capital|net working capital"),
     _owed("short_term_loans", "short-term debt|short-term borrowings|current debt|"
@@ -334,10 +337,11 @@ def _equal(one: str, other: str) -> str:
 
 # Checks on the lines as a file states them. Each formula is above 0 in a row that fails.
 # Equity includes minority interests in some layouts, and not in others.
-_CLAIMS = "abs(total_liabilities) + first(total_equity, equity)"
+_GAP = "total_assets - abs(total_liabilities) - first(total_equity, equity)"
+_REST = f"{_GAP} - optional(mezzanine_equity)"
 BALANCE = (
-    f"min({_equal('total_assets', _CLAIMS)},"
-    f" {_equal('total_assets', _CLAIMS + ' + optional(minority_interest)')})"
+    f"min(abs({_GAP}), min(abs({_REST}), abs({_REST} - optional(minority_interest))))"
+    f" - {TOLERANCE} * positive(abs(total_assets))"
 )
 # Many statements have no total of the liabilities alone.
 BOTH_SIDES = _equal("total_assets", "abs(liabilities_and_equity)")

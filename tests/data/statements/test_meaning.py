@@ -248,3 +248,12 @@ def test_the_only_borrowing_of_an_unclassified_balance_sheet_is_its_debt(tmp_pat
     year, said = spread(tmp_path, lines.items())
     assert year["debt"] == 250
     assert "shows no short-term borrowings" in said
+
+
+def test_redeemable_shares_complete_the_balance(tmp_path):
+    lines = {"Total assets": 900, "Debt": 250, "Other long-term obligations": 150,
+             "Total liabilities": 400, "Shares subject to redemption": 70, "Total equity": 430,
+             "Total liabilities and equity": 900}  # fmt: skip
+    year, said = spread(tmp_path, lines.items())
+    assert year["debt"] == 250
+    assert "balances in all 3 rows" in said

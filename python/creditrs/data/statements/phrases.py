@@ -161,7 +161,8 @@ _BORROWING = (
     r"|facility|facilities|lines? of credit|credit (lines?|agreements?)|commercial paper|cpltd"
     r"|(financ(e|ing|ial)|cap(ital)?) leases?|hire purchase|convertibles?|mezzanine|factoring|sukuk"
     r"|(due|owed|payable|liabilities) to (banks?|credit institutions)|bank indebtedness"
-    r"|interest bearing|(financing|long term) obligations?|current portion of long term"
+    r"|interest bearing|financing obligations?|current portion of long term"
+    r"|(?<!other )long term obligations?"
     r"|current (maturities|installments))\b"
     r"|借款|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
 )

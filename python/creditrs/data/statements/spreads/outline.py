@@ -24,11 +24,13 @@ from creditrs.data.statements.spreads.sections import (
     Rows,
     line_of,
 )
+from creditrs.patterns import Pattern
 
 _SUMS_OF_SHEET = {*TOTALS, *LAST_OF_SHEET, "plant"}
 _EARNED = {"retained_earnings", "net_income"}
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 _CASH = {"cash", "cash_at_bank", "short_term_investments"}
+_REDEEMABLE = Pattern("redeem|redempt|mezzanine|temporary|convertible pref")
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,9 @@ def _meaning_by_place(rows: Rows, at: int) -> str | None:
         )
         return "cash at bank" if is_first and not any(map(rows.is_in_sheet, others)) else None
     siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
+    is_between = "total_liabilities" in siblings and siblings & {"equity", "total_equity"}
+    if is_between and "mezzanine_equity" not in siblings and np.nansum(rows.figures[at]) > 0:
+        return "mezzanine equity" if _REDEEMABLE.search(rows.spoken[at]) else None
     if wholes[:1] == ["pretax_income"] and "ebit" in siblings and "interest" not in rows.lines:
         is_paid = np.nanmedian(rows.figures[at]) < 0
         if is_paid and {"interest", "finance"} & {*terms(rows.labels[at])}:
