@@ -213,10 +213,11 @@ LINES = ITEMS | {part.name: part for part in _PARTS}
 
 # Tax may be a refund, so its sign is not simply dropped. It is as the row's profits before and
 # after tax bear out, and failing that it is turned round where the cost of sales is negative.
+# A refund needs closer proof, since discontinued operations may also lift the net income.
 _PAID = "(pretax_income - net_income)"
 _TAX = (
     f"first(tax + 0 * positive(abs(tax) / 2 - abs({_PAID} - tax)),"
-    f" -tax + 0 * positive(abs(tax) / 2 - abs({_PAID} + tax)),"
+    f" -tax + 0 * positive(max(-tax / 2, tax / 20) - abs({_PAID} + tax)),"
     " -tax + 0 * positive(-cost_of_sales), tax)"
 )
 
@@ -362,6 +363,13 @@ BOUNDS = {
         "debt", "abs(short_term_debt) + abs(total_liabilities) - abs(current_liabilities)"
     ),
     "debt is far less than its long-term part": "abs(long_term_debt) / 2 - abs(debt)",
+}
+# The two parts may fall short of their total by what is held for sale, but cannot exceed it.
+EXCESSES = {
+    f"current and non-current {side} are more than their total": _within(
+        f"abs(current_{side}) + abs(noncurrent_{side})", f"total_{side}"
+    )
+    for side in ("assets", "liabilities")
 }
 # No firm's figures are so far apart, unless one statement is in thousands and another in millions.
 _EARNED = "positive(abs(revenue) + abs(first(ebit, net_income)))"

@@ -248,9 +248,9 @@ _WITHOUT_SYNONYMS = ("to", "over", "portion", "intangible", "provision", "paid",
 # Traditional, Japanese and barred letters, and the plain ones that stand for them.
 _SIMPLIFIED = str.maketrans(
     "資產産負債總総計額動淨純權東業営營歸屬於現約當應帳貨設備廠潤損虧餘費財務稅舊攤銷"
-    "長収與經後繼續單內銀據遞預項準賃幣匯兌來運週關係購處đĐ",
+    "長収與經後繼續單內銀據遞預項準賃幣匯兌來運週關係購處減舉償還發đĐ",
     "资产产负债总总计额动净纯权东业营营归属于现约当应帐货设备厂润损亏余费财务税旧摊销"
-    "长收与经后继续单内银据递预项准赁币汇兑来运周关系购处dD",
+    "长收与经后继续单内银据递预项准赁币汇兑来运周关系购处减举偿还发dD",
 )
 _OFTEN_MISTYPED = ("liability", "liabilities", "equity", "asset", "depreciation", "amortization",
                    "receivable", "equivalent", "shareholder", "operating", "activity", "inventory",

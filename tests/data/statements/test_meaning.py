@@ -257,3 +257,12 @@ def test_redeemable_shares_complete_the_balance(tmp_path):
     year, said = spread(tmp_path, lines.items())
     assert year["debt"] == 250
     assert "balances in all 3 rows" in said
+
+
+def test_parts_that_exceed_their_total_are_in_doubt():
+    found = read(table(Assets=1000, Current_assets=900, Noncurrent_assets=300))
+    assert found["doubt"][0] == "current and non-current assets are more than their total"
+
+
+def test_a_gain_on_discontinued_operations_makes_tax_no_refund():
+    assert read(table(PBT=1100, Tax=220, Net_income=1400))["tax"][0] == 220

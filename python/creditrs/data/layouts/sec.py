@@ -115,7 +115,7 @@ PART_BELOW = {
     "revenue": 0.7,
     "cost_of_sales": 0.7,
     "depreciation": 1.0,
-    "capex": 0.3,
+    "capex": 0.15,
     "interest": 0.3,
 }
 # A line is no less than the sum of its parts.

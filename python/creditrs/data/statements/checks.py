@@ -11,6 +11,7 @@ from creditrs.credit.items import (
     BALANCE,
     BOTH_SIDES,
     BOUNDS,
+    EXCESSES,
     IMPOSSIBLE,
     ITEMS,
     TOLERANCE,
@@ -93,7 +94,7 @@ def review(
     if "liabilities_and_equity" in lines:
         excess = np.where(np.isnan(excess), evaluate([BOTH_SIDES], lines, len(items))[0], excess)
     doubts = {_UNBALANCED: excess > 0} if (excess > 0).any() else {}
-    doubts |= _failing(IMPOSSIBLE, lines, len(items))
+    doubts |= _failing(IMPOSSIBLE | EXCESSES, lines, len(items))
     balance = _balance_note(excess, rows)
     for fault, marked in _failing(IMPOSSIBLE | BOUNDS | UNITS_DIFFER, figures, len(items)).items():
         doubts[fault] = marked | doubts.get(fault, False)

@@ -175,7 +175,7 @@ _OWED_OTHERWISE = (
 )
 _NOT_OWED = (
     r"\b(assets?(?! (backed|based))|securities|investments?|doubtful|bad|net cash"
-    r"|ebitda|repay\w*|proceeds|issued|repaid)\b"
+    r"|ebitda|repay\w*|proceeds|issued|repaid)\b|增加|减少|举借|偿还|发行|取得|收到|支付"
 )
 # The terms that show as much in other languages.
 _OF_NO_BALANCE = {"receivable", "change", "cash", "expense", "lending"}
