@@ -226,3 +226,14 @@ def test_a_model_fitted_on_joined_rows_scores_plain_ratios():
     rows = build_panel(figures, panel[["firm", "date", "rating"]].assign(agency="Fitch")).rows
     model = RatingModel(firm="firm", date="date").fit(rows.drop(columns="rating"), rows["rating"])
     assert model.inputs_ == ["roa", "de_ratio"]
+
+
+def test_ratings_are_found_on_any_sheet_of_a_workbook(tmp_path):
+    firms = pd.DataFrame({"firm": ["Alder", "Birch"], "town": ["Ely", "Rye"]})
+    ratings = firms[["firm"]].assign(date=["2018-05-06", "2021-05-06"], rating=["A", "BB"])
+    with pd.ExcelWriter(tmp_path / "ratings.xlsx") as book:
+        firms.to_excel(book, sheet_name="Firms", index=False)
+        ratings.to_excel(book, sheet_name="History", index=False)
+    ratios = firms[["firm"]].assign(public_date="2019-05-06", roa=[0.1, 0.2])
+    panel = build_panel(ratios, ratings=tmp_path / "ratings.xlsx")
+    assert panel.rows["rating"].tolist() == ["A"]

@@ -15,7 +15,7 @@ from creditrs.errors import InputError
 from creditrs.reading.headers import first_of, hint, kept_apart, key, named_column
 from creditrs.reading.options import ReadOptions
 from creditrs.reading.placeholders import is_flag
-from creditrs.reading.table import Table, open_table
+from creditrs.reading.table import Table, open_sheets, open_table
 
 SIDE_FILES = ("ratings", "issues", "market", "prices")
 # Nearly every layout has these, so they say nothing of which one a file is in.
@@ -77,7 +77,8 @@ class Sources:
         """Open and rename every table. If `strict`, a name to change must be in one of them."""
         any_sheet = replace(options, sheet=None)
         groups = [open_files(as_list(files), options)]
-        for side in (ratings, issues, market):
+        groups.append([_open_ratings(each, any_sheet) for each in as_list(ratings)])
+        for side in (issues, market):
             groups.append([open_table(each, any_sheet) for each in as_list(side)])
         groups.append(open_prices(as_list(prices), options))
         tables = [table for group in groups for table in group]
@@ -101,6 +102,21 @@ class Sources:
             quoted,
             _as_shown(options, tables[: len(tables) - len(quoted)], main),
         )
+
+
+def _open_ratings(source: Any, options: ReadOptions) -> Table:
+    """Open a file of ratings. In a workbook they may be on any sheet."""
+    table = open_table(source, options)
+    if isinstance(source, Table) or len(table.sheets) < 2 or _has_ratings(table):
+        return table
+    return next(filter(_has_ratings, open_sheets(source, options)), table)
+
+
+def _has_ratings(table: Table) -> bool:
+    from creditrs.data.ratings.columns import infer_columns
+    from creditrs.data.ratings.section import Ratings
+
+    return infer_columns(table.frame, Ratings()).rating is not None
 
 
 def side_files(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -41,9 +41,15 @@ def key(header: Hashable) -> str:
 
 
 def first_of(columns: Iterable[str], names: Iterable[str]) -> str | None:
-    """Return the column that matches the earliest of `names` by `key`, if any does."""
-    by_key = {key(column): column for column in reversed(list(columns))}
-    return next((by_key[key(name)] for name in names if key(name) in by_key), None)
+    """Return the column that matches the earliest of `names` by `key`, accents aside."""
+    by_key = {_plain_key(str(column)): column for column in reversed(list(columns))}
+    keys = (_plain_key(str(name)) for name in names)
+    return next((by_key[each] for each in keys if each in by_key), None)
+
+
+@lru_cache(maxsize=2**14)
+def _plain_key(header: str) -> str:
+    return (words(header) if header.isascii() else plain(header)).replace(" ", "")
 
 
 def match_columns(

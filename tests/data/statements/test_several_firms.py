@@ -154,3 +154,9 @@ def test_one_period_with_two_sets_of_figures_does_not_stop_a_join():
     ratios = derive_ratios(balance, pd.concat([income, income[:1].assign(Revenue=1)]))
     assert ratios["revenue"].isna().tolist() == [True] + [False] * 49
     assert any("such as those of F0" in note for note in ratios.attrs["notes"])
+
+
+def test_a_header_is_known_without_its_accents(read):
+    header = ["RAZON SOCIAL", *(f"{line} {year}" for year in YEARS for line in SIZES)]
+    rows = [[firm, *(x for year in YEARS for x in statement(firm, year))] for firm in FIRMS]
+    assert_right(read([header, *rows]))

@@ -560,3 +560,26 @@ def test_a_trailing_year_after_the_last_whole_one_is_kept(read):
     balance, income = ([[label, a - 9, a, b] for label, a, b in own] for own in (BALANCE, INCOME))
     ratios = read(Income_Statement=[["", *heads], *income], Balance_Sheet=[["", *days], *balance])
     assert_right(ratios[1:], ["2022-12-31", "2023-09-30"])
+
+
+def test_a_page_pasted_into_one_column(read):
+    assert_right(read(Sheet1=[[cell] for row in [["Item", 2022, 2023], *LINES] for cell in row]))
+
+
+@pytest.mark.parametrize("form", ["? {:,}", "Rs.{:,}", "{} zł"])
+def test_a_table_whose_amounts_each_name_their_currency(read, form):
+    columns = [[label, form.format(a), form.format(b)] for label, a, b in LINES]
+    assert_right(read([*zip(["period_end", 2022, 2023], *columns, strict=True)]))
+
+
+def test_a_year_that_only_the_income_has_ends_as_the_others_do(read):
+    income = [["", 2021, 2022, 2023], *([label, a - 9, a, b] for label, a, b in INCOME)]
+    ratios = read(IS=income, BS=[["", "2022-01-31", "2023-01-31"], *BALANCE])
+    assert ratios["period_end"].astype(str).tolist() == ["2021-01-31", "2022-01-31", "2023-01-31"]
+
+
+def test_numbered_sheets_name_no_firm(read):
+    ratios = read(
+        **{"01. Historical IS": [YEARS, *INCOME], "2b - Projection BS": [YEARS, *BALANCE]}
+    )
+    assert ratios["firm"].tolist() == ["Acme", "Acme"]

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from creditrs.data import vendors, wide
+from creditrs.data.roles import firm_headers
 from creditrs.data.statements import sec, spreads
 from creditrs.data.statements.column_blocks import blocks_stacked, may_have_blocks
 from creditrs.data.statements.dating import dated_by_names, with_quarters_dated, with_rows_dated
@@ -117,7 +118,13 @@ def with_row_a_period(table: Table) -> Table:
     frame = table.frame
     names = (name for name, each in frame.items() if each.dtype.kind == "O" and each.is_unique)
     firm = table.firm and first_of(frame.columns, [table.firm])
-    return wide.to_long(table, firm or vendors.firm_column(frame.columns) or next(names, None))[0]
+    return wide.to_long(table, firm or _code_of_each_row(frame) or next(names, None))[0]
+
+
+def _code_of_each_row(frame: pd.DataFrame) -> str | None:
+    """Find the code that tells the most rows apart, or the best kind of those that do as well."""
+    codes = firm_headers(list(frame.columns))
+    return max(codes, key=lambda code: frame[code].nunique(), default=None)
 
 
 def yearly_lines(table: Table) -> set[str]:

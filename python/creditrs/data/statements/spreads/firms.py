@@ -35,6 +35,7 @@ _STATEMENT_WORD = (
     r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
     r"|stand.?alone|history|yearly|results?|quote|json|export|fundamentals?|comprehensive"
     r"|main|reports?|particulars|accounts?|analysis|dashboard|3(?=\W?stat)"
+    r"|projections?|projected|forecasts?|common.?size|^\d\d?[a-z]?(?=[_.)]| -)"
     r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"

@@ -209,6 +209,9 @@ def _dated_like(sheet: Sheet, first: Sheet) -> Sheet:
             if has_bare_years
             else known[(abs(known - end) <= _DRIFT) | (known == last)]
         )
+        if has_bare_years and not len(near) and not _has_bare_years(first):
+            nearest = known[abs(known - end).argmin()]
+            return nearest + pd.DateOffset(years=end.year - nearest.year)
         return near[0] if len(near) == 1 else end
 
     cells = sheet.cells.rename(index=same)

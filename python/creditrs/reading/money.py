@@ -1,0 +1,28 @@
+"""Amounts that each name their currency, as in ``Rs. 1,234`` and ``1.234,50 zł``."""
+
+import re
+
+import pyarrow.compute as pc
+
+from creditrs.patterns import Pattern
+from creditrs.reading.grid import Cells
+from creditrs.reading.numbers import is_number
+
+# A sign that a file's encoding lacks is saved as a question mark. So is a typographic minus, but
+# no space follows that.
+MONEY = (
+    r"usd|eur|gbp|inr|cad|aud|chf|idr|myr|cny|rmb|vnd|pln|sek|nok|dkk|jpy|krw|brl|zar|rs\.?|rp\.?"
+    r"|rm|kr\.?|zł|元|원|円|[a-z]{0,2}[$€£¥₹₩₫₦₱₽₺฿]|\? "
+)
+_AMOUNT = Pattern(rf"(?i)[-(]?(?:({MONEY})\s*)?([-(]?\d[\d.,\s]*?\)?)(?:\s*({MONEY}))?\)?")
+
+
+def without_currency(cells: Cells, sample: list[str]) -> Cells | None:
+    """Take off a currency that all of a column's `sample` have, if there is one."""
+    found = [_AMOUNT.fullmatch(text) for text in sample]
+    marks = {each and is_number(each[2].strip("()")) and (each[1] or each[3]) for each in found}
+    # Codes such as RM101 have digits alone.
+    is_code = all(re.fullmatch(r"[A-Za-z]+\d+", text) for text in sample)
+    if len(marks) != 1 or not (mark := marks.pop()) or is_code:
+        return None
+    return pc.replace_substring_regex(cells, rf"\s*\Q{mark}\E\s*", "")
