@@ -344,6 +344,8 @@ BALANCE = (
     f"min(abs({_GAP}), min(abs({_REST}), abs({_REST} - optional(minority_interest))))"
     f" - {TOLERANCE} * positive(abs(total_assets))"
 )
+# Where a vendor's file has no line for minority interests, a gap of this size is taken for them.
+NO_MINORITY = f"max(-({_GAP}), {_GAP} - 0.1 * total_assets)"
 # Many statements have no total of the liabilities alone.
 BOTH_SIDES = _equal("total_assets", "abs(liabilities_and_equity)")
 # A line that breaks one of these is not what its name suggests.

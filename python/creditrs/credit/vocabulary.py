@@ -40,7 +40,8 @@ total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, to
 and: n, y, e, et, und, dan, va, и, 及, 与, 和, 및, 及び, und ahnliche, och, ve, og
 andother: and other, and similar, and sundry, y otras, e outras, et autres
 other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타, , altre,
-  overige, ovriga, andre, diger, прочие, その他, pozostale, lainnya, otro, outro
+  overige, ovriga, andre, diger, прочие, その他, pozostale, lainnya, otro, outro, hedge, hedged,
+  hedging
 net: neto, neta, netto, nette, nets, liquido, liquida, bersih, thuan, чистая, 净, 净额, 纯, 순,
   netti, netta, чистые, чистый
 gross: bruto, bruta, brut, brutto, lordo, kotor, gop, валовая

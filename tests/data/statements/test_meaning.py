@@ -266,3 +266,39 @@ def test_parts_that_exceed_their_total_are_in_doubt():
 
 def test_a_gain_on_discontinued_operations_makes_tax_no_refund():
     assert read(table(PBT=1100, Tax=220, Net_income=1400))["tax"][0] == 220
+
+
+def test_alpha_vantages_current_debt_counts_where_its_total_bears_it_out():
+    found = read({
+        "currentNetReceivables": 9, "currentDebt": [140, 70, 90], "shortTermDebt": [72, 18, 0],
+        "currentLongTermDebt": [68, 52, 45], "longTermDebtNoncurrent": 500,
+        "shortLongTermDebtTotal": [1300, 570, 500],
+    })  # fmt: skip
+    assert found["debt"].tolist() == [572, 570, 545]
+
+
+def test_a_vendor_without_minority_interests_may_leave_a_small_gap():
+    found = read({"currentNetReceivables": 9, "totalAssets": 1000, "totalLiabilities": 600,
+                  "totalShareholderEquity": [370, 200, 430]})  # fmt: skip
+    assert found["doubt"].notna().tolist() == [False, True, True]
+
+
+def test_a_whole_is_taken_and_not_a_kind_of_it(tmp_path):
+    lines = {"Revenue": 900, "Profit before tax - domestic": 31, "Profit before tax - foreign": 52,
+             "Profit before income tax expense (benefit)": 83}  # fmt: skip
+    assert spread(tmp_path, lines.items())[0]["pretax_income"] == 83
+
+
+def test_cash_in_hand_does_not_hold_larger_bank_deposits():
+    lines = table(Cash_on_hand=3, Bank_deposits=40, Total_current_assets=90)
+    assert read(lines)["cash"][0] == 43
+
+
+def test_a_liability_that_names_its_lender_is_debt(tmp_path):
+    lines = {"Total assets": 900, "Banks": 250, "N/P": 33, "Payables": 41, "Total liabilities": 324}
+    assert spread(tmp_path, lines.items())[0]["debt"] == 283
+
+
+def test_interest_paid_does_not_stand_in_silently_for_a_charge():
+    found = read(table(Assets=900, Interest_paid=8, Interest_expense_and_hedging_losses=11))
+    assert "If it is 'Interest expense and hedging losses'" in notes(found)

@@ -51,6 +51,8 @@ class Layout:
     blank_is_nil : dict
         The lines that a firm leaves blank when it has none, each with a formula that has a value
         where the rest of the statement is given.
+    corrections : dict
+        The lines that the vendor often gets wrong, each with a formula for a better figure.
     mark_repeats : callable, optional
         Given a table of figures, it adds the rows that are no observations of their own to the
         `Exclusions`.
@@ -72,6 +74,7 @@ class Layout:
     sheet: str | None = None
     year_ends: int | None = None
     blank_is_nil: Mapping[str, str] = field(default_factory=dict)
+    corrections: Mapping[str, str] = field(default_factory=dict)
     mark_repeats: Callable[[pd.DataFrame, Exclusions], None] | None = None
 
 

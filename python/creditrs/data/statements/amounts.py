@@ -82,6 +82,8 @@ def _complete(program: Program, section: Statements) -> None:
     for line, witness in _blank_is_nil(section).items():
         if line in program:
             program.fill(line, f"0 * ({witness})")
+    for step in VENDORS[section.vendor].corrections.items() if section.vendor else ():
+        program.define(*step)
     for step in () if section.is_derived else COMPLETION:
         if not (section.leaves_gaps and step is IMPLIED_INTEREST):
             program.define(*step)

@@ -14,6 +14,7 @@ from creditrs.credit.items import (
     EXCESSES,
     IMPOSSIBLE,
     ITEMS,
+    NO_MINORITY,
     TOLERANCE,
     UNITS_DIFFER,
 )
@@ -93,7 +94,10 @@ def review(
     excess = evaluate([BALANCE], lines, len(items))[0]
     if "liabilities_and_equity" in lines:
         excess = np.where(np.isnan(excess), evaluate([BOTH_SIDES], lines, len(items))[0], excess)
-    doubts = {_UNBALANCED: excess > 0} if (excess > 0).any() else {}
+    is_off = excess > 0
+    if rows.section.vendor and lines.keys().isdisjoint(["minority_interest", "total_equity"]):
+        is_off &= ~(evaluate([NO_MINORITY], lines, len(items))[0] < 0)
+    doubts = {_UNBALANCED: is_off} if is_off.any() else {}
     doubts |= _failing(IMPOSSIBLE | EXCESSES, lines, len(items))
     balance = _balance_note(excess, rows)
     for fault, marked in _failing(IMPOSSIBLE | BOUNDS | UNITS_DIFFER, figures, len(items)).items():

@@ -74,7 +74,7 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     taken = {*stated.columns(frame.columns), *stated.passed_over}
     rivals = _rivals(frame, {c: m for c, m in matches.items() if c not in taken}, stated)
     # Each line is tried against the best that is known of the others.
-    best = {line: next(iter(columns.values())) for line, columns in rivals.items()}
+    best = _firsts(rivals)
     best |= {
         line: column_values(frame, text)
         for line in stated.items
@@ -123,7 +123,8 @@ def _rivals(frame: pd.DataFrame, matches: Matches, stated: Statements) -> dict[s
         if line not in stated.items:
             rivals.setdefault(line, {})[column] = column_values(frame, column)
     cash = {term for column in rivals.get("cash_at_bank", ()) for term in terms(column)}
-    if cash & {"bank", "equivalent"} or "current_assets" not in rivals:
+    is_larger = evaluate(["bank_balances - cash_at_bank"], _firsts(rivals), len(frame)) > 0
+    if (cash & {"bank", "equivalent"} and not is_larger.any()) or "current_assets" not in rivals:
         rivals.pop("bank_balances", None)  # They are within cash, or of no balance sheet.
     if "retained_earnings" in rivals:  # Other reserves are then not all that is beside the capital.
         whole = {c: x for c, x in rivals.pop(_RESERVES, {}).items() if "surplus" in words(c)}
@@ -134,12 +135,15 @@ def _rivals(frame: pd.DataFrame, matches: Matches, stated: Statements) -> dict[s
     return rivals
 
 
+def _firsts(rivals: dict[str, Columns]) -> Columns:
+    return {line: next(iter(columns.values())) for line, columns in rivals.items()}
+
+
 def _is_within_cash(line: str, rivals: dict[str, Columns], n_rows: int) -> bool:
     """Tell securities for which the current assets have no room beside the line for cash."""
-    best = {each: next(iter(columns.values())) for each, columns in rivals.items()}
     room = f"{1 + TOLERANCE} * current_assets - cash_at_bank - optional(inventory)"
     room += " - optional(receivables)"
-    before, after = evaluate([room, f"{room} - {line}"], best, n_rows)
+    before, after = evaluate([room, f"{room} - {line}"], _firsts(rivals), n_rows)
     return bool(((before >= 0) & (after < 0)).sum() > (after >= 0).sum())
 
 

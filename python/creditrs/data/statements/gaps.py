@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from creditrs.credit.items import DEBTS, KEY_ITEMS, LINES, ODDITIES
+from creditrs.credit.vocabulary import terms
 from creditrs.data.statements.checks import UNUSED, fates
 from creditrs.data.statements.choice import CAME_FIRST, NOT_SHOWN
 from creditrs.data.statements.columns import evaluate
@@ -23,6 +24,7 @@ _KIN = {
     "equity": ("equity", "total_equity"),
 }
 _LENT_OR_A_FLOW = r"advance|due from|\bto\b|prepay|loss|gain|repurchas|payment|change|\bnet\b"
+_INTEREST = [[kind, cost] for kind in ("interest", "finance") for cost in ("expense", "cost")]
 _LISTED, _SAMPLE = 3, 5000
 
 
@@ -84,6 +86,12 @@ def _lacking(rows: StatementRows, found: Collection[str]) -> list[str]:
                 f"No line gives {item}. The likeliest unused are {_listed(likely)}. If one is "
                 f"right, pass {setting('items', {item: likely[0]})}."
             )
+    charges = [name for name in unused if _is_interest(name) and frame[name].count()]
+    if charges and "interest" in found and all(map(_is_paid, section.sources("interest"))):
+        notes.append(
+            f"No line is recognised as the interest charged. If it is {_listed(charges)}, pass "
+            f"{setting('items', {'interest': charges[0]})}."
+        )
     if "debt" not in found and (parts := [part for part in DEBTS if part in found]):
         notes.append(
             f"Only {parts[0]} was found, so debt and its ratios are missing. If the firm has no "
@@ -112,6 +120,17 @@ def _uncounted(rows: StatementRows, unused: list[str]) -> list[str]:
         for name, values in columns.items()
         if values.dtype.kind in "fiu" and holds_amounts(values, "debt") and values.max() > 1
     ]
+
+
+def _is_paid(label: str) -> bool:
+    return "paid" in terms(label)
+
+
+def _is_interest(label: str) -> bool:
+    """Tell an unknown label that begins as the cost of debt does, whatever follows."""
+    said = terms(label)
+    is_ratio = "%" in label or {"about", "over", "to"} & {*said}
+    return said[:2] in _INTEREST and not is_ratio and not _line_of(label)
 
 
 def _line_of(label: str) -> str | None:

@@ -152,6 +152,7 @@ _ASIDES = (
 
 _TAIL = Pattern(
     r"(?i)(?<=\w)\W+(includ(ing|es)|incl\b|exclu\w+ (of )?(amorti|amount)).*|\([^()]*[$€£] ?\d.*"
+    r"| (and|&) amorti\w+ of (debt|deferred fin|discount).*"
 )
 # A wording that fits only without its tail comes after any that fits the whole label.
 _WITHOUT_TAIL = 10
@@ -166,6 +167,7 @@ _BORROWING = (
     r"|current (maturities|installments))\b"
     r"|借款|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
 )
+_LENDER = r"^(\w \d* ?)?(banks?|other lenders|n ?p)\b"  # A line may name only who lent, or N/P.
 # Among the liabilities, these are no borrowings. Elsewhere in a file, nor are the next.
 _OWED_OTHERWISE = (
     r"\b(receivables?|allowance|net debt|issuance|costs?|discount|equity|service|deposits|trade"
@@ -244,6 +246,7 @@ def is_borrowing(spoken: str, is_owed: bool = False) -> bool:
     name = re.sub(r" (net of|less|including|excluding|see|issued to) .*| note \d+$", "", spoken)
     name = simplified(name)
     is_named = re.search(_BORROWING, name) or _said(name) & {"debt", "loan"}
+    is_named = is_named or (is_owed and re.search(_LENDER, name))
     if not is_named or re.search(_OWED_OTHERWISE, name):
         return False
     return is_owed or not (re.search(_NOT_OWED, name) or _said(name) & _OF_NO_BALANCE)

@@ -44,6 +44,8 @@ class Borrowings:
         rows = self._rows
         found = [at for at in self._named if at not in self.strays and not rows.is_aside(at)]
         found = [at for at in found if at not in self.repeats] or self._financial_liabilities()
+        if any(map(self._is_listed, found)):  # A total that is in no sum is then a memorandum.
+            found = [at for at in found if "total" not in rows.spoken[at] or rows.is_summed(at)]
         # "Debt", "Less: current portion" and "Long-term debt" count the same loans three times.
         lessened = {at - back for at in found for back in (0, 1) if rows.spoken[at][:4] == "less"}
         tops = [at for at in found if not set(rows.above(at)) & set(found)]
@@ -148,6 +150,11 @@ class Borrowings:
         """Tell a row that adds up to the liabilities."""
         return any(self._rows.lines[up] in OWED_TOTALS for up in self._rows.above(at))
 
+    def _is_listed(self, at: int) -> bool:
+        """Tell a row that adds up to the liabilities, or to a subtotal among them."""
+        is_part = self._rows.wholes[at] >= 0
+        return self._is_owed(at) or (is_part and self._stands_among_liabilities(at))
+
     def _stands_among_liabilities(self, at: int) -> bool:
         rows, total = self._rows, self._rows.total_of(at)
         if total is None or rows.lines[total] not in OWED_TOTALS or not rows.has_figures[at]:
@@ -159,7 +166,8 @@ class Borrowings:
     def _is_borrowing(self, at: int) -> bool:
         rows = self._rows
         line, text = rows.lines[at], rows.spoken[at]
-        is_named = line in DEBTS or (line is None and is_borrowing(text, self._is_owed(at)))
+        is_open = line in {None, "bank_balances"}  # "Bank" may stand on either side.
+        is_named = line in DEBTS or (is_open and is_borrowing(text, self._is_listed(at)))
         if not (rows.has_figures[at] and is_named) or _SHARE.search(rows.labels[at]):
             return False
         if rows.is_asset(at) or rows.statement_at(at) == IN_CASH_FLOW:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from creditrs.credit.items import LINES
-from creditrs.credit.vocabulary import terms
+from creditrs.credit.vocabulary import UNKNOWN, terms
 from creditrs.data.statements.headers import IN_CASH_FLOW, lists_lines, marked
 from creditrs.data.statements.phrases import is_cash, is_investment, is_lease
 from creditrs.data.statements.spreads.borrowings import Borrowings
@@ -103,7 +103,8 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
     # A balance sheet has the year's profit in its equity, and all depreciation to date.
     if LINES[line].is_flow and any(rows.lines[up] in _SUMS_OF_SHEET for up in rows.above(at)):
         return BALANCE
-    if rows.is_aside(at):
+    is_kind = UNKNOWN in terms(rows.labels[at]) and line not in DEBTS  # As in "Profit - domestic".
+    if rows.is_aside(at) or (is_kind and [rows.lines[up] for up in rows.above(at)[:1]] == [line]):
         return "a memorandum"
     parts = {rows.lines[row] for row in rows.parts(at)}
     siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
@@ -123,6 +124,9 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
 def _meaning_by_place(rows: Rows, at: int) -> str | None:
     """Name a row whose label says too little, by the sum that it is a part of."""
     wholes = [rows.lines[up] for up in rows.above(at)]
+    parts = {rows.lines[row] for row in rows.parts(at) if np.nan_to_num(rows.figures[row]).any()}
+    if parts == {"cash_at_bank", "bank_balances"}:
+        return "cash"
     if is_investment(rows.labels[at]) and not _CASH & {*wholes} and _is_current_asset(rows, at):
         is_only = not any(
             line == "short_term_investments" and _is_current_asset(rows, row)

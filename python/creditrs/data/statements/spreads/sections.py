@@ -124,6 +124,10 @@ class Rows:
         """Tell a row that adds up to a total of the balance sheet."""
         return any(self.lines[up] in TOTALS for up in self.above(at))
 
+    def is_summed(self, at: int) -> bool:
+        """Tell a row that has parts or is one."""
+        return bool(self.wholes[at] >= 0 or at in self.wholes)
+
     def closed_terms(self) -> dict[str, int]:
         """Find the terms whose liabilities are all listed, each with the total that proves it."""
         closed = {self.lines[at]: at for at in self.wholes[self.wholes >= 0].tolist()}
