@@ -120,14 +120,20 @@ investment: invest, inv, inversiones, security, marketable securities, financial
   investimentos financeiros, titulos e valores mobiliarios, finansal yatirimlar
 receivable: debtor, recv, piutang, 应收
 payable: creditor, 应付
-trade receivable: a over r, cuentas por cobrar, contas a receber
-trade payable: a over p, cuentas por pagar, fornecedores, proveedores
+trade receivable: a over r, cuentas por cobrar, contas a receber,
+  naleznosci z tytulu dostaw i uslug, phai thu khach hang, phai thu ngan han cua khach hang,
+  ticari alacaklar, crediti commerciali, kundfordringar
+trade payable: a over p, cuentas por pagar, fornecedores, proveedores,
+  zobowiazania z tytulu dostaw i uslug, phai tra nguoi ban, phai tra nha cung cap, ticari borclar,
+  debiti commerciali, leverantorsskulder
 trade: account, acct, sundry, comerciales, usaha, 账款, 帐款
-inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货
+inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货, zapasy, vorrate, rimanenze,
+  varulager, voorraden, estoques
 property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房
 equipment: equip, equipo, 设备
 property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资产, 유형자산,
-  activos fijos, tscd, tai san co dinh, aktiva tetap, inmovilizado material
+  activos fijos, tscd, tai san co dinh, aktiva tetap, inmovilizado material, rzeczowe aktywa trwale,
+  maddi duran varliklar, immobilizzazioni materiali
 debt: borrowing, financial debt, interest bearing, interest bearing liabilities, indebtedness,
   deuda financiera, deuda, obligaciones financieras, dettes financieres, emprunts,
   emprestimos e financiamentos, debiti finanziari, finanzschulden, finanzverbindlichkeiten,
@@ -137,7 +143,8 @@ debt: borrowing, financial debt, interest bearing, interest bearing liabilities,
   rantebarande skulder, leningen, 有息负债, utang bank, hutang bank, utang obligasi,
   deudas con entidades de credito, creditos bancarios, bankverbindlichkeiten,
   verbindlichkeiten gegenuber kreditinstituten, debiti verso banche, anleihen, loan funds, 社债,
-  사채, 公司债, trai phieu chuyen doi, otros pasivos financieros
+  사채, 公司债, trai phieu chuyen doi, otros pasivos financieros,
+  zobowiazania z tytulu leasingu finansowego
 loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar, notes payable,
   借入金, darlehen, finanziamenti
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
@@ -194,7 +201,7 @@ tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
   thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세, tributos, ertragsteuern,
   税引, impuesto a las ganancias, impuesto a la renta, skatt, belastingen, opodatkowaniem, podatek,
   tributacao, imposto, imposto de renda, impuesto, pajak penghasilan, 税金等,
-  impot sur les benefices, contribuicao social, vergisi
+  impot sur les benefices, contribuicao social, vergisi, podatek dochodowy
 before tax: pretax, for skatt, ebt, pbt, 법인세차감전, 법인세비용차감전
 profit before interest tax: pbit
 benefit: credit, recovery

@@ -302,3 +302,13 @@ def test_a_liability_that_names_its_lender_is_debt(tmp_path):
 def test_interest_paid_does_not_stand_in_silently_for_a_charge():
     found = read(table(Assets=900, Interest_paid=8, Interest_expense_and_hedging_losses=11))
     assert "If it is 'Interest expense and hedging losses'" in notes(found)
+
+
+def test_subtotals_under_unknown_names_are_told_by_their_terms(tmp_path):
+    lines = {"Till": 70, "Widgets": 41, "Floating means": 111, "Non-current assets": 500,
+             "Total assets": 611, "Equity": 300, "Bank loans": 150, "Pensions": 27,
+             "Long-term claims": 177, "Phải trả người lao động": 90, "Taxes due": 44,
+             "Short-term claims": 134, "Total equity and liabilities": 611}  # fmt: skip
+    year, said = spread(tmp_path, lines.items())
+    assert year[["current_assets", "current_liabilities", "debt"]].tolist() == [111, 134, 150]
+    assert "not counted" not in said

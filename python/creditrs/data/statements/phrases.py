@@ -189,8 +189,14 @@ _TRADING = (
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
     r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift|billing"
-    r"|phải trả|trả tiền trước|dự phòng|quỹ|obrigações (sociais|fiscais)|outros|provis"
+    r"|supplier|outros|provis"
     r"|应付|应交|预收|预计|递延|合同|其他|채무|법인세|충당|기타"
+)
+# An accent splits a word that is spoken, so these are matched without spaces.
+_TRADING_ABROAD = (
+    "phảitrả|trảtiềntrước|dựphòng|quỹ|thuế|obrigações(sociais|fiscais)|dostaw|umów|podatk|rezerw"
+    "|pozostał|fornecedor|proveedor|impuesto|fournisseur|lieferung|rückstellung|steuer|sonstige"
+    "|ticari|vergi|usaha|pajak|imbalan|akrual"
 )
 
 
@@ -275,4 +281,5 @@ def is_lease(spoken: str) -> bool:
 
 def is_trading_liability(spoken: str) -> bool:
     """Tell the label of a liability that is known to be no debt."""
-    return bool(re.search(_TRADING, simplified(spoken)))
+    is_abroad = re.search(_TRADING_ABROAD, spoken.replace(" ", ""))
+    return bool(is_abroad or re.search(_TRADING, simplified(spoken)))

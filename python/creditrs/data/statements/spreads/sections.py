@@ -9,6 +9,7 @@ from creditrs.credit import items
 from creditrs.credit.items import LINES
 from creditrs.credit.vocabulary import terms as terms_of
 from creditrs.data.statements.headers import IN_CASH_FLOW, any_match
+from creditrs.data.statements.phrases import is_borrowing
 from creditrs.data.statements.spreads.sums import wholes_of
 from creditrs.patterns import Pattern
 from creditrs.reading.headers import words
@@ -36,6 +37,7 @@ OWED_TOTALS = {
 }  # fmt: skip
 TOTALS = ASSET_TOTALS | OWED_TOTALS
 LAST_OF_SHEET = {"total_liabilities", "liabilities_and_equity", "equity", "total_equity"}
+_EQUITY = {"equity", "total_equity", "minority_interest"}
 CURRENT_LINES = {"receivables", "inventory", "payables", "short_term_investments", "bank_deposits"}
 DEBTS = {*items.DEBTS, "commercial_paper"}
 _ENGLISH = {
@@ -91,6 +93,30 @@ class Rows:
                 heading, statement = "", BALANCE if self.lines[at] in TOTALS else statement
 
         self._name_the_other_side()
+        self._name_the_terms()
+
+    def _name_the_terms(self) -> None:
+        """Name two subtotals that make up a side, if it is known which of them is current."""
+        for total, line in enumerate(self.lines):
+            parts = self.parts(total) if line in TOTALS and not TOTALS[line] else []
+            halves = [at for at in parts if self.lines[at] not in _EQUITY]
+            said = [TOTALS.get(self.lines[at] or "") or term_said(self.spoken[at]) for at in halves]
+            if len(halves) != 2 or said[0] == said[1] or not all(map(self._may_be_total, halves)):
+                continue
+            if line == "liabilities_and_equity" and halves == parts:
+                continue  # One of the two holds the equity.
+            is_first_current = said[0] == CURRENT or said[1] == NONCURRENT
+            side = "assets" if line == "total_assets" else "liabilities"
+            terms = (CURRENT, NONCURRENT) if is_first_current else (NONCURRENT, CURRENT)
+            for at, term in zip(halves, terms, strict=True):
+                if self.lines[at] is None and f"{term}_{side}" not in self.lines:
+                    self.lines[at] = self.totals[at] = f"{term}_{side}"
+
+    def _may_be_total(self, at: int) -> bool:
+        """Tell the current or non-current total, or a subtotal under a name that we do not know."""
+        if line := self.lines[at]:
+            return bool(TOTALS.get(line))
+        return at in self.wholes and not is_borrowing(self.spoken[at])
 
     def _name_the_other_side(self) -> None:
         """Name the sum that equals total assets, whatever its label."""
