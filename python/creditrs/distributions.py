@@ -18,6 +18,8 @@ def chi_square_tail(statistic: float, degrees: int) -> float:
     half = statistic / 2
     if half <= 0:
         return 1.0
+    if math.isinf(half):
+        return 0.0
     # The tail is a finite sum of Poisson terms, and for odd degrees also that of one degree.
     powers = (degrees / 2 - step for step in range(1, degrees // 2 + 1))
     terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)

@@ -14,7 +14,11 @@ pub struct Weakness<'a> {
     pub correlations: ArrayView2<'a, f64>,
     /// The deviations of its own error by which each input's estimate lies to the bad side.
     pub leans: &'a [f64],
-    /// The share of that lean that holds where the firm gave the input before.
+    /// The input that holds market value, and the ratios of it. A row without it hides nothing by
+    /// lacking those, so there they have no lean.
+    pub market_value: Option<usize>,
+    pub of_market_value: &'a [usize],
+    /// The share of a lean that holds where the firm gave the input before.
     pub later_lean: f64,
     /// The score at which the training range ends.
     pub weakest: f64,
@@ -37,18 +41,23 @@ impl Weakness<'_> {
             [scores.dim(), last.dim()] == [(scores.nrows(), width); 2]
                 && self.correlations.dim() == (width, width)
                 && self.levels.dim() == (width, self.scores.len())
-                && self.scores.len() > 1,
+                && self.scores.len() > 1
+                && self.of_market_value.iter().chain(&self.market_value).all(|&j| j < width),
             "the signed inputs do not fit their scale"
         );
+        let mut unlisted_leans = self.leans.to_vec();
+        self.of_market_value.iter().for_each(|&j| unlisted_leans[j] = 0.0);
         in_row_blocks(scores.dim(), control, |first, block| {
             let mut known = Vec::with_capacity(width);
             for (row, filled) in (first..).zip(block.chunks_exact_mut(width)) {
                 known.clear();
                 known.extend((0..width).map(|j| (j, scores[(row, j)])).filter(|x| !x.1.is_nan()));
+                let is_listed = self.market_value.is_some_and(|j| !scores[(row, j)].is_nan());
+                let leans = if is_listed { self.leans } else { &unlisted_leans };
                 for (j, cell) in filled.iter_mut().enumerate() {
                     *cell = last[(row, j)];
-                    if scores[(row, j)].is_nan() && (cell.is_nan() || self.leans[j] > 0.0) {
-                        *cell = cell.max(self.estimate(j, &known, !cell.is_nan()));
+                    if scores[(row, j)].is_nan() && (cell.is_nan() || leans[j] > 0.0) {
+                        *cell = cell.max(self.estimate(j, leans[j], &known, !cell.is_nan()));
                     }
                 }
             }
@@ -56,7 +65,7 @@ impl Weakness<'_> {
     }
 
     /// Estimates one input from the scores of the row's `known` ones.
-    fn estimate(&self, input: usize, known: &[(usize, f64)], given_before: bool) -> f64 {
+    fn estimate(&self, input: usize, lean: f64, known: &[(usize, f64)], given_before: bool) -> f64 {
         let (mut correlation, mut closest, mut beyond) = (0.0, 0.0, 0.0f64);
         for &(other, score) in known {
             let closeness = self.correlations[(input, other)];
@@ -69,7 +78,7 @@ impl Weakness<'_> {
             }
         }
         let expected = correlation * closest.min(self.weakest) + beyond;
-        let lean = self.leans[input] * (1.0 - correlation * correlation).sqrt();
+        let lean = lean * (1.0 - correlation * correlation).sqrt();
         // An estimate is never better than the median, unless the firm's own past bears it out.
         let score = if given_before {
             expected + self.later_lean * lean

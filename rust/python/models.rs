@@ -173,6 +173,8 @@ struct GivenWeakness<'py> {
     levels: Matrix<'py>,
     correlations: Matrix<'py>,
     leans: Numbers<'py>,
+    market_value: Option<usize>,
+    of_market_value: Positions<'py>,
 }
 
 /// `rules` holds the scores of the levels, the later lean, the weakest score and what is related.
@@ -190,6 +192,8 @@ fn estimate_gaps<'py>(
         levels: given.levels.as_array(),
         correlations: given.correlations.as_array(),
         leans: &leans,
+        market_value: given.market_value,
+        of_market_value: &positions(&given.of_market_value)?,
         later_lean: rules.1,
         weakest: rules.2,
         related: rules.3,

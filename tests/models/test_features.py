@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import lsq_linear
 
 from creditrs import _core
+from creditrs.credit.ratios import RATIOS
 from creditrs.data.panel import Panel
 from creditrs.models.blending.search import weigh
 from creditrs.models.components.curves import Curves, Terms
@@ -64,13 +65,23 @@ def test_estimates_of_gaps_match_their_plain_definition():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(900, 6)) + rng.normal(size=(900, 1)) * [1, -1, 2, 0, 0, 1]
     scale = Weakness.fit(values, np.array([1, -1, 1, 1, 0, 1]), {})
-    scale = replace(scale, leans=scale.leans * [1, 1, 0, 1, 1])
+    leans, of_market_value = scale.leans * [1, 1, 0, 1, 1], np.array([1, 4])
+    scale = replace(scale, leans=leans, market_value=2, of_market_value=of_market_value)
     gappy = np.where(rng.random(values.shape) < 0.4, np.nan, 2 * values)
     earlier = np.where(np.isnan(gappy) & (rng.random(values.shape) < 0.5), values[::-1], gappy)
     for last in (gappy, earlier):
         assert_allclose(
             scale.fill(gappy, last), plain.estimated_gaps(scale, gappy, last), atol=1e-12
         )
+
+
+def test_a_gap_in_a_ratio_of_market_value_leans_only_for_a_listed_firm():
+    values = np.random.default_rng(0).lognormal(size=(900, 2))
+    ratios = {0: RATIOS["market_value"], 1: RATIOS["lt_market"]}
+    rows = np.array([[1.0, np.nan], [np.nan, np.nan]])
+    listed, unlisted = Weakness.fit(values, np.array([1, -1]), ratios).fill(rows, rows)[:, 1]
+    assert listed > np.quantile(values[:, 1], 0.95)
+    assert unlisted == pytest.approx(np.median(values[:, 1]), rel=0.01)
 
 
 def test_summaries_and_filled_gaps_match_a_walk_through_each_firms_past():

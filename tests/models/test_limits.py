@@ -185,7 +185,7 @@ def test_bad_news_never_helps(news, less, more):
     assert (after > before).mean() > 0.5
 
 
-@pytest.mark.parametrize("seed", [0, 4, 5])
+@pytest.mark.parametrize("seed", range(6))
 def test_bad_news_and_silence_do_not_lower_the_chance_of_distress(seed):
     train = derive_ratios(SAMPLES / "train.csv", **ROLES)
     inputs = [name for name in train if name in RATIOS and RATIOS[name].formula]

@@ -72,9 +72,12 @@ def estimated_gaps(scale, values, earlier):
         expected = correlation * scores[lacking, closest].clip(max=weakness._WITHIN[-1]) + past
         cells = gappy[lacking], scale.columns[j]
         last = earlier[cells] * scale.harm[j]
-        first = (expected + scale.leans[j] * error).clip(0)
-        score = np.where(np.isnan(last), first, expected + weakness._LATER * scale.leans[j] * error)
+        lean = np.full(len(lacking), scale.leans[j])
+        if j in scale.of_market_value:
+            lean *= scale.market_value is not None and known[lacking, scale.market_value]
+        first = (expected + lean * error).clip(0)
+        score = np.where(np.isnan(last), first, expected + weakness._LATER * lean * error)
         estimate = np.interp(score, weakness._SCORES, scale.levels[j], right=np.inf)
-        counts = np.isnan(last) | ((estimate > last) & (scale.leans[j] > 0))
+        counts = np.isnan(last) | ((estimate > last) & (lean > 0))
         filled[cells] = np.where(counts, estimate, last) * scale.harm[j]
     return filled

@@ -78,3 +78,8 @@ class Ratio:
     def is_priced(self) -> bool:
         """Whether it needs a share price, so that an unlisted firm hides nothing by lacking it."""
         return self.category in ("valuation", "market") or "market" in self.name
+
+    @property
+    def is_of_market_value(self) -> bool:
+        """Whether it sets a figure of the statements against market value."""
+        return self.is_priced and self.category in ("valuation", "leverage")

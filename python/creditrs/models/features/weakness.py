@@ -53,6 +53,11 @@ class Weakness:
         Each input's `LEAN`, which is 0 where a gap hides nothing.
     paces : ndarray
         What a deviation past the training range counts for in each input.
+    market_value : int or None
+        The position of market value among the `columns`, if it is one of them.
+    of_market_value : ndarray
+        The positions of the ratios that set a book figure against it. They lean only in a row that
+        has a market value, since there it is the book figure that was left out.
     """
 
     columns: np.ndarray
@@ -61,6 +66,8 @@ class Weakness:
     correlations: np.ndarray
     leans: np.ndarray
     paces: np.ndarray
+    market_value: int | None
+    of_market_value: np.ndarray
 
     @classmethod
     def fit(cls, values: np.ndarray, directions: np.ndarray, ratios: Mapping[int, Ratio]) -> Self:
@@ -77,10 +84,12 @@ class Weakness:
         known = [ratios.get(j, Ratio("", "")) for j in columns.tolist()]
         shrinks = np.array([ratio.is_size or ratio.negative_is_nil for ratio in known], bool)
         leans = np.array([0.0 if ratio.is_priced else LEAN for ratio in known])
+        market_value = next((j for j, r in enumerate(known) if r.name == "market_value"), None)
+        of_market_value = np.flatnonzero([ratio.is_of_market_value for ratio in known])
+        leans[of_market_value] = LEAN
         paces = np.array([_PACE_OF_SIZES if ratio.is_size else _PACE for ratio in known])
-        scale = cls(
-            columns, harm, np.c_[within, _beyond(within, shrinks)], np.empty(0), leans, paces
-        )
+        levels = np.c_[within, _beyond(within, shrinks)]
+        scale = cls(columns, harm, levels, np.empty(0), leans, paces, market_value, of_market_value)
 
         scores = scale._scores(adverse).clip(max=_WITHIN[-1])
         scores = np.nan_to_num(scores - np.nanmean(scores, axis=0))

@@ -207,7 +207,9 @@ TYPES = {
         defaults={"firms": None, "code_styles": None, "last_day": None},
     ),
     "weakness": _models(
-        "features.weakness:Weakness", "columns harm levels correlations leans paces"
+        "features.weakness:Weakness",
+        "columns harm levels correlations leans paces market_value of_market_value",
+        defaults={"market_value": None, "of_market_value": _NO_INPUTS},
     ),
     "limits": _models("limits.rules:Limits", "formulas words usual"),
     "unlisted": _models("unlisted:Unlisted", "signals model"),
