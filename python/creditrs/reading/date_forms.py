@@ -7,6 +7,7 @@ from creditrs.patterns import Pattern
 
 # Two-digit years from here on are in the 1900s, as in POSIX.
 _CENTURY_PIVOT = 69
+_BUDDHIST_YEARS, _BUDDHIST_ERA = range(2530, 2600), 543
 # How each month begins in English, German, French, Spanish, Portuguese, Italian, Dutch and Russian.
 _MONTH_NAMES = (
     "jan jän ene gen янв", "feb fév fev фев", "mar mär mrz maa mrt мар", "apr avr abr апр",
@@ -118,8 +119,10 @@ def with_short_years(texts: list[str]) -> list[str]:
 
 
 def full_year(digits: str) -> int:
-    """Read a year of two or four digits."""
+    """Read a year of two or four digits. Thai statements count from the Buddha's death."""
     year = int(digits)
+    if year in _BUDDHIST_YEARS:
+        return year - _BUDDHIST_ERA
     return year if len(digits) == 4 else year + (2000 if year < _CENTURY_PIVOT else 1900)
 
 

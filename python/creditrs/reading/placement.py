@@ -25,7 +25,7 @@ _EDGE_ROWS = 30
 _LEGEND = "names or units under the header"
 _SUMMARY = Pattern(
     r"(grand |sub-?|weighted )?(totals?|sum|summe|summary|averages?|avg|mean|median|min(imum)?"
-    r"|max(imum)?|count|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균|合計"
+    r"|max(imum)?|count|cagr|std\.? ?dev\w*|合计|总计|平均值?|均值|中位[数值]|합계|평균|合計"
     r"|gesamt(summe|ergebnis)?|insgesamt|mittelwert|durchschnitt|moyenne|m[eé]dian[ae]|promedio"
     r"|total(e| g[eé]n[eé]ral)|m[eé]dia|suma|somme|итого|всего|среднее)\W*(\(.*\))?"
     r"|.*\(\d[\d,]* (securities|companies|firms|members)\)",
@@ -56,6 +56,8 @@ def find_placement(grid: Grid) -> Placement:
     if header:
         names = _with_row_above(fitted(head[header - 1], width), names)
     labels = [""] * width
+    if dated := _with_periods_below(names, head[header + 1 : header + 2]):
+        names, header = dated, header + 1
     empty, repeats = grid.equal_to([]), grid.equal_to(head[header])
     data = ~(empty | repeats)
     data[: header + 1] = repeats[: header + 1] = False
@@ -163,6 +165,23 @@ def _with_row_above(upper: Row, names: Row) -> Row:
     return [
         f"{name} {period}" if name and is_period(period) else name
         for name, period in zip(names, periods, strict=True)
+    ]
+
+
+def _with_periods_below(names: Row, below: list[Row]) -> Row | None:
+    """Complete names that each span the same run of periods, which the next row gives."""
+    under = fitted(below[0], len(names)) if below else []
+    periods = [cell for cell in under if cell and is_period(cell)]
+    if not 1 < len(set(periods)) <= len(periods) / 2:
+        return None
+    pairs = list(zip(accumulate(names, _or_earlier), under, strict=True))
+    dated = [pair for pair in pairs if pair[1] in periods]
+    has_amounts = any(is_number(cell) and cell not in periods for cell in under)
+    if has_amounts or len(set(dated)) < len(dated) or len(dated) < 2 * len(dict(dated)):
+        return None
+    return [
+        f"{name} {cell}" if cell in periods else cell or own
+        for (name, cell), own in zip(pairs, names, strict=True)
     ]
 
 

@@ -117,6 +117,42 @@ ARRANGEMENTS = {
             for row in ([firm, "", "", ""], *([line, *history(firm, line)] for line in SIZES))
         ),
     ],
+    "a row for each firm under each line": [
+        ["", *YEARS],
+        *(row for line in SIZES for row in ([line], *([f, *history(f, line)] for f in FIRMS))),
+    ],
+    "a label only in its first firm's row": [
+        ["Item", "Company", *YEARS],
+        *([line * (f == "Alder"), f, *history(f, line)] for line in SIZES for f in FIRMS),
+    ],
+    "the years under each item": [
+        ["Company", *(cell for line in SIZES for cell in (line, "", ""))],
+        ["", *YEARS * len(SIZES)],
+        *([firm, *(x for line in SIZES for x in history(firm, line))] for firm in FIRMS),
+    ],
+    "a sheet a statement, with a title for each firm": {
+        name: [
+            row
+            for firm in FIRMS
+            for row in (
+                [firm, "", "", ""],
+                ["", *YEARS],
+                *([line, *history(firm, line)] for line in lines),
+            )
+        ]
+        for name, lines in (("BS", BALANCES), ("IS", FLOWS))
+    },
+    "a row a figure, with budgets": [
+        ["Company", "Year", "Item", "Scenario", "Value"],
+        *([*cell, "Budget", 1] for cell in CELLS),
+        *([*cell, "Actual", figure(*cell)] for cell in CELLS),
+    ],
+    "a parent's rows beside its group's, and a firm with no group": [
+        ["Company", "Year", "Basis", *SIZES],
+        *(["Alder", year, "Standalone", *SIZES.values()] for year in YEARS),
+        *(["Alder", year, "Consolidated", *statement("Alder", year)] for year in YEARS),
+        *(["Birch", year, "Standalone", *statement("Birch", year)] for year in YEARS),
+    ],
     "the firms under each year": [
         ["", *(cell for year in YEARS for cell in (year, ""))],
         ["", *FIRMS * len(YEARS)],

@@ -509,6 +509,10 @@ def test_segments_that_count_revenue_otherwise_add_no_year(read):
         (["FY2022/3", "FY2023/3"], "03-31"),
         (["X2022", "X2023"], "12-31"),
         (["22A", "23A"], "12-31"),
+        (["Year2022", "Year2023"], "12-31"),
+        (["'22", "'23"], "12-31"),
+        (["21-22", "22-23"], "12-31"),
+        (["30/06/2565", "30/06/2566"], "06-30"),
         (["('2022-06-30', '12M')", "('2023-06-30', '12M')"], "06-30"),
     ],
 )
@@ -583,3 +587,33 @@ def test_numbered_sheets_name_no_firm(read):
         **{"01. Historical IS": [YEARS, *INCOME], "2b - Projection BS": [YEARS, *BALANCE]}
     )
     assert ratios["firm"].tolist() == ["Acme", "Acme"]
+
+
+ARRANGED = {
+    "labels between the years": [[2022, "Item", 2023], *([a, label, b] for label, a, b in LINES)],
+    "labels above their figures": [
+        YEARS,
+        *(row for label, *own in LINES for row in ([label], ["", *own])),
+    ],
+    "shares before the amounts": [
+        ["", 2022, 2022, 2023, 2023],
+        ["", "%", "Amount", "%", "Amount"],
+        *([label, round(a / 96.2, 1), a, round(b / 104.1, 1), b] for label, a, b in LINES),
+    ],
+    "a block for each year": [
+        ["Year", 2022],
+        *([label, a] for label, a, _ in LINES),
+        ["Year", 2023],
+        *([label, b] for label, _, b in LINES),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", ARRANGED)
+def test_an_arrangement_changes_no_figure(read, name):
+    assert_right(read(ARRANGED[name]))
+
+
+@pytest.mark.parametrize(("spread", "turned"), [(BALANCE, INCOME), (INCOME, BALANCE)])
+def test_only_one_statement_has_its_periods_in_rows(read, spread, turned):
+    assert_right(read(A=[*zip(["Year", 2022, 2023], *turned, strict=True)], B=[YEARS, *spread]))

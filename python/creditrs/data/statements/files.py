@@ -19,6 +19,7 @@ from creditrs.data.statements.matrices import are_items, joined_matrices
 from creditrs.data.statements.recognition import PRICES, holds_statements, lines_in
 from creditrs.data.statements.rows import PERIOD_ENDS
 from creditrs.data.statements.spreads.periods import period_within
+from creditrs.data.statements.versions import main_versions
 from creditrs.errors import InputError
 from creditrs.reading.files import BOOKS, JSON, WORKBOOKS
 from creditrs.reading.headers import first_of
@@ -69,6 +70,7 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
                 if is_fuller or not found_sheets:
                     tables, found_sheets = tables + own, []
         sheets += found_sheets
+    tables = [main_versions(each) if holds_statements(each) else each for each in tables]
     tables = dated_by_names([with_rows_dated(table) for table in tables])
     facts = [sec.read_company_facts(documents)] if documents else []
     return facts + ([spreads.stack(sheets, options)] if sheets else []) + tables

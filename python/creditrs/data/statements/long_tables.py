@@ -11,9 +11,10 @@ from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.dating import period_column_by_values
 from creditrs.data.statements.headers import stated_currency, stated_unit
 from creditrs.data.statements.rows import PERIOD_ENDS
+from creditrs.data.statements.spreads.blocks import n_lines
 from creditrs.data.statements.spreads.headings import may_be_firm
-from creditrs.data.statements.spreads.layout import n_lines
 from creditrs.data.statements.spreads.periods import period_headed
+from creditrs.data.statements.versions import main_versions
 from creditrs.data.wide import FIRM
 from creditrs.errors import InputError
 from creditrs.patterns import Pattern
@@ -21,8 +22,8 @@ from creditrs.reading.headers import first_of, words
 from creditrs.reading.table import Table
 
 _VALUE = Pattern(
-    r"^((item|metric|indicator|numeric|reported|data) )?(value|amount|val|figure|valor|wert|montant"
-    r"|importe|nilai|vl|金额|数值|값|금액)\b"
+    r"^((item|metric|indicator|numeric|reported|data|thstrm) )?(value|amount|val|figure|valor"
+    r"|wert|montant|importe|nilai|vl|金额|数值|값|금액)\b"
 )
 _LABELS = ("item", "line item", "metric", "label", "account")
 _TAGS = ("concept", "tag", "xbrl tag", "element")
@@ -52,7 +53,8 @@ def with_column_a_line(table: Table) -> Table:
     frame, tag = (frame, None) if tags is None else (frame.assign(**{str(tag): tags}), tag)
     if (label := tag or _label_column(frame)) is None:
         return table
-    frame, keys = _with_keys(frame, label, value)
+    table = main_versions(replace(table, frame=frame))
+    frame, keys = _with_keys(table.frame, label, value)
     if not keys:
         raise InputError(
             f"{table.name or 'The table'} has a row for each figure, but no firm or period. Add "

@@ -1,10 +1,10 @@
 """The analyst's spread: items in rows and periods in columns.
 
-`tidying` cleans a sheet's cells, `layout` finds the tables on it, `blocks` cuts them at each row of
-periods, and `alignment` puts the figures under those. `sheets` reads each block: its columns by
-`headings`, `periods`, `days`, `relative` and `captions`, and its rows by `grouping`, `figures`,
-`sections` and `sums`. `firms` decides whose each is, and makes one table of what `selection` and
-`forecasts` keep.
+`tidying` and `rearranging` give a sheet the usual form, `layout` finds the tables on it, `blocks`
+cuts them at each row of periods, and `alignment` puts the figures under those. `sheets` reads each
+block: its columns by `headings`, `periods`, `days`, `relative` and `captions`, and its rows by
+`grouping`, `figures`, `sections` and `sums`. `firms` decides whose each is, and makes one table of
+what `selection` and `forecasts` keep.
 """
 
 from creditrs.data.statements.spreads.firms import Spread, is_statement_name, stack

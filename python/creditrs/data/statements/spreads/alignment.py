@@ -72,7 +72,9 @@ def _with_merged_cells_joined(block: Block) -> Block:
     """Join a bracket to its figure, and a cell that a web page merged to its copy."""
     header, body = list(block.header), [list(row) for row in block.body]
     for j in range(len(header) - 1, block.labels + 1, -1):
-        for row in (row for row in body if row[j] in (")", ")%", "%")):
+        for row in (
+            row for row in body if row[j] in (")", ")%", "%") and row[j - 1][-1:].isdigit()
+        ):
             row[j - 1], row[j] = row[j - 1] + row[j], ""
         if header[j] and header[j] == header[j - 1] and _are_one_column(body, j):
             header[j] = ""

@@ -1,27 +1,35 @@
 """Cutting a table into blocks, each under one row of periods."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise, takewhile
 
 import pandas as pd
 
 from creditrs.data.statements.spreads.periods import (
+    COMPARISON,
     EVENT,
     EVENTS,
+    FORECAST,
     YEAR,
     period_headed,
     period_of,
     period_within,
 )
 from creditrs.data.statements.spreads.sections import line_of
-from creditrs.reading.date_forms import with_short_years
+from creditrs.patterns import Pattern
+from creditrs.reading.date_forms import full_year, with_short_years
 from creditrs.reading.numbers import is_number
 
 TextRows = list[list[str]]
 
+FEWEST_LINES = 2
 # A row of periods has one among its first so many cells, and so many for each other number.
 _MOST_CELLS, _PERIODS_A_STRAY = 12, 3
+_AROUND_A_YEAR = Pattern(
+    r"(?P<before>\D*?)(?P<year>2,?[05]\d\d|(?<=')\d\d)(?P<after>\.00|\D*(\[\d\])?)"
+)
 _DAY_ZERO = pd.Timestamp(1899, 12, 30)
 
 
@@ -56,6 +64,12 @@ class Block:
         """The remarks that follow the last figures, each alone in its row."""
         rows = takewhile(lambda row: not has_amounts(row, self.labels), reversed(self.body))
         return ["".join(row) for row in rows if sum(map(bool, row)) == 1][::-1]
+
+
+def n_lines(labels: Iterable[str]) -> int:
+    """Count the lines named. Operating cash flow is enough, as some statements have no other."""
+    lines = set(map(line_of, labels)) - {None}
+    return max(len(lines), FEWEST_LINES * ("operating_cash_flow" in lines))
 
 
 def has_amounts(row: list[str], labels: int) -> bool:
@@ -120,6 +134,10 @@ def _header_rows(rows: TextRows, labels: int) -> list[int]:
         are_numbers = all(map(is_number, filter(None, row[labels + 1 :])))
         may_be_line = bool(is_among_lines and are_numbers and row[labels])
         is_next = bool(headers) and not any(is_line[headers[-1] : at])
+        is_alike = bool(headers) and row[labels] == rows[headers[-1]][labels] != ""
+        if is_alike and not is_next and len(own) == len(last) and not line_of(row[labels]):
+            headers.append(at)
+            continue
         if may_be_line and not own & last and (headers or len(own) == 1):
             continue
         if is_next and len(own) >= len(last) and not line_of(row[labels]):
@@ -169,7 +187,22 @@ def _with_hidden_periods(row: list[str]) -> list[str]:
     numbers = [cell for cell in row if is_number(cell)]
     if len(numbers) > 1 and all(re.fullmatch(r"20\d\d\.(0[369]|12)", cell) for cell in numbers):
         return [cell.replace(".", "/") if cell in numbers else cell for cell in row]
-    return with_short_years(_with_serials_as_dates(row))
+    return with_short_years(_with_serials_as_dates(_with_counted_years(row)))
+
+
+def _with_counted_years(row: list[str]) -> list[str]:
+    """Spell as years a run of headings that differ only in one, such as ``A2022`` and ``A2023``."""
+    found = {cell: parts for cell in row if (parts := _AROUND_A_YEAR.fullmatch(cell))}
+    around = {(parts["before"], parts["after"]) for parts in found.values()}
+    years = [full_year(parts["year"].replace(",", "")) for parts in found.values()]
+    steps = {later - year for year, later in pairwise(years)}
+    if len(around) != 1 or steps not in ({1}, {-1}):
+        return row
+    text = " ".join(around.pop()).lower()
+    if COMPARISON.search(text) or EVENT.search(text) or FORECAST.search(text):
+        return row
+    spelled = dict(zip(found, map(str, years), strict=True))
+    return [spelled.get(cell, cell) for cell in row]
 
 
 def _with_serials_as_dates(row: list[str]) -> list[str]:

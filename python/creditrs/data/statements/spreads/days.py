@@ -27,7 +27,7 @@ _FIRST_SHORT_YEAR = 10
 
 def year_of(period: str) -> int:
     """Give the year of a period, without asking in which order its day and month come."""
-    full = re.search(r"(19|20)\d\d", period)
+    full = re.search(r"(19|20)\d\d|\b25[3-9]\d\b", period)
     return full_year(full[0] if full else re.findall(r"\d\d", period)[-1])
 
 

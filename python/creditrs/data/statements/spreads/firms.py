@@ -209,18 +209,33 @@ def _firms(sheets: list[Sheet]) -> list[str]:
     only_sheets = Counter(next(iter(book)) for book in books.values() if len(book) == 1)
     forms = {name for name, n_files in only_sheets.items() if n_files > 1}
     names = {file: _firms_of_sheets(file, book, forms) for file, book in books.items()}
-    names_at_first = {file: dict(own) for file, own in names.items()}
+    titles = {file: _firms_in_titles(book, names[file]) for file, book in books.items()}
     firms = []
     for sheet in sheets:
         own = names[sheet.file]
-        parts, title = books[sheet.file][sheet.name], without_statement(sheet.title)
-        # One firm's workbook may have a sheet with the assets of each of its segments.
-        is_titled = len(own) == 1 or len(set(names_at_first[sheet.file].values())) > 1
-        titled = [part for part in parts if title and without_statement(part.title) == title]
-        if is_titled and any(_has(titled, line) for line in TOTALS) and _holds_several_firms(parts):
+        if (title := without_statement(sheet.title)) in titles[sheet.file][sheet.name]:
             own[sheet.name] = title  # It holds until the next title.
         firms.append(sheet.firm or own[sheet.name])
     return firms
+
+
+def _firms_in_titles(book: Book, names: dict[str | None, str]) -> dict[str | None, set[str]]:
+    """Find for each sheet the titles that name firms. `names` are the sheets' own firms."""
+    with_assets = [name for name, parts in book.items() if _has(parts, "total_assets")]
+    shared = [name for name in with_assets if _holds_several_firms(book[name])]
+    # One firm's workbook may have a sheet with the assets of each of its segments.
+    if shared != with_assets and len(set(names.values())) == 1:
+        shared = []
+    titles = {
+        name: {without_statement(part.title) for part in parts if any(map(part.figures_of, TOTALS))}
+        - {""}
+        for name, parts in book.items()
+    }
+    known = {title for name in shared for title in titles[name]}
+    return {
+        name: own & known if len(own) > 1 or name in shared else set()
+        for name, own in titles.items()
+    }
 
 
 def _firms_of_sheets(

@@ -4,9 +4,8 @@ from dataclasses import replace
 from itertools import combinations
 
 from creditrs.data import vendors
-from creditrs.data.statements.spreads.blocks import Block, TextRows, has_amounts
+from creditrs.data.statements.spreads.blocks import Block, TextRows, has_amounts, n_lines
 from creditrs.data.statements.spreads.headings import may_be_firm
-from creditrs.data.statements.spreads.layout import n_lines
 from creditrs.data.statements.spreads.periods import period_headed
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.reading.numbers import is_number
@@ -22,7 +21,8 @@ _COMPARED = 5
 def by_firm(header: list[str], body: TextRows, labels: int) -> Groups:
     """Group the rows by a column of firms, or by the names that stand above each firm's."""
     if column := vendors.firm_column(cell for j, cell in enumerate(header) if j != labels):
-        return _grouped(body, [row[header.index(column)] for row in body])
+        names = [row[header.index(column)] for row in body]
+        return _grouped(_with_labels_repeated(body, names, labels), names)
     named = [line_of(row[labels]) for row in body if has_amounts(row, labels)]
     if all(named.count(line) < 2 for line in _MAIN_LINES):
         return {None: body}
@@ -35,6 +35,15 @@ def by_firm(header: list[str], body: TextRows, labels: int) -> Groups:
         n_lines(row[labels] for row in rows) >= _FEWEST_UNDER_A_NAME for rows in groups.values()
     )
     return groups if is_full and _are_firms(groups, labels) else {None: body}
+
+
+def _with_labels_repeated(body: TextRows, names: list[str], labels: int) -> TextRows:
+    """Repeat a label in the blanks below it, where each firm has a row in turn."""
+    rows = [list(row) for row in body]
+    for at in range(1, len(rows)):
+        if names[at] and names[at] != names[at - 1] and not rows[at][labels]:
+            rows[at][labels] = rows[at - 1][labels]
+    return rows
 
 
 def _is_amount(cell: str) -> bool:

@@ -250,7 +250,10 @@ def _repeats(
 ) -> set[int]:
     """Find the further columns of each period. The longest is kept, and then the group's."""
     of_group = {j for j, own in headings.items() if any(map(_OF_GROUP.search, own))}
-    best_first = sorted(ends.index, key=lambda j: (-int(months[j] or 0), j not in of_group))
+    shares = {j for j, own in headings.items() if any(map(COMPARISON.search, own))}
+    best_first = sorted(
+        ends.index, key=lambda j: (j in shares, -int(months[j] or 0), j not in of_group)
+    )
     again = ends.index[ends[best_first].duplicated()[ends.index]]
     if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
         first, second = ends.index[ends == ends[again[0]]]

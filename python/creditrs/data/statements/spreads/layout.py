@@ -1,23 +1,21 @@
 """Finding the tables on a sheet, and giving each one column of labels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 
 from creditrs.data import vendors
-from creditrs.data.statements.spreads.blocks import TextRows, has_amounts
+from creditrs.data.statements.spreads.blocks import FEWEST_LINES, TextRows, has_amounts, n_lines
 from creditrs.data.statements.spreads.periods import (
     period_headed,
     period_of,
 )
+from creditrs.data.statements.spreads.rearranging import rearranged
 from creditrs.data.statements.spreads.relative import with_relative_periods_dated
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.tidying import tidied
 from creditrs.patterns import Pattern
-from creditrs.reading.grid import fitted
-from creditrs.reading.headers import first_of
 from creditrs.reading.numbers import is_missing, is_number
 
-FEWEST_LINES = 2
 # A column with so many different words, after an empty one, starts another table.
 _FEWEST_WORDS = 3
 # Labels are looked for in so many rows.
@@ -29,15 +27,9 @@ _LOWER_CASE = 1 / 3
 _WORD = Pattern(r"[^\W\d_]{2}|\w&\w")
 
 
-def n_lines(labels: Iterable[str]) -> int:
-    """Count the lines named. Operating cash flow is enough, as some statements have no other."""
-    lines = set(map(line_of, labels)) - {None}
-    return max(len(lines), FEWEST_LINES * ("operating_cash_flow" in lines))
-
-
 def tables_on(grid: TextRows) -> list[tuple[TextRows, int]]:
     """Part tables that stand side by side, and give the position of each one's labels."""
-    grid = _with_periods_on_top(_with_labels_first(_with_tables_turned(tidied(grid))))
+    grid = rearranged(tidied(grid))
     columns = list(zip(*grid[:_MOST_ROWS], strict=True))
     words = [{cell for cell in set(column) if _is_word(cell)} for column in columns]
     counts = list(map(n_lines, words))
@@ -64,47 +56,6 @@ def tables_on(grid: TextRows) -> list[tuple[TextRows, int]]:
             rows = [row[start:end] for row in _with_labels_gathered(grid, labelled, main)]
             tables.append((_with_labels_unwrapped(rows, main - start), main - start))
     return [table for table in tables if _is_spread(*table)]
-
-
-def _with_tables_turned(grid: TextRows) -> TextRows:
-    """Turn tables that stand one under another, each with its periods in rows, into spreads."""
-    if len(grid) > _MOST_ROWS:
-        return grid
-    first = min((j for row in grid for j, cell in enumerate(row) if cell), default=0)
-    is_dated = [bool(row and period_headed(row[first])) for row in grid]
-    starts = [at for at in range(1, len(grid)) if is_dated[at] and not is_dated[at - 1]]
-    starts = [at for at in starts if n_lines(grid[at - 1]) >= FEWEST_LINES]
-    if len(starts) < 2:
-        return grid
-    turned: TextRows = []
-    end = 0
-    for start in starts:
-        turned += [row[first:][:1] for row in grid[end : start - 1]]
-        end = start + len(list(takewhile(bool, is_dated[start:])))
-        turned += map(list, zip(*(row[first:] for row in grid[start - 1 : end]), strict=True))
-    width = max(map(len, turned))
-    return [fitted(row, width) for row in turned]
-
-
-def _with_labels_first(grid: TextRows) -> TextRows:
-    """Move labels that come after the figures, as the index in a file of pandas may."""
-    columns = list(zip(*grid[:_MOST_ROWS], strict=True))
-    if len(columns) < 2 or n_lines(columns[-1]) < FEWEST_LINES or not period_of(columns[-2][0]):
-        return grid
-    is_alone = not any(n_lines(set(column)) for column in columns[:-1])
-    return [[row[-1], *row[:-1]] for row in grid] if is_alone else grid
-
-
-def _with_periods_on_top(grid: TextRows) -> TextRows:
-    """Move the periods up, where records were turned under a header that only numbers them."""
-    numbers = [cell for cell in grid[0] if cell.isdecimal()] if grid else []
-    if len(numbers) < 2 or numbers != [str(n) for n in range(len(numbers))]:
-        return grid
-    for at, row in enumerate(grid[:_MOST_ROWS]):
-        is_named = first_of(row[:1], ["date", "end date", *vendors.PERIOD_ENDS, *vendors.YEARS])
-        if is_named and all(map(period_of, row[1:])):
-            return [row, *grid[1:at], *grid[at + 1 :]]
-    return grid
 
 
 def _is_spread(rows: TextRows, labels: int) -> bool:

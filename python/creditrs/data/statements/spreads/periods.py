@@ -54,7 +54,10 @@ _RESPELLED = tuple(
     (Pattern(form), spelling)
     for form, spelling in (
         (r"^(?:timestamp)?\('([^']+)'.*\)$", r"\1"),  # As Python prints a date or a tuple.
-        (r"^x(?=\d{4})|(?<=\d{4})(y|h|-fy| ?\([1-9]\))$", ""),  # R puts an X before a number.
+        (
+            r"^x(?=\d{4}|[\d.]{8})|(?<=\d{4})(y|h|-fy| ?\([1-9]\))$",
+            "",
+        ),  # R puts an X before a number.
         (r"^(\d{4}-\d\d-\d\d)\.\d$", r"\1"),  # pandas numbers a header that it has met.
         (r"^(?:f|12m ?)(\d\d|\d{4})$|^(\d\d)a$", r"fy\1\2"),
         (r"^([369])m ?(?:20)?(\d\d)$", r"0\1/20\2"),
@@ -104,7 +107,7 @@ def period_of(cell: str) -> str | None:
         text = pattern.sub(spelling, text)
     text = " ".join(_AROUND_A_DATE.sub(" ", text).split()).strip(" ,:()")
     text = re.sub(r"^(?:fy|cy)[ -]?'?(\d\d)$", r"20\1", text.removesuffix(".0"))
-    text = re.sub(r"^(?:fy ?'?|(?=[12][3-9]/|2[0-2]/))(\d\d[/-]\d\d)$", r"20\1", text)
+    text = re.sub(r"^(?:fy ?'?|(?=(?:[12][3-9]|2[0-2])[/-]))(\d\d[/-]\d\d)$", r"20\1", text)
     text = re.sub(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", text)
     span = re.fullmatch(r"(?:fy ?)?(\d{4}) ?[-/\u2013] ?(\d\d|\d{4})", text)
     if span and str(int(span[1]) + 1).endswith(span[2]) and not cell.isdecimal():

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -20,10 +21,12 @@ from creditrs.data.statements.headers import VENDORS, vendor_of
 from creditrs.data.statements.recognition import holds_statements, lines_in
 from creditrs.data.statements.spreads.alignment import aligned, has_one_period
 from creditrs.data.statements.spreads.blocks import (
+    FEWEST_LINES,
     Block,
     TextRows,
     blocks_dated_by_titles,
     blocks_in,
+    n_lines,
 )
 from creditrs.data.statements.spreads.captions import read_captions
 from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, is_common_size, turned
@@ -32,8 +35,9 @@ from creditrs.data.statements.spreads.headings import (
     FigureColumns,
     read_columns,
 )
-from creditrs.data.statements.spreads.layout import FEWEST_LINES, n_lines, tables_on
+from creditrs.data.statements.spreads.layout import tables_on
 from creditrs.data.statements.spreads.periods import period_of, period_within
+from creditrs.data.statements.spreads.rearranging import with_tables_turned
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.tidying import tidied
 from creditrs.errors import InputError
@@ -213,8 +217,11 @@ def may_be_cover(table: Table) -> bool:
     if any(map(_NAMES_A_STATEMENT.search, table.sheets)) and "total_assets" not in lines_in(table):
         return True
     is_small = len(table.frame) <= _LONGEST_SPREAD or table.frame.size <= _MOST_CELLS
-    has_assets = holds_statements(table) and "total_assets" in lines_in(table)
-    return is_small and not is_of_firms and not has_assets
+    if holds_statements(table) and "total_assets" in (lines := lines_in(table)):
+        # One firm's balance sheet may have its income statement on another sheet.
+        is_of_one = len(table.frame) <= _LONGEST_COVER and not vendors.firm_column(table.frame)
+        return is_of_one and "revenue" not in lines
+    return is_small and not is_of_firms
 
 
 def _read_book(
@@ -249,6 +256,7 @@ def _read_book(
             is_filed = registrant and grids[name][0][0]
             (titled if by_titles else sheets).extend(map(_in_ones, found) if is_filed else found)
     sheets += titled
+    sheets += _lacking_among_tables({n: grids[n] for n in others if not tables[n]}, sheets, options)
     _refuse_unsaved_results(file, tables, sheets)
     lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
     unread = [name for name in grids if is_workbook and all(s.name != name for s in sheets)]
@@ -262,6 +270,25 @@ def _read_book(
     return [
         replace(each, firm=each.firm or registrant, notes=each.notes + notes) for each in sheets
     ]
+
+
+def _lacking_among_tables(
+    grids: dict[str, TextRows], spreads: list[Sheet], options: ReadOptions
+) -> list[Sheet]:
+    """Read a statement that the spreads lack from a sheet that has its periods in rows."""
+    lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in spreads)]
+    if {*TOTALS} <= {*lacking}:
+        return []
+    found: list[Sheet] = []
+    for name, grid in grids.items():
+        if lacking and len(grid) <= _LONGEST_COVER:
+            with suppress(InputError):
+                tables = tables_on(with_tables_turned(grid, fewest=1))
+                found += _read_tables(tables, spreads[0].file, name, options)
+    found = [sheet for sheet in found if any(map(sheet.figures_of, lacking))]
+    # Tables that hold all that the spreads do are the statements, and are read as they stand.
+    are_whole = all(any(sheet.figures_of(line) for sheet in found) for line in TOTALS)
+    return [] if are_whole else found
 
 
 def _without_notes(grids: dict[str, TextRows], is_filing: bool) -> dict[str, TextRows]:
