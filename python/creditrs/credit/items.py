@@ -49,8 +49,8 @@ _flow = partial(Item, is_flow=True)
 _cost = partial(Item, is_flow=True, is_cost=True)
 
 _MAIN = (
-    _total("total_assets", "assets|资产总计|资产总额|总资产|资产合计|Bilanzsumme"),
-    _total("current_assets", "流动资产合计|流动资产"),
+    _total("total_assets", "assets|资产总计|资产总额|总资产|资产合计|Bilanzsumme|баланс"),
+    _total("current_assets", "流动资产合计|流动资产|итого по разделу II"),
     _held("cash", "cash and short term investments|cash and marketable securities|"
           "cash, cash equivalents and short term investments|"
           "cash, cash equivalents and marketable securities"),
@@ -68,7 +68,7 @@ _MAIN = (
     _owed("total_liabilities", "liabilities|负债合计|负债总额|总负债|"
           "Fremdkapital", never_zero=True),
     _owed("current_liabilities", "short term liabilities|流动负债合计|流动负债|"
-          "creditors: amounts falling due within one year", never_zero=True),
+          "creditors: amounts falling due within one year|итого по разделу V", never_zero=True),
     _owed("payables", "accounts payable|trade payables|trade accounts payable|trade creditors|ap|"
           "应付账款|매입채무|Verbindlichkeiten aus Lieferungen und Leistungen > "
           "dettes fournisseurs|payables|trade and other payables|current accounts payable|"
@@ -144,15 +144,18 @@ _PARTS = (
     _held("bank_deposits"),  # Those that are too long to be equivalent to cash.
     _held("closing_cash"),  # That of the cash flow statement, which may hold restricted cash.
     _held("short_term_investments", "short-term investments > marketable securities"),
-    _total("noncurrent_assets", "total long-term assets|非流动资产合计"),
-    _owed("noncurrent_liabilities", "total long-term liabilities|非流动负债合计"),
+    _total("noncurrent_assets", "total long-term assets|非流动资产合计|итого по разделу I"),
+    _owed("noncurrent_liabilities", "total long-term liabilities|非流动负债合计|"
+          "итого по разделу IV"),
     _total("liabilities_and_equity", "liabilities and shareholders' equity|equity and liabilities|"
            "负债与所有者权益总计|负债和所有者权益总计|负债和所有者权益(或股东权益)总计"),
-    Item("total_equity", "total equity > net assets"),  # With any minority interests.
+    # With any minority interests.
+    Item("total_equity", "total equity|итого по разделу III > net assets"),
     # Redeemable shares, which stand between the liabilities and equity.
     Item("mezzanine_equity", "temporary equity|redeemable non-controlling interests|"
          "redeemable convertible preferred stock"),
     Item("common_equity", "common shareholders' equity"),
+    _total("assets_less_current", "total assets less current liabilities"),
     Item("working_capital", "net current assets > working capital|net working capital"),
     _owed("short_term_loans", "short-term debt|short-term borrowings|current debt|"
           "current borrowings|短期借款 > short-term loans|bank loans and overdrafts > "
@@ -170,7 +173,8 @@ _PARTS = (
           "current long-term debt|一年内到期的非流动负债|유동성장기부채"),
     _owed("bank_loans", "long-term borrowings|long-term loans|长期借款|장기차입금 > "
           "bank loans|term loans|term debt"),
-    _owed("bonds", "bonds payable|应付债券|应付公司债|应付公司债-非流动 > bonds|senior notes"),
+    _owed("bonds", "bonds payable|应付债券|应付公司债|应付公司债-非流动|社债|사채|Anleihen > "
+          "bonds|senior notes"),
     Item("surplus_reserve", "盈余公积"),
     Item("undistributed_profit", "未分配利润"),
     _total("share_price", "stock price"),
@@ -235,6 +239,7 @@ IDENTITIES = (
     ("total_liabilities", "current_liabilities + noncurrent_liabilities"),
     ("total_assets", "liabilities_and_equity"),
     ("total_assets", "current_assets + noncurrent_assets"),
+    ("total_assets", "assets_less_current + current_liabilities"),
     ("total_assets", "total_liabilities + total_equity"),
     ("total_liabilities", "total_assets - total_equity"),
     ("equity", "total_equity"),
@@ -313,6 +318,8 @@ COMPLETION = (
         f" + 0 * positive(current_assets - {_LIQUID}), cash)",
     ),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
+    # Some write 0 for a total that they have not added up.
+    ("debt", f"first(nil(debt) + positive({_PARTS_OF_DEBT}), debt)"),
     # Some write 0 for both parts of a debt that they have not split.
     ("is_split", f"positive(missing(nil({_PARTS_OF_DEBT}) * positive(debt - ({_PARTS_OF_DEBT}))))"),
     *((name, f"{name} * is_split") for name in ("short_term_debt", "long_term_debt")),
@@ -400,6 +407,7 @@ ODDITIES = {
 # Statements often have further lines in between, so these only tell equal candidates apart.
 SUMS = (
     _equal("revenue", "abs(cost_of_sales) + gross_profit"),
+    "abs(total_income - other_income - revenue) - 0.001 * positive(revenue)",
     _equal("ebitda", "ebit + abs(depreciation)"),
     _equal("ebit", "pretax_income + abs(interest)"),
     _equal("abs(tax)", "abs(pretax_income - net_income)"),

@@ -28,7 +28,7 @@ _SYNONYMS = """
   thb, try, rub, pln, dkk, nzd, egp, bdt, lkr, kes, cop, clp, pen, crs, lac, mln, mio, bil, ty,
   trieu, juta, only, consolidato, consolidee, consolide, consolidada, standalone, i, fra, fran, den,
   van, uit, cac, cac khoan, par l, par, lie, liee, ao, trong do, 连结, 으로인한, 연결, items, line,
-  adjustments for, add back, funds, 来自
+  adjustments for, add back, funds, 来自, atas, kaynaklanan, gia tri
 about: per, ratio, growth, margin, rate, yoy, qoq, pct, percent, percentage, average, avg, mean,
   median, day, turn, return, yield, multiple, coverage, beginning, begin, opening, start, prior,
   previous, prev, lag, last year, next, log, ln, forecast, estimate, budget, target, pro forma,
@@ -38,12 +38,13 @@ total: tot, totale, totaal, subtotal, sum, summe, suma, gesamt, jumlah, tong, to
   razem, итого, всего, 合计, 总计, 总额, 总, 총계, 총, 합계, summa, totala, totalt, i alt, yhteensa,
   celkem, ogolem, grand total, sub total, totali
 and: n, y, e, et, und, dan, va, и, 及, 与, 和, 및, 及び, und ahnliche, och, ve, og
-andother: and other, and similar, and sundry, y otras, e outras, et autres
+andother: and other, and similar, and sundry, y otras, e outras, et autres,
+  och liknande resultatposter, e altri
 other: otros, otras, outros, outras, autres, altri, sonstige, lain, khac, 其他, 기타, , altre,
   overige, ovriga, andre, diger, прочие, その他, pozostale, lainnya, otro, outro, hedge, hedged,
   hedging
 net: neto, neta, netto, nette, nets, liquido, liquida, bersih, thuan, чистая, 净, 净额, 纯, 순,
-  netti, netta, чистые, чистый
+  netti, netta, чистые, чистый, rong
 gross: bruto, bruta, brut, brutto, lordo, kotor, gop, валовая
 before: bef, pre, antes, avant, vor, ante, sebelum, truoc, oncesi, przed, до, 前, prima, fore, voor,
   ennen, 控除前, 调整前
@@ -60,7 +61,8 @@ current portion: current maturities, current installments, current port, curr po
   due within one year, within one year, within 1 year, due in one year, 一年内到期, current part,
   maturing within one year, payable within one year, falling due within one year,
   due in less than one year, 1年内返济予定, 一年内返济予定, 유동성, den han tra,
-  jatuh tempo dalam satu tahun, porcion corriente, porcion circulante, 一年或一营业周期内到期
+  jatuh tempo dalam satu tahun, porcion corriente, porcion circulante, 一年或一营业周期内到期,
+  bagian lancar, kisa vadeli kisimlari, vencimiento circulante, porcion a corto plazo
 noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, non correnti,
   langfristige, tidak lancar, duran, trwale, внеоборотные, 非流动, 비유동, due after one year,
   after one year, after more than one year, beyond one year, langsiktig, langlopende,
@@ -78,7 +80,7 @@ current liability: no ngan han
 total liability: tl
 total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se, total resources, nguon von,
   total sources of funds, pasywa razem, 负债纯资产合计, 负债纯资产, 부채와자본총계, 자본과부채총계,
-  부채및자본총계, 자본및부채총계
+  부채및자본총계, 자본및부채총계, toplam kaynaklar
 longterm debt: ltd
 holder equity: s over e, shareholders funds, partners capital, members capital,
   fondos de los accionistas, shareholders investment, capital and reserves, капитал и резервы, se
@@ -97,7 +99,7 @@ minority: minority interest, min int, noncontrolling, noncontrolling interest, m
   nao controladores, no controladoras, kepentingan nonpengendali, loi ich co dong khong kiem soat,
   loi ich cua co dong thieu so, 少数股东, 非支配株主持分, 非支配持分, nicht beherrschende anteile,
   interets minoritaires
-deficit: deficiency
+deficit: deficiency, непокрытый убыток
 retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留, retain
 accumulated: accum, acumulada, acumulado, 累计
 cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
@@ -105,7 +107,8 @@ cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlu
   liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, 现金预金,
   disponibilites, geldmiddelen, kassenbestand, liquid funds, unrestricted cash
 cash flow: cf, キャッシュ フロー, kassaflode, kontantstrom, kasstroom, kassenfluss,
-  przeplywy pieniezne, キャッシュフロー, денежный поток, денежные потоки, денежных потоков
+  przeplywy pieniezne, キャッシュフロー, денежный поток, денежные потоки, денежных потоков,
+  luu chuyen tien te
 cash flow finance: cff, cfff
 cash flow investing: cfi, cffi
 equivalent: equiv, equivalente, setara kas, cac khoan tuong duong tien, benzerleri, 等价物, 约当,
@@ -117,36 +120,40 @@ bank: hand, banco, banque, 预金, 預金, balances with banks, bank accounts, b
 investment: invest, inv, inversiones, security, marketable securities, financial investments,
   inversiones financieras, investasi, dau tu tai chinh, 금융상품, 有价证券, 有価证券, wertpapiere,
   marketable debt securities, available for sale securities, available for sale, placements,
-  investimentos financeiros, titulos e valores mobiliarios, finansal yatirimlar
-receivable: debtor, recv, piutang, 应收
-payable: creditor, 应付
+  investimentos financeiros, titulos e valores mobiliarios, finansal yatirimlar,
+  финансовые вложения, финансовые вложения за исключением денежных эквивалентов, dau tu
+receivable: debtor, recv, piutang, 应收, дебиторская задолженность
+payable: creditor, 应付, кредиторская задолженность
 trade receivable: a over r, cuentas por cobrar, contas a receber,
   naleznosci z tytulu dostaw i uslug, phai thu khach hang, phai thu ngan han cua khach hang,
-  ticari alacaklar, crediti commerciali, kundfordringar
+  ticari alacaklar, crediti commerciali, kundfordringar, trade debts
 trade payable: a over p, cuentas por pagar, fornecedores, proveedores,
   zobowiazania z tytulu dostaw i uslug, phai tra nguoi ban, phai tra nha cung cap, ticari borclar,
   debiti commerciali, leverantorsskulder
 trade: account, acct, sundry, comerciales, usaha, 账款, 帐款
 inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货, zapasy, vorrate, rimanenze,
-  varulager, voorraden, estoques
+  varulager, voorraden, estoques, stock in trade
 property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房
 equipment: equip, equipo, 设备
 property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资产, 유형자산,
   activos fijos, tscd, tai san co dinh, aktiva tetap, inmovilizado material, rzeczowe aktywa trwale,
-  maddi duran varliklar, immobilizzazioni materiali
+  maddi duran varliklar, immobilizzazioni materiali, основные средства
 debt: borrowing, financial debt, interest bearing, interest bearing liabilities, indebtedness,
   deuda financiera, deuda, obligaciones financieras, dettes financieres, emprunts,
   emprestimos e financiamentos, debiti finanziari, finanzschulden, finanzverbindlichkeiten,
   vay va no thue tai chinh, 债务, 차입금, 有利子负债, pasivos financieros, divida, endettement,
   endettement financier, vay, vay va no, financiamentos, borclanmalar, finansal borclar,
   kredyty i pozyczki, кредиты и займы, займы и кредиты, заемные средства, rentebaerende gjeld,
-  rantebarande skulder, leningen, 有息负债, utang bank, hutang bank, utang obligasi,
+  rantebarande skulder, leningen, 有息负债, utang bank, hutang bank,
   deudas con entidades de credito, creditos bancarios, bankverbindlichkeiten,
-  verbindlichkeiten gegenuber kreditinstituten, debiti verso banche, anleihen, loan funds, 社债,
-  사채, 公司债, trai phieu chuyen doi, otros pasivos financieros,
-  zobowiazania z tytulu leasingu finansowego
+  verbindlichkeiten gegenuber kreditinstituten, debiti verso banche, loan funds,
+  otros pasivos financieros, zobowiazania z tytulu leasingu finansowego, borclanmalarin
 loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar, notes payable,
-  借入金, darlehen, finanziamenti
+  借入金, darlehen, finanziamenti, anleihen, 社债, 사채, 公司债, trai phieu chuyen doi,
+  utang obligasi, obbligazioni, obligationslan, certificados bursatiles, checkrakningskredit,
+  obligaciones y otros valores negociables, skulder till kreditinstitut,
+  gjeld til kredittinstitusjoner, debiti verso altri finanziatori, bankers acceptances,
+  trust receipts
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
   finance lease obligation, capital lease obligation
 revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
@@ -181,7 +188,7 @@ operating: op, oper, operation, operational, operativo, operativa, operacion, op
   betrieblichen, laufender, operatives, operativer, operative, operacyjny, operacyjnej,
   dzialalnosci operacyjnej, операционная, операционной, операционных, текущих, drifts, bedrijfs,
   liike, esas faaliyet, isletme, lopande, operasional, operationele, operacoes, operaciones, sxkd,
-  san xuat kinh doanh
+  san xuat kinh doanh, hoat dong san xuat kinh doanh
 nonoperating: non op
 continuing: continuing operations, continuing ops, cont ops, ordinary activities, 继续营业单位,
   ordinarios
@@ -201,15 +208,17 @@ tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
   thue thu nhap doanh nghiep, vergi, налогообложения, 税, 所得税, 법인세, tributos, ertragsteuern,
   税引, impuesto a las ganancias, impuesto a la renta, skatt, belastingen, opodatkowaniem, podatek,
   tributacao, imposto, imposto de renda, impuesto, pajak penghasilan, 税金等,
-  impot sur les benefices, contribuicao social, vergisi, podatek dochodowy
+  impot sur les benefices, contribuicao social, vergisi, podatek dochodowy,
+  steuern vom einkommen und vom ertrag, налог на прибыль, текущий налог на прибыль, zakat
 before tax: pretax, for skatt, ebt, pbt, 법인세차감전, 법인세비용차감전
 profit before interest tax: pbit
 benefit: credit, recovery
 ebitda: pbdit, pbitda, pbdita, oibda, lajida
 depreciation: depr, dep, deprec, depreciacion, depreciacao, penyusutan, khau hao, 折旧,
   depreciacoes, depreciaciones, dotations aux amortissements, 減価償却費, 감가상각비
-depreciation amortization: d a, ammortamenti, amortissements, dd a, амортизация, avskrivningar,
-  avskrivninger, afschrijvingen, amortyzacja, amortisman, abschreibungen, poistot
+depreciation amortization: dna, ammortamenti, amortissements, dd a, амортизация, avskrivningar,
+  avskrivninger, afschrijvingen, amortyzacja, amortisman, abschreibungen, poistot,
+  khau hao tscd va bdsdt
 amortization: amort, amortisation, amortizacion, amortizacao, 摊销, amortisasi, 償却費, 상각비,
   amortizacoes, amortizaciones, 摊提
 depletion: accretion, impairment, write downs, exaustao, agotamiento, svalutazioni, obsolescence,
@@ -221,9 +230,11 @@ flow: inflow, outflow, provided, generated, used, utilized, consumed, flujo, flu
 purchase: addition, acquisition, acquire, acq, payment, investment in, expenditure, 取得, 취득,
   compra, pago, adquisicion, aquisicao
 capex: capital expenditure, capital spending, cap spending
-operating profit: trading profit, laba usaha, прибыль от продаж, прибыль убыток от продаж
+operating profit: trading profit, laba usaha, прибыль от продаж, прибыль убыток от продаж,
+  differenza tra valore e costi della produzione
 revenue operating: pendapatan usaha, sales over income from operations
-interest expense: borrowing costs, cout de l endettement financier brut
+interest expense: borrowing costs, cout de l endettement financier brut,
+  interessi e altri oneri finanziari, interessi passivi, interets et charges assimilees
 cash flow operating: cfo, ocf, 営業活動によるキャッシュ・フロー, 営業キャッシュフロー,
   flusso di cassa da attivita operative
 profit after tax: pat, eat
@@ -235,7 +246,7 @@ total current asset: total ca, tca, total current assets loans and advances
 total current liability: total cl, tcl
 deposit: term deposit, time deposit, fixed deposit, certificates of deposit, 定期存款
 shortterm investment: aplicacoes financeiras, 交易性金融资产, 短期投资,
-  valeurs mobilieres de placement, inversiones temporales
+  valeurs mobilieres de placement, inversiones temporales, краткосрочные финансовые вложения
 profit before tax: taxable income, loi nhuan ke toan truoc thue,
   resultado antes tributacao over participacoes, 税金等調整前当期純利益
 exceptional: extraordinary, extra, excpt, non recurring, unusual
@@ -249,6 +260,8 @@ noncurrent asset: tai san dai han
 other: preferred, deferred, proceeds, disposal, financed, dividend, issued, repaid, repayment,
   working capital, held
 common: common ordinary
+current asset: omsattningstillgangar, omlopsmidler
+retained profit: lai chua phan phoi, loi nhuan sau thue chua phan phoi, нераспределенная прибыль
 """
 _WITHOUT_SYNONYMS = ("to", "over", "portion", "intangible", "provision", "paid", "free",
                      "ebit", "tangible", "capital",
@@ -256,9 +269,9 @@ _WITHOUT_SYNONYMS = ("to", "over", "portion", "intangible", "provision", "paid",
 # Traditional, Japanese and barred letters, and the plain ones that stand for them.
 _SIMPLIFIED = str.maketrans(
     "資產産負債總総計額動淨純權東業営營歸屬於現約當應帳貨設備廠潤損虧餘費財務稅舊攤銷"
-    "長収與經後繼續單內銀據遞預項準賃幣匯兌來運週關係購處減舉償還發đĐ",
+    "長収與經後繼續單內銀據遞預項準賃幣匯兌來運週關係購處減舉償還發証證済đĐ",
     "资产产负债总总计额动净纯权东业营营归属于现约当应帐货设备厂润损亏余费财务税旧摊销"
-    "长收与经后继续单内银据递预项准赁币汇兑来运周关系购处减举偿还发dD",
+    "长收与经后继续单内银据递预项准赁币汇兑来运周关系购处减举偿还发证证济dD",
 )
 _OFTEN_MISTYPED = ("liability", "liabilities", "equity", "asset", "depreciation", "amortization",
                    "receivable", "equivalent", "shareholder", "operating", "activity", "inventory",
@@ -293,7 +306,9 @@ def simplified(text: str) -> str:
 
 
 def _spoken(text: str) -> list[str]:
-    text = simplified(text).replace("/", " over ")
+    # Without its ampersand, D&A would be a word of several languages.
+    text = re.sub(r"(?i)(?<![a-z])d ?[&+_] ?a(?![a-z])", " dna ", simplified(text))
+    text = text.replace("/", " over ")
     return [singular(word) for word in plain(re.sub(r"[^\x00-\x7f]", _lowered, text)).split()]
 
 

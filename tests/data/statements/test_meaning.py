@@ -31,9 +31,9 @@ WORDED = {
     None: ["Net tangible assets", "Liabilities to equity", "Revenue Y/Y", "Revenue 2023",
            "EBIT(1-T)", "Other operating income", "Net debt", "Cost of debt", "Service revenue",
            "Income taxes payable", "Net income attributable to noncontrolling interests",
-           "Total assets less current liabilities", "Purchase of investment property",
+           "Purchase of investment property",
            "Interest income", "Average total assets", "Other accounts receivable",
-           "lag_total_assets", "Ingresos financieros"],
+           "lag_total_assets", "Nguồn kinh phí đã hình thành TSCĐ", "Ingresos financieros"],
 }  # fmt: skip
 
 
@@ -312,3 +312,36 @@ def test_subtotals_under_unknown_names_are_told_by_their_terms(tmp_path):
     year, said = spread(tmp_path, lines.items())
     assert year[["current_assets", "current_liabilities", "debt"]].tolist() == [111, 134, 150]
     assert "not counted" not in said
+
+
+def test_subtotals_above_their_parts_and_totals_below_keep_the_sides_apart(tmp_path):
+    lines = {"Current assets": 111, "Cash": 48, "Fixed deposits with banks": 22, "Stock": 41,
+             "Non-current assets": 500, "Plant": 477, "Goodwill": 23, "Total assets": 611,
+             "Current liabilities": 134, "Borrowings": 44, "Payables": 90,
+             "Long-term liabilities": 177, "Long term financing": 150, "Pensions": 27,
+             "Equity": 300, "Total equity and liabilities": 611}  # fmt: skip
+    assert spread(tmp_path, lines.items())[0][["cash", "debt"]].tolist() == [70, 194]
+
+
+def test_a_line_that_repeats_the_one_above_counts_once(tmp_path):
+    lines = {"Total assets": 900, "Current liabilities": 134, "Long-term debt": 270,
+             "Long-term debt excl. leases": 258, "Non-convertible debt": 258,
+             "Capitalized lease obligations": 12, "Total liabilities": 404}  # fmt: skip
+    assert spread(tmp_path, lines.items())[0]["debt"] == 270
+
+
+def test_provisions_beside_the_liabilities_are_liabilities(tmp_path):
+    lines = {"Total actif": 900, "Total capitaux propres": 310, "Provisions pour risques": 70,
+             "Total dettes": 520, "Total passif": 900}  # fmt: skip
+    assert spread(tmp_path, lines.items())[0]["total_liabilities"] == 590
+
+
+def test_british_accounts_give_total_assets(tmp_path):
+    lines = {"Creditors: amounts falling due within one year": -230, "Turnover": 800,
+             "Total assets less current liabilities": 770, "Net assets": 400}  # fmt: skip
+    year = spread(tmp_path, lines.items())[0]
+    assert year[["total_assets", "total_liabilities"]].tolist() == [1000, 600]
+
+
+def test_a_total_debt_of_nothing_yields_to_its_parts():
+    assert read(table(Total_debt=0, Short_term_debt=40, Long_term_debt=200))["debt"][0] == 240

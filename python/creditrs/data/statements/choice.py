@@ -189,7 +189,7 @@ def _outlined(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str,
     if (
         has_both
         and "debt" not in lines
-        and not any(is_borrowing(words(name)) for name in labels if name not in matches)
+        and not any(is_borrowing(name) for name in labels if name not in matches)
     ):
         return {}, {}
     found = outline(labels, frame[labels].head(_OUTLINED).to_numpy(float, na_value=np.nan).T, "")

@@ -114,7 +114,7 @@ def _uncounted(rows: StatementRows, unused: list[str]) -> list[str]:
     owed = (
         name for name in unused if "%" not in name and not re.search(_LENT_OR_A_FLOW, words(name))
     )
-    columns = {name: rows.table.frame[name] for name in owed if is_borrowing(words(name))}
+    columns = {name: rows.table.frame[name] for name in owed if is_borrowing(name)}
     return [
         name
         for name, values in columns.items()

@@ -12,7 +12,7 @@ from creditrs.credit.spelling import spelling
 from creditrs.credit.vocabulary import simplified
 from creditrs.data.layouts import LAYOUTS
 from creditrs.data.layouts.layout import TO_DATE, YEAR, Layout
-from creditrs.data.statements.phrases import worded
+from creditrs.data.statements.phrases import NUMBERING, worded
 from creditrs.patterns import Pattern
 from creditrs.reading.headers import key, plain, words
 
@@ -135,6 +135,8 @@ def _worded_match(label: str) -> LineMatch | None:
         spoken = words(label)
         rank = _PHRASE_RANK + 2 * found[1] + ("tot" not in spoken)
         return LineMatch(found[0], rank + LAST_RESORT * bool(_ADJUSTED.search(spoken)))
+    if (name := re.sub(NUMBERING, "", label)) != label:
+        return plain_match(name)
     own, _, code = label.rpartition("_")
     is_bilingual = code.isascii() and own and not re.search("[A-Za-z]", own)
     return plain_match(own) if is_bilingual else None

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from creditrs.credit.items import LINES
 from creditrs.credit.vocabulary import simplified, terms
 from creditrs.patterns import Pattern
+from creditrs.reading.headers import plain, words
 
 # Each line's wordings, the most preferred first, in the terms of `credit.vocabulary`. A label must
 # have each term before the plus sign, or one of those that a bar parts. It may have those after it,
@@ -60,7 +61,8 @@ _WORDINGS = {
     "debt": "debt + gross lease loan including",
     "revenue": "net revenue + operating goods service over;"
     "revenue + operating activity continuing;"
-    "revenue and service + goods operating over; revenue andother + net operating profit;"
+    "revenue and service + goods operating over; revenue andother + net operating;"
+    "revenue andother profit + net operating;"
     "gross revenue + operating; revenue other operating profit",
     "cost_of_sales": "cost revenue + operating net; cost goods service + revenue; cost goods;"
     "cost revenue|goods excluding|including + goods service depreciation amortization depletion *",
@@ -128,6 +130,9 @@ _QUALIFIERS = {
     "current", "shortterm", "longterm", "noncurrent", "year", "holder", "parent", "common", "bank",
     "continuing", "trade", "lease", "finance", "before", "after",
 }  # fmt: skip
+NUMBERING = (
+    r"^\W*(?![LS]\.T\.)((\d+|[A-Za-z]|[IVX]+|[ivx]+)[.)]\s*)+(?=\w\w)|^\d\d? |^[一二三四五六]、"
+)
 # What a label says aside, and what that comes to.
 _ASIDES = (
     (r"(?i)\b(net of|less|excl(uding|\.)?) (the )?(current|short.term) (port|matur|instal).*",
@@ -142,7 +147,7 @@ _ASIDES = (
      "parent"),
     (r"(?i)\b(net of|less (allowance|accumulated|reserve|provision))\b.*", " net"),
     # Numbers of lines and of notes, and sums of them, as in "B.II. Total assets (A+B)".
-    (r"^\W*((\d+|[A-Za-z]|[IVX]+|[ivx]+)[.)]\s*)+(?=\w\w)|^\d\d? |^[一二三四五六]、", ""),
+    (NUMBERING, ""),
     (r"\((notes? ?)?(\d{1,3}|[A-Ha-h]|[IVX]+)(\s*[-+=]\s*(\d+|[A-Ha-h]|[IVX]+))*\)", " "),
     (r"\([^()]*(\+|=| less | plus | minus )[^()]*\)?", " "),
     (r"(?i)'?\b000'?s?\b|\$ ?b\b|_b$|^financials\.|\.value$|\((enter|note|see)\b.*", " "),
@@ -157,6 +162,7 @@ _TAIL = Pattern(
 # A wording that fits only without its tail comes after any that fits the whole label.
 _WITHOUT_TAIL = 10
 
+_AFTER_NAME = Pattern(r" (net of|less|including|excluding|see|issued to) .*| note \d+$")
 _BORROWING = (
     r"\b(debts?|borrow\w*|loans?|notes?|bonds?|debentures?|revolv\w+|rcf|abl|overdrafts?|mortgages?"
     r"|facility|facilities|lines? of credit|credit (lines?|agreements?)|commercial paper|cpltd"
@@ -165,9 +171,11 @@ _BORROWING = (
     r"|interest bearing|financing obligations?|current portion of long term"
     r"|(?<!other )long term obligations?"
     r"|current (maturities|installments))\b"
-    r"|借款|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
+    r"|借款|借入金|社债|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
 )
-_LENDER = r"^(\w \d* ?)?(banks?|other lenders|n ?p)\b"  # A line may name only who lent, or N/P.
+# Among the liabilities, so are these, such as a line that names only who lent.
+_OWED_BORROWING = r"^(\w \d* ?)?(banks?|other lenders|n ?p|tl ?[a-d]?|pik)\b|securities due within"
+    r"|\bfinanc(ing|es?)\b|murabah|tawarruq|musharak|ijara"
 # Among the liabilities, these are no borrowings. Elsewhere in a file, nor are the next.
 _OWED_OTHERWISE = (
     r"\b(receivables?|allowance|net debt|issuance|costs?|discount|equity|service|deposits|trade"
@@ -184,19 +192,22 @@ _OF_NO_BALANCE = {"receivable", "change", "cash", "expense", "lending"}
 _OF_INVESTMENTS = {"investment", "deposit"}
 _BESIDE_INVESTMENTS = {"finance", "other", "total", "net", "bank", "current", "shortterm", "and"}
 _BESIDE_LIABILITIES = {"current", "noncurrent", "shortterm", "longterm", "portion"}
+_WITH_A_BANK = r"(?i)(fixed|time|bank|call|murabaha) deposit|deposits with .*banks"
 _TIED_CASH = r"(?i)restrict|segregat|collateral|pledg|surrender|escrow|held|advance|hedg|margin"
 _TRADING = (
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
     r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift|billing"
     r"|supplier|outros|provis"
-    r"|应付|应交|预收|预计|递延|合同|其他|채무|법인세|충당|기타"
+    r"|应付|应交|预收|预计|递延|合同|其他|채무|미지급|급여|법인세|충당|기타"
+    r"|買掛|未払|引当|退職|前受|预り|支払手形|zakat|acreedores comerciales|fiscales"
 )
 # An accent splits a word that is spoken, so these are matched without spaces.
 _TRADING_ABROAD = (
     "phảitrả|trảtiềntrước|dựphòng|quỹ|thuế|obrigações(sociais|fiscais)|dostaw|umów|podatk|rezerw"
     "|pozostał|fornecedor|proveedor|impuesto|fournisseur|lieferung|rückstellung|steuer|sonstige"
-    "|ticari|vergi|usaha|pajak|imbalan|akrual"
+    "|ticari|vergi|usaha|pajak|imbalan|akrual|оценочн|отложен"
+    "|fornitor|tributar|rischi|finerapporto|empleado|skatt|upplupna|dues|regulatory"
 )
 
 
@@ -229,9 +240,14 @@ def hinted(label: str) -> dict[str, int]:
 
 @lru_cache(maxsize=2**14)
 def _said(label: str) -> frozenset[str]:
+    return frozenset(terms(_without_asides(label)))
+
+
+@lru_cache(maxsize=2**14)
+def _without_asides(label: str) -> str:
     for pattern, meaning in _ASIDES:
         label = re.sub(pattern, meaning, label)
-    return frozenset(terms(label))
+    return label
 
 
 @cache
@@ -247,15 +263,15 @@ def _wordings() -> list[tuple[str, int, list[set[str]], set[str]]]:
     return found
 
 
-def is_borrowing(spoken: str, is_owed: bool = False) -> bool:
+def is_borrowing(label: str, is_owed: bool = False) -> bool:
     """Tell the label of debt, whatever follows its name. It may be known that it `is_owed`."""
-    name = re.sub(r" (net of|less|including|excluding|see|issued to) .*| note \d+$", "", spoken)
-    name = simplified(name)
-    is_named = re.search(_BORROWING, name) or _said(name) & {"debt", "loan"}
-    is_named = is_named or (is_owed and re.search(_LENDER, name))
+    name = simplified(_AFTER_NAME.sub("", words(label)))
+    said = _said(_AFTER_NAME.sub("", plain(label)))
+    is_named = re.search(_BORROWING, name) or said & {"debt", "loan"}
+    is_named = is_named or (is_owed and re.search(_OWED_BORROWING, name))
     if not is_named or re.search(_OWED_OTHERWISE, name):
         return False
-    return is_owed or not (re.search(_NOT_OWED, name) or _said(name) & _OF_NO_BALANCE)
+    return is_owed or not (re.search(_NOT_OWED, name) or said & _OF_NO_BALANCE)
 
 
 def is_financial_liability(label: str) -> bool:
@@ -271,7 +287,12 @@ def is_investment(label: str) -> bool:
 
 def is_cash(label: str) -> bool:
     """Tell a label that begins with cash that is free to be spent, whatever else it says."""
-    return terms(label)[:1] == ["cash"] and not re.search(_TIED_CASH, label)
+    return terms(_without_asides(label))[:1] == ["cash"] and not re.search(_TIED_CASH, label)
+
+
+def is_deposit(label: str) -> bool:
+    """Tell money that lies with a bank, and is not tied up, from what was paid as security."""
+    return bool(re.search(_WITH_A_BANK, label)) and not re.search(_TIED_CASH, label)
 
 
 def is_lease(spoken: str) -> bool:
@@ -282,4 +303,5 @@ def is_lease(spoken: str) -> bool:
 def is_trading_liability(spoken: str) -> bool:
     """Tell the label of a liability that is known to be no debt."""
     is_abroad = re.search(_TRADING_ABROAD, spoken.replace(" ", ""))
+    is_abroad = is_abroad or _said(spoken) & {"payable", "tax", "other"}
     return bool(is_abroad or re.search(_TRADING, simplified(spoken)))

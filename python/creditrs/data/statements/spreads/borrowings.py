@@ -89,8 +89,8 @@ class Borrowings:
         rows = self._rows
         return [
             at
-            for at, text in enumerate(rows.spoken)
-            if (rows.lines[at] in DEBTS or is_borrowing(text)) and (rows.figures[at] > 0).any()
+            for at, label in enumerate(rows.labels)
+            if (rows.lines[at] in DEBTS or is_borrowing(label)) and (rows.figures[at] > 0).any()
             if at not in self._named and rows.wholes[at] < 0 and not rows.is_asset(at)
             if rows.statement_at(at) not in (IN_CASH_FLOW, INCOME)
         ]
@@ -103,7 +103,8 @@ class Borrowings:
             at
             for at in self._named
             if at not in self.terms
-            and all(rows.lines[up] != "debt" for up in (at, *rows.above(at)))
+            if all(rows.lines[up] != "debt" for up in (at, *rows.above(at)))
+            or (rows.lines[at] == "debt" and self.terms.keys() & rows.above(at))
         )
         return sorted({*self.repeats, *parts} - self.strays) if self.terms else []
 
@@ -165,9 +166,9 @@ class Borrowings:
 
     def _is_borrowing(self, at: int) -> bool:
         rows = self._rows
-        line, text = rows.lines[at], rows.spoken[at]
+        line, label, text = rows.lines[at], rows.labels[at], rows.spoken[at]
         is_open = line in {None, "bank_balances"}  # "Bank" may stand on either side.
-        is_named = line in DEBTS or (is_open and is_borrowing(text, self._is_listed(at)))
+        is_named = line in DEBTS or (is_open and is_borrowing(label, self._is_listed(at)))
         if not (rows.has_figures[at] and is_named) or _SHARE.search(rows.labels[at]):
             return False
         if rows.is_asset(at) or rows.statement_at(at) == IN_CASH_FLOW:
@@ -191,6 +192,8 @@ class Borrowings:
 
     def _is_equity(self, at: int, total: int) -> bool:
         rows = self._rows
+        if any(rows.lines[up] in {"equity", "total_equity"} for up in rows.above(at)):
+            return True
         return rows.lines[total] == "liabilities_and_equity" and (
             "total_liabilities" in rows.lines
             or any(rows.lines[up] in LAST_OF_SHEET for up in rows.above(at)[:-1])

@@ -11,7 +11,7 @@ import numpy as np
 from creditrs.credit.items import LINES
 from creditrs.credit.vocabulary import UNKNOWN, terms
 from creditrs.data.statements.headers import IN_CASH_FLOW, lists_lines, marked
-from creditrs.data.statements.phrases import is_cash, is_investment, is_lease
+from creditrs.data.statements.phrases import is_cash, is_deposit, is_investment, is_lease
 from creditrs.data.statements.spreads.borrowings import Borrowings
 from creditrs.data.statements.spreads.sections import (
     BALANCE,
@@ -30,6 +30,7 @@ _SUMS_OF_SHEET = {*TOTALS, *LAST_OF_SHEET, "plant"}
 _EARNED = {"retained_earnings", "net_income"}
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 _CASH = {"cash", "cash_at_bank", "short_term_investments"}
+_PROVISIONS = Pattern("provis|r ?ü ?ckstell|rischi|avs ?ä ?ttning|voorziening|rezerwy")
 _REDEEMABLE = Pattern("redeem|redempt|mezzanine|temporary|convertible pref")
 
 
@@ -108,6 +109,10 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
         return "a memorandum"
     parts = {rows.lines[row] for row in rows.parts(at)}
     siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
+    # Continental balance sheets show provisions beside the liabilities, of which they are some.
+    beside = (rows.spoken[row] for row in rows.parts(rows.wholes[at]))
+    if line == "total_liabilities" and any(map(_PROVISIONS.search, beside)):
+        return "a memorandum"
     if line == "equity" and "minority_interest" in parts:
         return "total equity"
     if line == "equity" and not parts and siblings & _EARNED:
@@ -133,6 +138,8 @@ def _meaning_by_place(rows: Rows, at: int) -> str | None:
             for row, line in enumerate(rows.lines)
         )
         return "short term investments" if is_only else None
+    if is_deposit(rows.labels[at]) and not _CASH & {*wholes} and _is_current_asset(rows, at):
+        return "bank deposits"
     if is_cash(rows.labels[at]) and rows.is_asset(at) and rows.is_in_sheet(at):
         others = (row for row, line in enumerate(rows.lines) if line in {"cash", "cash_at_bank"})
         is_first = not any(

@@ -76,9 +76,10 @@ class Rows:
     def __init__(self, labels: list[str], figures: np.ndarray, title: str) -> None:
         self.labels, self.spoken, self.figures = labels, [*map(_spoken, labels)], figures
         self.has_figures = ~np.isnan(figures).all(axis=1)
-        self.wholes = wholes_of(figures, ["total" in text for text in self.spoken])
         self.lines = [line_of(label) if has else None
                       for label, has in zip(labels, self.has_figures, strict=True)]  # fmt: skip
+        sides = np.array([(line in ASSET_TOTALS) - (line in OWED_TOTALS) for line in self.lines])
+        self.wholes = wholes_of(figures, ["total" in text for text in self.spoken], sides)
         self.is_income = self._statement_of_all() == INCOME == _statement(words(title), "")
         self.headings, self.statements, self.totals = [], [], {}
         heading, statement = "", self._statement_of_all() or _statement(words(title), "")
@@ -116,7 +117,7 @@ class Rows:
         """Tell the current or non-current total, or a subtotal under a name that we do not know."""
         if line := self.lines[at]:
             return bool(TOTALS.get(line))
-        return at in self.wholes and not is_borrowing(self.spoken[at])
+        return at in self.wholes and not is_borrowing(self.labels[at])
 
     def _name_the_other_side(self) -> None:
         """Name the sum that equals total assets, whatever its label."""

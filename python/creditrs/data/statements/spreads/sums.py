@@ -1,6 +1,6 @@
 """Finding, by arithmetic alone, which rows of a spread add up to which."""
 
-from itertools import compress, product
+from itertools import compress, pairwise, product
 
 import numpy as np
 
@@ -13,23 +13,36 @@ _MOST_SLIPS = 0.34
 _MOST_CHOICES = 10
 
 
-def wholes_of(figures: np.ndarray, is_total: list[bool]) -> np.ndarray:
+def wholes_of(
+    figures: np.ndarray, is_total: list[bool], sides: np.ndarray | None = None
+) -> np.ndarray:
     """Give each row the row that it is a part of, or -1.
 
     `figures` has a row for each line and a column for each period. A total stands under its parts
-    or above them. Only a row that `is_total` by its label may have a single part.
+    or above them. Only a row that `is_total` by its label may have a single part. `sides` is 1
+    for a total of assets and -1 for one of claims: they are equal, but neither holds the other.
     """
     values, wholes = np.nan_to_num(figures), np.full(len(figures), -1)
+    sides = np.zeros(len(figures)) if sides is None else sides
     rows = np.flatnonzero(~np.isnan(figures).all(axis=1))
+    # Of two neighbours that change alike, the second is the only part of the first.
+    for first, second in reversed(list(pairwise(rows.tolist()))):
+        is_twin = (values[first] == values[second]).all() and len({*values[first]} - {0}) > 1
+        if is_twin and not (is_total[first] or is_total[second]):
+            wholes[second] = first
+    twins = wholes.copy()
+    rows, wholes = rows[twins[rows] < 0], np.full(len(figures), -1)
     # A total under its parts may have parts that are totals above theirs.
     for order in (rows, rows[::-1], rows):
         open_rows: list[int] = []
         for row in order[wholes[order] < 0].tolist():
             if not (wholes == row).any():
-                for _ in range(_n_parts(values[row], values[open_rows[::-1]], is_total[row])):
+                nearest = np.array(open_rows[::-1], dtype=int)
+                nearest = nearest[np.logical_and.accumulate(sides[nearest] * sides[row] >= 0)]
+                for _ in range(_n_parts(values[row], values[nearest], is_total[row])):
                     wholes[open_rows.pop()] = row
             open_rows.append(row)
-    return wholes
+    return np.maximum(wholes, twins)
 
 
 def _n_parts(total: np.ndarray, nearest_first: np.ndarray, is_total: bool) -> int:
