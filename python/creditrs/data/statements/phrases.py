@@ -174,8 +174,10 @@ _BORROWING = (
     r"|借款|借入金|社债|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
 )
 # Among the liabilities, so are these, such as a line that names only who lent.
-_OWED_BORROWING = r"^(\w \d* ?)?(banks?|other lenders|n ?p|tl ?[a-d]?|pik)\b|securities due within"
+_OWED_BORROWING = (
+    r"^(\w \d* ?)?(banks?|other lenders|n ?p|tl ?[a-d]?|pik)\b|securities due within"
     r"|\bfinanc(ing|es?)\b|murabah|tawarruq|musharak|ijara"
+)
 # Among the liabilities, these are no borrowings. Elsewhere in a file, nor are the next.
 _OWED_OTHERWISE = (
     r"\b(receivables?|allowance|net debt|issuance|costs?|discount|equity|service|deposits|trade"
