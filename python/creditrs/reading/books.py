@@ -13,7 +13,9 @@ _COVER_PAGE = 0.2
 _OPENING_BYTES = 512
 
 
-def sheets_of(raw: memoryview, suffix: str, options: ReadOptions) -> list[StoredSheet]:
+def sheets_of(
+    raw: memoryview, suffix: str, options: ReadOptions, marks_unsaved: bool = False
+) -> list[StoredSheet]:
     """Open the sheet that `options` name, or all. Delimited text has none.
 
     What a site calls a workbook may be a web page or delimited text, so the content decides. Each
@@ -24,7 +26,7 @@ def sheets_of(raw: memoryview, suffix: str, options: ReadOptions) -> list[Stored
     if opening.startswith((COMPOUND_FILE, ZIP_FILE)) or not is_text:
         from creditrs.reading.workbook import read_workbook
 
-        return read_workbook(raw, suffix, options.sheet)
+        return read_workbook(raw, suffix, options.sheet, marks_unsaved)
     if suffix in JSON:
         from creditrs.reading.nested import json_sheets
 

@@ -17,7 +17,7 @@ from creditrs.patterns import Pattern
 from creditrs.reading import limits
 from creditrs.reading.grid import Row
 from creditrs.reading.header_row import is_period
-from creditrs.reading.headers import kept_apart
+from creditrs.reading.headers import kept_apart, words
 from creditrs.reading.numbers import cell_text, is_number
 
 Record: TypeAlias = dict[str, Any]
@@ -30,7 +30,11 @@ _FIGURES = ("raw", "value", "reportedValue", "$date", "$oid", "$numberLong", "$n
 _DESCRIPTIONS = {"fmt", "longFmt", "unit", "label", "order", "source", "formula", "xpath", "scale"}
 _NAMES = ("label", "name", "item", "concept", "tag", "dataCode")
 _HEADERS, _BODIES = ("columns", "fields", "headers", "header"), ("data", "rows", "items", "values")
-_NAMES_A_DAY = Pattern(r"(?i:date|period|time|index|year|^end$)")
+# The whole key must name a day. "Profit for the period" and "sales to date" are amounts.
+_NAMES_A_DAY = Pattern(
+    r"(.* )?(?<!to )(date|datetime|timestamp)( end(ing|ed)?)?|(end|report|filing|asof)date|time"
+    r"|(fiscal |report(ing)? )?(period|year)( end(ing|ed)?)?|index|end|(last )?updated?( at| time)?"
+)
 # Seconds or milliseconds since 1970, from about 1990 to 2039.
 _TIMESTAMP = Pattern(r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(000)?")
 _HALF_A_DAY = 12 * 60 * 60
@@ -69,8 +73,12 @@ def _plain(node: Any, name: str = "") -> Any:
     if isinstance(node, str) and node.startswith(('{"', "[{")):
         with suppress(json.JSONDecodeError):  # A table that pandas had made JSON of already.
             return _plain(json.loads(node), name)
-    is_day = isinstance(node, int) and (name in _HEADERS or _NAMES_A_DAY.search(name))
+    is_day = isinstance(node, int) and (name in _HEADERS or _names_a_day(name))
     return _as_day(node) if is_day else node
+
+
+def _names_a_day(key: str) -> bool:
+    return bool(_NAMES_A_DAY.fullmatch(words(key)))
 
 
 def _plain_dict(node: Record, name: str) -> Any:
@@ -79,10 +87,13 @@ def _plain_dict(node: Record, name: str) -> Any:
     # In a list, the label is all that names the figure.
     if figure and is_wrapped and not ("label" in node and "order" not in node):
         return _plain(node[figure], name)
+    if node.keys() == {"schema", "data"}:  # pandas describes the columns beside the records.
+        return node["data"]
     header = next((node[key] for key in _HEADERS if _is_column(node.get(key))), None)
     body = next((node[key] for key in _BODIES if isinstance(node.get(key), list)), None)
     if header and body and all(isinstance(row, list) for row in body):
-        records = [dict(zip(map(str, header), row, strict=False)) for row in body]
+        keys = list(map(str, header))
+        records = [dict(zip(keys, map(_plain, row, keys), strict=False)) for row in body]
         index = node.get("index") or []
         name = _PERIOD_END if all(is_period(str(at)) for at in index) else ""
         return [{name: at} | row for at, row in zip(index, records, strict=False)] or records
@@ -137,7 +148,7 @@ def _tables_in(node: Any, path: tuple[str, ...], beside: Record) -> Iterator[_Fo
 
 def _is_figure(key: str, text: str) -> bool:
     """Tell an amount, or the day of a download, from what says whose a table is."""
-    return bool(_NAMES_A_DAY.search(key)) or (is_number(text) and not text.isdecimal())
+    return _names_a_day(key) or (is_number(text) and not text.isdecimal())
 
 
 def _tables_in_list(node: list[Any], path: tuple[str, ...], beside: Record) -> Iterator[_Found]:

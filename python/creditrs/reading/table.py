@@ -131,7 +131,7 @@ def read_grids(
     `head`, only that many rows are returned.
     """
     with _explained(path):
-        grids = _grids(Path(path).expanduser(), options)
+        grids = _grids(Path(path).expanduser(), options, marks_unsaved=True)
         return {name: _first_rows(grid, head) for name, grid in grids.items()}
 
 
@@ -203,11 +203,11 @@ def _read(path: Path, options: ReadOptions) -> Table:
     return replace(table, notes=table.notes + notes)
 
 
-def _grids(path: Path, options: ReadOptions) -> dict[str, Grid]:
+def _grids(path: Path, options: ReadOptions, marks_unsaved: bool = False) -> dict[str, Grid]:
     raw, suffix = unpack(path)
     if suffix in READERS:
         return {}
-    if sheets := sheets_of(raw, suffix, options):
+    if sheets := sheets_of(raw, suffix, options, marks_unsaved):
         return {sheet.name: sheet.grid() for sheet in sheets if sheet.n_cells}
     return {path.name: read_delimited(as_utf8(raw, options.encoding)[0], options.delimiter)}
 

@@ -38,12 +38,18 @@ _WORKBOOK_STREAM = "Workbook\0".encode("utf-16-le")
 _BLOCK_BYTES, _OVERLAP_BYTES = 2**22, 32
 
 
-def read_workbook(raw: memoryview, suffix: str, sheet: str | int | None) -> list[StoredSheet]:
-    """Open `sheet`, or every visible sheet."""
+def read_workbook(
+    raw: memoryview, suffix: str, sheet: str | int | None, marks_unsaved: bool = False
+) -> list[StoredSheet]:
+    """Open `sheet`, or every visible sheet.
+
+    With `marks_unsaved`, formulas that all give 0 are taken for never calculated. That holds for
+    the totals of statements, but a column of flags may well be all 0.
+    """
     if zipfile.is_zipfile(as_stream(raw)):
         archive = zipfile.ZipFile(as_stream(raw))
         _check_size(archive)
-        raw = _with_unsaved_results_marked(archive) or raw
+        raw = (marks_unsaved and _with_unsaved_results_marked(archive)) or raw
     try:
         book = _opened(raw)
         sheets = [

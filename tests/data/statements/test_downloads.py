@@ -6,7 +6,7 @@ import struct
 import pandas as pd
 import pytest
 
-from creditrs import derive_ratios
+from creditrs import derive_ratios, read_table
 from creditrs.errors import InputError
 from creditrs.reading.workbook import _with_workbook_alone
 
@@ -184,3 +184,24 @@ def test_names_beat_a_code_that_few_firms_have(read):
     ratios = read(firms_csv=pd.DataFrame(rows).to_csv(index=False))
     assert ratios.columns[0] == "firm_name"
     assert_right(ratios, n_firms=3)
+
+
+def test_an_amount_that_could_be_a_timestamp_stays_an_amount(tmp_path):
+    amounts = dict.fromkeys(["profitForThePeriod", "consolidatedSales", "salesToDate"], 700_000_000)
+    (tmp_path / "a.json").write_text(json.dumps([{"endDate": 1672444800} | amounts]))
+    assert read_table(tmp_path / "a.json").iloc[0].tolist() == [
+        pd.Timestamp("2022-12-31"),
+        *amounts.values(),
+    ]
+
+
+@pytest.mark.parametrize("orient", ["split", "table"])
+def test_a_column_of_dates_in_the_json_of_pandas(tmp_path, orient):
+    FRAME.reset_index(names="date").to_json(tmp_path / "a.json", orient=orient, index=False)
+    assert read_table(tmp_path / "a.json")["date"].astype(str).tolist() == DAYS
+
+
+def test_a_column_of_formulas_that_all_give_zero_keeps_its_zeros(tmp_path):
+    flags = pd.DataFrame({"firm": ["A", "B"], "default": ["=IF(1>2,1,0)"] * 2})
+    flags.to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    assert read_table(tmp_path / "a.xlsx")["default"].tolist() == [0, 0]
