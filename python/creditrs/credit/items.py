@@ -236,6 +236,12 @@ IDENTITIES = (
     ("cash", "closing_cash + optional(short_term_investments)"),
     ("retained_earnings", "optional(surplus_reserve) + undistributed_profit"),
     ("market_value", "share_price * shares"),
+    # A subtotal of 0 may be one that was not filled in.
+    (
+        "total_liabilities",
+        "total_assets - first(total_equity, equity + optional(minority_interest))"
+        " + nil(noncurrent_liabilities)",
+    ),
     ("total_liabilities", "current_liabilities + noncurrent_liabilities"),
     ("total_assets", "liabilities_and_equity"),
     ("total_assets", "current_assets + noncurrent_assets"),
@@ -354,6 +360,7 @@ BALANCE = (
 # Where a vendor's file has no line for minority interests, a gap of this size is taken for them.
 NO_MINORITY = f"max(-({_GAP}), {_GAP} - 0.1 * total_assets)"
 # Many statements have no total of the liabilities alone.
+LIABILITIES = "abs(current_liabilities) + positive(abs(noncurrent_liabilities))"
 BOTH_SIDES = _equal("total_assets", "abs(liabilities_and_equity)")
 # A line that breaks one of these is not what its name suggests.
 BOUNDS = {

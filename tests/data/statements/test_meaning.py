@@ -345,3 +345,10 @@ def test_british_accounts_give_total_assets(tmp_path):
 
 def test_a_total_debt_of_nothing_yields_to_its_parts():
     assert read(table(Total_debt=0, Short_term_debt=40, Long_term_debt=200))["debt"][0] == 240
+
+
+def test_liabilities_in_two_parts_are_held_to_the_balance():
+    lines = {"Assets": 1000, "Equity": 400, "Current liabilities": 200}
+    found = read(lines | {"Non-current liabilities": [400, 0, 150]})
+    assert found["total_liabilities"].tolist() == [600, 600, 350]
+    assert found["doubt"].notna().tolist() == [False, False, True]

@@ -14,6 +14,7 @@ from creditrs.credit.items import (
     EXCESSES,
     IMPOSSIBLE,
     ITEMS,
+    LIABILITIES,
     NO_MINORITY,
     TOLERANCE,
     UNITS_DIFFER,
@@ -91,6 +92,8 @@ def review(
         balances = [values for name, values in figures.items() if name not in _IN_FLOWS]
         has_none = np.logical_and.reduce([np.isnan(values) for values in balances])
         unfit["part of a year with no balance sheet"] = flows.is_part_year & has_none
+    if "total_liabilities" not in lines and "noncurrent_liabilities" in lines:
+        lines = lines | {"total_liabilities": evaluate([LIABILITIES], lines, len(items))[0]}
     excess = evaluate([BALANCE], lines, len(items))[0]
     if "liabilities_and_equity" in lines:
         excess = np.where(np.isnan(excess), evaluate([BOTH_SIDES], lines, len(items))[0], excess)
