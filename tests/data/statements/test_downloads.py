@@ -197,7 +197,8 @@ def test_an_amount_that_could_be_a_timestamp_stays_an_amount(tmp_path):
 
 @pytest.mark.parametrize("orient", ["split", "table"])
 def test_a_column_of_dates_in_the_json_of_pandas(tmp_path, orient):
-    FRAME.reset_index(names="date").to_json(tmp_path / "a.json", orient=orient, index=False)
+    frame = FRAME.reset_index(drop=True).assign(date=[1672444800000, 1703980800000])
+    frame.to_json(tmp_path / "a.json", orient=orient, index=False)
     assert read_table(tmp_path / "a.json")["date"].astype(str).tolist() == DAYS
 
 

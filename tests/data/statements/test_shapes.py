@@ -617,3 +617,43 @@ def test_an_arrangement_changes_no_figure(read, name):
 @pytest.mark.parametrize(("spread", "turned"), [(BALANCE, INCOME), (INCOME, BALANCE)])
 def test_only_one_statement_has_its_periods_in_rows(read, spread, turned):
     assert_right(read(A=[*zip(["Year", 2022, 2023], *turned, strict=True)], B=[YEARS, *spread]))
+
+
+def longer(rows):
+    return [[label, a - 9, a, b] for label, a, b in rows]
+
+
+def test_todays_capitalization_is_of_no_period(read):
+    today = [["Current capitalization"], ["Share price", 9], ["Market cap", 900], ["Other", 5]]
+    ratios = read([["", 2021, 2022, 2023], *longer(LINES), *today])
+    assert_right(ratios[1:])
+    assert ratios["market_value"].isna().all()
+
+
+def test_the_dates_of_later_filings_are_left_out(read):
+    ratios = read([["", 2021, 2022, 2023], ["Filing Date", *["2024-02-27"] * 3], *longer(LINES)])
+    assert (ratios["public_date"] == "2024-02-27").tolist() == [False, False, True]
+    assert says(ratios, "are of later filings")
+
+
+def test_a_balance_sheet_in_rounded_percentages_is_left_out(read):
+    shares = [[label, *[round(a / 96.2, 2)] * 3] for label, a, _ in BALANCE]
+    years = ["", 2021, 2022, 2023]
+    assert read([years, *longer(INCOME), years, *shares])["total_assets"].isna().all()
+
+
+def test_two_views_of_a_balance_sheet_are_one_firms(read):
+    assert_right(read(BS_one=[YEARS, *BALANCE], BS_two=[YEARS, *BALANCE], IS_one=[YEARS, *INCOME]))
+
+
+def test_an_appendix_that_repeats_one_firms_profit_is_no_firm(read):
+    other = [[label, 2 * a, 2 * b] for label, a, b in LINES]
+    ratios = read(Acme=[YEARS, *LINES], Bolt=[YEARS, *other], Appendix=[YEARS, *INCOME[2:]])
+    assert ratios["firm"].unique().tolist() == ["Acme", "Bolt"]
+
+
+def test_a_year_and_its_part_date_the_rows():
+    parts = pd.DataFrame({"report_year": 2022, "report_period": ["Q1", "HY", "Q3", "FY"]})
+    balance = parts.assign(firm="A", total_assets=900, total_liabilities=500)
+    ratios = derive_ratios(balance, parts.assign(firm="A", revenue=[100, 210, 320, 450]))
+    assert ratios.set_index("period_end")["revenue"]["2022-12-31"] == 450

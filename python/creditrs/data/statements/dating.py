@@ -20,6 +20,7 @@ from creditrs.data.statements.spreads.periods import (
 )
 from creditrs.data.wide import PERIOD_END
 from creditrs.errors import InputError
+from creditrs.reading.cells import dated_columns
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, plain
@@ -27,6 +28,17 @@ from creditrs.reading.table import Table
 
 _YEARS = (*vendors.YEARS, "fyearq", "calendar year", "financial year", "year report", "report year")
 _QUARTERS = ("quarter", "qtr", "fqtr", "fiscal quarter", "length report")
+_PARTS = (*_QUARTERS, "fiscal period", "report period", "period", "fp")
+_LAST_QUARTERS = {
+    "1": "1",
+    "2": "2",
+    "3": "3",
+    "4": "4",
+    "H1": "2",
+    "HY": "2",
+    "H2": "4",
+    "FY": "4",
+}
 _FEWEST_LINES = 2
 # A column of periods is among so many first or last ones, and has so many values at most.
 _OUTER_COLUMNS, _MOST_PERIODS = 8, 500
@@ -37,7 +49,7 @@ _MOSTLY = 0.6
 def with_rows_dated(table: Table) -> Table:
     """Give statements a column of periods, from one that is spelled as a spread's headings are."""
     frame = table.frame
-    if first_of(frame.columns, _QUARTERS) and first_of(frame.columns, _YEARS):
+    if _year_and_part(frame):
         return table
     named = first_of(frame.columns, PERIOD_ENDS) or vendors.usual_date(frame)
     if (named and _is_read(frame[named])) or len(lines_in(table)) < _FEWEST_LINES:
@@ -47,16 +59,39 @@ def with_rows_dated(table: Table) -> Table:
 
 
 def with_quarters_dated(table: Table) -> Table:
-    """Date the rows of statements that have no dates, but a year and a quarter of 1 to 4."""
+    """Date the rows of statements that have no dates, but a year and a part of it such as Q1."""
     frame = table.frame
-    year, quarter = first_of(frame.columns, _YEARS), first_of(frame.columns, _QUARTERS)
-    if not (year and quarter) or first_of(frame.columns, [*PERIOD_ENDS, "date"]):
+    if (columns := _year_and_part(frame)) is None or not lines_in(table):
         return table
-    numbers = map_distinct(frame[quarter], lambda value: code(value).upper().removeprefix("Q"))
-    if not numbers.dropna().isin(list("1234")).all() or not lines_in(table):
-        return table
-    ends = parse_dates(map_distinct(frame[year], code) + "Q" + numbers)
-    return table.with_column(PERIOD_END, ends)
+    year, part = columns
+    parts = map_distinct(frame[part], _part)
+    quarters = parts.map(_LAST_QUARTERS)
+    ends = parse_dates(map_distinct(frame[year], code) + "Q" + quarters)
+    table = table.with_column(PERIOD_END, ends)
+    # A half that stands between the first and the third quarter shows that all run from January.
+    kinds = {*parts.dropna()}
+    if kinds & {"HY", "H1"} and not kinds & {"2", "H2"} and FLOW_MONTHS not in frame:
+        return table.with_column(FLOW_MONTHS, 3 * quarters.astype(float))
+    return table
+
+
+def _year_and_part(frame: pd.DataFrame) -> tuple[str, str] | None:
+    """Find the columns of the year and of its part, in a table that has no better date."""
+    year = first_of(frame.columns, _YEARS)
+    for part in filter(None, (first_of(frame.columns, [name]) for name in _PARTS if year)):
+        has_dates = first_of(frame.columns.drop(part), [*PERIOD_ENDS, "date"])
+        parts = {*map(_part, frame[part].dropna().unique()[:_MOST_PERIODS])}
+        # Under another header, bare numbers may count anything, and any date is a better guide.
+        is_quarter = first_of([part], _QUARTERS) or (
+            frame[part].dtype.kind == "O" and not dated_columns(frame)
+        )
+        if is_quarter and not has_dates and parts <= _LAST_QUARTERS.keys() and parts - {"FY"}:
+            return str(year), part
+    return None
+
+
+def _part(value: object) -> str:
+    return code(value).upper().removeprefix("Q")
 
 
 def dated_by_names(tables: list[Table]) -> list[Table]:

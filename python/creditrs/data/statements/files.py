@@ -52,7 +52,7 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
             documents += found
             continue
         try:
-            table = with_column_a_line(open_table(file, options))
+            table = _reshaped(file, open_table(file, options), options)
         except InputError:
             # A spread has titles and sections where a table has a header, and may not read as one.
             if not (found_sheets := spreads.sheets_in(file, None, options)):
@@ -65,7 +65,6 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
             # A model's one spread may be its valuation, and its statements plain tables.
             if not any(sheet.figures_of("total_assets") for sheet in found_sheets):
                 own = _with_other_sheets(file, table, options)
-                own = [_with_blocks_stacked(file, each, options) for each in own]
                 is_fuller = any("total_assets" in lines_in(each) for each in own if found_sheets)
                 if is_fuller or not found_sheets:
                     tables, found_sheets = tables + own, []
@@ -103,13 +102,20 @@ def _sheet_of(table: Table, file: Any) -> str | None:
     return None if name == Path(file).name else name.removeprefix(f"{Path(file).name} [")[:-1]
 
 
+def _reshaped(file: Any, table: Table, options: ReadOptions) -> Table:
+    """Give each line one column, if it has one for each firm, or a row for each figure."""
+    return with_column_a_line(_with_blocks_stacked(file, table, options))
+
+
 def _with_blocks_stacked(file: Any, table: Table, options: ReadOptions) -> Table:
     """Read a table again, if it has the same columns once for each firm."""
     if not (isinstance(file, str | os.PathLike) and may_have_blocks(table)):
         return table
     grids = read_grids(file, replace(options, sheet=_sheet_of(table, file) or options.sheet))
     rows = next(filter(None, map(blocks_stacked, grids.values())), None)
-    return replace(table_of_rows(rows, options), name=table.name) if rows else table
+    if not rows:
+        return table
+    return replace(table_of_rows(rows, options), name=table.name, sheets=table.sheets)
 
 
 def with_row_a_period(table: Table) -> Table:
@@ -198,7 +204,7 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
     sheets = []
     for sheet in open_sheets(file, options):
         with suppress(InputError):
-            sheets.append(with_column_a_line(sheet))
+            sheets.append(_reshaped(file, sheet, options))
     sheets = [sheet for sheet in sheets if len(lines_in(sheet)) >= _FEWEST_LINES]
     if len(lines) < _FEWEST_LINES:  # The sheet that was read is no statement. Is another?
         is_found = any(

@@ -77,12 +77,14 @@ def _label_column(frame: pd.DataFrame) -> str | None:
     """Find the column that names the most lines. Others may name their sections."""
     first = frame.head(_FIRST_ROWS)
     naming = [name for name in frame if spreads.label_column(first[[name]]) is not None]
-    if naming:
-        return max(naming, key=lambda name: n_lines(map(str, first[name].dropna().unique())))
     # Sorted by item, the first rows may all be of one.
     named = first_of(frame.columns, _LABELS)
-    labels = frame[named].dropna().unique()[:_FIRST_ROWS] if named else []
-    return named if any(map(spreads.line_of, map(str, labels))) else None
+    labels = {
+        name: frame[name].dropna().unique()[:_FIRST_ROWS] for name in filter(None, [named, *naming])
+    }
+    counts = {name: n_lines(map(str, own)) for name, own in labels.items()}
+    best = max(counts, key=lambda name: (counts[name], len(labels[name])), default=None)
+    return best if best and counts[best] else None
 
 
 def _with_values_found(frame: pd.DataFrame) -> tuple[pd.DataFrame, str | None]:
@@ -122,6 +124,7 @@ def _with_keys(frame: pd.DataFrame, label: str, value: str) -> tuple[pd.DataFram
     n_clashes = figures.duplicated([*periods, label]).sum()
     for name in others.columns.drop(periods) if n_clashes > _FAR_FEWER * len(figures) else ():
         is_name = others[name].dtype.kind == "O" and not others[name].hasnans
+        is_name = is_name and spreads.label_column(others[[name]]) is None
         if is_name and all(may_be_firm(str(each)) for each in others[name].unique()):
             left = figures.duplicated([name, *periods, label]).sum()
             if left < _FAR_FEWER * n_clashes:

@@ -26,8 +26,8 @@ from creditrs.reading.table import Table
 PERIOD_ENDS = ("fiscal date", *vendors.PERIOD_ENDS, "data date", "period ending", "period ended",
                 "balance sheet date", "statement date", "datafqtr",
                 "datacqtr", "end date")  # fmt: skip
-_FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
-                 "rdq", "report date of quarterly earnings", "report date")  # fmt: skip
+FILING_DATES = (*vendors.PUBLIC_DATES, "filed", "date filed", "filling date", "publish date",
+                "rdq", "report date of quarterly earnings", "report date")  # fmt: skip
 _MOST_SUPERSEDED, _FIRST_ROWS = 0.4, 200
 # Where more of the rows than this share clash, the firm or the period is the wrong column.
 MOST_CLASHES = 0.05
@@ -68,7 +68,7 @@ def infer_roles(table: Table, section: Statements) -> Statements:
     period = section.period_end or (
         _period_column(frame, table.date) if table.date else _dating_column(frame)
     )
-    filed = first_of(frame.columns, _FILING_DATES)
+    filed = first_of(frame.columns, FILING_DATES)
     filed = None if filed == period and first_of([str(filed)], PERIOD_ENDS) else filed
     firm = firm or _firm_column(frame, period)
     if not (firm or section.firm_code) and period and not _is_one_history(_ends(frame, period)):
@@ -159,10 +159,10 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     usual = first_of(frame.columns, PERIOD_ENDS)
     if date := first_of(frame.columns, [date]) if date else None:
         return usual if usual and not first_of([date], PERIOD_ENDS) else date
-    unfiled = frame.drop(columns=[name for name in frame if first_of([name], _FILING_DATES)])
+    unfiled = frame.drop(columns=[name for name in frame if first_of([name], FILING_DATES)])
     found = usual or vendors.usual_date(unfiled)
     found = found or next((c for c in dated_columns(unfiled) if _names_an_end(c)), None)
-    return found or first_of(frame.columns, ["dates", *_FILING_DATES])
+    return found or first_of(frame.columns, ["dates", *FILING_DATES])
 
 
 def _dating_column(frame: pd.DataFrame) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ DASH = Pattern(r"[$€£]? ?[-\u2013\u2014]")
 TOTALS = ("total_assets", "revenue")
 # A rate is under this size, and has more decimals than this.
 _LARGEST_RATE, _RATE_DECIMALS, _PER_CENT = 2, 1, 100
-_SHARE_DECIMALS, _FEW_REPEATS = 6, 2
+_SHARE_DECIMALS, _FEW_REPEATS, _MANY_PERIODS = 6, 2, 3
+_OF_THE_MARKET = {"share_price", "market_value"}
 _HEADS_SHARES = Pattern(
     r"(?i)%|growth|common.?siz|percent|\byoy\b|\by/y\b|(vertical|horizontal|trend) analysis"
     r"|per share|margins"
@@ -90,6 +92,18 @@ def _restated_in_shares(labels: list[str], figures: np.ndarray) -> list[int]:
     return found
 
 
+def _of_today(labels: list[str], figures: np.ndarray) -> list[int]:
+    """Find a part such as ``Current capitalization``, whose figures all fill the first column."""
+    is_given, found = ~np.isnan(figures), list[int]()
+    if figures.shape[1] < _MANY_PERIODS:
+        return found
+    for is_lone, group in groupby(range(len(labels)), lambda at: not is_given[at, 1:].any()):
+        rows = [at for at in group if is_lone and is_given[at, 0]]
+        if len(rows) > _FEW_REPEATS and {line_of(labels[at]) for at in rows} & _OF_THE_MARKET:
+            found += rows
+    return found
+
+
 def turned(
     rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str
 ) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
@@ -102,6 +116,8 @@ def turned(
     for at in np.flatnonzero(np.isnan(figures).all(axis=1)).tolist():
         if line_of(rows[at][labels]) and not all(is_missing(text or "") for text in cells[at]):
             cells[at] = [None] * len(ends)  # It heads a section, and the words head its columns.
+    for at in _of_today([row[labels] for row in rows], figures):
+        cells[at], figures[at] = [None] * len(ends), np.nan
     are_rates = _are_rates([row[labels] for row in rows], figures)
     for at in _restated_in_shares([row[labels] for row in rows], figures):
         are_rates[at] = True
@@ -146,11 +162,13 @@ def amounts_in(cells: pd.DataFrame, labels: Iterable[str]) -> dict[str, np.ndarr
 def is_common_size(amounts: dict[str, np.ndarray]) -> bool:
     """Tell a statement in shares of its total, or as an index on its first year."""
     figures = np.array(list(amounts.values())).round(_SHARE_DECIMALS)
-    if not (np.abs(figures - figures.round(2)) > 0).any():
+    if not (figures % 1 > 0).any():
         return False
     # Shares may follow the amounts, so a total's first row tells.
     firsts = dict(zip(map(line_of, reversed(amounts)), figures[::-1], strict=True))
     totals = (firsts[line] for line in TOTALS if line in firsts)
     is_whole = figures.shape[1] > 1 and any(np.isin(row, [1, _PER_CENT]).all() for row in totals)
+    if not (np.abs(figures - figures.round(2)) > 0).any():
+        return is_whole and figures.shape[1] >= _MANY_PERIODS
     is_index = (figures == _PER_CENT).all(axis=0).any()
     return bool(is_whole or (len(figures) > 2 and (is_index or np.nanmax(np.abs(figures)) <= 1)))

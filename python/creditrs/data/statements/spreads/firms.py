@@ -14,6 +14,7 @@ from creditrs.credit.items import LINES
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.flows import CASH_FLOW_MONTHS, FLOW_MONTHS
 from creditrs.data.statements.headers import is_in_cash_flow, unrepeated
+from creditrs.data.statements.rows import FILING_DATES
 from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, decimal_of, to_numbers
 from creditrs.data.statements.spreads.forecasts import forecasts_in
 from creditrs.data.statements.spreads.sections import line_of
@@ -35,12 +36,14 @@ _STATEMENT_WORD = (
     r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
     r"|stand.?alone|history|yearly|results?|quote|json|export|fundamentals?|comprehensive"
     r"|main|reports?|particulars|accounts?|analysis|dashboard|3(?=\W?stat)"
-    r"|projections?|projected|forecasts?|common.?size|^\d\d?[a-z]?(?=[_.)]| -)"
+    r"|projections?|projected|forecasts?|common.?size|horizontal|vertical|trend"
+    r"|^\d\d?[a-z]?(?=[_.)]| -)"
     r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )
 _STATEMENT = rf"{_STATEMENT_WORD}(?:[\W_]*{_STATEMENT_WORD})*[\W_]*"
 _ENDS_IN_STATEMENT = Pattern(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
 _STARTS_WITH_STATEMENT = Pattern(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
+_OTHER_TOTALS = ("net_income", "operating_cash_flow")
 _LONGEST_NAME, _LISTED = 100, 4
 # The spreads of one file, by the name of their sheet.
 Book = dict[str | None, list[Sheet]]
@@ -78,6 +81,8 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         chosen, left_out = statements_among(own)
         joined = _side_by_side(firm, chosen)
         joined = _with_trailing_years_stated(_without_empty_periods(joined), chosen)
+        joined, remarks = _without_later_filings(joined)
+        notes += remarks
         forecasts, why = forecasts_in(joined, chosen)
         firms[firm] = joined.drop(forecasts) if len(forecasts) else joined
         read += chosen
@@ -129,6 +134,18 @@ def _with_trailing_years_stated(cells: pd.DataFrame, sheets: list[Sheet]) -> pd.
     return cells.assign(**{FLOW_MONTHS: cells.get(FLOW_MONTHS, years).combine_first(years)})
 
 
+def _without_later_filings(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Empty the filing dates that are over a year late, if most are. Capital IQ gives the last."""
+    if (name := first_of(cells.columns, FILING_DATES)) is None:
+        return cells, []
+    filed = pd.to_datetime(cells[name], errors="coerce", format="mixed", utc=True)
+    is_late = filed.dt.tz_localize(None) > cells.index + pd.DateOffset(years=1)
+    if 2 * is_late.sum() <= filed.count():
+        return cells, []
+    note = f"Dates in {name!r} over a year after their period are of later filings, and left out."
+    return cells.assign(**{name: cells[name].mask(is_late)}), [note]
+
+
 def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str]:
     notes = []
     if doubtful := [repr(label) for sheet in chosen for label in sheet.doubtful]:
@@ -163,7 +180,7 @@ class _Owned:
         is_copy = 2 * len(self.labels & host.labels) > len(self.labels | host.labels)
         if is_copy and self.fullness[:2] == host.fullness[:2]:
             # Copies of one form are firms, or a user's cases of one.
-            is_case = self.has_assets and self.periods == host.periods
+            is_case = self.has_assets and self.has_revenue and self.periods == host.periods
             has_plans = any(sheet.forecast_years for sheet in self.sheets)
             return (has_plans or not is_case) and self._repeats(host)
         is_slight = not self.has_assets and (
@@ -173,6 +190,8 @@ class _Owned:
 
     def _repeats(self, host: Self) -> bool:
         shared = [line for line in TOTALS if _has(self.sheets, line) and _has(host.sheets, line)]
+        if not (self.has_assets or self.has_revenue):
+            shared = [line for line in _OTHER_TOTALS if _has(self.sheets, line)][:1]
         pairs = list(product(self.sheets, host.sheets))
         return bool(shared) and all(any(agree(*pair, line) for pair in pairs) for line in shared)
 

@@ -55,6 +55,10 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     places = {(sheet.file, sheet.name) for sheet in chosen}
     others = [sheet for sheet in sheets if sheet not in chosen]
     repeats = [sheet for sheet in others if any(map(sheet.figures_of, _STATEMENTS))]
+    # A cash flow statement repeats the profit, and its own total may have an unknown label.
+    if not any(sheet.figures_of("operating_cash_flow") for sheet in chosen):
+        is_named = _STATEMENTS["operating_cash_flow"].search
+        repeats = [sheet for sheet in repeats if not is_named(sheet.name or "")]
     # In a workbook of many views, a line elsewhere may be adjusted, or a rate of growth.
     has_views = any((sheet.file, sheet.name) not in places for sheet in repeats)
     are_interim = {sheet.is_interim for sheet in chosen or sheets}

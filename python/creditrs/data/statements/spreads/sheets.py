@@ -43,7 +43,7 @@ from creditrs.data.statements.spreads.tidying import tidied
 from creditrs.errors import InputError
 from creditrs.patterns import Pattern
 from creditrs.reading.files import BOOKS
-from creditrs.reading.headers import first_of
+from creditrs.reading.headers import first_of, words
 from creditrs.reading.numbers import (
     NOT_CALCULATED,
     cell_text,
@@ -54,6 +54,7 @@ from creditrs.reading.table import ReadOptions, Table, read_grids
 _LONGEST_TICKER = 5
 # Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
 _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 8, 60, 500
+_MANY_SHEETS = 5  # A workbook with so many may have its statements on any.
 _LEAST_YEAR = np.timedelta64(300, "D")
 _MOST_CELLS = 50_000  # A model's sheet of share prices is longer than any spread.
 # EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
@@ -66,7 +67,7 @@ _PLAN = Pattern(
     r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b", re.I
 )
 _OF_ALL_FIGURES = Pattern(r"^\W*((all )?(figures|amounts|values)|in |fiscal year)", re.IGNORECASE)
-_NAMES_A_STATEMENT = Pattern(r"balance.?sheet|\bbs\b|financial (position|statements)", re.I)
+_NAMES_A_STATEMENT = Pattern(r"balance ?sheet|\bbs\b|financial (position|statements)")
 NO_PERIODS = (
     "lists items in rows, but no row above them is recognised as periods. Head each column of "
     "figures like 2023 or 2023-12-31, as in the spread that `creditrs template` writes."
@@ -214,7 +215,9 @@ def _lists(grid: TextRows, lines: Collection[str] = ("total_assets",)) -> bool:
 def may_be_cover(table: Table) -> bool:
     """Tell a sheet that is no table of firms, so that the workbook's others are worth a look."""
     is_of_firms = vendors.firm_column(table.frame.columns) and len(table.frame) > _LONGEST_COVER
-    if any(map(_NAMES_A_STATEMENT.search, table.sheets)) and "total_assets" not in lines_in(table):
+    is_model = len(table.sheets) >= _MANY_SHEETS and not is_of_firms
+    is_model |= any(_NAMES_A_STATEMENT.search(words(name)) for name in table.sheets)
+    if is_model and "total_assets" not in lines_in(table):
         return True
     is_small = len(table.frame) <= _LONGEST_SPREAD or table.frame.size <= _MOST_CELLS
     if holds_statements(table) and "total_assets" in (lines := lines_in(table)):
