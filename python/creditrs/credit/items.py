@@ -49,8 +49,9 @@ _flow = partial(Item, is_flow=True)
 _cost = partial(Item, is_flow=True, is_cost=True)
 
 _MAIN = (
-    _total("total_assets", "assets|资产总计|资产总额|总资产|资产合计|Bilanzsumme|баланс"),
-    _total("current_assets", "流动资产合计|流动资产|итого по разделу II"),
+    _total("total_assets", "assets|资产总计|资产总额|总资产|资产合计|Bilanzsumme|баланс|"
+           "รวมสินทรัพย์|สินทรัพย์รวม"),
+    _total("current_assets", "流动资产合计|流动资产|итого по разделу II|รวมสินทรัพย์หมุนเวียน"),
     _held("cash", "cash and short term investments|cash and marketable securities|"
           "cash, cash equivalents and short term investments|"
           "cash, cash equivalents and marketable securities"),
@@ -66,8 +67,8 @@ _MAIN = (
           "property and equipment|ppe|pp&e|tangible fixed assets|固定资产|Sachanlagen|"
           "immobilisations corporelles > tangible assets > fixed assets"),
     _owed("total_liabilities", "liabilities|负债合计|负债总额|总负债|"
-          "Fremdkapital", never_zero=True),
-    _owed("current_liabilities", "short term liabilities|流动负债合计|流动负债|"
+          "Fremdkapital|รวมหนี้สิน|หนี้สินรวม", never_zero=True),
+    _owed("current_liabilities", "short term liabilities|流动负债合计|流动负债|รวมหนี้สินหมุนเวียน|"
           "creditors: amounts falling due within one year|итого по разделу V", never_zero=True),
     _owed("payables", "accounts payable|trade payables|trade accounts payable|trade creditors|ap|"
           "应付账款|매입채무|Verbindlichkeiten aus Lieferungen und Leistungen > "
@@ -76,8 +77,9 @@ _MAIN = (
     _owed("short_term_debt", "short-term debt / current portion of long-term debt|"
           "short-term debt and current portion of long-term debt|debt due within one year|"
           "short-term borrowings and current portion of long-term debt|"
-          "kurzfristige Finanzverbindlichkeiten"),
+          "short-term debt and capital lease obligations|kurzfristige Finanzverbindlichkeiten"),
     _owed("long_term_debt", "long-term debt, less current portion|long-term debt, noncurrent|"
+          "long-term debt and capital lease obligations|"
           "long-term debt, less current maturities|long-term debt, excluding current portion > "
           "long-term debt|non-current debt|non-current borrowings|debt due after one year"),
     _owed("debt", "gross debt|financial debt|interest-bearing debt|short long term debt total|"
@@ -94,7 +96,7 @@ _MAIN = (
 
     _flow("revenue", "sales|net sales|net revenue|revenue|sales revenue|net sales revenue|"
           "营业收入 > operating revenue|net operating revenue|revenue from operations|营业总收入 > "
-          "turnover"),
+          "turnover|รายได้รวม|รวมรายได้"),
     _cost("cost_of_sales", "cost of sales|cost of revenue|cost of goods sold|cogs|营业成本|"
           "매출원가|売上原価|Umsatzkosten|coût des ventes > cost of goods|"
           "cost of products sold", never_zero=True),
@@ -108,7 +110,8 @@ _MAIN = (
     _cost("interest", "interest expense|interest charges|interest costs|利息费用|"
           "利息费用(财务费用)|支払利息|interest payable and similar charges|"
           "interest payable and similar expenses > interest|finance costs|finance expenses|"
-          "financial expenses|finance charges > net interest expense|net finance costs > "
+          "financial expenses|finance charges|ต้นทุนทางการเงิน > "
+          "net interest expense|net finance costs > "
           "interest paid"),
     _flow("pretax_income", "pretax profit|earnings before tax|ebt|pbt|profit before tax|"
           "income before tax|income before income taxes|earnings before income taxes|"
@@ -117,8 +120,9 @@ _MAIN = (
           "income tax provision|tax provision|taxation|tax on profit|所得税费用 > tax"),
     _flow("net_income", "net income|net profit|net earnings|profit after tax|profit for the year|"
           "profit for the period|profit for the financial year|净利润|Jahresüberschuss > ni|pat|"
-          "npat|net income after taxes|net profit after tax"),
-    _flow("operating_cash_flow", "cfo|cffo|ocf|经营活动产生的现金流量净额|영업활동으로인한현금흐름|"
+          "npat|net income after taxes|net profit after tax|กำไรสุทธิ"),
+    _flow("operating_cash_flow", "cfo|cffo|ncfo|fco|ocf|"
+          "经营活动产生的现金流量净额|영업활동으로인한현금흐름|"
           "operativer Cashflow"),
     _cost("capex", "capex|capital expenditure|capital spending|"
           "购建固定资产、无形资产和其他长期资产支付的现金|"
@@ -137,7 +141,8 @@ _MINOR = (
 
 # Lines that only serve to complete the items.
 _PARTS = (
-    _held("cash_at_bank", "cash and cash equivalents|cash and equivalents|cash and bank balances|"
+    _held("cash_at_bank", "cash and cash equivalents|cash and equivalents|cash and eq|"
+          "เงินสดและรายการเทียบเท่าเงินสด|cash and bank balances|"
           "cash at bank and in hand|货币资金|현금및현금성자산|Liquide Mittel > cash|current cash|"
           "cash and due from banks > cash equivalents"),
     _held("bank_balances"),  # Where they are no part of the line for cash.
@@ -150,7 +155,7 @@ _PARTS = (
     _total("liabilities_and_equity", "liabilities and shareholders' equity|equity and liabilities|"
            "负债与所有者权益总计|负债和所有者权益总计|负债和所有者权益(或股东权益)总计"),
     # With any minority interests.
-    Item("total_equity", "total equity|итого по разделу III > net assets"),
+    Item("total_equity", "total equity|รวมส่วนของผู้ถือหุ้น|итого по разделу III > net assets"),
     # Redeemable shares, which stand between the liabilities and equity.
     Item("mezzanine_equity", "temporary equity|redeemable non-controlling interests|"
          "redeemable convertible preferred stock"),
@@ -170,7 +175,8 @@ _PARTS = (
     Item("reserves_and_surplus"),
     _owed("current_portion", "current portion of long-term debt|current portion of debt|cpltd|"
           "current maturities of long-term debt|long-term debt due within one year|"
-          "current long-term debt|一年内到期的非流动负债|유동성장기부채"),
+          "current long-term debt|一年内到期的非流动负债|유동성장기부채|"
+          "non-current liability in one year"),
     _owed("bank_loans", "long-term borrowings|long-term loans|长期借款|장기차입금 > "
           "bank loans|term loans|term debt"),
     _owed("bonds", "bonds payable|应付债券|应付公司债|应付公司债-非流动|社债|사채|Anleihen > "

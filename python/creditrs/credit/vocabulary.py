@@ -56,20 +56,21 @@ current: cur, curr, corriente, circulante, courant, circulant, corrente, corrent
   kortlopende, krotkoterminowe, courante, corrientes, текущие, curent
 shortterm: st, corto plazo, curto prazo, court terme, kurzfristige, jangka pendek, ngan han,
   kisa vadeli, краткосрочные, 短期, 단기, kortfristiga, short, temporary, temporales, breve termine,
-  curto
+  curto, sterm
 current portion: current maturities, current installments, current port, curr port,
   due within one year, within one year, within 1 year, due in one year, 一年内到期, current part,
   maturing within one year, payable within one year, falling due within one year,
   due in less than one year, 1年内返济予定, 一年内返济予定, 유동성, den han tra,
   jatuh tempo dalam satu tahun, porcion corriente, porcion circulante, 一年或一营业周期内到期,
-  bagian lancar, kisa vadeli kisimlari, vencimiento circulante, porcion a corto plazo
+  bagian lancar, kisa vadeli kisimlari, vencimiento circulante, porcion a corto plazo,
+  in one year
 noncurrent: non cur, no corriente, no circulante, nao circulante, non courant, non correnti,
   langfristige, tidak lancar, duran, trwale, внеоборотные, 非流动, 비유동, due after one year,
   after one year, after more than one year, beyond one year, langsiktig, langlopende,
   dlugoterminowe, 固定, nao corrente, non corrente, due after more than one year,
   due beyond one year, maturing after one year, payable after one year, more than one year
 longterm: lt, largo plazo, longo prazo, long terme, jangka panjang, dai han, uzun vadeli,
-  долгосрочные, 长期, 장기, langfristiga
+  долгосрочные, 长期, 장기, langfristiga, lterm
 asset: activo, ativo, actif, attivo, attivita, aktiva, vermogen, vermogenswerte, aset, tai san,
   varliklar, aktywa, активы, 资产, 자산, activa, tillgangar, eiendeler, aktiver, vastaavaa, активов,
   актив, attivi
@@ -121,7 +122,7 @@ investment: invest, inv, inversiones, security, marketable securities, financial
   inversiones financieras, investasi, dau tu tai chinh, 금융상품, 有价证券, 有価证券, wertpapiere,
   marketable debt securities, available for sale securities, available for sale, placements,
   investimentos financeiros, titulos e valores mobiliarios, finansal yatirimlar,
-  финансовые вложения, финансовые вложения за исключением денежных эквивалентов, dau tu
+  финансовые вложения, финансовые вложения за исключением денежных эквивалентов, dau tu, invst
 receivable: debtor, recv, piutang, 应收, дебиторская задолженность
 payable: creditor, 应付, кредиторская задолженность
 trade receivable: a over r, cuentas por cobrar, contas a receber,
@@ -163,7 +164,8 @@ revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricav
   ingresos de actividades ordinarias, omsattning, omzet, sprzedazy, 收益, 수익, intakter,
   driftsinntekter, salgsinntekter, liikevaihto, satis gelirleri, satislar, business revenue,
   revenue from external customers, income from sales, top line, ricavi delle vendite,
-  produits des activites ordinaires, 营收, gelirler, sales to external customers, revenue over sales
+  produits des activites ordinaires, 营收, gelirler, sales to external customers,
+  revenue over sales, revnu
 goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
 service: services sold, servicios, servicos, prestazioni, cung cap dich vu
 cost: costo, coste, custo, cout, costi, 成本, biaya, kostnader, koszty, 원가, 原価, kosten
@@ -194,10 +196,10 @@ continuing: continuing operations, continuing ops, cont ops, ordinary activities
   ordinarios
 activity: act, business activities, contracts with customers, actividades, atividades, aktivitas,
   活动, 활동, activites, tatigkeit, geschaftstatigkeit, деятельности, verksamheten,
-  faaliyetlerinden, faaliyetlerden, aktiviteter, activiteiten, операций
+  faaliyetlerinden, faaliyetlerden, aktiviteter, activiteiten, операций, activs
 year: period, financial year, fiscal year, ejercicio, periodo, exercicio, exercice, esercizio,
   tahun berjalan, donem, 本期, 当期, 당기, arets, ars, boekjaar, periode, tahun, geschaftsjahr, год,
-  за год, ky, financial period
+  за год, ky, financial period, aars
 interest: int, intereses, juros, interets, zins, zinsen, bunga, lai vay, 利息, 이자, проценты,
   rante, interessi, faiz, odsetki, процентные, markup
 finance: financial, financing, financieros, financeiro, financeiras, financieres, finanziari,
@@ -234,7 +236,8 @@ operating profit: trading profit, laba usaha, прибыль от продаж, 
   differenza tra valore e costi della produzione
 revenue operating: pendapatan usaha, sales over income from operations
 interest expense: borrowing costs, cout de l endettement financier brut,
-  interessi e altri oneri finanziari, interessi passivi, interets et charges assimilees
+  interessi e altri oneri finanziari, interessi passivi, interets et charges assimilees,
+  rentekostnad
 cash flow operating: cfo, ocf, 営業活動によるキャッシュ・フロー, 営業キャッシュフロー,
   flusso di cassa da attivita operative
 profit after tax: pat, eat
@@ -260,7 +263,7 @@ noncurrent asset: tai san dai han
 other: preferred, deferred, proceeds, disposal, financed, dividend, issued, repaid, repayment,
   working capital, held
 common: common ordinary
-current asset: omsattningstillgangar, omlopsmidler
+current asset: omsattningstillgangar, omlopsmidler, omloepsmidler
 retained profit: lai chua phan phoi, loi nhuan sau thue chua phan phoi, нераспределенная прибыль
 """
 _WITHOUT_SYNONYMS = ("to", "over", "portion", "intangible", "provision", "paid", "free",

@@ -257,11 +257,12 @@ def test_headings_of_a_spread(heading, ends, revenue, tmp_path):
     assert not (found["net_income"] > 0).any()
 
 
-def test_spreads_in_dollars_and_euros_are_refused(tmp_path):
+def test_spreads_in_dollars_and_euros_keep_their_currencies(tmp_path):
     sheets = {firm: spread(SIMPLE, firm) for firm in FIRMS}
     sheets[FIRMS[0]][0][0] = "€m"
-    with pytest.raises(InputError, match="several currencies"):
-        derive_ratios(write_workbook(tmp_path / "book.xlsx", sheets))
+    found = derive_ratios(write_workbook(tmp_path / "book.xlsx", sheets))
+    assert found["currency"].nunique() == 2
+    assert "ratios can be compared, but not their items" in " ".join(found.attrs["notes"])
 
 
 def test_tickers_are_no_labels():

@@ -352,3 +352,24 @@ def test_liabilities_in_two_parts_are_held_to_the_balance():
     found = read(lines | {"Non-current liabilities": [400, 0, 150]})
     assert found["total_liabilities"].tolist() == [600, 600, 350]
     assert found["doubt"].notna().tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "TA CA CL TD",
+        "FF_ASSETS FF_ASSETS_CURR FF_LIABS_CURR FF_DEBT",
+        "line_1600 line_1200 line_1500 line_1410 line_1510",
+    ],
+)
+def test_initials_and_codes_are_read_beside_that_of_total_assets(labels):
+    amounts = [1000, 300, 230, 330]
+    found = read(dict(zip(labels.split(), [*amounts, np.nan], strict=False)))
+    items = ["total_assets", "current_assets", "current_liabilities", "debt"]
+    assert found.loc[0, items].tolist() == amounts
+
+
+def test_a_minority_beside_equity_is_no_liability(tmp_path):
+    lines = {"Total assets": 900, "Payables": 520, "Outside non-controlling stakes": 70,
+             "Shareholders' equity": 310, "Total liabilities and equity": 900}  # fmt: skip
+    assert spread(tmp_path, lines.items())[0]["total_liabilities"] == 520

@@ -7,6 +7,7 @@ from creditrs.data.layouts import (
     chinese,
     compustat,
     csmar,
+    factset,
     fisd,
     fmp,
     iex,
@@ -14,6 +15,7 @@ from creditrs.data.layouts import (
     plain,
     refinitiv,
     rule_17g7,
+    russian,
     screener,
     sec,
     sharadar,
@@ -45,4 +47,7 @@ LAYOUTS = (
     chinese.SERVICES,
     sharadar.LAYOUT,
     iex.LAYOUT,
+    factset.LAYOUT,
+    russian.LAYOUT,
+    plain.INITIALS,
 )

@@ -11,6 +11,7 @@ LAYOUT = Layout(
         "Operating profit (loss) [EBIT]",
         "Operating revenue (Turnover)",
         "TOAS",
+        "Short Term Loans & Overdrafts",
         "P/G antes de impuestos",
         "Pasivo líquido",
         "Result. ordinarios antes Impuestos",
@@ -18,7 +19,7 @@ LAYOUT = Layout(
     lines={
         "total_assets": "TOAS",
         "current_assets": "CUAS",
-        "cash_at_bank": "Tesorería",
+        "cash_at_bank": "Bank & Deposits|Tesorería",
         "receivables": "Debtors|DEBT|Deudores",
         "inventory": "Stock|STOK",
         "noncurrent_assets": "Fixed assets|FIAS|Inmovilizado",
@@ -33,6 +34,7 @@ LAYOUT = Layout(
         "ebitda": "EBTA",
         "ebit": "Operating P/L [EBIT]|Operating profit (loss) [EBIT]|OPPL",
         "interest": "Interest paid|INTE|Intereses pagados",
+        "operating_cash_flow": "Net Cash In(Out)flow Operat. Activ.",
         "pretax_income": "P/L before tax|Profit (loss) before tax [PBT]|PLBT",
         "net_income": "P/L for period [Net income]|Profit (loss) for the period [Net income]|"
         "P/L after tax|Profit (loss) after tax [PAT]|PLAT|P/G por período [=Ingresos netos]",

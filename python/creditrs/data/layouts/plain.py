@@ -52,3 +52,13 @@ LAYOUT = Layout(
     action_dates=("action_date", "effective_date", "valid_from"),
     sectors=("sector", "gics sector", "industry"),
 )
+
+# Researchers' initials mean these lines only beside TA.
+INITIALS = Layout(
+    name="Initials",
+    signature=("TA",),
+    lines={
+        "total_assets": "TA", "current_assets": "CA", "current_liabilities": "CL", "debt": "TD",
+        "equity": "TE|BVE", "retained_earnings": "RE", "market_value": "MVE",
+    },
+)  # fmt: skip

@@ -73,8 +73,8 @@ def derive_ratios(
     Raises
     ------
     InputError
-        If two columns are equally good for a key item, currencies are mixed, or many periods
-        appear twice with different figures.
+        If two columns are equally good for a key item, a firm's currencies are mixed, or many
+        periods appear twice with different figures.
     """
     files = [file for given in tables for file in as_list(given)]
     named = {"firm": firm, "date": date, "items": items, "define": define, "unit": unit}
@@ -131,11 +131,7 @@ def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:
     The firm and the period come first, every main item has a column, and no other amount has.
     """
     rows, section, items = derived.rows, derived.section, derived.items
-    if len(currencies := derived.currencies) > 1:
-        raise InputError(
-            f"The amounts are in several currencies ({', '.join(currencies[:5])}), so the firms' "
-            "sizes cannot be compared. Convert them, or derive each currency's rows apart."
-        )
+    on_currencies = _currency_notes(derived)
     left_out = [AMOUNTS_IN, FLOW_MONTHS, CASH_FLOW_MONTHS]
     left_out += checks.other_amounts(rows, section, items)
     left_out += [name for name in rows.table.frame if str(name).startswith("Unnamed: ")]
@@ -146,5 +142,19 @@ def for_users(derived: Derived) -> tuple[Table, dict[str, str]]:
     table = replace(derived, items=items.reindex(columns=names)).table(left_out, **repeats)
     frame = table.frame[list(dict.fromkeys([*roles, *table.frame]))]
     sources = origins(derived.lines, section, items)
-    notes = [*table.notes, derived.balance, *gap_notes(derived, sources)]
+    notes = [*table.notes, derived.balance, *on_currencies, *gap_notes(derived, sources)]
     return replace(table, frame=frame, notes=list(dict.fromkeys(notes))), sources
+
+
+def _currency_notes(derived: Derived) -> list[str]:
+    """Warn of firms in different currencies. Refuse one firm in two, which falsifies growth."""
+    if len(currencies := derived.currencies) < 2:
+        return []
+    mixed = f"The amounts are in several currencies ({', '.join(currencies[:5])})"
+    frame = derived.rows.table.frame
+    stated = frame[checks.currency_column(frame)].groupby(derived.rows.panel.firms).unique()
+    if any(len(checks.distinct_currencies(each[pd.notna(each)])) > 1 for each in stated):
+        raise InputError(
+            f"{mixed}, even for one firm. Convert them, or derive each currency's rows apart."
+        )
+    return [f"{mixed}. The firms' ratios can be compared, but not their items."]

@@ -23,7 +23,7 @@ _WORDINGS = {
     "current_assets": f"{_NOW} asset",
     "noncurrent_assets": "noncurrent asset; total longterm asset",
     "total_liabilities": "liability; liability net minority; liability excluding equity + holder",
-    "current_liabilities": f"{_NOW} liability; total current liability provision",
+    "current_liabilities": f"{_NOW} liability; current liability provision",
     "noncurrent_liabilities": "noncurrent liability + net minority; total longterm liability",
     "total_equity": "equity including|gross|and minority + holder deficit attributable to debt *;"
     "total equity minority + holder; total equity + net deficit; net asset",
@@ -92,7 +92,8 @@ _WORDINGS = {
     "net_interest_income": "interest|finance incomeexpense + net over nonoperating; net interest",
     "net_finance_costs": "interest|finance expenseincome + net over nonoperating",
     "interest": "interest expense|cost + gross nonoperating debt finance andother amortization "
-    "related; interest debt|loan + expense bank longterm; finance expense|cost + andother;"
+    "related operating; interest debt|loan + expense bank longterm;"
+    "finance expense|cost + andother;"
     "net interest|finance expense|cost + nonoperating andother; interest paid + cash net year",
     "pretax_income": "profit before tax + loss over net continuing year;"
     "profit before tax + loss over net continuing operating provision expense benefit minority "

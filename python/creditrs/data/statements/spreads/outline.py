@@ -128,33 +128,53 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
 
 def _meaning_by_place(rows: Rows, at: int) -> str | None:
     """Name a row whose label says too little, by the sum that it is a part of."""
-    wholes = [rows.lines[up] for up in rows.above(at)]
+    return _kind_of_cash(rows, at) or _beside_equity(rows, at) or _financing(rows, at)
+
+
+def _kind_of_cash(rows: Rows, at: int) -> str | None:
+    """Name the cash, deposits and securities among the assets."""
+    label = rows.labels[at]
+    if _CASH & {rows.lines[up] for up in rows.above(at)}:
+        return None
     parts = {rows.lines[row] for row in rows.parts(at) if np.nan_to_num(rows.figures[row]).any()}
     if parts == {"cash_at_bank", "bank_balances"}:
         return "cash"
-    if is_investment(rows.labels[at]) and not _CASH & {*wholes} and _is_current_asset(rows, at):
+    if is_investment(label) and _is_current_asset(rows, at):
         is_only = not any(
             line == "short_term_investments" and _is_current_asset(rows, row)
             for row, line in enumerate(rows.lines)
         )
         return "short term investments" if is_only else None
-    if is_deposit(rows.labels[at]) and not _CASH & {*wholes} and _is_current_asset(rows, at):
+    if is_deposit(label) and _is_current_asset(rows, at):
         return "bank deposits"
-    if is_cash(rows.labels[at]) and rows.is_asset(at) and rows.is_in_sheet(at):
-        others = (row for row, line in enumerate(rows.lines) if line in {"cash", "cash_at_bank"})
-        is_first = not any(
-            is_cash(rows.labels[row]) for row in rows.parts(rows.wholes[at]) if row < at
-        )
-        return "cash at bank" if is_first and not any(map(rows.is_in_sheet, others)) else None
-    siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
-    is_between = "total_liabilities" in siblings and siblings & {"equity", "total_equity"}
-    if is_between and "mezzanine_equity" not in siblings and np.nansum(rows.figures[at]) > 0:
-        return "mezzanine equity" if _REDEEMABLE.search(rows.spoken[at]) else None
-    if wholes[:1] == ["pretax_income"] and "ebit" in siblings and "interest" not in rows.lines:
-        is_paid = np.nanmedian(rows.figures[at]) < 0
-        if is_paid and {"interest", "finance"} & {*terms(rows.labels[at])}:
-            return "net interest income"
+    if is_cash(label) and rows.is_asset(at) and rows.is_in_sheet(at):
+        named = (row for row, line in enumerate(rows.lines) if line in {"cash", "cash_at_bank"})
+        earlier = (rows.labels[row] for row in rows.parts(rows.wholes[at]) if row < at)
+        is_only = not (any(map(rows.is_in_sheet, named)) or any(map(is_cash, earlier)))
+        return "cash at bank" if is_only else None
     return None
+
+
+def _beside_equity(rows: Rows, at: int) -> str | None:
+    """Name the claims that are neither liabilities nor the parent's equity."""
+    siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
+    if not siblings & {"equity", "total_equity"} or not rows.is_in_sheet(at):
+        return None
+    if _REDEEMABLE.search(rows.spoken[at]):
+        is_only = "total_liabilities" in siblings and "mezzanine_equity" not in siblings
+        return "mezzanine equity" if is_only and np.nansum(rows.figures[at]) > 0 else None
+    is_minority = {*terms(rows.labels[at])} - {UNKNOWN} == {"minority"}
+    return "minority interest" if is_minority and "minority_interest" not in siblings else None
+
+
+def _financing(rows: Rows, at: int) -> str | None:
+    """Name the net interest that lies between EBIT and pretax income."""
+    siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
+    if "ebit" not in siblings or "interest" in rows.lines:
+        return None
+    is_paid = rows.lines[rows.wholes[at]] == "pretax_income" and np.nanmedian(rows.figures[at]) < 0
+    is_named = {"interest", "finance"} & {*terms(rows.labels[at])}
+    return "net interest income" if is_paid and is_named else None
 
 
 def _is_current_asset(rows: Rows, at: int) -> bool:

@@ -79,7 +79,8 @@ class Rows:
         self.lines = [line_of(label) if has else None
                       for label, has in zip(labels, self.has_figures, strict=True)]  # fmt: skip
         sides = np.array([(line in ASSET_TOTALS) - (line in OWED_TOTALS) for line in self.lines])
-        self.wholes = wholes_of(figures, ["total" in text for text in self.spoken], sides)
+        are_totals = ["total" in text or sides[at] != 0 for at, text in enumerate(self.spoken)]
+        self.wholes = wholes_of(figures, are_totals, sides)
         self.is_income = self._statement_of_all() == INCOME == _statement(words(title), "")
         self.headings, self.statements, self.totals = [], [], {}
         heading, statement = "", self._statement_of_all() or _statement(words(title), "")
