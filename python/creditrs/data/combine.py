@@ -53,7 +53,9 @@ def combine_tables(
         for number, table in enumerate(tables, 1)
     ]
     named = without_repeating_quarters([with_quarters_dated(table) for table in named], date)
-    named = with_firms(named, firm, date)
+    if (of_firms := with_firms(named, firm, date)) is not named:
+        # Quarters may only show once the rows' firms are known.
+        named = without_repeating_quarters(of_firms, date)
     pending = [stack_tables(group) for group in _alike(named, firm, date)]
     periods = [period_column(table.frame, date) for table in pending]
     precision = [0 if name is None else 1 if is_year_column(name) else 2 for name in periods]

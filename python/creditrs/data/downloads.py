@@ -14,6 +14,7 @@ from creditrs.data.links import number_codes
 from creditrs.data.panel import Panel
 from creditrs.data.roles import firm_headers
 from creditrs.data.side_by_side import is_key, period_column
+from creditrs.data.stacking import listed
 from creditrs.data.statements.files import yearly_lines
 from creditrs.data.statements.recognition import lines_in
 from creditrs.data.statements.spreads.firms import without_statement
@@ -26,6 +27,7 @@ from creditrs.reading.table import Table
 FIRM = "firm"
 # A line that each statement has.
 _TOTALS = {"total_assets", "revenue", "operating_cash_flow"}
+_SAID_MONTHS = {"quarterly": 3, "yearly": 12, "annual": 12}
 _FEW_REPEATS, _LONGEST_HISTORY = 0.05, 1000
 
 
@@ -37,7 +39,7 @@ def without_repeating_quarters(tables: list[Table], date: str | None) -> list[Ta
     repeats = [each.table for each in quarters if any(map(each.repeats, years))]
     if not repeats:
         return tables
-    names = ", ".join(str(table.name) for table in repeats)
+    names = listed([str(table.name) for table in repeats])
     note = f"Quarters beside the same statements by year are left out: {names}."
     kept = [table for table in tables if not any(table is each for each in repeats)]
     return [replace(table, notes=[*table.notes, note]) for table in kept]
@@ -60,7 +62,10 @@ class _Statement:
             panel = Panel(numbers, parse_dates(frame[period]))
         except InputError:
             return
-        self.months, self.span = panel.usual_gap, (panel.dates.min(), panel.dates.max())
+        # With one row a firm, only the name shows what the rows cover.
+        said = (months for word, months in _SAID_MONTHS.items() if word in str(table.name).lower())
+        self.months = panel.usual_gap or next(said, None)
+        self.span = (pd.Series(panel.dates).min(), pd.Series(panel.dates).max())
 
     def repeats(self, other: "_Statement") -> bool:
         """Tell whether another table has most of these columns, and these firms at the time."""

@@ -12,6 +12,8 @@ from creditrs.data.roles import SOURCE
 from creditrs.reading.headers import kept_apart, key
 from creditrs.reading.table import Table
 
+_MOST_LISTED, _FIRST_FEW = 6, 3
+
 
 def stack_tables(tables: Sequence[Table]) -> Table:
     """Put tables one under another, and name each row's file in the column `SOURCE`.
@@ -33,13 +35,20 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         for reason, rows in table.skipped.items():
             skipped.setdefault(reason, []).extend(f"{name}:{row}" for row in rows)
     notes = [note for table in tables for note in table.notes]
-    notes.append(f"The rows of {', '.join(names)} were stacked.")
+    notes.append(f"The rows of {listed(names)} were stacked.")
     frame = _concat(frames)
     files = np.repeat(range(len(frames)), [*map(len, frames)])
     repeats = _overlap(frame, files)
     source = pd.Series(pd.Categorical.from_codes(files, names), frame.index, name=SOURCE)
     frame = pd.concat([frame.drop(columns=SOURCE, errors="ignore"), source], axis=1)
-    return repeats.taken_from(Table(frame, ", ".join(names), notes, skipped, long_names))
+    return repeats.taken_from(Table(frame, listed(names), notes, skipped, long_names))
+
+
+def listed(names: list[str]) -> str:
+    """Name some tables for a message, or the first few of many."""
+    if len(names) <= _MOST_LISTED:
+        return ", ".join(names)
+    return f"{', '.join(names[:_FIRST_FEW])} and {len(names) - _FIRST_FEW:,} more"
 
 
 def _spelled_as(columns: Iterable[str], headers: dict[str, str]) -> dict[str, str]:

@@ -657,3 +657,24 @@ def test_a_year_and_its_part_date_the_rows():
     balance = parts.assign(firm="A", total_assets=900, total_liabilities=500)
     ratios = derive_ratios(balance, parts.assign(firm="A", revenue=[100, 210, 320, 450]))
     assert ratios.set_index("period_end")["revenue"]["2022-12-31"] == 450
+
+
+def test_months_that_excel_took_for_days_with_one_put_right(read):
+    heads = ["2021-03-21", "2024-03-22", "2024-03-23"]
+    assert_right(read([["", *heads], *longer(LINES)])[1:], ["2022-03-31", "2023-03-31"])
+
+
+@pytest.mark.parametrize("gap", [[], [""]])
+def test_dated_quarters_beside_dated_years_are_left_out(read, gap):
+    quarters = ["2023-03-31", "2023-06-30", "2023-09-30", "2023-12-31"]
+    rows = [[*row, *gap, *[row[2] // 4] * 4] for row in LINES]
+    assert_right(read([["", "2022-12-31", "2023-12-31", *gap, *quarters], *rows]))
+
+
+def test_years_of_income_long_after_the_last_balance_sheet_are_forecasts(read):
+    income = [["", *range(2015, 2020)], *([*row, 9501, 9602, 9703] for row in INCOME)]
+    assert_right(read(IS=income, BS=[["", 2015, 2016], *BALANCE]), ["2015-12-31", "2016-12-31"])
+
+
+def test_statements_that_share_no_period_say_so(read):
+    assert says(read(IS=[YEARS, *INCOME], BS=[["", 2020, 2021], *BALANCE]), "share no period")

@@ -162,8 +162,8 @@ def _periods_in(row: list[str], labels: int) -> set[str]:
 
 
 def _is_far_year(earlier: str, cell: str) -> bool:
-    """Tell a year to which a model counts on, though no date is so late."""
-    is_next = re.fullmatch(r"\d{4}", earlier) and cell == str(int(earlier) + 1)
+    """Tell a year to which a model counts on, though it is too late or short for a date."""
+    is_next = re.fullmatch(r"\d{4}|[23]\d", earlier) and cell == str(int(earlier) + 1)
     return bool(is_next) and not period_of(cell)
 
 

@@ -44,7 +44,10 @@ def last_days(periods: dict[int, str], name: str, day_first: bool | None) -> pd.
     texts = pd.Series(periods, name=f"periods of {name}", dtype=object)
     ends = parse_dates(texts, day_first).dropna()
     # It takes Mar-21 and Mar-22 for two days of this March.
-    is_one_month = len({(end.year, end.month) for end in ends}) == 1 < ends.nunique()
+    # One of them may have been put right by hand, with its day left standing.
+    mistyped = {end for end in ends if end.year != 2000 + end.day}
+    is_one_month = ends.dt.month.nunique() == 1 and len({end.year for end in mistyped}) == 1
+    is_one_month &= len(mistyped) > 1 or ends.dt.year.nunique() == 1 < ends.nunique()
     if is_one_month and ends.max().day >= _FIRST_SHORT_YEAR:
         years = [end.replace(year=2000 + end.day, day=1) for end in ends]
         ends = pd.Series(years, ends.index, ends.dtype)

@@ -32,6 +32,7 @@ TOTALS = ("total_assets", "revenue")
 _LARGEST_RATE, _RATE_DECIMALS, _PER_CENT = 2, 1, 100
 _SHARE_DECIMALS, _FEW_REPEATS, _MANY_PERIODS = 6, 2, 3
 _OF_THE_MARKET = {"share_price", "market_value"}
+_CHECK = Pattern(r"Checks?\b(?! (in|on|to|account|payable|receivable))")
 _HEADS_SHARES = Pattern(
     r"(?i)%|growth|common.?siz|percent|\byoy\b|\by/y\b|(vertical|horizontal|trend) analysis"
     r"|per share|margins"
@@ -108,7 +109,7 @@ def turned(
     rows: TextRows, labels: int, ends: dict[int, pd.Timestamp], title: str
 ) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
     """Turn the rows that have figures into columns. Also return `Sheet.wholes` and `doubtful`."""
-    rows = [row for row in rows if not row[labels].startswith("Check")]
+    rows = [row for row in rows if not _CHECK.match(row[labels])]
     texts_of = [*zip(*rows, strict=True)][: labels + 2]
     is_vendors = any(map(lists_lines, texts_of))
     cells = [[_figure(row[j], is_vendors) for j in ends] for row in rows]

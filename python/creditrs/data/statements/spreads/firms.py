@@ -153,6 +153,12 @@ def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str
             f"Liabilities of {firm} that are not counted as debt: {', '.join(doubtful)}. If one is "
             "a borrowing, put 'loan' in its label."
         )
+    balances, flows = ({end for sheet in chosen for end in sheet.figures_of(x)} for x in TOTALS)
+    if balances and flows and not balances & flows:
+        notes.append(
+            f"The balance sheets of {firm}, up to {max(balances):%Y-%m-%d}, share no period with "
+            f"its income statements, up to {max(flows):%Y-%m-%d}. Head their columns alike."
+        )
     read = {_place(sheet) for sheet in chosen}
     if names := list(dict.fromkeys(map(_place, left_out))):
         places = ["part of " * (name in read) + repr(name) for name in names[:_LISTED]]

@@ -10,7 +10,7 @@ from creditrs.data.statements.spreads.sheets import Sheet
 # Reported figures have few decimals. A line that has so few in its first period was typed, and a
 # later period is computed if this share of such lines has more. One or two figures show nothing.
 _TYPED_DECIMALS, _COMPUTED_SHARE, _FEWEST_LONG = 3, 1 / 4, 3
-_RATE_DECIMALS, _ROUND_DIGITS = 3, 3
+_RATE_DECIMALS, _ROUND_DIGITS, _MANY_YEARS = 3, 3, 3
 
 
 def forecasts_in(cells: pd.DataFrame, sheets: list[Sheet]) -> tuple[pd.Index, str]:
@@ -24,6 +24,7 @@ def forecasts_in(cells: pd.DataFrame, sheets: list[Sheet]) -> tuple[pd.Index, st
     n_reported = {
         "another spread heads them so": np.flatnonzero(~headed).max(initial=-1) + 1,
         "they have not yet ended": _n_past(years),
+        "the balance sheets end years before them": _n_with_balances(years, amounts),
         "their figures have the long decimals of a calculation. Round them to keep them": (
             _n_typed(np.array(list(amounts.values())).reshape(-1, len(cells)).T)
         ),
@@ -39,6 +40,14 @@ def _n_past(years: pd.Index) -> int:
     """Count the periods before this year, if some are of a later one."""
     this_year = pd.Timestamp.today().year
     return int((years < this_year).sum()) if years.max() > this_year else len(years)
+
+
+def _n_with_balances(years: pd.Index, amounts: dict[str, np.ndarray]) -> int:
+    """Count the periods up to the last of several balance sheets, if many years follow it."""
+    assets = (row for label, row in amounts.items() if line_of(label) == "total_assets")
+    given = np.flatnonzero(np.isfinite(list(assets)).reshape(-1, len(years)).any(axis=0))
+    is_outrun = len(given) > 1 and years[-1] - years[given[-1]] >= _MANY_YEARS
+    return int(given[-1]) + 1 if is_outrun else len(years)
 
 
 def _n_typed(figures: np.ndarray) -> int:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 
+import numpy as np
 import pandas as pd
 
 from creditrs.data.panel import DAYS_A_MONTH
@@ -213,7 +214,7 @@ def _series(
     is_split = len({*days.values()}) > len({*texts.values()})
     whole = {j for j, text in texts.items() if YEAR.fullmatch(text) and not is_split}
     months = {j: _months([*own, *common], j in whole) for j, own in headings.items()}
-    months |= _months_by_steps(days, months, name, day_first) if whole else {}
+    months |= _months_by_steps(days, months, bool(whole), name, day_first)
     texts = days
     # A quarter's flows beside a year's would pass for a collapse. Other lengths end a fiscal year.
     interim = {j for j in headings.keys() - forecasts if months[j] in INTERIM}
@@ -285,12 +286,32 @@ def _months(texts: list[str], is_year: bool) -> str | None:
 
 
 def _months_by_steps(
-    periods: dict[int, str], months: dict[int, str | None], name: str, day_first: bool | None
+    periods: dict[int, str],
+    months: dict[int, str | None],
+    has_years: bool,
+    name: str,
+    day_first: bool | None,
 ) -> dict[int, str | None]:
-    """Take a run of dated months or quarters for parts of the bare years beside it."""
+    """Take a run of dated months or quarters for parts of the years beside it."""
     unstated = {j: text for j, text in periods.items() if months[j] is None}
     if len(unstated) < _FEWEST_QUARTERS:
         return {}
-    gaps = last_days(unstated, name, day_first).sort_values().diff()
-    step = round(gaps.dt.days.median() / DAYS_A_MONTH)
-    return {} if step == 12 else dict.fromkeys(unstated, "3" if step == 3 else "")
+    try:
+        ends = last_days(unstated, name, day_first)
+    except InputError:  # It is raised again if these columns are read.
+        return {}
+    runs = [ends] if has_years else _runs(ends)
+    steps = [round(run.sort_values().diff().dt.days.median() / DAYS_A_MONTH, 0) for run in runs]
+    return {
+        j: "3" if step == 3 else ""
+        for run, step in zip(runs, steps, strict=True)
+        if has_years or (12 in steps and step == 3 and len(run) >= _FEWEST_QUARTERS)
+        for j in (run.index if step != 12 else ())
+    }
+
+
+def _runs(ends: pd.Series) -> list[pd.Series]:
+    """Cut columns where their dates start again, or where another column stands between them."""
+    directions = np.sign(ends.diff().dt.days)
+    is_start = (directions == -np.sign(directions.sum())) | (ends.index.to_series().diff() > 1)
+    return [run for _, run in ends.groupby(is_start.cumsum())]
