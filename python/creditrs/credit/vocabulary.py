@@ -78,7 +78,7 @@ liability: liab, pasivo, passivo, passif, passivita, passiva, verbindlichkeiten,
   liabilitas, kewajiban, no phai tra, yukumlulukler, zobowiazania, обязательства, 负债, 부채,
   skulder, gjeld, обязательств, outside liabilities, verplichtingen, utang, hutang
 current liability: no ngan han
-total liability: tl
+total liability: tl, totale debiti
 total liability equity: tl e, l e, l s over e, tl s over e, l se, tl se, total resources, nguon von,
   total sources of funds, pasywa razem, 负债纯资产合计, 负债纯资产, 부채와자본총계, 자본과부채총계,
   부채및자본총계, 자본및부채총계, toplam kaynaklar

@@ -373,3 +373,11 @@ def test_a_minority_beside_equity_is_no_liability(tmp_path):
     lines = {"Total assets": 900, "Payables": 520, "Outside non-controlling stakes": 70,
              "Shareholders' equity": 310, "Total liabilities and equity": 900}  # fmt: skip
     assert spread(tmp_path, lines.items())[0]["total_liabilities"] == 520
+
+
+def test_a_table_in_the_order_of_a_balance_sheet_has_its_cash_by_place():
+    found = read(table(
+        Cash=48, Investments=22, Inventory=41, Total_current_assets=111, Total_assets=611,
+        Total_liabilities=311,
+    ))  # fmt: skip
+    assert found["cash"][0] == 70

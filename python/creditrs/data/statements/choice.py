@@ -33,7 +33,8 @@ from creditrs.data.statements.phrases import is_borrowing
 from creditrs.data.statements.recognition import candidates, likeliest
 from creditrs.data.statements.section import Statements
 from creditrs.data.statements.spreads import Spread, line_of
-from creditrs.data.statements.spreads.outline import outline
+from creditrs.data.statements.spreads.outline import MEMORANDUM, outline
+from creditrs.data.statements.spreads.sections import OWED_TOTALS
 from creditrs.errors import setting
 from creditrs.patterns import Pattern
 from creditrs.reading.headers import words
@@ -55,6 +56,8 @@ _NOT_LONG_TERM = {
     *DEBTS, "commercial_paper", "vendors_debt", "current_borrowings", "other_borrowings",
 } - {*_LONG_TERM}  # fmt: skip
 _OTHER_LIABILITIES = Pattern(r"^other .*liabilities")
+# A column's place in a sum may show it to be one of these.
+_PLACED = {*_NEAR_CASH, "cash", "cash_at_bank", "minority_interest", "mezzanine_equity"}
 # So many rows show which columns add up to which.
 _OUTLINED = 20
 
@@ -154,8 +157,7 @@ def _with_borrowings(
     nil: dict[str, str] = {}
     is_stated = any(line in DEBTS or LINES[line].adds_up for line in stated.items)
     if not (isinstance(table, Spread) or stated.vendor or is_stated):
-        borrowings, nil = _outlined(table.frame, matches)
-        matches = matches | borrowings
+        matches, nil = _outlined(table.frame, matches)
     owed = [column for column, match in matches.items() if LINES[match.line].adds_up]
     if len(owed) == 1 and not nil and line_of(unmarked(owed[0])) == "debt":
         matches = matches | {owed[0]: LineMatch("debt", LAST_RESORT)}  # A lone "Debt" is all.
@@ -179,26 +181,33 @@ def _with_unshown_debt(table: Table, section: Statements) -> Statements:
 
 
 def _outlined(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str, str]]:
-    """Read the debt of a table that lists a whole balance sheet, as that of a spread is read."""
-    lines = {match.line for match in matches.values()}
+    """Read a table that lists a whole balance sheet by its sums, as a spread is read."""
+    if not {match.line for match in matches.values()} & OWED_TOTALS.keys():
+        return matches, {}
     labels = [str(name) for name in frame if frame[name].dtype.kind in "fiu"]
-    has_total = any(m.line == "debt" and "total" in terms(name) for name, m in matches.items())
-    if has_total or not lines & {"current_liabilities", "total_liabilities"}:
-        return {}, {}
-    has_both = "long_term_debt" in lines and lines & {"short_term_debt", "short_term_loans"}
-    if (
-        has_both
-        and "debt" not in lines
-        and not any(is_borrowing(name) for name in labels if name not in matches)
-    ):
-        return {}, {}
     found = outline(labels, frame[labels].head(_OUTLINED).to_numpy(float, na_value=np.nan).T, "")
     named = {at: match for at, name in enumerate(found.names) if (match := plain_match(name))}
+    repeats = {labels[at] for at in found.wholes if found.names[at].endswith(f"[{MEMORANDUM}]")}
+    placed = {
+        labels[at]: named[at] for at in named.keys() & found.wholes if named[at].line in _PLACED
+    }
+    matches = placed | {name: match for name, match in matches.items() if name not in repeats}
+    matches = {name: matches[name] for name in frame if name in matches}
     debts = {at: match for at, match in named.items() if LINES[match.line].adds_up}
-    if not debts.keys() <= found.wholes.keys():  # The columns are in no statement's order.
-        return {}, {}
+    # Borrowings that are in no sum show that the columns are in no statement's order.
+    if _has_all_debt(labels, matches) or not debts.keys() <= found.wholes.keys():
+        return matches, {}
     nil = {line: labels[at] for line, at in found.nil.items()}
-    return {labels[at]: match for at, match in debts.items()}, nil
+    return matches | {labels[at]: match for at, match in debts.items()}, nil
+
+
+def _has_all_debt(labels: list[str], matches: Matches) -> bool:
+    """Tell a table with a total of debt, or with its two parts and no other borrowing."""
+    lines = {match.line for match in matches.values()}
+    if "debt" in lines:
+        return any(m.line == "debt" and "total" in terms(name) for name, m in matches.items())
+    has_both = "long_term_debt" in lines and lines & {"short_term_debt", "short_term_loans"}
+    return bool(has_both) and not any(is_borrowing(name) for name in labels if name not in matches)
 
 
 def _proven(frame: pd.DataFrame, known: Columns, unnamed: list[str]) -> list[tuple[str, str]]:

@@ -26,6 +26,7 @@ from creditrs.data.statements.spreads.sections import (
 )
 from creditrs.patterns import Pattern
 
+MEMORANDUM = "a memorandum"
 _SUMS_OF_SHEET = {*TOTALS, *LAST_OF_SHEET, "plant"}
 _EARNED = {"retained_earnings", "net_income"}
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
@@ -66,7 +67,7 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     if lists_lines(labels) or not TOTALS.keys() & set(rows.lines):
         return Outline(names, wholes, {}, [])
     for at in borrowings.uncounted():
-        names[at] = marked(labels[at], "a memorandum") if line_of(names[at]) else names[at]
+        names[at] = marked(labels[at], MEMORANDUM) if line_of(names[at]) else names[at]
     for at, term in borrowings.terms.items():
         names[at] = marked(labels[at], f"{term or 'other'} borrowings")
     doubtful = borrowings.doubtful()
@@ -106,13 +107,13 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
         return BALANCE
     is_kind = UNKNOWN in terms(rows.labels[at]) and line not in DEBTS  # As in "Profit - domestic".
     if rows.is_aside(at) or (is_kind and [rows.lines[up] for up in rows.above(at)[:1]] == [line]):
-        return "a memorandum"
+        return MEMORANDUM
     parts = {rows.lines[row] for row in rows.parts(at)}
     siblings = {rows.lines[row] for row in rows.parts(rows.wholes[at])}
     # Continental balance sheets show provisions beside the liabilities, of which they are some.
     beside = (rows.spoken[row] for row in rows.parts(rows.wholes[at]))
     if line == "total_liabilities" and any(map(_PROVISIONS.search, beside)):
-        return "a memorandum"
+        return MEMORANDUM
     if line == "equity" and "minority_interest" in parts:
         return "total equity"
     if line == "equity" and not parts and siblings & _EARNED:
