@@ -29,6 +29,7 @@ from creditrs.data.statements.flows import (
     stated_months,
 )
 from creditrs.data.statements.recognition import lines_in
+from creditrs.data.statements.rows import filled_down
 from creditrs.errors import InputError
 from creditrs.reading.dates import parse_dates
 from creditrs.reading.headers import first_of, key
@@ -52,7 +53,8 @@ def combine_tables(
         replace(table, name=table.name or f"table {number}")
         for number, table in enumerate(tables, 1)
     ]
-    named = without_repeating_quarters([with_quarters_dated(table) for table in named], date)
+    named = [_with_firms_filled_down(with_quarters_dated(table), date) for table in named]
+    named = without_repeating_quarters(named, date)
     if (of_firms := with_firms(named, firm, date)) is not named:
         # Quarters may only show once the rows' firms are known.
         named = without_repeating_quarters(of_firms, date)
@@ -78,6 +80,15 @@ def combine_tables(
             result, _main_statements(pending.pop(linked[0]), firm, date), firm, date
         )
     return result
+
+
+def _with_firms_filled_down(table: Table, date: str | None) -> Table:
+    """Name the firm in every row of a statement that names it only in its first."""
+    frame = table.frame
+    firm = vendors.firm_column(frame.columns)
+    if firm and frame[firm].hasnans and (period := period_column(frame, date)) and lines_in(table):
+        return table.with_column(firm, filled_down(frame[firm], frame[period]))
+    return table
 
 
 def _alike(tables: list[Table], firm: str | None, date: str | None) -> list[list[Table]]:

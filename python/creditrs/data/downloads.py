@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from creditrs.data import vendors
-from creditrs.data.links import number_codes
+from creditrs.data.links import number_codes, shared_codes
 from creditrs.data.panel import Panel
 from creditrs.data.roles import firm_headers
 from creditrs.data.side_by_side import is_key, period_column
 from creditrs.data.stacking import listed
 from creditrs.data.statements.files import yearly_lines
+from creditrs.data.statements.pairing import firms_within
 from creditrs.data.statements.recognition import lines_in
-from creditrs.data.statements.spreads.firms import without_statement
+from creditrs.data.statements.spreads.owners import without_statement
 from creditrs.errors import InputError
 from creditrs.reading.cells import holds_dates
 from creditrs.reading.dates import parse_dates
@@ -83,14 +84,33 @@ def with_firms(tables: list[Table], firm: str | None, date: str | None) -> list[
         return [replace(t, frame=t.frame.rename(columns={"Unnamed: 0": FIRM})) for t in tables]
     bare = [t for t in tables if not (vendors.firm_column(t.frame.columns) or firm in t.frame)]
     if not bare:
-        return tables
+        return _with_one_header(tables, firm)
     if not all(_is_one_history(table, date) for table in bare):
-        code = _shared_code(tables, date) if len(bare) == len(tables) else None
-        return [t.with_column(FIRM, t.frame[code]) for t in tables] if code else tables
+        if len(bare) == len(tables) and (code := _shared_code(tables, date)):
+            return [table.with_column(FIRM, table.frame[code]) for table in tables]
+        return _with_one_header(tables, firm)
     if len(bare) < len(tables):
         return _with_only_firm(tables, bare)
     names = _names_of(tables, date)
     return [_of_firm(*pair) for pair in zip(tables, names, strict=True)] if names else tables
+
+
+def _with_one_header(tables: list[Table], firm: str | None) -> list[Table]:
+    """Give the firms one header in all statements, if each has the same firms under another."""
+    named = next((table for table in tables if vendors.firm_column(table.frame.columns)), None)
+    if named is None or not lines_in(named):
+        return tables
+    firms = named.frame[vendors.firm_column(named.frame.columns)]
+
+    def headed(table: Table) -> Table:
+        frame = table.frame
+        if firms.dtype.kind != "O" or shared_codes(named.frame, frame, firm) or not lines_in(table):
+            return table
+        texts = (values for _, values in frame.items() if values.dtype.kind == "O")
+        same = next((values for values in texts if is_key(firms, values)), None)
+        return table if same is None else table.with_column(str(firms.name), same)
+
+    return [headed(table) for table in tables]
 
 
 def _is_one_history(table: Table, date: str | None) -> bool:
@@ -148,7 +168,11 @@ def _names_of(tables: list[Table], date: str | None) -> list[str]:
     if max(given.values(), default=0) <= 1:
         only = names[0] if is_one_name else files.pop() if len(files) == 1 else "1"
         return [only] * len(tables)
-    return names if all(names) and not is_one_name else []
+    kinds = [" ".join(sorted(lines_in(table) & _TOTALS)) for table in tables]
+    firms = (
+        firms_within(dict(zip(names, kinds, strict=True))) if len({*names}) == len(names) else {}
+    )
+    return [firms.get(name, name) for name in names] if all(names) and not is_one_name else []
 
 
 def _file_and_sheet(table: Table) -> tuple[str, str]:

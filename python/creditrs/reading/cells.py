@@ -15,7 +15,7 @@ from creditrs.reading.date_forms import is_date
 from creditrs.reading.dates import day_order, parse_dates
 from creditrs.reading.grid import Cells
 from creditrs.reading.headers import words
-from creditrs.reading.money import without_currency
+from creditrs.reading.money import as_plain_amounts
 from creditrs.reading.numbers import (
     is_missing,
     is_number,
@@ -78,7 +78,7 @@ def type_column(
     """
     sample = _sample(cells)
     worded = sample and not any(map(is_number, sample))
-    if worded and (amounts := without_currency(cells, sample)) is not None:
+    if worded and (amounts := as_plain_amounts(cells, sample)) is not None:
         return type_column(name, amounts, decimal, rows, categorical)
     padded = all(map(str.isdigit, sample)) and any(map(_CODE.match, sample))
     are_names = _are_names(name, sample)

@@ -1,4 +1,4 @@
-"""Amounts that each name their currency, as in ``Rs. 1,234`` and ``1.234,50 zł``."""
+"""Amounts that each name their currency or their scale, as in ``Rs. 1,234`` and ``$2 billion``."""
 
 import re
 
@@ -14,11 +14,22 @@ MONEY = (
     r"usd|eur|gbp|inr|cad|aud|chf|idr|myr|cny|rmb|vnd|pln|sek|nok|dkk|jpy|krw|brl|zar|rs\.?|rp\.?"
     r"|rm|kr\.?|zł|元|원|円|[a-z]{0,2}[$€£¥₹₩₫₦₱₽₺฿]|\? "
 )
-_AMOUNT = Pattern(rf"(?i)[-(]?(?:({MONEY})\s*)?([-(]?\d[\d.,\s]*?\)?)(?:\s*({MONEY}))?\)?")
+_AMOUNT = Pattern(rf"(?i)[-(]?(?:({MONEY})\s*)?([-(]?\d[\d.,\s]*?(?:e\d+)?\)?)(?:\s*({MONEY}))?\)?")
+_POWERS = {"thousand": 3, "lakhs?": 5, "mi(llions?|l|o)": 6, "cr(ores?)?": 7, "bil(lions?)?": 9,
+           "trillions?": 12}  # fmt: skip
+_SCALE = Pattern(rf"(?i)[-(]?(?:{MONEY})?\s*-?\d[\d.,]*\s*({'|'.join(_POWERS)})\b")
 
 
-def without_currency(cells: Cells, sample: list[str]) -> Cells | None:
-    """Take off a currency that all of a column's `sample` have, if there is one."""
+def as_plain_amounts(cells: Cells, sample: list[str]) -> Cells | None:
+    """Spell a column of such amounts as numbers, if its `sample` shows that it is one."""
+    if not all(map(_SCALE.match, sample)):
+        return _without_currency(cells, sample)
+    for word, power in _POWERS.items():
+        cells = pc.replace_substring_regex(cells, rf"(?i)(\d)\s*(?:{word})\b\.?", rf"\1e{power}")
+    return cells
+
+
+def _without_currency(cells: Cells, sample: list[str]) -> Cells | None:
     found = [_AMOUNT.fullmatch(text) for text in sample]
     marks = {each and is_number(each[2].strip("()")) and (each[1] or each[3]) for each in found}
     # Codes such as RM101 have digits alone.

@@ -1,6 +1,7 @@
 """Two firms' statements, in the many arrangements that hold more than one."""
 
 import csv
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -196,3 +197,40 @@ def test_a_header_is_known_without_its_accents(read):
     header = ["RAZON SOCIAL", *(f"{line} {year}" for year in YEARS for line in SIZES)]
     rows = [[firm, *(x for year in YEARS for x in statement(firm, year))] for firm in FIRMS]
     assert_right(read([header, *rows]))
+
+
+@pytest.mark.parametrize("form", ["{firm}_{kind}_v2", "{kind} {firm} (1)", "{firm}{kind}"])
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_statements_are_paired_by_what_differs_in_their_names(tmp_path, form, is_turned):
+    for firm, (kind, lines) in product(FIRMS, {"neraca": BALANCES, "laba": FLOWS}.items()):
+        rows = [["Year", *YEARS], *([line, *history(firm, line)] for line in lines)]
+        path = tmp_path / f"{form.format(firm=firm, kind=kind)}.csv"
+        write_csv(path, zip(*rows, strict=True) if is_turned else rows)
+    assert_right(derive_ratios(tmp_path))
+
+
+def test_reports_that_share_a_balance_sheet_are_one_firms(tmp_path):
+    for name, own in {"Alder": slice(2), "Latest": slice(1, 3)}.items():
+        rows = [["", *YEARS[own]], *([line, *history("Alder", line)[own]] for line in SIZES)]
+        write_csv(tmp_path / f"{name}.csv", rows)
+    assert_right(derive_ratios(tmp_path), ROWS[:3])
+
+
+def table(lines, firm="Company"):
+    return pd.DataFrame(
+        [[*row, *statement(*row, lines)] for row in ROWS], None, [firm, "Year", *lines]
+    )
+
+
+def test_statements_may_head_their_firms_differently():
+    assert_right(derive_ratios(table(BALANCES), table(FLOWS, "Stock")))
+
+
+def test_firms_named_only_in_their_first_rows_are_joined():
+    tables = [table(BALANCES), table(FLOWS)]
+    assert_right(derive_ratios([t.assign(Company=t["Company"].drop_duplicates()) for t in tables]))
+
+
+def test_amounts_that_each_name_their_scale(read):
+    rows = [[*row, *(f"Rs. {x / 1000} thousand" for x in statement(*row))] for row in ROWS]
+    assert_right(read([["Company", "Year", *SIZES], *rows]))

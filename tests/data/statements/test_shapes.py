@@ -678,3 +678,9 @@ def test_years_of_income_long_after_the_last_balance_sheet_are_forecasts(read):
 
 def test_statements_that_share_no_period_say_so(read):
     assert says(read(IS=[YEARS, *INCOME], BS=[["", 2020, 2021], *BALANCE]), "share no period")
+
+
+def test_statements_that_cannot_be_paired_say_so(read):
+    other = [[label, 2 * a, 2 * b] for label, a, b in LINES]
+    ratios = read(Acme=[YEARS, *other], Bolt=[YEARS, *BALANCE], Crux=[YEARS, *INCOME])
+    assert says(ratios, "'Bolt' has no income statement, and 'Crux' no balance sheet")

@@ -34,6 +34,7 @@ from creditrs.reading.table import (
 
 _IN_A_FOLDER = (".csv", ".tsv", ".parquet", *WORKBOOKS)
 _FEWEST_LINES = 2
+_TOTALS = {"total_assets", "revenue", "operating_cash_flow"}
 
 
 def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
@@ -197,7 +198,9 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
     is_export = Path(file).suffix.lower() in JSON
     if has_firm and {"total_assets", "revenue"} <= lines and not is_export:
         return _with_like_sheets(file, table, has_firm, options)
-    if len(lines) < _FEWEST_LINES and not (is_export or spreads.may_be_cover(table)):
+    if len(lines) < _FEWEST_LINES and not (
+        lines & _TOTALS or is_export or spreads.may_be_cover(table)
+    ):
         return [table]
     if len(table.sheets) < 2:
         return [table]
@@ -205,7 +208,7 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
     for sheet in open_sheets(file, options):
         with suppress(InputError):
             sheets.append(_reshaped(file, sheet, options))
-    sheets = [sheet for sheet in sheets if len(lines_in(sheet)) >= _FEWEST_LINES]
+    sheets = [sheet for sheet in sheets if _is_statement(sheet, table)]
     if len(lines) < _FEWEST_LINES:  # The sheet that was read is no statement. Is another?
         is_found = any(
             holds_statements(each) or "total_assets" in lines_in(each) for each in sheets
@@ -213,7 +216,18 @@ def _with_other_sheets(file: Any, table: Table, options: ReadOptions) -> list[Ta
         sheets = sheets if is_found else []
     if len(sheets) < 1 + (len(lines) >= _FEWEST_LINES):
         return [table]
+    read = [_sheet_of(each, file) for each in sheets]
+    if others := ", ".join(repr(name) for name in table.sheets if name not in read):
+        note = f"Sheets that hold no statements are left out: {others}."
+        sheets[0] = replace(sheets[0], notes=[*sheets[0].notes, note])
     return sheets
+
+
+def _is_statement(sheet: Table, main: Table) -> bool:
+    """Tell a sheet of several lines, or of one total with the rows of the main sheet."""
+    lines = lines_in(sheet)
+    is_total = bool(lines & _TOTALS) and len(sheet.frame) == len(main.frame)
+    return is_total or len(lines) >= _FEWEST_LINES
 
 
 def _with_like_sheets(file: Any, table: Table, firm: str, options: ReadOptions) -> list[Table]:

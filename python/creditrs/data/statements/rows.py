@@ -89,7 +89,7 @@ def placed_rows(table: Table, section: Statements) -> StatementRows:
         if column is not None and not are_numbered(frame[column]):
             frame[column] = parse_dates(frame[column])
     if firm is not None and period is not None:
-        frame[firm] = _filled_down(frame[firm], frame[period])
+        frame[firm] = filled_down(frame[firm], frame[period])
     if filing and period and frame[period].dtype.kind == frame[filing].dtype.kind == "M":
         # No statement is public before its period has ended.
         frame[filing] = frame[filing].mask(frame[filing] < frame[period])
@@ -146,7 +146,7 @@ def _are_spelled_once(codes: pd.Index, header: str) -> bool:
     )
 
 
-def _filled_down(firms: pd.Series, periods: pd.Series) -> pd.Series:
+def filled_down(firms: pd.Series, periods: pd.Series) -> pd.Series:
     """Repeat each firm in the blanks below it, where a table names it only on its first row."""
     if not (firms.hasnans and firms.dropna().is_unique and 2 * firms.count() <= len(firms)):
         return firms

@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 import numpy as np
 import pandas as pd
 
+from creditrs.data import vendors
 from creditrs.data.panel import DAYS_A_MONTH
 from creditrs.data.statements.headers import stated_currency, stated_unit
 from creditrs.data.statements.spreads.blocks import Block, TextRows
@@ -95,9 +96,12 @@ def read_columns(block: Block, name: str, day_first: bool | None) -> list[Figure
         for j in range(labels + 1, len(header))
         if header[j]
     }
+    naming = [row for row in block.above + block.body if vendors.firm_column([row[labels]])]
     return [
         replace(series, firm=firm)
-        for firm, own in _by_firm(header, titles[-1:] + block.below[:1], headings).items()
+        for firm, own in _by_firm(
+            header, titles[-1:] + block.below[:1] + naming[:1], headings
+        ).items()
         for series in _series(header, own, common, name, day_first)
     ]
 
