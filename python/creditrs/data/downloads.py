@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -53,20 +54,21 @@ class _Statement:
         frame = table.frame
         self.table, self.headers = table, set(map(key, frame.columns))
         self.firms, self.months = {_name_of(table)}, None
-        if not (period := period_column(frame, date)) or not _TOTALS & lines_in(table):
+        self.span = (pd.Timestamp.min, pd.Timestamp.max)
+        if not _TOTALS & lines_in(table):
             return
         numbers = np.zeros(len(frame), int)
         if firm := vendors.firm_column(frame.columns):
             numbers, codes = number_codes(frame[firm])
             self.firms = set(codes)
-        try:
-            panel = Panel(numbers, parse_dates(frame[period]))
-        except InputError:
-            return
         # With one row a firm, only the name shows what the rows cover.
         said = (months for word, months in _SAID_MONTHS.items() if word in str(table.name).lower())
-        self.months = panel.usual_gap or next(said, None)
-        self.span = (pd.Series(panel.dates).min(), pd.Series(panel.dates).max())
+        self.months = next(said, None)
+        with suppress(InputError):
+            if period := period_column(frame, date):
+                dates = parse_dates(frame[period])
+                self.months = Panel(numbers, dates).usual_gap or self.months
+                self.span = (dates.min(), dates.max())
 
     def repeats(self, other: "_Statement") -> bool:
         """Tell whether another table has most of these columns, and these firms at the time."""

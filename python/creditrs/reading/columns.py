@@ -22,6 +22,7 @@ from creditrs.threads import map_threads
 
 # A copy packs columns together. With more than 100 loose ones, pandas warns at each that is added.
 LOOSE_COLUMNS = 80
+_MOST_NOTES = 5
 
 
 def grid_columns(
@@ -75,6 +76,8 @@ def typed_frame(
     converted = map_threads(convert, list(columns))
     typed = {values.name: values for values, _ in converted}
     notes = [note for _, notes in converted for note in notes]
+    if len(notes) > _MOST_NOTES:
+        notes[1:] = [f"So do words in {len(notes) - 1:,} more columns of numbers."]
     unstated = [values for name, values in typed.items() if name not in options.placeholders]
     for values, codes in zip(unstated, map_threads(find_placeholders, unstated), strict=True):
         if codes:

@@ -234,3 +234,22 @@ def test_firms_named_only_in_their_first_rows_are_joined():
 def test_amounts_that_each_name_their_scale(read):
     rows = [[*row, *(f"Rs. {x / 1000} thousand" for x in statement(*row))] for row in ROWS]
     assert_right(read([["Company", "Year", *SIZES], *rows]))
+
+
+def test_averages_and_rates_among_the_rows_are_no_statements(read):
+    rows = [[*row, *statement(*row)] for row in ROWS]
+    others = [["Alder", "Average", *SIZES.values()], ["", "", *[0.1] * len(SIZES)]]
+    assert_right(read([["Company", "Year", *SIZES], *rows[:3], *others, *rows[3:]]))
+
+
+def test_a_sheet_of_quarters_is_known_by_its_name_if_each_firm_has_one_row(read):
+    head, rows = ["Company", "Date", *SIZES], [(firm, 2023) for firm in FIRMS]
+    years = [[firm, DAYS[-1], *statement(firm, year)] for firm, year in rows]
+    quarters = [[firm, DAYS[-1], *SIZES.values()] for firm in FIRMS]
+    parts = {"balance": slice(2, 5), "income": slice(5, 8)}
+    sheets = {
+        f"{span} {name}": [[*row[:2], *row[part]] for row in (head, *body)]
+        for span, body in (("yearly", years), ("quarterly", quarters))
+        for name, part in parts.items()
+    }
+    assert_right(read(sheets), rows)

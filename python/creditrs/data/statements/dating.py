@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from creditrs.data import vendors
+from creditrs.data.excluded import Exclusions
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.recognition import lines_in
 from creditrs.data.statements.rows import PERIOD_ENDS
@@ -20,6 +21,7 @@ from creditrs.data.statements.spreads.periods import (
 )
 from creditrs.data.wide import PERIOD_END
 from creditrs.errors import InputError
+from creditrs.patterns import Pattern
 from creditrs.reading.cells import dated_columns
 from creditrs.reading.codes import code, map_distinct
 from creditrs.reading.dates import parse_dates
@@ -44,6 +46,7 @@ _FEWEST_LINES = 2
 _OUTER_COLUMNS, _MOST_PERIODS = 8, 500
 # It has a period in this share of the rows. Others may say "TTM" or "Average".
 _MOSTLY = 0.6
+_DIGIT = Pattern(r"\d")
 
 
 def with_rows_dated(table: Table) -> Table:
@@ -56,6 +59,28 @@ def with_rows_dated(table: Table) -> Table:
         return table
     column = period_column_by_values(frame, first=named)
     return table if column is None else _dated_by(table, column)
+
+
+def without_undated_rows(table: Table) -> Table:
+    """Leave out the rates and averages that were typed among statements, and are of no period.
+
+    A row that names its firm and only lacks a date stays.
+    """
+    frame = table.frame
+    column = first_of(frame.columns, PERIOD_ENDS) or vendors.usual_date(frame)
+    if column is None or not (frame[column].hasnans or frame[column].dtype.kind == "O"):
+        return table
+    periods, firm = frame[column], vendors.firm_column(frame.columns)
+    is_undated = periods.isna() & (frame[firm].isna() if firm else True)
+    if periods.dtype.kind == "O":
+        is_undated |= periods.isin(
+            [x for x in periods.dropna().unique() if not _DIGIT.search(str(x))]
+        )
+    if not 0 < is_undated.mean() <= _MOSTLY or len(lines_in(table)) < _FEWEST_LINES:
+        return table
+    reasons = Exclusions(len(frame))
+    reasons.add(is_undated.to_numpy(), "is of no period")
+    return reasons.taken_from(table)
 
 
 def with_quarters_dated(table: Table) -> Table:

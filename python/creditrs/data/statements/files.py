@@ -13,7 +13,12 @@ from creditrs.data import vendors, wide
 from creditrs.data.roles import firm_headers
 from creditrs.data.statements import sec, spreads
 from creditrs.data.statements.column_blocks import blocks_stacked, may_have_blocks
-from creditrs.data.statements.dating import dated_by_names, with_quarters_dated, with_rows_dated
+from creditrs.data.statements.dating import (
+    dated_by_names,
+    with_quarters_dated,
+    with_rows_dated,
+    without_undated_rows,
+)
 from creditrs.data.statements.long_tables import with_column_a_line
 from creditrs.data.statements.matrices import are_items, joined_matrices
 from creditrs.data.statements.recognition import PRICES, holds_statements, lines_in
@@ -71,7 +76,7 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
                     tables, found_sheets = tables + own, []
         sheets += found_sheets
     tables = [main_versions(each) if holds_statements(each) else each for each in tables]
-    tables = dated_by_names([with_rows_dated(table) for table in tables])
+    tables = dated_by_names([without_undated_rows(with_rows_dated(each)) for each in tables])
     facts = [sec.read_company_facts(documents)] if documents else []
     return facts + ([spreads.stack(sheets, options)] if sheets else []) + tables
 
