@@ -74,7 +74,8 @@ class _Statement:
         """Tell whether another table has most of these columns, and these firms at the time."""
         are_alike = 2 * len(self.headers & other.headers) > len(self.headers | other.headers)
         is_later = self.span[0] > other.span[1] or self.span[1] < other.span[0]
-        return are_alike and self.firms <= other.firms and not is_later
+        n_own = len(self.firms - other.firms)
+        return are_alike and n_own <= _FEW_REPEATS * len(self.firms) and not is_later
 
 
 def with_firms(tables: list[Table], firm: str | None, date: str | None) -> list[Table]:
@@ -134,6 +135,7 @@ def _shared_code(tables: list[Table], date: str | None) -> str | None:
     shared = [name for name in frames[0] if all(name in frame for frame in frames)]
     for name in dict.fromkeys([*firm_headers(shared), *shared]):
         is_code = name not in periods and not lines_in(Table(frames[0][[name]]))
+        is_code = is_code and (frames[0][name] != 0).any()
         if not (is_code and all(is_key(frames[0][name], frame[name]) for frame in frames)):
             continue
         repeats = (

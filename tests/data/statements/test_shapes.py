@@ -684,3 +684,29 @@ def test_statements_that_cannot_be_paired_say_so(read):
     other = [[label, 2 * a, 2 * b] for label, a, b in LINES]
     ratios = read(Acme=[YEARS, *other], Bolt=[YEARS, *BALANCE], Crux=[YEARS, *INCOME])
     assert says(ratios, "'Bolt' has no income statement, and 'Crux' no balance sheet")
+
+
+def test_quarters_under_excels_day_numbers_are_a_block_of_their_own(read):
+    quarters = [["Report Date", 45016, 45107, 45199], ["EBITDA", 301, 302, 303]]
+    ratios = read([["Report Date", 2021, 2022, 2023], *longer(LINES), ["Quarters"], *quarters])
+    assert_right(ratios[1:])
+    assert 303 not in ratios["ebitda"].tolist()
+
+
+def test_a_panel_of_key_figures_beside_a_spread_names_no_firms(read):
+    panel = [["Company name", ""], ["Share price", ""], ["EPS", ""]]
+    view = beside(panel, [YEARS, *INCOME[:2]])
+    view = [[row[0], 5, *row[2:]] if at else row for at, row in enumerate(view)]
+    assert_right(read(Data=[YEARS, *LINES], Dashboard=view))
+
+
+def test_a_year_of_weeks_that_starts_on_a_months_last_day(read):
+    heads = ["2006-10-01 to 2007-09-29", "2007-09-30 to 2008-09-27"]
+    assert_right(read([["", *heads], *LINES]), ["2007-09-29", "2008-09-27"])
+
+
+def test_a_trailing_year_may_be_headed_as_the_last_whole_one(read):
+    rows = [[label, a - 20, a - 9, a, b, b + 7] for label, a, b in LINES]
+    ratios = read([["", 2020, 2021, 2022, 2023, 2023], *rows])
+    assert_right(ratios[2:])
+    assert says(ratios, "Second columns of a period are left out: 2023.")

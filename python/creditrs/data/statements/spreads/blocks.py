@@ -30,6 +30,7 @@ _MOST_CELLS, _PERIODS_A_STRAY = 12, 3
 _AROUND_A_YEAR = Pattern(
     r"(?P<before>\D*?)(?P<year>2,?[05]\d\d|(?<=')\d\d)(?P<after>\.00|\D*(\[\d\])?)"
 )
+_SERIAL, _FEW_DAYS = Pattern(r"[34]\d{4}"), 2
 _DAY_ZERO = pd.Timestamp(1899, 12, 30)
 
 
@@ -83,6 +84,7 @@ def _is_amount(cell: str) -> bool:
 
 def blocks_in(rows: TextRows, labels: int) -> list[Block]:
     """Cut a table at each row of periods. A section or a firm may have such a row of its own."""
+    rows = [_with_serials_as_dates(row) if _may_be_days(row, labels) else row for row in rows]
     if not (headers := _header_rows(rows, labels)):
         rows = [row if line_of(row[labels]) else _with_hidden_periods(row) for row in rows]
         headers = _header_rows(rows, labels)
@@ -205,10 +207,15 @@ def _with_counted_years(row: list[str]) -> list[str]:
     return [spelled.get(cell, cell) for cell in row]
 
 
+def _may_be_days(row: list[str], labels: int) -> bool:
+    """Tell a row with too many of Excel's day numbers for all to end a month by chance."""
+    return sum(map(bool, map(_SERIAL.fullmatch, row))) > _FEW_DAYS and not line_of(row[labels])
+
+
 def _with_serials_as_dates(row: list[str]) -> list[str]:
     """Spell a row of Excel's day numbers as dates, if each is the last day of a month."""
     numbers = [cell for cell in row if is_number(cell)]
-    if not all(re.fullmatch(r"[34]\d{4}", cell) for cell in numbers):
+    if not all(map(_SERIAL.fullmatch, numbers)):
         return row
     days = {cell: _DAY_ZERO + pd.Timedelta(days=int(cell)) for cell in numbers}
     if not all(day.is_month_end for day in days.values()):

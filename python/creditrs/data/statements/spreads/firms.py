@@ -25,7 +25,7 @@ from creditrs.reading.numbers import as_cells, cell_text
 from creditrs.reading.table import ReadOptions, Table
 
 FIRM, PERIOD_END = "firm", "period_end"
-_LISTED = 4
+_LISTED, _MANY_FIGURES = 4, 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
         own.sort(key=lambda sheet: not is_statement_name(sheet.name or ""))
         chosen, left_out = statements_among(own)
         joined = _side_by_side(firm, chosen)
-        joined = _with_trailing_years_stated(_without_empty_periods(joined), chosen)
+        joined, remarks = _without_empty_periods(joined, firm)
+        notes += remarks
+        joined = _with_trailing_years_stated(joined, chosen)
         joined, remarks = _without_later_filings(joined)
         notes += remarks
         forecasts, why = forecasts_in(joined, chosen)
@@ -91,11 +93,17 @@ def stack(sheets: list[Sheet], options: ReadOptions) -> Table:
     )
 
 
-def _without_empty_periods(cells: pd.DataFrame) -> pd.DataFrame:
+def _without_empty_periods(cells: pd.DataFrame, firm: str) -> tuple[pd.DataFrame, list[str]]:
     """Leave out the columns of a spread that await their figures, or hold only formulas of none."""
     amounts = np.array(list(amounts_in(cells, cells.columns).values())).reshape(-1, len(cells))
     is_filled = (np.abs(amounts) > 0).any(axis=0)
-    return cells[is_filled] if is_filled.any() and not is_filled.all() else cells
+    if is_filled.all() or not is_filled.any():
+        return cells, []
+    texts = cells[~is_filled].to_numpy()
+    n_figures = (np.abs(to_numbers(texts.ravel())) > 0).reshape(texts.shape).sum(axis=1)
+    lost = cells.index[~is_filled][n_figures >= _MANY_FIGURES].strftime("%Y-%m-%d")
+    note = f"Periods of {firm} in which no line is recognised are left out: {', '.join(lost)}."
+    return cells[is_filled], [note] if len(lost) else []
 
 
 def _with_trailing_years_stated(cells: pd.DataFrame, sheets: list[Sheet]) -> pd.DataFrame:

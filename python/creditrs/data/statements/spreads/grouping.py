@@ -16,13 +16,19 @@ _MAIN_LINES = {"total_assets", "revenue", "operating_cash_flow"}
 # The rows under a name are a firm's, and no segment's, if they have so many lines.
 _FEWEST_UNDER_A_NAME = 5
 _COMPARED = 5
+# Firms have labels in common, so that under this share of all are different.
+_REPEATED = 0.85
 
 
 def by_firm(header: list[str], body: TextRows, labels: int) -> Groups:
     """Group the rows by a column of firms, or by the names that stand above each firm's."""
     if column := vendors.firm_column(cell for j, cell in enumerate(header) if j != labels):
         names = [row[header.index(column)] for row in body]
-        return _grouped(_with_labels_repeated(body, names, labels), names)
+        groups = _grouped(_with_labels_repeated(body, names, labels), names)
+        # A panel of key figures beside the spread may start with the firm's name.
+        owned = [{row[labels] for row in rows} - {""} for firm, rows in groups.items() if firm]
+        if len(owned) < 2 or len(set().union(*owned)) < _REPEATED * sum(map(len, owned)):
+            return groups
     named = [line_of(row[labels]) for row in body if has_amounts(row, labels)]
     if all(named.count(line) < 2 for line in _MAIN_LINES):
         return {None: body}

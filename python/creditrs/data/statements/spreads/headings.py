@@ -262,7 +262,11 @@ def _repeats(
     again = ends.index[ends[best_first].duplicated()[ends.index]]
     if len(again) == 1 and ends.nunique() > 1 and months[again[0]] in ("12", None):
         first, second = ends.index[ends == ends[again[0]]]
-        if headings[first] == headings[second]:
+        # TIKR heads the trailing year, after a run of whole ones, as it does the last of those.
+        is_trailing = second == ends.index[-1] and len(ends) > _FEWEST_QUARTERS
+        if headings[first] == headings[second] and not (
+            is_trailing and ends.is_monotonic_increasing
+        ):
             raise InputError(
                 f"The period ending {ends[first]:%Y-%m-%d} appears twice in {name!r}. Keep one "
                 "column a period."
@@ -305,7 +309,8 @@ def _months_by_steps(
     except InputError:  # It is raised again if these columns are read.
         return {}
     runs = [ends] if has_years else _runs(ends)
-    steps = [round(run.sort_values().diff().dt.days.median() / DAYS_A_MONTH, 0) for run in runs]
+    gaps = [run.drop_duplicates().sort_values().diff().dt.days.dropna() for run in runs]
+    steps = [round(own.median() / DAYS_A_MONTH) if len(own) else 12 for own in gaps]
     return {
         j: "3" if step == 3 else ""
         for run, step in zip(runs, steps, strict=True)

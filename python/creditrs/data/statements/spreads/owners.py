@@ -18,13 +18,13 @@ from creditrs.patterns import Pattern
 
 _STATEMENT_WORD = (
     r"(?:(?:sheet|tabelle|feuil|hoja|planilha|工作表)\d*|consolidated|standardi[sz]ed|adjusted"
-    r"|as reported|gaap|annual(?:ly)?|quarter(?:ly|s)|ttm|condensed|interim|bal(?:ance)?|sheets|bs"
-    r"|is|cfs?|p ?[&n]? ?l|income|stmt|statements?|profit|raw|three|fsm|sofp|soci"
+    r"|as reported|gaap|annual(?:ly|s)?|quarter(?:ly|s)|ttm|condensed|interim|bal(?:ance)?|sheets"
+    r"|bs|is|cfs?|p ?[&n]? ?l|income|stmt|statements?|profit|raw|three|fsm|sofp|soci"
     r"|profit(?: and | ?& ?| or | )?loss|cash|flows?|of|operations|position|spreads?|financials?"
     r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
     r"|stand.?alone|history|yearly|results?|quote|json|export|fundamentals?|comprehensive"
     r"|main|reports?|particulars|accounts?|analysis|dashboard|3(?=\W?stat)"
-    r"|projections?|projected|forecasts?|common.?size|horizontal|vertical|trend"
+    r"|projections?|projected|forecasts?|common.?size|horizontal|vertical|trend|scraped|api|clean(?:ed)?"
     r"|^\d\d?[a-z]?(?=[_.)]| -)"
     r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )

@@ -159,7 +159,7 @@ def _months_between(heading: str) -> str | None:
     with suppress(InputError):
         if first and not YEAR.fullmatch(first):
             start, end = parse_dates(pd.Series([first, last], dtype=object))
-            start = start.replace(day=1) if start.is_month_end else start
+            start = start.replace(day=1) if start.is_month_end and not days else start
             months = round((end - start).days / DAYS_A_MONTH)
             return str(months) if 0 < months <= LONGEST_PERIOD else None
     return None

@@ -202,7 +202,9 @@ def label_column(frame: pd.DataFrame, among: int = _LABEL_COLUMNS) -> Any:
         named = [label for label in map(str, labels) if line_of(label)]
         # Among many tickers, some read like lines: AP, NI, CASH.
         if 3 * len(named) < len(labels):
-            named = [label for label in named if len(label) > _LONGEST_TICKER]
+            named = [
+                label for label in named if len(label) > _LONGEST_TICKER or not label.isascii()
+            ]
         if n_lines(named) >= FEWEST_LINES:
             return name
     return None

@@ -40,6 +40,7 @@ def tidied(grid: TextRows) -> TextRows:
     grid = [
         [cell if cell.isascii() else cell.translate(_INVISIBLE) for cell in row] for row in grid
     ]
+    grid = [[cell.replace("iso4217_", "") for cell in row] for row in grid]  # XBRL's currencies.
     cells = {cell for row in grid for cell in row if not is_number(cell)}
     figures = {cell: plain for cell in cells if (plain := _as_figure(cell))}
     labels = {cell: plain for cell in cells if (plain := _ACCOUNT.sub("", cell)) != cell}
