@@ -61,7 +61,8 @@ def combine_tables(
     pending = [stack_tables(group) for group in _alike(named, firm, date)]
     periods = [period_column(table.frame, date) for table in pending]
     precision = [0 if name is None else 1 if is_year_column(name) else 2 for name in periods]
-    result = pending.pop(int(np.argmax(precision)))
+    first = int(np.argmax(precision))
+    result = pending.pop(_longest_statements(pending, precision, first))
     if pending:
         result = _main_statements(result, firm, date)
     while pending:
@@ -89,6 +90,17 @@ def _with_firms_filled_down(table: Table, date: str | None) -> Table:
     if firm and frame[firm].hasnans and (period := period_column(frame, date)) and lines_in(table):
         return table.with_column(firm, filled_down(frame[firm], frame[period]))
     return table
+
+
+def _longest_statements(tables: list[Table], precision: list[int], first: int) -> int:
+    """Choose the table whose rows to keep: the `first`, unless a longer has the same totals."""
+    equals = [at for at in range(len(tables)) if precision[at] == precision[first]]
+    rivals = [
+        at
+        for at in equals
+        if len(equals) > 1 and {"total_assets", "revenue"} <= lines_in(tables[at])
+    ]
+    return max(rivals, key=lambda at: len(tables[at].frame)) if first in rivals else first
 
 
 def _alike(tables: list[Table], firm: str | None, date: str | None) -> list[list[Table]]:

@@ -89,7 +89,7 @@ def with_firms(tables: list[Table], firm: str | None, date: str | None) -> list[
     if not bare:
         return _with_one_header(tables, firm)
     if not all(_is_one_history(table, date) for table in bare):
-        if len(bare) == len(tables) and (code := _shared_code(tables, date)):
+        if len(bare) == len(tables) > 1 and (code := _shared_code(tables, date)):
             return [table.with_column(FIRM, table.frame[code]) for table in tables]
         return _with_one_header(tables, firm)
     if len(bare) < len(tables):
@@ -135,7 +135,6 @@ def _shared_code(tables: list[Table], date: str | None) -> str | None:
     shared = [name for name in frames[0] if all(name in frame for frame in frames)]
     for name in dict.fromkeys([*firm_headers(shared), *shared]):
         is_code = name not in periods and not lines_in(Table(frames[0][[name]]))
-        is_code = is_code and (frames[0][name] != 0).any()
         if not (is_code and all(is_key(frames[0][name], frame[name]) for frame in frames)):
             continue
         repeats = (

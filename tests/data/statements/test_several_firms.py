@@ -253,3 +253,8 @@ def test_a_sheet_of_quarters_is_known_by_its_name_if_each_firm_has_one_row(read)
         for name, part in parts.items()
     }
     assert_right(read(sheets), rows)
+
+
+def test_a_part_of_the_statements_does_not_cut_the_whole_short():
+    whole = table(SIZES)
+    assert_right(derive_ratios(whole[:2].assign(checked="yes"), whole))

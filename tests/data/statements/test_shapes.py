@@ -710,3 +710,20 @@ def test_a_trailing_year_may_be_headed_as_the_last_whole_one(read):
     ratios = read([["", 2020, 2021, 2022, 2023, 2023], *rows])
     assert_right(ratios[2:])
     assert says(ratios, "Second columns of a period are left out: 2023.")
+
+
+@pytest.mark.parametrize("heads", [["2022-06-01", "2023-06-30"], ["June 31 2022", "31 Jun 2023"]])
+def test_a_slip_in_a_months_last_day(read, heads):
+    assert_right(read([["", *heads], *LINES]), ["2022-06-30", "2023-06-30"])
+
+
+def test_a_fault_in_a_sheet_that_is_not_needed_is_noted(read):
+    ratios = read(Venture=[["", "01/02/2022", "03/04/2023"], *LINES], Acme=[YEARS, *LINES])
+    assert_right(ratios)
+    assert says(ratios, "Sheet 'Venture' is left out")
+
+
+def test_another_column_may_say_that_a_row_is_a_rate(read):
+    rows = [[label, "", a, b] for label, a, b in LINES]
+    ratios = read([["", "Topic", 2022, 2023], *rows, ["EBITDA", "Yearly growth", 0.12, 0.25]])
+    assert not (ratios["ebitda"] < 1).any()

@@ -27,6 +27,12 @@ def firms_within(statements: Mapping[str, str]) -> dict[str, str]:
     return {}
 
 
+def shared_start(names: list[str]) -> str:
+    """Give the words with which all names begin."""
+    words = [_WORD.findall(name) for name in names]
+    return "".join(words[0][: _n_shared(words)]).strip(_AROUND)
+
+
 def _differences(names: dict[str, list[str]]) -> dict[str, str]:
     """Take off the parts with which all names begin or end."""
     start = _n_shared(list(names.values()))

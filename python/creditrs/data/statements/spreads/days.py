@@ -18,6 +18,9 @@ LAST_DAY = Pattern(
     rf"(\d\d?(st|th)?[ -])?\b{_MONTH}\b\.?(?(1)| \d\d?\b)|^{_MONTH}$|(?<=ends in ){_MONTH}\b"
     rf"|(?<=[a-z]-){_MONTH}(?=\. all)|^(2[89]|3[01])/\d\d$"
 )
+_NO_SUCH_DAY = Pattern(
+    r"\b31(?=(st)?\W+(apr|jun|sep|nov))|((?<=june )|(?<=april )|(?<=september ))31\b"
+)
 _FULL_DATE = Pattern(r"\d+[-/.]\w+[-/.]\d+|[a-z]{3,}\.? \d\d?[,/] ?\d{4}")
 # A fiscal period of whole weeks may end this far from the end of a month.
 _DRIFT = pd.Timedelta(days=7)
@@ -42,6 +45,7 @@ def with_day(period: str, texts: list[str]) -> str:
 def last_days(periods: dict[int, str], name: str, day_first: bool | None) -> pd.Series:
     """Read the periods' last days, undoing what Excel makes of a month that is typed into it."""
     texts = pd.Series(periods, name=f"periods of {name}", dtype=object)
+    texts = texts.str.replace(_NO_SUCH_DAY.pattern, "30", regex=True)
     ends = parse_dates(texts, day_first).dropna()
     # It takes Mar-21 and Mar-22 for two days of this March.
     # One of them may have been put right by hand, with its day left standing.
@@ -53,7 +57,12 @@ def last_days(periods: dict[int, str], name: str, day_first: bool | None) -> pd.
         ends = pd.Series(years, ends.index, ends.dtype)
     # It takes Mar 2022 for the first of that month. The first of January may stand for a year.
     are_months = all(end.day == 1 for end in ends) and any(end.month > 1 for end in ends)
-    return ends + pd.offsets.MonthEnd(0) if are_months and len(ends) > 1 else ends
+    if are_months and len(ends) > 1:
+        return ends + pd.offsets.MonthEnd(0)
+    # It may do so in just one column.
+    is_last = ends.dt.is_month_end
+    is_month = (ends.dt.day == 1) & ends.dt.month.isin(ends[is_last].dt.month)
+    return ends.mask(is_month & (is_month | is_last).all(), ends + pd.offsets.MonthEnd(0))
 
 
 def with_stated_days(

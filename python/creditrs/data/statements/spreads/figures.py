@@ -32,6 +32,7 @@ TOTALS = ("total_assets", "revenue")
 _LARGEST_RATE, _RATE_DECIMALS, _PER_CENT = 2, 1, 100
 _SHARE_DECIMALS, _FEW_REPEATS, _MANY_PERIODS = 6, 2, 3
 _OF_THE_MARKET = {"share_price", "market_value"}
+_NAMES_A_RATE, _LARGEST_GROWTH = Pattern(r"(?i)growth|per.share"), 100
 _CHECK = Pattern(r"Checks?\b(?! (in|on|to|account|payable|receivable))")
 _HEADS_SHARES = Pattern(
     r"(?i)%|growth|common.?siz|percent|\byoy\b|\by/y\b|(vertical|horizontal|trend) analysis"
@@ -120,6 +121,11 @@ def turned(
     for at in _of_today([row[labels] for row in rows], figures):
         cells[at], figures[at] = [None] * len(ends), np.nan
     are_rates = _are_rates([row[labels] for row in rows], figures)
+    # Another column may say what kind of figure a row has.
+    for at, row in enumerate(rows):
+        kinds = (cell for j, cell in enumerate(row) if j != labels and j not in ends)
+        is_small = np.nan_to_num(np.abs(figures[at])).max(initial=0) < _LARGEST_GROWTH
+        are_rates[at] |= bool(is_small and any(_NAMES_A_RATE.search(cell) for cell in kinds))
     for at in _restated_in_shares([row[labels] for row in rows], figures):
         are_rates[at] = True
     texts = []

@@ -1,5 +1,6 @@
 """Parting a block by firm, where it holds the statements of several."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import combinations
 
@@ -45,9 +46,9 @@ def by_firm(header: list[str], body: TextRows, labels: int) -> Groups:
 
 def _with_labels_repeated(body: TextRows, names: list[str], labels: int) -> TextRows:
     """Repeat a label in the blanks below it, where each firm has a row in turn."""
-    rows = [list(row) for row in body]
+    rows, counts = [list(row) for row in body], Counter(names)
     for at in range(1, len(rows)):
-        if names[at] and names[at] != names[at - 1] and not rows[at][labels]:
+        if counts[names[at]] > 1 and names[at] not in ("", names[at - 1]) and not rows[at][labels]:
             rows[at][labels] = rows[at - 1][labels]
     return rows
 

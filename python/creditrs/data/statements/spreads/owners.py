@@ -9,7 +9,7 @@ from typing import Self
 
 import pandas as pd
 
-from creditrs.data.statements.pairing import firms_within
+from creditrs.data.statements.pairing import firms_within, shared_start
 from creditrs.data.statements.spreads.figures import TOTALS
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.selection import agree
@@ -139,7 +139,8 @@ def _with_strays_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet
     holders = [[firm for firm, own in by_firm.items() if _has(own, line)] for line in _MAIN_LINES]
     if len(holders[0]) != 1 or any(len(firms) > 1 for firms in holders):
         return by_firm
-    return {holders[0][0]: [sheet for own in by_firm.values() for sheet in own]}
+    names = list(dict.fromkeys(firm for firms in holders for firm in firms))
+    return {shared_start(names) or names[0]: [sheet for own in by_firm.values() for sheet in own]}
 
 
 def _firms(sheets: list[Sheet]) -> list[str]:

@@ -66,6 +66,8 @@ _STATEMENT_OF_FILING = Pattern(
 _PLAN = Pattern(
     r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b", re.I
 )
+# A valuation's own statements hold the reported years too.
+_OF_A_VALUATION = Pattern(r"(?i)^(dcf|valuation)\W+(financials|statements|historicals?)$")
 _OF_ALL_FIGURES = Pattern(r"^\W*((all )?(figures|amounts|values)|in |fiscal year)", re.IGNORECASE)
 _NAMES_A_STATEMENT = Pattern(r"balance ?sheet|\bbs\b|financial (position|statements)")
 NO_PERIODS = (
@@ -238,11 +240,12 @@ def _read_book(
     registrant = next(filter(None, named), None)
     grids = _without_notes(grids, bool(registrant))
     tables = {name: tables_on(grid) for name, grid in grids.items()}
-    plans = [name for name in grids if _PLAN.search(name)]
+    plans = [name for name in grids if _PLAN.search(name) and not _OF_A_VALUATION.search(name)]
     others = [name for name in grids if name not in plans]
     turns = [(name, False) for name in others + plans] + [(name, True) for name in others]
     sheets: list[Sheet] = []
     titled: list[Sheet] = []
+    faults: dict[str, InputError] = {}
     for name, by_titles in turns:
         lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
         is_spare = by_titles or (name in plans and bool(others))
@@ -252,9 +255,9 @@ def _read_book(
         titles = [file.stem, name, *_titles(grids[name])] if by_titles else None
         try:
             found = _read_tables(tables[name], file, name if is_workbook else None, options, titles)
-        except InputError:  # A fault in a sheet matters only if it may be a statement.
-            if not is_spare and {*TOTALS} & {*lacking}:
-                raise
+        except InputError as error:  # A fault in a sheet matters only if it may be a statement.
+            if not is_spare and _lists(grids[name], {*TOTALS} & {*lacking}):
+                faults[name] = error
             continue
         if not is_spare or any(each.figures_of(line) for each in found for line in wanted):
             # A filing's titles state any unit but ones.
@@ -264,12 +267,17 @@ def _read_book(
     sheets += _lacking_among_tables({n: grids[n] for n in others if not tables[n]}, sheets, options)
     _refuse_unsaved_results(file, tables, sheets)
     lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
+    for error in (
+        error for name, error in faults.items() if _lists(grids[name], {*TOTALS} & {*lacking})
+    ):
+        raise error
     unread = [name for name in grids if is_workbook and all(s.name != name for s in sheets)]
     notes = [
         f"Sheet {name!r} is left out: no row of it is recognised as periods."
         for name in unread
-        if name in others and _lists(grids[name], ["total_assets", *lacking])
+        if name in others and name not in faults and _lists(grids[name], ["total_assets", *lacking])
     ]
+    notes += [f"Sheet {name!r} is left out. {error}" for name, error in faults.items()]
     if listed := ", ".join(repr(name) for name in unread if name in plans):
         notes.append(f"Sheets of plans are left out: {listed}.")
     return [
