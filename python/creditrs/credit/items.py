@@ -330,7 +330,8 @@ COMPLETION = (
         f" + 0 * positive(current_assets - {_LIQUID}), cash)",
     ),
     *((name, f"first({name}, {formula})") for name, formula in IDENTITIES),
-    # Some write 0 for a total that they have not added up.
+    # Some write 0 for a total that they have not added up, or call all liabilities debt.
+    ("debt", f"first(nil(debt - total_liabilities) + positive({_PARTS_OF_DEBT}), debt)"),
     ("debt", f"first(nil(debt) + positive({_PARTS_OF_DEBT}), debt)"),
     # Some write 0 for both parts of a debt that they have not split.
     ("is_split", f"positive(missing(nil({_PARTS_OF_DEBT}) * positive(debt - ({_PARTS_OF_DEBT}))))"),

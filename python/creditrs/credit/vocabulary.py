@@ -106,7 +106,7 @@ accumulated: accum, acumulada, acumulado, 累计
 cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
   disponibilita liquide, disponibilidades, likvida medel, денежные средства, kassa, flussige mittel,
   liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, 现金预金,
-  disponibilites, geldmiddelen, kassenbestand, liquid funds, unrestricted cash
+  disponibilites, geldmiddelen, kassenbestand, liquid funds, unrestricted cash, petty cash
 cash flow: cf, キャッシュ フロー, kassaflode, kontantstrom, kasstroom, kassenfluss,
   przeplywy pieniezne, キャッシュフロー, денежный поток, денежные потоки, денежных потоков,
   luu chuyen tien te

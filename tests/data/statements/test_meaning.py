@@ -381,3 +381,37 @@ def test_a_table_in_the_order_of_a_balance_sheet_has_its_cash_by_place():
         Total_liabilities=311,
     ))  # fmt: skip
     assert found["cash"][0] == 70
+
+
+def typed(text):
+    """Split ``"Cash=70|Stock=41"`` into labels and amounts."""
+    return [(label, float(amount)) for label, amount in (x.split("=") for x in text.split("|"))]
+
+
+OWED = "Total assets=900|Payables=170|Overdraft=61|Total current liabilities=231|"
+
+
+@pytest.mark.parametrize(
+    ("text", "item", "amount"),
+    [
+        ("Cash in hand=11|Cash at bank=59|Stock=41|Total current assets=111", "cash", 70),
+        ("Petty cash=11|Bank - Alder=37|Bank - Birch=22|Total current assets=70", "cash", 70),
+        ("Cash=48|Short-term investments=13|Marketable securities=9|Current assets=70", "cash", 70),
+        ("EBIT=99|Interest on loans=-13|Interest on short-term debt=-7|PBT=79", "interest", 20),
+        ("Sales=900|Cost of products=-530|Cost of services=-270|EBIT=100", "cost_of_sales", 800),
+        ("Sales=930|Less: excise duty=30|Net sales=900|Net profit=60", "revenue", 900),
+        ("Net cash from operations=132|Tax paid=-37|Cash flow from operating activities=95",
+         "operating_cash_flow", 95),
+        (OWED + "Bonds=283|Unamortized discount=-13|Total liabilities=501", "debt", 331),
+        (OWED + "Long-term debt=330|Less current portion=-61|Total liabilities=500", "debt", 330),
+        (OWED + "Bonds=270|Pensions=43|Total debt=544", "debt", 331),
+        (OWED + "Bonds=270|Total liabilities=501|Revenue=800|Total debt=501", "debt", 331),
+        (OWED + "Bonds=270|Pensions=43|Total liabilities=313|Equity=356|Total=900",
+         "total_liabilities", 544),
+        (OWED + "Total equity=669|Total liabilities and equity=900|Revenue=800|Equity=1900",
+         "equity", 669),
+        (OWED + "Equity=37|Reserves=632|Total=900", "equity", 669),
+    ],
+)  # fmt: skip
+def test_a_row_means_what_its_sums_show(tmp_path, text, item, amount):
+    assert spread(tmp_path, typed(text))[0][item] == amount

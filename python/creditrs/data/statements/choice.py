@@ -1,6 +1,7 @@
 """Choosing among the columns that may hold a line: by their names, and by arithmetic."""
 
 from dataclasses import replace
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -56,6 +57,9 @@ _NOT_LONG_TERM = {
     *DEBTS, "commercial_paper", "vendors_debt", "current_borrowings", "other_borrowings",
 } - {*_LONG_TERM}  # fmt: skip
 _OTHER_LIABILITIES = Pattern(r"^other .*liabilities")
+# A statement may give these in several rows. A formula has room for labels of this length in all.
+_SPLIT = {*_NEAR_CASH, "cash_at_bank", "bank_balances", "interest", "cost_of_sales"}
+_LONGEST_SUM = 350
 # A column's place in a sum may show it to be one of these.
 _PLACED = {*_NEAR_CASH, "cash", "cash_at_bank", "minority_interest", "mezzanine_equity"}
 # So many rows show which columns add up to which.
@@ -75,7 +79,7 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     for line, total in nil.items():
         section = section.found(f"items.{line}", f"0 * {quoted(total)}", "it adds up without any")
     taken = {*stated.columns(frame.columns), *stated.passed_over}
-    rivals = _rivals(frame, {c: m for c, m in matches.items() if c not in taken}, stated)
+    rivals = _rivals(table, {c: m for c, m in matches.items() if c not in taken}, stated)
     # Each line is tried against the best that is known of the others.
     best = _firsts(rivals)
     best |= {
@@ -91,6 +95,11 @@ def infer_items(table: Table, stated: Statements) -> Statements:
             section = section.found(f"items.{line}", tuple(columns), "their place in the spread")
             continue
         order, tied, why = _ranked(line, columns, ranks, best)
+        if line in _SPLIT and (parts := _side_by_side(table, order[0], columns))[1:]:
+            formula = reduce("total({}, {})".format, map(quoted, parts))
+            best[line] = column_values(frame, formula)
+            section = section.found(f"items.{line}", formula, "they are parts of one sum")
+            continue
         if tied and isinstance(table, Spread):
             if table.wholes.get(order[0]) == tied:
                 order, tied = sorted(order, key=tied.__ne__), order[0]
@@ -119,15 +128,30 @@ def infer_items(table: Table, stated: Statements) -> Statements:
     return replace(section, passed_over=tuple(name for name in passed if name not in used))
 
 
-def _rivals(frame: pd.DataFrame, matches: Matches, stated: Statements) -> dict[str, Columns]:
+def _side_by_side(table: Table, first: str, columns: Columns) -> list[str]:
+    """List the columns that enter one sum with the `first`, with its sign, and so are not in it."""
+    wholes = table.wholes if isinstance(table, Spread) else {}
+    parts = [
+        name
+        for name, values in columns.items()
+        if name in wholes and wholes[name] == wholes.get(first)
+        if name == first or (values * columns[first] > 0).any()
+    ]
+    return parts if sum(map(len, parts)) < _LONGEST_SUM else []
+
+
+def _rivals(table: Table, matches: Matches, stated: Statements) -> dict[str, Columns]:
     """Gather the columns of each line that is not stated, the best named first."""
-    rivals: dict[str, Columns] = {}
+    frame, rivals = table.frame, dict[str, Columns]()
     for column, (line, _) in sorted(matches.items(), key=lambda pair: pair[1].rank):
         if line not in stated.items:
             rivals.setdefault(line, {})[column] = column_values(frame, column)
     cash = {term for column in rivals.get("cash_at_bank", ()) for term in terms(column)}
     is_larger = evaluate(["bank_balances - cash_at_bank"], _firsts(rivals), len(frame)) > 0
-    if (cash & {"bank", "equivalent"} and not is_larger.any()) or "current_assets" not in rivals:
+    both = rivals.get("cash_at_bank", {}) | rivals.get("bank_balances", {})
+    banks = rivals.get("bank_balances", ())
+    is_apart = is_larger.any() or any(_side_by_side(table, bank, both)[1:] for bank in banks)
+    if (cash & {"bank", "equivalent"} and not is_apart) or "current_assets" not in rivals:
         rivals.pop("bank_balances", None)  # They are within cash, or of no balance sheet.
     if "retained_earnings" in rivals:  # Other reserves are then not all that is beside the capital.
         whole = {c: x for c, x in rivals.pop(_RESERVES, {}).items() if "surplus" in words(c)}

@@ -65,7 +65,8 @@ _WORDINGS = {
     "revenue andother profit + net operating;"
     "gross revenue + operating; revenue other operating profit",
     "cost_of_sales": "cost revenue + operating net; cost goods service + revenue; cost goods;"
-    "cost revenue|goods excluding|including + goods service depreciation amortization depletion *",
+    "cost revenue|goods excluding|including + goods service depreciation amortization depletion *;"
+    "cost service + revenue",
     "gross_profit": "gross profit + loss over operating net",
     "ebitda": "ebitda + operating profit;"
     "profit before depreciation interest|operating + operating tax amortization loss",
@@ -92,7 +93,7 @@ _WORDINGS = {
     "net_interest_income": "interest|finance incomeexpense + net over nonoperating; net interest",
     "net_finance_costs": "interest|finance expenseincome + net over nonoperating",
     "interest": "interest expense|cost + gross nonoperating debt finance andother amortization "
-    "related operating; interest debt|loan + expense bank longterm;"
+    "related operating; interest debt|loan + expense bank longterm shortterm;"
     "finance expense|cost + andother;"
     "net interest|finance expense|cost + nonoperating andother; interest paid + cash net year",
     "pretax_income": "profit before tax + loss over net continuing year;"
@@ -195,7 +196,7 @@ _OF_NO_BALANCE = {"receivable", "change", "cash", "expense", "lending"}
 _OF_INVESTMENTS = {"investment", "deposit"}
 _BESIDE_INVESTMENTS = {"finance", "other", "total", "net", "bank", "current", "shortterm", "and"}
 _BESIDE_LIABILITIES = {"current", "noncurrent", "shortterm", "longterm", "portion"}
-_WITH_A_BANK = r"(?i)(fixed|time|bank|call|murabaha) deposit|deposits with .*banks"
+_WITH_A_BANK = r"(?i)(fixed|time|bank|call|murabaha) deposit|deposits with .*banks|^bank ?[-:]"
 _TIED_CASH = r"(?i)restrict|segregat|collateral|pledg|surrender|escrow|held|advance|hedg|margin"
 _TRADING = (
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"

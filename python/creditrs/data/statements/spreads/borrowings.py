@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from creditrs.patterns import Pattern
 
 # A per cent sign marks a ratio, unless it is that of a coupon.
 _SHARE = Pattern(r"(?<!\d)%")
+_DEDUCTION = Pattern(r"^less\b|unamorti|discount|issuance|financing costs")
 # A liability of unknown kind is pointed out from this share of its total.
 _NOTABLE = 0.02
 
@@ -52,6 +54,9 @@ class Borrowings:
         due = {at: rows.term(at) for at in tops if at not in lessened}
         for at in self._within_others(due):
             due.pop(at, None)
+        for at in tops:
+            if deductions := self._deductions(at):
+                due |= dict.fromkeys([at, *deductions], rows.term(at))
         # Beside current liabilities in one lump, a row that says only "Debt" is all that is shown.
         bare = [at for at in due if rows.lines[at] == "debt" and not term_said(rows.headings[at])]
         is_all = len(bare) == len(due) == 1 and CURRENT not in rows.closed_terms()
@@ -80,7 +85,8 @@ class Borrowings:
             at
             for at in range(end + 1, len(rows.labels))
             if at in self._named or rows.lines[at] in DEBTS
-            if rows.lines[at] != "debt" and rows.term(at) in terms and not self._is_owed(at)
+            if rows.lines[at] != "debt" or "total" not in rows.spoken[at]
+            if rows.term(at) in terms and not self._is_owed(at)
         }
 
     @cached_property
@@ -124,6 +130,17 @@ class Borrowings:
     @cached_property
     def _named(self) -> list[int]:
         return list(filter(self._is_borrowing, range(len(self._rows.labels))))
+
+    def _deductions(self, at: int) -> list[int]:
+        """List the rows under a borrowing that lessen it, where no subtotal has them."""
+        rows = self._rows
+        later = (row for row in rows.parts(rows.wholes[at]) if row > at and self._is_owed(at))
+
+        def lessens(row: int) -> bool:
+            is_opposite = np.nansum(rows.figures[row] * rows.figures[at]) < 0
+            return is_opposite and bool(_DEDUCTION.search(rows.spoken[row]))
+
+        return list(takewhile(lessens, later))
 
     def _within_others(self, due: dict[int, str]) -> list[int]:
         """Find the parts of borrowings, where the balance sheet's own sums do not show them."""

@@ -28,10 +28,15 @@ from creditrs.patterns import Pattern
 
 MEMORANDUM = "a memorandum"
 _SUMS_OF_SHEET = {*TOTALS, *LAST_OF_SHEET, "plant"}
-_EARNED = {"retained_earnings", "net_income"}
+_EARNED = {"retained_earnings", "net_income", "reserves_and_surplus"}
 _CASH_FLOWS = {"operating_cash_flow", "capex", "dividends"}
 _CASH = {"cash", "cash_at_bank", "short_term_investments"}
 _PROVISIONS = Pattern("provis|r ?ü ?ckstell|rischi|avs ?ä ?ttning|voorziening|rezerwy")
+_MOST_STEPS = 8
+_DEDUCTED = {
+    "revenue": Pattern(r"^less|returns|excise|discounts|allowances|deduct|\b(sales tax|vat|gst)"),
+    "operating_cash_flow": Pattern(r"\b(tax|interest)"),
+}
 _REDEEMABLE = Pattern("redeem|redempt|mezzanine|temporary|convertible pref")
 
 
@@ -71,7 +76,9 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
     for at, term in borrowings.terms.items():
         names[at] = marked(labels[at], f"{term or 'other'} borrowings")
     doubtful = borrowings.doubtful()
-    unclear = {rows.term(at) for at in doubtful if not is_lease(rows.spoken[at])}
+    # A note names these, but no firm is taken to be free of debt while one of them may be debt.
+    unknown = [] if borrowings.terms else doubtful
+    unclear = {rows.term(at) for at in unknown if not is_lease(rows.spoken[at])}
     taken = {*borrowings.terms.values(), *unclear}
     has_total = any(line_of(name) == "debt" for at, name in enumerate(names) if rows.lines[at])
     nil = {
@@ -106,6 +113,8 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
     if LINES[line].is_flow and any(rows.lines[up] in _SUMS_OF_SHEET for up in rows.above(at)):
         return BALANCE
     is_kind = UNKNOWN in terms(rows.labels[at]) and line not in DEBTS  # As in "Profit - domestic".
+    if _is_before_deductions(rows, at, line):
+        return MEMORANDUM
     if rows.is_aside(at) or (is_kind and [rows.lines[up] for up in rows.above(at)[:1]] == [line]):
         return MEMORANDUM
     parts = {rows.lines[row] for row in rows.parts(at)}
@@ -125,6 +134,16 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
     if line in DEBTS and at in borrowings.strays:
         return IN_CASH_FLOW
     return "an asset" if line in DEBTS and rows.is_asset(at) else None
+
+
+def _is_before_deductions(rows: Rows, at: int, line: str) -> bool:
+    """Tell a gross figure, from which a few rows lead to the net figure of the same line."""
+    below = rows.lines[at + 1 : at + _MOST_STEPS]
+    if line not in _DEDUCTED or line not in below:
+        return False
+    net = at + 1 + below.index(line)
+    is_smaller = np.nansum(rows.figures[net]) < np.nansum(rows.figures[at])
+    return is_smaller and any(map(_DEDUCTED[line].search, rows.spoken[at + 1 : net]))
 
 
 def _meaning_by_place(rows: Rows, at: int) -> str | None:

@@ -95,7 +95,18 @@ class Rows:
                 heading, statement = "", BALANCE if self.lines[at] in TOTALS else statement
 
         self._name_the_other_side()
+        self._name_the_liabilities()
         self._name_the_terms()
+
+    def _name_the_liabilities(self) -> None:
+        """Correct a "total debt" that has the payables, and "total liabilities" without them."""
+        for at, line in enumerate(self.lines):
+            parts = {self.lines[row] for row in self.parts(at)}
+            siblings = {self.lines[row] for row in self.parts(self.wholes[at])}
+            if line == "debt" and parts & {"current_liabilities", "payables"}:
+                self.lines[at] = self.totals[at] = "total_liabilities"
+            elif line == "total_liabilities" and "current_liabilities" in siblings:
+                self.lines[at] = self.totals[at] = "noncurrent_liabilities"
 
     def _name_the_terms(self) -> None:
         """Name two subtotals that make up a side, if it is known which of them is current."""
@@ -141,6 +152,8 @@ class Rows:
         """
         line, counts = self.lines[at], (~np.isnan(self.figures)).sum(axis=1)
         family = DEBTS if line == "debt" else {line}
+        if line == "equity" and not TOTALS.keys() & self.lines[at:]:  # It may be a market value.
+            family = {"equity", "total_equity"}
         others = [row for row, each in enumerate(self.lines) if each in family and row != at]
         if line is None or not others or self.is_in_sheet(at):
             return False
