@@ -168,6 +168,7 @@ _PARTS = (
     _owed("commercial_paper"),
     _owed("short_term_bills", "应付短期票券|应付商业本票/承兑汇票|应付短期债券"),
     _owed("with_current_portion"),  # Long-term debt, and the part of it that is due within a year.
+    Item("blank_debt"),  # Marks a spread whose short-term debt is blank, and so is not nil.
     _owed("vendors_debt"),  # A total that is less reliable than its parts.
     # A spread's own lines of debt, by when they fall due.
     *(_owed(f"{term}_borrowings", adds_up=True) for term in ("current", "noncurrent", "other")),
@@ -242,12 +243,6 @@ IDENTITIES = (
     ("cash", "closing_cash + optional(short_term_investments)"),
     ("retained_earnings", "optional(surplus_reserve) + undistributed_profit"),
     ("market_value", "share_price * shares"),
-    # A subtotal of 0 may be one that was not filled in.
-    (
-        "total_liabilities",
-        "total_assets - first(total_equity, equity + optional(minority_interest))"
-        " + nil(noncurrent_liabilities)",
-    ),
     ("total_liabilities", "current_liabilities + noncurrent_liabilities"),
     ("total_assets", "liabilities_and_equity"),
     ("total_assets", "current_assets + noncurrent_assets"),
@@ -323,6 +318,12 @@ COMPLETION = (
     ("ebit", "first(pretax_income + interest + nil(ebit), ebit)"),
     # An "EBIT" that equals the profit before tax has had its interest taken off.
     ("ebit", "first(ebit + interest + nil(ebit - first(pretax_income, net_income + tax)), ebit)"),
+    # A subtotal of 0 may be one that was not filled in.
+    (
+        "total_liabilities",
+        "first(total_liabilities, total_assets + nil(noncurrent_liabilities)"
+        " - first(total_equity, equity + optional(minority_interest)))",
+    ),
     # Some vendors' total of cash and securities lacks one of the two.
     (
         "cash",
@@ -358,7 +359,7 @@ def _equal(one: str, other: str) -> str:
 
 # Checks on the lines as a file states them. Each formula is above 0 in a row that fails.
 # Equity includes minority interests in some layouts, and not in others.
-_GAP = "total_assets - abs(total_liabilities) - first(total_equity, equity)"
+_GAP = "total_assets - positive(abs(total_liabilities)) - first(total_equity, equity)"
 _REST = f"{_GAP} - optional(mezzanine_equity)"
 BALANCE = (
     f"min(abs({_GAP}), min(abs({_REST}), abs({_REST} - optional(minority_interest))))"

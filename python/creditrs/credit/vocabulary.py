@@ -91,10 +91,11 @@ equity: eq, eqy, networth, patrimonio, capital contable, capitaux propres, fonds
   ozkaynak, 纯资产, 资本合计
 holder: shareholder, stockholder, shareowner, owner, equity holder, shhold, shrhldr, stockhldr,
   hldr, member, partner, unitholder, accionistas, 股东, 所有者, 业主, 株主, pemilik, proprietaires,
-  propietarios, acionistas, azionisti, aktionare, 소유주, co dong, chu so huu, sh
+  propietarios, acionistas, azionisti, aktionare, 소유주, co dong, chu so huu, sh, s holder
 parent: company, controlling, controladora, 母公司, 归母, 親会社, part du groupe, du groupe,
   entitas induk, cong ty me, 지배기업, 지배
-attributable: attrib, available, avail, applicable, atribuible, atribuido, 归属, 归属于, に帰属する
+attributable: attrib, available, avail, applicable, atribuible, atribuido, 归属, 归属于, に帰属する,
+  应占
 minority: minority interest, min int, noncontrolling, noncontrolling interest, mi, nci,
   少数股东权益, 非控制权益, 비지배지분, minority interests, non controlling interests,
   nao controladores, no controladoras, kepentingan nonpengendali, loi ich co dong khong kiem soat,
@@ -102,7 +103,7 @@ minority: minority interest, min int, noncontrolling, noncontrolling interest, m
   interets minoritaires
 deficit: deficiency, непокрытый убыток
 retained: reinvested, undistributed, unappropriated, retenidas, ditahan, 保留, retain
-accumulated: accum, acumulada, acumulado, 累计
+accumulated: accum, acumulada, acumulado, 累计, acc
 cash: efectivo, caja, caixa, tresorerie, kas, tien, nakit, 现金, 현금, zahlungsmittel,
   disponibilita liquide, disponibilidades, likvida medel, денежные средства, kassa, flussige mittel,
   liquide middelen, srodki pieniezne, kontanter, disponible, cassa, c ce, tunai, 现金预金,
@@ -134,7 +135,7 @@ trade payable: a over p, cuentas por pagar, fornecedores, proveedores,
 trade: account, acct, sundry, comerciales, usaha, 账款, 帐款
 inventory: inventario, persediaan, hang ton kho, stoklar, запасы, 存货, zapasy, vorrate, rimanenze,
   varulager, voorraden, estoques, stock in trade
-property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房
+property: plant, premises, propiedad, propiedades, planta, 不动产, 厂房, 物业
 equipment: equip, equipo, 设备
 property equipment: ppe, pp e, fixed asset, imobilizado, aset tetap, 固定资产, 유형자산,
   activos fijos, tscd, tai san co dinh, aktiva tetap, inmovilizado material, rzeczowe aktywa trwale,
@@ -154,9 +155,9 @@ loan: overdraft, prestamos, emprestimos, pinjaman, 借款, documentos por pagar,
   utang obligasi, obbligazioni, obligationslan, certificados bursatiles, checkrakningskredit,
   obligaciones y otros valores negociables, skulder till kreditinstitut,
   gjeld til kredittinstitusjoner, debiti verso altri finanziatori, bankers acceptances,
-  trust receipts
+  trust receipts, 贷款
 lease: finance lease, capital lease, capitalized lease, lease obligation, lease liability,
-  finance lease obligation, capital lease obligation
+  finance lease obligation, capital lease obligation, 融资租赁负债
 revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricavi, fatturato,
   umsatz, umsatzerlose, chiffre d affaires, pendapatan, penjualan, doanh thu, hasilat, przychody,
   выручка, 收入, 매출, 매출액, 売上, 売上高, net turnover, sales turnover, sales to customers,
@@ -165,17 +166,18 @@ revenue: rev, sale, sales over revenue, ingresos, ventas, receita, vendas, ricav
   driftsinntekter, salgsinntekter, liikevaihto, satis gelirleri, satislar, business revenue,
   revenue from external customers, income from sales, top line, ricavi delle vendite,
   produits des activites ordinaires, 营收, gelirler, sales to external customers,
-  revenue over sales, revnu
+  revenue over sales, revnu, 营业额
 goods: merchandise, product, goods sold, products sold, merchandise sold, bens, ban hang
 service: services sold, servicios, servicos, prestazioni, cung cap dich vu
 cost: costo, coste, custo, cout, costi, 成本, biaya, kostnader, koszty, 원가, 原価, kosten
-cost revenue: cogs, gia von hang ban, beban pokok pendapatan, beban pokok penjualan, 营业成本
+cost revenue: cogs, gia von hang ban, beban pokok pendapatan, beban pokok penjualan, 营业成本,
+  销售成本
 expense: exp, charge, gastos, despesas, oneri, aufwand, aufwendungen, beban, chi phi, 费用, 支出,
   비용, giderleri, к уплате, расходы, despesa, charges, custos
 profit: income, inc, earning, result, utilidad, resultado, beneficio, ganancia, lucro, resultat,
   benefice, utile, risultato, ergebnis, gewinn, laba, loi nhuan, kari, zysk, прибыль, 利润, 利益,
   盈余, 이익, p over l, p over g, winst, voitto, tulos, kar, resultaat, wynik, 损益, lai, ganancias,
-  excedente
+  excedente, 溢利
 afterfinancing: 营业利润, loi nhuan thuan tu hoat dong kinh doanh
 net profit: 净利, 归母净利润, konzernergebnis, jahresuberschuss, jahresergebnis, periodenergebnis,
   bottom line, net income over starting line
@@ -190,7 +192,7 @@ operating: op, oper, operation, operational, operativo, operativa, operacion, op
   betrieblichen, laufender, operatives, operativer, operative, operacyjny, operacyjnej,
   dzialalnosci operacyjnej, операционная, операционной, операционных, текущих, drifts, bedrijfs,
   liike, esas faaliyet, isletme, lopande, operasional, operationele, operacoes, operaciones, sxkd,
-  san xuat kinh doanh, hoat dong san xuat kinh doanh
+  san xuat kinh doanh, hoat dong san xuat kinh doanh, 经营业务
 nonoperating: non op
 continuing: continuing operations, continuing ops, cont ops, ordinary activities, 继续营业单位,
   ordinarios
@@ -211,8 +213,8 @@ tax: taxation, impuestos, impot, imposte, steuern, pajak, thue, thue tndn,
   税引, impuesto a las ganancias, impuesto a la renta, skatt, belastingen, opodatkowaniem, podatek,
   tributacao, imposto, imposto de renda, impuesto, pajak penghasilan, 税金等,
   impot sur les benefices, contribuicao social, vergisi, podatek dochodowy,
-  steuern vom einkommen und vom ertrag, налог на прибыль, текущий налог на прибыль, zakat
-before tax: pretax, for skatt, ebt, pbt, 법인세차감전, 법인세비용차감전
+  steuern vom einkommen und vom ertrag, налог на прибыль, текущий налог на прибыль, zakat, 税项
+before tax: pretax, for skatt, ebt, pbt, 법인세차감전, 법인세비용차감전, 除税前
 profit before interest tax: pbit
 benefit: credit, recovery
 ebitda: pbdit, pbitda, pbdita, oibda, lajida
@@ -237,7 +239,7 @@ operating profit: trading profit, laba usaha, прибыль от продаж, 
 revenue operating: pendapatan usaha, sales over income from operations
 interest expense: borrowing costs, cout de l endettement financier brut,
   interessi e altri oneri finanziari, interessi passivi, interets et charges assimilees,
-  rentekostnad
+  rentekostnad, 融资成本, 利息支出, interest ex
 cash flow operating: cfo, ocf, 営業活動によるキャッシュ・フロー, 営業キャッシュフロー,
   flusso di cassa da attivita operative
 profit after tax: pat, eat
@@ -247,7 +249,7 @@ end: ending, closing, 期末, final
 total asset: balance sheet total, total application of funds
 total current asset: total ca, tca, total current assets loans and advances
 total current liability: total cl, tcl
-deposit: term deposit, time deposit, fixed deposit, certificates of deposit, 定期存款
+deposit: term deposit, time deposit, fixed deposit, certificates of deposit, 定期存款, 存款
 shortterm investment: aplicacoes financeiras, 交易性金融资产, 短期投资,
   valeurs mobilieres de placement, inversiones temporales, краткосрочные финансовые вложения
 profit before tax: taxable income, loi nhuan ke toan truoc thue,
@@ -265,6 +267,7 @@ other: preferred, deferred, proceeds, disposal, financed, dividend, issued, repa
 common: common ordinary
 current asset: omsattningstillgangar, omlopsmidler, omloepsmidler
 retained profit: lai chua phan phoi, loi nhuan sau thue chua phan phoi, нераспределенная прибыль
+after tax: 除税后
 """
 _WITHOUT_SYNONYMS = ("to", "over", "portion", "intangible", "provision", "paid", "free",
                      "ebit", "tangible", "capital",

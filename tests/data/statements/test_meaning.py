@@ -399,6 +399,11 @@ OWED = "Total assets=900|Payables=170|Overdraft=61|Total current liabilities=231
         ("Cash=48|Short-term investments=13|Marketable securities=9|Current assets=70", "cash", 70),
         ("EBIT=99|Interest on loans=-13|Interest on short-term debt=-7|PBT=79", "interest", 20),
         ("Sales=900|Cost of products=-530|Cost of services=-270|EBIT=100", "cost_of_sales", 800),
+        ("Operating cash=11|Excess cash=59|Stock=41|Total current assets=111", "cash", 70),
+        ("Revenue=900|Operating margin=150|Interest ex=20", "ebit", 150),
+        ("Assets=900|Equity=356|Payables=170|Bonds=270|Total debt=544", "total_liabilities", 544),
+        ("Assets=900|Equity=356|Non-current liabilities=313|Short-term debt=231",
+         "current_liabilities", 231),
         ("Sales=930|Less: excise duty=30|Net sales=900|Net profit=60", "revenue", 900),
         ("Net cash from operations=132|Tax paid=-37|Cash flow from operating activities=95",
          "operating_cash_flow", 95),
@@ -415,3 +420,38 @@ OWED = "Total assets=900|Payables=170|Overdraft=61|Total current liabilities=231
 )  # fmt: skip
 def test_a_row_means_what_its_sums_show(tmp_path, text, item, amount):
     assert spread(tmp_path, typed(text))[0][item] == amount
+
+
+def test_a_line_that_says_ebit_is_never_overruled():
+    lines = table(Revenue=1450, EBIT=1433, Depreciation=512, Interest_expense=211, PBT=720)
+    assert read(lines).loc[0, ["revenue", "ebit", "ebitda"]].tolist() == [1450, 1433, 1945]
+
+
+def test_an_operating_profit_that_is_overruled_is_named():
+    found = read(table(Operating_profit=200, Interest=20, Depreciation=50, PBT=130))
+    assert "'Operating profit' gave ebitda, and not ebit" in notes(found)
+
+
+def test_rows_that_lack_a_part_of_debt_are_counted():
+    found = read({"Assets": 900, "Short-term debt": [5, None, None], "Long-term debt": 200})
+    assert "Debt is missing in 2 of the rows" in notes(found)
+
+
+@pytest.mark.parametrize(
+    "period",
+    [
+        {"YYYY/MM": "2024/09", "Quarter": 3, "Month": 9},
+        {"startDate": pd.Timestamp("2024-01-01"), "endDate": pd.Timestamp("2024-09-30")},
+    ],
+)
+def test_a_row_may_say_how_long_its_period_is(period):
+    row = {"firm": "Alder", **period, "Total assets": 1000, "Revenue": 900}
+    assert derive_ratios(pd.DataFrame([row]))["revenue"].tolist() == [1200]
+
+
+def test_a_blank_line_of_short_term_debt_is_unknown(tmp_path):
+    lines = {"Total assets": 900, "Debt due within one year": None, "Current liabilities": 231,
+             "Long-term debt": 250, "Total liabilities": 500}  # fmt: skip
+    year, said = spread(tmp_path, lines.items())
+    assert np.isnan(year["debt"])
+    assert "Only long_term_debt was found" in said

@@ -6,6 +6,14 @@ that twice. So current debt counts only where the total bears it out, and otherw
 
 from creditrs.data.layouts.layout import Layout
 
+
+def _borne_out(due: str) -> str:
+    """Spell a formula that is the debt `due` within a year, where the total agrees with it."""
+    return (
+        f"{due} + 0 * positive(0.001 * vendors_debt - abs({due} + long_term_debt - vendors_debt))"
+    )
+
+
 LAYOUT = Layout(
     name="Alpha Vantage",
     period_ends=("fiscal date ending",),
@@ -22,8 +30,8 @@ LAYOUT = Layout(
     },
     unit=1,
     corrections={
-        "short_term_debt": "first(short_term_debt + 0 * positive(0.005 * vendors_debt"
-        " - abs(short_term_debt + long_term_debt - vendors_debt)),"
+        "short_term_debt": f"first({_borne_out('short_term_debt')},"
+        f" {_borne_out('short_term_loans + current_portion')},"
         " positive(max(short_term_loans, current_portion)), short_term_debt)"
     },
 )

@@ -14,6 +14,7 @@ LAYOUT = Layout(
         "Short Term Loans & Overdrafts",
         "P/G antes de impuestos",
         "Pasivo líquido",
+        "P/G operacionales [=EBIT]",
         "Result. ordinarios antes Impuestos",
     ),
     lines={
@@ -21,22 +22,23 @@ LAYOUT = Layout(
         "current_assets": "CUAS",
         "cash_at_bank": "Bank & Deposits|Tesorería",
         "receivables": "Debtors|DEBT|Deudores",
-        "inventory": "Stock|STOK",
-        "noncurrent_assets": "Fixed assets|FIAS|Inmovilizado",
-        "current_liabilities": "CULI|Pasivo líquido",
+        "inventory": "Stock|STOK|Valores",
+        "noncurrent_assets": "Fixed assets|FIAS|Inmovilizado|Activos fijos",
+        "current_liabilities": "CULI|Pasivo líquido|Deudas a corto plazo",
         "noncurrent_liabilities": "NCLI|Pasivo fijo",
-        "payables": "Creditors|CRED",
+        "payables": "Creditors|CRED|Acreedores",
         "short_term_debt": "Loans|Loans & short-term debt|LOAN|Préstamos|Deudas financieras",
         "long_term_debt": "LTDB|Acreedores a L. P.",
         "equity": "SHFD",
         "revenue": "Operating revenue (Turnover)|OPRE|Ingresos de explotación|"
-        "Ingresos de explotación (Cifra de ventas)",
+        "Ingresos de explotación (Cifra de ventas)|Ingresos explotación (Cifra ventas)",
         "ebitda": "EBTA",
         "ebit": "Operating P/L [EBIT]|Operating profit (loss) [EBIT]|OPPL",
         "interest": "Interest paid|INTE|Intereses pagados",
         "operating_cash_flow": "Net Cash In(Out)flow Operat. Activ.",
         "pretax_income": "P/L before tax|Profit (loss) before tax [PBT]|PLBT",
         "net_income": "P/L for period [Net income]|Profit (loss) for the period [Net income]|"
-        "P/L after tax|Profit (loss) after tax [PAT]|PLAT|P/G por período [=Ingresos netos]",
+        "P/L after tax|Profit (loss) after tax [PAT]|PLAT|P/G por período [=Ingresos netos]|"
+        "P/G por periodo [=Ingresos netos]",
     },
 )

@@ -162,4 +162,5 @@ LAYOUT = Layout(
         line: "|".join(tags.split()) for line, tags in (BALANCES | FLOWS).items() if line in LINES
     },
     unit=1,
+    blank_is_nil=dict.fromkeys(["short_term_loans", "current_portion"], "long_term_debt"),
 )

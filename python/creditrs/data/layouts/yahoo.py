@@ -22,6 +22,10 @@ LAYOUT = Layout(
         "depreciation": "Depreciation Amortization Depletion|Reconciled Depreciation",
     },
     unit=1,
+    # EODHD adds a short-term debt, which holds what Yahoo's older names call so.
+    corrections={
+        "short_term_debt": "first(max(short_term_debt, short_term_loans), short_term_debt)"
+    },
     # Without a total of debt, one part that is given shows that the other is nil.
     blank_is_nil={
         "short_term_debt": "long_term_debt + nil(optional(debt))",

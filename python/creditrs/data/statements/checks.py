@@ -79,7 +79,10 @@ def review(
             f"already, add a column {FLOW_MONTHS!r} of 12."
         )
     if flows.is_scaled.any():
-        notes.append(f"Flows were scaled to twelve months in {_some(rows, flows.is_scaled)}.")
+        notes.append(
+            f"Flows were scaled to twelve months in {_some(rows, flows.is_scaled)}. If they "
+            f"cover the year to date, say so in a column {FLOW_MONTHS!r}."
+        )
     if flows.is_interim.any():
         notes.append(
             f"Statements between a firm's yearly ones are left out: {_some(rows, flows.is_interim)}"

@@ -55,6 +55,7 @@ _LONG_TERM = ("long_term_debt", "noncurrent_borrowings", "bank_loans", "bonds",
               "with_current_portion")  # fmt: skip
 _NOT_LONG_TERM = {
     *DEBTS, "commercial_paper", "vendors_debt", "current_borrowings", "other_borrowings",
+    "blank_debt",
 } - {*_LONG_TERM}  # fmt: skip
 _OTHER_LIABILITIES = Pattern(r"^other .*liabilities")
 # A statement may give these in several rows. A formula has room for labels of this length in all.
@@ -216,6 +217,11 @@ def _outlined(frame: pd.DataFrame, matches: Matches) -> tuple[Matches, dict[str,
         labels[at]: named[at] for at in named.keys() & found.wholes if named[at].line in _PLACED
     }
     matches = placed | {name: match for name, match in matches.items() if name not in repeats}
+    matches |= {  # A "debt" may prove to be a total of liabilities.
+        labels[at]: match
+        for at, match in named.items()
+        if match.line in OWED_TOTALS and line_of(labels[at]) in DEBTS
+    }
     matches = {name: matches[name] for name in frame if name in matches}
     debts = {at: match for at, match in named.items() if LINES[match.line].adds_up}
     # Borrowings that are in no sum show that the columns are in no statement's order.

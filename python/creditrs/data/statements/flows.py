@@ -19,6 +19,8 @@ from creditrs.reading.numbers import as_numbers
 FLOW_MONTHS, CASH_FLOW_MONTHS = "flow_months", "cash_flow_months"
 LENGTHS = (FLOW_MONTHS, "pddur", "period duration", "period length", "number of months",
            "no. of months", "months covered", "months")  # fmt: skip
+_STARTS = ("start date", "period start", "period start date")
+_ENDS = ("end date", "period end", "period end date", "report date")
 LONGEST_PERIOD = 23
 SHORTER = "another row of its date covers more months"
 _PERIOD_TYPES = ("period type", "report type", "frequency", "fiscal period", "period",
@@ -49,7 +51,14 @@ def stated_months(frame: pd.DataFrame, statement: str = INCOME) -> np.ndarray:
     if statement == CASH_FLOW and CASH_FLOW_MONTHS in frame:
         own = as_numbers(frame[CASH_FLOW_MONTHS])
         return np.where(np.isnan(own), stated_months(frame), own)
-    if column := first_of(frame.columns, LENGTHS):
+    start, end = (first_of(frame.columns, names) for names in (_STARTS, _ENDS))
+    if start and end and frame[start].dtype.kind == frame[end].dtype.kind == "M":
+        months = ((frame[end] - frame[start]).dt.days / DAYS_A_MONTH).round()
+        if months.isin([3, 6, 9, 12]).mean() > 1 / 2 and FLOW_MONTHS not in frame:
+            return months.where(months.between(1, LONGEST_PERIOD)).to_numpy()
+    # Beside TEJ's column of year and month, "Month" counts the months of the flows.
+    is_tej = first_of(frame.columns, ["yyyy/mm", "年/月"])
+    if column := first_of(frame.columns, (*LENGTHS, "month", "月份") if is_tej else LENGTHS):
         months = pd.to_numeric(frame[column], errors="coerce").astype(float)
         # "Months" may also count the time to a default, or since a firm was founded.
         if column == FLOW_MONTHS or months.isin([3, 6, 9, 12]).sum() >= months.count() / 2:

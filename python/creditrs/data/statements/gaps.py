@@ -10,7 +10,7 @@ from creditrs.data.statements.choice import CAME_FIRST, NOT_SHOWN
 from creditrs.data.statements.columns import evaluate
 from creditrs.data.statements.derived import Derived
 from creditrs.data.statements.headers import any_match
-from creditrs.data.statements.phrases import is_borrowing
+from creditrs.data.statements.phrases import is_borrowing, is_lease
 from creditrs.data.statements.recognition import holds_amounts, likeliest
 from creditrs.data.statements.rows import StatementRows
 from creditrs.data.statements.section import Statements
@@ -23,7 +23,7 @@ _KIN = {
     "cash": ("cash", "cash_at_bank", "closing_cash"),
     "equity": ("equity", "total_equity"),
 }
-_LENT_OR_A_FLOW = r"advance|due from|\bto\b|prepay|loss|gain|repurchas|payment|change|\bnet\b"
+_LENT_OR_A_FLOW = r"advance|due from|\bto\b|prepay|loss|gain|repurchas|payment|change|\b(net|per)\b"
 _INTEREST = [[kind, cost] for kind in ("interest", "finance") for cost in ("expense", "cost")]
 _LISTED, _SAMPLE = 3, 5000
 
@@ -31,7 +31,30 @@ _LISTED, _SAMPLE = 3, 5000
 def gap_notes(derived: Derived, found: Collection[str]) -> list[str]:
     """Say what a reading lacks or is odd in. It has `found` these items."""
     section = derived.section
-    return _lacking(derived.rows, found) + _close_calls(section) + _unshown(section) + _odd(derived)
+    notes = _lacking(derived.rows, found) + _close_calls(section) + _overruled(section)
+    return notes + _unshown(section) + _half_given(derived) + _odd(derived)
+
+
+def _overruled(section: Statements) -> list[str]:
+    """Name an operating profit that its sums showed to be another item."""
+    return [
+        f"{source!r} gave {item}, and not ebit, since the statement adds up so. If that is wrong, "
+        f"pass {setting('items', {'ebit': source})}."
+        for item in ("revenue", "ebitda")
+        for source in section.sources(item)[:1]
+        if _line_of(source) == "ebit" and f"items.{item}" in section.evidence and not section.vendor
+    ]
+
+
+def _half_given(derived: Derived) -> list[str]:
+    """Count the rows that lack debt because one of its two parts is blank."""
+    debts = derived.items.reindex(columns=["debt", "short_term_debt", "long_term_debt"]).notna()
+    n_rows = (~debts["debt"] & debts.any(axis=1)).sum()
+    note = (
+        f"Debt is missing in {n_rows:,} of the rows, where one of its two parts is blank. Write 0 "
+        "where there is none."
+    )
+    return [note] if n_rows and debts["debt"].any() else []
 
 
 def _unshown(section: Statements) -> list[str]:
@@ -115,9 +138,11 @@ def _uncounted(rows: StatementRows, unused: list[str]) -> list[str]:
         name for name in unused if "%" not in name and not re.search(_LENT_OR_A_FLOW, words(name))
     )
     columns = {name: rows.table.frame[name] for name in owed if is_borrowing(name)}
+    has_leases = any(is_lease(words(name)) for name in rows.section.sources("long_term_debt"))
     return [
         name
         for name, values in columns.items()
+        if not (has_leases and is_lease(words(name)))
         if values.dtype.kind in "fiu" and holds_amounts(values, "debt") and values.max() > 1
     ]
 

@@ -37,7 +37,7 @@ _APPENDED = Pattern(
     r"\[(latest|ltm|[fc][yq])[^\]]*\]|\([$€£]?[A-Z]{3}(mm|bn|k)?, [^)]*\)"
     r"|\(in (b [A-Z]{3}|cr)\)|\((百万|万|亿|千)?元\)|\bth [A-Z]{3}\b|\bmil EUR\b"
     r"|\blast avail\. yr|\búlt\. año disp\."
-    r"|\b(US|[AC])\$|[ _-]+\(?Q\)?$|\(\*\)",
+    r"|\b(US|[AC])\$|[ _-]+\(?Q\)?$|\(\*\)|\s(?-i:EUR|USD|GBP)$|\(in iso4217_\w+\)",
     re.IGNORECASE,
 )
 # Many of EDGAR's workbooks spell a curly quote or a long dash so.

@@ -58,12 +58,22 @@ def _sums(samples: Samples) -> dict[str, str]:
     for named, line, parts, slack in _MISNAMED:
         addends = [_signed(samples, part) for part in parts.split()]
         for (column, whole), *others in product(samples.get(named, {}).items(), *addends):
+            if named == "ebit" and _says_ebit(column):
+                continue
             figures = np.array([values for _, values in others])
             is_given = (np.abs(whole * figures[0]) > 0) & np.isfinite(figures.sum(axis=0))
             is_sum = np.abs(whole - figures.sum(axis=0)) <= slack * np.abs(figures[0])
-            if column not in dict(others) and _is_usual(is_sum[is_given]):
+            # One row may come near a sum by chance.
+            is_exact = np.isclose(whole, figures.sum(axis=0), rtol=_EXACT)
+            is_enough = is_given.sum() > 1 or is_exact[is_given].all()
+            if column not in dict(others) and is_enough and _is_usual(is_sum[is_given]):
                 meant[column] = line
     return meant
+
+
+def _says_ebit(label: str) -> bool:
+    """Tell a label that leaves no room for another meaning, as "Operating profit" does."""
+    return "ebit" in terms(label) or {"before", "interest"} <= {*terms(label)}
 
 
 def _signed(samples: Samples, term: str) -> list[tuple[str, np.ndarray]]:
@@ -110,7 +120,7 @@ def _after_interest(frame: pd.DataFrame, samples: Samples) -> dict[str, str]:
         between = frame.columns[place(gross) + 1 : place(profit)]
         paid = [name for name in costs if name in between and not is_in_cash_flow(name)]
         steps = [name for name in between if frame[name].dtype.kind in "fiu"]
-        if paid and len(steps) <= _MOST_STEPS and "ebit" not in terms(profit):
+        if paid and len(steps) <= _MOST_STEPS and not _says_ebit(profit):
             figures = frame[[gross, profit, *steps]].dropna(subset=[gross, profit]).head(_FEW_ROWS)
             others = figures.drop(columns=paid, errors="ignore")
             if _adds_up(figures) and not _adds_up(others):

@@ -33,7 +33,7 @@ _WORDINGS = {
     "holder equity common + *",
     "reserves_and_surplus": "equity other; reserve",
     "minority_interest": "minority + equity; minority attributable equity + to",
-    "retained_earnings": "retained profit|deficit + accumulated deficit loss;"
+    "retained_earnings": "retained profit|deficit + accumulated deficit loss over;"
     "accumulated profit|deficit|loss + deficit loss",
     "cash": f"cash {_NOW} investment + equivalent bank longterm deposit andother;"
     "cash investment and|equivalent + equivalent bank deposit",
@@ -58,7 +58,7 @@ _WORDINGS = {
     "long_term_debt": f"noncurrent|longterm debt + noncurrent longterm portion {_DEBT};"
     "longterm debt excluding lease",
     "bank_loans": "noncurrent|longterm loan + noncurrent longterm bank payable",
-    "debt": "debt + gross lease loan including",
+    "debt": "debt + gross lease loan including finance",
     "revenue": "net revenue + operating goods service over;"
     "revenue + operating activity continuing;"
     "revenue and service + goods operating over; revenue andother + net operating;"
@@ -130,7 +130,7 @@ _WORDINGS = {
 _QUALIFIERS = {
     "*", "net", "gross", "andother", "including", "excluding", "goods", "service", "operating",
     "current", "shortterm", "longterm", "noncurrent", "year", "holder", "parent", "common", "bank",
-    "continuing", "trade", "lease", "finance", "before", "after",
+    "continuing", "trade", "lease", "finance", "before", "after", "balance",
 }  # fmt: skip
 NUMBERING = (
     r"^\W*(?![LS]\.T\.)((\d+|[A-Za-z]|[IVX]+|[ivx]+)[.)]\s*)+(?=\w\w)|^\d\d? |^[一二三四五六]、"
@@ -140,6 +140,7 @@ _ASIDES = (
     (r"(?i)\b(net of|less|excl(uding|\.)?) (the )?(current|short.term) (port|matur|instal).*",
      " noncurrent"),
     (r"(?i)^(.*bank.*|.*balances?) other than .*", "other bank"),
+    (r"(?i)^operating cash$", "operating cash balance"),  # As opposed to excess cash.
     # A firm's name may have any words.
     (r"(?i)^total (?!.*(liab|controlling|minority|debt|\bto\b|other|average|tangible|preferred"
      r"|mezz|temporary|redeem|capital|adjust|/)).+? (?=(common )?(share|stock)(hold|own)er\S* "
@@ -171,9 +172,9 @@ _BORROWING = (
     r"|(financ(e|ing|ial)|cap(ital)?) leases?|hire purchase|convertibles?|mezzanine|factoring|sukuk"
     r"|(due|owed|payable|liabilities) to (banks?|credit institutions)|bank indebtedness"
     r"|interest bearing|financing obligations?|current portion of long term"
-    r"|(?<!other )long term obligations?"
+    r"|(?<!other )(long term|short term|[sl]t) obligations?"
     r"|current (maturities|installments))\b"
-    r"|借款|借入金|社债|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
+    r"|借款|融资租赁|借入金|社债|债券|公司债|融资券|短期票券|商业本票|内到期.*负债|차입금|사채"
 )
 # Among the liabilities, so are these, such as a line that names only who lent.
 _OWED_BORROWING = (
@@ -197,7 +198,9 @@ _OF_INVESTMENTS = {"investment", "deposit"}
 _BESIDE_INVESTMENTS = {"finance", "other", "total", "net", "bank", "current", "shortterm", "and"}
 _BESIDE_LIABILITIES = {"current", "noncurrent", "shortterm", "longterm", "portion"}
 _WITH_A_BANK = r"(?i)(fixed|time|bank|call|murabaha) deposit|deposits with .*banks|^bank ?[-:]"
-_TIED_CASH = r"(?i)restrict|segregat|collateral|pledg|surrender|escrow|held|advance|hedg|margin"
+_TIED_CASH = (
+    r"(?i)restrict|segregat|collateral|pledg|surrender|escrow|held|advance|hedg|margin|insur|受限"
+)
 _TRADING = (
     r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
@@ -290,8 +293,10 @@ def is_investment(label: str) -> bool:
 
 
 def is_cash(label: str) -> bool:
-    """Tell a label that begins with cash that is free to be spent, whatever else it says."""
-    return terms(_without_asides(label))[:1] == ["cash"] and not re.search(_TIED_CASH, label)
+    """Tell the label of cash that is free to be spent, whatever else it says."""
+    said = _said(label)
+    is_other = said & {"noncurrent", "longterm", "flow", "about", "other", "receivable"}
+    return "cash" in said and not (is_other or re.search(_TIED_CASH, label))
 
 
 def is_deposit(label: str) -> bool:

@@ -33,6 +33,7 @@ _FEWEST_WITH_ASSETS, _FEWEST_LINES = 3, 5
 _MANY_NEGATIVE, _SLIPS = 0.1, 2
 PRICES = {"market_value", "share_price", "shares"}
 _LARGEST_PERCENTAGE = 100
+_MARGINS = {"gross margin": "gross_profit", "operating margin": "ebit"}
 # What a cash flow statement repeats of the other two, as it is or as its change.
 _IN_CASH_FLOWS = {
     "receivables", "inventory", "payables", "cash_at_bank", "short_term_investments",
@@ -98,7 +99,7 @@ def candidates(table: Table, vendor: str | None = None) -> dict[str, LineMatch]:
         if match.line in wanted and holds_amounts(table.frame[column], match.line)
     }
     named = _without_financing(as_they_add_up(table.frame, named))
-    return coded | _without_cash_flow_twins(named) | _gross_profits(table.frame, named)
+    return coded | _without_cash_flow_twins(named) | _margins(table.frame, named)
 
 
 def likeliest(frame: pd.DataFrame, columns: list[str]) -> dict[str, list[str]]:
@@ -114,14 +115,16 @@ def likeliest(frame: pd.DataFrame, columns: list[str]) -> dict[str, list[str]]:
     }
 
 
-def _gross_profits(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
-    """Match a ``Gross margin`` that is an amount, as in some American statements."""
-    has_revenue = any(match.line == "revenue" for match in matches.values())
-    margin = first_of(frame.columns, ["gross margin"])
-    if not has_revenue or margin is None or frame[margin].dtype.kind not in "fiu":
+def _margins(frame: pd.DataFrame, matches: dict[str, LineMatch]) -> dict[str, LineMatch]:
+    """Match a ``Gross margin`` or the like that is an amount, as in some American statements."""
+    if not any(match.line == "revenue" for match in matches.values()):
         return {}
-    is_amount = frame[margin].abs().median() > _LARGEST_PERCENTAGE
-    return {margin: LineMatch("gross_profit", LAST_RESORT)} if is_amount else {}
+    return {
+        margin: LineMatch(line, LAST_RESORT)
+        for name, line in _MARGINS.items()
+        if (margin := first_of(frame.columns, [name])) and frame[margin].dtype.kind in "fiu"
+        if frame[margin].abs().median() > _LARGEST_PERCENTAGE < frame[margin].max()
+    }
 
 
 def _named(header: str, vendor: str | None) -> LineMatch | None:
@@ -130,7 +133,8 @@ def _named(header: str, vendor: str | None) -> LineMatch | None:
     if vendor in listed:
         return listed[vendor]
     # In a table of a bank or a shop, one word such as "Loans" or "Stock" means something else.
-    other = any_match(header) if listed and len(words(header).split()) > 1 else None
+    is_clear = len(words(header).split()) > 1 and not words(header).endswith("payout")
+    other = any_match(header) if listed and is_clear else None
     return plain_match(header) or (other and other._replace(rank=LAST_RESORT + other.rank))
 
 

@@ -15,6 +15,7 @@ from creditrs.data.statements.phrases import is_cash, is_deposit, is_investment,
 from creditrs.data.statements.spreads.borrowings import Borrowings
 from creditrs.data.statements.spreads.sections import (
     BALANCE,
+    CURRENT,
     CURRENT_LINES,
     DEBTS,
     INCOME,
@@ -52,6 +53,7 @@ class Outline:
         For each row that is a part of another, the other's position.
     nil : dict
         The lines of borrowing that the spread shows to be nil, each with the position of its total.
+        ``blank_debt`` among them says that short-term debt was left blank.
     doubtful : list of str
         The liabilities that are not counted as debt, and that might be.
     """
@@ -86,6 +88,10 @@ def outline(labels: list[str], figures: np.ndarray, title: str) -> Outline:
         for term, total in rows.closed_terms().items()
         if not taken & {term, ""} and not has_total and (borrowings.terms or not borrowings.apart)
     }
+    blanks = (label for label, has in zip(labels, rows.has_figures, strict=True) if not has)
+    is_known = CURRENT in borrowings.terms.values() or "current_borrowings" in nil
+    if not is_known and "short_term_debt" in map(line_of, blanks):
+        nil["blank_debt"] = next(at for at, line in enumerate(rows.lines) if line in TOTALS)
     return Outline(names, wholes, nil, [] if has_total else [labels[at] for at in doubtful])
 
 
@@ -111,7 +117,7 @@ def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> st
         return INCOME
     # A balance sheet has the year's profit in its equity, and all depreciation to date.
     if LINES[line].is_flow and any(rows.lines[up] in _SUMS_OF_SHEET for up in rows.above(at)):
-        return BALANCE
+        return _kind_of_cash(rows, at) or BALANCE
     is_kind = UNKNOWN in terms(rows.labels[at]) and line not in DEBTS  # As in "Profit - domestic".
     if _is_before_deductions(rows, at, line):
         return MEMORANDUM
@@ -169,8 +175,7 @@ def _kind_of_cash(rows: Rows, at: int) -> str | None:
         return "bank deposits"
     if is_cash(label) and rows.is_asset(at) and rows.is_in_sheet(at):
         named = (row for row, line in enumerate(rows.lines) if line in {"cash", "cash_at_bank"})
-        earlier = (rows.labels[row] for row in rows.parts(rows.wholes[at]) if row < at)
-        is_only = not (any(map(rows.is_in_sheet, named)) or any(map(is_cash, earlier)))
+        is_only = not any(map(rows.is_in_sheet, named)) and rows.placed_term(at) != NONCURRENT
         return "cash at bank" if is_only else None
     return None
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -38,6 +39,8 @@ OWED_TOTALS = {
 TOTALS = ASSET_TOTALS | OWED_TOTALS
 LAST_OF_SHEET = {"total_liabilities", "liabilities_and_equity", "equity", "total_equity"}
 _EQUITY = {"equity", "total_equity", "minority_interest"}
+# A balance sheet with one of these has liabilities that are not debt.
+_NO_DEBT = {"payables", "noncurrent_liabilities"}
 CURRENT_LINES = {"receivables", "inventory", "payables", "short_term_investments", "bank_deposits"}
 DEBTS = {*items.DEBTS, "commercial_paper"}
 _ENGLISH = {
@@ -96,6 +99,7 @@ class Rows:
 
         self._name_the_other_side()
         self._name_the_liabilities()
+        self._name_debts_that_are_all()
         self._name_the_terms()
 
     def _name_the_liabilities(self) -> None:
@@ -107,6 +111,32 @@ class Rows:
                 self.lines[at] = self.totals[at] = "total_liabilities"
             elif line == "total_liabilities" and "current_liabilities" in siblings:
                 self.lines[at] = self.totals[at] = "noncurrent_liabilities"
+
+    def _name_debts_that_are_all(self) -> None:
+        """Name "debts" that come to all the liabilities, which many languages call so."""
+        if "total_assets" not in self.lines or not {*self.lines} & _NO_DEBT:
+            return
+        assets = self.figures[self.lines.index("total_assets")]
+
+        def named(*lines: str) -> list[int]:
+            return [at for at, line in enumerate(self.lines) if line in lines]
+
+        def are_all(*owed: int) -> bool:
+            claims = self.figures[named("equity", "total_equity")] + self.figures[[*owed]].sum(0)
+            n_close = np.isclose(claims, assets, rtol=_TWINS).sum(axis=1)
+            return bool((2 * n_close > np.isfinite(claims * assets).sum(axis=1)).any())
+
+        wanted = {
+            ("total_liabilities",): product(named("debt")),
+            ("current_liabilities", "noncurrent_liabilities"): product(
+                named("short_term_loans"), named("long_term_debt", "noncurrent_liabilities")
+            ),
+        }
+        for lines, choices in wanted.items():
+            found = () if lines[0] in self.lines else next((c for c in choices if are_all(*c)), ())
+            for at, line in zip(found, lines, strict=False):
+                if self.lines[at] != line:
+                    self.lines[at] = self.totals[at] = line
 
     def _name_the_terms(self) -> None:
         """Name two subtotals that make up a side, if it is known which of them is current."""
