@@ -404,6 +404,10 @@ OWED = "Total assets=900|Payables=170|Overdraft=61|Total current liabilities=231
         ("Assets=900|Equity=356|Payables=170|Bonds=270|Total debt=544", "total_liabilities", 544),
         ("Assets=900|Equity=356|Non-current liabilities=313|Short-term debt=231",
          "current_liabilities", 231),
+        ("Cash from operations=95|Property and equipment=-41|Acquisitions=-7|"
+         "Cash from investing=-48", "capex", 41),
+        (OWED + "Bonds=270|Total liabilities=501|Revenue=800|Debt=270", "debt", 331),
+        ("Assets, Total=900|Cash=48|Short-term investments=22|Total current assets=70", "cash", 70),
         ("Sales=930|Less: excise duty=30|Net sales=900|Net profit=60", "revenue", 900),
         ("Net cash from operations=132|Tax paid=-37|Cash flow from operating activities=95",
          "operating_cash_flow", 95),

@@ -83,7 +83,7 @@ _REPEATED_IN_CASH_FLOWS = {
     "net_finance_costs",
 }
 _MEANINGS = [IN_CASH_FLOW, "income statement", "non-current", "an asset"]
-_MEANINGS += ["balance sheet", "a memorandum", "in %", "cash"]
+_MEANINGS += ["balance sheet", "a memorandum", "in %", "cash", "capex"]
 _MEANINGS += [line.replace("_", " ") for line in LINES if "_" in line]
 _MARK = Pattern(rf"(.+) \[({'|'.join(_MEANINGS)})\]", re.DOTALL)
 _CURRENCY = Pattern(
@@ -186,7 +186,8 @@ def vendor_of(headers: Sequence[str]) -> str | None:
     """Name the vendor whose table has these headers, if they show one."""
     counts = {}
     for name, layout in VENDORS.items():
-        keys = {_key(header, name) for header in headers}
+        # EDGAR's "Assets, Total" is not Compustat's "Assets - Total".
+        keys = {_key(header, name) for header in headers if not header.endswith(", Total")}
         listed = [header for header in headers if name in vendor_matches(header)]
         if keys & {*map(key, layout.signature)} or _has_codes(layout, listed, keys):
             counts[name] = len(listed)

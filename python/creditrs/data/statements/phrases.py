@@ -295,7 +295,7 @@ def is_investment(label: str) -> bool:
 def is_cash(label: str) -> bool:
     """Tell the label of cash that is free to be spent, whatever else it says."""
     said = _said(label)
-    is_other = said & {"noncurrent", "longterm", "flow", "about", "other", "receivable"}
+    is_other = said & {"noncurrent", "longterm", "flow", "other", "receivable"}
     return "cash" in said and not (is_other or re.search(_TIED_CASH, label))
 
 

@@ -74,7 +74,8 @@ class Borrowings:
     def repeats(self) -> set[int]:
         """The borrowings of schedules and analyses, below a balance sheet that has its own."""
         rows = self._rows
-        firsts = {line: at for at, line in reversed(list(enumerate(rows.lines)))}
+        own = [(at, line) for at, line in enumerate(rows.lines) if not rows.is_aside(at)]
+        firsts = {line: at for at, line in reversed(own)}
         end = max((firsts[line] for line in LAST_OF_SHEET if line in firsts), default=0)
         owed = [firsts[line] for line in OWED_TOTALS if line in firsts]
         shown = [at for at in self._named if at < end and at not in self.strays]

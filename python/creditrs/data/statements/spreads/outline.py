@@ -109,6 +109,8 @@ def _name(rows: Rows, borrowings: Borrowings, at: int) -> str:
 def _other_meaning(rows: Rows, borrowings: Borrowings, at: int, line: str) -> str | None:
     """Say what a row is, if it is not the line that its label names."""
     statement = rows.statement_at(at)
+    if statement == IN_CASH_FLOW and line == "plant" and "capex" not in rows.lines:
+        return IN_CASH_FLOW if (rows.figures[at] > 0).any() else "capex"
     if statement == IN_CASH_FLOW and line not in _CASH_FLOWS | {"market_value"}:
         return IN_CASH_FLOW
     # An income statement has a minority's share of profit, and a bank's the cost of its debts.
