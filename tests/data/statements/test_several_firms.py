@@ -258,3 +258,37 @@ def test_a_sheet_of_quarters_is_known_by_its_name_if_each_firm_has_one_row(read)
 def test_a_part_of_the_statements_does_not_cut_the_whole_short():
     whole = table(SIZES)
     assert_right(derive_ratios(whole[:2].assign(checked="yes"), whole))
+
+
+@pytest.mark.parametrize(
+    "names", [("CF", "MOS"), ("Sheet1", "Sheet2"), ("Delta", "Delta Financial")]
+)
+@pytest.mark.parametrize("parts", [{"": SIZES}, {" BS": BALANCES, " IS": FLOWS}])
+def test_firms_whose_names_read_like_statements_stay_apart(read, names, parts):
+    ratios = read(
+        {
+            name + kind: [["", *YEARS], *([line, *history(firm, line)] for line in lines)]
+            for name, firm in zip(names, FIRMS, strict=True)
+            for kind, lines in parts.items()
+        }
+    )
+    assert ratios["firm"].nunique() == 2
+    assert ratios[ITEMS].to_numpy().tolist() == [statement(*row) for row in ROWS]
+
+
+@pytest.mark.parametrize("words", [("Actual", "Estimated"), ("Group", "Individual")])
+def test_words_of_versions_that_describe_something_else_drop_no_row(words):
+    rows = table(SIZES, "Who")
+    assert_right(
+        derive_ratios(rows.assign(staff=rows["Who"].map(dict(zip(FIRMS, words, strict=True)))))
+    )
+
+
+def test_a_statement_that_only_lacks_its_date_stays():
+    rows = table(SIZES).drop(columns="Company")
+    assert len(derive_ratios(rows.assign(Year=[2021, 2022, 2023, 2020, None, None]))) == 6
+
+
+def test_a_list_of_firms_is_not_dated_by_any_years_in_it():
+    rows = table(SIZES)[2:4].rename(columns={"Year": "Vintage"})
+    assert "year" not in derive_ratios(rows)

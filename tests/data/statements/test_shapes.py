@@ -727,3 +727,13 @@ def test_another_column_may_say_that_a_row_is_a_rate(read):
     rows = [[label, "", a, b] for label, a, b in LINES]
     ratios = read([["", "Topic", 2022, 2023], *rows, ["EBITDA", "Yearly growth", 0.12, 0.25]])
     assert not (ratios["ebitda"] < 1).any()
+
+
+def test_one_years_growth_may_be_round_by_chance(read):
+    ratios = read([["", 2021, 2022, 2023], *longer(BALANCE), ["Revenue", 10501, 12340, 13574]])
+    assert len(ratios) == 3
+
+
+def test_a_spread_with_other_figures_is_not_said_to_repeat(read):
+    other = [[label, 2 * a, 2 * b] for label, a, b in INCOME]
+    assert says(read(Acme=[YEARS, *LINES], Bolt=[YEARS, *other]), "Spreads that differ from")

@@ -46,6 +46,8 @@ _FEWEST_LINES = 2
 _OUTER_COLUMNS, _MOST_PERIODS = 8, 500
 # It has a period in this share of the rows. Others may say "TTM" or "Average".
 _MOSTLY = 0.6
+# Rates are under this share of the amounts in other rows.
+_RATE_SIZE = 0.01
 _DIGIT = Pattern(r"\d")
 
 
@@ -58,13 +60,20 @@ def with_rows_dated(table: Table) -> Table:
     if (named and _is_read(frame[named])) or len(lines_in(table)) < _FEWEST_LINES:
         return table
     column = period_column_by_values(frame, first=named)
-    return table if column is None else _dated_by(table, column)
+    if column is None or column == named:
+        return table if column is None else _dated_by(table, column)
+    # In a list of firms, years under another header are those of a loan or of a first sale.
+    firm = vendors.firm_column(frame.columns)
+    if firm and frame[firm].is_unique and frame[column].nunique() > 1:
+        return table
+    note = f"Column {column!r} was taken for the period. If another is, name it with `date`."
+    return _dated_by(replace(table, notes=[*table.notes, note]), column)
 
 
 def without_undated_rows(table: Table) -> Table:
     """Leave out the rates and averages that were typed among statements, and are of no period.
 
-    A row that names its firm and only lacks a date stays.
+    A row that names its firm, or has amounts like the others', only lacks a date and stays.
     """
     frame = table.frame
     column = first_of(frame.columns, PERIOD_ENDS) or vendors.usual_date(frame)
@@ -72,6 +81,11 @@ def without_undated_rows(table: Table) -> Table:
         return table
     periods, firm = frame[column], vendors.firm_column(frame.columns)
     is_undated = periods.isna() & (frame[firm].isna() if firm else True)
+    if is_undated.any():
+        sizes = (
+            frame.select_dtypes("number").drop(columns=column, errors="ignore").abs().max(axis=1)
+        )
+        is_undated &= ~(sizes > _RATE_SIZE * sizes[~is_undated].median())
     if periods.dtype.kind == "O":
         is_undated |= periods.isin(
             [x for x in periods.dropna().unique() if not _DIGIT.search(str(x))]
@@ -129,6 +143,8 @@ def dated_by_names(tables: list[Table]) -> list[Table]:
         is_dated = first_of(frame.columns, PERIOD_ENDS) or vendors.usual_date(frame)
         if is_dated or len(lines_in(table)) < _FEWEST_LINES:
             return tables
+    note = "Each file or sheet has no column of periods, and was dated by its name."
+    tables = [replace(table, notes=[*table.notes, note]) for table in tables]
     return [
         table.with_column(PERIOD_END, pd.Series(parse_dates([period])[0], table.frame.index))
         for table, period in zip(tables, periods, strict=True)

@@ -35,12 +35,17 @@ def shared_start(names: list[str]) -> str:
 
 def _differences(names: dict[str, list[str]]) -> dict[str, str]:
     """Take off the parts with which all names begin or end."""
-    start = _n_shared(list(names.values()))
-    end = _n_shared([parts[start:][::-1] for parts in names.values()])
-    return {
-        name: "".join(parts[start : len(parts) - end]).strip(_AROUND)
-        for name, parts in names.items()
-    }
+    end = _n_shared([parts[::-1] for parts in names.values()])
+    firms: dict[str, str] = {}
+    # One firm's name may be the start of another's, and must not be left empty.
+    for start in range(_n_shared(list(names.values())), -1, -1):
+        firms = {
+            name: "".join(parts[start : len(parts) - end]).strip(_AROUND)
+            for name, parts in names.items()
+        }
+        if all(firms.values()):
+            break
+    return firms
 
 
 def _n_shared(names: list[list[str]]) -> int:

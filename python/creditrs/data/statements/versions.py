@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from creditrs.data import vendors
+from creditrs.data.excluded import Exclusions
 from creditrs.data.roles import firm_headers
 from creditrs.data.statements.dating import period_column_by_values
 from creditrs.patterns import Pattern
+from creditrs.reading.headers import words
 from creditrs.reading.table import Table
 
 # The version that is read, and the others that may stand beside it.
@@ -19,23 +22,40 @@ _OF_PARENT = Pattern(
     r"(?i)stand.?alone|(un|non.?)consolidated|individual|separate|parent|company|ofs|별도|재무제표"
     r"|母公司(报表)?|個別|単体"
 )
+_NAMES_A_VERSION = Pattern(
+    r"((data|period|record|value) )?(type|status|kind)|.*\b(version|scenario|actuals?|forecast)\b.*"
+)
 _MOST_VERSIONS, _SAMPLE = 5, 1000
 
 
 def main_versions(table: Table) -> Table:
-    """Leave out plans beside reported figures, and a parent's own accounts beside its group's."""
-    frame, notes = table.frame, list(table.notes)
-    for name in [name for name, values in frame.items() if values.dtype.kind == "O"]:
-        if frame[name].iloc[:_SAMPLE].nunique() > _MOST_VERSIONS:
+    """Leave out plans beside reported figures, and a parent's own accounts beside its group's.
+
+    Such words may describe anything, so a row goes only if the main version has its firm and
+    period too, or if it is a plan and the header says that the column is of versions.
+    """
+    frame = table.frame
+    texts = [name for name, values in frame.items() if values.dtype.kind == "O"]
+    few = [name for name in texts if frame[name].iloc[:_SAMPLE].nunique() <= _MOST_VERSIONS]
+    plans = {name: _is_other(frame[name], _REPORTED, _PLANNED) for name in few}
+    others = {name: plans[name] | _is_other(frame[name], _OF_GROUP, _OF_PARENT) for name in few}
+    others = {name: marks for name, marks in others.items() if marks.any()}
+    if not others:
+        return table
+    reasons, notes = Exclusions(len(frame)), list(table.notes)
+    keys = [*(name for name in texts if name not in others), *firm_headers(list(frame))]
+    period = vendors.usual_date(frame) or period_column_by_values(frame)
+    for name, is_other in others.items():
+        is_said = plans[name].any() and _NAMES_A_VERSION.fullmatch(words(name))
+        if not is_said and period is None:
             continue
-        is_other = _is_other(frame[name], _REPORTED, _PLANNED)
-        if (is_parent := _is_other(frame[name], _OF_GROUP, _OF_PARENT)).any():
-            is_other = is_parent & _has_twin(frame, is_parent)
-        if is_other.any():
-            listed = " or ".join(map(repr, frame[name][is_other].unique()))
-            notes.append(f"{is_other.sum():,} rows whose {name!r} is {listed} are left out.")
-            frame = frame[~is_other]
-    return replace(table, frame=frame, notes=notes)
+        by = [frame[key] for key in dict.fromkeys([*keys, period]) if not is_said]
+        has_twin = True if is_said else (~is_other).groupby(by, dropna=False).transform("any")
+        if (is_left := is_other & has_twin).any():
+            listed = " or ".join(map(repr, frame[name][is_left].unique()))
+            reasons.add(is_left, f"its {name!r} is {listed}")
+            notes.append(f"{is_left.sum():,} rows whose {name!r} is {listed} are left out.")
+    return reasons.taken_from(replace(table, notes=notes))
 
 
 def _is_other(values: pd.Series, main: Pattern, other: Pattern) -> pd.Series:
@@ -44,10 +64,3 @@ def _is_other(values: pd.Series, main: Pattern, other: Pattern) -> pd.Series:
     others = [text for text in texts if not main.fullmatch(str(text))]
     are_versions = len(others) < len(texts) and all(other.fullmatch(str(x)) for x in others)
     return values.isin(others if are_versions else [])
-
-
-def _has_twin(frame: pd.DataFrame, is_parent: pd.Series) -> pd.Series:
-    """Mark the rows whose firm and period have the group's accounts. Some firms have no group."""
-    periods = [period_column_by_values(frame.loc[:, frame.nunique() > 1])]
-    keys = [frame[name] for name in [*firm_headers(list(frame))[:1], *filter(None, periods)]]
-    return (~is_parent).groupby(keys, dropna=False).transform("any") if keys else is_parent

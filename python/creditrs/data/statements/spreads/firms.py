@@ -1,7 +1,7 @@
 """Making one table of all firms' spreads."""
 
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, decimal
 from creditrs.data.statements.spreads.forecasts import forecasts_in
 from creditrs.data.statements.spreads.owners import by_owner, is_statement_name
 from creditrs.data.statements.spreads.sections import line_of
-from creditrs.data.statements.spreads.selection import statements_among
+from creditrs.data.statements.spreads.selection import agree, statements_among
 from creditrs.data.statements.spreads.sheets import Sheet
 from creditrs.errors import InputError
 from creditrs.reading.cells import type_column
@@ -157,12 +157,33 @@ def _notes_on(firm: str, chosen: list[Sheet], left_out: list[Sheet]) -> list[str
             f"The balance sheets of {firm}, up to {max(balances):%Y-%m-%d}, share no period with "
             f"its income statements, up to {max(flows):%Y-%m-%d}. Head their columns alike."
         )
-    read = {_place(sheet) for sheet in chosen}
-    if names := list(dict.fromkeys(map(_place, left_out))):
-        places = ["part of " * (name in read) + repr(name) for name in names[:_LISTED]]
-        listed = ", ".join(places) + ", ..." * (len(names) > _LISTED)
+    others = [sheet for sheet in left_out if _differs(sheet, chosen)]
+    if repeats := [sheet for sheet in left_out if sheet not in others]:
+        listed = _places(repeats, chosen)
         notes.append(f"Spreads that repeat the statements of {firm} are left out: in {listed}.")
+    if others:
+        notes.append(
+            f"Spreads that differ from the statements of {firm} are left out: in "
+            f"{_places(others, chosen)}. If one is another firm's, give it a file of its own."
+        )
     return notes
+
+
+def _differs(sheet: Sheet, chosen: list[Sheet]) -> bool:
+    """Tell a spread that has a total for periods of the statements, and never the same figure."""
+    pairs = [
+        (each, line)
+        for each, line in product(chosen, TOTALS)
+        if each.is_interim == sheet.is_interim
+        and each.figures_of(line).keys() & sheet.figures_of(line).keys()
+    ]
+    return bool(pairs) and not any(agree(sheet, each, line) for each, line in pairs)
+
+
+def _places(left_out: list[Sheet], chosen: list[Sheet]) -> str:
+    read, names = {*map(_place, chosen)}, list(dict.fromkeys(map(_place, left_out)))
+    places = ["part of " * (name in read) + repr(name) for name in names[:_LISTED]]
+    return ", ".join(places) + ", ..." * (len(names) > _LISTED)
 
 
 def _place(sheet: Sheet) -> str | None:

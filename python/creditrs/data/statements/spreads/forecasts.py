@@ -68,4 +68,9 @@ def _n_before_set_growth(revenue: np.ndarray) -> int:
     # A round figure may grow by a round rate by chance.
     is_set &= np.array([float(f"{x:.{_ROUND_DIGITS}g}") != x for x in revenue[:-1]], bool)
     free = np.flatnonzero(~is_set & np.isfinite(growth))
-    return int(free[-1]) + 2 if len(free) and is_set[free[-1] + 1 :][:1].any() else len(revenue)
+    if not len(free) or not is_set[free[-1] + 1 :][:1].any():
+        return len(revenue)
+    n_free = int(free[-1]) + 2
+    # So may any figure in one period, unless that gives it decimals which the others lack.
+    has_decimals = revenue[n_free] % 1 > 0 and not np.nansum(revenue[:n_free] % 1)
+    return n_free if has_decimals or is_set[n_free - 1 :].sum() > 1 else len(revenue)

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import combinations, product
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,7 @@ import pandas as pd
 from creditrs.data.statements.pairing import firms_within, shared_start
 from creditrs.data.statements.spreads.figures import TOTALS
 from creditrs.data.statements.spreads.sections import line_of
-from creditrs.data.statements.spreads.selection import agree
+from creditrs.data.statements.spreads.selection import agree, is_of_parent
 from creditrs.data.statements.spreads.sheets import Sheet
 from creditrs.patterns import Pattern
 
@@ -24,7 +25,7 @@ _STATEMENT_WORD = (
     r"|data|inputs?|key stats|summary|ratios|historicals?|actuals|model|bbg|adj|highlights"
     r"|stand.?alone|history|yearly|results?|quote|json|export|fundamentals?|comprehensive"
     r"|main|reports?|particulars|accounts?|analysis|dashboard|3(?=\W?stat)"
-    r"|projections?|projected|forecasts?|common.?size|horizontal|vertical|trend|scraped|api|clean(?:ed)?"
+    r"|projections?|projected|forecasts?|common.?size|horizontal|vertical|dcf|trend|scraped|api|clean(?:ed)?"
     r"|^\d\d?[a-z]?(?=[_.)]| -)"
     r"|e?resultados?|estados?(?: de)?|bilan[zç]?o?|guv|dre|资产负债表|利润表|现金流量表)"
 )
@@ -45,6 +46,11 @@ def by_owner(sheets: list[Sheet]) -> dict[str, list[Sheet]]:
     by_firm: dict[str, list[Sheet]] = {}
     for firm, sheet in zip(_firms(sheets), sheets, strict=True):
         by_firm.setdefault(firm, []).append(sheet)
+    by_firm = {
+        name: part
+        for firm, own in by_firm.items()
+        for name, part in _parted(firm, own, by_firm).items()
+    }
     by_firm = _with_statements_paired(_with_views_joined(by_firm))
     return _with_strays_joined(_with_reports_joined(by_firm))
 
@@ -77,12 +83,36 @@ class _Owned:
         )
         return (is_slight and is_only_host) or self._repeats(host)
 
+    def is_stranger_to(self, other: Self) -> bool:
+        """Tell a copy of another's form whose totals differ in all of the same periods."""
+        is_copy = 2 * len(self.labels & other.labels) > len(self.labels | other.labels)
+        pairs = list(product(self.sheets, other.sheets))
+        is_near = any(agree(*pair, line) for pair in pairs for line in TOTALS)
+        return is_copy and len(self.periods & other.periods) > 1 and not is_near
+
     def _repeats(self, host: Self) -> bool:
         shared = [line for line in TOTALS if _has(self.sheets, line) and _has(host.sheets, line)]
         if not (self.has_assets or self.has_revenue):
             shared = [line for line in _OTHER_TOTALS if _has(self.sheets, line)][:1]
         pairs = list(product(self.sheets, host.sheets))
         return bool(shared) and all(any(agree(*pair, line) for pair in pairs) for line in shared)
+
+
+def _parted(firm: str, sheets: list[Sheet], taken: Collection[str]) -> dict[str, list[Sheet]]:
+    """Part the spreads that were given one name, if some are of other firms after all.
+
+    A firm may be called ``CF`` or ``Delta Financial``, and firms' sheets ``Sheet1`` and ``Sheet2``.
+    """
+    places: dict[str, list[Sheet]] = {}
+    for sheet in sheets:
+        places.setdefault(sheet.name or (sheet.file.stem if sheet.file else ""), []).append(sheet)
+    if len(places) == 1 or any(sheet.firm or is_of_parent(sheet) for sheet in sheets):
+        return {firm: sheets}
+    parts = _with_statements_paired(places)
+    whole = [_Owned(own) for own in parts.values() if all(_has(own, line) for line in TOTALS)]
+    is_free = not any(name in taken for name in parts if name != firm)
+    are_several = any(one.is_stranger_to(other) for one, other in combinations(whole, 2))
+    return parts if is_free and are_several else {firm: sheets}
 
 
 def _with_views_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
@@ -116,6 +146,9 @@ def _with_reports_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Shee
         hosts = (owners[each] for each in balances if each in owners)
         names[firm] = next((names[host] for host in hosts if periods[host] != periods[firm]), firm)
         owners = dict.fromkeys(balances, firm) | owners
+    for firm, host in ((firm, host) for firm, host in names.items() if firm != host):
+        note = f"{firm!r} was taken for a report of {host!r}, since they share a balance sheet."
+        by_firm = _with_note(by_firm, host, note)
     return _renamed(by_firm, names)
 
 
@@ -140,7 +173,15 @@ def _with_strays_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet
     if len(holders[0]) != 1 or any(len(firms) > 1 for firms in holders):
         return by_firm
     names = list(dict.fromkeys(firm for firms in holders for firm in firms))
-    return {shared_start(names) or names[0]: [sheet for own in by_firm.values() for sheet in own]}
+    firm = shared_start(names)
+    if not firm and len({by_firm[name][0].file for name in names}) > 1:
+        listed = " and ".join(map(repr, names))
+        by_firm = _with_note(by_firm, names[0], f"{listed} were taken for one firm's statements.")
+    return {firm or names[0]: [sheet for own in by_firm.values() for sheet in own]}
+
+
+def _with_note(by_firm: dict[str, list[Sheet]], firm: str, note: str) -> dict[str, list[Sheet]]:
+    return by_firm | {firm: [replace(each, notes=[*each.notes, note]) for each in by_firm[firm]]}
 
 
 def _firms(sheets: list[Sheet]) -> list[str]:

@@ -76,13 +76,16 @@ def statements_among(sheets: list[Sheet]) -> tuple[list[Sheet], list[Sheet]]:
     return read, [sheet for sheet in sheets if sheet not in chosen]
 
 
+def is_of_parent(sheet: Sheet) -> bool:
+    """Tell a spread that is named as the parent company's own, without its group."""
+    return bool(
+        _OF_PARENT.search(f"{sheet.name or (sheet.file and sheet.file.stem)} {sheet.title}")
+    )
+
+
 def _of_the_parent_alone(sheets: list[Sheet]) -> list[Sheet]:
     """Find the spreads of the parent company, if the group's balance sheet is there too."""
-    own = [
-        sheet
-        for sheet in sheets
-        if _OF_PARENT.search(f"{sheet.name or (sheet.file and sheet.file.stem)} {sheet.title}")
-    ]
+    own = list(filter(is_of_parent, sheets))
     is_of_group = any(sheet.figures_of("total_assets") for sheet in sheets if sheet not in own)
     return own if is_of_group else []
 

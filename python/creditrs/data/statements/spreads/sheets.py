@@ -64,7 +64,7 @@ _STATEMENT_OF_FILING = Pattern(
     re.IGNORECASE,
 )
 _PLAN = Pattern(
-    r"\b(dcf|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b", re.I
+    r"(?i)\b(dcf|lbo|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b"
 )
 # A valuation's own statements hold the reported years too.
 _OF_A_VALUATION = Pattern(r"(?i)^(dcf|valuation)\W+(financials|statements|historicals?)$")
