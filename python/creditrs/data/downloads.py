@@ -1,10 +1,9 @@
 """The tables of one download: whose statements they are, and which of them repeat others."""
 
 import re
-from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from creditrs.data.roles import firm_headers
 from creditrs.data.side_by_side import is_key, period_column
 from creditrs.data.stacking import listed
 from creditrs.data.statements.files import yearly_lines
-from creditrs.data.statements.pairing import firms_within
+from creditrs.data.statements.pairing import firms_within, shared_start
 from creditrs.data.statements.recognition import lines_in
 from creditrs.data.statements.spreads.owners import without_statement
 from creditrs.errors import InputError
@@ -161,21 +160,30 @@ def _with_only_firm(tables: list[Table], bare: list[Table]) -> list[Table]:
 
 
 def _names_of(tables: list[Table], date: str | None) -> list[str]:
-    """Name each table's firm. There are several if two have one statement of one period."""
-    given: Counter[tuple[str, object]] = Counter()
-    for table in tables:
-        periods = table.frame[period_column(table.frame, date)].dropna().unique()
-        given.update(product(lines_in(table) & {"total_assets", "revenue"}, periods))
+    """Name each table's firm. There are several if two have one statement of the same time."""
     names, files = [*map(_name_of, tables)], {_file_and_sheet(table)[0] for table in tables}
     is_one_name = len(set(names)) == 1 and all(names)
-    if max(given.values(), default=0) <= 1:
-        only = names[0] if is_one_name else files.pop() if len(files) == 1 else "1"
-        return [only] * len(tables)
+    if not any(_overlap(tables, line, date) for line in ("total_assets", "revenue")):
+        shared = names[0] if is_one_name else shared_start(names)
+        return [(files.pop() if len(files) == 1 and not is_one_name else shared) or "1"] * len(
+            tables
+        )
     kinds = [" ".join(sorted(lines_in(table) & _TOTALS)) for table in tables]
     firms = (
         firms_within(dict(zip(names, kinds, strict=True))) if len({*names}) == len(names) else {}
     )
     return [firms.get(name, name) for name in names] if all(names) and not is_one_name else []
+
+
+def _overlap(tables: list[Table], line: str, date: str | None) -> bool:
+    """Tell whether, of the tables that have a line, one starts before another has ended."""
+    frames = (table.frame for table in tables if line in lines_in(table))
+    periods = [frame[period_column(frame, date)].dropna() for frame in frames]
+    with suppress(InputError):
+        periods = [parse_dates(each) for each in periods]
+        spans = sorted((each.min(), each.max()) for each in periods if len(each))
+        return any(start <= end for (_, end), (start, _) in pairwise(spans))
+    return any({*one} & {*other} for one, other in combinations(periods, 2))
 
 
 def _file_and_sheet(table: Table) -> tuple[str, str]:

@@ -27,6 +27,9 @@ def period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     """Find the column that says which period a row is of. A table of codes has none."""
     others = frame.drop(columns=[*filter(None, _link_dates(frame))])
     named = first_of(others.columns, [*vendors.PERIOD_ENDS, *filter(None, [date])])
+    year = first_of(others.columns, vendors.YEARS)
+    if not named and year and others[year].dtype.kind == "M":  # It gives the year's last day.
+        named = year
     found = named or vendors.usual_date(others)
     # In a list of firms, a lone date of another name is that of founding or listing.
     usual = [*vendors.PUBLIC_DATES, "date", "period", "quarter", *vendors.YEARS]

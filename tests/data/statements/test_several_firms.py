@@ -292,3 +292,19 @@ def test_a_statement_that_only_lacks_its_date_stays():
 def test_a_list_of_firms_is_not_dated_by_any_years_in_it():
     rows = table(SIZES)[2:4].rename(columns={"Year": "Vintage"})
     assert "year" not in derive_ratios(rows)
+
+
+def test_files_of_firms_whose_years_end_in_different_months(tmp_path):
+    for (firm, day), (kind, lines) in product(
+        zip(FIRMS, ["06-30", "09-30"], strict=True), {"balance": BALANCES, "income": FLOWS}.items()
+    ):
+        rows = [[f"{y}-{day}", "0000-00-00", *statement(firm, y, lines)] for y in YEARS]
+        write_csv(tmp_path / f"{firm}_{kind}.csv", [["period_end", "filing_date", *lines], *rows])
+    assert_right(derive_ratios(tmp_path))
+
+
+def test_a_periods_first_day_says_what_its_flows_cover(read):
+    ends = ["2022-03-31", "2022-06-30", "2022-09-30", "2022-12-31"]
+    rows = [["2022-01-01", end, 900, 500, 100 * n] for n, end in enumerate(ends, 1)]
+    head = ["startDate", "endDate", "Total assets", "Total liabilities", "Revenue"]
+    assert read([head, *rows])["revenue"].iloc[-1] == 400

@@ -657,6 +657,7 @@ def test_a_year_and_its_part_date_the_rows():
     balance = parts.assign(firm="A", total_assets=900, total_liabilities=500)
     ratios = derive_ratios(balance, parts.assign(firm="A", revenue=[100, 210, 320, 450]))
     assert ratios.set_index("period_end")["revenue"]["2022-12-31"] == 450
+    assert len(ratios) == 4
 
 
 def test_months_that_excel_took_for_days_with_one_put_right(read):
@@ -737,3 +738,26 @@ def test_one_years_growth_may_be_round_by_chance(read):
 def test_a_spread_with_other_figures_is_not_said_to_repeat(read):
     other = [[label, 2 * a, 2 * b] for label, a, b in INCOME]
     assert says(read(Acme=[YEARS, *LINES], Bolt=[YEARS, *other]), "Spreads that differ from")
+
+
+def test_years_typed_into_cells_for_dates(read):
+    assert_right(read([["", "1905-07-14", "1905-07-15"], *LINES]))
+
+
+def test_a_column_whose_period_was_forgotten_is_named(read):
+    assert says(
+        read([[*YEARS, ""], *([*row, row[2]] for row in LINES)]), "since no period heads it"
+    )
+
+
+def test_cash_flows_and_a_market_value_for_the_latest_year_alone(read):
+    latest = [["Operating cash flow", 800], ["Capex", 300], ["Market value", 9000]]
+    ratios = read(
+        [["", 2023, 2022, 2021], *([x, c, b, a] for x, a, b, c in longer(LINES)), *latest]
+    )
+    assert ratios[["operating_cash_flow", "market_value"]].iloc[-1].tolist() == [800, 9000]
+
+
+def test_a_small_firm_in_millions_is_no_view_in_shares(read):
+    rows = [[label, round(a / 20000, 3), round(b / 20000, 3)] for label, a, b in LINES]
+    assert len(read([["Firm", "Acme"], ["Unit", "millions"], YEARS, *rows])) == 2

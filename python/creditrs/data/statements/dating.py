@@ -7,9 +7,10 @@ import pandas as pd
 
 from creditrs.data import vendors
 from creditrs.data.excluded import Exclusions
+from creditrs.data.panel import DAYS_A_MONTH
 from creditrs.data.statements.flows import FLOW_MONTHS
 from creditrs.data.statements.recognition import lines_in
-from creditrs.data.statements.rows import PERIOD_ENDS
+from creditrs.data.statements.rows import FILING_DATES, PERIOD_ENDS, dating_column
 from creditrs.data.statements.spreads.periods import (
     EVENTS,
     FORECAST,
@@ -41,6 +42,7 @@ _LAST_QUARTERS = {
     "H2": "4",
     "FY": "4",
 }
+_STARTS = ("start date", "period start", "period start date", "period begin date")
 _FEWEST_LINES = 2
 # A column of periods is among so many first or last ones, and has so many values at most.
 _OUTER_COLUMNS, _MOST_PERIODS = 8, 500
@@ -76,8 +78,10 @@ def without_undated_rows(table: Table) -> Table:
     A row that names its firm, or has amounts like the others', only lacks a date and stays.
     """
     frame = table.frame
-    column = first_of(frame.columns, PERIOD_ENDS) or vendors.usual_date(frame)
-    if column is None or not (frame[column].hasnans or frame[column].dtype.kind == "O"):
+    if len(lines_in(table)) < _FEWEST_LINES or _year_and_part(frame):
+        return table
+    column = dating_column(frame)
+    if column is None or first_of([column], FILING_DATES):
         return table
     periods, firm = frame[column], vendors.firm_column(frame.columns)
     is_undated = periods.isna() & (frame[firm].isna() if firm else True)
@@ -86,15 +90,28 @@ def without_undated_rows(table: Table) -> Table:
             frame.select_dtypes("number").drop(columns=column, errors="ignore").abs().max(axis=1)
         )
         is_undated &= ~(sizes > _RATE_SIZE * sizes[~is_undated].median())
-    if periods.dtype.kind == "O":
+    if periods.dtype.kind == "O" and _has_periods(periods):
         is_undated |= periods.isin(
             [x for x in periods.dropna().unique() if not _DIGIT.search(str(x))]
         )
-    if not 0 < is_undated.mean() <= _MOSTLY or len(lines_in(table)) < _FEWEST_LINES:
+    if not 0 < is_undated.mean() <= _MOSTLY:
         return table
     reasons = Exclusions(len(frame))
     reasons.add(is_undated.to_numpy(), "is of no period")
     return reasons.taken_from(table)
+
+
+def with_months_since_start(table: Table) -> Table:
+    """State the months that each row covers, where it has its period's first day too."""
+    frame = table.frame
+    start, end = first_of(frame.columns, _STARTS), first_of(frame.columns, PERIOD_ENDS)
+    if not (start and end) or FLOW_MONTHS in frame or "revenue" not in lines_in(table):
+        return table
+    if frame[start].dtype.kind != "M" or frame[end].dtype.kind != "M":
+        return table
+    months = ((frame[end] - frame[start]).dt.days / DAYS_A_MONTH).round()
+    are_periods = months.isin([3, 6, 9, 12]).mean() > _MOSTLY
+    return table.with_column(FLOW_MONTHS, months) if are_periods else table
 
 
 def with_quarters_dated(table: Table) -> Table:

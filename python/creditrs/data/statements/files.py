@@ -15,6 +15,7 @@ from creditrs.data.statements import sec, spreads
 from creditrs.data.statements.column_blocks import blocks_stacked, may_have_blocks
 from creditrs.data.statements.dating import (
     dated_by_names,
+    with_months_since_start,
     with_quarters_dated,
     with_rows_dated,
     without_undated_rows,
@@ -76,6 +77,7 @@ def open_files(files: Sequence[Any], options: ReadOptions) -> list[Table]:
                     tables, found_sheets = tables + own, []
         sheets += found_sheets
     tables = [main_versions(each) if holds_statements(each) else each for each in tables]
+    tables = [with_months_since_start(each) for each in tables]
     tables = dated_by_names([without_undated_rows(with_rows_dated(each)) for each in tables])
     facts = [sec.read_company_facts(documents)] if documents else []
     return facts + ([spreads.stack(sheets, options)] if sheets else []) + tables

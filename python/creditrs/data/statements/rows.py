@@ -33,6 +33,7 @@ _MOST_SUPERSEDED, _FIRST_ROWS = 0.4, 200
 MOST_CLASHES = 0.05
 # A worse kind of code is taken if it leaves under this share as many rows that clash.
 _FAR_FEWER = 0.1
+_NO_DATE = "0000-00-00"  # As MySQL writes it.
 _REPORTING_MONTHS = (3, 6, 12)
 
 
@@ -66,7 +67,7 @@ def infer_roles(table: Table, section: Statements) -> Statements:
     frame = table.frame
     firm = first_of(frame.columns, [table.firm or ""]) if table.firm else None
     period = section.period_end or (
-        _period_column(frame, table.date) if table.date else _dating_column(frame)
+        _period_column(frame, table.date) if table.date else dating_column(frame)
     )
     filed = first_of(frame.columns, FILING_DATES)
     filed = None if filed == period and first_of([str(filed)], PERIOD_ENDS) else filed
@@ -85,6 +86,8 @@ def placed_rows(table: Table, section: Statements) -> StatementRows:
     """Parse the rows' dates, and leave out the second versions that vendors export."""
     frame = table.frame.copy(deep=False)
     firm, period, filing = section.firm_code, section.period_end, section.filed
+    if filing is not None and frame[filing].dtype.kind == "O":
+        frame[filing] = frame[filing].mask(frame[filing] == _NO_DATE)
     for column in (period, filing):
         if column is not None and not are_numbered(frame[column]):
             frame[column] = parse_dates(frame[column])
@@ -165,7 +168,7 @@ def _period_column(frame: pd.DataFrame, date: str | None) -> str | None:
     return found or first_of(frame.columns, ["dates", *FILING_DATES])
 
 
-def _dating_column(frame: pd.DataFrame) -> str | None:
+def dating_column(frame: pd.DataFrame) -> str | None:
     """Find the period's end among the columns that hold dates. A "period" may be just a label."""
     first = column = _period_column(frame, None)
     while column is not None:

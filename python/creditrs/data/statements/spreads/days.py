@@ -26,6 +26,8 @@ _FULL_DATE = Pattern(r"\d+[-/.]\w+[-/.]\d+|[a-z]{3,}\.? \d\d?[,/] ?\d{4}")
 _DRIFT = pd.Timedelta(days=7)
 # Days of one month stand for years only if they reach this one.
 _FIRST_SHORT_YEAR = 10
+_LONGEST_GAP = 5  # Years.
+_DAY_ZERO, _YEARS = pd.Timestamp(1899, 12, 30), (1950, 2060)
 
 
 def year_of(period: str) -> int:
@@ -47,12 +49,17 @@ def last_days(periods: dict[int, str], name: str, day_first: bool | None) -> pd.
     texts = pd.Series(periods, name=f"periods of {name}", dtype=object)
     texts = texts.str.replace(_NO_SUCH_DAY.pattern, "30", regex=True)
     ends = parse_dates(texts, day_first).dropna()
+    # It takes a year in a cell for dates for the number of a day, which is in 1905.
+    serials = (ends - _DAY_ZERO).dt.days
+    if len(ends) and serials.between(*_YEARS).all():
+        return parse_dates(serials.astype(str))
     # It takes Mar-21 and Mar-22 for two days of this March.
     # One of them may have been put right by hand, with its day left standing.
     mistyped = {end for end in ends if end.year != 2000 + end.day}
     is_one_month = ends.dt.month.nunique() == 1 and len({end.year for end in mistyped}) == 1
     is_one_month &= len(mistyped) > 1 or ends.dt.year.nunique() == 1 < ends.nunique()
-    if is_one_month and ends.max().day >= _FIRST_SHORT_YEAR:
+    days = ends.dt.day.drop_duplicates().sort_values()
+    if is_one_month and days.max() >= _FIRST_SHORT_YEAR and days.diff().max() <= _LONGEST_GAP:
         years = [end.replace(year=2000 + end.day, day=1) for end in ends]
         ends = pd.Series(years, ends.index, ends.dtype)
     # It takes Mar 2022 for the first of that month. The first of January may stand for a year.

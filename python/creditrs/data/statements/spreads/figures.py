@@ -31,7 +31,6 @@ TOTALS = ("total_assets", "revenue")
 # A rate is under this size, and has more decimals than this.
 _LARGEST_RATE, _RATE_DECIMALS, _PER_CENT = 2, 1, 100
 _SHARE_DECIMALS, _FEW_REPEATS, _MANY_PERIODS = 6, 2, 3
-_OF_THE_MARKET = {"share_price", "market_value"}
 _NAMES_A_RATE, _LARGEST_GROWTH = Pattern(r"(?i)growth|per.share"), 100
 _CHECK = Pattern(r"Checks?\b(?! (in|on|to|account|payable|receivable))")
 _HEADS_SHARES = Pattern(
@@ -101,7 +100,9 @@ def _of_today(labels: list[str], figures: np.ndarray) -> list[int]:
         return found
     for is_lone, group in groupby(range(len(labels)), lambda at: not is_given[at, 1:].any()):
         rows = [at for at in group if is_lone and is_given[at, 0]]
-        if len(rows) > _FEW_REPEATS and {line_of(labels[at]) for at in rows} & _OF_THE_MARKET:
+        lines = {line for at in rows if (line := line_of(labels[at]))}
+        # Otherwise they may be figures that were typed for the latest year alone.
+        if {"share_price", "market_value"} <= lines and "operating_cash_flow" not in lines:
             found += rows
     return found
 
@@ -166,8 +167,11 @@ def amounts_in(cells: pd.DataFrame, labels: Iterable[str]) -> dict[str, np.ndarr
     return {label: row for label, row in rows if not np.isnan(row).all()}
 
 
-def is_common_size(amounts: dict[str, np.ndarray]) -> bool:
-    """Tell a statement in shares of its total, or as an index on its first year."""
+def is_common_size(amounts: dict[str, np.ndarray], has_unit: bool) -> bool:
+    """Tell a statement in shares of its total, or as an index on its first year.
+
+    Figures that are all small may be a small firm's in millions, if the sheet states a unit.
+    """
     figures = np.array(list(amounts.values())).round(_SHARE_DECIMALS)
     if not (figures % 1 > 0).any():
         return False
@@ -178,4 +182,5 @@ def is_common_size(amounts: dict[str, np.ndarray]) -> bool:
     if not (np.abs(figures - figures.round(2)) > 0).any():
         return is_whole and figures.shape[1] >= _MANY_PERIODS
     is_index = (figures == _PER_CENT).all(axis=0).any()
-    return bool(is_whole or (len(figures) > 2 and (is_index or np.nanmax(np.abs(figures)) <= 1)))
+    are_small = not has_unit and np.nanmax(np.abs(figures)) <= 1
+    return bool(is_whole or (len(figures) > 2 and (is_index or are_small)))

@@ -34,6 +34,7 @@ _ENDS_IN_STATEMENT = Pattern(rf"(?:^|[\W_]+){_STATEMENT}$", re.IGNORECASE)
 _STARTS_WITH_STATEMENT = Pattern(rf"^{_STATEMENT}[\W_]", re.IGNORECASE)
 _MAIN_LINES = (*TOTALS, "operating_cash_flow")
 _OTHER_TOTALS = ("net_income", "operating_cash_flow")
+_COMPARES = Pattern(r"(?i)%|trend|common.?siz|compar|growth|vertical|horizontal|index|\bratio")
 _LONGEST_NAME = 100
 # Two firms do not have the same total assets of this size, and the same liabilities too.
 _LEAST_TELLING = 1000
@@ -109,10 +110,19 @@ def _parted(firm: str, sheets: list[Sheet], taken: Collection[str]) -> dict[str,
     if len(places) == 1 or any(sheet.firm or is_of_parent(sheet) for sheet in sheets):
         return {firm: sheets}
     parts = _with_statements_paired(places)
-    whole = [_Owned(own) for own in parts.values() if all(_has(own, line) for line in TOTALS)]
+    whole = [
+        _Owned(own)
+        for name, own in parts.items()
+        if all(_has(own, line) for line in TOTALS) and not _is_comparison(name, own)
+    ]
     is_free = not any(name in taken for name in parts if name != firm)
     are_several = any(one.is_stranger_to(other) for one, other in combinations(whole, 2))
     return parts if is_free and are_several else {firm: sheets}
+
+
+def _is_comparison(name: str, sheets: list[Sheet]) -> bool:
+    """Tell a sheet that gives the lines as rates of growth, or as an index."""
+    return any(map(_COMPARES.search, [name, *(sheet.title for sheet in sheets)]))
 
 
 def _with_views_joined(by_firm: dict[str, list[Sheet]]) -> dict[str, list[Sheet]]:
@@ -269,7 +279,7 @@ def _holds_several_firms(parts: list[Sheet]) -> bool:
 def _without_year(name: str, parts: list[Sheet]) -> str:
     """Make ``Acme`` of ``Acme FY2023``, if that is the last year of its spreads."""
     year = max(part.cells.index.max().year for part in parts)
-    return re.sub(rf"(?i)(^|[\W_]+)(fy ?)?{year}(?![^\W_])", "", name).lstrip(" _-")
+    return re.sub(rf"(?i)(^|[\W_]+)(fy ?)?{year}(-\d\d-\d\d)?(?![^\W_])", "", name).lstrip(" _-")
 
 
 def without_statement(name: str) -> str:

@@ -29,7 +29,13 @@ from creditrs.data.statements.spreads.blocks import (
     n_lines,
 )
 from creditrs.data.statements.spreads.captions import read_captions
-from creditrs.data.statements.spreads.figures import TOTALS, amounts_in, is_common_size, turned
+from creditrs.data.statements.spreads.figures import (
+    TOTALS,
+    amounts_in,
+    is_common_size,
+    to_numbers,
+    turned,
+)
 from creditrs.data.statements.spreads.grouping import by_firm, with_column_a_firm
 from creditrs.data.statements.spreads.headings import (
     FigureColumns,
@@ -55,6 +61,7 @@ _LONGEST_TICKER = 5
 # Labels stand in one of the first columns. A cover sheet and a spread have so many rows at most.
 _LABEL_COLUMNS, _LONGEST_COVER, _LONGEST_SPREAD = 8, 60, 500
 _MANY_SHEETS = 5  # A workbook with so many may have its statements on any.
+_ALIKE = 2  # A total seldom changes by this factor in a year.
 _LEAST_YEAR = np.timedelta64(300, "D")
 _MOST_CELLS = 50_000  # A model's sheet of share prices is longer than any spread.
 # EDGAR's workbook of a filing has a sheet for each note too. The titles tell its statements.
@@ -241,6 +248,7 @@ def _read_book(
     grids = _without_notes(grids, bool(registrant))
     tables = {name: tables_on(grid) for name, grid in grids.items()}
     plans = [name for name in grids if _PLAN.search(name) and not _OF_A_VALUATION.search(name)]
+    plans = [name for name in plans if not any(row[:2] == ["Firm", name] for row in grids[name])]
     others = [name for name in grids if name not in plans]
     turns = [(name, False) for name in others + plans] + [(name, True) for name in others]
     sheets: list[Sheet] = []
@@ -358,9 +366,24 @@ def _read_tables(
         for block in (aligned(block, where) for block in blocks if block.body):
             footer = list(filter(_OF_ALL_FIGURES.search, block.footer))
             captions |= read_captions(block.above, [block.header, *block.below, footer])
+            remarks = _notes_on_unheaded(block, where)
             for columns in read_columns(block, where, options.day_first):
-                sheets += _read_block(block, columns, captions, file, name)
+                noted = replace(columns, notes=columns.notes + remarks)
+                sheets += _read_block(block, noted, captions, file, name)
     return sheets
+
+
+def _notes_on_unheaded(block: Block, name: str) -> list[str]:
+    """Say if a column next to the periods has amounts like theirs, and no heading at all."""
+    dated = [j for j, cell in enumerate(block.header) if j > block.labels and period_of(cell)]
+    totals = [row for row in block.body if line_of(row[block.labels]) in TOTALS]
+    near = range(block.labels + 1, min(max(dated, default=0) + 2, len(block.header)))
+    for j in near if dated and totals else ():
+        if not any(row[j] for row in (*block.above[-1:], block.header, *block.below)):
+            figure, other = np.abs(to_numbers([totals[0][j] or None, totals[0][dated[-1]] or None]))
+            if other / _ALIKE < figure < other * _ALIKE:
+                return [f"A column of {name!r} is left out, since no period heads it."]
+    return []
 
 
 def _read_block(
@@ -390,5 +413,7 @@ def _read_block(
         title, firm = next(iter(titles), ""), firm or columns.firm or captions.get("Firm")
         notes, planned = columns.notes, columns.forecast_years
         sheet = Sheet(file, name, title, firm, cells, notes, wholes, lines, doubtful, planned)
-        if len(cells) and not is_common_size(sheet.amounts):
+        # A view in shares may keep the title of the statement, but it names no firm as a form does.
+        has_unit = AMOUNTS_IN in captions and "Firm" in captions
+        if len(cells) and not is_common_size(sheet.amounts, has_unit):
             yield sheet
