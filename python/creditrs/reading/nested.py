@@ -37,6 +37,7 @@ _NAMES_A_DAY = Pattern(
 )
 # Seconds or milliseconds since 1970, from about 1990 to 2039.
 _TIMESTAMP = Pattern(r"([6-9]\d{8}|1\d{9}|2[01]\d{8})(000)?")
+_STANDARD_TAG = Pattern(r"(?:us-gaap[_:])?((?:[A-Z][a-z]+){2,}|Assets|Liabilities|Revenues)")
 _HALF_A_DAY = 12 * 60 * 60
 
 
@@ -109,9 +110,15 @@ def _plain_list(node: list[Any]) -> Any:
     name = next((key for key in _NAMES if key in node[0]), None)
     allowed = {"value", *_NAMES, *_DESCRIPTIONS}
     if name and all({name, "value"} <= each.keys() <= allowed for each in node):
-        names = kept_apart(str(each[name]) for each in node)
+        names = kept_apart(_tag_of(each) or str(each[name]) for each in node)
         return dict(zip(names, (each["value"] for each in node), strict=True))
     return node
+
+
+def _tag_of(figure: Record) -> str | None:
+    """Give a figure's standard tag. Unlike a filer's label, it stays the same over the years."""
+    found = _STANDARD_TAG.fullmatch(str(figure.get("concept")))
+    return found[1] if found else None
 
 
 def _as_day(value: Any) -> Any:

@@ -206,3 +206,18 @@ def test_a_column_of_formulas_that_all_give_zero_keeps_its_zeros(tmp_path):
     flags = pd.DataFrame({"firm": ["A", "B"], "default": ["=IF(1>2,1,0)"] * 2})
     flags.to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
     assert read_table(tmp_path / "a.xlsx")["default"].tolist() == [0, 0]
+
+
+def test_a_standard_tag_names_a_figure_whose_label_changes(read):
+    tags = {"Assets": 0, "Liabilities": 1, "Revenues": 2, "NetIncomeLoss": 3}
+    filings = [
+        {
+            "endDate": day,
+            "report": [
+                {"concept": f"us-gaap_{tag}", "label": f"Line {day[3]}", "value": figures[at]}
+                for tag, at in tags.items()
+            ],
+        }
+        for day, figures in zip(DAYS, RIGHT, strict=True)
+    ]
+    assert_right(read(Acme_json=filings))

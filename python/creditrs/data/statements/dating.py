@@ -89,7 +89,9 @@ def without_undated_rows(table: Table) -> Table:
         sizes = (
             frame.select_dtypes("number").drop(columns=column, errors="ignore").abs().max(axis=1)
         )
-        is_undated &= ~(sizes > _RATE_SIZE * sizes[~is_undated].median())
+        # One such row after a firm's years is its trailing year, or their average.
+        is_last = is_undated.sum() == 1 and is_undated.iloc[-1] and firm is None
+        is_undated &= is_last or ~(sizes > _RATE_SIZE * sizes[~is_undated].median())
     if periods.dtype.kind == "O" and _has_periods(periods):
         is_undated |= periods.isin(
             [x for x in periods.dropna().unique() if not _DIGIT.search(str(x))]
