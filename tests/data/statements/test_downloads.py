@@ -212,7 +212,7 @@ def test_a_standard_tag_names_a_figure_whose_label_changes(read):
     tags = {"Assets": 0, "Liabilities": 1, "Revenues": 2, "NetIncomeLoss": 3}
     filings = [
         {
-            "endDate": day,
+            "date": day,
             "report": [
                 {"concept": f"us-gaap_{tag}", "label": f"Line {day[3]}", "value": figures[at]}
                 for tag, at in tags.items()

@@ -5,12 +5,12 @@ each header, as in ``ACME - TOTAL ASSETS``.
 """
 
 from collections import Counter
-from itertools import accumulate, permutations
+from itertools import permutations
 
 from creditrs.data import vendors
 from creditrs.data.statements.headers import unrepeated
 from creditrs.data.statements.spreads import line_of
-from creditrs.data.statements.spreads.headings import may_be_firm
+from creditrs.data.statements.spreads.headings import filled_to_the_right, may_be_firm
 from creditrs.data.statements.spreads.periods import period_of
 from creditrs.data.wide import FIRM, PERIOD_END
 from creditrs.reading.grid import Row
@@ -65,7 +65,7 @@ def _are_periods(cells: Row) -> bool:
 def _firms_and_fields(head: list[Row]) -> list[tuple[str, str]]:
     """Give each column its firm and field, from rows under which no firm has a total twice."""
     head = [["" if is_missing(cell) else cell for cell in row] for row in head]
-    filled = [list(accumulate(row, lambda earlier, cell: cell or earlier)) for row in head]
+    filled = list(map(filled_to_the_right, head))
     choices = [list(zip(*rows, strict=True)) for rows in permutations(filled, 2)]
     choices += [[cell.rpartition(_WITHIN_HEADER)[::2] for cell in row] for row in head]
     for columns in choices:

@@ -165,7 +165,7 @@ def _with_years_repeated(header: list[str], beside: TextRows) -> list[str]:
     for row in beside if width > 1 else ():
         names = {tuple(row[j : j + width]) for j in starts}
         if len(names) == 1 and all(map(may_be_firm, names.pop())):
-            return [*header[: starts[0]], *_filled_to_the_right(header[starts[0] :])]
+            return [*header[: starts[0]], *filled_to_the_right(header[starts[0] :])]
     return header
 
 
@@ -175,7 +175,7 @@ def _by_firm(
     """Group the columns by names in or `near` their headings, if each has the same periods."""
     periods = {j: period for j in headings if (period := period_headed(header[j]))}
     own = [_YEAR_WITHIN.sub("", cell.replace("_", " ")).strip(" -_,()") for cell in header]
-    for names in (own, *map(_filled_to_the_right, near)):
+    for names in (own, *map(filled_to_the_right, near)):
         groups: dict[str | None, dict[int, list[str]]] = {}
         for j in periods:
             groups.setdefault(names[j], {})[j] = headings[j]
@@ -188,7 +188,8 @@ def _by_firm(
     return {None: headings}
 
 
-def _filled_to_the_right(row: list[str]) -> list[str]:
+def filled_to_the_right(row: list[str]) -> list[str]:
+    """Repeat each heading over the blanks after it, as a merged cell spans them."""
     return list(accumulate(row[1:], lambda earlier, cell: cell or earlier, initial=row[0]))
 
 

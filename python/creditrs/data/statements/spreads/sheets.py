@@ -275,17 +275,16 @@ def _read_book(
     sheets += _lacking_among_tables({n: grids[n] for n in others if not tables[n]}, sheets, options)
     _refuse_unsaved_results(file, tables, sheets)
     lacking = [line for line in _MAIN_LINES if not any(s.figures_of(line) for s in sheets)]
-    for error in (
-        error for name, error in faults.items() if _lists(grids[name], {*TOTALS} & {*lacking})
-    ):
-        raise error
+    for name, fault in faults.items():
+        if _lists(grids[name], {*TOTALS} & {*lacking}):
+            raise fault
     unread = [name for name in grids if is_workbook and all(s.name != name for s in sheets)]
     notes = [
         f"Sheet {name!r} is left out: no row of it is recognised as periods."
         for name in unread
         if name in others and name not in faults and _lists(grids[name], ["total_assets", *lacking])
     ]
-    notes += [f"Sheet {name!r} is left out. {error}" for name, error in faults.items()]
+    notes += [f"Sheet {name!r} is left out. {fault}" for name, fault in faults.items()]
     if listed := ", ".join(repr(name) for name in unread if name in plans):
         notes.append(f"Sheets of plans are left out: {listed}.")
     return [
