@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from creditrs.patterns import Pattern
 from creditrs.reading.grid import Cells
-from creditrs.reading.numbers import is_number
+from creditrs.reading.numbers import is_missing, is_number, read_numbers
 
 # A sign that a file's encoding lacks is saved as a question mark. So is a typographic minus, but
 # no space follows that.
@@ -21,12 +21,18 @@ _SCALE = Pattern(rf"(?i)[-(]?(?:{MONEY})?\s*-?\d[\d.,]*\s*({'|'.join(_POWERS)})\
 
 
 def as_plain_amounts(cells: Cells, sample: list[str]) -> Cells | None:
-    """Spell a column of such amounts as numbers, if its `sample` shows that it is one."""
-    if not all(map(_SCALE.match, sample)):
-        return _without_currency(cells, sample)
-    for word, power in _POWERS.items():
-        cells = pc.replace_substring_regex(cells, rf"(?i)(\d)\s*(?:{word})\b\.?", rf"\1e{power}")
-    return cells
+    """Spell a column of such amounts as numbers, if that makes a number of every cell."""
+    if all(map(_SCALE.match, sample)):
+        for word, power in _POWERS.items():
+            cells = pc.replace_substring_regex(
+                cells, rf"(?i)(\d)\s*(?:{word})\b\.?", rf"\1e{power}"
+            )
+        texts = [text.strip() for text in pc.unique(cells.drop_null()).to_pylist()]
+        amounts = _without_currency(cells, [x for x in texts if not is_missing(x)])
+        amounts = cells if amounts is None else amounts
+    elif (amounts := _without_currency(cells, sample)) is None:
+        return None
+    return None if read_numbers(amounts, ".")[1].any() else amounts
 
 
 def _without_currency(cells: Cells, sample: list[str]) -> Cells | None:

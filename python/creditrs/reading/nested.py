@@ -163,14 +163,18 @@ def _tables_in_list(node: list[Any], path: tuple[str, ...], beside: Record) -> I
         header = kept_apart(map(_text, node[0]))
         yield path, [dict(zip(header, row, strict=False)) for row in node[1:]]
         return
-    records = []
+    records, nested = [], list[_Found]()
     for each in node:
-        if inner := list(_tables_in(each, path, beside)):
-            yield from inner
-        elif isinstance(each, dict):
+        inner = list(_tables_in(each, path, beside))
+        nested += inner
+        # A record with figures of its own is a row, whatever tables it holds besides.
+        if isinstance(each, dict) and (
+            not inner or any(isinstance(x, float) for x in each.values())
+        ):
             records.append(beside | _flat(each))
     if records:
         yield path, records
+    yield from nested
 
 
 def _records_of(node: Record) -> list[Record]:

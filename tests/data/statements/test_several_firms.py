@@ -6,7 +6,7 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from creditrs import derive_ratios
+from creditrs import derive_ratios, read_table
 from statement_layouts import write_workbook
 
 FIRMS, YEARS = ["Alder", "Birch"], [2021, 2022, 2023]
@@ -308,3 +308,14 @@ def test_a_periods_first_day_says_what_its_flows_cover(read):
     rows = [["2022-01-01", end, 900, 500, 100 * n] for n, end in enumerate(ends, 1)]
     head = ["startDate", "endDate", "Total assets", "Total liabilities", "Revenue"]
     assert read([head, *rows])["revenue"].iloc[-1] == 400
+
+
+@pytest.mark.parametrize("kinds", [["Term loan", "Overdraft"], ["Revenue", "Net income"]])
+def test_a_column_of_amounts_beside_a_kind_makes_no_row_a_figure(kinds):
+    assert_right(derive_ratios(table(SIZES).assign(Account=kinds * 3, Amount=range(700, 706))))
+
+
+def test_bands_of_size_stay_text(tmp_path):
+    bands = ["10 million or more", "5 million+"]
+    path = write_csv(tmp_path / "a.csv", [["band", "roa"], *([band, 0.1] for band in bands)])
+    assert read_table(path)["band"].tolist() == bands

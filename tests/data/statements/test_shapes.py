@@ -551,13 +551,6 @@ def test_the_group_comes_before_the_parent_company(read):
     assert_right(read(Standalone=[YEARS, *halves], Consolidated=[YEARS, *LINES]))
 
 
-def test_years_that_have_not_ended_are_forecasts(read):
-    year = pd.Timestamp.today().year
-    ratios = read([["", *range(year - 2, year + 2)], *([*row, *row[1:]] for row in LINES)])
-    assert_right(ratios, [f"{year - 2}-12-31", f"{year - 1}-12-31"])
-    assert says(ratios, "they have not yet ended")
-
-
 def test_a_trailing_year_after_the_last_whole_one_is_kept(read):
     days = ["Dec-31-2021", "Dec-31-2022", "Sep-30-2023"]
     heads = [f"12 months\n{days[0]}", f"12 months\n{days[1]}", f"LTM\n12 months\n{days[2]}"]

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import pandas as pd
 
+from creditrs.credit.ratios import find_ratio
 from creditrs.data import vendors
 from creditrs.data.roles import firm_headers
 from creditrs.data.statements import sec, spreads
 from creditrs.data.statements.amounts import AMOUNTS_IN
 from creditrs.data.statements.dating import period_column_by_values
 from creditrs.data.statements.headers import stated_currency, stated_unit
+from creditrs.data.statements.recognition import lines_in
 from creditrs.data.statements.rows import PERIOD_ENDS
 from creditrs.data.statements.spreads.blocks import n_lines
 from creditrs.data.statements.spreads.headings import may_be_firm
@@ -26,6 +28,10 @@ _VALUE = Pattern(
     r"|wert|montant|importe|nilai|vl|金额|数值|값|금액)\b"
 )
 _LABELS = ("item", "line item", "metric", "label", "account")
+# Any statement has one of these.
+_TOTALS = {"total_assets", "total_liabilities", "current_assets", "equity", "total_equity",
+           "revenue", "ebit", "ebitda", "pretax_income", "net_income",
+           "operating_cash_flow"}  # fmt: skip
 _TAGS = ("concept", "tag", "xbrl tag", "element")
 _BESIDE_FIGURES = (
     ["currency"],
@@ -51,15 +57,22 @@ def with_column_a_line(table: Table) -> Table:
     tag = first_of(frame.columns, _TAGS)
     tags = sec.tags_in(frame[tag]) if tag else None
     frame, tag = (frame, None) if tags is None else (frame.assign(**{str(tag): tags}), tag)
-    if (label := tag or _label_column(frame)) is None:
+    label = tag or _label_column(frame)
+    if label is None or _has_columns_of_its_own(frame.drop(columns=[label, value])):
         return table
-    table = main_versions(replace(table, frame=frame))
-    frame, keys = _with_keys(table.frame, label, value)
+    if not (
+        tag or _TOTALS & {spreads.line_of(str(each)) for each in frame[label].dropna().unique()}
+    ):
+        return table  # These are kinds of loan or of collateral, say.
+    kept = main_versions(replace(table, frame=frame))
+    frame, keys = _with_keys(kept.frame, label, value)
     if not keys:
         raise InputError(
             f"{table.name or 'The table'} has a row for each figure, but no firm or period. Add "
             "columns 'firm' and 'period_end'."
         )
+    if not tag and frame[label].nunique() > 1 and not frame.duplicated(keys).any():
+        return table
     figures = frame[[*keys, label, value]].dropna(subset=[label, value]).drop_duplicates()
     # A label that comes twice, as a balance and as its change perhaps, gives two columns.
     again = figures.groupby([*keys, label], dropna=False).cumcount()
@@ -70,7 +83,15 @@ def with_column_a_line(table: Table) -> Table:
     stated = {AMOUNTS_IN: stated_unit(value), "currency": stated_currency(value)}
     beside = turned.index.to_frame(index=False).assign(**{k: v for k, v in stated.items() if v})
     turned = pd.concat([beside, lines.reset_index(drop=True)], axis=1)
-    return replace(table, frame=turned.set_axis(turned.index + 1))
+    note = f"Each row was read as one figure, named by {label!r} and given by {value!r}."
+    return replace(kept, frame=turned.set_axis(turned.index + 1), notes=[*kept.notes, note])
+
+
+def _has_columns_of_its_own(others: pd.DataFrame) -> bool:
+    """Tell a table whose other columns are lines or ratios, and so has a row a firm and period."""
+    numbers = others.select_dtypes("number")
+    n_ratios = sum(find_ratio(str(name)) is not None for name in numbers)
+    return n_ratios + len(lines_in(Table(numbers))) > 1
 
 
 def _label_column(frame: pd.DataFrame) -> str | None:

@@ -23,7 +23,6 @@ def forecasts_in(cells: pd.DataFrame, sheets: list[Sheet]) -> tuple[pd.Index, st
     headed = years.isin({year for sheet in sheets for year in sheet.forecast_years})
     n_reported = {
         "another spread heads them so": np.flatnonzero(~headed).max(initial=-1) + 1,
-        "they have not yet ended": _n_past(years),
         "the balance sheets end years before them": _n_with_balances(years, amounts),
         "their figures have the long decimals of a calculation. Round them to keep them": (
             _n_typed(np.array(list(amounts.values())).reshape(-1, len(cells)).T)
@@ -34,12 +33,6 @@ def forecasts_in(cells: pd.DataFrame, sheets: list[Sheet]) -> tuple[pd.Index, st
     }
     why = min(n_reported, key=lambda reason: n_reported[reason] or len(cells))
     return cells.index[n_reported[why] or len(cells) :], why
-
-
-def _n_past(years: pd.Index) -> int:
-    """Count the periods before this year, if some are of a later one."""
-    this_year = pd.Timestamp.today().year
-    return int((years < this_year).sum()) if years.max() > this_year else len(years)
 
 
 def _n_with_balances(years: pd.Index, amounts: dict[str, np.ndarray]) -> int:

@@ -395,7 +395,10 @@ def _read_block(
     """Make a spread of each firm's rows in some columns of a block."""
     corner = block.header[: block.labels + 1]
     titles = [cell for row in (*block.above, corner) for cell in row if cell]
-    section = " ".join([name or (file.stem if file else ""), *titles])
+    place = name or (file.stem if file else "")
+    # Above a balance sheet, CF is a ticker and no cash flow statement.
+    is_ticker = place == "CF" and _lists(block.body)
+    section = " ".join(titles if is_ticker else [place, *titles])
     for firm, rows in by_firm(block.header, block.body, block.labels).items():
         cells, wholes, doubtful = turned(rows, block.labels, columns.ends, section)
         if length := first_of(cells, LENGTHS):
