@@ -172,7 +172,22 @@ def _names_of(tables: list[Table], date: str | None) -> list[str]:
     firms = (
         firms_within(dict(zip(names, kinds, strict=True))) if len({*names}) == len(names) else {}
     )
+    if len(files) == 1 and not firms and len({*names}) == len(names):
+        _refuse_unpaired(tables)
     return [firms.get(name, name) for name in names] if all(names) and not is_one_name else []
+
+
+def _refuse_unpaired(sheets: list[Table]) -> None:
+    """Refuse a workbook in which no sheet shows which balance sheet an income statement is of."""
+    balances, flows = (
+        [_file_and_sheet(sheet)[1] for sheet in sheets if line in lines_in(sheet)]
+        for line in ("total_assets", "revenue")
+    )
+    if balances and flows and not {*balances} & {*flows}:
+        raise InputError(
+            f"It is not clear which of the sheets {listed(balances + flows)} are one firm's. Name "
+            "them alike, as in 'Acme BS' and 'Acme P&L', or give each a column of firms."
+        )
 
 
 def _overlap(tables: list[Table], line: str, date: str | None) -> bool:

@@ -6,7 +6,7 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from creditrs import derive_ratios, read_table
+from creditrs import InputError, derive_ratios, read_table
 from statement_layouts import write_workbook
 
 FIRMS, YEARS = ["Alder", "Birch"], [2021, 2022, 2023]
@@ -319,3 +319,13 @@ def test_bands_of_size_stay_text(tmp_path):
     bands = ["10 million or more", "5 million+"]
     path = write_csv(tmp_path / "a.csv", [["band", "roa"], *([band, 0.1] for band in bands)])
     assert read_table(path)["band"].tolist() == bands
+
+
+def test_sheets_that_cannot_be_paired_are_named(read):
+    held = {"Assets": BALANCES, "Peers": BALANCES, "Trading": FLOWS}
+    sheets = {
+        name: [["Year", *lines], *([year, *statement("Alder", year, lines)] for year in YEARS)]
+        for name, lines in held.items()
+    }
+    with pytest.raises(InputError, match="which of the sheets Assets, Peers, Trading"):
+        read(sheets)
