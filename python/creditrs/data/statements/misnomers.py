@@ -115,7 +115,7 @@ def _after_interest(frame: pd.DataFrame, samples: Samples) -> dict[str, str]:
     place = frame.columns.get_loc
     costs = [*samples.get("interest", ()), *samples.get("net_finance_costs", ())]
     meant = {}
-    starts = samples.get("gross_profit") or samples.get("revenue", ())
+    starts = samples.get("gross_profit", {}) or samples.get("revenue", {})
     for gross, profit in product(starts, samples.get("ebit", ())):
         between = frame.columns[place(gross) + 1 : place(profit)]
         paid = [name for name in costs if name in between and not is_in_cash_flow(name)]

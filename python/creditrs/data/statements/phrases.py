@@ -275,8 +275,8 @@ def is_borrowing(label: str, is_owed: bool = False) -> bool:
     name = simplified(_AFTER_NAME.sub("", words(label)))
     said = _said(_AFTER_NAME.sub("", plain(label)))
     is_named = re.search(_BORROWING, name) or said & {"debt", "loan"}
-    is_named = is_named or (is_owed and re.search(_OWED_BORROWING, name))
-    if not is_named or re.search(_OWED_OTHERWISE, name):
+    is_placed = is_owed and re.search(_OWED_BORROWING, name)
+    if not (is_named or is_placed) or re.search(_OWED_OTHERWISE, name):
         return False
     return is_owed or not (re.search(_NOT_OWED, name) or said & _OF_NO_BALANCE)
 
@@ -312,5 +312,5 @@ def is_lease(spoken: str) -> bool:
 def is_trading_liability(spoken: str) -> bool:
     """Tell the label of a liability that is known to be no debt."""
     is_abroad = re.search(_TRADING_ABROAD, spoken.replace(" ", ""))
-    is_abroad = is_abroad or _said(spoken) & {"payable", "tax", "other"}
-    return bool(is_abroad or re.search(_TRADING, simplified(spoken)))
+    has_term = _said(spoken) & {"payable", "tax", "other"}
+    return bool(is_abroad or has_term or re.search(_TRADING, simplified(spoken)))
