@@ -459,3 +459,13 @@ def test_a_blank_line_of_short_term_debt_is_unknown(tmp_path):
     year, said = spread(tmp_path, lines.items())
     assert np.isnan(year["debt"])
     assert "Only long_term_debt was found" in said
+
+
+@pytest.mark.parametrize(
+    ("label", "debt", "is_named"),
+    [("Floor plan payable", 401, False), ("Zephyr payable", 331, True),
+     ("Loan loss reserve", 331, False), ("Dividends payable", 331, False)],
+)  # fmt: skip
+def test_a_payable_of_unknown_kind_is_named(tmp_path, label, debt, is_named):
+    year, said = spread(tmp_path, typed(f"{OWED}Bonds=270|{label}=70|Total liabilities=571"))
+    assert (year["debt"], label in said) == (debt, is_named)

@@ -95,9 +95,9 @@ def _net_interest(samples: Samples) -> dict[str, str]:
     for column, values in samples.get("interest", {}).items():
         if (values > 0).any() and (values < 0).any() and "net" in terms(column):
             netted[column] = values
-    profits = [samples.get(line, {}).values() for line in ("ebit", "pretax_income")]
+    ebits, pretaxes = (samples.get(line, {}).values() for line in ("ebit", "pretax_income"))
     meant = {}
-    for (column, values), ebit, pretax in product(netted.items(), *profits):
+    for (column, values), ebit, pretax in product(netted.items(), ebits, pretaxes):
         for line, earned in zip(_NETTED, (values, -values), strict=True):
             is_given = np.abs(earned * (pretax - ebit)) > 0
             explains = np.abs(pretax - ebit - earned) < np.abs(earned) / 2

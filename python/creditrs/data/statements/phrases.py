@@ -179,6 +179,7 @@ _BORROWING = (
 # Among the liabilities, so are these, such as a line that names only who lent.
 _OWED_BORROWING = (
     r"^(\w \d* ?)?(banks?|other lenders|n ?p|tl ?[a-d]?|pik)\b|securities due within"
+    r"|floor ?plan|credit cards?"
     r"|\bfinanc(ing|es?)\b|murabah|tawarruq|musharak|ijara"
 )
 # Among the liabilities, these are no borrowings. Elsewhere in a file, nor are the next.
@@ -186,7 +187,7 @@ _OWED_OTHERWISE = (
     r"\b(receivables?|allowance|net debt|issuance|costs?|discount|equity|service|deposits|trade"
     r"|interest(?! bearing)|non ?interest|other (current )?liabilities|pref(erred)?"
     r"|accounts payable|provisions?|ratio|growth|change|chg|yoy)\b"
-    r"|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
+    r"|\b(loss(es)?|reserves?$)|^(accounts|accrued|deferred)\b|\bnotes? \d+$"
 )
 _NOT_OWED = (
     r"\b(assets?(?! (backed|based))|securities|investments?|doubtful|bad|net cash"
@@ -202,7 +203,8 @@ _TIED_CASH = (
     r"(?i)restrict|segregat|collateral|pledg|surrender|escrow|held|advance|hedg|margin|insur|受限"
 )
 _TRADING = (
-    r"payable|creditor|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
+    r"^payables?\b|trade|accounts? payable|sundry|interest payable|\brent|royalt|\b(vat|gst)\b"
+    r"|expense|accru|tax|defer|unearned|provision|pension|benefit|employ|payroll|salar|wage"
     r"|compensation|contract|customer|advance|dividend|\bother\b|warrant|derivative|operating lease"
     r"|deposit|retire|reserve|held for sale|discontinued|insurance|environment|revenue|gift|billing"
     r"|supplier|outros|provis"
@@ -312,5 +314,5 @@ def is_lease(spoken: str) -> bool:
 def is_trading_liability(spoken: str) -> bool:
     """Tell the label of a liability that is known to be no debt."""
     is_abroad = re.search(_TRADING_ABROAD, spoken.replace(" ", ""))
-    has_term = _said(spoken) & {"payable", "tax", "other"}
+    has_term = _said(spoken) & {"trade", "tax", "other"}
     return bool(is_abroad or has_term or re.search(_TRADING, simplified(spoken)))
