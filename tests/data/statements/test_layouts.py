@@ -235,3 +235,14 @@ def test_sections_tell_borrowings_apart_and_a_dash_is_nil(tmp_path):
     assert found["debt"].tolist() == [300, 330]
     assert found["total_assets"].tolist() == [1000.5, 1200]
     assert found["period_end"].dt.year.tolist() == [2022, 2023]
+
+
+def test_quarters_without_any_whole_year_are_said_to_give_no_flows():
+    ends = pd.to_datetime(["2022-03-31", "2022-06-30", "2022-09-30", "2022-12-31", "2023-03-31"])
+    months, revenue = [3, 6, 9, 12, 3], [10, 21, 33, 46, 14]
+    frame = pd.DataFrame({"firm": "A", "date": ends, "flow_months": months, "revenue": revenue})
+    frame = frame.assign(total_assets=100, total_liabilities=60)
+    whole, parts = derive_ratios(frame), derive_ratios(frame.head(3))
+    assert whole["revenue"].iloc[-1] == 50
+    assert "turned into trailing years" in str(whole.attrs["notes"])
+    assert "no rows make up a whole year" in str(parts.attrs["notes"])

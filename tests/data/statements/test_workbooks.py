@@ -237,3 +237,14 @@ def test_a_trailing_year_may_repeat_the_last_one(read):
         ["periodType", "12M", "12M", "TTM"],
     ]
     assert read(Acme=[*head, *([*row, row[2]] for row in INCOME)])["revenue"].tolist() == [900, 950]
+
+
+@pytest.mark.parametrize(
+    ("name", "n_firms"),
+    [("Budget_Rent", 2), ("LBO_Holdings", 2), ("Budget", 1), ("Acme_Budget", 1), ("Worst_case", 1)],
+)
+def test_a_firm_may_be_named_like_a_plan(read, name, n_firms):
+    doubled = [[label, *(2 * x for x in figures)] for label, *figures in BALANCE + INCOME]
+    ratios = read(Acme=[YEARS, *BALANCE, *INCOME], **{name: [YEARS, *doubled]})
+    assert ratios["firm"].nunique() == n_firms
+    assert len(ratios) == 2 * n_firms

@@ -74,9 +74,12 @@ def review(
     """Return the rows to leave out, those in doubt, notes on them, and one on the balance."""
     notes = []
     if (flows.is_part_year & ~flows.is_scaled).any():
+        outcome = "were turned into trailing years"
+        if not flows.is_completed.any():
+            outcome = "are left out, since no rows make up a whole year: add the annual statements"
         notes.append(
-            "Flows of less than a year were turned into trailing years. If they cover a year "
-            f"already, add a column {FLOW_MONTHS!r} of 12."
+            f"Flows of less than a year {outcome}. If they cover a year already, add a column "
+            f"{FLOW_MONTHS!r} of 12."
         )
     if flows.is_scaled.any():
         notes.append(

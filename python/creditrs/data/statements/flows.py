@@ -93,6 +93,8 @@ class Flows:
         Marks the rows, among those converted, that fall between two of a firm's yearly ones.
     is_part_year : ndarray
         Marks those whose flows covered less than a year.
+    is_completed : ndarray
+        Marks those that other rows made up to a year.
     is_scaled : ndarray
         Marks those that were scaled to twelve months, for want of other rows.
     """
@@ -101,7 +103,8 @@ class Flows:
         self._frame, self._panel, self._section = frame, panel, section
         # The months that each row covers, or None where all cover a year.
         self._months: dict[tuple[str, str], np.ndarray | None] = {}
-        self.is_interim, self.is_part_year, self.is_scaled = np.zeros((3, len(frame)), bool)
+        marks = np.zeros((4, len(frame)), bool)
+        self.is_interim, self.is_part_year, self.is_completed, self.is_scaled = marks
 
     def of_years(self, values: np.ndarray, line: str, source: str) -> np.ndarray:
         """Convert the values that a line has from one source. A balance stays as it is."""
@@ -128,6 +131,7 @@ class Flows:
                 year = np.where(np.isnan(summed * own), year, summed)
             years = np.where(np.isnan(years), year, years)
         self.is_part_year |= (months < 12) & ~np.isnan(values)
+        self.is_completed |= (months < 12) & ~np.isnan(years)
         lacks_year = np.isnan(years) & ~np.isnan(values * months)
         if not section.scale_part_years:
             # With no other part of a year near it, as on a change of fiscal year, it stands alone.

@@ -43,6 +43,7 @@ from creditrs.data.statements.spreads.headings import (
 )
 from creditrs.data.statements.spreads.layout import tables_on
 from creditrs.data.statements.spreads.periods import period_of, period_within
+from creditrs.data.statements.spreads.plans import plans_among
 from creditrs.data.statements.spreads.rearranging import with_tables_turned
 from creditrs.data.statements.spreads.sections import line_of
 from creditrs.data.statements.spreads.tidying import tidied
@@ -70,11 +71,6 @@ _STATEMENT_OF_FILING = Pattern(
     r".*(balance sheet|statement)",
     re.IGNORECASE,
 )
-_PLAN = Pattern(
-    r"(?i)\b(dcf|lbo|forecast(s|ing)?|projections?|budget|valuation|consensus|scenarios?|worst)\b"
-)
-# A valuation's own statements hold the reported years too.
-_OF_A_VALUATION = Pattern(r"(?i)^(dcf|valuation)\W+(financials|statements|historicals?)$")
 _OF_ALL_FIGURES = Pattern(r"^\W*((all )?(figures|amounts|values)|in |fiscal year)", re.IGNORECASE)
 _NAMES_A_STATEMENT = Pattern(r"balance ?sheet|\bbs\b|financial (position|statements)")
 NO_PERIODS = (
@@ -247,8 +243,7 @@ def _read_book(
     registrant = next(filter(None, named), None)
     grids = _without_notes(grids, bool(registrant))
     tables = {name: tables_on(grid) for name, grid in grids.items()}
-    plans = [name for name in grids if _PLAN.search(name) and not _OF_A_VALUATION.search(name)]
-    plans = [name for name in plans if not any(row[:2] == ["Firm", name] for row in grids[name])]
+    plans = plans_among(grids)
     others = [name for name in grids if name not in plans]
     turns = [(name, False) for name in others + plans] + [(name, True) for name in others]
     sheets: list[Sheet] = []
