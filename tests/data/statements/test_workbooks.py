@@ -3,30 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from xlsxwriter import Workbook
 
+from acme import says
 from creditrs import derive_ratios
 
 BALANCE = [["Total assets", 1000, 1200], ["Total liabilities", 600, 700], ["Equity", 400, 500]]
 INCOME = [["Revenue", 900, 950], ["EBIT", 90, 95], ["Net income", 50, 60]]
 YEARS = ["", 2022, 2023]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(**sheets):
-        with Workbook(tmp_path / "Acme.xlsx") as book:
-            for name, rows in sheets.items():
-                sheet = book.add_worksheet(name.replace("_", " "))
-                for at, row in enumerate(rows):
-                    sheet.write_row(at, 0, row)
-        return derive_ratios(tmp_path / "Acme.xlsx")
-
-    return write_and_read
-
-
-def says(ratios, words):
-    return any(words in note for note in ratios.attrs["notes"])
 
 
 def filing(*periods):

@@ -25,6 +25,7 @@ _OF_PARENT = Pattern(
 _NAMES_A_VERSION = Pattern(
     r"((data|period|record|value) )?(type|status|kind)|.*\b(version|scenario|actuals?|forecast)\b.*"
 )
+# A column may be of versions if it has no more than so many values in so many first rows.
 _MOST_VERSIONS, _SAMPLE = 5, 1000
 
 
