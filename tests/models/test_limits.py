@@ -30,6 +30,7 @@ from creditrs.credit.shocks import shock_items
 from creditrs.models.limits import answer, floor_grades
 from creditrs.models.rating.baselines import OrderedLogitModel
 from creditrs.models.scoring.assessment import assess
+from creditrs.report.memos.statements import FigureTables
 
 SAMPLES = Path(__file__).with_name("samples") / "borrowers"
 ROLES = {"firm": "firm", "date": "period_end"}
@@ -401,3 +402,11 @@ def test_bad_news_and_silence_do_not_make_a_downgrade_less_likely():
     for item in ("operating_cash_flow", "interest", "cash", "retained_earnings", "net_income"):
         silent = risks(borrowers().assign(**{item: np.nan}))
         assert (silent < 0.95 * before)[before > np.median(before)].mean() <= 0.05, item
+
+
+def test_a_memo_gives_total_assets_in_the_unit_of_its_other_amounts():
+    tiny = assess(simulated_model(), SAMPLES / "size.xlsx", only=["Sales 3m"])
+    table = FigureTables(tiny).of(tiny.latest[0], [tiny.model.inputs_.index("total_assets")])
+    last = {line.label: line.history[-1] for line in table.amounts + table.ratios}
+    assert table.money == "USD thousands"
+    assert (last["Revenue"], last["Total assets"]) == ("3,000", "1,820")

@@ -1,5 +1,6 @@
 """The table of a firm's figures: amounts and ratios over the years, beside those of its peers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -83,9 +84,10 @@ class FigureTables:
         # A size such as revenue is among the amounts already.
         is_known &= [not (r and r.name in self._items) for r in assessment.sense.ratios]
         wanted = dict.fromkeys([*self._key_ratios, *drivers, *self._by_influence])
-        (money, amounts), ratios = self._amounts(years), []
+        (money, amounts, write_amount), ratios = self._amounts(years), []
         for j in [j for j in wanted if is_known[j]][: min(_RATIOS, _LINES - len(amounts))]:
-            write = partial(figures.value, assessment.sense, j)
+            as_input = partial(figures.value, assessment.sense, j)
+            write = write_amount if write_amount and self._is_amount(j) else as_input
             history, medians = map(write, values[:, j]), (write(m[j]) for m in peers.values())
             stressed = write(self._stressed_ratio(row, j))
             ratios.append(Line(assessment.sense.label(j), [*history], stressed, [*medians]))
@@ -109,15 +111,22 @@ class FigureTables:
         frame, source = self.assessment.table.frame, self.assessment.source
         return frame[[item for item in _AMOUNTS if item in frame and source.has_item(item)]]
 
-    def _amounts(self, years: list[int]) -> tuple[str, list[Line]]:
-        """Return the currency and unit in words, and the lines of a firm's main amounts."""
+    def _is_amount(self, position: int) -> bool:
+        """Tell an input that is an item, such as total assets, and so takes the table's unit."""
+        name = self.assessment.model.inputs_[position]
+        ratio = self.assessment.sense.ratios[position]
+        is_size = ratio is not None and ratio.is_size and ratio.name == name
+        return is_size and self.assessment.source.has_item(name)
+
+    def _amounts(self, years: list[int]) -> tuple[str, list[Line], Callable[[float], str] | None]:
+        """Return the currency and unit in words, a firm's main amounts, and what writes one so."""
         assessment, items = self.assessment, self._items
         if items.empty:
-            return "", []
+            return "", [], None
         stated = _unit_of_items(assessment.source.spec.statements)
         shocked = assessment.shocked_frame[items.columns].iloc[years[-1:]]
-        amounts = pd.concat([items.iloc[years], shocked]).astype(float) * (stated or 1)
-        largest = amounts.abs().max(axis=None)
+        amounts = pd.concat([items.iloc[years], shocked]).astype(float)
+        largest = amounts.abs().max(axis=None) * (stated or 1)
         unit = next((size for size in _UNITS if stated and largest >= _LEAST_IN_UNIT * size), 1)
         currency = assessment.table.frame.iloc[years[-1]].get("currency")
         size = _UNITS.get(unit, "") if stated else "in the file's unit"
@@ -127,9 +136,13 @@ class FigureTables:
             else f"{size or 'Amounts'} (no currency given)"
         )
         digits = 0 if largest >= 1000 * unit else 1
-        cells = (amounts / unit).map(lambda x: figures.amount(x, digits))
+
+        def write(number: float) -> str:
+            return figures.amount(number * (stated or 1) / unit, digits)
+
+        cells = amounts.map(write)
         lines = [Line(_AMOUNTS[item], [*own[:-1]], own.iloc[-1], []) for item, own in cells.items()]
-        return money.strip(), lines
+        return money.strip(), lines, write
 
     @cached_property
     def _by_influence(self) -> list[int]:
